@@ -1,0 +1,1 @@
+//! Reads and writes CSV and JSON as people save them.

@@ -1,0 +1,1 @@
+//! The Delta transaction log: snapshots, commits, checkpoints and storage.

@@ -1,0 +1,1 @@
+//! Delta Spark's rules for schemas, properties and protocols, as pure functions.

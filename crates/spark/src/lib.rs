@@ -1,0 +1,1 @@
+//! Plans queries and expressions on DataFusion with Spark's meaning.

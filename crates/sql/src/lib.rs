@@ -1,0 +1,1 @@
+//! Parses Spark SQL and Delta statements.
