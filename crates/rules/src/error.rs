@@ -1,0 +1,179 @@
+//! The one error type of the workspace: Spark's error class, our own words, and the next step.
+
+use std::borrow::Cow;
+use std::error::Error as StdError;
+use std::fmt;
+use std::sync::Arc;
+
+/// The result of anything that Siltstone can refuse.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What a caller can do about an error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The text is not a statement, expression or type.
+    Syntax,
+    /// The command does not fit the table or breaks a rule. Nothing was changed.
+    Refused,
+    /// Spark could do this, and Siltstone cannot.
+    Unsupported,
+    /// A value is at fault: a failed cast, an overflow, a broken constraint or a bad record.
+    InvalidData,
+    /// Another writer got there first. Running the command again may succeed.
+    Conflict,
+    /// The table's log or files are damaged.
+    Damaged,
+    /// The disk or the object store failed.
+    Storage,
+    /// A commit may or may not have landed. Look at the table's history before trying again.
+    OutcomeUnknown,
+    /// The caller stopped the work.
+    Interrupted,
+    /// A fault in Siltstone or in a library beneath it.
+    Internal,
+}
+
+/// A refusal or a failure.
+#[derive(Debug, Clone)]
+pub struct Error(Box<Parts>);
+
+#[derive(Debug, Clone)]
+struct Parts {
+    kind: ErrorKind,
+    class: Cow<'static, str>,
+    message: String,
+    details: Option<String>,
+    help: Option<String>,
+    source: Option<Arc<dyn StdError + Send + Sync>>,
+}
+
+impl Error {
+    /// An error of any kind. `class` is Spark's error class where Spark has one, else starts with `SILTSTONE_`.
+    pub fn new(kind: ErrorKind, class: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
+        let (class, message) = (class.into(), message.into());
+        Self(Box::new(Parts { kind, class, message, details: None, help: None, source: None }))
+    }
+
+    /// A command that breaks a rule.
+    pub fn refused(class: &'static str, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, class, message)
+    }
+
+    /// Something that Spark can do and Siltstone cannot.
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, "SILTSTONE_UNSUPPORTED", message)
+    }
+
+    #[doc(hidden)]
+    pub fn invalid_data(class: &'static str, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidData, class, message)
+    }
+
+    #[doc(hidden)]
+    pub fn damaged(class: &'static str, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Damaged, class, message)
+    }
+
+    #[doc(hidden)]
+    pub fn internal(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Internal, "INTERNAL_ERROR", message)
+    }
+
+    /// Turns a library's error into ours. One of ours that travelled through the library comes back unchanged.
+    pub fn wrap(error: impl StdError + Send + Sync + 'static) -> Self {
+        let mut from_io = false;
+        let mut next: Option<&(dyn StdError + 'static)> = Some(&error);
+        while let Some(cause) = next {
+            if let Some(ours) = cause.downcast_ref::<Error>() {
+                return ours.clone();
+            }
+            let io = cause.downcast_ref::<std::io::Error>();
+            from_io |= io.is_some();
+            // An I/O error's `source` skips the error that it holds.
+            next = match io.and_then(std::io::Error::get_ref) {
+                Some(held) => Some(held),
+                None => cause.source(),
+            };
+        }
+        let wrapped = match from_io {
+            true => Self::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", error.to_string()),
+            false => Self::internal(error.to_string()),
+        };
+        wrapped.with_source(error)
+    }
+
+    /// Adds the next step for the user.
+    #[must_use]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Adds lines that are shown below the message, such as a schema diff.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_details(mut self, details: impl Into<String>) -> Self {
+        self.0.details = Some(details.into());
+        self
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_source(mut self, source: impl StdError + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
+    }
+
+    /// Puts what was being done in front of the message.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn context(mut self, doing: impl fmt::Display) -> Self {
+        self.0.message = format!("{doing}: {}", self.0.message);
+        self
+    }
+
+    /// What a caller can do about it.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The error class, such as `DELTA_METADATA_MISMATCH`. A subclass may follow after a dot.
+    pub fn class(&self) -> &str {
+        &self.0.class
+    }
+
+    /// What happened, and where.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Further lines, such as a schema diff or the offending values.
+    pub fn details(&self) -> Option<&str> {
+        self.0.details.as_deref()
+    }
+
+    /// What to do next.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {}", self.class(), self.message())?;
+        if let Some(details) = self.details() {
+            write!(f, "\n\n{details}\n")?;
+        }
+        match self.help() {
+            Some(help) => write!(f, "\nhelp: {help}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl StdError for Error {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        self.0.source.as_deref().map(|source| source as &(dyn StdError + 'static))
+    }
+}
