@@ -20,5 +20,5 @@ pub use names::ColumnPath;
 pub use options::Options;
 pub use protocol::Protocol;
 pub use settings::Settings;
-pub use types::{DataType, StructField, StructType};
+pub use types::{DataType, IntervalUnit, StructField, StructType};
 pub use warnings::Warnings;

@@ -88,7 +88,7 @@ properties! {
     PARQUET_FORMAT_VERSION = "parquet.format.version", "1.0.0", OneOf(&["1.0.0", "2.12.0"]);
     AUTO_OPTIMIZE = "autoOptimize", "", Flag;
     OPTIMIZE_WRITE = "autoOptimize.optimizeWrite", "", Flag;
-    AUTO_COMPACT = "autoOptimize.autoCompact", "", OneOf(&["true", "false", "auto", "legacy"]);
+    AUTO_COMPACT = "autoOptimize.autoCompact", "", OneOf(&["true", "false"]);
     SYMLINK_MANIFEST = "compatibility.symlinkFormatManifest.enabled", "false", Flag;
     UNIVERSAL_FORMATS = "universalFormat.enabledFormats", "", Text;
     ICEBERG_COMPAT_V1 = "enableIcebergCompatV1", "false", Flag;

@@ -55,6 +55,13 @@ pub enum DataType {
     Timestamp,
     TimestampNtz,
     Variant,
+    /// Only in a query: a table cannot store it.
+    Interval {
+        first: IntervalUnit,
+        last: IntervalUnit,
+    },
+    /// Months, days and time together. Only in a query.
+    CalendarInterval,
     Array {
         element: Box<DataType>,
         contains_null: bool,
@@ -65,6 +72,17 @@ pub enum DataType {
         value_contains_null: bool,
     },
     Struct(StructType),
+}
+
+/// A field of an interval type, from the largest to the smallest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum IntervalUnit {
+    Year,
+    Month,
+    Day,
+    Hour,
+    Minute,
+    Second,
 }
 
 impl DataType {
