@@ -1,18 +1,29 @@
 //! Delta Spark's rules for schemas, properties and protocols, as pure functions: no I/O, no Arrow.
 
+pub mod char_varchar;
+pub mod clustering;
 pub mod column_mapping;
+pub mod definition;
+pub mod dependents;
+pub mod diff;
 mod error;
 pub mod features;
+pub mod identity;
+pub mod merge;
 mod metadata;
 pub mod names;
 pub mod options;
 pub mod properties;
 pub mod protocol;
 pub mod settings;
+pub mod statistics;
 pub mod types;
 mod warnings;
+pub mod widening;
+pub mod write;
 
 pub use column_mapping::MappingMode;
+pub use definition::Definition;
 pub use error::{Error, ErrorKind, Result};
 pub use features::Feature;
 pub use metadata::{Format, Metadata, Properties};

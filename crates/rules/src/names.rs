@@ -104,3 +104,43 @@ impl fmt::Display for ColumnPath {
         f.write_str(&self.0.iter().map(|part| quote_if_needed(part)).collect::<Vec<_>>().join("."))
     }
 }
+
+impl ColumnPath {
+    /// Reads ``a, b.c, `d.e` ``: the form in which a table property lists columns.
+    pub fn parse_list(text: &str) -> Option<Vec<Self>> {
+        let mut paths = vec![Self::default()];
+        let mut rest = text.trim_start();
+        if rest.is_empty() {
+            return Some(Vec::new());
+        }
+        loop {
+            let (name, after) = split_name(rest)?;
+            paths.last_mut()?.0.push(name);
+            let mut separator = after.trim_start().chars();
+            match separator.next() {
+                None => return Some(paths),
+                Some('.') => {}
+                Some(',') => paths.push(Self::default()),
+                Some(_) => return None,
+            }
+            rest = separator.as_str().trim_start();
+        }
+    }
+}
+
+/// The plain or backticked name that the text starts with, and what follows it.
+fn split_name(text: &str) -> Option<(String, &str)> {
+    let Some(mut rest) = text.strip_prefix('`') else {
+        let (name, rest) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
+        return (!name.is_empty()).then(|| (name.to_owned(), rest));
+    };
+    let mut name = String::new();
+    loop {
+        let (part, after) = rest.split_once('`')?;
+        name.push_str(part);
+        match after.strip_prefix('`') {
+            Some(escaped) => (name, rest) = (name + "`", escaped),
+            None => return Some((name, after)),
+        }
+    }
+}

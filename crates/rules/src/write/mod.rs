@@ -1,0 +1,217 @@
+//! Decides a write: what becomes of the table's definition, of each column, and of the rows already there.
+
+mod assign;
+mod columns;
+mod mismatch;
+mod options;
+
+pub use assign::Matching;
+pub use columns::ColumnFate;
+pub use options::{Idempotence, SaveMode, V1_OVERWRITE_MARKER, WriteOptions};
+
+use crate::column_mapping::MAPPING_KEYS;
+use crate::definition::{Definition, MetadataChange, Rules, ensure_partitionable, update_metadata};
+use crate::dependents::{self, find_dependents};
+use crate::error::{Error, Result};
+use crate::merge::{MergeRules, merge_schemas};
+use crate::metadata::Metadata;
+use crate::names::{ColumnPath, did_you_mean};
+use crate::properties::APPEND_ONLY;
+use crate::types::{StructType, keys};
+use crate::{identity, widening};
+
+/// What a write means to do to a table that is already there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Append,
+    /// Replaces rows. The table keeps its definition, but for what the write's options change.
+    OverwriteData,
+    /// Defines the table anew from the data: REPLACE TABLE and `createOrReplace`.
+    Redefine,
+}
+
+/// A write, as far as the rules need to know it.
+#[derive(Debug, Clone, Copy)]
+pub struct WriteRequest<'a> {
+    pub input: &'a StructType,
+    pub matching: Matching,
+    pub intent: Intent,
+    pub options: &'a WriteOptions,
+    /// The partitioning asked for and, if the write defines the table, its properties and comment. Its schema is unused.
+    pub declared: &'a Metadata,
+}
+
+/// Which of the table's rows a write removes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Removal {
+    Nothing,
+    Everything,
+    /// Those that match a predicate, which every new row must match too.
+    Matching(String),
+    /// Those in the partitions that get new rows.
+    WrittenPartitions,
+}
+
+#[derive(Debug, Clone)]
+pub struct WritePlan {
+    /// The table after the write.
+    pub table: Definition,
+    /// The input's columns in their own order and shape, with the names and types that they are cast to.
+    pub assigned: StructType,
+    pub removal: Removal,
+}
+
+pub fn plan_write(current: Option<&Definition>, request: &WriteRequest, rules: &Rules) -> Result<WritePlan> {
+    let kept = current.filter(|_| request.intent != Intent::Redefine);
+    let assigned = match kept {
+        Some(table) => assign::assign(request.input, table, request.matching, request.options)?,
+        None => request.input.clone(),
+    };
+    if let Some(table) = current.filter(|_| request.intent != Intent::Append) {
+        ensure_removable(&table.metadata)?;
+    }
+    let data = assigned.as_nullable().without_metadata(&MAPPING_KEYS).without_metadata(&[keys::TYPE_CHANGES]);
+    let table = match kept {
+        Some(table) => evolve(table, data, request, rules)?,
+        None => define(current, data, request, rules)?,
+    };
+    let removal = removal(&table.metadata, request)?;
+    columns::ensure_complete(&assigned, &table.metadata, request.matching, rules.expressions)?;
+    Ok(WritePlan { table, assigned, removal: if current.is_some() { removal } else { Removal::Nothing } })
+}
+
+/// Refuses to remove rows from an append-only table.
+pub fn ensure_removable(table: &Metadata) -> Result<()> {
+    if !APPEND_ONLY.is_on(table) {
+        return Ok(());
+    }
+    Err(Error::refused(
+        "DELTA_CANNOT_MODIFY_APPEND_ONLY",
+        "the table is append-only, and this would remove or change rows",
+    )
+    .with_help(format!("append instead, or first set the table property {} to false", APPEND_ONLY.key)))
+}
+
+fn define(current: Option<&Definition>, data: StructType, request: &WriteRequest, rules: &Rules) -> Result<Definition> {
+    crate::merge::ensure_no_duplicates(&data)?;
+    let partition_columns = partition_columns(&data, &data, request)?;
+    if data.fields.is_empty() {
+        return Err(Error::refused("DELTA_EMPTY_DATA", "the data has no columns, so it cannot define a table"));
+    }
+    ensure_may_change(request.options, "create or replace a table")?;
+    let proposed = Metadata { schema: data, partition_columns, ..request.declared.clone() };
+    update_metadata(current, proposed, MetadataChange::Redefine, rules)
+}
+
+fn evolve(table: &Definition, data: StructType, request: &WriteRequest, rules: &Rules) -> Result<Definition> {
+    let (old, options) = (&table.metadata, request.options);
+    old.schema
+        .fields
+        .iter()
+        .filter(|field| data.field(&field.name).is_some())
+        .try_for_each(identity::ensure_may_be_given)?;
+    if overwrites_schema(request) {
+        crate::merge::ensure_no_duplicates(&data)?;
+        let partition_columns = partition_columns(&data, &data, request)?;
+        if (&data, &partition_columns) == (&old.schema, &old.partition_columns) {
+            return Ok(table.clone());
+        }
+        ensure_may_change(options, "overwrite the schema")?;
+        let proposed = Metadata { schema: data, partition_columns, ..old.clone() };
+        return update_metadata(Some(table), proposed, MetadataChange::OverwriteSchema, rules);
+    }
+    ensure_dependents_keep_types(table, &data, rules)?;
+    let merge_rules = MergeRules { widen: widening::is_enabled(table), ..MergeRules::default() };
+    let merged = merge_schemas(&old.schema, &data, merge_rules)
+        .map_err(|error| mismatch::with_diff(error, &old.schema, &data))?;
+    let partitioning = partition_columns(&data, &merged, request)?;
+    if !partitioning.is_empty() && !ColumnPath::new(&partitioning).same(&ColumnPath::new(&old.partition_columns)) {
+        return Err(mismatch::other_partitioning(&old.partition_columns, &partitioning));
+    }
+    if merged == old.schema {
+        return Ok(table.clone());
+    }
+    if !options.merge_schema {
+        return Err(mismatch::other_schema(&old.schema, &data, request.intent));
+    }
+    ensure_may_change(options, "change the schema")?;
+    update_metadata(Some(table), Metadata { schema: merged, ..old.clone() }, MetadataChange::Alter, rules)
+}
+
+fn overwrites_schema(request: &WriteRequest) -> bool {
+    request.intent != Intent::Append
+        && request.options.overwrite_schema == Some(true)
+        && request.options.replace_where.is_none()
+}
+
+/// The partition columns that the write asks for, as the data spells them.
+fn partition_columns(data: &StructType, schema: &StructType, request: &WriteRequest) -> Result<Vec<String>> {
+    let spelled = |name: &String| {
+        data.field(name).map(|field| field.name.clone()).ok_or_else(|| {
+            let message = format!("the data has no column {name} to partition by{}", did_you_mean(name, data.names()));
+            Error::refused("DELTA_PARTITION_COLUMN_NOT_FOUND", message)
+        })
+    };
+    let columns = request.declared.partition_columns.iter().map(spelled).collect::<Result<Vec<_>>>()?;
+    ensure_partitionable(schema, &columns)?;
+    Ok(columns)
+}
+
+/// A column that a constraint or a generated column reads must arrive with the type that it has.
+fn ensure_dependents_keep_types(table: &Definition, data: &StructType, rules: &Rules) -> Result<()> {
+    for (column, stored, given) in assign::differing_leaves(&table.metadata.schema, data) {
+        let found = find_dependents(&column, &table.metadata, rules.expressions)?;
+        let (class, kind, readers) = match (found.constraints.is_empty(), found.generated_columns.is_empty()) {
+            (false, _) => ("DELTA_CONSTRAINT_DATA_TYPE_MISMATCH", "check constraints", found.constraints),
+            (_, false) => ("DELTA_GENERATED_COLUMNS_DATA_TYPE_MISMATCH", "generated columns", found.generated_columns),
+            _ => continue,
+        };
+        let message =
+            format!("column {column} is {stored} in the table and {given} in the data, and these {kind} read it");
+        return Err(Error::refused(class, message)
+            .with_details(dependents::list(&readers))
+            .with_help(format!("cast it to {stored}")));
+    }
+    Ok(())
+}
+
+fn ensure_may_change(options: &WriteOptions, what: &str) -> Result<()> {
+    if options.data_change {
+        return Ok(());
+    }
+    Err(Error::refused("DELTA_DATA_CHANGE_FALSE", format!("a write with dataChange=false cannot {what}"))
+        .with_help("leave the option out"))
+}
+
+fn removal(table: &Metadata, request: &WriteRequest) -> Result<Removal> {
+    let options = request.options;
+    let by_partition = !table.partition_columns.is_empty() && request.intent != Intent::Redefine;
+    if by_partition && options.replace_where.is_some() && options.dynamic_by_option()? {
+        return Err(Error::refused(
+            "DELTA_REPLACE_WHERE_WITH_DYNAMIC_PARTITION_OVERWRITE",
+            "replaceWhere and partitionOverwriteMode=dynamic each say which rows to replace",
+        )
+        .with_help("keep one of the two"));
+    }
+    let dynamic = by_partition && options.replace_where.is_none() && options.is_dynamic()?;
+    if dynamic && overwrites_schema(request) {
+        return Err(Error::refused(
+            "DELTA_OVERWRITE_SCHEMA_WITH_DYNAMIC_PARTITION_OVERWRITE",
+            "overwriteSchema would leave the partitions that are not overwritten in the old schema",
+        )
+        .with_help("set partitionOverwriteMode to static, or use mergeSchema"));
+    }
+    Ok(match (request.intent, &options.replace_where) {
+        (Intent::Append, _) => Removal::Nothing,
+        (Intent::Redefine, Some(_)) => {
+            return Err(Error::refused(
+                "DELTA_ILLEGAL_USAGE",
+                "replaceWhere would keep old rows under a table's new definition",
+            )
+            .with_help("use overwrite(condition) or INSERT INTO ... REPLACE WHERE to replace some rows"));
+        }
+        (_, Some(predicate)) => Removal::Matching(predicate.clone()),
+        (_, None) if dynamic => Removal::WrittenPartitions,
+        (_, None) => Removal::Everything,
+    })
+}
