@@ -1,1 +1,52 @@
 //! The Delta transaction log: snapshots, commits, checkpoints and storage.
+//!
+//! [`Logs`] hands out one [`DeltaLog`] for each table. A [`Snapshot`] is one version of the table, and a
+//! [`Transaction`] makes the next one.
+
+pub mod actions;
+pub mod arrow_types;
+mod changes;
+mod checkpoint;
+mod checksum;
+mod cleanup;
+mod damage;
+pub mod deletion_vector;
+mod folder;
+mod history;
+mod log;
+pub mod partition;
+mod segment;
+mod snapshot;
+pub mod stats;
+pub mod storage;
+mod transaction;
+
+use siltstone_rules::{Error, Result};
+
+pub use checksum::Totals;
+pub use history::{Commit, HistoryEntry};
+pub use log::{DeltaLog, Logs};
+pub use snapshot::Snapshot;
+pub use storage::{Durability, Location, Storage, Stores};
+pub use transaction::{Committed, Operation, Transaction};
+
+/// Milliseconds since 1970, the log's unit of time.
+pub fn now_millis() -> i64 {
+    chrono::Utc::now().timestamp_millis()
+}
+
+/// The moment that lies `period` before now.
+pub fn millis_ago(period: std::time::Duration) -> i64 {
+    now_millis().saturating_sub(i64::try_from(period.as_millis()).unwrap_or(i64::MAX))
+}
+
+/// Runs work that blocks, or that takes long, off the runtime's own threads.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::wrap)
+}
+
+/// The results of many requests in their order, with a bounded number in flight.
+async fn in_order<T>(requests: Vec<impl Future<Output = Result<T>>>) -> Result<Vec<T>> {
+    use futures::{StreamExt, TryStreamExt};
+    futures::stream::iter(requests).buffered(storage::REQUESTS_AT_ONCE).try_collect().await
+}

@@ -1,0 +1,264 @@
+//! A table's folder on the local disk or in a bucket, behind one interface.
+
+mod claim;
+mod cloud;
+mod file;
+mod guarded;
+mod local;
+mod location;
+mod writer;
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use object_store::ObjectStore;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use siltstone_rules::{Error, ErrorKind, Result, Settings, settings};
+
+pub(crate) use claim::Claim;
+pub use file::{FileInfo, FileRef};
+use guarded::{Guarded, Secrets};
+pub use location::{Location, escape_path, unescape_path};
+pub use writer::{FileWriter, WrittenFile};
+
+/// Small requests that may be in flight together.
+pub const REQUESTS_AT_ONCE: usize = 16;
+
+/// Whether a local write waits for the disk. A bucket is durable either way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    Synced,
+    Buffered,
+}
+
+impl Durability {
+    pub fn of(settings: &Settings) -> Self {
+        if settings.is_on(&settings::FSYNC) { Self::Synced } else { Self::Buffered }
+    }
+}
+
+/// A session's storage options and its clients, one for each bucket. Clones share them.
+#[derive(Clone, Default)]
+pub struct Stores {
+    options: Arc<cloud::Options>,
+    clients: Arc<Mutex<HashMap<String, Arc<dyn ObjectStore>>>>,
+}
+
+impl Stores {
+    pub fn new(storage_options: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self { options: Arc::new(cloud::Options::new(storage_options)), clients: Arc::default() }
+    }
+
+    /// The storage options that no store understands, for a warning.
+    pub fn unknown_options(&self) -> impl Iterator<Item = &str> {
+        self.options.unknown_keys()
+    }
+
+    /// Serves every location under `origin`, such as `memory://lake`, from this store.
+    pub fn register(&self, origin: &str, store: Arc<dyn ObjectStore>) {
+        self.clients.lock().unwrap_or_else(PoisonError::into_inner).insert(origin.to_owned(), store);
+    }
+
+    /// The folder at `location`, which need not exist. No request is made.
+    pub fn open(&self, location: &Location) -> Result<Storage> {
+        Ok(Storage { folder: self.file(location.clone())?, stores: self.clone() })
+    }
+
+    /// The file at `location`, which need not exist. No request is made.
+    pub fn file(&self, location: Location) -> Result<FileRef> {
+        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(store) = clients.get(location.origin()) {
+            return Ok(FileRef { store: store.clone(), location });
+        }
+        let store: Arc<dyn ObjectStore> = match location.local_path() {
+            Some(_) => Arc::new(LocalFileSystem::new()),
+            None => {
+                let secrets = Secrets(self.options.secrets().into());
+                Arc::new(Guarded { inner: self.options.connect(location.origin())?, secrets })
+            }
+        };
+        clients.insert(location.origin().to_owned(), store.clone());
+        Ok(FileRef { store, location })
+    }
+}
+
+impl fmt::Debug for Stores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Stores")
+    }
+}
+
+/// A folder. The paths that its methods take are relative to it and not escaped, unless they say otherwise.
+#[derive(Debug, Clone)]
+pub struct Storage {
+    folder: FileRef,
+    stores: Stores,
+}
+
+impl Storage {
+    pub fn location(&self) -> &Location {
+        &self.folder.location
+    }
+
+    pub fn store(&self) -> &Arc<dyn ObjectStore> {
+        &self.folder.store
+    }
+
+    /// The folder's path inside `store`.
+    pub fn root(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn stores(&self) -> &Stores {
+        &self.stores
+    }
+
+    pub fn file(&self, path: &str) -> Result<FileRef> {
+        Ok(FileRef { store: self.store().clone(), location: self.location().join(path)? })
+    }
+
+    pub fn folder(&self, path: &str) -> Result<Self> {
+        Ok(Self { folder: self.file(path)?, stores: self.stores.clone() })
+    }
+
+    /// Where a path from the log points. It is escaped, and may be absolute.
+    pub fn locate(&self, uri: &str) -> Result<Location> {
+        if location::split_scheme(uri).is_some() {
+            Location::from_uri(uri)
+        } else if uri.starts_with('/') {
+            Location::from_uri(&format!("{}{uri}", self.location().origin()))
+        } else {
+            self.location().join(&unescape_path(uri))
+        }
+    }
+
+    /// The file that a path from the log names. It may lie in another bucket.
+    pub fn resolve(&self, uri: &str) -> Result<FileRef> {
+        self.stores.file(self.locate(uri)?)
+    }
+
+    /// A path from this table's log, in the form that another table's log can hold.
+    pub fn absolute_uri(&self, uri: &str) -> Result<String> {
+        Ok(self.locate(uri)?.url())
+    }
+
+    /// Starts a new file. Nothing is made before the first write.
+    pub fn create(&self, path: &str) -> Result<FileWriter> {
+        Ok(FileWriter::new(self.file(path)?))
+    }
+
+    /// Every file below the folder, by path, except in the folders for whose path `skip` is true.
+    pub async fn list_files(&self, skip: impl Fn(&str) -> bool + Send + Sync + 'static) -> Result<Vec<FileInfo>> {
+        let mut files = if self.folder.is_local() {
+            self.folder.on_disk("list", move |root| local::walk(root, &skip)).await?
+        } else {
+            let mut files = self.collect(self.store().list(Some(self.root()))).await?;
+            files.retain(|file| !file.path.match_indices('/').any(|(end, _)| skip(&file.path[..end])));
+            files
+        };
+        files.sort_by(|left, right| left.path.cmp(&right.path));
+        Ok(files)
+    }
+
+    /// The files directly in the folder whose names sort after `after`, by name.
+    pub async fn list_after(&self, after: &str) -> Result<Vec<FileInfo>> {
+        let mut files = if self.folder.is_local() {
+            let after = after.to_owned();
+            self.folder.on_disk("list", move |folder| local::list_after(folder, &after)).await?
+        } else {
+            let (store, root) = (self.store(), Some(self.root()));
+            let listing = if after.is_empty() {
+                store.list(root)
+            } else {
+                store.list_with_offset(root, self.file(after)?.path())
+            };
+            self.collect(listing).await?
+        };
+        files.retain(|file| !file.path.contains('/'));
+        files.sort_by(|left, right| left.path.cmp(&right.path));
+        Ok(files)
+    }
+
+    /// The names of the folders directly in this one, sorted.
+    pub async fn list_folders(&self) -> Result<Vec<String>> {
+        let mut names = if self.folder.is_local() {
+            self.folder.on_disk("list", local::list_folders).await?
+        } else {
+            let listing = self.store().list_with_delimiter(Some(self.root())).await;
+            let folders = listing.map_err(|error| self.folder.failed("list", &error))?.common_prefixes;
+            folders.iter().filter_map(Path::filename).map(str::to_owned).collect()
+        };
+        names.sort();
+        Ok(names)
+    }
+
+    async fn collect(
+        &self,
+        listing: stream::BoxStream<'static, object_store::Result<object_store::ObjectMeta>>,
+    ) -> Result<Vec<FileInfo>> {
+        let all: Vec<_> = listing.try_collect().await.map_err(|error| self.folder.failed("list", &error))?;
+        let prefix = if self.root().is_root() { String::new() } else { format!("{}/", self.root()) };
+        let describe =
+            |meta: &object_store::ObjectMeta| Some(FileInfo::new(meta.location.as_ref().strip_prefix(&prefix)?, meta));
+        Ok(all.iter().filter_map(describe).collect())
+    }
+
+    /// Deletes files in the order given, and the local folders below this one that they leave empty.
+    /// A file that is already gone is no error.
+    pub async fn delete(&self, paths: &[String]) -> Result<()> {
+        let files: Vec<Location> = paths.iter().map(|path| self.location().join(path)).collect::<Result<_>>()?;
+        if self.folder.is_local() {
+            let delete_all = move |root: &std::path::Path| {
+                files.iter().filter_map(Location::local_path).try_for_each(|path| local::delete(root, &path))
+            };
+            return self.folder.on_disk("delete files in", delete_all).await;
+        }
+        let paths = stream::iter(files).map(|file| Ok(file.path().clone())).boxed();
+        let mut results = self.store().delete_stream(paths);
+        while let Some(result) = results.next().await {
+            match result {
+                Ok(_) | Err(object_store::Error::NotFound { .. }) => {}
+                Err(error) => return Err(self.folder.failed("delete files in", &error)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes the folder and everything in it. Links are not followed.
+    pub async fn delete_all(&self) -> Result<()> {
+        if self.folder.is_local() {
+            return self
+                .folder
+                .on_disk("delete", |root| local::if_found(std::fs::remove_dir_all(root)).map(drop))
+                .await;
+        }
+        let files = self.list_files(|_| false).await?;
+        self.delete(&files.into_iter().map(|file| file.path).collect::<Vec<_>>()).await
+    }
+
+    /// Waits until the disk holds these local files, and then the folders that lead to them from this one.
+    pub async fn sync(&self, files: Vec<Location>) -> Result<()> {
+        let mut folders = BTreeSet::new();
+        let files: Vec<_> = files.into_iter().filter(|file| file.relative_to(self.location()).is_some()).collect();
+        for file in &files {
+            let above = std::iter::successors(file.parent(), Location::parent);
+            let inside = |folder: &Location| folder == self.location() || folder.relative_to(self.location()).is_some();
+            folders.extend(above.take_while(inside).filter_map(|folder| folder.local_path()));
+        }
+        self.sync_paths(files.iter().filter_map(Location::local_path).collect()).await?;
+        self.sync_paths(folders.into_iter().collect()).await
+    }
+
+    async fn sync_paths(&self, paths: Vec<std::path::PathBuf>) -> Result<()> {
+        let sync = |path: std::path::PathBuf| self.folder.on_disk("sync", move |_| local::sync(&path));
+        let syncs: Vec<_> = paths.into_iter().map(sync).collect();
+        stream::iter(syncs).buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
+    }
+}
+
+fn storage_failed(message: String) -> Error {
+    Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", message)
+}

@@ -1,0 +1,165 @@
+//! The commit itself: sync the data, take the next free version, then write the checksum and any checkpoint.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Map;
+use siltstone_rules::properties::{CHECKPOINT_INTERVAL, ENABLE_ROW_TRACKING};
+use siltstone_rules::{Definition, Result};
+use uuid::Uuid;
+
+use super::conflicts::{Race, conflict, differ_only_in_identity, table_is_gone};
+use super::promises::{assign_row_ids, definition_after, stamp};
+use super::{Committed, ENGINE_NAME, Operation, Transaction};
+use crate::Snapshot;
+use crate::actions::CommitInfo;
+use crate::changes::Changes;
+use crate::storage::{Claim, Durability};
+
+/// Each lost attempt means that another writer has committed, so only a crowd of them reaches this.
+const MOST_ATTEMPTS: u64 = 10_000;
+const LONGEST_PAUSE_MILLIS: u64 = 50;
+/// `_delta_log`, the table's folder, its database's and the warehouse's may all be new with the first commit.
+const FOLDERS_OF_A_NEW_TABLE: usize = 4;
+
+impl Transaction {
+    /// Commits, unless nothing would change and the session skips empty commits, as Spark's does by default.
+    pub async fn commit_if_needed(self, operation: Operation) -> Result<Option<Committed>> {
+        if self.is_empty() && self.skips_empty_commits {
+            return Ok(None);
+        }
+        self.commit(operation).await.map(Some)
+    }
+
+    /// Commits after whatever others have committed meanwhile, unless that conflicts.
+    ///
+    /// After an error whose kind is not `OutcomeUnknown`, nothing was committed. If the future is dropped, the commit
+    /// may still land, so its data files must stay.
+    pub async fn commit(mut self, operation: Operation) -> Result<Committed> {
+        self.prepare().await?;
+        if self.durability == Durability::Synced {
+            self.sync_new_files().await?;
+        }
+        let txn_id = Uuid::new_v4().to_string();
+        let mut before = self.snapshot.clone();
+        for attempt in 0..MOST_ATTEMPTS {
+            let commit = Arc::new(self.following(before.as_ref(), &operation, &txn_id).await?);
+            if let Some(before) = &before
+                && !before.is_still_there().await?
+            {
+                return Err(table_is_gone(before));
+            }
+            let new_folders = if before.is_none() { FOLDERS_OF_A_NEW_TABLE } else { 0 };
+            let file = self.log.folder.commit(commit.version)?;
+            let snapshot = match (file.claim(commit.to_text()?, self.durability, new_folders).await?, before) {
+                (Claim::Ours(file), Some(before)) => before.after(commit.clone(), file),
+                (Claim::Ours(file), None) => {
+                    let (metadata, protocol) = definition_after(&commit, None)?;
+                    let definition = Definition { metadata: metadata.clone(), protocol: protocol.clone() };
+                    Snapshot::first(&self.log.folder, definition, commit.clone(), file)
+                }
+                (Claim::Theirs, None) => return Err(self.created_meanwhile()),
+                (Claim::Theirs, Some(lost)) => {
+                    // Writers that lost together would otherwise meet again at the next version.
+                    if attempt > 0 {
+                        let pause = rand::random_range(0..=(2 * attempt).min(LONGEST_PAUSE_MILLIS));
+                        tokio::time::sleep(Duration::from_millis(pause)).await;
+                    }
+                    before = Some(self.pass_winners(lost).await?);
+                    continue;
+                }
+            };
+            self.follow_up(&snapshot, &commit).await;
+            return Ok(Committed { version: commit.version, snapshot });
+        }
+        let message = format!("other writers took the next version of {} {MOST_ATTEMPTS} times", self.log.location());
+        Err(conflict("DELTA_MAX_COMMIT_RETRIES_EXCEEDED", message))
+    }
+
+    /// A commit must never reach the disk before the files that it names.
+    async fn sync_new_files(&self) -> Result<()> {
+        let storage = self.log.storage();
+        if storage.location().local_path().is_none() {
+            return Ok(());
+        }
+        let old: HashSet<_> = self.changes.removes().map(|remove| &remove.path).collect();
+        let mut paths: HashSet<_> = self.changes.change_files.iter().map(|file| file.path.clone()).collect();
+        for add in self.changes.adds() {
+            paths.extend((!old.contains(&add.path)).then(|| add.path.clone()));
+            paths.extend(add.deletion_vector.as_ref().map(|vector| vector.path()).transpose()?.flatten());
+        }
+        storage.sync(paths.iter().map(|path| storage.locate(path)).collect::<Result<_>>()?).await
+    }
+
+    /// The commit as it must be to follow `before`.
+    async fn following(&self, before: Option<&Snapshot>, operation: &Operation, txn_id: &str) -> Result<Changes> {
+        let now = crate::now_millis();
+        let mut commit = Changes { version: before.map_or(0, |before| before.version() + 1), ..self.changes.clone() };
+        assign_row_ids(&mut commit, before).await?;
+        let in_commit_timestamp = stamp(&mut commit, before, now)?;
+
+        let only_adds = commit.removes().next().is_none() && commit.change_files.is_empty();
+        let mut tags = Map::new();
+        if ENABLE_ROW_TRACKING.is_on(definition_after(&commit, before)?.0) {
+            let preserved = operation.preserves_row_ids || only_adds;
+            tags.insert("delta.rowTracking.preserved".to_owned(), preserved.to_string().into());
+        }
+        if before.zip(commit.metadata.as_ref()).is_some_and(|(old, new)| differ_only_in_identity(old.metadata(), new)) {
+            tags.insert("delta.identity.schemaUpdate".to_owned(), "true".into());
+        }
+        commit.info = Some(CommitInfo {
+            in_commit_timestamp,
+            timestamp: Some(in_commit_timestamp.unwrap_or(now)),
+            operation: Some(operation.name.clone()),
+            operation_parameters: operation.parameters.clone(),
+            read_version: self.snapshot.as_ref().map(Snapshot::version),
+            isolation_level: Some(if self.only_moves_rows() { "SnapshotIsolation" } else { "Serializable" }.to_owned()),
+            is_blind_append: Some(only_adds && self.reads.is_empty()),
+            operation_metrics: operation
+                .metrics()
+                .map(|(key, value)| (key.to_owned(), value.to_string().into()))
+                .collect(),
+            user_metadata: operation.user_metadata.clone().or_else(|| self.user_metadata.clone()),
+            tags,
+            engine_info: Some(format!("{ENGINE_NAME}{}", env!("CARGO_PKG_VERSION"))),
+            txn_id: Some(txn_id.to_owned()),
+            other: Map::new(),
+        });
+        Ok(commit)
+    }
+
+    /// The latest version, if no commit on the way there conflicts.
+    async fn pass_winners(&self, mut before: Snapshot) -> Result<Snapshot> {
+        while let Some((winner, file)) = before.read_next().await? {
+            Race { ours: self, winner: &winner, before: &before }.ensure_no_conflict()?;
+            before = before.after(winner, file);
+        }
+        Ok(before)
+    }
+
+    /// The commit stands whatever happens here, and a later one makes up for what is missing.
+    async fn follow_up(&self, snapshot: &Snapshot, commit: &Changes) {
+        let warn = |what: &str, result: &Result<()>| {
+            if let Err(error) = result {
+                let (version, table) = (commit.version, self.log.location());
+                let message =
+                    format!("version {version} of {table} is committed, but {what} failed: {}", error.message());
+                self.log.folder.warnings.warn(message);
+            }
+        };
+        self.log.remember(snapshot);
+        let interval = CHECKPOINT_INTERVAL.number(snapshot.metadata()).unwrap_or(1).max(1);
+        let checkpoint_is_due = commit.version > 0 && commit.version % interval == 0;
+        // A checkpoint needs the file list, and with that at hand there is always a checksum.
+        let loaded = if checkpoint_is_due { snapshot.files().await.map(drop) } else { Ok(()) };
+        warn("writing its checksum", &snapshot.write_checksum(commit).await);
+        if checkpoint_is_due {
+            let written = if loaded.is_ok() { self.log.checkpoint(snapshot, self.durability).await } else { loaded };
+            warn("writing its checkpoint", &written);
+            if written.is_ok() {
+                warn("cleaning up the log", &self.log.clean_up(snapshot).await);
+            }
+        }
+    }
+}

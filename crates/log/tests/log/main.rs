@@ -1,0 +1,1 @@
+//! Tests of the log layer, on real files.
