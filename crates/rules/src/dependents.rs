@@ -12,6 +12,12 @@ pub trait Expressions: Sync {
 
     /// The type of a generation expression over `sources`, or the refusal of one that Delta does not allow.
     fn generated_type(&self, text: &str, sources: &StructType) -> Result<DataType>;
+
+    /// The type of a check constraint's expression, or the refusal of one that cannot be a constraint.
+    fn constraint_type(&self, text: &str, schema: &StructType) -> Result<DataType>;
+
+    /// The expression with another name for a column or field that it reads.
+    fn renamed(&self, text: &str, schema: &StructType, column: &ColumnPath, to: &str) -> Result<String>;
 }
 
 /// A constraint or a generated column, with its expression.

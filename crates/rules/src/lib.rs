@@ -1,5 +1,6 @@
 //! Delta Spark's rules for schemas, properties and protocols, as pure functions: no I/O, no Arrow.
 
+pub mod alter;
 pub mod char_varchar;
 pub mod clustering;
 pub mod column_mapping;

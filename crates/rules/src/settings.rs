@@ -51,6 +51,7 @@ settings! {
     /// The size at which a data file is closed and the next begun.
     TARGET_FILE_SIZE = "siltstone.targetFileSize", "256m", Size;
 
+    WAREHOUSE = "spark.sql.warehouse.dir", "", Text;
     TIME_ZONE = "spark.sql.session.timeZone", "UTC", Text;
     PARTITION_OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode", "STATIC", OneOf(&["STATIC", "DYNAMIC"]);
     MAX_RECORDS_PER_FILE = "spark.sql.files.maxRecordsPerFile", "0", Count;

@@ -1,1 +1,81 @@
-//! Parses Spark SQL and Delta statements.
+//! Parses Spark SQL and Delta statements into [`Command`]s, whose queries and expressions are sqlparser's trees.
+//!
+//! The trees use a closed part of sqlparser's types. Strings arrive decoded, parameters arrive as literals, special
+//! call syntax such as `substring(a FROM 2)` arrives as a plain call, and no tree is higher than [`MAX_DEPTH`].
+
+mod command;
+mod grammar;
+mod lexer;
+mod literals;
+mod names;
+mod parameters;
+mod place;
+mod script;
+
+pub use command::*;
+pub use grammar::MAX_DEPTH;
+use grammar::parse;
+pub use literals::{NumberLiteral, number_literal};
+pub use names::{TableName, TableRef, TimeTravel};
+pub use parameters::{Parameter, Parameters};
+pub use script::{is_complete, split_statements};
+use siltstone_rules::{ColumnPath, DataType, Result, StructType};
+use sqlparser::ast::{self, Expr, Query, SelectItem};
+
+/// Parses one statement, which may end with a semicolon.
+pub fn parse_statement(text: &str) -> Result<Command> {
+    parse_statement_with(text, &Parameters::None)
+}
+
+/// Parses one statement, and puts the parameters' values where it has `:name` or `?`.
+pub fn parse_statement_with(text: &str, parameters: &Parameters) -> Result<Command> {
+    parse(text, parameters, |grammar| grammar.single_statement())
+}
+
+pub fn parse_query(text: &str) -> Result<Box<Query>> {
+    parse(text, &Parameters::None, |grammar| grammar.query())
+}
+
+pub fn parse_expression(text: &str) -> Result<Expr> {
+    parse(text, &Parameters::None, |grammar| grammar.expression())
+}
+
+/// Parses `*`, or an expression with an optional alias.
+pub fn parse_select_item(text: &str) -> Result<SelectItem> {
+    parse(text, &Parameters::None, |grammar| grammar.select_item())
+}
+
+/// Parses `table`, `database.table` or ``format.`path` ``.
+pub fn parse_table_ref(text: &str) -> Result<TableRef> {
+    parse(text, &Parameters::None, |grammar| grammar.table())
+}
+
+/// Parses a table that may be followed by a version, as in `events@v3`.
+pub fn parse_table_at(text: &str) -> Result<(TableRef, Option<TimeTravel>)> {
+    parse(text, &Parameters::None, |grammar| Ok((grammar.table()?, grammar.time_travel()?)))
+}
+
+/// Parses ``a.`b c`.d``.
+pub fn parse_column_path(text: &str) -> Result<ColumnPath> {
+    parse(text, &Parameters::None, |grammar| grammar.column_path())
+}
+
+pub fn parse_data_type(text: &str) -> Result<DataType> {
+    parse(text, &Parameters::None, |grammar| grammar.data_type())
+}
+
+/// Parses `id INT NOT NULL, name STRING`, or the same fields as a `STRUCT<...>`.
+pub fn parse_schema(text: &str) -> Result<StructType> {
+    parse(text, &Parameters::None, |grammar| grammar.schema())
+}
+
+/// The type of a CAST or of a typed literal.
+pub fn data_type(written: &ast::DataType) -> Result<DataType> {
+    parse_data_type(&written.to_string())
+}
+
+/// A check constraint's expression as Delta stores it: without comments, and with a space between any two tokens.
+pub fn constraint_text(expression: &str) -> Result<String> {
+    parse_expression(expression)?;
+    lexer::spaced(expression)
+}

@@ -1,0 +1,255 @@
+//! Statements about databases, views and the session, and SHOW and DESCRIBE.
+
+use siltstone_rules::{Result, settings};
+use sqlparser::tokenizer::Token;
+
+use super::Grammar;
+use crate::command::{
+    CatalogCommand, Command, CreateDatabase, CreateMode, CreateView, DatabaseTables, DescribeHistory, Maintenance,
+    Setting, Show, Verbosity, ViewSource,
+};
+use crate::names::{TableName, TableRef};
+
+const DATABASE: [&str; 3] = ["DATABASE", "SCHEMA", "NAMESPACE"];
+
+impl Grammar<'_, '_> {
+    /// What follows CREATE DATABASE.
+    pub(super) fn create_database(&mut self) -> Result<CatalogCommand> {
+        let mode = if self.eat("IF NOT EXISTS") { CreateMode::CreateIfNotExists } else { CreateMode::Create };
+        let name = self.database()?;
+        let (mut comment, mut location, mut properties) = (None, None, None);
+        loop {
+            let start = self.start();
+            let Some(clause) = self.eat_any(&["COMMENT", "LOCATION", "WITH DBPROPERTIES", "WITH PROPERTIES"]) else {
+                let properties = properties.unwrap_or_default();
+                return Ok(CatalogCommand::CreateDatabase(CreateDatabase {
+                    name,
+                    mode,
+                    comment,
+                    location,
+                    properties,
+                }));
+            };
+            let repeats = match clause {
+                "COMMENT" => comment.replace(self.string()?).is_some(),
+                "LOCATION" => location.replace(self.string()?).is_some(),
+                _ => properties.replace(self.properties()?).is_some(),
+            };
+            if repeats {
+                return Err(self.given_twice(start, clause));
+            }
+        }
+    }
+
+    /// What follows CREATE TEMPORARY VIEW.
+    pub(super) fn create_view(&mut self, mode: CreateMode) -> Result<CatalogCommand> {
+        let start = self.start();
+        let name = self.view_name()?;
+        let (mut columns, mut schema) = (Vec::new(), None);
+        match (self.peek(), self.ahead(2)) {
+            (Token::LParen, Token::Comma | Token::RParen) => columns = self.parenthesized_list(Self::name)?,
+            (Token::LParen, _) => schema = Some(self.parenthesized(Self::schema)?),
+            _ => {}
+        }
+        let source = match self.expect_any(&["AS", "USING"])? {
+            "AS" if schema.is_none() => ViewSource::Query(self.query()?),
+            "USING" if columns.is_empty() => {
+                let format = self.format_name()?;
+                ViewSource::Files {
+                    format,
+                    schema,
+                    options: self.after("OPTIONS", Self::properties)?.unwrap_or_default(),
+                }
+            }
+            _ => return Err(self.not_allowed(start, "a view's columns have types with USING, and none with AS")),
+        };
+        Ok(CatalogCommand::CreateView(CreateView { name, mode, columns, source }))
+    }
+
+    fn view_name(&mut self) -> Result<String> {
+        let start = self.start();
+        match <[_; 1]>::try_from(self.name_parts()?) {
+            Ok([name]) => Ok(name.value),
+            Err(_) => Err(self.error_since(start, "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "a view is in no database")),
+        }
+    }
+
+    pub(super) fn drop(&mut self) -> Result<CatalogCommand> {
+        self.skip(1);
+        let kind = self.expect_any(&["TABLE", "VIEW", "DATABASE", "SCHEMA", "NAMESPACE"])?;
+        let if_missing = self.if_exists();
+        Ok(match kind {
+            "TABLE" => {
+                let table = self.table()?;
+                // There is no trash folder, so every drop is a purge.
+                self.eat("PURGE");
+                CatalogCommand::DropTable { table, if_missing }
+            }
+            "VIEW" => CatalogCommand::DropView { name: self.view_name()?, if_missing },
+            _ => {
+                let name = self.database()?;
+                let tables = match self.eat_any(&["CASCADE", "RESTRICT"]) {
+                    Some("CASCADE") => DatabaseTables::Cascade,
+                    _ => DatabaseTables::Restrict,
+                };
+                CatalogCommand::DropDatabase { name, if_missing, tables }
+            }
+        })
+    }
+
+    pub(super) fn use_database(&mut self) -> Result<CatalogCommand> {
+        self.skip(1);
+        self.eat_before_name(&DATABASE);
+        self.database().map(CatalogCommand::Use)
+    }
+
+    /// Takes one of the words if a name or a path follows. Otherwise the word is itself the name.
+    fn eat_before_name<'p>(&mut self, words: &[&'p str]) -> Option<&'p str> {
+        if matches!(self.ahead(1), Token::Word(_)) || self.is_text(1) { self.eat_any(words) } else { None }
+    }
+
+    /// The text up to the end of the statement, as written.
+    pub(super) fn rest_of_statement(&mut self) -> String {
+        self.text_before(&Token::SemiColon)
+    }
+
+    fn text_before(&mut self, stop: &Token) -> String {
+        let start = self.start();
+        while ![&Token::EOF, &Token::SemiColon, stop].contains(&self.peek()) {
+            self.skip(1);
+        }
+        self.written(self.since(start)).to_owned()
+    }
+
+    /// A key or a value of SET: plain text, or one name in backticks or one string.
+    fn setting_text(&mut self, stop: &Token) -> Result<String> {
+        let stands_alone = |at| [&Token::EOF, &Token::SemiColon, stop].contains(&self.ahead(at));
+        match self.peek() {
+            Token::Word(word) if word.quote_style.is_some() && stands_alone(1) => self.name(),
+            Token::SingleQuotedString(_) | Token::Placeholder(_) if stands_alone(1) => self.constant(),
+            Token::Colon if self.is_marker(0) && stands_alone(2) => self.constant(),
+            _ => Ok(self.text_before(stop)),
+        }
+    }
+
+    pub(super) fn set(&mut self) -> Result<Setting> {
+        let start = self.start();
+        self.skip(1);
+        if self.eat("TIME ZONE") {
+            let key = settings::TIME_ZONE.key.to_owned();
+            return Ok(if self.eat("LOCAL") {
+                Setting::Reset(key)
+            } else {
+                Setting::Set { key, value: self.string()? }
+            });
+        }
+        if self.eat_before_name(&["VAR", "VARIABLE"]).is_some() {
+            return Err(super::unsupported("variables").with_help("bind values as parameters"));
+        }
+        let key = self.setting_text(&Token::Eq)?;
+        let has_value = self.take(&Token::Eq);
+        if key.contains(char::is_whitespace) || (has_value && key.is_empty()) {
+            return Err(self.error_since(start, "INVALID_SET_SYNTAX", "expected SET, SET key or SET key = value"));
+        }
+        Ok(match key.as_str() {
+            _ if has_value => Setting::Set { key, value: self.setting_text(&Token::SemiColon)? },
+            "" | "-v" => Setting::ShowAll,
+            _ => Setting::Show(key),
+        })
+    }
+
+    pub(super) fn reset(&mut self) -> Setting {
+        self.skip(1);
+        match self.rest_of_statement().trim_matches('`') {
+            "" => Setting::ResetAll,
+            key => Setting::Reset(key.to_owned()),
+        }
+    }
+
+    pub(super) fn show(&mut self) -> Result<Command> {
+        self.skip(1);
+        self.refuse_any(&["CATALOGS", "FUNCTIONS", "TABLE EXTENDED"])?;
+        let kinds = [
+            "TABLES",
+            "VIEWS",
+            "DATABASES",
+            "SCHEMAS",
+            "NAMESPACES",
+            "COLUMNS",
+            "PARTITIONS",
+            "TBLPROPERTIES",
+            "CREATE TABLE",
+            "CURRENT",
+        ];
+        Ok(Command::Show(match self.expect_any(&kinds)? {
+            "CREATE TABLE" => return self.table().map(Command::ShowCreateTable),
+            "TABLES" => Show::Tables { database: self.in_database()?, pattern: self.pattern()? },
+            "VIEWS" => {
+                self.in_database()?;
+                Show::Views { pattern: self.pattern()? }
+            }
+            "COLUMNS" => {
+                self.expect_any(&["IN", "FROM"])?;
+                Show::Columns(self.table_in_database()?)
+            }
+            "PARTITIONS" => Show::Partitions(self.table()?),
+            "TBLPROPERTIES" => {
+                let table = self.table()?;
+                let has_key = self.peek() == &Token::LParen;
+                Show::Properties { table, key: has_key.then(|| self.parenthesized(Self::property_key)).transpose()? }
+            }
+            "CURRENT" => self.expect_any(&DATABASE).map(|_| Show::CurrentDatabase)?,
+            _ => Show::Databases { pattern: self.pattern()? },
+        }))
+    }
+
+    fn in_database(&mut self) -> Result<Option<String>> {
+        self.eat_any(&["IN", "FROM"]).map(|_| self.database()).transpose()
+    }
+
+    fn table_in_database(&mut self) -> Result<TableRef> {
+        let start = self.start();
+        match (self.table()?, self.in_database()?) {
+            (table, None) => Ok(table),
+            (TableRef::Name(TableName { database: own, name }), Some(database))
+                if own.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(&database)) =>
+            {
+                Ok(TableRef::Name(TableName { database: Some(database), name }))
+            }
+            _ => Err(self.error_since(start, "SHOW_COLUMNS_WITH_CONFLICT_NAMESPACE", "two databases are named")),
+        }
+    }
+
+    fn pattern(&mut self) -> Result<Option<String>> {
+        (self.eat("LIKE") || self.is_text(0)).then(|| self.string()).transpose()
+    }
+
+    pub(super) fn describe(&mut self) -> Result<Command> {
+        self.skip(1);
+        let starts_query = self.peek() == &Token::LParen || (self.starts_query(0) && !self.at("TABLE"));
+        if starts_query || self.eat_before_name(&["QUERY"]).is_some() {
+            return Ok(Command::Show(Show::DescribeQuery(self.query()?)));
+        }
+        let kind = self.eat_before_name(&["HISTORY", "DETAIL", "TABLE", "DATABASE", "SCHEMA", "NAMESPACE", "FUNCTION"]);
+        let verbosity = match self.eat_before_name(&["EXTENDED", "FORMATTED"]) {
+            Some(_) => Verbosity::Extended,
+            None => Verbosity::Plain,
+        };
+        Ok(Command::Show(match kind {
+            Some("HISTORY") => {
+                let table = self.table_or_path()?;
+                let limit = self.after("LIMIT", |grammar| grammar.number("a number of versions"))?;
+                return Ok(Command::Maintenance(Box::new(Maintenance::History(DescribeHistory { table, limit }))));
+            }
+            Some("DETAIL") => Show::DescribeDetail(self.table_or_path()?),
+            Some("FUNCTION") => return Err(super::unsupported("DESCRIBE FUNCTION")),
+            Some("TABLE") | None => {
+                let table = self.table()?;
+                self.refuse_any(&["AS JSON"])?;
+                let has_column = matches!(self.peek(), Token::Word(_));
+                Show::DescribeTable { table, column: has_column.then(|| self.column_path()).transpose()?, verbosity }
+            }
+            Some(_) => Show::DescribeDatabase(self.database()?),
+        }))
+    }
+}

@@ -1,0 +1,216 @@
+//! INSERT, COPY INTO, DELETE, UPDATE and MERGE.
+
+use siltstone_rules::Result;
+use sqlparser::ast::{Expr, TableFactor, Value};
+use sqlparser::tokenizer::Token;
+
+use super::properties::constant_text;
+use super::{Grammar, build, unsupported};
+use crate::command::{
+    Assignment, CopyInto, Delete, Insert, InsertColumns, InsertMode, Merge, MergeAction, MergeClause, MergeSchema,
+    PartitionValue, Update,
+};
+use crate::names::TableRef;
+use crate::place::SYNTAX_ERROR;
+
+impl Grammar<'_, '_> {
+    pub(super) fn insert(&mut self) -> Result<Insert> {
+        self.skip(1);
+        let mut mode = match self.expect_any(&["INTO", "OVERWRITE"])? {
+            "INTO" => InsertMode::Append,
+            _ => InsertMode::Overwrite,
+        };
+        if self.at("LOCAL DIRECTORY") || (self.at("DIRECTORY") && self.is_text(1)) {
+            return Err(unsupported("INSERT OVERWRITE DIRECTORY"));
+        }
+        self.eat("TABLE");
+        let table = self.table()?;
+        let options = if self.ahead(1) == &Token::LParen { self.after("WITH", Self::properties)? } else { None };
+        let partition = self.after("PARTITION", Self::partition_values)?.unwrap_or_default();
+        self.refuse_any(&["IF NOT EXISTS"])?;
+        let columns = if self.eat("BY NAME") {
+            InsertColumns::ByName
+        } else if self.peek() == &Token::LParen && self.ahead(1) != &Token::LParen && !self.starts_query(1) {
+            InsertColumns::Listed(self.parenthesized_list(Self::name)?)
+        } else {
+            InsertColumns::ByPosition
+        };
+        if mode == InsertMode::Append && partition.is_empty() && self.eat("REPLACE") {
+            self.expect("WHERE")?;
+            mode = InsertMode::ReplaceWhere(Box::new(self.sql_expression()?));
+        }
+        Ok(Insert { table, mode, partition, columns, options: options.unwrap_or_default(), query: self.query()? })
+    }
+
+    fn partition_values(&mut self) -> Result<Vec<(String, PartitionValue)>> {
+        let mut seen = std::collections::HashSet::new();
+        self.parenthesized_list(|grammar| {
+            let start = grammar.start();
+            let column = grammar.name()?;
+            if !seen.insert(siltstone_rules::names::fold(&column)) {
+                return Err(grammar.error_since(start, "DUPLICATE_KEY", "this partition column is given twice"));
+            }
+            if !grammar.take(&Token::Eq) {
+                return Ok((column, PartitionValue::Dynamic));
+            }
+            let start = grammar.start();
+            let value = match grammar.expression()? {
+                Expr::Value(literal) if literal.value == Value::Null => Some(PartitionValue::Null),
+                other => constant_text(other).map(PartitionValue::Text),
+            };
+            let refusal = || grammar.error_since(start, SYNTAX_ERROR, "a value in PARTITION must be a literal");
+            Ok((column, value.ok_or_else(refusal)?))
+        })
+    }
+
+    pub(super) fn copy_into(&mut self) -> Result<CopyInto> {
+        let table = self.table_after("COPY INTO")?;
+        self.expect("FROM")?;
+        if self.peek() == &Token::LParen {
+            return Err(unsupported("a query as the source of COPY INTO").with_help("use INSERT INTO ... SELECT"));
+        }
+        let source = self.string()?;
+        self.expect("FILEFORMAT")?;
+        self.require(&Token::Eq)?;
+        let format = if self.is_text(0) { self.string()? } else { self.name()? }.to_lowercase();
+        let (mut files, mut pattern, mut format_options, mut copy_options) = (None, None, None, None);
+        loop {
+            self.refuse_any(&["VALIDATE"])?;
+            let start = self.start();
+            let Some(clause) = self.eat_any(&["FILES", "PATTERN", "FORMAT_OPTIONS", "COPY_OPTIONS"]) else { break };
+            self.take(&Token::Eq);
+            let repeats = match clause {
+                "FILES" => files.replace(self.parenthesized_list(Self::string)?).is_some(),
+                "PATTERN" => pattern.replace(self.string()?).is_some(),
+                "FORMAT_OPTIONS" => format_options.replace(self.properties()?).is_some(),
+                _ => copy_options.replace(self.properties()?).is_some(),
+            };
+            if repeats {
+                return Err(self.given_twice(start, clause));
+            }
+            if files.is_some() && pattern.is_some() {
+                return Err(self.not_allowed(start, "COPY INTO takes FILES or PATTERN, not both"));
+            }
+        }
+        let (format_options, copy_options) = (format_options.unwrap_or_default(), copy_options.unwrap_or_default());
+        Ok(CopyInto { table, source, format, files: files.unwrap_or_default(), pattern, format_options, copy_options })
+    }
+
+    fn target(&mut self, phrase: &str) -> Result<(TableRef, Option<String>)> {
+        let table = self.table_after(phrase)?;
+        let start = self.start();
+        let alias = self.table_alias()?;
+        if alias.as_ref().is_some_and(|alias| !alias.columns.is_empty()) {
+            return Err(self.error_since(
+                start,
+                "COLUMN_ALIASES_NOT_ALLOWED",
+                "the target's columns cannot be renamed",
+            ));
+        }
+        Ok((table, alias.map(|alias| alias.name.value)))
+    }
+
+    pub(super) fn delete(&mut self) -> Result<Delete> {
+        let (table, alias) = self.target("DELETE FROM")?;
+        Ok(Delete { table, alias, condition: self.after("WHERE", Self::sql_expression)? })
+    }
+
+    pub(super) fn update(&mut self) -> Result<Update> {
+        let (table, alias) = self.target("UPDATE")?;
+        self.expect("SET")?;
+        let assignments = self.list(Self::assignment)?;
+        Ok(Update { table, alias, assignments, condition: self.after("WHERE", Self::sql_expression)? })
+    }
+
+    fn assignment(&mut self) -> Result<Assignment> {
+        let column = self.column_path()?;
+        self.require(&Token::Eq)?;
+        Ok(Assignment { column, value: self.sql_expression()? })
+    }
+
+    pub(super) fn merge(&mut self) -> Result<Merge> {
+        let start = self.start();
+        self.skip(1);
+        let schema = if self.eat("WITH SCHEMA EVOLUTION") { MergeSchema::Evolve } else { MergeSchema::BySetting };
+        let (table, alias) = self.target("INTO")?;
+        self.expect("USING")?;
+        let source = self.relation()?;
+        let source_alias = match &source {
+            TableFactor::Table { alias: Some(alias), .. }
+            | TableFactor::Derived { alias: Some(alias), .. }
+            | TableFactor::NestedJoin { alias: Some(alias), .. } => Some(&alias.name),
+            TableFactor::Table { name, .. } => name.0.last().and_then(|part| part.as_ident()),
+            _ => None,
+        }
+        .map(|name| name.value.clone());
+        self.expect("ON")?;
+        let condition = self.sql_expression()?;
+
+        let (mut matched, mut not_matched, mut not_matched_by_source) = (Vec::new(), Vec::new(), Vec::new());
+        while self.at("WHEN") {
+            let start = self.start();
+            self.skip(1);
+            let kinds = ["MATCHED", "NOT MATCHED BY SOURCE", "NOT MATCHED BY TARGET", "NOT MATCHED"];
+            let (clauses, actions, class): (&mut Vec<MergeClause>, &[&str], _) = match self.expect_any(&kinds)? {
+                "MATCHED" => (&mut matched, &["UPDATE", "DELETE"], "NON_LAST_MATCHED_CLAUSE_OMIT_CONDITION"),
+                "NOT MATCHED BY SOURCE" => (
+                    &mut not_matched_by_source,
+                    &["UPDATE SET", "DELETE"],
+                    "NON_LAST_NOT_MATCHED_BY_SOURCE_CLAUSE_OMIT_CONDITION",
+                ),
+                _ => (&mut not_matched, &["INSERT"], "NON_LAST_NOT_MATCHED_BY_TARGET_CLAUSE_OMIT_CONDITION"),
+            };
+            if clauses.last().is_some_and(|earlier| earlier.condition.is_none()) {
+                return Err(self
+                    .error_since(
+                        start,
+                        class,
+                        "no row reaches this clause: an earlier one of its kind has no condition",
+                    )
+                    .with_help("put the clause without a condition last"));
+            }
+            let condition = self.after("AND", Self::sql_expression)?;
+            self.expect("THEN")?;
+            clauses.push(MergeClause { condition, action: self.merge_action(actions)? });
+        }
+        if matched.is_empty() && not_matched.is_empty() && not_matched_by_source.is_empty() {
+            return Err(match self.peek() {
+                Token::EOF | Token::SemiColon => {
+                    self.error_since(start, "MERGE_WITHOUT_WHEN", "MERGE needs a WHEN clause")
+                }
+                _ => self.expected("WHEN"),
+            });
+        }
+        let source = build::query(build::select_all(source));
+        Ok(Merge { table, alias, source, source_alias, condition, matched, not_matched, not_matched_by_source, schema })
+    }
+
+    fn merge_action(&mut self, allowed: &[&str]) -> Result<MergeAction> {
+        let start = self.start();
+        match self.expect_any(allowed)? {
+            "DELETE" => Ok(MergeAction::Delete),
+            "INSERT" if self.take(&Token::Mul) => Ok(MergeAction::InsertAll),
+            "INSERT" => {
+                let columns = self.parenthesized_list(Self::column_path)?;
+                self.expect("VALUES")?;
+                let values = self.parenthesized_list(Self::sql_expression)?;
+                if columns.len() != values.len() {
+                    let message = format!("INSERT names {} columns and has {} values", columns.len(), values.len());
+                    return Err(self.not_allowed(start, &message));
+                }
+                let assignments = columns.into_iter().zip(values).map(|(column, value)| Assignment { column, value });
+                Ok(MergeAction::Insert(assignments.collect()))
+            }
+            // Only a clause with a source row may say `SET *`.
+            "UPDATE SET" => self.list(Self::assignment).map(MergeAction::Update),
+            _ => {
+                self.expect("SET")?;
+                if self.take(&Token::Mul) {
+                    Ok(MergeAction::UpdateAll)
+                } else {
+                    self.list(Self::assignment).map(MergeAction::Update)
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Telling statements apart by their first word.
+
+use siltstone_rules::Result;
+use siltstone_rules::names::nearest;
+use sqlparser::ast::{Query, SetExpr, With};
+use sqlparser::tokenizer::Token;
+
+use super::{Grammar, build};
+use crate::command::{CatalogCommand, Command, Maintenance, RowChange};
+
+const FIRST_WORDS: [&str; 28] = [
+    "SELECT", "WITH", "VALUES", "TABLE", "ALTER", "COMMENT", "CONVERT", "COPY", "CREATE", "DELETE", "DESC", "DESCRIBE",
+    "DROP", "EXPLAIN", "INSERT", "MERGE", "OPTIMIZE", "REFRESH", "REORG", "REPLACE", "RESET", "RESTORE", "SET", "SHOW",
+    "TRUNCATE", "UPDATE", "USE", "VACUUM",
+];
+
+const UNSUPPORTED: [&str; 16] = [
+    "ADD",
+    "ANALYZE",
+    "BEGIN",
+    "CACHE",
+    "CALL",
+    "CLEAR CACHE",
+    "COMMIT",
+    "DECLARE",
+    "EXECUTE",
+    "GENERATE",
+    "GRANT",
+    "LOAD DATA",
+    "MSCK",
+    "REPAIR",
+    "ROLLBACK",
+    "UNCACHE",
+];
+
+impl Grammar<'_, '_> {
+    pub(crate) fn single_statement(&mut self) -> Result<Command> {
+        if matches!(self.peek(), Token::EOF | Token::SemiColon) {
+            return Err(self.error(self.place_ahead(0), "PARSE_EMPTY_STATEMENT", "the statement is empty"));
+        }
+        let command = match self.eat("EXPLAIN") {
+            true => {
+                self.eat_any(&["EXTENDED", "FORMATTED", "COST", "CODEGEN", "LOGICAL"]);
+                Command::Explain(Box::new(self.statement()?))
+            }
+            false => self.statement()?,
+        };
+        let mut has_ended = false;
+        while self.take(&Token::SemiColon) {
+            has_ended = true;
+        }
+        match self.peek() {
+            Token::EOF => Ok(command),
+            _ if has_ended => Err(self.expected("one statement only").with_help("run the statements one at a time")),
+            _ => Err(self.expected("the end of the statement")),
+        }
+    }
+
+    fn statement(&mut self) -> Result<Command> {
+        if self.peek() == &Token::LParen || self.is_one_of(0, &["SELECT", "VALUES", "TABLE"]) {
+            return self.query().map(Command::Query);
+        }
+        self.refuse_any(&UNSUPPORTED)?;
+        let first = self.word_ahead(0).unwrap_or_default().to_ascii_uppercase();
+        let rows = |change| Command::Rows(Box::new(change));
+        let upkeep = |command| Command::Maintenance(Box::new(command));
+        match first.as_str() {
+            "WITH" => self.statement_with_common_tables(),
+            "CREATE" | "REPLACE" => self.create(),
+            "ALTER" => self.alter().map(Command::Alter),
+            "COMMENT" => self.comment_on().map(Command::Alter),
+            "CONVERT" => self.convert().map(Command::Convert),
+            "INSERT" => Ok(Command::Insert(Box::new(self.insert()?))),
+            "COPY" => self.copy_into().map(Command::CopyInto),
+            "DELETE" => self.delete().map(RowChange::Delete).map(rows),
+            "UPDATE" => self.update().map(RowChange::Update).map(rows),
+            "MERGE" => self.merge().map(RowChange::Merge).map(rows),
+            "RESTORE" => self.restore().map(Maintenance::Restore).map(upkeep),
+            "OPTIMIZE" => self.optimize().map(Maintenance::Optimize).map(upkeep),
+            "REORG" => self.reorg().map(Maintenance::Reorg).map(upkeep),
+            "VACUUM" => self.vacuum().map(Maintenance::Vacuum).map(upkeep),
+            "DROP" => self.drop().map(Command::Catalog),
+            "USE" => self.use_database().map(Command::Catalog),
+            "TRUNCATE" => self.table_after("TRUNCATE TABLE").map(CatalogCommand::TruncateTable).map(Command::Catalog),
+            "REFRESH" => self.table_after("REFRESH TABLE").map(CatalogCommand::RefreshTable).map(Command::Catalog),
+            "SET" => self.set().map(Command::Setting),
+            "RESET" => Ok(Command::Setting(self.reset())),
+            "SHOW" => self.show(),
+            "DESC" | "DESCRIBE" => self.describe(),
+            _ => {
+                let error = self.expected("a statement");
+                let known = FIRST_WORDS.into_iter().filter(|word| *word != first);
+                Err(match nearest(first.get(..20).unwrap_or(&first), known) {
+                    Some(word) => error.with_help(format!("did you mean {word}?")),
+                    None => error,
+                })
+            }
+        }
+    }
+
+    pub(super) fn table_after(&mut self, phrase: &str) -> Result<crate::TableRef> {
+        self.expect(phrase)?;
+        self.table()
+    }
+
+    /// WITH may also stand before INSERT and MERGE, and then belongs to the query that they read.
+    fn statement_with_common_tables(&mut self) -> Result<Command> {
+        self.skip(1);
+        let with = self.common_tables()?;
+        if self.at("INSERT") {
+            let mut insert = self.insert()?;
+            insert.query = within(with, insert.query);
+            return Ok(Command::Insert(Box::new(insert)));
+        }
+        if self.at("MERGE") {
+            let mut merge = self.merge()?;
+            merge.source = within(with, merge.source);
+            return Ok(Command::Rows(Box::new(RowChange::Merge(merge))));
+        }
+        if self.is_one_of(0, &["UPDATE", "DELETE"]) {
+            return Err(super::unsupported("WITH before UPDATE or DELETE"));
+        }
+        Ok(Command::Query(within(with, self.query()?)))
+    }
+}
+
+fn within(with: With, query: Box<Query>) -> Box<Query> {
+    let mut outer = if query.with.is_some() { build::query(SetExpr::Query(query)) } else { query };
+    outer.with = Some(with);
+    outer
+}

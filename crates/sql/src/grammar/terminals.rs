@@ -1,0 +1,210 @@
+//! The smallest pieces of a statement: names, strings, numbers and parameter markers.
+
+use std::str::FromStr;
+
+use siltstone_rules::alter::IfMissing;
+use siltstone_rules::{ColumnPath, Result};
+use sqlparser::ast::{Expr, Ident, Value, ValueWithSpan};
+use sqlparser::tokenizer::{Span, Token};
+
+use super::{Grammar, MAX_DEPTH, parse};
+use crate::command::SqlExpression;
+use crate::names::{TableRef, database_name};
+use crate::parameters::{Parameter, Parameters};
+use crate::place::{SYNTAX_ERROR, excerpt};
+
+impl Grammar<'_, '_> {
+    pub(super) fn identifier(&mut self) -> Result<Ident> {
+        let Token::Word(word) = self.peek() else { return Err(self.expected("a name")) };
+        if word.quote_style.is_none() && !word.value.is_ascii() {
+            return Err(self.needs_backticks(self.place_ahead(0)));
+        }
+        let identifier = word.to_ident(self.tokens.peek_token_ref().span);
+        self.skip(1);
+        Ok(identifier)
+    }
+
+    /// A name where no expression can stand, so that `my-table` is a mistake and no subtraction.
+    pub(super) fn name(&mut self) -> Result<String> {
+        let start = self.start();
+        let name = self.identifier()?;
+        self.ensure_no_hyphen(start)?;
+        Ok(name.value)
+    }
+
+    fn ensure_no_hyphen(&self, start: usize) -> Result<()> {
+        match self.peek() == &Token::Minus && self.word_ahead(1).is_some() {
+            true => Err(self.needs_backticks(start..self.place_ahead(1).end)),
+            false => Ok(()),
+        }
+    }
+
+    fn needs_backticks(&self, place: std::ops::Range<usize>) -> siltstone_rules::Error {
+        let name = excerpt(self.written(place.clone()));
+        self.error(place, "INVALID_IDENTIFIER", &format!("the name {name} needs backticks"))
+            .with_help("a name without backticks holds only ASCII letters, digits and underscores")
+    }
+
+    /// `a.b.c`, or `IDENTIFIER('a.b.c')`.
+    pub(super) fn name_parts(&mut self) -> Result<Vec<Ident>> {
+        let start = self.start();
+        let parts = self.dotted_name()?;
+        self.ensure_no_hyphen(start)?;
+        Ok(parts)
+    }
+
+    pub(super) fn dotted_name(&mut self) -> Result<Vec<Ident>> {
+        if self.at("IDENTIFIER") && self.ahead(1) == &Token::LParen && self.is_text(2) {
+            self.skip(1);
+            let text = self.parenthesized(|grammar| {
+                let mut text = grammar.string()?;
+                while grammar.take(&Token::StringConcat) {
+                    text += &grammar.string()?;
+                }
+                Ok(text)
+            })?;
+            let parts = parse(&text, &Parameters::None, |grammar| grammar.plain_dotted_name())?;
+            // The spans point into another text.
+            return Ok(parts.into_iter().map(|part| Ident { span: Span::empty(), ..part }).collect());
+        }
+        self.plain_dotted_name()
+    }
+
+    fn plain_dotted_name(&mut self) -> Result<Vec<Ident>> {
+        let mut parts = vec![self.identifier()?];
+        while self.peek() == &Token::Period && self.ahead(1) != &Token::Mul {
+            self.skip(1);
+            parts.push(self.identifier()?);
+            if parts.len() > MAX_DEPTH {
+                return Err(self.too_deep());
+            }
+        }
+        Ok(parts)
+    }
+
+    pub(crate) fn column_path(&mut self) -> Result<ColumnPath> {
+        Ok(ColumnPath::new(self.name_parts()?.into_iter().map(|part| part.value)))
+    }
+
+    pub(crate) fn table(&mut self) -> Result<TableRef> {
+        TableRef::from_parts(&self.table_name_parts()?)
+    }
+
+    pub(super) fn table_name_parts(&mut self) -> Result<Vec<Ident>> {
+        match self.peek() {
+            Token::Word(_) => self.name_parts(),
+            _ => Err(self.expected("a table").with_help("name a table as table, database.table or delta.`path`")),
+        }
+    }
+
+    /// Delta's own statements also take a path in quotes.
+    pub(super) fn table_or_path(&mut self) -> Result<TableRef> {
+        if self.is_text(0) { self.string().map(TableRef::delta_path) } else { self.table() }
+    }
+
+    pub(super) fn database(&mut self) -> Result<String> {
+        database_name(&self.name_parts()?)
+    }
+
+    pub(super) fn if_exists(&mut self) -> IfMissing {
+        if self.eat("IF EXISTS") { IfMissing::Ignore } else { IfMissing::Refuse }
+    }
+
+    pub(super) fn is_marker(&self, distance: usize) -> bool {
+        match self.ahead(distance) {
+            Token::Colon => matches!(self.ahead(distance + 1), Token::Word(_)),
+            other => matches!(other, Token::Placeholder(_)),
+        }
+    }
+
+    /// Whether a string stands there, or a marker that may give one.
+    pub(super) fn is_text(&self, distance: usize) -> bool {
+        matches!(self.ahead(distance), Token::SingleQuotedString(_)) || self.is_marker(distance)
+    }
+
+    /// The literal for the marker that comes next.
+    pub(super) fn parameter(&mut self) -> Result<Expr> {
+        let (source, start) = (self.source, self.start());
+        let value: Option<&Parameter> = match (self.peek(), self.ahead(1), &source.parameters) {
+            (Token::Colon, Token::Word(name), Parameters::Named(values)) => values.get(&name.value),
+            (Token::Placeholder(number), _, Parameters::Positional(values)) => {
+                number.parse::<usize>().ok().and_then(|number| values.get(number - 1))
+            }
+            _ => None,
+        };
+        self.skip(if self.peek() == &Token::Colon { 2 } else { 1 });
+        let Some(value) = value else {
+            let message = format!("the parameter {} has no value", excerpt(self.written(self.since(start))));
+            return Err(self
+                .error_since(start, "UNBOUND_SQL_PARAMETER", &message)
+                .with_help("give values by name for :name markers, or a list with a value for each ?"));
+        };
+        self.nested(value.depth(MAX_DEPTH), |_| Ok(()))?;
+        let (literal, text) = value.literal()?;
+        source.bound.borrow_mut().insert(start, (self.since(start).end, text));
+        Ok(literal)
+    }
+
+    /// One or more string literals in a row, or a parameter that holds a string.
+    pub(super) fn string(&mut self) -> Result<String> {
+        let start = self.start();
+        if self.is_marker(0) {
+            return match self.parameter()? {
+                Expr::Value(ValueWithSpan { value: Value::SingleQuotedString(text), .. }) => Ok(text),
+                _ => Err(self.error_since(start, SYNTAX_ERROR, "this parameter must hold a string")),
+            };
+        }
+        let mut joined: Option<String> = None;
+        while let Token::SingleQuotedString(text) = self.peek() {
+            joined.get_or_insert_default().push_str(text);
+            self.skip(1);
+        }
+        joined.ok_or_else(|| self.expected("a string in quotes"))
+    }
+
+    /// A number with its sign and suffix, as text.
+    pub(super) fn signed_number(&mut self) -> Result<String> {
+        let start = self.start();
+        if self.is_marker(0) {
+            return match self.parameter()? {
+                Expr::Value(ValueWithSpan { value: Value::Number(text, _), .. }) => Ok(text),
+                _ => Err(self.error_since(start, SYNTAX_ERROR, "this parameter must hold a number")),
+            };
+        }
+        let sign = if self.take(&Token::Minus) { "-" } else { "" };
+        let Token::Number(digits, _) = self.peek() else { return Err(self.expected("a number")) };
+        let number = format!("{sign}{digits}");
+        self.skip(1);
+        Ok(number)
+    }
+
+    /// A number that fits `T`, whatever its suffix. `wanted` describes it.
+    pub(super) fn number<T: FromStr>(&mut self, wanted: &str) -> Result<T> {
+        let start = self.start();
+        let text = self.signed_number()?;
+        let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic()).parse();
+        number
+            .map_err(|_| self.error_since(start, SYNTAX_ERROR, &format!("expected {wanted}, found {}", excerpt(&text))))
+    }
+
+    /// An expression with its text, in which each parameter is spelled as a literal.
+    pub(super) fn sql_expression(&mut self) -> Result<SqlExpression> {
+        let start = self.start();
+        let expr = self.expression()?;
+        let place = self.since(start);
+        let (mut text, mut copied) = (String::new(), start);
+        for (marker, (end, literal)) in self.source.bound.borrow().range(place.clone()) {
+            text += self.written(copied..*marker);
+            // Without a space, `1-?` and -1 would make a comment, and `r?` a raw string.
+            if !text.is_empty() && !text.ends_with([' ', '(']) {
+                text.push(' ');
+            }
+            text += literal;
+            if *end < place.end && !self.written(*end..place.end).starts_with([' ', ',', ')']) {
+                text.push(' ');
+            }
+            copied = *end;
+        }
+        Ok(SqlExpression { text: text + self.written(copied..place.end), expr })
+    }
+}

@@ -1,0 +1,32 @@
+//! Finding where the statements of a script end, without parsing them.
+
+use sqlparser::tokenizer::Token;
+
+use crate::lexer::{Lexer, range};
+
+/// The statements between semicolons, without the blanks and comments around them.
+///
+/// A quote or a comment that is never closed makes the rest one statement, whose parsing reports it.
+pub fn split_statements(script: &str) -> Vec<&str> {
+    let mut statements = Vec::new();
+    let (mut start, mut end) = (None, 0);
+    for token in Lexer::new(script) {
+        let Ok(token) = token else {
+            (start, end) = (start.or(Some(end)), script.len());
+            break;
+        };
+        let place = range(token.span);
+        match token.token {
+            Token::SemiColon => statements.extend(start.take().and_then(|start| script.get(start..end))),
+            _ => start = start.or(Some(place.start)),
+        }
+        end = place.end;
+    }
+    statements.extend(start.and_then(|start| script.get(start..end)).map(str::trim));
+    statements
+}
+
+/// Whether text typed at a prompt ends with a semicolon that is outside quotes and comments.
+pub fn is_complete(text: &str) -> bool {
+    matches!(Lexer::new(text).last(), Some(Ok(last)) if last.token == Token::SemiColon)
+}
