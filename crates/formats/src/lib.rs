@@ -1,1 +1,49 @@
 //! Reads and writes CSV and JSON as people save them.
+//!
+//! Reading takes two passes over an [`Input`]. A [`Survey`] learns each file's layout and the shape of its values,
+//! from which the schema follows; a [`Reader`] then parses the file by that schema, one batch at a time.
+
+mod columns;
+mod csv;
+mod errors;
+mod json;
+mod options;
+pub mod output;
+mod reader;
+mod refit;
+mod rows;
+mod schema;
+mod shape;
+mod survey;
+mod text;
+mod values;
+
+use std::io::{self, Cursor, Read};
+
+pub use errors::BadRecord;
+pub use options::{BadRecords, Profile, ReadOptions, TextFormat};
+pub use reader::Reader;
+pub use refit::Refit;
+pub use rows::Decoded;
+pub use schema::{LoadSchema, NewFields};
+pub use survey::{Layout, Survey, with_rescued_column};
+pub use text::{decompressed, sniff};
+
+/// A file that can be read from its start more than once.
+pub trait Input: Send + Sync {
+    /// What messages and rescued values call the file.
+    fn name(&self) -> &str;
+
+    fn open(&self) -> io::Result<Box<dyn Read + Send>>;
+}
+
+/// A named file in memory.
+impl Input for (&str, bytes::Bytes) {
+    fn name(&self) -> &str {
+        self.0
+    }
+
+    fn open(&self) -> io::Result<Box<dyn Read + Send>> {
+        Ok(Box::new(Cursor::new(self.1.clone())))
+    }
+}

@@ -1,0 +1,283 @@
+//! Which texts are values of a type that has no others inside it.
+//!
+//! Spark's reader wants the JSON token that goes with the type, and rounds. A load takes any spelling whose value the
+//! type holds exactly.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayRef, BinaryBuilder, BooleanBuilder, Decimal128Builder, Float64Builder, Int64Builder, NullBuilder,
+    StringBuilder,
+};
+use arrow::compute::cast;
+use arrow::error::ArrowError;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use chrono::NaiveTime;
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_rules::{DataType, Error, Result};
+
+use super::{Fault, Findings};
+use crate::json::Kind;
+use crate::options::{Profile, ReadOptions};
+use crate::values::number::{DecimalMark, Number, non_finite};
+use crate::values::time::{DateOrder, Moment, Reading};
+use crate::values::{Notation, boolean, yes_or_no};
+
+const AMBIGUOUS_NUMBER: Fault = Fault::Ambiguous {
+    meanings: "have decimals or be over a thousand",
+    help: "say which mark starts the decimals with the source option decimalSeparator=. or decimalSeparator=,",
+};
+const AMBIGUOUS_DATE: Fault = Fault::Ambiguous {
+    meanings: "start with the day or with the month",
+    help: "say which with the source option dateFormat=dd/MM/yyyy or dateFormat=MM/dd/yyyy",
+};
+
+/// Where a text comes from.
+#[derive(Clone, Copy)]
+pub(super) enum Spelling {
+    Json(Kind),
+    Cell(Notation),
+}
+
+pub(crate) struct Leaf {
+    data_type: DataType,
+    values: Values,
+}
+
+enum Values {
+    Null(NullBuilder),
+    Boolean(BooleanBuilder),
+    /// Integers, days and microseconds.
+    Whole(Int64Builder),
+    Real(Float64Builder),
+    Decimal(Decimal128Builder),
+    Text(StringBuilder),
+    Binary(BinaryBuilder),
+}
+
+impl Leaf {
+    pub(super) fn new(data_type: &DataType) -> Result<Self> {
+        let values = match data_type {
+            DataType::Null => Values::Null(NullBuilder::new()),
+            DataType::Boolean => Values::Boolean(BooleanBuilder::with_capacity(0)),
+            DataType::Date | DataType::Timestamp | DataType::TimestampNtz => {
+                Values::Whole(Int64Builder::with_capacity(0))
+            }
+            whole if whole.is_integral() => Values::Whole(Int64Builder::with_capacity(0)),
+            DataType::Float | DataType::Double => Values::Real(Float64Builder::with_capacity(0)),
+            DataType::Decimal { .. } => {
+                Values::Decimal(Decimal128Builder::with_capacity(0).with_data_type(to_arrow_type(data_type)))
+            }
+            text if text.is_string() => Values::Text(StringBuilder::with_capacity(0, 0)),
+            DataType::Binary => Values::Binary(BinaryBuilder::with_capacity(0, 0)),
+            other => return Err(Error::unsupported(format!("{other} cannot be read from CSV or JSON"))),
+        };
+        Ok(Self { data_type: data_type.clone(), values })
+    }
+
+    pub(super) fn can_be_empty(&self) -> bool {
+        matches!(self.values, Values::Text(_) | Values::Binary(_))
+    }
+
+    pub(super) fn push_null(&mut self) {
+        match &mut self.values {
+            Values::Null(values) => values.append_null(),
+            Values::Boolean(values) => values.append_null(),
+            Values::Whole(values) => values.append_null(),
+            Values::Real(values) => values.append_null(),
+            Values::Decimal(values) => values.append_null(),
+            Values::Text(values) => values.append_null(),
+            Values::Binary(values) => values.append_null(),
+        }
+    }
+
+    /// Appends nothing if it fails.
+    pub(super) fn try_push(
+        &mut self,
+        text: &str,
+        spelling: Spelling,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), Fault> {
+        let wanted = Wanted { data_type: &self.data_type, spelling, options: findings.options };
+        match &mut self.values {
+            Values::Text(values) => values.append_value(text),
+            Values::Null(_) => return Err(wanted.wrong_type()),
+            Values::Boolean(values) => values.append_value(wanted.boolean(text.trim())?),
+            Values::Whole(values) if self.data_type.is_integral() => values.append_value(wanted.integer(text.trim())?),
+            Values::Whole(values) => values.append_value(wanted.instant(text.trim(), &mut findings.cut_nanoseconds)?),
+            Values::Real(values) => values.append_value(wanted.real(text.trim())?),
+            Values::Decimal(values) => values.append_value(wanted.decimal(text.trim())?),
+            Values::Binary(values) => values.append_value(wanted.bytes(text)?),
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
+        Ok(match &mut self.values {
+            Values::Null(values) => Arc::new(std::mem::replace(values, NullBuilder::new()).finish()),
+            Values::Boolean(values) => Arc::new(values.finish()),
+            Values::Whole(values) => cast(&values.finish(), &to_arrow_type(&self.data_type))?,
+            Values::Real(values) => cast(&values.finish(), &to_arrow_type(&self.data_type))?,
+            Values::Decimal(values) => Arc::new(values.finish()),
+            Values::Text(values) => Arc::new(values.finish()),
+            Values::Binary(values) => Arc::new(values.finish()),
+        })
+    }
+}
+
+/// The reading of one text as one type.
+struct Wanted<'a> {
+    data_type: &'a DataType,
+    spelling: Spelling,
+    options: &'a ReadOptions,
+}
+
+impl Wanted<'_> {
+    fn is_load(&self) -> bool {
+        self.options.profile == Profile::Load
+    }
+
+    fn wrong_type(&self) -> Fault {
+        Fault::WrongType(self.data_type.clone())
+    }
+
+    fn inexact(&self) -> Fault {
+        Fault::Inexact(self.data_type.clone())
+    }
+
+    fn boolean(&self, text: &str) -> Result<bool, Fault> {
+        let value = match self.spelling {
+            Spelling::Json(Kind::String) if !self.is_load() => None,
+            Spelling::Cell(_) if self.is_load() => boolean(text).or_else(|| yes_or_no(text)),
+            _ => boolean(text),
+        };
+        value.ok_or_else(|| self.wrong_type())
+    }
+
+    /// The text as [`Number::parse`] takes it.
+    fn plain_number<'t>(&self, text: &'t str) -> Result<Cow<'t, str>, Fault> {
+        let mark = match self.spelling {
+            Spelling::Json(Kind::Number) => return Ok(text.into()),
+            Spelling::Json(Kind::String) if self.is_load() => {
+                // The writer chose a string, so its zeros are meant.
+                let number = Number::parse(text).ok_or_else(|| self.wrong_type())?;
+                return if number.looks_like_code() { Err(self.inexact()) } else { Ok(text.into()) };
+            }
+            Spelling::Json(Kind::String) if matches!(self.data_type, DataType::Decimal { .. }) => {
+                return Ok(text.into());
+            }
+            Spelling::Json(_) => return Err(self.wrong_type()),
+            Spelling::Cell(_) if !self.is_load() => return Ok(text.into()),
+            Spelling::Cell(notation) => notation.decimal_mark,
+        };
+        let plain = match mark {
+            Some(mark) => mark.normalize(text),
+            None if !text.contains(['.', ',']) => DecimalMark::Point.normalize(text),
+            None => match (DecimalMark::Point.normalize(text), DecimalMark::Comma.normalize(text)) {
+                (Some(_), Some(_)) => return Err(AMBIGUOUS_NUMBER),
+                (point, comma) => point.or(comma),
+            },
+        };
+        plain.ok_or_else(|| self.wrong_type())
+    }
+
+    fn integer(&self, text: &str) -> Result<i64, Fault> {
+        let plain = self.plain_number(text)?;
+        let value = plain.parse::<i64>().or_else(|_| {
+            let number = Number::parse(&plain).filter(|_| self.is_load()).ok_or_else(|| self.wrong_type())?;
+            let exact = number.scaled(0).filter(|(_, is_exact)| *is_exact);
+            exact.and_then(|(value, _)| i64::try_from(value).ok()).ok_or_else(|| self.inexact())
+        })?;
+        let fits = match self.data_type {
+            DataType::Byte => i8::try_from(value).is_ok(),
+            DataType::Short => i16::try_from(value).is_ok(),
+            DataType::Integer => i32::try_from(value).is_ok(),
+            _ => true,
+        };
+        if fits { Ok(value) } else { Err(self.inexact()) }
+    }
+
+    /// A fraction goes to the nearest value, as in any program. A whole number, which may be an id, must not change.
+    fn real(&self, text: &str) -> Result<f64, Fault> {
+        if let Some(value) = non_finite(text) {
+            return Ok(value);
+        }
+        let plain = self.plain_number(text)?;
+        let number = Number::parse(&plain).ok_or_else(|| self.wrong_type())?;
+        let parsed =
+            if self.data_type == &DataType::Float { plain.parse::<f32>().map(f64::from) } else { plain.parse() };
+        let value = parsed.map_err(|_| self.wrong_type())?;
+        let changes_integer = || {
+            let (written, has_few_digits) = (plain.trim_start_matches(['-', '+', '0']), plain.len() < 8);
+            number.is_integer && !has_few_digits && value != 0.0 && format!("{:.0}", value.abs()) != written
+        };
+        let is_changed = || value.is_infinite() || (value == 0.0 && !number.is_zero()) || changes_integer();
+        if self.is_load() && is_changed() { Err(self.inexact()) } else { Ok(value) }
+    }
+
+    fn decimal(&self, text: &str) -> Result<i128, Fault> {
+        let plain = self.plain_number(text)?;
+        let (Some(number), DataType::Decimal { precision, scale }) = (Number::parse(&plain), self.data_type) else {
+            return Err(self.wrong_type());
+        };
+        let fits = |(value, is_exact): &(i128, bool)| {
+            (*is_exact || !self.is_load()) && value.unsigned_abs() < 10_u128.pow(u32::from(*precision))
+        };
+        number.scaled(scale.cast_signed()).filter(fits).map(|(value, _)| value).ok_or_else(|| self.inexact())
+    }
+
+    /// Days for a DATE, and otherwise microseconds.
+    fn instant(&self, text: &str, cut_nanoseconds: &mut bool) -> Result<i64, Fault> {
+        if let (Spelling::Json(Kind::Number), DataType::Timestamp, false) =
+            (self.spelling, self.data_type, self.is_load())
+        {
+            let micros = text.parse::<i64>().ok().and_then(|seconds| seconds.checked_mul(1_000_000));
+            return micros.ok_or_else(|| self.wrong_type());
+        }
+        let moment = self.moment(text)?;
+        let value = match self.data_type {
+            DataType::Date => {
+                let has_more = moment.time.is_some_and(|time| time != NaiveTime::MIN);
+                return if has_more && self.is_load() { Err(self.inexact()) } else { Ok(moment.days().into()) };
+            }
+            DataType::TimestampNtz => moment.zone.is_none().then(|| moment.local_micros()),
+            _ => moment.utc_micros(self.options.zone),
+        };
+        *cut_nanoseconds |= value.is_some() && moment.is_finer_than_micros();
+        value.ok_or_else(|| self.inexact())
+    }
+
+    fn moment(&self, text: &str) -> Result<Moment, Fault> {
+        let options = self.options;
+        let pattern = match self.data_type {
+            DataType::Date => &options.date_format,
+            DataType::TimestampNtz => &options.timestamp_ntz_format,
+            _ => &options.timestamp_format,
+        };
+        let order = match self.spelling {
+            Spelling::Cell(notation) => notation.date_order,
+            Spelling::Json(_) => options.notation.date_order,
+        };
+        match (options.read_moment(text, pattern.as_ref()), order) {
+            (Some(Reading::Iso(moment) | Reading::Clear(moment)), _) => Ok(moment),
+            (Some(Reading::Ordered(shown, moment)), _) if order.is_none_or(|order| order == shown) => Ok(moment),
+            (Some(Reading::Either { day_first, .. }), Some(DateOrder::DayFirst)) => Ok(day_first),
+            (Some(Reading::Either { month_first, .. }), Some(DateOrder::MonthFirst)) => Ok(month_first),
+            (Some(Reading::Either { .. }), None) => Err(AMBIGUOUS_DATE),
+            _ => Err(self.wrong_type()),
+        }
+    }
+
+    /// Base64, except that Spark takes a CSV field's own bytes.
+    fn bytes(&self, text: &str) -> Result<Vec<u8>, Fault> {
+        match self.spelling {
+            Spelling::Cell(_) if !self.is_load() => Ok(text.into()),
+            Spelling::Cell(_) | Spelling::Json(Kind::String) => {
+                BASE64_STANDARD.decode(text).map_err(|_| self.wrong_type())
+            }
+            Spelling::Json(_) => Err(self.wrong_type()),
+        }
+    }
+}

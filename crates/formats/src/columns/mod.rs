@@ -1,0 +1,214 @@
+//! Builds Arrow columns of given types from JSON values and CSV fields. What does not fit is noted and becomes NULL.
+
+mod findings;
+mod leaf;
+
+use std::collections::HashSet;
+use std::mem::replace;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, ListArray, MapArray, NullBufferBuilder, StructArray};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::datatypes::{DataType as ArrowType, Fields};
+use arrow::error::ArrowError;
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_rules::{DataType, Result, StructType};
+
+pub(crate) use findings::{Fault, Findings, Misfit};
+
+use self::leaf::{Leaf, Spelling};
+use crate::json::{Kind, Tape, Value};
+use crate::shape::Names;
+use crate::values::Notation;
+
+/// The columns of a row, or the fields of a struct.
+pub(crate) struct Members {
+    pub(crate) names: Names,
+    pub(crate) columns: Vec<Column>,
+    /// Which columns the current object has filled.
+    is_filled: Vec<bool>,
+}
+
+impl Members {
+    pub(crate) fn new(schema: &StructType) -> Result<Self> {
+        let mut names = Names::default();
+        let columns = schema.fields.iter().map(|field| {
+            names.push(&field.name);
+            Column::new(&field.data_type).map_err(|error| error.context(format!("column {}", field.name)))
+        });
+        Ok(Self { columns: columns.collect::<Result<_>>()?, names, is_filled: vec![false; schema.fields.len()] })
+    }
+
+    pub(crate) fn push_object(&mut self, object: Value<'_>, findings: &mut Findings<'_>) {
+        let mut guess = 0;
+        for (name, value) in object.fields() {
+            let Some(at) = self.names.find(&name, guess) else {
+                findings.note_unexpected(&name, value);
+                continue;
+            };
+            guess = at + 1;
+            if value.kind() == Kind::Null {
+                continue;
+            }
+            if replace(&mut self.is_filled[at], true) {
+                findings.note_value(&name, value, Fault::Repeated);
+            } else {
+                findings.within(|| name.to_string(), |findings| self.columns[at].push_value(value, findings));
+            }
+        }
+        for (column, is_filled) in self.columns.iter_mut().zip(&mut self.is_filled) {
+            if !replace(is_filled, false) {
+                column.push_null();
+            }
+        }
+    }
+
+    pub(crate) fn push_nulls(&mut self) {
+        self.columns.iter_mut().for_each(Column::push_null);
+    }
+
+    pub(crate) fn finish(&mut self) -> Result<Vec<ArrayRef>, ArrowError> {
+        self.columns.iter_mut().map(Column::finish).collect()
+    }
+}
+
+pub(crate) enum Column {
+    Leaf(Leaf),
+    Nested(Box<Nested>),
+}
+
+impl Column {
+    fn new(data_type: &DataType) -> Result<Self> {
+        let children = match data_type {
+            DataType::Struct(fields) => Children::Struct(Members::new(fields)?),
+            DataType::Array { element, .. } => Children::Array(Self::new(element)?),
+            DataType::Map { key, value, .. } => Children::Map(Self::new(key)?, Self::new(value)?),
+            _ => return Leaf::new(data_type).map(Self::Leaf),
+        };
+        let (lengths, present) = (Vec::new(), NullBufferBuilder::new(0));
+        Ok(Self::Nested(Box::new(Nested { data_type: data_type.clone(), children, lengths, present })))
+    }
+
+    pub(crate) fn push_null(&mut self) {
+        match self {
+            Self::Leaf(leaf) => leaf.push_null(),
+            Self::Nested(nested) => nested.push_null(),
+        }
+    }
+
+    /// Takes a CSV field. A nested value is JSON.
+    pub(crate) fn push_cell(&mut self, text: &str, notation: Notation, findings: &mut Findings<'_>) {
+        if text.trim().is_empty() && !matches!(self, Self::Leaf(leaf) if leaf.can_be_empty()) {
+            return self.push_null();
+        }
+        if let Err(fault) = self.try_push_text(text, notation, findings) {
+            findings.note_text("", text, fault);
+            self.push_null();
+        }
+    }
+
+    fn push_value(&mut self, value: Value<'_>, findings: &mut Findings<'_>) {
+        let outcome = match (&mut *self, value.kind()) {
+            (_, Kind::Null) => return self.push_null(),
+            (Self::Leaf(leaf), kind) => leaf.try_push(&value.text(), Spelling::Json(kind), findings),
+            (Self::Nested(nested), _) => nested.try_push(value, findings),
+        };
+        if let Err(fault) = outcome {
+            findings.note_value("", value, fault);
+            self.push_null();
+        }
+    }
+
+    /// Appends nothing if it fails.
+    fn try_push_text(&mut self, text: &str, notation: Notation, findings: &mut Findings<'_>) -> Result<(), Fault> {
+        match self {
+            Self::Leaf(leaf) => leaf.try_push(text, Spelling::Cell(notation), findings),
+            Self::Nested(nested) => match Tape::default().parse_whole(text) {
+                Some(value) => nested.try_push(value, findings),
+                None => Err(Fault::WrongType(nested.data_type.clone())),
+            },
+        }
+    }
+
+    fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
+        match self {
+            Self::Leaf(leaf) => leaf.finish(),
+            Self::Nested(nested) => nested.finish(),
+        }
+    }
+}
+
+pub(crate) struct Nested {
+    data_type: DataType,
+    children: Children,
+    /// How many values of the children each row has.
+    lengths: Vec<usize>,
+    present: NullBufferBuilder,
+}
+
+enum Children {
+    Struct(Members),
+    Array(Column),
+    Map(Column, Column),
+}
+
+impl Nested {
+    fn push_null(&mut self) {
+        if let Children::Struct(members) = &mut self.children {
+            members.push_nulls();
+        }
+        self.lengths.push(0);
+        self.present.append_null();
+    }
+
+    fn try_push(&mut self, value: Value<'_>, findings: &mut Findings<'_>) -> Result<(), Fault> {
+        let mut length = 0;
+        match (&mut self.children, value.kind()) {
+            (Children::Struct(members), Kind::Object) => members.push_object(value, findings),
+            (Children::Array(items), Kind::Array) => {
+                for item in value.items() {
+                    findings.within(|| format!("[{length}]"), |findings| items.push_value(item, findings));
+                    length += 1;
+                }
+            }
+            (Children::Map(keys, values), Kind::Object) => {
+                let mut seen = HashSet::new();
+                for (key, value) in value.fields() {
+                    let is_new = if seen.insert(key.clone()) { Ok(()) } else { Err(Fault::Repeated) };
+                    match is_new.and_then(|()| keys.try_push_text(&key, Notation::PLAIN, findings)) {
+                        Ok(()) => {
+                            findings.within(|| key.to_string(), |findings| values.push_value(value, findings));
+                            length += 1;
+                        }
+                        Err(fault) => findings.note_value(&key, value, fault),
+                    }
+                }
+            }
+            _ => return Err(Fault::WrongType(self.data_type.clone())),
+        }
+        self.lengths.push(length);
+        self.present.append_non_null();
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
+        let (rows, nulls): (usize, Option<NullBuffer>) = (self.lengths.len(), self.present.finish());
+        let offsets = OffsetBuffer::from_lengths(self.lengths.drain(..));
+        Ok(match (&mut self.children, to_arrow_type(&self.data_type)) {
+            (Children::Struct(members), ArrowType::Struct(fields)) => {
+                Arc::new(StructArray::try_new_with_length(fields, members.finish()?, nulls, rows)?)
+            }
+            (Children::Array(items), ArrowType::List(field)) => {
+                Arc::new(ListArray::try_new(field, offsets, items.finish()?, nulls)?)
+            }
+            (Children::Map(keys, values), ArrowType::Map(field, is_sorted)) => {
+                let pair = if let ArrowType::Struct(pair) = field.data_type() { pair.clone() } else { Fields::empty() };
+                let entries = StructArray::try_new(pair, vec![keys.finish()?, values.finish()?], None)?;
+                Arc::new(MapArray::try_new(field, offsets, entries, nulls, is_sorted)?)
+            }
+            (_, other) => {
+                return Err(ArrowError::SchemaError(format!("{other} is not the type of {}", self.data_type)));
+            }
+        })
+    }
+}

@@ -1,0 +1,219 @@
+//! Tells from the top of a CSV file what separates its fields and where its table starts.
+//!
+//! The sniffing crates always give an answer. A load must know when two answers are equally good, and refuse.
+
+use std::cmp::Reverse;
+
+use siltstone_rules::{Result, StructType};
+
+use super::fields::Dialect;
+use crate::errors::{self, excerpt};
+use crate::options::ReadOptions;
+use crate::text::TextWindow;
+use crate::values::number::DecimalMark;
+use crate::values::time;
+
+const SEPARATORS: [&str; 4] = [",", ";", "\t", "|"];
+const SAMPLE_ROWS: usize = 200;
+const MAX_TITLE_ROWS: usize = 20;
+
+pub(super) struct Detected {
+    pub(super) dialect: Dialect,
+    /// The line of the header, or of the first row if there is none.
+    pub(super) first_line: u64,
+    /// Whether the writer quoted every field, so that `""` is all it had for NULL.
+    pub(super) quotes_all: bool,
+}
+
+struct Row {
+    line: u64,
+    text: String,
+    cells: Vec<String>,
+    is_well_quoted: bool,
+    is_all_quoted: bool,
+    is_padded: bool,
+    follows_blank: bool,
+}
+
+impl Row {
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    fn has_values(&self) -> bool {
+        self.cells.iter().any(|cell| looks_like_value(cell))
+    }
+}
+
+/// Whether a cell is a number or a date, and so hardly a column's name. Years often are names.
+fn looks_like_value(cell: &str) -> bool {
+    let is_year = cell.len() == 4 && cell.parse::<u16>().is_ok_and(|year| (1900..2100).contains(&year));
+    let is_number = [DecimalMark::Point, DecimalMark::Comma].iter().any(|mark| mark.normalize(cell).is_some());
+    (is_number && !is_year) || time::read(cell).is_some()
+}
+
+/// The sample as one separator splits it.
+struct Candidate {
+    dialect: Dialect,
+    titles: Vec<Row>,
+    rows: Vec<Row>,
+}
+
+impl Candidate {
+    fn width(&self) -> usize {
+        self.rows.first().map_or(0, |header| header.cells.len())
+    }
+
+    fn is_plausible(&self) -> bool {
+        let splits = self.rows.iter().filter(|row| row.cells.len() > 1).count();
+        let lost_header = !self.titles.is_empty() && self.rows.first().is_some_and(Row::has_values);
+        self.width() > 1 && splits * 2 >= self.rows.len() && !lost_header
+    }
+
+    /// Greater is likelier.
+    fn rank(&self) -> (usize, Reverse<usize>, usize) {
+        let regular = self.rows.iter().filter(|row| row.is_well_quoted && row.cells.len() == self.width()).count();
+        (regular * 10 / self.rows.len().max(1), Reverse(self.titles.len()), self.width())
+    }
+}
+
+pub(super) fn detect(
+    window: &mut TextWindow,
+    mut dialect: Dialect,
+    options: &ReadOptions,
+    table: Option<&StructType>,
+) -> Result<Detected> {
+    window.skip_to_line(options.csv.skip_rows.unwrap_or(0) + 1)?;
+    let hinted = take_excel_hint(window)?;
+    while !window.is_complete() && window.rest().matches(['\n', '\r']).nth(4).is_none() && window.has_room() {
+        window.extend()?;
+    }
+    let candidate = |separator: &str| {
+        let dialect = Dialect { separator: separator.to_owned(), trim_start: true, ..dialect.clone() };
+        let mut rows = sample(window, &dialect);
+        let may_have_title = options.csv.skip_rows.is_none() && options.csv.header != Some(false);
+        let titles = rows.drain(..if may_have_title { count_titles(&rows, table) } else { 0 }).collect();
+        Candidate { dialect, titles, rows }
+    };
+    let chosen = match options.csv.separator.as_ref().or(hinted.as_ref()) {
+        Some(separator) => candidate(separator),
+        None => choose(SEPARATORS.map(candidate), window.name())?.unwrap_or_else(|| single_column(window, &dialect)),
+    };
+    if options.csv.header.is_none() {
+        ensure_header(&chosen, window.name(), table)?;
+    }
+    if let Some(title) = chosen.titles.first() {
+        let (file, count, text) = (window.name(), chosen.titles.len(), excerpt(&title.text));
+        options.warnings.warn(format!("{file}: {count} title line(s) above the header are skipped, from '{text}'"));
+    }
+    let is_padded = chosen.width() > 1 && chosen.rows.iter().all(|row| row.is_padded);
+    dialect.separator = chosen.dialect.separator;
+    dialect.trim_start = options.csv.trim_start.unwrap_or(is_padded);
+    Ok(Detected {
+        dialect,
+        first_line: chosen.rows.first().map_or(window.line(), |row| row.line),
+        quotes_all: !chosen.rows.is_empty() && chosen.rows.iter().all(|row| row.is_all_quoted),
+    })
+}
+
+/// Excel takes a first line such as `sep=;` as the separator.
+fn take_excel_hint(window: &mut TextWindow) -> Result<Option<String>> {
+    let line = window.rest().split(['\r', '\n']).next().unwrap_or_default();
+    let hint = line.trim_matches('"').strip_prefix("sep=").filter(|hint| hint.len() == 1).map(str::to_owned);
+    if hint.is_some() {
+        window.skip_to_line(window.line() + 1)?;
+    }
+    Ok(hint)
+}
+
+fn choose(candidates: [Candidate; 4], file: &str) -> Result<Option<Candidate>> {
+    let mut plausible: Vec<Candidate> = candidates.into_iter().filter(Candidate::is_plausible).collect();
+    plausible.sort_by_key(Candidate::rank);
+    if let [.., second, best] = plausible.as_slice()
+        && second.rank() == best.rank()
+    {
+        let (one, other) = (excerpt(&second.dialect.separator), excerpt(&best.dialect.separator));
+        let message = format!("{file}: the fields could be separated by '{one}' or by '{other}'");
+        return Err(errors::ambiguous(message, "name the separator with the source option sep"));
+    }
+    Ok(plausible.pop())
+}
+
+/// Nothing splits the file well. If a separator splits its first line, the rows below are bad records; otherwise
+/// there is one column, whose values may hold decimal commas.
+fn single_column(window: &TextWindow, dialect: &Dialect) -> Candidate {
+    let split_by = |separator: &str| {
+        let dialect = Dialect { separator: separator.to_owned(), ..dialect.clone() };
+        Candidate { rows: sample(window, &dialect), dialect, titles: Vec::new() }
+    };
+    let splits_header = SEPARATORS.into_iter().map(split_by).find(|candidate| candidate.width() > 1);
+    splits_header.unwrap_or_else(|| split_by("\u{1f}"))
+}
+
+fn sample(window: &TextWindow, dialect: &Dialect) -> Vec<Row> {
+    let text = window.rest();
+    let (mut rows, mut spans, mut at, mut line, mut follows_blank) = (Vec::new(), Vec::new(), 0, window.line(), false);
+    while at < text.len() && rows.len() < SAMPLE_ROWS {
+        let mut record = &text[at..];
+        let mut split = dialect.split(record, &mut spans);
+        if split.end == record.len() && !window.is_complete() && !rows.is_empty() {
+            break;
+        }
+        if split.flaw.is_some() {
+            record = record.split(['\r', '\n']).next().unwrap_or_default();
+            split.end = dialect.split(record, &mut spans).end;
+        }
+        let record = &record[..split.end];
+        let fields = || spans.iter().map(|span| dialect.field(record, *span));
+        let row = Row {
+            line,
+            text: record.to_owned(),
+            cells: fields().map(|field| field.text.trim().to_owned()).collect(),
+            is_well_quoted: split.flaw.is_none(),
+            is_all_quoted: fields().all(|field| field.quoted),
+            is_padded: spans.iter().skip(1).all(|span| span.is_padded(record)),
+            follows_blank,
+        };
+        follows_blank = row.filled() == 0;
+        if !follows_blank && !dialect.comment.is_some_and(|mark| record.starts_with(mark)) {
+            rows.push(row);
+        }
+        line += 1 + record.replace("\r\n", "\n").matches(['\r', '\n']).count() as u64;
+        at += split.end + if text[at + split.end..].starts_with("\r\n") { 2 } else { 1 };
+    }
+    rows
+}
+
+/// How many rows stand above the header. A title is narrower than the table, and is set apart in some way.
+fn count_titles(rows: &[Row], table: Option<&StructType>) -> usize {
+    let mut widths: Vec<usize> = rows.iter().map(Row::filled).collect();
+    widths.sort_unstable();
+    let width = widths.get(widths.len() * 3 / 4).copied().unwrap_or(0);
+    let is_title = |at: usize| {
+        let (row, Some(next)) = (&rows[at], rows.get(at + 1)) else { return false };
+        if row.filled() >= width || names_columns(row, table) {
+            return false;
+        }
+        let stands_alone = row.filled() == 1 && row.cells.first().is_some_and(|cell| !cell.is_empty());
+        let header_follows = !next.has_values() && rows.get(at + 2).is_some_and(Row::has_values);
+        let is_short = row.cells.len() < next.cells.len() || row.cells.last().is_some_and(String::is_empty);
+        stands_alone || row.text.starts_with('#') || (is_short && (next.follows_blank || header_follows))
+    };
+    (0..rows.len().min(MAX_TITLE_ROWS)).take_while(|at| is_title(*at)).count()
+}
+
+fn names_columns(row: &Row, table: Option<&StructType>) -> bool {
+    table.is_some_and(|table| row.cells.iter().all(|cell| cell.is_empty() || table.field(cell).is_some()))
+}
+
+/// Taking a row of data for the header would lose it.
+fn ensure_header(chosen: &Candidate, file: &str, table: Option<&StructType>) -> Result<()> {
+    match chosen.rows.first() {
+        Some(row) if row.has_values() && !names_columns(row, table) => Err(errors::ambiguous(
+            format!("{file}, line {}: '{}' looks like data, not like column names", row.line, excerpt(&row.text)),
+            "set the source option header=false if there is no header, or header=true if this is it; \
+             skipRows=N says how many lines stand above it",
+        )),
+        _ => Ok(()),
+    }
+}

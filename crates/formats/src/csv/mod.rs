@@ -1,0 +1,11 @@
+//! CSV: the fields of a record, the records of a file, and how a file is laid out.
+
+mod detect;
+mod evidence;
+mod fields;
+mod layout;
+mod records;
+
+pub(crate) use evidence::survey;
+pub(crate) use layout::{CsvLayout, unnamed};
+pub(crate) use records::{CsvRecord, CsvRecords};

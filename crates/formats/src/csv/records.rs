@@ -1,0 +1,86 @@
+//! Finds the records of a CSV file, passing over empty lines and comments.
+
+use siltstone_rules::Result;
+
+use super::fields::{Dialect, Field, Flaw, Span};
+use crate::text::TextWindow;
+
+pub(crate) struct CsvRecord<'a> {
+    pub(crate) line: u64,
+    pub(crate) text: &'a str,
+    /// What is wrong with the record's quotes.
+    pub(crate) problem: Option<&'static str>,
+    spans: &'a [Span],
+    dialect: &'a Dialect,
+}
+
+impl<'a> CsvRecord<'a> {
+    pub(crate) fn fields(&self) -> impl ExactSizeIterator<Item = Field<'a>> + use<'a> {
+        let (dialect, text) = (self.dialect, self.text);
+        self.spans.iter().map(move |span| dialect.field(text, *span))
+    }
+}
+
+pub(crate) struct CsvRecords {
+    pub(crate) window: TextWindow,
+    dialect: Dialect,
+    spans: Vec<Span>,
+    /// The length of the record that was handed out last, which the window still holds.
+    lent: usize,
+}
+
+impl CsvRecords {
+    /// Starts at `first_line`, whatever stands above it.
+    pub(crate) fn new(mut window: TextWindow, dialect: Dialect, first_line: u64) -> Result<Self> {
+        window.skip_to_line(first_line)?;
+        Ok(Self { window, dialect, spans: Vec::new(), lent: 0 })
+    }
+
+    /// Makes the record that was handed out last the next one again.
+    pub(crate) fn repeat(&mut self) {
+        self.lent = 0;
+    }
+
+    pub(crate) fn next(&mut self) -> Result<Option<CsvRecord<'_>>> {
+        let flaw = loop {
+            let rest = &self.window.rest()[self.lent..];
+            let line_breaks = rest.bytes().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
+            self.window.consume(std::mem::take(&mut self.lent) + line_breaks);
+            let rest = self.window.rest();
+            let is_comment = self.dialect.comment.is_some_and(|mark| rest.starts_with(mark));
+            let (end, flaw) = if is_comment {
+                (first_line(rest), None)
+            } else {
+                let split = self.dialect.split(rest, &mut self.spans);
+                (split.end, split.flaw)
+            };
+            if end == rest.len() && !self.window.is_complete() {
+                self.window.extend()?;
+                continue;
+            }
+            if rest.is_empty() {
+                return Ok(None);
+            }
+            // A stray quote must not take the lines below it along.
+            self.lent = if flaw.is_some() { first_line(rest) } else { end };
+            if self.lent < end {
+                self.dialect.split(&rest[..self.lent], &mut self.spans);
+            }
+            if !is_comment && !rest[..self.lent].bytes().all(|byte| byte == b' ') {
+                break flaw;
+            }
+        };
+        self.window.ensure_within_limit(self.lent)?;
+        let problem = flaw.map(|flaw| match flaw {
+            Flaw::OpenQuote if self.dialect.multi_line => "a quote is never closed",
+            Flaw::OpenQuote => "a quote is not closed on its line; for values that span lines, set multiLine=true",
+            Flaw::TextAfterQuote => "text follows a closing quote; if quotes are written as \\\", set escape=\\",
+        });
+        let text = &self.window.rest()[..self.lent];
+        Ok(Some(CsvRecord { line: self.window.line(), text, problem, spans: &self.spans, dialect: &self.dialect }))
+    }
+}
+
+fn first_line(text: &str) -> usize {
+    text.find(['\n', '\r']).unwrap_or(text.len())
+}

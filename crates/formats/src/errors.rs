@@ -1,0 +1,108 @@
+//! What can be wrong with a file or with a record in it, and the words for it.
+
+use std::fmt;
+use std::io;
+
+use siltstone_rules::{Error, ErrorKind};
+
+use crate::output::escape_controls;
+
+const UNDECODABLE: &str = "SILTSTONE_UNDECODABLE_TEXT";
+const MALFORMED: &str = "MALFORMED_RECORD_IN_PARSING";
+const NAME_THE_ENCODING: &str = "name the encoding with the source option encoding";
+
+/// A record that cannot become a row.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BadRecord {
+    pub file: String,
+    /// The line on which the record starts; the row's number in a file without lines.
+    pub line: u64,
+    /// The column and the value at fault, unless it is the record's syntax.
+    pub cell: Option<(String, String)>,
+    pub problem: String,
+    /// The record as it was written.
+    pub text: String,
+}
+
+impl BadRecord {
+    pub(crate) fn unparsed(file: &str, line: u64, problem: &str, text: &str) -> Self {
+        Self { file: file.to_owned(), line, cell: None, problem: problem.to_owned(), text: text.to_owned() }
+    }
+
+    /// What is wrong, without where.
+    pub fn reason(&self) -> String {
+        match &self.cell {
+            Some((column, value)) => format!("column {}: {} {}", excerpt(column), excerpt(value), self.problem),
+            None => format!("{}: {}", self.problem, excerpt(&self.text)),
+        }
+    }
+
+    pub(crate) fn to_error(&self) -> Error {
+        Error::invalid_data(MALFORMED, self.to_string())
+    }
+}
+
+impl fmt::Display for BadRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = if self.cell.is_some() { "," } else { ":" };
+        write!(f, "{}, line {}{separator} {}", self.file, self.line, self.reason())
+    }
+}
+
+/// The start of a text from a file, fit for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(120) {
+        Some((cut, _)) => format!("{}...", escape_controls(&text[..cut])),
+        None => escape_controls(text).into_owned(),
+    }
+}
+
+pub(crate) fn unrecoverable(record: &BadRecord) -> Error {
+    record.to_error().with_help("mend the file: after this, nothing shows where the next record starts")
+}
+
+pub(crate) fn ambiguous(message: String, help: &str) -> Error {
+    Error::invalid_data("SILTSTONE_AMBIGUOUS_INPUT", message).with_help(help)
+}
+
+pub(crate) fn cannot_read(file: &str, error: io::Error) -> Error {
+    use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    if matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof) {
+        return Error::invalid_data("FAILED_READ_FILE", format!("{file} is damaged or cut short: {error}"));
+    }
+    Error::wrap(error).context(format!("cannot read {file}"))
+}
+
+pub(crate) fn cannot_write(error: io::Error) -> Error {
+    Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", format!("cannot write the output: {error}"))
+        .with_source(error)
+}
+
+pub(crate) fn not_text(file: &str, what: &str) -> Error {
+    Error::invalid_data("FAILED_READ_FILE", format!("{file} cannot be read as CSV or JSON: it is {what}"))
+        .with_help("save it as UTF-8 text, plain or compressed with gzip or zstd")
+}
+
+pub(crate) fn undecodable(file: &str, line: u64, encoding: &str) -> Error {
+    Error::invalid_data(UNDECODABLE, format!("{file}, line {line}: the bytes are not {encoding} text"))
+        .with_help(NAME_THE_ENCODING)
+}
+
+pub(crate) fn is_undecodable(error: &Error) -> bool {
+    error.class() == UNDECODABLE
+}
+
+pub(crate) fn unknown_encoding(file: &str, guess: &str) -> Error {
+    let message = format!("{file} is not UTF-8, and does not look like Windows-1252 either");
+    ambiguous(message, &format!("{NAME_THE_ENCODING}; the likeliest is encoding={guess}"))
+}
+
+pub(crate) fn record_too_large(file: &str, line: u64, limit: usize) -> Error {
+    Error::invalid_data("SILTSTONE_RECORD_TOO_LARGE", format!("{file}, line {line}: a record is over {limit} bytes"))
+        .with_help("look for a quote or bracket that is never closed, or raise the source option maxRecordBytes")
+}
+
+pub(crate) fn too_many_fields(limit: usize) -> Error {
+    Error::invalid_data("SILTSTONE_TOO_MANY_COLUMNS", format!("the data has more than {limit} different fields"))
+        .with_help("if the names are data, declare a MAP column for them; otherwise raise the source option maxColumns")
+}

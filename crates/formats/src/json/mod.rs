@@ -1,0 +1,8 @@
+//! JSON: the records of a file, and the values of a record.
+
+mod lenient;
+mod records;
+mod tape;
+
+pub(crate) use records::JsonRecords;
+pub(crate) use tape::{Kind, Tape, Value};

@@ -1,0 +1,211 @@
+//! Collects records into batches, and applies the policy for those that do not fit: fail, rescue, drop or set aside.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use arrow::array::{BooleanArray, RecordBatch, RecordBatchOptions, StringBuilder};
+use arrow::compute::filter_record_batch;
+use arrow::datatypes::SchemaRef;
+use siltstone_log::arrow_types::to_arrow_schema;
+use siltstone_rules::{DataType, Error, Result, StructType};
+
+use crate::columns::{Fault, Findings, Members, Misfit};
+use crate::errors::{self, BadRecord};
+use crate::options::{BadRecords, Profile, ReadOptions};
+use crate::output::push_json_string;
+
+/// The key under which rescued values name their file, as in Databricks.
+const FILE_KEY: &str = "_file_path";
+
+/// Some rows of one file.
+pub struct Decoded {
+    pub batch: RecordBatch,
+    /// The line on which each row starts.
+    pub lines: Vec<u64>,
+    /// The bad records between the rows, under [`BadRecords::SetAside`].
+    pub rejected: Vec<BadRecord>,
+}
+
+/// A record's place and text, and what is wrong with its syntax.
+pub(crate) struct Record<'a> {
+    pub(crate) line: u64,
+    pub(crate) text: &'a str,
+    pub(crate) problem: Option<&'a str>,
+}
+
+/// A column that holds what is said about a record, not a field of it.
+struct Remarks {
+    position: usize,
+    texts: StringBuilder,
+}
+
+pub(crate) struct Rows {
+    file: String,
+    options: Arc<ReadOptions>,
+    schema: SchemaRef,
+    /// The columns that come from the records' fields.
+    pub(crate) members: Members,
+    rescued: Option<Remarks>,
+    corrupt: Option<Remarks>,
+    /// Each appended row's line, or `None` if it is to be left out.
+    lines: Vec<Option<u64>>,
+    rejected: Vec<BadRecord>,
+    pub(crate) text_bytes: usize,
+    /// The kinds of warning that this file has had.
+    warned: HashSet<&'static str>,
+}
+
+impl Rows {
+    pub(crate) fn new(file: &str, schema: &StructType, options: Arc<ReadOptions>) -> Result<Self> {
+        let schema = schema.as_nullable();
+        let corrupt_column = (options.bad_records == BadRecords::Null).then_some(&options.corrupt_column);
+        let (rescued, corrupt) =
+            (remarks(&schema, options.rescued_column.as_ref())?, remarks(&schema, corrupt_column)?);
+        let is_data = |at: &usize| [&rescued, &corrupt].into_iter().flatten().all(|remarks| remarks.position != *at);
+        let data = StructType::new((0..schema.fields.len()).filter(is_data).map(|at| schema.fields[at].clone()));
+        Ok(Self {
+            file: file.to_owned(),
+            schema: to_arrow_schema(&schema),
+            members: Members::new(&data)?,
+            options,
+            rescued,
+            corrupt,
+            lines: Vec::new(),
+            rejected: Vec::new(),
+            text_bytes: 0,
+            warned: HashSet::new(),
+        })
+    }
+
+    /// How many records have been pushed since the last batch.
+    pub(crate) fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// Takes one record. `fill` appends exactly one value to each column.
+    pub(crate) fn push(
+        &mut self,
+        record: Record<'_>,
+        fill: impl FnOnce(&mut Members, &mut Findings<'_>),
+    ) -> Result<()> {
+        let mut findings = Findings { options: &self.options, misfits: Vec::new(), cut_nanoseconds: false };
+        fill(&mut self.members, &mut findings);
+        let Findings { misfits, cut_nanoseconds, .. } = findings;
+        self.text_bytes += record.text.len();
+        if cut_nanoseconds {
+            self.warn_once("digits", record.line, "timestamps are cut to microseconds, and digits are lost");
+        }
+        let bad = self.judge(&record, &misfits)?;
+        if let Some(rescued) = &mut self.rescued {
+            rescued.texts.append_option((!misfits.is_empty()).then(|| rescued_json(&misfits, &self.file)));
+        }
+        if let Some(corrupt) = &mut self.corrupt {
+            corrupt.texts.append_option(bad.as_ref().map(|_| record.text));
+        }
+        let is_kept = bad.is_none() || self.options.bad_records == BadRecords::Null;
+        self.lines.push(is_kept.then_some(record.line));
+        bad.map_or(Ok(()), |bad| self.apply_policy(bad))
+    }
+
+    pub(crate) fn warn_once(&mut self, kind: &'static str, line: u64, message: &str) {
+        if self.warned.insert(kind) {
+            self.options.warnings.warn(format!("{}, first on line {line}: {message}", self.file));
+        }
+    }
+
+    pub(crate) fn take(&mut self) -> Result<Decoded> {
+        let mut columns = self.members.finish().map_err(Error::wrap)?;
+        let mut remarks: Vec<&mut Remarks> = self.rescued.iter_mut().chain(&mut self.corrupt).collect();
+        remarks.sort_by_key(|remarks| remarks.position);
+        for remarks in remarks {
+            columns.insert(remarks.position, Arc::new(remarks.texts.finish()));
+        }
+        let lines = std::mem::take(&mut self.lines);
+        let options = RecordBatchOptions::new().with_row_count(Some(lines.len()));
+        let mut batch =
+            RecordBatch::try_new_with_options(self.schema.clone(), columns, &options).map_err(Error::wrap)?;
+        if lines.contains(&None) {
+            let kept: BooleanArray = lines.iter().map(|line| Some(line.is_some())).collect();
+            batch = filter_record_batch(&batch, &kept).map_err(Error::wrap)?;
+        }
+        self.text_bytes = 0;
+        Ok(Decoded {
+            batch,
+            lines: lines.into_iter().flatten().collect(),
+            rejected: std::mem::take(&mut self.rejected),
+        })
+    }
+
+    /// The record as a bad one, unless it fits or its misfits are rescued.
+    fn judge(&self, record: &Record<'_>, misfits: &[Misfit]) -> Result<Option<BadRecord>> {
+        let bad = |problem| BadRecord::unparsed(&self.file, record.line, problem, record.text);
+        if let Some(problem) = record.problem {
+            return Ok(Some(bad(problem)));
+        }
+        let bad_cell = |misfit: &Misfit| BadRecord {
+            cell: Some((misfit.path.clone(), misfit.json.clone())),
+            ..BadRecord::unparsed(&self.file, record.line, &misfit.fault.describe(), record.text)
+        };
+        for misfit in misfits {
+            if let Fault::Ambiguous { help, .. } = misfit.fault {
+                return Err(errors::ambiguous(bad_cell(misfit).to_string(), help));
+            }
+        }
+        let surplus = misfits.iter().find(|misfit| matches!(misfit.fault, Fault::Surplus));
+        Ok(surplus.or(misfits.first()).filter(|_| self.rescued.is_none()).map(bad_cell))
+    }
+
+    fn apply_policy(&mut self, bad: BadRecord) -> Result<()> {
+        let outcome = match self.options.bad_records {
+            BadRecords::Fail => return Err(refusal(&bad, &self.options)),
+            BadRecords::SetAside => {
+                self.rejected.push(bad);
+                return Ok(());
+            }
+            BadRecords::Drop => "malformed records are dropped",
+            BadRecords::Null => "what is malformed is read as NULL (mode=FAILFAST refuses it)",
+        };
+        self.warn_once("malformed", bad.line, &format!("{outcome}: {}", bad.reason()));
+        Ok(())
+    }
+}
+
+/// The error for a bad record that no policy takes.
+pub(crate) fn refusal(bad: &BadRecord, options: &ReadOptions) -> Error {
+    bad.to_error().with_help(match (options.profile, &bad.cell) {
+        (Profile::Spark, _) => "mend the record, or read past it with mode=PERMISSIVE or mode=DROPMALFORMED",
+        (Profile::Load, None) => "mend the record, or set such records aside with the option quarantineTable=NAME",
+        (Profile::Load, Some(_)) => {
+            "keep such values with the option rescuedDataColumn=_rescued, or set their records aside with \
+             quarantineTable=NAME; the source options dateFormat, decimalSeparator and nullValue say how values are spelt"
+        }
+    })
+}
+
+fn remarks(schema: &StructType, name: Option<&String>) -> Result<Option<Remarks>> {
+    let Some(position) = name.and_then(|name| schema.index_of(name)) else { return Ok(None) };
+    let field = &schema.fields[position];
+    if field.data_type != DataType::String {
+        let message = format!("the column {} takes text, so it must be STRING, not {}", field.name, field.data_type);
+        return Err(Error::refused("INVALID_CORRUPT_RECORD_TYPE", message));
+    }
+    Ok(Some(Remarks { position, texts: StringBuilder::new() }))
+}
+
+fn rescued_json(misfits: &[Misfit], file: &str) -> String {
+    let mut json = String::from("{");
+    let mut keys = HashSet::from([FILE_KEY.to_owned()]);
+    for (position, misfit) in misfits.iter().enumerate() {
+        // A reader of JSON keeps only one of two values with the same key.
+        let is_first = keys.insert(misfit.path.clone());
+        push_json_string(
+            &if is_first { misfit.path.clone() } else { format!("{}#{position}", misfit.path) },
+            &mut json,
+        );
+        json.extend([":", &misfit.json, ","]);
+    }
+    push_json_string(FILE_KEY, &mut json);
+    json.push(':');
+    push_json_string(file, &mut json);
+    json + "}"
+}

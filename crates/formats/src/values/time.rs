@@ -1,0 +1,189 @@
+//! Dates and times in text, without a pattern to go by: ISO 8601, month names, and day and month in either order.
+//!
+//! Date parsers settle 03/04/2025 by a default. This one reports both meanings, and leaves the calendar to chrono.
+
+use chrono::{FixedOffset, Month, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone};
+use chrono_tz::Tz;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Zone {
+    Fixed(FixedOffset),
+    Named(Tz),
+}
+
+impl Zone {
+    pub(crate) const UTC: Self = Self::Named(Tz::UTC);
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let offset = ["UTC", "GMT", "Z", "z"].iter().find_map(|name| text.strip_prefix(name)).unwrap_or(text);
+        if offset.is_empty() {
+            return (!text.is_empty()).then_some(Self::UTC);
+        }
+        let Some(digits) = offset.strip_prefix(['+', '-']) else { return text.parse().ok().map(Self::Named) };
+        let (hours, minutes) = match digits.split_once(':') {
+            Some(parts) => parts,
+            None if digits.len() == 4 => digits.split_at_checked(2)?,
+            None => (digits, "0"),
+        };
+        let (hours, minutes) = (i32::from(hours.parse::<u8>().ok()?), i32::from(minutes.parse::<u8>().ok()?));
+        let seconds = (hours * 60 + minutes) * if offset.starts_with('-') { -60 } else { 60 };
+        FixedOffset::east_opt(seconds).filter(|_| hours <= 18 && minutes < 60).map(Self::Fixed)
+    }
+
+    /// As in Java, a repeated hour is its first occurrence, and a skipped hour keeps the offset from before it.
+    fn offset_at(self, local: NaiveDateTime) -> Option<FixedOffset> {
+        let zone = match self {
+            Self::Fixed(offset) => return Some(offset),
+            Self::Named(zone) => zone,
+        };
+        let at = |local| zone.offset_from_local_datetime(&local).earliest();
+        at(local).or_else(|| at(local.checked_sub_signed(TimeDelta::days(1))?)).map(|offset| offset.fix())
+    }
+}
+
+/// A date, with as much of a time as the text gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Moment {
+    pub(crate) date: NaiveDate,
+    pub(crate) time: Option<NaiveTime>,
+    pub(crate) zone: Option<Zone>,
+}
+
+impl Moment {
+    pub(crate) fn days(self) -> i32 {
+        self.date.to_epoch_days()
+    }
+
+    pub(crate) fn local_micros(self) -> i64 {
+        self.local().and_utc().timestamp_micros()
+    }
+
+    pub(crate) fn utc_micros(self, default_zone: Zone) -> Option<i64> {
+        let offset = self.zone.unwrap_or(default_zone).offset_at(self.local())?;
+        Some(self.local_micros() - i64::from(offset.local_minus_utc()) * 1_000_000)
+    }
+
+    pub(crate) fn is_finer_than_micros(self) -> bool {
+        !self.local().and_utc().timestamp_subsec_nanos().is_multiple_of(1000)
+    }
+
+    fn local(self) -> NaiveDateTime {
+        self.date.and_time(self.time.unwrap_or(NaiveTime::MIN))
+    }
+}
+
+/// What a text can mean as a moment.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reading {
+    /// ISO 8601, which is all that Spark reads without a pattern.
+    Iso(Moment),
+    /// Another spelling with one meaning, such as 2025/03/04, 4 Mar 2025 or 03/03/2025.
+    Clear(Moment),
+    /// A day above 12 shows the order.
+    Ordered(DateOrder, Moment),
+    Either {
+        day_first: Moment,
+        month_first: Moment,
+    },
+}
+
+pub(crate) fn read(text: &str) -> Option<Reading> {
+    let mut rest = Cursor(text);
+    let is_negative = rest.take(&['-', '+']) == Some('-');
+    let first = rest.part()?;
+    let separator = rest.take(&['-', '/', '.', ' '])?;
+    let second = rest.part()?;
+    if separator == ' ' {
+        rest.take(&[',']);
+    }
+    rest.take(&[separator])?;
+    let third = rest.digits()?;
+    let (time, zone) = rest.time_and_zone()?;
+    let moment = |year: &str, month: u32, day: &str| {
+        let is_signed = text.starts_with(['-', '+']);
+        let year: i32 = year.parse().ok().filter(|_| (year.len() == 4 || is_signed) && year.len() >= 4)?;
+        let date = NaiveDate::from_ymd_opt(if is_negative { -year } else { year }, month, small_number(day)?)?;
+        Some(Moment { date, time, zone })
+    };
+    if let Some(month) = month_number(first) {
+        return moment(third, month, second).map(Reading::Clear);
+    }
+    if let Some(month) = month_number(second) {
+        return moment(third, month, first).map(Reading::Clear);
+    }
+    if separator == ' ' {
+        return None;
+    }
+    if first.len() >= 4 {
+        return moment(first, small_number(second)?, third).map(if separator == '-' {
+            Reading::Iso
+        } else {
+            Reading::Clear
+        });
+    }
+    match (moment(third, small_number(second)?, first), moment(third, small_number(first)?, second)) {
+        (Some(day_first), Some(month_first)) if day_first == month_first => Some(Reading::Clear(day_first)),
+        (Some(day_first), Some(month_first)) => Some(Reading::Either { day_first, month_first }),
+        (Some(moment), None) => Some(Reading::Ordered(DateOrder::DayFirst, moment)),
+        (None, moment) => moment.map(|moment| Reading::Ordered(DateOrder::MonthFirst, moment)),
+    }
+}
+
+fn small_number(text: &str) -> Option<u32> {
+    text.parse().ok().filter(|_| text.len() <= 2)
+}
+
+fn month_number(name: &str) -> Option<u32> {
+    name.parse::<Month>().ok().map(|month| month.number_from_month())
+}
+
+struct Cursor<'a>(&'a str);
+
+impl<'a> Cursor<'a> {
+    fn take(&mut self, any_of: &[char]) -> Option<char> {
+        let first = self.0.chars().next().filter(|first| any_of.contains(first))?;
+        self.0 = &self.0[first.len_utf8()..];
+        Some(first)
+    }
+
+    fn run(&mut self, belongs: fn(&u8) -> bool) -> Option<&'a str> {
+        let (run, rest) = self.0.split_at(self.0.bytes().take_while(belongs).count());
+        self.0 = rest;
+        (!run.is_empty()).then_some(run)
+    }
+
+    fn digits(&mut self) -> Option<&'a str> {
+        self.run(u8::is_ascii_digit)
+    }
+
+    fn part(&mut self) -> Option<&'a str> {
+        self.digits().or_else(|| self.run(u8::is_ascii_alphabetic))
+    }
+
+    fn time_and_zone(mut self) -> Option<(Option<NaiveTime>, Option<Zone>)> {
+        if self.0.is_empty() {
+            return Some((None, None));
+        }
+        self.take(&['T', ' '])?;
+        let hour = small_number(self.digits()?)?;
+        self.take(&[':'])?;
+        let minute = small_number(self.digits()?)?;
+        let second = if self.take(&[':']).is_some() { small_number(self.digits()?)? } else { 0 };
+        let fraction = if self.take(&['.', ',']).is_some() { self.digits()? } else { "0" };
+        let nanos = fraction.parse::<u32>().ok()? * 10_u32.pow(9_u32.checked_sub(fraction.len() as u32)?);
+        let rest = self.0.trim_start();
+        let (hour, rest) = match rest.split_at_checked(2).filter(|_| (1..=12).contains(&hour)) {
+            Some(("AM" | "am", rest)) => (hour % 12, rest.trim_start()),
+            Some(("PM" | "pm", rest)) => (hour % 12 + 12, rest.trim_start()),
+            _ => (hour, rest),
+        };
+        let zone = if rest.is_empty() { None } else { Some(Zone::parse(rest)?) };
+        Some((Some(NaiveTime::from_hms_nano_opt(hour, minute, second, nanos)?), zone))
+    }
+}

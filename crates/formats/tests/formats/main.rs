@@ -1,0 +1,11 @@
+//! Tests of reading and writing CSV and JSON, through the crate's public surface.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod csv_forms;
+mod json_forms;
+mod properties;
+mod round_trip;
+mod spark_reader;
+mod support;
+mod table_types;
