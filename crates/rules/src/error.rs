@@ -133,6 +133,14 @@ impl Error {
         self
     }
 
+    /// The same error under another class, where Spark reports it under that one.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_class(mut self, class: &'static str) -> Self {
+        self.0.class = class.into();
+        self
+    }
+
     /// What a caller can do about it.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

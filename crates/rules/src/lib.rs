@@ -4,6 +4,7 @@ pub mod alter;
 pub mod char_varchar;
 pub mod clustering;
 pub mod column_mapping;
+pub mod ddl;
 pub mod definition;
 pub mod dependents;
 pub mod diff;

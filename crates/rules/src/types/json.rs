@@ -1,6 +1,6 @@
 //! Schemas as the JSON that a table's log stores.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{DataType, MAX_TYPE_DEPTH, StructField, StructType};
@@ -8,6 +8,18 @@ use crate::error::{Error, Result};
 
 /// A struct adds three levels of JSON, and a field's metadata a few more.
 const MAX_JSON_DEPTH: usize = 3 * MAX_TYPE_DEPTH + 16;
+
+impl Serialize for StructType {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_json_value().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for StructType {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_json(&Value::deserialize(deserializer)?.to_string()).map_err(serde::de::Error::custom)
+    }
+}
 
 impl StructType {
     pub fn from_json(text: &str) -> Result<Self> {

@@ -7,7 +7,7 @@ mod options;
 
 pub use assign::Matching;
 pub use columns::ColumnFate;
-pub use options::{Idempotence, SaveMode, V1_OVERWRITE_MARKER, WriteOptions};
+pub use options::{Idempotence, SaveMode, V1_OVERWRITE_MARKER, WriteOptions, is_write_option};
 
 use crate::column_mapping::MAPPING_KEYS;
 use crate::definition::{Definition, MetadataChange, Rules, ensure_partitionable, update_metadata};

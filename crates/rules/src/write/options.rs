@@ -36,6 +36,11 @@ const LACKING: [&str; 9] = [
     "timestampAsOf",
 ];
 
+/// Whether a key is one that writes know, whether or not they implement it.
+pub fn is_write_option(key: &str) -> bool {
+    IMPLEMENTED.iter().chain(&LACKING).any(|known| known.eq_ignore_ascii_case(key))
+}
+
 /// What a write does when its table already exists.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum SaveMode {
