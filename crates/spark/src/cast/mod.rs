@@ -1,0 +1,144 @@
+//! Spark's cast: the only one that queries, writes and row changes use.
+
+mod allowed;
+mod by_name;
+mod value;
+
+use std::sync::Arc;
+
+pub use allowed::can_cast;
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray, new_null_array};
+use arrow::compute::{CastOptions, cast_with_options};
+use arrow::datatypes::DataType as Arrow;
+pub use by_name::{MissingFields, cast_by_name};
+use datafusion::logical_expr::{Expr, expr_fn};
+use siltstone_log::arrow_types::{from_arrow_type, to_arrow_type};
+use siltstone_rules::{DataType, Result};
+pub(crate) use value::Caster;
+
+use crate::coercion::{is_datetime, may_become_null};
+use crate::context::Context;
+use crate::errors::mismatch;
+use crate::kernel::{Behaviour, Kernel};
+use crate::typed::Typed;
+use crate::values::{Reader, build_array, decimal};
+
+/// Why a value is cast. It decides which casts there are, and what happens to a value that does not fit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum CastMode {
+    /// `CAST(value AS type)`.
+    Explicit,
+    /// Storing in a table's column. Text is not read as a number or a date.
+    TableInsert,
+    /// SET and INSERT in UPDATE and MERGE: an explicit cast, with an error class of its own for overflow.
+    Assignment,
+    /// `TRY_CAST`: a value that does not fit becomes NULL.
+    Try,
+}
+
+/// Casts an array of a canonical Arrow type. Lengths of CHAR and VARCHAR are not checked here.
+pub fn cast_array(array: &ArrayRef, to: &DataType, mode: CastMode, context: &Context) -> Result<ArrayRef> {
+    if array.data_type() == &to_arrow_type(to) {
+        return Ok(array.clone());
+    }
+    let (from, to) = (from_arrow_type(array.data_type())?, without_lengths(to));
+    ensure_castable(&from, &to, mode)?;
+    convert(array, &from, &to, Caster { mode, zone: context.zone() })
+}
+
+pub(crate) fn cast_expression(value: Typed, to: &DataType, mode: CastMode, context: &Context) -> Result<Typed> {
+    if &value.data_type == to {
+        return Ok(value);
+    }
+    let (from, to) = (without_lengths(&value.data_type), without_lengths(to));
+    ensure_castable(&from, &to, mode)?;
+    let nullable = value.nullable || mode == CastMode::Try || may_become_null(&from, &to);
+    let is_native = widens_exactly(&from, &to) && !matches!(value.expr, Expr::Literal(..));
+    let cast = if to_arrow_type(&from) == to_arrow_type(&to) && !to.contains(&crate::coercion::is_interval) {
+        Typed::new(value.expr, to)
+    } else if is_native {
+        Typed::new(expr_fn::cast(value.expr, to_arrow_type(&to)), to)
+    } else {
+        let caster = Caster { mode, zone: context.zone() };
+        let behaviour = if mode == CastMode::Try || never_fails(&from, &to) { Behaviour::Total } else { Behaviour::Fallible };
+        let kernel = Kernel::new("cast", to.clone(), behaviour, move |inputs, _| convert(&inputs[0].array, &from, &to, caster));
+        kernel.variant(caster).call(vec![value])
+    };
+    Ok(cast.nullable_if(nullable))
+}
+
+fn without_lengths(data_type: &DataType) -> DataType {
+    data_type.map_leaves(&|leaf| if leaf.is_string() { DataType::String } else { leaf.clone() })
+}
+
+fn ensure_castable(from: &DataType, to: &DataType, mode: CastMode) -> Result<()> {
+    if can_cast(from, to, mode) {
+        return Ok(());
+    }
+    let error = mismatch("CAST_WITHOUT_SUGGESTION", format!("{from} cannot be cast to {to}"));
+    Err(match (from, to) {
+        _ if can_cast(from, to, CastMode::Explicit) => error.with_help(format!("write CAST(... AS {to}) to ask for it")),
+        (DataType::Date, _) if to.is_numeric() => error.with_help("unix_date() gives the days since 1970"),
+        (_, DataType::Date) if from.is_numeric() => error.with_help("date_from_unix_date() takes the days since 1970"),
+        _ => error,
+    })
+}
+
+/// The casts on which DataFusion agrees with Spark, and which it can see through to skip files.
+fn widens_exactly(from: &DataType, to: &DataType) -> bool {
+    use DataType::{Byte, Double, Float, Integer, Long, Short};
+    matches!((from, to), (Byte, Short) | (Byte | Short, Integer) | (Byte | Short | Integer, Long | Double) | (Float, Double))
+}
+
+fn never_fails(from: &DataType, to: &DataType) -> bool {
+    match (from, to) {
+        (DataType::Null, _) | (_, DataType::String) => true,
+        (_, DataType::Decimal { .. }) => !may_become_null(from, to),
+        _ => (from.is_numeric() && to.is_floating()) || (is_datetime(from) && is_datetime(to)) || widens_exactly(from, to),
+    }
+}
+
+fn convert(array: &ArrayRef, from: &DataType, to: &DataType, caster: Caster) -> Result<ArrayRef> {
+    let target = to_arrow_type(to);
+    if let Some(converted) = convert_whole(array, from, to, &target, caster) {
+        return Ok(converted);
+    }
+    let reader = Reader::new(array)?;
+    let values = (0..array.len()).map(|row| caster.cast(reader.get(row), from, to));
+    build_array(values.collect::<Result<_>>()?, &target)
+}
+
+/// The cast by Arrow's kernels, where they give Spark's answer. A value that does not fit gives nothing: it may be
+/// hidden under a NULL, and going row by row will tell.
+fn convert_whole(array: &ArrayRef, from: &DataType, to: &DataType, target: &Arrow, caster: Caster) -> Option<ArrayRef> {
+    let strictly = Caster { mode: CastMode::Explicit, ..caster };
+    match (from, to, target) {
+        _ if from == to => Some(array.clone()),
+        (DataType::Null, ..) => Some(new_null_array(target, array.len())),
+        (DataType::Struct(from), DataType::Struct(to), Arrow::Struct(fields)) => {
+            let types = from.fields.iter().zip(&to.fields);
+            let columns = array.as_struct().columns().iter().zip(types);
+            let columns = columns.map(|(column, (from, to))| convert(column, &from.data_type, &to.data_type, strictly).ok());
+            let columns = columns.collect::<Option<_>>()?;
+            let whole = StructArray::try_new_with_length(fields.clone(), columns, array.nulls().cloned(), array.len());
+            Some(Arc::new(whole.ok()?))
+        }
+        (DataType::Array { element: from, .. }, DataType::Array { element: to, .. }, Arrow::List(field)) => {
+            let list = array.as_list_opt::<i32>()?;
+            let items = convert(list.values(), from, to, strictly).ok()?;
+            Some(Arc::new(ListArray::try_new(field.clone(), list.offsets().clone(), items, list.nulls().cloned()).ok()?))
+        }
+        _ if arrow_agrees(from, to) => cast_with_options(array, target, &CastOptions { safe: false, ..Default::default() }).ok(),
+        _ => None,
+    }
+}
+
+fn arrow_agrees(from: &DataType, to: &DataType) -> bool {
+    match (from, to) {
+        (DataType::Decimal { .. }, DataType::Decimal { .. }) => decimal::scale_of(from) <= decimal::scale_of(to),
+        (DataType::Decimal { .. }, _) => false,
+        (DataType::String, _) => to == &DataType::Binary,
+        _ if from.is_integral() => to.is_numeric() || to.is_string(),
+        _ => from.is_floating() && (to.is_floating() || to.is_integral()),
+    }
+}

@@ -1,0 +1,116 @@
+//! Which type two values meet in, and which casts Spark adds unasked, with ANSI on.
+
+use siltstone_rules::names::same_name;
+use siltstone_rules::{DataType, Result, StructField};
+
+use crate::cast::{CastMode, can_cast};
+use crate::context::Context;
+use crate::errors::mismatch;
+use crate::time::interval::counts_months;
+use crate::typed::Typed;
+use crate::values::decimal;
+
+/// The type to which Spark casts two values that it compares, or puts in one column.
+pub fn common_type(left: &DataType, right: &DataType) -> Option<DataType> {
+    use DataType::{Array, Decimal, Double, Interval, Long, Map, Null, String, Struct};
+    Some(match (left, right) {
+        _ if left == right => left.clone(),
+        (Null, other) | (other, Null) => other.clone(),
+        _ if left.is_string() && right.is_string() => String,
+        _ if left.is_integral() && right.is_integral() => wider(left, right),
+        _ if left.is_numeric() && right.is_numeric() => match (decimal::shape(left), decimal::shape(right)) {
+            (Some((p1, s1)), Some((p2, s2))) => {
+                let scale = s1.max(s2);
+                decimal::keeping_whole_digits((p1 - s1).max(p2 - s2) + scale, scale, 0)
+            }
+            _ => Double,
+        },
+        _ if is_datetime(left) && is_datetime(right) => wider(left, right),
+        (Interval { first: a, last: b }, Interval { first: c, last: d }) if counts_months(left) == counts_months(right) => {
+            Interval { first: *a.min(c), last: *b.max(d) }
+        }
+        (String, other) | (other, String) => match other {
+            _ if other.is_integral() => Long,
+            Decimal { .. } | DataType::Float => Double,
+            Interval { .. } | DataType::CalendarInterval => return None,
+            _ if other.is_nested() => return None,
+            _ => other.clone(),
+        },
+        (Array { element: a, contains_null: x }, Array { element: b, contains_null: y }) => {
+            Array { element: Box::new(common_type(a, b)?), contains_null: *x || *y }
+        }
+        (Map { key: k, value: a, value_contains_null: x }, Map { key: l, value: b, value_contains_null: y }) => {
+            let key = common_type(k, l).filter(|key| !may_become_null(k, key) && !may_become_null(l, key))?;
+            Map { key: Box::new(key), value: Box::new(common_type(a, b)?), value_contains_null: *x || *y }
+        }
+        (Struct(a), Struct(b)) if a.fields.len() == b.fields.len() => {
+            let field = |(a, b): (&StructField, &StructField)| {
+                let data_type = common_type(&a.data_type, &b.data_type).filter(|_| same_name(&a.name, &b.name))?;
+                Some(StructField { nullable: a.nullable || b.nullable, ..StructField::new(&a.name, data_type) })
+            };
+            Struct(a.fields.iter().zip(&b.fields).map(field).collect::<Option<_>>()?)
+        }
+        _ => return None,
+    })
+}
+
+/// Whether Spark declares the result of a cast nullable even where its input is not.
+pub(crate) fn may_become_null(from: &DataType, to: &DataType) -> bool {
+    match (from, to) {
+        _ if from == to || from == &DataType::Null => false,
+        (DataType::Variant, _) => true,
+        (DataType::String, _) => !matches!(to, DataType::Binary),
+        (_, DataType::String) => false,
+        (_, DataType::Decimal { precision, scale }) => {
+            decimal::shape(from).is_none_or(|(p, s)| p - s + u8::from(s > *scale) > precision - scale)
+        }
+        (DataType::Timestamp, DataType::Byte | DataType::Short | DataType::Integer) => true,
+        (DataType::Float | DataType::Double, DataType::Timestamp) => true,
+        _ => from.is_numeric() && !from.is_integral() && to.is_integral(),
+    }
+}
+
+pub(crate) fn is_datetime(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Date | DataType::Timestamp | DataType::TimestampNtz)
+}
+
+pub(crate) fn is_interval(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Interval { .. } | DataType::CalendarInterval)
+}
+
+/// Whether values of the type can be compared and sorted.
+pub(crate) fn is_orderable(data_type: &DataType) -> bool {
+    !data_type.contains(&|inner| matches!(inner, DataType::Map { .. } | DataType::Variant | DataType::CalendarInterval))
+}
+
+/// The later of two integer types, or of two datetime types, in Spark's order of precedence.
+fn wider(left: &DataType, right: &DataType) -> DataType {
+    let rank = |data_type: &DataType| match data_type {
+        DataType::Byte | DataType::Date => 0,
+        DataType::Short | DataType::TimestampNtz => 1,
+        DataType::Integer => 2,
+        _ => 3,
+    };
+    if rank(left) < rank(right) { right.clone() } else { left.clone() }
+}
+
+/// Whether a function that wants `to` takes a value of `from`.
+pub(crate) fn casts_implicitly(from: &DataType, to: &DataType) -> bool {
+    can_cast(from, to, CastMode::TableInsert) || (from.is_string() && !to.is_nested() && !is_interval(to))
+}
+
+pub(crate) fn common_type_of<'a>(types: impl IntoIterator<Item = &'a DataType>, user: &str) -> Result<DataType> {
+    types.into_iter().try_fold(DataType::Null, |common, next| {
+        common_type(&common, next).ok_or_else(|| {
+            mismatch("DATA_DIFF_TYPES", format!("{user} needs values of one type, and got {common} and {next}"))
+                .with_help("cast them to one type")
+        })
+    })
+}
+
+/// The values cast to their common type, and that type. `user` names what needs them so.
+pub(crate) fn unify(values: Vec<Typed>, user: &str, context: &Context) -> Result<(Vec<Typed>, DataType)> {
+    let common = common_type_of(values.iter().map(|value| &value.data_type), user)?;
+    let values = values.into_iter().map(|value| value.converted(&common, context)).collect::<Result<_>>()?;
+    Ok((values, common))
+}

@@ -1,0 +1,34 @@
+//! What an expression may depend on besides its input.
+
+use siltstone_rules::{Result, Settings};
+
+use crate::time::Zone;
+
+/// The session's time zone, and the moment that is "now" for a whole statement.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Context {
+    zone: Zone,
+    now: i64,
+}
+
+impl Context {
+    /// The context of a statement that starts now.
+    pub fn new(settings: &Settings) -> Result<Self> {
+        Ok(Self { zone: Zone::parse(settings.time_zone())?, ..Self::default() })
+    }
+
+    pub fn zone(&self) -> Zone {
+        self.zone
+    }
+
+    /// Microseconds since 1970.
+    pub fn now(&self) -> i64 {
+        self.now
+    }
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self { zone: Zone::UTC, now: chrono::Utc::now().timestamp_micros() }
+    }
+}

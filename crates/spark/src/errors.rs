@@ -1,0 +1,72 @@
+//! The errors that several parts of the planner raise, under Spark's classes.
+
+use std::fmt::Display;
+
+use datafusion::error::DataFusionError;
+use siltstone_rules::{Error, ErrorKind};
+
+/// Our error for one of DataFusion's. One of ours that travelled through it comes back unchanged.
+pub fn engine_error(error: DataFusionError) -> Error {
+    match error.find_root() {
+        DataFusionError::NotImplemented(reason) => Error::unsupported(format!("this query cannot be run: {reason}")),
+        DataFusionError::Execution(reason) if reason.contains("Scalar subquery returned more than one row") => {
+            Error::invalid_data("SCALAR_SUBQUERY_TOO_MANY_ROWS", "a subquery used as a value gave more than one row")
+        }
+        DataFusionError::Plan(reason) if reason.to_lowercase().contains("subquery") => {
+            Error::unsupported(format!("this subquery cannot be run: {reason}")).with_help("rewrite it as a join")
+        }
+        _ => Error::wrap(error),
+    }
+}
+
+/// Carries one of our errors through DataFusion, for [`engine_error`] to find again.
+pub fn external(error: Error) -> DataFusionError {
+    DataFusionError::External(Box::new(error))
+}
+
+/// For results of DataFusion's plan builders.
+pub(crate) trait Planned<T> {
+    fn planned(self) -> Result<T, Error>;
+}
+
+impl<T> Planned<T> for Result<T, DataFusionError> {
+    fn planned(self) -> Result<T, Error> {
+        self.map_err(engine_error)
+    }
+}
+
+/// Types that do not fit an operator or a function.
+pub(crate) fn mismatch(subclass: &str, message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Refused, format!("DATATYPE_MISMATCH.{subclass}"), message)
+}
+
+pub(crate) fn overflow(what: impl Display) -> Error {
+    Error::invalid_data("ARITHMETIC_OVERFLOW", format!("{what} does not fit its type"))
+        .with_help("cast an operand to a wider type, or use try_add, try_subtract or try_multiply to get NULL")
+}
+
+pub(crate) fn datetime_overflow() -> Error {
+    Error::invalid_data("DATETIME_OVERFLOW", "the result lies outside the range of dates and timestamps")
+}
+
+pub(crate) fn bad_parameter(function: &str, reason: impl Display) -> Error {
+    Error::invalid_data("INVALID_PARAMETER_VALUE", format!("{function}: {reason}"))
+}
+
+pub(crate) fn result_too_large() -> Error {
+    Error::invalid_data("COLLECTION_SIZE_LIMIT_EXCEEDED", "a result is too large to hold in one batch of rows")
+}
+
+/// SQL that Spark has, or may have, and this planner lacks.
+pub(crate) fn not_supported(what: impl Display) -> Error {
+    Error::unsupported(format!("{} is not supported", shortened(&what.to_string())))
+}
+
+/// Text that is cut to a length that fits in a message.
+pub(crate) fn shortened(text: &str) -> String {
+    const LONGEST: usize = 200;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,109 @@
+//! Arithmetic on dates, timestamps and intervals.
+
+use siltstone_rules::{DataType, Error, IntervalUnit, Result};
+
+use super::arithmetic::Operation::{self, Add, Divide, Multiply, Quotient, Subtract};
+use crate::coercion::{common_type, is_datetime, is_interval};
+use crate::context::Context;
+use crate::errors::{datetime_overflow, overflow};
+use crate::kernel::row_by_row;
+use crate::time::interval::{DAY_TO_SECOND, DAYS, YEAR_TO_MONTH, counts_months};
+use crate::time::{DAY, Zone, add_calendar, add_months};
+use crate::typed::Typed;
+use crate::values::Value;
+use crate::values::decimal::{self, Exact, Rounding};
+
+pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &Context) -> Result<Typed> {
+    use DataType::{Date, Interval, Null, String, Timestamp};
+    let unfit = operation.unfit(&left.data_type, &right.data_type);
+    let is_days = |kind: &DataType| kind.is_integral() && *kind != DataType::Long;
+    let is_factor = |kind: &DataType| kind.is_numeric() || matches!(kind, String | Null);
+    let sign = if operation == Subtract { -1 } else { 1 };
+    match (operation, &left.data_type.clone(), &right.data_type.clone()) {
+        (Add, a, b) if !is_datetime(a) && (is_datetime(b) || (is_interval(a) && *b == String)) => apply(Add, right, left, context),
+        (Multiply, a, Interval { .. }) if is_factor(a) => apply(Multiply, right, left, context),
+        (Add | Subtract, Date, b) if is_days(b) || (operation == Add && matches!(b, String | Null)) => {
+            let days = right.converted(&DataType::Integer, context)?;
+            Ok(row_by_row(operation.symbol(), vec![left, days], Date, move |v| date(Some(v[0].int() + sign * v[1].int()))))
+        }
+        (Add | Subtract, String, b) if is_interval(b) => {
+            shift(left.converted(&Timestamp, context)?, right, sign, context)?.converted(&String, context)
+        }
+        (Add | Subtract, a, b) if is_datetime(a) && is_interval(b) => shift(left, right, sign, context),
+        (Subtract, a, b) if is_datetime(a) || is_datetime(b) => {
+            let common = common_type(a, b).filter(is_datetime).ok_or(unfit)?;
+            let pair = vec![left.converted(&common, context)?, right.converted(&common, context)?];
+            let (zone, step, result) = match common {
+                Date => (Zone::UTC, DAY, DAYS),
+                Timestamp => (context.zone(), 1, DAY_TO_SECOND),
+                _ => (Zone::UTC, 1, DAY_TO_SECOND),
+            };
+            Ok(row_by_row(&format!("difference in {zone:?}"), pair, result, move |v| {
+                let apart = zone.to_local(v[0].int()).checked_sub(zone.to_local(v[1].int()));
+                apart.and_then(|apart| apart.checked_mul(step)).map(Value::Int).ok_or_else(|| overflow("a difference"))
+            }))
+        }
+        (Add | Subtract | Quotient, a @ (Interval { .. } | Null), b @ (Interval { .. } | Null)) => {
+            let common = common_type(a, b).ok_or(unfit)?;
+            let pair = vec![left.converted(&common, context)?, right.converted(&common, context)?];
+            let result = if operation == Quotient { DataType::Long } else { common };
+            Ok(row_by_row(operation.symbol(), pair, result.clone(), move |v| {
+                let (a, b) = (v[0].unscaled(), v[1].unscaled());
+                let exact = if operation == Quotient { a.checked_div(b).ok_or_else(|| operation.by_zero())? } else { a + i128::from(sign) * b };
+                Value::integer(exact, &result).ok_or_else(interval_overflow)
+            }))
+        }
+        (Multiply | Divide, a @ Interval { .. }, b) if is_factor(b) => {
+            let factor = if b.is_numeric() { right } else { right.converted(&DataType::Double, context)? };
+            Ok(scale(operation, left, factor, if counts_months(a) { YEAR_TO_MONTH } else { DAY_TO_SECOND }))
+        }
+        _ => Err(unfit),
+    }
+}
+
+pub(crate) fn date(days: Option<i64>) -> Result<Value> {
+    days.and_then(|days| Value::integer(days.into(), &DataType::Date)).ok_or_else(datetime_overflow)
+}
+
+fn interval_overflow() -> Error {
+    Error::invalid_data("INTERVAL_ARITHMETIC_OVERFLOW", "the result does not fit an interval")
+}
+
+/// Months and whole days move the wall clock, and the rest is elapsed time.
+fn shift(moment: Typed, span: Typed, sign: i64, context: &Context) -> Result<Typed> {
+    let by_months = counts_months(&span.data_type);
+    let keeps_date = by_months || !matches!(span.data_type, DataType::Interval { last, .. } if last != IntervalUnit::Day);
+    let moment = if moment.data_type == DataType::Date && !keeps_date { moment.converted(&DataType::Timestamp, context)? } else { moment };
+    let result = moment.data_type.clone();
+    let zone = if result == DataType::Timestamp { context.zone() } else { Zone::UTC };
+    Ok(row_by_row(&format!("shift by {sign} in {zone:?}"), vec![moment, span], result.clone(), move |v| {
+        let (months, days, micros) = match &v[1] {
+            Value::Calendar(span) => (span.months.into(), span.days.into(), span.nanoseconds / 1000),
+            span if by_months => (span.int(), 0, 0),
+            span => (0, span.int() / DAY, span.int() % DAY),
+        };
+        if result == DataType::Date {
+            return date(add_months(v[0].int(), sign * months).map(|moved| moved + sign * (days + micros / DAY)));
+        }
+        let moved = zone.change_local(v[0].int(), |local| add_calendar(local, sign * months, sign * days));
+        moved.and_then(|moved| moved.checked_add(sign * micros)).map(Value::Int).ok_or_else(datetime_overflow)
+    }))
+}
+
+fn scale(operation: Operation, span: Typed, factor: Typed, result: DataType) -> Typed {
+    let (is_float, places) = (factor.data_type.is_floating(), decimal::scale_of(&factor.data_type));
+    row_by_row(operation.symbol(), vec![span, factor], result.clone(), move |v| {
+        if operation == Divide && v[1].unscaled() == 0 && v[1].float() == 0.0 {
+            return Err(Error::invalid_data("INTERVAL_DIVIDED_BY_ZERO", "division by zero").with_help("try_divide gives NULL for it"));
+        }
+        let amount = if is_float {
+            let (span, factor) = (v[0].int() as f64, v[1].float());
+            Exact::from_float(if operation == Divide { span / factor } else { span * factor })
+                .and_then(|exact| exact.to_integer(Rounding::HalfUp).map(i128::from))
+        } else {
+            let whole = DataType::Decimal { precision: decimal::MAX_PRECISION, scale: 0 };
+            operation.on_exact(Exact::new(v[0].unscaled(), 0), Exact::new(v[1].unscaled(), places), &whole).ok().map(|it| it.unscaled())
+        };
+        amount.and_then(|amount| Value::integer(amount, &result)).ok_or_else(interval_overflow)
+    })
+}

@@ -1,0 +1,156 @@
+//! One call of a scalar function while it is planned.
+
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::Field;
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::{ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF};
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_rules::{DataType, Error, Result};
+
+use crate::coercion::{casts_implicitly, unify};
+use crate::context::Context;
+use crate::errors::{Planned, bad_parameter, mismatch};
+use crate::expression::Binder;
+use crate::kernel::{Behaviour, Input, Kernel, each_row};
+use crate::time::Zone;
+use crate::typed::Typed;
+use crate::values::Value;
+
+pub(super) struct Call<'a> {
+    pub binder: &'a Binder<'a>,
+    pub name: &'a str,
+    pub arguments: Vec<Typed>,
+}
+
+impl Call<'_> {
+    pub fn context(&self) -> &Context {
+        self.binder.context()
+    }
+
+    pub fn zone(&self) -> Zone {
+        self.context().zone()
+    }
+
+    pub fn count(&self) -> usize {
+        self.arguments.len()
+    }
+
+    pub fn type_of(&self, position: usize) -> DataType {
+        self.arguments.get(position).map_or(DataType::Null, |argument| argument.data_type.clone())
+    }
+
+    pub fn get(&self, position: usize) -> Typed {
+        self.arguments[position].clone()
+    }
+
+    pub fn unexpected(&self, position: usize, wanted: impl std::fmt::Display) -> Error {
+        let message = format!("argument {} of {} must be {wanted}, and is {}", position + 1, self.name, self.type_of(position));
+        mismatch("UNEXPECTED_INPUT_TYPE", message)
+    }
+
+    /// Casts one argument, if it is there, as Spark does without being asked.
+    pub fn cast_one(mut self, position: usize, to: &DataType) -> Result<Self> {
+        let Some(argument) = self.arguments.get(position) else { return Ok(self) };
+        if !casts_implicitly(&argument.data_type, to) {
+            return Err(self.unexpected(position, to));
+        }
+        self.arguments[position] = argument.clone().converted(to, self.context())?;
+        Ok(self)
+    }
+
+    /// Casts each argument to its type. The last type also serves for all further arguments.
+    pub fn cast(self, types: &[DataType]) -> Result<Self> {
+        let wanted = types.iter().chain(types.last().into_iter().cycle()).take(self.count());
+        wanted.enumerate().try_fold(self, |call, (position, to)| call.cast_one(position, to))
+    }
+
+    /// Casts all arguments to one type.
+    pub fn unified(self) -> Result<(Self, DataType)> {
+        let (arguments, common) = unify(self.arguments, self.name, self.binder.context())?;
+        Ok((Self { arguments, ..self }, common))
+    }
+
+    /// Adds an argument that was left out.
+    pub fn or_default(mut self, position: usize, value: Typed) -> Self {
+        if self.count() == position {
+            self.arguments.push(value);
+        }
+        self
+    }
+
+    /// An argument that must be the same for all rows.
+    pub fn constant(&self, position: usize) -> Result<Value> {
+        self.arguments.get(position).and_then(Typed::value).ok_or_else(|| {
+            mismatch("NON_FOLDABLE_INPUT", format!("argument {} of {} must be a constant", position + 1, self.name))
+        })
+    }
+
+    /// The type of the items of an array argument.
+    pub fn element(&self, position: usize) -> Result<DataType> {
+        match self.type_of(position) {
+            DataType::Array { element, .. } => Ok(*element),
+            _ => Err(self.unexpected(position, "an ARRAY")),
+        }
+    }
+
+    /// The key and value types of a map argument.
+    pub fn entry(&self, position: usize) -> Result<(DataType, DataType)> {
+        match self.type_of(position) {
+            DataType::Map { key, value, .. } => Ok((*key, *value)),
+            _ => Err(self.unexpected(position, "a MAP")),
+        }
+    }
+
+    pub fn columns(
+        self,
+        result: DataType,
+        behaviour: Behaviour,
+        body: impl Fn(&[Input], usize) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Result<Typed> {
+        Ok(Kernel::new(self.name, result, behaviour, body).variant(self.zone()).call(self.arguments))
+    }
+
+    /// Computes row by row, and sees NULL arguments.
+    pub fn with_nulls(self, result: DataType, body: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static) -> Result<Typed> {
+        let arrow = to_arrow_type(&result);
+        self.columns(result, Behaviour::Fallible, move |inputs, rows| each_row(inputs, rows, &arrow, &body))
+    }
+
+    /// Computes row by row. The result is NULL where an argument is.
+    pub fn fallible(self, result: DataType, body: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static) -> Result<Typed> {
+        self.with_nulls(result, move |values| if values.iter().any(Value::is_null) { Ok(Value::Null) } else { body(values) })
+    }
+
+    /// Like `fallible`, for a function that has an answer for every value.
+    pub fn total<V: Into<Value>>(self, result: DataType, body: impl Fn(&[Value]) -> V + Send + Sync + 'static) -> Result<Typed> {
+        let arrow = to_arrow_type(&result);
+        let strict = move |values: &[Value]| Ok(if values.iter().any(Value::is_null) { Value::Null } else { body(values).into() });
+        self.columns(result, Behaviour::Total, move |inputs, rows| each_row(inputs, rows, &arrow, &strict))
+    }
+
+    /// Like `total`, for a function that may give NULL for other values too.
+    pub fn partial<V: Into<Value>>(self, result: DataType, body: impl Fn(&[Value]) -> V + Send + Sync + 'static) -> Result<Typed> {
+        Ok(self.total(result, body)?.nullable_if(true))
+    }
+
+    /// A function of DataFusion's that has Spark's meaning for these argument types.
+    pub fn borrowed(self, function: Arc<ScalarUDF>, result: DataType) -> Result<Typed> {
+        let (name, arrow, config) = (self.name.to_owned(), to_arrow_type(&result), Arc::default());
+        self.columns(result, Behaviour::Fallible, move |inputs, rows| {
+            let argument = |input: &Input| match input.is_constant {
+                true => ScalarValue::try_from_array(&input.array, 0).map(ColumnarValue::Scalar),
+                false => Ok(ColumnarValue::Array(input.array.clone())),
+            };
+            let field = |input: &Input| Arc::new(Field::new("", input.array.data_type().clone(), true));
+            let arg_fields: Vec<_> = inputs.iter().map(field).collect();
+            let described = ReturnFieldArgs { arg_fields: &arg_fields, scalar_arguments: &vec![None; inputs.len()] };
+            let return_field = function.return_field_from_args(described).planned()?;
+            let args = inputs.iter().map(argument).collect::<Result<_, _>>().planned()?;
+            let call = ScalarFunctionArgs { args, arg_fields, number_rows: rows, return_field, config_options: Arc::clone(&config) };
+            let values = function.invoke_with_args(call).and_then(|values| values.into_array(rows));
+            arrow::compute::cast(&values.map_err(|error| bad_parameter(&name, error.message()))?, &arrow).map_err(Error::wrap)
+        })
+    }
+}

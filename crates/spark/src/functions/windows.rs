@@ -1,0 +1,115 @@
+//! Window functions, and aggregates over windows.
+
+use datafusion::common::ScalarValue;
+use datafusion::functions_window::{cume_dist, lead_lag, nth_value, ntile, rank, row_number};
+use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment, WindowFunction, WindowFunctionParams};
+use datafusion::logical_expr::{Expr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, expr_fn};
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_rules::DataType::{self, Double, Integer, Long};
+use siltstone_rules::names::same_name;
+use siltstone_rules::{Error, Result};
+use sqlparser::ast::{self, NamedWindowExpr, WindowType};
+
+use super::{Call, aggregates, ensure_count, plain_argument, written_arguments};
+use crate::errors::not_supported;
+use crate::expression::comparison::comparable;
+use crate::expression::{Binder, Clause};
+use crate::query::sort_key;
+use crate::typed::Typed;
+
+pub(super) const NAMES: &str = "row_number rank dense_rank percent_rank cume_dist ntile lag lead nth_value";
+
+pub(super) fn exists(name: &str) -> bool {
+    NAMES.split(' ').any(|known| known == name)
+}
+
+pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Result<Typed> {
+    let Some(clause) = binder.clause.filter(|_| !binder.inside_aggregate.get()) else {
+        return Err(Error::refused("UNSUPPORTED_EXPR_FOR_OPERATOR", format!("the window function {name} is not allowed here")));
+    };
+    let window = window(binder, specification(function, clause)?)?;
+    let lift = |fun, params, data_type: &DataType| {
+        binder.lift(&clause.lifted.windows, Expr::WindowFunction(Box::new(WindowFunction { fun, params })), data_type)
+    };
+    let is_positional = matches!(name, "first" | "first_value" | "last" | "last_value");
+    if aggregates::exists(name) && !is_positional {
+        return aggregates::plan(binder, name, function, &|AggregateFunction { func, params }, data_type| {
+            let params = WindowFunctionParams { args: params.args, filter: params.filter, distinct: params.distinct, ..window.clone() };
+            Ok(lift(WindowFunctionDefinition::AggregateUDF(func), params, data_type))
+        });
+    }
+    let written = written_arguments(function).iter().map(plain_argument).collect::<Result<Vec<_>>>()?;
+    let c = Call { binder, name, arguments: binder.bind_all(written)? };
+    let own = c.type_of(0);
+    let (implementation, counts, result) = match name {
+        "row_number" => (row_number::row_number_udwf(), (0, 0), Integer),
+        "rank" => (rank::rank_udwf(), (0, 0), Integer),
+        "dense_rank" => (rank::dense_rank_udwf(), (0, 0), Integer),
+        "percent_rank" => (rank::percent_rank_udwf(), (0, 0), Double),
+        "cume_dist" => (cume_dist::cume_dist_udwf(), (0, 0), Double),
+        "ntile" => (ntile::ntile_udwf(), (1, 1), Integer),
+        "lag" => (lead_lag::lag_udwf(), (1, 3), own.clone()),
+        "lead" => (lead_lag::lead_udwf(), (1, 3), own.clone()),
+        "nth_value" => (nth_value::nth_value_udwf(), (2, 2), own.clone()),
+        "first" | "first_value" => (nth_value::first_value_udwf(), (1, 1), own.clone()),
+        "last" | "last_value" => (nth_value::last_value_udwf(), (1, 1), own.clone()),
+        _ => return Err(Error::refused("UNSUPPORTED_EXPR_FOR_WINDOW", format!("{name} is no window function"))),
+    };
+    ensure_count(name, c.count(), counts.0, counts.1)?;
+    if window.order_by.is_empty() && !is_positional {
+        return Err(Error::refused("WINDOW_FUNCTION_FRAME_NOT_ORDERED", format!("{name} needs ORDER BY in its window")));
+    }
+    let c = c.cast(&[own.clone(), Long, own])?;
+    (1..c.count()).try_for_each(|position| c.constant(position).map(drop))?;
+    let is_numbering = counts.1 == 0 || name == "ntile";
+    let null_treatment = (function.null_treatment == Some(ast::NullTreatment::IgnoreNulls)).then_some(NullTreatment::IgnoreNulls);
+    let params = WindowFunctionParams { args: c.arguments.into_iter().map(|one| one.expr).collect(), null_treatment, ..window };
+    let column = lift(WindowFunctionDefinition::WindowUDF(implementation), params, &result);
+    if !is_numbering {
+        return Ok(Typed::new(column, result));
+    }
+    let number = Typed::new(expr_fn::cast(column, to_arrow_type(&result)), result).nullable_if(false);
+    binder.environment.statement.note_opaque(&number);
+    Ok(number)
+}
+
+fn specification<'a>(function: &'a ast::Function, clause: Clause<'a>) -> Result<&'a ast::WindowSpec> {
+    let name = match &function.over {
+        Some(WindowType::WindowSpec(written)) if written.window_name.is_none() => return Ok(written),
+        Some(WindowType::NamedWindow(name)) => &name.value,
+        _ => return Err(not_supported("a window that extends another")),
+    };
+    match clause.named_windows.iter().find(|definition| same_name(&definition.0.value, name)) {
+        Some(ast::NamedWindowDefinition(_, NamedWindowExpr::WindowSpec(written))) => Ok(written),
+        _ => Err(Error::refused("MISSING_WINDOW_SPECIFICATION", format!("there is no window {name}"))),
+    }
+}
+
+fn window(binder: &Binder, written: &ast::WindowSpec) -> Result<WindowFunctionParams> {
+    let partition_by = binder.bind_all(&written.partition_by)?.into_iter().map(|key| comparable(key).expr).collect();
+    let order_by = written.order_by.iter().map(|key| sort_key(binder.bind(&key.expr)?, &key.options)).collect::<Result<Vec<_>>>()?;
+    let window_frame = match &written.window_frame {
+        None => WindowFrame::new((!order_by.is_empty()).then_some(false)),
+        Some(frame) => {
+            let by_rows = frame.units == ast::WindowFrameUnits::Rows;
+            let bound = |written: &ast::WindowFrameBound| {
+                let distance = |amount: &Option<Box<ast::Expr>>| match amount.as_ref().map(|amount| binder.bind(amount)?.evaluate()).transpose()? {
+                    None => Ok(ScalarValue::UInt64(None)),
+                    Some(amount) => match amount.integer().and_then(|amount| u64::try_from(amount).ok()) {
+                        Some(amount) if by_rows => Ok(ScalarValue::UInt64(Some(amount))),
+                        Some(amount) => Ok(ScalarValue::Utf8(Some(amount.to_string()))),
+                        None => Err(not_supported("a frame whose bounds are not counts")),
+                    },
+                };
+                Ok::<_, Error>(match written {
+                    ast::WindowFrameBound::CurrentRow => WindowFrameBound::CurrentRow,
+                    ast::WindowFrameBound::Preceding(amount) => WindowFrameBound::Preceding(distance(amount)?),
+                    ast::WindowFrameBound::Following(amount) => WindowFrameBound::Following(distance(amount)?),
+                })
+            };
+            let units = if by_rows || order_by.is_empty() { WindowFrameUnits::Rows } else { WindowFrameUnits::Range };
+            WindowFrame::new_bounds(units, bound(&frame.start_bound)?, frame.end_bound.as_ref().map_or(Ok(WindowFrameBound::CurrentRow), bound)?)
+        }
+    };
+    Ok(WindowFunctionParams { args: Vec::new(), partition_by, order_by, window_frame, filter: None, null_treatment: None, distinct: false })
+}

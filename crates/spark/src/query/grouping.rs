@@ -1,0 +1,55 @@
+//! GROUP BY: the aggregation, and the expressions above it.
+
+use std::sync::Arc;
+
+use datafusion::common::Column;
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan};
+use siltstone_rules::{Error, Result};
+
+use crate::errors::Planned;
+use crate::expression::comparison::{comparable, ensure_orderable};
+use crate::planner::Statement;
+use crate::scope::Scope;
+use crate::typed::Typed;
+
+pub(super) struct Grouping<'a> {
+    input: &'a Scope,
+    /// Each key as the query wrote it, as it is grouped by, and the name of the column that holds it.
+    keys: Vec<(Expr, Expr, String)>,
+}
+
+impl<'a> Grouping<'a> {
+    pub fn new(input: &'a Scope, written: Vec<Typed>, statement: &Statement) -> Result<Self> {
+        let mut keys: Vec<(Expr, Expr, String)> = Vec::new();
+        for key in written {
+            ensure_orderable(&key.data_type, "GROUP BY")?;
+            if !keys.iter().any(|(known, ..)| *known == key.expr) {
+                keys.push((key.expr.clone(), comparable(key).expr, statement.fresh_name("key")));
+            }
+        }
+        Ok(Self { input, keys })
+    }
+
+    pub fn aggregate(&self, input: LogicalPlan, aggregates: Vec<(Expr, String)>) -> Result<LogicalPlan> {
+        let keys = self.keys.iter().map(|(_, key, name)| key.clone().alias(name)).collect();
+        let aggregates = aggregates.into_iter().map(|(call, name)| call.alias(name)).collect();
+        Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates).planned()?))
+    }
+
+    /// The expression over the groups. It may read the input only through keys and aggregates.
+    pub fn rebase(&self, expr: Expr) -> Result<Expr> {
+        let rebased = expr.transform_down(|expr| {
+            Ok(match self.keys.iter().find(|(key, ..)| *key == expr && expr.any_column_refs()) {
+                Some((.., name)) => Transformed::new(Expr::Column(Column::from_name(name)), true, TreeNodeRecursion::Jump),
+                None => Transformed::no(expr),
+            })
+        });
+        let rebased = rebased.planned()?.data;
+        let read = rebased.column_refs();
+        let Some(loose) = self.input.attributes().iter().find(|attribute| read.contains(&attribute.column)) else { return Ok(rebased) };
+        let class = if self.keys.is_empty() { "MISSING_GROUP_BY" } else { "MISSING_AGGREGATION" };
+        Err(Error::refused(class, format!("column {} is neither grouped by nor inside an aggregate", loose.field.name))
+            .with_help("add it to GROUP BY, or use any_value"))
+    }
+}
