@@ -1,1 +1,43 @@
 //! Delta Lake without the JVM: write, evolve and alter Delta tables by Delta Spark's rules.
+//!
+//! Start with a [`Session`]. It runs SQL, reads files and Arrow data into a [`DataFrame`], and opens a
+//! [`DeltaTable`]. Every call that changes a table returns an [`Outcome`], and can be a dry run that returns a [`Plan`].
+
+mod catalog;
+mod commands;
+mod delta;
+mod delta_table;
+mod files;
+mod format;
+mod frame;
+mod input;
+mod outcome;
+mod plan;
+mod progress;
+mod resolve;
+mod results;
+mod run;
+mod runtime;
+mod scan;
+mod session;
+mod write;
+
+pub use arrow;
+pub use datafusion;
+pub use commands::rows::MergeBuilder;
+pub use delta_table::DeltaTable;
+pub use files::Load;
+pub use format::{Overwritten, SupportsV1Overwrite, TableFormat, TableRead, TableSource, TableWrite, WriteAction};
+pub use frame::{BatchStream, DataFrame, DataFrameReader, DataFrameWriter, DataFrameWriterV2};
+pub use outcome::Outcome;
+pub use plan::{Plan, Refusal, Removes};
+pub use progress::Progress;
+pub use session::{Session, SessionBuilder};
+pub use siltstone_rules::alter::{ColumnChange, Dependents, FeatureHistory, Position};
+pub use siltstone_rules::diff::Change;
+pub use siltstone_rules::write::{ColumnFate, SaveMode, V1_OVERWRITE_MARKER};
+pub use siltstone_rules::{DataType, Error, ErrorKind, Result, StructField, StructType};
+pub use siltstone_sql::{Parameter, Parameters};
+/// For the command line and the Python package, which are released together with this crate.
+#[doc(hidden)]
+pub use {siltstone_rules as rules, siltstone_sql as sql};

@@ -1,0 +1,142 @@
+//! DROP FEATURE: stop using the feature, clear its traces, put old versions behind a checkpoint, lower the protocol.
+
+use std::sync::Arc;
+
+use siltstone_log::actions::Add;
+use siltstone_log::{Operation, Snapshot, millis_ago};
+use siltstone_rules::alter::{FeatureDrop, FeatureHistory, plan_feature_drop};
+use siltstone_rules::properties::{CHECKPOINT_PROTECTION_BEFORE, TRUNCATE_HISTORY_RETENTION};
+use siltstone_rules::types::keys;
+use siltstone_rules::{Error, Feature, Result};
+
+use crate::commands::maintenance::rewrite_all;
+use crate::outcome::Outcome;
+use crate::plan::Plan;
+use crate::resolve::OpenTable;
+use crate::run::Run;
+
+const OPERATION: &str = "DROP FEATURE";
+/// Readers that fall back from a damaged checkpoint must still find one that does not need the feature.
+const BARRIER_CHECKPOINTS: usize = 3;
+
+pub(super) async fn run(run: &Run, mut table: OpenTable, name: &str, history: FeatureHistory) -> Result<Outcome> {
+    let steps = plan_feature_drop(table.snapshot.definition(), name, history)?;
+    let is_protected = steps.needs_barrier && history == FeatureHistory::Keep;
+    let switched = super::decide(run, &table, steps.switch_off.as_slice()).await?;
+    let without = steps.finish(&switched.table, is_protected.then_some(table.snapshot.version() + 1));
+    siltstone_rules::definition::ensure_features_allowed(Some(table.snapshot.definition()), &without)?;
+    if run.is_dry() {
+        let plan = Plan::new(&table.label, OPERATION).changing(Some(table.snapshot.definition()), &without);
+        return Ok(plan.with_effect(format!("the files that need {} are written again", steps.feature)).into());
+    }
+    let start = table.snapshot.version();
+    if let Some(change) = steps.switch_off.as_ref().filter(|_| switched.table != *table.snapshot.definition()) {
+        super::one(run, &table, change).await?;
+        refresh(run, &mut table).await?;
+    }
+    clear_files(run, &mut table, steps.feature).await?;
+    if history == FeatureHistory::Truncate {
+        truncate_history(run, &mut table, &steps, start).await?;
+    }
+    for _ in 0..if is_protected { BARRIER_CHECKPOINTS } else { 0 } {
+        checkpoint_anew(run, &mut table).await?;
+    }
+    // Another writer may have switched the feature on again, or used it, while the commits above were made.
+    let is_still_off = super::decide(run, &table, steps.switch_off.as_slice()).await?.table == *table.snapshot.definition();
+    plan_feature_drop(table.snapshot.definition(), name, history)?;
+    if !is_still_off || (steps.feature == Feature::DeletionVectors && !needing(&table.snapshot, steps.feature).await?.is_empty()) {
+        let message = format!("another writer used {} while it was being dropped", steps.feature);
+        return Err(Error::refused("DELTA_FEATURE_DROP_CONFLICT_REVALIDATION_FAIL", message).with_help("run the statement again"));
+    }
+    let mut transaction = run.begin(&table.log).await?;
+    transaction.read_whole_table();
+    transaction.set_definition(steps.finish(table.snapshot.definition(), is_protected.then_some(transaction.next_version())));
+    if steps.feature == Feature::RowTracking {
+        let numbered = table.snapshot.files().await?.iter().filter(|file| file.base_row_id.is_some());
+        transaction.extend(numbered.map(|file| Add { base_row_id: None, default_row_commit_version: None, data_change: false, ..Add::clone(file) }));
+        transaction.remove_domain("delta.rowTracking");
+    }
+    let operation = Operation::new(OPERATION).with("featureName", name).with("truncateHistory", history == FeatureHistory::Truncate);
+    let outcome = run.commit(&table.label, transaction, operation).await?;
+    if is_protected {
+        refresh(run, &mut table).await?;
+        table.log.checkpoint(&table.snapshot, run.durability()).await?;
+    }
+    Ok(outcome)
+}
+
+/// Moves on to the version that the statement has just committed.
+async fn refresh(run: &Run, table: &mut OpenTable) -> Result<()> {
+    table.snapshot = run.latest(&table.log).await?.ok_or_else(|| crate::delta::missing(&table.label, &table.log, false))?;
+    Ok(())
+}
+
+/// The files that a reader without the feature would get wrong.
+async fn needing(snapshot: &Snapshot, feature: Feature) -> Result<Vec<Arc<Add>>> {
+    let was_widened = snapshot.metadata().schema.all_fields().iter().any(|(_, field)| field.metadata.contains_key(keys::TYPE_CHANGES));
+    let needs = |file: &&Arc<Add>| match feature {
+        Feature::DeletionVectors => file.deletion_vector.is_some(),
+        _ => was_widened,
+    };
+    match feature {
+        Feature::DeletionVectors | Feature::TypeWidening | Feature::TypeWideningPreview => Ok(snapshot.files().await?.iter().filter(needs).cloned().collect()),
+        _ => Ok(Vec::new()),
+    }
+}
+
+async fn clear_files(run: &Run, table: &mut OpenTable, feature: Feature) -> Result<()> {
+    let mut transaction = run.begin(&table.log).await?;
+    let mut operation = Operation::new("REORG").with_predicate(None).with("applyPurge", true).preserving_row_ids();
+    let files = needing(&table.snapshot, feature).await?;
+    if !files.is_empty() {
+        let mut next = table.snapshot.definition().clone();
+        if feature != Feature::DeletionVectors {
+            next.metadata.schema = next.metadata.schema.without_metadata(&[keys::TYPE_CHANGES]);
+        }
+        operation = operation.with_metrics(rewrite_all(run, &table.snapshot, &next, files, &mut transaction).await?);
+        transaction.set_definition(next);
+    }
+    if feature == Feature::DomainMetadata {
+        let domains = table.snapshot.domains().await?;
+        domains.keys().for_each(|domain| transaction.remove_domain(domain));
+        operation = Operation::new("DOMAIN METADATA CLEANUP").with("domainMetadataRemovedCount", domains.len());
+    }
+    if !transaction.is_empty() {
+        run.commit(&table.label, transaction, operation).await?;
+    }
+    refresh(run, table).await
+}
+
+async fn checkpoint_anew(run: &Run, table: &mut OpenTable) -> Result<()> {
+    run.commit(&table.label, run.begin(&table.log).await?, Operation::new("Empty Commit")).await?;
+    refresh(run, table).await?;
+    table.log.checkpoint(&table.snapshot, run.durability()).await
+}
+
+/// The versions that used the feature must be old enough to delete, so this takes two runs, a day apart by default.
+async fn truncate_history(run: &Run, table: &mut OpenTable, steps: &FeatureDrop, start: i64) -> Result<()> {
+    let metadata = table.snapshot.metadata().clone();
+    let wait = |class| {
+        Error::refused(class, format!("the table's history still has versions that use {}", steps.feature))
+            .with_help(format!("run the statement again after {}", TRUNCATE_HISTORY_RETENTION.text(&metadata)))
+    };
+    let has_just_stopped = table.snapshot.version() > start;
+    checkpoint_anew(run, table).await?;
+    if has_just_stopped {
+        return Err(wait("DELTA_FEATURE_DROP_WAIT_FOR_RETENTION_PERIOD"));
+    }
+    table.log.truncate_history(&table.snapshot, millis_ago(TRUNCATE_HISTORY_RETENTION.duration(&metadata).unwrap_or_default())).await?;
+    let earliest = table.log.earliest_commit().await?.unwrap_or(0);
+    if steps.feature == Feature::CheckpointProtection {
+        let is_cleared = CHECKPOINT_PROTECTION_BEFORE.number(&metadata).is_none_or(|protected| earliest >= protected);
+        return if is_cleared { Ok(()) } else { Err(wait("DELTA_FEATURE_DROP_CHECKPOINT_PROTECTION_WAIT_FOR_RETENTION_PERIOD")) };
+    }
+    for version in earliest..table.snapshot.version() {
+        let old = OpenTable { snapshot: table.log.snapshot_at(version).await?, ..table.clone() };
+        let is_on = super::decide(run, &old, steps.switch_off.as_slice()).await.is_ok_and(|off| off.table.metadata != *old.snapshot.metadata());
+        if is_on || !needing(&old.snapshot, steps.feature).await?.is_empty() {
+            return Err(wait("DELTA_FEATURE_DROP_HISTORICAL_VERSIONS_EXIST"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! CREATE and REPLACE TABLE, with a list of columns, a query, or LIKE.
+
+use siltstone_rules::alter::ensure_no_reserved_keys;
+use siltstone_rules::column_mapping::MAPPING_KEYS;
+use siltstone_rules::properties::is_kept_by_delta;
+use siltstone_rules::types::keys;
+use siltstone_rules::{Error, Result};
+use siltstone_sql::{CreateTable, CreateTableLike, Partitioning, constraint_text};
+
+use super::save::{Defining, Save};
+use crate::delta::DELTA;
+use crate::format::Declaration;
+use crate::outcome::Outcome;
+use crate::run::Run;
+
+pub(super) async fn run(run: Run, create: &CreateTable) -> Result<Outcome> {
+    let data = match &create.query {
+        Some(query) => Some(run.planner().query(query).await?),
+        None => None,
+    };
+    let mut declared = declaration(create)?;
+    let mut save = Save::new(run, create.table.clone(), data);
+    save.format.clone_from(&create.format);
+    let is_delta = create.format.clone().unwrap_or_else(|| save.run.default_format()) == DELTA;
+    for (key, value) in &create.options {
+        // Delta keeps the options of a table as its properties, and gives them to the write too.
+        if is_delta {
+            declared.properties.entry(key.clone()).or_insert_with(|| value.clone());
+        }
+        if !is_delta || siltstone_rules::write::is_write_option(key) {
+            save.options.set(key, value);
+        }
+    }
+    declared.properties.remove(siltstone_rules::write::V1_OVERWRITE_MARKER);
+    create.location.iter().for_each(|location| save.options.set("path", location));
+    Save { declared, ..save }.define(Defining::By(create.mode)).await
+}
+
+pub(crate) fn declaration(create: &CreateTable) -> Result<Declaration> {
+    ensure_no_reserved_keys(create.properties.keys())?;
+    siltstone_rules::merge::ensure_no_duplicates(&create.schema).map_err(|error| error.with_class("COLUMN_ALREADY_EXISTS"))?;
+    let column = |item: &Partitioning| match item {
+        Partitioning::Column(path) if path.parts().len() == 1 => Ok(path.name().to_owned()),
+        Partitioning::Column(path) => Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED", format!("a table cannot be partitioned by the field {path}"))
+            .with_help("add a generated column for it, and partition by that")),
+        Partitioning::Buckets => Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED_DETAIL", "a Delta table has no buckets").with_help("use CLUSTER BY")),
+        Partitioning::Transform(text) => Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED", format!("a table cannot be partitioned by {text}"))
+            .with_help("add a generated column for it, and partition by that")),
+    };
+    Ok(Declaration {
+        schema: create.schema.clone(),
+        partition_by: create.partitioning.iter().map(column).collect::<Result<_>>()?,
+        cluster_by: create.cluster_by.clone(),
+        properties: create.properties.clone(),
+        constraints: create.constraints.iter().map(|(name, check)| Ok((name.clone(), constraint_text(&check.text)?))).collect::<Result<_>>()?,
+        comment: create.comment.clone(),
+        inherited: None,
+    })
+}
+
+pub(super) async fn like(run: Run, create: &CreateTableLike) -> Result<Outcome> {
+    let mut declared = Declaration { properties: create.properties.clone(), ..Declaration::default() };
+    let mut format = create.format.clone();
+    match run.find_view(&create.source) {
+        Some(view) => declared.schema = view.schema.clone(),
+        None => {
+            let source = run.target(&create.source).await?;
+            let format = format.get_or_insert_with(|| source.format.clone());
+            if source.format == DELTA {
+                let snapshot = run.open_target(source, "CREATE TABLE LIKE").await?.snapshot;
+                let mut table = snapshot.metadata().clone();
+                table.configuration.retain(|key, _| !is_kept_by_delta(key));
+                declared.schema = table.schema.without_metadata(&MAPPING_KEYS).without_metadata(&[keys::IDENTITY_HIGH_WATER_MARK, keys::TYPE_CHANGES]);
+                (declared.partition_by, declared.comment) = (table.partition_columns, table.description);
+                if format == DELTA {
+                    declared.cluster_by = snapshot.clustering_columns().await?.unwrap_or_default();
+                    declared.inherited = Some((table.configuration, snapshot.protocol().clone()));
+                }
+            } else {
+                declared.schema = run.read_table(&create.source, None, &Default::default(), None).await?.schema;
+                declared.partition_by = source.entry.map(|entry| entry.described.partition_columns).unwrap_or_default();
+            }
+        }
+    }
+    let mut save = Save { declared, format, ..Save::new(run, create.table.clone(), None) };
+    create.location.iter().for_each(|location| save.options.set("path", location));
+    save.define(Defining::By(create.mode)).await
+}

@@ -1,0 +1,116 @@
+//! RESTORE: a new version that has the rows and the definition of an old one.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use futures::{StreamExt, TryStreamExt};
+use siltstone_log::actions::{Add, DataChange};
+use siltstone_log::storage::REQUESTS_AT_ONCE;
+use siltstone_log::{Operation, Snapshot};
+use siltstone_rules::alter::sync_identity;
+use siltstone_rules::definition::ensure_features_allowed;
+use siltstone_rules::identity::Identity;
+use siltstone_rules::properties::{ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE};
+use siltstone_rules::settings::RESTORE_DOWNGRADES_PROTOCOL;
+use siltstone_rules::write::ensure_removable;
+use siltstone_rules::{Definition, Error, Result};
+use siltstone_sql::{Restore, TimeTravel};
+
+use crate::delta::{moment, set_clustering};
+use crate::outcome::Outcome;
+use crate::plan::{Plan, Removes};
+use crate::resolve::OpenTable;
+use crate::results::of_counts;
+use crate::run::Run;
+
+pub(super) async fn run(run: &Run, statement: &Restore) -> Result<Outcome> {
+    let table = run.open_delta(&statement.table, "RESTORE").await?;
+    let (now, then) = (&table.snapshot, wanted(run, &table, &statement.to).await?);
+    let mut transaction = run.begin(&table.log).await?;
+    let next = definition(run, now, &then)?;
+    let (restored, removed) = (missing_from(now, &then).await?, missing_from(&then, now).await?);
+    if !removed.is_empty() {
+        ensure_removable(now.metadata())?;
+    }
+    ensure_present(&then, &restored).await?;
+    let clustering = then.clustering_columns().await?.unwrap_or_default();
+    let mut plan = Plan::new(&table.label, "RESTORE").changing(Some(now.definition()), &next);
+    plan.changes.extend(set_clustering(&mut transaction, &next, &clustering).await?);
+    if run.is_dry() {
+        let back = Removes::all_of(restored.iter().map(AsRef::as_ref));
+        return Ok(plan.removing(Removes::all_of(removed.iter().map(AsRef::as_ref))).with_effect(format!("{back} come back from version {}", then.version())).into());
+    }
+    crate::files::restore_loaded(now, &then, &mut transaction).await?;
+    transaction.read_whole_table();
+    transaction.set_definition(next);
+    transaction.extend(removed.iter().map(|file| file.remove(DataChange::Rows)));
+    transaction.extend(restored.iter().map(|file| Add { data_change: true, ..Add::clone(file) }));
+    let (totals, bytes) = (then.totals().await?, |files: &[Arc<Add>]| files.iter().map(|file| file.size).sum());
+    let values = [totals.bytes, totals.files, removed.len() as u64, restored.len() as u64, bytes(&removed), bytes(&restored)];
+    let metrics = ["tableSizeAfterRestore", "numOfFilesAfterRestore", "numRemovedFiles", "numRestoredFiles", "removedFilesSize", "restoredFilesSize"];
+    let columns = ["table_size_after_restore", "num_of_files_after_restore", "num_removed_files", "num_restored_files", "removed_files_size", "restored_files_size"];
+    let (version, time) = match &statement.to {
+        TimeTravel::Version(version) => (Some(*version), None),
+        TimeTravel::Timestamp(written) => (None, Some(written.to_string().trim_matches('\'').to_owned())),
+    };
+    let operation = Operation::new("RESTORE").with("version", version).with("timestamp", time).with_metrics(metrics.into_iter().zip(values));
+    let outcome = run.commit(&table.label, transaction, operation.preserving_row_ids()).await?;
+    Ok(outcome.with_rows(of_counts(&columns.into_iter().zip(values).collect::<Vec<_>>())?))
+}
+
+async fn wanted(run: &Run, table: &OpenTable, to: &TimeTravel) -> Result<Snapshot> {
+    let latest = table.snapshot.version();
+    let version = match to {
+        TimeTravel::Version(version) => *version,
+        TimeTravel::Timestamp(written) => table.log.version_at(moment(run, written)?).await.map_err(|error| match error.class() {
+            "DELTA_TIMESTAMP_GREATER_THAN_COMMIT" => error.with_class("DELTA_CANNOT_RESTORE_TIMESTAMP_GREATER"),
+            "DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION" => error.with_class("DELTA_CANNOT_RESTORE_TIMESTAMP_EARLIER"),
+            _ => error,
+        })?,
+    };
+    if version == latest {
+        return Ok(table.snapshot.clone());
+    }
+    table.log.snapshot_at(version).await.map_err(|error| match error.class() {
+        "DELTA_VERSION_NOT_FOUND" => error.with_class("DELTA_CANNOT_RESTORE_TABLE_VERSION"),
+        _ => error,
+    })
+}
+
+/// The old definition, except for what must never go back: the protocol, identity counts, and the guards.
+fn definition(run: &Run, now: &Snapshot, then: &Snapshot) -> Result<Definition> {
+    let mut next = then.definition().clone();
+    if !run.settings().is_on(&RESTORE_DOWNGRADES_PROTOCOL) {
+        next.protocol = now.protocol().with(then.protocol().features());
+    }
+    for column in &mut next.metadata.schema.fields {
+        let reached = now.metadata().schema.field(&column.name).and_then(Identity::of).and_then(|identity| identity.high_water_mark);
+        reached.into_iter().try_for_each(|reached| sync_identity(column, reached))?;
+    }
+    let guards = now.metadata().configuration.iter().filter(|(key, _)| [ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE.key].contains(&key.as_str()));
+    next.metadata.configuration.extend(guards.map(|(key, value)| (key.clone(), value.clone())));
+    ensure_features_allowed(Some(now.definition()), &next)?;
+    Ok(next)
+}
+
+/// The files of `other` that `table` lacks.
+async fn missing_from(table: &Snapshot, other: &Snapshot) -> Result<Vec<Arc<Add>>> {
+    let own: HashSet<_> = table.files().await?.iter().map(|file| file.key()).collect();
+    Ok(other.files().await?.iter().filter(|file| !own.contains(&file.key())).cloned().collect())
+}
+
+async fn ensure_present(table: &Snapshot, files: &[Arc<Add>]) -> Result<()> {
+    let mut places = Vec::new();
+    for file in files {
+        let vector = file.deletion_vector.as_ref().map(|vector| vector.path()).transpose()?.flatten();
+        places.extend([&file.path].into_iter().chain(&vector).map(|path| table.storage().resolve(path)));
+    }
+    let version = table.version();
+    let check = |file: Result<siltstone_log::storage::FileRef>| async move {
+        let file = file?;
+        file.info().await?.map(drop).ok_or_else(|| {
+            Error::refused("DELTA_RESTORE_MISSING_FILES", format!("version {version} cannot be restored: its file {file} is gone")).with_help("VACUUM deletes the files of old versions; choose a later one")
+        })
+    };
+    futures::stream::iter(places).map(check).buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
+}

@@ -1,0 +1,128 @@
+//! VACUUM: deletes the files in a table's folder that no retained version needs.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use siltstone_log::actions::{Action, DeletionVectorDescriptor};
+use siltstone_log::storage::FileInfo;
+use siltstone_log::{Operation, Storage, millis_ago};
+use siltstone_rules::properties::DELETED_FILE_RETENTION;
+use siltstone_rules::settings::RETENTION_CHECK;
+use siltstone_rules::{Error, Result};
+use siltstone_sql::{Vacuum, VacuumRun, VacuumScope};
+
+use crate::outcome::Outcome;
+use crate::plan::Plan;
+use crate::resolve::OpenTable;
+use crate::results::of_text;
+use crate::run::Run;
+
+const LOG: &str = "_delta_log";
+
+pub(super) async fn run(run: &Run, statement: &Vacuum) -> Result<Outcome> {
+    let table = run.open_delta(&statement.table, "VACUUM").await?;
+    table.snapshot.protocol().ensure_writable()?;
+    let own = DELETED_FILE_RETENTION.duration(table.snapshot.metadata()).unwrap_or(Duration::MAX);
+    let asked = statement.retain_hours.map(|hours| retention(run, hours, own)).transpose()?;
+    let cutoff = millis_ago(asked.unwrap_or(own));
+    let folder = table.log.storage();
+    // The listing comes first, so that a file which is committed meanwhile is in the version that is read afterwards.
+    let mut doomed = listing(folder).await?;
+    let table = OpenTable { snapshot: table.log.snapshot().await?, ..table.clone() };
+    let needed = needed(&table, cutoff).await?;
+    doomed.retain(|file| file.modified < cutoff && !needed.has(&file.path));
+    if statement.scope == VacuumScope::Lite {
+        let mut removed = Names::default();
+        table.snapshot.tombstones().await?.iter().try_for_each(|file| removed.add(folder, &file.path, file.deletion_vector.as_ref()))?;
+        doomed.retain(|file| removed.has(&file.path));
+    }
+    let (count, bytes) = (doomed.len() as u64, doomed.iter().map(|file| file.size).sum::<u64>());
+    if run.is_dry() {
+        return Ok(Plan::new(&table.label, "VACUUM").with_effect(format!("{count} files of {bytes} bytes that no retained version needs are deleted")).into());
+    }
+    if statement.run == VacuumRun::List {
+        let paths = doomed.iter().map(|file| Ok([Some(folder.location().join(&file.path)?.url())])).collect::<Result<Vec<_>>>()?;
+        return Ok(Outcome::new(&table.label, "VACUUM").with_rows(of_text(["path"], &paths)?));
+    }
+    let millis = |period: Duration| u64::try_from(period.as_millis()).unwrap_or(u64::MAX);
+    let start = Operation::new("VACUUM START").with("retentionCheckEnabled", run.settings().is_on(&RETENTION_CHECK)).with("defaultRetentionMillis", millis(own));
+    let start = asked.into_iter().fold(start, |start, asked| start.with("specifiedRetentionMillis", millis(asked)));
+    note(run, &table, start.with_metrics([("numFilesToDelete", count), ("sizeOfDataToDelete", bytes)])).await?;
+    let folders: HashSet<_> = doomed.iter().map(|file| file.path.rsplit_once('/').map_or("", |(folder, _)| folder)).chain([""]).collect();
+    let metrics = [("numDeletedFiles", count), ("numVacuumedDirectories", folders.len() as u64)];
+    folder.delete(&doomed.iter().map(|file| file.path.clone()).collect::<Vec<_>>()).await?;
+    let outcome = note(run, &table, Operation::new("VACUUM END").with("status", "COMPLETED").with_metrics(metrics)).await?;
+    Ok(outcome.with_rows(of_text(["path"], &[[Some(folder.location().url())]])?))
+}
+
+/// A commit that only says what happens, on top of whatever version is the latest.
+async fn note(run: &Run, table: &OpenTable, operation: Operation) -> Result<Outcome> {
+    run.commit(&table.label, table.log.begin(run.settings()).await?, operation).await
+}
+
+fn retention(run: &Run, hours: f64, own: Duration) -> Result<Duration> {
+    if hours < 0.0 || hours.is_nan() {
+        return Err(Error::refused("DELTA_VACUUM_RETENTION_PERIOD_NEGATIVE", "RETAIN cannot be negative"));
+    }
+    let asked = Duration::try_from_secs_f64(hours * 3600.0).unwrap_or(Duration::MAX);
+    if asked >= own || !run.settings().is_on(&RETENTION_CHECK) {
+        return Ok(asked);
+    }
+    let message = format!("RETAIN {hours} HOURS is less than the table's retention of {} hours: readers of old versions, and writes that are under way, could lose their files", own.as_secs() / 3600);
+    Err(Error::refused("DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT", message).with_help(format!("if nothing else uses the table, set {} to false", RETENTION_CHECK.key)))
+}
+
+/// The files that could be data: nothing hidden, and nothing of another table that lies inside this one's folder.
+async fn listing(folder: &Storage) -> Result<Vec<FileInfo>> {
+    let is_hidden = |name: &str| name.starts_with(['_', '.']) && name != "_change_data" && !name.contains('=');
+    let mut files = folder.list_files(|path| path == LOG).await?;
+    let others: HashSet<String> = files.iter().filter_map(|file| Some(file.path.split_once(&format!("/{LOG}/"))?.0.to_owned())).collect();
+    files.retain(|file| !file.path.split('/').any(is_hidden) && !file.path.match_indices('/').any(|(end, _)| others.contains(&file.path[..end])));
+    Ok(files)
+}
+
+/// Files as the log names them.
+#[derive(Default)]
+struct Names {
+    inside: HashSet<String>,
+    /// The last parts of absolute paths, which may reach into the folder by another spelling of it.
+    elsewhere: HashSet<String>,
+}
+
+impl Names {
+    fn add(&mut self, folder: &Storage, path: &str, vector: Option<&DeletionVectorDescriptor>) -> Result<()> {
+        let vector = vector.map(DeletionVectorDescriptor::path).transpose()?.flatten();
+        for path in [path].into_iter().chain(vector.as_deref()) {
+            let place = folder.locate(path)?;
+            match place.relative_to(folder.location()) {
+                Some(relative) => self.inside.insert(relative.to_owned()),
+                None => self.elsewhere.insert(place.name().to_owned()),
+            };
+        }
+        Ok(())
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.inside.contains(path) || path.rsplit('/').next().is_some_and(|name| self.elsewhere.contains(name))
+    }
+}
+
+/// What any version since the cutoff reads. The commits count too, since a checkpoint may have dropped a tombstone.
+async fn needed(OpenTable { log, snapshot, .. }: &OpenTable, cutoff: i64) -> Result<Names> {
+    let (mut names, folder) = (Names::default(), log.storage());
+    snapshot.files().await?.iter().try_for_each(|file| names.add(folder, &file.path, file.deletion_vector.as_ref()))?;
+    let recent = snapshot.tombstones().await?.iter().filter(|file| file.deletion_timestamp.is_some_and(|time| time >= cutoff));
+    recent.into_iter().try_for_each(|file| names.add(folder, &file.path, file.deletion_vector.as_ref()))?;
+    let Some(first) = log.first_version_from(cutoff).await? else { return Ok(names) };
+    for start in (first..=snapshot.version()).step_by(100) {
+        for action in log.commits(start..=start + 99).await?.iter().flat_map(|commit| &commit.actions) {
+            match action {
+                Action::Add(file) => names.add(folder, &file.path, file.deletion_vector.as_ref())?,
+                Action::Remove(file) => names.add(folder, &file.path, file.deletion_vector.as_ref())?,
+                Action::Cdc(file) => names.add(folder, &file.path, None)?,
+                _ => {}
+            }
+        }
+    }
+    Ok(names)
+}

@@ -1,0 +1,80 @@
+//! The condition that picks a command's rows, and the search for them.
+
+use datafusion::logical_expr::{Expr, lit};
+use siltstone_log::{Snapshot, Transaction};
+use siltstone_rules::settings::REPLACE_WHERE_DATA_COLUMNS;
+use siltstone_rules::{Definition, Error, ErrorKind, Metadata, Result};
+use siltstone_spark::{Scope, Typed, plan_predicate};
+use siltstone_sql::SqlExpression;
+
+use super::positions::{Found, Positions};
+use crate::plan::Removes;
+use crate::run::Run;
+use crate::scan::DeltaScan;
+
+/// A condition over the rows of one table.
+pub(crate) struct Matching {
+    pub text: String,
+    pub predicate: Expr,
+}
+
+/// A condition of a command, in which Delta allows neither subqueries nor aggregates.
+pub(super) fn plan_condition(run: &Run, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
+    plan_predicate(&written.expr, scope, run.spark()).map_err(|error| match error.class() {
+        "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY" => error.with_class("DELTA_UNSUPPORTED_SUBQUERY").with_help("use MERGE, with the subquery as its source"),
+        _ => error,
+    })
+}
+
+impl Matching {
+    /// Without a condition, every row matches.
+    pub fn new(run: &Run, table: &Metadata, qualifier: &[String], written: Option<&SqlExpression>) -> Result<Self> {
+        let scope = Scope::default().with(qualifier, &table.schema, None);
+        Ok(match written {
+            Some(written) => Self { text: written.text.clone(), predicate: plan_condition(run, written, &scope)?.expr },
+            None => Self { text: "true".to_owned(), predicate: lit(true) },
+        })
+    }
+
+    /// The predicate of `replaceWhere`.
+    pub fn for_overwrite(run: &Run, table: &Metadata, text: &str) -> Result<Self> {
+        let written = SqlExpression::parse(text).map_err(|error| match error.kind() {
+            ErrorKind::Syntax => error.with_class("DELTA_FAILED_RECOGNIZE_PREDICATE").context("replaceWhere"),
+            _ => error,
+        })?;
+        let matching = Self::new(run, table, &[], Some(&written))?;
+        if !run.settings().is_on(&REPLACE_WHERE_DATA_COLUMNS) {
+            matching.ensure_reads_partitions(table)?;
+        }
+        Ok(matching)
+    }
+
+    pub fn ensure_reads_partitions(&self, table: &Metadata) -> Result<()> {
+        match self.predicate.column_refs().into_iter().find(|column| !table.is_partition_column(&column.name)) {
+            Some(column) => Err(Error::refused("DELTA_NON_PARTITION_COLUMN_REFERENCE", format!("the condition reads {}, which is no partition column", column.name))
+                .with_help(format!("use only the partition columns ({})", table.partition_columns.join(", ")))),
+            None => Ok(()),
+        }
+    }
+
+    /// What a dry run can tell from the log alone.
+    pub async fn would_remove(&self, run: &Run, snapshot: &Snapshot, table: &Definition) -> Result<Removes> {
+        let filter = DeltaScan::with_metadata(snapshot.clone(), &table.metadata, run.settings()).file_filter(std::slice::from_ref(&self.predicate))?;
+        let files = filter.matching(snapshot.files().await?)?;
+        let files = files.iter().map(AsRef::as_ref);
+        Ok(if filter.is_exact() { Removes::all_of(files) } else { Removes::at_most(files) })
+    }
+
+    /// The files that may hold a match, and whether all their rows do. The transaction has then read them.
+    pub(super) async fn candidates(&self, scan: &DeltaScan, transaction: &mut Transaction) -> Result<(Positions, bool)> {
+        let predicates = std::slice::from_ref(&self.predicate);
+        let files = scan.declare_read(predicates, transaction).await?;
+        Ok((Positions::none_of(files), scan.file_filter(predicates)?.is_exact()))
+    }
+
+    /// Reads the condition's columns of the candidates, once.
+    pub(super) async fn find(&self, run: &Run, scan: &DeltaScan, candidates: Positions) -> Result<Positions> {
+        let rows = candidates.numbered(scan.clone())?.filter(self.predicate.clone())?;
+        Ok(Found::of(run, &rows, &candidates, Vec::new(), None).await?.any)
+    }
+}

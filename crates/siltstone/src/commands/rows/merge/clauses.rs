@@ -1,0 +1,157 @@
+//! A MERGE's condition and clauses, planned over the target and the source.
+
+use datafusion::common::{Column, TableReference};
+use datafusion::logical_expr::{Expr, lit};
+use siltstone_rules::identity::ensure_may_be_given;
+use siltstone_rules::{ColumnPath, DataType, Error, Metadata, Result, StructField, StructType};
+use siltstone_spark::{MissingFields, Scope, Typed, conjuncts};
+use siltstone_sql::{Merge, MergeAction, MergeClause, SqlExpression};
+
+use super::{SOURCE, TARGET};
+use crate::commands::rows::assign::{Assigned, NewValues};
+use crate::commands::rows::condition::plan_condition;
+use crate::run::Run;
+use crate::write::Identities;
+
+const UNRESOLVED: &str = "DELTA_MERGE_UNRESOLVED_EXPRESSION";
+
+pub(super) struct Clause {
+    pub condition: Expr,
+    /// Whether the condition could refuse a row, and so must see only those that earlier clauses leave.
+    pub may_fail: bool,
+    /// Nothing for DELETE.
+    pub values: Option<NewValues>,
+}
+
+pub(super) struct Clauses {
+    /// The conjuncts of the condition after ON.
+    pub on: Vec<Expr>,
+    pub matched: Vec<Clause>,
+    pub inserts: Vec<Clause>,
+    /// NOT MATCHED BY SOURCE.
+    pub unmatched: Vec<Clause>,
+    pub identities: Identities,
+}
+
+struct Planning<'a> {
+    run: &'a Run,
+    table: &'a Metadata,
+    qualifier: &'a [String],
+    source: &'a StructType,
+    missing: MissingFields,
+    identities: &'a Identities,
+}
+
+fn column(relation: &str, field: &StructField) -> Typed {
+    Typed::new(Column::new(Some(TableReference::bare(relation)), &field.name).into(), field.data_type.clone())
+}
+
+impl Clauses {
+    /// Expressions can name the columns that the table has `before`, and assignments those that it has `after`.
+    pub async fn plan(run: &Run, merge: &Merge, evolves: bool, (before, after): (&Metadata, &Metadata), qualifier: &[String], source: &StructType) -> Result<Self> {
+        let known: StructType = after.schema.fields.iter().filter(|field| before.schema.field(&field.name).is_some()).cloned().collect();
+        let with_target = |scope: Scope| scope.with(qualifier, &known, Some(TARGET));
+        let with_source = |scope: Scope| scope.with(merge.source_alias.as_slice(), source, Some(SOURCE));
+        let both = with_source(with_target(Scope::default()));
+        let identities = Identities::of(&after.schema);
+        let planning = Planning { identities: &identities, run, table: after, qualifier, source, missing: if evolves { MissingFields::Null } else { MissingFields::Refused } };
+        let planned = async {
+            let part = |expr: &sqlparser::ast::Expr| planning.condition(&SqlExpression { text: expr.to_string(), expr: expr.clone() }, &both);
+            Ok(Self {
+                identities: identities.clone(),
+                on: conjuncts(&merge.condition.expr).into_iter().map(|expr| Ok(part(expr)?.expr)).collect::<Result<_>>()?,
+                matched: planning.clauses(&merge.matched, &both).await?,
+                inserts: planning.clauses(&merge.not_matched, &with_source(Scope::default())).await?,
+                unmatched: planning.clauses(&merge.not_matched_by_source, &with_target(Scope::default())).await?,
+            })
+        };
+        planned.await.map_err(|error: Error| if error.class().starts_with("UNRESOLVED_COLUMN") { error.with_class(UNRESOLVED) } else { error })
+    }
+
+    pub fn only_inserts(&self) -> bool {
+        self.matched.is_empty() && self.unmatched.is_empty()
+    }
+
+    /// Two source rows for one row are harmless only if nothing depends on which of them is meant.
+    pub fn needs_single_matches(&self) -> bool {
+        !self.only_inserts() && !matches!(self.matched.as_slice(), [Clause { values: None, condition, .. }] if *condition == lit(true))
+    }
+}
+
+impl Planning<'_> {
+    fn condition(&self, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
+        let condition = plan_condition(self.run, written, scope).map_err(|error| match error.class() {
+            "INVALID_WHERE_CONDITION" => error.with_class("DELTA_AGGREGATION_NOT_SUPPORTED"),
+            _ => error,
+        })?;
+        if condition.is_deterministic() {
+            return Ok(condition);
+        }
+        Err(Error::refused("DELTA_NON_DETERMINISTIC_FUNCTION_NOT_SUPPORTED", format!("the condition {} gives another answer each time", written.text))
+            .with_help("compute it as a column of the source"))
+    }
+
+    async fn clauses(&self, written: &[MergeClause], scope: &Scope) -> Result<Vec<Clause>> {
+        let (mut clauses, schema) = (Vec::new(), &self.table.schema);
+        for MergeClause { condition, action } in written {
+            let condition = condition.as_ref().map(|written| self.condition(written, scope)).transpose()?;
+            let assigned = match action {
+                MergeAction::Delete => None,
+                MergeAction::Update(list) | MergeAction::Insert(list) => Some(Assigned::plan(self.run, list, schema, self.qualifier, scope, self.missing).await),
+                MergeAction::UpdateAll | MergeAction::InsertAll => Some(self.star(*action == MergeAction::UpdateAll)),
+            };
+            let columns = assigned.map(|assigned| match action {
+                MergeAction::Update(_) | MergeAction::UpdateAll => assigned?.updating(schema, |field| column(TARGET, field)),
+                _ => self.inserted(assigned),
+            });
+            clauses.push(Clause {
+                may_fail: condition.as_ref().is_some_and(Typed::may_fail),
+                condition: condition.map_or(lit(true), |condition| condition.expr),
+                values: columns.map(|columns| NewValues::new(self.run, columns?, self.table, self.identities)).transpose()?,
+            });
+        }
+        Ok(clauses)
+    }
+
+    /// Each column from the source's column of its name. With evolution, the source may lack some.
+    fn star(&self, updates: bool) -> Result<Assigned> {
+        let mut values = Vec::new();
+        for field in &self.table.schema.fields {
+            let value = match self.source.field(&field.name) {
+                Some(given) if updates && self.missing == MissingFields::Null => self.overlay(column(SOURCE, given), column(TARGET, field), field)?,
+                Some(given) => column(SOURCE, given).assigned(field, self.missing, self.run.spark())?,
+                None if self.missing == MissingFields::Null => continue,
+                None => {
+                    return Err(Error::refused(UNRESOLVED, format!("* needs the source to have the table's column {}", field.name))
+                        .with_help("list the columns, or write MERGE WITH SCHEMA EVOLUTION to leave it alone"));
+                }
+            };
+            values.push((ColumnPath::column(&field.name), value));
+        }
+        Ok(Assigned(values))
+    }
+
+    /// The source's value, in which the fields that only the table has keep theirs.
+    fn overlay(&self, new: Typed, old: Typed, field: &StructField) -> Result<Typed> {
+        let (Some(given), DataType::Struct(stored)) = (new.data_type.as_struct(), &field.data_type) else {
+            return new.assigned(field, self.missing, self.run.spark());
+        };
+        let (mut fields, mut is_absent) = (Vec::new(), new.expr.clone().is_null());
+        for inner in &stored.fields {
+            let old = old.clone().field(&inner.name)?;
+            let value = if given.field(&inner.name).is_some() { self.overlay(new.clone().field(&inner.name)?, old, inner)? } else { old };
+            is_absent = is_absent.and(value.expr.clone().is_null());
+            fields.push((inner.name.clone(), value));
+        }
+        Typed::structure(fields)?.null_where(is_absent)
+    }
+
+    fn inserted(&self, assigned: Result<Assigned>) -> Result<Vec<(String, Typed)>> {
+        let assigned = assigned.map_err(|error| if error.class() == "DELTA_CONFLICT_SET_COLUMN" { error.with_class("DELTA_DUPLICATE_COLUMNS_ON_INSERT") } else { error })?;
+        let whole = |(path, value): (ColumnPath, Typed)| match self.table.schema.field(path.name()).filter(|_| path.parts().len() == 1) {
+            Some(field) => ensure_may_be_given(field).map(|()| (field.name.clone(), value)),
+            None => Err(Error::refused("DELTA_UNSUPPORTED_NESTED_FIELD_IN_OPERATION", format!("INSERT gives whole columns, and {path} is a field"))),
+        };
+        assigned.0.into_iter().map(whole).collect()
+    }
+}

@@ -1,0 +1,64 @@
+//! The schema that a MERGE with evolution gives its table: what its clauses write of the source.
+
+use siltstone_rules::column_mapping::MAPPING_KEYS;
+use siltstone_rules::definition::{MetadataChange, Rules, update_metadata};
+use siltstone_rules::dependents::find_dependents;
+use siltstone_rules::merge::{MergeRules, ensure_no_duplicates, merge_schemas};
+use siltstone_rules::settings::AUTO_MERGE;
+use siltstone_rules::types::keys;
+use siltstone_rules::{ColumnPath, DataType, Definition, Error, Metadata, Result, Settings, StructField, StructType, widening};
+use siltstone_sql::{Merge, MergeAction, MergeSchema};
+
+use crate::commands::rows::assign::unqualified;
+
+pub(super) fn is_wanted(merge: &Merge, settings: &Settings) -> bool {
+    merge.schema == MergeSchema::Evolve || settings.is_on(&AUTO_MERGE)
+}
+
+pub(super) fn next_definition(merge: &Merge, evolves: bool, table: &Definition, source: &StructType, qualifier: &[String], rules: &Rules) -> Result<Definition> {
+    ensure_no_duplicates(source).map_err(|error| error.context("the source"))?;
+    if !evolves {
+        return Ok(table.clone());
+    }
+    let (old, mut written) = (&table.metadata, Vec::new());
+    for clause in merge.matched.iter().chain(&merge.not_matched) {
+        match &clause.action {
+            MergeAction::UpdateAll | MergeAction::InsertAll => written.extend(source.names().map(ColumnPath::column)),
+            MergeAction::Update(assignments) | MergeAction::Insert(assignments) => {
+                let is_column = |name: &str| old.schema.field(name).or(source.field(name)).is_some();
+                written.extend(assignments.iter().map(|assignment| unqualified(&assignment.column, qualifier, is_column)));
+            }
+            MergeAction::Delete => {}
+        }
+    }
+    let own = [keys::TYPE_CHANGES, keys::GENERATION, keys::CURRENT_DEFAULT, keys::EXISTS_DEFAULT];
+    let offered = source.as_nullable().without_metadata(&MAPPING_KEYS).without_metadata(&own);
+    let merge_rules = MergeRules { widen: widening::is_enabled(table), keep_table_type: true };
+    let schema = merge_schemas(&old.schema, &only(&offered, &written, &ColumnPath::default()), merge_rules)?;
+    if schema == old.schema {
+        return Ok(table.clone());
+    }
+    for (path, field) in old.schema.all_fields().into_iter().filter(|(_, field)| field.data_type.as_struct().is_none()) {
+        if schema.type_at(&path).is_some_and(|now| *now != field.data_type && !now.contains(&|kind| kind.as_struct().is_some())) {
+            let readers = find_dependents(&path, old, rules.expressions)?;
+            let class = if readers.constraints.is_empty() { "DELTA_GENERATED_COLUMNS_DATA_TYPE_MISMATCH" } else { "DELTA_CONSTRAINT_DATA_TYPE_MISMATCH" };
+            if let Some(reader) = readers.constraints.iter().chain(&readers.generated_columns).next() {
+                return Err(Error::refused(class, format!("column {path} would be widened, and {} reads it", reader.name)).with_help(format!("cast it to {}", field.data_type)));
+            }
+        }
+    }
+    update_metadata(Some(table), Metadata { schema, ..old.clone() }, MetadataChange::Alter, rules)
+}
+
+/// The fields that are written, with the structs that lead to them.
+fn only(fields: &StructType, written: &[ColumnPath], parent: &ColumnPath) -> StructType {
+    let kept = |field: &StructField| {
+        let path = parent.child(&field.name);
+        match &field.data_type {
+            _ if written.iter().any(|set| set.same(&path)) => Some(field.clone()),
+            DataType::Struct(inner) if written.iter().any(|set| set.starts_with(&path)) => Some(field.with_type(DataType::Struct(only(inner, written, &path)))),
+            _ => None,
+        }
+    };
+    fields.fields.iter().filter_map(kept).collect()
+}

@@ -1,0 +1,177 @@
+//! MERGE. The source is computed once. A join on the condition's columns then finds the rows of each clause.
+
+mod clauses;
+mod evolution;
+mod join;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+use clauses::{Clause, Clauses};
+use datafusion::logical_expr::{Expr, lit};
+use join::Source;
+use serde_json::{Value, json};
+use siltstone_log::{Operation, Transaction};
+use siltstone_rules::settings::MERGE_WITH_VECTORS;
+use siltstone_rules::write::ensure_removable;
+use siltstone_rules::{Definition, Result};
+use siltstone_spark::Frame;
+use siltstone_sql::{Merge, MergeAction, MergeClause};
+
+use super::edit::{Edit, Edited};
+use super::positions::{Found, Positions, first_true};
+use crate::outcome::Outcome;
+use crate::plan::{Plan, Removes};
+use crate::resolve::OpenTable;
+use crate::results;
+use crate::run::Run;
+use crate::scan::DeltaScan;
+
+const TARGET: &str = "target";
+const SOURCE: &str = "source";
+
+pub(super) async fn run(run: &Run, merge: &Merge, source: Frame) -> Result<Outcome> {
+    let (started, table) = (Instant::now(), run.open_delta(&merge.table, "MERGE").await?);
+    let qualifier = super::qualifier(&merge.table, merge.alias.as_ref(), &table);
+    let Some(mut transaction) = super::begin(run, &table).await? else { return Ok(Outcome::skipped(run, &table.label, "MERGE", super::ALREADY_DONE)) };
+    let evolves = evolution::is_wanted(merge, run.settings());
+    let mut next = evolution::next_definition(merge, evolves, table.snapshot.definition(), &source.schema, &qualifier, &run.rules(&transaction))?;
+    let clauses = Clauses::plan(run, merge, evolves, (table.snapshot.metadata(), &next.metadata), &qualifier, &source.schema).await?;
+    if !clauses.only_inserts() {
+        ensure_removable(&next.metadata)?;
+    }
+    if run.is_dry() {
+        return dry(run, &table, &next, &clauses).await;
+    }
+    let source = Source::of(run, &source).await?;
+    let (counts, edited) = apply(run, &table, &next, &clauses, &source, &mut transaction).await?;
+    clauses.identities.record(&mut next.metadata.schema);
+    transaction.set_definition(next);
+    let (updated, deleted) = (counts.matched.updated + counts.unmatched.updated, counts.matched.deleted + counts.unmatched.deleted);
+    let operation = operation(merge).preserving_row_ids().with_metrics([
+        ("numSourceRows", source.spool.rows),
+        ("numTargetRowsInserted", counts.inserted),
+        ("numTargetRowsUpdated", updated),
+        ("numTargetRowsMatchedUpdated", counts.matched.updated),
+        ("numTargetRowsNotMatchedBySourceUpdated", counts.unmatched.updated),
+        ("numTargetRowsDeleted", deleted),
+        ("numTargetRowsMatchedDeleted", counts.matched.deleted),
+        ("numTargetRowsNotMatchedBySourceDeleted", counts.unmatched.deleted),
+        ("numTargetRowsCopied", edited.copied_rows),
+        ("numOutputRows", counts.inserted + updated + edited.copied_rows),
+        ("numTargetFilesAdded", edited.added_files),
+        ("numTargetFilesRemoved", edited.removed_files),
+        ("numTargetBytesAdded", edited.added_bytes),
+        ("numTargetBytesRemoved", edited.removed_bytes),
+        ("numTargetChangeFilesAdded", edited.change_files),
+        ("numTargetDeletionVectorsAdded", edited.vectors_added),
+        ("numTargetDeletionVectorsRemoved", edited.vectors_removed),
+        ("numTargetDeletionVectorsUpdated", edited.vectors_updated),
+        ("executionTimeMs", started.elapsed().as_millis() as u64),
+    ]);
+    let affected = updated + deleted + counts.inserted;
+    let rows = [("num_affected_rows", affected), ("num_updated_rows", updated), ("num_deleted_rows", deleted), ("num_inserted_rows", counts.inserted)];
+    Ok(run.commit_if_needed(&table.label, transaction, operation).await?.with_rows(results::of_counts(&rows)?))
+}
+
+#[derive(Default)]
+struct Changed {
+    updated: u64,
+    deleted: u64,
+}
+
+#[derive(Default)]
+struct Counts {
+    matched: Changed,
+    unmatched: Changed,
+    inserted: u64,
+}
+
+fn conditions(clauses: &[Clause]) -> Vec<Expr> {
+    clauses.iter().map(|clause| clause.condition.clone()).collect()
+}
+
+async fn apply(run: &Run, table: &OpenTable, next: &Definition, clauses: &Clauses, source: &Source, transaction: &mut Transaction) -> Result<(Counts, Edited)> {
+    let mut edit = Edit::new(run, &table.snapshot, next, &MERGE_WITH_VECTORS);
+    edit.has_feed &= !clauses.only_inserts();
+    edit.expect_bytes(source.spool.bytes as u64 / 4);
+    let near_source = source.target_filters(run, &clauses.on).await?;
+    let read = if clauses.unmatched.is_empty() { near_source.as_slice() } else { &[] };
+    let candidates = Positions::none_of(edit.scan().declare_read(read, transaction).await?);
+    let targets = near_source.into_iter().try_fold(candidates.numbered(edit.scan())?.aliased(TARGET)?, |rows, filter| rows.filter(filter))?;
+    let matched = Found::of(run, &source.join(&targets, &clauses.on)?, &candidates, conditions(&clauses.matched), Some(source.joins)).await?;
+    if let Some(row) = matched.repeated.filter(|_| clauses.needs_single_matches()) {
+        return Err(join::repeated_match(run, edit.scan(), &candidates, row, &clauses.on).await);
+    }
+
+    let (mut counts, mut removed) = (Counts::default(), candidates.cleared());
+    counts.matched = change(run, &mut edit, &clauses.matched, &matched, &mut removed, Some((source, &clauses.on))).await?;
+    if !clauses.unmatched.is_empty() {
+        let any_clause = conditions(&clauses.unmatched).into_iter().reduce(Expr::or).filter(|_| !clauses.unmatched.iter().any(|clause| clause.may_fail));
+        let others = matched.any.numbered(edit.scan())?.aliased(TARGET)?.filter(any_clause.unwrap_or(lit(true)))?;
+        let unmatched = Found::of(run, &others, &candidates, conditions(&clauses.unmatched), None).await?;
+        counts.unmatched = change(run, &mut edit, &clauses.unmatched, &unmatched, &mut removed, None).await?;
+    }
+    let mut inserted: Vec<Arc<AtomicU64>> = Vec::new();
+    let new = source.spool.except(matched.sources)?.aliased(SOURCE)?;
+    for (values, number) in clauses.inserts.iter().zip(0_i32..).filter_map(|(clause, number)| Some((clause.values.as_ref()?, number))) {
+        let rows = values.of(&new.filter(first_true(conditions(&clauses.inserts)).eq(lit(number)))?)?;
+        inserted.push(edit.add(run.stream(&rows.plan).await?, values.preparer.clone(), values.len(), "insert"));
+    }
+    let edited = edit.finish(&removed, transaction).await?;
+    counts.inserted = inserted.iter().map(|count| count.load(Relaxed)).sum();
+    Ok((counts, edited))
+}
+
+/// Updates or deletes the rows of each clause. `joined` gives the source row that an updated row matched.
+async fn change(run: &Run, edit: &mut Edit<'_>, clauses: &[Clause], found: &Found, removed: &mut Positions, joined: Option<(&Source, &[Expr])>) -> Result<Changed> {
+    let mut changed = Changed::default();
+    for (clause, rows) in clauses.iter().zip(&found.by_clause).filter(|(_, rows)| rows.count() > 0) {
+        removed.add(rows);
+        let Some(values) = &clause.values else {
+            changed.deleted += rows.count();
+            edit.record(rows, "delete").await?;
+            continue;
+        };
+        changed.updated += rows.count();
+        edit.record(rows, "update_preimage").await?;
+        let before = edit.scan().with_files(rows.chosen()).with_columns(edit.tracking.columns()).into_frame()?.aliased(TARGET)?;
+        let before = joined.map_or_else(|| Ok(before.clone()), |(source, on)| source.join(&before, on))?;
+        let plan = run.physical_with(&values.of(&before)?.plan, joined.map(|(source, _)| source.joins)).await?;
+        edit.add(run.merged(plan)?, values.preparer.clone(), values.len(), "update_postimage");
+    }
+    Ok(changed)
+}
+
+async fn dry(run: &Run, table: &OpenTable, next: &Definition, clauses: &Clauses) -> Result<Outcome> {
+    let mut plan = Plan::new(&table.label, "MERGE").changing(Some(table.snapshot.definition()), next);
+    if !clauses.only_inserts() {
+        let filters: Vec<_> = clauses.on.iter().filter(|part| clauses.unmatched.is_empty() && join::reads_only(part, TARGET)).cloned().collect();
+        let files = DeltaScan::with_metadata(table.snapshot.clone(), &next.metadata, run.settings()).matching_files(&filters).await?;
+        plan = plan.removing(Removes::at_most(files.iter().map(AsRef::as_ref)));
+    }
+    let all = clauses.matched.iter().chain(&clauses.inserts).chain(&clauses.unmatched);
+    let checks: indexmap::IndexSet<_> = all.filter_map(|clause| clause.values.as_ref()).flat_map(|values| values.preparer.checks.descriptions()).collect();
+    let single = clauses.needs_single_matches().then(|| "whether any row matches more than one source row".to_owned());
+    Ok(plan.with_unchecked(single).with_unchecked(checks).into())
+}
+
+fn operation(merge: &Merge) -> Operation {
+    let described = |clauses: &[MergeClause]| {
+        let one = |clause: &MergeClause| {
+            let kind = match clause.action {
+                MergeAction::Delete => "delete",
+                MergeAction::Update(_) | MergeAction::UpdateAll => "update",
+                MergeAction::Insert(_) | MergeAction::InsertAll => "insert",
+            };
+            clause.condition.as_ref().map_or_else(|| json!({"actionType": kind}), |condition| json!({"predicate": condition.text, "actionType": kind}))
+        };
+        clauses.iter().map(one).collect::<Value>()
+    };
+    Operation::new("MERGE")
+        .with_predicate(Some(&merge.condition.text))
+        .with("matchedPredicates", described(&merge.matched))
+        .with("notMatchedPredicates", described(&merge.not_matched))
+        .with("notMatchedBySourcePredicates", described(&merge.not_matched_by_source))
+}

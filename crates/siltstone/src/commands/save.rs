@@ -1,0 +1,204 @@
+//! What all writes share above the table format: finding the table, and keeping the catalog in step.
+
+use std::sync::Arc;
+
+use siltstone_log::Location;
+use siltstone_rules::names::fold;
+use siltstone_rules::settings::PARTITION_OVERWRITE_MODE;
+use siltstone_rules::write::{Matching, SaveMode, V1_OVERWRITE_MARKER};
+use siltstone_rules::{Error, Options, Result, StructType};
+use siltstone_spark::Frame;
+use siltstone_sql::{CreateMode, TableRef};
+
+use crate::catalog::{Description, Ownership, TableEntry, TableId};
+use crate::delta::{Companion, DELTA};
+use crate::format::{Declaration, Overwritten, TableWrite, WriteAction};
+use crate::outcome::Outcome;
+use crate::plan::Plan;
+use crate::resolve::Target;
+use crate::run::Run;
+
+/// A write, before its final call says what it means.
+pub(crate) struct Save {
+    pub run: Run,
+    pub table: TableRef,
+    pub format: Option<String>,
+    pub data: Option<Frame>,
+    pub declared: Declaration,
+    pub options: Options,
+    pub companion: Option<Arc<dyn Companion>>,
+}
+
+/// A call that creates the table if it is missing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Defining {
+    By(CreateMode),
+    OrAppend,
+    OrReplaceData,
+}
+
+impl Defining {
+    /// What `saveAsTable` means by a mode.
+    pub fn of(mode: SaveMode) -> Self {
+        match mode {
+            SaveMode::ErrorIfExists => Self::By(CreateMode::Create),
+            SaveMode::Ignore => Self::By(CreateMode::CreateIfNotExists),
+            SaveMode::Append => Self::OrAppend,
+            SaveMode::Overwrite => Self::OrReplaceData,
+        }
+    }
+}
+
+/// A table that may not exist yet, and the name that the catalog is to give it.
+pub(crate) struct Destination {
+    pub target: Target,
+    pub exists: bool,
+    new_id: Option<TableId>,
+}
+
+impl Destination {
+    pub async fn find(run: &Run, table: &TableRef, format: Option<&str>, location: Option<&str>) -> Result<Self> {
+        let name = match table {
+            TableRef::Name(name) => name,
+            TableRef::Path { format: prefix, path } => {
+                let target = Target::at_path(prefix, path)?;
+                if prefix != DELTA || format.is_some_and(|format| fold(format) != DELTA) {
+                    return Err(Error::unsupported("only a Delta table can be defined by its path").with_help("give the table a name and a LOCATION"));
+                }
+                if location.map(Location::parse).transpose()?.is_some_and(|other| other != target.location) {
+                    return Err(Error::refused("DELTA_AMBIGUOUS_PATHS_IN_CREATE_TABLE", "the table's path and its LOCATION differ").with_help("leave LOCATION out"));
+                }
+                return Ok(Self { exists: run.latest(&run.log(&target.location)?).await?.is_some(), target, new_id: None });
+            }
+        };
+        let (id, location) = (run.table_id(name)?, location.map(Location::parse).transpose()?);
+        if let Some(entry) = run.catalog().table(&id).await? {
+            return Ok(Self { target: Target::of(entry), exists: true, new_id: None });
+        }
+        let folder = run.database(&id.database).await?.location;
+        let ownership = if location.is_some() { Ownership::External } else { Ownership::Managed };
+        let location = location.map_or_else(|| folder.join(&id.name), Ok)?;
+        let format = format.map_or_else(|| run.default_format(), fold);
+        Ok(Self { target: Target { label: id.to_string(), format, location, ownership, entry: None }, exists: false, new_id: Some(id) })
+    }
+
+    /// An existing table stays where it is and what it is.
+    pub fn ensure_matches(&self, format: Option<&str>, location: Option<&str>) -> Result<()> {
+        let Target { label, format: own, location: folder, .. } = &self.target;
+        if let Some(other) = format.filter(|format| fold(format) != *own) {
+            let class = if own == DELTA { "DELTA_INCONSISTENT_FORMAT" } else { "DELTA_MISSING_DELTA_TABLE" };
+            return Err(Error::refused(class, format!("the table {label} is stored as {own}, and the write asks for {other}"))
+                .with_help("leave the format out, or drop the table first"));
+        }
+        match location.map(Location::parse).transpose()?.filter(|other| other != folder) {
+            Some(other) => Err(Error::refused("DELTA_TABLE_LOCATION_MISMATCH", format!("the table {label} is at {folder}, and the write asks for {other}"))
+                .with_help("leave the location out, or drop the table first")),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives a new table its name, now that it exists.
+    pub async fn register(&self, run: &Run, described: Description) -> Result<()> {
+        let (Some(id), false) = (&self.new_id, run.is_dry()) else { return Ok(()) };
+        let Target { format, location, ownership, label, .. } = self.target.clone();
+        let entry = TableEntry { id: id.clone(), format, location, ownership, described };
+        if run.catalog().create_table(&entry, run.durability()).await? { Ok(()) } else { Err(already_exists(&label)) }
+    }
+}
+
+pub(crate) fn already_exists(label: &str) -> Error {
+    Error::refused("TABLE_OR_VIEW_ALREADY_EXISTS", format!("the table {label} already exists"))
+        .with_help("append to it or overwrite it, replace it with CREATE OR REPLACE, or add IF NOT EXISTS")
+}
+
+impl Save {
+    pub fn new(run: Run, table: TableRef, data: Option<Frame>) -> Self {
+        Self { run, table, format: None, data, declared: Declaration::default(), options: Options::default(), companion: None }
+    }
+
+    pub async fn into_path(self, path: &str, mode: SaveMode) -> Result<Outcome> {
+        let target = Target::at_path(&self.format.clone().unwrap_or_else(|| self.run.default_format()), path)?;
+        self.write(target, WriteAction::Save(mode), Matching::Exact).await
+    }
+
+    pub async fn into_existing(self, action: WriteAction, matching: Matching) -> Result<Outcome> {
+        let target = self.run.target(&self.table).await?;
+        self.write(target, action, matching).await
+    }
+
+    pub async fn define(mut self, defining: Defining) -> Result<Outcome> {
+        let (run, location) = (self.run.clone(), self.options.remove("path"));
+        let place = Destination::find(&run, &self.table, self.format.as_deref(), location.as_deref()).await?;
+        let target = place.target.clone();
+        let tells_apart = run.session().format(&target.format)?.v1_overwrite().is_some_and(|format| format.tells_v1_overwrite_apart());
+        let action = match (defining, place.exists) {
+            (Defining::By(CreateMode::Create), true) => return Err(already_exists(&target.label)),
+            (Defining::By(CreateMode::CreateIfNotExists), true) => return Ok(Outcome::skipped(&run, &target.label, "CREATE TABLE", "the table exists")),
+            (Defining::By(CreateMode::Replace), false) => return Err(self.missing().await),
+            (Defining::By(CreateMode::Replace), true) => WriteAction::Replace,
+            (Defining::OrAppend, true) => WriteAction::Append,
+            (Defining::OrReplaceData, _) if tells_apart => WriteAction::ReplaceData,
+            (Defining::OrReplaceData | Defining::By(CreateMode::CreateOrReplace), _) => WriteAction::CreateOrReplace,
+            (Defining::By(_) | Defining::OrAppend, false) => WriteAction::Create,
+        };
+        if place.exists {
+            place.ensure_matches(self.format.as_deref(), location.as_deref())?;
+        }
+        if action == WriteAction::ReplaceData {
+            self.options.set(V1_OVERWRITE_MARKER, "true");
+        }
+        let described = if target.format == DELTA { Description::default() } else { self.description() };
+        let redefines = matches!(action, WriteAction::Replace | WriteAction::CreateOrReplace) && !run.is_dry();
+        let matching = if action == WriteAction::Append { Matching::CastByName } else { Matching::Exact };
+        let outcome = self.write(target, action, matching).await?;
+        match &place.target.entry {
+            Some(entry) if redefines && entry.described != described => run.catalog().update_table(&TableEntry { described, ..entry.clone() }, run.durability()).await?,
+            _ => place.register(&run, described).await?,
+        }
+        Ok(outcome)
+    }
+
+    async fn missing(&self) -> Error {
+        match &self.table {
+            TableRef::Name(name) => self.run.no_such_table(name).await,
+            path => Error::refused("DELTA_CANNOT_REPLACE_MISSING_TABLE", format!("there is no table at {path} to replace")).with_help("use CREATE OR REPLACE"),
+        }
+    }
+
+    /// What the catalog keeps of a table whose files do not say.
+    fn description(&self) -> Description {
+        let Declaration { schema, partition_by, properties, comment, .. } = &self.declared;
+        let columns = self.data.as_ref().map_or(schema, |data| &data.schema).as_nullable();
+        let partitions: StructType = partition_by.iter().filter_map(|name| columns.field(name)).cloned().collect();
+        let others = columns.fields.iter().filter(|column| partitions.field(&column.name).is_none());
+        let is_kept = |(key, _): &(&str, &str)| self.data.is_none() || key.eq_ignore_ascii_case("compression");
+        Description {
+            schema: others.chain(&partitions.fields).cloned().collect(),
+            partition_columns: partitions.names().map(str::to_owned).collect(),
+            comment: comment.clone(),
+            properties: properties.clone(),
+            options: self.options.iter().filter(is_kept).map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
+        }
+    }
+
+    async fn write(self, target: Target, action: WriteAction, matching: Matching) -> Result<Outcome> {
+        let Self { run, data, declared, options, companion, .. } = self;
+        let format = run.session().format(&target.format)?;
+        let request = TableWrite { run, target, action, matching, data, declared, options, companion };
+        if request.run.is_dry() && !format.plans_dry_runs() {
+            let plan = Plan::new(&request.target.label, request.operation());
+            return Ok(plan.with_effect(format!("the format {} does the write, and cannot say what it would do", format.name())).into());
+        }
+        format.write(request).await
+    }
+}
+
+/// What INSERT OVERWRITE and an overwriting `insertInto` replace. `partition` is the predicate of a PARTITION clause.
+pub(crate) fn overwritten(save: &Save, partition: Option<String>) -> Overwritten {
+    let mode = save.options.get("partitionOverwriteMode").or(save.run.settings().text(&PARTITION_OVERWRITE_MODE));
+    match (save.options.get("replaceWhere").map(str::to_owned), mode.is_some_and(|mode| mode.eq_ignore_ascii_case("dynamic"))) {
+        (Some(predicate), _) => Overwritten::Matching(predicate),
+        (None, true) => Overwritten::WrittenPartitions,
+        (None, false) => partition.map_or(Overwritten::Everything, Overwritten::Matching),
+    }
+}

@@ -1,0 +1,31 @@
+//! SET and RESET.
+
+use siltstone_rules::Result;
+use siltstone_spark::Frame;
+use siltstone_sql::Setting;
+
+use crate::results;
+use crate::session::Session;
+
+pub(super) fn run(session: &Session, statement: &Setting) -> Result<Frame> {
+    let changed = || session.state().settings.iter().map(|(key, _)| key.to_owned()).collect::<Vec<_>>();
+    let shown = match statement {
+        Setting::Set { key, value } => session.set_conf(key, value).map(|()| vec![key.clone()])?,
+        Setting::Show(key) => vec![key.clone()],
+        Setting::ShowAll => changed(),
+        Setting::Reset(key) => {
+            session.unset_conf(key);
+            return results::nothing();
+        }
+        Setting::ResetAll => {
+            changed().iter().for_each(|key| session.unset_conf(key));
+            return results::nothing();
+        }
+    };
+    let row = |key: String| {
+        let is_secret = ["secret", "password", "token", "access.key", "access_key"].iter().any(|word| key.to_lowercase().contains(word));
+        let value = session.conf(&key).map(|value| if is_secret { "*********(redacted)".to_owned() } else { value });
+        [Some(key), value.or(Some("<undefined>".to_owned()))]
+    };
+    results::of_text(["key", "value"], &shown.into_iter().map(row).collect::<Vec<_>>())
+}

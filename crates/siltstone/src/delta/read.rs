@@ -1,0 +1,101 @@
+//! Opens a Delta table for reading: the latest version, an older one, or its changes.
+
+use std::sync::Arc;
+
+use siltstone_log::{DeltaLog, Snapshot};
+use siltstone_rules::{Error, Options, Result};
+use siltstone_spark::{Frame, constant};
+use siltstone_sql::TimeTravel;
+use sqlparser::ast::Expr;
+
+use super::{DELTA, LiveTable};
+use crate::commands::rows;
+use crate::format::{TableRead, scan_of};
+use crate::resolve::{OpenTable, Target};
+use crate::run::Run;
+use crate::scan::DeltaScan;
+
+const OPTIONS: [&str; 9] = [
+    "versionAsOf",
+    "timestampAsOf",
+    "readChangeFeed",
+    "readChangeData",
+    "startingVersion",
+    "startingTimestamp",
+    "endingVersion",
+    "endingTimestamp",
+    "mergeSchema",
+];
+
+pub(crate) async fn read(request: TableRead, as_of: Option<TimeTravel>) -> Result<Frame> {
+    let TableRead { run, paths, options, schema, entry } = request;
+    options.review(&OPTIONS, &["ignoreMissingFiles", "ignoreCorruptFiles"], run.warnings())?;
+    if schema.is_some() {
+        return Err(Error::refused("DELTA_UNSUPPORTED_SCHEMA_DURING_READ", "a Delta table has its own schema").with_help("leave the schema out"));
+    }
+    let [path] = paths.as_slice() else {
+        return Err(Error::refused("DELTA_MULTIPLE_LOAD_PATH", "one read opens one Delta table").with_help("read each, and join them with UNION ALL"));
+    };
+    let mut moments: Vec<_> = as_of.into_iter().chain(by_options(&options)?).collect();
+    let mut target = entry.map_or_else(|| Target::at_path(DELTA, path), |entry| Ok(Target::of(entry)))?;
+    if let Some((table, moment)) = TimeTravel::split_path(path).filter(|_| target.entry.is_none())
+        && run.latest(&run.log(&target.location)?).await?.is_none()
+    {
+        target = Target::at_path(DELTA, table)?;
+        moments.push(moment);
+    }
+    if moments.len() > 1 {
+        return Err(Error::refused("DELTA_PROVIDE_ONE_OF_IN_TIME_TRAVEL", "the read names more than one version or time").with_help("keep one of them"));
+    }
+    let wants_changes = options.flag("readChangeFeed")?.or(options.flag("readChangeData")?) == Some(true);
+    let log = run.log(&target.location)?;
+    if let (Some(TimeTravel::Version(version)), false) = (moments.first(), wants_changes)
+        && let Ok(snapshot) = log.snapshot_at(*version).await
+    {
+        // An old version stays readable when a later commit is damaged.
+        return DeltaScan::new(snapshot, run.settings()).into_frame();
+    }
+    let Some(snapshot) = run.latest(&log).await? else { return Err(no_table(&target, &log).await) };
+    let table = OpenTable { label: target.label, entry: target.entry, log, snapshot };
+    match (moments.first(), wants_changes) {
+        (None, true) => rows::read_changes(&run, table, &options).await,
+        (Some(_), true) => Err(Error::refused("DELTA_UNSUPPORTED_TIME_TRAVEL_VIEWS", "a read of changes names its versions with startingVersion and endingVersion")),
+        (Some(moment), false) => DeltaScan::new(snapshot_at(&run, &table.log, moment).await?, run.settings()).into_frame(),
+        (None, false) => {
+            let columns = table.snapshot.metadata().schema.clone();
+            scan_of(Arc::new(LiveTable::new(&run, table)), columns)
+        }
+    }
+}
+
+fn by_options(options: &Options) -> Result<Vec<TimeTravel>> {
+    let version = options.parsed("versionAsOf", "a whole number", |text| text.trim().parse().ok())?;
+    Ok(version.map(TimeTravel::Version).into_iter().chain(options.get("timestampAsOf").map(TimeTravel::timestamp)).collect())
+}
+
+async fn no_table(target: &Target, log: &DeltaLog) -> Error {
+    let has_files = log.storage().list_after("").await.is_ok_and(|files| !files.is_empty());
+    let has_content = has_files || log.storage().list_folders().await.is_ok_and(|folders| !folders.is_empty());
+    match (&target.entry, has_content) {
+        (Some(_), _) => super::missing(&target.label, log, true),
+        (None, true) => Error::refused("DELTA_TABLE_NOT_FOUND", format!("{} has no Delta log, so it is no Delta table", target.label))
+            .with_help("read it as parquet, or make it a table with CONVERT TO DELTA"),
+        (None, false) => Error::refused("PATH_NOT_FOUND", format!("there is nothing at {}", target.label)).with_help("check the path"),
+    }
+}
+
+/// The moment that a constant expression names, in milliseconds since 1970.
+pub(crate) fn moment(run: &Run, written: &Expr) -> Result<i64> {
+    let micros = constant(written, run.spark()).and_then(|value| value.timestamp(run.spark()));
+    micros.ok().flatten().map(|micros| micros.div_euclid(1000)).ok_or_else(|| {
+        Error::refused("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR", format!("{written} is not a time")).with_help("write it as '2025-03-04 05:06:07'")
+    })
+}
+
+pub(crate) async fn snapshot_at(run: &Run, log: &DeltaLog, at: &TimeTravel) -> Result<Snapshot> {
+    let version = match at {
+        TimeTravel::Version(version) => *version,
+        TimeTravel::Timestamp(written) => log.version_at(moment(run, written)?).await?,
+    };
+    log.snapshot_at(version).await
+}

@@ -1,0 +1,361 @@
+//! A write to a Delta table, from its intent to its commit. A dry run takes the same steps, up to the first file.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use async_trait::async_trait;
+use siltstone_log::actions::{Add, DataChange};
+use siltstone_log::{Operation, Snapshot, Transaction, partition};
+use siltstone_rules::settings::REPLACE_WHERE_CHECK;
+use siltstone_rules::write::{Intent, Removal, SaveMode, WriteOptions, WritePlan, WriteRequest, plan_write};
+use siltstone_rules::{Error, ErrorKind, Metadata, Result, alter};
+use siltstone_spark::Frame;
+
+use super::create;
+use crate::catalog::Ownership;
+use crate::commands::rows::{self, Matching};
+use crate::format::{Overwritten, TableWrite, WriteAction};
+use crate::frame::BatchStream;
+use crate::outcome::Outcome;
+use crate::plan::{Plan, Removes};
+use crate::run::Run;
+use crate::write::{Check, FileKind, Identities, Output, Preparer};
+
+/// A load's part in its write: it sees the rows before they are checked, and adds to the commit.
+#[async_trait]
+pub(crate) trait Companion: Send + Sync {
+    fn is_copy_into(&self) -> bool;
+
+    /// The write's data, where the load reads it itself. Each row may have further columns at its end.
+    fn streams(&self) -> Option<Vec<BatchStream>>;
+
+    /// The rows of the table that are to be written for these rows of the input.
+    fn prepare(&self, preparer: &Preparer, input: &RecordBatch) -> Result<RecordBatch>;
+
+    /// Called when all files are written, before the commit.
+    async fn complete(&self, run: &Run, transaction: &mut Transaction, operation: Operation) -> Result<Operation>;
+}
+
+pub(crate) async fn write(mut request: TableWrite) -> Result<Outcome> {
+    match request.action.clone() {
+        WriteAction::Overwrite(Overwritten::Matching(predicate)) => request.options.set("replaceWhere", predicate),
+        WriteAction::Overwrite(Overwritten::WrittenPartitions) => request.options.set("partitionOverwriteMode", "dynamic"),
+        WriteAction::Overwrite(_) => request.options.set("partitionOverwriteMode", "static"),
+        _ => {}
+    }
+    let TableWrite { run, target, action, .. } = &request;
+    let options = WriteOptions::parse(&request.options, run.settings(), run.warnings())?;
+    let log = run.log(&target.location)?;
+    let existing = run.latest(&log).await?;
+    let intent = match (action, &existing) {
+        (WriteAction::Save(SaveMode::ErrorIfExists), Some(_)) => {
+            return Err(Error::refused("DELTA_PATH_EXISTS", format!("there already is a table at {}", target.label))
+                .with_help("choose the mode append or overwrite"));
+        }
+        (WriteAction::Save(SaveMode::Ignore), Some(_)) => return Ok(request.nothing("the table exists, and the mode is ignore")),
+        (WriteAction::Append | WriteAction::Overwrite(_), None) => return Err(super::missing(&target.label, &log, target.entry.is_some())),
+        (WriteAction::Save(SaveMode::Overwrite) | WriteAction::Overwrite(_) | WriteAction::ReplaceData, _) => Intent::OverwriteData,
+        (WriteAction::Save(_) | WriteAction::Append, _) => Intent::Append,
+        _ if options.marked_v1_overwrite && request.data.is_some() => Intent::OverwriteData,
+        _ => Intent::Redefine,
+    };
+    if let Some(outcome) = claim_folder(&request, existing.as_ref(), &options).await? {
+        return Ok(outcome);
+    }
+    if intent == Intent::Redefine && existing.is_some() && options.overwrite_schema == Some(false) {
+        return Err(Error::refused("DELTA_ILLEGAL_USAGE", "replacing a table replaces its schema, and overwriteSchema is false").with_help("leave the option out"));
+    }
+    let mut transaction = run.begin(&log).await?;
+    if let Some(once) = &options.idempotence
+        && !transaction.claim(&once.app_id, once.version).await?
+    {
+        return Ok(request.nothing(&format!("the table already has version {} of {}", once.version, once.app_id)));
+    }
+    Write::plan(&request, intent, options, transaction).await?.finish().await
+}
+
+/// A table that gets a name must not take over files by accident. Gives the outcome if nothing is left to write.
+async fn claim_folder(request: &TableWrite, existing: Option<&Snapshot>, options: &WriteOptions) -> Result<Option<Outcome>> {
+    let TableWrite { run, target, action, declared, data, .. } = request;
+    if target.entry.is_some() || matches!(action, WriteAction::Save(_) | WriteAction::Append | WriteAction::Overwrite(_)) {
+        return Ok(None);
+    }
+    match existing.filter(|_| target.ownership == Ownership::External) {
+        Some(table) if *action == WriteAction::Create && data.is_none() => {
+            create::ensure_describes(table, &create::declared_metadata(run, declared, &options.table_properties)?, &declared.cluster_by).await?;
+            Ok(Some(request.nothing(&format!("the catalog gives this name to the table at {}", target.location))))
+        }
+        Some(_) if *action != WriteAction::Create => Ok(None),
+        _ if data.is_none() && declared.schema.fields.is_empty() && target.ownership == Ownership::External => {
+            Err(Error::refused("DELTA_CREATE_EXTERNAL_TABLE_WITHOUT_SCHEMA", format!("there is no Delta table at {} to take the columns from", target.location))
+                .with_help("list the columns, or check the LOCATION"))
+        }
+        _ => create::ensure_empty(&run.stores().open(&target.location)?, &target.label).await.map(|()| None),
+    }
+}
+
+/// A write that the rules have accepted.
+struct Write<'a> {
+    request: &'a TableWrite,
+    intent: Intent,
+    options: WriteOptions,
+    transaction: Transaction,
+    decided: WritePlan,
+    /// What the write changes besides its rows.
+    plan: Plan,
+}
+
+impl<'a> Write<'a> {
+    async fn plan(request: &'a TableWrite, intent: Intent, options: WriteOptions, mut transaction: Transaction) -> Result<Self> {
+        let TableWrite { run, declared, .. } = request;
+        let existing = transaction.snapshot().cloned();
+        let current = existing.as_ref().map(Snapshot::definition);
+        let defines = current.is_none() || intent == Intent::Redefine;
+        let from_options = if defines { options.table_properties.clone() } else { Default::default() };
+        let (metadata, rules) = (create::declared_metadata(run, declared, &from_options)?, run.rules(&transaction));
+        let mut decided = match &request.data {
+            Some(data) => {
+                let asked = WriteRequest { input: &data.schema, matching: request.matching, intent, options: &options, declared: &metadata };
+                plan_write(current, &asked, &rules).map_err(|error| about_table(error, &request.target.label))?
+            }
+            None => {
+                let removal = if current.is_some() { Removal::Everything } else { Removal::Nothing };
+                WritePlan { table: create::define(run, current, metadata, &rules)?, assigned: Default::default(), removal }
+            }
+        };
+        if defines {
+            alter::ensure_constraints_hold_types(&decided.table.metadata, rules.expressions)?;
+        }
+        let mut plan = Plan::new(&request.target.label, request.operation());
+        let clustered = match &existing {
+            Some(snapshot) => snapshot.clustering_columns().await?,
+            None => None,
+        };
+        let is_reshaped = intent != Intent::Append && options.overwrite_schema == Some(true) && options.replace_where.is_none();
+        if defines || (is_reshaped && !declared.cluster_by.is_empty()) {
+            if !declared.cluster_by.is_empty() {
+                decided.table.protocol = decided.table.protocol.with([siltstone_rules::Feature::Clustering]);
+                siltstone_rules::definition::ensure_features_allowed(current, &decided.table)?;
+            }
+            plan.changes.extend(create::set_clustering(&mut transaction, &decided.table, &declared.cluster_by).await?);
+        } else {
+            ensure_keeps_clustering(&decided.table.metadata, clustered.as_deref(), &declared.cluster_by)?;
+        }
+        if defines && let Some(snapshot) = &existing {
+            crate::files::forget_loaded(snapshot, &mut transaction).await?;
+        }
+        Ok(Self { request, intent, plan: plan.changing(current, &decided.table), options, transaction, decided })
+    }
+
+    async fn finish(mut self) -> Result<Outcome> {
+        let TableWrite { run, target, data, .. } = self.request;
+        let table = self.decided.table.clone();
+        let replaced = match (&self.options.replace_where, self.intent) {
+            (Some(text), Intent::OverwriteData) => Some(Matching::for_overwrite(run, &table.metadata, text)?),
+            _ => None,
+        };
+        let rows = data.as_ref().map(|data| self.new_rows(data, replaced.as_ref())).transpose()?;
+        if run.is_dry() {
+            return self.dry(rows.as_deref(), replaced.as_ref()).await;
+        }
+        let mut operation = self.operation();
+        let mut changes = None;
+        if let (Some(matching), Some(snapshot)) = (replaced, self.transaction.snapshot().cloned()) {
+            let removed = rows::remove_matching(run, &snapshot, &table, &matching, self.change(), &mut self.transaction).await?;
+            operation = operation.with_metrics(removed.metrics_of_overwrite());
+            // A commit that has change files must have them for all its changes.
+            changes = removed.wrote_change_files().then(|| Output::new(run, snapshot.storage(), &table, FileKind::Changes, &self.request.options)).transpose()?;
+        }
+        let mut added = Vec::new();
+        if let (Some(data), Some(rows)) = (data, rows) {
+            let output = Arc::new(Output::new(run, self.transaction.log().storage(), &table, FileKind::Data(Vec::new()), &self.request.options)?);
+            let (prepare, streams) = (rows.clone(), self.streams(data).await?);
+            added = rows::write_new_rows(&output, changes.map(Arc::new), streams, move |batch| prepare.prepare(&batch), &mut self.transaction).await?;
+            rows.identities.record(&mut self.decided.table.metadata.schema);
+            let count = |measure: fn(&Add) -> Option<u64>| added.iter().filter_map(measure).sum();
+            operation = operation.with_metrics([("numFiles", added.len() as u64), ("numOutputRows", rows.count()), ("numOutputBytes", count(|file| Some(file.size)))]);
+        }
+        if let Some(removed) = self.removed_files(&added).await? {
+            operation = operation.with_metrics([("numRemovedFiles", removed.len() as u64), ("numRemovedBytes", removed.iter().map(|file| file.size).sum())]);
+            let change = self.change();
+            self.transaction.extend(removed.iter().map(|file| file.remove(change)));
+        }
+        self.transaction.set_definition(self.decided.table);
+        self.transaction.extend(added.into_iter().map(|file| Add { data_change: self.options.data_change, ..file }));
+        if let Some(companion) = &self.request.companion {
+            operation = companion.complete(run, &mut self.transaction, operation).await?;
+        }
+        match operation.name() {
+            "WRITE" | "COPY INTO" => run.commit_if_needed(&target.label, self.transaction, operation).await,
+            _ => run.commit(&target.label, self.transaction, operation).await,
+        }
+    }
+
+    fn change(&self) -> DataChange {
+        if self.options.data_change { DataChange::Rows } else { DataChange::LayoutOnly }
+    }
+
+    fn new_rows(&self, data: &Frame, replaced: Option<&Matching>) -> Result<Arc<NewRows>> {
+        let (run, table) = (&self.request.run, &self.decided.table);
+        // Refuses what no file could hold, also in a dry run.
+        Output::new(run, self.transaction.log().storage(), table, FileKind::Data(Vec::new()), &self.request.options)?;
+        let within = replaced.filter(|_| run.settings().is_on(&REPLACE_WHERE_CHECK));
+        let within = within.map(|it| Check::new("replaceWhere", &it.text, REPLACE_WHERE_MISMATCH, &table.metadata.schema, run.spark())).transpose()?;
+        let identities = Identities::of(&table.metadata.schema);
+        let preparer = Preparer::new(&data.schema, &self.decided.assigned, &table.metadata, &identities, run.spark())?;
+        Ok(Arc::new(NewRows { preparer, identities, within, companion: self.request.companion.clone(), run: run.clone(), count: Default::default() }))
+    }
+
+    async fn streams(&self, data: &Frame) -> Result<Vec<BatchStream>> {
+        let run = &self.request.run;
+        if let Some(streams) = self.request.companion.as_ref().and_then(|load| load.streams()) {
+            return Ok(streams);
+        }
+        let plan = run.physical(&data.plan).await?;
+        run.meter().expect_rows(crate::run::known_rows(&plan).unwrap_or(0));
+        run.split(plan)
+    }
+
+    /// The files that go whole, other than by a predicate.
+    async fn removed_files(&mut self, added: &[Add]) -> Result<Option<Vec<Arc<Add>>>> {
+        let Some(snapshot) = self.transaction.snapshot().cloned() else { return Ok(None) };
+        Ok(match self.decided.removal {
+            Removal::Nothing | Removal::Matching(_) => None,
+            Removal::Everything => {
+                self.transaction.read_whole_table();
+                Some(snapshot.files().await?.to_vec())
+            }
+            Removal::WrittenPartitions => {
+                let keys = PartitionKeys { table: snapshot.metadata().clone(), zone: self.request.run.settings().time_zone().to_owned() };
+                let written: HashSet<_> = keys.of(added.iter())?.into_iter().collect();
+                let files = snapshot.files().await?;
+                let removed = files.iter().zip(keys.of(files.iter().map(AsRef::as_ref))?).filter(|(_, key)| written.contains(key));
+                let removed: Vec<_> = removed.map(|(file, _)| file.clone()).collect();
+                self.transaction.read_files(removed.iter().map(AsRef::as_ref));
+                self.transaction.read_where(move |others| Ok(keys.of(others.iter())?.iter().any(|key| written.contains(key))));
+                Some(removed)
+            }
+        })
+    }
+
+    fn operation(&self) -> Operation {
+        let (request, options, table) = (self.request, &self.options, &self.decided.table.metadata);
+        let operation = Operation::new(self.name()).with_user_metadata(options.user_metadata.as_deref());
+        if !matches!(operation.name(), "WRITE" | "COPY INTO") {
+            let cluster_by: Vec<_> = request.declared.cluster_by.iter().map(ToString::to_string).collect();
+            let operation = operation.with_table(table, request.target.ownership == Ownership::Managed, &cluster_by);
+            return if self.intent == Intent::OverwriteData { operation.with("isV1SaveAsTableOverwrite", true) } else { operation };
+        }
+        let mode = match (&request.action, self.intent) {
+            (WriteAction::Save(mode), _) => format!("{mode:?}"),
+            (_, Intent::Append) => "Append".to_owned(),
+            _ => "Overwrite".to_owned(),
+        };
+        let flags = [
+            ("isDynamicPartitionOverwrite", self.decided.removal == Removal::WrittenPartitions),
+            ("canOverwriteSchema", options.overwrite_schema == Some(true)),
+            ("canMergeSchema", options.merge_schema),
+        ];
+        let operation = operation.with("mode", mode).with("partitionBy", request.declared.partition_by.clone());
+        let operation = options.replace_where.iter().fold(operation, |operation, text| operation.with("predicate", text.as_str()));
+        flags.into_iter().filter(|(_, is_on)| *is_on).fold(operation, |operation, (name, _)| operation.with(name, true))
+    }
+
+    fn name(&self) -> &'static str {
+        let replaces_some = self.intent == Intent::OverwriteData && self.options.replace_where.is_some();
+        if replaces_some { "WRITE" } else { self.request.operation() }
+    }
+
+    async fn dry(self, rows: Option<&NewRows>, replaced: Option<&Matching>) -> Result<Outcome> {
+        let mut plan = Plan { operation: self.name().to_owned(), ..self.plan };
+        if let (Some(data), Some(rows)) = (&self.request.data, rows) {
+            plan.columns = self.decided.column_fates(&data.schema);
+            let casts = plan.columns.iter().any(|fate| matches!(fate, siltstone_rules::write::ColumnFate::Cast { .. }));
+            plan = plan.with_unchecked(casts.then(|| "whether each value fits the type that it is cast to".to_owned()));
+            plan = plan.with_unchecked(rows.preparer.checks.descriptions()).with_unchecked(rows.within.iter().map(|check| check.description.clone()));
+        }
+        let Some(snapshot) = self.transaction.snapshot() else { return Ok(plan.into()) };
+        let all = || async { Ok::<_, Error>(snapshot.files().await?.iter().map(AsRef::as_ref)) };
+        Ok(match (&self.decided.removal, replaced) {
+            (_, Some(matching)) => plan.removing(matching.would_remove(&self.request.run, snapshot, &self.decided.table).await?),
+            (Removal::Everything, _) => plan.removing(Removes::all_of(all().await?)),
+            (Removal::WrittenPartitions, _) => plan.removing(Removes::at_most(all().await?)),
+            _ => plan,
+        }
+        .into())
+    }
+}
+
+const REPLACE_WHERE_MISMATCH: &str = "DELTA_REPLACE_WHERE_MISMATCH";
+
+/// The steps that each batch takes on its way into the files.
+struct NewRows {
+    preparer: Preparer,
+    identities: Identities,
+    /// The predicate of a partial overwrite, which the new rows must meet.
+    within: Option<Check>,
+    companion: Option<Arc<dyn Companion>>,
+    run: Run,
+    count: std::sync::atomic::AtomicU64,
+}
+
+impl NewRows {
+    fn prepare(&self, input: &RecordBatch) -> Result<RecordBatch> {
+        let prepared = self.companion.as_ref().map_or_else(|| self.preparer.prepare(input), |load| load.prepare(&self.preparer, input));
+        let rows = match (prepared, &self.within) {
+            // Spark reports any broken constraint under the predicate's class.
+            (Err(error), Some(_)) if error.class().starts_with("DELTA_") && error.kind() == ErrorKind::InvalidData => {
+                return Err(error.with_class(REPLACE_WHERE_MISMATCH));
+            }
+            (prepared, _) => prepared?,
+        };
+        if let Some(within) = &self.within
+            && let Some(row) = (!&within.passes(&rows)?).set_indices().next()
+        {
+            return Err(within.violation(&rows, row, self.run.spark()).with_help("write only rows that the predicate selects, or widen it"));
+        }
+        self.count.fetch_add(rows.num_rows() as u64, std::sync::atomic::Ordering::Relaxed);
+        Ok(rows)
+    }
+
+    fn count(&self) -> u64 {
+        self.count.load(std::sync::atomic::Ordering::Relaxed)
+    }
+}
+
+/// Partition values in one spelling: other writers spell the same timestamp or decimal differently.
+struct PartitionKeys {
+    table: Metadata,
+    zone: String,
+}
+
+impl PartitionKeys {
+    fn of<'a>(&self, files: impl Iterator<Item = &'a Add> + Clone) -> Result<Vec<Vec<Option<String>>>> {
+        let mut keys = vec![Vec::new(); files.clone().count()];
+        for column in &self.table.partition_schema().fields {
+            let texts = files.clone().map(|file| file.partition_value(column.physical_name(self.table.mapping_mode())));
+            let values = partition::to_array(texts, &column.data_type, &self.zone)?;
+            keys.iter_mut().enumerate().try_for_each(|(row, key)| partition::to_text(&values, row).map(|text| key.push(text)))?;
+        }
+        Ok(keys)
+    }
+}
+
+fn ensure_keeps_clustering(table: &Metadata, clustered: Option<&[siltstone_rules::ColumnPath]>, asked: &[siltstone_rules::ColumnPath]) -> Result<()> {
+    let own = clustered.unwrap_or_default();
+    if !asked.is_empty() && !(asked.len() == own.len() && asked.iter().zip(own).all(|(a, b)| a.same(b))) {
+        return Err(Error::refused("DELTA_CLUSTERING_COLUMNS_MISMATCH", "the write names other clustering columns than the table has")
+            .with_help("leave clusterBy out, or change them with ALTER TABLE ... CLUSTER BY"));
+    }
+    if !own.is_empty() && !table.partition_columns.is_empty() {
+        return Err(Error::refused("DELTA_CLUSTERING_TO_PARTITIONED_TABLE_WITH_NON_EMPTY_CLUSTERING_COLUMNS", "a clustered table cannot be partitioned")
+            .with_help("first run ALTER TABLE ... CLUSTER BY NONE"));
+    }
+    if own.is_empty() { Ok(()) } else { siltstone_rules::clustering::configuration(table, own).map(drop) }
+}
+
+/// The rules do not know the table's name.
+fn about_table(error: Error, label: &str) -> Error {
+    if error.class() == "DELTA_METADATA_MISMATCH" { error.context(format!("table {label}")) } else { error }
+}

@@ -1,0 +1,95 @@
+//! COPY INTO: loads the files that the table has not loaded before.
+
+use siltstone_log::Location;
+use siltstone_rules::write::Matching;
+use siltstone_rules::{Error, ErrorKind, Options, Result};
+use siltstone_sql::CopyInto;
+
+use super::rows::FileFormat;
+use super::{Request, record};
+use crate::commands::save::Save;
+use crate::files::listing::{Lister, Selection};
+use crate::files::source::SourceFile;
+use crate::format::WriteAction;
+use crate::outcome::Outcome;
+use crate::resolve::label;
+use crate::results::of_counts;
+use crate::run::{self, Run};
+
+const OPERATION: &str = "COPY INTO";
+/// A run that loses a race starts again, with the files that are still left.
+const MOST_TRIES: usize = 20;
+
+pub(crate) async fn copy_into(first: Run, statement: &CopyInto) -> Result<Outcome> {
+    let (table, mut tries) = (label(&statement.table), 1);
+    let outcome = loop {
+        match run::change(first.session(), first.mode(), (&table, OPERATION), |run| Box::pin(once(run, statement))).await {
+            Err(error) if error.kind() == ErrorKind::Conflict && tries < MOST_TRIES => tries += 1,
+            outcome => break outcome?,
+        }
+    };
+    let columns = [
+        ("num_affected_rows", "numOutputRows"),
+        ("num_inserted_rows", "numOutputRows"),
+        ("num_rescued_rows", "numRescuedRows"),
+        ("num_quarantined_rows", "numQuarantinedRows"),
+        ("num_loaded_files", "numLoadedFiles"),
+        ("num_skipped_files", "numSkippedFiles"),
+    ];
+    let counts = of_counts(&columns.map(|(column, metric)| (column, outcome.metrics().get(metric).copied().unwrap_or(0))))?;
+    Ok(outcome.with_rows(counts))
+}
+
+async fn once(run: Run, statement: &CopyInto) -> Result<Outcome> {
+    let format = FileFormat::named(&statement.format)?;
+    let target = run.target(&statement.table).await?;
+    let table = run.open_target(target.clone(), OPERATION).await.map_err(|error| match error.class() {
+        "DELTA_MISSING_DELTA_TABLE" => error.with_help("create it first; CREATE TABLE without columns lets mergeSchema find them"),
+        _ => error,
+    })?;
+    let (mut read_options, mut options): (Options, Options) = (statement.format_options.iter().collect(), statement.copy_options.iter().collect());
+    let is_forced = options.flag("force")?.unwrap_or(false);
+    options.remove("force");
+    // Among the format's options it asks for the union of the files' columns, which a load always takes.
+    read_options.remove("mergeSchema");
+    let listed = list(&run, statement, &mut read_options).await?;
+    let (loaded, found) = (record::loaded(&table.snapshot).await?, listed.len());
+    let is_new = |file: &SourceFile| match loaded.get(file.identity.as_str()).filter(|_| !is_forced) {
+        Some(size) if *size != file.size => {
+            run.warnings().warn(format!("{} has changed since it was loaded, and is skipped; COPY_OPTIONS ('force' = 'true') loads it again", file.name));
+            false
+        }
+        known => known.is_none(),
+    };
+    let files: Vec<_> = listed.into_iter().filter(is_new).collect();
+    let counts = [("numLoadedFiles", files.len() as u64), ("numSkippedFiles", (found - files.len()) as u64)];
+    if files.is_empty() {
+        return Ok(Outcome::skipped(&run, &table.label, OPERATION, "there is no new file").with_metrics(counts));
+    }
+    let request = Request { record: Some(files.iter().map(record::remembering).collect()), files, format: Some(format), read_options };
+    let save = Save { options, ..Save::new(run, statement.table.clone(), None) };
+    let save = request.fill(save, &target, Some(&table.snapshot.metadata().schema)).await?;
+    Ok(save.into_existing(WriteAction::Append, Matching::CastByName).await?.with_metrics(counts))
+}
+
+/// An empty file may be one that is about to be written, so it is neither loaded nor remembered.
+async fn list(run: &Run, statement: &CopyInto, options: &mut Options) -> Result<Vec<SourceFile>> {
+    let selection = Selection::for_load(options)?;
+    let lister = Lister { stores: run.stores(), selection: &selection, warnings: run.warnings() };
+    let mut files = match &statement.pattern {
+        Some(pattern) => lister.matching(&Location::parse(&statement.source)?, pattern).await?,
+        None if statement.files.is_empty() => lister.path(&statement.source).await?,
+        None => {
+            let folder = Location::parse(&statement.source)?;
+            let mut files = Vec::new();
+            for name in &statement.files {
+                let missing = || Error::refused("PATH_NOT_FOUND", format!("there is no file {name} in {folder}"));
+                files.extend(lister.location(&folder.join(name)?).await?.ok_or_else(missing)?);
+            }
+            files
+        }
+    };
+    let mut seen = std::collections::HashSet::new();
+    files.retain(|file| file.size > 0 && seen.insert(file.identity.clone()));
+    Ok(files)
+}

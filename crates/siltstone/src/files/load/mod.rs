@@ -1,0 +1,108 @@
+//! Loads files into a table: they are parsed by the table's types, and what does not fit follows a policy.
+
+mod builder;
+mod copy_into;
+mod quarantine;
+mod record;
+mod rows;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use arrow::array::{Array, RecordBatch};
+use async_trait::async_trait;
+pub use builder::Load;
+pub(crate) use copy_into::copy_into;
+use quarantine::Quarantine;
+pub(crate) use record::{forget_loaded, restore_loaded};
+use rows::{FileFormat, Source};
+use siltstone_log::actions::SetTransaction;
+use siltstone_log::{Operation, Transaction};
+use siltstone_rules::settings::AUTO_MERGE;
+use siltstone_rules::{Error, Options, Result, StructType};
+
+use super::source::SourceFile;
+use crate::commands::save::Save;
+use crate::delta::{Companion, DELTA};
+use crate::frame::BatchStream;
+use crate::resolve::Target;
+use crate::run::Run;
+use crate::write::Preparer;
+
+const RESCUED: &str = "rescuedDataColumn";
+const QUARANTINE: &str = "quarantineTable";
+
+/// What to load, and how to read it.
+struct Request {
+    files: Vec<SourceFile>,
+    format: Option<FileFormat>,
+    read_options: Options,
+    /// For COPY INTO, the actions that remember the files.
+    record: Option<Vec<SetTransaction>>,
+}
+
+impl Request {
+    /// Gives the write its rows. `columns` are those of the table, if it exists and keeps them.
+    async fn fill(mut self, mut save: Save, target: &Target, columns: Option<&StructType>) -> Result<Save> {
+        let run = save.run.clone();
+        let [rescued, quarantine] = [RESCUED, QUARANTINE].map(|key| save.options.remove(key).or(self.read_options.remove(key)));
+        if target.format != DELTA && quarantine.is_some() {
+            return Err(Error::refused("DELTA_ONLY_OPERATION", format!("{QUARANTINE} needs a Delta table to load into")));
+        }
+        let quarantine = match quarantine {
+            Some(name) => Some(Arc::new(Quarantine::open(&run, &name, target, &self.files).await?)),
+            None => None,
+        };
+        let merges = save.options.flag("mergeSchema")?.unwrap_or_else(|| run.settings().is_on(&AUTO_MERGE));
+        if let Some(column) = &rescued {
+            self.read_options.set(RESCUED, column);
+            // Every other new field is rescued, so this adds the one column at most.
+            save.options.set("mergeSchema", "true");
+        }
+        let source = Source::open(&run, self.files, self.format, &self.read_options, columns, merges, quarantine.clone()).await?;
+        let rescued = rescued.and_then(|column| source.columns().index_of(&column));
+        save.data = Some(source.frame()?);
+        save.companion = Some(Arc::new(Loading { source, rescued, rescued_rows: AtomicU64::new(0), quarantine, record: self.record }));
+        Ok(save)
+    }
+}
+
+struct Loading {
+    source: Source,
+    /// The position of the column of rescued values.
+    rescued: Option<usize>,
+    rescued_rows: AtomicU64,
+    quarantine: Option<Arc<Quarantine>>,
+    record: Option<Vec<SetTransaction>>,
+}
+
+#[async_trait]
+impl Companion for Loading {
+    fn is_copy_into(&self) -> bool {
+        self.record.is_some()
+    }
+
+    fn streams(&self) -> Option<Vec<BatchStream>> {
+        self.source.streams()
+    }
+
+    fn prepare(&self, preparer: &Preparer, input: &RecordBatch) -> Result<RecordBatch> {
+        let (rows, input) = match &self.quarantine {
+            Some(quarantine) => quarantine.sift(preparer, input)?,
+            None => (preparer.prepare(input)?, input.clone()),
+        };
+        self.rescued_rows.fetch_add(self.rescued.map_or(0, |at| input.num_rows() - input.column(at).null_count()) as u64, Relaxed);
+        Ok(rows)
+    }
+
+    async fn complete(&self, run: &Run, transaction: &mut Transaction, mut operation: Operation) -> Result<Operation> {
+        transaction.extend(self.record.iter().flatten().cloned());
+        if self.rescued.is_some() {
+            operation = operation.with_metric("numRescuedRows", self.rescued_rows.load(Relaxed));
+        }
+        if let Some(quarantine) = &self.quarantine {
+            operation = operation.with_metric("numQuarantinedRows", quarantine.commit(run).await?);
+        }
+        Ok(operation)
+    }
+}

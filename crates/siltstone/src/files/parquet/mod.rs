@@ -1,0 +1,75 @@
+//! Plain Parquet folders as a table format.
+
+pub(super) mod schemas;
+mod write;
+
+use async_trait::async_trait;
+use schemas::Union;
+use siltstone_formats::Profile;
+use siltstone_rules::settings::PARQUET_MERGE_SCHEMA;
+use siltstone_rules::{Error, Result, StructType};
+use siltstone_spark::Frame;
+
+use super::partitions::Partitions;
+use super::source::SourceFile;
+use super::{Found, find};
+use crate::format::{TableFormat, TableRead, TableSource, TableWrite};
+use crate::outcome::Outcome;
+use crate::run::Run;
+use crate::scan::{ParquetFile, ParquetTable};
+
+pub(super) const PARQUET: &str = "parquet";
+
+pub(super) struct ParquetFormat;
+
+#[async_trait]
+impl TableFormat for ParquetFormat {
+    fn name(&self) -> &str {
+        PARQUET
+    }
+
+    async fn read(&self, request: TableRead) -> Result<TableSource> {
+        let (Found { files, options, schema }, run) = (find(&request).await?, &request.run);
+        options.review(&["mergeSchema", "compression"], &["datetimeRebaseMode", "int96RebaseMode"], run.warnings())?;
+        if let [path] = request.paths.as_slice() {
+            ensure_no_delta_table(run, path).await?;
+        }
+        let setting = run.settings().text(&PARQUET_MERGE_SCHEMA).map(|_| run.settings().is_on(&PARQUET_MERGE_SCHEMA));
+        let merges = options.flag("mergeSchema")?.or(setting);
+        let union = match schema.clone() {
+            Some(schema) => Union::given(schema.as_nullable()),
+            None if files.is_empty() => return Err(super::no_schema()),
+            None => Union::of(&files[..if merges == Some(false) { 1 } else { files.len() }]).await?,
+        };
+        if merges == Some(true) {
+            union.ensure_no_clash("CANNOT_MERGE_SCHEMAS")?;
+        }
+        rows_of(run, &files, union, schema.as_ref(), Profile::Spark).map(TableSource)
+    }
+
+    async fn write(&self, request: TableWrite) -> Result<Outcome> {
+        write::run(request).await
+    }
+
+    fn plans_dry_runs(&self) -> bool {
+        true
+    }
+}
+
+/// The files' rows under the union's columns, followed by those of the partition folders.
+pub(super) fn rows_of(run: &Run, files: &[SourceFile], union: Union, declared: Option<&StructType>, profile: Profile) -> Result<Frame> {
+    let partitions = Partitions::discover(files, declared, profile, run.settings().time_zone())?;
+    let described = |(at, source): (usize, &SourceFile)| Ok(ParquetFile { file: source.file.clone(), size: source.size, partition_values: partitions.of_file(at)? });
+    let files = files.iter().enumerate().map(described).collect::<Result<_>>()?;
+    ParquetTable::new(files, partitions.added_to(&union.schema), partitions.names(), run.settings()).with_origins(union.origins).into_frame()
+}
+
+/// A Delta table's folder also holds the files of its old versions, so its rows are not those of its files.
+pub(super) async fn ensure_no_delta_table(run: &Run, path: &str) -> Result<()> {
+    let Ok(location) = siltstone_log::Location::parse(path) else { return Ok(()) };
+    if run.stores().open(&location)?.folder("_delta_log")?.list_after("").await.is_ok_and(|files| !files.is_empty()) {
+        return Err(Error::refused("DELTA_INVALID_FORMAT", format!("{location} is a Delta table, and cannot be used as a folder of plain files"))
+            .with_help("use the format delta, as in delta.`path`"));
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! A table over files that are each decoded from start to end, several at a time.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use arrow::array::{AsArray, RecordBatch};
+use arrow::datatypes::{Schema, SchemaRef};
+use async_trait::async_trait;
+use datafusion::catalog::{Session, TableProvider};
+use datafusion::common::DFSchema;
+use datafusion::error::{DataFusionError, Result as EngineResult};
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::logical_expr::expr_rewriter::unnormalize_col;
+use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::stream::RecordBatchReceiverStreamBuilder;
+use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use siltstone_log::arrow_types::to_arrow_schema;
+use siltstone_rules::Result;
+
+use super::partitions::Partitions;
+use super::source::SourceFile;
+
+/// How many batches a file is decoded ahead of its consumer.
+const READ_AHEAD: usize = 2;
+
+/// Files of one schema.
+pub(super) trait FileRows: Debug + Send + Sync + 'static {
+    fn schema(&self) -> SchemaRef;
+
+    fn files(&self) -> &[SourceFile];
+
+    fn partitions(&self) -> &Partitions;
+
+    /// The rows of the file at this position, with the `wanted` ones of the schema's columns.
+    fn rows(self: Arc<Self>, file: usize, wanted: SchemaRef, task: Arc<TaskContext>) -> BoxStream<'static, Result<RecordBatch>>;
+}
+
+#[derive(Debug)]
+pub(super) struct FileStreams(pub Arc<dyn FileRows>);
+
+impl FileStreams {
+    fn reads_only_folders(&self, filter: &Expr) -> bool {
+        let partitions = self.0.partitions();
+        let columns = filter.column_refs();
+        !filter.is_volatile() && !columns.is_empty() && columns.iter().all(|column| partitions.column(&column.name).is_some())
+    }
+
+    /// The positions of the files whose folders pass the filters.
+    fn matching_files(&self, state: &dyn Session, filters: &[Expr]) -> EngineResult<Vec<usize>> {
+        let (partitions, mut files) = (self.0.partitions(), Vec::from_iter(0..self.0.files().len()));
+        for filter in filters.iter().filter(|filter| self.reads_only_folders(filter)) {
+            let schema = to_arrow_schema(&partitions.columns);
+            let values = partitions.columns.names().filter_map(|name| partitions.column(name).cloned()).collect();
+            let folders = RecordBatch::try_new(schema.clone(), values)?;
+            let test = state.create_physical_expr(unnormalize_col(filter.clone()), &DFSchema::try_from(schema)?)?;
+            let passed = test.evaluate(&folders)?.into_array(folders.num_rows())?;
+            if let Some(passed) = passed.as_boolean_opt() {
+                let passed: Vec<Option<bool>> = passed.iter().collect();
+                files.retain(|file| passed.get(*file) == Some(&Some(true)));
+            }
+        }
+        Ok(files)
+    }
+
+    /// At most `count` runs of neighbouring files, of about equal size.
+    fn runs(&self, files: Vec<usize>, count: usize) -> Vec<Vec<usize>> {
+        let size = |file: &usize| self.0.files()[*file].size.max(1);
+        let share = files.iter().map(size).sum::<u64>().div_ceil(count as u64).max(1);
+        let (mut runs, mut before) = (vec![Vec::new(); count], 0);
+        for file in files {
+            runs[((before + size(&file) / 2) / share) as usize].push(file);
+            before += size(&file);
+        }
+        runs.retain(|run| !run.is_empty());
+        if runs.is_empty() { vec![Vec::new()] } else { runs }
+    }
+}
+
+#[async_trait]
+impl TableProvider for FileStreams {
+    fn schema(&self) -> SchemaRef {
+        self.0.schema()
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> EngineResult<Vec<TableProviderFilterPushDown>> {
+        use TableProviderFilterPushDown::{Inexact, Unsupported};
+        Ok(filters.iter().map(|filter| if self.reads_only_folders(filter) { Inexact } else { Unsupported }).collect())
+    }
+
+    async fn scan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> EngineResult<Arc<dyn ExecutionPlan>> {
+        let schema: Arc<Schema> = match projection {
+            Some(columns) => self.schema().project(columns)?.into(),
+            None => self.schema(),
+        };
+        let runs = self.runs(self.matching_files(state, filters)?, state.config().target_partitions().max(1));
+        let run = |files| Arc::new(Run { source: self.0.clone(), files, schema: schema.clone() }) as Arc<dyn PartitionStream>;
+        let runs = runs.into_iter().map(run).collect();
+        Ok(Arc::new(StreamingTableExec::try_new(schema, runs, None, [], false, limit)?))
+    }
+}
+
+/// Files that one core reads in turn.
+#[derive(Debug, Clone)]
+struct Run {
+    source: Arc<dyn FileRows>,
+    files: Vec<usize>,
+    schema: SchemaRef,
+}
+
+impl PartitionStream for Run {
+    fn schema(&self) -> &SchemaRef {
+        &self.schema
+    }
+
+    fn execute(&self, task: Arc<TaskContext>) -> SendableRecordBatchStream {
+        let mut stream = RecordBatchReceiverStreamBuilder::new(self.schema.clone(), READ_AHEAD);
+        let (sender, Run { source, files, schema }) = (stream.tx(), self.clone());
+        stream.spawn(async move {
+            for file in files {
+                let mut rows = source.clone().rows(file, schema.clone(), task.clone());
+                while let Some(batch) = rows.next().await {
+                    let batch = batch.map_err(|error| DataFusionError::External(Box::new(error)))?;
+                    if sender.send(Ok(batch)).await.is_err() {
+                        return Ok(());
+                    }
+                }
+            }
+            Ok(())
+        });
+        stream.build()
+    }
+}

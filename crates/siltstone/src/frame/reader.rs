@@ -1,0 +1,76 @@
+//! Spark's `DataFrameReader`.
+
+use siltstone_rules::{Error, Options, Result, StructType};
+use siltstone_sql::TableRef;
+
+use super::DataFrame;
+use crate::format::TableRead;
+use crate::session::Session;
+
+/// Reads tables and files, with Spark's options and defaults.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct DataFrameReader {
+    session: Session,
+    format: Option<String>,
+    options: Options,
+    schema: Option<StructType>,
+}
+
+impl DataFrameReader {
+    pub(crate) fn new(session: Session) -> Self {
+        Self { session, format: None, options: Options::default(), schema: None }
+    }
+
+    /// `delta`, which is the default, `parquet`, `json` or `csv`.
+    pub fn format(mut self, name: impl Into<String>) -> Self {
+        self.format = Some(name.into());
+        self
+    }
+
+    /// An option of the format, such as `versionAsOf` or `header`.
+    pub fn option(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.options.set(key, value);
+        self
+    }
+
+    /// The columns to read files as, in place of inferring them.
+    pub fn schema(mut self, schema: StructType) -> Self {
+        self.schema = Some(schema);
+        self
+    }
+
+    /// Reads a folder, a file or a glob.
+    pub async fn load(self, path: &str) -> Result<DataFrame> {
+        self.load_all(&[path]).await
+    }
+
+    /// Reads several as one. With none, the option `path` names it.
+    pub async fn load_all(mut self, paths: &[impl AsRef<str> + Sync]) -> Result<DataFrame> {
+        let mut paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        match (self.options.remove("path"), paths.is_empty()) {
+            (Some(path), true) => paths.push(path),
+            (None, false) => {}
+            _ => return Err(super::writer::one_path("load")),
+        }
+        let run = self.session.start()?;
+        let format = self.session.format(&self.format.unwrap_or_else(|| run.default_format()))?;
+        let request = TableRead { run, paths, options: self.options, schema: self.schema, entry: None };
+        Ok(DataFrame::new(self.session, format.read(request).await?.0))
+    }
+
+    /// Reads a table or a temporary view, by its name in SQL.
+    pub async fn table(self, name: &str) -> Result<DataFrame> {
+        if self.schema.is_some() {
+            return Err(Error::refused("SILTSTONE_INVALID_CALL", format!("table {name} has a schema of its own"))
+                .with_help("leave the schema out"));
+        }
+        let (table, as_of) = siltstone_sql::parse_table_at(name)?;
+        let frame = self.session.start()?.read_table(&table, as_of.as_ref(), &self.options, None).await?;
+        let qualifier = match table {
+            TableRef::Name(name) => name.database.into_iter().chain([name.name]).collect(),
+            TableRef::Path { .. } => Vec::new(),
+        };
+        Ok(DataFrame::new(self.session, frame.qualified(&qualifier)))
+    }
+}

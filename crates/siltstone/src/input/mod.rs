@@ -1,0 +1,70 @@
+//! Data that arrives as Arrow, in whatever types its producer likes, and rows that must be read more than once.
+
+mod canonical;
+mod spill;
+mod spool;
+mod stream;
+
+use std::sync::Arc;
+
+use arrow::array::{Array, RecordBatch, RecordBatchReader};
+use arrow::datatypes::SchemaRef;
+use canonical::Canonical;
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
+use futures::StreamExt;
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_rules::{Error, Result, Warnings};
+use siltstone_spark::{Frame, engine_error};
+pub(crate) use spill::{SpillFile, Spilled};
+pub(crate) use spool::Spool;
+pub(crate) use stream::frame_of;
+
+use crate::run::Run;
+
+/// Longer batches are cut, so that they are converted and written in steps.
+const MOST_ROWS: usize = 1 << 16;
+/// Fewer rows than this make one stream, and so one file.
+const LEAST_ROWS_PER_STREAM: usize = 1 << 18;
+
+/// The memory that the rows take, not counting the rest of the buffers that they are a slice of.
+pub(crate) fn size_of_rows(rows: &RecordBatch) -> usize {
+    let size = |column: &arrow::array::ArrayRef| column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_buffer_memory_size());
+    rows.columns().iter().map(size).sum()
+}
+
+fn in_steps(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
+    (0..batch.num_rows()).step_by(MOST_ROWS).map(move |start| batch.slice(start, MOST_ROWS.min(batch.num_rows() - start)))
+}
+
+pub(crate) fn from_batches(run: &Run, schema: &SchemaRef, batches: Vec<RecordBatch>) -> Result<Frame> {
+    let canonical = Arc::new(Canonical::new(schema, run.warnings().clone())?);
+    let batches: Vec<_> = batches.into_iter().flat_map(in_steps).collect();
+    let rows: usize = batches.iter().map(RecordBatch::num_rows).sum();
+    let streams = (rows / LEAST_ROWS_PER_STREAM).clamp(1, run.limits().threads);
+    let shares: Vec<_> = batches.chunks(batches.len().div_ceil(streams).max(1)).map(<[_]>::to_vec).collect();
+    frame_of(canonical.columns.clone(), shares.len(), move |share| {
+        let canonical = canonical.clone();
+        futures::stream::iter(shares[share].clone()).map(move |batch| canonical.convert(&batch)).boxed()
+    })
+}
+
+pub(crate) fn from_reader(run: &Run, reader: Box<dyn RecordBatchReader + Send>) -> Result<Frame> {
+    let canonical = Canonical::new(&reader.schema(), run.warnings().clone())?;
+    let columns = canonical.columns.clone();
+    let batches = reader.flat_map(|batch| match batch {
+        Ok(batch) => in_steps(batch).map(Ok).collect(),
+        Err(error) => vec![Err(Error::invalid_data("SILTSTONE_INPUT_FAILED", format!("the input stream failed: {error}")))],
+    });
+    let replay = stream::Replay::new(Box::new(batches.map(move |batch| canonical.convert(&batch?))), run.limits().for_writing() / 4);
+    frame_of(columns, 1, move |_| replay.clone().stream())
+}
+
+/// The rows of another provider, in the Arrow types that its columns have here.
+pub(crate) fn with_canonical_types(frame: Frame) -> Result<Frame> {
+    let columns = frame.plan.schema().iter().zip(&frame.schema.fields).map(|((qualifier, field), column)| {
+        let (values, wanted) = (Expr::Column((qualifier, field).into()), to_arrow_type(&column.data_type));
+        if *field.data_type() == wanted { values } else { canonical::conversion(field.data_type(), wanted, Warnings::default()).call(vec![values]).alias(field.name()) }
+    });
+    let plan = LogicalPlanBuilder::from(frame.plan.clone()).project(columns.collect::<Vec<_>>()).and_then(LogicalPlanBuilder::build);
+    Ok(Frame::new(plan.map_err(engine_error)?, frame.schema))
+}

@@ -1,0 +1,54 @@
+//! A temporary file of batches. It has no name, so it goes with the process however that ends.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use arrow::array::RecordBatch;
+use arrow::buffer::{Buffer, MutableBuffer};
+use arrow::ipc::reader::StreamDecoder;
+use arrow::ipc::writer::StreamWriter;
+use siltstone_rules::{Error, ErrorKind, Result};
+
+#[derive(Debug)]
+pub(crate) struct SpillFile(Mutex<File>);
+
+/// One batch in such a file.
+#[derive(Debug, Clone)]
+pub(crate) struct Spilled {
+    file: Arc<SpillFile>,
+    start: u64,
+    length: usize,
+}
+
+fn failed(error: std::io::Error) -> Error {
+    Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", format!("cannot keep rows in a temporary file: {error}"))
+        .with_help("make room in the folder that TMPDIR names, or raise siltstone.memoryLimit")
+}
+
+impl SpillFile {
+    pub fn new() -> Result<Arc<Self>> {
+        Ok(Arc::new(Self(Mutex::new(tempfile::tempfile().map_err(failed)?))))
+    }
+
+    pub fn write(self: &Arc<Self>, rows: &RecordBatch) -> Result<Spilled> {
+        let mut encoder = StreamWriter::try_new(Vec::with_capacity(super::size_of_rows(rows)), rows.schema_ref()).map_err(Error::wrap)?;
+        let bytes = encoder.write(rows).and_then(|()| encoder.into_inner()).map_err(Error::wrap)?;
+        let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let start = file.seek(SeekFrom::End(0)).map_err(failed)?;
+        file.write_all(&bytes).map_err(failed)?;
+        Ok(Spilled { file: self.clone(), start, length: bytes.len() })
+    }
+}
+
+impl Spilled {
+    pub fn read(&self) -> Result<RecordBatch> {
+        let mut bytes = MutableBuffer::from_len_zeroed(self.length);
+        {
+            let mut file = self.file.0.lock().unwrap_or_else(PoisonError::into_inner);
+            file.seek(SeekFrom::Start(self.start)).and_then(|_| file.read_exact(&mut bytes)).map_err(failed)?;
+        }
+        let decoded = StreamDecoder::new().decode(&mut Buffer::from(bytes)).map_err(Error::wrap)?;
+        decoded.ok_or_else(|| Error::internal("a temporary file has lost its rows"))
+    }
+}

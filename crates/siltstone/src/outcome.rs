@@ -1,0 +1,85 @@
+//! What a command did.
+
+use std::collections::BTreeMap;
+
+use siltstone_log::Operation;
+use siltstone_spark::Frame;
+
+use crate::plan::Plan;
+use crate::run::Run;
+
+/// What a command did or, after a dry run, would do.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Outcome {
+    table: String,
+    operation: String,
+    version: Option<i64>,
+    metrics: BTreeMap<String, u64>,
+    plan: Option<Box<Plan>>,
+    /// What the statement returns in SQL.
+    #[serde(skip)]
+    pub(crate) rows: Option<Frame>,
+}
+
+impl Outcome {
+    /// A command that made no commit.
+    pub(crate) fn new(table: &str, operation: &str) -> Self {
+        let (table, operation) = (table.to_owned(), operation.to_owned());
+        Self { table, operation, version: None, metrics: BTreeMap::new(), plan: None, rows: None }
+    }
+
+    /// A command that has nothing to do, for this reason.
+    pub(crate) fn skipped(run: &Run, table: &str, operation: &str, reason: &str) -> Self {
+        if run.is_dry() { Plan::new(table, operation).with_effect(format!("no commit is made: {reason}")).into() } else { Self::new(table, operation) }
+    }
+
+    pub(crate) fn of(table: &str, operation: &Operation) -> Self {
+        Self::new(table, operation.name()).with_metrics(operation.metrics())
+    }
+
+    pub(crate) fn with_version(mut self, version: i64) -> Self {
+        self.version = Some(version);
+        self
+    }
+
+    pub(crate) fn with_metrics<'a>(mut self, metrics: impl IntoIterator<Item = (&'a str, u64)>) -> Self {
+        self.metrics.extend(metrics.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        self
+    }
+
+    pub(crate) fn with_rows(mut self, rows: Frame) -> Self {
+        self.rows = Some(rows);
+        self
+    }
+
+    /// The table's name or path.
+    pub fn table(&self) -> &str {
+        &self.table
+    }
+
+    /// The operation, as a Delta table's history names it.
+    pub fn operation(&self) -> &str {
+        &self.operation
+    }
+
+    /// The version that the command committed. There is none if it had nothing to do, or the table is not Delta.
+    pub fn version(&self) -> Option<i64> {
+        self.version
+    }
+
+    /// The metrics, by Spark's names, such as `numOutputRows`.
+    pub fn metrics(&self) -> &BTreeMap<String, u64> {
+        &self.metrics
+    }
+
+    /// The plan, after a dry run.
+    pub fn plan(&self) -> Option<&Plan> {
+        self.plan.as_deref()
+    }
+}
+
+impl From<Plan> for Outcome {
+    fn from(plan: Plan) -> Self {
+        Self { plan: Some(Box::new(plan.clone())), ..Self::new(&plan.table, &plan.operation) }
+    }
+}

@@ -1,0 +1,69 @@
+//! DataFusion, set up for Spark's meaning and for the session's limits.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::prelude::SessionConfig;
+use siltstone_rules::settings::{MEMORY_LIMIT, THREADS};
+use siltstone_rules::{Result, Settings};
+use siltstone_spark::engine_error;
+
+/// What writers plan with when no limit is set.
+const DEFAULT_MEMORY: usize = 4 << 30;
+
+/// How much of the machine one statement may use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Limits {
+    pub threads: usize,
+    pub memory: Option<usize>,
+}
+
+impl Limits {
+    pub fn of(settings: &Settings) -> Self {
+        let number = |setting| settings.number(setting).and_then(|n| usize::try_from(n).ok()).filter(|&n| n > 0);
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        Self { threads: number(&THREADS).unwrap_or_else(cores), memory: number(&MEMORY_LIMIT) }
+    }
+
+    /// The memory for rows on their way into files. Sorts and joins get the other half.
+    pub fn for_writing(self) -> usize {
+        self.memory.unwrap_or(DEFAULT_MEMORY) / 2
+    }
+}
+
+/// Keeps the last configuration, since settings seldom change between statements.
+#[derive(Default)]
+pub(crate) struct Engines(Mutex<Option<(Limits, SessionState)>>);
+
+impl Engines {
+    pub fn state(&self, limits: Limits) -> Result<SessionState> {
+        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*kept {
+            Some((same, state)) if *same == limits => Ok(state.clone()),
+            _ => Ok(kept.insert((limits, build(limits)?)).1.clone()),
+        }
+    }
+}
+
+fn build(limits: Limits) -> Result<SessionState> {
+    let mut config = SessionConfig::new()
+        .with_target_partitions(limits.threads)
+        // Dealing batches out in turn would shuffle rows that users expect in order, and scatter each file's bounds.
+        .with_round_robin_repartition(false)
+        .with_create_default_catalog_and_schema(false);
+    let mut environment = RuntimeEnvBuilder::new();
+    if let Some(limit) = limits.memory {
+        let pool = limit - limits.for_writing();
+        environment = environment.with_memory_pool(Arc::new(FairSpillPool::new(pool)));
+        let reserved = &mut config.options_mut().execution.sort_spill_reservation_bytes;
+        *reserved = (*reserved).min(pool / limits.threads / 8);
+    }
+    Ok(SessionStateBuilder::new()
+        .with_config(config)
+        .with_runtime_env(environment.build_arc().map_err(engine_error)?)
+        .with_optimizer_rules(siltstone_spark::optimizer_rules())
+        .build())
+}

@@ -1,0 +1,208 @@
+//! Reads one Parquet file as rows of the table.
+
+mod calendar;
+mod convert;
+mod fields;
+pub mod footer;
+mod positions;
+mod pruning;
+mod shape;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch, RecordBatchOptions, UInt32Array};
+use arrow::buffer::BooleanBuffer;
+use arrow::compute::take;
+use arrow::datatypes::{Int64Type, SchemaRef};
+use futures::StreamExt;
+use futures::stream::{self, BoxStream};
+use parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
+use parquet::file::metadata::ParquetMetaData;
+use siltstone_log::storage::FileRef;
+use siltstone_log::{deletion_vector, partition};
+use siltstone_rules::{DataType, Error, Result, StructField};
+
+pub(super) use convert::pad_char;
+use footer::ParquetBytes;
+use positions::Positions;
+use shape::{Projection, Wanted};
+
+use super::layout::{ChosenFile, Layout, Origin, RowColumn, Rows};
+use super::skipping::Condition;
+
+/// Batches of wide rows are cut to about this size, which also keeps their strings within Arrow's 2 GB.
+const BATCH_BYTES: u64 = 16 << 20;
+
+/// A file of a scan, with the client that reaches it.
+#[derive(Debug, Clone)]
+pub(super) struct ScanFile {
+    pub index: usize,
+    pub file: FileRef,
+    pub chosen: ChosenFile,
+}
+
+impl ScanFile {
+    pub fn size(&self) -> u64 {
+        self.chosen.add.size
+    }
+}
+
+/// What a scan takes from each of its files.
+#[derive(Debug)]
+pub(super) struct Reading {
+    pub layout: Arc<Layout>,
+    /// Positions in the layout.
+    pub columns: Vec<usize>,
+    pub schema: SchemaRef,
+    /// Rows that cannot meet it may be left out.
+    pub condition: Condition,
+}
+
+impl Reading {
+    /// The rows of the row groups that start within `bytes`.
+    pub async fn open(
+        self: Arc<Self>,
+        file: Arc<ScanFile>,
+        bytes: Range<u64>,
+        batch_rows: usize,
+    ) -> Result<BoxStream<'static, Result<RecordBatch>>> {
+        let mut source = ParquetBytes::new(file.file.clone(), file.size());
+        let footer = source.footer().await?;
+        let unreadable = |error| footer::unreadable(&file.file, error);
+        let fields = fields::reader_metadata(footer.clone()).map_err(unreadable)?;
+        let projection = Projection::new(&self.wanted(), &fields, &self.layout, &file.file)?;
+
+        let (footer, mut positions) = pruning::positions(&self, &fields, &mut source, &bytes).await?;
+        if positions.is_empty() {
+            return Ok(stream::empty().boxed());
+        }
+        self.leave_out_deleted(&mut positions, &file, &footer).await?;
+        let (row_groups, selection) = positions.selection(&footer);
+        let batch_rows = rows_per_batch(&footer, &projection.leaves, batch_rows);
+        let mask = ProjectionMask::leaves(fields.parquet_schema(), projection.leaves.iter().copied());
+        let fields = match Arc::ptr_eq(&footer, fields.metadata()) {
+            true => fields,
+            false => fields::reader_metadata(footer).map_err(unreadable)?,
+        };
+        let mut reader = ParquetRecordBatchStreamBuilder::new_with_metadata(source, fields)
+            .with_projection(mask)
+            .with_row_groups(row_groups)
+            .with_batch_size(batch_rows);
+        if let Some(selection) = selection {
+            reader = reader.with_row_selection(selection);
+        }
+        let batches = reader.build().map_err(unreadable)?;
+        let mut assembler = Assembler { repeated: vec![None; self.columns.len()], reading: self, file, projection, positions };
+        Ok(batches
+            .map(move |stored| assembler.batch(&stored.map_err(|e| footer::unreadable(&assembler.file.file, e))?))
+            .boxed())
+    }
+
+    /// What to look for in a file, for each column of the output.
+    fn wanted(&self) -> Vec<Option<Wanted<'_>>> {
+        let layout = &*self.layout;
+        let wanted = |position: &usize| {
+            let column = layout.columns.get(*position)?;
+            match column.origin {
+                Origin::Data => Some(Wanted::Column(&column.field)),
+                Origin::Row(RowColumn::RowId) => layout.stored_row_ids.as_deref().map(Wanted::Hidden),
+                Origin::Row(RowColumn::RowCommitVersion) => layout.stored_commit_versions.as_deref().map(Wanted::Hidden),
+                Origin::Partition | Origin::Row(_) => None,
+            }
+        };
+        self.columns.iter().map(wanted).collect()
+    }
+
+    async fn leave_out_deleted(&self, positions: &mut Positions, file: &ScanFile, footer: &ParquetMetaData) -> Result<()> {
+        if let Rows::Only(rows) = &file.chosen.rows {
+            positions.keep_only(rows);
+            return Ok(());
+        }
+        if let (Some(vector), Some(folder)) = (&file.chosen.add.deletion_vector, &self.layout.table_folder) {
+            let deleted = deletion_vector::read(folder, vector).await?;
+            if deleted.max().is_some_and(|last| last >= footer.file_metadata().num_rows().cast_unsigned()) {
+                let message = format!("the deletion vector of {} lists a row that the file lacks", file.file);
+                return Err(Error::damaged("SILTSTONE_DELETION_VECTOR_INVALID", message).with_help(footer::ASK_THE_DOCTOR));
+            }
+            positions.remove(&deleted);
+        }
+        if let Rows::Except(rows) = &file.chosen.rows {
+            positions.remove(rows);
+        }
+        Ok(())
+    }
+}
+
+fn rows_per_batch(footer: &ParquetMetaData, leaves: &[usize], most: usize) -> usize {
+    let widest_row = footer.row_groups().iter().map(|group| {
+        let chunks = leaves.iter().filter_map(|leaf| group.columns().get(*leaf));
+        let sizes = chunks.map(|chunk| chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()));
+        sizes.fold(0_i64, i64::saturating_add).unsigned_abs() / group.num_rows().unsigned_abs().max(1)
+    });
+    let fitting = BATCH_BYTES / widest_row.max().unwrap_or(0).max(1);
+    usize::try_from(fitting).unwrap_or(most).clamp(1, most.max(1))
+}
+
+/// Puts a file's stored columns together with those that the log and the rows' positions give.
+struct Assembler {
+    reading: Arc<Reading>,
+    file: Arc<ScanFile>,
+    projection: Projection,
+    /// Of the rows still to come.
+    positions: Positions,
+    /// For each partition column, its value as often as the longest batch so far.
+    repeated: Vec<Option<ArrayRef>>,
+}
+
+impl Assembler {
+    fn batch(&mut self, stored: &RecordBatch) -> Result<RecordBatch> {
+        let rows = stored.num_rows();
+        let reading = self.reading.clone();
+        let columns = reading.columns.iter().filter_map(|position| reading.layout.columns.get(*position));
+        let has_row_columns = columns.clone().any(|column| matches!(column.origin, Origin::Row(_)));
+        let positions = if has_row_columns { self.positions.take(rows) } else { Positions::default() };
+        let mut arrays = Vec::with_capacity(reading.columns.len());
+        for (output, column) in columns.enumerate() {
+            let array = match column.origin {
+                Origin::Data => self.projection.column(output, stored, &column.field.data_type),
+                Origin::Partition => self.partition_column(output, &column.field, rows),
+                Origin::Row(kind) => self.row_column(kind, output, stored, &positions),
+            };
+            arrays.push(array.map_err(|e| e.context(format!("column `{}` of {}", column.field.name, self.file.file)))?);
+        }
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        RecordBatch::try_new_with_options(reading.schema.clone(), arrays, &options).map_err(Error::wrap)
+    }
+
+    fn partition_column(&mut self, output: usize, field: &StructField, rows: usize) -> Result<ArrayRef> {
+        let slot = self.repeated.get_mut(output).ok_or_else(|| Error::internal("a scan lost a partition column"))?;
+        if let Some(repeated) = slot.as_ref().filter(|repeated| repeated.len() >= rows) {
+            return Ok(repeated.slice(0, rows));
+        }
+        let layout = &self.reading.layout;
+        let text = layout.partition_text(field, &self.file.chosen.add);
+        let value = pad_char(partition::to_array([text], &field.data_type, &layout.time_zone)?, &field.data_type);
+        let repeated = take(&value, &UInt32Array::from_value(0, rows), None).map_err(Error::wrap)?;
+        Ok(slot.insert(repeated).clone())
+    }
+
+    fn row_column(&self, kind: RowColumn, output: usize, stored: &RecordBatch, rows: &Positions) -> Result<ArrayRef> {
+        let (add, count) = (&self.file.chosen.add, stored.num_rows());
+        let tracked = |fresh: &dyn Fn(i64) -> Option<i64>| -> Result<ArrayRef> {
+            let kept = self.projection.column(output, stored, &DataType::Long)?;
+            let pairs = kept.as_primitive::<Int64Type>().iter().zip(rows.iter());
+            Ok(Arc::new(pairs.map(|(kept, row)| kept.or_else(|| fresh(row.cast_signed()))).collect::<Int64Array>()))
+        };
+        Ok(match kind {
+            RowColumn::FileIndex => Arc::new(Int64Array::from_value(self.file.index as i64, count)),
+            RowColumn::RowIndex => Arc::new(Int64Array::from(rows.to_vec(count))),
+            RowColumn::RowId => tracked(&|row| add.base_row_id?.checked_add(row))?,
+            RowColumn::RowCommitVersion => tracked(&|_| add.default_row_commit_version)?,
+            RowColumn::Marked => Arc::new(BooleanArray::from(match &self.file.chosen.rows {
+                Rows::Marking(marked) => rows.among(marked, count),
+                _ => BooleanBuffer::new_unset(count),
+            })),
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! Plain Parquet files as a DataFusion table. Columns are found by name, and a file that lacks one gives NULL.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow::datatypes::SchemaRef;
+use async_trait::async_trait;
+use datafusion::catalog::{Session, TableProvider};
+use datafusion::error::Result as EngineResult;
+use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
+use datafusion::physical_plan::ExecutionPlan;
+use siltstone_log::actions::{Add, PartitionValues};
+use siltstone_log::storage::FileRef;
+use siltstone_rules::{Result, Settings, StructType};
+use siltstone_spark::Frame;
+
+use super::external;
+use super::file::ScanFile;
+use super::layout::Layout;
+use super::plan::{self, Request};
+
+#[derive(Debug, Clone)]
+pub struct ParquetFile {
+    pub file: FileRef,
+    pub size: u64,
+    /// By column name, in the form that a Delta log holds them.
+    pub partition_values: PartitionValues,
+}
+
+#[derive(Debug, Clone)]
+pub struct ParquetTable {
+    files: Arc<[ScanFile]>,
+    layout: Arc<Layout>,
+    columns: StructType,
+    schema: SchemaRef,
+}
+
+impl ParquetTable {
+    /// `schema` includes the partition columns.
+    pub fn new(
+        files: Vec<ParquetFile>,
+        schema: StructType,
+        partition_columns: Vec<String>,
+        settings: &Settings,
+    ) -> Self {
+        let describe = |(index, ParquetFile { file, size, partition_values })| {
+            let add = Add { path: file.location.url(), size, partition_values, ..Add::default() };
+            ScanFile { index, file, chosen: Arc::new(add).into() }
+        };
+        let layout = Layout::new(&schema, &partition_columns, settings);
+        Self {
+            files: files.into_iter().enumerate().map(describe).collect(),
+            schema: layout.arrow_schema(),
+            layout: Arc::new(layout),
+            columns: schema,
+        }
+    }
+
+    /// Says which file gave each column its type, by folded name, so that a clash can name both files.
+    #[must_use]
+    pub fn with_origins(mut self, origins: HashMap<String, String>) -> Self {
+        Arc::make_mut(&mut self.layout).type_origins = origins;
+        self
+    }
+
+    pub fn into_frame(self) -> Result<Frame> {
+        let columns = self.columns.clone();
+        plan::frame(Arc::new(self), columns)
+    }
+}
+
+#[async_trait]
+impl TableProvider for ParquetTable {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> EngineResult<Vec<TableProviderFilterPushDown>> {
+        Ok(plan::pushdown(&self.layout, filters))
+    }
+
+    async fn scan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> EngineResult<Arc<dyn ExecutionPlan>> {
+        let request = Request { state, schema: &self.schema, projection, filters, limit };
+        request.plan(&self.layout, &self.files, |file| &file.chosen.add, |_, file| Ok(file.clone())).map_err(external)
+    }
+}

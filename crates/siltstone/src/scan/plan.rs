@@ -1,0 +1,148 @@
+//! Turns DataFusion's request for a table's rows into a physical plan: picks the files, and shares them out.
+
+use std::sync::Arc;
+
+use arrow::datatypes::SchemaRef;
+use datafusion::catalog::{Session, TableProvider};
+use datafusion::common::Statistics;
+use datafusion::common::stats::Precision;
+use datafusion::datasource::listing::PartitionedFile;
+use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder};
+use datafusion::datasource::provider_as_source;
+use datafusion::datasource::source::DataSourceExec;
+use datafusion::execution::object_store::ObjectStoreUrl;
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder, TableProviderFilterPushDown, UNNAMED_TABLE};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::empty::EmptyExec;
+use object_store::ObjectMeta;
+use siltstone_log::actions::Add;
+use siltstone_rules::{Error, Result, StructType};
+use siltstone_spark::Frame;
+
+use super::file::{Reading, ScanFile};
+use super::layout::Layout;
+use super::skipping::{FileFilter, is_decided_by_partition};
+use super::source::TableSource;
+
+/// What opening a file costs, as the number of bytes that could be read in that time.
+const OPEN_COST: u64 = 32 << 10;
+/// Less work than this is not worth a task of its own. A small table is thus read in the order of its files.
+const MIN_TASK_COST: u64 = 2 << 20;
+/// A file is split between tasks by row groups, which are seldom smaller than this.
+const MIN_PIECE_BYTES: u64 = 16 << 20;
+/// A small file in a bucket costs mostly waiting, so each core reads several at once.
+const SMALL_REMOTE_FILE_BYTES: u64 = 8 << 20;
+const REMOTE_TASKS_PER_CORE: u64 = 8;
+
+pub(super) fn frame(table: Arc<dyn TableProvider>, columns: StructType) -> Result<Frame> {
+    let plan = LogicalPlanBuilder::scan(UNNAMED_TABLE, provider_as_source(table), None);
+    Ok(Frame::new(plan.and_then(LogicalPlanBuilder::build).map_err(Error::wrap)?, columns))
+}
+
+/// Statistics only narrow a scan, so DataFusion checks the rows again unless partition values decide.
+pub(super) fn pushdown(layout: &Layout, filters: &[&Expr]) -> Vec<TableProviderFilterPushDown> {
+    let answer = |filter: &&Expr| match is_decided_by_partition(filter, layout) {
+        true => TableProviderFilterPushDown::Exact,
+        false => TableProviderFilterPushDown::Inexact,
+    };
+    filters.iter().map(answer).collect()
+}
+
+pub(super) struct Request<'a> {
+    pub state: &'a dyn Session,
+    pub schema: &'a SchemaRef,
+    pub projection: Option<&'a Vec<usize>>,
+    pub filters: &'a [Expr],
+    pub limit: Option<usize>,
+}
+
+impl Request<'_> {
+    /// Only the candidates that may match are given to `locate`, with their positions.
+    pub fn plan<F>(
+        &self,
+        layout: &Arc<Layout>,
+        candidates: &[F],
+        add_of: impl Fn(&F) -> &Arc<Add>,
+        locate: impl Fn(usize, &F) -> Result<ScanFile>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let filter = FileFilter::for_query(layout, self.filters, self.state)?;
+        let matches = filter.keep(&candidates.iter().map(|file| &**add_of(file)).collect::<Vec<_>>())?;
+        let matching = candidates.iter().enumerate().zip(matches).filter(|(_, matches)| *matches);
+
+        let enough = self.limit.filter(|_| filter.is_exact()).map_or(u64::MAX, |limit| limit as u64);
+        let (mut files, mut known_rows, mut counts_all) = (Vec::new(), 0_u64, true);
+        for ((index, candidate), _) in matching {
+            if known_rows >= enough {
+                break;
+            }
+            let file = locate(index, candidate)?;
+            match file.chosen.row_count() {
+                Some(rows) => known_rows = known_rows.saturating_add(rows),
+                None => counts_all = false,
+            }
+            files.push(file);
+        }
+
+        let columns = self.projection.cloned().unwrap_or_else(|| (0..layout.columns.len()).collect());
+        let schema = Arc::new(self.schema.project(&columns).map_err(Error::wrap)?);
+        if files.is_empty() {
+            return Ok(Arc::new(EmptyExec::new(schema)));
+        }
+        // Bounds are never reported: they may be loose or cut, and DataFusion would put them in place of values.
+        let mut statistics = Statistics::new_unknown(&schema);
+        statistics.num_rows = match usize::try_from(known_rows) {
+            Ok(rows) if counts_all && filter.is_exact() => Precision::Exact(rows),
+            Ok(rows) if counts_all => Precision::Inexact(rows),
+            _ => Precision::Absent,
+        };
+        let skipped_files = candidates.len() - files.len();
+        let reading = Reading { layout: layout.clone(), columns, schema, condition: filter.into_condition() };
+        // The source never asks this store for anything, and every context has it.
+        let unused_store = ObjectStoreUrl::local_filesystem();
+        let config = FileScanConfigBuilder::new(unused_store, Arc::new(TableSource::new(reading, skipped_files)))
+            .with_file_groups(share_out(files, self.state.config().target_partitions() as u64))
+            .with_statistics(statistics)
+            .build();
+        Ok(DataSourceExec::from_data_source(config))
+    }
+}
+
+/// Runs of neighbouring files, of about equal cost. A file that would outlast the others is split.
+fn share_out(files: Vec<ScanFile>, cores: u64) -> Vec<FileGroup> {
+    let total = files.iter().fold(0_u64, |sum, file| sum.saturating_add(file.size()).saturating_add(OPEN_COST));
+    let count = files.len() as u64;
+    let is_remote = files.first().is_some_and(|file| !file.file.is_local());
+    let tasks = match is_remote && total / count.max(1) < SMALL_REMOTE_FILE_BYTES {
+        true => (cores * REMOTE_TASKS_PER_CORE).min(count),
+        false => cores.min(total / MIN_TASK_COST),
+    };
+    let share = total.div_ceil(tasks.max(1));
+    let piece_bytes = if tasks > 1 { (share / 2).max(MIN_PIECE_BYTES) } else { u64::MAX };
+
+    let mut groups: Vec<Vec<PartitionedFile>> = Vec::new();
+    let mut spent = 0_u64;
+    for piece in files.into_iter().flat_map(|file| pieces(file, piece_bytes)) {
+        let cost = piece.effective_size().saturating_add(OPEN_COST);
+        let group_number = spent.saturating_add(cost / 2) / share;
+        let is_full = group_number >= groups.len() as u64 && (groups.len() as u64) < tasks;
+        spent = spent.saturating_add(cost);
+        match groups.last_mut() {
+            Some(group) if !is_full => group.push(piece),
+            _ => groups.push(vec![piece]),
+        }
+    }
+    groups.into_iter().map(FileGroup::new).collect()
+}
+
+fn pieces(file: ScanFile, piece_bytes: u64) -> Vec<PartitionedFile> {
+    let (location, size) = (file.file.path().clone(), file.size());
+    let meta = ObjectMeta { location, size, last_modified: Default::default(), e_tag: None, version: None };
+    let whole = PartitionedFile::new_from_meta(meta).with_extension(file);
+    let (count, Ok(size)) = (size / piece_bytes, i64::try_from(size)) else { return vec![whole] };
+    if count < 2 {
+        return vec![whole];
+    }
+    let (count, step) = (count.cast_signed(), size / count.cast_signed());
+    let end = |piece: i64| if piece + 1 == count { size } else { (piece + 1) * step };
+    (0..count).map(|piece| whole.clone().with_range(piece * step, end(piece))).collect()
+}

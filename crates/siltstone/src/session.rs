@@ -1,0 +1,241 @@
+//! A session: the warehouse, the settings and the temporary views that statements run with.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use arrow::array::{RecordBatch, RecordBatchReader};
+use arrow::datatypes::SchemaRef;
+use object_store::ObjectStore;
+use siltstone_log::{Location, Logs, Stores};
+use siltstone_rules::names::{did_you_mean, fold};
+use siltstone_rules::{Error, Result, Settings, Warnings};
+use siltstone_spark::Frame;
+use siltstone_sql::Parameters;
+
+use crate::catalog::{Catalog, DEFAULT_DATABASE, Warehouse};
+use crate::delta::DeltaFormat;
+use crate::format::TableFormat;
+use crate::frame::{DataFrame, DataFrameReader};
+use crate::progress::{Progress, Watcher};
+use crate::run::{Mode, Run};
+use crate::runtime::Engines;
+use crate::{commands, files, input};
+
+/// The entry to everything. Clones share their settings, views and caches.
+#[derive(Clone)]
+pub struct Session(Arc<Shared>);
+
+struct Shared {
+    logs: Logs,
+    catalog: Box<dyn Catalog>,
+    formats: BTreeMap<String, Arc<dyn TableFormat>>,
+    warnings: Warnings,
+    watcher: Option<Watcher>,
+    engines: Engines,
+    state: Mutex<State>,
+}
+
+/// What statements can change. Each statement works on the copy that it took when it began.
+#[derive(Clone)]
+pub(crate) struct State {
+    pub settings: Arc<Settings>,
+    pub database: String,
+    /// By folded name.
+    pub views: Arc<BTreeMap<String, Frame>>,
+}
+
+/// Sets up a [`Session`].
+#[derive(Default)]
+#[must_use]
+pub struct SessionBuilder {
+    warehouse: Option<String>,
+    conf: Vec<(String, String)>,
+    storage_options: Vec<(String, String)>,
+    stores: Vec<(String, Arc<dyn ObjectStore>)>,
+    formats: Vec<Arc<dyn TableFormat>>,
+    warnings: Option<Warnings>,
+    watcher: Option<Watcher>,
+}
+
+impl SessionBuilder {
+    /// The folder or URL that holds the catalog and the managed tables. The default is `spark-warehouse`.
+    pub fn warehouse(mut self, location: impl Into<String>) -> Self {
+        self.warehouse = Some(location.into());
+        self
+    }
+
+    /// A setting, by Spark's or Delta's name, or one of `siltstone.*`.
+    pub fn conf(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.conf.push((key.into(), value.into()));
+        self
+    }
+
+    /// An option of the S3, GCS or Azure client, such as `aws_region`.
+    pub fn storage_option(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.storage_options.push((key.into(), value.into()));
+        self
+    }
+
+    /// Serves every location under `origin`, such as `memory://lake`, from this store.
+    pub fn object_store(mut self, origin: impl Into<String>, store: Arc<dyn ObjectStore>) -> Self {
+        self.stores.push((origin.into(), store));
+        self
+    }
+
+    /// Adds a table format, which `format(..)` and `USING` then find by its name.
+    pub fn format(mut self, format: Arc<dyn TableFormat>) -> Self {
+        self.formats.push(format);
+        self
+    }
+
+    /// Receives warnings, on any thread. Without a receiver they go to `tracing`.
+    pub fn on_warning(mut self, receiver: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.warnings = Some(Warnings::new(receiver));
+        self
+    }
+
+    /// Is told, on any thread, how far a statement's writing has come.
+    pub fn on_progress(mut self, receiver: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.watcher = Some(Arc::new(receiver));
+        self
+    }
+
+    /// Checks the settings. Nothing is read or created before the first statement needs it.
+    pub fn build(self) -> Result<Session> {
+        let warnings = self.warnings.unwrap_or_else(|| Warnings::new(|message| tracing::warn!("{message}")));
+        let mut settings = Settings::default();
+        self.conf.iter().try_for_each(|(key, value)| change_setting(&mut settings, key, value, &warnings))?;
+        let stores = Stores::new(self.storage_options);
+        stores.unknown_options().for_each(|key| warnings.warn(format!("the unknown storage option {key} is ignored")));
+        self.stores.into_iter().for_each(|(origin, store)| stores.register(&origin, store));
+        let warehouse = self.warehouse.as_deref().or(settings.get(WAREHOUSE_SETTING)).unwrap_or("spark-warehouse");
+        let catalog = Box::new(Warehouse::new(stores.open(&Location::parse(warehouse)?)?));
+        let delta: Arc<dyn TableFormat> = Arc::new(DeltaFormat);
+        let formats = self.formats.into_iter().chain(files::formats()).chain([delta]);
+        let state = State { settings: Arc::new(settings), database: DEFAULT_DATABASE.to_owned(), views: Arc::default() };
+        Ok(Session(Arc::new(Shared {
+            logs: Logs::new(stores, warnings.clone()),
+            catalog,
+            formats: formats.map(|format| (fold(format.name()), format)).collect(),
+            warnings,
+            watcher: self.watcher,
+            engines: Engines::default(),
+            state: Mutex::new(state),
+        })))
+    }
+}
+
+const WAREHOUSE_SETTING: &str = siltstone_rules::settings::WAREHOUSE.key;
+
+fn change_setting(settings: &mut Settings, key: &str, value: &str, warnings: &Warnings) -> Result<()> {
+    settings.set(key, value, warnings)?;
+    // The time zone is the one value that the settings cannot judge themselves.
+    siltstone_spark::Context::new(settings).map(drop)
+}
+
+impl Session {
+    /// A session with default settings on this warehouse.
+    pub fn new(warehouse: impl Into<String>) -> Result<Self> {
+        Self::builder().warehouse(warehouse).build()
+    }
+
+    /// Starts setting up a session.
+    pub fn builder() -> SessionBuilder {
+        SessionBuilder::default()
+    }
+
+    /// Runs one statement. A command runs at once, and a query when its rows are asked for.
+    pub async fn sql(&self, text: &str) -> Result<DataFrame> {
+        self.sql_with(text, &Parameters::default()).await
+    }
+
+    /// Runs one statement, with values for its `:name` or `?` markers.
+    pub async fn sql_with(&self, text: &str, parameters: &Parameters) -> Result<DataFrame> {
+        commands::execute(self, siltstone_sql::parse_statement_with(text, parameters)?).await
+    }
+
+    /// A table or a temporary view, by its name in SQL.
+    pub async fn table(&self, name: &str) -> Result<DataFrame> {
+        self.read().table(name).await
+    }
+
+    /// Reads tables and files.
+    pub fn read(&self) -> DataFrameReader {
+        DataFrameReader::new(self.clone())
+    }
+
+    /// Arrow data that is in memory. It is not copied.
+    pub fn from_batches(&self, schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<DataFrame> {
+        Ok(DataFrame::new(self.clone(), input::from_batches(&self.start()?, &schema, batches)?))
+    }
+
+    /// A stream of Arrow data. It is read as it is needed; one too large to keep can be read only once.
+    pub fn from_reader(&self, reader: Box<dyn RecordBatchReader + Send>) -> Result<DataFrame> {
+        Ok(DataFrame::new(self.clone(), input::from_reader(&self.start()?, reader)?))
+    }
+
+    /// The value of a setting: as set, or else its default.
+    pub fn conf(&self, key: &str) -> Option<String> {
+        self.state().settings.get(key).map(str::to_owned)
+    }
+
+    /// Changes a setting for the statements that begin afterwards.
+    pub fn set_conf(&self, key: &str, value: &str) -> Result<()> {
+        if key == WAREHOUSE_SETTING {
+            return Err(Error::refused("CANNOT_MODIFY_CONFIG", "a session's warehouse cannot change")
+                .with_help("start another session on that warehouse"));
+        }
+        // A receiver of warnings may call back into the session, so it is not called under the lock.
+        change_setting(&mut Settings::default(), key, value, self.warnings())?;
+        Arc::make_mut(&mut self.state().settings).set(key, value, &Warnings::default())
+    }
+
+    /// Puts a setting back to its default.
+    pub fn unset_conf(&self, key: &str) {
+        Arc::make_mut(&mut self.state().settings).unset(key);
+    }
+
+    /// The context for reading, or for planning.
+    pub(crate) fn start(&self) -> Result<Run> {
+        Run::new(self.clone(), Mode::Real)
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn logs(&self) -> &Logs {
+        &self.0.logs
+    }
+
+    pub(crate) fn catalog(&self) -> &dyn Catalog {
+        self.0.catalog.as_ref()
+    }
+
+    pub(crate) fn warnings(&self) -> &Warnings {
+        &self.0.warnings
+    }
+
+    pub(crate) fn watcher(&self) -> Option<&Watcher> {
+        self.0.watcher.as_ref()
+    }
+
+    pub(crate) fn engines(&self) -> &Engines {
+        &self.0.engines
+    }
+
+    pub(crate) fn format(&self, name: &str) -> Result<Arc<dyn TableFormat>> {
+        let known = || self.0.formats.keys().map(String::as_str);
+        self.0.formats.get(&fold(name)).cloned().ok_or_else(|| {
+            Error::refused("DATA_SOURCE_NOT_FOUND", format!("there is no format {name}{}", did_you_mean(name, known())))
+                .with_help(format!("use one of {}", known().collect::<Vec<_>>().join(", ")))
+        })
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,325 @@
+//! Rows into files: which folder, which file, and the actions that name them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow::array::{RecordBatch, StringArray};
+use arrow::compute::concat_batches;
+use arrow::datatypes::{DataType as Arrow, Field, Schema};
+use futures::TryStreamExt;
+use indexmap::IndexMap;
+use siltstone_log::actions::{Add, Cdc, PartitionValues};
+use siltstone_log::storage::escape_path;
+use siltstone_log::{Storage, partition};
+use siltstone_rules::properties::{RANDOM_PREFIX_LENGTH, RANDOMIZE_FILE_PREFIXES};
+use siltstone_rules::settings::{COLLECT_STATS, MAX_RECORDS_PER_FILE, PARQUET_COMPRESSION, TARGET_FILE_SIZE};
+use siltstone_rules::{DataType, Definition, Error, Feature, MappingMode, Options, Result, StructField};
+use uuid::Uuid;
+
+use super::encoder::{Encoder, Encoding, Turn};
+use super::layout::Layout;
+use super::partitioner::{Partitioner, Piece};
+use super::statistics::Statistics;
+use super::tasks;
+use crate::frame::{BatchStream, batch_of};
+use crate::run::Run;
+
+pub(crate) const CHANGE_TYPE: &str = "_change_type";
+/// A task keeps this many partitions' files open. The rows of the others wait until all input is read.
+const OPEN_FILES_PER_TASK: usize = 8;
+const MOST_MEMORY_PER_FILE: usize = 128 << 20;
+const MOST_HELD_PER_TASK: usize = 512 << 20;
+/// The encoder is slow on batches smaller than this.
+const LEAST_ROWS_AT_ONCE: usize = 4096;
+
+/// What a set of files is for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    /// Rows of a Delta table, followed by these hidden columns.
+    Data(Vec<StructField>),
+    /// Its change data feed. The rows are followed by [`CHANGE_TYPE`].
+    Changes,
+    /// Rows of a Parquet folder.
+    Plain,
+}
+
+/// The files that one statement writes into one folder.
+pub(crate) struct Output {
+    run: Run,
+    folder: Storage,
+    kind: FileKind,
+    layout: Layout,
+    encoding: Arc<Encoding>,
+    /// The position and the physical name of each partition column.
+    partitioning: Vec<(usize, String)>,
+    random_prefix: Option<usize>,
+    statistics: Option<Statistics>,
+    most_rows: usize,
+    pub target_size: usize,
+    /// For each task.
+    memory: usize,
+}
+
+impl Output {
+    pub fn new(run: &Run, folder: &Storage, table: &Definition, kind: FileKind, options: &Options) -> Result<Self> {
+        let (metadata, settings, limits) = (&table.metadata, run.settings(), run.limits());
+        let mapping = metadata.mapping_mode();
+        let hidden = match &kind {
+            FileKind::Data(hidden) => hidden.clone(),
+            FileKind::Changes => vec![StructField::new(CHANGE_TYPE, DataType::String)],
+            FileKind::Plain => Vec::new(),
+        };
+        let keeps_partitions = table.protocol.supports(Feature::MaterializePartitionColumns);
+        let stored = metadata.schema.fields.iter().chain(&hidden).enumerate();
+        let layout = Layout::new(stored.filter(|(_, column)| keeps_partitions || !metadata.is_partition_column(&column.name)), mapping)?;
+        let codec = options.get("compression").or(settings.text(&PARQUET_COMPRESSION)).unwrap_or_default();
+        let place = |name: &String| metadata.schema.index_of(name).map(|at| (at, metadata.schema.fields[at].physical_name(mapping).to_owned()));
+        let most_rows = options.parsed("maxRecordsPerFile", "a whole number", |text| text.trim().parse::<i64>().ok())?;
+        let most_rows = most_rows.map(|rows| rows.max(0).cast_unsigned()).or(settings.number(&MAX_RECORDS_PER_FILE)).filter(|rows| *rows > 0);
+        let is_random = mapping != MappingMode::None || RANDOMIZE_FILE_PREFIXES.is_on(metadata);
+        let has_statistics = matches!(kind, FileKind::Data(_)) && (settings.is_on(&COLLECT_STATS) || table.protocol.supports(Feature::RowTracking));
+        Ok(Self {
+            encoding: Arc::new(Encoding::new(layout.schema.clone(), codec, limits.threads)?),
+            partitioning: metadata.partition_columns.iter().filter_map(place).collect(),
+            random_prefix: is_random.then(|| RANDOM_PREFIX_LENGTH.number(metadata).unwrap_or(2).clamp(1, 32) as usize),
+            statistics: has_statistics.then(|| Statistics::new(table)),
+            most_rows: most_rows.map_or(usize::MAX, |rows| rows as usize),
+            target_size: settings.number(&TARGET_FILE_SIZE).map_or(usize::MAX, |size| size as usize),
+            memory: limits.for_writing() / limits.threads,
+            run: run.clone(),
+            folder: folder.clone(),
+            kind,
+            layout,
+        })
+    }
+
+    /// One for each task.
+    pub fn writer(self: &Arc<Self>) -> RowWriter {
+        let partitioner = Partitioner::new(self.partitioning.iter().map(|(at, _)| *at).collect());
+        RowWriter { output: self.clone(), partitioner, open: HashMap::new(), turn: None }
+    }
+
+    /// Writes each stream's rows, as `step` returns them.
+    pub async fn write(
+        self: &Arc<Self>,
+        streams: Vec<BatchStream>,
+        step: impl Fn(RecordBatch) -> Result<RecordBatch> + Clone + Send + 'static,
+    ) -> Result<Vec<Add>> {
+        let drain = |mut stream: BatchStream| {
+            let (mut writer, step) = (self.writer(), step.clone());
+            async move {
+                while let Some(rows) = stream.try_next().await? {
+                    writer.push(step(rows)?).await?;
+                }
+                writer.close().await
+            }
+        };
+        let closed = tasks::limited(self.run.limits().threads, streams.into_iter().map(drain).collect::<Vec<_>>()).await?;
+        self.finish(closed).await
+    }
+
+    /// Writes the rows that the tasks have kept back, one partition at a time, and returns all files.
+    pub async fn finish(self: &Arc<Self>, closed: Vec<Closed>) -> Result<Vec<Add>> {
+        let (mut files, mut waiting) = (Vec::new(), IndexMap::<PartitionValues, (FileSeries, Vec<Piece>)>::new());
+        for one in closed {
+            files.extend(one.files);
+            for (series, pieces) in one.waiting {
+                waiting.entry(series.values.clone()).or_insert((series, Vec::new())).1.extend(pieces);
+            }
+        }
+        let write = |(mut series, pieces): (FileSeries, Vec<Piece>)| async move {
+            let _turn = series.output.encoding.enter();
+            series.write_pieces(pieces).await?;
+            series.finish().await
+        };
+        files.extend(tasks::limited(self.run.limits().threads, waiting.into_values().map(write)).await?.into_iter().flatten());
+        Ok(files)
+    }
+
+    /// A file without rows, which keeps the columns of an empty Parquet folder.
+    pub async fn empty_file(self: &Arc<Self>) -> Result<Vec<Add>> {
+        let mut series = FileSeries::new(self, None, 1)?;
+        series.file = Some(series.start()?);
+        series.finish().await
+    }
+}
+
+/// One task's part of a write.
+pub(crate) struct RowWriter {
+    output: Arc<Output>,
+    partitioner: Partitioner,
+    /// By the partition's number.
+    open: HashMap<usize, FileSeries>,
+    turn: Option<Turn>,
+}
+
+/// What a task has written, and the rows that it leaves for [`Output::finish`].
+pub(crate) struct Closed {
+    files: Vec<Add>,
+    waiting: Vec<(FileSeries, Vec<Piece>)>,
+}
+
+impl RowWriter {
+    pub async fn push(&mut self, rows: RecordBatch) -> Result<()> {
+        if rows.num_rows() == 0 {
+            return Ok(());
+        }
+        let output = self.output.clone();
+        self.turn.get_or_insert_with(|| output.encoding.enter());
+        if output.kind != FileKind::Changes {
+            output.run.meter().add_rows(rows.num_rows() as u64);
+        }
+        if output.partitioning.is_empty() {
+            return match self.open.entry(0) {
+                std::collections::hash_map::Entry::Occupied(series) => series.into_mut().write(rows).await,
+                std::collections::hash_map::Entry::Vacant(none) => none.insert(FileSeries::new(&output, None, 1)?).write(rows).await,
+            };
+        }
+        self.partitioner.push(rows)?;
+        if self.partitioner.held_bytes >= (output.memory / 2).min(MOST_HELD_PER_TASK) { self.make_room().await } else { Ok(()) }
+    }
+
+    /// Large partitions go straight into files, and the rest to disk.
+    async fn make_room(&mut self) -> Result<()> {
+        let large = self.partitioner.held_bytes / (2 * OPEN_FILES_PER_TASK);
+        for (number, partition) in self.partitioner.partitions.iter_mut().enumerate() {
+            if partition.held_bytes >= large && self.open.len() < OPEN_FILES_PER_TASK && !self.open.contains_key(&number) {
+                self.open.insert(number, FileSeries::new(&self.output, Some(&partition.sample), 2 * OPEN_FILES_PER_TASK)?);
+            }
+            if let Some(series) = self.open.get_mut(&number) {
+                series.write_pieces(partition.take_held().into_iter().map(Piece::Held).collect()).await?;
+            }
+        }
+        self.partitioner.spill()
+    }
+
+    pub async fn close(mut self) -> Result<Closed> {
+        self.partitioner.sort_run()?;
+        let mut closed = Closed { files: Vec::new(), waiting: Vec::new() };
+        for (number, partition) in self.partitioner.partitions.into_iter().enumerate() {
+            match self.open.get_mut(&number) {
+                Some(series) => series.write_pieces(partition.pieces).await?,
+                None => closed.waiting.push((FileSeries::new(&self.output, Some(&partition.sample), 4)?, partition.pieces)),
+            }
+        }
+        for series in self.open.into_values() {
+            closed.files.extend(series.finish().await?);
+        }
+        Ok(closed)
+    }
+}
+
+/// The files of one partition, one after another.
+struct FileSeries {
+    output: Arc<Output>,
+    values: PartitionValues,
+    /// Empty, or with a slash at its end.
+    folder: String,
+    memory: usize,
+    file: Option<Box<OpenFile>>,
+    done: Vec<Add>,
+}
+
+struct OpenFile {
+    path: String,
+    encoder: Encoder,
+    statistics: Option<Statistics>,
+    rows: usize,
+}
+
+impl FileSeries {
+    /// The series may use one in `shares` of a task's memory.
+    fn new(output: &Arc<Output>, sample: Option<&RecordBatch>, shares: usize) -> Result<Self> {
+        let (mut values, mut folder) = (PartitionValues::new(), String::new());
+        for ((at, name), sample) in output.partitioning.iter().zip(sample.into_iter().cycle()) {
+            values.insert(name.clone(), partition::to_text(sample.column(*at), 0)?);
+            let text = partition::to_folder_text(sample.column(*at), 0, output.run.settings().time_zone())?;
+            folder += &(partition::folder([(name.as_str(), text.as_deref())]) + "/");
+        }
+        let memory = (output.memory / shares.max(2)).min(MOST_MEMORY_PER_FILE);
+        Ok(Self { output: output.clone(), values, folder, memory, file: None, done: Vec::new() })
+    }
+
+    fn start(&self) -> Result<Box<OpenFile>> {
+        let (output, id) = (&*self.output, Uuid::new_v4());
+        // A long value would make a folder's name that no file system takes. Readers of a Delta table never look at it.
+        let is_too_long = output.kind != FileKind::Plain && self.folder.split('/').any(|name| name.len() > 255);
+        let folder = match output.random_prefix.or(is_too_long.then_some(2)) {
+            Some(length) => format!("{}/", &id.simple().to_string()[..length]),
+            None => self.folder.clone(),
+        };
+        let (root, stem) = if output.kind == FileKind::Changes { ("_change_data/", "cdc") } else { ("", "part") };
+        let path = format!("{root}{folder}{stem}-{:05}-{id}.c000{}", self.done.len(), output.encoding.extension);
+        output.run.staging().add(&output.folder, path.clone());
+        let encoder = Encoder::new(output.encoding.clone(), output.folder.create(&path)?, self.memory)?;
+        Ok(Box::new(OpenFile { path, encoder, statistics: output.statistics.clone(), rows: 0 }))
+    }
+
+    async fn write(&mut self, mut rows: RecordBatch) -> Result<()> {
+        while rows.num_rows() > 0 {
+            let mut file = self.file.take().map_or_else(|| self.start(), Ok)?;
+            let taken = rows.slice(0, rows.num_rows().min(self.output.most_rows - file.rows));
+            rows = rows.slice(taken.num_rows(), rows.num_rows() - taken.num_rows());
+            file.rows += taken.num_rows();
+            file.statistics.iter_mut().try_for_each(|statistics| statistics.add(&taken))?;
+            file.encoder.write(self.output.layout.stored(&taken)?).await?;
+            let is_full = file.rows == self.output.most_rows || file.encoder.size() >= self.output.target_size;
+            self.file = Some(file);
+            if is_full {
+                self.close_file().await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn write_pieces(&mut self, pieces: Vec<Piece>) -> Result<()> {
+        let (mut small, mut rows, last) = (Vec::new(), 0, pieces.len());
+        for (number, piece) in (1..).zip(pieces) {
+            let batch = piece.read()?;
+            rows += batch.num_rows();
+            let schema = batch.schema();
+            small.push(batch);
+            if rows >= LEAST_ROWS_AT_ONCE || number == last {
+                rows = 0;
+                self.write(concat_batches(&schema, &std::mem::take(&mut small)).map_err(Error::wrap)?).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn close_file(&mut self) -> Result<()> {
+        let Some(file) = self.file.take() else { return Ok(()) };
+        let written = file.encoder.finish().await?;
+        self.output.run.meter().add_file(written.size);
+        // Only the count is kept of a file that needs no statistics.
+        let counted = || (self.output.kind == FileKind::Plain).then(|| format!(r#"{{"numRecords":{}}}"#, file.rows));
+        self.done.push(Add {
+            path: escape_path(&file.path),
+            partition_values: self.values.clone(),
+            size: written.size,
+            modification_time: written.modification_time,
+            data_change: true,
+            stats: file.statistics.as_ref().map(Statistics::to_json).or_else(counted),
+            ..Add::default()
+        });
+        Ok(())
+    }
+
+    async fn finish(mut self) -> Result<Vec<Add>> {
+        self.close_file().await?;
+        Ok(self.done)
+    }
+}
+
+/// The rows as the change data feed stores them.
+pub(crate) fn with_change_type(rows: &RecordBatch, change: &str) -> Result<RecordBatch> {
+    let fields = rows.schema_ref().fields().iter().cloned().chain([Arc::new(Field::new(CHANGE_TYPE, Arrow::Utf8, true))]);
+    let mut columns = rows.columns().to_vec();
+    columns.push(Arc::new(StringArray::new_repeated(change, rows.num_rows())));
+    batch_of(&Arc::new(Schema::new(fields.collect::<Vec<_>>())), columns, rows.num_rows())
+}
+
+/// The actions for files of the kind [`FileKind::Changes`].
+pub(crate) fn change_files(files: Vec<Add>) -> impl Iterator<Item = Cdc> {
+    files.into_iter().map(|Add { path, partition_values, size, .. }| Cdc { path, partition_values, size, ..Cdc::default() })
+}
