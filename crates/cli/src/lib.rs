@@ -1,1 +1,90 @@
-//! The siltstone command.
+//! The `siltstone` command, as a library so that the Python package can offer it too.
+
+mod args;
+mod commands;
+mod messages;
+mod prompt;
+mod results;
+mod write;
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use clap::Parser;
+use siltstone::{Error, ErrorKind, Result};
+use tokio::runtime::Runtime;
+use tokio::sync::oneshot;
+
+use crate::args::{Arguments, Command};
+use crate::commands::App;
+
+/// Planning recurses over expressions and schemas, as deep as their limits allow.
+const STACK_SIZE: usize = 16 << 20;
+/// How long interrupted work has to stop and clean up before the process ends regardless.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// The exit status. Wrong usage, which is 2, comes from clap.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    Failed = 1,
+    FoundChanges = 3,
+    Interrupted = 130,
+}
+
+/// A runtime on which the engine can run.
+pub fn runtime() -> Result<Runtime> {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.enable_all().thread_name("siltstone").thread_stack_size(STACK_SIZE).build().map_err(Error::wrap)
+}
+
+/// Runs a command line, whose first item is the program's name, and returns the exit status.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            usage.print().ok();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(|| run(arguments));
+    let outcome = thread.map_err(Error::wrap).and_then(|thread| {
+        thread.join().unwrap_or_else(|_| Err(Error::internal("the command stopped on a fault in Siltstone")))
+    });
+    let status = outcome.unwrap_or_else(|error| {
+        messages::error(&error);
+        if error.kind() == ErrorKind::Interrupted { Status::Interrupted } else { Status::Failed }
+    });
+    status as u8
+}
+
+fn run(arguments: Arguments) -> Result<Status> {
+    let runtime = runtime()?;
+    let outcome = App::new(arguments.shared).and_then(|app| match arguments.command {
+        Command::Sql { text: None, file: None } if std::io::stdin().is_terminal() => prompt::run(&app, runtime.handle()),
+        command => runtime.block_on(interruptible(app.run(command))),
+    });
+    // Failed work may still be removing its files. A read of standard input may never return, so the wait is bounded.
+    runtime.shutdown_timeout(GRACE);
+    outcome
+}
+
+/// Drops the work on Ctrl-C. Work that is stuck, say on a full pipe, ends the process a little later.
+async fn interruptible<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let (stop, stopped) = oneshot::channel();
+    let listener = tokio::spawn(async {
+        if tokio::signal::ctrl_c().await.is_ok() && stop.send(()).is_ok() {
+            tokio::time::sleep(GRACE).await;
+            std::process::exit(Status::Interrupted as i32);
+        }
+    });
+    let outcome = tokio::select! {
+        biased;
+        outcome = work => outcome,
+        Ok(()) = stopped => Err(Error::new(ErrorKind::Interrupted, "SILTSTONE_INTERRUPTED", "interrupted")
+            .with_help("a table holds all of a commit or none of it; `siltstone history` shows which")),
+    };
+    listener.abort();
+    outcome
+}

@@ -1,1 +1,58 @@
-//! The native module of the siltstone Python package.
+//! `siltstone._native`: the engine for the Python package, which adds PySpark's names and argument forms.
+
+mod capsule;
+mod errors;
+mod frame;
+mod runtime;
+mod session;
+mod values;
+mod writers;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pyo3::pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+    use pyo3::types::PyCapsule;
+    use siltstone::sql::{parse_data_type, parse_schema};
+    use siltstone::{DataType, StructType};
+    use siltstone_log::arrow_types::from_arrow_schema;
+
+    use crate::capsule;
+    use crate::errors::Result;
+    #[pymodule_export]
+    use crate::frame::{Fetched, Frame};
+    #[pymodule_export]
+    use crate::session::Session;
+
+    #[pymodule_init]
+    fn add_version(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+
+    /// Runs the command, and returns its exit status.
+    #[pyfunction]
+    fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| siltstone_cli::main(arguments))
+    }
+
+    /// A column list or a single type, as Spark's JSON.
+    #[pyfunction]
+    fn parse_type(text: &str) -> Result<String> {
+        let parsed = parse_data_type(text).or_else(|_| parse_schema(text).map(DataType::Struct))?;
+        Ok(parsed.to_json_value().to_string())
+    }
+
+    #[pyfunction]
+    fn schema_sql(json: &str) -> Result<String> {
+        Ok(StructType::from_json(json)?.to_string())
+    }
+
+    #[pyfunction]
+    fn arrow_schema_json(schema: &Bound<'_, PyCapsule>) -> Result<String> {
+        Ok(from_arrow_schema(&capsule::import_schema(schema)?)?.to_json())
+    }
+}

@@ -1,0 +1,151 @@
+//! The command line's arguments. The doc comments here are its `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Write, evolve and alter Delta tables by Delta Spark's rules.
+///
+/// A TABLE is a path or URL if it has a `/`, and otherwise a name in the warehouse.
+#[derive(Parser)]
+#[command(name = "siltstone", version, max_term_width = 110)]
+#[command(after_long_help = "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 --check found changes.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Shared {
+    /// The folder or URL of the named tables [default: ./spark-warehouse]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub warehouse: Option<String>,
+    /// A session setting, such as siltstone.memoryLimit=1g
+    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = pair)]
+    pub conf: Vec<(String, String)>,
+    /// How results are printed; json is one object a line
+    #[arg(long, global = true, value_enum, default_value_t = Format::Table)]
+    pub output: Format,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write JSON, CSV or Parquet files to a table
+    Write(Write),
+    /// Run SQL statements; with neither TEXT nor a file, open a prompt
+    Sql {
+        /// Statements, separated by semicolons
+        #[arg(conflicts_with = "file")]
+        text: Option<String>,
+        /// Read the statements from a file, or from standard input for -
+        #[arg(short, long)]
+        file: Option<PathBuf>,
+    },
+    /// Print a table's rows
+    Show {
+        table: String,
+        /// Read this version, not the latest
+        #[arg(long, value_name = "N")]
+        version: Option<u64>,
+        /// Print at most this many rows [default: 20 as a table, all as CSV or JSON]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Print a table's columns
+    Schema {
+        table: String,
+        /// Read this version, not the latest
+        #[arg(long, value_name = "N")]
+        version: Option<u64>,
+        /// Print each version that changed the schema, the constraints or the protocol
+        #[arg(long)]
+        log: bool,
+    },
+    /// Print a table's commits, newest first
+    History {
+        table: String,
+        /// Print at most this many commits
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Print the ALTERs that bring the tables in line with a file of CREATE TABLE statements
+    Migrate(Migrate),
+    /// Check a table's log, checksums, files and statistics; exit with 1 on damage
+    Doctor { table: String },
+}
+
+#[derive(Args)]
+pub struct Write {
+    /// A file, folder or glob of JSON, CSV or Parquet, or - for standard input
+    pub source: String,
+    /// A path or URL if it has a /, and otherwise a name in the warehouse
+    pub table: String,
+    /// What to do if the table exists
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Mode::Error)]
+    pub mode: Mode,
+    /// Add the data's new columns to the table
+    #[arg(long)]
+    pub merge_schema: bool,
+    /// With --mode overwrite, replace the table's schema and partitioning too
+    #[arg(long)]
+    pub overwrite_schema: bool,
+    /// Partition the table by these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub partition_by: Vec<String>,
+    /// With --mode overwrite, replace only the rows that meet this SQL condition
+    #[arg(long, value_name = "PREDICATE")]
+    pub replace_where: Option<String>,
+    /// A write option, such as rescuedDataColumn=_rescued
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    pub option: Vec<(String, String)>,
+    /// An option for reading the source, such as dateFormat=dd/MM/yyyy
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    pub source_option: Vec<(String, String)>,
+    /// The format of the table [default: delta]
+    #[arg(long, ignore_case = true, value_parser = ["delta", "parquet"])]
+    pub format: Option<String>,
+    /// Print what the write would do, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct Migrate {
+    /// A file of CREATE TABLE statements, or - for standard input
+    pub file: PathBuf,
+    /// Make the changes, in one commit for each table
+    #[arg(long)]
+    pub apply: bool,
+    /// Allow changes that drop something
+    #[arg(long)]
+    pub allow_drop: bool,
+    /// Exit with 3 if there is any change to make
+    #[arg(long, conflicts_with = "apply")]
+    pub check: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Csv,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Mode {
+    #[value(alias = "errorifexists")]
+    Error,
+    Append,
+    Overwrite,
+    Ignore,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((key, value)) if !key.trim().is_empty() => Ok((key.trim().to_owned(), value.to_owned())),
+        _ => Err("it must be KEY=VALUE"),
+    }
+}

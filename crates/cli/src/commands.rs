@@ -1,0 +1,205 @@
+//! Each subcommand, as calls to the library.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::Serialize;
+use siltstone::rules::names::quote;
+use siltstone::rules::char_varchar::declared_schema;
+use siltstone::{DataFrame, Error, ErrorKind, Outcome, Plan, Result, Session, StructField};
+
+use crate::Status;
+use crate::args::{Command, Format, Shared};
+use crate::messages::{self, Progress};
+use crate::results::{print_reports, print_rows, print_text, text_column};
+
+/// The rows that `show` prints as a table, unless it is told otherwise.
+const SHOWN_ROWS: usize = 20;
+/// What `history` prints as a table. CSV and JSON have every column.
+const HISTORY_COLUMNS: [&str; 5] = [
+    "version",
+    "timestamp",
+    "operation",
+    "operationParameters AS parameters",
+    "operationMetrics AS metrics",
+];
+
+pub struct App {
+    pub session: Session,
+    pub format: Format,
+}
+
+impl App {
+    pub fn new(shared: Shared) -> Result<Self> {
+        let builder = Session::builder().on_warning(messages::warning).on_progress(Progress::update);
+        let builder = shared.warehouse.into_iter().fold(builder, |builder, warehouse| builder.warehouse(warehouse));
+        let builder = shared.conf.into_iter().fold(builder, |builder, (key, value)| builder.conf(key, value));
+        Ok(Self { session: builder.build()?, format: shared.output })
+    }
+
+    pub async fn run(&self, command: Command) -> Result<Status> {
+        match command {
+            Command::Write(write) => return crate::write::run(self, write).await,
+            Command::Sql { text: Some(text), .. } => return self.run_script(&text).await,
+            Command::Sql { file, .. } => {
+                return self.run_script(&read_text(file.as_deref().unwrap_or(Path::new("-"))).await?).await;
+            }
+            Command::Show { table, version, limit } => self.show(&table, version, limit).await?,
+            Command::Schema { table, version, log: false } => self.schema(&table, version).await?,
+            Command::History { table, limit } => self.history(&table, limit).await?,
+            Command::Schema { .. } | Command::Migrate(_) | Command::Doctor { .. } => {
+                return Err(Error::unsupported("this command is not built yet"));
+            }
+        }
+        Ok(Status::Done)
+    }
+
+    /// Runs statements in turn, and stops at the first that fails.
+    pub async fn run_script(&self, script: &str) -> Result<Status> {
+        let statements = siltstone::sql::split_statements(script);
+        let mut status = Status::Done;
+        for (number, statement) in (1..).zip(&statements) {
+            let place = |error: Error| match statements.len() {
+                1 => error,
+                all => error.context(format!("statement {number} of {all}")),
+            };
+            if self.run_statement(statement).await.map_err(place)? == Status::Failed {
+                status = Status::Failed;
+            }
+        }
+        Ok(status)
+    }
+
+    async fn run_statement(&self, statement: &str) -> Result<Status> {
+        let _progress = Progress::start();
+        let frame = self.session.sql(statement).await?;
+        if let Some(plan) = frame.outcome().and_then(Outcome::plan) {
+            return self.print_plan(plan);
+        }
+        match frame.schema().names().collect::<Vec<_>>()[..] {
+            [] => frame.outcome().iter().for_each(|outcome| messages::aside(&crate::write::committed(outcome))),
+            // These hold one text of many lines.
+            [name @ ("createtab_stmt" | "plan")] if self.format == Format::Table && is_text(&frame, statement) => {
+                text_column(&frame, name).await?.iter().try_for_each(|text| print_text(text))?;
+            }
+            _ => drop(print_rows(&frame, self.format).await?),
+        }
+        Ok(Status::Done)
+    }
+
+    /// A plan that ends in a refusal fails, as the real run would.
+    pub fn print_plan(&self, plan: &Plan) -> Result<Status> {
+        print_reports(std::slice::from_ref(plan), self.format)?;
+        Ok(if plan.refusal.is_some() { Status::Failed } else { Status::Done })
+    }
+
+    async fn open(&self, table: &str, version: Option<u64>) -> Result<DataFrame> {
+        let reader = version.iter().fold(self.session.read(), |reader, n| reader.option("versionAsOf", n.to_string()));
+        if !is_path(table) {
+            return reader.table(table).await;
+        }
+        match reader.format("delta").load(table).await {
+            // A folder that has no log may be plain Parquet.
+            Err(no_log) if no_log.kind() == ErrorKind::Refused && version.is_none() => {
+                match siltstone::DeltaTable::exists(&self.session, table).await {
+                    Ok(false) => self.session.read().format("parquet").load(table).await.map_err(|_| no_log),
+                    _ => Err(no_log),
+                }
+            }
+            opened => opened,
+        }
+    }
+
+    async fn show(&self, table: &str, version: Option<u64>, limit: Option<usize>) -> Result<()> {
+        let _progress = Progress::start();
+        let frame = self.open(table, version).await?;
+        let most = limit.or((self.format == Format::Table).then_some(SHOWN_ROWS));
+        let shown = print_rows(&most.map_or_else(|| Ok(frame.clone()), |most| frame.limit(most))?, self.format).await?;
+        if limit.is_none() && most == Some(shown) && frame.limit(shown + 1)?.count().await? > shown as u64 {
+            messages::note(&format!("these are the first {shown} rows; --limit shows more"));
+        }
+        Ok(())
+    }
+
+    async fn schema(&self, table: &str, version: Option<u64>) -> Result<()> {
+        let schema = declared_schema(self.open(table, version).await?.schema());
+        let width = schema.names().map(|name| name.chars().count()).max().unwrap_or(0);
+        let columns: Vec<_> = schema.fields.iter().map(|field| Column::new(field, width)).collect();
+        print_reports(&columns, self.format)
+    }
+
+    async fn history(&self, table: &str, limit: Option<usize>) -> Result<()> {
+        let limit = limit.map(|commits| format!(" LIMIT {commits}")).unwrap_or_default();
+        let mut frame = self.session.sql(&format!("DESCRIBE HISTORY {}{limit}", in_sql(table)?)).await?;
+        if self.format == Format::Table {
+            frame = frame.select(&HISTORY_COLUMNS).await?;
+        }
+        print_rows(&frame, self.format).await.map(drop)
+    }
+}
+
+fn is_text(frame: &DataFrame, statement: &str) -> bool {
+    use siltstone::sql::{Command, parse_statement};
+    frame.schema().fields.iter().all(|field| field.data_type.is_string())
+        && matches!(parse_statement(statement), Ok(Command::ShowCreateTable(_) | Command::Explain(_)))
+}
+
+pub fn is_path(table: &str) -> bool {
+    table.contains(['/', std::path::MAIN_SEPARATOR])
+}
+
+/// A TABLE argument as SQL. A name is parsed first, so that it can be nothing but a name.
+fn in_sql(table: &str) -> Result<String> {
+    if is_path(table) {
+        return Ok(format!("delta.{}", quote(table)));
+    }
+    siltstone::sql::parse_table_ref(table).map(|_| format!("{table}\n"))
+}
+
+/// A file's text, or standard input's for `-`.
+async fn read_text(path: &Path) -> Result<String> {
+    let file = path.to_owned();
+    let read = move || match file == Path::new("-") {
+        true => std::io::read_to_string(std::io::stdin()),
+        false => std::fs::read_to_string(file),
+    };
+    let text = tokio::task::spawn_blocking(read).await.map_err(Error::wrap)?.map_err(|error| {
+        let class = if error.kind() == std::io::ErrorKind::NotFound { "PATH_NOT_FOUND" } else { "FAILED_READ_FILE" };
+        Error::refused(class, format!("cannot read {}: {error}", path.display()))
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// One line of `schema`.
+#[derive(Serialize)]
+struct Column {
+    name: String,
+    r#type: String,
+    nullable: bool,
+    comment: Option<String>,
+    #[serde(skip)]
+    line: String,
+}
+
+impl Column {
+    fn new(field: &StructField, name_width: usize) -> Self {
+        let mut line = format!("{:name_width$}  {}", field.name, field.data_type);
+        line.extend((!field.nullable).then_some(" NOT NULL"));
+        line.extend(field.generation_expression().map(|sql| format!(" GENERATED ALWAYS AS ({sql})")));
+        line.extend(field.default_expression().map(|sql| format!(" DEFAULT {sql}")));
+        line.extend(field.comment().map(|text| format!("  -- {text}")));
+        Self {
+            name: field.name.clone(),
+            r#type: field.data_type.catalog_string(),
+            nullable: field.nullable,
+            comment: field.comment().map(str::to_owned),
+            line: siltstone_formats::output::escape_controls(&line).into_owned(),
+        }
+    }
+}
+
+impl fmt::Display for Column {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.line)
+    }
+}

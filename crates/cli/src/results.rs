@@ -1,0 +1,151 @@
+//! What goes to standard output: rows and reports, as a table, as CSV or as JSON.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray};
+use arrow::datatypes::SchemaRef;
+use comfy_table::{CellAlignment, ContentArrangement, Table};
+use futures::TryStreamExt;
+use serde::Serialize;
+use serde_json::Value;
+use siltstone::{DataFrame, Error, Result};
+use siltstone_formats::output::{escape_controls, terminal_cells, write_csv, write_csv_header, write_json_lines};
+
+use crate::args::Format;
+use crate::messages::{self, Progress};
+
+/// A table's widths come from its rows, so a long result is printed as several, each of about this many rows.
+const ROWS_IN_TABLE: usize = 10_000;
+/// comfy-table's notation for: no frame, a rule below the header, and a space between columns.
+const BORDERS: &str = "     -             ";
+
+/// Whether anyone still reads the output. A closed pipe is no error: `siltstone show t | head` is ordinary use.
+#[derive(PartialEq, Eq)]
+enum Reader {
+    Reading,
+    Gone,
+}
+
+fn print(bytes: &[u8]) -> Result<Reader> {
+    Progress::clear();
+    let mut out = io::stdout().lock();
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Ok(()) => Ok(Reader::Reading),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Reader::Gone),
+        Err(error) => Err(Error::wrap(error).context("cannot write the output")),
+    }
+}
+
+/// CSV and JSON are exact in a file or a pipe. On a terminal, their control characters are escaped.
+fn print_data(write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Reader> {
+    let mut bytes = Vec::new();
+    write(&mut bytes)?;
+    if io::stdout().is_terminal() && !bytes.is_empty() {
+        bytes = (messages::escaped(&String::from_utf8_lossy(&bytes)) + "\n").into_bytes();
+    }
+    print(&bytes)
+}
+
+/// Text for people, with its diff lines coloured on a terminal.
+pub fn print_text(text: &str) -> Result<()> {
+    let plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
+    let text = if plain { messages::escaped(text) } else { messages::coloured(text) };
+    print((text + "\n").as_bytes()).map(drop)
+}
+
+/// Reports as their text, or one to a line as JSON or CSV.
+pub fn print_reports<T: Display + Serialize>(reports: &[T], format: Format) -> Result<()> {
+    let objects = reports.iter().map(|report| serde_json::to_value(report).map_err(Error::wrap));
+    let objects = objects.collect::<Result<Vec<_>>>()?;
+    match format {
+        Format::Table => reports.iter().try_for_each(|report| print_text(&report.to_string())),
+        Format::Json => {
+            let lines = |out: &mut Vec<u8>| objects.iter().try_for_each(|object| writeln!(out, "{object}"));
+            print_data(|out| lines(out).map_err(Error::wrap)).map(drop)
+        }
+        Format::Csv => print_objects_as_csv(&objects),
+    }
+}
+
+fn print_objects_as_csv(objects: &[Value]) -> Result<()> {
+    let Some(Value::Object(first)) = objects.first() else { return Ok(()) };
+    let cell = |value: &Value| match value {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    };
+    let column = |key: &str| Arc::new(objects.iter().map(|object| cell(&object[key])).collect::<StringArray>());
+    let batch = RecordBatch::try_from_iter(first.keys().map(|key| (key, column(key) as ArrayRef)));
+    let batch = batch.map_err(Error::wrap)?;
+    print_data(|out| write_csv_header(&batch.schema(), out).and_then(|()| write_csv(&batch, out))).map(drop)
+}
+
+/// Prints rows as they are computed, and returns how many there were.
+pub async fn print_rows(frame: &DataFrame, format: Format) -> Result<usize> {
+    let schema = frame.arrow_schema();
+    let mut stream = frame.stream().await?;
+    // The first batch is awaited before the header, so that a query that fails at once prints nothing.
+    let mut next = stream.try_next().await?;
+    if format == Format::Csv {
+        print_data(|out| write_csv_header(&schema, out))?;
+    }
+    let (mut rows, mut page) = (0, Page::new(&schema));
+    while let Some(batch) = next {
+        rows += batch.num_rows();
+        let reader = match format {
+            Format::Csv => print_data(|out| write_csv(&batch, out))?,
+            Format::Json => print_data(|out| write_json_lines(&batch, out))?,
+            Format::Table => page.add(&batch)?,
+        };
+        if reader == Reader::Gone {
+            return Ok(rows);
+        }
+        next = stream.try_next().await?;
+    }
+    if format == Format::Table && (rows == 0 || !page.rows.is_empty()) {
+        page.print()?;
+    }
+    Ok(rows)
+}
+
+/// The values of a string column, without its NULLs.
+pub async fn text_column(frame: &DataFrame, name: &str) -> Result<Vec<String>> {
+    let batches = frame.collect().await?;
+    let columns = batches.iter().filter_map(|batch| batch.column_by_name(name)?.as_string_opt::<i32>());
+    Ok(columns.flatten().flatten().map(str::to_owned).collect())
+}
+
+struct Page {
+    schema: SchemaRef,
+    rows: Vec<Vec<String>>,
+}
+
+impl Page {
+    fn new(schema: &SchemaRef) -> Self {
+        Self { schema: schema.clone(), rows: Vec::new() }
+    }
+
+    fn add(&mut self, batch: &RecordBatch) -> Result<Reader> {
+        let columns = batch.columns().iter().map(|column| terminal_cells(column)).collect::<Result<Vec<_>>>()?;
+        self.rows.extend((0..batch.num_rows()).map(|row| columns.iter().map(|cells| cells[row].clone()).collect()));
+        if self.rows.len() < ROWS_IN_TABLE { Ok(Reader::Reading) } else { self.print() }
+    }
+
+    fn print(&mut self) -> Result<Reader> {
+        let fields = self.schema.fields();
+        let mut table = Table::new();
+        table.load_preset(BORDERS).set_content_arrangement(ContentArrangement::Dynamic);
+        table.set_header(fields.iter().map(|field| escape_controls(field.name())));
+        table.add_rows(self.rows.drain(..));
+        for (column, field) in table.column_iter_mut().zip(fields) {
+            column.set_padding((0, 1));
+            if field.data_type().is_numeric() {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        let lines = table.lines().map(|line| line.strip_prefix(' ').unwrap_or(&line).trim_end().to_owned() + "\n");
+        print(lines.collect::<String>().as_bytes())
+    }
+}

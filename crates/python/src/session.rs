@@ -1,0 +1,179 @@
+//! The engine's session, and the ways to a frame: SQL, files and tables, Arrow data and plain rows.
+
+use std::collections::BTreeMap;
+
+use arrow::array::{RecordBatchIterator, RecordBatchReader};
+use arrow::error::ArrowError;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use siltstone::rules::settings::TIME_ZONE;
+use siltstone::rules::{Settings, Warnings};
+use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, StructType};
+
+use crate::capsule;
+use crate::errors::Result;
+use crate::frame::Frame;
+use crate::runtime::Runner;
+use crate::values::{Refit, Value, build_batch, infer_schema};
+
+type Pairs = Vec<(String, String)>;
+type Options = BTreeMap<String, String>;
+
+/// Keeps a batch's text far below the 2 GB that Arrow's offsets can address.
+const ROWS_IN_BATCH: usize = 8192;
+
+#[pyclass(frozen, module = "siltstone._native")]
+pub struct Session {
+    session: siltstone::Session,
+    runner: Runner,
+}
+
+#[pymethods]
+impl Session {
+    #[new]
+    fn new(py: Python<'_>, warehouse: Option<String>, conf: Pairs, storage_options: Pairs) -> Result<Self> {
+        let runner = Runner::default();
+        let listener = runner.clone();
+        let builder = siltstone::Session::builder().on_warning(move |message| listener.note_warning(message));
+        let builder = warehouse.into_iter().fold(builder, |builder, warehouse| builder.warehouse(warehouse));
+        let builder = conf.into_iter().fold(builder, |builder, (key, value)| builder.conf(key, value));
+        let builder = storage_options.into_iter().fold(builder, |so_far, (key, value)| so_far.storage_option(key, value));
+        Ok(Self { session: runner.finish(py, builder.build())?, runner })
+    }
+
+    fn get_conf(&self, key: &str) -> Option<String> {
+        self.session.conf(key)
+    }
+
+    fn set_conf(&self, py: Python<'_>, key: &str, value: &str) -> Result<()> {
+        self.runner.finish(py, self.session.set_conf(key, value))
+    }
+
+    fn unset_conf(&self, key: &str) {
+        self.session.unset_conf(key);
+    }
+
+    fn sql<'py>(
+        &self,
+        py: Python<'py>,
+        text: String,
+        named: Option<BTreeMap<String, Bound<'py, PyAny>>>,
+        positional: Option<Vec<Bound<'py, PyAny>>>,
+    ) -> Result<Frame> {
+        let parameter = |object| Value::read(&object)?.into_parameter();
+        let parameters = match (named, positional) {
+            (Some(named), _) => {
+                let pairs = named.into_iter().map(|(name, object)| Ok((name, parameter(object)?)));
+                Parameters::Named(pairs.collect::<Result<_>>()?)
+            }
+            (_, Some(objects)) => Parameters::Positional(objects.into_iter().map(parameter).collect::<Result<_>>()?),
+            (None, None) => Parameters::None,
+        };
+        let session = self.session.clone();
+        self.frame(py, async move { session.sql_with(&text, &parameters).await })
+    }
+
+    fn load(
+        &self,
+        py: Python<'_>,
+        format: Option<String>,
+        options: Options,
+        schema: Option<&str>,
+        paths: Vec<String>,
+    ) -> Result<Frame> {
+        let reader = self.reader(format, options, schema)?;
+        self.frame(py, async move { reader.load_all(&paths).await })
+    }
+
+    fn table(
+        &self,
+        py: Python<'_>,
+        format: Option<String>,
+        options: Options,
+        schema: Option<&str>,
+        name: String,
+    ) -> Result<Frame> {
+        let reader = self.reader(format, options, schema)?;
+        self.frame(py, async move { reader.table(&name).await })
+    }
+
+    fn read_rows(&self, py: Python<'_>, rows: &Bound<'_, PyAny>, schema: Option<&str>) -> Result<Frame> {
+        let read = |row: PyResult<Bound<'_, PyAny>>| {
+            py.check_signals()?;
+            Value::read(&row?)
+        };
+        let rows = rows.try_iter()?.map(read).collect::<Result<Vec<_>>>()?;
+        let given = schema.map(StructType::from_json).transpose()?;
+        let mut settings = Settings::default();
+        settings.set(TIME_ZONE.key, &self.time_zone(), &Warnings::default())?;
+        let session = self.session.clone();
+        self.frame(py, async move {
+            let schema = given.map_or_else(|| infer_schema(&rows), Ok)?;
+            let zone = siltstone_spark::Context::new(&settings)?.zone();
+            let batches = rows.chunks(ROWS_IN_BATCH).map(|rows| build_batch(rows, &schema, zone));
+            session.from_batches(build_batch(&[], &schema, zone)?.schema(), batches.collect::<siltstone::Result<_>>()?)
+        })
+    }
+
+    fn read_arrow(
+        &self,
+        py: Python<'_>,
+        stream: &Bound<'_, PyCapsule>,
+        schema: Option<&str>,
+        in_memory: bool,
+    ) -> Result<Frame> {
+        let mut reader: Box<dyn RecordBatchReader + Send> = Box::new(capsule::import_stream(stream)?);
+        if let Some(schema) = schema {
+            let refit = Refit::new(&reader.schema(), StructType::from_json(schema)?, &self.time_zone())?;
+            let schema = refit.schema.clone();
+            let batches = reader.map(move |batch| refit.apply(&batch?).map_err(|e| ArrowError::ExternalError(e.into())));
+            reader = Box::new(RecordBatchIterator::new(batches, schema));
+        }
+        let frame = py.detach(|| match in_memory {
+            true => {
+                let schema = reader.schema();
+                self.session.from_batches(schema, reader.collect::<std::result::Result<_, _>>().map_err(source_error)?)
+            }
+            false => self.session.from_reader(reader),
+        });
+        Ok(Frame::new(self.runner.finish(py, frame)?, &self.runner))
+    }
+
+    fn is_delta_table(&self, py: Python<'_>, path: String) -> Result<bool> {
+        let session = self.session.clone();
+        self.runner.run(py, async move { DeltaTable::exists(&session, &path).await })
+    }
+
+    /// Refuses a name that is not a Delta table's.
+    fn ensure_delta_table(&self, py: Python<'_>, name: String) -> Result<()> {
+        let session = self.session.clone();
+        self.runner.run(py, async move { DeltaTable::for_name(&session, &name).await.map(drop) })
+    }
+}
+
+impl Session {
+    fn frame(
+        &self,
+        py: Python<'_>,
+        work: impl Future<Output = siltstone::Result<DataFrame>> + Send + 'static,
+    ) -> Result<Frame> {
+        Ok(Frame::new(self.runner.run(py, work)?, &self.runner))
+    }
+
+    fn reader(&self, format: Option<String>, options: Options, schema: Option<&str>) -> Result<DataFrameReader> {
+        let reader = options.into_iter().fold(self.session.read(), |reader, (key, value)| reader.option(key, value));
+        let reader = format.into_iter().fold(reader, DataFrameReader::format);
+        Ok(schema.map(StructType::from_json).transpose()?.into_iter().fold(reader, DataFrameReader::schema))
+    }
+
+    fn time_zone(&self) -> String {
+        self.session.conf(TIME_ZONE.key).unwrap_or_else(|| TIME_ZONE.default.to_owned())
+    }
+}
+
+fn source_error(error: ArrowError) -> Error {
+    match error {
+        ArrowError::ExternalError(_) => Error::wrap(error),
+        other => capsule::unreadable(other),
+    }
+}

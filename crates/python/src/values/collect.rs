@@ -1,0 +1,128 @@
+//! Arrow batches as `Row`s of Python values.
+
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
+use arrow::datatypes::{
+    ArrowPrimitiveType, DataType, Date32Type, Decimal128Type, DurationMicrosecondType, Float32Type, Float64Type,
+    Int8Type, Int16Type, Int32Type, Int64Type, TimeUnit, TimestampMicrosecondType,
+};
+use arrow::temporal_conversions::{MICROSECONDS, MICROSECONDS_IN_DAY};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDate, PyDelta, PyDict, PyList, PyTuple, PyTzInfo};
+use siltstone::Error;
+use siltstone_log::arrow_types::is_variant;
+
+use super::read::{EPOCH_ORDINAL, decimal_type, epoch};
+use crate::errors::Result;
+
+type Object<'py> = Bound<'py, PyAny>;
+
+pub fn collect_rows<'py>(py: Python<'py>, names: &[&str], batches: &[RecordBatch]) -> Result<Vec<Object<'py>>> {
+    let mut all = Vec::new();
+    for batch in batches {
+        py.check_signals()?;
+        all.extend(rows(py, names, batch.columns(), batch.num_rows())?);
+    }
+    Ok(all)
+}
+
+fn rows<'py>(py: Python<'py>, names: &[&str], columns: &[ArrayRef], count: usize) -> Result<Vec<Object<'py>>> {
+    let (make, names) = (py.import("siltstone.row")?.getattr("_named_row")?, PyList::new(py, names)?);
+    let columns = columns.iter().map(|column| values(py, column)).collect::<Result<Vec<_>>>()?;
+    let row = |at: usize| Ok(make.call1((&names, PyTuple::new(py, columns.iter().map(|column| &column[at]))?))?);
+    (0..count).map(row).collect()
+}
+
+fn values<'py>(py: Python<'py>, array: &dyn Array) -> Result<Vec<Object<'py>>> {
+    match array.data_type() {
+        DataType::Null => Ok(vec![py.None().into_bound(py); array.len()]),
+        DataType::Boolean => each(py, array, |at| array.as_boolean().value(at).into_bound_py_any(py)),
+        DataType::Int8 => numbers::<Int8Type>(py, array),
+        DataType::Int16 => numbers::<Int16Type>(py, array),
+        DataType::Int32 => numbers::<Int32Type>(py, array),
+        DataType::Int64 => numbers::<Int64Type>(py, array),
+        DataType::Float32 => numbers::<Float32Type>(py, array),
+        DataType::Float64 => numbers::<Float64Type>(py, array),
+        DataType::Utf8 => each(py, array, |at| array.as_string::<i32>().value(at).into_bound_py_any(py)),
+        DataType::Binary => each(py, array, |at| Ok(PyBytes::new(py, array.as_binary::<i32>().value(at)).into_any())),
+        DataType::Decimal128(_, scale) => each(py, array, |at| {
+            decimal_type(py)?.call1((format!("{}e{}", array.as_primitive::<Decimal128Type>().value(at), -scale),))
+        }),
+        DataType::Date32 => each(py, array, |at| {
+            let ordinal = array.as_primitive::<Date32Type>().value(at).saturating_add(EPOCH_ORDINAL);
+            py.get_type::<PyDate>().call_method1("fromordinal", (ordinal,))
+        }),
+        DataType::Timestamp(TimeUnit::Microsecond, zone) => {
+            let utc = PyTzInfo::utc(py)?;
+            let epoch = epoch(py, zone.as_ref().map(|_| &*utc))?;
+            each(py, array, |at| epoch.add(duration(py, array.as_primitive::<TimestampMicrosecondType>().value(at))?))
+        }
+        DataType::Duration(TimeUnit::Microsecond) => {
+            each(py, array, |at| duration(py, array.as_primitive::<DurationMicrosecondType>().value(at)))
+        }
+        DataType::List(_) => {
+            let list = array.as_list::<i32>();
+            let elements = Children::of(py, list.values(), list.value_offsets())?;
+            each(py, array, |at| Ok(PyList::new(py, elements.at(at))?.into_any()))
+        }
+        DataType::Map(..) => {
+            let map = array.as_map();
+            let keys = Children::of(py, map.keys(), map.value_offsets())?;
+            let items = Children::of(py, map.values(), map.value_offsets())?;
+            each(py, array, |at| {
+                let dict = PyDict::new(py);
+                keys.at(at).iter().zip(items.at(at)).try_for_each(|(key, item)| dict.set_item(key, item))?;
+                Ok(dict.into_any())
+            })
+        }
+        DataType::Struct(_) if !is_variant(array.data_type()) => {
+            let record = array.as_struct();
+            let rows = rows(py, &record.column_names(), record.columns(), record.len())?;
+            each(py, array, |at| Ok(rows[at].clone()))
+        }
+        // Python has no type for a variant or a span of months.
+        DataType::Struct(_) | DataType::Interval(_) => {
+            let texts = siltstone_formats::output::terminal_cells(array)?;
+            each(py, array, |at| texts[at].as_str().into_bound_py_any(py))
+        }
+        other => Err(Error::internal(format!("a result has the Arrow type {other}")).into()),
+    }
+}
+
+fn each<'py>(
+    py: Python<'py>,
+    array: &dyn Array,
+    value: impl Fn(usize) -> PyResult<Object<'py>>,
+) -> Result<Vec<Object<'py>>> {
+    (0..array.len()).map(|at| Ok(if array.is_null(at) { py.None().into_bound(py) } else { value(at)? })).collect()
+}
+
+fn numbers<'py, T>(py: Python<'py>, array: &dyn Array) -> Result<Vec<Object<'py>>>
+where
+    T: ArrowPrimitiveType<Native: IntoPyObject<'py>>,
+{
+    each(py, array, |at| array.as_primitive::<T>().value(at).into_bound_py_any(py))
+}
+
+fn duration(py: Python<'_>, micros: i64) -> PyResult<Object<'_>> {
+    let (days, rest) = (micros.div_euclid(MICROSECONDS_IN_DAY), micros.rem_euclid(MICROSECONDS_IN_DAY));
+    Ok(PyDelta::new(py, days as i32, (rest / MICROSECONDS) as i32, (rest % MICROSECONDS) as i32, false)?.into_any())
+}
+
+/// The elements of a list array, which may be a slice of a longer one.
+struct Children<'a, 'py> {
+    objects: Vec<Object<'py>>,
+    offsets: &'a [i32],
+}
+
+impl<'a, 'py> Children<'a, 'py> {
+    fn of(py: Python<'py>, elements: &ArrayRef, offsets: &'a [i32]) -> Result<Self> {
+        let (first, last) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
+        Ok(Self { objects: values(py, &elements.slice(first, last - first))?, offsets })
+    }
+
+    fn at(&self, row: usize) -> &[Object<'py>] {
+        let position = |row: usize| (self.offsets[row] - self.offsets[0]) as usize;
+        &self.objects[position(row)..position(row + 1)]
+    }
+}

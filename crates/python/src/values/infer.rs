@@ -1,0 +1,106 @@
+//! The schema of rows that came without one, from all of their values.
+
+use std::collections::HashMap;
+
+use siltstone::{Error, Result};
+use siltstone::rules::{ColumnPath, DataType, StructField, StructType};
+
+use super::Value;
+
+/// PySpark's type for a `Decimal`.
+const DECIMAL: DataType = DataType::Decimal { precision: 38, scale: 18 };
+
+pub fn infer_schema(rows: &[Value]) -> Result<StructType> {
+    match infer(&rows.iter().collect::<Vec<_>>(), &ColumnPath::default())? {
+        DataType::Struct(schema) if !schema.fields.is_empty() => Ok(schema),
+        DataType::Struct(_) | DataType::Null => {
+            Err(Error::refused("CANNOT_INFER_EMPTY_SCHEMA", "the data has no values to take a schema from")
+                .with_help("give a schema, such as \"id BIGINT, name STRING\""))
+        }
+        other => Err(Error::refused("CANNOT_INFER_SCHEMA_FOR_TYPE", format!("a row cannot be a bare {other}"))
+            .with_help("make each row a dict with str keys, a tuple or a Row")),
+    }
+}
+
+fn infer(values: &[&Value], path: &ColumnPath) -> Result<DataType> {
+    let present = || values.iter().copied().filter(|value| **value != Value::Null);
+    let Some(first) = present().next() else { return Ok(DataType::Null) };
+    let any = |test: fn(&Value) -> bool| present().any(test);
+    let is_number = |value: &Value| matches!(value, Value::Integer(_) | Value::Float(_) | Value::Decimal(_));
+    let is_record = |value: &Value| match value {
+        Value::List(_) => path.is_empty(),
+        other => matches!(other, Value::Tuple { .. } | Value::Dict(_)),
+    };
+    let alike = |value: &Value| {
+        std::mem::discriminant(value) == std::mem::discriminant(first)
+            || is_number(value) && is_number(first)
+            || is_record(value) && is_record(first)
+    };
+    if let Some(other) = present().find(|value| !alike(value)) {
+        let place = if path.is_empty() { "the data".to_owned() } else { format!("column {path}") };
+        let message = format!("{place} holds both {} and {}", first.describe(), other.describe());
+        return Err(Error::invalid_data("CANNOT_MERGE_TYPE", message).with_help("give its values one type"));
+    }
+    let has_other_keys = |value: &Value| match value {
+        Value::Dict(pairs) => pairs.iter().any(|(key, _)| !matches!(key, Value::Text(_))),
+        _ => false,
+    };
+    Ok(match first {
+        _ if any(|value| matches!(value, Value::Decimal(_))) => DECIMAL,
+        _ if any(|value| matches!(value, Value::Float(_))) => DataType::Double,
+        _ if any(|value| matches!(value, Value::Integer(whole) if i64::try_from(*whole).is_err())) => {
+            DataType::Decimal { precision: 38, scale: 0 }
+        }
+        _ if any(has_other_keys) => infer_map(present(), path)?,
+        _ if is_record(first) => DataType::Struct(infer_struct(present(), path)?),
+        Value::List(_) => {
+            let elements = present().flat_map(|value| if let Value::List(items) = value { &items[..] } else { &[] });
+            DataType::array(infer(&elements.collect::<Vec<_>>(), &path.child("element"))?)
+        }
+        Value::Boolean(_) => DataType::Boolean,
+        Value::Text(_) => DataType::String,
+        Value::Bytes(_) => DataType::Binary,
+        Value::Date(_) => DataType::Date,
+        Value::Instant(_) => DataType::Timestamp,
+        Value::Local(_) => DataType::TimestampNtz,
+        _ => DataType::Long,
+    })
+}
+
+fn infer_map<'a>(dicts: impl Iterator<Item = &'a Value>, path: &ColumnPath) -> Result<DataType> {
+    let pairs = dicts.flat_map(|value| if let Value::Dict(pairs) = value { &pairs[..] } else { &[] });
+    let (keys, values): (Vec<_>, Vec<_>) = pairs.map(|(key, value)| (key, value)).unzip();
+    Ok(DataType::map(infer(&keys, &path.child("key"))?, infer(&values, &path.child("value"))?))
+}
+
+/// The fields come in the order of their first appearance. Those of plain tuples are `_1`, `_2` and so on.
+fn infer_struct<'a>(records: impl Iterator<Item = &'a Value>, path: &ColumnPath) -> Result<StructType> {
+    let mut positions: HashMap<String, usize> = HashMap::new();
+    let mut fields: Vec<(String, Vec<&Value>)> = Vec::new();
+    let mut add = |name: &str, value: &'a Value| match positions.get(name) {
+        Some(&at) => fields[at].1.push(value),
+        None => {
+            positions.insert(name.to_owned(), fields.len());
+            fields.push((name.to_owned(), vec![value]));
+        }
+    };
+    for record in records {
+        match record {
+            Value::Tuple { names: Some(names), values } => {
+                names.iter().zip(values).for_each(|(name, value)| add(name, value));
+            }
+            Value::Tuple { values, .. } | Value::List(values) => {
+                (1..).zip(values).for_each(|(number, value)| add(&format!("_{number}"), value));
+            }
+            Value::Dict(pairs) => {
+                for (key, value) in pairs {
+                    if let Value::Text(name) = key {
+                        add(name, value);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    fields.iter().map(|(name, values)| Ok(StructField::new(name, infer(values, &path.child(name))?))).collect()
+}
