@@ -13,6 +13,7 @@ from siltstone._arguments import OptionValue, Path, Schema, as_text, optional_mo
 from siltstone.dataframe import DataFrame
 from siltstone.errors import AnalysisException
 from siltstone.reader import DataFrameReader
+from siltstone.report import Report
 
 _NO_DEFAULT: Any = object()
 
@@ -109,6 +110,17 @@ class Session:
             field = {"name": "value", "type": kind, "nullable": True, "metadata": {}}
             rows, typed = ((value,) for value in rows), json.dumps({"type": "struct", "fields": [field]})
         return DataFrame(self, self._native.read_rows(rows, typed))
+
+    def migrate(self, declarations: str, apply: bool = False, allowDrop: bool = False) -> list[Report]:
+        """Compares CREATE TABLE statements with the live tables, and reports the statements that each table needs.
+
+        `apply` runs them, in one commit for each table. Nothing is dropped without `allowDrop`.
+        """
+        return [Report(*table) for table in self._native.migrate(declarations, apply, allowDrop)]
+
+    def doctor(self, tableName: str) -> Report:
+        """Reads a table's whole log and its data. The report's `damage` is empty if all is well."""
+        return Report(*self._native.doctor(tableName))
 
     def stop(self) -> None:
         """Does nothing, because a session holds nothing open. Jobs written for Spark call it."""

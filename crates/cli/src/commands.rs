@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::Serialize;
 use siltstone::rules::names::quote;
 use siltstone::rules::char_varchar::declared_schema;
-use siltstone::{DataFrame, Error, ErrorKind, Outcome, Plan, Result, Session, StructField};
+use siltstone::{DataFrame, DeltaTable, Error, ErrorKind, Outcome, Plan, Result, Session, StructField};
 
 use crate::Status;
-use crate::args::{Command, Format, Shared};
+use crate::args::{Command, Format, Migrate, Shared};
 use crate::messages::{self, Progress};
 use crate::results::{print_reports, print_rows, print_text, text_column};
 
@@ -47,9 +47,9 @@ impl App {
             Command::Show { table, version, limit } => self.show(&table, version, limit).await?,
             Command::Schema { table, version, log: false } => self.schema(&table, version).await?,
             Command::History { table, limit } => self.history(&table, limit).await?,
-            Command::Schema { .. } | Command::Migrate(_) | Command::Doctor { .. } => {
-                return Err(Error::unsupported("this command is not built yet"));
-            }
+            Command::Schema { table, version, log: true } => self.schema_log(&table, version).await?,
+            Command::Migrate(migrate) => return self.migrate(migrate).await,
+            Command::Doctor { table } => return self.doctor(&table).await,
         }
         Ok(Status::Done)
     }
@@ -101,7 +101,7 @@ impl App {
         match reader.format("delta").load(table).await {
             // A folder that has no log may be plain Parquet.
             Err(no_log) if no_log.kind() == ErrorKind::Refused && version.is_none() => {
-                match siltstone::DeltaTable::exists(&self.session, table).await {
+                match DeltaTable::exists(&self.session, table).await {
                     Ok(false) => self.session.read().format("parquet").load(table).await.map_err(|_| no_log),
                     _ => Err(no_log),
                 }
@@ -126,6 +126,27 @@ impl App {
         let width = schema.names().map(|name| name.chars().count()).max().unwrap_or(0);
         let columns: Vec<_> = schema.fields.iter().map(|field| Column::new(field, width)).collect();
         print_reports(&columns, self.format)
+    }
+
+    async fn schema_log(&self, table: &str, until: Option<u64>) -> Result<()> {
+        let mut versions = DeltaTable::for_name(&self.session, &in_sql(table)?).await?.schema_log().await?;
+        versions.retain(|entry| until.is_none_or(|until| entry.version.unsigned_abs() <= until));
+        print_reports(&versions, self.format)
+    }
+
+    async fn migrate(&self, Migrate { file, apply, allow_drop, check }: Migrate) -> Result<Status> {
+        let migration = self.session.migrate(read_text(&file).await?);
+        let migration = if allow_drop { migration.allow_drop() } else { migration };
+        let tables = if apply { migration.apply().await? } else { migration.plan().await? };
+        print_reports(&tables, self.format)?;
+        let differs = tables.iter().any(|table| !table.statements.is_empty());
+        Ok(if check && differs { Status::FoundChanges } else { Status::Done })
+    }
+
+    async fn doctor(&self, table: &str) -> Result<Status> {
+        let diagnosis = self.session.doctor(&in_sql(table)?).await?;
+        print_reports(std::slice::from_ref(&diagnosis), self.format)?;
+        Ok(if diagnosis.damage.is_empty() { Status::Done } else { Status::Failed })
     }
 
     async fn history(&self, table: &str, limit: Option<usize>) -> Result<()> {

@@ -5,6 +5,7 @@
 
 pub mod actions;
 pub mod arrow_types;
+mod audit;
 mod changes;
 mod checkpoint;
 mod checksum;
@@ -23,6 +24,7 @@ mod transaction;
 
 use siltstone_rules::{Error, Result};
 
+pub use audit::{Audit, audit};
 pub use checksum::Totals;
 pub use history::{Commit, HistoryEntry};
 pub use log::{DeltaLog, Logs};

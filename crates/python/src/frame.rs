@@ -23,7 +23,7 @@ pub fn report(value: &(impl std::fmt::Display + serde::Serialize)) -> Result<Rep
 
 #[pyclass(frozen, module = "siltstone._native")]
 pub struct Frame {
-    frame: DataFrame,
+    pub frame: DataFrame,
     runner: Runner,
 }
 

@@ -5,6 +5,7 @@ mod errors;
 mod frame;
 mod runtime;
 mod session;
+mod table;
 mod values;
 mod writers;
 
@@ -27,6 +28,8 @@ mod _native {
     use crate::frame::{Fetched, Frame};
     #[pymodule_export]
     use crate::session::Session;
+    #[pymodule_export]
+    use crate::table::Table;
 
     #[pymodule_init]
     fn add_version(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -12,7 +12,8 @@ use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, Struc
 
 use crate::capsule;
 use crate::errors::Result;
-use crate::frame::Frame;
+use crate::frame::{Frame, Report, report};
+use crate::table::Table;
 use crate::runtime::Runner;
 use crate::values::{Refit, Value, build_batch, infer_schema};
 
@@ -144,10 +145,22 @@ impl Session {
         self.runner.run(py, async move { DeltaTable::exists(&session, &path).await })
     }
 
-    /// Refuses a name that is not a Delta table's.
-    fn ensure_delta_table(&self, py: Python<'_>, name: String) -> Result<()> {
+    fn delta_table(&self, py: Python<'_>, name: String) -> Result<Table> {
         let session = self.session.clone();
-        self.runner.run(py, async move { DeltaTable::for_name(&session, &name).await.map(drop) })
+        let table = self.runner.run(py, async move { DeltaTable::for_name(&session, &name).await })?;
+        Ok(Table { table, runner: self.runner.clone() })
+    }
+
+    fn migrate(&self, py: Python<'_>, declarations: String, apply: bool, allow_drop: bool) -> Result<Vec<Report>> {
+        let migration = self.session.migrate(declarations);
+        let migration = if allow_drop { migration.allow_drop() } else { migration };
+        let tables = self.runner.run(py, async move { if apply { migration.apply().await } else { migration.plan().await } })?;
+        tables.iter().map(report).collect()
+    }
+
+    fn doctor(&self, py: Python<'_>, table: String) -> Result<Report> {
+        let session = self.session.clone();
+        report(&self.runner.run(py, async move { session.doctor(&table).await })?)
     }
 }
 

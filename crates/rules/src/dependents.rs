@@ -18,6 +18,9 @@ pub trait Expressions: Sync {
 
     /// The expression with another name for a column or field that it reads.
     fn renamed(&self, text: &str, schema: &StructType, column: &ColumnPath, to: &str) -> Result<String>;
+
+    /// Whether two texts differ in nothing but spacing, comments and the case of names and keywords.
+    fn same(&self, left: &str, right: &str) -> bool;
 }
 
 /// A constraint or a generated column, with its expression.

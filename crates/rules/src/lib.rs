@@ -13,6 +13,7 @@ pub mod features;
 pub mod identity;
 pub mod merge;
 mod metadata;
+pub mod migration;
 pub mod names;
 pub mod options;
 pub mod properties;

@@ -93,6 +93,13 @@ impl Plan {
     }
 }
 
+impl Refusal {
+    pub(crate) fn into_error(self) -> Error {
+        let error = Error::new(siltstone_rules::ErrorKind::Refused, self.class, self.message);
+        self.help.into_iter().fold(self.details.into_iter().fold(error, Error::with_details), Error::with_help)
+    }
+}
+
 impl Removes {
     pub(crate) fn all_of<'a>(files: impl IntoIterator<Item = &'a Add>) -> Self {
         files.into_iter().fold(Self { files: 0, rows: Some(0), exact: true }, |sum, file| Self {

@@ -87,6 +87,24 @@ impl Expressions for Context {
         Ok(value.data_type)
     }
 
+    fn same(&self, left: &str, right: &str) -> bool {
+        let plain = |text: &str| {
+            let mut expression = parse_expression(text).ok()?;
+            let fold = |name: &mut ast::Ident| *name = ast::Ident::new(name.value.to_lowercase());
+            let _ = ast::visit_expressions_mut(&mut expression, |part| {
+                match part {
+                    ast::Expr::Identifier(name) => fold(name),
+                    ast::Expr::CompoundIdentifier(names) => names.iter_mut().for_each(fold),
+                    ast::Expr::Function(call) => call.name = vec![ast::Ident::new(call.name.to_string().to_lowercase())].into(),
+                    _ => {}
+                }
+                std::ops::ControlFlow::<()>::Continue(())
+            });
+            Some(expression)
+        };
+        plain(left).zip(plain(right)).is_some_and(|(left, right)| left == right)
+    }
+
     fn renamed(&self, text: &str, schema: &StructType, column: &ColumnPath, to: &str) -> Result<String> {
         let mut places = Vec::new();
         for steps in reads(text, schema)? {

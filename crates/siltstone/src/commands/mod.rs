@@ -2,7 +2,7 @@
 
 pub(crate) mod alter;
 mod catalog;
-mod create;
+pub(crate) mod create;
 mod describe;
 mod insert;
 pub(crate) mod maintenance;

@@ -12,7 +12,7 @@ use crate::run::Run;
 use crate::write::default_value;
 
 /// The declaration as metadata, with the write's `delta.*` options among its properties.
-pub(super) fn declared_metadata(run: &Run, declared: &Declaration, from_options: &Properties) -> Result<Metadata> {
+pub(crate) fn declared_metadata(run: &Run, declared: &Declaration, from_options: &Properties) -> Result<Metadata> {
     if !declared.cluster_by.is_empty() && !declared.partition_by.is_empty() {
         return Err(Error::refused("SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED", "a table is clustered or partitioned, not both"));
     }

@@ -6,7 +6,7 @@ mod read;
 mod write;
 
 use async_trait::async_trait;
-pub(crate) use create::{ensure_empty, set_clustering};
+pub(crate) use create::{declared_metadata, ensure_empty, set_clustering};
 pub(crate) use live::{LiveTable, Pins};
 pub(crate) use read::{moment, read, snapshot_at};
 use siltstone_log::DeltaLog;

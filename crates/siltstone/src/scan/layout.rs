@@ -23,8 +23,6 @@ pub enum RowColumn {
     RowId,
     /// The version that last changed the row, under row tracking.
     RowCommitVersion,
-    /// Whether [`Rows::Marking`] lists the row.
-    Marked,
 }
 
 impl RowColumn {
@@ -34,12 +32,11 @@ impl RowColumn {
             Self::RowIndex => "__siltstone_row_index",
             Self::RowId => "__siltstone_row_id",
             Self::RowCommitVersion => "__siltstone_row_commit_version",
-            Self::Marked => "__siltstone_marked",
         }
     }
 
     pub fn field(self) -> StructField {
-        StructField::new(self.name(), if self == Self::Marked { DataType::Boolean } else { DataType::Long })
+        StructField::new(self.name(), DataType::Long)
     }
 }
 
@@ -53,8 +50,6 @@ pub enum Rows {
     Only(Arc<RoaringTreemap>),
     /// The live rows but these, which are all live.
     Except(Arc<RoaringTreemap>),
-    /// The live rows, with [`RowColumn::Marked`] true for these.
-    Marking(Arc<RoaringTreemap>),
 }
 
 /// A file, and the rows to read from it.
@@ -68,7 +63,7 @@ impl ChosenFile {
     /// How many rows it gives, if the log says.
     pub fn row_count(&self) -> Option<u64> {
         match &self.rows {
-            Rows::Live | Rows::Marking(_) => self.add.num_live_records(),
+            Rows::Live => self.add.num_live_records(),
             Rows::Only(rows) => Some(rows.len()),
             Rows::Except(rows) => self.add.num_live_records()?.checked_sub(rows.len()),
         }

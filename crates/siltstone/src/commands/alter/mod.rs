@@ -53,14 +53,18 @@ async fn one(run: &Run, table: &OpenTable, change: &Alteration) -> Result<Outcom
     if is_void { Ok(Outcome::skipped(run, &table.label, operation.name(), "the table is already so")) } else { commit(run, table, altered, operation).await }
 }
 
-pub(crate) async fn decide(run: &Run, table: &OpenTable, changes: &[Alteration]) -> Result<Altered> {
+async fn decide(run: &Run, table: &OpenTable, changes: &[Alteration]) -> Result<Altered> {
     let rules = run.rules(&run.begin(&table.log).await?);
     let start = Altered::new(table.snapshot.definition().clone(), table.snapshot.clustering_columns().await?);
     let altered = changes.iter().try_fold(start, |altered, change| altered.apply(change, &rules))?;
+    ensure_defaults_compute(run, table, &altered)?;
+    Ok(altered)
+}
+
+pub(crate) fn ensure_defaults_compute(run: &Run, table: &OpenTable, altered: &Altered) -> Result<()> {
     let before = &table.snapshot.metadata().schema;
     let changed = altered.table.metadata.schema.fields.iter().filter(|column| column.default_expression().is_some() && before.field(&column.name) != Some(column));
-    changed.into_iter().try_for_each(|column| default_value(column, run.spark()).map(drop))?;
-    Ok(altered)
+    changed.into_iter().try_for_each(|column| default_value(column, run.spark()).map(drop))
 }
 
 /// Makes one commit of what the rules decided, once the rows are shown to allow it.

@@ -11,8 +11,7 @@ mod shape;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch, RecordBatchOptions, UInt32Array};
-use arrow::buffer::BooleanBuffer;
+use arrow::array::{Array, ArrayRef, AsArray, Int64Array, RecordBatch, RecordBatchOptions, UInt32Array};
 use arrow::compute::take;
 use arrow::datatypes::{Int64Type, SchemaRef};
 use futures::StreamExt;
@@ -199,10 +198,6 @@ impl Assembler {
             RowColumn::RowIndex => Arc::new(Int64Array::from(rows.to_vec(count))),
             RowColumn::RowId => tracked(&|row| add.base_row_id?.checked_add(row))?,
             RowColumn::RowCommitVersion => tracked(&|_| add.default_row_commit_version)?,
-            RowColumn::Marked => Arc::new(BooleanArray::from(match &self.file.chosen.rows {
-                Rows::Marking(marked) => rows.among(marked, count),
-                _ => BooleanBuffer::new_unset(count),
-            })),
         })
     }
 }

@@ -3,8 +3,6 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use arrow::array::BooleanBufferBuilder;
-use arrow::buffer::BooleanBuffer;
 use parquet::arrow::arrow_reader::{RowSelection, RowSelector};
 use parquet::file::metadata::ParquetMetaData;
 use roaring::RoaringTreemap;
@@ -61,17 +59,6 @@ impl Positions {
         for run in std::mem::take(&mut self.0) {
             within(rows, &run).for_each(|row| self.push(row..row + 1));
         }
-    }
-
-    /// For each of the `count` positions, whether `rows` has it.
-    pub fn among(&self, rows: &RoaringTreemap, count: usize) -> BooleanBuffer {
-        let mut found = BooleanBufferBuilder::new(count);
-        for run in &self.0 {
-            let offset = found.len();
-            found.append_n((run.end - run.start) as usize, false);
-            within(rows, run).for_each(|row| found.set_bit(offset + (row - run.start) as usize, true));
-        }
-        found.finish()
     }
 
     /// Splits off the first `count` positions.

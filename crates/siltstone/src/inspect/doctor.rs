@@ -1,0 +1,143 @@
+//! Checks a table's log, data files and statistics, and says what to do about each fault.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::{Array, RecordBatch};
+use arrow::compute::{SortOptions, sort_to_indices};
+use datafusion::common::ScalarValue;
+use datafusion::prelude::{Expr, lit};
+use futures::{StreamExt, TryStreamExt};
+use serde::Serialize;
+use siltstone_log::actions::Add;
+use siltstone_log::{Location, Snapshot};
+use siltstone_rules::statistics::has_bounds;
+use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_spark::Frame;
+use siltstone_sql::{TableRef, parse_table_ref};
+
+use crate::delta::DELTA;
+use crate::resolve::label;
+use crate::run::Run;
+use crate::scan::{DeltaScan, footer};
+use crate::session::Session;
+
+const RESTORE: &str = "restore the file from a backup, or RESTORE the table to a version that does not need it";
+const RESTATE: &str = "filters may miss its rows. Write the table again, with INSERT OVERWRITE t SELECT * FROM t";
+
+/// The state of a table. `Display` gives the text for people, and it serialises as stable JSON.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// The table's name or path.
+    pub table: String,
+    /// The latest version, if it can be read.
+    pub version: Option<i64>,
+    /// How many commits were read.
+    pub commits: usize,
+    /// How many data files were read.
+    pub files: usize,
+    /// Empty for a healthy table.
+    pub damage: Vec<Finding>,
+}
+
+/// One fault of a table.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The error class.
+    pub class: String,
+    /// The file, and what is wrong with it.
+    pub message: String,
+    /// What to do.
+    pub help: String,
+}
+
+impl Session {
+    /// Reads all of a table's log and of its latest data. A path is named as in SQL: ``delta.`path` ``.
+    pub async fn doctor(&self, table: &str) -> Result<Diagnosis> {
+        let (run, table) = (self.start()?, parse_table_ref(table)?);
+        let audit = siltstone_log::audit(&run.stores().open(&location(&run, &table).await?)?).await?;
+        let (mut damage, mut files) = (audit.damage, 0);
+        if let Some(snapshot) = &audit.latest {
+            let listed = snapshot.files().await?.to_vec();
+            files = listed.len();
+            let checks: Vec<_> = listed.into_iter().map(|file| check_file(&run, snapshot, file)).collect();
+            let mut checks = futures::stream::iter(checks).buffered(run.limits().threads);
+            while let Some(result) = checks.next().await {
+                match result {
+                    Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::InvalidData) => damage.push(error),
+                    other => other?,
+                }
+            }
+        }
+        let finding = |error: &Error| Finding {
+            class: error.class().to_owned(),
+            message: error.message().to_owned(),
+            help: error.help().filter(|help| !help.starts_with("run `siltstone doctor`")).unwrap_or(RESTORE).replace(". `siltstone doctor` says more", ""),
+        };
+        let (version, damage) = (audit.latest.map(|snapshot| snapshot.version()), damage.iter().map(finding).collect());
+        Ok(Diagnosis { table: label(&table), version, commits: audit.commits, files, damage })
+    }
+}
+
+async fn location(run: &Run, table: &TableRef) -> Result<Location> {
+    let target = run.target(table).await?;
+    if target.format != DELTA {
+        return Err(Error::refused("DELTA_ONLY_OPERATION", format!("{} is not a Delta table, and has no log to check", target.label)));
+    }
+    Ok(target.location)
+}
+
+async fn check_file(run: &Run, snapshot: &Snapshot, add: Arc<Add>) -> Result<()> {
+    let file = snapshot.storage().resolve(&add.path)?;
+    let wrong = |class, problem: String, help| Err(Error::damaged(class, format!("the data file {file} {problem}")).with_help(help));
+    match file.info().await? {
+        None => return wrong("DELTA_FILE_NOT_FOUND", "is missing".to_owned(), RESTORE),
+        Some(info) if info.size != add.size => {
+            return wrong("SILTSTONE_FILE_CHANGED", format!("has {} bytes, and the log says {}", info.size, add.size), RESTORE);
+        }
+        Some(_) => {}
+    }
+    let stored = footer::read(&file, add.size).await?.file_metadata().num_rows();
+    if let Some(logged) = add.num_records().filter(|logged| i64::try_from(*logged) != Ok(stored)) {
+        return wrong("SILTSTONE_STATISTICS_WRONG", format!("has {stored} rows, and its statistics say {logged}"), RESTATE);
+    }
+    let scan = || DeltaScan::new(snapshot.clone(), run.settings());
+    let rows = scan().with_files([add.clone()]).into_frame()?;
+    let mut batches = run.stream_in_order(&rows.plan).await?;
+    while let Some(batch) = batches.try_next().await? {
+        for (column, condition) in true_of_some_row(&rows, &batch)? {
+            if scan().file_filter(&[condition])?.matching(std::slice::from_ref(&add))?.is_empty() {
+                return wrong("SILTSTONE_STATISTICS_WRONG", format!("has a value of {column} that its statistics rule out"), RESTATE);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Conditions that the batch meets, with their columns. Statistics are right if they let the file through for each.
+fn true_of_some_row<'a>(rows: &'a Frame, batch: &RecordBatch) -> Result<Vec<(&'a str, Expr)>> {
+    let mut conditions = Vec::new();
+    for (index, (field, values)) in rows.schema.fields.iter().zip(batch.columns()).enumerate() {
+        let column = || rows.column(index).expr;
+        let mut found = Vec::from_iter((values.logical_null_count() > 0).then(|| column().is_null()));
+        if has_bounds(&field.data_type) && values.logical_null_count() < values.len() {
+            for descending in [false, true] {
+                let order = SortOptions { descending, nulls_first: false };
+                let first = sort_to_indices(values, Some(order), Some(1)).map_err(Error::wrap)?.value(0);
+                found.push(column().eq(lit(ScalarValue::try_from_array(values, first as usize).map_err(Error::wrap)?)));
+            }
+        }
+        conditions.extend(found.into_iter().map(|condition| (field.name.as_str(), condition)));
+    }
+    Ok(conditions)
+}
+
+impl fmt::Display for Diagnosis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is {}", self.table, if self.damage.is_empty() { "healthy" } else { "damaged" })?;
+        write!(f, "; commits read: {}, data files read: {}", self.commits, self.files)?;
+        self.damage.iter().try_for_each(|Finding { class, message, help }| write!(f, "\n\nerror[{class}]: {message}\nhelp: {help}"))
+    }
+}

@@ -1,0 +1,223 @@
+//! Brings tables to the definitions in a file of CREATE TABLE statements.
+
+use std::fmt;
+
+use serde::Serialize;
+use siltstone_log::{Location, Operation};
+use siltstone_rules::alter::Altered;
+use siltstone_rules::diff::{Change, DefinitionDiff};
+use siltstone_rules::migration::{self, Step, Target};
+use siltstone_rules::properties::with_session_defaults;
+use siltstone_rules::{Error, Properties, Result, ddl};
+use siltstone_sql::{Command, CreateMode, CreateTable, TableRef, parse_statement, split_statements};
+
+use crate::commands::{self, alter, create};
+use crate::delta::{DELTA, declared_metadata};
+use crate::outcome::Outcome;
+use crate::resolve::{OpenTable, label};
+use crate::run::{self, Mode, Run};
+use crate::session::Session;
+
+/// A comparison of declared tables with the live ones, which can then be made true.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Migration {
+    session: Session,
+    declarations: String,
+    allows_drop: bool,
+}
+
+/// What one table needs, or got. `Display` gives it as a SQL script, and it serialises as stable JSON.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct TableMigration {
+    /// The table's name or path.
+    pub table: String,
+    /// In order. There are none for a table that is as declared.
+    pub statements: Vec<String>,
+    /// Those of the statements that drop a column, a constraint or a property.
+    pub drops: Vec<String>,
+    /// What the statements change.
+    pub changes: Vec<Change>,
+    /// The commit that made them.
+    pub version: Option<i64>,
+}
+
+struct Declared {
+    text: String,
+    create: CreateTable,
+}
+
+impl Session {
+    /// Starts a migration to these CREATE TABLE statements.
+    pub fn migrate(&self, declarations: impl Into<String>) -> Migration {
+        Migration { session: self.clone(), declarations: declarations.into(), allows_drop: false }
+    }
+}
+
+impl Migration {
+    /// Lets [`apply`](Self::apply) drop the columns, constraints and properties that the statements leave out.
+    pub fn allow_drop(self) -> Self {
+        Self { allows_drop: true, ..self }
+    }
+
+    /// What each table needs. Nothing is written.
+    pub async fn plan(&self) -> Result<Vec<TableMigration>> {
+        self.plan_all(&parse(&self.declarations)?).await
+    }
+
+    /// Makes the changes, in one commit for each table. All tables are planned before the first is changed.
+    pub async fn apply(&self) -> Result<Vec<TableMigration>> {
+        let declared = parse(&self.declarations)?;
+        let mut tables = self.plan_all(&declared).await?;
+        self.ensure_may_drop(tables.iter().flat_map(|table| &table.drops))?;
+        for (table, declared) in tables.iter_mut().zip(&declared).filter(|(table, _)| !table.statements.is_empty()) {
+            let outcome = self.apply_one(declared, &table.statements).await;
+            table.version = outcome.map_err(|error| error.context(format!("migrating {}", table.table)))?.version();
+        }
+        Ok(tables)
+    }
+
+    fn ensure_may_drop<'a>(&self, drops: impl Iterator<Item = &'a String>) -> Result<()> {
+        let lines: Vec<_> = drops.map(|statement| format!("    {statement}")).collect();
+        if self.allows_drop || lines.is_empty() {
+            return Ok(());
+        }
+        Err(Error::refused("SILTSTONE_MIGRATION_DROPS", "the migration would drop something; nothing was changed")
+            .with_details(lines.join("\n"))
+            .with_help("allow it with --allow-drop. If a column was renamed, write: new_name TYPE RENAMED FROM old_name"))
+    }
+
+    async fn plan_all(&self, declared: &[Declared]) -> Result<Vec<TableMigration>> {
+        let (mut tables, mut seen) = (Vec::new(), Vec::new());
+        for one in declared {
+            let (run, table) = (self.session.start()?, label(&one.create.table));
+            let identity = match &one.create.table {
+                TableRef::Name(name) => run.table_id(name)?.to_string(),
+                TableRef::Path { path, .. } => Location::parse(path)?.to_string(),
+            };
+            if seen.contains(&identity) {
+                return Err(invalid(format!("the table {table} is declared twice")));
+            }
+            seen.push(identity);
+            tables.push(self.plan_one(&run, one).await.map_err(|error| error.context(format!("migrating {table}")))?);
+        }
+        Ok(tables)
+    }
+
+    async fn plan_one(&self, run: &Run, Declared { text, create }: &Declared) -> Result<TableMigration> {
+        let table = label(&create.table);
+        let Some(live) = open(run, create).await? else {
+            let outcome = commands::change(&self.session, Mode::Dry, &creation(create)).await?;
+            let plan = outcome.plan().cloned().unwrap_or_default();
+            plan.refusal.into_iter().try_for_each(|refusal| Err(refusal.into_error()))?;
+            return Ok(TableMigration { table, statements: vec![text.clone()], drops: Vec::new(), changes: plan.changes, version: None });
+        };
+        let (steps, altered) = steps(run, &live, create).await?;
+        Ok(TableMigration {
+            table,
+            statements: as_sql(create, steps.iter()),
+            drops: as_sql(create, steps.iter().filter(|step| step.drops)),
+            changes: DefinitionDiff::between(Some(live.snapshot.definition()), &altered.table).0,
+            version: None,
+        })
+    }
+
+    async fn apply_one(&self, Declared { text, create }: &Declared, planned: &[String]) -> Result<Outcome> {
+        if planned == std::slice::from_ref(text) {
+            return commands::change(&self.session, Mode::Real, &creation(create)).await;
+        }
+        let alter = |run: Run| async move {
+            let live = run.open_delta(&create.table, "a migration").await?;
+            let (steps, altered) = steps(&run, &live, create).await?;
+            if as_sql(create, steps.iter()) != planned {
+                let message = "the table was altered while the migration was planned";
+                return Err(Error::new(siltstone_rules::ErrorKind::Conflict, "DELTA_METADATA_CHANGED", message).with_help("migrate again"));
+            }
+            alter::commit(&run, &live, altered, Operation::new("MIGRATE").with("statements", planned)).await
+        };
+        run::change(&self.session, Mode::Real, (&label(&create.table), "MIGRATE"), |run| Box::pin(alter(run))).await
+    }
+}
+
+fn invalid(message: String) -> Error {
+    Error::refused("SILTSTONE_MIGRATION_INVALID_FILE", message)
+        .with_help("give each Delta table one CREATE TABLE with a list of columns, as SHOW CREATE TABLE prints it")
+}
+
+fn parse(declarations: &str) -> Result<Vec<Declared>> {
+    let one = |(number, text): (usize, &str)| match parse_statement(text).map_err(|error| error.context(format!("statement {number}")))? {
+        Command::CreateTable(create)
+            if create.query.is_none() && !create.schema.fields.is_empty() && create.format.as_deref().is_none_or(|format| format == DELTA) =>
+        {
+            Ok(Declared { text: text.trim().to_owned(), create: *create })
+        }
+        _ => Err(invalid(format!("statement {number} does not declare a Delta table's columns"))),
+    };
+    let statements = split_statements(declarations);
+    if statements.is_empty() {
+        return Err(invalid("there is no statement to migrate to".to_owned()));
+    }
+    (1..).zip(statements.iter().map(|text| &**text)).map(one).collect()
+}
+
+/// Whatever the file says, a migration never replaces a table.
+fn creation(create: &CreateTable) -> Command {
+    Command::CreateTable(Box::new(CreateTable { mode: CreateMode::Create, format: Some(DELTA.to_owned()), ..create.clone() }))
+}
+
+async fn open(run: &Run, create: &CreateTable) -> Result<Option<OpenTable>> {
+    let exists = match &create.table {
+        TableRef::Name(name) => run.find_table(name).await?.is_some(),
+        TableRef::Path { path, .. } => run.latest(&run.log(&Location::parse(path)?)?).await?.is_some(),
+    };
+    if !exists {
+        return Ok(None);
+    }
+    let table = run.open_delta(&create.table, "a migration").await?;
+    match &create.location {
+        Some(declared) if Location::parse(declared)? != *table.snapshot.location() => {
+            let message = format!("the table is at {}, and the file says {declared}", table.snapshot.location());
+            Err(Error::refused("DELTA_TABLE_LOCATION_MISMATCH", message).with_help("correct the file, or use ALTER TABLE ... SET LOCATION"))
+        }
+        _ => Ok(Some(table)),
+    }
+}
+
+async fn steps(run: &Run, live: &OpenTable, create: &CreateTable) -> Result<(Vec<Step>, Altered)> {
+    let mut declared = create::declaration(create)?;
+    let cluster_by = std::mem::take(&mut declared.cluster_by);
+    let options: Properties = create.options.clone();
+    let mut metadata = declared_metadata(run, &declared, &options)?;
+    metadata.configuration = with_session_defaults(&metadata.configuration, run.settings())?;
+    let target = Target { name: &create.table.to_string(), metadata, cluster_by: &cluster_by, renames: &create.renames };
+    let start = Altered::new(live.snapshot.definition().clone(), live.snapshot.clustering_columns().await?);
+    let transaction = run.begin(&live.log).await?;
+    let (steps, altered) = migration::plan(start, &target, &run.rules(&transaction))?;
+    alter::ensure_defaults_compute(run, live, &altered)?;
+    Ok((steps, altered))
+}
+
+fn as_sql<'a>(create: &CreateTable, steps: impl Iterator<Item = &'a Step>) -> Vec<String> {
+    let table = create.table.to_string();
+    steps.map(|step| ddl::statement(&table, &step.alteration)).collect()
+}
+
+impl fmt::Display for TableMigration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "-- {}: ", self.table.escape_debug())?;
+        match (self.statements.len(), self.version) {
+            (0, _) => f.write_str("up to date")?,
+            (_, Some(version)) => write!(f, "migrated, as version {version}")?,
+            (1, None) => f.write_str("1 statement to apply")?,
+            (count, None) => write!(f, "{count} statements to apply")?,
+        }
+        let is_new = |change: &&Change| matches!(change, Change::Protocol { from: Some(_), .. });
+        self.changes.iter().filter(is_new).try_for_each(|change| write!(f, "\n-- {change}"))?;
+        self.statements.iter().try_for_each(|statement| {
+            let needs_leave = self.version.is_none() && self.drops.contains(statement);
+            write!(f, "\n{statement};{}", if needs_leave { "  -- needs --allow-drop" } else { "" })
+        })
+    }
+}

@@ -1,0 +1,157 @@
+"""One Delta table, under the method names of delta-spark's `DeltaTable`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from siltstone import _native
+from siltstone._arguments import Names, Path, flat, quote, sql_text
+from siltstone.dataframe import DataFrame
+from siltstone.report import Report
+
+if TYPE_CHECKING:
+    from siltstone.session import Session
+
+_Values = Mapping[str, str]
+
+
+def _optional(condition: str | None) -> str | None:
+    return None if condition is None else sql_text(condition)
+
+
+def _assignments(values: _Values | None, argument: str) -> list[tuple[str, str]]:
+    if not isinstance(values, Mapping):
+        raise TypeError(f'{argument} is a dict from columns to SQL expressions, such as {{"n": "n + 1"}}')
+    return [(sql_text(column), sql_text(value)) for column, value in values.items()]
+
+
+class DeltaTable:
+    """Each call works on the table as it is at that moment. Conditions and values are SQL strings.
+
+    A call that changes the table returns the rows that its statement returns in SQL.
+    """
+
+    def __init__(self, session: Session, native: _native.Table) -> None:
+        self._session, self._native = session, native
+
+    @classmethod
+    def forPath(cls, sparkSession: Session, path: Path) -> DeltaTable:
+        return cls.forName(sparkSession, f"delta.{quote(os.fspath(path))}")
+
+    @classmethod
+    def forName(cls, sparkSession: Session, tableOrViewName: str) -> DeltaTable:
+        return cls(sparkSession, sparkSession._native.delta_table(tableOrViewName))
+
+    @classmethod
+    def isDeltaTable(cls, sparkSession: Session, identifier: Path) -> bool:
+        return sparkSession._native.is_delta_table(os.fspath(identifier))
+
+    def _frame(self, native: _native.Frame) -> DataFrame:
+        return DataFrame(self._session, native)
+
+    def alias(self, aliasName: str) -> DeltaTable:
+        return DeltaTable(self._session, self._native.alias(aliasName))
+
+    def dryRun(self) -> DeltaTable:
+        """The same table, on which a changing call writes nothing. Its result's `plan` says what it would do."""
+        return DeltaTable(self._session, self._native.dry_run())
+
+    def toDF(self) -> DataFrame:
+        return self._frame(self._native.rows())
+
+    def delete(self, condition: str | None = None) -> DataFrame:
+        return self._frame(self._native.delete(_optional(condition)))
+
+    def update(self, condition: str | None = None, set: _Values | None = None) -> DataFrame:
+        return self._frame(self._native.update(_optional(condition), _assignments(set, "set")))
+
+    def merge(self, source: DataFrame, condition: str) -> DeltaMergeBuilder:
+        if not isinstance(source, DataFrame):
+            raise TypeError("the source of a merge is a DataFrame: make one with session.createDataFrame(...)")
+        return DeltaMergeBuilder(self, source, sql_text(condition), [], evolves=False)
+
+    def history(self, limit: int | None = None) -> DataFrame:
+        return self._frame(self._native.history(limit))
+
+    def detail(self) -> DataFrame:
+        return self._frame(self._native.detail())
+
+    def schemaLog(self) -> list[Report]:
+        """Each version that changed the columns, the partitioning, the constraints or the protocol."""
+        return [Report(*version) for version in self._native.schema_log()]
+
+    def optimize(self) -> DeltaOptimizeBuilder:
+        return DeltaOptimizeBuilder(self, [])
+
+    def vacuum(self, retentionHours: float | None = None) -> DataFrame:
+        return self._frame(self._native.vacuum(retentionHours))
+
+    def restoreToVersion(self, version: int) -> DataFrame:
+        return self._frame(self._native.restore_to_version(version))
+
+    def restoreToTimestamp(self, timestamp: str) -> DataFrame:
+        return self._frame(self._native.restore_to_timestamp(sql_text(timestamp)))
+
+
+class DeltaMergeBuilder:
+    """The clauses of a MERGE. Of each kind, the first whose condition holds applies to a row."""
+
+    def __init__(
+        self, table: DeltaTable, source: DataFrame, condition: str, clauses: list[_native._Clause], evolves: bool
+    ) -> None:
+        self._table, self._source, self._condition = table, source, condition
+        self._clauses, self._evolves = clauses, evolves
+
+    def _clause(self, name: str, condition: str | None, values: list[tuple[str, str]]) -> DeltaMergeBuilder:
+        clauses = [*self._clauses, (name, _optional(condition), values)]
+        return DeltaMergeBuilder(self._table, self._source, self._condition, clauses, self._evolves)
+
+    def whenMatchedUpdate(self, condition: str | None = None, set: _Values | None = None) -> DeltaMergeBuilder:
+        return self._clause("update", condition, _assignments(set, "set"))
+
+    def whenMatchedUpdateAll(self, condition: str | None = None) -> DeltaMergeBuilder:
+        return self._clause("updateAll", condition, [])
+
+    def whenMatchedDelete(self, condition: str | None = None) -> DeltaMergeBuilder:
+        return self._clause("delete", condition, [])
+
+    def whenNotMatchedInsert(self, condition: str | None = None, values: _Values | None = None) -> DeltaMergeBuilder:
+        return self._clause("insert", condition, _assignments(values, "values"))
+
+    def whenNotMatchedInsertAll(self, condition: str | None = None) -> DeltaMergeBuilder:
+        return self._clause("insertAll", condition, [])
+
+    def whenNotMatchedBySourceUpdate(
+        self, condition: str | None = None, set: _Values | None = None
+    ) -> DeltaMergeBuilder:
+        return self._clause("bySourceUpdate", condition, _assignments(set, "set"))
+
+    def whenNotMatchedBySourceDelete(self, condition: str | None = None) -> DeltaMergeBuilder:
+        return self._clause("bySourceDelete", condition, [])
+
+    def withSchemaEvolution(self) -> DeltaMergeBuilder:
+        return DeltaMergeBuilder(self._table, self._source, self._condition, self._clauses, evolves=True)
+
+    def execute(self) -> DataFrame:
+        table = self._table
+        return table._frame(table._native.merge(self._source._native, self._condition, self._clauses, self._evolves))
+
+
+class DeltaOptimizeBuilder:
+    """An OPTIMIZE, of all partitions or of some."""
+
+    def __init__(self, table: DeltaTable, conditions: list[str]) -> None:
+        self._table, self._conditions = table, conditions
+
+    def where(self, partitionFilter: str) -> DeltaOptimizeBuilder:
+        return DeltaOptimizeBuilder(self._table, [*self._conditions, sql_text(partitionFilter)])
+
+    def executeCompaction(self) -> DataFrame:
+        return self._table._frame(self._table._native.optimize(self._conditions, []))
+
+    def executeZOrderBy(self, *cols: Names) -> DataFrame:
+        if not (columns := flat(cols)):
+            raise TypeError("executeZOrderBy takes at least one column")
+        return self._table._frame(self._table._native.optimize(self._conditions, columns))
