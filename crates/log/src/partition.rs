@@ -124,7 +124,7 @@ fn parse_all<'a, T>(
 ) -> Result<Vec<Option<T>>> {
     let invalid = |text: &str| {
         let message = format!("the partition value {text:?} is not a valid {data_type}");
-        Error::invalid_data("DELTA_PARTITION_COLUMN_CAST_FAILED", message)
+        Error::invalid_data("DELTA_FAILED_CAST_PARTITION_VALUE", message)
     };
     texts.map(|text| text.map(|text| parse(text.trim()).ok_or_else(|| invalid(text))).transpose()).collect()
 }
@@ -193,13 +193,13 @@ fn float_text<F: Copy + Display + LowerExp + Into<f64>>(value: F) -> String {
 fn binary_text(bytes: &[u8]) -> Result<String> {
     String::from_utf8(bytes.to_vec()).map_err(|_| {
         let message = "a binary partition value is not UTF-8, so the log cannot hold it unchanged";
-        Error::invalid_data("DELTA_PARTITION_COLUMN_CAST_FAILED", message)
+        Error::invalid_data("DELTA_FAILED_CAST_PARTITION_VALUE", message)
             .with_help("partition by a text form of the column, such as hex(column)")
     })
 }
 
 fn out_of_range() -> Error {
-    Error::invalid_data("DELTA_PARTITION_COLUMN_CAST_FAILED", "a partition value's year is out of range")
+    Error::invalid_data("DELTA_FAILED_CAST_PARTITION_VALUE", "a partition value's year is out of range")
 }
 
 fn not_a_partition_type(data_type: impl Display) -> Error {

@@ -67,7 +67,7 @@ impl MergeRules {
                 value_contains_null: *value_contains_null,
             },
             _ if self.widen && can_widen(table, data) => data.clone(),
-            _ if self.keep_table_type || table == data => table.clone(),
+            _ if table == data || (self.keep_table_type && (!table.is_nested() || *data == Null)) => table.clone(),
             // Parquet stores these three alike, so no feature is needed to move between them.
             (Byte, Short | Integer) | (Short, Integer) | (Null, _) => data.clone(),
             (Short | Integer, Byte) | (Integer, Short) | (_, Null) => table.clone(),

@@ -128,7 +128,8 @@ impl Run {
         let Target { label, format, location, entry, .. } = target;
         if format != DELTA {
             let message = format!("{command} needs a Delta table, and {label} is stored as {format}");
-            return Err(Error::refused("DELTA_ONLY_OPERATION", message)
+            let changes_rows = ["DELETE", "UPDATE", "MERGE"].contains(&command);
+            return Err(Error::refused(if changes_rows { "UNSUPPORTED_FEATURE.TABLE_OPERATION" } else { "DELTA_ONLY_OPERATION" }, message)
                 .with_help("CONVERT TO DELTA turns a Parquet table into a Delta table in place"));
         }
         let log = self.log(&location)?;

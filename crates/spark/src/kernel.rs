@@ -160,6 +160,12 @@ impl ScalarUDFImpl for Kernel {
         &self.name
     }
 
+    /// DataFusion takes two expressions of one name for the same column.
+    fn schema_name(&self, arguments: &[Expr]) -> Result<String, DataFusionError> {
+        let arguments: Vec<_> = arguments.iter().map(|argument| argument.schema_name().to_string()).collect();
+        Ok(format!("{self:?}:{}({})", self.result, arguments.join(",")))
+    }
+
     fn signature(&self) -> &Signature {
         &self.signature
     }

@@ -14,7 +14,7 @@ const ENABLE_MAPPING: &str = "first run ALTER TABLE ... SET TBLPROPERTIES ('delt
 impl Draft<'_> {
     pub(super) fn add_columns(&mut self, columns: &[NewColumn]) -> Result<()> {
         for NewColumn { parent, field, position } in columns {
-            let parent = locate(&self.metadata.schema, parent)?;
+            let parent = locate(&self.before.metadata.schema, parent)?;
             let path = parent.child(&field.name);
             let siblings = fields_mut(&mut self.metadata.schema, &parent)?;
             if siblings.field(&field.name).is_some() {
@@ -58,6 +58,9 @@ impl Draft<'_> {
         if let Some(column) = dropped.first().filter(|_| self.metadata.mapping_mode() == MappingMode::None) {
             let message = format!("column {column} cannot be dropped, because a new column of its name would get its values back");
             return Err(Error::refused("DELTA_UNSUPPORTED_DROP_COLUMN", message).with_help(ENABLE_MAPPING));
+        }
+        if let Some((_, twice)) = dropped.iter().enumerate().find(|(at, column)| dropped[..*at].iter().any(|earlier| column.starts_with(earlier))) {
+            return Err(Error::refused("DELTA_COLUMN_NOT_FOUND_IN_SCHEMA", format!("the statement drops {twice} twice")));
         }
         let mut next = 0;
         while let Some(column) = dropped.get(next).cloned() {

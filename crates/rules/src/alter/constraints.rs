@@ -36,7 +36,7 @@ impl Draft<'_> {
 
 fn ensure_condition(name: &str, expression: &str, schema: &StructType, expressions: &dyn Expressions) -> Result<()> {
     match expressions.constraint_type(expression, schema).map_err(|error| error.context(format!("the constraint {name}")))? {
-        DataType::Boolean | DataType::Null => Ok(()),
+        DataType::Boolean => Ok(()),
         other => Err(Error::refused("DELTA_NON_BOOLEAN_CHECK_CONSTRAINT", format!("the constraint {name} ({expression}) is {other}, and must be BOOLEAN"))),
     }
 }

@@ -150,7 +150,11 @@ pub(super) fn ensure_complete(
         match input.type_at(&path) {
             Some(DataType::Null) => return Err(missing_not_null("DELTA_MISSING_NOT_NULL_COLUMN_VALUE", &path)),
             None if input.type_at(&path.parent()).is_some_and(|parent| parent.as_struct().is_some()) => {
-                return Err(missing_not_null("DELTA_NOT_NULL_COLUMN_NOT_FOUND_IN_STRUCT", &path));
+                let class = match matching {
+                    Matching::CastByName => "DELTA_MISSING_NOT_NULL_COLUMN_VALUE",
+                    _ => "DELTA_NOT_NULL_COLUMN_NOT_FOUND_IN_STRUCT",
+                };
+                return Err(missing_not_null(class, &path));
             }
             _ => {}
         }

@@ -33,7 +33,18 @@ pub(super) async fn run(run: Run, create: &CreateTable) -> Result<Outcome> {
     }
     declared.properties.remove(siltstone_rules::write::V1_OVERWRITE_MARKER);
     create.location.iter().for_each(|location| save.options.set("path", location));
-    Save { declared, ..save }.define(Defining::By(create.mode)).await
+    Save { declared, ..save }.define(Defining::By(create.mode)).await.map_err(as_spark_error)
+}
+
+/// In a statement, and for Parquet, Spark checks these itself, under its own classes.
+pub(crate) fn as_spark_error(error: Error) -> Error {
+    match error.class() {
+        "DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION" => error.with_class("ALL_PARTITION_COLUMNS_NOT_ALLOWED"),
+        "DELTA_INVALID_PARTITION_COLUMN_TYPE" => error.with_class("INVALID_PARTITION_COLUMN_DATA_TYPE"),
+        "DELTA_DUPLICATE_COLUMNS_FOUND" => error.with_class("COLUMN_ALREADY_EXISTS"),
+        "DELTA_COLUMN_NOT_FOUND_IN_SCHEMA" if error.message().contains("to cluster by") => error.with_class("UNSUPPORTED_FEATURE.PARTITION_WITH_NESTED_COLUMN_IS_UNSUPPORTED"),
+        _ => error,
+    }
 }
 
 pub(crate) fn declaration(create: &CreateTable) -> Result<Declaration> {

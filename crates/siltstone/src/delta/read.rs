@@ -45,7 +45,7 @@ pub(crate) async fn read(request: TableRead, as_of: Option<TimeTravel>) -> Resul
         moments.push(moment);
     }
     if moments.len() > 1 {
-        return Err(Error::refused("DELTA_PROVIDE_ONE_OF_IN_TIME_TRAVEL", "the read names more than one version or time").with_help("keep one of them"));
+        return Err(Error::refused("DELTA_ONEOF_IN_TIMETRAVEL", "the read names more than one version or time").with_help("keep one of them"));
     }
     let wants_changes = options.flag("readChangeFeed")?.or(options.flag("readChangeData")?) == Some(true);
     let log = run.log(&target.location)?;
@@ -63,13 +63,18 @@ pub(crate) async fn read(request: TableRead, as_of: Option<TimeTravel>) -> Resul
         (Some(moment), false) => DeltaScan::new(snapshot_at(&run, &table.log, moment).await?, run.settings()).into_frame(),
         (None, false) => {
             let columns = table.snapshot.metadata().schema.clone();
-            scan_of(Arc::new(LiveTable::new(&run, table)), columns)
+            // Spark shows no column that has no type yet.
+            let void: Vec<_> = columns.fields.iter().filter(|column| column.data_type == siltstone_rules::DataType::Null).map(|column| column.name.clone()).collect();
+            let hides = table.entry.is_none() && !void.is_empty();
+            let rows = scan_of(Arc::new(LiveTable::new(&run, table)), columns)?;
+            if hides { rows.drop(&void) } else { Ok(rows) }
         }
     }
 }
 
 fn by_options(options: &Options) -> Result<Vec<TimeTravel>> {
-    let version = options.parsed("versionAsOf", "a whole number", |text| text.trim().parse().ok())?;
+    let version = options.parsed("versionAsOf", "a whole number", |text| text.trim().parse().ok());
+    let version = version.map_err(|error| error.with_class("DELTA_TIME_TRAVEL_INVALID_BEGIN_VALUE"))?;
     Ok(version.map(TimeTravel::Version).into_iter().chain(options.get("timestampAsOf").map(TimeTravel::timestamp)).collect())
 }
 

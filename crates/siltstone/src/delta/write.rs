@@ -87,10 +87,6 @@ async fn claim_folder(request: &TableWrite, existing: Option<&Snapshot>, options
             Ok(Some(request.nothing(&format!("the catalog gives this name to the table at {}", target.location))))
         }
         Some(_) if *action != WriteAction::Create => Ok(None),
-        _ if data.is_none() && declared.schema.fields.is_empty() && target.ownership == Ownership::External => {
-            Err(Error::refused("DELTA_CREATE_EXTERNAL_TABLE_WITHOUT_SCHEMA", format!("there is no Delta table at {} to take the columns from", target.location))
-                .with_help("list the columns, or check the LOCATION"))
-        }
         _ => create::ensure_empty(&run.stores().open(&target.location)?, &target.label).await.map(|()| None),
     }
 }

@@ -8,7 +8,7 @@ use arrow::datatypes::SchemaRef;
 use datafusion::common::ScalarValue;
 use siltstone_log::arrow_types::{to_arrow_schema, to_arrow_type};
 use siltstone_rules::names::fold;
-use siltstone_rules::{DataType, Error, ErrorKind, Metadata, Result, StructField, StructType};
+use siltstone_rules::{DataType, Error, Metadata, Result, StructField, StructType};
 use siltstone_spark::{CastMode, Compiled, Context, can_cast, cast_array, cast_by_name};
 
 use super::checks::Checks;
@@ -101,10 +101,10 @@ fn empty_as_null(texts: &ArrayRef) -> Result<ArrayRef> {
 }
 
 fn ensure_assignable(given: &DataType, StructField { name, data_type: wanted, .. }: &StructField) -> Result<()> {
-    if can_cast(given, wanted, CastMode::TableInsert) {
+    // Delta casts for itself, and does not ask Spark's stricter rule of store assignment.
+    if can_cast(given, wanted, CastMode::Explicit) {
         return Ok(());
     }
     let message = format!("column {name} is {wanted}, and the data has {given} for it; nothing was written");
-    let error = Error::new(ErrorKind::Refused, "DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", message);
-    Err(if can_cast(given, wanted, CastMode::Explicit) { error.with_help(format!("write CAST(... AS {wanted}) to convert it")) } else { error })
+    Err(Error::refused("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", message).with_help("check the order and the types of the columns"))
 }

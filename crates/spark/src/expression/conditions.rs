@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, BooleanArray};
 use arrow::compute::{and_kleene, or_kleene};
-use datafusion::logical_expr::{Case, Expr};
+use arrow::datatypes::DataType as Arrow;
+use datafusion::logical_expr::{Case, Expr, cast};
 use siltstone_rules::{DataType, Error, Result};
 use sqlparser::ast::{self, BinaryOperator as Op};
 
@@ -130,6 +131,13 @@ impl Binder<'_> {
         let (conditions, mut values): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
         values.push(otherwise.map_or_else(|| Typed::null(DataType::Null), Ok)?);
         let (values, data_type) = unify(values, "CASE", self.context())?;
+        // DataFusion turns a BOOLEAN CASE into AND and OR, which would compute every arm for every row.
+        if data_type == DataType::Boolean && conditions.iter().skip(1).chain(&values).any(|part| may_fail(&part.expr)) {
+            let number = |value: Typed| Typed::new(cast(value.expr, Arrow::Int8), DataType::Byte).nullable_if(value.nullable);
+            let mut values = values.into_iter().map(number);
+            let chosen = self.choose(conditions.into_iter().zip(values.by_ref()).collect(), values.next())?;
+            return Ok(Typed::condition(cast(chosen.expr, Arrow::Boolean), chosen.nullable));
+        }
         let nullable = values.iter().any(|value| value.nullable);
         let is_constant = conditions.iter().chain(&values).all(|part| part.scalar().is_some());
         let mut values = values.into_iter().map(|value| Box::new(value.expr));

@@ -80,11 +80,11 @@ impl<'a> Binder<'a> {
         &self.environment.statement.context
     }
 
-    /// A condition. Like Spark, this takes NULL for one, and no other type.
+    /// A condition. Like Spark, this takes no other type for one, not even that of a bare NULL.
     pub fn predicate(&self, expression: &ast::Expr) -> Result<Typed> {
         let bound = self.bind(expression)?;
         match bound.data_type {
-            DataType::Boolean | DataType::Null => bound.converted(&DataType::Boolean, self.context()),
+            DataType::Boolean => Ok(bound),
             other => Err(mismatch("FILTER_NOT_BOOLEAN", format!("the condition {expression} is {other}, not BOOLEAN"))),
         }
     }

@@ -1,4 +1,6 @@
 //! Functions of numbers.
+//!
+//! `libm` has the algorithms of Java's StrictMath, and so gives the same last digit.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -27,34 +29,34 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("div", 2, 2, |c| Operation::Quotient.apply(c.get(0), c.get(1), c.context())),
     ("pi", 0, 0, |_| Typed::literal(std::f64::consts::PI, Double)),
     ("e", 0, 0, |_| Typed::literal(std::f64::consts::E, Double)),
-    ("acos", 1, 1, |c| real(c, f64::acos)),
-    ("acosh", 1, 1, |c| real(c, |x| (x + (x * x - 1.0).sqrt()).ln())),
-    ("asin", 1, 1, |c| real(c, f64::asin)),
-    ("asinh", 1, 1, |c| real(c, |x| if x == f64::NEG_INFINITY { x } else { (x + (x * x + 1.0).sqrt()).ln() })),
-    ("atan", 1, 1, |c| real(c, f64::atan)),
+    ("acos", 1, 1, |c| real(c, libm::acos)),
+    ("acosh", 1, 1, |c| real(c, |x| libm::log(x + (x * x - 1.0).sqrt()))),
+    ("asin", 1, 1, |c| real(c, libm::asin)),
+    ("asinh", 1, 1, |c| real(c, |x| if x == f64::NEG_INFINITY { x } else { libm::log(x + (x * x + 1.0).sqrt()) })),
+    ("atan", 1, 1, |c| real(c, libm::atan)),
     ("atanh", 1, 1, |c| real(c, |x| 0.5 * (x.ln_1p() - (-x).ln_1p()))),
-    ("cbrt", 1, 1, |c| real(c, f64::cbrt)),
+    ("cbrt", 1, 1, |c| real(c, libm::cbrt)),
     ("cos", 1, 1, |c| real(c, f64::cos)),
-    ("cosh", 1, 1, |c| real(c, f64::cosh)),
+    ("cosh", 1, 1, |c| real(c, libm::cosh)),
     ("cot", 1, 1, |c| real(c, |x| 1.0 / x.tan())),
     ("csc", 1, 1, |c| real(c, |x| 1.0 / x.sin())),
     ("sec", 1, 1, |c| real(c, |x| 1.0 / x.cos())),
     ("degrees", 1, 1, |c| real(c, f64::to_degrees)),
-    ("exp", 1, 1, |c| real(c, f64::exp)),
-    ("expm1", 1, 1, |c| real(c, f64::exp_m1)),
+    ("exp", 1, 1, |c| real(c, libm::exp)),
+    ("expm1", 1, 1, |c| real(c, libm::expm1)),
     ("radians", 1, 1, |c| real(c, f64::to_radians)),
     ("rint", 1, 1, |c| real(c, f64::round_ties_even)),
     ("sign signum", 1, 1, |c| real(c, |x| if x == 0.0 { x } else { x.signum() })),
     ("sin", 1, 1, |c| real(c, f64::sin)),
-    ("sinh", 1, 1, |c| real(c, f64::sinh)),
+    ("sinh", 1, 1, |c| real(c, libm::sinh)),
     ("sqrt", 1, 1, |c| real(c, f64::sqrt)),
     ("tan", 1, 1, |c| real(c, f64::tan)),
-    ("tanh", 1, 1, |c| real(c, f64::tanh)),
-    ("ln", 1, 1, |c| logarithm(c, 0.0, |v| v[0].float().ln())),
-    ("log", 1, 2, |c| logarithm(c, 0.0, |v| v.get(1).map_or(v[0].float().ln(), |x| x.float().ln() / v[0].float().ln()))),
-    ("log10", 1, 1, |c| logarithm(c, 0.0, |v| v[0].float().log10())),
-    ("log2", 1, 1, |c| logarithm(c, 0.0, |v| v[0].float().ln() / std::f64::consts::LN_2)),
-    ("log1p", 1, 1, |c| logarithm(c, -1.0, |v| v[0].float().ln_1p())),
+    ("tanh", 1, 1, |c| real(c, libm::tanh)),
+    ("ln", 1, 1, |c| logarithm(c, 0.0, |v| libm::log(v[0].float()))),
+    ("log", 1, 2, |c| logarithm(c, 0.0, |v| v.get(1).map_or(libm::log(v[0].float()), |x| libm::log(x.float()) / libm::log(v[0].float())))),
+    ("log10", 1, 1, |c| logarithm(c, 0.0, |v| libm::log10(v[0].float()))),
+    ("log2", 1, 1, |c| logarithm(c, 0.0, |v| libm::log(v[0].float()) / std::f64::consts::LN_2)),
+    ("log1p", 1, 1, |c| logarithm(c, -1.0, |v| libm::log1p(v[0].float()))),
     ("atan2", 2, 2, |c| c.cast(&[Double])?.total(Double, |v| (v[0].float() + 0.0).atan2(v[1].float() + 0.0))),
     ("hypot", 2, 2, |c| c.cast(&[Double])?.total(Double, |v| v[0].float().hypot(v[1].float()))),
     ("pow power", 2, 2, |c| c.cast(&[Double])?.total(Double, |v| power(v[0].float(), v[1].float()))),
@@ -106,7 +108,7 @@ fn logarithm(c: Call, limit: f64, function: fn(&[Value]) -> f64) -> Result<Typed
 
 /// Java has no power of one for an exponent that is not finite.
 fn power(base: f64, exponent: f64) -> f64 {
-    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { base.powf(exponent) }
+    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { libm::pow(base, exponent) }
 }
 
 /// The call with its first argument as a number, and that number's type.

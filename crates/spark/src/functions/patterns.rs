@@ -20,7 +20,11 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         }
         like(c)
     }),
-    ("rlike regexp regexp_like", 2, 2, |c| matching(c.cast(&[Text])?, Boolean, |regex, v| Ok(regex.is_match(v[0].text()).into()))),
+    ("rlike regexp regexp_like", 2, 2, |c| {
+        let (c, patterns) = (c.cast(&[Text])?, Compiler::new(|pattern| java_pattern(pattern, BEFORE_LAST_LINE_END)));
+        patterns.check(&c)?;
+        Ok(c.fallible(Boolean, move |v| Ok(patterns.get(v[1].text())?.is_match(v[0].text()).into()))?.nullable_if(true))
+    }),
     ("regexp_count", 2, 2, |c| matching(c.cast(&[Text])?, Integer, |regex, v| Ok(Value::count(regex.find_iter(v[0].text()).count())))),
     ("regexp_substr", 2, 2, |c| {
         matching(c.cast(&[Text])?, Text, |regex, v| Ok(regex.find(v[0].text()).map(|it| it.as_str()).filter(|it| !it.is_empty()).into()))
@@ -43,7 +47,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         })
     }),
     ("str_to_map", 1, 3, |c| {
-        let separators = Compiler::new(java_pattern);
+        let separators = Compiler::new(|pattern| java_pattern(pattern, "$"));
         let c = c.or_default(1, Typed::string(",")).or_default(2, Typed::string(":")).cast(&[Text])?;
         matching(c, DataType::map(Text, Text), move |regex, v| {
             let separator = separators.get(v[2].text())?;
@@ -68,6 +72,11 @@ impl Compiler {
         Self { translate: Box::new(translate), last: Mutex::default() }
     }
 
+    /// Refuses a constant pattern before any row is read.
+    fn check(&self, call: &Call) -> Result<()> {
+        if let Some(Value::Text(pattern)) = call.get(1).value() { self.get(&pattern).map(drop) } else { Ok(()) }
+    }
+
     fn get(&self, pattern: &str) -> Result<std::sync::Arc<Regex>> {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, regex)) = last.as_ref().filter(|(known, _)| known == pattern) {
@@ -81,15 +90,26 @@ impl Compiler {
 }
 
 fn matching(c: Call, result: DataType, body: impl Fn(&Regex, &[Value]) -> Result<Value> + Send + Sync + 'static) -> Result<Typed> {
-    let patterns = Compiler::new(java_pattern);
-    if let Some(Value::Text(pattern)) = c.get(1).value() {
-        patterns.get(&pattern)?;
-    }
-    Ok(c.fallible(result, move |v| body(&*patterns.get(v[1].text())?, v))?.nullable_if(true))
+    let [patterns, lenient] = ["$", BEFORE_LAST_LINE_END].map(|end| Compiler::new(move |pattern| java_pattern(pattern, end)));
+    patterns.check(&c)?;
+    let call = c.fallible(result, move |v| {
+        let (text, pattern) = (v[0].text(), v[1].text());
+        let regex = patterns.get(pattern)?;
+        let places = |regex: &Regex| regex.find_iter(text).map(|found| found.range()).collect::<Vec<_>>();
+        if text.ends_with(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']) && places(&regex) != places(&*lenient.get(pattern)?) {
+            return Err(not_supported(format!("the $ in '{}', on a text that ends in a line break,", shortened(pattern))).with_help(r"write \z"));
+        }
+        body(&regex, v)
+    });
+    Ok(call?.nullable_if(true))
 }
 
+/// Java's `$` also matches before a last line end. This takes that line end into the match, which Java does not.
+const BEFORE_LAST_LINE_END: &str = r"(?:(?:\r\n|[\n\r\x85\u2028\u2029])?$)";
+const ASCII_CLASSES: [&str; 13] = ["Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit", "Space"];
+
 /// Java's classes are ASCII, and its dot stops at more kinds of line end.
-fn java_pattern(pattern: &str) -> Result<String> {
+fn java_pattern(pattern: &str, end: &str) -> Result<String> {
     let (mut translated, mut in_class, mut rest) = (String::new(), 0_usize, pattern.chars().peekable());
     let lacking = |what: &str| not_supported(format!("{what} in the pattern '{pattern}'"));
     while let Some(next) = rest.next() {
@@ -101,11 +121,19 @@ fn java_pattern(pattern: &str) -> Result<String> {
                 Some('W') => translated += "[^0-9A-Za-z_]",
                 Some('s') => translated += r"[ \t\n\x0B\f\r]",
                 Some('S') => translated += r"[^ \t\n\x0B\f\r]",
+                Some(sign @ ('p' | 'P')) if rest.peek() == Some(&'{') => {
+                    let name: String = rest.by_ref().skip(1).take_while(|letter| *letter != '}').collect();
+                    translated += &match ASCII_CLASSES.contains(&name.as_str()) {
+                        true => format!("[[:{}{}:]]", if sign == 'P' { "^" } else { "" }, name.to_lowercase()),
+                        false => format!(r"\{sign}{{{name}}}"),
+                    };
+                }
                 Some('Q' | 'v' | 'Z' | '0'..='9') => return Err(lacking("that escape")),
                 Some(literal) if !literal.is_ascii_alphanumeric() => translated += &regex::escape(&literal.to_string()),
                 other => translated.extend(['\\'].into_iter().chain(other)),
             },
             '.' if in_class == 0 && !pattern.contains("(?s") => translated += r"[^\n\r\x85\u2028\u2029]",
+            '$' if in_class == 0 && !pattern.contains("(?m") => translated += end,
             '+' if in_class == 0 && translated.ends_with(['*', '+', '?']) && !translated[..translated.len() - 1].ends_with('\\') => {
                 return Err(lacking("a possessive quantifier"));
             }

@@ -80,7 +80,13 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("split_part", 3, 3, |c| c.cast(&[Text, Text, Integer])?.fallible(Text, |v| split_part(v[0].text(), v[1].text(), v[2].int()))),
     ("levenshtein", 2, 2, |c| c.cast(&[Text])?.total(Integer, |v| Value::count(strsim::levenshtein(v[0].text(), v[1].text())))),
     ("soundex", 1, 1, |c| c.cast(&[Text])?.borrowed(spark::soundex(), Text)),
-    ("format_string printf", 1, MANY, |c| c.cast_one(0, &Text)?.borrowed(spark::format_string(), Text)),
+    ("format_string printf", 1, MANY, |c| {
+        // Java rounds the decimal digits half up, and the borrowed function does not.
+        if c.arguments.iter().any(|one| one.data_type.is_numeric() && !one.data_type.is_integral()) {
+            return Err(crate::errors::not_supported("format_string with a fractional number").with_help("use format_number, or cast it to STRING"));
+        }
+        c.cast_one(0, &Text)?.borrowed(spark::format_string(), Text)
+    }),
     ("elt", 2, MANY, |c| {
         let chosen = c.cast(&[Integer, Text])?.with_nulls(Text, |v| match usize::try_from(v[0].int()) {
             _ if v[0].is_null() => Ok(Value::Null),

@@ -22,6 +22,10 @@ pub(super) async fn rename(run: &Run, target: Target, name: &TableName) -> Resul
         return Err(Error::refused("DELTA_CANNOT_RENAME_PATH", "a table that is known by its path has no name to change").with_help("move the folder"));
     };
     let id = TableId::new(name.database.as_deref().unwrap_or(&old.id.database), &name.name)?;
+    if id.database != old.id.database {
+        return Err(Error::refused("UNSUPPORTED_FEATURE.TABLE_OPERATION", "a rename cannot move a table to another database")
+            .with_help("copy it there with CREATE TABLE ... AS SELECT"));
+    }
     let home = run.database(&id.database).await?.location.join(&id.name)?;
     if run.catalog().table(&id).await?.is_some() {
         return Err(already_exists(&id.to_string()).with_help("choose another name"));

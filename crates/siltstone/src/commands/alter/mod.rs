@@ -7,7 +7,7 @@ mod proofs;
 mod typed;
 
 use siltstone_log::Operation;
-use siltstone_rules::alter::{Alteration, Altered, IfMissing};
+use siltstone_rules::alter::{Alteration, Altered, ColumnChange, IfMissing};
 use siltstone_rules::{Error, MappingMode, Result};
 use siltstone_sql::{AlterAction, AlterTable, constraint_text};
 
@@ -44,9 +44,13 @@ pub(super) async fn run(run: Run, statement: &AlterTable) -> Result<Outcome> {
 async fn one(run: &Run, table: &OpenTable, change: &Alteration) -> Result<Outcome> {
     let altered = decide(run, table, std::slice::from_ref(change)).await?;
     let operation = operations::of(change, &table.snapshot, &altered).await?;
-    // Spark makes no commit for these two when there is nothing to do, and one for any other.
+    // Spark makes no commit for these when there is nothing to do, and one for any other.
     let is_void = match change {
         Alteration::DropColumns { if_missing: IfMissing::Ignore, .. } => altered.table == *table.snapshot.definition(),
+        Alteration::ChangeColumns(changes) => {
+            let is_only_type = |change: &ColumnChange| matches!(change, ColumnChange::Type(_) | ColumnChange::Restate { comment: None, position: None, .. });
+            changes.iter().all(|(_, change)| is_only_type(change)) && altered.table == *table.snapshot.definition()
+        }
         Alteration::ClusterBy(_) => altered.clustering.is_none(),
         _ => false,
     };

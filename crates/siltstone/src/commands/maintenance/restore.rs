@@ -10,7 +10,7 @@ use siltstone_log::{Operation, Snapshot};
 use siltstone_rules::alter::sync_identity;
 use siltstone_rules::definition::ensure_features_allowed;
 use siltstone_rules::identity::Identity;
-use siltstone_rules::properties::{ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE};
+use siltstone_rules::properties::{ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE, MAX_COLUMN_ID};
 use siltstone_rules::settings::RESTORE_DOWNGRADES_PROTOCOL;
 use siltstone_rules::write::ensure_removable;
 use siltstone_rules::{Definition, Error, Result};
@@ -54,7 +54,10 @@ pub(super) async fn run(run: &Run, statement: &Restore) -> Result<Outcome> {
         TimeTravel::Timestamp(written) => (None, Some(written.to_string().trim_matches('\'').to_owned())),
     };
     let operation = Operation::new("RESTORE").with("version", version).with("timestamp", time).with_metrics(metrics.into_iter().zip(values));
-    let outcome = run.commit(&table.label, transaction, operation.preserving_row_ids()).await?;
+    let outcome = match then.version() == now.version() {
+        true => Outcome::of(&table.label, &operation),
+        false => run.commit(&table.label, transaction, operation.preserving_row_ids()).await?,
+    };
     Ok(outcome.with_rows(of_counts(&columns.into_iter().zip(values).collect::<Vec<_>>())?))
 }
 
@@ -77,7 +80,7 @@ async fn wanted(run: &Run, table: &OpenTable, to: &TimeTravel) -> Result<Snapsho
     })
 }
 
-/// The old definition, except for what must never go back: the protocol, identity counts, and the guards.
+/// The old definition, except for what must never go back: the protocol, identity counts, column ids and the guards.
 fn definition(run: &Run, now: &Snapshot, then: &Snapshot) -> Result<Definition> {
     let mut next = then.definition().clone();
     if !run.settings().is_on(&RESTORE_DOWNGRADES_PROTOCOL) {
@@ -89,6 +92,10 @@ fn definition(run: &Run, now: &Snapshot, then: &Snapshot) -> Result<Definition> 
     }
     let guards = now.metadata().configuration.iter().filter(|(key, _)| [ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE.key].contains(&key.as_str()));
     next.metadata.configuration.extend(guards.map(|(key, value)| (key.clone(), value.clone())));
+    if let (Some(then), Some(now)) = (MAX_COLUMN_ID.get(&next.metadata), MAX_COLUMN_ID.number(now.metadata())) {
+        let highest = then.parse().map_or(now, |then: i64| then.max(now));
+        next.metadata.configuration.insert(MAX_COLUMN_ID.key.to_owned(), highest.to_string());
+    }
     ensure_features_allowed(Some(now.definition()), &next)?;
     Ok(next)
 }

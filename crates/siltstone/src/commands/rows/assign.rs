@@ -26,7 +26,7 @@ fn target<'a>(schema: &'a StructType, path: &ColumnPath) -> Result<&'a StructFie
     let mut found: Option<&StructField> = None;
     for name in path.parts() {
         let siblings = found.map_or(Some(schema), |parent| parent.data_type.as_struct());
-        let siblings = siblings.ok_or_else(|| Error::refused("DELTA_UNSUPPORTED_FIELD_UPDATE_NON_STRUCT", format!("{path} lies in an array or a map, or has no parent struct")))?;
+        let siblings = siblings.ok_or_else(|| Error::refused("DELTA_UNSUPPORTED_NESTED_FIELD_IN_UPDATE", format!("{path} lies in an array or a map, or has no parent struct")))?;
         let class = if found.is_some() { "FIELD_NOT_FOUND" } else { "UNRESOLVED_COLUMN.WITH_SUGGESTION" };
         let hint = siltstone_rules::names::did_you_mean(name, siblings.names());
         found = Some(siblings.field(name).ok_or_else(|| Error::refused(class, format!("the table has no column {path}{hint}")))?);

@@ -22,6 +22,7 @@ pub(crate) struct Matching {
 pub(super) fn plan_condition(run: &Run, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
     plan_predicate(&written.expr, scope, run.spark()).map_err(|error| match error.class() {
         "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY" => error.with_class("DELTA_UNSUPPORTED_SUBQUERY").with_help("use MERGE, with the subquery as its source"),
+        "INVALID_WHERE_CONDITION" => error.with_class("UNSUPPORTED_EXPR_FOR_OPERATOR"),
         _ => error,
     })
 }
@@ -42,7 +43,10 @@ impl Matching {
             ErrorKind::Syntax => error.with_class("DELTA_FAILED_RECOGNIZE_PREDICATE").context("replaceWhere"),
             _ => error,
         })?;
-        let matching = Self::new(run, table, &[], Some(&written))?;
+        let matching = Self::new(run, table, &[], Some(&written)).map_err(|error| match error.class() {
+            "DELTA_UNSUPPORTED_SUBQUERY" => error.with_class("UNSUPPORTED_FEATURE.OVERWRITE_BY_SUBQUERY"),
+            _ => error,
+        })?;
         if !run.settings().is_on(&REPLACE_WHERE_DATA_COLUMNS) {
             matching.ensure_reads_partitions(table)?;
         }

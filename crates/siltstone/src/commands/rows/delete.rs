@@ -20,6 +20,9 @@ pub(super) async fn run(run: &Run, delete: &Delete) -> Result<Outcome> {
     let (started, table) = (Instant::now(), run.open_delta(&delete.table, "DELETE").await?);
     let (snapshot, qualifier) = (&table.snapshot, super::qualifier(&delete.table, delete.alias.as_ref(), &table));
     let matching = Matching::new(run, snapshot.metadata(), &qualifier, delete.condition.as_ref())?;
+    if matching.predicate.is_volatile() {
+        return Err(siltstone_rules::Error::refused("INVALID_NON_DETERMINISTIC_EXPRESSIONS", "the condition gives another answer each time"));
+    }
     ensure_removable(snapshot.metadata())?;
     let Some(mut transaction) = super::begin(run, &table).await? else { return Ok(Outcome::skipped(run, &table.label, "DELETE", super::ALREADY_DONE)) };
     if run.is_dry() {

@@ -25,7 +25,11 @@ pub(super) async fn run(run: &Run, update: &Update) -> Result<Outcome> {
     let (metadata, schema) = (snapshot.metadata(), &snapshot.metadata().schema);
     let matching = Matching::new(run, metadata, &qualifier, update.condition.as_ref())?;
     let scope = Scope::default().with(&qualifier, schema, None);
-    let assigned = Assigned::plan(run, &update.assignments, schema, &qualifier, &scope, MissingFields::Refused).await?;
+    let assigned = Assigned::plan(run, &update.assignments, schema, &qualifier, &scope, MissingFields::Refused).await;
+    let assigned = assigned.map_err(|error| match error.class() {
+        "INVALID_WHERE_CONDITION" => error.with_class("UNSUPPORTED_EXPR_FOR_OPERATOR"),
+        _ => error,
+    })?;
     let old = |column: &StructField| Typed::new(Column::from_name(&column.name).into(), column.data_type.clone());
     let values = NewValues::new(run, assigned.updating(schema, old)?, metadata, &Identities::default())?;
     ensure_removable(metadata)?;

@@ -99,7 +99,7 @@ fn definition(request: &TableWrite) -> Result<(Definition, StructType)> {
         Ok(given.field(name).ok_or_else(missing)?.name.clone())
     };
     let partitioning = request.declared.partition_by.iter().map(spelled).collect::<Result<Vec<_>>>()?;
-    ensure_partitionable(given, &partitioning)?;
+    ensure_partitionable(given, &partitioning).map_err(crate::commands::create::as_spark_error)?;
     let is_unstorable = |kind: &siltstone_rules::DataType| matches!(kind, siltstone_rules::DataType::Null | siltstone_rules::DataType::Interval { .. } | siltstone_rules::DataType::CalendarInterval);
     if let Some(column) = given.fields.iter().find(|column| column.data_type.contains(&is_unstorable)) {
         let message = format!("column {} is {}, which a Parquet file cannot hold", column.name, column.data_type);

@@ -38,6 +38,10 @@ pub(super) fn next_definition(merge: &Merge, evolves: bool, table: &Definition, 
     if schema == old.schema {
         return Ok(table.clone());
     }
+    let is_new_void = |(path, field): &(ColumnPath, &StructField)| field.data_type == DataType::Null && old.schema.type_at(path).is_none();
+    if let Some((path, _)) = schema.all_fields().into_iter().find(is_new_void) {
+        return Err(Error::refused("DELTA_MERGE_ADD_VOID_COLUMN", format!("the new column {path} has no type")).with_help("give it one with CAST(NULL AS ...)"));
+    }
     for (path, field) in old.schema.all_fields().into_iter().filter(|(_, field)| field.data_type.as_struct().is_none()) {
         if schema.type_at(&path).is_some_and(|now| *now != field.data_type && !now.contains(&|kind| kind.as_struct().is_some())) {
             let readers = find_dependents(&path, old, rules.expressions)?;

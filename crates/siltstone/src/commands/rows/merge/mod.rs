@@ -38,9 +38,6 @@ pub(super) async fn run(run: &Run, merge: &Merge, source: Frame) -> Result<Outco
     let evolves = evolution::is_wanted(merge, run.settings());
     let mut next = evolution::next_definition(merge, evolves, table.snapshot.definition(), &source.schema, &qualifier, &run.rules(&transaction))?;
     let clauses = Clauses::plan(run, merge, evolves, (table.snapshot.metadata(), &next.metadata), &qualifier, &source.schema).await?;
-    if !clauses.only_inserts() {
-        ensure_removable(&next.metadata)?;
-    }
     if run.is_dry() {
         return dry(run, &table, &next, &clauses).await;
     }
@@ -49,6 +46,9 @@ pub(super) async fn run(run: &Run, merge: &Merge, source: Frame) -> Result<Outco
     clauses.identities.record(&mut next.metadata.schema);
     transaction.set_definition(next);
     let (updated, deleted) = (counts.matched.updated + counts.unmatched.updated, counts.matched.deleted + counts.unmatched.deleted);
+    if updated + deleted > 0 {
+        ensure_removable(table.snapshot.metadata())?;
+    }
     let operation = operation(merge).preserving_row_ids().with_metrics([
         ("numSourceRows", source.spool.rows),
         ("numTargetRowsInserted", counts.inserted),
