@@ -3,21 +3,37 @@
 import pytest
 import yaml
 
+import run
+from engines import Siltstone
 from support import ROOT
-
-FOLDER = ROOT / "tests" / "conformance"
-# Cases that do not pass yet, one `file/name` a line. One that passes fails its test, so the list only shrinks.
-PENDING_LIST = FOLDER / "pending.txt"
-PENDING = set(PENDING_LIST.read_text().splitlines()) if PENDING_LIST.exists() else set()
 
 
 def load():
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    for path in sorted(FOLDER.glob("cases/*.yaml")):
+    for path in sorted(ROOT.glob("tests/conformance/cases/*.yaml")):
         for case in yaml.load(path.read_text(encoding="utf-8"), loader):
-            name = f"{path.stem}/{case['name']}"
-            marks = [pytest.mark.xfail(reason="pending")] if name in PENDING else []
-            yield pytest.param(case, id=name, marks=marks)
+            yield pytest.param(case, id=f"{path.stem}/{case['name']}")
 
 
 CASES = list(load())
+
+
+def engine_in(folder):
+    """Siltstone, with a warehouse that goes when the test's folder does."""
+    engine = Siltstone()
+    engine.warehouse.rmdir()
+    engine.warehouse = folder / "warehouse"
+    return engine
+
+
+def final_tables(case, scratch):
+    """Runs a case on Siltstone. Yields each table's folder and recorded rows, at the last step that looks at it."""
+    engine = engine_in(scratch)
+    session = engine.open()
+    (scratch / "dir").mkdir()
+    last = {step["table"]: step for step in case["steps"] if "table" in step}
+    for step in case["steps"]:
+        run.answer(engine, session, step, scratch / "dir")
+        if last.get(name := step.get("table")) is step and "rows" in step.get("expect", {}):
+            folder = name.replace("{dir}", str(scratch / "dir")) if "{dir}" in name else engine.location(name)
+            yield folder, step["expect"]["rows"]

@@ -7,8 +7,7 @@ import pytest
 
 import run
 import tables
-from engines import Siltstone
-from recorded import CASES
+from recorded import CASES, engine_in
 from support import ROOT
 
 GOLDEN = ROOT.parent / "shared" / "tables"
@@ -41,7 +40,5 @@ def test_golden_table(name, golden_tables, engine):
 
 
 @pytest.fixture
-def engine():
-    engine = Siltstone()
-    yield engine
-    shutil.rmtree(engine.warehouse)
+def engine(tmp_path_factory):
+    return engine_in(tmp_path_factory.mktemp("engine"))

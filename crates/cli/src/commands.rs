@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::Path;
 
 use serde::Serialize;
-use siltstone::rules::names::quote;
 use siltstone::rules::char_varchar::declared_schema;
+use siltstone::rules::names::quote;
 use siltstone::{DataFrame, DeltaTable, Error, ErrorKind, Outcome, Plan, Result, Session, StructField};
 
 use crate::Status;
@@ -16,13 +16,8 @@ use crate::results::{print_reports, print_rows, print_text, text_column};
 /// The rows that `show` prints as a table, unless it is told otherwise.
 const SHOWN_ROWS: usize = 20;
 /// What `history` prints as a table. CSV and JSON have every column.
-const HISTORY_COLUMNS: [&str; 5] = [
-    "version",
-    "timestamp",
-    "operation",
-    "operationParameters AS parameters",
-    "operationMetrics AS metrics",
-];
+const HISTORY_COLUMNS: [&str; 5] =
+    ["version", "timestamp", "operation", "operationParameters AS parameters", "operationMetrics AS metrics"];
 
 pub struct App {
     pub session: Session,

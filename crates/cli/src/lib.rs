@@ -62,7 +62,9 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 fn run(arguments: Arguments) -> Result<Status> {
     let runtime = runtime()?;
     let outcome = App::new(arguments.shared).and_then(|app| match arguments.command {
-        Command::Sql { text: None, file: None } if std::io::stdin().is_terminal() => prompt::run(&app, runtime.handle()),
+        Command::Sql { text: None, file: None } if std::io::stdin().is_terminal() => {
+            prompt::run(&app, runtime.handle())
+        }
         command => runtime.block_on(interruptible(app.run(command))),
     });
     // Failed work may still be removing its files. A read of standard input may never return, so the wait is bounded.

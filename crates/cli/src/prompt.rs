@@ -8,8 +8,8 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hinter};
-use siltstone::{Error, Result, Session};
 use siltstone::rules::names::quote_if_needed;
+use siltstone::{Error, Result, Session};
 use tokio::runtime::Handle;
 
 use crate::commands::App;

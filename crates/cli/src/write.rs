@@ -26,13 +26,19 @@ pub async fn run(app: &App, write: Write) -> Result<Status> {
     let replace_where = write.replace_where.map(|condition| ("replaceWhere".to_owned(), condition));
     let options = write.option.into_iter().chain(flags).chain(replace_where);
 
-    let writer = write.source_option.into_iter().fold(app.session.load(write.source), |load, (key, value)| load.source_option(key, value));
+    let writer = write
+        .source_option
+        .into_iter()
+        .fold(app.session.load(write.source), |load, (key, value)| load.source_option(key, value));
     let writer = writer.mode(mode).partition_by(write.partition_by.iter().map(|column| column.trim()));
     let writer = write.format.into_iter().fold(writer, |writer, format| writer.format(format));
     let writer = options.fold(writer, |writer, (key, value)| writer.option(key, value));
     let writer = if write.dry_run { writer.dry_run() } else { writer };
-    let outcome =
-        if is_path(&write.table) { writer.save(&write.table).await? } else { writer.save_as_table(&write.table).await? };
+    let outcome = if is_path(&write.table) {
+        writer.save(&write.table).await?
+    } else {
+        writer.save_as_table(&write.table).await?
+    };
     match outcome.plan() {
         Some(plan) => app.print_plan(plan),
         None => print_reports(&[Summary::of(&outcome)], app.format).map(|()| Status::Done),

@@ -66,7 +66,9 @@ pub async fn audit(table: &Storage) -> Result<Audit> {
     }
 
     let detours = std::mem::take(&mut *detours.lock().unwrap_or_else(PoisonError::into_inner));
-    damage.extend(detours.into_iter().map(|message| Error::damaged("SILTSTONE_LOG_FILE_IGNORED", message).with_help(REDUNDANT)));
+    damage.extend(
+        detours.into_iter().map(|message| Error::damaged("SILTSTONE_LOG_FILE_IGNORED", message).with_help(REDUNDANT)),
+    );
     let mut seen = std::collections::HashSet::new();
     damage.retain(|error| seen.insert(error.message().to_owned()));
     Ok(Audit { commits: versions.len(), damage, latest })

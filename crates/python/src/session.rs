@@ -13,8 +13,8 @@ use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, Struc
 use crate::capsule;
 use crate::errors::Result;
 use crate::frame::{Frame, Report, report};
-use crate::table::Table;
 use crate::runtime::Runner;
+use crate::table::Table;
 use crate::values::{Refit, Value, build_batch, infer_schema};
 
 type Pairs = Vec<(String, String)>;
@@ -38,7 +38,8 @@ impl Session {
         let builder = siltstone::Session::builder().on_warning(move |message| listener.note_warning(message));
         let builder = warehouse.into_iter().fold(builder, |builder, warehouse| builder.warehouse(warehouse));
         let builder = conf.into_iter().fold(builder, |builder, (key, value)| builder.conf(key, value));
-        let builder = storage_options.into_iter().fold(builder, |so_far, (key, value)| so_far.storage_option(key, value));
+        let builder =
+            storage_options.into_iter().fold(builder, |so_far, (key, value)| so_far.storage_option(key, value));
         Ok(Self { session: runner.finish(py, builder.build())?, runner })
     }
 
@@ -127,7 +128,8 @@ impl Session {
         if let Some(schema) = schema {
             let refit = Refit::new(&reader.schema(), StructType::from_json(schema)?, &self.time_zone())?;
             let schema = refit.schema.clone();
-            let batches = reader.map(move |batch| refit.apply(&batch?).map_err(|e| ArrowError::ExternalError(e.into())));
+            let batches =
+                reader.map(move |batch| refit.apply(&batch?).map_err(|e| ArrowError::ExternalError(e.into())));
             reader = Box::new(RecordBatchIterator::new(batches, schema));
         }
         let frame = py.detach(|| match in_memory {
@@ -154,7 +156,8 @@ impl Session {
     fn migrate(&self, py: Python<'_>, declarations: String, apply: bool, allow_drop: bool) -> Result<Vec<Report>> {
         let migration = self.session.migrate(declarations);
         let migration = if allow_drop { migration.allow_drop() } else { migration };
-        let tables = self.runner.run(py, async move { if apply { migration.apply().await } else { migration.plan().await } })?;
+        let tables =
+            self.runner.run(py, async move { if apply { migration.apply().await } else { migration.plan().await } })?;
         tables.iter().map(report).collect()
     }
 

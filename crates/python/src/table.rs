@@ -87,7 +87,14 @@ impl Table {
         self.change(py, |table| async move { table.update(condition.as_deref(), &borrowed(&values)).await })
     }
 
-    fn merge(&self, py: Python<'_>, source: &Frame, condition: &str, clauses: Vec<Clause>, evolves: bool) -> Result<Frame> {
+    fn merge(
+        &self,
+        py: Python<'_>,
+        source: &Frame,
+        condition: &str,
+        clauses: Vec<Clause>,
+        evolves: bool,
+    ) -> Result<Frame> {
         let merge = clauses.iter().try_fold(self.table.merge(&source.frame, condition), with_clause)?;
         self.change(py, |_| if evolves { merge.with_schema_evolution() } else { merge }.execute())
     }

@@ -12,7 +12,8 @@ pub fn data_type(kind: &DataType) -> String {
         DataType::Array { element, .. } => format!("ARRAY<{}>", data_type(element)),
         DataType::Map { key, value, .. } => format!("MAP<{}, {}>", data_type(key), data_type(value)),
         DataType::Struct(inner) => {
-            let field = |field: &StructField| format!("{}: {}{}", quote_if_needed(&field.name), typed(field), comment(field));
+            let field =
+                |field: &StructField| format!("{}: {}{}", quote_if_needed(&field.name), typed(field), comment(field));
             format!("STRUCT<{}>", inner.fields.iter().map(field).collect::<Vec<_>>().join(", "))
         }
         leaf => leaf.to_string(),
@@ -35,9 +36,14 @@ fn closed(expression: &str) -> String {
 /// A column as CREATE TABLE declares it.
 pub fn column(field: &StructField) -> String {
     let mut text = format!("{} {}", quote_if_needed(&field.name), typed(field));
-    text.extend(field.generation_expression().map(|expression| format!(" GENERATED ALWAYS AS ({})", closed(expression))));
+    text.extend(
+        field.generation_expression().map(|expression| format!(" GENERATED ALWAYS AS ({})", closed(expression))),
+    );
     text.extend(Identity::of(field).map(|Identity { start, step, allows_explicit, .. }| {
-        format!(" GENERATED {} AS IDENTITY (START WITH {start} INCREMENT BY {step})", if allows_explicit { "BY DEFAULT" } else { "ALWAYS" })
+        format!(
+            " GENERATED {} AS IDENTITY (START WITH {start} INCREMENT BY {step})",
+            if allows_explicit { "BY DEFAULT" } else { "ALWAYS" }
+        )
     }));
     text.extend(field.default_expression().map(|expression| format!(" DEFAULT {}", closed(expression))));
     text + &comment(field)
@@ -86,19 +92,37 @@ pub fn statement(table: &str, alteration: &Alteration) -> String {
     };
     let action = match alteration {
         Alteration::AddColumns(columns) => format!("ADD COLUMNS ({})", listed(columns, added)),
-        Alteration::ChangeColumns(changes) => format!("ALTER COLUMN {}", listed(changes, |(path, to)| format!("{path} {}", change(to)))),
-        Alteration::RenameColumn { column, to, dependents } => format!("RENAME COLUMN {column} TO {}{}", quote_if_needed(to), cascade(dependents)),
+        Alteration::ChangeColumns(changes) => {
+            format!("ALTER COLUMN {}", listed(changes, |(path, to)| format!("{path} {}", change(to))))
+        }
+        Alteration::RenameColumn { column, to, dependents } => {
+            format!("RENAME COLUMN {column} TO {}{}", quote_if_needed(to), cascade(dependents))
+        }
         Alteration::DropColumns { columns, if_missing, dependents } => {
-            format!("DROP COLUMNS {}({}){}", if_exists(if_missing), listed(columns, ToString::to_string), cascade(dependents))
+            format!(
+                "DROP COLUMNS {}({}){}",
+                if_exists(if_missing),
+                listed(columns, ToString::to_string),
+                cascade(dependents)
+            )
         }
         Alteration::ReplaceColumns(columns) => format!("REPLACE COLUMNS ({})", listed(columns, column)),
         Alteration::AddConstraint { name, expression } => format!("ADD {}", constraint(name, expression)),
-        Alteration::DropConstraint { name, if_missing } => format!("DROP CONSTRAINT {}{}", if_exists(if_missing), quote_if_needed(name)),
+        Alteration::DropConstraint { name, if_missing } => {
+            format!("DROP CONSTRAINT {}{}", if_exists(if_missing), quote_if_needed(name))
+        }
         Alteration::SetProperties(properties) => format!("SET TBLPROPERTIES ({})", pairs(properties).join(", ")),
-        Alteration::UnsetProperties { keys, if_missing } => format!("UNSET TBLPROPERTIES {}({})", if_exists(if_missing), listed(keys, |key| string_literal(key))),
+        Alteration::UnsetProperties { keys, if_missing } => {
+            format!("UNSET TBLPROPERTIES {}({})", if_exists(if_missing), listed(keys, |key| string_literal(key)))
+        }
         Alteration::ClusterBy(columns) if columns.is_empty() => "CLUSTER BY NONE".to_owned(),
         Alteration::ClusterBy(columns) => format!("CLUSTER BY ({})", listed(columns, ToString::to_string)),
-        Alteration::SetComment(text) => return format!("COMMENT ON TABLE {table} IS {}", text.as_deref().map_or_else(|| "NULL".to_owned(), string_literal)),
+        Alteration::SetComment(text) => {
+            return format!(
+                "COMMENT ON TABLE {table} IS {}",
+                text.as_deref().map_or_else(|| "NULL".to_owned(), string_literal)
+            );
+        }
     };
     format!("ALTER TABLE {table} {action}")
 }

@@ -89,7 +89,11 @@ pub enum Overwritten {
 
 impl Overwritten {
     pub(crate) fn matching(condition: &str) -> Self {
-        if condition.trim().eq_ignore_ascii_case("true") { Self::Everything } else { Self::Matching(condition.to_owned()) }
+        if condition.trim().eq_ignore_ascii_case("true") {
+            Self::Everything
+        } else {
+            Self::Matching(condition.to_owned())
+        }
     }
 }
 

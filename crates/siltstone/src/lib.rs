@@ -25,8 +25,8 @@ mod session;
 mod write;
 
 pub use arrow;
-pub use datafusion;
 pub use commands::rows::MergeBuilder;
+pub use datafusion;
 pub use delta_table::DeltaTable;
 pub use files::Load;
 pub use format::{Overwritten, SupportsV1Overwrite, TableFormat, TableRead, TableSource, TableWrite, WriteAction};

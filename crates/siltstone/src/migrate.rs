@@ -86,7 +86,9 @@ impl Migration {
         }
         Err(Error::refused("SILTSTONE_MIGRATION_DROPS", "the migration would drop something; nothing was changed")
             .with_details(lines.join("\n"))
-            .with_help("allow it with --allow-drop. If a column was renamed, write: new_name TYPE RENAMED FROM old_name"))
+            .with_help(
+                "allow it with --allow-drop. If a column was renamed, write: new_name TYPE RENAMED FROM old_name",
+            ))
     }
 
     async fn plan_all(&self, declared: &[Declared]) -> Result<Vec<TableMigration>> {
@@ -112,7 +114,13 @@ impl Migration {
             let outcome = commands::change(&self.session, Mode::Dry, &creation(create)).await?;
             let plan = outcome.plan().cloned().unwrap_or_default();
             plan.refusal.into_iter().try_for_each(|refusal| Err(refusal.into_error()))?;
-            return Ok(TableMigration { table, statements: vec![text.clone()], drops: Vec::new(), changes: plan.changes, version: None });
+            return Ok(TableMigration {
+                table,
+                statements: vec![text.clone()],
+                drops: Vec::new(),
+                changes: plan.changes,
+                version: None,
+            });
         };
         let (steps, altered) = steps(run, &live, create).await?;
         Ok(TableMigration {
@@ -133,7 +141,8 @@ impl Migration {
             let (steps, altered) = steps(&run, &live, create).await?;
             if as_sql(create, steps.iter()) != planned {
                 let message = "the table was altered while the migration was planned";
-                return Err(Error::new(siltstone_rules::ErrorKind::Conflict, "DELTA_METADATA_CHANGED", message).with_help("migrate again"));
+                return Err(Error::new(siltstone_rules::ErrorKind::Conflict, "DELTA_METADATA_CHANGED", message)
+                    .with_help("migrate again"));
             }
             alter::commit(&run, &live, altered, Operation::new("MIGRATE").with("statements", planned)).await
         };
@@ -147,9 +156,13 @@ fn invalid(message: String) -> Error {
 }
 
 fn parse(declarations: &str) -> Result<Vec<Declared>> {
-    let one = |(number, text): (usize, &str)| match parse_statement(text).map_err(|error| error.context(format!("statement {number}")))? {
+    let one = |(number, text): (usize, &str)| match parse_statement(text)
+        .map_err(|error| error.context(format!("statement {number}")))?
+    {
         Command::CreateTable(create)
-            if create.query.is_none() && !create.schema.fields.is_empty() && create.format.as_deref().is_none_or(|format| format == DELTA) =>
+            if create.query.is_none()
+                && !create.schema.fields.is_empty()
+                && create.format.as_deref().is_none_or(|format| format == DELTA) =>
         {
             Ok(Declared { text: text.trim().to_owned(), create: *create })
         }
@@ -164,7 +177,11 @@ fn parse(declarations: &str) -> Result<Vec<Declared>> {
 
 /// Whatever the file says, a migration never replaces a table.
 fn creation(create: &CreateTable) -> Command {
-    Command::CreateTable(Box::new(CreateTable { mode: CreateMode::Create, format: Some(DELTA.to_owned()), ..create.clone() }))
+    Command::CreateTable(Box::new(CreateTable {
+        mode: CreateMode::Create,
+        format: Some(DELTA.to_owned()),
+        ..create.clone()
+    }))
 }
 
 async fn open(run: &Run, create: &CreateTable) -> Result<Option<OpenTable>> {
@@ -179,7 +196,8 @@ async fn open(run: &Run, create: &CreateTable) -> Result<Option<OpenTable>> {
     match &create.location {
         Some(declared) if Location::parse(declared)? != *table.snapshot.location() => {
             let message = format!("the table is at {}, and the file says {declared}", table.snapshot.location());
-            Err(Error::refused("DELTA_TABLE_LOCATION_MISMATCH", message).with_help("correct the file, or use ALTER TABLE ... SET LOCATION"))
+            Err(Error::refused("DELTA_TABLE_LOCATION_MISMATCH", message)
+                .with_help("correct the file, or use ALTER TABLE ... SET LOCATION"))
         }
         _ => Ok(Some(table)),
     }
@@ -191,7 +209,8 @@ async fn steps(run: &Run, live: &OpenTable, create: &CreateTable) -> Result<(Vec
     let options: Properties = create.options.clone();
     let mut metadata = declared_metadata(run, &declared, &options)?;
     metadata.configuration = with_session_defaults(&metadata.configuration, run.settings())?;
-    let target = Target { name: &create.table.to_string(), metadata, cluster_by: &cluster_by, renames: &create.renames };
+    let target =
+        Target { name: &create.table.to_string(), metadata, cluster_by: &cluster_by, renames: &create.renames };
     let start = Altered::new(live.snapshot.definition().clone(), live.snapshot.clustering_columns().await?);
     let transaction = run.begin(&live.log).await?;
     let (steps, altered) = migration::plan(start, &target, &run.rules(&transaction))?;

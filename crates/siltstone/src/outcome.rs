@@ -30,7 +30,11 @@ impl Outcome {
 
     /// A command that has nothing to do, for this reason.
     pub(crate) fn skipped(run: &Run, table: &str, operation: &str, reason: &str) -> Self {
-        if run.is_dry() { Plan::new(table, operation).with_effect(format!("no commit is made: {reason}")).into() } else { Self::new(table, operation) }
+        if run.is_dry() {
+            Plan::new(table, operation).with_effect(format!("no commit is made: {reason}")).into()
+        } else {
+            Self::new(table, operation)
+        }
     }
 
     pub(crate) fn of(table: &str, operation: &Operation) -> Self {

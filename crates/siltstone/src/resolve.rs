@@ -9,10 +9,10 @@ use siltstone_spark::{Constant, Frame, Tables};
 use siltstone_sql::{TableName, TableRef, TimeTravel};
 
 use crate::catalog::{DatabaseEntry, Ownership, TableEntry, TableId, database_name};
+use crate::commands;
 use crate::delta::{self, DELTA};
 use crate::format::TableRead;
 use crate::run::Run;
-use crate::commands;
 
 /// Where a table is, or will be.
 #[derive(Debug, Clone)]
@@ -98,10 +98,11 @@ impl Run {
     pub async fn target(&self, table: &TableRef) -> Result<Target> {
         match table {
             TableRef::Path { format, path } => Target::at_path(format, path),
-            TableRef::Name(name) if self.find_view(table).is_some() => {
-                Err(Error::refused("EXPECT_TABLE_NOT_VIEW", format!("{name} is a temporary view, and this needs a table"))
-                    .with_help("name the table with its database, or drop the view"))
-            }
+            TableRef::Name(name) if self.find_view(table).is_some() => Err(Error::refused(
+                "EXPECT_TABLE_NOT_VIEW",
+                format!("{name} is a temporary view, and this needs a table"),
+            )
+            .with_help("name the table with its database, or drop the view")),
             TableRef::Name(name) => match self.find_table(name).await? {
                 Some(entry) => Ok(Target::of(entry)),
                 None => Err(self.no_such_table(name).await),
@@ -129,8 +130,11 @@ impl Run {
         if format != DELTA {
             let message = format!("{command} needs a Delta table, and {label} is stored as {format}");
             let changes_rows = ["DELETE", "UPDATE", "MERGE"].contains(&command);
-            return Err(Error::refused(if changes_rows { "UNSUPPORTED_FEATURE.TABLE_OPERATION" } else { "DELTA_ONLY_OPERATION" }, message)
-                .with_help("CONVERT TO DELTA turns a Parquet table into a Delta table in place"));
+            return Err(Error::refused(
+                if changes_rows { "UNSUPPORTED_FEATURE.TABLE_OPERATION" } else { "DELTA_ONLY_OPERATION" },
+                message,
+            )
+            .with_help("CONVERT TO DELTA turns a Parquet table into a Delta table in place"));
         }
         let log = self.log(&location)?;
         match self.latest(&log).await? {
@@ -148,7 +152,10 @@ impl Run {
         schema: Option<&StructType>,
     ) -> Result<Frame> {
         let no_versions = || {
-            Error::refused("UNSUPPORTED_FEATURE.TIME_TRAVEL", format!("{table} is no Delta table, so it has no versions"))
+            Error::refused(
+                "UNSUPPORTED_FEATURE.TIME_TRAVEL",
+                format!("{table} is no Delta table, so it has no versions"),
+            )
         };
         if let Some(view) = self.find_view(table) {
             return as_of.map_or_else(|| Ok(view.clone()), |_| Err(no_versions()));
@@ -160,8 +167,13 @@ impl Run {
                 (format, location.to_string(), entry)
             }
         };
-        let request =
-            TableRead { run: self.clone(), paths: vec![path], options: options.clone(), schema: schema.cloned(), entry };
+        let request = TableRead {
+            run: self.clone(),
+            paths: vec![path],
+            options: options.clone(),
+            schema: schema.cloned(),
+            entry,
+        };
         match as_of {
             _ if format == DELTA => delta::read(request, as_of.cloned()).await,
             Some(_) => Err(no_versions()),

@@ -29,7 +29,12 @@ pub(crate) fn nothing() -> Result<Frame> {
 
 /// One row of BIGINTs.
 pub(crate) fn of_counts(counts: &[(&str, u64)]) -> Result<Frame> {
-    of_columns(counts.iter().map(|(name, count)| (*name, Arc::new(Int64Array::from(vec![count.cast_signed()])) as ArrayRef)).collect())
+    of_columns(
+        counts
+            .iter()
+            .map(|(name, count)| (*name, Arc::new(Int64Array::from(vec![count.cast_signed()])) as ArrayRef))
+            .collect(),
+    )
 }
 
 /// Rows of the columns that `schema` lists in SQL. A timestamp is given in microseconds.

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
 use datafusion::physical_plan::{ExecutionPlan, execute_stream, execute_stream_partitioned};
 use futures::{StreamExt, TryStreamExt};
-use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
 use siltstone_log::{DeltaLog, Durability, Location, Operation, Snapshot, Stores, Transaction};
 use siltstone_rules::definition::Rules;
 use siltstone_rules::settings::CONFLICT_RETRIES;
@@ -80,7 +80,9 @@ pub(crate) async fn change<F: Future<Output = Result<Outcome>>>(
         let Err(error) = result else { return result };
         match error.kind() {
             ErrorKind::Conflict if Some(retries) < run.settings().number(&CONFLICT_RETRIES) => retries += 1,
-            ErrorKind::Refused | ErrorKind::Unsupported | ErrorKind::InvalidData | ErrorKind::Syntax if run.is_dry() => {
+            ErrorKind::Refused | ErrorKind::Unsupported | ErrorKind::InvalidData | ErrorKind::Syntax
+                if run.is_dry() =>
+            {
                 return Ok(Plan::new(table, operation).refused(&error).into());
             }
             _ => return Err(error),
@@ -199,7 +201,12 @@ impl Run {
     }
 
     /// Like `commit`, but as in Spark a command that changed nothing adds no version.
-    pub async fn commit_if_needed(&self, table: &str, transaction: Transaction, operation: Operation) -> Result<Outcome> {
+    pub async fn commit_if_needed(
+        &self,
+        table: &str,
+        transaction: Transaction,
+        operation: Operation,
+    ) -> Result<Outcome> {
         if transaction.is_empty() && self.settings().is_on(&siltstone_rules::settings::SKIP_EMPTY_COMMITS) {
             return Ok(Outcome::of(table, &operation));
         }
@@ -226,7 +233,8 @@ impl Run {
         options.optimizer.repartition_joins = joins == Joins::Sort;
         options.optimizer.prefer_hash_join = joins == Joins::HashLeft;
         // DataFusion sorts for a join only where it has several partitions.
-        options.execution.target_partitions = options.execution.target_partitions.max(if joins == Joins::Sort { 2 } else { 1 });
+        options.execution.target_partitions =
+            options.execution.target_partitions.max(if joins == Joins::Sort { 2 } else { 1 });
         engine.create_physical_plan(plan).await.map_err(engine_error)
     }
 

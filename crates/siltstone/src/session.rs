@@ -113,7 +113,8 @@ impl SessionBuilder {
         let catalog = Box::new(Warehouse::new(stores.open(&Location::parse(warehouse)?)?));
         let delta: Arc<dyn TableFormat> = Arc::new(DeltaFormat);
         let formats = self.formats.into_iter().chain(files::formats()).chain([delta]);
-        let state = State { settings: Arc::new(settings), database: DEFAULT_DATABASE.to_owned(), views: Arc::default() };
+        let state =
+            State { settings: Arc::new(settings), database: DEFAULT_DATABASE.to_owned(), views: Arc::default() };
         Ok(Session(Arc::new(Shared {
             logs: Logs::new(stores, warnings.clone()),
             catalog,

@@ -3,7 +3,7 @@
 use siltstone_rules::names::same_name;
 use siltstone_rules::{DataType, Result, StructField};
 
-use crate::cast::{CastMode, can_cast};
+use crate::cast::can_assign;
 use crate::context::Context;
 use crate::errors::mismatch;
 use crate::time::interval::counts_months;
@@ -26,7 +26,9 @@ pub fn common_type(left: &DataType, right: &DataType) -> Option<DataType> {
             _ => Double,
         },
         _ if is_datetime(left) && is_datetime(right) => wider(left, right),
-        (Interval { first: a, last: b }, Interval { first: c, last: d }) if counts_months(left) == counts_months(right) => {
+        (Interval { first: a, last: b }, Interval { first: c, last: d })
+            if counts_months(left) == counts_months(right) =>
+        {
             Interval { first: *a.min(c), last: *b.max(d) }
         }
         (String, other) | (other, String) => match other {
@@ -96,7 +98,7 @@ fn wider(left: &DataType, right: &DataType) -> DataType {
 
 /// Whether a function that wants `to` takes a value of `from`.
 pub(crate) fn casts_implicitly(from: &DataType, to: &DataType) -> bool {
-    can_cast(from, to, CastMode::TableInsert) || (from.is_string() && !to.is_nested() && !is_interval(to))
+    can_assign(from, to) || (from.is_string() && !to.is_nested() && !is_interval(to))
 }
 
 pub(crate) fn common_type_of<'a>(types: impl IntoIterator<Item = &'a DataType>, user: &str) -> Result<DataType> {

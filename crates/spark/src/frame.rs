@@ -33,15 +33,23 @@ impl Frame {
 
     /// Rows in memory. The batches have the schema's canonical Arrow types.
     pub fn from_batches(schema: StructType, batches: Vec<RecordBatch>) -> Result<Self> {
-        let named = schema.fields.iter().zip(distinct_names(&schema)).map(|(field, name)| StructField::new(name, field.data_type.clone()));
+        let named = schema
+            .fields
+            .iter()
+            .zip(distinct_names(&schema))
+            .map(|(field, name)| StructField::new(name, field.data_type.clone()));
         let arrow = to_arrow_schema(&named.collect());
         let relabel = |batch: RecordBatch| {
             let rows = arrow::array::RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
             RecordBatch::try_new_with_options(arrow.clone(), batch.columns().to_vec(), &rows)
         };
-        let batches = batches.into_iter().map(relabel).collect::<Result<_, _>>().map_err(siltstone_rules::Error::wrap)?;
+        let batches =
+            batches.into_iter().map(relabel).collect::<Result<_, _>>().map_err(siltstone_rules::Error::wrap)?;
         let table = provider_as_source(Arc::new(MemTable::try_new(arrow, vec![batches]).planned()?));
-        Ok(Self::new(LogicalPlanBuilder::scan("rows", table, None).and_then(LogicalPlanBuilder::build).planned()?, schema))
+        Ok(Self::new(
+            LogicalPlanBuilder::scan("rows", table, None).and_then(LogicalPlanBuilder::build).planned()?,
+            schema,
+        ))
     }
 
     /// The same rows, whose columns may also be named with these parts before them.
@@ -108,7 +116,8 @@ impl Frame {
 
     /// One row, with the number of rows as a BIGINT.
     pub fn count(&self) -> Result<Self> {
-        let plan = LogicalPlanBuilder::from(self.plan.clone()).aggregate(Vec::<Expr>::new(), [count(lit(1_i64)).alias("count")]);
+        let plan = LogicalPlanBuilder::from(self.plan.clone())
+            .aggregate(Vec::<Expr>::new(), [count(lit(1_i64)).alias("count")]);
         let schema = StructType::new([StructField::new("count", DataType::Long).not_null()]);
         Ok(Self::new(plan.and_then(LogicalPlanBuilder::build).planned()?, schema))
     }
@@ -120,7 +129,10 @@ impl Frame {
 
     pub(crate) fn attributes(&self) -> impl Iterator<Item = Attribute> {
         let columns = self.schema.fields.iter().zip(self.plan.schema().columns());
-        columns.map(|(field, column)| Attribute { qualifier: self.qualifier.clone(), ..Attribute::new(field.clone(), column) })
+        columns.map(|(field, column)| Attribute {
+            qualifier: self.qualifier.clone(),
+            ..Attribute::new(field.clone(), column)
+        })
     }
 
     /// Some of a plan's columns, under the names that the user knows.

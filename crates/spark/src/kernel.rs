@@ -93,7 +93,8 @@ impl Kernel {
             Some(value) => Expr::Literal(value, None),
             None => {
                 let types: Vec<_> = arguments.iter().map(|argument| argument.data_type.catalog_string()).collect();
-                let function = Arc::new(ScalarUDF::new_from_impl(self.variant(types)));
+                // DataFusion tells common subexpressions apart by their hash and their name alone.
+                let function = Arc::new(ScalarUDF::new_from_impl(self.variant((types, data_type.catalog_string()))));
                 let arguments = arguments.into_iter().map(|argument| argument.expr).collect();
                 Expr::ScalarFunction(ScalarFunction::new_udf(function, arguments))
             }
@@ -140,8 +141,10 @@ pub(crate) fn row_by_row(
     compute: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static,
 ) -> Typed {
     let arrow = to_arrow_type(&result);
-    let strict = move |values: &[Value]| if values.iter().any(Value::is_null) { Ok(Value::Null) } else { compute(values) };
-    Kernel::new(name, result, Behaviour::Fallible, move |inputs, rows| each_row(inputs, rows, &arrow, &strict)).call(arguments)
+    let strict =
+        move |values: &[Value]| if values.iter().any(Value::is_null) { Ok(Value::Null) } else { compute(values) };
+    Kernel::new(name, result, Behaviour::Fallible, move |inputs, rows| each_row(inputs, rows, &arrow, &strict))
+        .call(arguments)
 }
 
 /// Whether evaluating the expression could refuse a value.
@@ -158,12 +161,6 @@ pub(crate) fn may_fail(expr: &Expr) -> bool {
 impl ScalarUDFImpl for Kernel {
     fn name(&self) -> &str {
         &self.name
-    }
-
-    /// DataFusion takes two expressions of one name for the same column.
-    fn schema_name(&self, arguments: &[Expr]) -> Result<String, DataFusionError> {
-        let arguments: Vec<_> = arguments.iter().map(|argument| argument.schema_name().to_string()).collect();
-        Ok(format!("{self:?}:{}({})", self.result, arguments.join(",")))
     }
 
     fn signature(&self) -> &Signature {

@@ -21,7 +21,7 @@ mod time;
 mod typed;
 mod values;
 
-pub use cast::{CastMode, MissingFields, can_cast, cast_array, cast_by_name};
+pub use cast::{CastMode, MissingFields, can_assign, can_cast, cast_array, cast_by_name};
 pub use coercion::common_type;
 pub use context::Context;
 pub use errors::{engine_error, external};

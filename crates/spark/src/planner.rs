@@ -98,17 +98,24 @@ impl<'a> Planner<'a> {
     }
 
     pub async fn select(&self, frame: &Frame, items: &[ast::SelectItem]) -> Result<Frame> {
-        self.plan(|environment| environment.select_items(Relation::of(frame, environment.statement)?, items)?.into_frame()).await
+        self.plan(|environment| {
+            environment.select_items(Relation::of(frame, environment.statement)?, items)?.into_frame()
+        })
+        .await
     }
 
     pub async fn filter(&self, frame: &Frame, condition: &ast::Expr) -> Result<Frame> {
-        let filtered = self.plan(|environment| environment.filter(Relation::of(frame, environment.statement)?, condition)?.into_frame());
+        let filtered = self.plan(|environment| {
+            environment.filter(Relation::of(frame, environment.statement)?, condition)?.into_frame()
+        });
         Ok(filtered.await?.qualified(frame.qualifier()))
     }
 
     /// Replaces the column of this name, or else adds one at the end.
     pub async fn with_column(&self, frame: &Frame, name: &str, value: &ast::Expr) -> Result<Frame> {
-        let extended = self.plan(|environment| environment.with_column(Relation::of(frame, environment.statement)?, name, value)?.into_frame());
+        let extended = self.plan(|environment| {
+            environment.with_column(Relation::of(frame, environment.statement)?, name, value)?.into_frame()
+        });
         Ok(extended.await?.qualified(frame.qualifier()))
     }
 

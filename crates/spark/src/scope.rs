@@ -75,12 +75,16 @@ impl Scope {
     pub(crate) fn find(&self, parts: &[&str]) -> Result<Option<(&Attribute, usize)>> {
         for (position, name) in parts.iter().enumerate().take(4).rev() {
             let named = self.by_name.get(&fold(name)).into_iter().flatten().map(|at| &self.attributes[*at]);
-            let mut found = named.filter(|one| one.is_qualified_by(&parts[..position]) && (position > 0 || !one.hidden));
+            let mut found =
+                named.filter(|one| one.is_qualified_by(&parts[..position]) && (position > 0 || !one.hidden));
             let Some(first) = found.next() else { continue };
             if let Some(second) = found.find(|other| other.column != first.column) {
                 let full = |one: &Attribute| ColumnPath::new(one.qualifier.iter()).child(&one.field.name);
-                let message = format!("{} could be {} or {}", ColumnPath::new(parts.iter().copied()), full(first), full(second));
-                return Err(Error::refused("AMBIGUOUS_REFERENCE", message).with_help("put the table's name or alias before it"));
+                let message =
+                    format!("{} could be {} or {}", ColumnPath::new(parts.iter().copied()), full(first), full(second));
+                return Err(
+                    Error::refused("AMBIGUOUS_REFERENCE", message).with_help("put the table's name or alias before it")
+                );
             }
             return Ok(Some((first, position + 1)));
         }
@@ -93,11 +97,13 @@ impl Scope {
         let written = ColumnPath::new(parts.iter().copied());
         let message = format!("there is no column {written}{}", did_you_mean(written.name(), names()));
         if self.attributes.is_empty() {
-            return Error::refused("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", message).with_help("text goes in single quotes");
+            return Error::refused("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", message)
+                .with_help("text goes in single quotes");
         }
         let listed: Vec<_> = names().take(LISTED).map(quote_if_needed).collect();
         let more = if names().count() > LISTED { ", ..." } else { "" };
-        Error::refused("UNRESOLVED_COLUMN.WITH_SUGGESTION", message).with_help(format!("the columns are {}{more}", listed.join(", ")))
+        Error::refused("UNRESOLVED_COLUMN.WITH_SUGGESTION", message)
+            .with_help(format!("the columns are {}{more}", listed.join(", ")))
     }
 }
 

@@ -56,7 +56,8 @@ fn plan_stored(text: &str, scope: &Scope, context: &Context) -> Result<(Typed, V
 
 impl Expressions for Context {
     fn references(&self, text: &str, schema: &StructType) -> Result<Vec<ColumnPath>> {
-        let paths = reads(text, schema)?.into_iter().map(|steps| ColumnPath::new(steps.into_iter().map(|(name, _)| name)));
+        let paths =
+            reads(text, schema)?.into_iter().map(|steps| ColumnPath::new(steps.into_iter().map(|(name, _)| name)));
         Ok(paths.collect())
     }
 
@@ -70,10 +71,16 @@ impl Expressions for Context {
             _ => error,
         })?;
         if !value.is_deterministic() {
-            return Err(refusal("DELTA_NON_DETERMINISTIC_EXPRESSION_IN_GENERATED_COLUMN", "gives another value each time"));
+            return Err(refusal(
+                "DELTA_NON_DETERMINISTIC_EXPRESSION_IN_GENERATED_COLUMN",
+                "gives another value each time",
+            ));
         }
         match called.iter().find(|name| NOT_FOR_GENERATED_COLUMNS.split_whitespace().any(|barred| barred == *name)) {
-            Some(name) => Err(refusal("DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN", &format!("calls {name}, which Delta does not allow there"))),
+            Some(name) => Err(refusal(
+                "DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN",
+                &format!("calls {name}, which Delta does not allow there"),
+            )),
             None => Ok(value.data_type),
         }
     }
@@ -81,7 +88,8 @@ impl Expressions for Context {
     fn constraint_type(&self, text: &str, schema: &StructType) -> Result<DataType> {
         let (value, _) = plan_stored(text, &Scope::of(schema), self)?;
         if !value.is_deterministic() {
-            let message = format!("the constraint {text} gives another answer each time, so no row could be trusted to keep it");
+            let message =
+                format!("the constraint {text} gives another answer each time, so no row could be trusted to keep it");
             return Err(Error::refused("DELTA_NON_DETERMINISTIC_EXPRESSION_IN_CHECK_CONSTRAINT", message));
         }
         Ok(value.data_type)
@@ -95,7 +103,9 @@ impl Expressions for Context {
                 match part {
                     ast::Expr::Identifier(name) => fold(name),
                     ast::Expr::CompoundIdentifier(names) => names.iter_mut().for_each(fold),
-                    ast::Expr::Function(call) => call.name = vec![ast::Ident::new(call.name.to_string().to_lowercase())].into(),
+                    ast::Expr::Function(call) => {
+                        call.name = vec![ast::Ident::new(call.name.to_string().to_lowercase())].into()
+                    }
                     _ => {}
                 }
                 std::ops::ControlFlow::<()>::Continue(())
@@ -130,7 +140,8 @@ impl Expressions for Context {
 type Steps = Vec<(String, Option<Range<usize>>)>;
 
 fn reads(text: &str, schema: &StructType) -> Result<Vec<Steps>> {
-    let mut reader = Reads { table: DataType::Struct(schema.clone()), parameters: Vec::new(), seen: Vec::new(), found: Vec::new() };
+    let mut reader =
+        Reads { table: DataType::Struct(schema.clone()), parameters: Vec::new(), seen: Vec::new(), found: Vec::new() };
     let _ = parse_expression(text)?.visit(&mut reader);
     Ok(reader.found)
 }
@@ -156,7 +167,9 @@ impl Reads {
                         self.seen.push(field);
                         Some(name)
                     }
-                    AccessExpr::Dot(_) | AccessExpr::Subscript(Subscript::Index { .. } | Subscript::Slice { .. }) => None,
+                    AccessExpr::Dot(_) | AccessExpr::Subscript(Subscript::Index { .. } | Subscript::Slice { .. }) => {
+                        None
+                    }
                 };
                 let chain: Vec<_> = access_chain.iter().map(&mut step).collect();
                 [self.written(root)?, chain].concat()
@@ -177,10 +190,16 @@ impl Reads {
             }
             let step = match (kind, name) {
                 (DataType::Struct(fields), Some(name)) => fields.field(&name.value).map(|field| {
-                    (field.name.clone(), Some(name.span.start.column as usize..name.span.end.column as usize), &field.data_type)
+                    (
+                        field.name.clone(),
+                        Some(name.span.start.column as usize..name.span.end.column as usize),
+                        &field.data_type,
+                    )
                 }),
                 (DataType::Array { element, .. }, None) => Some(("element".to_owned(), None, &**element)),
-                (DataType::Map { value, .. }, _) if written.last() != Some(name) => Some(("value".to_owned(), None, &**value)),
+                (DataType::Map { value, .. }, _) if written.last() != Some(name) => {
+                    Some(("value".to_owned(), None, &**value))
+                }
                 _ => None,
             };
             let Some((name, place, inner)) = step else { break };
@@ -200,7 +219,10 @@ impl Visitor for Reads {
         }
         if !self.seen.contains(&std::ptr::from_ref(expr))
             && let Some(written) = self.written(expr)
-            && !self.parameters.iter().any(|parameter| written[0].is_some_and(|first| same_name(&first.value, parameter)))
+            && !self
+                .parameters
+                .iter()
+                .any(|parameter| written[0].is_some_and(|first| same_name(&first.value, parameter)))
         {
             self.found.extend(Some(self.resolve(&written)).filter(|steps| !steps.is_empty()));
         }

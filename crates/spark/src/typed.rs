@@ -106,7 +106,10 @@ impl Typed {
     /// The value, or NULL for the rows that meet a condition.
     pub fn null_where(self, condition: Expr) -> Result<Self> {
         let arms = vec![(Box::new(condition), Box::new(Self::null(self.data_type.clone())?.expr))];
-        Ok(Self::new(Expr::Case(datafusion::logical_expr::Case::new(None, arms, Some(Box::new(self.expr)))), self.data_type))
+        Ok(Self::new(
+            Expr::Case(datafusion::logical_expr::Case::new(None, arms, Some(Box::new(self.expr)))),
+            self.data_type,
+        ))
     }
 
     /// Spark's cast. A pair of types that the mode does not allow is refused.
@@ -192,7 +195,11 @@ pub(crate) fn find_field<'a>(fields: &'a StructType, name: &str) -> Result<(usiz
         )),
         _ => Err(Error::refused(
             "FIELD_NOT_FOUND",
-            format!("there is no field {} in STRUCT<{fields}>{}", quote_if_needed(name), did_you_mean(name, fields.names())),
+            format!(
+                "there is no field {} in STRUCT<{fields}>{}",
+                quote_if_needed(name),
+                did_you_mean(name, fields.names())
+            ),
         )),
     }
 }

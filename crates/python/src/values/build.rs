@@ -12,9 +12,9 @@ use arrow::datatypes::{
     ArrowPrimitiveType, Date32Type, Decimal128Type, Field, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type,
     Int64Type, Schema, TimestampMicrosecondType,
 };
+use siltstone::rules::{ColumnPath, DataType, StructType};
 use siltstone::{Error, Result};
 use siltstone_log::arrow_types::{list_element, map_entries, to_arrow_field, to_arrow_fields, to_arrow_type};
-use siltstone::rules::{ColumnPath, DataType, StructType};
 use siltstone_spark::Zone;
 
 use super::Value;
@@ -184,7 +184,8 @@ impl<'a> Column<'a> {
 
     fn unknown_key(self, key: &Value, schema: &StructType) -> Error {
         let message = format!("{} has {} as a key, and its schema is ({schema})", self.record_name(), key.describe());
-        Error::invalid_data("FIELD_NOT_FOUND", message).with_help("add the field to the schema, or drop it from the data")
+        Error::invalid_data("FIELD_NOT_FOUND", message)
+            .with_help("add the field to the schema, or drop it from the data")
     }
 
     fn record_name(self) -> String {

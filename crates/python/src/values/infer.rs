@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use siltstone::{Error, Result};
 use siltstone::rules::{ColumnPath, DataType, StructField, StructType};
+use siltstone::{Error, Result};
 
 use super::Value;
 

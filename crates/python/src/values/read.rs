@@ -8,8 +8,8 @@ use pyo3::types::{
     PyBool, PyByteArray, PyBytes, PyDate, PyDateTime, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple,
     PyType, PyTzInfo,
 };
-use siltstone::{Error, Parameter};
 use siltstone::rules::types::MAX_TYPE_DEPTH;
+use siltstone::{Error, Parameter};
 
 use crate::errors::{self, Result};
 
@@ -34,7 +34,10 @@ pub enum Value {
     Local(i64),
     List(Vec<Value>),
     /// A `Row` and a named tuple have names.
-    Tuple { names: Option<Vec<String>>, values: Vec<Value> },
+    Tuple {
+        names: Option<Vec<String>>,
+        values: Vec<Value>,
+    },
     Dict(Vec<(Value, Value)>),
 }
 

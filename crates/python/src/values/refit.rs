@@ -6,9 +6,9 @@ use arrow::array::{ArrayRef, RecordBatch};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Schema, SchemaRef, TimeUnit};
 use arrow::error::ArrowError;
+use siltstone::rules::{StructField, StructType};
 use siltstone::{Error, Result};
 use siltstone_log::arrow_types::to_arrow_field;
-use siltstone::rules::{StructField, StructType};
 
 pub struct Refit {
     fields: Vec<StructField>,

@@ -7,13 +7,30 @@ use crate::{ColumnPath, DataType, Properties, StructField};
 pub enum Alteration {
     AddColumns(Vec<NewColumn>),
     ChangeColumns(Vec<(ColumnPath, ColumnChange)>),
-    RenameColumn { column: ColumnPath, to: String, dependents: Dependents },
-    DropColumns { columns: Vec<ColumnPath>, if_missing: IfMissing, dependents: Dependents },
+    RenameColumn {
+        column: ColumnPath,
+        to: String,
+        dependents: Dependents,
+    },
+    DropColumns {
+        columns: Vec<ColumnPath>,
+        if_missing: IfMissing,
+        dependents: Dependents,
+    },
     ReplaceColumns(Vec<StructField>),
-    AddConstraint { name: String, expression: String },
-    DropConstraint { name: String, if_missing: IfMissing },
+    AddConstraint {
+        name: String,
+        expression: String,
+    },
+    DropConstraint {
+        name: String,
+        if_missing: IfMissing,
+    },
     SetProperties(Properties),
-    UnsetProperties { keys: Vec<String>, if_missing: IfMissing },
+    UnsetProperties {
+        keys: Vec<String>,
+        if_missing: IfMissing,
+    },
     /// No columns is CLUSTER BY NONE.
     ClusterBy(Vec<ColumnPath>),
     SetComment(Option<String>),

@@ -15,45 +15,80 @@ const NOT_IN_DELTA: &str = "DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP";
 
 impl Draft<'_> {
     pub(super) fn change_columns(&mut self, changes: &[(ColumnPath, ColumnChange)]) -> Result<()> {
-        let paths = changes.iter().map(|(column, _)| locate(&self.metadata.schema, column)).collect::<Result<Vec<_>>>()?;
-        if let Some((_, path)) = paths.iter().enumerate().find(|(at, path)| paths[..*at].iter().any(|earlier| earlier.overlaps(path))) {
-            return Err(Error::refused("NOT_SUPPORTED_CHANGE_SAME_COLUMN", format!("the statement changes {path} more than once"))
-                .with_help("use one statement for each change"));
+        let paths =
+            changes.iter().map(|(column, _)| locate(&self.metadata.schema, column)).collect::<Result<Vec<_>>>()?;
+        if let Some((_, path)) =
+            paths.iter().enumerate().find(|(at, path)| paths[..*at].iter().any(|earlier| earlier.overlaps(path)))
+        {
+            return Err(Error::refused(
+                "NOT_SUPPORTED_CHANGE_SAME_COLUMN",
+                format!("the statement changes {path} more than once"),
+            )
+            .with_help("use one statement for each change"));
         }
         paths.iter().zip(changes).try_for_each(|(path, (_, change))| self.change_column(path, change))
     }
 
     fn change_column(&mut self, path: &ColumnPath, change: &ColumnChange) -> Result<()> {
         let field = self.metadata.schema.field_at(path).cloned();
-        let is_harmless = matches!(change, ColumnChange::Comment(_) | ColumnChange::Move(_) | ColumnChange::Restate { .. });
-        if field.as_ref().and_then(Identity::of).is_some() && !is_harmless && *change != ColumnChange::Type(DataType::Long) {
-            let message = format!("only the comment, the name and the position of the identity column {path} can change");
+        let is_harmless =
+            matches!(change, ColumnChange::Comment(_) | ColumnChange::Move(_) | ColumnChange::Restate { .. });
+        if field.as_ref().and_then(Identity::of).is_some()
+            && !is_harmless
+            && *change != ColumnChange::Type(DataType::Long)
+        {
+            let message =
+                format!("only the comment, the name and the position of the identity column {path} can change");
             return Err(Error::refused("DELTA_IDENTITY_COLUMNS_ALTER_COLUMN_NOT_SUPPORTED", message));
         }
         match (change, field) {
             (ColumnChange::Type(to), _) => self.retype(path, to),
             (ColumnChange::Restate { data_type, comment, position }, _) => {
                 let is_same = *type_mut(&mut self.metadata.schema, path)? == *data_type;
-                let changes = [(!is_same).then(|| ColumnChange::Type(data_type.clone())), comment.clone().map(ColumnChange::Comment), position.clone().map(ColumnChange::Move)];
+                let changes = [
+                    (!is_same).then(|| ColumnChange::Type(data_type.clone())),
+                    comment.clone().map(ColumnChange::Comment),
+                    position.clone().map(ColumnChange::Move),
+                ];
                 changes.iter().flatten().try_for_each(|change| self.change_column(path, change))
             }
-            (ColumnChange::Comment(_), None) => Err(Error::refused("DELTA_UNSUPPORTED_COMMENT_MAP_ARRAY", format!("{path} is a part of an array or a map, and has no comment"))),
-            (_, None) => Err(Error::refused(NOT_IN_DELTA, format!("{path} is a part of an array or a map, and only its type can change"))),
-            (ColumnChange::Comment(text), _) => self.edit(path, |field| drop(field.metadata.insert(keys::COMMENT.to_owned(), text.as_str().into()))),
+            (ColumnChange::Comment(_), None) => Err(Error::refused(
+                "DELTA_UNSUPPORTED_COMMENT_MAP_ARRAY",
+                format!("{path} is a part of an array or a map, and has no comment"),
+            )),
+            (_, None) => Err(Error::refused(
+                NOT_IN_DELTA,
+                format!("{path} is a part of an array or a map, and only its type can change"),
+            )),
+            (ColumnChange::Comment(text), _) => {
+                self.edit(path, |field| drop(field.metadata.insert(keys::COMMENT.to_owned(), text.as_str().into())))
+            }
             (ColumnChange::Move(position), _) => self.reposition(path, position),
             (ColumnChange::DropNotNull, _) => self.edit(path, |field| field.nullable = true),
             (ColumnChange::SetNotNull | ColumnChange::ValidateNotNull, Some(field)) if !field.nullable => Ok(()),
-            (ColumnChange::SetNotNull, _) => Err(Error::refused(NOT_IN_DELTA, format!("column {path} may hold NULL, so it cannot simply be made NOT NULL"))
-                .with_help("SET NOT NULL VALIDATE checks the rows first")),
+            (ColumnChange::SetNotNull, _) => Err(Error::refused(
+                NOT_IN_DELTA,
+                format!("column {path} may hold NULL, so it cannot simply be made NOT NULL"),
+            )
+            .with_help("SET NOT NULL VALIDATE checks the rows first")),
             (ColumnChange::ValidateNotNull, _) => {
                 self.proofs.push(Proof::NotNull(path.clone()));
                 self.edit(path, |field| field.nullable = false)
             }
-            (ColumnChange::SetDefault(_), Some(field)) if path.parts().len() > 1 || field.generation_expression().is_some() => {
-                Err(Error::refused("INVALID_DEFAULT_VALUE", format!("{path} is generated or lies inside a column, and cannot have a DEFAULT")))
+            (ColumnChange::SetDefault(_), Some(field))
+                if path.parts().len() > 1 || field.generation_expression().is_some() =>
+            {
+                Err(Error::refused(
+                    "INVALID_DEFAULT_VALUE",
+                    format!("{path} is generated or lies inside a column, and cannot have a DEFAULT"),
+                ))
             }
-            (ColumnChange::SetDefault(text), _) => self.edit(path, |field| drop(field.metadata.insert(keys::CURRENT_DEFAULT.to_owned(), text.as_str().into()))),
-            (ColumnChange::DropDefault, _) => self.edit(path, |field| drop(field.metadata.shift_remove(keys::CURRENT_DEFAULT))),
+            (ColumnChange::SetDefault(text), _) => self.edit(path, |field| {
+                drop(field.metadata.insert(keys::CURRENT_DEFAULT.to_owned(), text.as_str().into()))
+            }),
+            (ColumnChange::DropDefault, _) => {
+                self.edit(path, |field| drop(field.metadata.shift_remove(keys::CURRENT_DEFAULT)))
+            }
         }
     }
 
@@ -76,9 +111,19 @@ impl Draft<'_> {
             return Ok(());
         }
         if to.is_nested() {
-            let inner = if to.as_struct().is_some() { "name" } else if to.child("element").is_some() { "element" } else { "value" };
-            return Err(Error::new(ErrorKind::Refused, "CANNOT_UPDATE_FIELD", format!("the type of {path} cannot be replaced as a whole"))
-                .with_help(format!("change a part of it, as in ALTER COLUMN {path}.{inner} TYPE ...")));
+            let inner = if to.as_struct().is_some() {
+                "name"
+            } else if to.child("element").is_some() {
+                "element"
+            } else {
+                "value"
+            };
+            return Err(Error::new(
+                ErrorKind::Refused,
+                "CANNOT_UPDATE_FIELD",
+                format!("the type of {path} cannot be replaced as a whole"),
+            )
+            .with_help(format!("change a part of it, as in ALTER COLUMN {path}.{inner} TYPE ...")));
         }
         let refusal = |class| Error::refused(class, format!("column {path} cannot change from {from} to {to}"));
         let rewrite = "to change it anyway, write the table anew with CREATE OR REPLACE TABLE ... AS SELECT and a CAST";
@@ -90,7 +135,8 @@ impl Draft<'_> {
                 return Err(refusal(NOT_IN_DELTA).with_help(rewrite));
             }
             if !widening::is_enabled(self.before) {
-                return Err(refusal(NOT_IN_DELTA).with_help(format!("first set the table property {} to true", ENABLE_TYPE_WIDENING.key)));
+                return Err(refusal(NOT_IN_DELTA)
+                    .with_help(format!("first set the table property {} to true", ENABLE_TYPE_WIDENING.key)));
             }
             self.ensure_no_dependents(path, Edit::Retype)?;
         }
@@ -101,7 +147,9 @@ impl Draft<'_> {
 
 /// The changes of type that Spark lets a table format decide on.
 pub(super) fn is_upcast(from: &DataType, to: &DataType) -> bool {
-    use DataType::{Byte, Char, Date, Decimal, Double, Float, Integer, Long, Null, Short, String, Timestamp, TimestampNtz, Varchar};
+    use DataType::{
+        Byte, Char, Date, Decimal, Double, Float, Integer, Long, Null, Short, String, Timestamp, TimestampNtz, Varchar,
+    };
     let rank = |kind: &DataType| [Byte, Short, Integer, Long, Float, Double].iter().position(|known| known == kind);
     let digits = |kind: &DataType| match kind {
         Decimal { precision, scale } => Some((precision - scale, *scale)),
@@ -110,9 +158,14 @@ pub(super) fn is_upcast(from: &DataType, to: &DataType) -> bool {
     match (from, to) {
         _ if from == to => true,
         (Char(old) | Varchar(old), Varchar(new)) => old <= new,
-        (Null, _) | (Date | Timestamp | TimestampNtz, Timestamp | TimestampNtz) | (Timestamp, Long) | (Long, Timestamp) => true,
+        (Null, _)
+        | (Date | Timestamp | TimestampNtz, Timestamp | TimestampNtz)
+        | (Timestamp, Long)
+        | (Long, Timestamp) => true,
         (_, String) => !from.is_nested(),
-        (Decimal { .. }, _) | (_, Decimal { .. }) => digits(from).zip(digits(to)).is_some_and(|(old, new)| old.0 <= new.0 && old.1 <= new.1),
+        (Decimal { .. }, _) | (_, Decimal { .. }) => {
+            digits(from).zip(digits(to)).is_some_and(|(old, new)| old.0 <= new.0 && old.1 <= new.1)
+        }
         _ => rank(from).zip(rank(to)).is_some_and(|(old, new)| old < new),
     }
 }
@@ -127,7 +180,12 @@ pub fn sync_identity(column: &mut StructField, furthest: i64) -> Result<()> {
     }
     let mark = i128::from(start) + (distance + stride - 1) / stride * i128::from(step);
     if high_water_mark.is_none_or(|old| (mark - i128::from(old)) * direction > 0) {
-        let mark = i64::try_from(mark).map_err(|_| Error::invalid_data("ARITHMETIC_OVERFLOW", format!("the identity column {} has run out of values", column.name)))?;
+        let mark = i64::try_from(mark).map_err(|_| {
+            Error::invalid_data(
+                "ARITHMETIC_OVERFLOW",
+                format!("the identity column {} has run out of values", column.name),
+            )
+        })?;
         column.metadata.insert(keys::IDENTITY_HIGH_WATER_MARK.to_owned(), mark.into());
     }
     Ok(())

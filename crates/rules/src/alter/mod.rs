@@ -64,7 +64,9 @@ impl Altered {
             Alteration::AddColumns(columns) => draft.add_columns(columns)?,
             Alteration::ChangeColumns(changes) => draft.change_columns(changes)?,
             Alteration::RenameColumn { column, to, dependents } => draft.rename_column(column, to, *dependents)?,
-            Alteration::DropColumns { columns, if_missing, dependents } => draft.drop_columns(columns, *if_missing, *dependents)?,
+            Alteration::DropColumns { columns, if_missing, dependents } => {
+                draft.drop_columns(columns, *if_missing, *dependents)?
+            }
             Alteration::ReplaceColumns(columns) => draft.replace_columns(columns)?,
             Alteration::AddConstraint { name, expression } => draft.add_constraint(name, expression)?,
             Alteration::DropConstraint { name, if_missing } => draft.drop_constraint(name, *if_missing)?,
@@ -87,7 +89,8 @@ impl Altered {
 fn remove_mapping(table: &mut Metadata) -> Result<()> {
     if let Some(path) = find_invalid_name(&table.schema) {
         let message = format!("the column name {path} needs column mapping: it has a space or one of ,;{{}}()=");
-        return Err(Error::refused("DELTA_INVALID_COLUMN_NAMES_WHEN_REMOVING_COLUMN_MAPPING", message).with_help("rename the column first"));
+        return Err(Error::refused("DELTA_INVALID_COLUMN_NAMES_WHEN_REMOVING_COLUMN_MAPPING", message)
+            .with_help("rename the column first"));
     }
     table.schema = table.schema.without_metadata(&MAPPING_KEYS);
     table.configuration.remove(MAX_COLUMN_ID.key);
@@ -100,10 +103,14 @@ impl Draft<'_> {
             return Ok(());
         }
         if !self.metadata.partition_columns.is_empty() {
-            return Err(Error::refused("DELTA_ALTER_TABLE_CLUSTER_BY_ON_PARTITIONED_TABLE_NOT_ALLOWED", "a partitioned table cannot be clustered")
-                .with_help("make a clustered copy with CREATE OR REPLACE TABLE ... CLUSTER BY (...) AS SELECT"));
+            return Err(Error::refused(
+                "DELTA_ALTER_TABLE_CLUSTER_BY_ON_PARTITIONED_TABLE_NOT_ALLOWED",
+                "a partitioned table cannot be clustered",
+            )
+            .with_help("make a clustered copy with CREATE OR REPLACE TABLE ... CLUSTER BY (...) AS SELECT"));
         }
-        *self.clustering = Some(clustering::columns(&self.metadata, &clustering::configuration(&self.metadata, columns)?)?);
+        *self.clustering =
+            Some(clustering::columns(&self.metadata, &clustering::configuration(&self.metadata, columns)?)?);
         self.metadata.configuration.insert(format!("{FEATURE_PREFIX}clustering"), "supported".to_owned());
         Ok(())
     }

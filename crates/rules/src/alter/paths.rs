@@ -17,7 +17,9 @@ pub fn locate(schema: &StructType, path: &ColumnPath) -> Result<ColumnPath> {
                     return Err(Error::refused("UNRESOLVED_COLUMN.WITH_SUGGESTION", message));
                 }
             },
-            (None, kind) => (name.to_lowercase(), kind.and_then(|kind| kind.child(name)).ok_or_else(|| no_struct(&found, kind))?),
+            (None, kind) => {
+                (name.to_lowercase(), kind.and_then(|kind| kind.child(name)).ok_or_else(|| no_struct(&found, kind))?)
+            }
         };
         (found, fields, kind) = (found.child(spelled), inner.as_struct(), Some(inner));
     }
@@ -25,7 +27,10 @@ pub fn locate(schema: &StructType, path: &ColumnPath) -> Result<ColumnPath> {
 }
 
 fn no_struct(path: &ColumnPath, kind: Option<&DataType>) -> Error {
-    let error = Error::refused("INVALID_FIELD_NAME", format!("{path} is {}, which has no fields", kind.unwrap_or(&DataType::Null)));
+    let error = Error::refused(
+        "INVALID_FIELD_NAME",
+        format!("{path} is {}, which has no fields", kind.unwrap_or(&DataType::Null)),
+    );
     match kind {
         Some(DataType::Array { .. }) => error.with_help(format!("the fields of its items are {path}.element.name")),
         Some(DataType::Map { .. }) => error.with_help(format!("the fields of its values are {path}.value.name")),
@@ -62,6 +67,7 @@ pub(super) fn fields_mut<'a>(schema: &'a mut StructType, path: &ColumnPath) -> R
 
 pub(super) fn field_mut<'a>(schema: &'a mut StructType, path: &ColumnPath) -> Result<&'a mut StructField> {
     let siblings = fields_mut(schema, &path.parent())?;
-    let position = siblings.index_of(path.name()).ok_or_else(|| Error::internal(format!("the schema has lost {path}")))?;
+    let position =
+        siblings.index_of(path.name()).ok_or_else(|| Error::internal(format!("the schema has lost {path}")))?;
     Ok(&mut siblings.fields[position])
 }

@@ -25,7 +25,9 @@ impl Draft<'_> {
         found.constraints.extend(self.invariants_reading(column, edit)?);
         let (class, kind, readers) = match (found.constraints.is_empty(), found.generated_columns.is_empty()) {
             (false, _) => ("DELTA_CONSTRAINT_DEPENDENT_COLUMN_CHANGE", "check constraint(s)", found.constraints),
-            (_, false) => ("DELTA_GENERATED_COLUMNS_DEPENDENT_COLUMN_CHANGE", "generated column(s)", found.generated_columns),
+            (_, false) => {
+                ("DELTA_GENERATED_COLUMNS_DEPENDENT_COLUMN_CHANGE", "generated column(s)", found.generated_columns)
+            }
             _ => return Ok(()),
         };
         let (verb, help) = match edit {
@@ -33,14 +35,17 @@ impl Draft<'_> {
             Edit::Drop => ("drop", "add CASCADE to drop them too"),
             Edit::Retype => ("alter", "drop them first, and add them again afterwards"),
         };
-        let message = format!("Cannot {verb} column {column} because this column is referenced by the following {kind}:");
+        let message =
+            format!("Cannot {verb} column {column} because this column is referenced by the following {kind}:");
         Err(Error::refused(class, message).with_details(dependents::list(&readers)).with_help(help))
     }
 
     /// An invariant that lies inside a dropped column goes with it.
     fn invariants_reading(&self, column: &ColumnPath, edit: Edit) -> Result<Vec<Dependent>> {
         let (schema, mut found) = (&self.before.metadata.schema, Vec::new());
-        for (path, field) in schema.all_fields().into_iter().filter(|(path, _)| edit != Edit::Drop || !path.starts_with(column)) {
+        for (path, field) in
+            schema.all_fields().into_iter().filter(|(path, _)| edit != Edit::Drop || !path.starts_with(column))
+        {
             let Some(expression) = invariant(field)? else { continue };
             if self.rules.expressions.references(&expression, schema)?.iter().any(|read| read.overlaps(column)) {
                 found.push(Dependent { name: format!("the invariant of {path}"), expression });
@@ -85,7 +90,9 @@ impl Draft<'_> {
             if resolves(before, &self.before.metadata.schema).is_ok() {
                 let stored = crate::char_varchar::stored_schema(&self.metadata.schema);
                 self.rules.expressions.constraint_type(text, &stored).map_err(|error| {
-                    error.context(format!("CASCADE cannot rewrite the constraint {name}")).with_help("drop it, and add it again after the rename")
+                    error
+                        .context(format!("CASCADE cannot rewrite the constraint {name}"))
+                        .with_help("drop it, and add it again after the rename")
                 })?;
             }
         }

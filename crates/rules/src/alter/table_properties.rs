@@ -11,8 +11,10 @@ const RESERVED: [&str; 5] = ["provider", "location", "owner", "external", "is_ma
 
 pub fn ensure_no_reserved_keys<'a>(keys: impl IntoIterator<Item = &'a String>) -> Result<()> {
     keys.into_iter().try_for_each(|key| match key.as_str() {
-        key if RESERVED.contains(&key) => Err(Error::refused("UNSUPPORTED_FEATURE.SET_TABLE_PROPERTY", format!("{key} is no table property"))
-            .with_help("USING gives a table's format, and LOCATION its folder")),
+        key if RESERVED.contains(&key) => {
+            Err(Error::refused("UNSUPPORTED_FEATURE.SET_TABLE_PROPERTY", format!("{key} is no table property"))
+                .with_help("USING gives a table's format, and LOCATION its folder"))
+        }
         "clusteringColumns" => Err(kept_by_delta(key).with_help("use CLUSTER BY")),
         _ => Ok(()),
     })
@@ -27,7 +29,11 @@ fn asks_for_clustering(properties: &Properties) -> bool {
 }
 
 pub fn ensure_clustering_is_not_asked_by_property(properties: &Properties) -> Result<()> {
-    if asks_for_clustering(properties) { Err(use_cluster_by("DELTA_CREATE_TABLE_SET_CLUSTERING_TABLE_FEATURE_NOT_ALLOWED")) } else { Ok(()) }
+    if asks_for_clustering(properties) {
+        Err(use_cluster_by("DELTA_CREATE_TABLE_SET_CLUSTERING_TABLE_FEATURE_NOT_ALLOWED"))
+    } else {
+        Ok(())
+    }
 }
 
 fn use_cluster_by(class: &'static str) -> Error {
@@ -39,8 +45,11 @@ impl Draft<'_> {
         ensure_no_reserved_keys(given.keys())?;
         let mut valid = validate_properties(given, self.rules.settings)?;
         if let Some(key) = valid.keys().find(|key| constraint_name(key).is_some()) {
-            return Err(Error::refused("DELTA_ADD_CONSTRAINTS", format!("{key} would be a constraint that no row was checked against"))
-                .with_help("use ALTER TABLE ... ADD CONSTRAINT"));
+            return Err(Error::refused(
+                "DELTA_ADD_CONSTRAINTS",
+                format!("{key} would be a constraint that no row was checked against"),
+            )
+            .with_help("use ALTER TABLE ... ADD CONSTRAINT"));
         }
         if asks_for_clustering(&valid) {
             return Err(use_cluster_by("DELTA_ALTER_TABLE_SET_CLUSTERING_TABLE_FEATURE_NOT_ALLOWED"));

@@ -46,7 +46,8 @@ impl Planner<'_> {
         self.alter_columns(found.completed)?;
         self.set_clustering()?;
         // A generated column must be gone before the column that it reads.
-        let is_generated = |path: &ColumnPath| old.field_at(path).and_then(StructField::generation_expression).is_some();
+        let is_generated =
+            |path: &ColumnPath| old.field_at(path).and_then(StructField::generation_expression).is_some();
         let (generated, plain): (Vec<_>, Vec<_>) = found.dropped.into_iter().partition(is_generated);
         [generated, plain].into_iter().filter(|columns| !columns.is_empty()).try_for_each(|columns| {
             let (if_missing, dependents) = (IfMissing::Refuse, Dependents::Restrict);
@@ -60,7 +61,8 @@ impl Planner<'_> {
         let is_move = |change: &ColumnChange| matches!(change, ColumnChange::Move(_));
         for (path, change) in changes {
             // Moves build on each other, so they keep their order.
-            let with_moves = |statement: &Vec<(_, _)>| is_move(&change) && statement.iter().any(|(_, other)| is_move(other));
+            let with_moves =
+                |statement: &Vec<(_, _)>| is_move(&change) && statement.iter().any(|(_, other)| is_move(other));
             let earliest = statements.iter().rposition(with_moves).unwrap_or(0);
             let mut open = statements.iter_mut().skip(earliest);
             match open.find(|statement| statement.iter().all(|(other, _)| !other.overlaps(&path))) {
@@ -71,33 +73,50 @@ impl Planner<'_> {
         statements.into_iter().try_for_each(|changes| self.take(Alteration::ChangeColumns(changes), false))
     }
 
-    fn compare_structs(&self, parent: &ColumnPath, old: &StructType, new: &StructType, found: &mut Differences) -> Result<()> {
+    fn compare_structs(
+        &self,
+        parent: &ColumnPath,
+        old: &StructType,
+        new: &StructType,
+        found: &mut Differences,
+    ) -> Result<()> {
         let places = |schema: &StructType| schema.names().map(fold).zip(0..).collect::<HashMap<String, usize>>();
         let (old_places, new_places) = (places(old), places(new));
-        let kept: Vec<_> = new.fields.iter().filter_map(|field| Some((*old_places.get(&fold(&field.name))?, field))).collect();
+        let kept: Vec<_> =
+            new.fields.iter().filter_map(|field| Some((*old_places.get(&fold(&field.name))?, field))).collect();
         let unmoved = in_order(&kept.iter().map(|(place, _)| *place).collect::<Vec<_>>());
         for (index, (place, field)) in kept.iter().enumerate() {
             let path = parent.child(&field.name);
             if !unmoved.contains(place) {
-                found.changed.push((path.clone(), ColumnChange::Move(after(kept[..index].last().map(|(_, field)| *field)))));
+                found
+                    .changed
+                    .push((path.clone(), ColumnChange::Move(after(kept[..index].last().map(|(_, field)| *field)))));
             }
             self.compare_fields(&path, &old.fields[*place], field, found)?;
         }
         let last_kept = new.fields.iter().rposition(|field| old_places.contains_key(&fold(&field.name)));
-        for (index, field) in new.fields.iter().enumerate().filter(|(_, field)| !old_places.contains_key(&fold(&field.name))) {
+        for (index, field) in
+            new.fields.iter().enumerate().filter(|(_, field)| !old_places.contains_key(&fold(&field.name)))
+        {
             let position = if Some(index) > last_kept { Position::Last } else { after(new.fields[..index].last()) };
             self.add(parent, field, position, found)?;
         }
-        found.dropped.extend(old.names().filter(|name| !new_places.contains_key(&fold(name))).map(|name| parent.child(name)));
+        found
+            .dropped
+            .extend(old.names().filter(|name| !new_places.contains_key(&fold(name))).map(|name| parent.child(name)));
         Ok(())
     }
 
     fn add(&self, parent: &ColumnPath, field: &StructField, position: Position, found: &mut Differences) -> Result<()> {
         let path = parent.child(&field.name);
         if field.generation_expression().is_some() || counting(field).is_some() {
-            return Err(self.needs_new_table(&format!("the new column {path} must be computed for the rows that are there")));
+            return Err(
+                self.needs_new_table(&format!("the new column {path} must be computed for the rows that are there"))
+            );
         }
-        found.completed.extend(field.default_expression().map(|text| (path.clone(), ColumnChange::SetDefault(text.to_owned()))));
+        found
+            .completed
+            .extend(field.default_expression().map(|text| (path.clone(), ColumnChange::SetDefault(text.to_owned()))));
         found.completed.extend((!field.nullable).then_some((path, ColumnChange::ValidateNotNull)));
         let mut field = StructField { nullable: true, ..field.clone() };
         field.metadata.retain(|key, _| ![keys::CURRENT_DEFAULT, keys::EXISTS_DEFAULT].contains(&key.as_str()));
@@ -105,13 +124,23 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn compare_fields(&self, path: &ColumnPath, old: &StructField, new: &StructField, found: &mut Differences) -> Result<()> {
-        if !self.same_expression(old.generation_expression(), new.generation_expression()) || counting(old) != counting(new) {
+    fn compare_fields(
+        &self,
+        path: &ColumnPath,
+        old: &StructField,
+        new: &StructField,
+        found: &mut Differences,
+    ) -> Result<()> {
+        if !self.same_expression(old.generation_expression(), new.generation_expression())
+            || counting(old) != counting(new)
+        {
             return Err(self.needs_new_table(&format!("column {path} is generated in another way")));
         }
         self.compare_types(path, &old.data_type, &new.data_type, found)?;
         let comment = new.comment().unwrap_or_default();
-        let default = new.default_expression().map_or(ColumnChange::DropDefault, |text| ColumnChange::SetDefault(text.to_owned()));
+        let default = new
+            .default_expression()
+            .map_or(ColumnChange::DropDefault, |text| ColumnChange::SetDefault(text.to_owned()));
         let changes = [
             (old.comment().unwrap_or_default() != comment).then(|| ColumnChange::Comment(comment.to_owned())),
             (!old.nullable && new.nullable).then_some(ColumnChange::DropNotNull),
@@ -126,7 +155,9 @@ impl Planner<'_> {
         use DataType::{Array, Char, Map, String, Struct, Varchar};
         let can_alter = match (old, new) {
             (Struct(old), Struct(new)) => return self.compare_structs(path, old, new, found),
-            (Array { element: old, .. }, Array { element: new, .. }) => return self.compare_types(&path.child("element"), old, new, found),
+            (Array { element: old, .. }, Array { element: new, .. }) => {
+                return self.compare_types(&path.child("element"), old, new, found);
+            }
             (Map { key: old_key, value: old_value, .. }, Map { key, value, .. }) => {
                 self.compare_types(&path.child("key"), old_key, key, found)?;
                 return self.compare_types(&path.child("value"), old_value, value, found);

@@ -129,7 +129,8 @@ impl Planner<'_> {
     /// Takes a constraint away while a column that it reads changes its type. It is added again afterwards.
     fn lift_constraints_on(&mut self, column: &ColumnPath) -> Result<()> {
         for (name, text) in constraints(self.table()) {
-            if self.rules.expressions.references(&text, &self.table().schema)?.iter().any(|read| read.overlaps(column)) {
+            if self.rules.expressions.references(&text, &self.table().schema)?.iter().any(|read| read.overlaps(column))
+            {
                 self.take(Alteration::DropConstraint { name, if_missing: IfMissing::Refuse }, false)?;
             }
         }
@@ -139,7 +140,9 @@ impl Planner<'_> {
     fn add_constraints(&mut self) -> Result<()> {
         let present = constraints(self.table());
         let missing = constraints(&self.target.metadata).into_iter().filter(|(name, _)| !present.contains_key(name));
-        missing.into_iter().try_for_each(|(name, expression)| self.take(Alteration::AddConstraint { name, expression }, false))
+        missing
+            .into_iter()
+            .try_for_each(|(name, expression)| self.take(Alteration::AddConstraint { name, expression }, false))
     }
 
     fn set_clustering(&mut self) -> Result<()> {

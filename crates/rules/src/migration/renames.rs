@@ -19,7 +19,8 @@ impl Planner<'_> {
                 to: path.name().to_owned(),
                 dependents,
             };
-            self.take(rename(Dependents::Restrict), false).or_else(|_| self.take(rename(Dependents::Cascade), false))?;
+            self.take(rename(Dependents::Restrict), false)
+                .or_else(|_| self.take(rename(Dependents::Cascade), false))?;
         }
         self.target.renames.iter().try_for_each(|(path, former)| self.ensure_settled(path, former))
     }

@@ -25,7 +25,11 @@ impl Planner<'_> {
     /// The declared column, as an item of a query on the table as it was before any rename.
     fn selected(&self, column: &StructField) -> String {
         let renamed = self.steps.iter().find_map(|step| match &step.alteration {
-            crate::alter::Alteration::RenameColumn { column: old, to, .. } if old.parts().len() == 1 && *to == column.name => Some(old.name()),
+            crate::alter::Alteration::RenameColumn { column: old, to, .. }
+                if old.parts().len() == 1 && *to == column.name =>
+            {
+                Some(old.name())
+            }
             _ => None,
         });
         let (source, name) = (quote_if_needed(renamed.unwrap_or(&column.name)), quote_if_needed(&column.name));
@@ -40,7 +44,11 @@ impl Planner<'_> {
 
     fn query(&self, is_wanted: impl Fn(&StructField) -> bool) -> String {
         let columns = self.target.metadata.schema.fields.iter().filter(|column| is_wanted(column));
-        format!("SELECT {} FROM {}", columns.map(|column| self.selected(column)).collect::<Vec<_>>().join(", "), self.target.name)
+        format!(
+            "SELECT {} FROM {}",
+            columns.map(|column| self.selected(column)).collect::<Vec<_>>().join(", "),
+            self.target.name
+        )
     }
 
     pub(super) fn needs_rewrite(&self, cause: &str) -> Error {
@@ -58,7 +66,11 @@ impl Planner<'_> {
         if !properties.is_empty() {
             statement += &format!(" TBLPROPERTIES ({})", ddl::pairs(&properties).join(", "));
         }
-        refusal(cause, &format!("{statement} AS {}", self.query(|_| true)), "run that statement, and then migrate again")
+        refusal(
+            cause,
+            &format!("{statement} AS {}", self.query(|_| true)),
+            "run that statement, and then migrate again",
+        )
     }
 
     /// CREATE TABLE AS SELECT cannot declare a generated column, so the rows must go to another table.

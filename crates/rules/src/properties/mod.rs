@@ -163,6 +163,8 @@ pub fn is_protocol_property(key: &str) -> bool {
 
 /// Whether a property records the table's own past, and is nothing that a user sets.
 pub fn is_kept_by_delta(key: &str) -> bool {
-    let counters = [MAX_COLUMN_ID, IN_COMMIT_TIMESTAMP_VERSION, IN_COMMIT_TIMESTAMP_TIMESTAMP, CHECKPOINT_PROTECTION_BEFORE];
-    counters.iter().any(|property| property.key == key) || [MATERIALIZED_ROW_ID, MATERIALIZED_ROW_COMMIT_VERSION].contains(&key)
+    let counters =
+        [MAX_COLUMN_ID, IN_COMMIT_TIMESTAMP_VERSION, IN_COMMIT_TIMESTAMP_TIMESTAMP, CHECKPOINT_PROTECTION_BEFORE];
+    counters.iter().any(|property| property.key == key)
+        || [MATERIALIZED_ROW_ID, MATERIALIZED_ROW_COMMIT_VERSION].contains(&key)
 }

@@ -88,8 +88,13 @@ impl Warehouse {
         let file = self.folder()?.file(path)?;
         let Some((content, _)) = file.read().await? else { return Ok(None) };
         let damaged = |error: serde_json::Error| {
-            Error::damaged("SILTSTONE_CATALOG_DAMAGED", format!("the catalog's file {} is damaged: {error}", file.location))
-                .with_help("delete that file, and name the table again with CREATE TABLE ... LOCATION; its data is not affected")
+            Error::damaged(
+                "SILTSTONE_CATALOG_DAMAGED",
+                format!("the catalog's file {} is damaged: {error}", file.location),
+            )
+            .with_help(
+                "delete that file, and name the table again with CREATE TABLE ... LOCATION; its data is not affected",
+            )
         };
         let version = serde_json::from_slice::<Versioned<serde_json::Value>>(&content).map_err(damaged)?.format_version;
         if version > FORMAT_VERSION {
@@ -137,7 +142,8 @@ impl Catalog for Warehouse {
     }
 
     async fn database(&self, name: &str) -> Result<Option<DatabaseEntry>> {
-        let entry = |location, comment, properties| DatabaseEntry { name: name.to_owned(), location, comment, properties };
+        let entry =
+            |location, comment, properties| DatabaseEntry { name: name.to_owned(), location, comment, properties };
         if name == DEFAULT_DATABASE {
             return Ok(Some(entry(self.database_location(name)?, None, Properties::new())));
         }

@@ -14,7 +14,9 @@ pub(super) async fn run(run: Run, command: &CatalogCommand) -> Result<Outcome> {
     match command {
         CatalogCommand::DropTable { table, if_missing } => drop_table(&run, table, *if_missing).await,
         CatalogCommand::CreateDatabase(create) => create_database(&run, create).await,
-        CatalogCommand::DropDatabase { name, if_missing, tables } => drop_database(&run, name, *if_missing, *tables).await,
+        CatalogCommand::DropDatabase { name, if_missing, tables } => {
+            drop_database(&run, name, *if_missing, *tables).await
+        }
         _ => Err(Error::internal("a statement about the session was run as a change")),
     }
 }
@@ -22,16 +24,24 @@ pub(super) async fn run(run: Run, command: &CatalogCommand) -> Result<Outcome> {
 async fn drop_table(run: &Run, table: &TableRef, if_missing: IfMissing) -> Result<Outcome> {
     const OPERATION: &str = "DROP TABLE";
     let TableRef::Name(name) = table else {
-        return Err(Error::unsupported("DROP TABLE takes a name, since a path is in no catalog").with_help("delete the folder to delete the table"));
+        return Err(Error::unsupported("DROP TABLE takes a name, since a path is in no catalog")
+            .with_help("delete the folder to delete the table"));
     };
     if run.find_view(table).is_some() {
         if !run.is_dry() {
             super::views::remove(run.session(), &name.name);
         }
-        return Ok(Outcome::skipped(run, &name.to_string(), OPERATION, "only the temporary view of this name is dropped"));
+        return Ok(Outcome::skipped(
+            run,
+            &name.to_string(),
+            OPERATION,
+            "only the temporary view of this name is dropped",
+        ));
     }
     match (run.find_table(name).await?, if_missing) {
-        (Some(entry), _) if run.is_dry() => Ok(Plan::new(&entry.id.to_string(), OPERATION).with_effect(fate(&entry)).into()),
+        (Some(entry), _) if run.is_dry() => {
+            Ok(Plan::new(&entry.id.to_string(), OPERATION).with_effect(fate(&entry)).into())
+        }
         (Some(entry), _) => remove(run, &entry).await.map(|()| Outcome::new(&entry.id.to_string(), OPERATION)),
         (None, IfMissing::Ignore) => Ok(Outcome::skipped(run, &name.to_string(), OPERATION, "there is no such table")),
         (None, IfMissing::Refuse) => Err(run.no_such_table(name).await),
@@ -40,7 +50,9 @@ async fn drop_table(run: &Run, table: &TableRef, if_missing: IfMissing) -> Resul
 
 fn fate(table: &TableEntry) -> String {
     match table.ownership {
-        Ownership::Managed => format!("the table {} is dropped, and its folder {} is deleted", table.id, table.location),
+        Ownership::Managed => {
+            format!("the table {} is dropped, and its folder {} is deleted", table.id, table.location)
+        }
         Ownership::External => format!("the table {} is dropped, and its files stay at {}", table.id, table.location),
     }
 }
@@ -54,17 +66,26 @@ async fn remove(run: &Run, table: &TableEntry) -> Result<()> {
 async fn create_database(run: &Run, create: &CreateDatabase) -> Result<Outcome> {
     const OPERATION: &str = "CREATE DATABASE";
     let name = database_name(&create.name)?;
-    let location = create.location.as_deref().map_or_else(|| run.catalog().database_location(&name), Location::parse)?;
-    let entry = DatabaseEntry { name: name.clone(), location, comment: create.comment.clone(), properties: create.properties.clone() };
+    let location =
+        create.location.as_deref().map_or_else(|| run.catalog().database_location(&name), Location::parse)?;
+    let entry = DatabaseEntry {
+        name: name.clone(),
+        location,
+        comment: create.comment.clone(),
+        properties: create.properties.clone(),
+    };
     let is_new = match run.is_dry() {
         true => run.catalog().database(&name).await?.is_none(),
         false => run.catalog().create_database(&entry, run.durability()).await?,
     };
     match (is_new, create.mode) {
-        (true, _) if run.is_dry() => Ok(Plan::new(&name, OPERATION).with_effect(format!("the database is created at {}", entry.location)).into()),
+        (true, _) if run.is_dry() => {
+            Ok(Plan::new(&name, OPERATION).with_effect(format!("the database is created at {}", entry.location)).into())
+        }
         (true, _) => Ok(Outcome::new(&name, OPERATION)),
         (false, CreateMode::CreateIfNotExists) => Ok(Outcome::skipped(run, &name, OPERATION, "the database exists")),
-        (false, _) => Err(Error::refused("SCHEMA_ALREADY_EXISTS", format!("the database {name} already exists")).with_help("add IF NOT EXISTS to ignore that")),
+        (false, _) => Err(Error::refused("SCHEMA_ALREADY_EXISTS", format!("the database {name} already exists"))
+            .with_help("add IF NOT EXISTS to ignore that")),
     }
 }
 
@@ -81,7 +102,11 @@ async fn drop_database(run: &Run, name: &str, if_missing: IfMissing, tables: Dat
     }
     let names = run.catalog().tables(&database.name).await?;
     if !names.is_empty() && tables == DatabaseTables::Restrict {
-        return Err(Error::refused("SCHEMA_NOT_EMPTY", format!("the database {name} still has tables: {}", names.join(", "))).with_help("add CASCADE to drop them too"));
+        return Err(Error::refused(
+            "SCHEMA_NOT_EMPTY",
+            format!("the database {name} still has tables: {}", names.join(", ")),
+        )
+        .with_help("add CASCADE to drop them too"));
     }
     let mut plan = Plan::new(name, OPERATION).with_effect("the database is dropped");
     for table in &names {

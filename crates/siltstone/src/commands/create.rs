@@ -33,37 +33,39 @@ pub(super) async fn run(run: Run, create: &CreateTable) -> Result<Outcome> {
     }
     declared.properties.remove(siltstone_rules::write::V1_OVERWRITE_MARKER);
     create.location.iter().for_each(|location| save.options.set("path", location));
-    Save { declared, ..save }.define(Defining::By(create.mode)).await.map_err(as_spark_error)
-}
-
-/// In a statement, and for Parquet, Spark checks these itself, under its own classes.
-pub(crate) fn as_spark_error(error: Error) -> Error {
-    match error.class() {
-        "DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION" => error.with_class("ALL_PARTITION_COLUMNS_NOT_ALLOWED"),
-        "DELTA_INVALID_PARTITION_COLUMN_TYPE" => error.with_class("INVALID_PARTITION_COLUMN_DATA_TYPE"),
-        "DELTA_DUPLICATE_COLUMNS_FOUND" => error.with_class("COLUMN_ALREADY_EXISTS"),
-        "DELTA_COLUMN_NOT_FOUND_IN_SCHEMA" if error.message().contains("to cluster by") => error.with_class("UNSUPPORTED_FEATURE.PARTITION_WITH_NESTED_COLUMN_IS_UNSUPPORTED"),
-        _ => error,
-    }
+    Save { declared, ..save }.define(Defining::By(create.mode)).await
 }
 
 pub(crate) fn declaration(create: &CreateTable) -> Result<Declaration> {
     ensure_no_reserved_keys(create.properties.keys())?;
-    siltstone_rules::merge::ensure_no_duplicates(&create.schema).map_err(|error| error.with_class("COLUMN_ALREADY_EXISTS"))?;
+    siltstone_rules::merge::ensure_no_duplicates(&create.schema)
+        .map_err(|error| error.with_class("COLUMN_ALREADY_EXISTS"))?;
     let column = |item: &Partitioning| match item {
         Partitioning::Column(path) if path.parts().len() == 1 => Ok(path.name().to_owned()),
-        Partitioning::Column(path) => Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED", format!("a table cannot be partitioned by the field {path}"))
-            .with_help("add a generated column for it, and partition by that")),
-        Partitioning::Buckets => Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED_DETAIL", "a Delta table has no buckets").with_help("use CLUSTER BY")),
-        Partitioning::Transform(text) => Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED", format!("a table cannot be partitioned by {text}"))
-            .with_help("add a generated column for it, and partition by that")),
+        Partitioning::Column(path) => Err(Error::refused(
+            "DELTA_OPERATION_NOT_ALLOWED",
+            format!("a table cannot be partitioned by the field {path}"),
+        )
+        .with_help("add a generated column for it, and partition by that")),
+        Partitioning::Buckets => {
+            Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED_DETAIL", "a Delta table has no buckets")
+                .with_help("use CLUSTER BY"))
+        }
+        Partitioning::Transform(text) => {
+            Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED", format!("a table cannot be partitioned by {text}"))
+                .with_help("add a generated column for it, and partition by that"))
+        }
     };
     Ok(Declaration {
         schema: create.schema.clone(),
         partition_by: create.partitioning.iter().map(column).collect::<Result<_>>()?,
         cluster_by: create.cluster_by.clone(),
         properties: create.properties.clone(),
-        constraints: create.constraints.iter().map(|(name, check)| Ok((name.clone(), constraint_text(&check.text)?))).collect::<Result<_>>()?,
+        constraints: create
+            .constraints
+            .iter()
+            .map(|(name, check)| Ok((name.clone(), constraint_text(&check.text)?)))
+            .collect::<Result<_>>()?,
         comment: create.comment.clone(),
         inherited: None,
     })
@@ -81,7 +83,10 @@ pub(super) async fn like(run: Run, create: &CreateTableLike) -> Result<Outcome> 
                 let snapshot = run.open_target(source, "CREATE TABLE LIKE").await?.snapshot;
                 let mut table = snapshot.metadata().clone();
                 table.configuration.retain(|key, _| !is_kept_by_delta(key));
-                declared.schema = table.schema.without_metadata(&MAPPING_KEYS).without_metadata(&[keys::IDENTITY_HIGH_WATER_MARK, keys::TYPE_CHANGES]);
+                declared.schema = table
+                    .schema
+                    .without_metadata(&MAPPING_KEYS)
+                    .without_metadata(&[keys::IDENTITY_HIGH_WATER_MARK, keys::TYPE_CHANGES]);
                 (declared.partition_by, declared.comment) = (table.partition_columns, table.description);
                 if format == DELTA {
                     declared.cluster_by = snapshot.clustering_columns().await?.unwrap_or_default();

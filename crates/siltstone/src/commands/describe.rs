@@ -25,11 +25,26 @@ impl Described {
         if let Some(delta) = target.clone().filter(|target| target.format == DELTA) {
             let snapshot = run.open_target(delta, "DESCRIBE").await?.snapshot;
             let clustering = snapshot.clustering_columns().await?;
-            return Ok(Self { target, metadata: snapshot.metadata().clone(), protocol: Some(snapshot.protocol().clone()), clustering });
+            return Ok(Self {
+                target,
+                metadata: snapshot.metadata().clone(),
+                protocol: Some(snapshot.protocol().clone()),
+                clustering,
+            });
         }
-        let stored = target.as_ref().and_then(|target| target.entry.clone()).map(|entry| entry.described).unwrap_or_default();
-        let schema = if stored.schema.fields.is_empty() { run.read_table(table, None, &Default::default(), None).await?.schema } else { stored.schema };
-        let metadata = Metadata { partition_columns: stored.partition_columns, description: stored.comment, configuration: stored.properties, ..Metadata::new(schema) };
+        let stored =
+            target.as_ref().and_then(|target| target.entry.clone()).map(|entry| entry.described).unwrap_or_default();
+        let schema = if stored.schema.fields.is_empty() {
+            run.read_table(table, None, &Default::default(), None).await?.schema
+        } else {
+            stored.schema
+        };
+        let metadata = Metadata {
+            partition_columns: stored.partition_columns,
+            description: stored.comment,
+            configuration: stored.properties,
+            ..Metadata::new(schema)
+        };
         Ok(Self { target, metadata, protocol: None, clustering: None })
     }
 }
@@ -48,27 +63,55 @@ pub(super) fn columns(schema: &StructType) -> Result<Frame> {
     of_text(HEADER, &schema.fields.iter().map(|field| row(&field.name, field)).collect::<Vec<_>>())
 }
 
-pub(super) async fn table(run: &Run, table: &TableRef, column: Option<&ColumnPath>, verbosity: Verbosity) -> Result<Frame> {
+pub(super) async fn table(
+    run: &Run,
+    table: &TableRef,
+    column: Option<&ColumnPath>,
+    verbosity: Verbosity,
+) -> Result<Frame> {
     let described = Described::of(run, table).await?;
     let (metadata, schema) = (&described.metadata, &described.metadata.schema);
-    if let Some(field) = column.map(|column| alter::locate(schema, column)).transpose()?.and_then(|path| schema.field_at(&path)) {
-        let values = [field.name.clone(), field.data_type.catalog_string(), field.comment().unwrap_or("NULL").to_owned()];
-        return of_text(["info_name", "info_value"], &HEADER.into_iter().zip(values).map(|(name, value)| [Some(name.to_owned()), Some(value)]).collect::<Vec<_>>());
+    if let Some(field) =
+        column.map(|column| alter::locate(schema, column)).transpose()?.and_then(|path| schema.field_at(&path))
+    {
+        let values =
+            [field.name.clone(), field.data_type.catalog_string(), field.comment().unwrap_or("NULL").to_owned()];
+        return of_text(
+            ["info_name", "info_value"],
+            &HEADER
+                .into_iter()
+                .zip(values)
+                .map(|(name, value)| [Some(name.to_owned()), Some(value)])
+                .collect::<Vec<_>>(),
+        );
     }
     let mut rows: Vec<_> = schema.fields.iter().map(|field| row(&field.name, field)).collect();
     let partitioning = metadata.partition_columns.iter().map(ColumnPath::column).collect();
-    for (title, paths) in [("# Partition Information", partitioning), ("# Clustering Information", described.clustering.clone().unwrap_or_default())] {
+    for (title, paths) in [
+        ("# Partition Information", partitioning),
+        ("# Clustering Information", described.clustering.clone().unwrap_or_default()),
+    ] {
         if !paths.is_empty() {
             rows.extend([line(title, ""), ["# col_name", "data_type", "comment"].map(|text| Some(text.to_owned()))]);
             rows.extend(paths.iter().filter_map(|path| Some(row(path.to_string(), schema.field_at(path)?))));
         }
     }
     if let Some(target) = described.target.as_ref().filter(|_| verbosity == Verbosity::Extended) {
-        let properties: Vec<_> = super::show::properties(&described)?.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let properties: Vec<_> =
+            super::show::properties(&described)?.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let kind = if target.ownership == Ownership::Managed { "MANAGED" } else { "EXTERNAL" };
-        rows.extend([line("", ""), line("# Detailed Table Information", ""), line("Name", &target.label), line("Type", kind)]);
+        rows.extend([
+            line("", ""),
+            line("# Detailed Table Information", ""),
+            line("Name", &target.label),
+            line("Type", kind),
+        ]);
         rows.extend(metadata.description.iter().map(|comment| line("Comment", comment)));
-        rows.extend([line("Location", &target.location.url()), line("Provider", &target.format), line("Table Properties", &format!("[{}]", properties.join(",")))]);
+        rows.extend([
+            line("Location", &target.location.url()),
+            line("Provider", &target.format),
+            line("Table Properties", &format!("[{}]", properties.join(","))),
+        ]);
     }
     of_text(HEADER, &rows)
 }

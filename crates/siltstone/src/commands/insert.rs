@@ -27,11 +27,19 @@ pub(super) async fn run(run: Run, insert: &Insert) -> Result<Outcome> {
         spell_defaults(&run, &mut query, &targets)?;
     }
     let data = run.planner().query(&query).await?;
-    let mut columns: Vec<_> = data.schema.names().enumerate().map(|(at, name)| (name.to_owned(), data.column(at))).collect();
+    let mut columns: Vec<_> =
+        data.schema.names().enumerate().map(|(at, name)| (name.to_owned(), data.column(at))).collect();
     if let InsertColumns::Listed(_) = insert.columns {
         if columns.len() != targets.len() {
-            let class = if columns.len() < targets.len() { "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS" } else { "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS" };
-            return Err(Error::refused(class, format!("the statement lists {} columns, and the data has {}", targets.len(), columns.len())));
+            let class = if columns.len() < targets.len() {
+                "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS"
+            } else {
+                "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS"
+            };
+            return Err(Error::refused(
+                class,
+                format!("the statement lists {} columns, and the data has {}", targets.len(), columns.len()),
+            ));
         }
         columns.iter_mut().zip(&targets).for_each(|((name, _), target)| name.clone_from(&target.name));
     }
@@ -40,10 +48,15 @@ pub(super) async fn run(run: Run, insert: &Insert) -> Result<Outcome> {
     for (position, column) in schema.fields.iter().enumerate() {
         let Some((_, text)) = fixed.iter().find(|(fixed, _)| fixed.name == column.name) else { continue };
         if is_by_name && columns.iter().any(|(name, _)| same_name(name, &column.name)) {
-            return Err(Error::refused("STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST", format!("column {} is given in PARTITION and in the data", column.name)));
+            return Err(Error::refused(
+                "STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST",
+                format!("column {} is given in PARTITION and in the data", column.name),
+            ));
         }
         let literal = text.map_or_else(|| "NULL".to_owned(), string_literal);
-        let value: Typed = constant(&parse_expression(&literal)?, run.spark())?.cast(&column.data_type, CastMode::Explicit, run.spark())?.typed();
+        let value: Typed = constant(&parse_expression(&literal)?, run.spark())?
+            .cast(&column.data_type, CastMode::Explicit, run.spark())?
+            .typed();
         columns.insert(position.min(columns.len()), (column.name.clone(), value));
         conditions.push(format!("{} <=> CAST({literal} AS {})", quote(&column.name), column.data_type));
     }
@@ -51,7 +64,9 @@ pub(super) async fn run(run: Run, insert: &Insert) -> Result<Outcome> {
     let save = Save { options: insert.options.iter().collect(), ..Save::new(run, insert.table.clone(), Some(data)) };
     let action = match &insert.mode {
         InsertMode::Append => WriteAction::Append,
-        InsertMode::Overwrite => WriteAction::Overwrite(save::overwritten(&save, (!conditions.is_empty()).then(|| conditions.join(" AND ")))),
+        InsertMode::Overwrite => {
+            WriteAction::Overwrite(save::overwritten(&save, (!conditions.is_empty()).then(|| conditions.join(" AND "))))
+        }
         InsertMode::ReplaceWhere(condition) => WriteAction::Overwrite(Overwritten::matching(&condition.text)),
     };
     save.into_existing(action, if is_by_name { Matching::InsertByName } else { Matching::InsertByPosition }).await
@@ -69,11 +84,16 @@ async fn columns_of(run: &Run, insert: &Insert) -> Result<(StructType, Vec<Strin
 }
 
 /// The columns that PARTITION gives a value, each with that value as text.
-fn fixed_partitions<'a>(insert: &'a Insert, schema: &'a StructType, partitioning: &[String]) -> Result<Vec<(&'a StructField, Option<&'a str>)>> {
+fn fixed_partitions<'a>(
+    insert: &'a Insert,
+    schema: &'a StructType,
+    partitioning: &[String],
+) -> Result<Vec<(&'a StructField, Option<&'a str>)>> {
     let mut fixed = Vec::new();
     for (name, value) in &insert.partition {
         let column = schema.field(name).filter(|_| partitioning.iter().any(|known| same_name(known, name)));
-        let column = column.ok_or_else(|| Error::refused("NON_PARTITION_COLUMN", format!("the table is not partitioned by {name}")))?;
+        let column = column
+            .ok_or_else(|| Error::refused("NON_PARTITION_COLUMN", format!("the table is not partitioned by {name}")))?;
         match value {
             PartitionValue::Dynamic => {}
             PartitionValue::Null => fixed.push((column, None)),
@@ -85,9 +105,14 @@ fn fixed_partitions<'a>(insert: &'a Insert, schema: &'a StructType, partitioning
 
 fn listed<'a>(names: &[String], schema: &'a StructType) -> Result<Vec<&'a StructField>> {
     let column = |(at, name): (usize, &String)| match schema.field(name) {
-        _ if names[..at].iter().any(|earlier| same_name(earlier, name)) => Err(Error::refused("COLUMN_ALREADY_EXISTS", format!("the statement lists {name} twice"))),
+        _ if names[..at].iter().any(|earlier| same_name(earlier, name)) => {
+            Err(Error::refused("COLUMN_ALREADY_EXISTS", format!("the statement lists {name} twice")))
+        }
         Some(column) => Ok(column),
-        None => Err(Error::refused("UNRESOLVED_COLUMN.WITH_SUGGESTION", format!("the table has no column {name}{}", did_you_mean(name, schema.names())))),
+        None => Err(Error::refused(
+            "UNRESOLVED_COLUMN.WITH_SUGGESTION",
+            format!("the table has no column {name}{}", did_you_mean(name, schema.names())),
+        )),
     };
     names.iter().enumerate().map(column).collect()
 }
@@ -101,7 +126,9 @@ fn spell_defaults(run: &Run, query: &mut Query, targets: &[&StructField]) -> Res
         Ok(())
     };
     match &mut *query.body {
-        SetExpr::Values(values) => values.rows.iter_mut().try_for_each(|row| row.content.iter_mut().zip(targets).try_for_each(spell)),
+        SetExpr::Values(values) => {
+            values.rows.iter_mut().try_for_each(|row| row.content.iter_mut().zip(targets).try_for_each(spell))
+        }
         SetExpr::Query(inner) => spell_defaults(run, inner, targets),
         SetExpr::Select(select) => {
             let values = select.projection.iter_mut().map_while(|item| match item {

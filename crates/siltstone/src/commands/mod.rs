@@ -32,7 +32,8 @@ pub(crate) async fn execute(session: &Session, command: Command) -> Result<DataF
         command => (Mode::Real, command),
     };
     if subject(command).is_none() {
-        let frame = if mode == Mode::Dry { explain_query(session, command).await? } else { answer(session, command).await? };
+        let frame =
+            if mode == Mode::Dry { explain_query(session, command).await? } else { answer(session, command).await? };
         return Ok(DataFrame::new(session.clone(), frame));
     }
     result_of(session, change(session, mode, command).await?)
@@ -57,7 +58,9 @@ async fn answer(session: &Session, command: &Command) -> Result<Frame> {
         Command::ShowCreateTable(table) => show_create::run(&run, table).await,
         Command::Setting(setting) => settings::run(session, setting),
         Command::Catalog(command) => views::run(&run, command).await.and_then(|()| results::nothing()),
-        Command::Maintenance(command) if let Maintenance::History(history) = &**command => maintenance::history(&run, history).await,
+        Command::Maintenance(command) if let Maintenance::History(history) = &**command => {
+            maintenance::history(&run, history).await
+        }
         _ => Err(Error::internal("a statement that changes a table was run as a query")),
     }
 }
@@ -68,7 +71,10 @@ async fn explain_query(session: &Session, command: &Command) -> Result<Frame> {
     };
     let run = session.start()?;
     let plan = run.physical(&run.planner().query(query).await?.plan).await?;
-    results::of_text(["plan"], &[[Some(datafusion::physical_plan::displayable(plan.as_ref()).indent(false).to_string())]])
+    results::of_text(
+        ["plan"],
+        &[[Some(datafusion::physical_plan::displayable(plan.as_ref()).indent(false).to_string())]],
+    )
 }
 
 /// What a changing statement is about, and its name until it knows a better one.
@@ -83,7 +89,9 @@ fn subject(command: &Command) -> Option<(String, &'static str)> {
         Command::CopyInto(copy) => (&copy.table, "COPY INTO"),
         Command::Catalog(CatalogCommand::DropTable { table, .. }) => (table, "DROP TABLE"),
         Command::Catalog(CatalogCommand::TruncateTable(table)) => (table, "TRUNCATE"),
-        Command::Catalog(CatalogCommand::CreateDatabase(create)) => return Some((create.name.clone(), "CREATE DATABASE")),
+        Command::Catalog(CatalogCommand::CreateDatabase(create)) => {
+            return Some((create.name.clone(), "CREATE DATABASE"));
+        }
         Command::Catalog(CatalogCommand::DropDatabase { name, .. }) => return Some((name.clone(), "DROP DATABASE")),
         Command::Rows(change) => match &**change {
             RowChange::Delete(delete) => (&delete.table, "DELETE"),

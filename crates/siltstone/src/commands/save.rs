@@ -63,12 +63,21 @@ impl Destination {
             TableRef::Path { format: prefix, path } => {
                 let target = Target::at_path(prefix, path)?;
                 if prefix != DELTA || format.is_some_and(|format| fold(format) != DELTA) {
-                    return Err(Error::unsupported("only a Delta table can be defined by its path").with_help("give the table a name and a LOCATION"));
+                    return Err(Error::unsupported("only a Delta table can be defined by its path")
+                        .with_help("give the table a name and a LOCATION"));
                 }
                 if location.map(Location::parse).transpose()?.is_some_and(|other| other != target.location) {
-                    return Err(Error::refused("DELTA_AMBIGUOUS_PATHS_IN_CREATE_TABLE", "the table's path and its LOCATION differ").with_help("leave LOCATION out"));
+                    return Err(Error::refused(
+                        "DELTA_AMBIGUOUS_PATHS_IN_CREATE_TABLE",
+                        "the table's path and its LOCATION differ",
+                    )
+                    .with_help("leave LOCATION out"));
                 }
-                return Ok(Self { exists: run.latest(&run.log(&target.location)?).await?.is_some(), target, new_id: None });
+                return Ok(Self {
+                    exists: run.latest(&run.log(&target.location)?).await?.is_some(),
+                    target,
+                    new_id: None,
+                });
             }
         };
         let (id, location) = (run.table_id(name)?, location.map(Location::parse).transpose()?);
@@ -79,7 +88,11 @@ impl Destination {
         let ownership = if location.is_some() { Ownership::External } else { Ownership::Managed };
         let location = location.map_or_else(|| folder.join(&id.name), Ok)?;
         let format = format.map_or_else(|| run.default_format(), fold);
-        Ok(Self { target: Target { label: id.to_string(), format, location, ownership, entry: None }, exists: false, new_id: Some(id) })
+        Ok(Self {
+            target: Target { label: id.to_string(), format, location, ownership, entry: None },
+            exists: false,
+            new_id: Some(id),
+        })
     }
 
     /// An existing table stays where it is and what it is.
@@ -87,12 +100,18 @@ impl Destination {
         let Target { label, format: own, location: folder, .. } = &self.target;
         if let Some(other) = format.filter(|format| fold(format) != *own) {
             let class = if own == DELTA { "DELTA_INCONSISTENT_FORMAT" } else { "DELTA_MISSING_DELTA_TABLE" };
-            return Err(Error::refused(class, format!("the table {label} is stored as {own}, and the write asks for {other}"))
-                .with_help("leave the format out, or drop the table first"));
+            return Err(Error::refused(
+                class,
+                format!("the table {label} is stored as {own}, and the write asks for {other}"),
+            )
+            .with_help("leave the format out, or drop the table first"));
         }
         match location.map(Location::parse).transpose()?.filter(|other| other != folder) {
-            Some(other) => Err(Error::refused("DELTA_TABLE_LOCATION_MISMATCH", format!("the table {label} is at {folder}, and the write asks for {other}"))
-                .with_help("leave the location out, or drop the table first")),
+            Some(other) => Err(Error::refused(
+                "DELTA_TABLE_LOCATION_MISMATCH",
+                format!("the table {label} is at {folder}, and the write asks for {other}"),
+            )
+            .with_help("leave the location out, or drop the table first")),
             None => Ok(()),
         }
     }
@@ -113,7 +132,15 @@ pub(crate) fn already_exists(label: &str) -> Error {
 
 impl Save {
     pub fn new(run: Run, table: TableRef, data: Option<Frame>) -> Self {
-        Self { run, table, format: None, data, declared: Declaration::default(), options: Options::default(), companion: None }
+        Self {
+            run,
+            table,
+            format: None,
+            data,
+            declared: Declaration::default(),
+            options: Options::default(),
+            companion: None,
+        }
     }
 
     pub async fn into_path(self, path: &str, mode: SaveMode) -> Result<Outcome> {
@@ -130,10 +157,16 @@ impl Save {
         let (run, location) = (self.run.clone(), self.options.remove("path"));
         let place = Destination::find(&run, &self.table, self.format.as_deref(), location.as_deref()).await?;
         let target = place.target.clone();
-        let tells_apart = run.session().format(&target.format)?.v1_overwrite().is_some_and(|format| format.tells_v1_overwrite_apart());
+        let tells_apart = run
+            .session()
+            .format(&target.format)?
+            .v1_overwrite()
+            .is_some_and(|format| format.tells_v1_overwrite_apart());
         let action = match (defining, place.exists) {
             (Defining::By(CreateMode::Create), true) => return Err(already_exists(&target.label)),
-            (Defining::By(CreateMode::CreateIfNotExists), true) => return Ok(Outcome::skipped(&run, &target.label, "CREATE TABLE", "the table exists")),
+            (Defining::By(CreateMode::CreateIfNotExists), true) => {
+                return Ok(Outcome::skipped(&run, &target.label, "CREATE TABLE", "the table exists"));
+            }
             (Defining::By(CreateMode::Replace), false) => return Err(self.missing().await),
             (Defining::By(CreateMode::Replace), true) => WriteAction::Replace,
             (Defining::OrAppend, true) => WriteAction::Append,
@@ -150,9 +183,12 @@ impl Save {
         let described = if target.format == DELTA { Description::default() } else { self.description() };
         let redefines = matches!(action, WriteAction::Replace | WriteAction::CreateOrReplace) && !run.is_dry();
         let matching = if action == WriteAction::Append { Matching::CastByName } else { Matching::Exact };
-        let outcome = self.write(target, action, matching).await?;
+        let outcome = self.write(target, action, matching).await;
+        let outcome = if matching == Matching::Exact { outcome.map_err(as_spark_error)? } else { outcome? };
         match &place.target.entry {
-            Some(entry) if redefines && entry.described != described => run.catalog().update_table(&TableEntry { described, ..entry.clone() }, run.durability()).await?,
+            Some(entry) if redefines && entry.described != described => {
+                run.catalog().update_table(&TableEntry { described, ..entry.clone() }, run.durability()).await?
+            }
             _ => place.register(&run, described).await?,
         }
         Ok(outcome)
@@ -161,7 +197,10 @@ impl Save {
     async fn missing(&self) -> Error {
         match &self.table {
             TableRef::Name(name) => self.run.no_such_table(name).await,
-            path => Error::refused("DELTA_CANNOT_REPLACE_MISSING_TABLE", format!("there is no table at {path} to replace")).with_help("use CREATE OR REPLACE"),
+            path => {
+                Error::refused("DELTA_CANNOT_REPLACE_MISSING_TABLE", format!("there is no table at {path} to replace"))
+                    .with_help("use CREATE OR REPLACE")
+            }
         }
     }
 
@@ -177,7 +216,12 @@ impl Save {
             partition_columns: partitions.names().map(str::to_owned).collect(),
             comment: comment.clone(),
             properties: properties.clone(),
-            options: self.options.iter().filter(is_kept).map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
+            options: self
+                .options
+                .iter()
+                .filter(is_kept)
+                .map(|(key, value)| (key.to_owned(), value.to_owned()))
+                .collect(),
         }
     }
 
@@ -187,7 +231,9 @@ impl Save {
         let request = TableWrite { run, target, action, matching, data, declared, options, companion };
         if request.run.is_dry() && !format.plans_dry_runs() {
             let plan = Plan::new(&request.target.label, request.operation());
-            return Ok(plan.with_effect(format!("the format {} does the write, and cannot say what it would do", format.name())).into());
+            return Ok(plan
+                .with_effect(format!("the format {} does the write, and cannot say what it would do", format.name()))
+                .into());
         }
         format.write(request).await
     }
@@ -196,9 +242,25 @@ impl Save {
 /// What INSERT OVERWRITE and an overwriting `insertInto` replace. `partition` is the predicate of a PARTITION clause.
 pub(crate) fn overwritten(save: &Save, partition: Option<String>) -> Overwritten {
     let mode = save.options.get("partitionOverwriteMode").or(save.run.settings().text(&PARTITION_OVERWRITE_MODE));
-    match (save.options.get("replaceWhere").map(str::to_owned), mode.is_some_and(|mode| mode.eq_ignore_ascii_case("dynamic"))) {
+    match (
+        save.options.get("replaceWhere").map(str::to_owned),
+        mode.is_some_and(|mode| mode.eq_ignore_ascii_case("dynamic")),
+    ) {
         (Some(predicate), _) => Overwritten::Matching(predicate),
         (None, true) => Overwritten::WrittenPartitions,
         (None, false) => partition.map_or(Overwritten::Everything, Overwritten::Matching),
+    }
+}
+
+/// For a named table, and for Parquet, Spark checks these itself, under its own classes.
+pub(crate) fn as_spark_error(error: Error) -> Error {
+    match error.class() {
+        "DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION" => error.with_class("ALL_PARTITION_COLUMNS_NOT_ALLOWED"),
+        "DELTA_INVALID_PARTITION_COLUMN_TYPE" => error.with_class("INVALID_PARTITION_COLUMN_DATA_TYPE"),
+        "DELTA_DUPLICATE_COLUMNS_FOUND" => error.with_class("COLUMN_ALREADY_EXISTS"),
+        "DELTA_COLUMN_NOT_FOUND_IN_SCHEMA" if error.message().contains("to cluster by") => {
+            error.with_class("UNSUPPORTED_FEATURE.PARTITION_WITH_NESTED_COLUMN_IS_UNSUPPORTED")
+        }
+        _ => error,
     }
 }

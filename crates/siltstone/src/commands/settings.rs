@@ -23,7 +23,9 @@ pub(super) fn run(session: &Session, statement: &Setting) -> Result<Frame> {
         }
     };
     let row = |key: String| {
-        let is_secret = ["secret", "password", "token", "access.key", "access_key"].iter().any(|word| key.to_lowercase().contains(word));
+        let is_secret = ["secret", "password", "token", "access.key", "access_key"]
+            .iter()
+            .any(|word| key.to_lowercase().contains(word));
         let value = session.conf(&key).map(|value| if is_secret { "*********(redacted)".to_owned() } else { value });
         [Some(key), value.or(Some("<undefined>".to_owned()))]
     };

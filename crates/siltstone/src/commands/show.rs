@@ -23,16 +23,30 @@ pub(super) async fn run(run: &Run, show: &Show) -> Result<Frame> {
             relations("tableName", tables.chain(views(run)), pattern.as_deref())
         }
         Show::Views { pattern } => relations("viewName", views(run), pattern.as_deref()),
-        Show::Databases { pattern } => list("namespace", run.catalog().databases().await?.into_iter().filter(|name| matches(pattern.as_deref(), name))),
-        Show::CurrentDatabase => of_text(["catalog", "namespace"], &[[Some("spark_catalog".to_owned()), Some(run.state().database.clone())]]),
-        Show::Columns(table) => list("col_name", Described::of(run, table).await?.metadata.schema.names().map(str::to_owned)),
+        Show::Databases { pattern } => list(
+            "namespace",
+            run.catalog().databases().await?.into_iter().filter(|name| matches(pattern.as_deref(), name)),
+        ),
+        Show::CurrentDatabase => {
+            of_text(["catalog", "namespace"], &[[Some("spark_catalog".to_owned()), Some(run.state().database.clone())]])
+        }
+        Show::Columns(table) => {
+            list("col_name", Described::of(run, table).await?.metadata.schema.names().map(str::to_owned))
+        }
         Show::Partitions(table) => partitions(run, table).await,
         Show::Properties { table, key } => {
             let all = properties(&Described::of(run, table).await?)?;
-            let one = |key: &String| [Some(key.clone()), all.get(key).cloned().or_else(|| Some(format!("Table {table} does not have property: {key}")))];
+            let one = |key: &String| {
+                [
+                    Some(key.clone()),
+                    all.get(key).cloned().or_else(|| Some(format!("Table {table} does not have property: {key}"))),
+                ]
+            };
             of_text(["key", "value"], &key.as_ref().map_or_else(|| all.keys().map(one).collect(), |key| vec![one(key)]))
         }
-        Show::DescribeTable { table, column, verbosity } => describe::table(run, table, column.as_ref(), *verbosity).await,
+        Show::DescribeTable { table, column, verbosity } => {
+            describe::table(run, table, column.as_ref(), *verbosity).await
+        }
         Show::DescribeQuery(query) => describe::columns(&run.planner().query(query).await?.schema),
         Show::DescribeDatabase(name) => describe::database(&run.database(name).await?),
         Show::DescribeDetail(table) => maintenance::detail(run, table).await,
@@ -50,14 +64,21 @@ fn list(column: &str, values: impl Iterator<Item = String>) -> Result<Frame> {
 fn relations<'a>(column: &str, all: impl Iterator<Item = (&'a str, String)>, pattern: Option<&str>) -> Result<Frame> {
     let (databases, names): (Vec<_>, Vec<_>) = all.filter(|(_, name)| matches(pattern, name)).unzip();
     let temporary: BooleanArray = databases.iter().map(|database| Some(database.is_empty())).collect();
-    of_columns(vec![("namespace", Arc::new(StringArray::from(databases))), (column, Arc::new(StringArray::from(names))), ("isTemporary", Arc::new(temporary))])
+    of_columns(vec![
+        ("namespace", Arc::new(StringArray::from(databases))),
+        (column, Arc::new(StringArray::from(names))),
+        ("isTemporary", Arc::new(temporary)),
+    ])
 }
 
 /// `*` matches anything, and `|` separates choices.
 fn matches(pattern: Option<&str>, name: &str) -> bool {
     let fits = |choice: &str| {
         let glob = choice.trim().split('*').map(globset::escape).collect::<Vec<_>>().join("*");
-        globset::GlobBuilder::new(&glob).case_insensitive(true).build().is_ok_and(|glob| glob.compile_matcher().is_match(name))
+        globset::GlobBuilder::new(&glob)
+            .case_insensitive(true)
+            .build()
+            .is_ok_and(|glob| glob.compile_matcher().is_match(name))
     };
     pattern.is_none_or(|pattern| pattern.split('|').any(fits))
 }
@@ -68,7 +89,13 @@ pub(super) fn properties(table: &Described) -> Result<Properties> {
     if let Some(protocol) = &table.protocol {
         all.insert(MIN_READER_VERSION.key.to_owned(), protocol.min_reader_version.to_string());
         all.insert(MIN_WRITER_VERSION.key.to_owned(), protocol.min_writer_version.to_string());
-        all.extend(protocol.writer_features.iter().flatten().map(|name| (format!("{FEATURE_PREFIX}{name}"), "supported".to_owned())));
+        all.extend(
+            protocol
+                .writer_features
+                .iter()
+                .flatten()
+                .map(|name| (format!("{FEATURE_PREFIX}{name}"), "supported".to_owned())),
+        );
     }
     if let Some(columns) = &table.clustering {
         let parts: Vec<_> = columns.iter().map(|column| column.parts()).collect();
@@ -81,10 +108,18 @@ async fn partitions(run: &Run, table: &TableRef) -> Result<Frame> {
     let snapshot = run.open_delta(table, "SHOW PARTITIONS").await?.snapshot;
     let (columns, mapping) = (snapshot.metadata().partition_schema(), snapshot.metadata().mapping_mode());
     if columns.fields.is_empty() {
-        return Err(Error::refused("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", format!("{table} is not partitioned")));
+        return Err(Error::refused(
+            "INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY",
+            format!("{table} is not partitioned"),
+        ));
     }
     let folders = snapshot.files().await?.iter().map(|file| {
-        partition::folder(columns.fields.iter().map(|column| (column.name.as_str(), file.partition_value(column.physical_name(mapping)))))
+        partition::folder(
+            columns
+                .fields
+                .iter()
+                .map(|column| (column.name.as_str(), file.partition_value(column.physical_name(mapping)))),
+        )
     });
     list("partition", folders.collect::<BTreeSet<_>>().into_iter())
 }

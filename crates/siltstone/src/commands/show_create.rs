@@ -15,13 +15,18 @@ use crate::run::Run;
 pub(super) async fn run(run: &Run, table: &TableRef) -> Result<Frame> {
     let described = Described::of(run, table).await?;
     let (metadata, Some(target)) = (&described.metadata, &described.target) else {
-        return Err(Error::refused("EXPECT_TABLE_NOT_VIEW", format!("{table} is a temporary view, and has no statement")));
+        return Err(Error::refused(
+            "EXPECT_TABLE_NOT_VIEW",
+            format!("{table} is a temporary view, and has no statement"),
+        ));
     };
     let mut items: Vec<_> = char_varchar::declared_schema(&metadata.schema).fields.iter().map(ddl::column).collect();
     items.extend(metadata.check_constraints().map(|(name, text)| ddl::constraint(name, text)));
     let name = target.entry.as_ref().map_or_else(|| table.to_string(), |entry| entry.id.to_string());
-    let mut lines = vec![format!("CREATE TABLE {name} (\n  {}\n)", items.join(",\n  ")), format!("USING {}", target.format)];
-    let partitioning: Vec<_> = metadata.partition_columns.iter().map(|name| quote_if_needed(name).to_string()).collect();
+    let mut lines =
+        vec![format!("CREATE TABLE {name} (\n  {}\n)", items.join(",\n  ")), format!("USING {}", target.format)];
+    let partitioning: Vec<_> =
+        metadata.partition_columns.iter().map(|name| quote_if_needed(name).to_string()).collect();
     let clustering: Vec<_> = described.clustering.iter().flatten().map(ToString::to_string).collect();
     lines.extend((!partitioning.is_empty()).then(|| format!("PARTITIONED BY ({})", partitioning.join(", "))));
     lines.extend((!clustering.is_empty()).then(|| format!("CLUSTER BY ({})", clustering.join(", "))));
@@ -30,7 +35,9 @@ pub(super) async fn run(run: &Run, table: &TableRef) -> Result<Frame> {
         lines.push(format!("LOCATION {}", string_literal(&target.location.to_string())));
     }
     let properties = properties(run, &described);
-    lines.extend((!properties.is_empty()).then(|| format!("TBLPROPERTIES (\n  {}\n)", ddl::pairs(&properties).join(",\n  "))));
+    lines.extend(
+        (!properties.is_empty()).then(|| format!("TBLPROPERTIES (\n  {}\n)", ddl::pairs(&properties).join(",\n  "))),
+    );
     of_text(["createtab_stmt"], &[[Some(lines.join("\n"))]])
 }
 
@@ -40,7 +47,9 @@ fn properties(run: &Run, table: &Described) -> Properties {
     own.retain(|key, _| !is_kept_by_delta(key) && siltstone_rules::properties::constraint_name(key).is_none());
     let Some(protocol) = &table.protocol else { return own };
     let rules = Rules { settings: &Settings::default(), expressions: run.spark(), next_version: 0 };
-    let implied = update_metadata(None, table.metadata.clone(), MetadataChange::Redefine, &rules).map(|fresh| fresh.protocol).unwrap_or_default();
+    let implied = update_metadata(None, table.metadata.clone(), MetadataChange::Redefine, &rules)
+        .map(|fresh| fresh.protocol)
+        .unwrap_or_default();
     let implied = implied.with(table.clustering.as_ref().map(|_| Feature::Clustering));
     let asked = &protocol.features() - &implied.features();
     own.extend(asked.iter().map(|feature| (format!("{FEATURE_PREFIX}{feature}"), "supported".to_owned())));

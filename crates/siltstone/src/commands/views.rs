@@ -32,13 +32,19 @@ pub(super) async fn run(run: &Run, command: &CatalogCommand) -> Result<()> {
 
 async fn rows_of(run: &Run, create: &CreateView) -> Result<Frame> {
     if create.mode == CreateMode::Create && run.state().views.contains_key(&fold(&create.name)) {
-        return Err(Error::refused("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", format!("the view {} already exists", create.name)).with_help("use CREATE OR REPLACE"));
+        return Err(Error::refused(
+            "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS",
+            format!("the view {} already exists", create.name),
+        )
+        .with_help("use CREATE OR REPLACE"));
     }
     let rows = match &create.source {
         ViewSource::Query(query) => run.planner().query(query).await?,
         ViewSource::Files { format, schema, options } => {
             let mut options: Options = options.iter().collect();
-            let path = options.remove("path").ok_or_else(|| Error::refused("SILTSTONE_INVALID_CALL", "the view needs the option path"))?;
+            let path = options
+                .remove("path")
+                .ok_or_else(|| Error::refused("SILTSTONE_INVALID_CALL", "the view needs the option path"))?;
             run.read_table(&TableRef::Path { format: fold(format), path }, None, &options, schema.as_ref()).await?
         }
     };
@@ -48,7 +54,12 @@ async fn rows_of(run: &Run, create: &CreateView) -> Result<Frame> {
 pub(crate) fn register(session: &Session, name: &str, rows: Frame) -> Result<()> {
     let name = match siltstone_sql::parse_table_ref(name) {
         Ok(TableRef::Name(TableName { database: None, name })) => name,
-        Ok(_) => return Err(Error::refused("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", format!("a temporary view has a name of one part, unlike {name}"))),
+        Ok(_) => {
+            return Err(Error::refused(
+                "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS",
+                format!("a temporary view has a name of one part, unlike {name}"),
+            ));
+        }
         Err(_) => name.to_owned(),
     };
     Arc::make_mut(&mut session.state().views).insert(fold(&name), rows.qualified(&[]));

@@ -4,7 +4,9 @@ use siltstone_log::{Snapshot, Storage, Transaction};
 use siltstone_rules::definition::{MetadataChange, Rules, ensure_partitionable, update_metadata};
 use siltstone_rules::diff::Change;
 use siltstone_rules::names::did_you_mean;
-use siltstone_rules::properties::{CONSTRAINT_PREFIX, FEATURE_PREFIX, is_kept_by_delta, is_protocol_property, validate_properties};
+use siltstone_rules::properties::{
+    CONSTRAINT_PREFIX, FEATURE_PREFIX, is_kept_by_delta, is_protocol_property, validate_properties,
+};
 use siltstone_rules::{ColumnPath, Definition, Error, Feature, Metadata, Properties, Result, alter, clustering};
 
 use crate::format::Declaration;
@@ -14,7 +16,10 @@ use crate::write::default_value;
 /// The declaration as metadata, with the write's `delta.*` options among its properties.
 pub(crate) fn declared_metadata(run: &Run, declared: &Declaration, from_options: &Properties) -> Result<Metadata> {
     if !declared.cluster_by.is_empty() && !declared.partition_by.is_empty() {
-        return Err(Error::refused("SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED", "a table is clustered or partitioned, not both"));
+        return Err(Error::refused(
+            "SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED",
+            "a table is clustered or partitioned, not both",
+        ));
     }
     let mut configuration = Properties::new();
     if let Some((properties, protocol)) = &declared.inherited {
@@ -24,10 +29,20 @@ pub(crate) fn declared_metadata(run: &Run, declared: &Declaration, from_options:
     let own = validate_properties(from_options.iter().chain(&declared.properties), run.settings())?;
     alter::ensure_clustering_is_not_asked_by_property(&own)?;
     configuration.extend(own);
-    configuration.extend(declared.constraints.iter().map(|(name, text)| (format!("{CONSTRAINT_PREFIX}{}", name.to_lowercase()), text.clone())));
+    configuration.extend(
+        declared
+            .constraints
+            .iter()
+            .map(|(name, text)| (format!("{CONSTRAINT_PREFIX}{}", name.to_lowercase()), text.clone())),
+    );
     configuration.extend((!declared.cluster_by.is_empty()).then(|| asked_for(Feature::Clustering)));
     let description = declared.comment.clone().or(configuration.remove("comment"));
-    Ok(Metadata { description, configuration, partition_columns: declared.partition_by.clone(), ..Metadata::new(declared.schema.clone()) })
+    Ok(Metadata {
+        description,
+        configuration,
+        partition_columns: declared.partition_by.clone(),
+        ..Metadata::new(declared.schema.clone())
+    })
 }
 
 fn asked_for(feature: Feature) -> (String, String) {
@@ -35,10 +50,18 @@ fn asked_for(feature: Feature) -> (String, String) {
 }
 
 /// The table that CREATE or REPLACE TABLE with a list of columns defines.
-pub(super) fn define(run: &Run, current: Option<&Definition>, mut declared: Metadata, rules: &Rules) -> Result<Definition> {
+pub(super) fn define(
+    run: &Run,
+    current: Option<&Definition>,
+    mut declared: Metadata,
+    rules: &Rules,
+) -> Result<Definition> {
     for name in &mut declared.partition_columns {
         let Some(column) = declared.schema.field(name) else {
-            let message = format!("the table has no column {name} to partition by{}", did_you_mean(name, declared.schema.names()));
+            let message = format!(
+                "the table has no column {name} to partition by{}",
+                did_you_mean(name, declared.schema.names())
+            );
             return Err(Error::refused("COLUMN_NOT_DEFINED_IN_TABLE", message));
         };
         name.clone_from(&column.name);
@@ -50,7 +73,11 @@ pub(super) fn define(run: &Run, current: Option<&Definition>, mut declared: Meta
 }
 
 /// Records the clustering columns, and says what changed.
-pub(crate) async fn set_clustering(transaction: &mut Transaction, table: &Definition, columns: &[ColumnPath]) -> Result<Option<Change>> {
+pub(crate) async fn set_clustering(
+    transaction: &mut Transaction,
+    table: &Definition,
+    columns: &[ColumnPath],
+) -> Result<Option<Change>> {
     let before = match transaction.snapshot() {
         Some(snapshot) => snapshot.clustering_columns().await?.unwrap_or_default(),
         None => Vec::new(),
@@ -58,7 +85,8 @@ pub(crate) async fn set_clustering(transaction: &mut Transaction, table: &Defini
     if table.protocol.supports(Feature::Clustering) {
         transaction.set_domain(clustering::DOMAIN, clustering::configuration(&table.metadata, columns)?);
     }
-    let [from, to] = [before.as_slice(), columns].map(|columns| columns.iter().map(ToString::to_string).collect::<Vec<_>>());
+    let [from, to] =
+        [before.as_slice(), columns].map(|columns| columns.iter().map(ToString::to_string).collect::<Vec<_>>());
     Ok((from != to).then_some(Change::Clustering { from, to }))
 }
 
@@ -68,22 +96,35 @@ pub(crate) async fn ensure_empty(folder: &Storage, label: &str) -> Result<()> {
         return Ok(());
     }
     let message = format!("the table {label} cannot be created, because {} already holds files", folder.location());
-    Err(Error::refused("DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION", message)
-        .with_help("choose an empty folder; CREATE TABLE ... LOCATION without a query gives a name to a Delta table that is there"))
+    Err(Error::refused("DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION", message).with_help(
+        "choose an empty folder; CREATE TABLE ... LOCATION without a query gives a name to a Delta table that is there",
+    ))
 }
 
 /// Whatever a statement says of a table that is already at its LOCATION must be true of it.
-pub(super) async fn ensure_describes(existing: &Snapshot, declared: &Metadata, cluster_by: &[ColumnPath]) -> Result<()> {
+pub(super) async fn ensure_describes(
+    existing: &Snapshot,
+    declared: &Metadata,
+    cluster_by: &[ColumnPath],
+) -> Result<()> {
     let table = existing.metadata();
     let differs = |class, what: &str, declared: String, found: String| {
-        Err(Error::refused(class, format!("the statement gives other {what} than the table at {} has", existing.location()))
-            .with_details(format!("    statement  {declared}\n    table      {found}"))
-            .with_help(format!("leave the {what} out, to take the table as it is")))
+        Err(Error::refused(
+            class,
+            format!("the statement gives other {what} than the table at {} has", existing.location()),
+        )
+        .with_details(format!("    statement  {declared}\n    table      {found}"))
+        .with_help(format!("leave the {what} out, to take the table as it is")))
     };
-    let plain = |table: &Metadata| siltstone_rules::char_varchar::stored_schema(&table.schema).without_metadata(&siltstone_rules::column_mapping::MAPPING_KEYS);
+    let plain = |table: &Metadata| {
+        siltstone_rules::char_varchar::stored_schema(&table.schema)
+            .without_metadata(&siltstone_rules::column_mapping::MAPPING_KEYS)
+    };
     if !declared.schema.fields.is_empty() {
         let (wanted, found) = (plain(declared), plain(table));
-        if wanted.fields.len() != found.fields.len() || wanted.fields.iter().any(|column| found.field(&column.name) != Some(column)) {
+        if wanted.fields.len() != found.fields.len()
+            || wanted.fields.iter().any(|column| found.field(&column.name) != Some(column))
+        {
             return differs("DELTA_CREATE_TABLE_SCHEME_MISMATCH", "columns", wanted.to_string(), found.to_string());
         }
     }
@@ -93,15 +134,28 @@ pub(super) async fn ensure_describes(existing: &Snapshot, declared: &Metadata, c
         return differs("DELTA_CREATE_TABLE_WITH_DIFFERENT_PARTITIONING", "partition columns", wanted, found);
     }
     let clustered = existing.clustering_columns().await?.unwrap_or_default();
-    if (says_layout || !cluster_by.is_empty()) && !(cluster_by.len() == clustered.len() && cluster_by.iter().zip(&clustered).all(|(a, b)| a.same(b))) {
-        let [wanted, found] = [cluster_by, &clustered].map(|columns| columns.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
+    if (says_layout || !cluster_by.is_empty())
+        && !(cluster_by.len() == clustered.len() && cluster_by.iter().zip(&clustered).all(|(a, b)| a.same(b)))
+    {
+        let [wanted, found] = [cluster_by, &clustered]
+            .map(|columns| columns.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
         return differs("DELTA_CREATE_TABLE_WITH_DIFFERENT_CLUSTERING", "clustering columns", wanted, found);
     }
     let chosen = |table: &Metadata| {
-        table.configuration.iter().filter(|(key, _)| !is_kept_by_delta(key) && !is_protocol_property(key)).map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>()
+        table
+            .configuration
+            .iter()
+            .filter(|(key, _)| !is_kept_by_delta(key) && !is_protocol_property(key))
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect::<Vec<_>>()
     };
     if !chosen(declared).is_empty() && chosen(declared) != chosen(table) {
-        return differs("DELTA_CREATE_TABLE_WITH_DIFFERENT_PROPERTY", "properties", chosen(declared).join(", "), chosen(table).join(", "));
+        return differs(
+            "DELTA_CREATE_TABLE_WITH_DIFFERENT_PROPERTY",
+            "properties",
+            chosen(declared).join(", "),
+            chosen(table).join(", "),
+        );
     }
     Ok(())
 }

@@ -65,7 +65,11 @@ pub(crate) struct LiveTable {
 
 impl LiveTable {
     pub fn new(run: &Run, table: OpenTable) -> Self {
-        Self { planned: DeltaScan::new(table.snapshot.clone(), run.settings()), settings: run.state().settings.clone(), table }
+        Self {
+            planned: DeltaScan::new(table.snapshot.clone(), run.settings()),
+            settings: run.state().settings.clone(),
+            table,
+        }
     }
 
     async fn current(&self, pins: Option<&Pins>) -> Result<DeltaScan> {
@@ -89,11 +93,13 @@ fn still_reads(old: &Metadata, new: &Metadata) -> bool {
     let is_kept = |(path, field): &(_, &siltstone_rules::StructField)| {
         new.schema.field_at(path).is_some_and(|now| {
             let same_place = now.physical_name(mode) == field.physical_name(old.mapping_mode());
-            let same_leaves = now.data_type.same_type(&field.data_type) || field.data_type.contains(&|kind| kind.as_struct().is_some());
+            let same_leaves = now.data_type.same_type(&field.data_type)
+                || field.data_type.contains(&|kind| kind.as_struct().is_some());
             same_place && same_leaves && (field.nullable || !now.nullable)
         })
     };
-    old.partition_columns == new.partition_columns && (old.schema == new.schema || old.schema.all_fields().iter().all(is_kept))
+    old.partition_columns == new.partition_columns
+        && (old.schema == new.schema || old.schema.all_fields().iter().all(is_kept))
 }
 
 impl fmt::Debug for LiveTable {
@@ -116,7 +122,13 @@ impl TableProvider for LiveTable {
         self.planned.supports_filters_pushdown(filters)
     }
 
-    async fn scan(&self, state: &dyn Session, projection: Option<&Vec<usize>>, filters: &[Expr], limit: Option<usize>) -> EngineResult<Arc<dyn ExecutionPlan>> {
+    async fn scan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> EngineResult<Arc<dyn ExecutionPlan>> {
         let pins = state.config().get_extension::<Pins>();
         let scan = self.current(pins.as_deref()).await.map_err(external)?;
         if let Some(pins) = pins {

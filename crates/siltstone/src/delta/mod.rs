@@ -48,8 +48,11 @@ impl SupportsV1Overwrite for DeltaFormat {}
 /// The refusal of a command on a folder that holds no Delta table.
 pub(crate) fn missing(label: &str, log: &DeltaLog, is_in_catalog: bool) -> Error {
     match is_in_catalog {
-        true => Error::refused("DELTA_PATH_DOES_NOT_EXIST", format!("the table {label} is in the catalog, but {} has no Delta log", log.location()))
-            .with_help("put the folder back, or DROP TABLE to forget it"),
+        true => Error::refused(
+            "DELTA_PATH_DOES_NOT_EXIST",
+            format!("the table {label} is in the catalog, but {} has no Delta log", log.location()),
+        )
+        .with_help("put the folder back, or DROP TABLE to forget it"),
         false => Error::refused("DELTA_MISSING_DELTA_TABLE", format!("there is no Delta table at {label}"))
             .with_help("check the path; CONVERT TO DELTA makes a table of a Parquet folder"),
     }

@@ -31,10 +31,12 @@ pub(crate) async fn read(request: TableRead, as_of: Option<TimeTravel>) -> Resul
     let TableRead { run, paths, options, schema, entry } = request;
     options.review(&OPTIONS, &["ignoreMissingFiles", "ignoreCorruptFiles"], run.warnings())?;
     if schema.is_some() {
-        return Err(Error::refused("DELTA_UNSUPPORTED_SCHEMA_DURING_READ", "a Delta table has its own schema").with_help("leave the schema out"));
+        return Err(Error::refused("DELTA_UNSUPPORTED_SCHEMA_DURING_READ", "a Delta table has its own schema")
+            .with_help("leave the schema out"));
     }
     let [path] = paths.as_slice() else {
-        return Err(Error::refused("DELTA_MULTIPLE_LOAD_PATH", "one read opens one Delta table").with_help("read each, and join them with UNION ALL"));
+        return Err(Error::refused("DELTA_MULTIPLE_LOAD_PATH", "one read opens one Delta table")
+            .with_help("read each, and join them with UNION ALL"));
     };
     let mut moments: Vec<_> = as_of.into_iter().chain(by_options(&options)?).collect();
     let mut target = entry.map_or_else(|| Target::at_path(DELTA, path), |entry| Ok(Target::of(entry)))?;
@@ -45,7 +47,8 @@ pub(crate) async fn read(request: TableRead, as_of: Option<TimeTravel>) -> Resul
         moments.push(moment);
     }
     if moments.len() > 1 {
-        return Err(Error::refused("DELTA_ONEOF_IN_TIMETRAVEL", "the read names more than one version or time").with_help("keep one of them"));
+        return Err(Error::refused("DELTA_ONEOF_IN_TIMETRAVEL", "the read names more than one version or time")
+            .with_help("keep one of them"));
     }
     let wants_changes = options.flag("readChangeFeed")?.or(options.flag("readChangeData")?) == Some(true);
     let log = run.log(&target.location)?;
@@ -59,12 +62,22 @@ pub(crate) async fn read(request: TableRead, as_of: Option<TimeTravel>) -> Resul
     let table = OpenTable { label: target.label, entry: target.entry, log, snapshot };
     match (moments.first(), wants_changes) {
         (None, true) => rows::read_changes(&run, table, &options).await,
-        (Some(_), true) => Err(Error::refused("DELTA_UNSUPPORTED_TIME_TRAVEL_VIEWS", "a read of changes names its versions with startingVersion and endingVersion")),
-        (Some(moment), false) => DeltaScan::new(snapshot_at(&run, &table.log, moment).await?, run.settings()).into_frame(),
+        (Some(_), true) => Err(Error::refused(
+            "DELTA_UNSUPPORTED_TIME_TRAVEL_VIEWS",
+            "a read of changes names its versions with startingVersion and endingVersion",
+        )),
+        (Some(moment), false) => {
+            DeltaScan::new(snapshot_at(&run, &table.log, moment).await?, run.settings()).into_frame()
+        }
         (None, false) => {
             let columns = table.snapshot.metadata().schema.clone();
             // Spark shows no column that has no type yet.
-            let void: Vec<_> = columns.fields.iter().filter(|column| column.data_type == siltstone_rules::DataType::Null).map(|column| column.name.clone()).collect();
+            let void: Vec<_> = columns
+                .fields
+                .iter()
+                .filter(|column| column.data_type == siltstone_rules::DataType::Null)
+                .map(|column| column.name.clone())
+                .collect();
             let hides = table.entry.is_none() && !void.is_empty();
             let rows = scan_of(Arc::new(LiveTable::new(&run, table)), columns)?;
             if hides { rows.drop(&void) } else { Ok(rows) }
@@ -75,7 +88,11 @@ pub(crate) async fn read(request: TableRead, as_of: Option<TimeTravel>) -> Resul
 fn by_options(options: &Options) -> Result<Vec<TimeTravel>> {
     let version = options.parsed("versionAsOf", "a whole number", |text| text.trim().parse().ok());
     let version = version.map_err(|error| error.with_class("DELTA_TIME_TRAVEL_INVALID_BEGIN_VALUE"))?;
-    Ok(version.map(TimeTravel::Version).into_iter().chain(options.get("timestampAsOf").map(TimeTravel::timestamp)).collect())
+    Ok(version
+        .map(TimeTravel::Version)
+        .into_iter()
+        .chain(options.get("timestampAsOf").map(TimeTravel::timestamp))
+        .collect())
 }
 
 async fn no_table(target: &Target, log: &DeltaLog) -> Error {
@@ -83,9 +100,13 @@ async fn no_table(target: &Target, log: &DeltaLog) -> Error {
     let has_content = has_files || log.storage().list_folders().await.is_ok_and(|folders| !folders.is_empty());
     match (&target.entry, has_content) {
         (Some(_), _) => super::missing(&target.label, log, true),
-        (None, true) => Error::refused("DELTA_TABLE_NOT_FOUND", format!("{} has no Delta log, so it is no Delta table", target.label))
-            .with_help("read it as parquet, or make it a table with CONVERT TO DELTA"),
-        (None, false) => Error::refused("PATH_NOT_FOUND", format!("there is nothing at {}", target.label)).with_help("check the path"),
+        (None, true) => Error::refused(
+            "DELTA_TABLE_NOT_FOUND",
+            format!("{} has no Delta log, so it is no Delta table", target.label),
+        )
+        .with_help("read it as parquet, or make it a table with CONVERT TO DELTA"),
+        (None, false) => Error::refused("PATH_NOT_FOUND", format!("there is nothing at {}", target.label))
+            .with_help("check the path"),
     }
 }
 
@@ -93,7 +114,8 @@ async fn no_table(target: &Target, log: &DeltaLog) -> Error {
 pub(crate) fn moment(run: &Run, written: &Expr) -> Result<i64> {
     let micros = constant(written, run.spark()).and_then(|value| value.timestamp(run.spark()));
     micros.ok().flatten().map(|micros| micros.div_euclid(1000)).ok_or_else(|| {
-        Error::refused("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR", format!("{written} is not a time")).with_help("write it as '2025-03-04 05:06:07'")
+        Error::refused("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR", format!("{written} is not a time"))
+            .with_help("write it as '2025-03-04 05:06:07'")
     })
 }
 

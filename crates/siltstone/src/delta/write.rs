@@ -40,7 +40,9 @@ pub(crate) trait Companion: Send + Sync {
 pub(crate) async fn write(mut request: TableWrite) -> Result<Outcome> {
     match request.action.clone() {
         WriteAction::Overwrite(Overwritten::Matching(predicate)) => request.options.set("replaceWhere", predicate),
-        WriteAction::Overwrite(Overwritten::WrittenPartitions) => request.options.set("partitionOverwriteMode", "dynamic"),
+        WriteAction::Overwrite(Overwritten::WrittenPartitions) => {
+            request.options.set("partitionOverwriteMode", "dynamic")
+        }
         WriteAction::Overwrite(_) => request.options.set("partitionOverwriteMode", "static"),
         _ => {}
     }
@@ -53,9 +55,15 @@ pub(crate) async fn write(mut request: TableWrite) -> Result<Outcome> {
             return Err(Error::refused("DELTA_PATH_EXISTS", format!("there already is a table at {}", target.label))
                 .with_help("choose the mode append or overwrite"));
         }
-        (WriteAction::Save(SaveMode::Ignore), Some(_)) => return Ok(request.nothing("the table exists, and the mode is ignore")),
-        (WriteAction::Append | WriteAction::Overwrite(_), None) => return Err(super::missing(&target.label, &log, target.entry.is_some())),
-        (WriteAction::Save(SaveMode::Overwrite) | WriteAction::Overwrite(_) | WriteAction::ReplaceData, _) => Intent::OverwriteData,
+        (WriteAction::Save(SaveMode::Ignore), Some(_)) => {
+            return Ok(request.nothing("the table exists, and the mode is ignore"));
+        }
+        (WriteAction::Append | WriteAction::Overwrite(_), None) => {
+            return Err(super::missing(&target.label, &log, target.entry.is_some()));
+        }
+        (WriteAction::Save(SaveMode::Overwrite) | WriteAction::Overwrite(_) | WriteAction::ReplaceData, _) => {
+            Intent::OverwriteData
+        }
         (WriteAction::Save(_) | WriteAction::Append, _) => Intent::Append,
         _ if options.marked_v1_overwrite && request.data.is_some() => Intent::OverwriteData,
         _ => Intent::Redefine,
@@ -64,7 +72,11 @@ pub(crate) async fn write(mut request: TableWrite) -> Result<Outcome> {
         return Ok(outcome);
     }
     if intent == Intent::Redefine && existing.is_some() && options.overwrite_schema == Some(false) {
-        return Err(Error::refused("DELTA_ILLEGAL_USAGE", "replacing a table replaces its schema, and overwriteSchema is false").with_help("leave the option out"));
+        return Err(Error::refused(
+            "DELTA_ILLEGAL_USAGE",
+            "replacing a table replaces its schema, and overwriteSchema is false",
+        )
+        .with_help("leave the option out"));
     }
     let mut transaction = run.begin(&log).await?;
     if let Some(once) = &options.idempotence
@@ -76,14 +88,25 @@ pub(crate) async fn write(mut request: TableWrite) -> Result<Outcome> {
 }
 
 /// A table that gets a name must not take over files by accident. Gives the outcome if nothing is left to write.
-async fn claim_folder(request: &TableWrite, existing: Option<&Snapshot>, options: &WriteOptions) -> Result<Option<Outcome>> {
+async fn claim_folder(
+    request: &TableWrite,
+    existing: Option<&Snapshot>,
+    options: &WriteOptions,
+) -> Result<Option<Outcome>> {
     let TableWrite { run, target, action, declared, data, .. } = request;
-    if target.entry.is_some() || matches!(action, WriteAction::Save(_) | WriteAction::Append | WriteAction::Overwrite(_)) {
+    if target.entry.is_some()
+        || matches!(action, WriteAction::Save(_) | WriteAction::Append | WriteAction::Overwrite(_))
+    {
         return Ok(None);
     }
     match existing.filter(|_| target.ownership == Ownership::External) {
         Some(table) if *action == WriteAction::Create && data.is_none() => {
-            create::ensure_describes(table, &create::declared_metadata(run, declared, &options.table_properties)?, &declared.cluster_by).await?;
+            create::ensure_describes(
+                table,
+                &create::declared_metadata(run, declared, &options.table_properties)?,
+                &declared.cluster_by,
+            )
+            .await?;
             Ok(Some(request.nothing(&format!("the catalog gives this name to the table at {}", target.location))))
         }
         Some(_) if *action != WriteAction::Create => Ok(None),
@@ -103,7 +126,12 @@ struct Write<'a> {
 }
 
 impl<'a> Write<'a> {
-    async fn plan(request: &'a TableWrite, intent: Intent, options: WriteOptions, mut transaction: Transaction) -> Result<Self> {
+    async fn plan(
+        request: &'a TableWrite,
+        intent: Intent,
+        options: WriteOptions,
+        mut transaction: Transaction,
+    ) -> Result<Self> {
         let TableWrite { run, declared, .. } = request;
         let existing = transaction.snapshot().cloned();
         let current = existing.as_ref().map(Snapshot::definition);
@@ -112,12 +140,22 @@ impl<'a> Write<'a> {
         let (metadata, rules) = (create::declared_metadata(run, declared, &from_options)?, run.rules(&transaction));
         let mut decided = match &request.data {
             Some(data) => {
-                let asked = WriteRequest { input: &data.schema, matching: request.matching, intent, options: &options, declared: &metadata };
+                let asked = WriteRequest {
+                    input: &data.schema,
+                    matching: request.matching,
+                    intent,
+                    options: &options,
+                    declared: &metadata,
+                };
                 plan_write(current, &asked, &rules).map_err(|error| about_table(error, &request.target.label))?
             }
             None => {
                 let removal = if current.is_some() { Removal::Everything } else { Removal::Nothing };
-                WritePlan { table: create::define(run, current, metadata, &rules)?, assigned: Default::default(), removal }
+                WritePlan {
+                    table: create::define(run, current, metadata, &rules)?,
+                    assigned: Default::default(),
+                    removal,
+                }
             }
         };
         if defines {
@@ -128,7 +166,16 @@ impl<'a> Write<'a> {
             Some(snapshot) => snapshot.clustering_columns().await?,
             None => None,
         };
-        let is_reshaped = intent != Intent::Append && options.overwrite_schema == Some(true) && options.replace_where.is_none();
+        let is_reshaped =
+            intent != Intent::Append && options.overwrite_schema == Some(true) && options.replace_where.is_none();
+        let was_clustered = clustered.as_ref().is_some_and(|columns| !columns.is_empty());
+        if defines && was_clustered && !declared.partition_by.is_empty() {
+            return Err(Error::refused(
+                "DELTA_CLUSTERING_REPLACE_TABLE_WITH_PARTITIONED_TABLE",
+                "a clustered table cannot be replaced by a partitioned one",
+            )
+            .with_help("first run ALTER TABLE ... CLUSTER BY NONE"));
+        }
         if defines || (is_reshaped && !declared.cluster_by.is_empty()) {
             if !declared.cluster_by.is_empty() {
                 decided.table.protocol = decided.table.protocol.with([siltstone_rules::Feature::Clustering]);
@@ -158,22 +205,46 @@ impl<'a> Write<'a> {
         let mut operation = self.operation();
         let mut changes = None;
         if let (Some(matching), Some(snapshot)) = (replaced, self.transaction.snapshot().cloned()) {
-            let removed = rows::remove_matching(run, &snapshot, &table, &matching, self.change(), &mut self.transaction).await?;
+            let removed =
+                rows::remove_matching(run, &snapshot, &table, &matching, self.change(), &mut self.transaction).await?;
             operation = operation.with_metrics(removed.metrics_of_overwrite());
             // A commit that has change files must have them for all its changes.
-            changes = removed.wrote_change_files().then(|| Output::new(run, snapshot.storage(), &table, FileKind::Changes, &self.request.options)).transpose()?;
+            changes = removed
+                .wrote_change_files()
+                .then(|| Output::new(run, snapshot.storage(), &table, FileKind::Changes, &self.request.options))
+                .transpose()?;
         }
         let mut added = Vec::new();
         if let (Some(data), Some(rows)) = (data, rows) {
-            let output = Arc::new(Output::new(run, self.transaction.log().storage(), &table, FileKind::Data(Vec::new()), &self.request.options)?);
+            let output = Arc::new(Output::new(
+                run,
+                self.transaction.log().storage(),
+                &table,
+                FileKind::Data(Vec::new()),
+                &self.request.options,
+            )?);
             let (prepare, streams) = (rows.clone(), self.streams(data).await?);
-            added = rows::write_new_rows(&output, changes.map(Arc::new), streams, move |batch| prepare.prepare(&batch), &mut self.transaction).await?;
+            added = rows::write_new_rows(
+                &output,
+                changes.map(Arc::new),
+                streams,
+                move |batch| prepare.prepare(&batch),
+                &mut self.transaction,
+            )
+            .await?;
             rows.identities.record(&mut self.decided.table.metadata.schema);
             let count = |measure: fn(&Add) -> Option<u64>| added.iter().filter_map(measure).sum();
-            operation = operation.with_metrics([("numFiles", added.len() as u64), ("numOutputRows", rows.count()), ("numOutputBytes", count(|file| Some(file.size)))]);
+            operation = operation.with_metrics([
+                ("numFiles", added.len() as u64),
+                ("numOutputRows", rows.count()),
+                ("numOutputBytes", count(|file| Some(file.size))),
+            ]);
         }
         if let Some(removed) = self.removed_files(&added).await? {
-            operation = operation.with_metrics([("numRemovedFiles", removed.len() as u64), ("numRemovedBytes", removed.iter().map(|file| file.size).sum())]);
+            operation = operation.with_metrics([
+                ("numRemovedFiles", removed.len() as u64),
+                ("numRemovedBytes", removed.iter().map(|file| file.size).sum()),
+            ]);
             let change = self.change();
             self.transaction.extend(removed.iter().map(|file| file.remove(change)));
         }
@@ -197,10 +268,19 @@ impl<'a> Write<'a> {
         // Refuses what no file could hold, also in a dry run.
         Output::new(run, self.transaction.log().storage(), table, FileKind::Data(Vec::new()), &self.request.options)?;
         let within = replaced.filter(|_| run.settings().is_on(&REPLACE_WHERE_CHECK));
-        let within = within.map(|it| Check::new("replaceWhere", &it.text, REPLACE_WHERE_MISMATCH, &table.metadata.schema, run.spark())).transpose()?;
+        let within = within
+            .map(|it| Check::new("replaceWhere", &it.text, REPLACE_WHERE_MISMATCH, &table.metadata.schema, run.spark()))
+            .transpose()?;
         let identities = Identities::of(&table.metadata.schema);
         let preparer = Preparer::new(&data.schema, &self.decided.assigned, &table.metadata, &identities, run.spark())?;
-        Ok(Arc::new(NewRows { preparer, identities, within, companion: self.request.companion.clone(), run: run.clone(), count: Default::default() }))
+        Ok(Arc::new(NewRows {
+            preparer,
+            identities,
+            within,
+            companion: self.request.companion.clone(),
+            run: run.clone(),
+            count: Default::default(),
+        }))
     }
 
     async fn streams(&self, data: &Frame) -> Result<Vec<BatchStream>> {
@@ -223,13 +303,20 @@ impl<'a> Write<'a> {
                 Some(snapshot.files().await?.to_vec())
             }
             Removal::WrittenPartitions => {
-                let keys = PartitionKeys { table: snapshot.metadata().clone(), zone: self.request.run.settings().time_zone().to_owned() };
+                let keys = PartitionKeys {
+                    table: snapshot.metadata().clone(),
+                    zone: self.request.run.settings().time_zone().to_owned(),
+                };
                 let written: HashSet<_> = keys.of(added.iter())?.into_iter().collect();
                 let files = snapshot.files().await?;
-                let removed = files.iter().zip(keys.of(files.iter().map(AsRef::as_ref))?).filter(|(_, key)| written.contains(key));
+                let removed = files
+                    .iter()
+                    .zip(keys.of(files.iter().map(AsRef::as_ref))?)
+                    .filter(|(_, key)| written.contains(key));
                 let removed: Vec<_> = removed.map(|(file, _)| file.clone()).collect();
                 self.transaction.read_files(removed.iter().map(AsRef::as_ref));
-                self.transaction.read_where(move |others| Ok(keys.of(others.iter())?.iter().any(|key| written.contains(key))));
+                self.transaction
+                    .read_where(move |others| Ok(keys.of(others.iter())?.iter().any(|key| written.contains(key))));
                 Some(removed)
             }
         })
@@ -241,7 +328,11 @@ impl<'a> Write<'a> {
         if !matches!(operation.name(), "WRITE" | "COPY INTO") {
             let cluster_by: Vec<_> = request.declared.cluster_by.iter().map(ToString::to_string).collect();
             let operation = operation.with_table(table, request.target.ownership == Ownership::Managed, &cluster_by);
-            return if self.intent == Intent::OverwriteData { operation.with("isV1SaveAsTableOverwrite", true) } else { operation };
+            return if self.intent == Intent::OverwriteData {
+                operation.with("isV1SaveAsTableOverwrite", true)
+            } else {
+                operation
+            };
         }
         let mode = match (&request.action, self.intent) {
             (WriteAction::Save(mode), _) => format!("{mode:?}"),
@@ -254,7 +345,8 @@ impl<'a> Write<'a> {
             ("canMergeSchema", options.merge_schema),
         ];
         let operation = operation.with("mode", mode).with("partitionBy", request.declared.partition_by.clone());
-        let operation = options.replace_where.iter().fold(operation, |operation, text| operation.with("predicate", text.as_str()));
+        let operation =
+            options.replace_where.iter().fold(operation, |operation, text| operation.with("predicate", text.as_str()));
         flags.into_iter().filter(|(_, is_on)| *is_on).fold(operation, |operation, (name, _)| operation.with(name, true))
     }
 
@@ -269,12 +361,16 @@ impl<'a> Write<'a> {
             plan.columns = self.decided.column_fates(&data.schema);
             let casts = plan.columns.iter().any(|fate| matches!(fate, siltstone_rules::write::ColumnFate::Cast { .. }));
             plan = plan.with_unchecked(casts.then(|| "whether each value fits the type that it is cast to".to_owned()));
-            plan = plan.with_unchecked(rows.preparer.checks.descriptions()).with_unchecked(rows.within.iter().map(|check| check.description.clone()));
+            plan = plan
+                .with_unchecked(rows.preparer.checks.descriptions())
+                .with_unchecked(rows.within.iter().map(|check| check.description.clone()));
         }
         let Some(snapshot) = self.transaction.snapshot() else { return Ok(plan.into()) };
         let all = || async { Ok::<_, Error>(snapshot.files().await?.iter().map(AsRef::as_ref)) };
         Ok(match (&self.decided.removal, replaced) {
-            (_, Some(matching)) => plan.removing(matching.would_remove(&self.request.run, snapshot, &self.decided.table).await?),
+            (_, Some(matching)) => {
+                plan.removing(matching.would_remove(&self.request.run, snapshot, &self.decided.table).await?)
+            }
             (Removal::Everything, _) => plan.removing(Removes::all_of(all().await?)),
             (Removal::WrittenPartitions, _) => plan.removing(Removes::at_most(all().await?)),
             _ => plan,
@@ -298,7 +394,10 @@ struct NewRows {
 
 impl NewRows {
     fn prepare(&self, input: &RecordBatch) -> Result<RecordBatch> {
-        let prepared = self.companion.as_ref().map_or_else(|| self.preparer.prepare(input), |load| load.prepare(&self.preparer, input));
+        let prepared = self
+            .companion
+            .as_ref()
+            .map_or_else(|| self.preparer.prepare(input), |load| load.prepare(&self.preparer, input));
         let rows = match (prepared, &self.within) {
             // Spark reports any broken constraint under the predicate's class.
             (Err(error), Some(_)) if error.class().starts_with("DELTA_") && error.kind() == ErrorKind::InvalidData => {
@@ -309,7 +408,9 @@ impl NewRows {
         if let Some(within) = &self.within
             && let Some(row) = (!&within.passes(&rows)?).set_indices().next()
         {
-            return Err(within.violation(&rows, row, self.run.spark()).with_help("write only rows that the predicate selects, or widen it"));
+            return Err(within
+                .violation(&rows, row, self.run.spark())
+                .with_help("write only rows that the predicate selects, or widen it"));
         }
         self.count.fetch_add(rows.num_rows() as u64, std::sync::atomic::Ordering::Relaxed);
         Ok(rows)
@@ -332,21 +433,33 @@ impl PartitionKeys {
         for column in &self.table.partition_schema().fields {
             let texts = files.clone().map(|file| file.partition_value(column.physical_name(self.table.mapping_mode())));
             let values = partition::to_array(texts, &column.data_type, &self.zone)?;
-            keys.iter_mut().enumerate().try_for_each(|(row, key)| partition::to_text(&values, row).map(|text| key.push(text)))?;
+            keys.iter_mut()
+                .enumerate()
+                .try_for_each(|(row, key)| partition::to_text(&values, row).map(|text| key.push(text)))?;
         }
         Ok(keys)
     }
 }
 
-fn ensure_keeps_clustering(table: &Metadata, clustered: Option<&[siltstone_rules::ColumnPath]>, asked: &[siltstone_rules::ColumnPath]) -> Result<()> {
+fn ensure_keeps_clustering(
+    table: &Metadata,
+    clustered: Option<&[siltstone_rules::ColumnPath]>,
+    asked: &[siltstone_rules::ColumnPath],
+) -> Result<()> {
     let own = clustered.unwrap_or_default();
     if !asked.is_empty() && !(asked.len() == own.len() && asked.iter().zip(own).all(|(a, b)| a.same(b))) {
-        return Err(Error::refused("DELTA_CLUSTERING_COLUMNS_MISMATCH", "the write names other clustering columns than the table has")
-            .with_help("leave clusterBy out, or change them with ALTER TABLE ... CLUSTER BY"));
+        return Err(Error::refused(
+            "DELTA_CLUSTERING_COLUMNS_MISMATCH",
+            "the write names other clustering columns than the table has",
+        )
+        .with_help("leave clusterBy out, or change them with ALTER TABLE ... CLUSTER BY"));
     }
     if !own.is_empty() && !table.partition_columns.is_empty() {
-        return Err(Error::refused("DELTA_CLUSTERING_TO_PARTITIONED_TABLE_WITH_NON_EMPTY_CLUSTERING_COLUMNS", "a clustered table cannot be partitioned")
-            .with_help("first run ALTER TABLE ... CLUSTER BY NONE"));
+        return Err(Error::refused(
+            "DELTA_CLUSTERING_TO_PARTITIONED_TABLE_WITH_NON_EMPTY_CLUSTERING_COLUMNS",
+            "a clustered table cannot be partitioned",
+        )
+        .with_help("first run ALTER TABLE ... CLUSTER BY NONE"));
     }
     if own.is_empty() { Ok(()) } else { siltstone_rules::clustering::configuration(table, own).map(drop) }
 }

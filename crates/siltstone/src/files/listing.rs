@@ -94,7 +94,9 @@ impl Lister<'_> {
         let kind = location.local_path().map(|path| std::fs::metadata(path).map(|metadata| metadata.file_type()));
         let single = match &kind {
             Some(Ok(kind)) if kind.is_dir() => None,
-            Some(Ok(kind)) if !kind.is_file() => return Ok(Some(vec![SourceFile::from_pipe(location, self.stores).await?])),
+            Some(Ok(kind)) if !kind.is_file() => {
+                return Ok(Some(vec![SourceFile::from_pipe(location, self.stores).await?]));
+            }
             None if location.path().is_root() => None,
             _ => file.info().await?,
         };
@@ -156,7 +158,10 @@ impl Lister<'_> {
     fn in_partitions(&self, file: SourceFile, folders: &str) -> Result<SourceFile> {
         let Some(base) = &self.selection.base else { return Ok(file.in_folders(folders)) };
         let Some(path) = file.file.location.relative_to(base).map(str::to_owned) else {
-            return Err(Error::refused("SILTSTONE_INVALID_OPTION", format!("{} is not below the basePath {base}", file.name)));
+            return Err(Error::refused(
+                "SILTSTONE_INVALID_OPTION",
+                format!("{} is not below the basePath {base}", file.name),
+            ));
         };
         Ok(file.in_folders(path.rsplit_once('/').map_or("", |(folders, _)| folders)))
     }

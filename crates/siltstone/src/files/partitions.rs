@@ -72,7 +72,8 @@ impl Partitions {
                 .ok_or_else(|| Error::internal(format!("the column {} was not read", field.name()))),
         });
         let options = RecordBatchOptions::new().with_row_count(Some(rows.num_rows()));
-        RecordBatch::try_new_with_options(wanted.clone(), columns.collect::<Result<_>>()?, &options).map_err(Error::wrap)
+        RecordBatch::try_new_with_options(wanted.clone(), columns.collect::<Result<_>>()?, &options)
+            .map_err(Error::wrap)
     }
 }
 
@@ -111,7 +112,9 @@ fn infer(texts: &[&str], profile: Profile, zone: &str) -> DataType {
     } else if are_all(&|text| text.trim_start_matches(['-', '+']).bytes().all(|byte| byte.is_ascii_digit())) {
         let digits = texts.iter().map(|text| text.trim_start_matches(['-', '+', '0']).len()).max().unwrap_or(0);
         vec![DataType::Integer, DataType::Long, DataType::Decimal { precision: digits.clamp(1, 38) as u8, scale: 0 }]
-    } else if are_all(&|text| text.ends_with(|last: char| last.is_ascii_digit()) || text.ends_with("Infinity") || text == "NaN") {
+    } else if are_all(&|text| {
+        text.ends_with(|last: char| last.is_ascii_digit()) || text.ends_with("Infinity") || text == "NaN"
+    }) {
         vec![DataType::Double]
     } else {
         vec![]

@@ -112,7 +112,9 @@ impl Running {
 }
 
 /// Runs `work` on a thread that may block. Once the future is dropped, the work's reads fail.
-pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce(&Running) -> Result<T> + Send + 'static) -> Result<T> {
+pub(super) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce(&Running) -> Result<T> + Send + 'static,
+) -> Result<T> {
     let (_wanted, running) = Running::new();
     tokio::task::spawn_blocking(move || work(&running)).await.map_err(Error::wrap)?
 }

@@ -35,7 +35,12 @@ pub(super) trait FileRows: Debug + Send + Sync + 'static {
     fn partitions(&self) -> &Partitions;
 
     /// The rows of the file at this position, with the `wanted` ones of the schema's columns.
-    fn rows(self: Arc<Self>, file: usize, wanted: SchemaRef, task: Arc<TaskContext>) -> BoxStream<'static, Result<RecordBatch>>;
+    fn rows(
+        self: Arc<Self>,
+        file: usize,
+        wanted: SchemaRef,
+        task: Arc<TaskContext>,
+    ) -> BoxStream<'static, Result<RecordBatch>>;
 }
 
 #[derive(Debug)]
@@ -45,7 +50,9 @@ impl FileStreams {
     fn reads_only_folders(&self, filter: &Expr) -> bool {
         let partitions = self.0.partitions();
         let columns = filter.column_refs();
-        !filter.is_volatile() && !columns.is_empty() && columns.iter().all(|column| partitions.column(&column.name).is_some())
+        !filter.is_volatile()
+            && !columns.is_empty()
+            && columns.iter().all(|column| partitions.column(&column.name).is_some())
     }
 
     /// The positions of the files whose folders pass the filters.
@@ -106,7 +113,8 @@ impl TableProvider for FileStreams {
             None => self.schema(),
         };
         let runs = self.runs(self.matching_files(state, filters)?, state.config().target_partitions().max(1));
-        let run = |files| Arc::new(Run { source: self.0.clone(), files, schema: schema.clone() }) as Arc<dyn PartitionStream>;
+        let run =
+            |files| Arc::new(Run { source: self.0.clone(), files, schema: schema.clone() }) as Arc<dyn PartitionStream>;
         let runs = runs.into_iter().map(run).collect();
         Ok(Arc::new(StreamingTableExec::try_new(schema, runs, None, [], false, limit)?))
     }

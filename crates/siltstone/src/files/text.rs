@@ -86,7 +86,8 @@ impl TextFiles {
     /// JSON fields that nobody asks for are skipped, unless what is wrong with them could change the result.
     fn columns_to_parse(&self, wanted: &SchemaRef) -> StructType {
         let ReadOptions { format, bad_records, rescued_column, corrupt_column, .. } = &*self.options;
-        let judges_all = *bad_records != BadRecords::Null || rescued_column.is_some() || self.data.field(corrupt_column).is_some();
+        let judges_all =
+            *bad_records != BadRecords::Null || rescued_column.is_some() || self.data.field(corrupt_column).is_some();
         if *format == TextFormat::Csv || judges_all || wanted.fields().len() == self.schema.fields.len() {
             return self.data.clone();
         }
@@ -107,7 +108,12 @@ impl FileRows for TextFiles {
         &self.partitions
     }
 
-    fn rows(self: Arc<Self>, file: usize, wanted: SchemaRef, _: Arc<TaskContext>) -> BoxStream<'static, Result<RecordBatch>> {
+    fn rows(
+        self: Arc<Self>,
+        file: usize,
+        wanted: SchemaRef,
+        _: Arc<TaskContext>,
+    ) -> BoxStream<'static, Result<RecordBatch>> {
         let columns = self.columns_to_parse(&wanted);
         let decoded = parse(self.files[file].clone(), Layout::default(), columns, self.options.clone());
         decoded.map(move |decoded| self.partitions.complete(file, &decoded?.batch, &wanted)).boxed()

@@ -34,7 +34,8 @@ impl Draft {
         table: &TableRef,
         call: impl Fn(Save) -> F,
     ) -> Result<Outcome> {
-        let cluster_by = self.cluster_by.iter().map(|name| parse_column_path(name)).collect::<Result<Vec<ColumnPath>>>()?;
+        let cluster_by =
+            self.cluster_by.iter().map(|name| parse_column_path(name)).collect::<Result<Vec<ColumnPath>>>()?;
         let declared = Declaration { cluster_by, ..self.declared };
         let save = |run: Run| Save {
             run,
@@ -131,6 +132,9 @@ impl DataFrameWriter {
 }
 
 pub(super) fn one_path(call: &str) -> Error {
-    Error::refused("SILTSTONE_INVALID_CALL", format!("{call} needs a path, either as its argument or as the option path"))
-        .with_help("give exactly one of the two")
+    Error::refused(
+        "SILTSTONE_INVALID_CALL",
+        format!("{call} needs a path, either as its argument or as the option path"),
+    )
+    .with_help("give exactly one of the two")
 }

@@ -1,7 +1,7 @@
 //! From any Arrow type to the one that holds its values here. No value changes, except for digits below a microsecond.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use arrow::array::{Array, ArrayRef, AsArray, Int64Array, ListArray, MapArray, RecordBatch, StructArray, make_array};
 use arrow::compute::{CastOptions, cast_with_options};
@@ -31,11 +31,17 @@ impl Canonical {
         let columns = batch.columns().iter().zip(self.schema.fields()).map(|(values, field)| {
             let lost_digits = || {
                 if !self.has_warned.swap(true, Relaxed) {
-                    self.warnings.warn(format!("column {} has nanoseconds; Delta keeps microseconds, so the last digits are lost", field.name()));
+                    self.warnings.warn(format!(
+                        "column {} has nanoseconds; Delta keeps microseconds, so the last digits are lost",
+                        field.name()
+                    ));
                 }
             };
             convert(values, field.data_type(), &lost_digits).map_err(|error| {
-                Error::invalid_data("SILTSTONE_INPUT_FAILED", format!("column {} has a value that Delta cannot hold: {error}", field.name()))
+                Error::invalid_data(
+                    "SILTSTONE_INPUT_FAILED",
+                    format!("column {} has a value that Delta cannot hold: {error}", field.name()),
+                )
             })
         });
         batch_of(&self.schema, columns.collect::<Result<_>>()?, batch.num_rows())
@@ -58,8 +64,14 @@ fn strictly(array: &dyn Array, to: &Arrow) -> Result<ArrayRef, ArrowError> {
 fn convert(array: &ArrayRef, to: &Arrow, lost_digits: &dyn Fn()) -> Result<ArrayRef, ArrowError> {
     let nulls = array.nulls().cloned();
     let fields_of = |parent: &StructArray, fields: &arrow::datatypes::Fields| {
-        let columns = parent.columns().iter().zip(fields).map(|(column, field)| convert(column, field.data_type(), lost_digits));
-        StructArray::try_new_with_length(fields.clone(), columns.collect::<Result<_, _>>()?, parent.nulls().cloned(), parent.len())
+        let columns =
+            parent.columns().iter().zip(fields).map(|(column, field)| convert(column, field.data_type(), lost_digits));
+        StructArray::try_new_with_length(
+            fields.clone(),
+            columns.collect::<Result<_, _>>()?,
+            parent.nulls().cloned(),
+            parent.len(),
+        )
     };
     Ok(match (array.data_type(), to) {
         (from, _) if from == to => array.clone(),
@@ -68,19 +80,39 @@ fn convert(array: &ArrayRef, to: &Arrow, lost_digits: &dyn Fn()) -> Result<Array
         (Arrow::Struct(_), Arrow::Struct(fields)) => Arc::new(fields_of(array.as_struct(), fields)?),
         (Arrow::List(_), Arrow::List(element)) => {
             let list = array.as_list::<i32>();
-            Arc::new(ListArray::try_new(element.clone(), list.offsets().clone(), convert(list.values(), element.data_type(), lost_digits)?, nulls)?)
+            Arc::new(ListArray::try_new(
+                element.clone(),
+                list.offsets().clone(),
+                convert(list.values(), element.data_type(), lost_digits)?,
+                nulls,
+            )?)
         }
-        (Arrow::LargeList(item) | Arrow::FixedSizeList(item, _) | Arrow::ListView(item) | Arrow::LargeListView(item), _) => {
+        (
+            Arrow::LargeList(item) | Arrow::FixedSizeList(item, _) | Arrow::ListView(item) | Arrow::LargeListView(item),
+            _,
+        ) => {
             let plain = Arrow::List(Arc::new(Field::new_list_field(item.data_type().clone(), true)));
             convert(&strictly(array, &plain)?, to, lost_digits)?
         }
         (Arrow::Map(..), Arrow::Map(entry, sorted)) if let Arrow::Struct(pair) = entry.data_type() => {
             let map = array.as_map();
-            Arc::new(MapArray::try_new(entry.clone(), map.offsets().clone(), fields_of(map.entries(), pair)?, nulls, *sorted)?)
+            Arc::new(MapArray::try_new(
+                entry.clone(),
+                map.offsets().clone(),
+                fields_of(map.entries(), pair)?,
+                nulls,
+                *sorted,
+            )?)
         }
         (Arrow::Timestamp(unit, _) | Arrow::Duration(unit), _) => {
             let counts = strictly(array, &Arrow::Int64)?;
-            make_array(to_micros(counts.as_primitive::<Int64Type>(), *unit, lost_digits)?.into_data().into_builder().data_type(to.clone()).build()?)
+            make_array(
+                to_micros(counts.as_primitive::<Int64Type>(), *unit, lost_digits)?
+                    .into_data()
+                    .into_builder()
+                    .data_type(to.clone())
+                    .build()?,
+            )
         }
         _ => strictly(array, to)?,
     })
@@ -99,5 +131,7 @@ fn to_micros(counts: &Int64Array, unit: TimeUnit, lost_digits: &dyn Fn()) -> Res
             return Ok(counts.unary(|nanos| nanos.div_euclid(1000)));
         }
     };
-    counts.try_unary(|count| count.checked_mul(factor).ok_or_else(|| ArrowError::ComputeError(format!("the time {count} is out of range"))))
+    counts.try_unary(|count| {
+        count.checked_mul(factor).ok_or_else(|| ArrowError::ComputeError(format!("the time {count} is out of range")))
+    })
 }

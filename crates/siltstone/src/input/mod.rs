@@ -28,12 +28,16 @@ const LEAST_ROWS_PER_STREAM: usize = 1 << 18;
 
 /// The memory that the rows take, not counting the rest of the buffers that they are a slice of.
 pub(crate) fn size_of_rows(rows: &RecordBatch) -> usize {
-    let size = |column: &arrow::array::ArrayRef| column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_buffer_memory_size());
+    let size = |column: &arrow::array::ArrayRef| {
+        column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_buffer_memory_size())
+    };
     rows.columns().iter().map(size).sum()
 }
 
 fn in_steps(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
-    (0..batch.num_rows()).step_by(MOST_ROWS).map(move |start| batch.slice(start, MOST_ROWS.min(batch.num_rows() - start)))
+    (0..batch.num_rows())
+        .step_by(MOST_ROWS)
+        .map(move |start| batch.slice(start, MOST_ROWS.min(batch.num_rows() - start)))
 }
 
 pub(crate) fn from_batches(run: &Run, schema: &SchemaRef, batches: Vec<RecordBatch>) -> Result<Frame> {
@@ -53,9 +57,14 @@ pub(crate) fn from_reader(run: &Run, reader: Box<dyn RecordBatchReader + Send>) 
     let columns = canonical.columns.clone();
     let batches = reader.flat_map(|batch| match batch {
         Ok(batch) => in_steps(batch).map(Ok).collect(),
-        Err(error) => vec![Err(Error::invalid_data("SILTSTONE_INPUT_FAILED", format!("the input stream failed: {error}")))],
+        Err(error) => {
+            vec![Err(Error::invalid_data("SILTSTONE_INPUT_FAILED", format!("the input stream failed: {error}")))]
+        }
     });
-    let replay = stream::Replay::new(Box::new(batches.map(move |batch| canonical.convert(&batch?))), run.limits().for_writing() / 4);
+    let replay = stream::Replay::new(
+        Box::new(batches.map(move |batch| canonical.convert(&batch?))),
+        run.limits().for_writing() / 4,
+    );
     frame_of(columns, 1, move |_| replay.clone().stream())
 }
 
@@ -63,8 +72,14 @@ pub(crate) fn from_reader(run: &Run, reader: Box<dyn RecordBatchReader + Send>) 
 pub(crate) fn with_canonical_types(frame: Frame) -> Result<Frame> {
     let columns = frame.plan.schema().iter().zip(&frame.schema.fields).map(|((qualifier, field), column)| {
         let (values, wanted) = (Expr::Column((qualifier, field).into()), to_arrow_type(&column.data_type));
-        if *field.data_type() == wanted { values } else { canonical::conversion(field.data_type(), wanted, Warnings::default()).call(vec![values]).alias(field.name()) }
+        if *field.data_type() == wanted {
+            values
+        } else {
+            canonical::conversion(field.data_type(), wanted, Warnings::default()).call(vec![values]).alias(field.name())
+        }
     });
-    let plan = LogicalPlanBuilder::from(frame.plan.clone()).project(columns.collect::<Vec<_>>()).and_then(LogicalPlanBuilder::build);
+    let plan = LogicalPlanBuilder::from(frame.plan.clone())
+        .project(columns.collect::<Vec<_>>())
+        .and_then(LogicalPlanBuilder::build);
     Ok(Frame::new(plan.map_err(engine_error)?, frame.schema))
 }

@@ -32,7 +32,8 @@ impl SpillFile {
     }
 
     pub fn write(self: &Arc<Self>, rows: &RecordBatch) -> Result<Spilled> {
-        let mut encoder = StreamWriter::try_new(Vec::with_capacity(super::size_of_rows(rows)), rows.schema_ref()).map_err(Error::wrap)?;
+        let mut encoder = StreamWriter::try_new(Vec::with_capacity(super::size_of_rows(rows)), rows.schema_ref())
+            .map_err(Error::wrap)?;
         let bytes = encoder.write(rows).and_then(|()| encoder.into_inner()).map_err(Error::wrap)?;
         let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let start = file.seek(SeekFrom::End(0)).map_err(failed)?;

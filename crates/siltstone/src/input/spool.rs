@@ -50,7 +50,8 @@ impl Spool {
 
     /// The rows whose numbers are not listed, with each one's number as a last column.
     pub fn except(&self, unwanted: RoaringTreemap) -> Result<Frame> {
-        let columns: StructType = self.columns.fields.iter().cloned().chain([StructField::new(Self::ROW, DataType::Long)]).collect();
+        let columns: StructType =
+            self.columns.fields.iter().cloned().chain([StructField::new(Self::ROW, DataType::Long)]).collect();
         let (batches, schema, unwanted) = (self.batches.clone(), to_arrow_schema(&columns), Arc::new(unwanted));
         frame_of(columns, 1, move |_| {
             let (schema, unwanted) = (schema.clone(), unwanted.clone());

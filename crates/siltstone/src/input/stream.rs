@@ -26,7 +26,11 @@ use crate::frame::{BatchStream, relabel};
 type Open = Arc<dyn Fn(usize) -> BatchStream + Send + Sync>;
 
 /// Rows that come in `count` streams, each of which `open` starts anew when it is asked.
-pub(crate) fn frame_of(columns: StructType, count: usize, open: impl Fn(usize) -> BatchStream + Send + Sync + 'static) -> Result<Frame> {
+pub(crate) fn frame_of(
+    columns: StructType,
+    count: usize,
+    open: impl Fn(usize) -> BatchStream + Send + Sync + 'static,
+) -> Result<Frame> {
     // DataFusion cannot have a name twice. The rules refuse such columns where they matter, in better words.
     let mut names = std::collections::HashSet::new();
     let distinct = columns.fields.iter().enumerate().map(|(at, column)| match names.insert(&column.name) {
@@ -60,7 +64,13 @@ impl TableProvider for Streams {
         TableType::Temporary
     }
 
-    async fn scan(&self, _: &dyn Session, projection: Option<&Vec<usize>>, _: &[Expr], _: Option<usize>) -> EngineResult<Arc<dyn ExecutionPlan>> {
+    async fn scan(
+        &self,
+        _: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        _: &[Expr],
+        _: Option<usize>,
+    ) -> EngineResult<Arc<dyn ExecutionPlan>> {
         if self.count == 0 {
             return Ok(Arc::new(EmptyExec::new(datafusion::common::project_schema(&self.schema, projection)?)));
         }
@@ -102,7 +112,13 @@ struct Position {
 impl Replay {
     pub fn new(source: Batches, budget: usize) -> Self {
         let source = Box::new(source.fuse());
-        Self(Arc::new(Mutex::new(Position { source, given: 0, has_failed: false, kept: Some(Vec::new()), room: budget })))
+        Self(Arc::new(Mutex::new(Position {
+            source,
+            given: 0,
+            has_failed: false,
+            kept: Some(Vec::new()),
+            room: budget,
+        })))
     }
 
     pub fn stream(self) -> BatchStream {
@@ -124,7 +140,9 @@ impl Replay {
                     .with_help("make the DataFrame from a new stream, or write the stream to a table and read that")
             });
         }
-        let Some(batch) = position.source.next().transpose().inspect_err(|_| position.has_failed = true)? else { return Ok(None) };
+        let Some(batch) = position.source.next().transpose().inspect_err(|_| position.has_failed = true)? else {
+            return Ok(None);
+        };
         position.given += 1;
         match (position.room.checked_sub(size_of_rows(&batch)), &mut position.kept) {
             (Some(room), Some(kept)) => {

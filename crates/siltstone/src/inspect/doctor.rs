@@ -66,7 +66,9 @@ impl Session {
             let mut checks = futures::stream::iter(checks).buffered(run.limits().threads);
             while let Some(result) = checks.next().await {
                 match result {
-                    Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::InvalidData) => damage.push(error),
+                    Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::InvalidData) => {
+                        damage.push(error)
+                    }
                     other => other?,
                 }
             }
@@ -74,7 +76,11 @@ impl Session {
         let finding = |error: &Error| Finding {
             class: error.class().to_owned(),
             message: error.message().to_owned(),
-            help: error.help().filter(|help| !help.starts_with("run `siltstone doctor`")).unwrap_or(RESTORE).replace(". `siltstone doctor` says more", ""),
+            help: error
+                .help()
+                .filter(|help| !help.starts_with("run `siltstone doctor`"))
+                .unwrap_or(RESTORE)
+                .replace(". `siltstone doctor` says more", ""),
         };
         let (version, damage) = (audit.latest.map(|snapshot| snapshot.version()), damage.iter().map(finding).collect());
         Ok(Diagnosis { table: label(&table), version, commits: audit.commits, files, damage })
@@ -84,24 +90,37 @@ impl Session {
 async fn location(run: &Run, table: &TableRef) -> Result<Location> {
     let target = run.target(table).await?;
     if target.format != DELTA {
-        return Err(Error::refused("DELTA_ONLY_OPERATION", format!("{} is not a Delta table, and has no log to check", target.label)));
+        return Err(Error::refused(
+            "DELTA_ONLY_OPERATION",
+            format!("{} is not a Delta table, and has no log to check", target.label),
+        ));
     }
     Ok(target.location)
 }
 
 async fn check_file(run: &Run, snapshot: &Snapshot, add: Arc<Add>) -> Result<()> {
     let file = snapshot.storage().resolve(&add.path)?;
-    let wrong = |class, problem: String, help| Err(Error::damaged(class, format!("the data file {file} {problem}")).with_help(help));
+    let wrong = |class, problem: String, help| {
+        Err(Error::damaged(class, format!("the data file {file} {problem}")).with_help(help))
+    };
     match file.info().await? {
         None => return wrong("DELTA_FILE_NOT_FOUND", "is missing".to_owned(), RESTORE),
         Some(info) if info.size != add.size => {
-            return wrong("SILTSTONE_FILE_CHANGED", format!("has {} bytes, and the log says {}", info.size, add.size), RESTORE);
+            return wrong(
+                "SILTSTONE_FILE_CHANGED",
+                format!("has {} bytes, and the log says {}", info.size, add.size),
+                RESTORE,
+            );
         }
         Some(_) => {}
     }
     let stored = footer::read(&file, add.size).await?.file_metadata().num_rows();
     if let Some(logged) = add.num_records().filter(|logged| i64::try_from(*logged) != Ok(stored)) {
-        return wrong("SILTSTONE_STATISTICS_WRONG", format!("has {stored} rows, and its statistics say {logged}"), RESTATE);
+        return wrong(
+            "SILTSTONE_STATISTICS_WRONG",
+            format!("has {stored} rows, and its statistics say {logged}"),
+            RESTATE,
+        );
     }
     let scan = || DeltaScan::new(snapshot.clone(), run.settings());
     let rows = scan().with_files([add.clone()]).into_frame()?;
@@ -109,7 +128,11 @@ async fn check_file(run: &Run, snapshot: &Snapshot, add: Arc<Add>) -> Result<()>
     while let Some(batch) = batches.try_next().await? {
         for (column, condition) in true_of_some_row(&rows, &batch)? {
             if scan().file_filter(&[condition])?.matching(std::slice::from_ref(&add))?.is_empty() {
-                return wrong("SILTSTONE_STATISTICS_WRONG", format!("has a value of {column} that its statistics rule out"), RESTATE);
+                return wrong(
+                    "SILTSTONE_STATISTICS_WRONG",
+                    format!("has a value of {column} that its statistics rule out"),
+                    RESTATE,
+                );
             }
         }
     }
@@ -138,6 +161,8 @@ impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} is {}", self.table, if self.damage.is_empty() { "healthy" } else { "damaged" })?;
         write!(f, "; commits read: {}, data files read: {}", self.commits, self.files)?;
-        self.damage.iter().try_for_each(|Finding { class, message, help }| write!(f, "\n\nerror[{class}]: {message}\nhelp: {help}"))
+        self.damage
+            .iter()
+            .try_for_each(|Finding { class, message, help }| write!(f, "\n\nerror[{class}]: {message}\nhelp: {help}"))
     }
 }

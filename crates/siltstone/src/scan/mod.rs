@@ -16,5 +16,5 @@ pub use delta::DeltaScan;
 pub use file::footer;
 pub use layout::{ChosenFile, RowColumn, Rows};
 pub use parquet_table::{ParquetFile, ParquetTable};
-pub use skipping::FileFilter;
 use siltstone_spark::external;
+pub use skipping::FileFilter;

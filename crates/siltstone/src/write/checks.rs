@@ -26,11 +26,14 @@ pub(crate) struct Check {
 impl Check {
     pub fn new(owner: &str, text: &str, class: &'static str, schema: &StructType, context: &Context) -> Result<Self> {
         let compile = |text: &str| Compiled::new(&stored_expression(text, owner, schema, context)?, schema);
-        let condition = stored_expression(text, owner, schema, context)
-            .and_then(|condition| Compiled::new(&condition.cast(&DataType::Boolean, CastMode::Explicit, context)?, schema));
+        let condition = stored_expression(text, owner, schema, context).and_then(|condition| {
+            Compiled::new(&condition.cast(&DataType::Boolean, CastMode::Explicit, context)?, schema)
+        });
         let condition = match condition {
             // As in Spark, a column that has gone makes the constraint fail for every row.
-            Err(error) if !error.class().starts_with("UNRESOLVED_COLUMN") && error.class() != "FIELD_NOT_FOUND" => return Err(error),
+            Err(error) if !error.class().starts_with("UNRESOLVED_COLUMN") && error.class() != "FIELD_NOT_FOUND" => {
+                return Err(error);
+            }
             condition => condition,
         };
         let mut shown: Vec<(ColumnPath, Compiled)> = Vec::new();
@@ -56,12 +59,19 @@ impl Check {
         let row = batch.slice(row, 1);
         let line = |(path, value): &(ColumnPath, Compiled)| {
             let text = value.evaluate(&row).and_then(|value| value_text(&value, 0, context)).ok().flatten();
-            format!("    {path} : {}", text.as_deref().unwrap_or("NULL").chars().take(LONGEST_SHOWN_VALUE).collect::<String>())
+            format!(
+                "    {path} : {}",
+                text.as_deref().unwrap_or("NULL").chars().take(LONGEST_SHOWN_VALUE).collect::<String>()
+            )
         };
         let error = Error::invalid_data(self.class, format!("a row violates {}", self.description));
         match &self.condition {
-            Ok(_) => error.with_details(self.shown.iter().map(line).collect::<Vec<_>>().join("\n")).with_help("correct the row, or leave it out"),
-            Err(cause) => error.with_details(format!("    {}", cause.message())).with_help("drop the constraint, or give the table its column back"),
+            Ok(_) => error
+                .with_details(self.shown.iter().map(line).collect::<Vec<_>>().join("\n"))
+                .with_help("correct the row, or leave it out"),
+            Err(cause) => error
+                .with_details(format!("    {}", cause.message()))
+                .with_help("drop the constraint, or give the table its column back"),
         }
     }
 }
@@ -69,7 +79,10 @@ impl Check {
 /// The path as far as it leads through structs.
 fn outside_collections(path: &ColumnPath, schema: &StructType) -> ColumnPath {
     let prefixes = (1..=path.parts().len()).map(|length| ColumnPath::new(&path.parts()[..length]));
-    prefixes.into_iter().find(|prefix| schema.type_at(prefix).and_then(DataType::as_struct).is_none()).unwrap_or_else(|| path.clone())
+    prefixes
+        .into_iter()
+        .find(|prefix| schema.type_at(prefix).and_then(DataType::as_struct).is_none())
+        .unwrap_or_else(|| path.clone())
 }
 
 /// All checks of one write.
@@ -85,7 +98,9 @@ impl Checks {
     pub fn new(table: &Metadata, given: &dyn Fn(&StructField) -> bool, context: &Context) -> Result<Self> {
         let schema = &table.schema;
         let mut conditions = Vec::new();
-        let mut add = |owner: String, text: &str| Check::new(&owner, text, VIOLATION, schema, context).map(|check| conditions.push(check));
+        let mut add = |owner: String, text: &str| {
+            Check::new(&owner, text, VIOLATION, schema, context).map(|check| conditions.push(check))
+        };
         for (name, text) in table.check_constraints() {
             add(format!("CHECK constraint {name}"), text)?;
         }
@@ -95,17 +110,24 @@ impl Checks {
         for column in schema.fields.iter().filter(|column| given(column)) {
             if let Some(text) = column.generation_expression() {
                 let end_of_comment = if text.contains("--") { "\n" } else { "" };
-                add(format!("the generated column {}", column.name), &format!("{} <=> ({text}{end_of_comment})", quote(&column.name)))?;
+                add(
+                    format!("the generated column {}", column.name),
+                    &format!("{} <=> ({text}{end_of_comment})", quote(&column.name)),
+                )?;
             }
         }
         let declared = schema.fields.iter().map(|field| field.with_type(declared_type(field))).enumerate();
-        let is_shaped = |field: &StructField| !field.nullable || field.data_type.contains(&has_length) || field.data_type != field.data_type.as_nullable();
+        let is_shaped = |field: &StructField| {
+            !field.nullable || field.data_type.contains(&has_length) || field.data_type != field.data_type.as_nullable()
+        };
         Ok(Self { shaped: declared.filter(|(_, field)| is_shaped(field)).collect(), conditions, context: *context })
     }
 
     /// What a dry run cannot check, in words.
     pub fn descriptions(&self) -> Vec<String> {
-        let shape = |(_, field): &(usize, StructField)| format!("{} {}{}", field.name, field.data_type, if field.nullable { "" } else { " NOT NULL" });
+        let shape = |(_, field): &(usize, StructField)| {
+            format!("{} {}{}", field.name, field.data_type, if field.nullable { "" } else { " NOT NULL" })
+        };
         self.shaped.iter().map(shape).chain(self.conditions.iter().map(|check| check.description.clone())).collect()
     }
 
@@ -116,11 +138,14 @@ impl Checks {
     /// Tells `found` each violation with its row, until that returns an error.
     pub fn violations(&self, batch: &RecordBatch, found: Found) -> Result<()> {
         for (position, field) in &self.shaped {
-            let column = Place { path: ColumnPath::column(&field.name), kind: &field.data_type, nullable: field.nullable };
+            let column =
+                Place { path: ColumnPath::column(&field.name), kind: &field.data_type, nullable: field.nullable };
             column.check(batch.column(*position), &Some, &|_| false, found)?;
         }
         for check in &self.conditions {
-            (!&check.passes(batch)?).set_indices().try_for_each(|row| found(row, &|| check.violation(batch, row, &self.context)))?;
+            (!&check.passes(batch)?)
+                .set_indices()
+                .try_for_each(|row| found(row, &|| check.violation(batch, row, &self.context)))?;
         }
         Ok(())
     }
@@ -137,12 +162,21 @@ struct Place<'a> {
 
 impl Place<'_> {
     /// `row_of` gives the row that holds a value, if any does. As in Spark, a field of a NULL struct counts as NULL.
-    fn check(&self, values: &ArrayRef, row_of: &dyn Fn(usize) -> Option<usize>, parent_is_null: &dyn Fn(usize) -> bool, found: Found) -> Result<()> {
+    fn check(
+        &self,
+        values: &ArrayRef,
+        row_of: &dyn Fn(usize) -> Option<usize>,
+        parent_is_null: &dyn Fn(usize) -> bool,
+        found: Found,
+    ) -> Result<()> {
         let nulls = values.logical_nulls();
         let is_null = |at: usize| parent_is_null(at) || nulls.as_ref().is_some_and(|nulls| nulls.is_null(at));
         let is_complete = self.path.parts().len() == 1 && values.logical_null_count() == 0;
         if !self.nullable && !is_complete {
-            (0..values.len()).filter(|at| is_null(*at)).filter_map(row_of).try_for_each(|row| found(row, &|| self.null_violation()))?;
+            (0..values.len())
+                .filter(|at| is_null(*at))
+                .filter_map(row_of)
+                .try_for_each(|row| found(row, &|| self.null_violation()))?;
         }
         let inner = |name: &str, kind, nullable| Place { path: self.path.child(name), kind, nullable };
         let owner = |offsets: &[i32], item: usize| {
@@ -152,16 +186,27 @@ impl Place<'_> {
         match self.kind {
             DataType::Char(limit) | DataType::Varchar(limit) => {
                 let texts = values.as_string::<i32>();
-                let is_long = |at: &usize| texts.value(*at).len() > *limit as usize && texts.value(*at).chars().count() > *limit as usize;
+                let is_long = |at: &usize| {
+                    texts.value(*at).len() > *limit as usize && texts.value(*at).chars().count() > *limit as usize
+                };
                 let mut long = (0..values.len()).filter(|at| !is_null(*at)).filter(is_long);
-                long.try_for_each(|at| row_of(at).map_or(Ok(()), |row| found(row, &|| self.length_violation(texts.value(at)))))
+                long.try_for_each(|at| {
+                    row_of(at).map_or(Ok(()), |row| found(row, &|| self.length_violation(texts.value(at))))
+                })
             }
-            DataType::Struct(shape) => shape.fields.iter().zip(values.as_struct().columns()).try_for_each(|(field, values)| {
-                inner(&field.name, &field.data_type, field.nullable).check(values, row_of, &is_null, found)
-            }),
+            DataType::Struct(shape) => {
+                shape.fields.iter().zip(values.as_struct().columns()).try_for_each(|(field, values)| {
+                    inner(&field.name, &field.data_type, field.nullable).check(values, row_of, &is_null, found)
+                })
+            }
             DataType::Array { element, contains_null } => {
                 let list = values.as_list::<i32>();
-                inner("element", element, *contains_null).check(list.values(), &|item| owner(list.value_offsets(), item), &|_| false, found)
+                inner("element", element, *contains_null).check(
+                    list.values(),
+                    &|item| owner(list.value_offsets(), item),
+                    &|_| false,
+                    found,
+                )
             }
             DataType::Map { key, value, value_contains_null } => {
                 let map = values.as_map();
@@ -174,13 +219,22 @@ impl Place<'_> {
     }
 
     fn null_violation(&self) -> Error {
-        Error::invalid_data("DELTA_NOT_NULL_CONSTRAINT_VIOLATED", format!("column {} is NOT NULL, and a row has no value for it", self.path))
-            .with_help("give it a value, or allow NULL with ALTER TABLE ... ALTER COLUMN ... DROP NOT NULL")
+        Error::invalid_data(
+            "DELTA_NOT_NULL_CONSTRAINT_VIOLATED",
+            format!("column {} is NOT NULL, and a row has no value for it", self.path),
+        )
+        .with_help("give it a value, or allow NULL with ALTER TABLE ... ALTER COLUMN ... DROP NOT NULL")
     }
 
     fn length_violation(&self, text: &str) -> Error {
         let shown: String = text.chars().take(LONGEST_SHOWN_VALUE).collect();
-        let message = format!("column {} is {}, and the value '{shown}' has {} characters", self.path, self.kind, text.chars().count());
-        Error::invalid_data("DELTA_EXCEED_CHAR_VARCHAR_LIMIT", message).with_help("shorten the value, or lengthen the column")
+        let message = format!(
+            "column {} is {}, and the value '{shown}' has {} characters",
+            self.path,
+            self.kind,
+            text.chars().count()
+        );
+        Error::invalid_data("DELTA_EXCEED_CHAR_VARCHAR_LIMIT", message)
+            .with_help("shorten the value, or lengthen the column")
     }
 }

@@ -47,23 +47,46 @@ impl Encoding {
             }
         };
         let parquet = ArrowSchemaConverter::new().schema_root("spark_schema").convert(&schema).map_err(Error::wrap)?;
-        let properties = WriterProperties::builder().set_compression(compression).set_dictionary_page_size_limit(DICTIONARY_BYTES);
+        let properties =
+            WriterProperties::builder().set_compression(compression).set_dictionary_page_size_limit(DICTIONARY_BYTES);
         // Parquet's bounds leave NaN out, and readers that trust them then skip rows which Spark would match.
-        let floats = parquet.columns().iter().filter(|column| matches!(column.physical_type(), Type::FLOAT | Type::DOUBLE));
-        let properties = floats.fold(properties, |all, column| all.set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None));
-        Ok(Self { schema, parquet, properties: Arc::new(properties.build()), extension, threads, busy: AtomicUsize::new(0) })
+        let floats =
+            parquet.columns().iter().filter(|column| matches!(column.physical_type(), Type::FLOAT | Type::DOUBLE));
+        let properties = floats.fold(properties, |all, column| {
+            all.set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None)
+        });
+        Ok(Self {
+            schema,
+            parquet,
+            properties: Arc::new(properties.build()),
+            extension,
+            threads,
+            busy: AtomicUsize::new(0),
+        })
     }
 
     /// Does the jobs, on as many threads as no other file of the write is using.
-    fn share<J: Send>(&self, jobs: Vec<J>, bytes: usize, work: impl Fn(J) -> Result<(), ParquetError> + Sync) -> Result<()> {
-        let helpers = if bytes < LEAST_PARALLEL_BYTES { 0 } else { (self.threads / self.busy.load(Relaxed).max(1)).min(jobs.len()).saturating_sub(1) };
+    fn share<J: Send>(
+        &self,
+        jobs: Vec<J>,
+        bytes: usize,
+        work: impl Fn(J) -> Result<(), ParquetError> + Sync,
+    ) -> Result<()> {
+        let helpers = if bytes < LEAST_PARALLEL_BYTES {
+            0
+        } else {
+            (self.threads / self.busy.load(Relaxed).max(1)).min(jobs.len()).saturating_sub(1)
+        };
         let jobs = Mutex::new(jobs.into_iter());
         let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
         let drain = || std::iter::from_fn(next).try_for_each(&work).map_err(Error::wrap);
         std::thread::scope(|scope| {
             let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(drain)).collect();
             let own = drain();
-            helpers.into_iter().try_for_each(|helper| helper.join().unwrap_or_else(|_| Err(Error::internal("an encoder stopped")))).and(own)
+            helpers
+                .into_iter()
+                .try_for_each(|helper| helper.join().unwrap_or_else(|_| Err(Error::internal("an encoder stopped"))))
+                .and(own)
         })
     }
 
@@ -96,14 +119,25 @@ pub(super) struct Encoder {
 
 impl Encoder {
     pub fn new(encoding: Arc<Encoding>, file: FileWriter, most_memory: usize) -> Result<Self> {
-        let parquet = SerializedFileWriter::new(Vec::new(), encoding.parquet.root_schema_ptr(), encoding.properties.clone());
+        let parquet =
+            SerializedFileWriter::new(Vec::new(), encoding.parquet.root_schema_ptr(), encoding.properties.clone());
         let (leaves, waiting) = Default::default();
-        Ok(Self { encoding, file, parquet: parquet.map_err(Error::wrap)?, leaves, waiting, waiting_bytes: 0, rows_in_group: 0, most_memory })
+        Ok(Self {
+            encoding,
+            file,
+            parquet: parquet.map_err(Error::wrap)?,
+            leaves,
+            waiting,
+            waiting_bytes: 0,
+            rows_in_group: 0,
+            most_memory,
+        })
     }
 
     /// About what the file would take if it were closed now.
     pub fn size(&self) -> usize {
-        self.parquet.bytes_written() + self.leaves.iter().map(ArrowColumnWriter::get_estimated_total_bytes).sum::<usize>()
+        self.parquet.bytes_written()
+            + self.leaves.iter().map(ArrowColumnWriter::get_estimated_total_bytes).sum::<usize>()
     }
 
     pub async fn write(&mut self, rows: RecordBatch) -> Result<()> {
@@ -112,7 +146,9 @@ impl Encoder {
         self.waiting.push(rows);
         if self.waiting_bytes >= STEP_BYTES.min(self.most_memory / 2) || self.rows_in_group >= ROWS_IN_GROUP {
             self.encode_waiting()?;
-            if self.rows_in_group >= ROWS_IN_GROUP || self.leaves.iter().map(ArrowColumnWriter::memory_size).sum::<usize>() >= self.most_memory {
+            if self.rows_in_group >= ROWS_IN_GROUP
+                || self.leaves.iter().map(ArrowColumnWriter::memory_size).sum::<usize>() >= self.most_memory
+            {
                 self.close_group()?;
                 self.send().await?;
             }
@@ -129,10 +165,12 @@ impl Encoder {
     }
 
     fn encode_waiting(&mut self) -> Result<()> {
-        let (batches, bytes, encoding) = (std::mem::take(&mut self.waiting), std::mem::take(&mut self.waiting_bytes), &*self.encoding);
+        let (batches, bytes, encoding) =
+            (std::mem::take(&mut self.waiting), std::mem::take(&mut self.waiting_bytes), &*self.encoding);
         if self.leaves.is_empty() && !batches.is_empty() {
             let factory = ArrowRowGroupWriterFactory::new(&self.parquet, encoding.schema.clone());
-            self.leaves = factory.create_column_writers(self.parquet.flushed_row_groups().len()).map_err(Error::wrap)?;
+            self.leaves =
+                factory.create_column_writers(self.parquet.flushed_row_groups().len()).map_err(Error::wrap)?;
         }
         let mut columns: Vec<Vec<_>> = encoding.schema.fields().iter().map(|_| Vec::new()).collect();
         for (leaf, writer) in self.leaves.iter_mut().enumerate() {
@@ -153,7 +191,10 @@ impl Encoder {
             return Ok(());
         }
         let mut group = self.parquet.next_row_group().map_err(Error::wrap)?;
-        self.leaves.drain(..).try_for_each(|leaf| leaf.close()?.append_to_row_group(&mut group)).map_err(Error::wrap)?;
+        self.leaves
+            .drain(..)
+            .try_for_each(|leaf| leaf.close()?.append_to_row_group(&mut group))
+            .map_err(Error::wrap)?;
         group.close().map(drop).map_err(Error::wrap)
     }
 

@@ -34,7 +34,11 @@ impl Layout {
     }
 
     pub fn stored(&self, rows: &RecordBatch) -> Result<RecordBatch> {
-        let columns = self.positions.iter().zip(self.schema.fields()).map(|(at, field)| reshape(rows.column(*at), field.data_type()));
+        let columns = self
+            .positions
+            .iter()
+            .zip(self.schema.fields())
+            .map(|(at, field)| reshape(rows.column(*at), field.data_type()));
         batch_of(&self.schema, columns.collect::<Result<_>>()?, rows.num_rows())
     }
 }
@@ -42,28 +46,43 @@ impl Layout {
 fn stored_field(field: &StructField, mapping: MappingMode) -> Result<Option<Field>> {
     let Some(stored) = stored_type(&field.data_type, &field.name, mapping)? else { return Ok(None) };
     let id = field.column_id().filter(|_| mapping != MappingMode::None);
-    let metadata = id.map(|id| (PARQUET_FIELD_ID_META_KEY.to_owned(), id.to_string())).into_iter().collect::<HashMap<_, _>>();
+    let metadata =
+        id.map(|id| (PARQUET_FIELD_ID_META_KEY.to_owned(), id.to_string())).into_iter().collect::<HashMap<_, _>>();
     Ok(Some(Field::new(field.physical_name(mapping), stored, true).with_metadata(metadata)))
 }
 
 fn stored_type(kind: &DataType, name: &str, mapping: MappingMode) -> Result<Option<Arrow>> {
     let unstorable = |what: &str| {
-        Error::refused("DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE", format!("{name} has {what}, which a Parquet file cannot hold"))
-            .with_help("cast it to a type, as in CAST(array() AS ARRAY<STRING>)")
+        Error::refused(
+            "DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE",
+            format!("{name} has {what}, which a Parquet file cannot hold"),
+        )
+        .with_help("cast it to a type, as in CAST(array() AS ARRAY<STRING>)")
     };
-    let item = |kind: &DataType| stored_type(kind, name, mapping)?.ok_or_else(|| unstorable("VOID in an array or a map"));
+    let item =
+        |kind: &DataType| stored_type(kind, name, mapping)?.ok_or_else(|| unstorable("VOID in an array or a map"));
     Ok(Some(match kind {
         DataType::Null => return Ok(None),
         DataType::Struct(shape) => {
-            let fields = shape.fields.iter().filter_map(|field| stored_field(field, mapping).transpose()).collect::<Result<Fields>>()?;
-            if fields.is_empty() { return Err(unstorable("a struct without typed fields")) } else { Arrow::Struct(fields) }
+            let fields = shape
+                .fields
+                .iter()
+                .filter_map(|field| stored_field(field, mapping).transpose())
+                .collect::<Result<Fields>>()?;
+            if fields.is_empty() {
+                return Err(unstorable("a struct without typed fields"));
+            } else {
+                Arrow::Struct(fields)
+            }
         }
         DataType::Array { element, .. } => Arrow::List(Arc::new(Field::new("element", item(element)?, true))),
         DataType::Map { key, value, .. } => {
             let pair = vec![Field::new("key", item(key)?, false), Field::new("value", item(value)?, true)];
             Arrow::Map(Arc::new(Field::new_struct("key_value", pair, false)), false)
         }
-        DataType::Variant => Arrow::Struct(["value", "metadata"].map(|part| Field::new(part, Arrow::Binary, false)).into_iter().collect()),
+        DataType::Variant => Arrow::Struct(
+            ["value", "metadata"].map(|part| Field::new(part, Arrow::Binary, false)).into_iter().collect(),
+        ),
         leaf => to_arrow_type(leaf),
     }))
 }
@@ -73,7 +92,8 @@ fn reshape(array: &ArrayRef, stored: &Arrow) -> Result<ArrayRef> {
     let nulls = array.nulls().cloned();
     let fields_of = |parent: &StructArray, fields: &Fields| {
         let typed = parent.columns().iter().filter(|column| *column.data_type() != Arrow::Null);
-        let columns = typed.zip(fields).map(|(column, field)| reshape(column, field.data_type())).collect::<Result<_>>()?;
+        let columns =
+            typed.zip(fields).map(|(column, field)| reshape(column, field.data_type())).collect::<Result<_>>()?;
         StructArray::try_new(fields.clone(), columns, parent.nulls().cloned()).map_err(Error::wrap)
     };
     Ok(match stored {

@@ -71,13 +71,23 @@ impl Output {
         };
         let keeps_partitions = table.protocol.supports(Feature::MaterializePartitionColumns);
         let stored = metadata.schema.fields.iter().chain(&hidden).enumerate();
-        let layout = Layout::new(stored.filter(|(_, column)| keeps_partitions || !metadata.is_partition_column(&column.name)), mapping)?;
+        let layout = Layout::new(
+            stored.filter(|(_, column)| keeps_partitions || !metadata.is_partition_column(&column.name)),
+            mapping,
+        )?;
         let codec = options.get("compression").or(settings.text(&PARQUET_COMPRESSION)).unwrap_or_default();
-        let place = |name: &String| metadata.schema.index_of(name).map(|at| (at, metadata.schema.fields[at].physical_name(mapping).to_owned()));
-        let most_rows = options.parsed("maxRecordsPerFile", "a whole number", |text| text.trim().parse::<i64>().ok())?;
-        let most_rows = most_rows.map(|rows| rows.max(0).cast_unsigned()).or(settings.number(&MAX_RECORDS_PER_FILE)).filter(|rows| *rows > 0);
+        let place = |name: &String| {
+            metadata.schema.index_of(name).map(|at| (at, metadata.schema.fields[at].physical_name(mapping).to_owned()))
+        };
+        let most_rows =
+            options.parsed("maxRecordsPerFile", "a whole number", |text| text.trim().parse::<i64>().ok())?;
+        let most_rows = most_rows
+            .map(|rows| rows.max(0).cast_unsigned())
+            .or(settings.number(&MAX_RECORDS_PER_FILE))
+            .filter(|rows| *rows > 0);
         let is_random = mapping != MappingMode::None || RANDOMIZE_FILE_PREFIXES.is_on(metadata);
-        let has_statistics = matches!(kind, FileKind::Data(_)) && (settings.is_on(&COLLECT_STATS) || table.protocol.supports(Feature::RowTracking));
+        let has_statistics = matches!(kind, FileKind::Data(_))
+            && (settings.is_on(&COLLECT_STATS) || table.protocol.supports(Feature::RowTracking));
         Ok(Self {
             encoding: Arc::new(Encoding::new(layout.schema.clone(), codec, limits.threads)?),
             partitioning: metadata.partition_columns.iter().filter_map(place).collect(),
@@ -114,7 +124,8 @@ impl Output {
                 writer.close().await
             }
         };
-        let closed = tasks::limited(self.run.limits().threads, streams.into_iter().map(drain).collect::<Vec<_>>()).await?;
+        let closed =
+            tasks::limited(self.run.limits().threads, streams.into_iter().map(drain).collect::<Vec<_>>()).await?;
         self.finish(closed).await
     }
 
@@ -132,7 +143,9 @@ impl Output {
             series.write_pieces(pieces).await?;
             series.finish().await
         };
-        files.extend(tasks::limited(self.run.limits().threads, waiting.into_values().map(write)).await?.into_iter().flatten());
+        files.extend(
+            tasks::limited(self.run.limits().threads, waiting.into_values().map(write)).await?.into_iter().flatten(),
+        );
         Ok(files)
     }
 
@@ -172,19 +185,29 @@ impl RowWriter {
         if output.partitioning.is_empty() {
             return match self.open.entry(0) {
                 std::collections::hash_map::Entry::Occupied(series) => series.into_mut().write(rows).await,
-                std::collections::hash_map::Entry::Vacant(none) => none.insert(FileSeries::new(&output, None, 1)?).write(rows).await,
+                std::collections::hash_map::Entry::Vacant(none) => {
+                    none.insert(FileSeries::new(&output, None, 1)?).write(rows).await
+                }
             };
         }
         self.partitioner.push(rows)?;
-        if self.partitioner.held_bytes >= (output.memory / 2).min(MOST_HELD_PER_TASK) { self.make_room().await } else { Ok(()) }
+        if self.partitioner.held_bytes >= (output.memory / 2).min(MOST_HELD_PER_TASK) {
+            self.make_room().await
+        } else {
+            Ok(())
+        }
     }
 
     /// Large partitions go straight into files, and the rest to disk.
     async fn make_room(&mut self) -> Result<()> {
         let large = self.partitioner.held_bytes / (2 * OPEN_FILES_PER_TASK);
         for (number, partition) in self.partitioner.partitions.iter_mut().enumerate() {
-            if partition.held_bytes >= large && self.open.len() < OPEN_FILES_PER_TASK && !self.open.contains_key(&number) {
-                self.open.insert(number, FileSeries::new(&self.output, Some(&partition.sample), 2 * OPEN_FILES_PER_TASK)?);
+            if partition.held_bytes >= large
+                && self.open.len() < OPEN_FILES_PER_TASK
+                && !self.open.contains_key(&number)
+            {
+                self.open
+                    .insert(number, FileSeries::new(&self.output, Some(&partition.sample), 2 * OPEN_FILES_PER_TASK)?);
             }
             if let Some(series) = self.open.get_mut(&number) {
                 series.write_pieces(partition.take_held().into_iter().map(Piece::Held).collect()).await?;
@@ -199,7 +222,9 @@ impl RowWriter {
         for (number, partition) in self.partitioner.partitions.into_iter().enumerate() {
             match self.open.get_mut(&number) {
                 Some(series) => series.write_pieces(partition.pieces).await?,
-                None => closed.waiting.push((FileSeries::new(&self.output, Some(&partition.sample), 4)?, partition.pieces)),
+                None => {
+                    closed.waiting.push((FileSeries::new(&self.output, Some(&partition.sample), 4)?, partition.pieces))
+                }
             }
         }
         for series in self.open.into_values() {
@@ -313,7 +338,8 @@ impl FileSeries {
 
 /// The rows as the change data feed stores them.
 pub(crate) fn with_change_type(rows: &RecordBatch, change: &str) -> Result<RecordBatch> {
-    let fields = rows.schema_ref().fields().iter().cloned().chain([Arc::new(Field::new(CHANGE_TYPE, Arrow::Utf8, true))]);
+    let fields =
+        rows.schema_ref().fields().iter().cloned().chain([Arc::new(Field::new(CHANGE_TYPE, Arrow::Utf8, true))]);
     let mut columns = rows.columns().to_vec();
     columns.push(Arc::new(StringArray::new_repeated(change, rows.num_rows())));
     batch_of(&Arc::new(Schema::new(fields.collect::<Vec<_>>())), columns, rows.num_rows())
@@ -321,5 +347,10 @@ pub(crate) fn with_change_type(rows: &RecordBatch, change: &str) -> Result<Recor
 
 /// The actions for files of the kind [`FileKind::Changes`].
 pub(crate) fn change_files(files: Vec<Add>) -> impl Iterator<Item = Cdc> {
-    files.into_iter().map(|Add { path, partition_values, size, .. }| Cdc { path, partition_values, size, ..Cdc::default() })
+    files.into_iter().map(|Add { path, partition_values, size, .. }| Cdc {
+        path,
+        partition_values,
+        size,
+        ..Cdc::default()
+    })
 }

@@ -66,12 +66,18 @@ impl Partitioner {
         let values: Vec<_> = self.columns.iter().map(|at| rows.column(*at).clone()).collect();
         let converter = match &mut self.keys {
             Some(converter) => converter,
-            none => none.insert(RowConverter::new(values.iter().map(|one| SortField::new(one.data_type().clone())).collect()).map_err(Error::wrap)?),
+            none => none.insert(
+                RowConverter::new(values.iter().map(|one| SortField::new(one.data_type().clone())).collect())
+                    .map_err(Error::wrap)?,
+            ),
         };
         let keys = converter.convert_columns(&values).map_err(Error::wrap)?;
         let mut last = None;
         for (row, key) in keys.iter().enumerate() {
-            let known = last.filter(|(same, _)| *same == key).map(|(_, number)| number).or_else(|| self.numbers.get(key.data()).copied());
+            let known = last
+                .filter(|(same, _)| *same == key)
+                .map(|(_, number)| number)
+                .or_else(|| self.numbers.get(key.data()).copied());
             let number = match known {
                 Some(number) => number,
                 None => {
@@ -90,7 +96,8 @@ impl Partitioner {
 
     /// Hands the waiting rows to their partitions.
     pub fn sort_run(&mut self) -> Result<()> {
-        let (run, owners, bytes) = (std::mem::take(&mut self.run), std::mem::take(&mut self.owners), std::mem::take(&mut self.run_bytes));
+        let (run, owners, bytes) =
+            (std::mem::take(&mut self.run), std::mem::take(&mut self.owners), std::mem::take(&mut self.run_bytes));
         let (Some(first), Some(&only)) = (run.first(), owners.first()) else { return Ok(()) };
         self.held_bytes += bytes;
         if owners.iter().all(|owner| *owner == only) {
@@ -102,9 +109,13 @@ impl Partitioner {
         let mut members = vec![Vec::new(); self.partitions.len()];
         owners.iter().zip(0_u32..).for_each(|(owner, row)| members[*owner as usize].push(row));
         let order = UInt32Array::from(members.concat());
-        let sorted = concat_batches(first.schema_ref(), &run).and_then(|all| take_record_batch(&all, &order)).map_err(Error::wrap)?;
+        let sorted = concat_batches(first.schema_ref(), &run)
+            .and_then(|all| take_record_batch(&all, &order))
+            .map_err(Error::wrap)?;
         let mut start = 0;
-        for (partition, count) in self.partitions.iter_mut().zip(members.iter().map(Vec::len)).filter(|(_, count)| *count > 0) {
+        for (partition, count) in
+            self.partitions.iter_mut().zip(members.iter().map(Vec::len)).filter(|(_, count)| *count > 0)
+        {
             partition.pieces.push(Piece::Held(sorted.slice(start, count)));
             partition.held_bytes += bytes * count / owners.len();
             // A slice has arrays of its own, which outweigh the rows where partitions are many.
@@ -123,7 +134,9 @@ impl Partitioner {
                 Some(file) => file,
                 None => self.spill.insert(SpillFile::new()?),
             };
-            partition.pieces.push(Piece::Spilled(file.write(&concat_batches(first.schema_ref(), &held).map_err(Error::wrap)?)?));
+            partition
+                .pieces
+                .push(Piece::Spilled(file.write(&concat_batches(first.schema_ref(), &held).map_err(Error::wrap)?)?));
         }
         self.held_bytes = 0;
         Ok(())

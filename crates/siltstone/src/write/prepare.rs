@@ -34,23 +34,44 @@ pub(crate) struct Preparer {
 
 impl Preparer {
     /// `assigned` has the input's shape, with the names and types that its columns take.
-    pub fn new(input: &StructType, assigned: &StructType, table: &Metadata, identities: &Identities, context: &Context) -> Result<Self> {
-        input.fields.iter().zip(&assigned.fields).try_for_each(|(given, wanted)| ensure_assignable(&given.data_type, wanted))?;
+    pub fn new(
+        input: &StructType,
+        assigned: &StructType,
+        table: &Metadata,
+        identities: &Identities,
+        context: &Context,
+    ) -> Result<Self> {
+        input
+            .fields
+            .iter()
+            .zip(&assigned.fields)
+            .try_for_each(|(given, wanted)| ensure_assignable(&given.data_type, wanted))?;
         let positions = assigned.positions();
         let position = |column: &StructField| positions.get(&fold(&column.name)).copied();
         let origin = |column: &StructField| {
             Ok(match (position(column), column.generation_expression(), identities.find(column)) {
                 (Some(at), ..) => Origin::Input(at, assigned.fields[at].data_type.clone()),
                 (None, Some(text), _) => {
-                    let value = stored_expression(text, &format!("the generated column {}", column.name), &table.schema, context)?;
-                    Origin::Generated(Compiled::new(&value.cast(&column.data_type, CastMode::TableInsert, context)?, &table.schema)?)
+                    let value = stored_expression(
+                        text,
+                        &format!("the generated column {}", column.name),
+                        &table.schema,
+                        context,
+                    )?;
+                    Origin::Generated(Compiled::new(
+                        &value.cast(&column.data_type, CastMode::TableInsert, context)?,
+                        &table.schema,
+                    )?)
                 }
                 (None, None, Some(sequence)) => Origin::Identity(sequence.clone()),
-                (None, None, None) => Origin::Constant(default_value(column, context)?.map_or(ScalarValue::Null, |default| default.value)),
+                (None, None, None) => {
+                    Origin::Constant(default_value(column, context)?.map_or(ScalarValue::Null, |default| default.value))
+                }
             })
         };
         let fields = &table.schema.fields;
-        let is_text_partition = |at: &usize| fields[*at].data_type.is_string() && table.is_partition_column(&fields[*at].name);
+        let is_text_partition =
+            |at: &usize| fields[*at].data_type.is_string() && table.is_partition_column(&fields[*at].name);
         Ok(Self {
             columns: fields.iter().map(|column| Ok((column.clone(), origin(column)?))).collect::<Result<_>>()?,
             schema: to_arrow_schema(&table.schema),
@@ -71,9 +92,11 @@ impl Preparer {
     pub fn complete(&self, input: &RecordBatch) -> Result<RecordBatch> {
         let rows = input.num_rows();
         let values = |(column, origin): &(StructField, Origin)| match origin {
-            Origin::Input(at, assigned) => cast_array(input.column(*at), assigned, CastMode::TableInsert, &self.context)
-                .and_then(|values| cast_by_name(&values, &column.data_type, CastMode::TableInsert, &self.context))
-                .map_err(|error| error.context(format!("column {}", column.name))),
+            Origin::Input(at, assigned) => {
+                cast_array(input.column(*at), assigned, CastMode::TableInsert, &self.context)
+                    .and_then(|values| cast_by_name(&values, &column.data_type, CastMode::TableInsert, &self.context))
+                    .map_err(|error| error.context(format!("column {}", column.name)))
+            }
             Origin::Constant(value) if !value.is_null() => value.to_array_of_size(rows).map_err(Error::wrap),
             Origin::Identity(sequence) => sequence.take(rows),
             Origin::Constant(_) | Origin::Generated(_) => Ok(new_null_array(&to_arrow_type(&column.data_type), rows)),
@@ -83,7 +106,9 @@ impl Preparer {
             let sources = batch_of(&self.schema, columns.clone(), rows)?;
             for (values, (column, origin)) in columns.iter_mut().zip(&self.columns) {
                 if let Origin::Generated(expression) = origin {
-                    *values = expression.evaluate(&sources).map_err(|error| error.context(format!("the generated column {}", column.name)))?;
+                    *values = expression
+                        .evaluate(&sources)
+                        .map_err(|error| error.context(format!("the generated column {}", column.name)))?;
                 }
             }
         }
@@ -96,15 +121,17 @@ impl Preparer {
 
 /// The log cannot tell an empty partition value from NULL, so the checks must see what readers will.
 fn empty_as_null(texts: &ArrayRef) -> Result<ArrayRef> {
-    let is_empty = cmp::eq(texts.as_string::<i32>(), &arrow::array::StringArray::new_scalar("")).map_err(Error::wrap)?;
+    let is_empty =
+        cmp::eq(texts.as_string::<i32>(), &arrow::array::StringArray::new_scalar("")).map_err(Error::wrap)?;
     if is_empty.true_count() == 0 { Ok(Arc::clone(texts)) } else { nullif(texts, &is_empty).map_err(Error::wrap) }
 }
 
 fn ensure_assignable(given: &DataType, StructField { name, data_type: wanted, .. }: &StructField) -> Result<()> {
     // Delta casts for itself, and does not ask Spark's stricter rule of store assignment.
-    if can_cast(given, wanted, CastMode::Explicit) {
+    if can_cast(given, wanted) {
         return Ok(());
     }
     let message = format!("column {name} is {wanted}, and the data has {given} for it; nothing was written");
-    Err(Error::refused("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", message).with_help("check the order and the types of the columns"))
+    Err(Error::refused("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", message)
+        .with_help("check the order and the types of the columns"))
 }

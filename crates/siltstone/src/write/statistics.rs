@@ -53,7 +53,10 @@ impl Statistics {
         Self {
             seen: vec![Seen::default(); leaves.len()],
             leaves,
-            prefix_length: STATS_STRING_PREFIX_LENGTH.number(metadata).and_then(|length| length.try_into().ok()).unwrap_or(0),
+            prefix_length: STATS_STRING_PREFIX_LENGTH
+                .number(metadata)
+                .and_then(|length| length.try_into().ok())
+                .unwrap_or(0),
             says_tight: protocol.supports(Feature::DeletionVectors),
             rows: 0,
         }
@@ -63,11 +66,17 @@ impl Statistics {
     pub fn add(&mut self, rows: &RecordBatch) -> Result<()> {
         self.rows += rows.num_rows();
         for (leaf, seen) in self.leaves.iter().zip(&mut self.seen) {
-            let values = leaf.positions[1..].iter().try_fold(rows.column(leaf.positions[0]).clone(), |parent, at| field(&parent, *at))?;
+            let values = leaf.positions[1..]
+                .iter()
+                .try_fold(rows.column(leaf.positions[0]).clone(), |parent, at| field(&parent, *at))?;
             seen.nulls += values.logical_null_count();
-            if leaf.has_bounds && let Some((low, high)) = bounds(&values)? {
+            if leaf.has_bounds
+                && let Some((low, high)) = bounds(&values)?
+            {
                 seen.bounds = Some(match seen.bounds.take() {
-                    Some((least, most)) => (if low < least { low } else { least }, if high > most { high } else { most }),
+                    Some((least, most)) => {
+                        (if low < least { low } else { least }, if high > most { high } else { most })
+                    }
                     None => (low, high),
                 });
             }
@@ -87,7 +96,9 @@ impl Statistics {
             }
         }
         let mut json = format!(r#"{{"numRecords":{}"#, self.rows);
-        for (name, group) in ["minValues", "maxValues", "nullCount"].into_iter().zip(&groups).filter(|_| !self.leaves.is_empty()) {
+        for (name, group) in
+            ["minValues", "maxValues", "nullCount"].into_iter().zip(&groups).filter(|_| !self.leaves.is_empty())
+        {
             json += &format!(r#","{name}":{}"#, group.to_json());
         }
         json + if self.says_tight { r#","tightBounds":true}"# } else { "}" }
@@ -95,17 +106,24 @@ impl Statistics {
 
     fn text(&self, bound: &ScalarValue, side: Side) -> Option<String> {
         let moment = |micros: i64, pattern: &str| {
-            let moment = DateTime::from_timestamp_micros(micros).filter(|moment| (1..=9999).contains(&moment.year()))?;
+            let moment =
+                DateTime::from_timestamp_micros(micros).filter(|moment| (1..=9999).contains(&moment.year()))?;
             Some(format!("\"{}\"", moment.format(pattern)))
         };
         match bound {
             ScalarValue::Utf8(Some(text)) => Some(Value::from(cut(text, self.prefix_length, side)?).to_string()),
-            ScalarValue::Float32(Some(number)) => number.is_finite().then(|| Value::from(f64::from(*number)).to_string()),
+            ScalarValue::Float32(Some(number)) => {
+                number.is_finite().then(|| Value::from(f64::from(*number)).to_string())
+            }
             ScalarValue::Float64(Some(number)) => number.is_finite().then(|| Value::from(*number).to_string()),
             ScalarValue::Decimal128(Some(unscaled), _, scale) => {
                 let digits = format!("{:0width$}", unscaled.unsigned_abs(), width = *scale as usize + 1);
                 let (whole, fraction) = digits.split_at(digits.len() - *scale as usize);
-                Some(format!("{}{whole}{}{fraction}", if *unscaled < 0 { "-" } else { "" }, if *scale > 0 { "." } else { "" }))
+                Some(format!(
+                    "{}{whole}{}{fraction}",
+                    if *unscaled < 0 { "-" } else { "" },
+                    if *scale > 0 { "." } else { "" }
+                ))
             }
             ScalarValue::Date32(Some(days)) => moment(i64::from(*days).checked_mul(86_400_000_000)?, "%F"),
             // Both bounds are cut to milliseconds, as the protocol says, and readers allow for that.
@@ -123,7 +141,8 @@ enum Side {
 }
 
 fn is_nan(value: &ScalarValue) -> bool {
-    matches!(value, ScalarValue::Float32(Some(x)) if x.is_nan()) || matches!(value, ScalarValue::Float64(Some(x)) if x.is_nan())
+    matches!(value, ScalarValue::Float32(Some(x)) if x.is_nan())
+        || matches!(value, ScalarValue::Float64(Some(x)) if x.is_nan())
 }
 
 /// A prefix is a lower bound. An upper one ends with a character above the first that was cut.
@@ -146,7 +165,10 @@ fn field(parent: &ArrayRef, position: usize) -> Result<ArrayRef> {
 }
 
 fn bounds(values: &ArrayRef) -> Result<Option<(ScalarValue, ScalarValue)>> {
-    fn scalar<T: arrow::datatypes::ArrowPrimitiveType>(like: &arrow::array::PrimitiveArray<T>, value: T::Native) -> Result<ScalarValue> {
+    fn scalar<T: arrow::datatypes::ArrowPrimitiveType>(
+        like: &arrow::array::PrimitiveArray<T>,
+        value: T::Native,
+    ) -> Result<ScalarValue> {
         ScalarValue::new_primitive::<T>(Some(value), like.data_type()).map_err(Error::wrap)
     }
     let values = values.as_ref();
@@ -174,6 +196,8 @@ impl Group {
 
     fn to_json(&self) -> String {
         let member = |(name, value): (&String, &Self)| format!("{}:{}", Value::from(name.as_str()), value.to_json());
-        self.text.clone().unwrap_or_else(|| format!("{{{}}}", self.members.iter().map(member).collect::<Vec<_>>().join(",")))
+        self.text
+            .clone()
+            .unwrap_or_else(|| format!("{{{}}}", self.members.iter().map(member).collect::<Vec<_>>().join(",")))
     }
 }

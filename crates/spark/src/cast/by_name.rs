@@ -29,18 +29,26 @@ pub fn cast_by_name(array: &ArrayRef, to: &DataType, mode: CastMode, context: &C
                 }
             });
             let columns = columns.collect::<Result<_>>()?;
-            Arc::new(StructArray::try_new_with_length(fields.clone(), columns, nulls, array.len()).map_err(Error::wrap)?)
+            Arc::new(
+                StructArray::try_new_with_length(fields.clone(), columns, nulls, array.len()).map_err(Error::wrap)?,
+            )
         }
         (Arrow::List(_), DataType::Array { element, .. }, Arrow::List(field)) => {
             let list = array.as_list::<i32>();
             let items = cast_by_name(list.values(), element, mode, context)?;
             Arc::new(ListArray::try_new(field.clone(), list.offsets().clone(), items, nulls).map_err(Error::wrap)?)
         }
-        (Arrow::Map(..), DataType::Map { key, value, .. }, Arrow::Map(entry, sorted)) if let Arrow::Struct(pair) = entry.data_type() => {
+        (Arrow::Map(..), DataType::Map { key, value, .. }, Arrow::Map(entry, sorted))
+            if let Arrow::Struct(pair) = entry.data_type() =>
+        {
             let map = array.as_map();
-            let sides = vec![cast_by_name(map.keys(), key, mode, context)?, cast_by_name(map.values(), value, mode, context)?];
+            let sides =
+                vec![cast_by_name(map.keys(), key, mode, context)?, cast_by_name(map.values(), value, mode, context)?];
             let entries = StructArray::try_new(pair.clone(), sides, None).map_err(Error::wrap)?;
-            Arc::new(MapArray::try_new(entry.clone(), map.offsets().clone(), entries, nulls, *sorted).map_err(Error::wrap)?)
+            Arc::new(
+                MapArray::try_new(entry.clone(), map.offsets().clone(), entries, nulls, *sorted)
+                    .map_err(Error::wrap)?,
+            )
         }
         _ => cast_array(array, to, mode, context)?,
     })
@@ -62,7 +70,9 @@ impl Typed {
             return self.cast(&to, CastMode::Assignment, context);
         }
         let context = *context;
-        let convert = move |inputs: &[crate::kernel::Input], _| cast_by_name(&inputs[0].array, &to, CastMode::Assignment, &context);
+        let convert = move |inputs: &[crate::kernel::Input], _| {
+            cast_by_name(&inputs[0].array, &to, CastMode::Assignment, &context)
+        };
         Ok(Kernel::new("assign", column.data_type.as_nullable(), Behaviour::Fallible, convert).call(vec![self]))
     }
 }
@@ -73,14 +83,17 @@ fn ensure_fits(from: &DataType, to: &DataType, missing: MissingFields) -> Result
             let is_complete = missing == MissingFields::Null || given.fields.len() == wanted.fields.len();
             given.fields.iter().try_for_each(|field| match wanted.field(&field.name).filter(|_| is_complete) {
                 Some(stored) => ensure_fits(&field.data_type, &stored.data_type, missing),
-                None => Err(Error::refused("DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION", format!("{from} has other fields than {to}"))
-                    .with_help("give every field by its name, or set single fields")),
+                None => Err(Error::refused(
+                    "DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION",
+                    format!("{from} has other fields than {to}"),
+                )
+                .with_help("give every field by its name, or set single fields")),
             })
         }
         (DataType::Array { element: from, .. }, DataType::Array { element: to, .. }) => ensure_fits(from, to, missing),
         (DataType::Map { key, value, .. }, DataType::Map { key: to_key, value: to_value, .. }) => {
             ensure_fits(key, to_key, missing).and_then(|()| ensure_fits(value, to_value, missing))
         }
-        _ => ensure_castable(from, to, CastMode::Assignment),
+        _ => ensure_castable(from, to),
     }
 }

@@ -6,7 +6,7 @@ mod value;
 
 use std::sync::Arc;
 
-pub use allowed::can_cast;
+pub use allowed::{can_assign, can_cast};
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::DataType as Arrow;
@@ -23,12 +23,12 @@ use crate::kernel::{Behaviour, Kernel};
 use crate::typed::Typed;
 use crate::values::{Reader, build_array, decimal};
 
-/// Why a value is cast. It decides which casts there are, and what happens to a value that does not fit.
+/// Why a value is cast. It decides what happens to a value that does not fit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum CastMode {
     /// `CAST(value AS type)`.
     Explicit,
-    /// Storing in a table's column. Text is not read as a number or a date.
+    /// Storing in a table's column: an explicit cast, with an error class of its own for overflow.
     TableInsert,
     /// SET and INSERT in UPDATE and MERGE: an explicit cast, with an error class of its own for overflow.
     Assignment,
@@ -42,7 +42,7 @@ pub fn cast_array(array: &ArrayRef, to: &DataType, mode: CastMode, context: &Con
         return Ok(array.clone());
     }
     let (from, to) = (from_arrow_type(array.data_type())?, without_lengths(to));
-    ensure_castable(&from, &to, mode)?;
+    ensure_castable(&from, &to)?;
     convert(array, &from, &to, Caster { mode, zone: context.zone() })
 }
 
@@ -51,7 +51,7 @@ pub(crate) fn cast_expression(value: Typed, to: &DataType, mode: CastMode, conte
         return Ok(value);
     }
     let (from, to) = (without_lengths(&value.data_type), without_lengths(to));
-    ensure_castable(&from, &to, mode)?;
+    ensure_castable(&from, &to)?;
     let nullable = value.nullable || mode == CastMode::Try || may_become_null(&from, &to);
     let is_native = widens_exactly(&from, &to) && !matches!(value.expr, Expr::Literal(..));
     let cast = if to_arrow_type(&from) == to_arrow_type(&to) && !to.contains(&crate::coercion::is_interval) {
@@ -60,8 +60,10 @@ pub(crate) fn cast_expression(value: Typed, to: &DataType, mode: CastMode, conte
         Typed::new(expr_fn::cast(value.expr, to_arrow_type(&to)), to)
     } else {
         let caster = Caster { mode, zone: context.zone() };
-        let behaviour = if mode == CastMode::Try || never_fails(&from, &to) { Behaviour::Total } else { Behaviour::Fallible };
-        let kernel = Kernel::new("cast", to.clone(), behaviour, move |inputs, _| convert(&inputs[0].array, &from, &to, caster));
+        let behaviour =
+            if mode == CastMode::Try || never_fails(&from, &to) { Behaviour::Total } else { Behaviour::Fallible };
+        let kernel =
+            Kernel::new("cast", to.clone(), behaviour, move |inputs, _| convert(&inputs[0].array, &from, &to, caster));
         kernel.variant(caster).call(vec![value])
     };
     Ok(cast.nullable_if(nullable))
@@ -71,13 +73,12 @@ fn without_lengths(data_type: &DataType) -> DataType {
     data_type.map_leaves(&|leaf| if leaf.is_string() { DataType::String } else { leaf.clone() })
 }
 
-fn ensure_castable(from: &DataType, to: &DataType, mode: CastMode) -> Result<()> {
-    if can_cast(from, to, mode) {
+fn ensure_castable(from: &DataType, to: &DataType) -> Result<()> {
+    if can_cast(from, to) {
         return Ok(());
     }
     let error = mismatch("CAST_WITHOUT_SUGGESTION", format!("{from} cannot be cast to {to}"));
     Err(match (from, to) {
-        _ if can_cast(from, to, CastMode::Explicit) => error.with_help(format!("write CAST(... AS {to}) to ask for it")),
         (DataType::Date, _) if to.is_numeric() => error.with_help("unix_date() gives the days since 1970"),
         (_, DataType::Date) if from.is_numeric() => error.with_help("date_from_unix_date() takes the days since 1970"),
         _ => error,
@@ -87,14 +88,21 @@ fn ensure_castable(from: &DataType, to: &DataType, mode: CastMode) -> Result<()>
 /// The casts on which DataFusion agrees with Spark, and which it can see through to skip files.
 fn widens_exactly(from: &DataType, to: &DataType) -> bool {
     use DataType::{Byte, Double, Float, Integer, Long, Short};
-    matches!((from, to), (Byte, Short) | (Byte | Short, Integer) | (Byte | Short | Integer, Long | Double) | (Float, Double))
+    matches!(
+        (from, to),
+        (Byte, Short) | (Byte | Short, Integer) | (Byte | Short | Integer, Long | Double) | (Float, Double)
+    )
 }
 
 fn never_fails(from: &DataType, to: &DataType) -> bool {
     match (from, to) {
         (DataType::Null, _) | (_, DataType::String) => true,
         (_, DataType::Decimal { .. }) => !may_become_null(from, to),
-        _ => (from.is_numeric() && to.is_floating()) || (is_datetime(from) && is_datetime(to)) || widens_exactly(from, to),
+        _ => {
+            (from.is_numeric() && to.is_floating())
+                || (is_datetime(from) && is_datetime(to))
+                || widens_exactly(from, to)
+        }
     }
 }
 
@@ -118,7 +126,8 @@ fn convert_whole(array: &ArrayRef, from: &DataType, to: &DataType, target: &Arro
         (DataType::Struct(from), DataType::Struct(to), Arrow::Struct(fields)) => {
             let types = from.fields.iter().zip(&to.fields);
             let columns = array.as_struct().columns().iter().zip(types);
-            let columns = columns.map(|(column, (from, to))| convert(column, &from.data_type, &to.data_type, strictly).ok());
+            let columns =
+                columns.map(|(column, (from, to))| convert(column, &from.data_type, &to.data_type, strictly).ok());
             let columns = columns.collect::<Option<_>>()?;
             let whole = StructArray::try_new_with_length(fields.clone(), columns, array.nulls().cloned(), array.len());
             Some(Arc::new(whole.ok()?))
@@ -126,9 +135,13 @@ fn convert_whole(array: &ArrayRef, from: &DataType, to: &DataType, target: &Arro
         (DataType::Array { element: from, .. }, DataType::Array { element: to, .. }, Arrow::List(field)) => {
             let list = array.as_list_opt::<i32>()?;
             let items = convert(list.values(), from, to, strictly).ok()?;
-            Some(Arc::new(ListArray::try_new(field.clone(), list.offsets().clone(), items, list.nulls().cloned()).ok()?))
+            Some(Arc::new(
+                ListArray::try_new(field.clone(), list.offsets().clone(), items, list.nulls().cloned()).ok()?,
+            ))
         }
-        _ if arrow_agrees(from, to) => cast_with_options(array, target, &CastOptions { safe: false, ..Default::default() }).ok(),
+        _ if arrow_agrees(from, to) => {
+            cast_with_options(array, target, &CastOptions { safe: false, ..Default::default() }).ok()
+        }
         _ => None,
     }
 }

@@ -75,8 +75,12 @@ impl Caster {
             (TimestampNtz, Timestamp) => zone.to_instant(value.int()).into(),
             (Interval { .. }, Interval { last, .. }) => interval::truncate(value.int(), *last).into(),
             (Interval { last: IntervalUnit::Second, .. }, _) => return from_exact(Exact::new(value.unscaled(), 6), to),
-            (Interval { last, .. }, _) => return from_exact(Exact::new((value.int() / interval::size(*last)).into(), 0), to),
-            (Timestamp, _) if to.is_integral() => return from_exact(Exact::new(value.int().div_euclid(SECOND).into(), 0), to),
+            (Interval { last, .. }, _) => {
+                return from_exact(Exact::new((value.int() / interval::size(*last)).into(), 0), to);
+            }
+            (Timestamp, _) if to.is_integral() => {
+                return from_exact(Exact::new(value.int().div_euclid(SECOND).into(), 0), to);
+            }
             (Timestamp, _) => return from_float(value.int() as f64 / SECOND as f64, to),
             (Boolean, _) => return from_exact(Exact::new(value.is_true().into(), 0), to),
             _ if from.is_floating() => return from_float(value.float(), to),
@@ -90,21 +94,24 @@ impl Caster {
             (_, DataType::Variant) => return variant::encode(document),
             (Document::Leaf(Value::Null, _), _) => Some(Value::Null),
             (Document::Leaf(value, from), _) => {
-                can_cast(from, to, CastMode::Explicit).then(|| self.cast_present_or_same(value, from, to).ok()).flatten()
+                can_cast(from, to).then(|| self.cast_present_or_same(value, from, to).ok()).flatten()
             }
             (_, DataType::String) => Some(document.to_json(self.zone)?.into()),
             (Document::Array(items), DataType::Array { element, .. }) => {
                 Some(items.iter().map(|item| self.cast_document(item, element)).collect::<Result<_>>()?)
             }
             (Document::Object(members), DataType::Map { value, .. }) => {
-                let pair = |(key, member): &(String, _)| Ok(Value::pair(key.as_str().into(), self.cast_document(member, value)?));
+                let pair = |(key, member): &(String, _)| {
+                    Ok(Value::pair(key.as_str().into(), self.cast_document(member, value)?))
+                };
                 Some(members.iter().map(pair).collect::<Result<_>>()?)
             }
             (Document::Object(members), DataType::Struct(shape)) => {
-                let fields = shape.fields.iter().map(|field| match members.iter().find(|(key, _)| *key == field.name) {
-                    Some((_, member)) => self.cast_document(member, &field.data_type),
-                    None => Ok(Value::Null),
-                });
+                let fields =
+                    shape.fields.iter().map(|field| match members.iter().find(|(key, _)| *key == field.name) {
+                        Some((_, member)) => self.cast_document(member, &field.data_type),
+                        None => Ok(Value::Null),
+                    });
                 Some(fields.collect::<Result<_>>()?)
             }
             _ => None,
@@ -122,10 +129,14 @@ impl Caster {
 
     fn refusal(self, unfit: Unfit, value: &Value, from: &DataType, to: &DataType) -> Error {
         let (class, reason) = match unfit {
-            Unfit::Malformed if matches!(to, DataType::Interval { .. }) => ("INVALID_INTERVAL_FORMAT", "is not a valid"),
+            Unfit::Malformed if matches!(to, DataType::Interval { .. }) => {
+                ("INVALID_INTERVAL_FORMAT", "is not a valid")
+            }
             Unfit::Malformed => ("CAST_INVALID_INPUT", "is not a valid"),
             _ if self.mode == CastMode::TableInsert => ("CAST_OVERFLOW_IN_TABLE_INSERT", "does not fit in"),
-            _ if self.mode == CastMode::Assignment && from.is_numeric() => ("DELTA_CAST_OVERFLOW_IN_TABLE_WRITE", "does not fit in"),
+            _ if self.mode == CastMode::Assignment && from.is_numeric() => {
+                ("DELTA_CAST_OVERFLOW_IN_TABLE_WRITE", "does not fit in")
+            }
             Unfit::Overflow => ("CAST_OVERFLOW", "does not fit in"),
             Unfit::TooManyDigits => ("NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", "has too many digits for"),
         };
@@ -137,7 +148,9 @@ impl Caster {
 fn document_of(value: &Value, data_type: &DataType) -> Document {
     match data_type {
         _ if value.is_null() => Document::NULL,
-        DataType::Array { element, .. } => Document::Array(value.items().iter().map(|item| document_of(item, element)).collect()),
+        DataType::Array { element, .. } => {
+            Document::Array(value.items().iter().map(|item| document_of(item, element)).collect())
+        }
         DataType::Variant => variant::decode(value).unwrap_or(Document::NULL),
         _ => Document::Leaf(value.clone(), data_type.clone()),
     }
@@ -159,7 +172,9 @@ fn from_text(text: &str, to: &DataType, zone: Zone) -> Result<Value, Unfit> {
         DataType::Timestamp => parse_timestamp(text, zone).map(Value::from),
         DataType::TimestampNtz => parse_local(text).map(Value::from),
         DataType::Interval { first, last } => interval::parse(text, *first, *last).map(Value::from),
-        DataType::CalendarInterval => interval::Spelled::parse(text).and_then(|sum| sum.to_calendar()).or(Some(Value::Null)),
+        DataType::CalendarInterval => {
+            interval::Spelled::parse(text).and_then(|sum| sum.to_calendar()).or(Some(Value::Null))
+        }
         _ => trimmed.parse().ok().and_then(|number| Value::integer(number, to)),
     };
     parsed.ok_or(Unfit::Malformed)
@@ -167,7 +182,9 @@ fn from_text(text: &str, to: &DataType, zone: Zone) -> Result<Value, Unfit> {
 
 /// Java also reads a type suffix, as in `1.5f`.
 fn parse_float<F: std::str::FromStr>(text: &str) -> Option<F> {
-    let suffixed = text.strip_suffix(['f', 'F', 'd', 'D']).filter(|number| number.ends_with(|c: char| c.is_ascii_digit() || c == '.'));
+    let suffixed = text
+        .strip_suffix(['f', 'F', 'd', 'D'])
+        .filter(|number| number.ends_with(|c: char| c.is_ascii_digit() || c == '.'));
     suffixed.unwrap_or(text).parse().ok()
 }
 
@@ -200,7 +217,9 @@ fn from_float(number: f64, to: &DataType) -> Result<Value, Unfit> {
         DataType::Boolean => (number != 0.0).into(),
         DataType::Float => f64::from(number as f32).into(),
         DataType::Double => number.into(),
-        DataType::Decimal { .. } => return Exact::from_float(number).map_or(Ok(Value::Null), |exact| from_exact(exact, to)),
+        DataType::Decimal { .. } => {
+            return Exact::from_float(number).map_or(Ok(Value::Null), |exact| from_exact(exact, to));
+        }
         DataType::Timestamp if !number.is_finite() => return Err(Unfit::Malformed),
         DataType::Timestamp => whole(number * SECOND as f64)?.into(),
         _ => Value::integer(whole(number)?.into(), to).ok_or(Unfit::Overflow)?,

@@ -74,7 +74,13 @@ impl Operation {
         }
         let unfit = self.unfit(&left.data_type, &right.data_type);
         let common = match common_type(&left.data_type, &right.data_type) {
-            Some(DataType::Null) => if self == Quotient { DataType::Long } else { DataType::Double },
+            Some(DataType::Null) => {
+                if self == Quotient {
+                    DataType::Long
+                } else {
+                    DataType::Double
+                }
+            }
             Some(DataType::String) if self == Divide => DataType::Double,
             Some(common) if common.is_numeric() && !(self == Quotient && common.is_floating()) => common,
             _ => return Err(unfit),
@@ -89,10 +95,13 @@ impl Operation {
         let has_safe_divisor = right.value().is_some_and(|divisor| divisor.int() > 0 || divisor.float() > 0.0);
         let is_total = if self.divides() { has_safe_divisor } else { operands.is_floating() };
         let behaviour = if is_total { Behaviour::Total } else { Behaviour::Fallible };
-        let kernel = Kernel::new(self.symbol(), operands.clone(), behaviour, move |inputs, rows| match self.by_arrow(inputs) {
-            Some(result) => Ok(result),
-            None => each_row(inputs, rows, &to_arrow_type(&operands), |pair| self.on_values(&pair[0], &pair[1], &operands)),
-        });
+        let kernel =
+            Kernel::new(self.symbol(), operands.clone(), behaviour, move |inputs, rows| match self.by_arrow(inputs) {
+                Some(result) => Ok(result),
+                None => each_row(inputs, rows, &to_arrow_type(&operands), |pair| {
+                    self.on_values(&pair[0], &pair[1], &operands)
+                }),
+            });
         let result = kernel.call(vec![left, right]);
         Ok(if self.divides() { result.nullable_if(true) } else { result })
     }
@@ -101,7 +110,8 @@ impl Operation {
     fn by_arrow(self, inputs: &[Input]) -> Option<ArrayRef> {
         let (left, right) = (&inputs[0], &inputs[1]);
         let has_no_zero = |divisors: &arrow::array::Float64Array| !divisors.values().contains(&0.0);
-        let divides_safely = right.array.data_type().is_integer() || right.array.as_primitive_opt::<Float64Type>().is_some_and(has_no_zero);
+        let divides_safely = right.array.data_type().is_integer()
+            || right.array.as_primitive_opt::<Float64Type>().is_some_and(has_no_zero);
         match self {
             Add => numeric::add(left, right).ok(),
             Subtract => numeric::sub(left, right).ok(),
@@ -140,9 +150,10 @@ impl Operation {
             Remainder | PositiveRemainder => a % b,
         };
         Value::integer(exact, data_type).ok_or_else(|| match data_type {
-            DataType::Byte | DataType::Short => {
-                Error::invalid_data("BINARY_ARITHMETIC_OVERFLOW", format!("{a} {} {b} does not fit {data_type}", self.symbol()))
-            }
+            DataType::Byte | DataType::Short => Error::invalid_data(
+                "BINARY_ARITHMETIC_OVERFLOW",
+                format!("{a} {} {b} does not fit {data_type}", self.symbol()),
+            ),
             _ => overflow(format!("{a} {} {b}", self.symbol())),
         })
     }
@@ -178,7 +189,8 @@ impl Operation {
             return Err(self.by_zero());
         }
         let scale = left.scale.max(right.scale);
-        let aligned = || Some((left.rescale(scale, Rounding::Down)?.unscaled, right.rescale(scale, Rounding::Down)?.unscaled));
+        let aligned =
+            || Some((left.rescale(scale, Rounding::Down)?.unscaled, right.rescale(scale, Rounding::Down)?.unscaled));
         let at = |unscaled, scale| Some(Exact { unscaled, scale });
         let exact = || match self {
             Add => aligned().and_then(|(a, b)| at(a.checked_add(b)?, scale)),
@@ -198,17 +210,24 @@ impl Operation {
             }
         };
         match result {
-            DataType::Decimal { precision, scale } => {
-                exact().and_then(|exact| exact.fit(*precision, *scale)).map(Value::Decimal).ok_or_else(|| too_many_digits(result))
-            }
-            _ => exact().and_then(|exact| exact.to_integer(Rounding::Down)).map(Value::Int).ok_or_else(|| overflow("a quotient")),
+            DataType::Decimal { precision, scale } => exact()
+                .and_then(|exact| exact.fit(*precision, *scale))
+                .map(Value::Decimal)
+                .ok_or_else(|| too_many_digits(result)),
+            _ => exact()
+                .and_then(|exact| exact.to_integer(Rounding::Down))
+                .map(Value::Int)
+                .ok_or_else(|| overflow("a quotient")),
         }
     }
 }
 
 pub(crate) fn too_many_digits(result: &DataType) -> Error {
-    Error::invalid_data("NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", format!("a result has too many digits for {result}"))
-        .with_help("cast an operand to DOUBLE, or to a DECIMAL with fewer places")
+    Error::invalid_data(
+        "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+        format!("a result has too many digits for {result}"),
+    )
+    .with_help("cast an operand to DOUBLE, or to a DECIMAL with fewer places")
 }
 
 /// An integer literal counts for its own digits, and any other integer for those of its type.

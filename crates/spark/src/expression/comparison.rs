@@ -127,7 +127,9 @@ fn pad_chars(values: &mut [Typed]) {
     }
     let Some(lengths) = values.iter().map(length).collect::<Option<Vec<_>>>() else { return };
     let longest = lengths.iter().copied().max().unwrap_or(0);
-    for (value, _) in values.iter_mut().zip(lengths).filter(|(value, length)| *length < longest && value.data_type.is_string()) {
+    for (value, _) in
+        values.iter_mut().zip(lengths).filter(|(value, length)| *length < longest && value.data_type.is_string())
+    {
         let kernel = Kernel::new("pad", DataType::String, Behaviour::Total, move |inputs, rows| {
             each_row(inputs, rows, &arrow::datatypes::DataType::Utf8, |text| {
                 Ok((!text[0].is_null()).then(|| format!("{:<longest$}", text[0].text())).into())

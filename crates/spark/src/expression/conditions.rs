@@ -57,7 +57,9 @@ pub(crate) fn operands<'e>(chain: &'e ast::Expr, connective: &Op) -> Vec<&'e ast
 pub(crate) fn balanced(mut conditions: Vec<Expr>, join: fn(Expr, Expr) -> Expr) -> Option<Expr> {
     while conditions.len() > 1 {
         let mut rest = conditions.into_iter();
-        conditions = std::iter::from_fn(|| Some(rest.next()).flatten().map(|left| rest.next().into_iter().fold(left, join))).collect();
+        conditions =
+            std::iter::from_fn(|| Some(rest.next()).flatten().map(|left| rest.next().into_iter().fold(left, join)))
+                .collect();
     }
     conditions.pop()
 }
@@ -65,7 +67,9 @@ pub(crate) fn balanced(mut conditions: Vec<Expr>, join: fn(Expr, Expr) -> Expr) 
 impl Binder<'_> {
     pub(crate) fn boolean(&self, value: Typed, user: &str) -> Result<Typed> {
         match &value.data_type {
-            DataType::Boolean | DataType::Null | DataType::String => value.converted(&DataType::Boolean, self.context()),
+            DataType::Boolean | DataType::Null | DataType::String => {
+                value.converted(&DataType::Boolean, self.context())
+            }
             other => Err(mismatch("UNEXPECTED_INPUT_TYPE", format!("{user} needs a BOOLEAN, and got {other}"))),
         }
     }
@@ -97,24 +101,31 @@ impl Binder<'_> {
         let identity = deferred.identity.clone();
         let is_random = conditions.iter().any(Expr::is_volatile);
         let behaviour = if is_random { Behaviour::Random } else { Behaviour::Fallible };
-        let kernel = Kernel::new(if is_and { "and" } else { "or" }, DataType::Boolean, behaviour, move |inputs, rows| {
-            let batch = deferred.batch_of(inputs, rows)?;
-            let mut verdict = deferred.evaluate(0, &batch)?.as_boolean().clone();
-            for next in 1..deferred.len() {
-                let undecided = if is_and { verdict.values().clone() } else { !verdict.values() };
-                let open = verdict.nulls().map_or_else(|| undecided.clone(), |nulls| &undecided | &!nulls.inner());
-                if open.count_set_bits() == 0 {
-                    break;
+        let kernel =
+            Kernel::new(if is_and { "and" } else { "or" }, DataType::Boolean, behaviour, move |inputs, rows| {
+                let batch = deferred.batch_of(inputs, rows)?;
+                let mut verdict = deferred.evaluate(0, &batch)?.as_boolean().clone();
+                for next in 1..deferred.len() {
+                    let undecided = if is_and { verdict.values().clone() } else { !verdict.values() };
+                    let open = verdict.nulls().map_or_else(|| undecided.clone(), |nulls| &undecided | &!nulls.inner());
+                    if open.count_set_bits() == 0 {
+                        break;
+                    }
+                    let answers = deferred.evaluate_where(next, &batch, &BooleanArray::from(open))?;
+                    verdict = if is_and { and_kleene } else { or_kleene }(&verdict, answers.as_boolean())
+                        .map_err(Error::wrap)?;
                 }
-                let answers = deferred.evaluate_where(next, &batch, &BooleanArray::from(open))?;
-                verdict = if is_and { and_kleene } else { or_kleene }(&verdict, answers.as_boolean()).map_err(Error::wrap)?;
-            }
-            Ok(Arc::new(verdict))
-        });
+                Ok(Arc::new(verdict))
+            });
         Ok(kernel.variant(identity).call(arguments).expr)
     }
 
-    pub(super) fn case(&self, operand: Option<&ast::Expr>, arms: &[ast::CaseWhen], otherwise: Option<&ast::Expr>) -> Result<Typed> {
+    pub(super) fn case(
+        &self,
+        operand: Option<&ast::Expr>,
+        arms: &[ast::CaseWhen],
+        otherwise: Option<&ast::Expr>,
+    ) -> Result<Typed> {
         let operand = operand.map(|operand| self.bind(operand)).transpose()?;
         let arm = |arm: &ast::CaseWhen| {
             let condition = match &operand {
@@ -133,7 +144,8 @@ impl Binder<'_> {
         let (values, data_type) = unify(values, "CASE", self.context())?;
         // DataFusion turns a BOOLEAN CASE into AND and OR, which would compute every arm for every row.
         if data_type == DataType::Boolean && conditions.iter().skip(1).chain(&values).any(|part| may_fail(&part.expr)) {
-            let number = |value: Typed| Typed::new(cast(value.expr, Arrow::Int8), DataType::Byte).nullable_if(value.nullable);
+            let number =
+                |value: Typed| Typed::new(cast(value.expr, Arrow::Int8), DataType::Byte).nullable_if(value.nullable);
             let mut values = values.into_iter().map(number);
             let chosen = self.choose(conditions.into_iter().zip(values.by_ref()).collect(), values.next())?;
             return Ok(Typed::condition(cast(chosen.expr, Arrow::Boolean), chosen.nullable));
@@ -144,7 +156,10 @@ impl Binder<'_> {
         let mut arms = Vec::new();
         for (condition, value) in conditions.into_iter().zip(values.by_ref()) {
             if !matches!(condition.data_type, DataType::Boolean | DataType::Null) {
-                return Err(mismatch("UNEXPECTED_INPUT_TYPE", format!("a condition must be BOOLEAN, not {}", condition.data_type)));
+                return Err(mismatch(
+                    "UNEXPECTED_INPUT_TYPE",
+                    format!("a condition must be BOOLEAN, not {}", condition.data_type),
+                ));
             }
             arms.push((Box::new(condition.converted(&DataType::Boolean, self.context())?.expr), value));
         }

@@ -18,7 +18,12 @@ impl Binder<'_> {
     }
 
     /// The body, and a column for each of the offered parameters. The lambda must name at least `required` of them.
-    pub(crate) fn lambda(&self, written: &ast::Expr, offered: &[DataType], required: usize) -> Result<(Typed, Vec<Typed>)> {
+    pub(crate) fn lambda(
+        &self,
+        written: &ast::Expr,
+        offered: &[DataType],
+        required: usize,
+    ) -> Result<(Typed, Vec<Typed>)> {
         let parameters: Vec<_> = offered.iter().map(|data_type| self.parameter(data_type)).collect();
         let ast::Expr::Lambda(lambda) = written else { return Ok((self.bind(written)?, parameters)) };
         if !(required..=offered.len()).contains(&lambda.params.len()) {

@@ -118,7 +118,9 @@ impl<'a> Binder<'a> {
             }
             E::Function(function) => functions::call(self, function),
             E::Tuple(items) => functions::structure(self, &items.iter().collect::<Vec<_>>()),
-            E::Extract { field, expr, .. } => self.apply("date_part", vec![Typed::string(&field.to_string()), self.bind(expr)?]),
+            E::Extract { field, expr, .. } => {
+                self.apply("date_part", vec![Typed::string(&field.to_string()), self.bind(expr)?])
+            }
             E::Trim { trim_where, trim_what, expr, .. } => {
                 let name = match trim_where {
                     Some(TrimWhereField::Leading) => "ltrim",
@@ -130,7 +132,9 @@ impl<'a> Binder<'a> {
             E::Subquery(query) => self.scalar_subquery(query),
             E::Exists { subquery, negated } => self.exists(subquery, *negated),
             E::InSubquery { expr, subquery, negated } => self.in_subquery(expr, subquery, *negated),
-            E::Lambda(_) => Err(Error::refused("INVALID_LAMBDA_FUNCTION_CALL", "only functions such as transform take a lambda")),
+            E::Lambda(_) => {
+                Err(Error::refused("INVALID_LAMBDA_FUNCTION_CALL", "only functions such as transform take a lambda"))
+            }
             other => self.test(other),
         }
     }
@@ -148,21 +152,28 @@ impl<'a> Binder<'a> {
         };
         let (positive, negated) = match expression {
             E::IsNull(operand) | E::IsUnknown(operand) => return Ok(conditions::is_null(self.bind(operand)?)),
-            E::IsNotNull(operand) | E::IsNotUnknown(operand) => return Ok(conditions::is_not_null(self.bind(operand)?)),
+            E::IsNotNull(operand) | E::IsNotUnknown(operand) => {
+                return Ok(conditions::is_not_null(self.bind(operand)?));
+            }
             E::IsTrue(operand) => return truth(operand, Expr::is_true),
             E::IsFalse(operand) => return truth(operand, Expr::is_false),
             E::IsNotTrue(operand) => return truth(operand, Expr::is_not_true),
             E::IsNotFalse(operand) => return truth(operand, Expr::is_not_false),
             E::IsDistinctFrom(left, right) => (self.binary(self.bind(left)?, &Op::Spaceship, self.bind(right)?)?, true),
-            E::IsNotDistinctFrom(left, right) => (self.binary(self.bind(left)?, &Op::Spaceship, self.bind(right)?)?, false),
+            E::IsNotDistinctFrom(left, right) => {
+                (self.binary(self.bind(left)?, &Op::Spaceship, self.bind(right)?)?, false)
+            }
             E::Between { expr, negated, low, high } => {
                 (self.apply("between", self.bind_all([&**expr, &**low, &**high])?)?, *negated)
             }
             E::InList { expr, list, negated } => {
                 (comparison::in_list(self.bind(expr)?, self.bind_all(list)?, self.context())?, *negated)
             }
-            E::RLike { negated, expr, pattern, .. } => (self.apply("rlike", self.bind_all([&**expr, &**pattern])?)?, *negated),
-            E::Like { negated, any, expr, pattern, escape_char } | E::ILike { negated, any, expr, pattern, escape_char } => {
+            E::RLike { negated, expr, pattern, .. } => {
+                (self.apply("rlike", self.bind_all([&**expr, &**pattern])?)?, *negated)
+            }
+            E::Like { negated, any, expr, pattern, escape_char }
+            | E::ILike { negated, any, expr, pattern, escape_char } => {
                 let name = if matches!(expression, E::Like { .. }) { "like" } else { "ilike" };
                 let subject = self.bind(expr)?;
                 let escape = escape_char.as_ref().map(|escape| literal::value(&escape.value)).transpose()?;
@@ -171,7 +182,9 @@ impl<'a> Binder<'a> {
                     Ok(conditions::not_if(*negated, self.apply(name, arguments.collect())?))
                 };
                 return match &**pattern {
-                    E::Tuple(patterns) if *any => self.connect(patterns.iter().map(matches).collect::<Result<_>>()?, &Op::Or),
+                    E::Tuple(patterns) if *any => {
+                        self.connect(patterns.iter().map(matches).collect::<Result<_>>()?, &Op::Or)
+                    }
                     pattern => matches(pattern),
                 };
             }
@@ -247,7 +260,9 @@ impl<'a> Binder<'a> {
         let named = |(name, value): &(String, Typed)| same_name(name, parts.first()?).then(|| (value.clone(), 1));
         let alias = || self.aliases.items.iter().find_map(named);
         let comes_first = self.aliases.come_first && !self.inside_aggregate.get();
-        if let Some(found) = self.variables.borrow().iter().rev().find_map(named).or_else(|| alias().filter(|_| comes_first)) {
+        if let Some(found) =
+            self.variables.borrow().iter().rev().find_map(named).or_else(|| alias().filter(|_| comes_first))
+        {
             return Ok(Some(found));
         }
         if let Some((attribute, used)) = self.scope.find(parts)? {
@@ -280,12 +295,17 @@ impl<'a> Binder<'a> {
     pub fn star(&self, qualifier: &[ast::ObjectNamePart]) -> Result<Vec<(String, Typed)>> {
         let written: Vec<_> = qualifier.iter().filter_map(|part| part.as_ident()).cloned().collect();
         let parts: Vec<&str> = written.iter().map(|part| part.value.as_str()).collect();
-        let columns = self.scope.attributes().iter().filter(|one| one.is_qualified_by(&parts) && !(one.hidden && parts.is_empty()));
+        let columns = self
+            .scope
+            .attributes()
+            .iter()
+            .filter(|one| one.is_qualified_by(&parts) && !(one.hidden && parts.is_empty()));
         let columns: Vec<_> = columns.map(|one| (one.field.name.clone(), one.typed())).collect();
         if !columns.is_empty() || parts.is_empty() {
             return Ok(columns);
         }
-        let no_such = || Error::refused("CANNOT_RESOLVE_STAR_EXPAND", format!("{} is no table and no struct", parts.join(".")));
+        let no_such =
+            || Error::refused("CANNOT_RESOLVE_STAR_EXPAND", format!("{} is no table and no struct", parts.join(".")));
         let value = self.name(&written).map_err(|_| no_such())?;
         let fields = value.data_type.as_struct().ok_or_else(no_such)?.fields.iter().enumerate();
         Ok(fields.map(|(at, field)| (field.name.clone(), value.clone().field_at(at, field))).collect())
@@ -295,10 +315,12 @@ impl<'a> Binder<'a> {
 impl ColumnTypes for Binder<'_> {
     fn type_of(&self, leaf: &Expr) -> Option<DataType> {
         match leaf {
-            Expr::Column(column) => match self.scope.attributes().iter().find(|attribute| attribute.column == *column) {
-                Some(attribute) => Some(attribute.field.data_type.clone()),
-                None => self.environment.statement.noted_type(leaf),
-            },
+            Expr::Column(column) => {
+                match self.scope.attributes().iter().find(|attribute| attribute.column == *column) {
+                    Some(attribute) => Some(attribute.field.data_type.clone()),
+                    None => self.environment.statement.noted_type(leaf),
+                }
+            }
             Expr::OuterReferenceColumn(field, _) => from_arrow_type(field.data_type()).ok(),
             Expr::ScalarSubquery(query) => from_arrow_type(query.subquery.schema().fields().first()?.data_type()).ok(),
             Expr::ScalarFunction(_) | Expr::Cast(_) => self.environment.statement.noted_type(leaf),

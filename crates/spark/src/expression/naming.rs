@@ -18,7 +18,9 @@ pub(crate) fn own_name(expression: &Expr) -> Option<String> {
 
 pub(crate) fn result_name(expression: &Expr) -> String {
     match expression {
-        Expr::Cast { expr, .. } if matches!(**expr, Expr::Identifier(_) | Expr::CompoundIdentifier(_)) => result_name(expr),
+        Expr::Cast { expr, .. } if matches!(**expr, Expr::Identifier(_) | Expr::CompoundIdentifier(_)) => {
+            result_name(expr)
+        }
         Expr::CompoundIdentifier(_) => own_name(expression).unwrap_or_default(),
         _ => spelled(expression),
     }
@@ -29,15 +31,21 @@ pub(crate) fn result_name(expression: &Expr) -> String {
 fn spelled(expression: &Expr) -> String {
     match expression {
         Expr::Nested(inner) => spelled(inner),
-        Expr::Identifier(_) | Expr::CompoundIdentifier(_) | Expr::Named { .. } => own_name(expression).unwrap_or_default(),
+        Expr::Identifier(_) | Expr::CompoundIdentifier(_) | Expr::Named { .. } => {
+            own_name(expression).unwrap_or_default()
+        }
         Expr::Value(literal) => match &literal.value {
             ast::Value::SingleQuotedString(text) => text.clone(),
             ast::Value::Number(text, _) => text.trim_end_matches(|c: char| c.is_ascii_alphabetic()).to_owned(),
             other => other.to_string(),
         },
-        Expr::BinaryOp { left, op: Op::StringConcat, right } => format!("concat({}, {})", spelled(left), spelled(right)),
+        Expr::BinaryOp { left, op: Op::StringConcat, right } => {
+            format!("concat({}, {})", spelled(left), spelled(right))
+        }
         Expr::BinaryOp { left, op: Op::NotEq, right } => format!("(NOT ({} = {}))", spelled(left), spelled(right)),
-        Expr::BinaryOp { left, op: Op::MyIntegerDivide, right } => format!("({} div {})", spelled(left), spelled(right)),
+        Expr::BinaryOp { left, op: Op::MyIntegerDivide, right } => {
+            format!("({} div {})", spelled(left), spelled(right))
+        }
         Expr::BinaryOp { left, op, right } => format!("({} {op} {})", spelled(left), spelled(right)),
         Expr::UnaryOp { op, expr } => format!("({op} {})", spelled(expr)),
         Expr::IsNull(operand) => format!("({} IS NULL)", spelled(operand)),

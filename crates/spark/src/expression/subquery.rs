@@ -15,7 +15,8 @@ use crate::typed::Typed;
 
 /// Whether DataFusion must see the expression, to turn a subquery in it into a join.
 pub(super) fn needs_join(expr: &Expr) -> bool {
-    expr.exists(|expr| Ok(matches!(expr, Expr::Exists(_) | Expr::InSubquery(_) | Expr::ScalarSubquery(_)))).unwrap_or(true)
+    expr.exists(|expr| Ok(matches!(expr, Expr::Exists(_) | Expr::InSubquery(_) | Expr::ScalarSubquery(_))))
+        .unwrap_or(true)
 }
 
 impl Binder<'_> {
@@ -58,7 +59,9 @@ fn subquery(plan: LogicalPlan, outer_ref_columns: Vec<Expr>) -> Subquery {
 fn only_column(relation: &Relation, class: &'static str) -> Result<Typed> {
     match relation.scope.visible().collect::<Vec<_>>().as_slice() {
         [only] => Ok(only.typed()),
-        several => Err(Error::refused(class, format!("this subquery must give one column, and gives {}", several.len()))
-            .with_help("compare several columns with EXISTS or with a join")),
+        several => {
+            Err(Error::refused(class, format!("this subquery must give one column, and gives {}", several.len()))
+                .with_help("compare several columns with EXISTS or with a join"))
+        }
     }
 }

@@ -20,11 +20,15 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
     let is_factor = |kind: &DataType| kind.is_numeric() || matches!(kind, String | Null);
     let sign = if operation == Subtract { -1 } else { 1 };
     match (operation, &left.data_type.clone(), &right.data_type.clone()) {
-        (Add, a, b) if !is_datetime(a) && (is_datetime(b) || (is_interval(a) && *b == String)) => apply(Add, right, left, context),
+        (Add, a, b) if !is_datetime(a) && (is_datetime(b) || (is_interval(a) && *b == String)) => {
+            apply(Add, right, left, context)
+        }
         (Multiply, a, Interval { .. }) if is_factor(a) => apply(Multiply, right, left, context),
         (Add | Subtract, Date, b) if is_days(b) || (operation == Add && matches!(b, String | Null)) => {
             let days = right.converted(&DataType::Integer, context)?;
-            Ok(row_by_row(operation.symbol(), vec![left, days], Date, move |v| date(Some(v[0].int() + sign * v[1].int()))))
+            Ok(row_by_row(operation.symbol(), vec![left, days], Date, move |v| {
+                date(Some(v[0].int() + sign * v[1].int()))
+            }))
         }
         (Add | Subtract, String, b) if is_interval(b) => {
             shift(left.converted(&Timestamp, context)?, right, sign, context)?.converted(&String, context)
@@ -49,7 +53,11 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
             let result = if operation == Quotient { DataType::Long } else { common };
             Ok(row_by_row(operation.symbol(), pair, result.clone(), move |v| {
                 let (a, b) = (v[0].unscaled(), v[1].unscaled());
-                let exact = if operation == Quotient { a.checked_div(b).ok_or_else(|| operation.by_zero())? } else { a + i128::from(sign) * b };
+                let exact = if operation == Quotient {
+                    a.checked_div(b).ok_or_else(|| operation.by_zero())?
+                } else {
+                    a + i128::from(sign) * b
+                };
                 Value::integer(exact, &result).ok_or_else(interval_overflow)
             }))
         }
@@ -72,8 +80,13 @@ fn interval_overflow() -> Error {
 /// Months and whole days move the wall clock, and the rest is elapsed time.
 fn shift(moment: Typed, span: Typed, sign: i64, context: &Context) -> Result<Typed> {
     let by_months = counts_months(&span.data_type);
-    let keeps_date = by_months || !matches!(span.data_type, DataType::Interval { last, .. } if last != IntervalUnit::Day);
-    let moment = if moment.data_type == DataType::Date && !keeps_date { moment.converted(&DataType::Timestamp, context)? } else { moment };
+    let keeps_date =
+        by_months || !matches!(span.data_type, DataType::Interval { last, .. } if last != IntervalUnit::Day);
+    let moment = if moment.data_type == DataType::Date && !keeps_date {
+        moment.converted(&DataType::Timestamp, context)?
+    } else {
+        moment
+    };
     let result = moment.data_type.clone();
     let zone = if result == DataType::Timestamp { context.zone() } else { Zone::UTC };
     Ok(row_by_row(&format!("shift by {sign} in {zone:?}"), vec![moment, span], result.clone(), move |v| {
@@ -94,7 +107,8 @@ fn scale(operation: Operation, span: Typed, factor: Typed, result: DataType) -> 
     let (is_float, places) = (factor.data_type.is_floating(), decimal::scale_of(&factor.data_type));
     row_by_row(operation.symbol(), vec![span, factor], result.clone(), move |v| {
         if operation == Divide && v[1].unscaled() == 0 && v[1].float() == 0.0 {
-            return Err(Error::invalid_data("INTERVAL_DIVIDED_BY_ZERO", "division by zero").with_help("try_divide gives NULL for it"));
+            return Err(Error::invalid_data("INTERVAL_DIVIDED_BY_ZERO", "division by zero")
+                .with_help("try_divide gives NULL for it"));
         }
         let amount = if is_float {
             let (span, factor) = (v[0].int() as f64, v[1].float());
@@ -102,7 +116,10 @@ fn scale(operation: Operation, span: Typed, factor: Typed, result: DataType) -> 
                 .and_then(|exact| exact.to_integer(Rounding::HalfUp).map(i128::from))
         } else {
             let whole = DataType::Decimal { precision: decimal::MAX_PRECISION, scale: 0 };
-            operation.on_exact(Exact::new(v[0].unscaled(), 0), Exact::new(v[1].unscaled(), places), &whole).ok().map(|it| it.unscaled())
+            operation
+                .on_exact(Exact::new(v[0].unscaled(), 0), Exact::new(v[1].unscaled(), places), &whole)
+                .ok()
+                .map(|it| it.unscaled())
         };
         amount.and_then(|amount| Value::integer(amount, &result)).ok_or_else(interval_overflow)
     })

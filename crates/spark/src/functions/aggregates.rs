@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use arrow::array::AsArray;
 use arrow::datatypes::{DataType as Arrow, Decimal256Type};
-use datafusion::functions_aggregate::{average, bool_and_or, correlation, count, covariance, median, min_max, stddev, sum, variance};
+use datafusion::functions_aggregate::{
+    average, bool_and_or, correlation, count, covariance, median, min_max, stddev, sum, variance,
+};
 use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{AggregateUDF, Expr, expr_fn};
 use siltstone_log::arrow_types::to_arrow_type;
@@ -36,13 +38,18 @@ pub(super) type Lift<'a> = &'a dyn Fn(AggregateFunction, &DataType) -> Result<Ex
 
 pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Result<Typed> {
     let Some(clause) = binder.clause else {
-        return Err(Error::refused("INVALID_WHERE_CONDITION", format!("the aggregate {name} is not allowed in an expression over one row"))
-            .with_help("aggregates belong in SELECT, HAVING or ORDER BY"));
+        return Err(Error::refused(
+            "INVALID_WHERE_CONDITION",
+            format!("the aggregate {name} is not allowed in an expression over one row"),
+        )
+        .with_help("aggregates belong in SELECT, HAVING or ORDER BY"));
     };
     if binder.inside_aggregate.replace(true) {
         return Err(Error::refused("NESTED_AGGREGATE_FUNCTION", format!("{name} stands inside another aggregate")));
     }
-    let lift = |call, data_type: &DataType| Ok(binder.lift(&clause.lifted.aggregates, Expr::AggregateFunction(call), data_type));
+    let lift = |call, data_type: &DataType| {
+        Ok(binder.lift(&clause.lifted.aggregates, Expr::AggregateFunction(call), data_type))
+    };
     let planned = plan(binder, name, function, &lift);
     binder.inside_aggregate.set(false);
     planned
@@ -72,10 +79,17 @@ pub(super) fn plan(binder: &Binder, name: &str, function: &ast::Function, lift: 
     };
     ensure_count(name, c.count(), fewest, most)?;
     let distinct = matches!(&function.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some());
-    let filter = function.filter.as_ref().map(|condition| binder.predicate(condition)).transpose()?.map(|condition| condition.expr);
+    let filter = function
+        .filter
+        .as_ref()
+        .map(|condition| binder.predicate(condition))
+        .transpose()?
+        .map(|condition| condition.expr);
     let all = Aggregation { binder, lift, distinct, filter };
     let (value, kind) = (c.get(0), c.type_of(0));
-    let real = |function| all.compute(function, Call { arguments: c.arguments.clone(), ..c }.cast(&[Double])?.arguments, Double);
+    let real = |function| {
+        all.compute(function, Call { arguments: c.arguments.clone(), ..c }.cast(&[Double])?.arguments, Double)
+    };
     match name {
         "count" if c.count() == 1 => all.count(value),
         "count" => {
@@ -92,14 +106,18 @@ pub(super) fn plan(binder: &Binder, name: &str, function: &ast::Function, lift: 
         "min_by" | "max_by" => {
             ensure_orderable(&c.type_of(1), name)?;
             let pair = Typed::structure(vec![("order".to_owned(), c.get(1)), ("value".to_owned(), value)])?;
-            all.where_present(&c.get(1)).one(if name == "min_by" { Keep::Least } else { Keep::Greatest }, pair)?.field("value")
+            all.where_present(&c.get(1))
+                .one(if name == "min_by" { Keep::Least } else { Keep::Greatest }, pair)?
+                .field("value")
         }
         "collect_list" | "array_agg" | "collect_set" => {
             let list = Aggregation { distinct: false, ..all }.where_present(&value).keep(Keep::All, value)?;
             if distinct || name == "collect_set" { binder.apply("array_distinct", vec![list]) } else { Ok(list) }
         }
         "bool_and" | "every" => all.compute(bool_and_or::bool_and_udaf(), vec![binder.boolean(value, name)?], Boolean),
-        "bool_or" | "any" | "some" => all.compute(bool_and_or::bool_or_udaf(), vec![binder.boolean(value, name)?], Boolean),
+        "bool_or" | "any" | "some" => {
+            all.compute(bool_and_or::bool_or_udaf(), vec![binder.boolean(value, name)?], Boolean)
+        }
         "stddev" | "std" | "stddev_samp" => real(stddev::stddev_udaf()),
         "stddev_pop" => real(stddev::stddev_pop_udaf()),
         "variance" | "var_samp" => real(variance::var_samp_udaf()),
@@ -109,7 +127,8 @@ pub(super) fn plan(binder: &Binder, name: &str, function: &ast::Function, lift: 
         "covar_samp" => real(covariance::covar_samp_udaf()),
         "median" => real(median::median_udaf()),
         _ => {
-            let ignores_nulls = function.null_treatment == Some(NullTreatment::IgnoreNulls) || (c.count() == 2 && c.constant(1)?.is_true());
+            let ignores_nulls = function.null_treatment == Some(NullTreatment::IgnoreNulls)
+                || (c.count() == 2 && c.constant(1)?.is_true());
             let all = if ignores_nulls { all.where_present(&value) } else { all };
             all.one(if name.starts_with("last") { Keep::Last } else { Keep::First }, value)
         }
@@ -126,8 +145,16 @@ impl Aggregation<'_> {
     }
 
     fn compute(&self, function: Arc<AggregateUDF>, arguments: Vec<Typed>, result: DataType) -> Result<Typed> {
-        let arguments = arguments.into_iter().map(|value| if self.distinct { comparable(value) } else { value }.expr).collect();
-        let call = AggregateFunction::new_udf(function, arguments, self.distinct, self.filter.clone().map(Box::new), Vec::new(), None);
+        let arguments =
+            arguments.into_iter().map(|value| if self.distinct { comparable(value) } else { value }.expr).collect();
+        let call = AggregateFunction::new_udf(
+            function,
+            arguments,
+            self.distinct,
+            self.filter.clone().map(Box::new),
+            Vec::new(),
+            None,
+        );
         Ok(Typed::new((self.lift)(call, &result)?, result))
     }
 
@@ -172,7 +199,11 @@ impl Aggregation<'_> {
                 };
                 fitted.ok_or_else(|| overflow("a sum"))
             };
-            let totals = inputs[0].array.as_primitive::<Decimal256Type>().iter().map(|total| total.map_or(Ok(Value::Null), narrow));
+            let totals = inputs[0]
+                .array
+                .as_primitive::<Decimal256Type>()
+                .iter()
+                .map(|total| total.map_or(Ok(Value::Null), narrow));
             build_array(totals.collect::<Result<_>>()?, &to_arrow_type(&result))
         });
         let narrowed = kernel.call(vec![total]);
@@ -183,7 +214,13 @@ impl Aggregation<'_> {
     fn exact_average(&self, value: Typed) -> Result<Typed> {
         let (precision, scale) = decimal::shape(&value.data_type).unwrap_or_default();
         let result = decimal::bounded(precision + 4, scale + 4);
-        let parts = Call { binder: self.binder, name: "avg", arguments: vec![self.exact_sum(value.clone())?, self.count(value)?] };
-        parts.fallible(result.clone(), move |v| Operation::Divide.on_exact(Exact::new(v[0].unscaled(), scale), Exact::new(v[1].unscaled(), 0), &result))
+        let parts = Call {
+            binder: self.binder,
+            name: "avg",
+            arguments: vec![self.exact_sum(value.clone())?, self.count(value)?],
+        };
+        parts.fallible(result.clone(), move |v| {
+            Operation::Divide.on_exact(Exact::new(v[0].unscaled(), scale), Exact::new(v[1].unscaled(), 0), &result)
+        })
     }
 }

@@ -41,8 +41,14 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         let element = c.element(0)?;
         c.cast_one(1, &Integer)?.partial(element, |v| usize::try_from(v[1].int()).ok().map(|at| v[0].item(at).clone()))
     }),
-    ("array_contains", 2, 2, |c| with_item(c, 1)?.0.partial(Boolean, |v| found_or_unknown(v[0].items().contains(&v[1]), v[0].items()))),
-    ("array_position", 2, 2, |c| with_item(c, 1)?.0.total(Long, |v| Value::count(v[0].items().iter().position(|it| *it == v[1]).map_or(0, |at| at + 1)))),
+    ("array_contains", 2, 2, |c| {
+        with_item(c, 1)?.0.partial(Boolean, |v| found_or_unknown(v[0].items().contains(&v[1]), v[0].items()))
+    }),
+    ("array_position", 2, 2, |c| {
+        with_item(c, 1)?
+            .0
+            .total(Long, |v| Value::count(v[0].items().iter().position(|it| *it == v[1]).map_or(0, |at| at + 1)))
+    }),
     ("array_remove", 2, 2, |c| {
         let (c, result) = with_item(c, 1)?;
         c.total(result, |v| v[0].items().iter().filter(|it| **it != v[1]).cloned().collect::<Value>())
@@ -59,7 +65,10 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         ensure_orderable(&c.element(0)?, c.name)?;
         c.partial(Boolean, |v| match v.iter().any(|side| side.items().is_empty()) {
             true => Some(false),
-            false => found_or_unknown(present(&v[0]).any(|it| v[1].items().contains(it)), &[v[0].items(), v[1].items()].concat()),
+            false => found_or_unknown(
+                present(&v[0]).any(|it| v[1].items().contains(it)),
+                &[v[0].items(), v[1].items()].concat(),
+            ),
         })
     }),
     ("array_compact", 1, 1, |c| {
@@ -69,14 +78,16 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("array_min array_max", 1, 1, |c| {
         let (element, wants_least) = (c.element(0)?, c.name == "array_min");
         ensure_orderable(&element, c.name)?;
-        c.partial(element, move |v| if wants_least { present(&v[0]).min() } else { present(&v[0]).rev().max() }.cloned())
+        c.partial(element, move |v| {
+            if wants_least { present(&v[0]).min() } else { present(&v[0]).rev().max() }.cloned()
+        })
     }),
     ("sort_array", 1, 2, |c| {
         let result = c.type_of(0);
         ensure_orderable(&c.element(0)?, c.name)?;
-        c.or_default(1, Typed::literal(true, Boolean)?).cast_one(1, &Boolean)?.total(result, |v| {
-            sorted(&v[0], |a, b| if v[1].is_true() { a.cmp(b) } else { b.cmp(a) })
-        })
+        c.or_default(1, Typed::literal(true, Boolean)?)
+            .cast_one(1, &Boolean)?
+            .total(result, |v| sorted(&v[0], |a, b| if v[1].is_true() { a.cmp(b) } else { b.cmp(a) }))
     }),
     ("array_sort", 1, 1, |c| as_sets(c, |v| sorted(&v[0], |a, b| (a.is_null(), a).cmp(&(b.is_null(), b))))),
     ("array_join", 2, 3, |c| {
@@ -99,12 +110,19 @@ pub(super) const FUNCTIONS: &[Entry] = &[
                 return Err(bad_parameter("slice", "the start cannot be 0, and the length cannot be negative"));
             }
             let start = if v[1].int() > 0 { v[1].int() - 1 } else { v[0].items().len() as i64 + v[1].int() };
-            Ok(v[0].items().iter().skip(usize::try_from(start).unwrap_or(usize::MAX)).take(v[2].int() as usize).cloned().collect())
+            Ok(v[0]
+                .items()
+                .iter()
+                .skip(usize::try_from(start).unwrap_or(usize::MAX))
+                .take(v[2].int() as usize)
+                .cloned()
+                .collect())
         })
     }),
     ("flatten", 1, 1, |c| match c.element(0)? {
         inner @ DataType::Array { .. } => c.partial(inner, |v| {
-            (!v[0].items().iter().any(Value::is_null)).then(|| v[0].items().iter().flat_map(Value::items).cloned().collect::<Value>())
+            (!v[0].items().iter().any(Value::is_null))
+                .then(|| v[0].items().iter().flat_map(Value::items).cloned().collect::<Value>())
         }),
         _ => Err(c.unexpected(0, "an ARRAY of arrays")),
     }),
@@ -149,7 +167,10 @@ fn named_struct(c: Call) -> Result<Typed> {
     }
     let field = |pair: &[Typed]| match pair[0].value() {
         Some(Value::Text(name)) => Ok((name, pair[1].clone())),
-        _ => Err(mismatch("CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING", "the names in named_struct must be constant text")),
+        _ => Err(mismatch(
+            "CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING",
+            "the names in named_struct must be constant text",
+        )),
     };
     Typed::structure(c.arguments.chunks(2).map(field).collect::<Result<_>>()?)
 }
@@ -168,16 +189,19 @@ fn lookup(c: Call, place: fn(i64, i64) -> Result<i64, &'static str>) -> Result<T
     let element = match c.type_of(0) {
         DataType::Map { .. } => return maps::lookup(c),
         DataType::Array { element, .. } => *element,
-        other if c.name == "[]" => return Err(Error::refused("INVALID_EXTRACT_BASE_FIELD_TYPE", format!("{other} has no items"))),
+        other if c.name == "[]" => {
+            return Err(Error::refused("INVALID_EXTRACT_BASE_FIELD_TYPE", format!("{other} has no items")));
+        }
         _ => return Err(c.unexpected(0, "an ARRAY or a MAP")),
     };
     if c.type_of(1).is_numeric() && !c.type_of(1).is_integral() {
         return Err(c.unexpected(1, Integer));
     }
-    let item = c.cast_one(1, &Integer)?.fallible(element, move |v| match place(v[1].int(), v[0].items().len() as i64) {
-        Ok(at) => Ok(v[0].item(at as usize).clone()),
-        Err(class) => Err(out_of_bounds(class, v[1].int(), v[0].items().len())),
-    });
+    let item =
+        c.cast_one(1, &Integer)?.fallible(element, move |v| match place(v[1].int(), v[0].items().len() as i64) {
+            Ok(at) => Ok(v[0].item(at as usize).clone()),
+            Err(class) => Err(out_of_bounds(class, v[1].int(), v[0].items().len())),
+        });
     Ok(item?.nullable_if(true))
 }
 
@@ -185,7 +209,10 @@ fn lookup(c: Call, place: fn(i64, i64) -> Result<i64, &'static str>) -> Result<T
 fn with_item(c: Call, position: usize) -> Result<(Call, DataType)> {
     let (element, item) = (c.element(0)?, c.type_of(position));
     if element.is_string() != item.is_string() && ![&element, &item].contains(&&DataType::Null) {
-        return Err(mismatch("ARRAY_FUNCTION_DIFF_TYPES", format!("{} got an array of {element} and a {item}", c.name)));
+        return Err(mismatch(
+            "ARRAY_FUNCTION_DIFF_TYPES",
+            format!("{} got an array of {element} and a {item}", c.name),
+        ));
     }
     let common = common_type_of([&element, &item], c.name)?;
     let result = DataType::array(common.clone());
@@ -208,7 +235,11 @@ fn insert(c: Call) -> Result<Typed> {
         let Some(before) = bounded(v[1].unscaled().abs())?.checked_sub(1) else {
             return Err(out_of_bounds("INVALID_INDEX_OF_ZERO", 0, v[0].items().len()));
         };
-        let turn = |items: &mut Vec<Value>| if v[1].int() < 0 { items.reverse() };
+        let turn = |items: &mut Vec<Value>| {
+            if v[1].int() < 0 {
+                items.reverse()
+            }
+        };
         let mut items = v[0].items().to_vec();
         turn(&mut items);
         items.resize(items.len().max(before), Value::Null);

@@ -46,7 +46,8 @@ impl Call<'_> {
     }
 
     pub fn unexpected(&self, position: usize, wanted: impl std::fmt::Display) -> Error {
-        let message = format!("argument {} of {} must be {wanted}, and is {}", position + 1, self.name, self.type_of(position));
+        let message =
+            format!("argument {} of {} must be {wanted}, and is {}", position + 1, self.name, self.type_of(position));
         mismatch("UNEXPECTED_INPUT_TYPE", message)
     }
 
@@ -113,25 +114,46 @@ impl Call<'_> {
     }
 
     /// Computes row by row, and sees NULL arguments.
-    pub fn with_nulls(self, result: DataType, body: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static) -> Result<Typed> {
+    pub fn with_nulls(
+        self,
+        result: DataType,
+        body: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static,
+    ) -> Result<Typed> {
         let arrow = to_arrow_type(&result);
         self.columns(result, Behaviour::Fallible, move |inputs, rows| each_row(inputs, rows, &arrow, &body))
     }
 
     /// Computes row by row. The result is NULL where an argument is.
-    pub fn fallible(self, result: DataType, body: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static) -> Result<Typed> {
-        self.with_nulls(result, move |values| if values.iter().any(Value::is_null) { Ok(Value::Null) } else { body(values) })
+    pub fn fallible(
+        self,
+        result: DataType,
+        body: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static,
+    ) -> Result<Typed> {
+        self.with_nulls(
+            result,
+            move |values| if values.iter().any(Value::is_null) { Ok(Value::Null) } else { body(values) },
+        )
     }
 
     /// Like `fallible`, for a function that has an answer for every value.
-    pub fn total<V: Into<Value>>(self, result: DataType, body: impl Fn(&[Value]) -> V + Send + Sync + 'static) -> Result<Typed> {
+    pub fn total<V: Into<Value>>(
+        self,
+        result: DataType,
+        body: impl Fn(&[Value]) -> V + Send + Sync + 'static,
+    ) -> Result<Typed> {
         let arrow = to_arrow_type(&result);
-        let strict = move |values: &[Value]| Ok(if values.iter().any(Value::is_null) { Value::Null } else { body(values).into() });
+        let strict = move |values: &[Value]| {
+            Ok(if values.iter().any(Value::is_null) { Value::Null } else { body(values).into() })
+        };
         self.columns(result, Behaviour::Total, move |inputs, rows| each_row(inputs, rows, &arrow, &strict))
     }
 
     /// Like `total`, for a function that may give NULL for other values too.
-    pub fn partial<V: Into<Value>>(self, result: DataType, body: impl Fn(&[Value]) -> V + Send + Sync + 'static) -> Result<Typed> {
+    pub fn partial<V: Into<Value>>(
+        self,
+        result: DataType,
+        body: impl Fn(&[Value]) -> V + Send + Sync + 'static,
+    ) -> Result<Typed> {
         Ok(self.total(result, body)?.nullable_if(true))
     }
 
@@ -148,9 +170,16 @@ impl Call<'_> {
             let described = ReturnFieldArgs { arg_fields: &arg_fields, scalar_arguments: &vec![None; inputs.len()] };
             let return_field = function.return_field_from_args(described).planned()?;
             let args = inputs.iter().map(argument).collect::<Result<_, _>>().planned()?;
-            let call = ScalarFunctionArgs { args, arg_fields, number_rows: rows, return_field, config_options: Arc::clone(&config) };
+            let call = ScalarFunctionArgs {
+                args,
+                arg_fields,
+                number_rows: rows,
+                return_field,
+                config_options: Arc::clone(&config),
+            };
             let values = function.invoke_with_args(call).and_then(|values| values.into_array(rows));
-            arrow::compute::cast(&values.map_err(|error| bad_parameter(&name, error.message()))?, &arrow).map_err(Error::wrap)
+            arrow::compute::cast(&values.map_err(|error| bad_parameter(&name, error.message()))?, &arrow)
+                .map_err(Error::wrap)
         })
     }
 }

@@ -27,12 +27,16 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("isnotnull", 1, 1, |c| Ok(conditions::is_not_null(c.get(0)))),
     ("equal_null", 2, 2, |c| c.binder.binary(c.get(0), &Op::Spaceship, c.get(1))),
     ("between", 3, 3, |c| {
-        let limits = vec![c.binder.binary(c.get(0), &Op::GtEq, c.get(1))?, c.binder.binary(c.get(0), &Op::LtEq, c.get(2))?];
+        let limits =
+            vec![c.binder.binary(c.get(0), &Op::GtEq, c.get(1))?, c.binder.binary(c.get(0), &Op::LtEq, c.get(2))?];
         c.binder.connect(limits, &Op::And)
     }),
-    ("isnan", 1, 1, |c| Ok(c.cast(&[Double])?.with_nulls(Boolean, |v| Ok(v[0].float().is_nan().into()))?.nullable_if(false))),
+    ("isnan", 1, 1, |c| {
+        Ok(c.cast(&[Double])?.with_nulls(Boolean, |v| Ok(v[0].float().is_nan().into()))?.nullable_if(false))
+    }),
     ("nanvl", 2, 2, |c| {
-        let result = if c.arguments.iter().all(|one| one.data_type == DataType::Float) { DataType::Float } else { Double };
+        let result =
+            if c.arguments.iter().all(|one| one.data_type == DataType::Float) { DataType::Float } else { Double };
         c.cast(std::slice::from_ref(&result))?.with_nulls(result, |v| Ok(v[usize::from(v[0].float().is_nan())].clone()))
     }),
     ("greatest least", 2, MANY, extreme),
@@ -70,7 +74,10 @@ fn coalesce(c: Call) -> Result<Typed> {
     let nullable = c.arguments.iter().all(|value| value.nullable);
     let chosen = if c.arguments.iter().skip(1).any(|value| may_fail(&value.expr)) {
         let last = c.arguments.pop();
-        c.binder.choose(c.arguments.into_iter().map(|value| (conditions::is_not_null(value.clone()), value)).collect(), last)?
+        c.binder.choose(
+            c.arguments.into_iter().map(|value| (conditions::is_not_null(value.clone()), value)).collect(),
+            last,
+        )?
     } else {
         c.columns(common, Behaviour::Total, |inputs, rows| {
             inputs[1..].iter().try_fold(inputs[0].expanded(rows)?, |found, next| match found.logical_null_count() {
@@ -83,14 +90,17 @@ fn coalesce(c: Call) -> Result<Typed> {
 }
 
 fn extreme(c: Call) -> Result<Typed> {
-    if c.arguments.iter().any(|one| one.data_type.is_string()) && c.arguments.iter().any(|one| one.data_type.is_numeric()) {
+    if c.arguments.iter().any(|one| one.data_type.is_string())
+        && c.arguments.iter().any(|one| one.data_type.is_numeric())
+    {
         return Err(crate::errors::mismatch("DATA_DIFF_TYPES", format!("{} cannot compare text with numbers", c.name)));
     }
     let (c, common) = c.unified()?;
     comparison::ensure_orderable(&common, c.name)?;
     let (nullable, wants_greatest) = (c.arguments.iter().all(|value| value.nullable), c.name == "greatest");
     let chosen = c.with_nulls(common, move |values| {
-        let better = |best, next| if (wants_greatest && next > best) || (!wants_greatest && next < best) { next } else { best };
+        let better =
+            |best, next| if (wants_greatest && next > best) || (!wants_greatest && next < best) { next } else { best };
         Ok(values.iter().filter(|value| !value.is_null()).reduce(better).cloned().unwrap_or_default())
     });
     Ok(chosen?.nullable_if(nullable))
@@ -103,7 +113,9 @@ fn tried(c: &Call, op: &Op) -> Result<Typed> {
 /// NULL for each row on which the operation itself fails. An error in an argument stays an error.
 fn or_null(c: &Call, operation: impl FnOnce(Vec<Typed>) -> Result<Typed>) -> Result<Typed> {
     let parameters: Vec<_> = c.arguments.iter().map(|argument| c.binder.parameter(&argument.data_type)).collect();
-    let stand_in = |(argument, parameter): (&Typed, &Typed)| if argument.scalar().is_some() { argument.clone() } else { parameter.clone() };
+    let stand_in = |(argument, parameter): (&Typed, &Typed)| {
+        if argument.scalar().is_some() { argument.clone() } else { parameter.clone() }
+    };
     let body = operation(c.arguments.iter().zip(&parameters).map(stand_in).collect())?;
     let (deferred, _) = Deferred::new(&[body.expr], &parameters, c.binder)?;
     let (identity, arrow) = (deferred.identity.clone(), to_arrow_type(&body.data_type));

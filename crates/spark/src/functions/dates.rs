@@ -33,7 +33,9 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("date_sub", 2, 2, |c| by_days(c)?.fallible(Date, |v| date(Some(v[0].int() - v[1].int())))),
     ("datediff date_diff", 2, 2, |c| c.cast(&[Date])?.total(Integer, |v| v[0].int() - v[1].int())),
     ("add_months", 2, 2, |c| c.cast(&[Date, Integer])?.fallible(Date, |v| date(add_months(v[0].int(), v[1].int())))),
-    ("last_day", 1, 1, |c| c.cast(&[Date])?.total(Date, |v| v[0].int() + Civil::of(v[0].int()).month_length() - Civil::of(v[0].int()).day)),
+    ("last_day", 1, 1, |c| {
+        c.cast(&[Date])?.total(Date, |v| v[0].int() + Civil::of(v[0].int()).month_length() - Civil::of(v[0].int()).day)
+    }),
     ("next_day", 2, 2, |c| c.cast(&[Date, Text])?.fallible(Date, |v| next_day(v[0].int(), v[1].text()))),
     ("trunc", 2, 2, |c| c.cast(&[Date, Text])?.partial(Date, |v| start_of(v[1].text(), v[0].int()))),
     ("make_date", 3, 3, |c| c.cast(&[Integer])?.fallible(Date, |v| date(Some(day_of(v)?)))),
@@ -76,7 +78,8 @@ pub(super) fn out_of_bounds(message: String) -> Error {
 fn next_day(days: i64, name: &str) -> Result<Value> {
     let is_named = |full: &&str| [2, 3, full.len()].iter().any(|length| full[..*length].eq_ignore_ascii_case(name));
     let wanted = WEEKDAYS.iter().position(is_named);
-    let wanted = wanted.ok_or_else(|| Error::invalid_data("ILLEGAL_DAY_OF_WEEK", format!("'{name}' is no day of the week")))?;
+    let wanted =
+        wanted.ok_or_else(|| Error::invalid_data("ILLEGAL_DAY_OF_WEEK", format!("'{name}' is no day of the week")))?;
     date(Some(days + 1 + (wanted as i64 - weekday(days + 1)).rem_euclid(7)))
 }
 
@@ -120,9 +123,11 @@ fn date_part(c: Call) -> Result<Typed> {
         ("second", false, _) => of_clock(c, SECONDS, |clock| Value::Decimal((clock % MINUTE).into())),
         ("yearofweek", false, _) => of_date(c, |days| Civil::of(days - weekday(days) + 3).year),
         ("dayofweek_iso" | "dow_iso", false, _) => of_date(c, |days| weekday(days) + 1),
-        ("year" | "quarter" | "month" | "weekofyear" | "day" | "dayofweek" | "dayofyear" | "hour" | "minute", false, _) => {
-            c.binder.apply(field, c.arguments)
-        }
+        (
+            "year" | "quarter" | "month" | "weekofyear" | "day" | "dayofweek" | "dayofyear" | "hour" | "minute",
+            false,
+            _,
+        ) => c.binder.apply(field, c.arguments),
         _ => Err(Error::refused("INVALID_EXTRACT_FIELD", format!("{source} has no part called {written}"))),
     }
 }

@@ -29,7 +29,14 @@ pub(super) fn function(keep: Keep, element: &DataType) -> Arc<AggregateUDF> {
         Ok(Box::new(Kept { keep, list: state.clone(), values: Vec::new() }) as Box<dyn Accumulator>)
     });
     let name = format!("keep {keep:?}");
-    Arc::new(create_udaf(&name, vec![input], Arc::new(list.clone()), Volatility::Immutable, start, Arc::new(vec![list])))
+    Arc::new(create_udaf(
+        &name,
+        vec![input],
+        Arc::new(list.clone()),
+        Volatility::Immutable,
+        start,
+        Arc::new(vec![list]),
+    ))
 }
 
 #[derive(Debug)]
@@ -69,7 +76,10 @@ impl Accumulator for Kept {
     }
 
     fn merge_batch(&mut self, states: &[ArrayRef]) -> EngineResult<()> {
-        values(&states[0]).map_err(external)?.flat_map(|list| list.items().to_vec()).for_each(|value| self.offer(value));
+        values(&states[0])
+            .map_err(external)?
+            .flat_map(|list| list.items().to_vec())
+            .for_each(|value| self.offer(value));
         Ok(())
     }
 

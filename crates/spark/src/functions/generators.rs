@@ -38,8 +38,12 @@ pub(crate) fn apply(binder: &Binder, name: &str, arguments: Vec<Typed>) -> Resul
     let c = Call { binder, name, arguments };
     let (mut fields, is_spread) = match (&c.type_of(0), name.starts_with("inline")) {
         (DataType::Array { element, .. }, false) => (vec![StructField::new("col", (**element).clone())], false),
-        (DataType::Map { key, value, .. }, false) => (vec![StructField::new("key", (**key).clone()), StructField::new("value", (**value).clone())], true),
-        (DataType::Array { element, .. }, true) if let DataType::Struct(shape) = &**element => (shape.as_nullable().fields, true),
+        (DataType::Map { key, value, .. }, false) => {
+            (vec![StructField::new("key", (**key).clone()), StructField::new("value", (**value).clone())], true)
+        }
+        (DataType::Array { element, .. }, true) if let DataType::Struct(shape) = &**element => {
+            (shape.as_nullable().fields, true)
+        }
         _ => return Err(c.unexpected(0, "an ARRAY or a MAP")),
     };
     let is_numbered = name.starts_with("pos");

@@ -16,7 +16,8 @@ use crate::kernel::{Behaviour, Input, Kernel};
 use crate::typed::Typed;
 use crate::values::{Reader, Value, build_array};
 
-pub(super) const NAMES: &str = "transform filter exists forall zip_with map_filter transform_keys transform_values aggregate reduce";
+pub(super) const NAMES: &str =
+    "transform filter exists forall zip_with map_filter transform_keys transform_values aggregate reduce";
 
 /// A row's collections, and the lambda's result for each of their items.
 type Combine = fn(&Value, Vec<Value>) -> Result<Value>;
@@ -25,11 +26,16 @@ pub(super) fn call(binder: &Binder, name: &str, written: &[FunctionArg]) -> Opti
     NAMES.split(' ').any(|known| known == name).then(|| {
         let written = written.iter().map(plain_argument).collect::<Result<Vec<_>>>()?;
         match name {
-            "aggregate" | "reduce" => ensure_count(name, written.len(), 3, 4).and_then(|()| reduce(binder, name, &written)),
+            "aggregate" | "reduce" => {
+                ensure_count(name, written.len(), 3, 4).and_then(|()| reduce(binder, name, &written))
+            }
             _ => {
                 let inputs = if name == "zip_with" { 2 } else { 1 };
                 ensure_count(name, written.len(), inputs + 1, inputs + 1)?;
-                each_item(Call { binder, name, arguments: binder.bind_all(written[..inputs].iter().copied())? }, written[inputs])
+                each_item(
+                    Call { binder, name, arguments: binder.bind_all(written[..inputs].iter().copied())? },
+                    written[inputs],
+                )
             }
         }
     })
@@ -40,7 +46,9 @@ fn each_item(c: Call, lambda: &ast::Expr) -> Result<Typed> {
     type Spread = fn(&[Value], usize) -> [Value; 2];
     let (offered, required, spread): ([DataType; 2], usize, Spread) = match name {
         "zip_with" => ([c.element(0)?, c.element(1)?], 2, |v, at| [v[0].item(at).clone(), v[1].item(at).clone()]),
-        "transform" | "filter" | "exists" | "forall" => ([c.element(0)?, Integer], 1, |v, at| [v[0].item(at).clone(), Value::count(at)]),
+        "transform" | "filter" | "exists" | "forall" => {
+            ([c.element(0)?, Integer], 1, |v, at| [v[0].item(at).clone(), Value::count(at)])
+        }
         _ => (c.entry(0)?.into(), 2, |v, at| [v[0].item(at).item(0).clone(), v[0].item(at).item(1).clone()]),
     };
     let (mut body, parameters) = c.binder.lambda(lambda, &offered, required)?;
@@ -50,7 +58,13 @@ fn each_item(c: Call, lambda: &ast::Expr) -> Result<Typed> {
     let [first, second] = offered;
     let (result, combine): (DataType, Combine) = match name {
         "filter" | "map_filter" => (c.type_of(0), |items, kept| {
-            Ok(items.items().iter().zip(kept).filter(|(_, kept)| kept.is_true()).map(|(item, _)| item.clone()).collect())
+            Ok(items
+                .items()
+                .iter()
+                .zip(kept)
+                .filter(|(_, kept)| kept.is_true())
+                .map(|(item, _)| item.clone())
+                .collect())
         }),
         "exists" => (Boolean, |_, answers| Ok(decided_by(true, &answers))),
         "forall" => (Boolean, |_, answers| Ok(decided_by(false, &answers))),
@@ -66,7 +80,8 @@ fn each_item(c: Call, lambda: &ast::Expr) -> Result<Typed> {
     let (identity, own, arrow) = (deferred.identity.clone(), c.count(), to_arrow_type(&result));
     let kernel = Kernel::new(name, result, Behaviour::Fallible, move |inputs, rows| {
         let collections = rows_of(&inputs[..own], rows)?;
-        let size = |row: &[Value]| (!row.iter().any(Value::is_null)).then(|| row.iter().map(|one| one.items().len()).max())?;
+        let size =
+            |row: &[Value]| (!row.iter().any(Value::is_null)).then(|| row.iter().map(|one| one.items().len()).max())?;
         let (mut owners, mut firsts, mut seconds) = (Vec::new(), Vec::new(), Vec::new());
         for (number, row) in collections.iter().enumerate() {
             for [first, second] in (0..size(row).unwrap_or(0)).map(|at| spread(row, at)) {
@@ -75,8 +90,11 @@ fn each_item(c: Call, lambda: &ast::Expr) -> Result<Typed> {
                 seconds.push(second);
             }
         }
-        let mut results = evaluate(&deferred, &parameters, [firsts, seconds], &inputs[own..], owners, rows)?.into_iter();
-        let combined = |row: &Vec<Value>| size(row).map_or(Ok(Value::Null), |size| combine(&row[0], results.by_ref().take(size).collect()));
+        let mut results =
+            evaluate(&deferred, &parameters, [firsts, seconds], &inputs[own..], owners, rows)?.into_iter();
+        let combined = |row: &Vec<Value>| {
+            size(row).map_or(Ok(Value::Null), |size| combine(&row[0], results.by_ref().take(size).collect()))
+        };
         build_array(collections.iter().map(combined).collect::<Result<_>>()?, &arrow)
     });
     Ok(kernel.variant(identity).call([c.arguments, captured].concat()).nullable_if(true))
@@ -88,16 +106,30 @@ fn decided_by(decisive: bool, answers: &[Value]) -> Value {
 }
 
 fn rows_of(inputs: &[Input], rows: usize) -> Result<Vec<Vec<Value>>> {
-    let readers = inputs.iter().map(|input| Ok((Reader::new(&input.array)?, input.is_constant))).collect::<Result<Vec<_>>>()?;
-    Ok((0..rows).map(|row| readers.iter().map(|(reader, is_constant)| reader.get(if *is_constant { 0 } else { row })).collect()).collect())
+    let readers =
+        inputs.iter().map(|input| Ok((Reader::new(&input.array)?, input.is_constant))).collect::<Result<Vec<_>>>()?;
+    Ok((0..rows)
+        .map(|row| readers.iter().map(|(reader, is_constant)| reader.get(if *is_constant { 0 } else { row })).collect())
+        .collect())
 }
 
 /// The lambda's results for these values of its two parameters. `owners` are the rows that they come from.
-fn evaluate(deferred: &Deferred, parameters: &[Typed], values: [Vec<Value>; 2], captured: &[Input], owners: Vec<u32>, rows: usize) -> Result<Vec<Value>> {
+fn evaluate(
+    deferred: &Deferred,
+    parameters: &[Typed],
+    values: [Vec<Value>; 2],
+    captured: &[Input],
+    owners: Vec<u32>,
+    rows: usize,
+) -> Result<Vec<Value>> {
     let (count, owners) = (owners.len(), UInt32Array::from(owners));
-    let given = values.into_iter().zip(parameters).map(|(values, parameter)| build_array(values, &to_arrow_type(&parameter.data_type)));
+    let given = values
+        .into_iter()
+        .zip(parameters)
+        .map(|(values, parameter)| build_array(values, &to_arrow_type(&parameter.data_type)));
     let taken = captured.iter().map(|input| take(&input.expanded(rows)?, &owners, None).map_err(Error::wrap));
-    let results = deferred.evaluate(0, &deferred.batch(given.chain(taken).collect::<Result<Vec<ArrayRef>>>()?, count)?)?;
+    let results =
+        deferred.evaluate(0, &deferred.batch(given.chain(taken).collect::<Result<Vec<ArrayRef>>>()?, count)?)?;
     let reader = Reader::new(&results)?;
     Ok((0..count).map(|at| reader.get(at)).collect())
 }
@@ -108,7 +140,10 @@ fn reduce(binder: &Binder, name: &str, written: &[&ast::Expr]) -> Result<Typed> 
     let state = c.type_of(1).as_nullable();
     let (body, parameters) = binder.lambda(written[2], &[state.clone(), c.element(0)?], 2)?;
     if !body.data_type.same_type(&state) {
-        return Err(mismatch("UNEXPECTED_INPUT_TYPE", format!("the lambda of {name} must give {state}, and gives {}", body.data_type)));
+        return Err(mismatch(
+            "UNEXPECTED_INPUT_TYPE",
+            format!("the lambda of {name} must give {state}, and gives {}", body.data_type),
+        ));
     }
     let (deferred, captured) = Deferred::new(&[body.expr], &parameters, binder)?;
     let (identity, arrow) = (deferred.identity.clone(), to_arrow_type(&state));
@@ -121,11 +156,15 @@ fn reduce(binder: &Binder, name: &str, written: &[&ast::Expr]) -> Result<Typed> 
             let states = evaluate(&deferred, &parameters, <[_; 2]>::from(values), &inputs[2..], numbers, rows)?;
             owners.into_iter().zip(states).for_each(|(row, state)| all[row][1] = state);
         }
-        build_array(all.into_iter().map(|row| if row[0].is_null() { Value::Null } else { row[1].clone() }).collect(), &arrow)
+        build_array(
+            all.into_iter().map(|row| if row[0].is_null() { Value::Null } else { row[1].clone() }).collect(),
+            &arrow,
+        )
     });
     let reduced = kernel.variant(identity).call([c.arguments.clone(), captured].concat()).nullable_if(true);
     let Some(finish) = written.get(3) else { return Ok(reduced) };
-    let finished = each_item(Call { binder, name: "transform", arguments: vec![binder.apply("array", vec![reduced])?] }, finish)?;
+    let finished =
+        each_item(Call { binder, name: "transform", arguments: vec![binder.apply("array", vec![reduced])?] }, finish)?;
     let has_items = crate::expression::conditions::is_not_null(c.get(0));
     binder.choose(vec![(has_items, binder.apply("get", vec![finished, Typed::integer(0)])?)], None)
 }

@@ -30,14 +30,19 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("parse_json", 1, 1, |c| {
         c.cast(&[Text])?.fallible(Variant, |v| match Document::parse(v[0].text()) {
             Some(document) => variant::encode(&document),
-            None => Err(Error::invalid_data("MALFORMED_RECORD_IN_PARSING", format!("'{}' is not JSON", shortened(v[0].text())))
-                .with_help("try_parse_json gives NULL for such text")),
+            None => Err(Error::invalid_data(
+                "MALFORMED_RECORD_IN_PARSING",
+                format!("'{}' is not JSON", shortened(v[0].text())),
+            )
+            .with_help("try_parse_json gives NULL for such text")),
         })
     }),
     ("variant_get", 2, 3, |c| variant_get(c, CastMode::Explicit)),
     ("try_variant_get", 2, 3, |c| variant_get(c, CastMode::Try)),
     ("is_variant_null", 1, 1, |c| {
-        let is_null = |v: &[Value]| Ok((!v[0].is_null() && matches!(variant::decode(&v[0])?, Document::Leaf(Value::Null, _))).into());
+        let is_null = |v: &[Value]| {
+            Ok((!v[0].is_null() && matches!(variant::decode(&v[0])?, Document::Leaf(Value::Null, _))).into())
+        };
         Ok(c.cast(&[Variant])?.with_nulls(Boolean, is_null)?.nullable_if(false))
     }),
 ];
@@ -48,7 +53,9 @@ fn variant_get(c: Call, mode: CastMode) -> Result<Typed> {
     let caster = Caster { mode, zone: c.zone() };
     let found = c.fallible(result.clone(), move |v| {
         let path = parse_path(v[1].text());
-        let path = path.ok_or_else(|| Error::invalid_data("INVALID_VARIANT_GET_PATH", format!("'{}' is not a path", v[1].text())))?;
+        let path = path.ok_or_else(|| {
+            Error::invalid_data("INVALID_VARIANT_GET_PATH", format!("'{}' is not a path", v[1].text()))
+        })?;
         variant::decode(&v[0])?.at(&path).map_or(Ok(Value::Null), |part| caster.cast_document(part, &result))
     });
     Ok(found?.nullable_if(true))

@@ -27,7 +27,9 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("map_from_arrays", 2, 2, |c| {
         let result = map_type(c.element(0)?, c.element(1)?, true)?;
         c.fallible(result, |v| match v[0].items().len() == v[1].items().len() {
-            true => of_pairs(v[0].items().iter().zip(v[1].items()).map(|(key, value)| Value::pair(key.clone(), value.clone()))),
+            true => of_pairs(
+                v[0].items().iter().zip(v[1].items()).map(|(key, value)| Value::pair(key.clone(), value.clone())),
+            ),
             false => Err(bad_parameter("map_from_arrays", "the arrays differ in length")),
         })
     }),
@@ -74,7 +76,9 @@ pub(super) fn of_pairs(pairs: impl Iterator<Item = Value>) -> Result<Value> {
     let mut keys = BTreeSet::new();
     let checked = |pair: Value| match pair.item(0) {
         Value::Null => Err(Error::invalid_data("NULL_MAP_KEY", "a map's key cannot be NULL")),
-        key if !keys.insert(key.clone()) => Err(Error::invalid_data("DUPLICATED_MAP_KEY", "a map would have the same key twice")),
+        key if !keys.insert(key.clone()) => {
+            Err(Error::invalid_data("DUPLICATED_MAP_KEY", "a map would have the same key twice"))
+        }
         _ => Ok(pair),
     };
     pairs.map(checked).collect()

@@ -53,7 +53,11 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("tan", 1, 1, |c| real(c, f64::tan)),
     ("tanh", 1, 1, |c| real(c, libm::tanh)),
     ("ln", 1, 1, |c| logarithm(c, 0.0, |v| libm::log(v[0].float()))),
-    ("log", 1, 2, |c| logarithm(c, 0.0, |v| v.get(1).map_or(libm::log(v[0].float()), |x| libm::log(x.float()) / libm::log(v[0].float())))),
+    ("log", 1, 2, |c| {
+        logarithm(c, 0.0, |v| {
+            v.get(1).map_or(libm::log(v[0].float()), |x| libm::log(x.float()) / libm::log(v[0].float()))
+        })
+    }),
     ("log10", 1, 1, |c| logarithm(c, 0.0, |v| libm::log10(v[0].float()))),
     ("log2", 1, 1, |c| logarithm(c, 0.0, |v| libm::log(v[0].float()) / std::f64::consts::LN_2)),
     ("log1p", 1, 1, |c| logarithm(c, -1.0, |v| libm::log1p(v[0].float()))),
@@ -74,7 +78,11 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("shiftleft", 2, 2, |c| shift(c, i32::wrapping_shl, i64::wrapping_shl)),
     ("shiftright", 2, 2, |c| shift(c, i32::wrapping_shr, i64::wrapping_shr)),
     ("shiftrightunsigned", 2, 2, |c| {
-        shift(c, |x, by| x.cast_unsigned().wrapping_shr(by).cast_signed(), |x, by| x.cast_unsigned().wrapping_shr(by).cast_signed())
+        shift(
+            c,
+            |x, by| x.cast_unsigned().wrapping_shr(by).cast_signed(),
+            |x, by| x.cast_unsigned().wrapping_shr(by).cast_signed(),
+        )
     }),
     ("bit_count", 1, 1, |c| match c.type_of(0) {
         kind if kind.is_integral() || matches!(kind, DataType::Boolean | DataType::Null) => {
@@ -84,7 +92,9 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     }),
     ("rand random", 0, 1, |c| random(c, |source| source.random())),
     ("randn", 0, 1, |c| {
-        random(c, |source| (-2.0 * (1.0 - source.random::<f64>()).ln()).sqrt() * (std::f64::consts::TAU * source.random::<f64>()).cos())
+        random(c, |source| {
+            (-2.0 * (1.0 - source.random::<f64>()).ln()).sqrt() * (std::f64::consts::TAU * source.random::<f64>()).cos()
+        })
     }),
     ("monotonically_increasing_id", 0, 0, |c| {
         let next = AtomicU64::new(0);
@@ -126,7 +136,9 @@ fn signed(c: Call, exact: fn(i128) -> i128, float: fn(f64) -> f64) -> Result<Typ
     c.fallible(kind.clone(), move |v| match &v[0] {
         Value::Float(number) => Ok(float(*number).into()),
         Value::Decimal(number) => Ok(Value::Decimal(exact(*number))),
-        whole => Value::integer(exact(whole.unscaled()), &kind).ok_or_else(|| overflow(format!("{name}({})", whole.int()))),
+        whole => {
+            Value::integer(exact(whole.unscaled()), &kind).ok_or_else(|| overflow(format!("{name}({})", whole.int())))
+        }
     })
 }
 
@@ -134,7 +146,9 @@ fn round(c: Call, rounding: Rounding) -> Result<Typed> {
     let (c, kind) = numeric(c.or_default(1, Typed::integer(0)).cast_one(1, &Integer)?)?;
     let places = c.constant(1)?.int().clamp(-400, 400) as i32;
     let result = match kind {
-        Decimal { precision, scale } if places < 0 => decimal::bounded((i32::from(precision - scale) + 1).max(1 - places).min(38) as u8, 0),
+        Decimal { precision, scale } if places < 0 => {
+            decimal::bounded((i32::from(precision - scale) + 1).max(1 - places).min(38) as u8, 0)
+        }
         Decimal { precision, scale } => {
             let kept = scale.min(places.min(38) as u8);
             decimal::bounded(precision - scale + 1 + kept, kept)
@@ -143,15 +157,20 @@ fn round(c: Call, rounding: Rounding) -> Result<Typed> {
     };
     let rounded = c.fallible(result.clone(), move |v| {
         if let Value::Float(number) = v[0] {
-            let rounded = Exact::from_float(number).filter(|exact| exact.scale > places).and_then(|exact| exact.rescale(places, rounding));
-            return Ok(rounded.map_or(number + 0.0, |exact| if kind == Float { exact.to_single().into() } else { exact.to_float() }).into());
+            let rounded = Exact::from_float(number)
+                .filter(|exact| exact.scale > places)
+                .and_then(|exact| exact.rescale(places, rounding));
+            return Ok(rounded
+                .map_or(number + 0.0, |exact| if kind == Float { exact.to_single().into() } else { exact.to_float() })
+                .into());
         }
         let exact = Exact::new(v[0].unscaled(), decimal::scale_of(&kind));
         let rounded = exact.rescale(places.min(exact.scale), rounding);
         match &result {
-            Decimal { precision, scale } => {
-                rounded.and_then(|exact| exact.fit(*precision, *scale)).map(Value::Decimal).ok_or_else(|| too_many_digits(&result))
-            }
+            Decimal { precision, scale } => rounded
+                .and_then(|exact| exact.fit(*precision, *scale))
+                .map(Value::Decimal)
+                .ok_or_else(|| too_many_digits(&result)),
             _ => rounded
                 .and_then(|exact| Value::integer(exact.to_integer(rounding)?.into(), &result))
                 .ok_or_else(|| overflow("a rounded number")),
@@ -169,7 +188,9 @@ fn towards(c: Call, rounding: Rounding, float: fn(f64) -> f64) -> Result<Typed> 
     match kind {
         Decimal { scale: 0, .. } => Ok(c.get(0)),
         Decimal { precision, scale } => c.total(decimal::bounded(precision - scale + 1, 0), move |v| {
-            Exact::new(v[0].unscaled(), scale).rescale(0, rounding).map(|exact| Value::Decimal(exact.unscaled.as_i128()))
+            Exact::new(v[0].unscaled(), scale)
+                .rescale(0, rounding)
+                .map(|exact| Value::Decimal(exact.unscaled.as_i128()))
         }),
         Long => Ok(c.get(0)),
         _ => c.cast(&[Double])?.partial(Long, move |v| float(v[0].float()) as i64),

@@ -95,8 +95,15 @@ pub(crate) fn call(binder: &Binder, function: &ast::Function) -> Result<Typed> {
     }
     find(&name)?;
     let is_distinct = matches!(&function.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some());
-    if is_distinct || function.filter.is_some() || function.null_treatment.is_some() || !function.within_group.is_empty() {
-        return Err(Error::refused("INVALID_SQL_SYNTAX", format!("{name} is no aggregate, and takes only its arguments")));
+    if is_distinct
+        || function.filter.is_some()
+        || function.null_treatment.is_some()
+        || !function.within_group.is_empty()
+    {
+        return Err(Error::refused(
+            "INVALID_SQL_SYNTAX",
+            format!("{name} is no aggregate, and takes only its arguments"),
+        ));
     }
     apply(binder, &name, named_arguments(binder, written)?.into_iter().map(|(_, value)| value).collect())
 }
@@ -107,7 +114,9 @@ fn named_arguments(binder: &Binder, written: &[FunctionArg]) -> Result<Vec<(Stri
     for argument in written {
         match argument {
             FunctionArg::Unnamed(FunctionArgExpr::Wildcard) => named.extend(binder.star(&[])?),
-            FunctionArg::Unnamed(FunctionArgExpr::QualifiedWildcard(qualifier)) => named.extend(binder.star(&qualifier.0)?),
+            FunctionArg::Unnamed(FunctionArgExpr::QualifiedWildcard(qualifier)) => {
+                named.extend(binder.star(&qualifier.0)?)
+            }
             other => named.push(field(binder, plain_argument(other)?, named.len())?),
         }
     }
@@ -120,7 +129,9 @@ fn field(binder: &Binder, value: &ast::Expr, position: usize) -> Result<(String,
 
 /// `(a, b)`
 pub(crate) fn structure(binder: &Binder, items: &[&ast::Expr]) -> Result<Typed> {
-    Typed::structure(items.iter().enumerate().map(|(position, item)| field(binder, item, position)).collect::<Result<_>>()?)
+    Typed::structure(
+        items.iter().enumerate().map(|(position, item)| field(binder, item, position)).collect::<Result<_>>()?,
+    )
 }
 
 pub(crate) fn apply(binder: &Binder, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
@@ -131,15 +142,21 @@ pub(crate) fn apply(binder: &Binder, name: &str, arguments: Vec<Typed>) -> Resul
 
 fn find(name: &str) -> Result<&'static Entry> {
     SCALARS.get(name).copied().ok_or_else(|| match name {
-        _ if windows::exists(name) => Error::refused("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", format!("{name} needs OVER (...)")),
-        _ if generators::exists(name) => {
-            Error::refused("UNSUPPORTED_GENERATOR", format!("{name} gives rows, so it must be a whole item of a SELECT"))
+        _ if windows::exists(name) => {
+            Error::refused("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", format!("{name} needs OVER (...)"))
         }
+        _ if generators::exists(name) => Error::refused(
+            "UNSUPPORTED_GENERATOR",
+            format!("{name} gives rows, so it must be a whole item of a SELECT"),
+        ),
         _ => {
             let mut known: Vec<_> = SCALARS.keys().copied().collect();
             known.sort_unstable();
-            Error::refused("UNRESOLVED_ROUTINE", format!("Siltstone has no function {name}{}", did_you_mean(name, known)))
-                .with_help("docs/sql.md lists the functions")
+            Error::refused(
+                "UNRESOLVED_ROUTINE",
+                format!("Siltstone has no function {name}{}", did_you_mean(name, known)),
+            )
+            .with_help("docs/sql.md lists the functions")
         }
     })
 }

@@ -25,9 +25,13 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         patterns.check(&c)?;
         Ok(c.fallible(Boolean, move |v| Ok(patterns.get(v[1].text())?.is_match(v[0].text()).into()))?.nullable_if(true))
     }),
-    ("regexp_count", 2, 2, |c| matching(c.cast(&[Text])?, Integer, |regex, v| Ok(Value::count(regex.find_iter(v[0].text()).count())))),
+    ("regexp_count", 2, 2, |c| {
+        matching(c.cast(&[Text])?, Integer, |regex, v| Ok(Value::count(regex.find_iter(v[0].text()).count())))
+    }),
     ("regexp_substr", 2, 2, |c| {
-        matching(c.cast(&[Text])?, Text, |regex, v| Ok(regex.find(v[0].text()).map(|it| it.as_str()).filter(|it| !it.is_empty()).into()))
+        matching(c.cast(&[Text])?, Text, |regex, v| {
+            Ok(regex.find(v[0].text()).map(|it| it.as_str()).filter(|it| !it.is_empty()).into())
+        })
     }),
     ("regexp_extract", 2, 3, |c| {
         matching(c.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?, Text, |regex, v| {
@@ -83,21 +87,33 @@ impl Compiler {
             return Ok(regex.clone());
         }
         let regex = Regex::new(&(self.translate)(pattern)?).map_err(|error| {
-            bad_parameter("the pattern", format!("'{}' cannot be used", shortened(pattern))).with_details(error.to_string())
+            bad_parameter("the pattern", format!("'{}' cannot be used", shortened(pattern)))
+                .with_details(error.to_string())
         })?;
         Ok(last.insert((pattern.to_owned(), regex.into())).1.clone())
     }
 }
 
-fn matching(c: Call, result: DataType, body: impl Fn(&Regex, &[Value]) -> Result<Value> + Send + Sync + 'static) -> Result<Typed> {
-    let [patterns, lenient] = ["$", BEFORE_LAST_LINE_END].map(|end| Compiler::new(move |pattern| java_pattern(pattern, end)));
+fn matching(
+    c: Call,
+    result: DataType,
+    body: impl Fn(&Regex, &[Value]) -> Result<Value> + Send + Sync + 'static,
+) -> Result<Typed> {
+    let [patterns, lenient] =
+        ["$", BEFORE_LAST_LINE_END].map(|end| Compiler::new(move |pattern| java_pattern(pattern, end)));
     patterns.check(&c)?;
     let call = c.fallible(result, move |v| {
         let (text, pattern) = (v[0].text(), v[1].text());
         let regex = patterns.get(pattern)?;
         let places = |regex: &Regex| regex.find_iter(text).map(|found| found.range()).collect::<Vec<_>>();
-        if text.ends_with(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']) && places(&regex) != places(&*lenient.get(pattern)?) {
-            return Err(not_supported(format!("the $ in '{}', on a text that ends in a line break,", shortened(pattern))).with_help(r"write \z"));
+        if text.ends_with(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'])
+            && places(&regex) != places(&*lenient.get(pattern)?)
+        {
+            return Err(not_supported(format!(
+                "the $ in '{}', on a text that ends in a line break,",
+                shortened(pattern)
+            ))
+            .with_help(r"write \z"));
         }
         body(&regex, v)
     });
@@ -106,7 +122,10 @@ fn matching(c: Call, result: DataType, body: impl Fn(&Regex, &[Value]) -> Result
 
 /// Java's `$` also matches before a last line end. This takes that line end into the match, which Java does not.
 const BEFORE_LAST_LINE_END: &str = r"(?:(?:\r\n|[\n\r\x85\u2028\u2029])?$)";
-const ASCII_CLASSES: [&str; 13] = ["Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit", "Space"];
+const ASCII_CLASSES: [&str; 13] = [
+    "Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit",
+    "Space",
+];
 
 /// Java's classes are ASCII, and its dot stops at more kinds of line end.
 fn java_pattern(pattern: &str, end: &str) -> Result<String> {
@@ -134,7 +153,10 @@ fn java_pattern(pattern: &str, end: &str) -> Result<String> {
             },
             '.' if in_class == 0 && !pattern.contains("(?s") => translated += r"[^\n\r\x85\u2028\u2029]",
             '$' if in_class == 0 && !pattern.contains("(?m") => translated += end,
-            '+' if in_class == 0 && translated.ends_with(['*', '+', '?']) && !translated[..translated.len() - 1].ends_with('\\') => {
+            '+' if in_class == 0
+                && translated.ends_with(['*', '+', '?'])
+                && !translated[..translated.len() - 1].ends_with('\\') =>
+            {
                 return Err(lacking("a possessive quantifier"));
             }
             '[' if in_class > 0 && rest.peek() == Some(&':') => return Err(lacking("a POSIX class")),
@@ -153,7 +175,11 @@ fn all_matches<'t>(regex: &'t Regex, text: &'t str) -> impl Iterator<Item = Capt
     std::iter::from_fn(move || {
         let found = regex.captures_at(text, from?)?;
         let whole = found.get(0)?;
-        from = if whole.is_empty() { text[whole.end()..].chars().next().map(|c| whole.end() + c.len_utf8()) } else { Some(whole.end()) };
+        from = if whole.is_empty() {
+            text[whole.end()..].chars().next().map(|c| whole.end() + c.len_utf8())
+        } else {
+            Some(whole.end())
+        };
         Some(found)
     })
 }
@@ -175,7 +201,10 @@ fn replace(regex: &Regex, text: &str, replacement: &str) -> Result<Value> {
         while let Some(next) = rest.next() {
             match next {
                 '\\' => result.extend(rest.next()),
-                '$' => result += group(&found, rest.next().and_then(|digit| digit.to_digit(10)).map_or(-1, i64::from))?.text(),
+                '$' => {
+                    result +=
+                        group(&found, rest.next().and_then(|digit| digit.to_digit(10)).map_or(-1, i64::from))?.text()
+                }
                 plain => result.push(plain),
             }
         }
@@ -199,7 +228,8 @@ fn like(c: Call) -> Result<Typed> {
     let c = c.or_default(2, Typed::string("\\")).cast(&[Text])?;
     let escape = c.constant(2)?.text().chars().next().unwrap_or('\\');
     let (subject, pattern) = (c.get(0), c.get(1));
-    let is_plain = pattern.value().is_some_and(|pattern| !pattern.is_null() && !pattern.text().contains([escape, '\\']));
+    let is_plain =
+        pattern.value().is_some_and(|pattern| !pattern.is_null() && !pattern.text().contains([escape, '\\']));
     if is_plain && subject.scalar().is_none() {
         let like = Like::new(false, Box::new(subject.expr), Box::new(pattern.expr), None, false);
         return Ok(Typed::condition(Expr::Like(like), subject.nullable));
@@ -213,9 +243,12 @@ fn like_pattern(pattern: &str, escape: char) -> Result<String> {
     while let Some(next) = rest.next() {
         translated += &match next {
             _ if next == escape => match rest.next() {
-                Some(literal) if literal == escape || literal == '%' || literal == '_' => regex::escape(&literal.to_string()),
+                Some(literal) if literal == escape || literal == '%' || literal == '_' => {
+                    regex::escape(&literal.to_string())
+                }
                 _ => {
-                    let message = format!("in the pattern '{}', {escape} may only precede %, _ or itself", shortened(pattern));
+                    let message =
+                        format!("in the pattern '{}', {escape} may only precede %, _ or itself", shortened(pattern));
                     return Err(Error::invalid_data("INVALID_FORMAT", message));
                 }
             },

@@ -26,15 +26,21 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     }),
     ("octet_length", 1, 1, |c| text_or_bytes(c, 1)?.0.total(Integer, |v| Value::count(v[0].bytes().len()))),
     ("bit_length", 1, 1, |c| text_or_bytes(c, 1)?.0.total(Integer, |v| Value::count(v[0].bytes().len() * 8))),
-    ("ascii", 1, 1, |c| c.cast(&[Text])?.total(Integer, |v| v[0].text().chars().next().map_or(0, |c| i64::from(u32::from(c))))),
+    ("ascii", 1, 1, |c| {
+        c.cast(&[Text])?.total(Integer, |v| v[0].text().chars().next().map_or(0, |c| i64::from(u32::from(c))))
+    }),
     ("char chr", 1, 1, |c| {
-        c.cast(&[Long])?.total(Text, |v| if v[0].int() < 0 { String::new() } else { char::from(v[0].int() as u8).to_string() })
+        c.cast(&[Long])?
+            .total(Text, |v| if v[0].int() < 0 { String::new() } else { char::from(v[0].int() as u8).to_string() })
     }),
     ("concat", 0, MANY, concat),
     ("concat_ws", 1, MANY, concat_ws),
     ("substring substr", 2, 3, |c| substring(c.or_default(2, Typed::integer(i32::MAX)))),
     ("left", 2, 2, |c| substring(Call { arguments: vec![c.get(0), Typed::integer(1), c.get(1)], ..c })),
-    ("right", 2, 2, |c| c.cast(&[Text, Integer])?.total(Text, |v| part(&v[0], -v[1].int().max(0), if v[1].int() > 0 { i64::MAX } else { 0 }))),
+    ("right", 2, 2, |c| {
+        c.cast(&[Text, Integer])?
+            .total(Text, |v| part(&v[0], -v[1].int().max(0), if v[1].int() > 0 { i64::MAX } else { 0 }))
+    }),
     ("trim", 1, 2, |c| trim(c, |text, unwanted| text.trim_matches(unwanted))),
     ("ltrim", 1, 2, |c| trim(c, |text, unwanted| text.trim_start_matches(unwanted))),
     ("rtrim", 1, 2, |c| trim(c, |text, unwanted| text.trim_end_matches(unwanted))),
@@ -48,42 +54,59 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     }),
     ("replace", 2, 3, |c| {
         let c = c.or_default(2, Typed::string("")).cast(&[Text])?;
-        c.total(Text, |v| if v[1].text().is_empty() { v[0].clone() } else { v[0].text().replace(v[1].text(), v[2].text()).into() })
+        c.total(Text, |v| {
+            if v[1].text().is_empty() { v[0].clone() } else { v[0].text().replace(v[1].text(), v[2].text()).into() }
+        })
     }),
     ("translate", 3, 3, |c| {
         c.cast(&[Text])?.total(Text, |v| {
-            let swap = |c| v[1].text().chars().position(|from| from == c).map_or(Some(c), |at| v[2].text().chars().nth(at));
+            let swap =
+                |c| v[1].text().chars().position(|from| from == c).map_or(Some(c), |at| v[2].text().chars().nth(at));
             v[0].text().chars().filter_map(swap).collect::<String>()
         })
     }),
     ("overlay", 3, 4, |c| {
         c.or_default(3, Typed::integer(-1)).cast(&[Text, Text, Integer])?.total(Text, |v| {
             let covered = if v[3].int() >= 0 { v[3].int() } else { v[1].text().chars().count() as i64 };
-            [part(&v[0], 1, v[2].int() - 1).text(), v[1].text(), part(&v[0], v[2].int() + covered, i64::MAX).text()].concat()
+            [part(&v[0], 1, v[2].int() - 1).text(), v[1].text(), part(&v[0], v[2].int() + covered, i64::MAX).text()]
+                .concat()
         })
     }),
     ("instr", 2, 2, |c| c.cast(&[Text])?.total(Integer, |v| position(v[0].text(), v[1].text(), 1))),
     ("locate position charindex", 2, 3, |c| {
         c.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?.with_nulls(Integer, |v| {
-            Ok((v[2].is_null() || !v.iter().any(Value::is_null)).then(|| position(v[1].text(), v[0].text(), v[2].int())).into())
+            Ok((v[2].is_null() || !v.iter().any(Value::is_null))
+                .then(|| position(v[1].text(), v[0].text(), v[2].int()))
+                .into())
         })
     }),
     ("contains", 2, 2, |c| {
-        text_or_bytes(c, 2)?.0.total(Boolean, |v| v[1].bytes().is_empty() || v[0].bytes().windows(v[1].bytes().len()).any(|it| it == v[1].bytes()))
+        text_or_bytes(c, 2)?.0.total(Boolean, |v| {
+            v[1].bytes().is_empty() || v[0].bytes().windows(v[1].bytes().len()).any(|it| it == v[1].bytes())
+        })
     }),
     ("startswith", 2, 2, |c| text_or_bytes(c, 2)?.0.total(Boolean, |v| v[0].bytes().starts_with(v[1].bytes()))),
     ("endswith", 2, 2, |c| text_or_bytes(c, 2)?.0.total(Boolean, |v| v[0].bytes().ends_with(v[1].bytes()))),
     ("find_in_set", 2, 2, |c| {
-        c.cast(&[Text])?.total(Integer, |v| Value::count(v[1].text().split(',').position(|it| it == v[0].text()).map_or(0, |at| at + 1)))
+        c.cast(&[Text])?.total(Integer, |v| {
+            Value::count(v[1].text().split(',').position(|it| it == v[0].text()).map_or(0, |at| at + 1))
+        })
     }),
-    ("substring_index", 3, 3, |c| c.cast(&[Text, Text, Integer])?.total(Text, |v| Value::from(before(v[0].text(), v[1].text(), v[2].int())))),
-    ("split_part", 3, 3, |c| c.cast(&[Text, Text, Integer])?.fallible(Text, |v| split_part(v[0].text(), v[1].text(), v[2].int()))),
-    ("levenshtein", 2, 2, |c| c.cast(&[Text])?.total(Integer, |v| Value::count(strsim::levenshtein(v[0].text(), v[1].text())))),
+    ("substring_index", 3, 3, |c| {
+        c.cast(&[Text, Text, Integer])?.total(Text, |v| Value::from(before(v[0].text(), v[1].text(), v[2].int())))
+    }),
+    ("split_part", 3, 3, |c| {
+        c.cast(&[Text, Text, Integer])?.fallible(Text, |v| split_part(v[0].text(), v[1].text(), v[2].int()))
+    }),
+    ("levenshtein", 2, 2, |c| {
+        c.cast(&[Text])?.total(Integer, |v| Value::count(strsim::levenshtein(v[0].text(), v[1].text())))
+    }),
     ("soundex", 1, 1, |c| c.cast(&[Text])?.borrowed(spark::soundex(), Text)),
     ("format_string printf", 1, MANY, |c| {
         // Java rounds the decimal digits half up, and the borrowed function does not.
         if c.arguments.iter().any(|one| one.data_type.is_numeric() && !one.data_type.is_integral()) {
-            return Err(crate::errors::not_supported("format_string with a fractional number").with_help("use format_number, or cast it to STRING"));
+            return Err(crate::errors::not_supported("format_string with a fractional number")
+                .with_help("use format_number, or cast it to STRING"));
         }
         c.cast_one(0, &Text)?.borrowed(spark::format_string(), Text)
     }),
@@ -113,7 +136,8 @@ fn capitalised(word: &str) -> String {
 
 /// The first arguments as BINARY if all of them are, and else as text.
 fn text_or_bytes(c: Call, count: usize) -> Result<(Call, DataType)> {
-    let kind = if count > 0 && c.arguments.iter().take(count).all(|one| one.data_type == Binary) { Binary } else { Text };
+    let kind =
+        if count > 0 && c.arguments.iter().take(count).all(|one| one.data_type == Binary) { Binary } else { Text };
     Ok(((0..count).try_fold(c, |c, position| c.cast_one(position, &kind))?, kind))
 }
 
@@ -137,7 +161,9 @@ fn concat_ws(c: Call) -> Result<Typed> {
     let types: Vec<_> = c.arguments.iter().enumerate().map(wanted).collect();
     let nullable = c.get(0).nullable;
     let joined = c.cast(&types)?.with_nulls(Text, |v| {
-        let parts = v[1..].iter().flat_map(|part| if let Value::List(items) = part { items } else { std::slice::from_ref(part) });
+        let parts = v[1..]
+            .iter()
+            .flat_map(|part| if let Value::List(items) = part { items } else { std::slice::from_ref(part) });
         let parts: Vec<_> = parts.filter(|part| !part.is_null()).map(Value::text).collect();
         Ok((!v[0].is_null()).then(|| parts.join(v[0].text())).into())
     });

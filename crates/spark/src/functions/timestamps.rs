@@ -1,6 +1,8 @@
 //! Functions of timestamps: making, parsing, formatting, truncating and moving them.
 
-use siltstone_rules::DataType::{self, Boolean, Date, Decimal, Double, Integer, Long, String as Text, Timestamp, TimestampNtz};
+use siltstone_rules::DataType::{
+    self, Boolean, Date, Decimal, Double, Integer, Long, String as Text, Timestamp, TimestampNtz,
+};
 use siltstone_rules::{Error, Result};
 
 use super::dates::{day_of, on_the_clock, out_of_bounds, start_of};
@@ -38,8 +40,12 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     }),
     ("timestamp_millis", 1, 1, |c| c.cast(&[Long])?.fallible(Timestamp, |v| checked(v[0].int().checked_mul(1000)))),
     ("timestamp_micros", 1, 1, |c| c.cast(&[Long])?.total(Timestamp, |v| v[0].int())),
-    ("from_utc_timestamp", 2, 2, |c| c.cast(&[Timestamp, Text])?.fallible(Timestamp, |v| Ok(Zone::parse(v[1].text())?.to_local(v[0].int()).into()))),
-    ("to_utc_timestamp", 2, 2, |c| c.cast(&[Timestamp, Text])?.fallible(Timestamp, |v| Ok(Zone::parse(v[1].text())?.to_instant(v[0].int()).into()))),
+    ("from_utc_timestamp", 2, 2, |c| {
+        c.cast(&[Timestamp, Text])?.fallible(Timestamp, |v| Ok(Zone::parse(v[1].text())?.to_local(v[0].int()).into()))
+    }),
+    ("to_utc_timestamp", 2, 2, |c| {
+        c.cast(&[Timestamp, Text])?.fallible(Timestamp, |v| Ok(Zone::parse(v[1].text())?.to_instant(v[0].int()).into()))
+    }),
     ("date_trunc", 2, 2, |c| {
         let zone = c.zone();
         c.cast(&[Text, Timestamp])?.partial(Timestamp, move |v| truncate(v[0].text(), v[1].int(), zone))
@@ -56,21 +62,34 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     }),
     ("timestampdiff", 3, 3, |c| {
         let zone = c.zone();
-        c.cast(&[Text, Timestamp])?.fallible(Long, move |v| checked(between(step(v[0].text())?, zone.to_local(v[1].int()), zone.to_local(v[2].int()))))
+        c.cast(&[Text, Timestamp])?.fallible(Long, move |v| {
+            checked(between(step(v[0].text())?, zone.to_local(v[1].int()), zone.to_local(v[2].int())))
+        })
     }),
     ("make_timestamp make_timestamp_ltz", 6, 7, |c| make(c, Timestamp)),
     ("make_timestamp_ntz", 6, 6, |c| make(c, TimestampNtz)),
     ("make_ym_interval", 0, 2, |c| {
-        c.cast(&[Integer])?.fallible(YEAR_TO_MONTH, |v| checked(sum(v, &[12, 1]).filter(|months| i32::try_from(*months).is_ok())))
+        c.cast(&[Integer])?
+            .fallible(YEAR_TO_MONTH, |v| checked(sum(v, &[12, 1]).filter(|months| i32::try_from(*months).is_ok())))
     }),
     ("make_dt_interval", 0, 4, |c| {
-        c.cast(&[Integer, Integer, Integer, FRACTIONAL])?.fallible(DAY_TO_SECOND, |v| checked(sum(v, &[DAY, HOUR, MINUTE, 1])))
+        c.cast(&[Integer, Integer, Integer, FRACTIONAL])?
+            .fallible(DAY_TO_SECOND, |v| checked(sum(v, &[DAY, HOUR, MINUTE, 1])))
     }),
     ("make_interval", 0, 7, |c| {
-        c.cast(&[Integer, Integer, Integer, Integer, Integer, Integer, FRACTIONAL])?.fallible(DataType::CalendarInterval, |v| {
-            let span = || interval::calendar(sum(v, &[12, 1])?, sum(v, &[0, 0, 7, 1])?, sum(v, &[0, 0, 0, 0, HOUR, MINUTE, 1])?);
-            span().ok_or_else(datetime_overflow)
-        })
+        c.cast(&[Integer, Integer, Integer, Integer, Integer, Integer, FRACTIONAL])?.fallible(
+            DataType::CalendarInterval,
+            |v| {
+                let span = || {
+                    interval::calendar(
+                        sum(v, &[12, 1])?,
+                        sum(v, &[0, 0, 7, 1])?,
+                        sum(v, &[0, 0, 0, 0, HOUR, MINUTE, 1])?,
+                    )
+                };
+                span().ok_or_else(datetime_overflow)
+            },
+        )
     }),
 ];
 
@@ -83,7 +102,13 @@ fn checked(value: Option<i64>) -> Result<Value> {
 }
 
 fn sum(values: &[Value], weights: &[i64]) -> Option<i64> {
-    values.iter().zip(weights).map(|(value, weight)| value.unscaled() * i128::from(*weight)).sum::<i128>().try_into().ok()
+    values
+        .iter()
+        .zip(weights)
+        .map(|(value, weight)| value.unscaled() * i128::from(*weight))
+        .sum::<i128>()
+        .try_into()
+        .ok()
 }
 
 /// A function that uses the pattern in the second argument, which is checked once if it is a constant.
@@ -93,7 +118,8 @@ fn with_pattern(
     check: fn(&str) -> Result<Pattern>,
     body: impl Fn(&Pattern, &[Value]) -> Result<Value> + Send + Sync + 'static,
 ) -> Result<Typed> {
-    let known = c.get(1).value().filter(|pattern| !pattern.is_null()).map(|pattern| check(pattern.text())).transpose()?;
+    let known =
+        c.get(1).value().filter(|pattern| !pattern.is_null()).map(|pattern| check(pattern.text())).transpose()?;
     c.fallible(result, move |v| match &known {
         Some(pattern) => body(pattern, v),
         None => body(&check(v[1].text())?, v),
@@ -102,7 +128,9 @@ fn with_pattern(
 
 fn format(c: Call, unit: i64) -> Result<Typed> {
     let zone = c.zone();
-    with_pattern(c, Text, Pattern::new, move |pattern, v| Ok(pattern.format(checked(v[0].int().checked_mul(unit))?.int(), zone).into()))
+    with_pattern(c, Text, Pattern::new, move |pattern, v| {
+        Ok(pattern.format(checked(v[0].int().checked_mul(unit))?.int(), zone).into())
+    })
 }
 
 fn parse(c: Call, result: DataType) -> Result<Typed> {
@@ -110,12 +138,15 @@ fn parse(c: Call, result: DataType) -> Result<Typed> {
         return c.get(0).converted(&result, c.context());
     }
     let (session_zone, is_local) = (c.zone(), result == TimestampNtz);
-    let parsed = with_pattern(c.cast(&[Text])?, result, Pattern::for_parsing, move |pattern, v| match pattern.parse(v[0].text()) {
-        Some((local, _)) if is_local => Ok(local.into()),
-        Some((local, zone)) => Ok(zone.unwrap_or(session_zone).to_instant(local).into()),
-        None => {
-            let message = format!("'{}' does not fit the pattern '{}'", shortened(v[0].text()), v[1].text());
-            Err(Error::invalid_data("CANNOT_PARSE_TIMESTAMP", message).with_help("try_to_timestamp gives NULL for such a value"))
+    let parsed = with_pattern(c.cast(&[Text])?, result, Pattern::for_parsing, move |pattern, v| {
+        match pattern.parse(v[0].text()) {
+            Some((local, _)) if is_local => Ok(local.into()),
+            Some((local, zone)) => Ok(zone.unwrap_or(session_zone).to_instant(local).into()),
+            None => {
+                let message = format!("'{}' does not fit the pattern '{}'", shortened(v[0].text()), v[1].text());
+                Err(Error::invalid_data("CANNOT_PARSE_TIMESTAMP", message)
+                    .with_help("try_to_timestamp gives NULL for such a value"))
+            }
         }
     });
     Ok(parsed?.nullable_if(true))
@@ -141,7 +172,8 @@ fn months_between(end: i64, start: i64, rounded: bool) -> f64 {
     if last.day == first.day || (last.day == last.month_length() && first.day == first.month_length()) {
         return months;
     }
-    let seconds = (last.day - first.day) * (DAY / SECOND) + end.rem_euclid(DAY) / SECOND - start.rem_euclid(DAY) / SECOND;
+    let seconds =
+        (last.day - first.day) * (DAY / SECOND) + end.rem_euclid(DAY) / SECOND - start.rem_euclid(DAY) / SECOND;
     let exact = months + seconds as f64 / (31 * DAY / SECOND) as f64;
     if rounded { (exact * 1e8 + 0.5).floor() / 1e8 } else { exact }
 }
@@ -180,7 +212,8 @@ fn add(step: Step, count: i64, instant: i64, zone: Zone) -> Option<i64> {
 fn between(step: Step, start: i64, end: i64) -> Option<i64> {
     let place = |local: i64| {
         let civil = Civil::of(local.div_euclid(DAY));
-        i128::from(civil.months_since_year_zero() * 32 + civil.day) * i128::from(DAY) + i128::from(local.rem_euclid(DAY))
+        i128::from(civil.months_since_year_zero() * 32 + civil.day) * i128::from(DAY)
+            + i128::from(local.rem_euclid(DAY))
     };
     match step {
         Step::Micros(size) => Some(end.checked_sub(start)? / size),
@@ -191,11 +224,15 @@ fn between(step: Step, start: i64, end: i64) -> Option<i64> {
 fn make(c: Call, result: DataType) -> Result<Typed> {
     let session_zone = if result == Timestamp { c.zone() } else { Zone::UTC };
     c.cast(&[Integer, Integer, Integer, Integer, Integer, FRACTIONAL, Text])?.fallible(result, move |v| {
-        if !(0..24).contains(&v[3].int()) || !(0..60).contains(&v[4].int()) || !(0..=i128::from(MINUTE)).contains(&v[5].unscaled()) {
+        if !(0..24).contains(&v[3].int())
+            || !(0..60).contains(&v[4].int())
+            || !(0..=i128::from(MINUTE)).contains(&v[5].unscaled())
+        {
             return Err(out_of_bounds("the hour, the minute or the second is out of range".to_owned()));
         }
         let zone = v.get(6).map_or(Ok(session_zone), |name| Zone::parse(name.text()))?;
-        let local = day_of(v)?.checked_mul(DAY).and_then(|midnight| midnight.checked_add(sum(&v[3..6], &[HOUR, MINUTE, 1])?));
+        let local =
+            day_of(v)?.checked_mul(DAY).and_then(|midnight| midnight.checked_add(sum(&v[3..6], &[HOUR, MINUTE, 1])?));
         checked(local.map(|local| zone.to_instant(local)))
     })
 }

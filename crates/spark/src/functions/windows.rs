@@ -3,7 +3,9 @@
 use datafusion::common::ScalarValue;
 use datafusion::functions_window::{cume_dist, lead_lag, nth_value, ntile, rank, row_number};
 use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment, WindowFunction, WindowFunctionParams};
-use datafusion::logical_expr::{Expr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, expr_fn};
+use datafusion::logical_expr::{
+    Expr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, expr_fn,
+};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Double, Integer, Long};
 use siltstone_rules::names::same_name;
@@ -25,7 +27,10 @@ pub(super) fn exists(name: &str) -> bool {
 
 pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Result<Typed> {
     let Some(clause) = binder.clause.filter(|_| !binder.inside_aggregate.get()) else {
-        return Err(Error::refused("UNSUPPORTED_EXPR_FOR_OPERATOR", format!("the window function {name} is not allowed here")));
+        return Err(Error::refused(
+            "UNSUPPORTED_EXPR_FOR_OPERATOR",
+            format!("the window function {name} is not allowed here"),
+        ));
     };
     let window = window(binder, specification(function, clause)?)?;
     let lift = |fun, params, data_type: &DataType| {
@@ -34,7 +39,12 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
     let is_positional = matches!(name, "first" | "first_value" | "last" | "last_value");
     if aggregates::exists(name) && !is_positional {
         return aggregates::plan(binder, name, function, &|AggregateFunction { func, params }, data_type| {
-            let params = WindowFunctionParams { args: params.args, filter: params.filter, distinct: params.distinct, ..window.clone() };
+            let params = WindowFunctionParams {
+                args: params.args,
+                filter: params.filter,
+                distinct: params.distinct,
+                ..window.clone()
+            };
             Ok(lift(WindowFunctionDefinition::AggregateUDF(func), params, data_type))
         });
     }
@@ -57,13 +67,18 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
     };
     ensure_count(name, c.count(), counts.0, counts.1)?;
     if window.order_by.is_empty() && !is_positional {
-        return Err(Error::refused("WINDOW_FUNCTION_FRAME_NOT_ORDERED", format!("{name} needs ORDER BY in its window")));
+        return Err(Error::refused(
+            "WINDOW_FUNCTION_FRAME_NOT_ORDERED",
+            format!("{name} needs ORDER BY in its window"),
+        ));
     }
     let c = c.cast(&[own.clone(), Long, own])?;
     (1..c.count()).try_for_each(|position| c.constant(position).map(drop))?;
     let is_numbering = counts.1 == 0 || name == "ntile";
-    let null_treatment = (function.null_treatment == Some(ast::NullTreatment::IgnoreNulls)).then_some(NullTreatment::IgnoreNulls);
-    let params = WindowFunctionParams { args: c.arguments.into_iter().map(|one| one.expr).collect(), null_treatment, ..window };
+    let null_treatment =
+        (function.null_treatment == Some(ast::NullTreatment::IgnoreNulls)).then_some(NullTreatment::IgnoreNulls);
+    let params =
+        WindowFunctionParams { args: c.arguments.into_iter().map(|one| one.expr).collect(), null_treatment, ..window };
     let column = lift(WindowFunctionDefinition::WindowUDF(implementation), params, &result);
     if !is_numbering {
         return Ok(Typed::new(column, result));
@@ -87,13 +102,21 @@ fn specification<'a>(function: &'a ast::Function, clause: Clause<'a>) -> Result<
 
 fn window(binder: &Binder, written: &ast::WindowSpec) -> Result<WindowFunctionParams> {
     let partition_by = binder.bind_all(&written.partition_by)?.into_iter().map(|key| comparable(key).expr).collect();
-    let order_by = written.order_by.iter().map(|key| sort_key(binder.bind(&key.expr)?, &key.options)).collect::<Result<Vec<_>>>()?;
+    let order_by = written
+        .order_by
+        .iter()
+        .map(|key| sort_key(binder.bind(&key.expr)?, &key.options))
+        .collect::<Result<Vec<_>>>()?;
     let window_frame = match &written.window_frame {
         None => WindowFrame::new((!order_by.is_empty()).then_some(false)),
         Some(frame) => {
             let by_rows = frame.units == ast::WindowFrameUnits::Rows;
             let bound = |written: &ast::WindowFrameBound| {
-                let distance = |amount: &Option<Box<ast::Expr>>| match amount.as_ref().map(|amount| binder.bind(amount)?.evaluate()).transpose()? {
+                let distance = |amount: &Option<Box<ast::Expr>>| match amount
+                    .as_ref()
+                    .map(|amount| binder.bind(amount)?.evaluate())
+                    .transpose()?
+                {
                     None => Ok(ScalarValue::UInt64(None)),
                     Some(amount) => match amount.integer().and_then(|amount| u64::try_from(amount).ok()) {
                         Some(amount) if by_rows => Ok(ScalarValue::UInt64(Some(amount))),
@@ -108,8 +131,20 @@ fn window(binder: &Binder, written: &ast::WindowSpec) -> Result<WindowFunctionPa
                 })
             };
             let units = if by_rows || order_by.is_empty() { WindowFrameUnits::Rows } else { WindowFrameUnits::Range };
-            WindowFrame::new_bounds(units, bound(&frame.start_bound)?, frame.end_bound.as_ref().map_or(Ok(WindowFrameBound::CurrentRow), bound)?)
+            WindowFrame::new_bounds(
+                units,
+                bound(&frame.start_bound)?,
+                frame.end_bound.as_ref().map_or(Ok(WindowFrameBound::CurrentRow), bound)?,
+            )
         }
     };
-    Ok(WindowFunctionParams { args: Vec::new(), partition_by, order_by, window_frame, filter: None, null_treatment: None, distinct: false })
+    Ok(WindowFunctionParams {
+        args: Vec::new(),
+        partition_by,
+        order_by,
+        window_frame,
+        filter: None,
+        null_treatment: None,
+        distinct: false,
+    })
 }

@@ -30,7 +30,8 @@ impl Environment<'_> {
             let generated = generated.ok_or_else(|| not_supported(format!("LATERAL VIEW {}", view.lateral_view)))?;
             let names: Vec<_> = view.lateral_col_alias.iter().map(|name| name.value.clone()).collect();
             let mut scope = relation.scope.clone();
-            let rows = self.generate(relation, Generated { is_outer: generated.is_outer || view.outer, ..generated })?;
+            let rows =
+                self.generate(relation, Generated { is_outer: generated.is_outer || view.outer, ..generated })?;
             let rows = rows.named(&view.lateral_view_name.to_string(), &names)?;
             rows.scope.attributes().iter().for_each(|attribute| scope.push(attribute.clone()));
             Ok(Relation { scope, ..rows })
@@ -38,22 +39,32 @@ impl Environment<'_> {
     }
 
     /// A row for each generated one. The plan keeps the input's columns, and the scope has only the new ones.
-    pub(super) fn generate(self, input: Relation, Generated { rows, columns, is_outer }: Generated) -> Result<Relation> {
+    pub(super) fn generate(
+        self,
+        input: Relation,
+        Generated { rows, columns, is_outer }: Generated,
+    ) -> Result<Relation> {
         let kept = input.scope.attributes().len();
         let listed = input.extend(vec![(String::new(), rows)], self.statement)?;
         let column = listed.scope.attributes()[kept].column.clone();
         let row = Typed::new(column.clone().into(), DataType::Struct(columns.clone()));
         let nulls = if is_outer { NullHandling::PreserveAndExpandEmpty } else { NullHandling::Drop };
-        let unnested = listed.change(|plan| plan.unnest_column_with_options(column, UnnestOptions::new().with_null_handling(nulls)))?;
-        let fields = columns.fields.iter().enumerate().map(|(at, field)| (field.name.clone(), row.clone().field_at(at, field)));
+        let unnested = listed
+            .change(|plan| plan.unnest_column_with_options(column, UnnestOptions::new().with_null_handling(nulls)))?;
+        let fields =
+            columns.fields.iter().enumerate().map(|(at, field)| (field.name.clone(), row.clone().field_at(at, field)));
         let spread = unnested.extend(fields.collect(), self.statement)?;
         Ok(Relation { scope: spread.scope.attributes()[kept + 1..].iter().cloned().collect(), ..spread })
     }
 
     pub(super) fn table(self, factor: &TableFactor) -> Result<Relation> {
         match factor {
-            TableFactor::Derived { lateral: false, subquery, alias, .. } => self.query(subquery)?.aliased(alias.as_ref()),
-            TableFactor::NestedJoin { table_with_joins, alias } => self.joined(table_with_joins)?.aliased(alias.as_ref()),
+            TableFactor::Derived { lateral: false, subquery, alias, .. } => {
+                self.query(subquery)?.aliased(alias.as_ref())
+            }
+            TableFactor::NestedJoin { table_with_joins, alias } => {
+                self.joined(table_with_joins)?.aliased(alias.as_ref())
+            }
             TableFactor::Table { name, args: Some(arguments), alias, .. } => {
                 self.table_function(&name.to_string().to_lowercase(), &arguments.args)?.aliased(alias.as_ref())
             }
@@ -68,16 +79,25 @@ impl Environment<'_> {
     fn named_table(self, table: TableRef, at: Option<TimeTravel>) -> Result<Relation> {
         let (qualifier, common) = match &table {
             TableRef::Name(TableName { database: None, name }) => {
-                let common = self.common_tables.iter().rev().find(|(known, _)| same_name(known, name)).filter(|_| at.is_none());
+                let common =
+                    self.common_tables.iter().rev().find(|(known, _)| same_name(known, name)).filter(|_| at.is_none());
                 (vec![name.clone()], common.map(|(_, frame)| frame))
             }
-            TableRef::Name(TableName { database: Some(database), name }) => (vec![database.clone(), name.clone()], None),
+            TableRef::Name(TableName { database: Some(database), name }) => {
+                (vec![database.clone(), name.clone()], None)
+            }
             TableRef::Path { format, path } => (vec![format.clone(), path.clone()], None),
         };
         let frame = common.map_or_else(|| self.statement.frame(Source::Table(table, at)), Ok)?;
         let relation = Relation::of(frame, self.statement)?;
-        let qualifier: std::sync::Arc<[String]> = if frame.qualifier().len() > qualifier.len() { frame.qualifier().into() } else { qualifier.into() };
-        let scope = relation.scope.attributes().iter().map(|one| Attribute { qualifier: qualifier.clone(), ..one.clone() }).collect();
+        let qualifier: std::sync::Arc<[String]> =
+            if frame.qualifier().len() > qualifier.len() { frame.qualifier().into() } else { qualifier.into() };
+        let scope = relation
+            .scope
+            .attributes()
+            .iter()
+            .map(|one| Attribute { qualifier: qualifier.clone(), ..one.clone() })
+            .collect();
         Ok(Relation { scope, ..relation })
     }
 
@@ -89,13 +109,20 @@ impl Environment<'_> {
             return self.generate(Self::one_row()?, generators::apply(&binder, name, arguments)?);
         }
         if name == "range" {
-            let number = |argument: Typed| argument.converted(&DataType::Long, binder.context())?.evaluate().map(|it| it.integer());
+            let number = |argument: Typed| {
+                argument.converted(&DataType::Long, binder.context())?.evaluate().map(|it| it.integer())
+            };
             let numbers = arguments.into_iter().map(number).collect::<Result<Option<Vec<_>>>>()?;
             let frame = match numbers.as_deref() {
                 Some([end]) => literal_rows::range(0, *end, 1),
                 Some([start, end]) => literal_rows::range(*start, *end, 1),
-                Some([start, end, step] | [start, end, step, _]) if *step != 0 => literal_rows::range(*start, *end, *step),
-                _ => Err(Error::refused("FAILED_FUNCTION_CALL", "range takes ([start,] end [, step]), and the step cannot be 0")),
+                Some([start, end, step] | [start, end, step, _]) if *step != 0 => {
+                    literal_rows::range(*start, *end, *step)
+                }
+                _ => Err(Error::refused(
+                    "FAILED_FUNCTION_CALL",
+                    "range takes ([start,] end [, step]), and the step cannot be 0",
+                )),
             };
             return Relation::of(&frame?, self.statement);
         }

@@ -41,13 +41,17 @@ impl<'a> Grouping<'a> {
     pub fn rebase(&self, expr: Expr) -> Result<Expr> {
         let rebased = expr.transform_down(|expr| {
             Ok(match self.keys.iter().find(|(key, ..)| *key == expr && expr.any_column_refs()) {
-                Some((.., name)) => Transformed::new(Expr::Column(Column::from_name(name)), true, TreeNodeRecursion::Jump),
+                Some((.., name)) => {
+                    Transformed::new(Expr::Column(Column::from_name(name)), true, TreeNodeRecursion::Jump)
+                }
                 None => Transformed::no(expr),
             })
         });
         let rebased = rebased.planned()?.data;
         let read = rebased.column_refs();
-        let Some(loose) = self.input.attributes().iter().find(|attribute| read.contains(&attribute.column)) else { return Ok(rebased) };
+        let Some(loose) = self.input.attributes().iter().find(|attribute| read.contains(&attribute.column)) else {
+            return Ok(rebased);
+        };
         let class = if self.keys.is_empty() { "MISSING_GROUP_BY" } else { "MISSING_AGGREGATION" };
         Err(Error::refused(class, format!("column {} is neither grouped by nor inside an aggregate", loose.field.name))
             .with_help("add it to GROUP BY, or use any_value"))

@@ -40,8 +40,13 @@ impl Environment<'_> {
         let keys = shared_keys(&left.scope, &right.scope, constraint)?;
         // Each conjunct stands alone, so that DataFusion finds the equalities among them.
         let conjuncts = match constraint {
-            JoinConstraint::On(condition) => conditions::operands(condition, &Op::And).into_iter().map(|part| binder.predicate(part)).collect(),
-            _ => keys.iter().map(|(left, right)| binder.binary(left.typed(), &Op::Eq, right.typed())).collect::<Result<Vec<_>>>(),
+            JoinConstraint::On(condition) => {
+                conditions::operands(condition, &Op::And).into_iter().map(|part| binder.predicate(part)).collect()
+            }
+            _ => keys
+                .iter()
+                .map(|(left, right)| binder.binary(left.typed(), &Op::Eq, right.typed()))
+                .collect::<Result<Vec<_>>>(),
         };
         let condition = conditions::balanced(conjuncts?.into_iter().map(|part| part.expr).collect(), Expr::and);
 
@@ -49,7 +54,8 @@ impl Environment<'_> {
             let attribute = |one: &Attribute| {
                 let mut attribute = one.clone();
                 attribute.field.nullable |= may_be_missing;
-                attribute.hidden |= keys.iter().any(|(left, right)| [&left.column, &right.column].contains(&&one.column));
+                attribute.hidden |=
+                    keys.iter().any(|(left, right)| [&left.column, &right.column].contains(&&one.column));
                 attribute
             };
             scope.attributes().iter().map(attribute).collect::<Vec<_>>()
@@ -59,7 +65,8 @@ impl Environment<'_> {
             attributes.extend(side(&right.scope, matches!(kind, JoinType::Left | JoinType::Full)));
         }
         let joined = Relation { scope: attributes.into_iter().collect(), plan: left.plan };
-        let joined = joined.change(|plan| plan.join_on(right.plan, kind, [condition.unwrap_or(Expr::Literal(true.into(), None))]))?;
+        let joined = joined
+            .change(|plan| plan.join_on(right.plan, kind, [condition.unwrap_or(Expr::Literal(true.into(), None))]))?;
         if keys.is_empty() {
             return Ok(joined);
         }
@@ -82,12 +89,15 @@ impl Environment<'_> {
 fn shared_keys(left: &Scope, right: &Scope, constraint: &JoinConstraint) -> Result<Vec<(Attribute, Attribute)>> {
     let is_shared = |name: &String| right.visible().any(|other| same_name(&other.field.name, name));
     let names: Vec<String> = match constraint {
-        JoinConstraint::Using(names) => names.iter().filter_map(|name| Some(name.0.last()?.as_ident()?.value.clone())).collect(),
+        JoinConstraint::Using(names) => {
+            names.iter().filter_map(|name| Some(name.0.last()?.as_ident()?.value.clone())).collect()
+        }
         JoinConstraint::Natural => left.visible().map(|one| one.field.name.clone()).filter(is_shared).collect(),
         _ => Vec::new(),
     };
     let find = |scope: &Scope, name: &str| {
-        let missing = || Error::refused("UNRESOLVED_USING_COLUMN_FOR_JOIN", format!("one side of the join has no column {name}"));
+        let missing =
+            || Error::refused("UNRESOLVED_USING_COLUMN_FOR_JOIN", format!("one side of the join has no column {name}"));
         Ok::<_, Error>(scope.find(&[name])?.ok_or_else(missing)?.0.clone())
     };
     names.iter().map(|name| Ok((find(left, name)?, find(right, name)?))).collect()

@@ -27,7 +27,12 @@ pub(super) fn values(binder: &Binder, written: &ast::Values) -> Result<Frame> {
     let mut columns = vec![Vec::with_capacity(written.rows.len()); first.len()];
     for (number, row) in written.rows.iter().enumerate() {
         if row.content.len() != first.len() {
-            let message = format!("row {} of VALUES has {} values, and the first has {}", number + 1, row.content.len(), first.len());
+            let message = format!(
+                "row {} of VALUES has {} values, and the first has {}",
+                number + 1,
+                row.content.len(),
+                first.len()
+            );
             return Err(Error::refused("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", message));
         }
         columns.iter_mut().zip(binder.bind_all(&row.content)?).for_each(|(column, value)| column.push(value));
@@ -35,7 +40,10 @@ pub(super) fn values(binder: &Binder, written: &ast::Values) -> Result<Frame> {
     let (mut fields, mut arrays) = (Vec::new(), Vec::new());
     for (position, values) in columns.into_iter().enumerate() {
         let name = own_name(&first[position]).unwrap_or_else(|| format!("col{}", position + 1));
-        let field = StructField { nullable: values.iter().any(|value| value.nullable), ..StructField::new(&name, column_type(&name, &values)?) };
+        let field = StructField {
+            nullable: values.iter().any(|value| value.nullable),
+            ..StructField::new(&name, column_type(&name, &values)?)
+        };
         let cell = |value: Typed| Ok(value.converted(&field.data_type, binder.context())?.evaluate()?.value);
         arrays.push(ScalarValue::iter_to_array(values.into_iter().map(cell).collect::<Result<Vec<_>>>()?).planned()?);
         fields.push(field);
@@ -51,7 +59,8 @@ fn column_type(name: &str, values: &[Typed]) -> Result<DataType> {
         let mixes_text = common.is_string() != next.is_string() && ![&common, next].contains(&&DataType::Null);
         common_type(&common, next).filter(|_| !mixes_text).ok_or_else(|| {
             let message = format!("column {name} of VALUES has both {common} and {next}");
-            Error::refused("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE", message).with_help("cast them to one type")
+            Error::refused("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE", message)
+                .with_help("cast them to one type")
         })
     })
 }
@@ -69,8 +78,10 @@ pub(super) fn range(start: i64, end: i64, step: i64) -> Result<Frame> {
     let span = (i128::from(end) - i128::from(start)) * i128::from(step.signum());
     let count = u64::try_from(span).unwrap_or(0).div_ceil(step.unsigned_abs());
     let schema = to_arrow_schema(&columns);
-    let table = StreamingTable::try_new(schema.clone(), vec![Arc::new(Range { schema, start, step, count })]).planned()?;
-    let plan = LogicalPlanBuilder::scan("range", provider_as_source(Arc::new(table)), None).and_then(LogicalPlanBuilder::build);
+    let table =
+        StreamingTable::try_new(schema.clone(), vec![Arc::new(Range { schema, start, step, count })]).planned()?;
+    let plan = LogicalPlanBuilder::scan("range", provider_as_source(Arc::new(table)), None)
+        .and_then(LogicalPlanBuilder::build);
     Ok(Frame::new(plan.planned()?, columns))
 }
 

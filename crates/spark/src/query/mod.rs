@@ -47,9 +47,15 @@ pub(crate) struct Relation {
 
 impl Relation {
     pub fn of(frame: &Frame, statement: &Statement) -> Result<Self> {
-        let alias = SubqueryAlias::try_new(Arc::new(frame.plan.clone()), datafusion::common::TableReference::bare(statement.fresh_name("rows")));
+        let alias = SubqueryAlias::try_new(
+            Arc::new(frame.plan.clone()),
+            datafusion::common::TableReference::bare(statement.fresh_name("rows")),
+        );
         let plan = LogicalPlan::SubqueryAlias(alias.planned()?);
-        let scope = frame.attributes().zip(plan.schema().columns()).map(|(attribute, column)| Attribute { column, ..attribute });
+        let scope = frame
+            .attributes()
+            .zip(plan.schema().columns())
+            .map(|(attribute, column)| Attribute { column, ..attribute });
         Ok(Self { scope: scope.collect(), plan })
     }
 
@@ -67,7 +73,8 @@ impl Relation {
 
     /// Adds columns to those in the scope.
     fn extend(mut self, items: Vec<(String, Typed)>, statement: &Statement) -> Result<Self> {
-        let mut exprs: Vec<_> = self.scope.attributes().iter().map(|attribute| Expr::Column(attribute.column.clone())).collect();
+        let mut exprs: Vec<_> =
+            self.scope.attributes().iter().map(|attribute| Expr::Column(attribute.column.clone())).collect();
         for (name, value) in items {
             let column = statement.fresh_name(&name);
             self.scope.push(Attribute::new(value.to_field(name), Column::from_name(&column)));
@@ -80,7 +87,10 @@ impl Relation {
         Ok(Self { plan: LogicalPlan::Filter(Filter::try_new(condition, Arc::new(self.plan)).planned()?), ..self })
     }
 
-    fn change(self, step: impl FnOnce(LogicalPlanBuilder) -> datafusion::error::Result<LogicalPlanBuilder>) -> Result<Self> {
+    fn change(
+        self,
+        step: impl FnOnce(LogicalPlanBuilder) -> datafusion::error::Result<LogicalPlanBuilder>,
+    ) -> Result<Self> {
         Ok(Self { plan: step(self.plan.into()).and_then(LogicalPlanBuilder::build).planned()?, ..self })
     }
 
@@ -93,7 +103,8 @@ impl Relation {
         }
         attributes.iter_mut().zip(columns).for_each(|(attribute, name)| attribute.field.name.clone_from(name));
         let qualifier: Arc<[String]> = Arc::new([name.to_owned()]);
-        let scope = attributes.into_iter().map(|attribute| Attribute { qualifier: qualifier.clone(), ..attribute }).collect();
+        let scope =
+            attributes.into_iter().map(|attribute| Attribute { qualifier: qualifier.clone(), ..attribute }).collect();
         Ok(Self { scope, ..self })
     }
 
@@ -157,7 +168,9 @@ impl<'a> Environment<'a> {
         let new = ast::SelectItem::ExprWithAlias { expr: value.clone(), alias: ast::Ident::new(name) };
         let selected = self.select_items(relation, &[ast::SelectItem::Wildcard(Default::default()), new])?;
         let mut attributes = selected.scope.attributes().to_vec();
-        let (Some(at), Some(new)) = (attributes.iter().position(|one| same_name(&one.field.name, name)), attributes.pop()) else {
+        let (Some(at), Some(new)) =
+            (attributes.iter().position(|one| same_name(&one.field.name, name)), attributes.pop())
+        else {
             return Ok(selected);
         };
         attributes.splice(at..attributes.len().min(at + 1), [new]);

@@ -29,7 +29,8 @@ struct Selection<'a> {
 
 impl Environment<'_> {
     pub(super) fn select(self, select: &ast::Select, order: &[ast::OrderByExpr]) -> Result<Relation> {
-        let input = select.selection.iter().try_fold(self.input(select)?, |input, condition| self.filter(input, condition))?;
+        let input =
+            select.selection.iter().try_fold(self.input(select)?, |input, condition| self.filter(input, condition))?;
         let selection = Selection {
             items: &select.projection,
             group_by: Some(&select.group_by),
@@ -49,7 +50,10 @@ impl Environment<'_> {
         if order.is_empty() {
             return Ok(input);
         }
-        self.plan_selection(input, &Selection { items: &[SelectItem::Wildcard(Default::default())], order, ..Selection::default() })
+        self.plan_selection(
+            input,
+            &Selection { items: &[SelectItem::Wildcard(Default::default())], order, ..Selection::default() },
+        )
     }
 
     fn plan_selection(self, Relation { mut plan, scope }: Relation, selection: &Selection) -> Result<Relation> {
@@ -71,9 +75,13 @@ impl Environment<'_> {
             };
             let names: Vec<_> = names.iter().map(|name| name.value.clone()).collect();
             let new = match generators::plan(&binder, written)? {
-                Some(_) if std::mem::replace(&mut has_generator, true) => return Err(not_supported("a second generator in one SELECT")),
+                Some(_) if std::mem::replace(&mut has_generator, true) => {
+                    return Err(not_supported("a second generator in one SELECT"));
+                }
                 Some(generated) => {
-                    let rows = self.generate(Relation { plan, scope: scope.clone() }, generated)?.named("the generator", &names)?;
+                    let rows = self
+                        .generate(Relation { plan, scope: scope.clone() }, generated)?
+                        .named("the generator", &names)?;
                     let columns = rows.columns();
                     plan = rows.plan;
                     columns
@@ -85,8 +93,12 @@ impl Environment<'_> {
 
         let with_aliases = |come_first| Binder::new(self, &scope).with_aliases(Aliases { items: &items, come_first });
         let keys = self.group_keys(selection.group_by, &items, &with_aliases(false), &lifted)?;
-        let having = selection.having.map(|condition| with_aliases(false).within(clause).predicate(condition)).transpose()?;
-        let order = selection.order.iter().map(|key| by_position(&key.expr, &items, &with_aliases(true).within(clause), "ORDER_BY_POS_OUT_OF_RANGE"));
+        let having =
+            selection.having.map(|condition| with_aliases(false).within(clause).predicate(condition)).transpose()?;
+        let order = selection
+            .order
+            .iter()
+            .map(|key| by_position(&key.expr, &items, &with_aliases(true).within(clause), "ORDER_BY_POS_OUT_OF_RANGE"));
         let order = order.collect::<Result<Vec<_>>>()?;
 
         // A sort key that is not among the items rides along as a column of its own.
@@ -106,7 +118,8 @@ impl Environment<'_> {
             }
             let grouping = Grouping::new(&scope, keys, self.statement)?;
             plan = grouping.aggregate(plan, aggregates)?;
-            for expr in items.iter_mut().map(|(_, item)| &mut item.expr).chain(windows.iter_mut().map(|(call, _)| call)) {
+            for expr in items.iter_mut().map(|(_, item)| &mut item.expr).chain(windows.iter_mut().map(|(call, _)| call))
+            {
                 *expr = grouping.rebase(std::mem::take(expr))?;
             }
             if let Some(condition) = having {
@@ -114,16 +127,29 @@ impl Environment<'_> {
             }
         }
         for (call, name) in windows {
-            plan = LogicalPlanBuilder::from(plan).window([call.alias(name)]).and_then(LogicalPlanBuilder::build).planned()?;
+            plan = LogicalPlanBuilder::from(plan)
+                .window([call.alias(name)])
+                .and_then(LogicalPlanBuilder::build)
+                .planned()?;
         }
         self.finish(Relation { plan, scope }, items, shown, &order, selection)
     }
 
     /// Computes the items, of which the first `shown` are the result, and sorts by those at the positions in `order`.
-    fn finish(self, input: Relation, mut items: Vec<Item>, shown: usize, order: &[usize], selection: &Selection) -> Result<Relation> {
+    fn finish(
+        self,
+        input: Relation,
+        mut items: Vec<Item>,
+        shown: usize,
+        order: &[usize],
+        selection: &Selection,
+    ) -> Result<Relation> {
         if selection.is_distinct {
             if items.len() > shown {
-                return Err(Error::refused("UNRESOLVED_COLUMN", "with DISTINCT, ORDER BY can only use the selected columns"));
+                return Err(Error::refused(
+                    "UNRESOLVED_COLUMN",
+                    "with DISTINCT, ORDER BY can only use the selected columns",
+                ));
             }
             items.iter().try_for_each(|(_, item)| ensure_orderable(&item.data_type, "DISTINCT"))?;
             items = items.into_iter().map(|(name, item)| (name, comparable(item))).collect();
@@ -133,24 +159,36 @@ impl Environment<'_> {
             result = result.change(LogicalPlanBuilder::distinct)?;
         }
         if !order.is_empty() {
-            let keys = order.iter().zip(selection.order).map(|(at, key)| sort_key(result.scope.attributes()[*at].typed(), &key.options));
+            let keys = order
+                .iter()
+                .zip(selection.order)
+                .map(|(at, key)| sort_key(result.scope.attributes()[*at].typed(), &key.options));
             let keys = keys.collect::<Result<Vec<_>>>()?;
             result = result.change(|plan| plan.sort(keys))?;
         }
         Ok(Relation { scope: result.scope.attributes()[..shown].iter().cloned().collect(), ..result })
     }
 
-    fn group_keys(self, written: Option<&GroupByExpr>, items: &[Item], binder: &Binder, lifted: &Lifted) -> Result<Vec<Typed>> {
+    fn group_keys(
+        self,
+        written: Option<&GroupByExpr>,
+        items: &[Item],
+        binder: &Binder,
+        lifted: &Lifted,
+    ) -> Result<Vec<Typed>> {
         let is_aggregated = |value: &Typed| {
             let read = value.expr.column_refs();
             lifted.aggregates.borrow().iter().any(|(_, name)| read.iter().any(|column| column.name == *name))
         };
         let keys: Vec<Typed> = match written {
             None => Vec::new(),
-            Some(GroupByExpr::All(_)) => items.iter().map(|(_, item)| item.clone()).filter(|item| !is_aggregated(item)).collect(),
-            Some(GroupByExpr::Expressions(keys, modifiers)) if modifiers.is_empty() => {
-                keys.iter().map(|key| by_position(key, items, binder, "GROUP_BY_POS_OUT_OF_RANGE")).collect::<Result<_>>()?
+            Some(GroupByExpr::All(_)) => {
+                items.iter().map(|(_, item)| item.clone()).filter(|item| !is_aggregated(item)).collect()
             }
+            Some(GroupByExpr::Expressions(keys, modifiers)) if modifiers.is_empty() => keys
+                .iter()
+                .map(|key| by_position(key, items, binder, "GROUP_BY_POS_OUT_OF_RANGE"))
+                .collect::<Result<_>>()?,
             Some(other) => return Err(not_supported(other)),
         };
         match keys.iter().any(is_aggregated) {
@@ -174,13 +212,23 @@ fn by_position(written: &ast::Expr, items: &[Item], binder: &Binder, class: &'st
 fn expand(binder: &Binder, star: &SelectItem) -> Result<Vec<Item>> {
     let (mut columns, options) = match star {
         SelectItem::Wildcard(options) => (binder.star(&[])?, options),
-        SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(qualifier), options) => (binder.star(&qualifier.0)?, options),
+        SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(qualifier), options) => {
+            (binder.star(&qualifier.0)?, options)
+        }
         other => return Err(not_supported(other)),
     };
-    if options.opt_exclude.is_some() || options.opt_ilike.is_some() || options.opt_rename.is_some() || options.opt_replace.is_some() {
+    if options.opt_exclude.is_some()
+        || options.opt_ilike.is_some()
+        || options.opt_rename.is_some()
+        || options.opt_replace.is_some()
+    {
         return Err(not_supported(star));
     }
-    for name in options.opt_except.iter().flat_map(|except| [&except.first_element].into_iter().chain(&except.additional_elements)) {
+    for name in options
+        .opt_except
+        .iter()
+        .flat_map(|except| [&except.first_element].into_iter().chain(&except.additional_elements))
+    {
         binder.bind(&ast::Expr::Identifier(name.clone()))?;
         columns.retain(|(column, _)| !same_name(column, &name.value));
     }

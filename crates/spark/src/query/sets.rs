@@ -19,15 +19,26 @@ impl Environment<'_> {
         match body {
             SetExpr::Select(select) => self.select(select, &[]),
             SetExpr::Query(query) => self.query(query),
-            SetExpr::Values(rows) => Relation::of(&literal_rows::values(&Binder::new(self, &Scope::default()), rows)?, self.statement),
-            SetExpr::SetOperation { left, op, set_quantifier, right } => {
-                self.combine(self.set_expression(left)?, *op, *set_quantifier == SetQuantifier::All, self.set_expression(right)?)
+            SetExpr::Values(rows) => {
+                Relation::of(&literal_rows::values(&Binder::new(self, &Scope::default()), rows)?, self.statement)
             }
+            SetExpr::SetOperation { left, op, set_quantifier, right } => self.combine(
+                self.set_expression(left)?,
+                *op,
+                *set_quantifier == SetQuantifier::All,
+                self.set_expression(right)?,
+            ),
             other => Err(not_supported(other)),
         }
     }
 
-    fn combine(self, left: Relation, operator: SetOperator, keeps_duplicates: bool, right: Relation) -> Result<Relation> {
+    fn combine(
+        self,
+        left: Relation,
+        operator: SetOperator,
+        keeps_duplicates: bool,
+        right: Relation,
+    ) -> Result<Relation> {
         if keeps_duplicates && operator != SetOperator::Union {
             return Err(not_supported(format!("{operator} ALL")));
         }
@@ -39,13 +50,20 @@ impl Environment<'_> {
         let mut sides = (Vec::new(), Vec::new());
         for ((name, ours), (_, theirs)) in ours.into_iter().zip(theirs) {
             let common = common_type(&ours.data_type, &theirs.data_type).ok_or_else(|| {
-                let message = format!("column {name} is {} on one side of {operator} and {} on the other", ours.data_type, theirs.data_type);
+                let message = format!(
+                    "column {name} is {} on one side of {operator} and {} on the other",
+                    ours.data_type, theirs.data_type
+                );
                 Error::refused("INCOMPATIBLE_COLUMN_TYPE", message)
             })?;
             let nullable = ours.nullable || theirs.nullable;
             let fitted = |value: Typed| {
                 let value = value.computed().converted(&common, &self.statement.context)?.nullable_if(nullable);
-                let value = if keeps_duplicates { value } else { ensure_orderable(&common, &operator.to_string()).map(|()| comparable(value))? };
+                let value = if keeps_duplicates {
+                    value
+                } else {
+                    ensure_orderable(&common, &operator.to_string()).map(|()| comparable(value))?
+                };
                 Ok::<_, Error>((name.clone(), value))
             };
             sides.0.push(fitted(ours)?);
@@ -56,7 +74,9 @@ impl Environment<'_> {
         let (left, right) = (left.plan, right.project(sides.1, self.statement)?.plan);
         let plan = match operator {
             SetOperator::Union if keeps_duplicates => union(left, right),
-            SetOperator::Union => LogicalPlanBuilder::from(left).union_distinct(right).and_then(LogicalPlanBuilder::build),
+            SetOperator::Union => {
+                LogicalPlanBuilder::from(left).union_distinct(right).and_then(LogicalPlanBuilder::build)
+            }
             SetOperator::Intersect => LogicalPlanBuilder::intersect(left, right, false),
             _ => LogicalPlanBuilder::except(left, right, false),
         };

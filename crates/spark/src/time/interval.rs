@@ -83,7 +83,8 @@ pub fn parse(text: &str, first: Unit, last: Unit) -> Option<i64> {
     let text = text.trim();
     if let Some((head, tail)) = text.split_once('\'') {
         let (body, fields) = tail.split_once('\'')?;
-        let mut head = Cursor(head.get(..8).filter(|word| word.eq_ignore_ascii_case("interval")).and(head.get(8..))?.trim());
+        let mut head =
+            Cursor(head.get(..8).filter(|word| word.eq_ignore_ascii_case("interval")).and(head.get(8..))?.trim());
         let named = format!("INTERVAL {}", fields.split_whitespace().collect::<Vec<_>>().join(" "));
         let sign = head.sign();
         let fits = head.0.is_empty() && named.eq_ignore_ascii_case(&DataType::Interval { first, last }.to_string());

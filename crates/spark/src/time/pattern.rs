@@ -10,7 +10,17 @@ use super::parse::Cursor;
 use super::{Civil, DAY, HOUR, MINUTE, SECOND, Zone, day_of_year, fraction_micros, weekday};
 
 pub const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November",
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
     "December",
 ];
 pub const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
@@ -46,7 +56,9 @@ impl Pattern {
         let pattern = Self::new(text)?;
         match "EFQq".chars().find(|letter| pattern.uses(*letter)) {
             Some(letter) => Err(bad_pattern(text, &format!("{letter} can format a date but not read one"))),
-            None if pattern.uses('G') => Err(Error::unsupported("reading an era (G) in a date pattern is not supported")),
+            None if pattern.uses('G') => {
+                Err(Error::unsupported("reading an era (G) in a date pattern is not supported"))
+            }
             None => Ok(pattern),
         }
     }
@@ -62,7 +74,9 @@ impl Pattern {
                         quoted => pieces.push(Piece::Literal(quoted)),
                     }
                 },
-                '[' if depth < MAX_SECTION_DEPTH => pieces.push(Piece::Optional(Self::section(chars, text, depth + 1)?)),
+                '[' if depth < MAX_SECTION_DEPTH => {
+                    pieces.push(Piece::Optional(Self::section(chars, text, depth + 1)?))
+                }
                 ']' if depth > 0 => break,
                 '[' | ']' | '{' | '}' | '#' => return Err(bad_pattern(text, &format!("{c} cannot stand here"))),
                 _ if c.is_ascii_alphabetic() => {
@@ -156,7 +170,8 @@ impl Piece {
 impl Found {
     fn local(&self) -> Option<i64> {
         let get = |letter: char| self.fields.get(&letter).copied();
-        let within = |letter: char, least: i64, most: i64| get(letter).is_none_or(|amount| (least..=most).contains(&amount));
+        let within =
+            |letter: char, least: i64, most: i64| get(letter).is_none_or(|amount| (least..=most).contains(&amount));
         let limits = [('H', 0, 23), ('k', 1, 24), ('h', 1, 12), ('K', 0, 11), ('m', 0, 59), ('s', 0, 59)];
         limits.into_iter().all(|(letter, least, most)| within(letter, least, most)).then_some(())?;
         let year = get('y').unwrap_or(1970);
@@ -169,7 +184,8 @@ impl Found {
         let hour = get('H').or(get('k')).unwrap_or(half_day) % 24;
         let agrees = within('M', date.month, date.month) && within('d', date.day, date.day);
         (agrees && date.year == year && within('a', hour / 12, hour / 12)).then_some(())?;
-        let clock = hour * HOUR + get('m').unwrap_or(0) * MINUTE + get('s').unwrap_or(0) * SECOND + get('S').unwrap_or(0);
+        let clock =
+            hour * HOUR + get('m').unwrap_or(0) * MINUTE + get('s').unwrap_or(0) * SECOND + get('S').unwrap_or(0);
         days.checked_mul(DAY)?.checked_add(clock)
     }
 }
@@ -192,7 +208,9 @@ fn check_field(letter: char, count: usize, pattern: &str) -> Result<()> {
         'O' if count == 1 => 1..=1,
         'O' => 4..=4,
         'z' | 'v' | 'g' => {
-            return Err(Error::unsupported(format!("the letter {letter} in the date pattern {pattern:?} is not supported")));
+            return Err(Error::unsupported(format!(
+                "the letter {letter} in the date pattern {pattern:?} is not supported"
+            )));
         }
         'Y' | 'W' | 'w' | 'u' | 'e' | 'c' => {
             let message = format!("the date pattern {pattern:?} counts by weeks ({letter}), which Spark 3 gave up");
@@ -201,7 +219,11 @@ fn check_field(letter: char, count: usize, pattern: &str) -> Result<()> {
         }
         _ => return Err(bad_pattern(pattern, &format!("{letter} has no meaning"))),
     };
-    if counts.contains(&count) { Ok(()) } else { Err(bad_pattern(pattern, &format!("{letter} cannot stand {count} times"))) }
+    if counts.contains(&count) {
+        Ok(())
+    } else {
+        Err(bad_pattern(pattern, &format!("{letter} cannot stand {count} times")))
+    }
 }
 
 /// The full name for four letters, else its first three characters.
@@ -217,7 +239,13 @@ fn field_text(letter: char, count: usize, local: i64, date: Civil) -> String {
         ('y', 2) => date.year.abs() % 100,
         ('y', _) => {
             let overlong = count >= 4 && date.year >= 10_i64.pow(count as u32);
-            let sign = if date.year < 0 { "-" } else if overlong { "+" } else { "" };
+            let sign = if date.year < 0 {
+                "-"
+            } else if overlong {
+                "+"
+            } else {
+                ""
+            };
             return format!("{sign}{:0count$}", date.year.abs());
         }
         ('M' | 'L', 3..) => return name_text(&MONTHS, date.month - 1, count),
@@ -284,7 +312,9 @@ fn read_field(letter: char, count: usize, reserved: usize, text: &mut Cursor<'_>
         ('a', _) => return read_name(&["AM", "PM"]),
         ('M' | 'L', 3..) => return Some(read_name(&MONTHS)? + 1),
         ('S', _) => return fraction_micros(Some(text.digits_up_to(count)).filter(|digits| !digits.is_empty())?),
-        ('y', 2) => return Some(2000 + Some(text.digits_up_to(2)).filter(|digits| digits.len() == 2)?.parse::<i64>().ok()?),
+        ('y', 2) => {
+            return Some(2000 + Some(text.digits_up_to(2)).filter(|digits| digits.len() == 2)?.parse::<i64>().ok()?);
+        }
         ('y', 4..) if !text.0.starts_with(['+', '-']) => (count, count),
         ('y', _) | (_, 1) => (count, 9),
         ('D', _) => (count, 3),

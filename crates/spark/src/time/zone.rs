@@ -111,14 +111,17 @@ impl fmt::Display for Zone {
 fn parse_offset(text: &str) -> Option<i64> {
     let (sign, body) = text.split_at_checked(1)?;
     let parts: Vec<&str> = match body.len() {
-        4 | 6 if !body.contains(':') => (0..body.len()).step_by(2).map(|at| body.get(at..at + 2)).collect::<Option<_>>()?,
+        4 | 6 if !body.contains(':') => {
+            (0..body.len()).step_by(2).map(|at| body.get(at..at + 2)).collect::<Option<_>>()?
+        }
         _ => body.split(':').collect(),
     };
     let valid = |part: &&str| (1..=2).contains(&part.len()) && part.bytes().all(|digit| digit.is_ascii_digit());
     if parts.len() > 3 || !parts.iter().all(valid) {
         return None;
     }
-    let amounts = parts.iter().zip([3600, 60, 1]).map(|(part, unit)| Some(part.parse::<i64>().ok().filter(|n| *n < 60)? * unit));
+    let amounts =
+        parts.iter().zip([3600, 60, 1]).map(|(part, unit)| Some(part.parse::<i64>().ok().filter(|n| *n < 60)? * unit));
     let seconds = amounts.sum::<Option<i64>>().filter(|seconds| *seconds <= 18 * 3600)?;
     Some(if sign == "-" { -seconds } else { seconds })
 }

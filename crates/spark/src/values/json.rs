@@ -87,14 +87,16 @@ impl Document {
             }
             DataType::Struct(inner) => {
                 let present = items.zip(&inner.fields).filter(|(item, _)| !item.is_null());
-                let members =
-                    present.map(|(item, field)| Ok((field.name.clone(), Self::of_value(item, &field.data_type, zone)?)));
+                let members = present
+                    .map(|(item, field)| Ok((field.name.clone(), Self::of_value(item, &field.data_type, zone)?)));
                 Self::Object(members.collect::<Result<_>>()?)
             }
             DataType::Timestamp => Self::time(value, "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", zone)?,
             DataType::TimestampNtz => Self::time(value, "yyyy-MM-dd'T'HH:mm:ss.SSS", Zone::UTC)?,
             // A variant's decimals lose their trailing zeros. These keep them.
-            DataType::Decimal { .. } => Self::Leaf(Value::Text(scientific_if_tiny(value, data_type, zone)?), data_type.clone()),
+            DataType::Decimal { .. } => {
+                Self::Leaf(Value::Text(scientific_if_tiny(value, data_type, zone)?), data_type.clone())
+            }
             _ => Self::Leaf(value.clone(), data_type.clone()),
         })
     }
@@ -105,7 +107,9 @@ impl Document {
 
     pub fn at(&self, path: &[Step]) -> Option<&Self> {
         path.iter().try_fold(self, |document, step| match (document, step) {
-            (Self::Object(members), Step::Key(key)) => members.iter().find(|(name, _)| name == key).map(|(_, found)| found),
+            (Self::Object(members), Step::Key(key)) => {
+                members.iter().find(|(name, _)| name == key).map(|(_, found)| found)
+            }
             (Self::Array(items), Step::Index(index)) => items.get(*index),
             _ => None,
         })

@@ -60,7 +60,14 @@ pub fn shown(value: &Value, data_type: &DataType, zone: Zone) -> String {
 pub fn float_text<F: LowerExp + Into<f64> + Copy>(number: F) -> String {
     let wide: f64 = number.into();
     if !wide.is_finite() {
-        return if wide.is_nan() { "NaN" } else if wide > 0.0 { "Infinity" } else { "-Infinity" }.to_owned();
+        return if wide.is_nan() {
+            "NaN"
+        } else if wide > 0.0 {
+            "Infinity"
+        } else {
+            "-Infinity"
+        }
+        .to_owned();
     }
     let shortest = format!("{number:e}");
     // Java never prints fewer than two digits, and takes the closest two: 4.9E-324, not 5.0E-324.
@@ -91,7 +98,8 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// The bytes that hexadecimal digits spell. An odd first digit is a byte of its own.
 pub fn unhex(digits: &[u8]) -> Option<Vec<u8>> {
-    let byte = |pair: &[u8]| pair.iter().try_fold(0, |sum, digit| Some(sum * 16 + char::from(*digit).to_digit(16)? as u8));
+    let byte =
+        |pair: &[u8]| pair.iter().try_fold(0, |sum, digit| Some(sum * 16 + char::from(*digit).to_digit(16)? as u8));
     digits.rchunks(2).rev().map(byte).collect()
 }
 

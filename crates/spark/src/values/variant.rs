@@ -162,7 +162,8 @@ pub fn decode(variant: &Value) -> Result<Document> {
     let mut decoder = Decoder { metadata: variant.item(METADATA).bytes(), nodes_left: bytes.len() };
     let known_version = decoder.metadata.first().is_some_and(|header| header & 0xF == VERSION);
     let document = decoder.node(bytes, 0).filter(|_| known_version);
-    document.ok_or_else(|| Error::invalid_data("MALFORMED_VARIANT", "a variant's bytes are damaged or nested too deeply"))
+    document
+        .ok_or_else(|| Error::invalid_data("MALFORMED_VARIANT", "a variant's bytes are damaged or nested too deeply"))
 }
 
 struct Decoder<'a> {
@@ -191,7 +192,8 @@ impl Decoder<'_> {
         if id_width == 0 {
             return Some(Document::Array(items));
         }
-        let members = items.into_iter().enumerate().map(|(at, item)| Some((self.key(number(ids, at, id_width)?)?, item)));
+        let members =
+            items.into_iter().enumerate().map(|(at, item)| Some((self.key(number(ids, at, id_width)?)?, item)));
         members.collect::<Option<_>>().map(Document::Object)
     }
 

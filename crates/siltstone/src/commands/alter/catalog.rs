@@ -19,12 +19,19 @@ use crate::run::Run;
 pub(super) async fn rename(run: &Run, target: Target, name: &TableName) -> Result<Outcome> {
     const OPERATION: &str = "RENAME TABLE";
     let Some(old) = target.entry else {
-        return Err(Error::refused("DELTA_CANNOT_RENAME_PATH", "a table that is known by its path has no name to change").with_help("move the folder"));
+        return Err(Error::refused(
+            "DELTA_CANNOT_RENAME_PATH",
+            "a table that is known by its path has no name to change",
+        )
+        .with_help("move the folder"));
     };
     let id = TableId::new(name.database.as_deref().unwrap_or(&old.id.database), &name.name)?;
     if id.database != old.id.database {
-        return Err(Error::refused("UNSUPPORTED_FEATURE.TABLE_OPERATION", "a rename cannot move a table to another database")
-            .with_help("copy it there with CREATE TABLE ... AS SELECT"));
+        return Err(Error::refused(
+            "UNSUPPORTED_FEATURE.TABLE_OPERATION",
+            "a rename cannot move a table to another database",
+        )
+        .with_help("copy it there with CREATE TABLE ... AS SELECT"));
     }
     let home = run.database(&id.database).await?.location.join(&id.name)?;
     if run.catalog().table(&id).await?.is_some() {
@@ -32,21 +39,34 @@ pub(super) async fn rename(run: &Run, target: Target, name: &TableName) -> Resul
     }
     let folders = old.location.local_path().zip(home.local_path()).filter(|_| old.ownership == Ownership::Managed);
     if folders.is_some() {
-        crate::delta::ensure_empty(&run.stores().open(&home)?, &id.to_string()).await.map_err(|error| error.with_class("LOCATION_ALREADY_EXISTS"))?;
+        crate::delta::ensure_empty(&run.stores().open(&home)?, &id.to_string())
+            .await
+            .map_err(|error| error.with_class("LOCATION_ALREADY_EXISTS"))?;
     }
-    let new = TableEntry { id: id.clone(), location: if folders.is_some() { home } else { old.location.clone() }, ..old.clone() };
+    let new = TableEntry {
+        id: id.clone(),
+        location: if folders.is_some() { home } else { old.location.clone() },
+        ..old.clone()
+    };
     if run.is_dry() {
-        return Ok(Plan::new(&target.label, OPERATION).with_effect(format!("the table is called {id}, and lies at {}", new.location)).into());
+        return Ok(Plan::new(&target.label, OPERATION)
+            .with_effect(format!("the table is called {id}, and lies at {}", new.location))
+            .into());
     }
     // At every moment one of the two names leads to the files.
     if !run.catalog().create_table(&new, run.durability()).await? {
         return Err(already_exists(&id.to_string()));
     }
     if let Some((from, to)) = folders.filter(|(from, _)| from.exists())
-        && let Err(error) = to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::rename(&from, &to))
+        && let Err(error) =
+            to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::rename(&from, &to))
     {
         run.catalog().drop_table(&id).await?;
-        return Err(Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", format!("cannot move {} to {}: {error}", from.display(), to.display())));
+        return Err(Error::new(
+            ErrorKind::Storage,
+            "SILTSTONE_STORAGE_FAILED",
+            format!("cannot move {} to {}: {error}", from.display(), to.display()),
+        ));
     }
     run.catalog().drop_table(&old.id).await?;
     Ok(Outcome::new(&id.to_string(), OPERATION))
@@ -55,23 +75,34 @@ pub(super) async fn rename(run: &Run, target: Target, name: &TableName) -> Resul
 pub(super) async fn set_location(run: &Run, target: Target, path: &str) -> Result<Outcome> {
     const OPERATION: &str = "SET LOCATION";
     let (Some(entry), location) = (target.entry.clone(), Location::parse(path)?) else {
-        return Err(Error::refused("DELTA_CANNOT_SET_LOCATION_ON_PATH_IDENTIFIER", "a table that is known by its path cannot be pointed elsewhere"));
+        return Err(Error::refused(
+            "DELTA_CANNOT_SET_LOCATION_ON_PATH_IDENTIFIER",
+            "a table that is known by its path cannot be pointed elsewhere",
+        ));
     };
     if target.format == DELTA {
         let new = run.open_target(Target::at_path(DELTA, path)?, OPERATION).await?.snapshot;
-        let old = run.latest(&run.log(&target.location)?).await?.filter(|_| !run.settings().is_on(&BYPASS_LOCATION_SCHEMA_CHECK));
+        let old = run
+            .latest(&run.log(&target.location)?)
+            .await?
+            .filter(|_| !run.settings().is_on(&BYPASS_LOCATION_SCHEMA_CHECK));
         let shape = |table: &siltstone_rules::Metadata| {
             let internal = [keys::IDENTITY_HIGH_WATER_MARK, keys::TYPE_CHANGES];
             (table.schema.without_metadata(&MAPPING_KEYS).without_metadata(&internal), table.partition_columns.clone())
         };
         if let Some(old) = old.filter(|old| shape(old.metadata()) != shape(new.metadata())) {
-            return Err(Error::refused("DELTA_SET_LOCATION_SCHEMA_MISMATCH", format!("the table at {location} has other columns or partitions than {}", target.label))
-                .with_details(format!("    now    {}\n    there  {}", old.metadata().schema, new.metadata().schema))
-                .with_help(format!("set {} to true to point it there anyway", BYPASS_LOCATION_SCHEMA_CHECK.key)));
+            return Err(Error::refused(
+                "DELTA_SET_LOCATION_SCHEMA_MISMATCH",
+                format!("the table at {location} has other columns or partitions than {}", target.label),
+            )
+            .with_details(format!("    now    {}\n    there  {}", old.metadata().schema, new.metadata().schema))
+            .with_help(format!("set {} to true to point it there anyway", BYPASS_LOCATION_SCHEMA_CHECK.key)));
         }
     }
     if run.is_dry() {
-        return Ok(Plan::new(&target.label, OPERATION).with_effect(format!("the name stands for the table at {location}")).into());
+        return Ok(Plan::new(&target.label, OPERATION)
+            .with_effect(format!("the name stands for the table at {location}"))
+            .into());
     }
     // A folder that the user chose is never deleted by DROP TABLE.
     let ownership = if location == entry.location { entry.ownership } else { Ownership::External };
@@ -82,27 +113,39 @@ pub(super) async fn set_location(run: &Run, target: Target, path: &str) -> Resul
 /// The few changes that a table without a log can take.
 pub(super) async fn alter_description(run: &Run, target: Target, change: &Alteration) -> Result<Outcome> {
     let only_delta = |class| {
-        Error::refused(class, format!("this change needs a Delta table, and {} is stored as {}", target.label, target.format))
-            .with_help("CONVERT TO DELTA turns a Parquet table into a Delta table in place")
+        Error::refused(
+            class,
+            format!("this change needs a Delta table, and {} is stored as {}", target.label, target.format),
+        )
+        .with_help("CONVERT TO DELTA turns a Parquet table into a Delta table in place")
     };
     let is_delta_key = |key: &String| key.to_lowercase().starts_with("delta.");
     let is_plain = |new: &NewColumn| new.parent.is_empty() && new.position == Position::Last && new.field.nullable;
     let mut entry = target.entry.clone().ok_or_else(|| only_delta("DELTA_ONLY_OPERATION"))?;
     let described = &mut entry.described;
     match change {
-        Alteration::SetProperties(properties) if !properties.keys().any(is_delta_key) => described.properties.extend(properties.clone()),
-        Alteration::UnsetProperties { keys, .. } if !keys.iter().any(is_delta_key) => described.properties.retain(|key, _| !keys.contains(key)),
+        Alteration::SetProperties(properties) if !properties.keys().any(is_delta_key) => {
+            described.properties.extend(properties.clone())
+        }
+        Alteration::UnsetProperties { keys, .. } if !keys.iter().any(is_delta_key) => {
+            described.properties.retain(|key, _| !keys.contains(key))
+        }
         Alteration::SetComment(comment) => described.comment.clone_from(comment),
         Alteration::AddColumns(columns) if columns.iter().all(is_plain) && !described.schema.fields.is_empty() => {
             let end = described.schema.fields.len() - described.partition_columns.len();
             described.schema.fields.splice(end..end, columns.iter().map(|new| new.field.clone()));
-            siltstone_rules::merge::ensure_no_duplicates(&described.schema).map_err(|error| error.with_class("COLUMN_ALREADY_EXISTS"))?;
+            siltstone_rules::merge::ensure_no_duplicates(&described.schema)
+                .map_err(|error| error.with_class("COLUMN_ALREADY_EXISTS"))?;
         }
-        Alteration::RenameColumn { .. } | Alteration::DropColumns { .. } | Alteration::ReplaceColumns(_) => return Err(only_delta("UNSUPPORTED_FEATURE.TABLE_OPERATION")),
+        Alteration::RenameColumn { .. } | Alteration::DropColumns { .. } | Alteration::ReplaceColumns(_) => {
+            return Err(only_delta("UNSUPPORTED_FEATURE.TABLE_OPERATION"));
+        }
         _ => return Err(only_delta("DELTA_ONLY_OPERATION")),
     }
     if run.is_dry() {
-        return Ok(Plan::new(&target.label, "ALTER TABLE").with_effect("the catalog's entry changes, and no file does").into());
+        return Ok(Plan::new(&target.label, "ALTER TABLE")
+            .with_effect("the catalog's entry changes, and no file does")
+            .into());
     }
     run.catalog().update_table(&entry, run.durability()).await?;
     Ok(Outcome::new(&target.label, "ALTER TABLE"))

@@ -42,21 +42,33 @@ pub(super) async fn run(run: &Run, mut table: OpenTable, name: &str, history: Fe
         checkpoint_anew(run, &mut table).await?;
     }
     // Another writer may have switched the feature on again, or used it, while the commits above were made.
-    let is_still_off = super::decide(run, &table, steps.switch_off.as_slice()).await?.table == *table.snapshot.definition();
+    let is_still_off =
+        super::decide(run, &table, steps.switch_off.as_slice()).await?.table == *table.snapshot.definition();
     plan_feature_drop(table.snapshot.definition(), name, history)?;
-    if !is_still_off || (steps.feature == Feature::DeletionVectors && !needing(&table.snapshot, steps.feature).await?.is_empty()) {
+    if !is_still_off
+        || (steps.feature == Feature::DeletionVectors && !needing(&table.snapshot, steps.feature).await?.is_empty())
+    {
         let message = format!("another writer used {} while it was being dropped", steps.feature);
-        return Err(Error::refused("DELTA_FEATURE_DROP_CONFLICT_REVALIDATION_FAIL", message).with_help("run the statement again"));
+        return Err(Error::refused("DELTA_FEATURE_DROP_CONFLICT_REVALIDATION_FAIL", message)
+            .with_help("run the statement again"));
     }
     let mut transaction = run.begin(&table.log).await?;
     transaction.read_whole_table();
-    transaction.set_definition(steps.finish(table.snapshot.definition(), is_protected.then_some(transaction.next_version())));
+    transaction
+        .set_definition(steps.finish(table.snapshot.definition(), is_protected.then_some(transaction.next_version())));
     if steps.feature == Feature::RowTracking {
         let numbered = table.snapshot.files().await?.iter().filter(|file| file.base_row_id.is_some());
-        transaction.extend(numbered.map(|file| Add { base_row_id: None, default_row_commit_version: None, data_change: false, ..Add::clone(file) }));
+        transaction.extend(numbered.map(|file| Add {
+            base_row_id: None,
+            default_row_commit_version: None,
+            data_change: false,
+            ..Add::clone(file)
+        }));
         transaction.remove_domain("delta.rowTracking");
     }
-    let operation = Operation::new(OPERATION).with("featureName", name).with("truncateHistory", history == FeatureHistory::Truncate);
+    let operation = Operation::new(OPERATION)
+        .with("featureName", name)
+        .with("truncateHistory", history == FeatureHistory::Truncate);
     let outcome = run.commit(&table.label, transaction, operation).await?;
     if is_protected {
         refresh(run, &mut table).await?;
@@ -67,19 +79,27 @@ pub(super) async fn run(run: &Run, mut table: OpenTable, name: &str, history: Fe
 
 /// Moves on to the version that the statement has just committed.
 async fn refresh(run: &Run, table: &mut OpenTable) -> Result<()> {
-    table.snapshot = run.latest(&table.log).await?.ok_or_else(|| crate::delta::missing(&table.label, &table.log, false))?;
+    table.snapshot =
+        run.latest(&table.log).await?.ok_or_else(|| crate::delta::missing(&table.label, &table.log, false))?;
     Ok(())
 }
 
 /// The files that a reader without the feature would get wrong.
 async fn needing(snapshot: &Snapshot, feature: Feature) -> Result<Vec<Arc<Add>>> {
-    let was_widened = snapshot.metadata().schema.all_fields().iter().any(|(_, field)| field.metadata.contains_key(keys::TYPE_CHANGES));
+    let was_widened = snapshot
+        .metadata()
+        .schema
+        .all_fields()
+        .iter()
+        .any(|(_, field)| field.metadata.contains_key(keys::TYPE_CHANGES));
     let needs = |file: &&Arc<Add>| match feature {
         Feature::DeletionVectors => file.deletion_vector.is_some(),
         _ => was_widened,
     };
     match feature {
-        Feature::DeletionVectors | Feature::TypeWidening | Feature::TypeWideningPreview => Ok(snapshot.files().await?.iter().filter(needs).cloned().collect()),
+        Feature::DeletionVectors | Feature::TypeWidening | Feature::TypeWideningPreview => {
+            Ok(snapshot.files().await?.iter().filter(needs).cloned().collect())
+        }
         _ => Ok(Vec::new()),
     }
 }
@@ -125,15 +145,27 @@ async fn truncate_history(run: &Run, table: &mut OpenTable, steps: &FeatureDrop,
     if has_just_stopped {
         return Err(wait("DELTA_FEATURE_DROP_WAIT_FOR_RETENTION_PERIOD"));
     }
-    table.log.truncate_history(&table.snapshot, millis_ago(TRUNCATE_HISTORY_RETENTION.duration(&metadata).unwrap_or_default())).await?;
+    table
+        .log
+        .truncate_history(
+            &table.snapshot,
+            millis_ago(TRUNCATE_HISTORY_RETENTION.duration(&metadata).unwrap_or_default()),
+        )
+        .await?;
     let earliest = table.log.earliest_commit().await?.unwrap_or(0);
     if steps.feature == Feature::CheckpointProtection {
         let is_cleared = CHECKPOINT_PROTECTION_BEFORE.number(&metadata).is_none_or(|protected| earliest >= protected);
-        return if is_cleared { Ok(()) } else { Err(wait("DELTA_FEATURE_DROP_CHECKPOINT_PROTECTION_WAIT_FOR_RETENTION_PERIOD")) };
+        return if is_cleared {
+            Ok(())
+        } else {
+            Err(wait("DELTA_FEATURE_DROP_CHECKPOINT_PROTECTION_WAIT_FOR_RETENTION_PERIOD"))
+        };
     }
     for version in earliest..table.snapshot.version() {
         let old = OpenTable { snapshot: table.log.snapshot_at(version).await?, ..table.clone() };
-        let is_on = super::decide(run, &old, steps.switch_off.as_slice()).await.is_ok_and(|off| off.table.metadata != *old.snapshot.metadata());
+        let is_on = super::decide(run, &old, steps.switch_off.as_slice())
+            .await
+            .is_ok_and(|off| off.table.metadata != *old.snapshot.metadata());
         if is_on || !needing(&old.snapshot, steps.feature).await?.is_empty() {
             return Err(wait("DELTA_FEATURE_DROP_HISTORICAL_VERSIONS_EXIST"));
         }

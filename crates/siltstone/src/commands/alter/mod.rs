@@ -25,19 +25,29 @@ pub(super) async fn run(run: Run, statement: &AlterTable) -> Result<Outcome> {
     match &statement.action {
         AlterAction::RenameTo(name) => return catalog::rename(&run, target, name).await,
         AlterAction::SetLocation(location) => return catalog::set_location(&run, target, location).await,
-        AlterAction::Change(change) if target.format != DELTA => return catalog::alter_description(&run, target, change).await,
+        AlterAction::Change(change) if target.format != DELTA => {
+            return catalog::alter_description(&run, target, change).await;
+        }
         _ => {}
     }
     let table = run.open_target(target, "ALTER TABLE").await?;
     match &statement.action {
         AlterAction::Change(Alteration::AddConstraint { name, expression }) => {
-            one(&run, &table, &Alteration::AddConstraint { name: name.clone(), expression: constraint_text(expression)? }).await
+            one(
+                &run,
+                &table,
+                &Alteration::AddConstraint { name: name.clone(), expression: constraint_text(expression)? },
+            )
+            .await
         }
         AlterAction::Change(change) => one(&run, &table, change).await,
         AlterAction::SyncIdentity(column) => proofs::sync_identity(&run, &table, column).await,
         AlterAction::DropFeature { name, history } => drop_feature::run(&run, table, name, *history).await,
-        _ => Err(Error::refused("INVALID_PARTITION_OPERATION", "a Delta table's partitions are those that its rows have")
-            .with_help("INSERT adds a partition, and DELETE ... WHERE drops one")),
+        _ => Err(Error::refused(
+            "INVALID_PARTITION_OPERATION",
+            "a Delta table's partitions are those that its rows have",
+        )
+        .with_help("INSERT adds a partition, and DELETE ... WHERE drops one")),
     }
 }
 
@@ -48,13 +58,19 @@ async fn one(run: &Run, table: &OpenTable, change: &Alteration) -> Result<Outcom
     let is_void = match change {
         Alteration::DropColumns { if_missing: IfMissing::Ignore, .. } => altered.table == *table.snapshot.definition(),
         Alteration::ChangeColumns(changes) => {
-            let is_only_type = |change: &ColumnChange| matches!(change, ColumnChange::Type(_) | ColumnChange::Restate { comment: None, position: None, .. });
+            let is_only_type = |change: &ColumnChange| {
+                matches!(change, ColumnChange::Type(_) | ColumnChange::Restate { comment: None, position: None, .. })
+            };
             changes.iter().all(|(_, change)| is_only_type(change)) && altered.table == *table.snapshot.definition()
         }
         Alteration::ClusterBy(_) => altered.clustering.is_none(),
         _ => false,
     };
-    if is_void { Ok(Outcome::skipped(run, &table.label, operation.name(), "the table is already so")) } else { commit(run, table, altered, operation).await }
+    if is_void {
+        Ok(Outcome::skipped(run, &table.label, operation.name(), "the table is already so"))
+    } else {
+        commit(run, table, altered, operation).await
+    }
 }
 
 async fn decide(run: &Run, table: &OpenTable, changes: &[Alteration]) -> Result<Altered> {
@@ -67,12 +83,23 @@ async fn decide(run: &Run, table: &OpenTable, changes: &[Alteration]) -> Result<
 
 pub(crate) fn ensure_defaults_compute(run: &Run, table: &OpenTable, altered: &Altered) -> Result<()> {
     let before = &table.snapshot.metadata().schema;
-    let changed = altered.table.metadata.schema.fields.iter().filter(|column| column.default_expression().is_some() && before.field(&column.name) != Some(column));
+    let changed = altered
+        .table
+        .metadata
+        .schema
+        .fields
+        .iter()
+        .filter(|column| column.default_expression().is_some() && before.field(&column.name) != Some(column));
     changed.into_iter().try_for_each(|column| default_value(column, run.spark()).map(drop))
 }
 
 /// Makes one commit of what the rules decided, once the rows are shown to allow it.
-pub(crate) async fn commit(run: &Run, table: &OpenTable, altered: Altered, mut operation: Operation) -> Result<Outcome> {
+pub(crate) async fn commit(
+    run: &Run,
+    table: &OpenTable,
+    altered: Altered,
+    mut operation: Operation,
+) -> Result<Outcome> {
     let OpenTable { label, snapshot, .. } = table;
     let mut transaction = run.begin(&table.log).await?;
     let mut plan = Plan::new(label, operation.name()).changing(Some(snapshot.definition()), &altered.table);
@@ -85,20 +112,26 @@ pub(crate) async fn commit(run: &Run, table: &OpenTable, altered: Altered, mut o
     }
     if run.is_dry() {
         plan.effects.extend(altered.cascaded.iter().cloned());
-        plan.effects.extend(removes_mapping.then(|| "every file is written again, under the columns' own names".to_owned()));
+        plan.effects
+            .extend(removes_mapping.then(|| "every file is written again, under the columns' own names".to_owned()));
         return Ok(plan.with_unchecked(altered.proofs.iter().map(proofs::description)).into());
     }
     proofs::ensure(run, snapshot, &altered, &mut transaction).await?;
     if removes_mapping {
         let files = snapshot.files().await?.to_vec();
-        operation = operation.with_metrics(rewrite_all(run, snapshot, &altered.table, files, &mut transaction).await?).preserving_row_ids();
+        operation = operation
+            .with_metrics(rewrite_all(run, snapshot, &altered.table, files, &mut transaction).await?)
+            .preserving_row_ids();
     }
     transaction.set_definition(altered.table);
     let outcome = run.commit(label, transaction, operation).await?;
     if altered.cascaded.is_empty() {
         return Ok(outcome);
     }
-    Ok(outcome.with_rows(results::of_text(["cascaded"], &altered.cascaded.into_iter().map(|line| [Some(line)]).collect::<Vec<_>>())?))
+    Ok(outcome.with_rows(results::of_text(
+        ["cascaded"],
+        &altered.cascaded.into_iter().map(|line| [Some(line)]).collect::<Vec<_>>(),
+    )?))
 }
 
 fn removes_mapping(before: MappingMode, altered: &Altered) -> bool {

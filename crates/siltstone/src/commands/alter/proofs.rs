@@ -19,18 +19,27 @@ use crate::write::Check;
 
 pub(super) fn description(proof: &Proof) -> String {
     match proof {
-        Proof::Constraint { name, expression } => format!("whether every row meets the constraint {name} ({expression})"),
+        Proof::Constraint { name, expression } => {
+            format!("whether every row meets the constraint {name} ({expression})")
+        }
         Proof::NotNull(column) => format!("whether every row has a value for {column}"),
     }
 }
 
 /// Refuses the change if a row breaks it. A row that another writer adds meanwhile makes the commit conflict.
-pub(super) async fn ensure(run: &Run, snapshot: &Snapshot, altered: &Altered, transaction: &mut Transaction) -> Result<()> {
+pub(super) async fn ensure(
+    run: &Run,
+    snapshot: &Snapshot,
+    altered: &Altered,
+    transaction: &mut Transaction,
+) -> Result<()> {
     let table = &altered.table.metadata;
     for proof in &altered.proofs {
         transaction.read_whole_table();
         let (owner, condition, class) = match proof {
-            Proof::Constraint { name, expression } => (format!("the new CHECK constraint {name}"), expression.clone(), "DELTA_NEW_CHECK_CONSTRAINT_VIOLATION"),
+            Proof::Constraint { name, expression } => {
+                (format!("the new CHECK constraint {name}"), expression.clone(), "DELTA_NEW_CHECK_CONSTRAINT_VIOLATION")
+            }
             Proof::NotNull(column) => {
                 let name = column.parts().iter().map(|part| quote(part)).collect::<Vec<_>>().join(".");
                 ("the new NOT NULL".to_owned(), format!("{name} IS NOT NULL"), "DELTA_NEW_NOT_NULL_VIOLATION")
@@ -44,8 +53,13 @@ pub(super) async fn ensure(run: &Run, snapshot: &Snapshot, altered: &Altered, tr
         }
         let example: Vec<RecordBatch> = run.stream(&broken.limit(1)?.plan).await?.try_collect().await?;
         let check = Check::new(&owner, &condition, class, &table.schema, run.spark())?;
-        let shown = example.iter().find(|batch| batch.num_rows() > 0).map(|batch| check.violation(batch, 0, run.spark()));
-        let message = format!("{count} row{} of the table {}", if count == 1 { "" } else { "s" }, if count == 1 { "violates" } else { "violate" });
+        let shown =
+            example.iter().find(|batch| batch.num_rows() > 0).map(|batch| check.violation(batch, 0, run.spark()));
+        let message = format!(
+            "{count} row{} of the table {}",
+            if count == 1 { "" } else { "s" },
+            if count == 1 { "violates" } else { "violate" }
+        );
         return Err(Error::invalid_data(class, format!("{message} {}", check.description))
             .with_details(shown.as_ref().and_then(Error::details).unwrap_or_default())
             .with_help("change or delete those rows first; a condition that is NULL counts as broken"));
@@ -62,15 +76,24 @@ pub(super) async fn sync_identity(run: &Run, table: &OpenTable, column: &ColumnP
     let path = alter::locate(&next.metadata.schema, column)?;
     let found = next.metadata.schema.fields.iter_mut().find(|field| path.parts() == [field.name.clone()]);
     let Some((identity, field)) = found.and_then(|field| Some((Identity::of(field)?, field))) else {
-        return Err(Error::refused("DELTA_IDENTITY_COLUMNS_ALTER_NON_IDENTITY_COLUMN", format!("{path} is no identity column")));
+        return Err(Error::refused(
+            "DELTA_IDENTITY_COLUMNS_ALTER_NON_IDENTITY_COLUMN",
+            format!("{path} is no identity column"),
+        ));
     };
     let mut transaction = run.begin(&table.log).await?;
     if run.is_dry() {
-        return Ok(Plan::new(&table.label, "CHANGE COLUMN").with_effect(format!("the next value of {path} will lie beyond all that it holds")).into());
+        return Ok(Plan::new(&table.label, "CHANGE COLUMN")
+            .with_effect(format!("the next value of {path} will lie beyond all that it holds"))
+            .into());
     }
     transaction.read_whole_table();
-    let furthest = parse_select_item(&format!("{}({})", if identity.step > 0 { "max" } else { "min" }, quote(&field.name)))?;
-    let furthest = run.planner().select(&DeltaScan::new(table.snapshot.clone(), run.settings()).into_frame()?, &[furthest]).await?;
+    let furthest =
+        parse_select_item(&format!("{}({})", if identity.step > 0 { "max" } else { "min" }, quote(&field.name)))?;
+    let furthest = run
+        .planner()
+        .select(&DeltaScan::new(table.snapshot.clone(), run.settings()).into_frame()?, &[furthest])
+        .await?;
     if let Some(furthest) = first_number(run.stream(&furthest.plan).await?.try_collect().await?) {
         alter::sync_identity(field, furthest)?;
     }

@@ -44,7 +44,8 @@ impl DeltaTable {
 
     /// `DROP COLUMNS`
     pub async fn drop_columns(&self, columns: &[&str], dependents: Dependents) -> Result<Outcome> {
-        self.alter(Alteration::DropColumns { columns: paths(columns)?, if_missing: IfMissing::Refuse, dependents }).await
+        self.alter(Alteration::DropColumns { columns: paths(columns)?, if_missing: IfMissing::Refuse, dependents })
+            .await
     }
 
     /// `REPLACE COLUMNS`
@@ -69,12 +70,19 @@ impl DeltaTable {
 
     /// `SET TBLPROPERTIES`
     pub async fn set_properties(&self, properties: &[(&str, &str)]) -> Result<Outcome> {
-        self.alter(Alteration::SetProperties(properties.iter().map(|(key, value)| ((*key).to_owned(), (*value).to_owned())).collect())).await
+        self.alter(Alteration::SetProperties(
+            properties.iter().map(|(key, value)| ((*key).to_owned(), (*value).to_owned())).collect(),
+        ))
+        .await
     }
 
     /// `UNSET TBLPROPERTIES`
     pub async fn unset_properties(&self, keys: &[&str]) -> Result<Outcome> {
-        self.alter(Alteration::UnsetProperties { keys: keys.iter().map(|key| (*key).to_owned()).collect(), if_missing: IfMissing::Ignore }).await
+        self.alter(Alteration::UnsetProperties {
+            keys: keys.iter().map(|key| (*key).to_owned()).collect(),
+            if_missing: IfMissing::Ignore,
+        })
+        .await
     }
 
     /// `DROP FEATURE`
@@ -96,7 +104,10 @@ impl DeltaTable {
     pub async fn rename_to(&self, name: &str) -> Result<Outcome> {
         match parse_table_ref(name)? {
             TableRef::Name(name) => self.act(AlterAction::RenameTo(name)).await,
-            path => Err(siltstone_rules::Error::refused("INVALID_SCHEMA_OR_RELATION_NAME", format!("{path} is a path, and no name"))),
+            path => Err(siltstone_rules::Error::refused(
+                "INVALID_SCHEMA_OR_RELATION_NAME",
+                format!("{path} is a path, and no name"),
+            )),
         }
     }
 

@@ -46,7 +46,10 @@ pub(in crate::commands) async fn history(run: &Run, statement: &DescribeHistory)
             "operationMetrics": as_texts(&info.operation_metrics), "userMetadata": info.user_metadata, "engineInfo": info.engine_info,
         })
     };
-    of_json(HISTORY, &table.log.history(statement.limit.map(|limit| limit as usize)).await?.iter().map(row).collect::<Vec<_>>())
+    of_json(
+        HISTORY,
+        &table.log.history(statement.limit.map(|limit| limit as usize)).await?.iter().map(row).collect::<Vec<_>>(),
+    )
 }
 
 pub(in crate::commands) async fn detail(run: &Run, table: &TableRef) -> Result<Frame> {
@@ -60,7 +63,10 @@ pub(in crate::commands) async fn detail(run: &Run, table: &TableRef) -> Result<F
     if target.format == DELTA {
         let snapshot = run.open_target(target, "DESCRIBE DETAIL").await?.snapshot;
         let (totals, protocol) = (snapshot.totals().await?, snapshot.protocol());
-        let mut features = protocol.writer_features.clone().unwrap_or_else(|| protocol.features().iter().map(ToString::to_string).collect());
+        let mut features = protocol
+            .writer_features
+            .clone()
+            .unwrap_or_else(|| protocol.features().iter().map(ToString::to_string).collect());
         features.sort();
         let own = json!({
             "id": metadata.id, "createdAt": metadata.created_time.map(micros), "lastModified": micros(snapshot.timestamp()),

@@ -45,13 +45,22 @@ pub(super) async fn run(run: &Run, statement: &Optimize) -> Result<Outcome> {
     let (metadata, clustering) = (table.snapshot.metadata(), table.snapshot.clustering_columns().await?);
     let is_clustering = clustering.as_ref().is_some_and(|columns| !columns.is_empty());
     if clustering.is_some() && (statement.condition.is_some() || !statement.zorder_by.is_empty()) {
-        let class = if statement.condition.is_some() { "DELTA_CLUSTERING_WITH_PARTITION_PREDICATE" } else { "DELTA_CLUSTERING_WITH_ZORDER_BY" };
-        return Err(Error::refused(class, "OPTIMIZE orders a clustered table by its clustering columns, as a whole").with_help("leave WHERE and ZORDER BY out"));
+        let class = if statement.condition.is_some() {
+            "DELTA_CLUSTERING_WITH_PARTITION_PREDICATE"
+        } else {
+            "DELTA_CLUSTERING_WITH_ZORDER_BY"
+        };
+        return Err(Error::refused(class, "OPTIMIZE orders a clustered table by its clustering columns, as a whole")
+            .with_help("leave WHERE and ZORDER BY out"));
     }
     if statement.scope == OptimizeScope::Full && !is_clustering {
-        return Err(Error::refused("DELTA_OPTIMIZE_FULL_NOT_SUPPORTED", "OPTIMIZE FULL needs a table with clustering columns"));
+        return Err(Error::refused(
+            "DELTA_OPTIMIZE_FULL_NOT_SUPPORTED",
+            "OPTIMIZE FULL needs a table with clustering columns",
+        ));
     }
-    let zorder = statement.zorder_by.iter().map(|column| zorder_column(metadata, column)).collect::<Result<Vec<_>>>()?;
+    let zorder =
+        statement.zorder_by.iter().map(|column| zorder_column(metadata, column)).collect::<Result<Vec<_>>>()?;
     let order = clustering.unwrap_or(zorder);
     let (files, names) = (selected(run, &table.snapshot, statement.condition.as_ref()).await?, names_of(&order));
     let size = |setting| run.settings().number(setting).unwrap_or(u64::MAX);
@@ -63,7 +72,8 @@ pub(super) async fn run(run: &Run, statement: &Optimize) -> Result<Outcome> {
     let (zorder_by, cluster_by) = if is_clustering { ("[]", names.as_str()) } else { (names.as_str(), "[]") };
     let operation = Operation::new("OPTIMIZE").with_predicate(statement.condition.as_ref().map(|it| it.text.as_str()));
     let operation = operation.with("zOrderBy", zorder_by).with("clusterBy", cluster_by).with("auto", false);
-    let operation = if is_clustering { operation.with("isFull", statement.scope == OptimizeScope::Full) } else { operation };
+    let operation =
+        if is_clustering { operation.with("isFull", statement.scope == OptimizeScope::Full) } else { operation };
     finish(run, &table, Job { operation, considered: files.len(), bins: bins.collect(), order, is_clustering }).await
 }
 
@@ -78,7 +88,9 @@ pub(super) async fn purge(run: &Run, statement: &Reorg) -> Result<Outcome> {
     }
     let size = run.settings().number(&OPTIMIZE_MAX_FILE_SIZE).unwrap_or(u64::MAX);
     let bins = by_partition(stale).into_iter().flat_map(|files| pack(files, size)).collect();
-    let operation = Operation::new("REORG").with_predicate(statement.condition.as_ref().map(|it| it.text.as_str())).with("applyPurge", true);
+    let operation = Operation::new("REORG")
+        .with_predicate(statement.condition.as_ref().map(|it| it.text.as_str()))
+        .with("applyPurge", true);
     finish(run, &table, Job { operation, considered: files.len(), bins, order: Vec::new(), is_clustering: false }).await
 }
 
@@ -93,26 +105,37 @@ async fn selected(run: &Run, table: &Snapshot, condition: Option<&SqlExpression>
 }
 
 fn zorder_column(table: &Metadata, column: &ColumnPath) -> Result<ColumnPath> {
-    let path = alter::locate(&table.schema, column).map_err(|error| error.with_class("DELTA_ZORDERING_COLUMN_DOES_NOT_EXIST"))?;
+    let path = alter::locate(&table.schema, column)
+        .map_err(|error| error.with_class("DELTA_ZORDERING_COLUMN_DOES_NOT_EXIST"))?;
     if path.parts().len() == 1 && table.is_partition_column(path.name()) {
-        return Err(Error::refused("DELTA_ZORDERING_ON_PARTITION_COLUMN", format!("{path} is a partition column, so all rows of a file have one value for it")));
+        return Err(Error::refused(
+            "DELTA_ZORDERING_ON_PARTITION_COLUMN",
+            format!("{path} is a partition column, so all rows of a file have one value for it"),
+        ));
     }
     if !indexed_columns(table).iter().any(|indexed| indexed.same(&path)) {
-        return Err(Error::refused("DELTA_ZORDERING_ON_COLUMN_WITHOUT_STATS", format!("{path} has no statistics, so ordering by it would not help"))
-            .with_help("add it to the table property delta.dataSkippingStatsColumns"));
+        return Err(Error::refused(
+            "DELTA_ZORDERING_ON_COLUMN_WITHOUT_STATS",
+            format!("{path} has no statistics, so ordering by it would not help"),
+        )
+        .with_help("add it to the table property delta.dataSkippingStatsColumns"));
     }
     Ok(path)
 }
 
 fn is_thinned(file: &Add) -> bool {
-    file.deletion_vector.is_some() && file.num_records().is_none_or(|rows| file.num_deleted().saturating_mul(ROWS_PER_DELETED) > rows)
+    file.deletion_vector.is_some()
+        && file.num_records().is_none_or(|rows| file.num_deleted().saturating_mul(ROWS_PER_DELETED) > rows)
 }
 
 /// Files that compaction has made are not put together again unless a new one joins them.
 fn to_compact(mut files: Bin, least: u64, most: u64) -> Vec<Bin> {
     files.retain(|file| file.size < least || is_thinned(file));
     let is_new = |file: &Arc<Add>| file.tag(TARGET_SIZE) != Some(&most.to_string());
-    pack(files, most).into_iter().filter(|bin| (bin.len() > 1 && bin.iter().any(is_new)) || bin.iter().any(|file| is_thinned(file))).collect()
+    pack(files, most)
+        .into_iter()
+        .filter(|bin| (bin.len() > 1 && bin.iter().any(is_new)) || bin.iter().any(|file| is_thinned(file)))
+        .collect()
 }
 
 fn to_cluster(mut files: Bin, names: &str, scope: OptimizeScope) -> Bin {
@@ -120,7 +143,9 @@ fn to_cluster(mut files: Bin, names: &str, scope: OptimizeScope) -> Bin {
     files.iter().for_each(|file| *cubes.entry(file.tag(CUBE).map(str::to_owned)).or_default() += file.size);
     files.retain(|file| match file.clustering_provider.as_ref().and(file.tag(ORDERED_BY)) {
         None => true,
-        Some(own) if own == names => cubes.get(&file.tag(CUBE).map(str::to_owned)).is_none_or(|bytes| *bytes < STABLE_CUBE_BYTES),
+        Some(own) if own == names => {
+            cubes.get(&file.tag(CUBE).map(str::to_owned)).is_none_or(|bytes| *bytes < STABLE_CUBE_BYTES)
+        }
         Some(_) => scope == OptimizeScope::Full,
     });
     files
@@ -128,7 +153,9 @@ fn to_cluster(mut files: Bin, names: &str, scope: OptimizeScope) -> Bin {
 
 /// Nothing, if the files were ordered together by these columns and are as they were.
 fn to_order(files: Bin, names: &str) -> Vec<Bin> {
-    let is_as_ordered = |file: &Arc<Add>| file.tag(ORDERED_BY) == Some(names) && file.tag(CUBE) == files[0].tag(CUBE) && !is_thinned(file);
+    let is_as_ordered = |file: &Arc<Add>| {
+        file.tag(ORDERED_BY) == Some(names) && file.tag(CUBE) == files[0].tag(CUBE) && !is_thinned(file)
+    };
     if files.iter().all(is_as_ordered) { Vec::new() } else { vec![files] }
 }
 
@@ -137,9 +164,17 @@ async fn has_dropped_column(table: &Snapshot, file: &Add) -> Result<bool> {
     if mode == MappingMode::None {
         return Ok(false);
     }
-    let stored: StructType = footer::spark_schema(&*footer::read(&table.storage().resolve(&file.path)?, file.size).await?)?;
+    let stored: StructType =
+        footer::spark_schema(&*footer::read(&table.storage().resolve(&file.path)?, file.size).await?)?;
     let hidden = Tracking::of(metadata).stored;
-    let known: HashSet<_> = metadata.schema.all_fields().into_iter().map(|(_, field)| field).chain(&hidden).map(|field| field.physical_name(mode)).collect();
+    let known: HashSet<_> = metadata
+        .schema
+        .all_fields()
+        .into_iter()
+        .map(|(_, field)| field)
+        .chain(&hidden)
+        .map(|field| field.physical_name(mode))
+        .collect();
     Ok(stored.all_fields().iter().any(|(_, field)| !known.contains(field.name.as_str())))
 }
 
@@ -157,7 +192,11 @@ async fn finish(run: &Run, table: &OpenTable, job: Job) -> Result<Outcome> {
             false => vec![(CUBE, uuid::Uuid::new_v4().to_string()), (ORDERED_BY, names_of(&job.order))],
         };
         let tags = Some(tags.into_iter().map(|(key, value)| (key.to_owned(), Some(value))).collect());
-        new.extend(files.into_iter().map(|file| Add { tags: Clone::clone(&tags), clustering_provider: job.is_clustering.then(|| "liquid".to_owned()), ..file }));
+        new.extend(files.into_iter().map(|file| Add {
+            tags: Clone::clone(&tags),
+            clustering_provider: job.is_clustering.then(|| "liquid".to_owned()),
+            ..file
+        }));
     }
     let sizes = |sizes: &[u64]| {
         let total: u64 = sizes.iter().sum();
@@ -175,6 +214,10 @@ async fn finish(run: &Run, table: &OpenTable, job: Job) -> Result<Outcome> {
     );
     let rows = of_json(&columns, &[json!({"path": table.log.location().url(), "metrics": metrics})])?;
     let operation = job.operation.with_metrics(exchange(&job.bins, new, &mut transaction)).preserving_row_ids();
-    let outcome = if transaction.is_empty() { Outcome::of(&table.label, &operation) } else { run.commit(&table.label, transaction, operation).await? };
+    let outcome = if transaction.is_empty() {
+        Outcome::of(&table.label, &operation)
+    } else {
+        run.commit(&table.label, transaction, operation).await?
+    };
     Ok(outcome.with_rows(rows))
 }

@@ -38,7 +38,10 @@ pub(super) async fn run(run: &Run, statement: &Restore) -> Result<Outcome> {
     plan.changes.extend(set_clustering(&mut transaction, &next, &clustering).await?);
     if run.is_dry() {
         let back = Removes::all_of(restored.iter().map(AsRef::as_ref));
-        return Ok(plan.removing(Removes::all_of(removed.iter().map(AsRef::as_ref))).with_effect(format!("{back} come back from version {}", then.version())).into());
+        return Ok(plan
+            .removing(Removes::all_of(removed.iter().map(AsRef::as_ref)))
+            .with_effect(format!("{back} come back from version {}", then.version()))
+            .into());
     }
     crate::files::restore_loaded(now, &then, &mut transaction).await?;
     transaction.read_whole_table();
@@ -46,14 +49,32 @@ pub(super) async fn run(run: &Run, statement: &Restore) -> Result<Outcome> {
     transaction.extend(removed.iter().map(|file| file.remove(DataChange::Rows)));
     transaction.extend(restored.iter().map(|file| Add { data_change: true, ..Add::clone(file) }));
     let (totals, bytes) = (then.totals().await?, |files: &[Arc<Add>]| files.iter().map(|file| file.size).sum());
-    let values = [totals.bytes, totals.files, removed.len() as u64, restored.len() as u64, bytes(&removed), bytes(&restored)];
-    let metrics = ["tableSizeAfterRestore", "numOfFilesAfterRestore", "numRemovedFiles", "numRestoredFiles", "removedFilesSize", "restoredFilesSize"];
-    let columns = ["table_size_after_restore", "num_of_files_after_restore", "num_removed_files", "num_restored_files", "removed_files_size", "restored_files_size"];
+    let values =
+        [totals.bytes, totals.files, removed.len() as u64, restored.len() as u64, bytes(&removed), bytes(&restored)];
+    let metrics = [
+        "tableSizeAfterRestore",
+        "numOfFilesAfterRestore",
+        "numRemovedFiles",
+        "numRestoredFiles",
+        "removedFilesSize",
+        "restoredFilesSize",
+    ];
+    let columns = [
+        "table_size_after_restore",
+        "num_of_files_after_restore",
+        "num_removed_files",
+        "num_restored_files",
+        "removed_files_size",
+        "restored_files_size",
+    ];
     let (version, time) = match &statement.to {
         TimeTravel::Version(version) => (Some(*version), None),
         TimeTravel::Timestamp(written) => (None, Some(written.to_string().trim_matches('\'').to_owned())),
     };
-    let operation = Operation::new("RESTORE").with("version", version).with("timestamp", time).with_metrics(metrics.into_iter().zip(values));
+    let operation = Operation::new("RESTORE")
+        .with("version", version)
+        .with("timestamp", time)
+        .with_metrics(metrics.into_iter().zip(values));
     let outcome = match then.version() == now.version() {
         true => Outcome::of(&table.label, &operation),
         false => run.commit(&table.label, transaction, operation.preserving_row_ids()).await?,
@@ -65,11 +86,15 @@ async fn wanted(run: &Run, table: &OpenTable, to: &TimeTravel) -> Result<Snapsho
     let latest = table.snapshot.version();
     let version = match to {
         TimeTravel::Version(version) => *version,
-        TimeTravel::Timestamp(written) => table.log.version_at(moment(run, written)?).await.map_err(|error| match error.class() {
-            "DELTA_TIMESTAMP_GREATER_THAN_COMMIT" => error.with_class("DELTA_CANNOT_RESTORE_TIMESTAMP_GREATER"),
-            "DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION" => error.with_class("DELTA_CANNOT_RESTORE_TIMESTAMP_EARLIER"),
-            _ => error,
-        })?,
+        TimeTravel::Timestamp(written) => {
+            table.log.version_at(moment(run, written)?).await.map_err(|error| match error.class() {
+                "DELTA_TIMESTAMP_GREATER_THAN_COMMIT" => error.with_class("DELTA_CANNOT_RESTORE_TIMESTAMP_GREATER"),
+                "DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION" => {
+                    error.with_class("DELTA_CANNOT_RESTORE_TIMESTAMP_EARLIER")
+                }
+                _ => error,
+            })?
+        }
     };
     if version == latest {
         return Ok(table.snapshot.clone());
@@ -87,10 +112,19 @@ fn definition(run: &Run, now: &Snapshot, then: &Snapshot) -> Result<Definition> 
         next.protocol = now.protocol().with(then.protocol().features());
     }
     for column in &mut next.metadata.schema.fields {
-        let reached = now.metadata().schema.field(&column.name).and_then(Identity::of).and_then(|identity| identity.high_water_mark);
+        let reached = now
+            .metadata()
+            .schema
+            .field(&column.name)
+            .and_then(Identity::of)
+            .and_then(|identity| identity.high_water_mark);
         reached.into_iter().try_for_each(|reached| sync_identity(column, reached))?;
     }
-    let guards = now.metadata().configuration.iter().filter(|(key, _)| [ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE.key].contains(&key.as_str()));
+    let guards = now
+        .metadata()
+        .configuration
+        .iter()
+        .filter(|(key, _)| [ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE.key].contains(&key.as_str()));
     next.metadata.configuration.extend(guards.map(|(key, value)| (key.clone(), value.clone())));
     if let (Some(then), Some(now)) = (MAX_COLUMN_ID.get(&next.metadata), MAX_COLUMN_ID.number(now.metadata())) {
         let highest = then.parse().map_or(now, |then: i64| then.max(now));
@@ -116,7 +150,11 @@ async fn ensure_present(table: &Snapshot, files: &[Arc<Add>]) -> Result<()> {
     let check = |file: Result<siltstone_log::storage::FileRef>| async move {
         let file = file?;
         file.info().await?.map(drop).ok_or_else(|| {
-            Error::refused("DELTA_RESTORE_MISSING_FILES", format!("version {version} cannot be restored: its file {file} is gone")).with_help("VACUUM deletes the files of old versions; choose a later one")
+            Error::refused(
+                "DELTA_RESTORE_MISSING_FILES",
+                format!("version {version} cannot be restored: its file {file} is gone"),
+            )
+            .with_help("VACUUM deletes the files of old versions; choose a later one")
         })
     };
     futures::stream::iter(places).map(check).buffer_unordered(REQUESTS_AT_ONCE).try_collect().await

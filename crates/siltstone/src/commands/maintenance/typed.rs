@@ -1,7 +1,9 @@
 //! The commands that look after a table, as typed calls.
 
 use siltstone_rules::Result;
-use siltstone_sql::{CloneTable, Command, CreateMode, DescribeHistory, Maintenance, Optimize, OptimizeScope, Reorg, Restore};
+use siltstone_sql::{
+    CloneTable, Command, CreateMode, DescribeHistory, Maintenance, Optimize, OptimizeScope, Reorg, Restore,
+};
 use siltstone_sql::{SqlExpression, TimeTravel, Vacuum, VacuumRun, VacuumScope, parse_column_path, parse_table_ref};
 
 use crate::delta_table::DeltaTable;
@@ -15,7 +17,8 @@ impl DeltaTable {
 
     /// `DESCRIBE HISTORY`: the latest commits, newest first.
     pub async fn history(&self, limit: Option<u64>) -> Result<DataFrame> {
-        let rows = super::history(&self.session.start()?, &DescribeHistory { table: self.table.clone(), limit }).await?;
+        let rows =
+            super::history(&self.session.start()?, &DescribeHistory { table: self.table.clone(), limit }).await?;
         Ok(DataFrame::new(self.session.clone(), rows))
     }
 
@@ -28,7 +31,13 @@ impl DeltaTable {
     pub async fn optimize(&self, partitions: Option<&str>, zorder_by: &[&str]) -> Result<Outcome> {
         let zorder_by = zorder_by.iter().map(|column| parse_column_path(column)).collect::<Result<_>>()?;
         let condition = partitions.map(SqlExpression::parse).transpose()?;
-        self.maintain(Maintenance::Optimize(Optimize { table: self.table.clone(), scope: OptimizeScope::Incremental, condition, zorder_by })).await
+        self.maintain(Maintenance::Optimize(Optimize {
+            table: self.table.clone(),
+            scope: OptimizeScope::Incremental,
+            condition,
+            zorder_by,
+        }))
+        .await
     }
 
     /// `REORG TABLE ... APPLY (PURGE)`
@@ -38,23 +47,38 @@ impl DeltaTable {
 
     /// `VACUUM`, with the table's own retention unless one is given.
     pub async fn vacuum(&self, retain_hours: Option<f64>) -> Result<Outcome> {
-        self.maintain(Maintenance::Vacuum(Vacuum { table: self.table.clone(), retain_hours, scope: VacuumScope::Full, run: VacuumRun::Delete })).await
+        self.maintain(Maintenance::Vacuum(Vacuum {
+            table: self.table.clone(),
+            retain_hours,
+            scope: VacuumScope::Full,
+            run: VacuumRun::Delete,
+        }))
+        .await
     }
 
     /// `RESTORE ... VERSION AS OF`
     pub async fn restore_to_version(&self, version: i64) -> Result<Outcome> {
-        self.maintain(Maintenance::Restore(Restore { table: self.table.clone(), to: TimeTravel::Version(version) })).await
+        self.maintain(Maintenance::Restore(Restore { table: self.table.clone(), to: TimeTravel::Version(version) }))
+            .await
     }
 
     /// `RESTORE ... TIMESTAMP AS OF`, with a time such as `2025-03-04 05:06:07`.
     pub async fn restore_to_timestamp(&self, timestamp: &str) -> Result<Outcome> {
-        self.maintain(Maintenance::Restore(Restore { table: self.table.clone(), to: TimeTravel::timestamp(timestamp) })).await
+        self.maintain(Maintenance::Restore(Restore { table: self.table.clone(), to: TimeTravel::timestamp(timestamp) }))
+            .await
     }
 
     /// `CREATE TABLE target SHALLOW CLONE` of this table. The target is named as in SQL.
     pub async fn shallow_clone(&self, target: &str) -> Result<Outcome> {
         let (table, source) = (parse_table_ref(target)?, self.table.clone());
-        let clone = CloneTable { table, mode: CreateMode::Create, source, as_of: None, location: None, properties: Default::default() };
+        let clone = CloneTable {
+            table,
+            mode: CreateMode::Create,
+            source,
+            as_of: None,
+            location: None,
+            properties: Default::default(),
+        };
         self.execute(Command::Clone(Box::new(clone))).await
     }
 }

@@ -33,25 +33,39 @@ pub(super) async fn run(run: &Run, statement: &Vacuum) -> Result<Outcome> {
     doomed.retain(|file| file.modified < cutoff && !needed.has(&file.path));
     if statement.scope == VacuumScope::Lite {
         let mut removed = Names::default();
-        table.snapshot.tombstones().await?.iter().try_for_each(|file| removed.add(folder, &file.path, file.deletion_vector.as_ref()))?;
+        table
+            .snapshot
+            .tombstones()
+            .await?
+            .iter()
+            .try_for_each(|file| removed.add(folder, &file.path, file.deletion_vector.as_ref()))?;
         doomed.retain(|file| removed.has(&file.path));
     }
     let (count, bytes) = (doomed.len() as u64, doomed.iter().map(|file| file.size).sum::<u64>());
     if run.is_dry() {
-        return Ok(Plan::new(&table.label, "VACUUM").with_effect(format!("{count} files of {bytes} bytes that no retained version needs are deleted")).into());
+        return Ok(Plan::new(&table.label, "VACUUM")
+            .with_effect(format!("{count} files of {bytes} bytes that no retained version needs are deleted"))
+            .into());
     }
     if statement.run == VacuumRun::List {
-        let paths = doomed.iter().map(|file| Ok([Some(folder.location().join(&file.path)?.url())])).collect::<Result<Vec<_>>>()?;
+        let paths = doomed
+            .iter()
+            .map(|file| Ok([Some(folder.location().join(&file.path)?.url())]))
+            .collect::<Result<Vec<_>>>()?;
         return Ok(Outcome::new(&table.label, "VACUUM").with_rows(of_text(["path"], &paths)?));
     }
     let millis = |period: Duration| u64::try_from(period.as_millis()).unwrap_or(u64::MAX);
-    let start = Operation::new("VACUUM START").with("retentionCheckEnabled", run.settings().is_on(&RETENTION_CHECK)).with("defaultRetentionMillis", millis(own));
+    let start = Operation::new("VACUUM START")
+        .with("retentionCheckEnabled", run.settings().is_on(&RETENTION_CHECK))
+        .with("defaultRetentionMillis", millis(own));
     let start = asked.into_iter().fold(start, |start, asked| start.with("specifiedRetentionMillis", millis(asked)));
     note(run, &table, start.with_metrics([("numFilesToDelete", count), ("sizeOfDataToDelete", bytes)])).await?;
-    let folders: HashSet<_> = doomed.iter().map(|file| file.path.rsplit_once('/').map_or("", |(folder, _)| folder)).chain([""]).collect();
+    let folders: HashSet<_> =
+        doomed.iter().map(|file| file.path.rsplit_once('/').map_or("", |(folder, _)| folder)).chain([""]).collect();
     let metrics = [("numDeletedFiles", count), ("numVacuumedDirectories", folders.len() as u64)];
     folder.delete(&doomed.iter().map(|file| file.path.clone()).collect::<Vec<_>>()).await?;
-    let outcome = note(run, &table, Operation::new("VACUUM END").with("status", "COMPLETED").with_metrics(metrics)).await?;
+    let outcome =
+        note(run, &table, Operation::new("VACUUM END").with("status", "COMPLETED").with_metrics(metrics)).await?;
     Ok(outcome.with_rows(of_text(["path"], &[[Some(folder.location().url())]])?))
 }
 
@@ -68,16 +82,24 @@ fn retention(run: &Run, hours: f64, own: Duration) -> Result<Duration> {
     if asked >= own || !run.settings().is_on(&RETENTION_CHECK) {
         return Ok(asked);
     }
-    let message = format!("RETAIN {hours} HOURS is less than the table's retention of {} hours: readers of old versions, and writes that are under way, could lose their files", own.as_secs() / 3600);
-    Err(Error::refused("DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT", message).with_help(format!("if nothing else uses the table, set {} to false", RETENTION_CHECK.key)))
+    let message = format!(
+        "RETAIN {hours} HOURS is less than the table's retention of {} hours: readers of old versions, and writes that are under way, could lose their files",
+        own.as_secs() / 3600
+    );
+    Err(Error::refused("DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT", message)
+        .with_help(format!("if nothing else uses the table, set {} to false", RETENTION_CHECK.key)))
 }
 
 /// The files that could be data: nothing hidden, and nothing of another table that lies inside this one's folder.
 async fn listing(folder: &Storage) -> Result<Vec<FileInfo>> {
     let is_hidden = |name: &str| name.starts_with(['_', '.']) && name != "_change_data" && !name.contains('=');
     let mut files = folder.list_files(|path| path == LOG).await?;
-    let others: HashSet<String> = files.iter().filter_map(|file| Some(file.path.split_once(&format!("/{LOG}/"))?.0.to_owned())).collect();
-    files.retain(|file| !file.path.split('/').any(is_hidden) && !file.path.match_indices('/').any(|(end, _)| others.contains(&file.path[..end])));
+    let others: HashSet<String> =
+        files.iter().filter_map(|file| Some(file.path.split_once(&format!("/{LOG}/"))?.0.to_owned())).collect();
+    files.retain(|file| {
+        !file.path.split('/').any(is_hidden)
+            && !file.path.match_indices('/').any(|(end, _)| others.contains(&file.path[..end]))
+    });
     Ok(files)
 }
 
@@ -111,7 +133,8 @@ impl Names {
 async fn needed(OpenTable { log, snapshot, .. }: &OpenTable, cutoff: i64) -> Result<Names> {
     let (mut names, folder) = (Names::default(), log.storage());
     snapshot.files().await?.iter().try_for_each(|file| names.add(folder, &file.path, file.deletion_vector.as_ref()))?;
-    let recent = snapshot.tombstones().await?.iter().filter(|file| file.deletion_timestamp.is_some_and(|time| time >= cutoff));
+    let recent =
+        snapshot.tombstones().await?.iter().filter(|file| file.deletion_timestamp.is_some_and(|time| time >= cutoff));
     recent.into_iter().try_for_each(|file| names.add(folder, &file.path, file.deletion_vector.as_ref()))?;
     let Some(first) = log.first_version_from(cutoff).await? else { return Ok(names) };
     for start in (first..=snapshot.version()).step_by(100) {

@@ -16,7 +16,8 @@ use crate::write::{Identities, Preparer, default_value};
 pub(super) fn unqualified(path: &ColumnPath, qualifier: &[String], is_column: impl Fn(&str) -> bool) -> ColumnPath {
     let fits = |length: &usize| {
         let (prefix, rest) = path.parts().split_at(*length);
-        prefix.iter().rev().zip(qualifier.iter().rev()).all(|(a, b)| same_name(a, b)) && rest.first().is_some_and(|name| is_column(name))
+        prefix.iter().rev().zip(qualifier.iter().rev()).all(|(a, b)| same_name(a, b))
+            && rest.first().is_some_and(|name| is_column(name))
     };
     ColumnPath::new(&path.parts()[(1..=qualifier.len().min(path.parts().len())).rev().find(fits).unwrap_or(0)..])
 }
@@ -26,10 +27,19 @@ fn target<'a>(schema: &'a StructType, path: &ColumnPath) -> Result<&'a StructFie
     let mut found: Option<&StructField> = None;
     for name in path.parts() {
         let siblings = found.map_or(Some(schema), |parent| parent.data_type.as_struct());
-        let siblings = siblings.ok_or_else(|| Error::refused("DELTA_UNSUPPORTED_NESTED_FIELD_IN_UPDATE", format!("{path} lies in an array or a map, or has no parent struct")))?;
+        let siblings = siblings.ok_or_else(|| {
+            Error::refused(
+                "DELTA_UNSUPPORTED_NESTED_FIELD_IN_UPDATE",
+                format!("{path} lies in an array or a map, or has no parent struct"),
+            )
+        })?;
         let class = if found.is_some() { "FIELD_NOT_FOUND" } else { "UNRESOLVED_COLUMN.WITH_SUGGESTION" };
         let hint = siltstone_rules::names::did_you_mean(name, siblings.names());
-        found = Some(siblings.field(name).ok_or_else(|| Error::refused(class, format!("the table has no column {path}{hint}")))?);
+        found = Some(
+            siblings
+                .field(name)
+                .ok_or_else(|| Error::refused(class, format!("the table has no column {path}{hint}")))?,
+        );
     }
     found.ok_or_else(|| Error::internal("an assignment has no column"))
 }
@@ -38,16 +48,27 @@ fn target<'a>(schema: &'a StructType, path: &ColumnPath) -> Result<&'a StructFie
 pub(super) struct Assigned(pub Vec<(ColumnPath, Typed)>);
 
 impl Assigned {
-    pub async fn plan(run: &Run, written: &[Assignment], table: &StructType, qualifier: &[String], scope: &Scope, missing: MissingFields) -> Result<Self> {
+    pub async fn plan(
+        run: &Run,
+        written: &[Assignment],
+        table: &StructType,
+        qualifier: &[String],
+        scope: &Scope,
+        missing: MissingFields,
+    ) -> Result<Self> {
         let mut values: Vec<(ColumnPath, Typed)> = Vec::new();
         for Assignment { column, value } in written {
             let path = unqualified(column, qualifier, |name| table.field(name).is_some());
             let field = target(table, &path)?;
             if values.iter().any(|(earlier, _)| earlier.overlaps(&path)) {
-                return Err(Error::refused("DELTA_CONFLICT_SET_COLUMN", format!("{path} is given a value more than once")));
+                return Err(Error::refused(
+                    "DELTA_CONFLICT_SET_COLUMN",
+                    format!("{path} is given a value more than once"),
+                ));
             }
             let value = match is_default(&value.expr) && table.field("default").is_none() {
-                true => default_value(field, run.spark())?.map_or_else(|| Typed::null(DataType::Null), |default| Ok(default.typed()))?,
+                true => default_value(field, run.spark())?
+                    .map_or_else(|| Typed::null(DataType::Null), |default| Ok(default.typed()))?,
                 false => run.planner().expression(&value.expr, scope).await?,
             };
             values.push((path, value.assigned(field, missing, run.spark())?));
@@ -59,10 +80,14 @@ impl Assigned {
     pub fn updating(&self, table: &StructType, old: impl Fn(&StructField) -> Typed) -> Result<Vec<(String, Typed)>> {
         let is_set = |column: &StructField| self.0.iter().any(|(path, _)| same_name(&path.parts()[0], &column.name));
         if let Some(column) = table.fields.iter().find(|column| Identity::of(column).is_some() && is_set(column)) {
-            return Err(Error::refused("DELTA_IDENTITY_COLUMNS_UPDATE_NOT_SUPPORTED", format!("the identity column {} cannot be updated", column.name)));
+            return Err(Error::refused(
+                "DELTA_IDENTITY_COLUMNS_UPDATE_NOT_SUPPORTED",
+                format!("the identity column {} cannot be updated", column.name),
+            ));
         }
         let kept = table.fields.iter().filter(|column| column.generation_expression().is_none() || is_set(column));
-        kept.map(|column| Ok((column.name.clone(), self.value(&ColumnPath::column(&column.name), old(column))?))).collect()
+        kept.map(|column| Ok((column.name.clone(), self.value(&ColumnPath::column(&column.name), old(column))?)))
+            .collect()
     }
 
     /// A struct of which a field is set is made anew, so it is no longer NULL.
@@ -70,7 +95,9 @@ impl Assigned {
         match (self.0.iter().find(|(set, _)| set.starts_with(path)), old.data_type.as_struct()) {
             (Some((set, value)), _) if set.same(path) => Ok(value.clone()),
             (Some(_), Some(shape)) => {
-                let field = |field: &StructField| Ok((field.name.clone(), self.value(&path.child(&field.name), old.clone().field(&field.name)?)?));
+                let field = |field: &StructField| {
+                    Ok((field.name.clone(), self.value(&path.child(&field.name), old.clone().field(&field.name)?)?))
+                };
                 Typed::structure(shape.fields.iter().map(field).collect::<Result<_>>()?)
             }
             _ => Ok(old),
@@ -87,11 +114,15 @@ pub(super) struct NewValues {
 impl NewValues {
     pub fn new(run: &Run, columns: Vec<(String, Typed)>, table: &Metadata, identities: &Identities) -> Result<Self> {
         let columns = columns.into_iter().map(|(name, value)| {
-            let stored = table.schema.field(&name).map_or_else(|| value.data_type.clone(), |column| column.data_type.as_nullable());
+            let stored = table
+                .schema
+                .field(&name)
+                .map_or_else(|| value.data_type.clone(), |column| column.data_type.as_nullable());
             Ok((name, value.cast(&stored, CastMode::Assignment, run.spark())?))
         });
         let columns = columns.collect::<Result<Vec<_>>>()?;
-        let given: StructType = columns.iter().map(|(name, value)| StructField::new(name, value.data_type.clone())).collect();
+        let given: StructType =
+            columns.iter().map(|(name, value)| StructField::new(name, value.data_type.clone())).collect();
         Ok(Self { preparer: Arc::new(Preparer::new(&given, &given, table, identities, run.spark())?), columns })
     }
 
@@ -101,7 +132,10 @@ impl NewValues {
 
     /// The values for each of these rows, followed by the row's id if the rows have one.
     pub fn of(&self, rows: &Frame) -> Result<Frame> {
-        let id = rows.schema.index_of(RowColumn::RowId.name()).map(|at| (RowColumn::RowId.name().to_owned(), rows.column(at)));
+        let id = rows
+            .schema
+            .index_of(RowColumn::RowId.name())
+            .map(|at| (RowColumn::RowId.name().to_owned(), rows.column(at)));
         rows.project(self.columns.iter().cloned().chain(id).collect())
     }
 }

@@ -27,10 +27,16 @@ pub(crate) async fn table_function(run: &Run, name: &str, arguments: &[Constant]
     if !matches!(name, "table_changes" | "table_changes_by_path") {
         return Ok(None);
     }
-    let wrong = || Error::refused("INCORRECT_NUMBER_OF_ARGUMENTS", format!("{name} takes a table, a start and an optional end: versions, or times as text"));
+    let wrong = || {
+        Error::refused(
+            "INCORRECT_NUMBER_OF_ARGUMENTS",
+            format!("{name} takes a table, a start and an optional end: versions, or times as text"),
+        )
+    };
     let ([table, _] | [table, _, _]) = arguments else { return Err(wrong()) };
     let table = table.text(run.spark())?.ok_or_else(wrong)?;
-    let table = if name == "table_changes" { siltstone_sql::parse_table_ref(&table)? } else { TableRef::delta_path(table) };
+    let table =
+        if name == "table_changes" { siltstone_sql::parse_table_ref(&table)? } else { TableRef::delta_path(table) };
     let mut options = Options::default();
     for (side, bound) in ["starting", "ending"].into_iter().zip(&arguments[1..]) {
         let kind = if bound.data_type.is_integral() { "Version" } else { "Timestamp" };
@@ -40,17 +46,25 @@ pub(crate) async fn table_function(run: &Run, name: &str, arguments: &[Constant]
 }
 
 pub(crate) async fn read_changes(run: &Run, table: OpenTable, options: &Options) -> Result<Frame> {
-    let Some((start, end)) = versions(run, &table, options).await? else { return frame(run, table.snapshot, Listed::default()) };
+    let Some((start, end)) = versions(run, &table, options).await? else {
+        return frame(run, table.snapshot, Listed::default());
+    };
     let (first, last) = (table.log.snapshot_at(start).await?, table.log.snapshot_at(end).await?);
     // Under column mapping a later rename or drop would hide columns, so the range's own end gives the schema.
-    let is_mapped = [&first, &last, &table.snapshot].iter().any(|snapshot| snapshot.metadata().mapping_mode() != MappingMode::None);
+    let is_mapped =
+        [&first, &last, &table.snapshot].iter().any(|snapshot| snapshot.metadata().mapping_mode() != MappingMode::None);
     let reader = if is_mapped { last } else { table.snapshot.clone() };
     ensure_readable(first.metadata(), start, &reader, "DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_DATA_SCHEMA")?;
     let mut listed = Listed::default();
     for commit in table.log.commits(start..=end).await? {
         for action in &commit.actions {
             if let Action::Metadata(metadata) = action {
-                ensure_readable(metadata, commit.version, &reader, "DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_SCHEMA_CHANGE")?;
+                ensure_readable(
+                    metadata,
+                    commit.version,
+                    &reader,
+                    "DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_SCHEMA_CHANGE",
+                )?;
             }
         }
         listed.add(&commit, &reader).await?;
@@ -62,22 +76,36 @@ pub(crate) async fn read_changes(run: &Run, table: OpenTable, options: &Options)
 async fn versions(run: &Run, table: &OpenTable, options: &Options) -> Result<Option<(i64, i64)>> {
     let latest = table.snapshot.version();
     let bound = |side: &str| {
-        let version = options.parsed(&format!("{side}Version"), "a whole number", |text| text.trim().parse::<i64>().ok())?;
+        let version =
+            options.parsed(&format!("{side}Version"), "a whole number", |text| text.trim().parse::<i64>().ok())?;
         match (version, options.get(&format!("{side}Timestamp")).map(TimeTravel::timestamp)) {
-            (Some(_), Some(_)) => Err(Error::refused("DELTA_MULTIPLE_CDC_BOUNDARY", format!("both {side}Version and {side}Timestamp are given"))),
+            (Some(_), Some(_)) => Err(Error::refused(
+                "DELTA_MULTIPLE_CDC_BOUNDARY",
+                format!("both {side}Version and {side}Timestamp are given"),
+            )),
             (None, Some(TimeTravel::Timestamp(time))) => Ok((None, Some(crate::delta::moment(run, &time)?))),
             (version, _) => Ok((version, None)),
         }
     };
     let is_lenient = run.settings().is_on(&CHANGE_FEED_OUT_OF_RANGE);
     let too_late = || {
-        Error::refused("DELTA_TIMESTAMP_GREATER_THAN_COMMIT", format!("the time lies after the table's latest version, {latest}"))
-            .with_help(format!("set {} to true to allow that", CHANGE_FEED_OUT_OF_RANGE.key))
+        Error::refused(
+            "DELTA_TIMESTAMP_GREATER_THAN_COMMIT",
+            format!("the time lies after the table's latest version, {latest}"),
+        )
+        .with_help(format!("set {} to true to allow that", CHANGE_FEED_OUT_OF_RANGE.key))
     };
     let start = match bound("starting")? {
         (Some(version), _) => Some(version),
-        (_, Some(time)) => table.log.first_version_from(time).await?.map_or_else(|| if is_lenient { Ok(None) } else { Err(too_late()) }, |version| Ok(Some(version)))?,
-        _ => return Err(Error::refused("DELTA_NO_START_FOR_CDC_READ", "a read of changes needs a start").with_help("give startingVersion or startingTimestamp")),
+        (_, Some(time)) => table
+            .log
+            .first_version_from(time)
+            .await?
+            .map_or_else(|| if is_lenient { Ok(None) } else { Err(too_late()) }, |version| Ok(Some(version)))?,
+        _ => {
+            return Err(Error::refused("DELTA_NO_START_FOR_CDC_READ", "a read of changes needs a start")
+                .with_help("give startingVersion or startingTimestamp"));
+        }
     };
     let end = match bound("ending")? {
         (_, Some(time)) if time > table.snapshot.timestamp() && is_lenient => None,
@@ -85,10 +113,14 @@ async fn versions(run: &Run, table: &OpenTable, options: &Options) -> Result<Opt
         (version, None) => version,
     };
     match (start, end) {
-        (Some(start), Some(end)) if end < start => Err(Error::refused("DELTA_INVALID_CDC_RANGE", format!("the range ends at version {end}, before its start at {start}"))),
-        (Some(start), _) if start > latest && !is_lenient => {
-            Err(Error::refused("DELTA_CDC_START_VERSION_AFTER_LATEST", format!("the range starts at version {start}, and the latest is {latest}")))
-        }
+        (Some(start), Some(end)) if end < start => Err(Error::refused(
+            "DELTA_INVALID_CDC_RANGE",
+            format!("the range ends at version {end}, before its start at {start}"),
+        )),
+        (Some(start), _) if start > latest && !is_lenient => Err(Error::refused(
+            "DELTA_CDC_START_VERSION_AFTER_LATEST",
+            format!("the range starts at version {start}, and the latest is {latest}"),
+        )),
         _ => Ok(start.filter(|start| *start <= latest).map(|start| (start, end.unwrap_or(latest).min(latest)))),
     }
 }
@@ -96,20 +128,28 @@ async fn versions(run: &Run, table: &OpenTable, options: &Options) -> Result<Opt
 /// The feed must have been on, and every column of that time must still be there to show its values.
 fn ensure_readable(then: &Metadata, version: i64, reader: &Snapshot, class: &'static str) -> Result<()> {
     if !then.change_data_feed_enabled() {
-        return Err(Error::refused("DELTA_MISSING_CHANGE_DATA", format!("the table did not record its changes at version {version}"))
-            .with_help("start at a version from which delta.enableChangeDataFeed is true"));
+        return Err(Error::refused(
+            "DELTA_MISSING_CHANGE_DATA",
+            format!("the table did not record its changes at version {version}"),
+        )
+        .with_help("start at a version from which delta.enableChangeDataFeed is true"));
     }
     let now = reader.metadata();
     let is_kept = |(path, field): &(siltstone_rules::ColumnPath, &StructField)| {
         now.schema.field_at(path).is_some_and(|kept| {
             kept.physical_name(now.mapping_mode()) == field.physical_name(then.mapping_mode())
-                && (kept.data_type.same_type(&field.data_type) || field.data_type.contains(&|kind| kind.as_struct().is_some()))
+                && (kept.data_type.same_type(&field.data_type)
+                    || field.data_type.contains(&|kind| kind.as_struct().is_some()))
         })
     };
-    let lost = then.schema.all_fields().into_iter().find(|field| !is_kept(field)).map(|(path, _)| format!("column {path}"));
+    let lost =
+        then.schema.all_fields().into_iter().find(|field| !is_kept(field)).map(|(path, _)| format!("column {path}"));
     match lost.or_else(|| (then.partition_columns != now.partition_columns).then(|| "the partitioning".to_owned())) {
-        Some(what) => Err(Error::refused(class, format!("{what} of version {version} is not the same at version {}", reader.version()))
-            .with_help("read the changes before and after that change apart")),
+        Some(what) => Err(Error::refused(
+            class,
+            format!("{what} of version {version} is not the same at version {}", reader.version()),
+        )
+        .with_help("read the changes before and after that change apart")),
         None => Ok(()),
     }
 }
@@ -139,13 +179,24 @@ impl Listed {
             match action {
                 Action::Cdc(file) => {
                     has_change_files = true;
-                    push(Add { path: file.path.clone(), partition_values: file.partition_values.clone(), size: file.size, ..Add::default() }, Rows::Live, None);
+                    push(
+                        Add {
+                            path: file.path.clone(),
+                            partition_values: file.partition_values.clone(),
+                            size: file.size,
+                            ..Add::default()
+                        },
+                        Rows::Live,
+                        None,
+                    );
                 }
                 Action::Add(file) if file.data_change => adds.push(file),
                 Action::Remove(file) if file.data_change => drop(removes.insert(file.key().path, file)),
                 // Spark's MERGE may copy files without changing a row.
                 Action::CommitInfo(info) if info.operation.as_deref() == Some("MERGE") => {
-                    let is_zero = |kind: &str| info.operation_metrics.get(&format!("numTargetRows{kind}")).is_some_and(|count| count == "0");
+                    let is_zero = |kind: &str| {
+                        info.operation_metrics.get(&format!("numTargetRows{kind}")).is_some_and(|count| count == "0")
+                    };
                     has_change_files |= ["Inserted", "Updated", "Deleted"].into_iter().all(is_zero);
                 }
                 _ => {}
@@ -159,8 +210,14 @@ impl Listed {
                 push(add.clone(), Rows::Live, Some("insert"));
                 continue;
             };
-            let (before, after) = (hidden(table, remove.deletion_vector.as_ref()).await?, hidden(table, add.deletion_vector.as_ref()).await?);
-            for (rows, change) in [(&after - &before, "delete"), (&before - &after, "insert")].into_iter().filter(|(rows, _)| !rows.is_empty()) {
+            let (before, after) = (
+                hidden(table, remove.deletion_vector.as_ref()).await?,
+                hidden(table, add.deletion_vector.as_ref()).await?,
+            );
+            for (rows, change) in [(&after - &before, "delete"), (&before - &after, "insert")]
+                .into_iter()
+                .filter(|(rows, _)| !rows.is_empty())
+            {
                 push(add.clone(), Rows::Only(Arc::new(rows)), Some(change));
             }
         }
@@ -181,7 +238,10 @@ async fn hidden(table: &Snapshot, vector: Option<&DeletionVectorDescriptor>) -> 
 async fn as_file(table: &Snapshot, remove: &Remove) -> Result<Add> {
     let Remove { path, partition_values, deletion_vector, .. } = remove.clone();
     if partition_values.is_none() && !table.metadata().partition_columns.is_empty() {
-        return Err(Error::refused("DELTA_REMOVE_FILE_CDC_MISSING_EXTENDED_METADATA", format!("the log does not say in which partition the removed file {path} lay")));
+        return Err(Error::refused(
+            "DELTA_REMOVE_FILE_CDC_MISSING_EXTENDED_METADATA",
+            format!("the log does not say in which partition the removed file {path} lay"),
+        ));
     }
     let file = table.storage().resolve(&path)?;
     let size = match remove.size {
@@ -194,21 +254,39 @@ async fn as_file(table: &Snapshot, remove: &Remove) -> Result<Add> {
 fn frame(run: &Run, table: Snapshot, Listed { files, origins }: Listed) -> Result<Frame> {
     let mut stored = table.metadata().clone();
     stored.schema.fields.push(StructField::new(CHANGE_TYPE, DataType::String));
-    let commit = [StructField::new("_commit_version", DataType::Long), StructField::new("_commit_timestamp", DataType::Timestamp)];
+    let commit = [
+        StructField::new("_commit_version", DataType::Long),
+        StructField::new("_commit_timestamp", DataType::Timestamp),
+    ];
     let columns: StructType = stored.schema.fields.iter().cloned().chain(commit).collect();
-    let rows = DeltaScan::with_metadata(table, &stored, run.settings()).with_files(files).with_columns(&[RowColumn::FileIndex]).into_frame()?;
+    let rows = DeltaScan::with_metadata(table, &stored, run.settings())
+        .with_files(files)
+        .with_columns(&[RowColumn::FileIndex])
+        .into_frame()?;
     let (schema, origins, run) = (to_arrow_schema(&columns), Arc::new(origins), run.clone());
     let complete = move |batch: RecordBatch| {
         let (mut columns, count) = (batch.columns().to_vec(), batch.num_rows());
-        let (Some(files), Some(changes)) = (columns.pop(), columns.pop()) else { return Err(Error::internal("the feed has lost its columns")) };
+        let (Some(files), Some(changes)) = (columns.pop(), columns.pop()) else {
+            return Err(Error::internal("the feed has lost its columns"));
+        };
         let origins = || files.as_primitive::<Int64Type>().values().iter().map(|file| origins[*file as usize]);
-        let changes: StringArray = origins().zip(changes.as_string::<i32>()).map(|(origin, stored)| origin.change.or(stored)).collect();
-        let times = TimestampMicrosecondArray::from_iter_values(origins().map(|origin| origin.timestamp.saturating_mul(1000))).with_timezone("UTC");
-        columns.extend([Arc::new(changes) as ArrayRef, Arc::new(Int64Array::from_iter_values(origins().map(|origin| origin.version))), Arc::new(times)]);
+        let changes: StringArray =
+            origins().zip(changes.as_string::<i32>()).map(|(origin, stored)| origin.change.or(stored)).collect();
+        let times =
+            TimestampMicrosecondArray::from_iter_values(origins().map(|origin| origin.timestamp.saturating_mul(1000)))
+                .with_timezone("UTC");
+        columns.extend([
+            Arc::new(changes) as ArrayRef,
+            Arc::new(Int64Array::from_iter_values(origins().map(|origin| origin.version))),
+            Arc::new(times),
+        ]);
         batch_of(&schema, columns, count)
     };
     frame_of(columns, 1, move |_| {
         let (run, plan, complete) = (run.clone(), rows.plan.clone(), complete.clone());
-        futures::stream::once(async move { run.stream_in_order(&plan).await }).try_flatten().map(move |batch| complete(batch?)).boxed()
+        futures::stream::once(async move { run.stream_in_order(&plan).await })
+            .try_flatten()
+            .map(move |batch| complete(batch?))
+            .boxed()
     })
 }

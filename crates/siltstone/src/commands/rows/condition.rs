@@ -21,7 +21,9 @@ pub(crate) struct Matching {
 /// A condition of a command, in which Delta allows neither subqueries nor aggregates.
 pub(super) fn plan_condition(run: &Run, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
     plan_predicate(&written.expr, scope, run.spark()).map_err(|error| match error.class() {
-        "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY" => error.with_class("DELTA_UNSUPPORTED_SUBQUERY").with_help("use MERGE, with the subquery as its source"),
+        "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY" => {
+            error.with_class("DELTA_UNSUPPORTED_SUBQUERY").with_help("use MERGE, with the subquery as its source")
+        }
         "INVALID_WHERE_CONDITION" => error.with_class("UNSUPPORTED_EXPR_FOR_OPERATOR"),
         _ => error,
     })
@@ -55,22 +57,30 @@ impl Matching {
 
     pub fn ensure_reads_partitions(&self, table: &Metadata) -> Result<()> {
         match self.predicate.column_refs().into_iter().find(|column| !table.is_partition_column(&column.name)) {
-            Some(column) => Err(Error::refused("DELTA_NON_PARTITION_COLUMN_REFERENCE", format!("the condition reads {}, which is no partition column", column.name))
-                .with_help(format!("use only the partition columns ({})", table.partition_columns.join(", ")))),
+            Some(column) => Err(Error::refused(
+                "DELTA_NON_PARTITION_COLUMN_REFERENCE",
+                format!("the condition reads {}, which is no partition column", column.name),
+            )
+            .with_help(format!("use only the partition columns ({})", table.partition_columns.join(", ")))),
             None => Ok(()),
         }
     }
 
     /// What a dry run can tell from the log alone.
     pub async fn would_remove(&self, run: &Run, snapshot: &Snapshot, table: &Definition) -> Result<Removes> {
-        let filter = DeltaScan::with_metadata(snapshot.clone(), &table.metadata, run.settings()).file_filter(std::slice::from_ref(&self.predicate))?;
+        let filter = DeltaScan::with_metadata(snapshot.clone(), &table.metadata, run.settings())
+            .file_filter(std::slice::from_ref(&self.predicate))?;
         let files = filter.matching(snapshot.files().await?)?;
         let files = files.iter().map(AsRef::as_ref);
         Ok(if filter.is_exact() { Removes::all_of(files) } else { Removes::at_most(files) })
     }
 
     /// The files that may hold a match, and whether all their rows do. The transaction has then read them.
-    pub(super) async fn candidates(&self, scan: &DeltaScan, transaction: &mut Transaction) -> Result<(Positions, bool)> {
+    pub(super) async fn candidates(
+        &self,
+        scan: &DeltaScan,
+        transaction: &mut Transaction,
+    ) -> Result<(Positions, bool)> {
         let predicates = std::slice::from_ref(&self.predicate);
         let files = scan.declare_read(predicates, transaction).await?;
         Ok((Positions::none_of(files), scan.file_filter(predicates)?.is_exact()))

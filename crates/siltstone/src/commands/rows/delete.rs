@@ -21,16 +21,26 @@ pub(super) async fn run(run: &Run, delete: &Delete) -> Result<Outcome> {
     let (snapshot, qualifier) = (&table.snapshot, super::qualifier(&delete.table, delete.alias.as_ref(), &table));
     let matching = Matching::new(run, snapshot.metadata(), &qualifier, delete.condition.as_ref())?;
     if matching.predicate.is_volatile() {
-        return Err(siltstone_rules::Error::refused("INVALID_NON_DETERMINISTIC_EXPRESSIONS", "the condition gives another answer each time"));
+        return Err(siltstone_rules::Error::refused(
+            "INVALID_NON_DETERMINISTIC_EXPRESSIONS",
+            "the condition gives another answer each time",
+        ));
     }
     ensure_removable(snapshot.metadata())?;
-    let Some(mut transaction) = super::begin(run, &table).await? else { return Ok(Outcome::skipped(run, &table.label, "DELETE", super::ALREADY_DONE)) };
+    let Some(mut transaction) = super::begin(run, &table).await? else {
+        return Ok(Outcome::skipped(run, &table.label, "DELETE", super::ALREADY_DONE));
+    };
     if run.is_dry() {
-        return Ok(Plan::new(&table.label, "DELETE").removing(matching.would_remove(run, snapshot, snapshot.definition()).await?).into());
+        return Ok(Plan::new(&table.label, "DELETE")
+            .removing(matching.would_remove(run, snapshot, snapshot.definition()).await?)
+            .into());
     }
-    let edited = remove_matching(run, snapshot, snapshot.definition(), &matching, DataChange::Rows, &mut transaction).await?;
+    let edited =
+        remove_matching(run, snapshot, snapshot.definition(), &matching, DataChange::Rows, &mut transaction).await?;
     let operation = Operation::new("DELETE").with_predicate(Some(&matching.text)).with_metrics(edited.metrics());
-    let operation = operation.with_metric("numDeletedRows", edited.removed_rows).with_metric("executionTimeMs", started.elapsed().as_millis() as u64);
+    let operation = operation
+        .with_metric("numDeletedRows", edited.removed_rows)
+        .with_metric("executionTimeMs", started.elapsed().as_millis() as u64);
     let outcome = run.commit_if_needed(&table.label, transaction, operation.preserving_row_ids()).await?;
     Ok(outcome.with_rows(results::of_counts(&[("num_affected_rows", edited.removed_rows)])?))
 }

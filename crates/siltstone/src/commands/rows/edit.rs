@@ -9,7 +9,9 @@ use futures::{StreamExt, TryStreamExt};
 use siltstone_log::actions::{Add, DataChange};
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_log::{Snapshot, Transaction, deletion_vector};
-use siltstone_rules::properties::{ENABLE_DELETION_VECTORS, ENABLE_ROW_TRACKING, MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID};
+use siltstone_rules::properties::{
+    ENABLE_DELETION_VECTORS, ENABLE_ROW_TRACKING, MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID,
+};
 use siltstone_rules::settings::Setting;
 use siltstone_rules::{DataType, Definition, Error, Feature, Metadata, Options, Result, StructField};
 
@@ -31,7 +33,8 @@ pub(crate) struct Tracking {
 
 impl Tracking {
     pub fn of(table: &Metadata) -> Self {
-        let names = [MATERIALIZED_ROW_ID, MATERIALIZED_ROW_COMMIT_VERSION].map(|key| table.configuration.get(key).filter(|_| ENABLE_ROW_TRACKING.is_on(table)));
+        let names = [MATERIALIZED_ROW_ID, MATERIALIZED_ROW_COMMIT_VERSION]
+            .map(|key| table.configuration.get(key).filter(|_| ENABLE_ROW_TRACKING.is_on(table)));
         let [Some(id), Some(version)] = names else { return Self { stored: Vec::new() } };
         Self { stored: vec![StructField::new(id, DataType::Long), StructField::new(version, DataType::Long)] }
     }
@@ -46,7 +49,12 @@ impl Tracking {
 type Step = Arc<dyn Fn(RecordBatch) -> Result<(Option<RecordBatch>, Option<RecordBatch>)> + Send + Sync>;
 
 /// Writes each group of streams as one task.
-async fn write_groups(threads: usize, data: &Arc<Output>, changes: Option<&Arc<Output>>, groups: Vec<Vec<(BatchStream, Step)>>) -> Result<(Vec<Add>, Vec<Add>)> {
+async fn write_groups(
+    threads: usize,
+    data: &Arc<Output>,
+    changes: Option<&Arc<Output>>,
+    groups: Vec<Vec<(BatchStream, Step)>>,
+) -> Result<(Vec<Add>, Vec<Add>)> {
     let drain = |group: Vec<(BatchStream, Step)>| {
         let (mut data, mut changes) = (data.writer(), changes.map(Output::writer));
         async move {
@@ -64,9 +72,17 @@ async fn write_groups(threads: usize, data: &Arc<Output>, changes: Option<&Arc<O
             Ok((data.close().await?, if let Some(changes) = changes { Some(changes.close().await?) } else { None }))
         }
     };
-    let (closed, closed_changes): (Vec<_>, Vec<_>) = tasks::limited(threads, groups.into_iter().map(drain).collect::<Vec<_>>()).await?.into_iter().unzip();
+    let (closed, closed_changes): (Vec<_>, Vec<_>) =
+        tasks::limited(threads, groups.into_iter().map(drain).collect::<Vec<_>>()).await?.into_iter().unzip();
     let files = data.finish(closed).await?;
-    Ok((files, if let Some(changes) = changes { changes.finish(closed_changes.into_iter().flatten().collect()).await? } else { Vec::new() }))
+    Ok((
+        files,
+        if let Some(changes) = changes {
+            changes.finish(closed_changes.into_iter().flatten().collect()).await?
+        } else {
+            Vec::new()
+        },
+    ))
 }
 
 /// Writes the rows of an append or an overwrite, and their change files where the commit has others.
@@ -157,7 +173,9 @@ impl<'a> Edit<'a> {
     pub fn new(run: &'a Run, snapshot: &'a Snapshot, table: &'a Definition, vectors: &Setting) -> Self {
         let (metadata, tracking) = (&table.metadata, Tracking::of(&table.metadata));
         Self {
-            uses_vectors: table.protocol.supports(Feature::DeletionVectors) && ENABLE_DELETION_VECTORS.is_on(metadata) && run.settings().is_on(vectors),
+            uses_vectors: table.protocol.supports(Feature::DeletionVectors)
+                && ENABLE_DELETION_VECTORS.is_on(metadata)
+                && run.settings().is_on(vectors),
             has_feed: metadata.change_data_feed_enabled(),
             change: DataChange::Rows,
             stored: to_arrow_schema(&metadata.schema.fields.iter().chain(&tracking.stored).cloned().collect()),
@@ -185,7 +203,13 @@ impl<'a> Edit<'a> {
     }
 
     /// Adds new rows, and returns their running count. The id of an updated row follows the `given` columns.
-    pub fn add(&mut self, rows: BatchStream, preparer: Arc<Preparer>, given: usize, change: &'static str) -> Arc<AtomicU64> {
+    pub fn add(
+        &mut self,
+        rows: BatchStream,
+        preparer: Arc<Preparer>,
+        given: usize,
+        change: &'static str,
+    ) -> Arc<AtomicU64> {
         let (stored, has_feed, count) = (self.stored.clone(), self.has_feed, Arc::new(AtomicU64::new(0)));
         let counter = count.clone();
         let step = move |batch: RecordBatch| {
@@ -193,7 +217,10 @@ impl<'a> Edit<'a> {
             counter.fetch_add(rows.num_rows() as u64, Relaxed);
             let mut columns: Vec<_> = rows.columns().iter().chain(&batch.columns()[given..]).cloned().collect();
             columns.resize_with(stored.fields().len(), || new_null_array(&Arrow::Int64, rows.num_rows()));
-            Ok((Some(batch_of(&stored, columns, rows.num_rows())?), has_feed.then(|| with_change_type(&rows, change)).transpose()?))
+            Ok((
+                Some(batch_of(&stored, columns, rows.num_rows())?),
+                has_feed.then(|| with_change_type(&rows, change)).transpose()?,
+            ))
         };
         self.work.push((rows, Arc::new(step)));
         count
@@ -214,7 +241,9 @@ impl<'a> Edit<'a> {
             if left == 0 || !self.uses_vectors {
                 edited.copied_rows += left;
                 edited.remove_file(file, self.change, transaction);
-                rewritten.extend((left > 0).then(|| ChosenFile { add: file.clone(), rows: Rows::Except(Arc::new(rows.clone())) }));
+                rewritten.extend(
+                    (left > 0).then(|| ChosenFile { add: file.clone(), rows: Rows::Except(Arc::new(rows.clone())) }),
+                );
                 continue;
             }
             let vector = match &file.deletion_vector {
@@ -225,7 +254,10 @@ impl<'a> Edit<'a> {
             edited.vectors_removed += u64::from(file.deletion_vector.is_some());
             edited.vectors_updated += u64::from(file.deletion_vector.is_some());
             transaction.extend([file.remove(self.change)]);
-            transaction.extend([Add { data_change: self.change == DataChange::Rows, ..file.with_deletion_vector(vector, total) }]);
+            transaction.extend([Add {
+                data_change: self.change == DataChange::Rows,
+                ..file.with_deletion_vector(vector, total)
+            }]);
             if vectors.size() >= VECTOR_FILE_BYTES {
                 store(self.run, self.snapshot, std::mem::take(&mut vectors)).await?;
             }
@@ -235,9 +267,17 @@ impl<'a> Edit<'a> {
         if self.work.is_empty() {
             return Ok(edited);
         }
-        let output = |kind| Output::new(self.run, self.snapshot.storage(), self.table, kind, &Options::default()).map(Arc::new);
-        let (data, changes) = (output(FileKind::Data(self.tracking.stored.clone()))?, self.has_feed.then(|| output(FileKind::Changes)).transpose()?);
-        let groups = if self.bytes < OWN_FILE_BYTES { vec![self.work] } else { self.work.into_iter().map(|one| vec![one]).collect() };
+        let output =
+            |kind| Output::new(self.run, self.snapshot.storage(), self.table, kind, &Options::default()).map(Arc::new);
+        let (data, changes) = (
+            output(FileKind::Data(self.tracking.stored.clone()))?,
+            self.has_feed.then(|| output(FileKind::Changes)).transpose()?,
+        );
+        let groups = if self.bytes < OWN_FILE_BYTES {
+            vec![self.work]
+        } else {
+            self.work.into_iter().map(|one| vec![one]).collect()
+        };
         let (files, changed) = write_groups(self.run.limits().threads, &data, changes.as_ref(), groups).await?;
         (edited.added_files, edited.added_bytes) = (files.len() as u64, files.iter().map(|file| file.size).sum());
         edited.change_files = changed.len() as u64;
@@ -262,8 +302,14 @@ impl<'a> Edit<'a> {
         let stored = self.stored.clone();
         let step: Step = Arc::new(move |batch| Ok((Some(crate::frame::relabel(&stored, &batch)?), None)));
         let copy = |(_, files)| {
-            let (run, rows) = (self.run.clone(), self.scan().with_files::<ChosenFile>(files).with_columns(self.tracking.columns()).into_frame()?);
-            Ok((futures::stream::once(async move { run.stream_in_order(&rows.plan).await }).try_flatten().boxed(), step.clone()))
+            let (run, rows) = (
+                self.run.clone(),
+                self.scan().with_files::<ChosenFile>(files).with_columns(self.tracking.columns()).into_frame()?,
+            );
+            Ok((
+                futures::stream::once(async move { run.stream_in_order(&rows.plan).await }).try_flatten().boxed(),
+                step.clone(),
+            ))
         };
         let copies = runs.into_iter().map(copy).collect::<Result<Vec<_>>>()?;
         self.work.splice(..0, copies);

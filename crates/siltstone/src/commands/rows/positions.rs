@@ -67,22 +67,35 @@ impl Positions {
 
     /// These rows, to be read.
     pub fn chosen(&self) -> Vec<ChosenFile> {
-        self.touched().map(|(add, rows)| ChosenFile { add: add.clone(), rows: Rows::Only(Arc::new(rows.clone())) }).collect()
+        self.touched()
+            .map(|(add, rows)| ChosenFile { add: add.clone(), rows: Rows::Only(Arc::new(rows.clone())) })
+            .collect()
     }
 
     /// All other rows of the files, each with its file and position.
     pub fn numbered(&self, scan: DeltaScan) -> Result<Frame> {
-        let others = |(at, add): (usize, &Arc<Add>)| {
-            ChosenFile { add: add.clone(), rows: self.rows.get(&at).map_or(Rows::Live, |rows| Rows::Except(Arc::new(rows.clone()))) }
+        let others = |(at, add): (usize, &Arc<Add>)| ChosenFile {
+            add: add.clone(),
+            rows: self.rows.get(&at).map_or(Rows::Live, |rows| Rows::Except(Arc::new(rows.clone()))),
         };
-        scan.with_files(self.files.iter().enumerate().map(others)).with_columns(&[RowColumn::FileIndex, RowColumn::RowIndex]).into_frame()
+        scan.with_files(self.files.iter().enumerate().map(others))
+            .with_columns(&[RowColumn::FileIndex, RowColumn::RowIndex])
+            .into_frame()
     }
 }
 
 /// The number of the first condition that is true.
 pub(super) fn first_true(conditions: Vec<Expr>) -> Expr {
-    let arms: Vec<_> = conditions.into_iter().zip(0_i32..).map(|(condition, number)| (Box::new(condition), Box::new(lit(number)))).collect();
-    if arms.is_empty() { lit(datafusion::common::ScalarValue::Int32(None)) } else { Expr::Case(Case::new(None, arms, None)) }
+    let arms: Vec<_> = conditions
+        .into_iter()
+        .zip(0_i32..)
+        .map(|(condition, number)| (Box::new(condition), Box::new(lit(number))))
+        .collect();
+    if arms.is_empty() {
+        lit(datafusion::common::ScalarValue::Int32(None))
+    } else {
+        Expr::Case(Case::new(None, arms, None))
+    }
 }
 
 /// The rows that a query gave.
@@ -99,13 +112,30 @@ pub(super) struct Found {
 
 impl Found {
     /// `rows` come from `among.numbered`. If they were joined to a spooled source, `joins` says how to run that.
-    pub async fn of(run: &Run, rows: &Frame, among: &Positions, clauses: Vec<Expr>, joins: Option<Joins>) -> Result<Self> {
-        let none = Self { any: among.cleared(), by_clause: vec![among.cleared(); clauses.len()], sources: RoaringTreemap::new(), repeated: None };
+    pub async fn of(
+        run: &Run,
+        rows: &Frame,
+        among: &Positions,
+        clauses: Vec<Expr>,
+        joins: Option<Joins>,
+    ) -> Result<Self> {
+        let none = Self {
+            any: among.cleared(),
+            by_clause: vec![among.cleared(); clauses.len()],
+            sources: RoaringTreemap::new(),
+            repeated: None,
+        };
         let named = |name: &str| Expr::Column(Column::from_name(name));
-        let columns = [named(RowColumn::FileIndex.name()), named(RowColumn::RowIndex.name()), first_true(clauses).alias("clause")];
-        let plan = LogicalPlanBuilder::from(rows.plan.clone()).project(columns.into_iter().chain(joins.map(|_| named(Spool::ROW))));
+        let columns = [
+            named(RowColumn::FileIndex.name()),
+            named(RowColumn::RowIndex.name()),
+            first_true(clauses).alias("clause"),
+        ];
+        let plan = LogicalPlanBuilder::from(rows.plan.clone())
+            .project(columns.into_iter().chain(joins.map(|_| named(Spool::ROW))));
         let plan = run.physical_with(&plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?, joins).await?;
-        let drain = |stream: BatchStream| stream.try_fold(none.clone(), |found, batch| async move { Ok(found.with(&batch)) });
+        let drain =
+            |stream: BatchStream| stream.try_fold(none.clone(), |found, batch| async move { Ok(found.with(&batch)) });
         let parts = tasks::all(run.split(plan)?.into_iter().map(drain).collect::<Vec<_>>()).await?;
         Ok(parts.into_iter().fold(none, |mut all, part| {
             all.repeated = all.any.add(&part.any).or(all.repeated).or(part.repeated);

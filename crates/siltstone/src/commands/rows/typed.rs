@@ -1,20 +1,32 @@
 //! DELETE, UPDATE and MERGE as typed calls. Conditions and values are Spark SQL.
 
 use siltstone_rules::{Error, Result};
-use siltstone_sql::{Assignment, Command, Delete, Merge, MergeAction, MergeClause, MergeSchema, RowChange, SqlExpression, Update, parse_column_path, parse_query};
+use siltstone_sql::{
+    Assignment, Command, Delete, Merge, MergeAction, MergeClause, MergeSchema, RowChange, SqlExpression, Update,
+    parse_column_path, parse_query,
+};
 
 use crate::delta_table::DeltaTable;
 use crate::frame::DataFrame;
 use crate::outcome::Outcome;
 
 fn assignments(values: &[(&str, &str)]) -> Result<Vec<Assignment>> {
-    values.iter().map(|(column, value)| Ok(Assignment { column: parse_column_path(column)?, value: SqlExpression::parse(value)? })).collect()
+    values
+        .iter()
+        .map(|(column, value)| {
+            Ok(Assignment { column: parse_column_path(column)?, value: SqlExpression::parse(value)? })
+        })
+        .collect()
 }
 
 impl DeltaTable {
     /// Deletes the rows that meet the condition, or all rows.
     pub async fn delete(&self, condition: Option<&str>) -> Result<Outcome> {
-        let delete = Delete { table: self.table.clone(), alias: self.alias.clone(), condition: condition.map(SqlExpression::parse).transpose()? };
+        let delete = Delete {
+            table: self.table.clone(),
+            alias: self.alias.clone(),
+            condition: condition.map(SqlExpression::parse).transpose()?,
+        };
         self.execute(Command::Rows(Box::new(RowChange::Delete(delete)))).await
     }
 
@@ -52,7 +64,8 @@ pub struct MergeBuilder {
 
 impl MergeBuilder {
     fn clause(mut self, when: When, condition: Option<&str>, action: Result<MergeAction>) -> Self {
-        let clause = action.and_then(|action| Ok(MergeClause { condition: condition.map(SqlExpression::parse).transpose()?, action }));
+        let clause = action
+            .and_then(|action| Ok(MergeClause { condition: condition.map(SqlExpression::parse).transpose()?, action }));
         self.clauses.push((when, clause));
         self
     }
@@ -107,8 +120,15 @@ impl MergeBuilder {
         for (when, clause) in clauses {
             let earlier = &mut kinds[when as usize];
             if earlier.last().is_some_and(|last| last.condition.is_none()) {
-                let class = ["DELTA_NON_LAST_MATCHED_CLAUSE_OMIT_CONDITION", "DELTA_NON_LAST_NOT_MATCHED_CLAUSE_OMIT_CONDITION", "DELTA_NON_LAST_NOT_MATCHED_BY_SOURCE_CLAUSE_OMIT_CONDITION"];
-                return Err(Error::refused(class[when as usize], "only the last clause of its kind can be without a condition"));
+                let class = [
+                    "DELTA_NON_LAST_MATCHED_CLAUSE_OMIT_CONDITION",
+                    "DELTA_NON_LAST_NOT_MATCHED_CLAUSE_OMIT_CONDITION",
+                    "DELTA_NON_LAST_NOT_MATCHED_BY_SOURCE_CLAUSE_OMIT_CONDITION",
+                ];
+                return Err(Error::refused(
+                    class[when as usize],
+                    "only the last clause of its kind can be without a condition",
+                ));
             }
             earlier.push(clause?);
         }

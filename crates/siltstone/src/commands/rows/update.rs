@@ -33,11 +33,15 @@ pub(super) async fn run(run: &Run, update: &Update) -> Result<Outcome> {
     let old = |column: &StructField| Typed::new(Column::from_name(&column.name).into(), column.data_type.clone());
     let values = NewValues::new(run, assigned.updating(schema, old)?, metadata, &Identities::default())?;
     ensure_removable(metadata)?;
-    let Some(mut transaction) = super::begin(run, &table).await? else { return Ok(Outcome::skipped(run, &table.label, "UPDATE", super::ALREADY_DONE)) };
+    let Some(mut transaction) = super::begin(run, &table).await? else {
+        return Ok(Outcome::skipped(run, &table.label, "UPDATE", super::ALREADY_DONE));
+    };
     if run.is_dry() {
         let rows = matching.would_remove(run, snapshot, snapshot.definition()).await?;
         let columns = assigned.0.iter().map(|(path, _)| path.to_string()).collect::<Vec<_>>().join(", ");
-        let plan = Plan::new(&table.label, "UPDATE").removing(rows).with_effect(format!("the rows that match are written again, with new values for {columns}"));
+        let plan = Plan::new(&table.label, "UPDATE")
+            .removing(rows)
+            .with_effect(format!("the rows that match are written again, with new values for {columns}"));
         return Ok(plan.with_unchecked(values.preparer.checks.descriptions()).into());
     }
     let mut edit = Edit::new(run, snapshot, snapshot.definition(), &UPDATE_WITH_VECTORS);
@@ -46,11 +50,20 @@ pub(super) async fn run(run: &Run, update: &Update) -> Result<Outcome> {
     if rows.count() > 0 {
         let before = edit.scan().with_files(rows.chosen()).with_columns(edit.tracking.columns()).into_frame()?;
         edit.record(&rows, "update_preimage").await?;
-        edit.add(run.stream(&values.of(&before)?.plan).await?, values.preparer.clone(), values.len(), "update_postimage");
+        edit.add(
+            run.stream(&values.of(&before)?.plan).await?,
+            values.preparer.clone(),
+            values.len(),
+            "update_postimage",
+        );
     }
     let edited = edit.finish(&rows, &mut transaction).await?;
-    let operation = Operation::new("UPDATE").with_predicate(update.condition.as_ref().map(|condition| condition.text.as_str())).with_metrics(edited.metrics());
-    let operation = operation.with_metric("numUpdatedRows", edited.removed_rows).with_metric("executionTimeMs", started.elapsed().as_millis() as u64);
+    let operation = Operation::new("UPDATE")
+        .with_predicate(update.condition.as_ref().map(|condition| condition.text.as_str()))
+        .with_metrics(edited.metrics());
+    let operation = operation
+        .with_metric("numUpdatedRows", edited.removed_rows)
+        .with_metric("executionTimeMs", started.elapsed().as_millis() as u64);
     let outcome = run.commit_if_needed(&table.label, transaction, operation.preserving_row_ids()).await?;
     Ok(outcome.with_rows(results::of_counts(&[("num_affected_rows", edited.removed_rows)])?))
 }

@@ -87,8 +87,12 @@ impl Load {
     async fn finish(mut self, table: &TableRef, path: Option<&str>) -> Result<Outcome> {
         let format = self.source_options.remove("format").as_deref().map(FileFormat::named).transpose()?;
         let files = self.files().await?;
-        let request = || Request { files: files.clone(), format, read_options: self.source_options.clone(), record: None };
-        run::change(&self.session, self.run, (&label(table), "WRITE"), |run| Box::pin(self.write(run, request(), table, path))).await
+        let request =
+            || Request { files: files.clone(), format, read_options: self.source_options.clone(), record: None };
+        run::change(&self.session, self.run, (&label(table), "WRITE"), |run| {
+            Box::pin(self.write(run, request(), table, path))
+        })
+        .await
     }
 
     async fn files(&mut self) -> Result<Vec<SourceFile>> {
@@ -96,12 +100,18 @@ impl Load {
         let mut files = match self.source.as_str() {
             "-" => vec![SourceFile::from_standard_input(run.stores()).await?],
             path => {
-                ensure_no_delta_table(&run, path).await.map_err(|error| error.with_help("copy a table with INSERT INTO ... SELECT * FROM delta.`path`"))?;
+                ensure_no_delta_table(&run, path)
+                    .await
+                    .map_err(|error| error.with_help("copy a table with INSERT INTO ... SELECT * FROM delta.`path`"))?;
                 Lister { stores: run.stores(), selection: &selection, warnings: run.warnings() }.path(path).await?
             }
         };
         files.retain(|file| file.size > 0);
-        if files.is_empty() { Err(crate::files::no_schema().with_help("check that the source is not empty")) } else { Ok(files) }
+        if files.is_empty() {
+            Err(crate::files::no_schema().with_help("check that the source is not empty"))
+        } else {
+            Ok(files)
+        }
     }
 
     async fn write(&self, run: Run, request: Request, table: &TableRef, path: Option<&str>) -> Result<Outcome> {
@@ -109,16 +119,23 @@ impl Load {
             Some(path) => Target::at_path(&self.format.clone().unwrap_or_else(|| run.default_format()), path)?,
             None => Destination::find(&run, table, self.format.as_deref(), self.options.get("path")).await?.target,
         };
-        let is_reshaped = self.mode == SaveMode::Overwrite && (target.format != DELTA || self.options.flag("overwriteSchema")? == Some(true));
+        let is_reshaped = self.mode == SaveMode::Overwrite
+            && (target.format != DELTA || self.options.flag("overwriteSchema")? == Some(true));
         let columns = match (is_reshaped, target.format == DELTA) {
             (true, _) => None,
-            (false, true) => run.latest(&run.log(&target.location)?).await?.map(|snapshot| snapshot.metadata().schema.clone()),
+            (false, true) => {
+                run.latest(&run.log(&target.location)?).await?.map(|snapshot| snapshot.metadata().schema.clone())
+            }
             (false, false) => {
-                let existing = path.map_or_else(|| table.clone(), |path| TableRef::Path { format: target.format.clone(), path: path.to_owned() });
+                let existing = path.map_or_else(
+                    || table.clone(),
+                    |path| TableRef::Path { format: target.format.clone(), path: path.to_owned() },
+                );
                 run.read_table(&existing, None, &Options::default(), None).await.ok().map(|rows| rows.schema)
             }
         };
-        let mut save = Save { format: self.format.clone(), options: self.options.clone(), ..Save::new(run, table.clone(), None) };
+        let mut save =
+            Save { format: self.format.clone(), options: self.options.clone(), ..Save::new(run, table.clone(), None) };
         save.declared.partition_by.clone_from(&self.partition_by);
         let save = request.fill(save, &target, columns.as_ref()).await?;
         // The temporary copies of the source last as long as this does.

@@ -23,7 +23,9 @@ const MOST_TRIES: usize = 20;
 pub(crate) async fn copy_into(first: Run, statement: &CopyInto) -> Result<Outcome> {
     let (table, mut tries) = (label(&statement.table), 1);
     let outcome = loop {
-        match run::change(first.session(), first.mode(), (&table, OPERATION), |run| Box::pin(once(run, statement))).await {
+        match run::change(first.session(), first.mode(), (&table, OPERATION), |run| Box::pin(once(run, statement)))
+            .await
+        {
             Err(error) if error.kind() == ErrorKind::Conflict && tries < MOST_TRIES => tries += 1,
             outcome => break outcome?,
         }
@@ -36,7 +38,8 @@ pub(crate) async fn copy_into(first: Run, statement: &CopyInto) -> Result<Outcom
         ("num_loaded_files", "numLoadedFiles"),
         ("num_skipped_files", "numSkippedFiles"),
     ];
-    let counts = of_counts(&columns.map(|(column, metric)| (column, outcome.metrics().get(metric).copied().unwrap_or(0))))?;
+    let counts =
+        of_counts(&columns.map(|(column, metric)| (column, outcome.metrics().get(metric).copied().unwrap_or(0))))?;
     Ok(outcome.with_rows(counts))
 }
 
@@ -44,10 +47,13 @@ async fn once(run: Run, statement: &CopyInto) -> Result<Outcome> {
     let format = FileFormat::named(&statement.format)?;
     let target = run.target(&statement.table).await?;
     let table = run.open_target(target.clone(), OPERATION).await.map_err(|error| match error.class() {
-        "DELTA_MISSING_DELTA_TABLE" => error.with_help("create it first; CREATE TABLE without columns lets mergeSchema find them"),
+        "DELTA_MISSING_DELTA_TABLE" => {
+            error.with_help("create it first; CREATE TABLE without columns lets mergeSchema find them")
+        }
         _ => error,
     })?;
-    let (mut read_options, mut options): (Options, Options) = (statement.format_options.iter().collect(), statement.copy_options.iter().collect());
+    let (mut read_options, mut options): (Options, Options) =
+        (statement.format_options.iter().collect(), statement.copy_options.iter().collect());
     let is_forced = options.flag("force")?.unwrap_or(false);
     options.remove("force");
     // Among the format's options it asks for the union of the files' columns, which a load always takes.
@@ -56,7 +62,10 @@ async fn once(run: Run, statement: &CopyInto) -> Result<Outcome> {
     let (loaded, found) = (record::loaded(&table.snapshot).await?, listed.len());
     let is_new = |file: &SourceFile| match loaded.get(file.identity.as_str()).filter(|_| !is_forced) {
         Some(size) if *size != file.size => {
-            run.warnings().warn(format!("{} has changed since it was loaded, and is skipped; COPY_OPTIONS ('force' = 'true') loads it again", file.name));
+            run.warnings().warn(format!(
+                "{} has changed since it was loaded, and is skipped; COPY_OPTIONS ('force' = 'true') loads it again",
+                file.name
+            ));
             false
         }
         known => known.is_none(),
@@ -66,7 +75,12 @@ async fn once(run: Run, statement: &CopyInto) -> Result<Outcome> {
     if files.is_empty() {
         return Ok(Outcome::skipped(&run, &table.label, OPERATION, "there is no new file").with_metrics(counts));
     }
-    let request = Request { record: Some(files.iter().map(record::remembering).collect()), files, format: Some(format), read_options };
+    let request = Request {
+        record: Some(files.iter().map(record::remembering).collect()),
+        files,
+        format: Some(format),
+        read_options,
+    };
     let save = Save { options, ..Save::new(run, statement.table.clone(), None) };
     let save = request.fill(save, &target, Some(&table.snapshot.metadata().schema)).await?;
     Ok(save.into_existing(WriteAction::Append, Matching::CastByName).await?.with_metrics(counts))

@@ -45,9 +45,13 @@ impl Request {
     /// Gives the write its rows. `columns` are those of the table, if it exists and keeps them.
     async fn fill(mut self, mut save: Save, target: &Target, columns: Option<&StructType>) -> Result<Save> {
         let run = save.run.clone();
-        let [rescued, quarantine] = [RESCUED, QUARANTINE].map(|key| save.options.remove(key).or(self.read_options.remove(key)));
+        let [rescued, quarantine] =
+            [RESCUED, QUARANTINE].map(|key| save.options.remove(key).or(self.read_options.remove(key)));
         if target.format != DELTA && quarantine.is_some() {
-            return Err(Error::refused("DELTA_ONLY_OPERATION", format!("{QUARANTINE} needs a Delta table to load into")));
+            return Err(Error::refused(
+                "DELTA_ONLY_OPERATION",
+                format!("{QUARANTINE} needs a Delta table to load into"),
+            ));
         }
         let quarantine = match quarantine {
             Some(name) => Some(Arc::new(Quarantine::open(&run, &name, target, &self.files).await?)),
@@ -59,10 +63,18 @@ impl Request {
             // Every other new field is rescued, so this adds the one column at most.
             save.options.set("mergeSchema", "true");
         }
-        let source = Source::open(&run, self.files, self.format, &self.read_options, columns, merges, quarantine.clone()).await?;
+        let source =
+            Source::open(&run, self.files, self.format, &self.read_options, columns, merges, quarantine.clone())
+                .await?;
         let rescued = rescued.and_then(|column| source.columns().index_of(&column));
         save.data = Some(source.frame()?);
-        save.companion = Some(Arc::new(Loading { source, rescued, rescued_rows: AtomicU64::new(0), quarantine, record: self.record }));
+        save.companion = Some(Arc::new(Loading {
+            source,
+            rescued,
+            rescued_rows: AtomicU64::new(0),
+            quarantine,
+            record: self.record,
+        }));
         Ok(save)
     }
 }
@@ -91,7 +103,8 @@ impl Companion for Loading {
             Some(quarantine) => quarantine.sift(preparer, input)?,
             None => (preparer.prepare(input)?, input.clone()),
         };
-        self.rescued_rows.fetch_add(self.rescued.map_or(0, |at| input.num_rows() - input.column(at).null_count()) as u64, Relaxed);
+        self.rescued_rows
+            .fetch_add(self.rescued.map_or(0, |at| input.num_rows() - input.column(at).null_count()) as u64, Relaxed);
         Ok(rows)
     }
 

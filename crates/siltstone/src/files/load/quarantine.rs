@@ -47,21 +47,42 @@ type Entry = (usize, i64, String, String);
 
 impl Quarantine {
     pub async fn open(run: &Run, name: &str, target: &Target, files: &[SourceFile]) -> Result<Self> {
-        let (table, columns) = (if name.contains('/') && !name.contains('`') { TableRef::delta_path(name) } else { parse_table_ref(name)? }, parse_schema(COLUMNS)?);
+        let (table, columns) = (
+            if name.contains('/') && !name.contains('`') { TableRef::delta_path(name) } else { parse_table_ref(name)? },
+            parse_schema(COLUMNS)?,
+        );
         let place = Destination::find(run, &table, Some(DELTA), None).await?;
         if place.target.location == target.location {
-            return Err(Error::refused("SILTSTONE_INVALID_OPTION", "the quarantine table must be another than the one that is loaded"));
+            return Err(Error::refused(
+                "SILTSTONE_INVALID_OPTION",
+                "the quarantine table must be another than the one that is loaded",
+            ));
         }
         if place.exists {
             let found = run.open_target(place.target, "quarantineTable").await?.snapshot;
-            if columns.fields.iter().any(|column| found.metadata().schema.field(&column.name).is_none_or(|own| own.data_type != column.data_type)) {
-                return Err(Error::refused("SILTSTONE_INVALID_OPTION", format!("the table {name} lacks the columns of a quarantine: {COLUMNS}"))
-                    .with_help("name a table that does not exist yet"));
+            if columns.fields.iter().any(|column| {
+                found.metadata().schema.field(&column.name).is_none_or(|own| own.data_type != column.data_type)
+            }) {
+                return Err(Error::refused(
+                    "SILTSTONE_INVALID_OPTION",
+                    format!("the table {name} lacks the columns of a quarantine: {COLUMNS}"),
+                )
+                .with_help("name a table that does not exist yet"));
             }
         }
-        let version = |file: &SourceFile| if file.copy.is_some() { file.identity.clone() } else { format!("{}:{}", file.size, file.modified) };
+        let version = |file: &SourceFile| {
+            if file.copy.is_some() { file.identity.clone() } else { format!("{}:{}", file.size, file.modified) }
+        };
         let files = files.iter().map(|file| (file.name.clone(), version(file))).collect();
-        Ok(Self { table, columns, target: target.location.url(), files, now: run.spark().now(), spill: SpillFile::new()?, kept: Mutex::default() })
+        Ok(Self {
+            table,
+            columns,
+            target: target.location.url(),
+            files,
+            now: run.spark().now(),
+            spill: SpillFile::new()?,
+            kept: Mutex::default(),
+        })
     }
 
     pub fn keep_unparsed(&self, file: usize, records: &[BadRecord]) -> Result<()> {
@@ -76,8 +97,16 @@ impl Quarantine {
         let place = |column: usize, row: usize| input.column(own + column).as_primitive::<Int64Type>().value(row);
         let entry = |(row, reason): (&usize, &String)| {
             let mut json = Vec::new();
-            write_json_lines(&input.slice(*row, 1).project(&(0..own).collect::<Vec<_>>()).map_err(Error::wrap)?, &mut json)?;
-            Ok((place(0, *row) as usize, place(1, *row), reason.clone(), String::from_utf8_lossy(&json).trim_end().to_owned()))
+            write_json_lines(
+                &input.slice(*row, 1).project(&(0..own).collect::<Vec<_>>()).map_err(Error::wrap)?,
+                &mut json,
+            )?;
+            Ok((
+                place(0, *row) as usize,
+                place(1, *row),
+                reason.clone(),
+                String::from_utf8_lossy(&json).trim_end().to_owned(),
+            ))
         };
         self.keep(reasons.iter().map(entry).collect::<Result<_>>()?)?;
         Ok((rows, without(input, 0, &reasons)?))
@@ -87,7 +116,9 @@ impl Quarantine {
         if entries.is_empty() {
             return Ok(());
         }
-        let texts = |text: &dyn Fn(&Entry) -> String| Arc::new(StringArray::from_iter_values(entries.iter().map(text))) as ArrayRef;
+        let texts = |text: &dyn Fn(&Entry) -> String| {
+            Arc::new(StringArray::from_iter_values(entries.iter().map(text))) as ArrayRef
+        };
         let columns = vec![
             texts(&|_| self.target.clone()),
             texts(&|entry| self.files[entry.0].0.clone()),
@@ -106,12 +137,19 @@ impl Quarantine {
     pub async fn commit(&self, run: &Run) -> Result<u64> {
         let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let count = kept.iter().map(|(rows, _)| *rows as u64).sum();
-        let rows = frame_of(self.columns.clone(), 1, move |_| futures::stream::iter(kept.clone()).map(|(_, place)| place.read()).boxed())?;
+        let rows = frame_of(self.columns.clone(), 1, move |_| {
+            futures::stream::iter(kept.clone()).map(|(_, place)| place.read()).boxed()
+        })?;
         let rows = DataFrame::new(run.session().clone(), rows).alias("new");
         let mut tries = 1;
         loop {
             match self.merge(run, &rows).await {
-                Err(error) if tries < MOST_TRIES && (error.kind() == ErrorKind::Conflict || error.class().contains("EXISTS") || error.class().ends_with("NON_EMPTY_LOCATION")) => {
+                Err(error)
+                    if tries < MOST_TRIES
+                        && (error.kind() == ErrorKind::Conflict
+                            || error.class().contains("EXISTS")
+                            || error.class().ends_with("NON_EMPTY_LOCATION")) =>
+                {
                     tokio::time::sleep(std::time::Duration::from_millis(10 * tries as u64)).await;
                     tries += 1;
                 }
@@ -136,15 +174,23 @@ fn without(rows: &RecordBatch, first: usize, reasons: &BTreeMap<usize, String>) 
 }
 
 fn reason(error: &Error) -> String {
-    let details = error.details().map(|details| format!(": {}", details.lines().map(str::trim).collect::<Vec<_>>().join(", ")));
+    let details =
+        error.details().map(|details| format!(": {}", details.lines().map(str::trim).collect::<Vec<_>>().join(", ")));
     format!("[{}] {}{}", error.class(), error.message(), details.unwrap_or_default())
 }
 
 /// An expression that fails does not say on which row, so the batch is halved until it does.
-fn good_rows(preparer: &Preparer, input: &RecordBatch, first: usize, reasons: &mut BTreeMap<usize, String>) -> Result<RecordBatch> {
+fn good_rows(
+    preparer: &Preparer,
+    input: &RecordBatch,
+    first: usize,
+    reasons: &mut BTreeMap<usize, String>,
+) -> Result<RecordBatch> {
     let mut found = BTreeMap::new();
     let checked = preparer.complete(input).and_then(|rows| {
-        preparer.checks.violations(&rows, &mut |row, violation| Ok(_ = found.entry(first + row).or_insert_with(|| reason(&violation()))))?;
+        preparer.checks.violations(&rows, &mut |row, violation| {
+            Ok(_ = found.entry(first + row).or_insert_with(|| reason(&violation())))
+        })?;
         without(&rows, first, &found)
     });
     match (checked, input.num_rows()) {

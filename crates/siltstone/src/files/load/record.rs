@@ -18,7 +18,11 @@ const PREFIX: &str = "siltstone.copyInto.v1:";
 const NEVER_EXPIRES: i64 = 253_402_214_400_000;
 
 fn entry(app_id: String, version: i64) -> SetTransaction {
-    SetTransaction { app_id, version, last_updated: Some(if version > 0 { NEVER_EXPIRES } else { siltstone_log::now_millis() }) }
+    SetTransaction {
+        app_id,
+        version,
+        last_updated: Some(if version > 0 { NEVER_EXPIRES } else { siltstone_log::now_millis() }),
+    }
 }
 
 pub(super) fn remembering(file: &SourceFile) -> SetTransaction {
@@ -28,7 +32,9 @@ pub(super) fn remembering(file: &SourceFile) -> SetTransaction {
 /// The size that each loaded file had, by its identity.
 pub(super) async fn loaded(table: &Snapshot) -> Result<BTreeMap<&str, u64>> {
     let all = table.transactions().await?.iter();
-    Ok(all.filter_map(|(id, known)| Some((id.strip_prefix(PREFIX)?, u64::try_from(known.version).ok()?.checked_sub(1)?))).collect())
+    Ok(all
+        .filter_map(|(id, known)| Some((id.strip_prefix(PREFIX)?, u64::try_from(known.version).ok()?.checked_sub(1)?)))
+        .collect())
 }
 
 /// A table that is defined anew has loaded nothing.
@@ -41,6 +47,8 @@ pub(crate) async fn forget_loaded(table: &Snapshot, transaction: &mut Transactio
 pub(crate) async fn restore_loaded(now: &Snapshot, then: &Snapshot, transaction: &mut Transaction) -> Result<()> {
     let (now, then) = (loaded(now).await?, loaded(then).await?);
     let changed = now.keys().chain(then.keys()).filter(|file| now.get(*file) != then.get(*file));
-    transaction.extend(changed.map(|file| entry(format!("{PREFIX}{file}"), then.get(file).map_or(0, |size| size.cast_signed() + 1))));
+    transaction.extend(
+        changed.map(|file| entry(format!("{PREFIX}{file}"), then.get(file).map_or(0, |size| size.cast_signed() + 1))),
+    );
     Ok(())
 }

@@ -6,7 +6,9 @@ use arrow::array::{ArrayRef, Int64Array, RecordBatch};
 use arrow::datatypes::SchemaRef;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
-use siltstone_formats::{BadRecords, Decoded, Layout, NewFields, Profile, ReadOptions, Refit, TextFormat, sniff, with_rescued_column};
+use siltstone_formats::{
+    BadRecords, Decoded, Layout, NewFields, Profile, ReadOptions, Refit, TextFormat, sniff, with_rescued_column,
+};
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::merge::{MergeRules, merge_schemas};
 use siltstone_rules::{DataType, Error, Options, Result, StructField, StructType};
@@ -36,7 +38,8 @@ impl FileFormat {
             "json" | "jsonl" | "ndjson" => Ok(Self::Text(TextFormat::Json)),
             "csv" | "tsv" => Ok(Self::Text(TextFormat::Csv)),
             "parquet" => Ok(Self::Parquet),
-            _ => Err(Error::unsupported(format!("files of the format {name} cannot be loaded")).with_help("use json, csv or parquet")),
+            _ => Err(Error::unsupported(format!("files of the format {name} cannot be loaded"))
+                .with_help("use json, csv or parquet")),
         }
     }
 
@@ -56,8 +59,11 @@ impl FileFormat {
         let format = Self::of(first).await?;
         for other in &files[1..] {
             if Self::of(other).await? != format {
-                return Err(Error::refused("SILTSTONE_MIXED_FORMATS", format!("{} and {} are files of different formats", first.name, other.name))
-                    .with_help("choose one kind with a glob, such as 'folder/*.json'"));
+                return Err(Error::refused(
+                    "SILTSTONE_MIXED_FORMATS",
+                    format!("{} and {} are files of different formats", first.name, other.name),
+                )
+                .with_help("choose one kind with a glob, such as 'folder/*.json'"));
             }
         }
         Ok(format)
@@ -118,11 +124,23 @@ impl Source {
         } else {
             let (survey, layouts) = text::survey(&files, &options, table, run.limits().threads).await?;
             let planned = survey.load_schema(table, new_fields, &options);
-            planned.left_out.iter().for_each(|path| run.warnings().warn(format!("{path} has no value in any row, so it is left out until one shows its type")));
+            planned.left_out.iter().for_each(|path| {
+                run.warnings()
+                    .warn(format!("{path} has no value in any row, so it is left out until one shows its type"))
+            });
             (planned.schema, layouts)
         };
         let columns = partitions.added_to(&data);
-        Ok(Self::Parsed(Arc::new(Parsed { run: run.clone(), files, layouts, options, data, columns, partitions, quarantine })))
+        Ok(Self::Parsed(Arc::new(Parsed {
+            run: run.clone(),
+            files,
+            layouts,
+            options,
+            data,
+            columns,
+            partitions,
+            quarantine,
+        })))
     }
 
     pub fn columns(&self) -> &StructType {
@@ -139,7 +157,10 @@ impl Source {
                 let (parsed, own) = (parsed.clone(), (0..parsed.columns.fields.len()).collect::<Vec<_>>());
                 frame_of(parsed.columns.clone(), 1, move |_| {
                     let own = own.clone();
-                    parsed.stream(0..parsed.files.len()).map(move |batch| batch?.project(&own).map_err(Error::wrap)).boxed()
+                    parsed
+                        .stream(0..parsed.files.len())
+                        .map(move |batch| batch?.project(&own).map_err(Error::wrap))
+                        .boxed()
                 })
             }
         }
@@ -156,15 +177,28 @@ impl Source {
 
 /// The files' columns in the table's types, with the new ones unless they are rescued.
 fn refitted(found: &StructType, table: Option<&StructType>, new_fields: NewFields) -> Result<StructType> {
-    let known: StructType = table.iter().flat_map(|table| &table.fields).filter(|column| found.field(&column.name).is_some()).cloned().collect();
-    let known: StructType = known.as_nullable().fields.into_iter().map(|column| StructField::new(column.name, column.data_type)).collect();
-    if new_fields == NewFields::Rescue { Ok(known) } else { merge_schemas(&known, found, MergeRules { widen: false, keep_table_type: true }) }
+    let known: StructType = table
+        .iter()
+        .flat_map(|table| &table.fields)
+        .filter(|column| found.field(&column.name).is_some())
+        .cloned()
+        .collect();
+    let known: StructType =
+        known.as_nullable().fields.into_iter().map(|column| StructField::new(column.name, column.data_type)).collect();
+    if new_fields == NewFields::Rescue {
+        Ok(known)
+    } else {
+        merge_schemas(&known, found, MergeRules { widen: false, keep_table_type: true })
+    }
 }
 
 impl Parsed {
     fn stream(self: &Arc<Self>, files: std::ops::Range<usize>) -> BatchStream {
         let places = ["__siltstone_file", "__siltstone_line"].map(|name| StructField::new(name, DataType::Long));
-        let (own, placed) = (to_arrow_schema(&self.columns), to_arrow_schema(&self.columns.fields.iter().cloned().chain(places).collect()));
+        let (own, placed) = (
+            to_arrow_schema(&self.columns),
+            to_arrow_schema(&self.columns.fields.iter().cloned().chain(places).collect()),
+        );
         let parsed = self.clone();
         let of_file = move |file: usize| {
             let (parsed, own, placed) = (parsed.clone(), own.clone(), placed.clone());
@@ -181,16 +215,24 @@ impl Parsed {
         let refitted = async move {
             let alone = [SourceFile { partition: Vec::new(), ..source }];
             let rows = parquet::rows_of(&parsed.run, &alone, Union::of(&alone).await?, None, Profile::Load)?;
-            let mut refit = Refit::new(&alone[0].name, &to_arrow_schema(&rows.schema), &parsed.data, parsed.options.clone())?;
+            let mut refit =
+                Refit::new(&alone[0].name, &to_arrow_schema(&rows.schema), &parsed.data, parsed.options.clone())?;
             Ok::<_, Error>(parsed.run.stream_in_order(&rows.plan).await?.map(move |batch| refit.apply(&batch?)))
         };
         stream::once(refitted).try_flatten().boxed()
     }
 
-    fn place(&self, file: usize, Decoded { batch, lines, rejected }: Decoded, own: &SchemaRef, placed: &SchemaRef) -> Result<RecordBatch> {
+    fn place(
+        &self,
+        file: usize,
+        Decoded { batch, lines, rejected }: Decoded,
+        own: &SchemaRef,
+        placed: &SchemaRef,
+    ) -> Result<RecordBatch> {
         self.quarantine.iter().try_for_each(|quarantine| quarantine.keep_unparsed(file, &rejected))?;
         let mut columns = self.partitions.complete(file, &batch, own)?.columns().to_vec();
-        let places = [Int64Array::from_value(file as i64, lines.len()), lines.iter().map(|line| line.cast_signed()).collect()];
+        let places =
+            [Int64Array::from_value(file as i64, lines.len()), lines.iter().map(|line| line.cast_signed()).collect()];
         columns.extend(places.map(|values| Arc::new(values) as ArrayRef));
         batch_of(placed, columns, batch.num_rows())
     }

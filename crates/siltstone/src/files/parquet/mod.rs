@@ -57,19 +57,32 @@ impl TableFormat for ParquetFormat {
 }
 
 /// The files' rows under the union's columns, followed by those of the partition folders.
-pub(super) fn rows_of(run: &Run, files: &[SourceFile], union: Union, declared: Option<&StructType>, profile: Profile) -> Result<Frame> {
+pub(super) fn rows_of(
+    run: &Run,
+    files: &[SourceFile],
+    union: Union,
+    declared: Option<&StructType>,
+    profile: Profile,
+) -> Result<Frame> {
     let partitions = Partitions::discover(files, declared, profile, run.settings().time_zone())?;
-    let described = |(at, source): (usize, &SourceFile)| Ok(ParquetFile { file: source.file.clone(), size: source.size, partition_values: partitions.of_file(at)? });
+    let described = |(at, source): (usize, &SourceFile)| {
+        Ok(ParquetFile { file: source.file.clone(), size: source.size, partition_values: partitions.of_file(at)? })
+    };
     let files = files.iter().enumerate().map(described).collect::<Result<_>>()?;
-    ParquetTable::new(files, partitions.added_to(&union.schema), partitions.names(), run.settings()).with_origins(union.origins).into_frame()
+    ParquetTable::new(files, partitions.added_to(&union.schema), partitions.names(), run.settings())
+        .with_origins(union.origins)
+        .into_frame()
 }
 
 /// A Delta table's folder also holds the files of its old versions, so its rows are not those of its files.
 pub(super) async fn ensure_no_delta_table(run: &Run, path: &str) -> Result<()> {
     let Ok(location) = siltstone_log::Location::parse(path) else { return Ok(()) };
     if run.stores().open(&location)?.folder("_delta_log")?.list_after("").await.is_ok_and(|files| !files.is_empty()) {
-        return Err(Error::refused("DELTA_INVALID_FORMAT", format!("{location} is a Delta table, and cannot be used as a folder of plain files"))
-            .with_help("use the format delta, as in delta.`path`"));
+        return Err(Error::refused(
+            "DELTA_INVALID_FORMAT",
+            format!("{location} is a Delta table, and cannot be used as a folder of plain files"),
+        )
+        .with_help("use the format delta, as in delta.`path`"));
     }
     Ok(())
 }

@@ -71,7 +71,8 @@ impl Union {
                 *known = merged;
             } else {
                 let (name, other) = (&known.name, &column.data_type);
-                self.clash.get_or_insert_with(|| format!("column {name} is {before} in {origin}, but {other} in {file}"));
+                self.clash
+                    .get_or_insert_with(|| format!("column {name} is {before} in {origin}, but {other} in {file}"));
                 // Under the narrower type the read fails whichever file comes first.
                 let rules = MergeRules { keep_table_type: true, widen: false };
                 let kept = if can_widen(other, &before) { None } else { merge(known, column, rules) };
@@ -87,7 +88,8 @@ impl Union {
     /// Refuses files that give one column two types.
     pub fn ensure_no_clash(&self, class: &'static str) -> Result<()> {
         self.clash.as_ref().map_or(Ok(()), |clash| {
-            Err(Error::refused(class, clash).with_help("read the files apart and cast the column, or write one of them again"))
+            Err(Error::refused(class, clash)
+                .with_help("read the files apart and cast the column, or write one of them again"))
         })
     }
 }

@@ -21,7 +21,8 @@ use crate::outcome::Outcome;
 use crate::plan::{Plan, Removes};
 use crate::write::{FileKind, Identities, Output, Preparer};
 
-const OPTIONS: [&str; 6] = ["compression", "maxRecordsPerFile", "partitionOverwriteMode", "mergeSchema", "overwriteSchema", "path"];
+const OPTIONS: [&str; 6] =
+    ["compression", "maxRecordsPerFile", "partitionOverwriteMode", "mergeSchema", "overwriteSchema", "path"];
 const ONLY_FOR_DELTA: [&str; 4] = ["replaceWhere", "txnAppId", "txnVersion", "userMetadata"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,32 +35,54 @@ enum Replaced {
 pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
     let TableWrite { run, target, action, declared, options, .. } = &request;
     options.review(&OPTIONS, &ONLY_FOR_DELTA, run.warnings())?;
-    if !declared.cluster_by.is_empty() || !declared.constraints.is_empty() || declared.schema.fields.iter().any(has_rule) {
-        return Err(Error::refused("DELTA_ONLY_OPERATION", "clustering, constraints, defaults and generated columns need a Delta table"));
+    if !declared.cluster_by.is_empty()
+        || !declared.constraints.is_empty()
+        || declared.schema.fields.iter().any(has_rule)
+    {
+        return Err(Error::refused(
+            "DELTA_ONLY_OPERATION",
+            "clustering, constraints, defaults and generated columns need a Delta table",
+        ));
     }
     super::ensure_no_delta_table(run, &target.location.url()).await?;
     let (folder, selection) = (run.stores().open(&target.location)?, Selection::default());
     let lister = Lister { stores: run.stores(), selection: &selection, warnings: &Default::default() };
     let old = lister.location(&target.location).await?.unwrap_or_default();
-    let is_dynamic = WriteOptions::parse(&Options::from_iter(options.iter().filter(|(key, _)| key.eq_ignore_ascii_case("partitionOverwriteMode"))), run.settings(), run.warnings())?.is_dynamic()?;
+    let is_dynamic = WriteOptions::parse(
+        &Options::from_iter(options.iter().filter(|(key, _)| key.eq_ignore_ascii_case("partitionOverwriteMode"))),
+        run.settings(),
+        run.warnings(),
+    )?
+    .is_dynamic()?;
     let replaced = match action {
         WriteAction::Save(SaveMode::ErrorIfExists) if !old.is_empty() => {
-            return Err(Error::refused("PATH_ALREADY_EXISTS", format!("{} already holds files", target.label)).with_help("choose the mode append or overwrite"));
+            return Err(Error::refused("PATH_ALREADY_EXISTS", format!("{} already holds files", target.label))
+                .with_help("choose the mode append or overwrite"));
         }
-        WriteAction::Save(SaveMode::Ignore) if !old.is_empty() => return Ok(request.nothing("the folder holds files, and the mode is ignore")),
+        WriteAction::Save(SaveMode::Ignore) if !old.is_empty() => {
+            return Ok(request.nothing("the folder holds files, and the mode is ignore"));
+        }
         WriteAction::Save(SaveMode::Overwrite) if is_dynamic => Replaced::WrittenPartitions,
         WriteAction::Overwrite(Overwritten::WrittenPartitions) => Replaced::WrittenPartitions,
         WriteAction::Overwrite(Overwritten::Matching(_)) => {
-            return Err(Error::unsupported("a Parquet table cannot replace the rows that match a condition").with_help("set partitionOverwriteMode to dynamic, or CONVERT TO DELTA"));
+            return Err(Error::unsupported("a Parquet table cannot replace the rows that match a condition")
+                .with_help("set partitionOverwriteMode to dynamic, or CONVERT TO DELTA"));
         }
         WriteAction::Save(SaveMode::Overwrite) | WriteAction::Overwrite(_) => Replaced::Everything,
         WriteAction::Save(_) | WriteAction::Append => Replaced::Nothing,
         _ if target.entry.is_some() => Replaced::Everything,
         _ if request.data.is_none() && target.ownership == Ownership::External => Replaced::Nothing,
-        _ => crate::delta::ensure_empty(&folder, &target.label).await.map(|()| Replaced::Nothing).map_err(|error| error.with_class("LOCATION_ALREADY_EXISTS"))?,
+        _ => crate::delta::ensure_empty(&folder, &target.label)
+            .await
+            .map(|()| Replaced::Nothing)
+            .map_err(|error| error.with_class("LOCATION_ALREADY_EXISTS"))?,
     };
     let (table, assigned) = definition(&request)?;
-    let warning = if replaced == Replaced::Everything || request.data.is_none() { None } else { difference(&old, &table.metadata).await? };
+    let warning = if replaced == Replaced::Everything || request.data.is_none() {
+        None
+    } else {
+        difference(&old, &table.metadata).await?
+    };
     if run.is_dry() {
         let removes = Removes { files: old.len() as u64, rows: None, exact: replaced == Replaced::Everything };
         let plan = Plan { effects: warning.into_iter().collect(), ..Plan::new(&target.label, request.operation()) };
@@ -69,11 +92,16 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
     remove_old(&folder, &old, &new, replaced).await?;
     warning.into_iter().for_each(|warning| run.warnings().warn(format!("{}: {warning}", target.label)));
     let sum = |measure: fn(&Add) -> Option<u64>| new.iter().filter_map(measure).sum();
-    Ok(request.done().with_metrics([("numFiles", new.len() as u64), ("numOutputRows", sum(Add::num_records)), ("numOutputBytes", sum(|file| Some(file.size)))]))
+    Ok(request.done().with_metrics([
+        ("numFiles", new.len() as u64),
+        ("numOutputRows", sum(Add::num_records)),
+        ("numOutputBytes", sum(|file| Some(file.size))),
+    ]))
 }
 
 fn has_rule(column: &siltstone_rules::StructField) -> bool {
-    column.generation_expression().or(column.default_expression()).is_some() || siltstone_rules::identity::Identity::of(column).is_some()
+    column.generation_expression().or(column.default_expression()).is_some()
+        || siltstone_rules::identity::Identity::of(column).is_some()
 }
 
 /// The columns that the files get, and the types that the data's columns take on the way.
@@ -83,27 +111,49 @@ fn definition(request: &TableWrite) -> Result<(Definition, StructType)> {
         let schema = siltstone_rules::char_varchar::stored_schema(schema);
         Definition { metadata: Metadata { partition_columns, ..Metadata::new(schema) }, protocol: Default::default() }
     };
-    let stored = request.target.entry.as_ref().map(|entry| &entry.described).filter(|stored| !stored.schema.fields.is_empty());
+    let stored =
+        request.target.entry.as_ref().map(|entry| &entry.described).filter(|stored| !stored.schema.fields.is_empty());
     if let (Some(stored), WriteAction::Append | WriteAction::Overwrite(_)) = (stored, &request.action) {
         let table = defined(&stored.schema, stored.partition_columns.clone());
-        let options = WriteOptions::parse(&Options::from_iter([("mergeSchema", "false")]), run.settings(), run.warnings())?;
+        let options =
+            WriteOptions::parse(&Options::from_iter([("mergeSchema", "false")]), run.settings(), run.warnings())?;
         let declared = Metadata { partition_columns: request.declared.partition_by.clone(), ..table.metadata.clone() };
-        let asked = WriteRequest { input: given, matching: request.matching, intent: Intent::Append, options: &options, declared: &declared };
-        let rules = siltstone_rules::definition::Rules { settings: run.settings(), expressions: run.spark(), next_version: 0 };
-        let assigned = plan_write(Some(&table), &asked, &rules).map_err(|error| error.with_help("a Parquet table takes data that has its columns"))?.assigned;
+        let asked = WriteRequest {
+            input: given,
+            matching: request.matching,
+            intent: Intent::Append,
+            options: &options,
+            declared: &declared,
+        };
+        let rules =
+            siltstone_rules::definition::Rules { settings: run.settings(), expressions: run.spark(), next_version: 0 };
+        let assigned = plan_write(Some(&table), &asked, &rules)
+            .map_err(|error| error.with_help("a Parquet table takes data that has its columns"))?
+            .assigned;
         return Ok((table, assigned));
     }
     siltstone_rules::merge::ensure_no_duplicates(given).map_err(|error| error.with_class("COLUMN_ALREADY_EXISTS"))?;
     let spelled = |name: &String| {
-        let missing = || Error::refused("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", format!("there is no column {name} to partition by"));
+        let missing = || {
+            Error::refused("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", format!("there is no column {name} to partition by"))
+        };
         Ok(given.field(name).ok_or_else(missing)?.name.clone())
     };
     let partitioning = request.declared.partition_by.iter().map(spelled).collect::<Result<Vec<_>>>()?;
-    ensure_partitionable(given, &partitioning).map_err(crate::commands::create::as_spark_error)?;
-    let is_unstorable = |kind: &siltstone_rules::DataType| matches!(kind, siltstone_rules::DataType::Null | siltstone_rules::DataType::Interval { .. } | siltstone_rules::DataType::CalendarInterval);
+    ensure_partitionable(given, &partitioning).map_err(crate::commands::save::as_spark_error)?;
+    let is_unstorable = |kind: &siltstone_rules::DataType| {
+        matches!(
+            kind,
+            siltstone_rules::DataType::Null
+                | siltstone_rules::DataType::Interval { .. }
+                | siltstone_rules::DataType::CalendarInterval
+        )
+    };
     if let Some(column) = given.fields.iter().find(|column| column.data_type.contains(&is_unstorable)) {
         let message = format!("column {} is {}, which a Parquet file cannot hold", column.name, column.data_type);
-        return Err(Error::refused("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", message).with_help("cast it to another type"));
+        return Err(
+            Error::refused("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", message).with_help("cast it to another type")
+        );
     }
     Ok((defined(&given.as_nullable(), partitioning), given.clone()))
 }
@@ -116,27 +166,48 @@ async fn difference(old: &[SourceFile], new: &Metadata) -> Result<Option<String>
     }
     let partitioning = common_columns(&old)?;
     if !same_columns(&partitioning, &new.partition_columns) {
-        let message = format!("the folder is partitioned by ({}), and the write by ({}); no reader could open both", partitioning.join(", "), new.partition_columns.join(", "));
-        return Err(Error::refused("CONFLICTING_PARTITION_COLUMN_NAMES", message).with_help("partition the write as the folder is"));
+        let message = format!(
+            "the folder is partitioned by ({}), and the write by ({}); no reader could open both",
+            partitioning.join(", "),
+            new.partition_columns.join(", ")
+        );
+        return Err(Error::refused("CONFLICTING_PARTITION_COLUMN_NAMES", message)
+            .with_help("partition the write as the folder is"));
     }
     let (there, here) = (Union::of(&old).await?.schema, new.data_schema());
-    let mut found: Vec<_> = there.fields.iter().filter(|column| here.field(&column.name).is_none()).map(|column| format!("it lacks {}", column.name)).collect();
-    found.extend(here.fields.iter().filter_map(|column| match there.field(&column.name) {
-        None => Some(format!("it adds {}", column.name)),
-        Some(known) => (!known.data_type.same_type(&column.data_type)).then(|| format!("it has {} as {}, not {}", column.name, column.data_type, known.data_type)),
+    let mut found: Vec<_> = there
+        .fields
+        .iter()
+        .filter(|column| here.field(&column.name).is_none())
+        .map(|column| format!("it lacks {}", column.name))
+        .collect();
+    found.extend(here.fields.iter().filter_map(|column| {
+        match there.field(&column.name) {
+            None => Some(format!("it adds {}", column.name)),
+            Some(known) => (!known.data_type.same_type(&column.data_type))
+                .then(|| format!("it has {} as {}, not {}", column.name, column.data_type, known.data_type)),
+        }
     }));
-    let advice = "Spark takes the columns from one file unless it reads with mergeSchema; a Delta table would check this";
-    Ok((!found.is_empty()).then(|| format!("the data's schema differs from the folder's: {}. {advice}", found.join("; "))))
+    let advice =
+        "Spark takes the columns from one file unless it reads with mergeSchema; a Delta table would check this";
+    Ok((!found.is_empty())
+        .then(|| format!("the data's schema differs from the folder's: {}. {advice}", found.join("; "))))
 }
 
-async fn write_files(request: &TableWrite, folder: &Storage, table: &Definition, assigned: &StructType) -> Result<Vec<Add>> {
+async fn write_files(
+    request: &TableWrite,
+    folder: &Storage,
+    table: &Definition,
+    assigned: &StructType,
+) -> Result<Vec<Add>> {
     let (run, Some(data)) = (&request.run, &request.data) else { return Ok(Vec::new()) };
     // An upload appears whole. A local file grows, so it is written where readers do not look.
     let is_local = folder.location().local_path().is_some();
     let aside = if is_local { folder.folder(&format!("_temporary-{}", uuid::Uuid::new_v4()))? } else { folder.clone() };
     let written = async {
         let output = Arc::new(Output::new(run, &aside, table, FileKind::Plain, &request.options)?);
-        let preparer = Arc::new(Preparer::new(&data.schema, assigned, &table.metadata, &Identities::default(), run.spark())?);
+        let preparer =
+            Arc::new(Preparer::new(&data.schema, assigned, &table.metadata, &Identities::default(), run.spark())?);
         let mut files = output.write(run.streams(&data.plan).await?, move |batch| preparer.prepare(&batch)).await?;
         if files.is_empty() && table.metadata.partition_columns.is_empty() {
             files = output.empty_file().await?;
@@ -171,6 +242,8 @@ async fn remove_old(folder: &Storage, old: &[SourceFile], new: &[Add], replaced:
     let parent = |path: &str| path.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned();
     let written: HashSet<_> = new.iter().map(|file| parent(&unescape_path(&file.path))).collect();
     let paths = old.iter().filter_map(|file| file.file.location.relative_to(folder.location()));
-    let is_replaced = |path: &&str| replaced == Replaced::Everything || (replaced == Replaced::WrittenPartitions && written.contains(&parent(path)));
+    let is_replaced = |path: &&str| {
+        replaced == Replaced::Everything || (replaced == Replaced::WrittenPartitions && written.contains(&parent(path)))
+    };
     folder.delete(&paths.filter(is_replaced).map(str::to_owned).collect::<Vec<_>>()).await
 }

@@ -46,7 +46,8 @@ impl<'a> Calendars<'a> {
 
     /// What the values of a leaf column need, if anything.
     pub fn rebase(&self, leaf: usize, stored: &Arrow) -> Option<Rebase> {
-        let is_int96 = self.footer.file_metadata().schema_descr().columns().get(leaf)?.physical_type() == Physical::INT96;
+        let is_int96 =
+            self.footer.file_metadata().schema_descr().columns().get(leaf)?.physical_type() == Physical::INT96;
         let is_legacy = if is_int96 { self.legacy_int96 } else { self.legacy_numbers };
         let has_calendar = matches!(stored, Arrow::Date32 | Arrow::Timestamp(_, Some(_)));
         (is_legacy && has_calendar).then(|| Rebase { writer_zone: self.writer_zone.to_owned() })
@@ -62,7 +63,8 @@ pub(super) struct Rebase {
 impl Rebase {
     pub fn apply(&self, array: ArrayRef) -> Result<ArrayRef> {
         if let Some(dates) = array.as_primitive_opt::<Date32Type>() {
-            let moved = dates.try_unary::<_, Date32Type, _>(|day| i32::try_from(gregorian_day(day.into())?).map_err(Error::wrap));
+            let moved = dates
+                .try_unary::<_, Date32Type, _>(|day| i32::try_from(gregorian_day(day.into())?).map_err(Error::wrap));
             return Ok(Arc::new(moved?));
         }
         let Some(instants) = array.as_primitive_opt::<TimestampMicrosecondType>() else { return Ok(array) };
@@ -76,8 +78,10 @@ impl Rebase {
         }
         if !NAMES_OF_UTC.contains(&self.writer_zone.as_str()) {
             let zone = &self.writer_zone;
-            return Err(Error::unsupported(format!("a timestamp before 1900 is in Spark's legacy calendar for {zone}"))
-                .with_help("write the rows again with Spark 3.1 or later, in the CORRECTED rebase modes"));
+            return Err(Error::unsupported(format!(
+                "a timestamp before 1900 is in Spark's legacy calendar for {zone}"
+            ))
+            .with_help("write the rows again with Spark 3.1 or later, in the CORRECTED rebase modes"));
         }
         Ok(gregorian_day(micros.div_euclid(MICROS_PER_DAY))? * MICROS_PER_DAY + micros.rem_euclid(MICROS_PER_DAY))
     }
@@ -95,6 +99,7 @@ fn gregorian_day(day: i64) -> Result<i64> {
     let months = (5 * day_of_year + 2) / 153;
     let (year, month) = (years - 4800 + months / 10, months + 3 - 12 * (months / 10));
     let first_of_month = i32::try_from(year).ok().and_then(|year| NaiveDate::from_ymd_opt(year, month as u32, 1));
-    let first_of_month = first_of_month.ok_or_else(|| Error::invalid_data("DATETIME_OVERFLOW", "a date is out of range"))?;
+    let first_of_month =
+        first_of_month.ok_or_else(|| Error::invalid_data("DATETIME_OVERFLOW", "a date is out of range"))?;
     Ok(i64::from(first_of_month.to_epoch_days()) + day_of_year - (153 * months + 2) / 5)
 }

@@ -7,9 +7,7 @@ use arrow::array::{
 };
 use arrow::buffer::NullBuffer;
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{
-    DataType as Arrow, Float32Type, Float64Type, Int64Type, TimeUnit, TimestampMicrosecondType,
-};
+use arrow::datatypes::{DataType as Arrow, Float32Type, Float64Type, Int64Type, TimeUnit, TimestampMicrosecondType};
 use arrow::error::ArrowError;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Error, Result, StructField};
@@ -47,7 +45,10 @@ fn convert(stored: &ArrayRef, shape: &Shape, wanted: &DataType) -> Result<ArrayR
         (Shape::List(shape), DataType::Array { element, .. }, Arrow::List(canonical)) => {
             let stored = stored.as_list_opt::<i32>().ok_or_else(misshapen)?;
             let elements = convert(stored.values(), shape, element)?;
-            Arc::new(ListArray::try_new(canonical, stored.offsets().clone(), elements, stored.nulls().cloned()).map_err(misfit)?)
+            Arc::new(
+                ListArray::try_new(canonical, stored.offsets().clone(), elements, stored.nulls().cloned())
+                    .map_err(misfit)?,
+            )
         }
         (Shape::Map(keys, values), DataType::Map { key, value, .. }, Arrow::Map(canonical, _)) => {
             let stored = stored.as_map_opt().ok_or_else(misshapen)?;

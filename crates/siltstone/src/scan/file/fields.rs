@@ -35,7 +35,9 @@ fn with_int96_in_micros(field: &Field, leaves: &mut std::slice::Iter<ColumnDescP
         Arrow::List(element) => Arrow::List(with_int96_in_micros(element, leaves)),
         Arrow::Map(entries, sorted) => Arrow::Map(with_int96_in_micros(entries, leaves), *sorted),
         other => match leaves.next().map(|leaf| leaf.physical_type()) {
-            Some(Physical::INT96) if *other != Arrow::Null => Arrow::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+            Some(Physical::INT96) if *other != Arrow::Null => {
+                Arrow::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))
+            }
             _ => other.clone(),
         },
     };

@@ -51,7 +51,8 @@ pub(super) fn unreadable(file: &FileRef, error: ParquetError) -> Error {
     {
         return ours.clone();
     }
-    Error::damaged("FAILED_READ_FILE.NO_HINT", format!("cannot read {file} as Parquet: {error}")).with_help(ASK_THE_DOCTOR)
+    Error::damaged("FAILED_READ_FILE.NO_HINT", format!("cannot read {file} as Parquet: {error}"))
+        .with_help(ASK_THE_DOCTOR)
 }
 
 pub(super) struct ParquetBytes {
@@ -94,7 +95,8 @@ impl ParquetBytes {
         let is_sound = footer.row_groups().iter().all(|group| {
             group.num_rows() >= 0
                 && group.columns().iter().all(|chunk| {
-                    chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()) >= 0 && chunk.compressed_size() >= 0
+                    chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()) >= 0
+                        && chunk.compressed_size() >= 0
                 })
         });
         if is_sound { Ok(footer) } else { Err(ParquetError::General("its footer holds a negative size".to_owned())) }

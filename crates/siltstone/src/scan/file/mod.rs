@@ -92,7 +92,8 @@ impl Reading {
             reader = reader.with_row_selection(selection);
         }
         let batches = reader.build().map_err(unreadable)?;
-        let mut assembler = Assembler { repeated: vec![None; self.columns.len()], reading: self, file, projection, positions };
+        let mut assembler =
+            Assembler { repeated: vec![None; self.columns.len()], reading: self, file, projection, positions };
         Ok(batches
             .map(move |stored| assembler.batch(&stored.map_err(|e| footer::unreadable(&assembler.file.file, e))?))
             .boxed())
@@ -106,14 +107,21 @@ impl Reading {
             match column.origin {
                 Origin::Data => Some(Wanted::Column(&column.field)),
                 Origin::Row(RowColumn::RowId) => layout.stored_row_ids.as_deref().map(Wanted::Hidden),
-                Origin::Row(RowColumn::RowCommitVersion) => layout.stored_commit_versions.as_deref().map(Wanted::Hidden),
+                Origin::Row(RowColumn::RowCommitVersion) => {
+                    layout.stored_commit_versions.as_deref().map(Wanted::Hidden)
+                }
                 Origin::Partition | Origin::Row(_) => None,
             }
         };
         self.columns.iter().map(wanted).collect()
     }
 
-    async fn leave_out_deleted(&self, positions: &mut Positions, file: &ScanFile, footer: &ParquetMetaData) -> Result<()> {
+    async fn leave_out_deleted(
+        &self,
+        positions: &mut Positions,
+        file: &ScanFile,
+        footer: &ParquetMetaData,
+    ) -> Result<()> {
         if let Rows::Only(rows) = &file.chosen.rows {
             positions.keep_only(rows);
             return Ok(());
@@ -122,7 +130,9 @@ impl Reading {
             let deleted = deletion_vector::read(folder, vector).await?;
             if deleted.max().is_some_and(|last| last >= footer.file_metadata().num_rows().cast_unsigned()) {
                 let message = format!("the deletion vector of {} lists a row that the file lacks", file.file);
-                return Err(Error::damaged("SILTSTONE_DELETION_VECTOR_INVALID", message).with_help(footer::ASK_THE_DOCTOR));
+                return Err(
+                    Error::damaged("SILTSTONE_DELETION_VECTOR_INVALID", message).with_help(footer::ASK_THE_DOCTOR)
+                );
             }
             positions.remove(&deleted);
         }

@@ -86,7 +86,8 @@ impl Positions {
             for run in self.0.range(first..).take_while(|run| run.start < span.end) {
                 let (start, end) = (run.start.max(span.start), run.end.min(span.end));
                 skips_any |= start > at;
-                selectors.extend([RowSelector::skip((start - at) as usize), RowSelector::select((end - start) as usize)]);
+                selectors
+                    .extend([RowSelector::skip((start - at) as usize), RowSelector::select((end - start) as usize)]);
                 at = end;
             }
             if at > span.start {

@@ -130,7 +130,11 @@ impl Probe<'_> {
         };
         let summary = Summary::counted(statistics.null_count_opt(), u64::try_from(group.num_rows()).ok());
         // The first writers compared bytes as signed numbers, and put those bounds in fields of their own.
-        match (statistics.is_min_max_deprecated(), converter.row_group_mins([group]), converter.row_group_maxes([group])) {
+        match (
+            statistics.is_min_max_deprecated(),
+            converter.row_group_mins([group]),
+            converter.row_group_maxes([group]),
+        ) {
             (false, Ok(mins), Ok(maxes)) => bounded(summary, leaf, &mins, &maxes, 0),
             _ => summary,
         }

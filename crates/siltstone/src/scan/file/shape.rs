@@ -48,7 +48,12 @@ pub(super) struct Projection {
 }
 
 impl Projection {
-    pub fn new(wanted: &[Option<Wanted>], stored: &ArrowReaderMetadata, layout: &Layout, file: &FileRef) -> Result<Self> {
+    pub fn new(
+        wanted: &[Option<Wanted>],
+        stored: &ArrowReaderMetadata,
+        layout: &Layout,
+        file: &FileRef,
+    ) -> Result<Self> {
         let siblings = Siblings::new(stored.schema().fields(), 0);
         if layout.mapping == MappingMode::Id && !siblings.have_ids() {
             let message = format!("the table finds its columns by id, and {file} has no field ids");

@@ -73,7 +73,9 @@ impl<'a> Compiler<'a> {
             Expr::Between(Between { expr, negated, low, high }) => {
                 let mut limit = |op, limit: &Expr| self.comparison(expr, op, limit.as_literal()?);
                 match wanted != *negated {
-                    true => Some(Test::all([limit(Operator::GtEq, low), limit(Operator::LtEq, high)].into_iter().flatten())),
+                    true => {
+                        Some(Test::all([limit(Operator::GtEq, low), limit(Operator::LtEq, high)].into_iter().flatten()))
+                    }
                     false => Some(Test::any([limit(Operator::Lt, low)?, limit(Operator::Gt, high)?])),
                 }
             }
@@ -81,7 +83,9 @@ impl<'a> Compiler<'a> {
                 let (leaf, data_type) = self.leaf(expr)?;
                 let compare = |op, item: &Expr| Some(compare(leaf, &data_type, op, item.as_literal()?));
                 match wanted != *negated {
-                    true => list.iter().map(|item| compare(Operator::Eq, item)).collect::<Option<Vec<_>>>().map(Test::any),
+                    true => {
+                        list.iter().map(|item| compare(Operator::Eq, item)).collect::<Option<Vec<_>>>().map(Test::any)
+                    }
                     false => Some(Test::all(list.iter().filter_map(|item| compare(Operator::NotEq, item)))),
                 }
             }
@@ -105,7 +109,9 @@ impl<'a> Compiler<'a> {
             Operator::IsNotDistinctFrom if constant.is_null() => Test::IsNull(leaf),
             Operator::IsDistinctFrom if constant.is_null() => Test::is_not_null(leaf),
             Operator::IsNotDistinctFrom => compare(leaf, &data_type, Operator::Eq, constant),
-            Operator::IsDistinctFrom => Test::any([Test::IsNull(leaf), compare(leaf, &data_type, Operator::NotEq, constant)]),
+            Operator::IsDistinctFrom => {
+                Test::any([Test::IsNull(leaf), compare(leaf, &data_type, Operator::NotEq, constant)])
+            }
             Operator::Eq | Operator::NotEq | Operator::Lt | Operator::LtEq | Operator::Gt | Operator::GtEq => {
                 compare(leaf, &data_type, op, constant)
             }
@@ -129,11 +135,12 @@ impl<'a> Compiler<'a> {
         if data_type.is_nested() || data_type == DataType::Variant || matches!(origin, Origin::Row(_)) {
             return None;
         }
-        let number = *self.numbers.entry(fields.iter().map(|field| field.name.as_str()).collect()).or_insert_with(|| {
-            let fields = fields.iter().map(|field| field.with_type(DataType::Null)).collect();
-            self.leaves.push(Leaf { fields, data_type: data_type.clone(), origin });
-            self.leaves.len() - 1
-        });
+        let number =
+            *self.numbers.entry(fields.iter().map(|field| field.name.as_str()).collect()).or_insert_with(|| {
+                let fields = fields.iter().map(|field| field.with_type(DataType::Null)).collect();
+                self.leaves.push(Leaf { fields, data_type: data_type.clone(), origin });
+                self.leaves.len() - 1
+            });
         Some((number, data_type))
     }
 
@@ -142,13 +149,19 @@ impl<'a> Compiler<'a> {
         match expr {
             Expr::Column(column) => {
                 let column = self.layout.columns.get(self.layout.position(&column.name)?)?;
-                Some(Operand { fields: vec![&column.field], origin: column.origin, seen_as: column.field.data_type.clone() })
+                Some(Operand {
+                    fields: vec![&column.field],
+                    origin: column.origin,
+                    seen_as: column.field.data_type.clone(),
+                })
             }
             Expr::Cast(Cast { expr, field }) | Expr::TryCast(TryCast { expr, field }) => {
                 let operand = self.operand(expr, depth + 1)?;
                 Some(Operand { seen_as: lossless_cast(&operand.seen_as, field.data_type())?, ..operand })
             }
-            Expr::ScalarFunction(call) if call.name() == siltstone_spark::COMPARABLE => self.operand(call.args.first()?, depth + 1),
+            Expr::ScalarFunction(call) if call.name() == siltstone_spark::COMPARABLE => {
+                self.operand(call.args.first()?, depth + 1)
+            }
             Expr::ScalarFunction(call) if call.name() == "get_field" => {
                 let (parent, names) = call.args.split_first()?;
                 let mut operand = self.operand(parent, depth + 1)?;
@@ -179,10 +192,14 @@ fn chain(expr: &Expr, operator: Operator) -> Vec<&Expr> {
 /// The type that a cast gives, if it keeps every value as it is.
 fn lossless_cast(from: &DataType, to: &Arrow) -> Option<DataType> {
     match (from, to) {
-        (DataType::String | DataType::Varchar(_), Arrow::Utf8 | Arrow::LargeUtf8 | Arrow::Utf8View) => Some(from.clone()),
+        (DataType::String | DataType::Varchar(_), Arrow::Utf8 | Arrow::LargeUtf8 | Arrow::Utf8View) => {
+            Some(from.clone())
+        }
         (DataType::Timestamp, Arrow::Timestamp(TimeUnit::Microsecond, Some(_))) => Some(from.clone()),
         _ if from.is_nested() => None,
-        _ => from_arrow_type(to).ok().filter(|wide| to_arrow_type(wide) == *to && (wide == from || can_widen(from, wide))),
+        _ => from_arrow_type(to)
+            .ok()
+            .filter(|wide| to_arrow_type(wide) == *to && (wide == from || can_widen(from, wide))),
     }
 }
 

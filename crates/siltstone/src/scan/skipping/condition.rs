@@ -32,8 +32,10 @@ pub(in crate::scan) struct Summary {
 }
 
 impl Summary {
-    pub const UNKNOWN: Self = Self { min: Value::Lowest, max: Value::Highest, may_have_nulls: true, may_have_values: true };
-    pub const ALL_NULL: Self = Self { min: Value::Lowest, max: Value::Highest, may_have_nulls: true, may_have_values: false };
+    pub const UNKNOWN: Self =
+        Self { min: Value::Lowest, max: Value::Highest, may_have_nulls: true, may_have_values: true };
+    pub const ALL_NULL: Self =
+        Self { min: Value::Lowest, max: Value::Highest, may_have_nulls: true, may_have_values: false };
 
     /// "None" and "all" are the only counts of NULLs that stay true when rows are deleted.
     pub fn counted(nulls: Option<u64>, rows: Option<u64>) -> Self {
@@ -87,7 +89,8 @@ impl Condition {
             Test::Within(leaf, spans) => {
                 let (Some(summary), Some(leaf)) = (summaries.get(*leaf), self.leaves.get(*leaf)) else { return true };
                 // Most writers leave NaN out of a maximum, so any floats may hide one.
-                let takes_nan = leaf.data_type.is_floating() && spans.last().is_some_and(|(_, high)| *high == Value::Highest);
+                let takes_nan =
+                    leaf.data_type.is_floating() && spans.last().is_some_and(|(_, high)| *high == Value::Highest);
                 let first_to_reach = spans.get(spans.partition_point(|(_, high)| *high < summary.min));
                 summary.may_have_values && (takes_nan || first_to_reach.is_some_and(|(low, _)| *low <= summary.max))
             }
@@ -136,7 +139,9 @@ impl Test {
                 Self::Maybe => {}
                 Self::Never => return Self::Never,
                 Self::Within(leaf, spans) => match by_leaf.get_mut(&leaf) {
-                    Some(known) if known.len() * spans.len() <= MAX_SPANS_TO_INTERSECT => *known = intersect(known, &spans),
+                    Some(known) if known.len() * spans.len() <= MAX_SPANS_TO_INTERSECT => {
+                        *known = intersect(known, &spans)
+                    }
                     Some(_) => others.push(Self::Within(leaf, spans)),
                     None => drop(by_leaf.insert(leaf, spans)),
                 },

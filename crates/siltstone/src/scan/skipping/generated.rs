@@ -52,13 +52,17 @@ pub(super) struct Derivation<'a> {
 
 pub(super) fn derivations<'a>(leaf: &'a Leaf, layout: &'a Layout) -> Vec<Derivation<'a>> {
     let partitions = layout.columns.iter().filter(|column| column.origin == Origin::Partition);
-    let parse = |field: &'a StructField| Some((field, siltstone_sql::parse_expression(field.generation_expression()?).ok()?));
+    let parse =
+        |field: &'a StructField| Some((field, siltstone_sql::parse_expression(field.generation_expression()?).ok()?));
     let generated: Vec<_> =
         partitions.filter(|_| layout.trusts_generated_columns).filter_map(|column| parse(&column.field)).collect();
 
     let mut rules: Vec<Rule> = generated.iter().filter_map(|(field, expr)| rule(field, expr, leaf)).collect();
     let part = |names: &&[&str]| {
-        let gives_part = |expr| call(expr).is_some_and(|(name, args)| names.contains(&&*name) && matches!(args[..], [arg] if reads(arg, leaf)));
+        let gives_part = |expr| {
+            call(expr)
+                .is_some_and(|(name, args)| names.contains(&&*name) && matches!(args[..], [arg] if reads(arg, leaf)))
+        };
         generated.iter().find(|(_, expr)| gives_part(expr)).map(|(field, _)| *field)
     };
     let parts: Vec<_> = PARTS.iter().map_while(part).collect();
@@ -69,7 +73,9 @@ pub(super) fn derivations<'a>(leaf: &'a Leaf, layout: &'a Layout) -> Vec<Derivat
 fn rule<'a>(partition: &'a StructField, expr: &Expr, leaf: &Leaf) -> Option<Rule<'a>> {
     match expr {
         Expr::Nested(inner) => return rule(partition, inner, leaf),
-        Expr::Cast { expr, data_type, .. } if reads(expr, leaf) && siltstone_sql::data_type(data_type).ok()? == DataType::Date => {
+        Expr::Cast { expr, data_type, .. }
+            if reads(expr, leaf) && siltstone_sql::data_type(data_type).ok()? == DataType::Date =>
+        {
             return Some(Rule::DateStart(partition, Period::Days(1)));
         }
         // The text of a TIMESTAMP partition may be in its writer's zone.
@@ -82,12 +88,17 @@ fn rule<'a>(partition: &'a StructField, expr: &Expr, leaf: &Leaf) -> Option<Rule
     match (name.as_str(), &args[..]) {
         ("date" | "to_date", [source]) if reads(source, leaf) => Some(Rule::DateStart(partition, Period::Days(1))),
         ("trunc", [source, unit]) if reads(source, leaf) => Some(Rule::DateStart(partition, period(constant(unit)?)?)),
-        ("date_trunc", [unit, source]) if reads(source, leaf) => Some(Rule::InstantStart(partition, period(constant(unit)?)?)),
+        ("date_trunc", [unit, source]) if reads(source, leaf) => {
+            Some(Rule::InstantStart(partition, period(constant(unit)?)?))
+        }
         ("date_format", [source, pattern]) if reads(source, leaf) && PATTERNS.contains(&constant(pattern)?) => {
             Some(Rule::Formatted(partition))
         }
-        ("substring" | "substr", [source, start, _]) if reads(source, leaf) && matches!(constant(start)?, "0" | "1") => {
-            (partition.data_type == DataType::String && leaf.data_type == DataType::String).then_some(Rule::Prefix(partition))
+        ("substring" | "substr", [source, start, _])
+            if reads(source, leaf) && matches!(constant(start)?, "0" | "1") =>
+        {
+            (partition.data_type == DataType::String && leaf.data_type == DataType::String)
+                .then_some(Rule::Prefix(partition))
         }
         _ => None,
     }
@@ -99,7 +110,8 @@ fn reads(expr: &Expr, leaf: &Leaf) -> bool {
         Expr::CompoundIdentifier(names) => names,
         _ => return false,
     };
-    names.len() == leaf.fields.len() && names.iter().zip(&leaf.fields).all(|(name, field)| same_name(&name.value, &field.name))
+    names.len() == leaf.fields.len()
+        && names.iter().zip(&leaf.fields).all(|(name, field)| same_name(&name.value, &field.name))
 }
 
 /// A function's name in lower case, and its arguments.
@@ -145,10 +157,13 @@ impl Derivation<'_> {
             }
             Rule::InstantStart(field, period) => {
                 // In another zone the start falls on a month's last day, from which the calendar would come up short.
-                let longest = if let Period::Months(months) = period { Period::Days(u64::from(*months) * 31) } else { *period };
+                let longest =
+                    if let Period::Months(months) = period { Period::Days(u64::from(*months) * 31) } else { *period };
                 self.span(text(field)?.trim_end_matches('Z').replace(' ', "T").parse().ok()?, longest, true)
             }
-            Rule::Formatted(field) => self.span_of_parts(text(field)?.split('-').map(Some), *self.source != DataType::Date),
+            Rule::Formatted(field) => {
+                self.span_of_parts(text(field)?.split('-').map(Some), *self.source != DataType::Date)
+            }
             Rule::Parts(fields) => self.span_of_parts(fields.iter().map(|field| text(field)), zoned),
         }
     }

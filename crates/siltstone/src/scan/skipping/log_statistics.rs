@@ -57,7 +57,9 @@ impl<'a> LogStatistics<'a> {
         let count = |slot: Option<&str>| slot?.parse::<u64>().ok();
         let rows = count(slots.last().copied().flatten());
         summaries.clear();
-        for ((leaf, derivations), &[min, max, nulls]) in self.leaves.iter().zip(&self.derivations).zip(slots.as_chunks().0) {
+        for ((leaf, derivations), &[min, max, nulls]) in
+            self.leaves.iter().zip(&self.derivations).zip(slots.as_chunks().0)
+        {
             let mut summary = match leaf.origin {
                 Origin::Partition => self.partition_summary(leaf, file).unwrap_or(Summary::UNKNOWN),
                 _ => Summary {

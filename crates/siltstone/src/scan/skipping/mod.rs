@@ -17,12 +17,12 @@ use datafusion::catalog::Session;
 use datafusion::common::DFSchema;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::error::Result as EngineResult;
+use datafusion::logical_expr::Expr;
 use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
 use datafusion::logical_expr::simplify::SimplifyContext;
 use datafusion::logical_expr::utils::split_conjunction;
-use datafusion::logical_expr::Expr;
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 use siltstone_log::actions::Add;
@@ -176,7 +176,8 @@ impl PartitionPredicate {
 
     /// Sees only the files that are still kept, so an earlier predicate can guard a cast in this one.
     fn narrow(&self, files: &[&Add], kept: &mut [bool], layout: &Layout) -> Result<()> {
-        let files: Vec<&Add> = files.iter().zip(kept.iter()).filter(|(_, kept)| **kept).map(|(file, _)| *file).collect();
+        let files: Vec<&Add> =
+            files.iter().zip(kept.iter()).filter(|(_, kept)| **kept).map(|(file, _)| *file).collect();
         if files.is_empty() {
             return Ok(());
         }
@@ -187,7 +188,8 @@ impl PartitionPredicate {
         let columns = self.columns.iter().map(values).collect::<Result<_>>()?;
         let options = RecordBatchOptions::new().with_row_count(Some(files.len()));
         let batch = RecordBatch::try_new_with_options(self.schema.clone(), columns, &options).map_err(Error::wrap)?;
-        let answers = self.expr.evaluate(&batch).and_then(|value| value.into_array(files.len())).map_err(engine_error)?;
+        let answers =
+            self.expr.evaluate(&batch).and_then(|value| value.into_array(files.len())).map_err(engine_error)?;
         // A bare NULL is the one predicate that is not of the boolean type.
         let is_true = |row| answers.as_boolean_opt().is_some_and(|answers| answers.is_valid(row) && answers.value(row));
         kept.iter_mut().filter(|kept| **kept).enumerate().for_each(|(row, kept)| *kept = is_true(row));

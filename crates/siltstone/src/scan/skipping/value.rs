@@ -50,7 +50,9 @@ impl Value {
             }
             _ if column.is_integral() => match as_decimal(scalar) {
                 Some((digits, scale)) => rescale(digits, -scale).map(numbers),
-                None => as_float(scalar).filter(|x| !x.is_nan()).map(|x| numbers((x.floor() as i128, x.ceil() as i128))),
+                None => {
+                    as_float(scalar).filter(|x| !x.is_nan()).map(|x| numbers((x.floor() as i128, x.ceil() as i128)))
+                }
             },
             _ => None,
         }

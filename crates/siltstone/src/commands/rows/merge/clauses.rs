@@ -48,24 +48,46 @@ fn column(relation: &str, field: &StructField) -> Typed {
 
 impl Clauses {
     /// Expressions can name the columns that the table has `before`, and assignments those that it has `after`.
-    pub async fn plan(run: &Run, merge: &Merge, evolves: bool, (before, after): (&Metadata, &Metadata), qualifier: &[String], source: &StructType) -> Result<Self> {
-        let known: StructType = after.schema.fields.iter().filter(|field| before.schema.field(&field.name).is_some()).cloned().collect();
+    pub async fn plan(
+        run: &Run,
+        merge: &Merge,
+        evolves: bool,
+        (before, after): (&Metadata, &Metadata),
+        qualifier: &[String],
+        source: &StructType,
+    ) -> Result<Self> {
+        let known: StructType =
+            after.schema.fields.iter().filter(|field| before.schema.field(&field.name).is_some()).cloned().collect();
         let with_target = |scope: Scope| scope.with(qualifier, &known, Some(TARGET));
         let with_source = |scope: Scope| scope.with(merge.source_alias.as_slice(), source, Some(SOURCE));
         let both = with_source(with_target(Scope::default()));
         let identities = Identities::of(&after.schema);
-        let planning = Planning { identities: &identities, run, table: after, qualifier, source, missing: if evolves { MissingFields::Null } else { MissingFields::Refused } };
+        let planning = Planning {
+            identities: &identities,
+            run,
+            table: after,
+            qualifier,
+            source,
+            missing: if evolves { MissingFields::Null } else { MissingFields::Refused },
+        };
         let planned = async {
-            let part = |expr: &sqlparser::ast::Expr| planning.condition(&SqlExpression { text: expr.to_string(), expr: expr.clone() }, &both);
+            let part = |expr: &sqlparser::ast::Expr| {
+                planning.condition(&SqlExpression { text: expr.to_string(), expr: expr.clone() }, &both)
+            };
             Ok(Self {
                 identities: identities.clone(),
-                on: conjuncts(&merge.condition.expr).into_iter().map(|expr| Ok(part(expr)?.expr)).collect::<Result<_>>()?,
+                on: conjuncts(&merge.condition.expr)
+                    .into_iter()
+                    .map(|expr| Ok(part(expr)?.expr))
+                    .collect::<Result<_>>()?,
                 matched: planning.clauses(&merge.matched, &both).await?,
                 inserts: planning.clauses(&merge.not_matched, &with_source(Scope::default())).await?,
                 unmatched: planning.clauses(&merge.not_matched_by_source, &with_target(Scope::default())).await?,
             })
         };
-        planned.await.map_err(|error: Error| if error.class().starts_with("UNRESOLVED_COLUMN") { error.with_class(UNRESOLVED) } else { error })
+        planned.await.map_err(|error: Error| {
+            if error.class().starts_with("UNRESOLVED_COLUMN") { error.with_class(UNRESOLVED) } else { error }
+        })
     }
 
     pub fn only_inserts(&self) -> bool {
@@ -74,21 +96,25 @@ impl Clauses {
 
     /// Two source rows for one row are harmless only if nothing depends on which of them is meant.
     pub fn needs_single_matches(&self) -> bool {
-        !self.only_inserts() && !matches!(self.matched.as_slice(), [Clause { values: None, condition, .. }] if *condition == lit(true))
+        !self.only_inserts()
+            && !matches!(self.matched.as_slice(), [Clause { values: None, condition, .. }] if *condition == lit(true))
     }
 }
 
 impl Planning<'_> {
     fn condition(&self, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
         let condition = plan_condition(self.run, written, scope).map_err(|error| match error.class() {
-            "INVALID_WHERE_CONDITION" => error.with_class("DELTA_AGGREGATION_NOT_SUPPORTED"),
+            "UNSUPPORTED_EXPR_FOR_OPERATOR" => error.with_class("DELTA_AGGREGATION_NOT_SUPPORTED"),
             _ => error,
         })?;
         if condition.is_deterministic() {
             return Ok(condition);
         }
-        Err(Error::refused("DELTA_NON_DETERMINISTIC_FUNCTION_NOT_SUPPORTED", format!("the condition {} gives another answer each time", written.text))
-            .with_help("compute it as a column of the source"))
+        Err(Error::refused(
+            "DELTA_NON_DETERMINISTIC_FUNCTION_NOT_SUPPORTED",
+            format!("the condition {} gives another answer each time", written.text),
+        )
+        .with_help("compute it as a column of the source"))
     }
 
     async fn clauses(&self, written: &[MergeClause], scope: &Scope) -> Result<Vec<Clause>> {
@@ -97,17 +123,23 @@ impl Planning<'_> {
             let condition = condition.as_ref().map(|written| self.condition(written, scope)).transpose()?;
             let assigned = match action {
                 MergeAction::Delete => None,
-                MergeAction::Update(list) | MergeAction::Insert(list) => Some(Assigned::plan(self.run, list, schema, self.qualifier, scope, self.missing).await),
+                MergeAction::Update(list) | MergeAction::Insert(list) => {
+                    Some(Assigned::plan(self.run, list, schema, self.qualifier, scope, self.missing).await)
+                }
                 MergeAction::UpdateAll | MergeAction::InsertAll => Some(self.star(*action == MergeAction::UpdateAll)),
             };
             let columns = assigned.map(|assigned| match action {
-                MergeAction::Update(_) | MergeAction::UpdateAll => assigned?.updating(schema, |field| column(TARGET, field)),
+                MergeAction::Update(_) | MergeAction::UpdateAll => {
+                    assigned?.updating(schema, |field| column(TARGET, field))
+                }
                 _ => self.inserted(assigned),
             });
             clauses.push(Clause {
                 may_fail: condition.as_ref().is_some_and(Typed::may_fail),
                 condition: condition.map_or(lit(true), |condition| condition.expr),
-                values: columns.map(|columns| NewValues::new(self.run, columns?, self.table, self.identities)).transpose()?,
+                values: columns
+                    .map(|columns| NewValues::new(self.run, columns?, self.table, self.identities))
+                    .transpose()?,
             });
         }
         Ok(clauses)
@@ -118,12 +150,17 @@ impl Planning<'_> {
         let mut values = Vec::new();
         for field in &self.table.schema.fields {
             let value = match self.source.field(&field.name) {
-                Some(given) if updates && self.missing == MissingFields::Null => self.overlay(column(SOURCE, given), column(TARGET, field), field)?,
+                Some(given) if updates && self.missing == MissingFields::Null => {
+                    self.overlay(column(SOURCE, given), column(TARGET, field), field)?
+                }
                 Some(given) => column(SOURCE, given).assigned(field, self.missing, self.run.spark())?,
                 None if self.missing == MissingFields::Null => continue,
                 None => {
-                    return Err(Error::refused(UNRESOLVED, format!("* needs the source to have the table's column {}", field.name))
-                        .with_help("list the columns, or write MERGE WITH SCHEMA EVOLUTION to leave it alone"));
+                    return Err(Error::refused(
+                        UNRESOLVED,
+                        format!("* needs the source to have the table's column {}", field.name),
+                    )
+                    .with_help("list the columns, or write MERGE WITH SCHEMA EVOLUTION to leave it alone"));
                 }
             };
             values.push((ColumnPath::column(&field.name), value));
@@ -139,7 +176,11 @@ impl Planning<'_> {
         let (mut fields, mut is_absent) = (Vec::new(), new.expr.clone().is_null());
         for inner in &stored.fields {
             let old = old.clone().field(&inner.name)?;
-            let value = if given.field(&inner.name).is_some() { self.overlay(new.clone().field(&inner.name)?, old, inner)? } else { old };
+            let value = if given.field(&inner.name).is_some() {
+                self.overlay(new.clone().field(&inner.name)?, old, inner)?
+            } else {
+                old
+            };
             is_absent = is_absent.and(value.expr.clone().is_null());
             fields.push((inner.name.clone(), value));
         }
@@ -147,10 +188,24 @@ impl Planning<'_> {
     }
 
     fn inserted(&self, assigned: Result<Assigned>) -> Result<Vec<(String, Typed)>> {
-        let assigned = assigned.map_err(|error| if error.class() == "DELTA_CONFLICT_SET_COLUMN" { error.with_class("DELTA_DUPLICATE_COLUMNS_ON_INSERT") } else { error })?;
-        let whole = |(path, value): (ColumnPath, Typed)| match self.table.schema.field(path.name()).filter(|_| path.parts().len() == 1) {
+        let assigned = assigned.map_err(|error| {
+            if error.class() == "DELTA_CONFLICT_SET_COLUMN" {
+                error.with_class("DELTA_DUPLICATE_COLUMNS_ON_INSERT")
+            } else {
+                error
+            }
+        })?;
+        let whole = |(path, value): (ColumnPath, Typed)| match self
+            .table
+            .schema
+            .field(path.name())
+            .filter(|_| path.parts().len() == 1)
+        {
             Some(field) => ensure_may_be_given(field).map(|()| (field.name.clone(), value)),
-            None => Err(Error::refused("DELTA_UNSUPPORTED_NESTED_FIELD_IN_OPERATION", format!("INSERT gives whole columns, and {path} is a field"))),
+            None => Err(Error::refused(
+                "DELTA_UNSUPPORTED_NESTED_FIELD_IN_OPERATION",
+                format!("INSERT gives whole columns, and {path} is a field"),
+            )),
         };
         assigned.0.into_iter().map(whole).collect()
     }

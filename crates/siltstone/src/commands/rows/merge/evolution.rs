@@ -6,7 +6,9 @@ use siltstone_rules::dependents::find_dependents;
 use siltstone_rules::merge::{MergeRules, ensure_no_duplicates, merge_schemas};
 use siltstone_rules::settings::AUTO_MERGE;
 use siltstone_rules::types::keys;
-use siltstone_rules::{ColumnPath, DataType, Definition, Error, Metadata, Result, Settings, StructField, StructType, widening};
+use siltstone_rules::{
+    ColumnPath, DataType, Definition, Error, Metadata, Result, Settings, StructField, StructType, widening,
+};
 use siltstone_sql::{Merge, MergeAction, MergeSchema};
 
 use crate::commands::rows::assign::unqualified;
@@ -15,7 +17,14 @@ pub(super) fn is_wanted(merge: &Merge, settings: &Settings) -> bool {
     merge.schema == MergeSchema::Evolve || settings.is_on(&AUTO_MERGE)
 }
 
-pub(super) fn next_definition(merge: &Merge, evolves: bool, table: &Definition, source: &StructType, qualifier: &[String], rules: &Rules) -> Result<Definition> {
+pub(super) fn next_definition(
+    merge: &Merge,
+    evolves: bool,
+    table: &Definition,
+    source: &StructType,
+    qualifier: &[String],
+    rules: &Rules,
+) -> Result<Definition> {
     ensure_no_duplicates(source).map_err(|error| error.context("the source"))?;
     if !evolves {
         return Ok(table.clone());
@@ -26,7 +35,8 @@ pub(super) fn next_definition(merge: &Merge, evolves: bool, table: &Definition, 
             MergeAction::UpdateAll | MergeAction::InsertAll => written.extend(source.names().map(ColumnPath::column)),
             MergeAction::Update(assignments) | MergeAction::Insert(assignments) => {
                 let is_column = |name: &str| old.schema.field(name).or(source.field(name)).is_some();
-                written.extend(assignments.iter().map(|assignment| unqualified(&assignment.column, qualifier, is_column)));
+                written
+                    .extend(assignments.iter().map(|assignment| unqualified(&assignment.column, qualifier, is_column)));
             }
             MergeAction::Delete => {}
         }
@@ -38,16 +48,31 @@ pub(super) fn next_definition(merge: &Merge, evolves: bool, table: &Definition, 
     if schema == old.schema {
         return Ok(table.clone());
     }
-    let is_new_void = |(path, field): &(ColumnPath, &StructField)| field.data_type == DataType::Null && old.schema.type_at(path).is_none();
+    let is_new_void = |(path, field): &(ColumnPath, &StructField)| {
+        field.data_type == DataType::Null && old.schema.type_at(path).is_none()
+    };
     if let Some((path, _)) = schema.all_fields().into_iter().find(is_new_void) {
-        return Err(Error::refused("DELTA_MERGE_ADD_VOID_COLUMN", format!("the new column {path} has no type")).with_help("give it one with CAST(NULL AS ...)"));
+        return Err(Error::refused("DELTA_MERGE_ADD_VOID_COLUMN", format!("the new column {path} has no type"))
+            .with_help("give it one with CAST(NULL AS ...)"));
     }
-    for (path, field) in old.schema.all_fields().into_iter().filter(|(_, field)| field.data_type.as_struct().is_none()) {
-        if schema.type_at(&path).is_some_and(|now| *now != field.data_type && !now.contains(&|kind| kind.as_struct().is_some())) {
+    for (path, field) in old.schema.all_fields().into_iter().filter(|(_, field)| field.data_type.as_struct().is_none())
+    {
+        if schema
+            .type_at(&path)
+            .is_some_and(|now| *now != field.data_type && !now.contains(&|kind| kind.as_struct().is_some()))
+        {
             let readers = find_dependents(&path, old, rules.expressions)?;
-            let class = if readers.constraints.is_empty() { "DELTA_GENERATED_COLUMNS_DATA_TYPE_MISMATCH" } else { "DELTA_CONSTRAINT_DATA_TYPE_MISMATCH" };
+            let class = if readers.constraints.is_empty() {
+                "DELTA_GENERATED_COLUMNS_DATA_TYPE_MISMATCH"
+            } else {
+                "DELTA_CONSTRAINT_DATA_TYPE_MISMATCH"
+            };
             if let Some(reader) = readers.constraints.iter().chain(&readers.generated_columns).next() {
-                return Err(Error::refused(class, format!("column {path} would be widened, and {} reads it", reader.name)).with_help(format!("cast it to {}", field.data_type)));
+                return Err(Error::refused(
+                    class,
+                    format!("column {path} would be widened, and {} reads it", reader.name),
+                )
+                .with_help(format!("cast it to {}", field.data_type)));
             }
         }
     }
@@ -60,7 +85,9 @@ fn only(fields: &StructType, written: &[ColumnPath], parent: &ColumnPath) -> Str
         let path = parent.child(&field.name);
         match &field.data_type {
             _ if written.iter().any(|set| set.same(&path)) => Some(field.clone()),
-            DataType::Struct(inner) if written.iter().any(|set| set.starts_with(&path)) => Some(field.with_type(DataType::Struct(only(inner, written, &path)))),
+            DataType::Struct(inner) if written.iter().any(|set| set.starts_with(&path)) => {
+                Some(field.with_type(DataType::Struct(only(inner, written, &path))))
+            }
             _ => None,
         }
     };

@@ -26,7 +26,11 @@ pub(super) struct Source {
 
 /// Whether the expression reads columns, and only those of one side.
 pub(super) fn reads_only(expr: &Expr, side: &str) -> bool {
-    expr.any_column_refs() && expr.column_refs().iter().all(|column| column.relation.as_ref().is_some_and(|relation| relation.table() == side))
+    expr.any_column_refs()
+        && expr
+            .column_refs()
+            .iter()
+            .all(|column| column.relation.as_ref().is_some_and(|relation| relation.table() == side))
 }
 
 async fn rows_of(run: &Run, plan: datafusion::error::Result<LogicalPlanBuilder>) -> Result<Vec<RecordBatch>> {
@@ -38,11 +42,16 @@ impl Source {
         let spool = Spool::of(run, rows).await?;
         // A hash table cannot spill, and takes a few times the size of its rows.
         let fits = run.limits().memory.is_none_or(|limit| spool.bytes + spool.rows as usize * 48 < limit / 4);
-        Ok(Self { rows: spool.except(RoaringTreemap::new())?.aliased(SOURCE)?, spool, joins: if fits { Joins::HashLeft } else { Joins::Sort } })
+        Ok(Self {
+            rows: spool.except(RoaringTreemap::new())?.aliased(SOURCE)?,
+            spool,
+            joins: if fits { Joins::HashLeft } else { Joins::Sort },
+        })
     }
 
     pub fn join(&self, target: &Frame, on: &[Expr]) -> Result<Frame> {
-        let plan = LogicalPlanBuilder::from(self.rows.plan.clone()).join_on(target.plan.clone(), JoinType::Inner, on.to_vec());
+        let plan =
+            LogicalPlanBuilder::from(self.rows.plan.clone()).join_on(target.plan.clone(), JoinType::Inner, on.to_vec());
         let schema = self.rows.schema.fields.iter().chain(&target.schema.fields).cloned().collect();
         Ok(Frame::new(plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?, schema))
     }
@@ -55,9 +64,15 @@ impl Source {
                 _ if reads_only(part, TARGET) => filters.push(part.clone()),
                 Expr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::Eq | Operator::IsNotDistinctFrom), right }) => {
                     let mut sides = [(left, right), (right, left)].into_iter();
-                    if let Some((target, key)) = sides.find(|(target, key)| reads_only(target, TARGET) && reads_only(key, SOURCE)) {
+                    if let Some((target, key)) =
+                        sides.find(|(target, key)| reads_only(target, TARGET) && reads_only(key, SOURCE))
+                    {
                         let among = self.among_keys(run, target, key).await?;
-                        filters.extend(among.map(|among| if *op == Operator::Eq { among } else { among.or(target.clone().is_null()) }));
+                        filters.extend(
+                            among.map(
+                                |among| if *op == Operator::Eq { among } else { among.or(target.clone().is_null()) },
+                            ),
+                        );
                     }
                 }
                 _ => {}
@@ -70,30 +85,74 @@ impl Source {
         if key.get_type(self.rows.plan.schema()).map_or(true, |kind| kind.is_floating()) {
             return Ok(None);
         }
-        let keys = || LogicalPlanBuilder::from(self.rows.plan.clone()).filter(key.clone().is_not_null())?.project([key.clone().alias("key")]);
-        let value = |batch: &RecordBatch, column: usize, row: usize| ScalarValue::try_from_array(batch.column(column), row).map(lit).map_err(engine_error);
-        let listed = rows_of(run, keys().and_then(|keys| keys.distinct()?.limit(0, Some(MOST_LISTED_KEYS + 1)))).await?;
-        let listed = listed.iter().flat_map(|batch| (0..batch.num_rows()).map(move |row| value(batch, 0, row))).collect::<Result<Vec<_>>>()?;
+        let keys = || {
+            LogicalPlanBuilder::from(self.rows.plan.clone())
+                .filter(key.clone().is_not_null())?
+                .project([key.clone().alias("key")])
+        };
+        let value = |batch: &RecordBatch, column: usize, row: usize| {
+            ScalarValue::try_from_array(batch.column(column), row).map(lit).map_err(engine_error)
+        };
+        let listed =
+            rows_of(run, keys().and_then(|keys| keys.distinct()?.limit(0, Some(MOST_LISTED_KEYS + 1)))).await?;
+        let listed = listed
+            .iter()
+            .flat_map(|batch| (0..batch.num_rows()).map(move |row| value(batch, 0, row)))
+            .collect::<Result<Vec<_>>>()?;
         if listed.len() <= MOST_LISTED_KEYS {
             return Ok(Some(if listed.is_empty() { lit(false) } else { target.clone().in_list(listed, false) }));
         }
         let column = datafusion::logical_expr::col("key");
-        let bounds = rows_of(run, keys().and_then(|keys| keys.aggregate(Vec::<Expr>::new(), [min(column.clone()), max(column)]))).await?;
-        bounds.first().map(|bounds| Ok(target.clone().gt_eq(value(bounds, 0, 0)?).and(target.clone().lt_eq(value(bounds, 1, 0)?)))).transpose()
+        let bounds = rows_of(
+            run,
+            keys().and_then(|keys| keys.aggregate(Vec::<Expr>::new(), [min(column.clone()), max(column)])),
+        )
+        .await?;
+        bounds
+            .first()
+            .map(|bounds| {
+                Ok(target.clone().gt_eq(value(bounds, 0, 0)?).and(target.clone().lt_eq(value(bounds, 1, 0)?)))
+            })
+            .transpose()
     }
 }
 
 /// The refusal of a row that several source rows match, with its values in the condition's columns.
-pub(super) async fn repeated_match(run: &Run, scan: DeltaScan, files: &Positions, (file, row): (usize, u64), on: &[Expr]) -> Error {
+pub(super) async fn repeated_match(
+    run: &Run,
+    scan: DeltaScan,
+    files: &Positions,
+    (file, row): (usize, u64),
+    on: &[Expr],
+) -> Error {
     let keys = async {
         let mut only = files.cleared();
         only.insert(file, row);
-        let rows: Vec<RecordBatch> = run.stream(&scan.with_files(only.chosen()).into_frame()?.plan).await?.try_collect().await?;
-        let is_key = |name: &str| on.iter().flat_map(Expr::column_refs).any(|column| column.name == name && reads_only(&column.clone().into(), TARGET));
-        let columns = rows.iter().flat_map(|batch| batch.schema_ref().fields().iter().zip(batch.columns())).filter(|(field, _)| is_key(field.name()));
-        columns.map(|(field, values)| Ok(format!("    {} : {}", field.name(), value_text(values, 0, run.spark())?.as_deref().unwrap_or("NULL")))).collect::<Result<Vec<_>>>()
+        let rows: Vec<RecordBatch> =
+            run.stream(&scan.with_files(only.chosen()).into_frame()?.plan).await?.try_collect().await?;
+        let is_key = |name: &str| {
+            on.iter()
+                .flat_map(Expr::column_refs)
+                .any(|column| column.name == name && reads_only(&column.clone().into(), TARGET))
+        };
+        let columns = rows
+            .iter()
+            .flat_map(|batch| batch.schema_ref().fields().iter().zip(batch.columns()))
+            .filter(|(field, _)| is_key(field.name()));
+        columns
+            .map(|(field, values)| {
+                Ok(format!(
+                    "    {} : {}",
+                    field.name(),
+                    value_text(values, 0, run.spark())?.as_deref().unwrap_or("NULL")
+                ))
+            })
+            .collect::<Result<Vec<_>>>()
     };
-    Error::invalid_data("DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE", "several rows of the source match one row of the table, so it is unclear which should change it")
-        .with_details(keys.await.unwrap_or_default().join("\n"))
-        .with_help("keep one source row for each key, for example with row_number()")
+    Error::invalid_data(
+        "DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE",
+        "several rows of the source match one row of the table, so it is unclear which should change it",
+    )
+    .with_details(keys.await.unwrap_or_default().join("\n"))
+    .with_help("keep one source row for each key, for example with row_number()")
 }

@@ -34,10 +34,21 @@ const SOURCE: &str = "source";
 pub(super) async fn run(run: &Run, merge: &Merge, source: Frame) -> Result<Outcome> {
     let (started, table) = (Instant::now(), run.open_delta(&merge.table, "MERGE").await?);
     let qualifier = super::qualifier(&merge.table, merge.alias.as_ref(), &table);
-    let Some(mut transaction) = super::begin(run, &table).await? else { return Ok(Outcome::skipped(run, &table.label, "MERGE", super::ALREADY_DONE)) };
+    let Some(mut transaction) = super::begin(run, &table).await? else {
+        return Ok(Outcome::skipped(run, &table.label, "MERGE", super::ALREADY_DONE));
+    };
     let evolves = evolution::is_wanted(merge, run.settings());
-    let mut next = evolution::next_definition(merge, evolves, table.snapshot.definition(), &source.schema, &qualifier, &run.rules(&transaction))?;
-    let clauses = Clauses::plan(run, merge, evolves, (table.snapshot.metadata(), &next.metadata), &qualifier, &source.schema).await?;
+    let mut next = evolution::next_definition(
+        merge,
+        evolves,
+        table.snapshot.definition(),
+        &source.schema,
+        &qualifier,
+        &run.rules(&transaction),
+    )?;
+    let clauses =
+        Clauses::plan(run, merge, evolves, (table.snapshot.metadata(), &next.metadata), &qualifier, &source.schema)
+            .await?;
     if run.is_dry() {
         return dry(run, &table, &next, &clauses).await;
     }
@@ -45,7 +56,8 @@ pub(super) async fn run(run: &Run, merge: &Merge, source: Frame) -> Result<Outco
     let (counts, edited) = apply(run, &table, &next, &clauses, &source, &mut transaction).await?;
     clauses.identities.record(&mut next.metadata.schema);
     transaction.set_definition(next);
-    let (updated, deleted) = (counts.matched.updated + counts.unmatched.updated, counts.matched.deleted + counts.unmatched.deleted);
+    let (updated, deleted) =
+        (counts.matched.updated + counts.unmatched.updated, counts.matched.deleted + counts.unmatched.deleted);
     if updated + deleted > 0 {
         ensure_removable(table.snapshot.metadata())?;
     }
@@ -71,7 +83,12 @@ pub(super) async fn run(run: &Run, merge: &Merge, source: Frame) -> Result<Outco
         ("executionTimeMs", started.elapsed().as_millis() as u64),
     ]);
     let affected = updated + deleted + counts.inserted;
-    let rows = [("num_affected_rows", affected), ("num_updated_rows", updated), ("num_deleted_rows", deleted), ("num_inserted_rows", counts.inserted)];
+    let rows = [
+        ("num_affected_rows", affected),
+        ("num_updated_rows", updated),
+        ("num_deleted_rows", deleted),
+        ("num_inserted_rows", counts.inserted),
+    ];
     Ok(run.commit_if_needed(&table.label, transaction, operation).await?.with_rows(results::of_counts(&rows)?))
 }
 
@@ -92,30 +109,52 @@ fn conditions(clauses: &[Clause]) -> Vec<Expr> {
     clauses.iter().map(|clause| clause.condition.clone()).collect()
 }
 
-async fn apply(run: &Run, table: &OpenTable, next: &Definition, clauses: &Clauses, source: &Source, transaction: &mut Transaction) -> Result<(Counts, Edited)> {
+async fn apply(
+    run: &Run,
+    table: &OpenTable,
+    next: &Definition,
+    clauses: &Clauses,
+    source: &Source,
+    transaction: &mut Transaction,
+) -> Result<(Counts, Edited)> {
     let mut edit = Edit::new(run, &table.snapshot, next, &MERGE_WITH_VECTORS);
     edit.has_feed &= !clauses.only_inserts();
     edit.expect_bytes(source.spool.bytes as u64 / 4);
     let near_source = source.target_filters(run, &clauses.on).await?;
     let read = if clauses.unmatched.is_empty() { near_source.as_slice() } else { &[] };
     let candidates = Positions::none_of(edit.scan().declare_read(read, transaction).await?);
-    let targets = near_source.into_iter().try_fold(candidates.numbered(edit.scan())?.aliased(TARGET)?, |rows, filter| rows.filter(filter))?;
-    let matched = Found::of(run, &source.join(&targets, &clauses.on)?, &candidates, conditions(&clauses.matched), Some(source.joins)).await?;
+    let targets = near_source
+        .into_iter()
+        .try_fold(candidates.numbered(edit.scan())?.aliased(TARGET)?, |rows, filter| rows.filter(filter))?;
+    let matched = Found::of(
+        run,
+        &source.join(&targets, &clauses.on)?,
+        &candidates,
+        conditions(&clauses.matched),
+        Some(source.joins),
+    )
+    .await?;
     if let Some(row) = matched.repeated.filter(|_| clauses.needs_single_matches()) {
         return Err(join::repeated_match(run, edit.scan(), &candidates, row, &clauses.on).await);
     }
 
     let (mut counts, mut removed) = (Counts::default(), candidates.cleared());
-    counts.matched = change(run, &mut edit, &clauses.matched, &matched, &mut removed, Some((source, &clauses.on))).await?;
+    counts.matched =
+        change(run, &mut edit, &clauses.matched, &matched, &mut removed, Some((source, &clauses.on))).await?;
     if !clauses.unmatched.is_empty() {
-        let any_clause = conditions(&clauses.unmatched).into_iter().reduce(Expr::or).filter(|_| !clauses.unmatched.iter().any(|clause| clause.may_fail));
+        let any_clause = conditions(&clauses.unmatched)
+            .into_iter()
+            .reduce(Expr::or)
+            .filter(|_| !clauses.unmatched.iter().any(|clause| clause.may_fail));
         let others = matched.any.numbered(edit.scan())?.aliased(TARGET)?.filter(any_clause.unwrap_or(lit(true)))?;
         let unmatched = Found::of(run, &others, &candidates, conditions(&clauses.unmatched), None).await?;
         counts.unmatched = change(run, &mut edit, &clauses.unmatched, &unmatched, &mut removed, None).await?;
     }
     let mut inserted: Vec<Arc<AtomicU64>> = Vec::new();
     let new = source.spool.except(matched.sources)?.aliased(SOURCE)?;
-    for (values, number) in clauses.inserts.iter().zip(0_i32..).filter_map(|(clause, number)| Some((clause.values.as_ref()?, number))) {
+    for (values, number) in
+        clauses.inserts.iter().zip(0_i32..).filter_map(|(clause, number)| Some((clause.values.as_ref()?, number)))
+    {
         let rows = values.of(&new.filter(first_true(conditions(&clauses.inserts)).eq(lit(number)))?)?;
         inserted.push(edit.add(run.stream(&rows.plan).await?, values.preparer.clone(), values.len(), "insert"));
     }
@@ -125,7 +164,14 @@ async fn apply(run: &Run, table: &OpenTable, next: &Definition, clauses: &Clause
 }
 
 /// Updates or deletes the rows of each clause. `joined` gives the source row that an updated row matched.
-async fn change(run: &Run, edit: &mut Edit<'_>, clauses: &[Clause], found: &Found, removed: &mut Positions, joined: Option<(&Source, &[Expr])>) -> Result<Changed> {
+async fn change(
+    run: &Run,
+    edit: &mut Edit<'_>,
+    clauses: &[Clause],
+    found: &Found,
+    removed: &mut Positions,
+    joined: Option<(&Source, &[Expr])>,
+) -> Result<Changed> {
     let mut changed = Changed::default();
     for (clause, rows) in clauses.iter().zip(&found.by_clause).filter(|(_, rows)| rows.count() > 0) {
         removed.add(rows);
@@ -136,7 +182,12 @@ async fn change(run: &Run, edit: &mut Edit<'_>, clauses: &[Clause], found: &Foun
         };
         changed.updated += rows.count();
         edit.record(rows, "update_preimage").await?;
-        let before = edit.scan().with_files(rows.chosen()).with_columns(edit.tracking.columns()).into_frame()?.aliased(TARGET)?;
+        let before = edit
+            .scan()
+            .with_files(rows.chosen())
+            .with_columns(edit.tracking.columns())
+            .into_frame()?
+            .aliased(TARGET)?;
         let before = joined.map_or_else(|| Ok(before.clone()), |(source, on)| source.join(&before, on))?;
         let plan = run.physical_with(&values.of(&before)?.plan, joined.map(|(source, _)| source.joins)).await?;
         edit.add(run.merged(plan)?, values.preparer.clone(), values.len(), "update_postimage");
@@ -147,12 +198,22 @@ async fn change(run: &Run, edit: &mut Edit<'_>, clauses: &[Clause], found: &Foun
 async fn dry(run: &Run, table: &OpenTable, next: &Definition, clauses: &Clauses) -> Result<Outcome> {
     let mut plan = Plan::new(&table.label, "MERGE").changing(Some(table.snapshot.definition()), next);
     if !clauses.only_inserts() {
-        let filters: Vec<_> = clauses.on.iter().filter(|part| clauses.unmatched.is_empty() && join::reads_only(part, TARGET)).cloned().collect();
-        let files = DeltaScan::with_metadata(table.snapshot.clone(), &next.metadata, run.settings()).matching_files(&filters).await?;
+        let filters: Vec<_> = clauses
+            .on
+            .iter()
+            .filter(|part| clauses.unmatched.is_empty() && join::reads_only(part, TARGET))
+            .cloned()
+            .collect();
+        let files = DeltaScan::with_metadata(table.snapshot.clone(), &next.metadata, run.settings())
+            .matching_files(&filters)
+            .await?;
         plan = plan.removing(Removes::at_most(files.iter().map(AsRef::as_ref)));
     }
     let all = clauses.matched.iter().chain(&clauses.inserts).chain(&clauses.unmatched);
-    let checks: indexmap::IndexSet<_> = all.filter_map(|clause| clause.values.as_ref()).flat_map(|values| values.preparer.checks.descriptions()).collect();
+    let checks: indexmap::IndexSet<_> = all
+        .filter_map(|clause| clause.values.as_ref())
+        .flat_map(|values| values.preparer.checks.descriptions())
+        .collect();
     let single = clauses.needs_single_matches().then(|| "whether any row matches more than one source row".to_owned());
     Ok(plan.with_unchecked(single).with_unchecked(checks).into())
 }
@@ -165,7 +226,10 @@ fn operation(merge: &Merge) -> Operation {
                 MergeAction::Update(_) | MergeAction::UpdateAll => "update",
                 MergeAction::Insert(_) | MergeAction::InsertAll => "insert",
             };
-            clause.condition.as_ref().map_or_else(|| json!({"actionType": kind}), |condition| json!({"predicate": condition.text, "actionType": kind}))
+            clause.condition.as_ref().map_or_else(
+                || json!({"actionType": kind}),
+                |condition| json!({"predicate": condition.text, "actionType": kind}),
+            )
         };
         clauses.iter().map(one).collect::<Value>()
     };

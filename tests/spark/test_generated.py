@@ -1,0 +1,59 @@
+"""Both engines get 1,000 generated statements, and must answer alike. A disagreement becomes a recorded case."""
+
+import random
+import shutil
+
+import pytest
+from generator import Generator
+
+import run
+from engines import Siltstone
+
+# Where two parts of an expression fail, either may be reported: docs/spark-differences.md lists this.
+VALUE_ERRORS = {
+    "ARITHMETIC_OVERFLOW",
+    "CAST_INVALID_INPUT",
+    "CAST_OVERFLOW",
+    "DIVIDE_BY_ZERO",
+    "NUMERIC_VALUE_OUT_OF_RANGE",
+    "REMAINDER_BY_ZERO",
+}
+
+
+@pytest.fixture
+def compare(spark_engine, spark, tmp_path):
+    engine = Siltstone()
+    session = engine.open()
+
+    def compare(step):
+        want, _ = run.answer(spark_engine, spark, step, tmp_path)
+        got, message = run.answer(engine, session, step, tmp_path)
+        if {want.get("error"), got.get("error")} <= VALUE_ERRORS:
+            return None
+        problem = run.difference(step | want, got, strict=True)
+        return problem and f"{step}\n{problem} {message}"
+
+    compare.session = session
+    yield compare
+    shutil.rmtree(engine.warehouse)
+
+
+@pytest.mark.parametrize("seed", range(7))
+def test_expressions(seed, compare):
+    generator = Generator(random.Random(seed))
+    problems = [problem for _ in range(100) if (problem := compare({"query": generator.query()}))]
+    assert not problems, "\n\n".join(problems)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_statements(seed, compare):
+    generator = Generator(random.Random(seed))
+    assert compare({"sql": generator.create()}) is None
+    for number in range(1, 25):
+        columns = {name: kind.upper() for name, kind in compare.session.table("t").dtypes}
+        problem = compare({"sql": generator.statement(columns)})
+        assert problem is None, problem
+        if number % 4 == 0:
+            # How many files a command leaves decides whether the next OPTIMIZE commits.
+            problem = compare({"table": "t", "ignore": ["version", "operation"]})
+            assert problem is None, problem

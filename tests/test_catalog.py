@@ -1,0 +1,71 @@
+"""Named tables, and folders of plain Parquet."""
+
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+import siltstone
+from support import actions, refused, rows
+
+
+def test_the_catalog_lasts_between_processes(cli, session, warehouse):
+    cli("sql", "CREATE DATABASE Sales; CREATE TABLE Sales.Orders AS SELECT 1 AS id")
+    assert rows(session.table("sales.ORDERS")) == [(1,)]
+    assert (warehouse / "sales.db" / "orders" / "_delta_log").is_dir()
+
+
+def test_only_a_managed_table_takes_its_files_along(session, warehouse, tmp_path):
+    session.sql("CREATE TABLE managed AS SELECT 1 AS id")
+    session.range(1).write.option("path", tmp_path / "outside").saveAsTable("external")
+    session.sql("DROP TABLE managed")
+    session.sql("DROP TABLE external")
+    assert not (warehouse / "managed").exists()
+    assert rows(session.read.load(tmp_path / "outside")) == [(0,)]
+
+
+@pytest.mark.parametrize("statement", ["CREATE TABLE `{}` (id INT)", "CREATE DATABASE `{}`"])
+@pytest.mark.parametrize("name", ["..", "../out", "a/b", "_siltstone.catalog", "a.db"])
+def test_no_name_leaves_its_place(statement, name, session, tmp_path):
+    with refused("INVALID_SCHEMA_OR_RELATION_NAME"):
+        session.sql(statement.format(name))
+    assert not list(tmp_path.rglob("_delta_log"))
+
+
+def test_a_replace_keeps_the_id_and_the_history(session, warehouse):
+    session.sql("CREATE TABLE t AS SELECT 1 AS id")
+    session.sql("SELECT 'x' AS name").writeTo("t").option("userMetadata", "why").createOrReplace()
+    first, second = (dict(actions(warehouse / "t", version)) for version in (0, 1))
+    assert first["metaData"]["id"] == second["metaData"]["id"]
+    assert second["commitInfo"]["userMetadata"] == "why"
+    assert rows(session.sql("SELECT * FROM t VERSION AS OF 0")) == [(1,)]
+
+
+def test_a_rename_moves_the_folder(session, warehouse):
+    session.sql("CREATE TABLE a AS SELECT 1 AS id")
+    session.sql("ALTER TABLE a RENAME TO b")
+    assert ((warehouse / "a").exists(), rows(session.read.load(warehouse / "b"))) == (False, [(1,)])
+
+
+@pytest.mark.parametrize("format", ["delta", "parquet"])
+def test_partition_values_round_trip(format, session):
+    data = session.sql("SELECT * FROM VALUES (1, 'a/b=c%20 é', -0.50), (2, '', NULL) AS v(id, s, d)")
+    data.write.format(format).partitionBy("s", "d").saveAsTable("t")
+    assert rows(session.table("t")) == [(1, "a/b=c%20 é", Decimal("-0.50")), (2, None, None)]
+
+
+def test_clashing_parquet_files_are_both_named(session):
+    session.sql("SELECT 1 AS id, 1 AS v").write.parquet("p")
+    with pytest.warns(siltstone.SiltstoneWarning, match="v as STRING"):
+        session.sql("SELECT 2 AS id, 'x' AS v").write.mode("append").parquet("p")
+    assert rows(session.read.parquet("p").select("id")) == [(1,), (2,)]
+    with pytest.raises(siltstone.SiltstoneError) as caught:
+        session.read.parquet("p").collect()
+    assert [path.name in str(caught.value) for path in Path("p").glob("*.parquet")] == [True, True]
+
+
+def test_a_failed_parquet_overwrite_keeps_the_old_files(session):
+    session.range(3).write.parquet("p")
+    with refused("DIVIDE_BY_ZERO"):
+        session.range(50_000).selectExpr("1 div (id - 40000) AS id").write.mode("overwrite").parquet("p")
+    assert rows(session.read.parquet("p")) == [(0,), (1,), (2,)]

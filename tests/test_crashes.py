@@ -1,0 +1,95 @@
+"""A writer is killed, interrupted or runs out of room. The table keeps every acknowledged commit, and no part of one."""
+
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from support import PROGRAM, files, rows
+
+WRITER = """
+import itertools, siltstone, sys
+session = siltstone.Session()
+for batch in itertools.count(int(sys.argv[1])):
+    session.sql("INSERT INTO t SELECT ?, id % 3 FROM range(300)", [batch])
+    print(batch, flush=True)
+"""
+ENDLESS = "INSERT INTO t SELECT id, 0 FROM range(100000000000)"
+
+
+@pytest.fixture(autouse=True)
+def _table(session):
+    session.sql("CREATE TABLE t (id BIGINT, p INT) PARTITIONED BY (p) TBLPROPERTIES ('delta.checkpointInterval' = '2')")
+
+
+def test_sigkill_at_any_moment(session):
+    chance, acknowledged = random.Random(7), set()
+    for attempt in range(12):
+        with subprocess.Popen([sys.executable, "-c", WRITER, str(1000 * attempt)], stdout=subprocess.PIPE) as writer:
+            acknowledged.add(int(writer.stdout.readline()))
+            time.sleep(chance.random() / 8)
+            writer.kill()
+            acknowledged.update(map(int, writer.stdout))
+        counts = dict(rows(session.sql("SELECT id, count(*) FROM t GROUP BY id")))
+        assert acknowledged <= counts.keys()
+        assert set(counts.values()) == {300}
+    assert session.doctor("t")["damage"] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [[*PROGRAM, "sql", ENDLESS], [sys.executable, "-c", f"import siltstone; siltstone.Session().sql({ENDLESS!r})"]],
+    ids=["command", "python"],
+)
+def test_ctrl_c_stops_a_write(command, session, warehouse):
+    before = files(warehouse)
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as writer:
+        try:
+            while files(warehouse).keys() == before.keys() and writer.poll() is None:
+                time.sleep(0.05)
+            writer.send_signal(signal.SIGINT)
+            assert writer.wait(timeout=120) != 0
+        finally:
+            writer.kill()
+    assert session.sql("DESCRIBE HISTORY t").count() == 1
+
+
+@pytest.mark.parametrize("room", [300, 900, 20_000])
+def test_a_write_that_runs_out_of_room_leaves_nothing(room, session, warehouse):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    # Many small files fill the commit, and one large file fills itself.
+    source = "SELECT id, id FROM range(20)" if room < 1000 else "SELECT xxhash64(id), 0 FROM range(100000)"
+    before = files(warehouse)
+    done = subprocess.run([*PROGRAM, "sql", f"INSERT INTO t {source}"], preexec_fn=limit, capture_output=True)
+    assert (done.returncode, b"too large" in done.stderr) == (1, True), done.stderr
+    assert files(warehouse) == before
+    session.sql("INSERT INTO t VALUES (1, 1)")
+    assert rows(session.table("t")) == [(1, 1)]
+
+
+@pytest.mark.skipif(not shutil.which("cc") or sys.platform != "linux", reason="needs a C compiler and LD_PRELOAD")
+def test_data_then_commit_then_folder_are_synced(cli, monkeypatch):
+    spy = Path(__file__).with_name("sync_spy.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", "spy.so", spy], check=True)
+    monkeypatch.setenv("LD_PRELOAD", str(Path("spy.so").resolve()))
+
+    def synced(*options):
+        lines = cli("sql", "INSERT INTO t VALUES (1, 1)", *options).stderr.splitlines()
+        return [line for line in lines if line.startswith("sync ")]
+
+    order = synced()
+    data, commit, folder = (
+        next(at for at, line in enumerate(order) if test(line))
+        for test in (lambda line: ".parquet" in line, lambda line: ".json" in line, lambda line: line.endswith("_log"))
+    )
+    assert data < commit < folder
+    assert synced("--conf", "siltstone.fsync=false") == []

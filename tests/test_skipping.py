@@ -1,0 +1,85 @@
+"""A scan that skips files gives the rows of one that reads them all."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+import siltstone
+from support import rows
+
+LONG = "x" * 32
+VALUES = {
+    "INT": ["-2147483648", "0", "1", "7", "2147483647"],
+    "FLOAT": ["'NaN'", "'-inf'", "'-0.0'", "0", "0.1", "9", "'inf'"],
+    "DOUBLE": ["'NaN'", "'-0.0'", "0", "0.1", "9", "1e300"],
+    "DECIMAL(38,2)": [f"{'9' * 36}.98", f"{'9' * 36}.99", "1234567890123456.78", "1234567890123456.79", "-0.50"],
+    "STRING": ["''", "'a'", f"'{LONG}'", f"'{LONG}a'", f"'{LONG}\U0010ffff\U0010ffffz'", "'é'", f"'{LONG[1:]}\uffffz'"],
+    "TIMESTAMP": [f"'2024-01-01 00:00:00.{part}'" for part in ("0", "000001", "000999", "001")] + ["'1969-12-31'"],
+    "TIMESTAMP_NTZ": ["'1969-12-31 23:59:59.999999'", "'2024-01-01 00:00:00.0005'", "'9999-12-31 23:59:59.999999'"],
+    "DATE": ["'0001-01-01'", "'2024-01-01'", "'2024-01-02'"],
+    "BOOLEAN": ["true", "false"],
+}
+WIDER = {"INT": "DOUBLE", "FLOAT": "DOUBLE", "DATE": "TIMESTAMP_NTZ"}
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("kind", VALUES)
+def test_pruned_and_unpruned_scans_agree(kind, seed, session):
+    chance = random.Random(f"{kind}{seed}")
+
+    def value():
+        return f"CAST({chance.choice([*VALUES[kind], 'NULL'])} AS {kind})"
+
+    def condition(depth=2):
+        column = chance.choice(["v", "v", "s.x", "late", "p"])
+        forms = [f"{column} {sign} {value()}" for sign in ("=", "<", "<=", ">", ">=", "<>", "<=>")]
+        forms += [f"{column} IS NULL", f"{column} IS NOT NULL", f"{column} IN ({value()}, {value()})"]
+        forms += [f"{column} LIKE '{LONG}%'"] if kind == "STRING" else []
+        if depth and chance.random() < 0.5:
+            left, right = condition(depth - 1), condition(depth - 1)
+            forms = [f"({left} AND {right})", f"({left} OR {right})", f"NOT ({left})"]
+        return chance.choice(forms)
+
+    session.sql(
+        f"CREATE TABLE t (id INT, old {kind}, s STRUCT<x: {kind}>, p {kind}) PARTITIONED BY (p) TBLPROPERTIES ("
+        "'delta.columnMapping.mode' = 'name', 'delta.enableDeletionVectors' = 'true', 'delta.checkpointInterval' = 9,"
+        "'delta.enableTypeWidening' = 'true')"
+    )
+    for file in range(10):
+        if file == 6:
+            session.sql(f"ALTER TABLE t ADD COLUMN late {kind}")
+        rest = f", {value()}" * (1 if file < 6 else 2)
+        data = ", ".join(f"({2 * file + row}, {value()}, named_struct('x', {value()}){rest})" for row in range(2))
+        session.sql(f"INSERT INTO t VALUES {data}")
+    session.sql("DELETE FROM t WHERE id % 5 = 0")
+    session.sql("ALTER TABLE t RENAME COLUMN old TO v")
+    if seed and kind in WIDER:
+        session.sql(f"ALTER TABLE t ALTER COLUMN v TYPE {WIDER[kind]}")
+
+    fresh = siltstone.Session()
+    fresh.createDataFrame(fresh.table("t").toArrow()).createOrReplaceTempView("in_memory")
+    for text in (condition() for _ in range(40)):
+        expected = [(id,) for id, holds in rows(fresh.sql(f"SELECT id, {text} FROM in_memory")) if holds]
+        assert sorted(rows(fresh.sql(f"SELECT id FROM t WHERE {text}"))) == sorted(expected), text
+
+
+@pytest.mark.parametrize("condition", ["id = 2", "day = '2024-01-02'", "at >= '2024-01-02 01:00:00'"])
+def test_files_that_cannot_match_are_not_opened(condition, session):
+    session.sql(
+        "CREATE TABLE delta.`t` (id INT, at TIMESTAMP, day DATE GENERATED ALWAYS AS (CAST(at AS DATE)))"
+        " PARTITIONED BY (day) TBLPROPERTIES ('delta.dataSkippingNumIndexedCols' = 1)"
+    )
+    session.sql("INSERT INTO delta.`t` (id, at) VALUES (1, '2024-01-01 10:00:00'), (2, '2024-01-02 10:00:00')")
+    next(Path("t").glob("day=2024-01-01/*.parquet")).unlink()
+    assert rows(session.read.load("t").filter(condition).select("id")) == [(2,)]
+
+
+def test_an_alter_does_not_load_the_file_list(session, cli):
+    session.sql("CREATE TABLE delta.`t` TBLPROPERTIES ('delta.checkpointInterval' = 7) AS SELECT 1 AS id")
+    for _ in range(7):
+        session.sql("INSERT INTO delta.`t` VALUES (1)")
+    # Listing the files would have to step around this, with a warning.
+    next(Path("t/_delta_log").glob("*.checkpoint.parquet")).write_text("no Parquet")
+    assert "warning" not in cli("sql", "ALTER TABLE delta.`t` ADD COLUMN n INT").stderr
+    assert "warning" in cli("show", "./t").stderr
