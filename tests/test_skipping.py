@@ -44,7 +44,7 @@ def test_pruned_and_unpruned_scans_agree(kind, seed, session):
     session.sql(
         f"CREATE TABLE t (id INT, old {kind}, s STRUCT<x: {kind}>, p {kind}) PARTITIONED BY (p) TBLPROPERTIES ("
         "'delta.columnMapping.mode' = 'name', 'delta.enableDeletionVectors' = 'true', 'delta.checkpointInterval' = 9,"
-        "'delta.enableTypeWidening' = 'true')"
+        "'delta.enableTypeWidening' = 'true', 'delta.feature.timestampNtz' = 'supported')"
     )
     for file in range(10):
         if file == 6:
@@ -64,13 +64,13 @@ def test_pruned_and_unpruned_scans_agree(kind, seed, session):
         assert sorted(rows(fresh.sql(f"SELECT id FROM t WHERE {text}"))) == sorted(expected), text
 
 
-@pytest.mark.parametrize("condition", ["id = 2", "day = '2024-01-02'", "at >= '2024-01-02 01:00:00'"])
+@pytest.mark.parametrize("condition", ["id = 2", "day = '2024-01-04'", "at >= '2024-01-04 01:00:00'"])
 def test_files_that_cannot_match_are_not_opened(condition, session):
     session.sql(
         "CREATE TABLE delta.`t` (id INT, at TIMESTAMP, day DATE GENERATED ALWAYS AS (CAST(at AS DATE)))"
         " PARTITIONED BY (day) TBLPROPERTIES ('delta.dataSkippingNumIndexedCols' = 1)"
     )
-    session.sql("INSERT INTO delta.`t` (id, at) VALUES (1, '2024-01-01 10:00:00'), (2, '2024-01-02 10:00:00')")
+    session.sql("INSERT INTO delta.`t` (id, at) VALUES (1, '2024-01-01 10:00:00'), (2, '2024-01-04 10:00:00')")
     next(Path("t").glob("day=2024-01-01/*.parquet")).unlink()
     assert rows(session.read.load("t").filter(condition).select("id")) == [(2,)]
 

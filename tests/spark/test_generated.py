@@ -9,7 +9,8 @@ from generator import Generator
 import run
 from engines import Siltstone
 
-# Where two parts of an expression fail, either may be reported: docs/spark-differences.md lists this.
+# docs/spark-differences.md lists two differences in the order of evaluation. Where two parts of an expression fail,
+# either may be reported. And Spark does not compute an operand beside a NULL, so it does not see that one fail.
 VALUE_ERRORS = {
     "ARITHMETIC_OVERFLOW",
     "CAST_INVALID_INPUT",
@@ -29,6 +30,8 @@ def compare(spark_engine, spark, tmp_path):
         want, _ = run.answer(spark_engine, spark, step, tmp_path)
         got, message = run.answer(engine, session, step, tmp_path)
         if {want.get("error"), got.get("error")} <= VALUE_ERRORS:
+            return None
+        if got.get("error") in VALUE_ERRORS and "query" in step and any(None in row for row in want.get("expect", [])):
             return None
         problem = run.difference(step | want, got, strict=True)
         return problem and f"{step}\n{problem} {message}"

@@ -18,8 +18,8 @@ STATEMENTS = [
     "ALTER TABLE {t} RENAME COLUMN s TO `the struct`",
     "ALTER TABLE {t} ADD CONSTRAINT small CHECK (id < 1000)",
     "DELETE FROM {t} WHERE id % 7 = 0",
-    "MERGE INTO {t} t USING range(25, 35) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET p = 'a/b=c%20 é'"
-    " WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)",
+    "MERGE INTO {t} t USING (SELECT * FROM range(25, 35)) s ON t.id = s.id"
+    " WHEN MATCHED THEN UPDATE SET p = 'a/b=c%20 é' WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)",
     "ALTER TABLE {t} ALTER COLUMN `the struct`.x TYPE BIGINT",
     "OPTIMIZE {t}",
     "ALTER TABLE {t} DROP COLUMN d",
@@ -86,7 +86,7 @@ def test_rows_keep_their_ids(session, spark, tmp_path):
 def test_spark_writes_to_what_it_cannot_alter_itself(session, spark, tmp_path):
     table = f"delta.`{tmp_path / 't'}`"
     session.sql(
-        f"CREATE TABLE {table} (a INT, twice INT GENERATED ALWAYS AS (a * 2), CONSTRAINT positive CHECK (a > 0))"
+        f"CREATE TABLE {table} (a INT, twice INT GENERATED ALWAYS AS (a * 2), CONSTRAINT positive CHECK (nvl(a, 1) > 0))"
         " TBLPROPERTIES ('delta.columnMapping.mode' = 'name')"
     )
     session.sql(f"ALTER TABLE {table} RENAME COLUMN a TO `b c` CASCADE")

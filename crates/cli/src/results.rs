@@ -136,7 +136,11 @@ impl Page {
     fn print(&mut self) -> Result<Reader> {
         let fields = self.schema.fields();
         let mut table = Table::new();
-        table.load_preset(BORDERS).set_content_arrangement(ContentArrangement::Dynamic);
+        table.load_preset(BORDERS);
+        // A terminal that was never given a size reports a width of 0.
+        if table.width().is_some_and(|width| width > 0) {
+            table.set_content_arrangement(ContentArrangement::Dynamic);
+        }
         table.set_header(fields.iter().map(|field| escape_controls(field.name())));
         table.add_rows(self.rows.drain(..));
         for (column, field) in table.column_iter_mut().zip(fields) {

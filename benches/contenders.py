@@ -1,0 +1,111 @@
+"""The engines under test, behind one interface. All write Snappy."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+MERGE = (
+    "MERGE INTO delta.`{table}` t USING source s ON t.id = s.id"
+    " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
+)
+
+
+class SparkLike:
+    """An engine that speaks PySpark's API."""
+
+    session: Any
+
+    def append_rows(self, table: str, rows: pa.Table) -> None:
+        self.session.createDataFrame(rows).write.format("delta").mode("append").save(table)
+
+    def append_file(self, table: str, source: str, partition_by: list[str]) -> None:
+        writer = self.session.read.parquet(source).write.format("delta").mode("append")
+        (writer.partitionBy(*partition_by) if partition_by else writer).save(table)
+
+    def scan(self, table: str, condition: str | None = None) -> pa.Table:
+        rows = self.session.read.format("delta").load(table)
+        return (rows.filter(condition) if condition else rows).toArrow()
+
+    def add_column(self, table: str) -> None:
+        self.session.sql(f"ALTER TABLE delta.`{table}` ADD COLUMNS (note STRING)").collect()
+
+    def delete(self, table: str, condition: str) -> None:
+        self.session.sql(f"DELETE FROM delta.`{table}` WHERE {condition}").collect()
+
+    def update(self, table: str, column: str, value: str, condition: str) -> None:
+        self.session.sql(f"UPDATE delta.`{table}` SET {column} = {value} WHERE {condition}").collect()
+
+    def merge(self, table: str, source: str) -> None:
+        self.session.read.parquet(source).createOrReplaceTempView("source")
+        self.session.sql(MERGE.format(table=table)).collect()
+
+
+class Siltstone(SparkLike):
+    def __init__(self, conf: dict[str, str]) -> None:
+        import siltstone
+
+        self.session = siltstone.Session(conf=conf)
+
+
+class Sail(SparkLike):
+    def __init__(self) -> None:
+        from pysail.spark import SparkConnectServer
+        from pyspark.sql import SparkSession
+
+        self.server = SparkConnectServer(ip="127.0.0.1")
+        self.server.start()
+        self.session = SparkSession.builder.remote(f"sc://127.0.0.1:{self.server.listening_address[1]}").create()
+        self.session.sql("SELECT 1").collect()
+
+
+class Deltalake:
+    def __init__(self) -> None:
+        import deltalake
+
+        self.api = deltalake
+        self.open_tables: dict[str, Any] = {}
+
+    def append_rows(self, table: str, rows: pa.Table) -> None:
+        # An open table is its fastest way to append again and again.
+        if table not in self.open_tables:
+            self.open_tables[table] = self.api.DeltaTable(table)
+        self.api.write_deltalake(self.open_tables[table], rows, mode="append")
+
+    def append_file(self, table: str, source: str, partition_by: list[str]) -> None:
+        rows = ds.dataset(source).scanner().to_reader()
+        self.api.write_deltalake(table, rows, mode="append", partition_by=partition_by or None)
+
+    def scan(self, table: str, condition: str | None = None) -> pa.Table:
+        return self.query(table, f"SELECT * FROM t WHERE {condition}" if condition else "SELECT * FROM t")
+
+    def query(self, table: str, text: str) -> pa.Table:
+        return pa.table(self.api.QueryBuilder().register("t", self.api.DeltaTable(table)).execute(text).read_all())
+
+    def add_column(self, table: str) -> None:
+        self.api.DeltaTable(table).alter.add_columns([self.api.Field("note", "string")])
+
+    def delete(self, table: str, condition: str) -> None:
+        self.api.DeltaTable(table).delete(condition)
+
+    def update(self, table: str, column: str, value: str, condition: str) -> None:
+        self.api.DeltaTable(table).update({column: value}, predicate=condition)
+
+    def merge(self, table: str, source: str) -> None:
+        rows = ds.dataset(source).to_table()
+        merge = self.api.DeltaTable(table).merge(rows, "t.id = s.id", source_alias="s", target_alias="t")
+        merge.when_matched_update_all().when_not_matched_insert_all().execute()
+
+
+Engine = SparkLike | Deltalake
+PEERS = ["deltalake", "sail"]
+# The peers never sync to disk, so the comparison is with `siltstone`. `synced` is our default.
+NAMES = [*PEERS, "siltstone", "synced"]
+
+
+def start(name: str) -> Engine:
+    if name in PEERS:
+        return Deltalake() if name == "deltalake" else Sail()
+    return Siltstone({"siltstone.fsync": str(name == "synced").lower()})

@@ -1,0 +1,73 @@
+"""Runs Siltstone and its peers in turn, each in a process of its own, and prints the figures as Markdown."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import contenders
+import fixtures
+import scaling
+from work import WORK
+
+Figures = dict[str, float]
+# Sail reads its settings from the environment, and would otherwise write another codec than the others.
+SAME_COMPRESSION = {"SAIL_PARQUET__COMPRESSION": "snappy"}
+
+
+def measure(name: str, engine: str, repeats: int) -> Figures | None:
+    """Nothing where a peer refuses the work or gets it wrong. For Siltstone, that ends the benchmark."""
+    command = [sys.executable, str(Path(__file__).with_name("work.py")), name, engine, str(repeats)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | SAME_COMPRESSION)
+    if done.returncode == 0:
+        return dict(json.loads(done.stdout.splitlines()[-1]))
+    if engine not in contenders.PEERS:
+        sys.exit(done.stderr)
+    print(f"{engine} failed on {name}: {done.stderr.strip().splitlines()[-1][:200]}", file=sys.stderr)
+    return None
+
+
+def cell(figures: Figures | None) -> str:
+    return "failed" if figures is None else f"{1000 * figures['seconds']:,.0f} ms, {figures['peak']:,.0f} MB"
+
+
+def speed(names: list[str], repeats: int) -> None:
+    fixtures.prepare(Path.cwd())
+    print("| Work | deltalake | Sail | Siltstone | With fsync | Ratio | Target | File size |")
+    print("| --- " * 8 + "|")
+    for name in names:
+        results = {engine: measure(name, engine, repeats) for engine in contenders.NAMES}
+        peers, ours = [figures for peer in contenders.PEERS if (figures := results[peer])], results["siltstone"]
+        ratio = size = ""
+        if peers and ours:
+            ratio = f"{min(peer['seconds'] for peer in peers) / ours['seconds']:.2f}"
+            if name in ("append", "partitioned"):
+                size = f"{ours['bytes'] / min(peer['bytes'] for peer in peers):.2f}"
+        cells = " | ".join(map(cell, results.values()))
+        print(f"| {WORK[name].title} | {cells} | {ratio} | {WORK[name].target} | {size} |", flush=True)
+    print()
+
+
+def main() -> None:
+    parts = [*WORK, "growth", "memory"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--repeats", type=int, default=5)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="siltstone-bench-") as folder:
+        os.chdir(folder)
+        if names := [name for name in arguments.only if name in WORK]:
+            speed(names, arguments.repeats)
+        if "growth" in arguments.only:
+            scaling.growth()
+        if "memory" in arguments.only:
+            scaling.memory()
+
+
+if __name__ == "__main__":
+    main()
