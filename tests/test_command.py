@@ -43,7 +43,9 @@ def test_a_table_argument_is_only_a_name(cli):
 
 def on_a_terminal(*arguments):
     ours, theirs = pty.openpty()
-    subprocess.run([*PROGRAM, *arguments], stdout=theirs, check=True, env=os.environ | {"TERM": "xterm", "NO_COLOR": ""})
+    subprocess.run(
+        [*PROGRAM, *arguments], stdout=theirs, check=True, env=os.environ | {"TERM": "xterm", "NO_COLOR": ""}
+    )
     printed = os.read(ours, 1 << 16).decode()
     os.close(ours)
     os.close(theirs)

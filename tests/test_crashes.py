@@ -1,4 +1,4 @@
-"""A writer is killed, interrupted or runs out of room. The table keeps every acknowledged commit, and no part of one."""
+"""A writer is killed, interrupted or runs out of room. The table keeps each acknowledged commit, and no part of one."""
 
 import random
 import resource

@@ -13,7 +13,9 @@ COUNT = ("sql", "SELECT count(*) AS n, sum(id) AS total FROM delta.`t`")
 
 @pytest.fixture(autouse=True)
 def _table(session):
-    session.sql("CREATE TABLE delta.`t` (id INT, p INT) PARTITIONED BY (p) TBLPROPERTIES (delta.checkpointInterval = 3)")
+    session.sql(
+        "CREATE TABLE delta.`t` (id INT, p INT) PARTITIONED BY (p) TBLPROPERTIES (delta.checkpointInterval = 3)"
+    )
     for number in range(5):
         session.sql("INSERT INTO delta.`t` VALUES (?, 0), (10, 1)", [number])
 

@@ -13,7 +13,9 @@ NO_GUARD = "spark.databricks.delta.retentionDurationCheck.enabled"
 
 @pytest.fixture(params=["true", "false"], ids=["vectors", "rewrites"])
 def table(request, session):
-    session.sql(f"CREATE TABLE delta.`t` (id BIGINT, v STRING) TBLPROPERTIES (delta.enableDeletionVectors = {request.param})")
+    session.sql(
+        f"CREATE TABLE delta.`t` (id BIGINT, v STRING) TBLPROPERTIES (delta.enableDeletionVectors = {request.param})"
+    )
     session.sql("INSERT INTO delta.`t` VALUES (1, 'a'), (2, 'b')")
     session.sql("INSERT INTO delta.`t` VALUES (3, 'c')")
     return DeltaTable.forPath(session, "t")

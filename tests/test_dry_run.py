@@ -12,7 +12,7 @@ from support import actions, files, refused
 
 pytestmark = pytest.mark.filterwarnings("ignore::siltstone.SiltstoneWarning")
 CHANGING = ("ALTER", "COMMENT", "CONVERT", "CREATE", "DELETE", "DROP", "INSERT", "MERGE", "OPTIMIZE", "REORG")
-CHANGING += ("REPLACE", "RESTORE", "TRUNCATE", "UPDATE", "VACUUM")
+CHANGING += ("REPLACE", "RESTORE", "TRUNCATE", "UPDATE", "VACUUM", "WITH")
 
 
 class Previewing:
@@ -106,7 +106,7 @@ def test_the_command_prints_text_or_json(cli):
     "change",
     [
         "ALTER TABLE t SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')",
-        "ALTER TABLE t ADD COLUMN at TIMESTAMP_NTZ",
+        "ALTER TABLE t CLUSTER BY (id)",
         "ALTER TABLE t SET TBLPROPERTIES ('delta.minReaderVersion' = '2', 'delta.minWriterVersion' = '5')",
     ],
 )

@@ -125,7 +125,9 @@ class Model:
         )
 
     def maintain(self):
-        return self.random.choice(["OPTIMIZE t", "OPTIMIZE t ZORDER BY (id)", "REORG TABLE t APPLY (PURGE)", "VACUUM t"])
+        return self.random.choice(
+            ["OPTIMIZE t", "OPTIMIZE t ZORDER BY (id)", "REORG TABLE t APPLY (PURGE)", "VACUUM t"]
+        )
 
     def restore(self):
         version = self.random.choice(list(self.versions))
@@ -137,7 +139,10 @@ class Model:
         path, fields, values = self.random.choice(list(structs(self.schema, self.rows)))
         own = [name for name in fields if name not in ("id", "p")]
         # Few names, so that a dropped one soon comes back.
-        old, new = self.random.choice(own), self.random.choice([name for name in "abcdefghijkl" if name not in fields][:2])
+        old, new = (
+            self.random.choice(own),
+            self.random.choice([name for name in "abcdefghijkl" if name not in fields][:2]),
+        )
         old_path, choice, everywhere = ".".join((*path, old)), self.random.randrange(5), [fields, *values]
         if choice == 0 and len(own) > 1:
             rearrange(everywhere, lambda items, _: [item for item in items if item[0] != old])

@@ -53,7 +53,9 @@ class DataFrameReader:
             self.schema(schema)
         set_options(self._options, given_only(options))
         paths = [] if path is None else [path] if isinstance(path, str | os.PathLike) else path
-        native = self._session._native.load(self._format, self._options, self._schema, [*map(os.fspath, paths)])
+        native = self._session._native.load(
+            self._format, self._options, self._schema, [os.fspath(path) for path in paths]
+        )
         return DataFrame(self._session, native)
 
     def table(self, tableName: str) -> DataFrame:

@@ -10,7 +10,7 @@ from siltstone._arguments import Names, OptionValue, Path, as_text, flat, given_
 from siltstone.report import Report
 
 #: What a writer's final call returns: None, or the plan after `dryRun()`.
-Outcome = TypeVar("Outcome", None, Report)
+Outcome = TypeVar("Outcome", bound=Report | None)
 
 
 class _Request:

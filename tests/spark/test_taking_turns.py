@@ -86,7 +86,7 @@ def test_rows_keep_their_ids(session, spark, tmp_path):
 def test_spark_writes_to_what_it_cannot_alter_itself(session, spark, tmp_path):
     table = f"delta.`{tmp_path / 't'}`"
     session.sql(
-        f"CREATE TABLE {table} (a INT, twice INT GENERATED ALWAYS AS (a * 2), CONSTRAINT positive CHECK (nvl(a, 1) > 0))"
+        f"CREATE TABLE {table} (a INT, twice INT GENERATED ALWAYS AS (a * 2), CONSTRAINT c CHECK (nvl(a, 1) > 0))"
         " TBLPROPERTIES ('delta.columnMapping.mode' = 'name')"
     )
     session.sql(f"ALTER TABLE {table} RENAME COLUMN a TO `b c` CASCADE")

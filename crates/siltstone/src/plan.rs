@@ -82,6 +82,10 @@ impl Plan {
         self
     }
 
+    pub(crate) fn computing(self, may_fail: bool) -> Self {
+        self.with_unchecked(may_fail.then(|| "whether each expression can be computed for every row".to_owned()))
+    }
+
     pub(crate) fn refused(mut self, error: &Error) -> Self {
         self.refusal = Some(Refusal {
             class: error.class().to_owned(),

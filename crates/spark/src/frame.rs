@@ -70,6 +70,12 @@ impl Frame {
         Ok(Self::new(LogicalPlan::Projection(projection), schema))
     }
 
+    /// Whether computing the rows could refuse a value.
+    pub fn may_fail(&self) -> bool {
+        use datafusion::common::tree_node::TreeNode;
+        self.plan.exists(|step| Ok(step.expressions().iter().any(crate::kernel::may_fail))).unwrap_or(true)
+    }
+
     /// The same rows, with a new name for each column.
     pub fn named(&self, names: &[String]) -> Result<Self> {
         if names.len() != self.schema.fields.len() {

@@ -148,7 +148,7 @@ pub(crate) fn row_by_row(
 }
 
 /// Whether evaluating the expression could refuse a value.
-pub(crate) fn may_fail(expr: &Expr) -> bool {
+pub fn may_fail(expr: &Expr) -> bool {
     let fails = |expr: &Expr| match expr {
         Expr::ScalarFunction(call) => {
             call.func.inner().downcast_ref::<Kernel>().is_some_and(|kernel| kernel.behaviour == Behaviour::Fallible)

@@ -29,6 +29,7 @@ pub use expression::comparison::COMPARABLE;
 pub use expression::conditions::conjuncts;
 pub use frame::Frame;
 pub use functions::function_names;
+pub use kernel::may_fail;
 pub use optimizer::optimizer_rules;
 pub use planner::{Planner, Tables, constant, plan_expression, plan_predicate};
 pub use scope::Scope;

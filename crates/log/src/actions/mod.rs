@@ -14,6 +14,7 @@ pub use file::{Add, Cdc, DataChange, DeletionVectorDescriptor, FileKey, Partitio
 /// One change to a table.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::large_enum_variant, reason = "most actions are adds, which are nearly as large")]
 pub enum Action {
     CommitInfo(CommitInfo),
     #[serde(rename = "metaData")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Map;
-use siltstone_rules::properties::{CHECKPOINT_INTERVAL, ENABLE_ROW_TRACKING};
+use siltstone_rules::properties::{CHECKPOINT_INTERVAL, ENABLE_ROW_TRACKING, SYMLINK_MANIFEST, UNIVERSAL_FORMATS};
 use siltstone_rules::{Definition, Result};
 use uuid::Uuid;
 
@@ -149,6 +149,10 @@ impl Transaction {
             }
         };
         self.log.remember(snapshot);
+        if SYMLINK_MANIFEST.is_on(snapshot.metadata()) || !UNIVERSAL_FORMATS.text(snapshot.metadata()).is_empty() {
+            let table = self.log.location();
+            self.log.folder.warnings.warn(format!("Siltstone does not update the symlink manifest or UniForm metadata of {table}; readers of those see an older version"));
+        }
         let interval = CHECKPOINT_INTERVAL.number(snapshot.metadata()).unwrap_or(1).max(1);
         let checkpoint_is_due = commit.version > 0 && commit.version % interval == 0;
         // A checkpoint needs the file list, and with that at hand there is always a checksum.

@@ -19,7 +19,8 @@ pub(super) async fn run(run: &Run, command: &CatalogCommand) -> Result<()> {
         }
         CatalogCommand::CreateView(create) => register(run.session(), &create.name, rows_of(run, create).await?)?,
         CatalogCommand::DropView { name, if_missing } => {
-            if !remove(run.session(), name) && *if_missing == IfMissing::Refuse {
+            let was_there = remove(run.session(), name);
+            if !was_there && *if_missing == IfMissing::Refuse {
                 return Err(run.no_such_table(&TableName { database: None, name: name.clone() }).await);
             }
         }

@@ -159,3 +159,27 @@ pub(super) async fn ensure_describes(
     }
     Ok(())
 }
+
+pub(super) fn ensure_keeps_clustering(
+    table: &Metadata,
+    clustered: Option<&[ColumnPath]>,
+    asked: &[ColumnPath],
+) -> Result<()> {
+    let own = clustered.unwrap_or_default();
+    let is_same = asked.len() == own.len() && asked.iter().zip(own).all(|(a, b)| a.same(b));
+    if !asked.is_empty() && !is_same {
+        return Err(Error::refused(
+            "DELTA_CLUSTERING_COLUMNS_MISMATCH",
+            "the write names other clustering columns than the table has",
+        )
+        .with_help("leave clusterBy out, or change them with ALTER TABLE ... CLUSTER BY"));
+    }
+    if !own.is_empty() && !table.partition_columns.is_empty() {
+        return Err(Error::refused(
+            "DELTA_CLUSTERING_TO_PARTITIONED_TABLE_WITH_NON_EMPTY_CLUSTERING_COLUMNS",
+            "a clustered table cannot be partitioned",
+        )
+        .with_help("first run ALTER TABLE ... CLUSTER BY NONE"));
+    }
+    if own.is_empty() { Ok(()) } else { clustering::configuration(table, own).map(drop) }
+}

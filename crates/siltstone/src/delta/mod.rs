@@ -2,16 +2,19 @@
 
 mod create;
 mod live;
+mod new_rows;
+mod partition_keys;
 mod read;
 mod write;
 
 use async_trait::async_trait;
 pub(crate) use create::{declared_metadata, ensure_empty, set_clustering};
 pub(crate) use live::{LiveTable, Pins};
+pub(crate) use new_rows::Companion;
 pub(crate) use read::{moment, read, snapshot_at};
 use siltstone_log::DeltaLog;
 use siltstone_rules::{Error, Result};
-pub(crate) use write::{Companion, write};
+pub(crate) use write::write;
 
 use crate::format::{SupportsV1Overwrite, TableFormat, TableRead, TableSource, TableWrite};
 use crate::outcome::Outcome;

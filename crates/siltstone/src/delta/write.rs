@@ -3,39 +3,23 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
-use async_trait::async_trait;
 use siltstone_log::actions::{Add, DataChange};
-use siltstone_log::{Operation, Snapshot, Transaction, partition};
+use siltstone_log::{Operation, Snapshot, Transaction};
 use siltstone_rules::settings::REPLACE_WHERE_CHECK;
 use siltstone_rules::write::{Intent, Removal, SaveMode, WriteOptions, WritePlan, WriteRequest, plan_write};
-use siltstone_rules::{Error, ErrorKind, Metadata, Result, alter};
+use siltstone_rules::{Error, Result, alter};
 use siltstone_spark::Frame;
 
 use super::create;
+use super::new_rows::{NewRows, REPLACE_WHERE_MISMATCH};
+use super::partition_keys::PartitionKeys;
 use crate::catalog::Ownership;
 use crate::commands::rows::{self, Matching};
 use crate::format::{Overwritten, TableWrite, WriteAction};
 use crate::frame::BatchStream;
 use crate::outcome::Outcome;
 use crate::plan::{Plan, Removes};
-use crate::run::Run;
 use crate::write::{Check, FileKind, Identities, Output, Preparer};
-
-/// A load's part in its write: it sees the rows before they are checked, and adds to the commit.
-#[async_trait]
-pub(crate) trait Companion: Send + Sync {
-    fn is_copy_into(&self) -> bool;
-
-    /// The write's data, where the load reads it itself. Each row may have further columns at its end.
-    fn streams(&self) -> Option<Vec<BatchStream>>;
-
-    /// The rows of the table that are to be written for these rows of the input.
-    fn prepare(&self, preparer: &Preparer, input: &RecordBatch) -> Result<RecordBatch>;
-
-    /// Called when all files are written, before the commit.
-    async fn complete(&self, run: &Run, transaction: &mut Transaction, operation: Operation) -> Result<Operation>;
-}
 
 pub(crate) async fn write(mut request: TableWrite) -> Result<Outcome> {
     match request.action.clone() {
@@ -183,7 +167,7 @@ impl<'a> Write<'a> {
             }
             plan.changes.extend(create::set_clustering(&mut transaction, &decided.table, &declared.cluster_by).await?);
         } else {
-            ensure_keeps_clustering(&decided.table.metadata, clustered.as_deref(), &declared.cluster_by)?;
+            create::ensure_keeps_clustering(&decided.table.metadata, clustered.as_deref(), &declared.cluster_by)?;
         }
         if defines && let Some(snapshot) = &existing {
             crate::files::forget_loaded(snapshot, &mut transaction).await?;
@@ -358,6 +342,7 @@ impl<'a> Write<'a> {
     async fn dry(self, rows: Option<&NewRows>, replaced: Option<&Matching>) -> Result<Outcome> {
         let mut plan = Plan { operation: self.name().to_owned(), ..self.plan };
         if let (Some(data), Some(rows)) = (&self.request.data, rows) {
+            plan = plan.computing(data.may_fail());
             plan.columns = self.decided.column_fates(&data.schema);
             let casts = plan.columns.iter().any(|fate| matches!(fate, siltstone_rules::write::ColumnFate::Cast { .. }));
             plan = plan.with_unchecked(casts.then(|| "whether each value fits the type that it is cast to".to_owned()));
@@ -377,91 +362,6 @@ impl<'a> Write<'a> {
         }
         .into())
     }
-}
-
-const REPLACE_WHERE_MISMATCH: &str = "DELTA_REPLACE_WHERE_MISMATCH";
-
-/// The steps that each batch takes on its way into the files.
-struct NewRows {
-    preparer: Preparer,
-    identities: Identities,
-    /// The predicate of a partial overwrite, which the new rows must meet.
-    within: Option<Check>,
-    companion: Option<Arc<dyn Companion>>,
-    run: Run,
-    count: std::sync::atomic::AtomicU64,
-}
-
-impl NewRows {
-    fn prepare(&self, input: &RecordBatch) -> Result<RecordBatch> {
-        let prepared = self
-            .companion
-            .as_ref()
-            .map_or_else(|| self.preparer.prepare(input), |load| load.prepare(&self.preparer, input));
-        let rows = match (prepared, &self.within) {
-            // Spark reports any broken constraint under the predicate's class.
-            (Err(error), Some(_)) if error.class().starts_with("DELTA_") && error.kind() == ErrorKind::InvalidData => {
-                return Err(error.with_class(REPLACE_WHERE_MISMATCH));
-            }
-            (prepared, _) => prepared?,
-        };
-        if let Some(within) = &self.within
-            && let Some(row) = (!&within.passes(&rows)?).set_indices().next()
-        {
-            return Err(within
-                .violation(&rows, row, self.run.spark())
-                .with_help("write only rows that the predicate selects, or widen it"));
-        }
-        self.count.fetch_add(rows.num_rows() as u64, std::sync::atomic::Ordering::Relaxed);
-        Ok(rows)
-    }
-
-    fn count(&self) -> u64 {
-        self.count.load(std::sync::atomic::Ordering::Relaxed)
-    }
-}
-
-/// Partition values in one spelling: other writers spell the same timestamp or decimal differently.
-struct PartitionKeys {
-    table: Metadata,
-    zone: String,
-}
-
-impl PartitionKeys {
-    fn of<'a>(&self, files: impl Iterator<Item = &'a Add> + Clone) -> Result<Vec<Vec<Option<String>>>> {
-        let mut keys = vec![Vec::new(); files.clone().count()];
-        for column in &self.table.partition_schema().fields {
-            let texts = files.clone().map(|file| file.partition_value(column.physical_name(self.table.mapping_mode())));
-            let values = partition::to_array(texts, &column.data_type, &self.zone)?;
-            keys.iter_mut()
-                .enumerate()
-                .try_for_each(|(row, key)| partition::to_text(&values, row).map(|text| key.push(text)))?;
-        }
-        Ok(keys)
-    }
-}
-
-fn ensure_keeps_clustering(
-    table: &Metadata,
-    clustered: Option<&[siltstone_rules::ColumnPath]>,
-    asked: &[siltstone_rules::ColumnPath],
-) -> Result<()> {
-    let own = clustered.unwrap_or_default();
-    if !asked.is_empty() && !(asked.len() == own.len() && asked.iter().zip(own).all(|(a, b)| a.same(b))) {
-        return Err(Error::refused(
-            "DELTA_CLUSTERING_COLUMNS_MISMATCH",
-            "the write names other clustering columns than the table has",
-        )
-        .with_help("leave clusterBy out, or change them with ALTER TABLE ... CLUSTER BY"));
-    }
-    if !own.is_empty() && !table.partition_columns.is_empty() {
-        return Err(Error::refused(
-            "DELTA_CLUSTERING_TO_PARTITIONED_TABLE_WITH_NON_EMPTY_CLUSTERING_COLUMNS",
-            "a clustered table cannot be partitioned",
-        )
-        .with_help("first run ALTER TABLE ... CLUSTER BY NONE"));
-    }
-    if own.is_empty() { Ok(()) } else { siltstone_rules::clustering::configuration(table, own).map(drop) }
 }
 
 /// The rules do not know the table's name.

@@ -33,6 +33,7 @@ pub(super) async fn run(run: &Run, delete: &Delete) -> Result<Outcome> {
     if run.is_dry() {
         return Ok(Plan::new(&table.label, "DELETE")
             .removing(matching.would_remove(run, snapshot, snapshot.definition()).await?)
+            .computing(siltstone_spark::may_fail(&matching.predicate))
             .into());
     }
     let edited =

@@ -41,6 +41,14 @@ pub(super) async fn run(run: &Run, update: &Update) -> Result<Outcome> {
         let columns = assigned.0.iter().map(|(path, _)| path.to_string()).collect::<Vec<_>>().join(", ");
         let plan = Plan::new(&table.label, "UPDATE")
             .removing(rows)
+            .computing(
+                assigned
+                    .0
+                    .iter()
+                    .map(|(_, value)| &value.expr)
+                    .chain([&matching.predicate])
+                    .any(siltstone_spark::may_fail),
+            )
             .with_effect(format!("the rows that match are written again, with new values for {columns}"));
         return Ok(plan.with_unchecked(values.preparer.checks.descriptions()).into());
     }

@@ -70,6 +70,7 @@ impl FileFormat {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "a load has one")]
 pub(super) enum Source {
     /// Parquet files that are taken as they are. They are kept, since some may be temporary copies.
     Typed(Frame, #[expect(dead_code)] Vec<SourceFile>),

@@ -215,7 +215,7 @@ async fn dry(run: &Run, table: &OpenTable, next: &Definition, clauses: &Clauses)
         .flat_map(|values| values.preparer.checks.descriptions())
         .collect();
     let single = clauses.needs_single_matches().then(|| "whether any row matches more than one source row".to_owned());
-    Ok(plan.with_unchecked(single).with_unchecked(checks).into())
+    Ok(plan.computing(true).with_unchecked(single).with_unchecked(checks).into())
 }
 
 fn operation(merge: &Merge) -> Operation {
