@@ -69,3 +69,20 @@ def test_a_failed_parquet_overwrite_keeps_the_old_files(session):
     with refused("DIVIDE_BY_ZERO"):
         session.range(50_000).selectExpr("1 div (id - 40000) AS id").write.mode("overwrite").parquet("p")
     assert rows(session.read.parquet("p")) == [(0,), (1,), (2,)]
+
+
+def test_one_partition_of_a_parquet_table_is_overwritten(session):
+    session.sql("CREATE TABLE p (id INT, k STRING) USING parquet PARTITIONED BY (k)")
+    session.sql("INSERT INTO p VALUES (1, 'a'), (2, 'b')")
+    session.sql("INSERT OVERWRITE p PARTITION (k = 'a') VALUES (3)")
+    with refused("DELTA_REPLACE_WHERE_MISMATCH"):
+        session.sql("INSERT INTO p REPLACE WHERE k = 'a' VALUES (4, 'b')")
+    assert rows(session.table("p")) == [(2, "b"), (3, "a")]
+
+
+def test_a_delta_folder_is_no_parquet_folder(session):
+    session.range(1).write.save("t")
+    with pytest.warns(siltstone.SiltstoneWarning, match="is a Delta table"):
+        session.read.parquet("t")
+    with refused("DELTA_INVALID_FORMAT"):
+        session.range(1).write.mode("overwrite").parquet("t")

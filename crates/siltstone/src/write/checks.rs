@@ -55,6 +55,11 @@ impl Check {
         Ok(answers.nulls().map_or_else(|| answers.values().clone(), |nulls| answers.values() & nulls.inner()))
     }
 
+    /// Refuses the first row that does not pass.
+    pub fn ensure(&self, batch: &RecordBatch, context: &Context) -> Result<()> {
+        (!&self.passes(batch)?).set_indices().next().map_or(Ok(()), |row| Err(self.violation(batch, row, context)))
+    }
+
     pub fn violation(&self, batch: &RecordBatch, row: usize, context: &Context) -> Error {
         let row = batch.slice(row, 1);
         let line = |(path, value): &(ColumnPath, Compiled)| {

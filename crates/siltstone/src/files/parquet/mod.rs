@@ -31,8 +31,12 @@ impl TableFormat for ParquetFormat {
     async fn read(&self, request: TableRead) -> Result<TableSource> {
         let (Found { files, options, schema }, run) = (find(&request).await?, &request.run);
         options.review(&["mergeSchema", "compression"], &["datetimeRebaseMode", "int96RebaseMode"], run.warnings())?;
-        if let [path] = request.paths.as_slice() {
-            ensure_no_delta_table(run, path).await?;
+        if let [path] = request.paths.as_slice()
+            && ensure_no_delta_table(run, path).await.is_err_and(|error| error.class() == "DELTA_INVALID_FORMAT")
+        {
+            run.warnings().warn(format!(
+                "{path} is a Delta table: read as Parquet, it also gives the rows that were deleted or replaced"
+            ));
         }
         let setting = run.settings().text(&PARQUET_MERGE_SCHEMA).map(|_| run.settings().is_on(&PARQUET_MERGE_SCHEMA));
         let merges = options.flag("mergeSchema")?.or(setting);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use object_store::ObjectStoreExt;
 use siltstone_log::Storage;
 use siltstone_log::actions::Add;
+use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_log::storage::unescape_path;
 use siltstone_rules::definition::ensure_partitionable;
 use siltstone_rules::write::{Intent, SaveMode, WriteOptions, WriteRequest, plan_write};
@@ -14,12 +15,13 @@ use siltstone_rules::{Definition, Error, Metadata, Options, Result, StructType};
 use super::schemas::Union;
 use crate::catalog::Ownership;
 use crate::files::listing::{Lister, Selection};
-use crate::files::partitions::{common_columns, same_columns};
+use crate::files::partitions::{Partitions, common_columns, same_columns};
 use crate::files::source::SourceFile;
 use crate::format::{Overwritten, TableWrite, WriteAction};
+use crate::frame::batch_of;
 use crate::outcome::Outcome;
 use crate::plan::{Plan, Removes};
-use crate::write::{FileKind, Identities, Output, Preparer};
+use crate::write::{Check, FileKind, Identities, Output, Preparer};
 
 const OPTIONS: [&str; 6] =
     ["compression", "maxRecordsPerFile", "partitionOverwriteMode", "mergeSchema", "overwriteSchema", "path"];
@@ -64,10 +66,6 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
         }
         WriteAction::Save(SaveMode::Overwrite) if is_dynamic => Replaced::WrittenPartitions,
         WriteAction::Overwrite(Overwritten::WrittenPartitions) => Replaced::WrittenPartitions,
-        WriteAction::Overwrite(Overwritten::Matching(_)) => {
-            return Err(Error::unsupported("a Parquet table cannot replace the rows that match a condition")
-                .with_help("set partitionOverwriteMode to dynamic, or CONVERT TO DELTA"));
-        }
         WriteAction::Save(SaveMode::Overwrite) | WriteAction::Overwrite(_) => Replaced::Everything,
         WriteAction::Save(_) | WriteAction::Append => Replaced::Nothing,
         _ if target.entry.is_some() => Replaced::Everything,
@@ -78,6 +76,27 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
             .map_err(|error| error.with_class("LOCATION_ALREADY_EXISTS"))?,
     };
     let (table, assigned) = definition(&request)?;
+    let (old, within) = match action {
+        WriteAction::Overwrite(Overwritten::Matching(condition)) => {
+            let check = |columns: &StructType| {
+                Check::new(
+                    "the overwritten partitions",
+                    condition,
+                    "DELTA_REPLACE_WHERE_MISMATCH",
+                    columns,
+                    run.spark(),
+                )
+            };
+            let partitions = table.metadata.partition_schema();
+            let of_folders = check(&partitions)
+                .map_err(|error| error.with_help("a Parquet table can replace whole partitions only"))?;
+            (
+                in_partitions(old, &partitions, &of_folders, run.settings().time_zone())?,
+                Some(check(&table.metadata.schema)?),
+            )
+        }
+        _ => (old, None),
+    };
     let warning = if replaced == Replaced::Everything || request.data.is_none() {
         None
     } else {
@@ -88,7 +107,7 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
         let plan = Plan { effects: warning.into_iter().collect(), ..Plan::new(&target.label, request.operation()) };
         return Ok(if replaced == Replaced::Nothing { plan } else { plan.removing(removes) }.into());
     }
-    let new = write_files(&request, &folder, &table, &assigned).await?;
+    let new = write_files(&request, &folder, &table, &assigned, within).await?;
     remove_old(&folder, &old, &new, replaced).await?;
     warning.into_iter().for_each(|warning| run.warnings().warn(format!("{}: {warning}", target.label)));
     let sum = |measure: fn(&Add) -> Option<u64>| new.iter().filter_map(measure).sum();
@@ -97,6 +116,22 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
         ("numOutputRows", sum(Add::num_records)),
         ("numOutputBytes", sum(|file| Some(file.size))),
     ]))
+}
+
+/// The files whose folders meet a condition over the partition columns.
+fn in_partitions(
+    files: Vec<SourceFile>,
+    columns: &StructType,
+    condition: &Check,
+    zone: &str,
+) -> Result<Vec<SourceFile>> {
+    if files.is_empty() {
+        return Ok(files);
+    }
+    let folders = Partitions::discover(&files, Some(columns), siltstone_formats::Profile::Spark, zone)?;
+    let values = columns.names().filter_map(|name| folders.column(name).cloned()).collect();
+    let meets = condition.passes(&batch_of(&to_arrow_schema(columns), values, files.len())?)?;
+    Ok(files.into_iter().zip(&meets).filter_map(|(file, meets)| meets.then_some(file)).collect())
 }
 
 fn has_rule(column: &siltstone_rules::StructField) -> bool {
@@ -199,6 +234,7 @@ async fn write_files(
     folder: &Storage,
     table: &Definition,
     assigned: &StructType,
+    within: Option<Check>,
 ) -> Result<Vec<Add>> {
     let (run, Some(data)) = (&request.run, &request.data) else { return Ok(Vec::new()) };
     // An upload appears whole. A local file grows, so it is written where readers do not look.
@@ -208,7 +244,12 @@ async fn write_files(
         let output = Arc::new(Output::new(run, &aside, table, FileKind::Plain, &request.options)?);
         let preparer =
             Arc::new(Preparer::new(&data.schema, assigned, &table.metadata, &Identities::default(), run.spark())?);
-        let mut files = output.write(run.streams(&data.plan).await?, move |batch| preparer.prepare(&batch)).await?;
+        let (within, context) = (Arc::new(within), *run.spark());
+        let prepare = move |batch| {
+            let rows = preparer.prepare(&batch)?;
+            within.iter().try_for_each(|check| check.ensure(&rows, &context)).map(|()| rows)
+        };
+        let mut files = output.write(run.streams(&data.plan).await?, prepare).await?;
         if files.is_empty() && table.metadata.partition_columns.is_empty() {
             files = output.empty_file().await?;
         }
