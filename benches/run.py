@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import contenders
@@ -23,7 +24,12 @@ SAME_COMPRESSION = {"SAIL_PARQUET__COMPRESSION": "snappy"}
 def measure(name: str, engine: str, repeats: int) -> Figures | None:
     """Nothing where a peer refuses the work or gets it wrong. For Siltstone, that ends the benchmark."""
     command = [sys.executable, str(Path(__file__).with_name("work.py")), name, engine, str(repeats)]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | SAME_COMPRESSION)
+    start = partial(subprocess.run, command, capture_output=True, text=True, env=os.environ | SAME_COMPRESSION)
+    try:
+        done = start(timeout=10 + 15 * repeats if engine == "sail" else None)
+    except subprocess.TimeoutExpired:
+        # Sail's process now and then hangs.
+        done = start(timeout=60 * repeats)
     if done.returncode == 0:
         return dict(json.loads(done.stdout.splitlines()[-1]))
     if engine not in contenders.PEERS:

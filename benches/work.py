@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,7 +89,7 @@ def check(name: str, table: str, result: pa.Table | None, engine: str) -> None:
         merged = result.select(["id", "amount"]).filter(pc.is_in(result["id"], changes["id"])).sort_by("id")
         is_right = is_right and merged["amount"].to_pylist() == changes["amount"].to_pylist()
     if not is_right:
-        sys.exit(f"{engine} gave a wrong result for {name}: {found}")
+        raise RuntimeError(f"{engine} gave a wrong result for {name}: {found}")
 
 
 def peak_megabytes() -> float:
@@ -111,4 +113,10 @@ def measure(name: str, engine_name: str, repeats: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(sys.argv[1], sys.argv[2], int(sys.argv[3]))))
+    # Sail's client waits for its server at exit, so this process must not wind down in the usual way.
+    try:
+        print(json.dumps(measure(sys.argv[1], sys.argv[2], int(sys.argv[3]))), flush=True)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)
