@@ -26,6 +26,13 @@ def engine_in(folder):
     return engine
 
 
+def check_case(case, engine, session, folder):
+    for number, step in enumerate(case["steps"], 1):
+        got, message = run.answer(engine, session, step, folder)
+        problem = run.difference(step, got, strict=True)
+        assert problem is None, f"step {number}: {next(iter(step.values()))}\n{problem}\n{message}"
+
+
 def final_tables(case, scratch):
     """Runs a case on Siltstone. Yields each table's folder and recorded rows, at the last step that looks at it."""
     engine = engine_in(scratch)

@@ -9,13 +9,17 @@ import time
 from pyarrow.fs import S3FileSystem
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 class S3Server:
     BUCKET, KEY, SECRET = "lake", "test-access-key", "test-secret-value"
 
     def __init__(self, folder):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.folder, self.endpoint = folder, f"http://127.0.0.1:{self.port}"
         self.environment = {
             "AWS_ACCESS_KEY_ID": self.KEY,

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM
+import siltstone
+from support import PROGRAM, refused
 
 
 @pytest.mark.parametrize("arguments", [["nonsense"], ["write", "a.json"], ["sql", "SELECT 1", "--conf", "novalue"]])
@@ -62,3 +63,9 @@ def test_control_characters_do_not_reach_a_terminal(format):
 def test_a_plan_is_coloured_only_on_a_terminal(cli):
     explain = ("sql", "EXPLAIN CREATE TABLE t (id INT)")
     assert ("\x1b[" in on_a_terminal(*explain), "\x1b[" in cli(*explain).stdout) == (True, False)
+
+
+def test_cluster_without_its_feature_says_how_to_get_it(cli):
+    assert "--features cluster" in cli("sql", "SELECT 1", "--cluster", "127.0.0.1:1", status=1).stderr
+    with refused("SILTSTONE_UNSUPPORTED", "--features cluster"):
+        siltstone.Session(cluster="127.0.0.1:1")

@@ -5,9 +5,8 @@ import shutil
 
 import pytest
 
-import run
 import tables
-from recorded import CASES, engine_in
+from recorded import CASES, check_case, engine_in
 from support import ROOT
 
 GOLDEN = ROOT.parent / "shared" / "tables"
@@ -18,11 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::siltstone.SiltstoneWarning")
 
 @pytest.mark.parametrize("case", CASES)
 def test_case(case, engine, tmp_path):
-    session = engine.open()
-    for number, step in enumerate(case["steps"], 1):
-        got, message = run.answer(engine, session, step, tmp_path)
-        problem = run.difference(step, got, strict=True)
-        assert problem is None, f"step {number}: {next(iter(step.values()))}\n{problem}\n{message}"
+    check_case(case, engine, engine.open(), tmp_path)
 
 
 @pytest.fixture(scope="module")

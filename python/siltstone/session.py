@@ -50,6 +50,7 @@ class Session:
 
     `warehouse` is the folder or URL of the named tables, by default `spark-warehouse`.
     `storage_options` configure S3, GCS and Azure.
+    `cluster` is the address of a `siltstone-cluster` scheduler, whose executors then read and write the rows.
     """
 
     def __init__(
@@ -57,9 +58,10 @@ class Session:
         warehouse: Path | None = None,
         conf: Mapping[str, OptionValue] | None = None,
         storage_options: Mapping[str, OptionValue] | None = None,
+        cluster: str | None = None,
     ) -> None:
         location = None if warehouse is None else os.fspath(warehouse)
-        self._native = _native.Session(location, _pairs(conf), _pairs(storage_options))
+        self._native = _native.Session(location, _pairs(conf), _pairs(storage_options), cluster)
         self.conf = RuntimeConfig(self._native)
 
     @property

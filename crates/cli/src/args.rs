@@ -26,6 +26,9 @@ pub struct Shared {
     /// A session setting, such as siltstone.memoryLimit=1g
     #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = pair)]
     pub conf: Vec<(String, String)>,
+    /// Read and write rows on the cluster whose scheduler is at HOST:PORT
+    #[arg(long, global = true, value_name = "ADDRESS")]
+    pub cluster: Option<String>,
     /// How results are printed; json is one object a line
     #[arg(long, global = true, value_enum, default_value_t = Format::Table)]
     pub output: Format,

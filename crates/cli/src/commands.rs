@@ -29,7 +29,7 @@ impl App {
         let builder = Session::builder().on_warning(messages::warning).on_progress(Progress::update);
         let builder = shared.warehouse.into_iter().fold(builder, |builder, warehouse| builder.warehouse(warehouse));
         let builder = shared.conf.into_iter().fold(builder, |builder, (key, value)| builder.conf(key, value));
-        Ok(Self { session: builder.build()?, format: shared.output })
+        Ok(Self { session: crate::with_cluster(builder, shared.cluster.as_deref())?.build()?, format: shared.output })
     }
 
     pub async fn run(&self, command: Command) -> Result<Status> {

@@ -12,7 +12,7 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use clap::Parser;
-use siltstone::{Error, ErrorKind, Result};
+use siltstone::{Error, ErrorKind, Result, SessionBuilder};
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
@@ -37,6 +37,20 @@ enum Status {
 pub fn runtime() -> Result<Runtime> {
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     builder.enable_all().thread_name("siltstone").thread_stack_size(STACK_SIZE).build().map_err(Error::wrap)
+}
+
+/// Has the session use the cluster whose scheduler is at this address, if one is given.
+pub fn with_cluster(session: SessionBuilder, address: Option<&str>) -> Result<SessionBuilder> {
+    match address {
+        None => Ok(session),
+        #[cfg(feature = "cluster")]
+        Some(address) => Ok(session.cluster(siltstone_cluster::Ballista::new(address)?)),
+        #[cfg(not(feature = "cluster"))]
+        Some(_) => Err(Error::unsupported("this build of Siltstone has no client for a cluster").with_help(
+            "build it with the cargo feature `cluster`: `cargo install --locked --path crates/cli --features cluster`, \
+             or `MATURIN_PEP517_ARGS='--features cluster' pip install .`",
+        )),
+    }
 }
 
 /// Runs a command line, whose first item is the program's name, and returns the exit status.

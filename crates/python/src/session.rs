@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use siltstone::rules::settings::TIME_ZONE;
 use siltstone::rules::{Settings, Warnings};
-use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, StructType};
+use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, SessionBuilder, StructType};
 
 use crate::capsule;
 use crate::errors::Result;
@@ -32,7 +32,13 @@ pub struct Session {
 #[pymethods]
 impl Session {
     #[new]
-    fn new(py: Python<'_>, warehouse: Option<String>, conf: Pairs, storage_options: Pairs) -> Result<Self> {
+    fn new(
+        py: Python<'_>,
+        warehouse: Option<String>,
+        conf: Pairs,
+        storage_options: Pairs,
+        cluster: Option<&str>,
+    ) -> Result<Self> {
         let runner = Runner::default();
         let listener = runner.clone();
         let builder = siltstone::Session::builder().on_warning(move |message| listener.note_warning(message));
@@ -40,7 +46,11 @@ impl Session {
         let builder = conf.into_iter().fold(builder, |builder, (key, value)| builder.conf(key, value));
         let builder =
             storage_options.into_iter().fold(builder, |so_far, (key, value)| so_far.storage_option(key, value));
-        Ok(Self { session: runner.finish(py, builder.build())?, runner })
+        Ok(Self {
+            session: runner
+                .finish(py, siltstone_cli::with_cluster(builder, cluster).and_then(SessionBuilder::build))?,
+            runner,
+        })
     }
 
     fn get_conf(&self, key: &str) -> Option<String> {

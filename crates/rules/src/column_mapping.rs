@@ -7,13 +7,14 @@ use crate::metadata::Metadata;
 use crate::names::ColumnPath;
 use crate::properties::{COLUMN_MAPPING_MODE, MAX_COLUMN_ID};
 use crate::types::{StructField, StructType, keys};
+use serde::{Deserialize, Serialize};
 
 /// The metadata keys that column mapping puts on a field.
 pub const MAPPING_KEYS: [&str; 5] =
     [keys::COLUMN_ID, keys::PHYSICAL_NAME, keys::NESTED_IDS, "parquet.field.id", "parquet.field.nested.ids"];
 
 /// How a table's columns are found in its files.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MappingMode {
     None,
     Name,

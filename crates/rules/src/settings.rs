@@ -48,6 +48,8 @@ settings! {
     FSYNC = "siltstone.fsync", "true", Flag;
     /// How often a statement is run again after a conflict.
     CONFLICT_RETRIES = "siltstone.conflictRetries", "0", Count;
+    /// Into how many tasks a cluster splits each step of a statement.
+    CLUSTER_PARTITIONS = "siltstone.clusterPartitions", "16", Count;
     /// The size at which a data file is closed and the next begun.
     TARGET_FILE_SIZE = "siltstone.targetFileSize", "256m", Size;
 

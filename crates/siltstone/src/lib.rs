@@ -4,6 +4,7 @@
 //! [`DeltaTable`]. Every call that changes a table returns an [`Outcome`], and can be a dry run that returns a [`Plan`].
 
 mod catalog;
+mod cluster;
 mod commands;
 mod delta;
 mod delta_table;
@@ -25,6 +26,9 @@ mod session;
 mod write;
 
 pub use arrow;
+pub use cluster::Cluster;
+#[doc(hidden)]
+pub use cluster::wire;
 pub use commands::rows::MergeBuilder;
 pub use datafusion;
 pub use delta_table::DeltaTable;

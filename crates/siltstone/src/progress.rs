@@ -43,6 +43,10 @@ impl Meter {
         self.report();
     }
 
+    pub fn rows(&self) -> u64 {
+        self.rows.load(Relaxed)
+    }
+
     pub fn add_file(&self, bytes: u64) {
         self.files.fetch_add(1, Relaxed);
         self.bytes.fetch_add(bytes, Relaxed);

@@ -1,20 +1,22 @@
 //! The context of one statement: its settings, the snapshots that it reads, and the files that it has staged.
 
+use std::collections::HashSet;
 use std::future::Future;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
 use datafusion::physical_plan::{ExecutionPlan, execute_stream, execute_stream_partitioned};
 use futures::{StreamExt, TryStreamExt};
-use siltstone_log::{DeltaLog, Durability, Location, Operation, Snapshot, Stores, Transaction};
+use siltstone_log::{DeltaLog, Durability, Location, Operation, Snapshot, Storage, Stores, Transaction};
 use siltstone_rules::definition::Rules;
 use siltstone_rules::settings::CONFLICT_RETRIES;
 use siltstone_rules::{ErrorKind, Result, Settings, Warnings};
 use siltstone_spark::{Context, Planner, engine_error};
 
 use crate::catalog::Catalog;
+use crate::cluster::Remote;
 use crate::delta::Pins;
 use crate::frame::BatchStream;
 use crate::outcome::Outcome;
@@ -22,7 +24,7 @@ use crate::plan::Plan;
 use crate::progress::Meter;
 use crate::runtime::Limits;
 use crate::session::{Session, State};
-use crate::write::Staging;
+use crate::write::{Site, Staging};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -41,8 +43,17 @@ pub(crate) enum Joins {
     Sort,
 }
 
+/// What a command needs of the order of a plan's rows, or knows of its joins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flow {
+    Any,
+    /// A plain scan, in the order of its files.
+    InOrder,
+    Joined(Joins),
+}
+
 /// How many rows a plan gives, if that is known without running it.
-pub(crate) fn known_rows(plan: &Arc<dyn ExecutionPlan>) -> Option<u64> {
+fn known_rows(plan: &Arc<dyn ExecutionPlan>) -> Option<u64> {
     match StatisticsContext::new().compute(plan.as_ref(), &StatisticsArgs::new()).ok()?.num_rows {
         datafusion::common::stats::Precision::Exact(rows) => Some(rows as u64),
         _ => None,
@@ -60,6 +71,9 @@ struct Parts {
     mode: Mode,
     pins: Arc<Pins>,
     staging: Arc<Staging>,
+    scratch: Staging,
+    changed_folder: OnceLock<Storage>,
+    notes: Mutex<HashSet<String>>,
     meter: Arc<Meter>,
     engine: OnceLock<SessionState>,
 }
@@ -76,8 +90,10 @@ pub(crate) async fn change<F: Future<Output = Result<Outcome>>>(
     loop {
         let run = Run::new(session.clone(), mode)?;
         let result = command(run.clone()).await;
+        run.scratch().discard().await;
         run.staging().discard().await;
         let Err(error) = result else { return result };
+        run.staging().sweep().await;
         match error.kind() {
             ErrorKind::Conflict if Some(retries) < run.settings().number(&CONFLICT_RETRIES) => retries += 1,
             ErrorKind::Refused | ErrorKind::Unsupported | ErrorKind::InvalidData | ErrorKind::Syntax
@@ -98,6 +114,9 @@ impl Run {
             meter: Arc::new(Meter::new(session.watcher().cloned())),
             pins: Arc::new(Pins::new(state.settings.clone())),
             staging: Arc::default(),
+            scratch: Staging::default(),
+            changed_folder: OnceLock::new(),
+            notes: Mutex::default(),
             engine: OnceLock::new(),
             session,
             state,
@@ -155,6 +174,32 @@ impl Run {
         &self.0.staging
     }
 
+    /// The files that are deleted when the statement ends, however it does.
+    pub fn scratch(&self) -> &Staging {
+        &self.0.scratch
+    }
+
+    /// The folder of the table that the statement has begun to change.
+    pub fn changed_folder(&self) -> Option<&Storage> {
+        self.0.changed_folder.get()
+    }
+
+    pub fn site(&self) -> Site {
+        Site { staging: self.0.staging.clone(), meter: self.0.meter.clone() }
+    }
+
+    pub fn remote(&self) -> Option<Remote<'_>> {
+        self.session().cluster().map(|cluster| Remote { run: self, cluster })
+    }
+
+    /// Tells the user of a cluster that it is not used for this.
+    pub fn note_local(&self, work: &str) {
+        let is_new = || self.0.notes.lock().unwrap_or_else(PoisonError::into_inner).insert(work.to_owned());
+        if self.remote().is_some() && !self.is_dry() && is_new() {
+            self.warnings().warn(format!("{work} runs on this machine, not on the cluster"));
+        }
+    }
+
     pub fn meter(&self) -> &Arc<Meter> {
         &self.0.meter
     }
@@ -177,6 +222,7 @@ impl Run {
     }
 
     pub async fn begin(&self, log: &DeltaLog) -> Result<Transaction> {
+        self.0.changed_folder.get_or_init(|| log.storage().clone());
         Transaction::new(log, self.latest(log).await?, self.settings())
     }
 
@@ -223,11 +269,13 @@ impl Run {
     }
 
     pub async fn physical(&self, plan: &LogicalPlan) -> Result<Arc<dyn ExecutionPlan>> {
-        self.physical_with(plan, None).await
+        self.physical_with(plan, Flow::Any).await
     }
 
-    pub async fn physical_with(&self, plan: &LogicalPlan, joins: Option<Joins>) -> Result<Arc<dyn ExecutionPlan>> {
-        let Some(joins) = joins else { return self.engine()?.create_physical_plan(plan).await.map_err(engine_error) };
+    pub async fn physical_with(&self, plan: &LogicalPlan, flow: Flow) -> Result<Arc<dyn ExecutionPlan>> {
+        let Flow::Joined(joins) = flow else {
+            return self.engine()?.create_physical_plan(plan).await.map_err(engine_error);
+        };
         let mut engine = self.engine()?.clone();
         let options = engine.config_mut().options_mut();
         options.optimizer.repartition_joins = joins == Joins::Sort;
@@ -238,14 +286,26 @@ impl Run {
         engine.create_physical_plan(plan).await.map_err(engine_error)
     }
 
-    /// The plan's rows as one stream.
-    pub async fn stream(&self, plan: &LogicalPlan) -> Result<BatchStream> {
-        self.merged(self.physical(plan).await?)
+    fn remote_for(&self, plan: &LogicalPlan) -> Option<Remote<'_>> {
+        self.remote().filter(|_| !Remote::is_at_hand(plan))
     }
 
-    /// The rows of a plain scan, in the order of its files.
-    pub async fn stream_in_order(&self, plan: &LogicalPlan) -> Result<BatchStream> {
-        Ok(futures::stream::iter(self.streams(plan).await?).flatten().boxed())
+    /// The plan's rows as one stream.
+    pub async fn stream(&self, plan: &LogicalPlan) -> Result<BatchStream> {
+        match self.remote_for(plan) {
+            Some(remote) => remote.stream(plan).await,
+            None => self.stream_here(plan, Flow::Any).await,
+        }
+    }
+
+    /// Like `stream`, and never on a cluster.
+    pub async fn stream_here(&self, plan: &LogicalPlan, flow: Flow) -> Result<BatchStream> {
+        let plan = self.physical_with(plan, flow).await?;
+        if flow == Flow::InOrder {
+            Ok(futures::stream::iter(self.split(plan)?).flatten().boxed())
+        } else {
+            self.merged(plan)
+        }
     }
 
     pub fn merged(&self, plan: Arc<dyn ExecutionPlan>) -> Result<BatchStream> {
@@ -255,7 +315,17 @@ impl Run {
 
     /// The plan's rows as streams that can be read side by side.
     pub async fn streams(&self, plan: &LogicalPlan) -> Result<Vec<BatchStream>> {
-        self.split(self.physical(plan).await?)
+        match self.remote_for(plan) {
+            Some(remote) => Ok(vec![remote.stream(plan).await?]),
+            None => self.split(self.physical(plan).await?),
+        }
+    }
+
+    /// The streams of a write's input, never on a cluster. Whoever watches the progress is told how many rows to expect.
+    pub async fn streams_to_write(&self, plan: &LogicalPlan, flow: Flow) -> Result<Vec<BatchStream>> {
+        let plan = self.physical_with(plan, flow).await?;
+        self.meter().expect_rows(known_rows(&plan).unwrap_or(0));
+        self.split(plan)
     }
 
     pub fn split(&self, plan: Arc<dyn ExecutionPlan>) -> Result<Vec<BatchStream>> {

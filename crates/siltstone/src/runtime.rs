@@ -7,6 +7,7 @@ use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::prelude::SessionConfig;
+use serde::{Deserialize, Serialize};
 use siltstone_rules::settings::{MEMORY_LIMIT, THREADS};
 use siltstone_rules::{Result, Settings};
 use siltstone_spark::engine_error;
@@ -15,7 +16,7 @@ use siltstone_spark::engine_error;
 const DEFAULT_MEMORY: usize = 4 << 30;
 
 /// How much of the machine one statement may use.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Limits {
     pub threads: usize,
     pub memory: Option<usize>,

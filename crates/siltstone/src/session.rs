@@ -14,6 +14,7 @@ use siltstone_spark::Frame;
 use siltstone_sql::Parameters;
 
 use crate::catalog::{Catalog, DEFAULT_DATABASE, Warehouse};
+use crate::cluster::Cluster;
 use crate::delta::DeltaFormat;
 use crate::format::TableFormat;
 use crate::frame::{DataFrame, DataFrameReader};
@@ -32,6 +33,7 @@ struct Shared {
     formats: BTreeMap<String, Arc<dyn TableFormat>>,
     warnings: Warnings,
     watcher: Option<Watcher>,
+    cluster: Option<Box<dyn Cluster>>,
     engines: Engines,
     state: Mutex<State>,
 }
@@ -56,6 +58,7 @@ pub struct SessionBuilder {
     formats: Vec<Arc<dyn TableFormat>>,
     warnings: Option<Warnings>,
     watcher: Option<Watcher>,
+    cluster: Option<Box<dyn Cluster>>,
 }
 
 impl SessionBuilder {
@@ -86,6 +89,12 @@ impl SessionBuilder {
     /// Adds a table format, which `format(..)` and `USING` then find by its name.
     pub fn format(mut self, format: Arc<dyn TableFormat>) -> Self {
         self.formats.push(format);
+        self
+    }
+
+    /// Has a cluster's executors read and write the rows. This process still plans and commits.
+    pub fn cluster(mut self, cluster: impl Cluster) -> Self {
+        self.cluster = Some(Box::new(cluster));
         self
     }
 
@@ -121,6 +130,7 @@ impl SessionBuilder {
             formats: formats.map(|format| (fold(format.name()), format)).collect(),
             warnings,
             watcher: self.watcher,
+            cluster: self.cluster,
             engines: Engines::default(),
             state: Mutex::new(state),
         })))
@@ -220,6 +230,10 @@ impl Session {
 
     pub(crate) fn watcher(&self) -> Option<&Watcher> {
         self.0.watcher.as_ref()
+    }
+
+    pub(crate) fn cluster(&self) -> Option<&dyn Cluster> {
+        self.0.cluster.as_deref()
     }
 
     pub(crate) fn engines(&self) -> &Engines {

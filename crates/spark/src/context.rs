@@ -1,11 +1,12 @@
 //! What an expression may depend on besides its input.
 
+use serde::{Deserialize, Serialize};
 use siltstone_rules::{Result, Settings};
 
 use crate::time::Zone;
 
 /// The session's time zone, and the moment that is "now" for a whole statement.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
     zone: Zone,
     now: i64,

@@ -8,11 +8,13 @@ use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema};
 use datafusion::logical_expr::Expr;
 use datafusion::physical_expr::PhysicalExpr;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Error, Result};
 
 use crate::errors::Planned;
 use crate::kernel::Input;
+use crate::portable::Bodies;
 use crate::typed::{Typed, compile, run};
 
 /// The type of each input that an expression may read, and nothing for what it computes from them.
@@ -22,14 +24,14 @@ pub(crate) trait ColumnTypes {
 
 pub(crate) struct Deferred {
     schema: SchemaRef,
+    inputs: Vec<DataType>,
+    written: Vec<Expr>,
     bodies: Vec<Arc<dyn PhysicalExpr>>,
-    /// Tells this from every other deferred expression over the same inputs.
-    pub identity: String,
 }
 
 impl Deferred {
     /// Compiles the bodies over `parameters`, which the kernel supplies, followed by the returned arguments.
-    pub fn new(bodies: &[Expr], parameters: &[Typed], types: &dyn ColumnTypes) -> Result<(Self, Vec<Typed>)> {
+    pub fn new(bodies: &[Expr], parameters: &[Typed], types: &dyn ColumnTypes) -> Result<(Arc<Self>, Vec<Typed>)> {
         let mut leaves = parameters.to_vec();
         let mut numbered = |expr: Expr| {
             let position = match leaves.iter().position(|leaf| leaf.expr == expr) {
@@ -44,12 +46,30 @@ impl Deferred {
         };
         let bodies = bodies.iter().map(|body| Ok(body.clone().transform_down(&mut numbered).planned()?.data));
         let bodies = bodies.collect::<Result<Vec<_>>>()?;
-        let field = |(at, leaf): (usize, &Typed)| Field::new(at.to_string(), to_arrow_type(&leaf.data_type), true);
-        let schema = Arc::new(Schema::new(leaves.iter().enumerate().map(field).collect::<Vec<_>>()));
+        let inputs = leaves.iter().map(|leaf| leaf.data_type.clone()).collect();
+        Ok((Arc::new(Self::compiled(inputs, bodies)?), leaves.split_off(parameters.len())))
+    }
+
+    fn compiled(inputs: Vec<DataType>, written: Vec<Expr>) -> Result<Self> {
+        let field = |(at, input): (usize, &DataType)| Field::new(at.to_string(), to_arrow_type(input), true);
+        let schema = Arc::new(Schema::new(inputs.iter().enumerate().map(field).collect::<Vec<_>>()));
         let names = DFSchema::try_from(schema.clone()).planned()?;
-        let compiled = bodies.iter().map(|body| compile(body, &names)).collect::<Result<_>>()?;
-        let arguments = leaves.split_off(parameters.len());
-        Ok((Self { schema, bodies: compiled, identity: format!("{bodies:?}") }, arguments))
+        let bodies = written.iter().map(|body| compile(body, &names)).collect::<Result<_>>()?;
+        Ok(Self { schema, inputs, written, bodies })
+    }
+
+    /// Tells this from every other deferred expression over the same inputs.
+    pub fn identity(&self) -> String {
+        format!("{:?}", self.written)
+    }
+
+    pub fn is_random(&self) -> bool {
+        self.written.iter().any(Expr::is_volatile)
+    }
+
+    /// The types of the parameters, and then of the arguments.
+    pub fn inputs(&self) -> &[DataType] {
+        &self.inputs
     }
 
     pub fn batch(&self, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
@@ -73,5 +93,20 @@ impl Deferred {
     pub fn evaluate_where(&self, body: usize, batch: &RecordBatch, selected: &BooleanArray) -> Result<ArrayRef> {
         let values = self.bodies[body].evaluate_selection(batch, selected);
         values.and_then(|values| values.into_array(batch.num_rows())).planned()
+    }
+}
+
+impl Serialize for Deferred {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let bodies = Bodies::new(self.inputs.clone(), &self.written);
+        bodies.map_err(|error| ser::Error::custom(error.message()))?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Deferred {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut bodies = Bodies::deserialize(deserializer)?;
+        let compiled = bodies.take_expressions().and_then(|written| Self::compiled(bodies.inputs, written));
+        compiled.map_err(|error| de::Error::custom(error.message()))
     }
 }

@@ -10,13 +10,17 @@ pub fn engine_error(error: DataFusionError) -> Error {
     match error.find_root() {
         DataFusionError::NotImplemented(reason) => Error::unsupported(format!("this query cannot be run: {reason}")),
         DataFusionError::Execution(reason) if reason.contains("Scalar subquery returned more than one row") => {
-            Error::invalid_data("SCALAR_SUBQUERY_TOO_MANY_ROWS", "a subquery used as a value gave more than one row")
+            too_many_rows()
         }
         DataFusionError::Plan(reason) if reason.to_lowercase().contains("subquery") => {
             Error::unsupported(format!("this subquery cannot be run: {reason}")).with_help("rewrite it as a join")
         }
         _ => Error::wrap(error),
     }
+}
+
+pub fn too_many_rows() -> Error {
+    Error::invalid_data("SCALAR_SUBQUERY_TOO_MANY_ROWS", "a subquery used as a value gave more than one row")
 }
 
 /// Carries one of our errors through DataFusion, for [`engine_error`] to find again.

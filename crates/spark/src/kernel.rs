@@ -18,7 +18,8 @@ use datafusion::logical_expr::{
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Result};
 
-use crate::errors::Planned;
+use crate::errors::{Planned, external};
+use crate::portable::{Argument, Maker};
 use crate::typed::Typed;
 use crate::values::{Reader, Value, build_array};
 
@@ -66,18 +67,27 @@ pub(crate) struct Kernel {
     behaviour: Behaviour,
     signature: Signature,
     body: Body,
+    /// Nothing for a kernel that counts its rows, since a copy would count them again.
+    pub maker: Option<Maker>,
+    pub arguments: Arc<[Argument]>,
 }
 
 impl Kernel {
     pub fn new(
         name: &str,
+        maker: impl Into<Option<Maker>>,
         result: DataType,
         behaviour: Behaviour,
         body: impl Fn(&[Input], usize) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Self {
         let volatility = if behaviour == Behaviour::Random { Volatility::Volatile } else { Volatility::Immutable };
         let signature = Signature::one_of(vec![TypeSignature::VariadicAny, TypeSignature::Nullary], volatility);
-        Self { name: name.to_owned(), variant: String::new(), result, behaviour, signature, body: Arc::new(body) }
+        let (name, maker, body) = (name.to_owned(), maker.into(), Arc::new(body));
+        Self { name, variant: String::new(), result, behaviour, signature, body, maker, arguments: Arc::default() }
+    }
+
+    pub fn of(function: &ScalarUDF) -> Option<&Self> {
+        function.inner().downcast_ref()
     }
 
     pub fn variant(mut self, variant: impl fmt::Debug) -> Self {
@@ -94,7 +104,9 @@ impl Kernel {
             None => {
                 let types: Vec<_> = arguments.iter().map(|argument| argument.data_type.catalog_string()).collect();
                 // DataFusion tells common subexpressions apart by their hash and their name alone.
-                let function = Arc::new(ScalarUDF::new_from_impl(self.variant((types, data_type.catalog_string()))));
+                let kernel = self.variant((types, data_type.catalog_string()));
+                let function =
+                    Arc::new(ScalarUDF::new_from_impl(Self { arguments: Argument::all(&arguments), ..kernel }));
                 let arguments = arguments.into_iter().map(|argument| argument.expr).collect();
                 Expr::ScalarFunction(ScalarFunction::new_udf(function, arguments))
             }
@@ -136,6 +148,7 @@ pub(crate) fn each_row(
 /// A function of single values that is NULL where any argument is. `name` tells it from every other.
 pub(crate) fn row_by_row(
     name: &str,
+    maker: Maker,
     arguments: Vec<Typed>,
     result: DataType,
     compute: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static,
@@ -143,7 +156,7 @@ pub(crate) fn row_by_row(
     let arrow = to_arrow_type(&result);
     let strict =
         move |values: &[Value]| if values.iter().any(Value::is_null) { Ok(Value::Null) } else { compute(values) };
-    Kernel::new(name, result, Behaviour::Fallible, move |inputs, rows| each_row(inputs, rows, &arrow, &strict))
+    Kernel::new(name, maker, result, Behaviour::Fallible, move |inputs, rows| each_row(inputs, rows, &arrow, &strict))
         .call(arguments)
 }
 
@@ -151,7 +164,7 @@ pub(crate) fn row_by_row(
 pub fn may_fail(expr: &Expr) -> bool {
     let fails = |expr: &Expr| match expr {
         Expr::ScalarFunction(call) => {
-            call.func.inner().downcast_ref::<Kernel>().is_some_and(|kernel| kernel.behaviour == Behaviour::Fallible)
+            Kernel::of(&call.func).is_some_and(|kernel| kernel.behaviour == Behaviour::Fallible)
         }
         _ => false,
     };
@@ -182,7 +195,7 @@ impl ScalarUDFImpl for Kernel {
         let inputs = call.args.into_iter().map(input).collect::<Result<Vec<_>, _>>()?;
         let once = self.behaviour != Behaviour::Random && inputs.iter().all(|input| input.is_constant);
         let result = (self.body)(&inputs, if once { 1 } else { call.number_rows });
-        let result = result.map_err(|error| DataFusionError::External(Box::new(error)))?;
+        let result = result.map_err(external)?;
         Ok(if once { ScalarValue::try_from_array(&result, 0)?.into() } else { result.into() })
     }
 }

@@ -18,6 +18,7 @@ use crate::cast::{CastMode, cast_expression};
 use crate::context::Context;
 use crate::errors::Planned;
 use crate::kernel::{Behaviour, Kernel};
+use crate::portable::Maker;
 use crate::values::text::to_text;
 use crate::values::{Value, build_scalar, read_scalar};
 
@@ -135,10 +136,16 @@ impl Typed {
     pub(crate) fn field_at(self, position: usize, field: &StructField) -> Self {
         let nullable = self.nullable || field.nullable;
         // Named as DataFusion's, which this replaces because that one forgets the struct's own NULLs.
-        let kernel = Kernel::new("get_field", field.data_type.clone(), Behaviour::Total, move |inputs, _| {
-            let parent = inputs[0].array.as_struct();
-            masked(parent.column(position), parent.nulls())
-        });
+        let kernel = Kernel::new(
+            "get_field",
+            Maker::Field(position),
+            field.data_type.clone(),
+            Behaviour::Total,
+            move |inputs, _| {
+                let parent = inputs[0].array.as_struct();
+                masked(parent.column(position), parent.nulls())
+            },
+        );
         kernel.variant(position).call(vec![self, Self::string(&field.name)]).described_by(field).nullable_if(nullable)
     }
 
@@ -146,11 +153,13 @@ impl Typed {
     pub fn structure(fields: Vec<(String, Typed)>) -> Result<Self> {
         let shape = StructType::new(fields.iter().map(|(name, value)| value.to_field(name)));
         let arrow_fields = to_arrow_fields(&shape);
-        let kernel = Kernel::new("named_struct", DataType::Struct(shape), Behaviour::Total, move |inputs, rows| {
-            let columns = inputs.iter().map(|input| input.expanded(rows)).collect::<Result<_>>()?;
-            let array = StructArray::try_new_with_length(arrow_fields.clone(), columns, None, rows);
-            Ok(Arc::new(array.map_err(Error::wrap)?))
-        });
+        let maker = Maker::Structure(shape.names().map(str::to_owned).collect());
+        let kernel =
+            Kernel::new("named_struct", maker, DataType::Struct(shape), Behaviour::Total, move |inputs, rows| {
+                let columns = inputs.iter().map(|input| input.expanded(rows)).collect::<Result<_>>()?;
+                let array = StructArray::try_new_with_length(arrow_fields.clone(), columns, None, rows);
+                Ok(Arc::new(array.map_err(Error::wrap)?))
+            });
         Ok(kernel.call(fields.into_iter().map(|(_, value)| value).collect()).nullable_if(false))
     }
 

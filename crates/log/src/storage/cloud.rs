@@ -46,13 +46,12 @@ impl Options {
 
     /// The client of one bucket, such as `s3://lake`.
     pub fn connect(&self, origin: &str) -> Result<Arc<dyn ObjectStore>> {
-        let scheme = origin.split(':').next().unwrap_or_default();
-        let built = match scheme {
-            "s3" | "s3a" => self.s3(origin)?.build().map(|store| Arc::new(store) as _),
-            "gs" => self.google(origin)?.build().map(|store| Arc::new(store) as _),
-            "az" | "azure" | "adl" | "abfs" | "abfss" => self.azure(origin)?.build().map(|store| Arc::new(store) as _),
-            _ => {
-                let error = Error::unsupported(format!("there is no storage for {scheme}:// locations"));
+        let built = match Cloud::of(origin) {
+            Some(Cloud::Amazon) => self.s3(origin)?.build().map(|store| Arc::new(store) as _),
+            Some(Cloud::Google) => self.google(origin)?.build().map(|store| Arc::new(store) as _),
+            Some(Cloud::Azure) => self.azure(origin)?.build().map(|store| Arc::new(store) as _),
+            None => {
+                let error = Error::unsupported(format!("there is no storage for {}:// locations", scheme(origin)));
                 return Err(error.with_help("use a local path, or a URL with s3://, gs://, az:// or abfss://"));
             }
         };
@@ -168,4 +167,25 @@ pub(super) fn redact(message: &str, secrets: &[String]) -> String {
     };
     let hidden = secrets.iter().fold(message.to_owned(), |text, secret| text.replace(secret, "***"));
     hidden.split(' ').map(without_query).collect::<Vec<_>>().join(" ")
+}
+
+pub(super) enum Cloud {
+    Amazon,
+    Google,
+    Azure,
+}
+
+impl Cloud {
+    pub fn of(origin: &str) -> Option<Self> {
+        match scheme(origin) {
+            "s3" | "s3a" => Some(Self::Amazon),
+            "gs" => Some(Self::Google),
+            "az" | "azure" | "adl" | "abfs" | "abfss" => Some(Self::Azure),
+            _ => None,
+        }
+    }
+}
+
+fn scheme(origin: &str) -> &str {
+    origin.split(':').next().unwrap_or_default()
 }

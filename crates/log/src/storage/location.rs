@@ -121,6 +121,11 @@ impl Location {
         &self.origin
     }
 
+    /// Whether every Siltstone process can reach such a place, given credentials.
+    pub fn has_built_in_store(&self) -> bool {
+        self.origin == LOCAL || super::cloud::Cloud::of(&self.origin).is_some()
+    }
+
     /// The path inside the object store.
     pub fn path(&self) -> &Path {
         &self.path
@@ -133,6 +138,18 @@ impl Location {
     /// The escaped, absolute URI.
     pub fn url(&self) -> String {
         format!("{}/{}", self.origin, escape_path(self.path.as_ref()))
+    }
+}
+
+impl serde::Serialize for Location {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.url())
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Location {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_uri(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
 

@@ -18,9 +18,10 @@ use crate::protocol::Protocol;
 use crate::settings::Settings;
 use crate::types::keys;
 use crate::widening;
+use serde::{Deserialize, Serialize};
 
 /// What a table is, apart from its rows.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Definition {
     pub metadata: Metadata,
     pub protocol: Protocol,

@@ -3,21 +3,42 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{DataType, MAX_TYPE_DEPTH, StructField, StructType};
+use super::{DataType, IntervalUnit, MAX_TYPE_DEPTH, StructField, StructType};
 use crate::error::{Error, Result};
 
 /// A struct adds three levels of JSON, and a field's metadata a few more.
 const MAX_JSON_DEPTH: usize = 3 * MAX_TYPE_DEPTH + 16;
 
-impl Serialize for StructType {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.to_json_value().serialize(serializer)
-    }
+/// Finds a type that has none inside it by its name.
+type Leaves = fn(&str) -> Option<DataType>;
+
+/// As Spark's JSON, which also has the types that only a query can hold.
+macro_rules! as_json {
+    ($($type:ty = $parse:expr;)*) => {$(
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                self.to_json_value().serialize(serializer)
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                $parse(&Value::deserialize(deserializer)?, 0, any_leaf).map_err(serde::de::Error::custom)
+            }
+        }
+    )*};
 }
 
-impl<'de> Deserialize<'de> for StructType {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_json(&Value::deserialize(deserializer)?.to_string()).map_err(serde::de::Error::custom)
+as_json! {
+    DataType = parse_type;
+    StructField = parse_field;
+    StructType = parse_struct;
+}
+
+impl StructField {
+    fn to_json_value(&self) -> Value {
+        let kind = self.data_type.to_json_value();
+        json!({"name": self.name, "type": kind, "nullable": self.nullable, "metadata": self.metadata})
     }
 }
 
@@ -29,10 +50,7 @@ impl StructType {
         let mut reader = serde_json::Deserializer::from_str(text);
         reader.disable_recursion_limit();
         let value = Value::deserialize(&mut reader).map_err(|error| malformed(&error.to_string()))?;
-        match parse_type(&value, 0)? {
-            DataType::Struct(schema) => Ok(schema),
-            _ => Err(malformed("it is not a struct")),
-        }
+        parse_struct(&value, 0, DataType::from_type_name)
     }
 
     pub fn to_json(&self) -> String {
@@ -40,11 +58,7 @@ impl StructType {
     }
 
     pub fn to_json_value(&self) -> Value {
-        let field = |field: &StructField| {
-            let kind = field.data_type.to_json_value();
-            json!({"name": field.name, "type": kind, "nullable": field.nullable, "metadata": field.metadata})
-        };
-        json!({"type": "struct", "fields": self.fields.iter().map(field).collect::<Vec<_>>()})
+        json!({"type": "struct", "fields": self.fields.iter().map(StructField::to_json_value).collect::<Vec<_>>()})
     }
 
     /// Refuses a schema that nests deeper than a table's may.
@@ -110,16 +124,31 @@ impl DataType {
     }
 }
 
-fn parse_type(value: &Value, depth: usize) -> Result<DataType> {
+fn any_leaf(name: &str) -> Option<DataType> {
+    use IntervalUnit::{Day, Hour, Minute, Month, Second, Year};
+    const UNITS: [IntervalUnit; 6] = [Year, Month, Day, Hour, Minute, Second];
+    let intervals = UNITS.into_iter().flat_map(|first| UNITS.map(|last| DataType::Interval { first, last }));
+    DataType::from_type_name(name)
+        .or_else(|| intervals.chain([DataType::CalendarInterval]).find(|it| it.type_name() == name))
+}
+
+fn parse_struct(value: &Value, depth: usize, leaves: Leaves) -> Result<StructType> {
+    match parse_type(value, depth, leaves)? {
+        DataType::Struct(schema) => Ok(schema),
+        _ => Err(malformed("it is not a struct")),
+    }
+}
+
+fn parse_type(value: &Value, depth: usize, leaves: Leaves) -> Result<DataType> {
     if let Some(name) = value.as_str() {
-        return DataType::from_type_name(name).ok_or_else(|| {
+        return leaves(name).ok_or_else(|| {
             Error::unsupported(format!("the schema has a column of type {name}, which Siltstone does not know"))
         });
     }
     if depth > MAX_TYPE_DEPTH {
         return Err(too_deep());
     }
-    let inner = |key: &str| parse_type(member(value, key)?, depth + 1).map(Box::new);
+    let inner = |key: &str| parse_type(member(value, key)?, depth + 1, leaves).map(Box::new);
     match member(value, "type")?.as_str() {
         Some("array") => {
             Ok(DataType::Array { element: inner("elementType")?, contains_null: flag(value, "containsNull") })
@@ -131,17 +160,17 @@ fn parse_type(value: &Value, depth: usize) -> Result<DataType> {
         }),
         Some("struct") => {
             let fields = member(value, "fields")?.as_array().ok_or_else(|| malformed("`fields` is not a list"))?;
-            fields.iter().map(|field| parse_field(field, depth)).collect::<Result<_>>().map(DataType::Struct)
+            fields.iter().map(|field| parse_field(field, depth, leaves)).collect::<Result<_>>().map(DataType::Struct)
         }
         Some("udt") => inner("sqlType").map(|stored| *stored),
         _ => Err(malformed("a type is not a struct, an array or a map")),
     }
 }
 
-fn parse_field(value: &Value, depth: usize) -> Result<StructField> {
+fn parse_field(value: &Value, depth: usize, leaves: Leaves) -> Result<StructField> {
     Ok(StructField {
         name: member(value, "name")?.as_str().ok_or_else(|| malformed("a field's name is not text"))?.to_owned(),
-        data_type: parse_type(member(value, "type")?, depth + 1)?,
+        data_type: parse_type(member(value, "type")?, depth + 1, leaves)?,
         nullable: flag(value, "nullable"),
         metadata: value.get("metadata").and_then(Value::as_object).cloned().unwrap_or_default(),
     })

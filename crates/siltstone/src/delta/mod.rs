@@ -1,16 +1,16 @@
 //! Delta as a table format: reading a version, and the writes that create, extend and replace a table.
 
+mod companion;
 mod create;
 mod live;
-mod new_rows;
 mod partition_keys;
 mod read;
 mod write;
 
 use async_trait::async_trait;
+pub(crate) use companion::Companion;
 pub(crate) use create::{declared_metadata, ensure_empty, set_clustering};
 pub(crate) use live::{LiveTable, Pins};
-pub(crate) use new_rows::Companion;
 pub(crate) use read::{moment, read, snapshot_at};
 use siltstone_log::DeltaLog;
 use siltstone_rules::{Error, Result};

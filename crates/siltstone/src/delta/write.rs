@@ -11,15 +11,14 @@ use siltstone_rules::{Error, Result, alter};
 use siltstone_spark::Frame;
 
 use super::create;
-use super::new_rows::{NewRows, REPLACE_WHERE_MISMATCH};
 use super::partition_keys::PartitionKeys;
 use crate::catalog::Ownership;
 use crate::commands::rows::{self, Matching};
 use crate::format::{Overwritten, TableWrite, WriteAction};
-use crate::frame::BatchStream;
 use crate::outcome::Outcome;
 use crate::plan::{Plan, Removes};
-use crate::write::{Check, FileKind, Identities, Output, Preparer};
+use crate::run::Flow;
+use crate::write::{Change, Destination, FileOptions, Group, Identities, Intake, NewRows, Part, Step, Target, Written};
 
 pub(crate) async fn write(mut request: TableWrite) -> Result<Outcome> {
     match request.action.clone() {
@@ -187,40 +186,24 @@ impl<'a> Write<'a> {
             return self.dry(rows.as_deref(), replaced.as_ref()).await;
         }
         let mut operation = self.operation();
-        let mut changes = None;
+        let mut has_feed = false;
         if let (Some(matching), Some(snapshot)) = (replaced, self.transaction.snapshot().cloned()) {
             let removed =
                 rows::remove_matching(run, &snapshot, &table, &matching, self.change(), &mut self.transaction).await?;
             operation = operation.with_metrics(removed.metrics_of_overwrite());
             // A commit that has change files must have them for all its changes.
-            changes = removed
-                .wrote_change_files()
-                .then(|| Output::new(run, snapshot.storage(), &table, FileKind::Changes, &self.request.options))
-                .transpose()?;
+            has_feed = removed.wrote_change_files();
         }
         let mut added = Vec::new();
         if let (Some(data), Some(rows)) = (data, rows) {
-            let output = Arc::new(Output::new(
-                run,
-                self.transaction.log().storage(),
-                &table,
-                FileKind::Data(Vec::new()),
-                &self.request.options,
-            )?);
-            let (prepare, streams) = (rows.clone(), self.streams(data).await?);
-            added = rows::write_new_rows(
-                &output,
-                changes.map(Arc::new),
-                streams,
-                move |batch| prepare.prepare(&batch),
-                &mut self.transaction,
-            )
-            .await?;
+            let written = self.store(data, rows.clone(), has_feed).await?;
+            self.transaction.extend(written.change_actions());
+            added = written.data;
             rows.identities.record(&mut self.decided.table.metadata.schema);
             let count = |measure: fn(&Add) -> Option<u64>| added.iter().filter_map(measure).sum();
             operation = operation.with_metrics([
                 ("numFiles", added.len() as u64),
-                ("numOutputRows", rows.count()),
+                ("numOutputRows", written.inserted),
                 ("numOutputBytes", count(|file| Some(file.size))),
             ]);
         }
@@ -247,34 +230,42 @@ impl<'a> Write<'a> {
         if self.options.data_change { DataChange::Rows } else { DataChange::LayoutOnly }
     }
 
-    fn new_rows(&self, data: &Frame, replaced: Option<&Matching>) -> Result<Arc<NewRows>> {
-        let (run, table) = (&self.request.run, &self.decided.table);
-        // Refuses what no file could hold, also in a dry run.
-        Output::new(run, self.transaction.log().storage(), table, FileKind::Data(Vec::new()), &self.request.options)?;
-        let within = replaced.filter(|_| run.settings().is_on(&REPLACE_WHERE_CHECK));
-        let within = within
-            .map(|it| Check::new("replaceWhere", &it.text, REPLACE_WHERE_MISMATCH, &table.metadata.schema, run.spark()))
-            .transpose()?;
-        let identities = Identities::of(&table.metadata.schema);
-        let preparer = Preparer::new(&data.schema, &self.decided.assigned, &table.metadata, &identities, run.spark())?;
-        Ok(Arc::new(NewRows {
-            preparer,
-            identities,
-            within,
-            companion: self.request.companion.clone(),
-            run: run.clone(),
-            count: Default::default(),
-        }))
+    fn destination(&self, has_feed: bool) -> Result<Arc<Destination>> {
+        let (run, folder) = (&self.request.run, self.transaction.log().storage());
+        let (table, files) = (self.decided.table.clone(), FileOptions::new(run.settings(), &self.request.options)?);
+        let target = Target { folder: folder.location().clone(), table, hidden: Vec::new(), has_feed, files };
+        Destination::new(&run.site(), folder, target)
     }
 
-    async fn streams(&self, data: &Frame) -> Result<Vec<BatchStream>> {
-        let run = &self.request.run;
-        if let Some(streams) = self.request.companion.as_ref().and_then(|load| load.streams()) {
-            return Ok(streams);
-        }
-        let plan = run.physical(&data.plan).await?;
-        run.meter().expect_rows(crate::run::known_rows(&plan).unwrap_or(0));
-        run.split(plan)
+    fn new_rows(&self, data: &Frame, replaced: Option<&Matching>) -> Result<Arc<NewRows>> {
+        let (run, table) = (&self.request.run, &self.decided.table.metadata);
+        // Refuses what no file could hold, also in a dry run.
+        self.destination(false)?;
+        let intake = Intake {
+            input: data.schema.clone(),
+            assigned: self.decided.assigned.clone(),
+            within: replaced.filter(|_| run.settings().is_on(&REPLACE_WHERE_CHECK)).map(|it| it.text.clone()),
+            context: *run.spark(),
+        };
+        let mut rows = NewRows::new(intake, table, &Identities::of(&table.schema))?;
+        rows.companion = self.request.companion.clone();
+        Ok(Arc::new(rows))
+    }
+
+    async fn store(&self, data: &Frame, rows: Arc<NewRows>, has_feed: bool) -> Result<Written> {
+        let (run, destination, step) =
+            (&self.request.run, self.destination(has_feed)?, Step::Add(rows, Change::Insert));
+        let Some(load) = &self.request.companion else {
+            return destination
+                .store(run, vec![Group::Spread(Part { rows: data.plan.clone(), flow: Flow::Any, step })])
+                .await;
+        };
+        run.note_local("loading files");
+        let streams = match load.streams() {
+            Some(streams) => streams,
+            None => run.streams_to_write(&data.plan, Flow::Any).await?,
+        };
+        destination.store_streams(streams, &step).await
     }
 
     /// The files that go whole, other than by a predicate.
@@ -346,9 +337,7 @@ impl<'a> Write<'a> {
             plan.columns = self.decided.column_fates(&data.schema);
             let casts = plan.columns.iter().any(|fate| matches!(fate, siltstone_rules::write::ColumnFate::Cast { .. }));
             plan = plan.with_unchecked(casts.then(|| "whether each value fits the type that it is cast to".to_owned()));
-            plan = plan
-                .with_unchecked(rows.preparer.checks.descriptions())
-                .with_unchecked(rows.within.iter().map(|check| check.description.clone()));
+            plan = plan.with_unchecked(rows.checks());
         }
         let Some(snapshot) = self.transaction.snapshot() else { return Ok(plan.into()) };
         let all = || async { Ok::<_, Error>(snapshot.files().await?.iter().map(AsRef::as_ref)) };

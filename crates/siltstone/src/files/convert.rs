@@ -20,7 +20,7 @@ use crate::delta::DELTA;
 use crate::outcome::Outcome;
 use crate::plan::Plan;
 use crate::resolve::Target;
-use crate::run::Run;
+use crate::run::{Flow, Run};
 use crate::scan::{ParquetFile, ParquetTable};
 use crate::write::{Statistics, tasks};
 
@@ -158,19 +158,25 @@ async fn actions(
             ..Add::default()
         };
         let file = ParquetFile {
-            file: source.file.clone(),
+            location: source.file.location.clone(),
             size: source.size,
             partition_values: add.partition_values.clone(),
         };
-        let rows =
-            ParquetTable::new(vec![file], metadata.schema.clone(), metadata.partition_columns.clone(), run.settings())
-                .into_frame()?;
+        let rows = ParquetTable::new(
+            vec![file],
+            metadata.schema.clone(),
+            metadata.partition_columns.clone(),
+            run.settings(),
+            run.stores(),
+        )
+        .into_frame()?;
         let (run, mut statistics) = (run.clone(), Statistics::new(table));
         Ok(async move {
             if wanted == Wanted::Skip {
                 return Ok(add);
             }
-            let mut batches = run.stream_in_order(&rows.plan).await?;
+            run.note_local("collecting the files' statistics");
+            let mut batches = run.stream_here(&rows.plan, Flow::InOrder).await?;
             while let Some(batch) = batches.try_next().await? {
                 statistics.add(&batch)?;
             }

@@ -44,6 +44,7 @@ impl TableFormat for Text {
         let Found { files, options, schema } = find(&request).await?;
         let (run, zone) = (&request.run, request.run.settings().time_zone());
         let options = ReadOptions::new(self.0, Profile::Spark, &options, zone, run.warnings())?;
+        run.note_local("reading CSV and JSON files");
         let table = TextFiles::open(files, schema.as_ref(), options, zone, run.limits().threads).await?;
         let schema = table.schema.clone();
         Ok(TableSource(scan_of(Arc::new(FileStreams(Arc::new(table))), schema)?))

@@ -16,8 +16,8 @@ use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Error, Result, Warnings};
 use siltstone_spark::{Frame, engine_error};
 pub(crate) use spill::{SpillFile, Spilled};
-pub(crate) use spool::Spool;
-pub(crate) use stream::frame_of;
+pub(crate) use spool::{Spool, numbered};
+pub(crate) use stream::{frame_of, streams_table};
 
 use crate::run::Run;
 
@@ -34,7 +34,7 @@ pub(crate) fn size_of_rows(rows: &RecordBatch) -> usize {
     rows.columns().iter().map(size).sum()
 }
 
-fn in_steps(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
+pub(crate) fn in_steps(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
     (0..batch.num_rows())
         .step_by(MOST_ROWS)
         .map(move |start| batch.slice(start, MOST_ROWS.min(batch.num_rows() - start)))

@@ -5,10 +5,9 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::RecordBatch;
-use arrow::buffer::{Buffer, MutableBuffer};
-use arrow::ipc::reader::StreamDecoder;
-use arrow::ipc::writer::StreamWriter;
+use arrow::buffer::MutableBuffer;
 use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_spark::portable::{decode_batch, encode_batch};
 
 #[derive(Debug)]
 pub(crate) struct SpillFile(Mutex<File>);
@@ -32,9 +31,7 @@ impl SpillFile {
     }
 
     pub fn write(self: &Arc<Self>, rows: &RecordBatch) -> Result<Spilled> {
-        let mut encoder = StreamWriter::try_new(Vec::with_capacity(super::size_of_rows(rows)), rows.schema_ref())
-            .map_err(Error::wrap)?;
-        let bytes = encoder.write(rows).and_then(|()| encoder.into_inner()).map_err(Error::wrap)?;
+        let bytes = encode_batch(rows)?;
         let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let start = file.seek(SeekFrom::End(0)).map_err(failed)?;
         file.write_all(&bytes).map_err(failed)?;
@@ -49,7 +46,6 @@ impl Spilled {
             let mut file = self.file.0.lock().unwrap_or_else(PoisonError::into_inner);
             file.seek(SeekFrom::Start(self.start)).and_then(|_| file.read_exact(&mut bytes)).map_err(failed)?;
         }
-        let decoded = StreamDecoder::new().decode(&mut Buffer::from(bytes)).map_err(Error::wrap)?;
-        decoded.ok_or_else(|| Error::internal("a temporary file has lost its rows"))
+        decode_batch(bytes)
     }
 }

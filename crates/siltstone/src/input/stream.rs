@@ -31,14 +31,25 @@ pub(crate) fn frame_of(
     count: usize,
     open: impl Fn(usize) -> BatchStream + Send + Sync + 'static,
 ) -> Result<Frame> {
-    // DataFusion cannot have a name twice. The rules refuse such columns where they matter, in better words.
+    scan_of(streams_table(distinct_schema(&columns), count, open), columns)
+}
+
+pub(crate) fn streams_table(
+    schema: SchemaRef,
+    count: usize,
+    open: impl Fn(usize) -> BatchStream + Send + Sync + 'static,
+) -> Arc<dyn TableProvider> {
+    Arc::new(Streams { schema, count, open: Arc::new(open) })
+}
+
+/// DataFusion cannot have a name twice. The rules refuse such columns where they matter, in better words.
+pub(super) fn distinct_schema(columns: &StructType) -> SchemaRef {
     let mut names = std::collections::HashSet::new();
     let distinct = columns.fields.iter().enumerate().map(|(at, column)| match names.insert(&column.name) {
         true => column.clone(),
         false => StructField::new(format!("{}#{at}", column.name), column.data_type.clone()),
     });
-    let streams = Streams { schema: to_arrow_schema(&distinct.collect()), count, open: Arc::new(open) };
-    scan_of(Arc::new(streams), columns)
+    to_arrow_schema(&distinct.collect())
 }
 
 #[derive(Clone)]

@@ -18,7 +18,7 @@ use siltstone_sql::{TableRef, parse_table_ref};
 
 use crate::delta::DELTA;
 use crate::resolve::label;
-use crate::run::Run;
+use crate::run::{Flow, Run};
 use crate::scan::{DeltaScan, footer};
 use crate::session::Session;
 
@@ -124,7 +124,8 @@ async fn check_file(run: &Run, snapshot: &Snapshot, add: Arc<Add>) -> Result<()>
     }
     let scan = || DeltaScan::new(snapshot.clone(), run.settings());
     let rows = scan().with_files([add.clone()]).into_frame()?;
-    let mut batches = run.stream_in_order(&rows.plan).await?;
+    run.note_local("checking the table's files");
+    let mut batches = run.stream_here(&rows.plan, Flow::InOrder).await?;
     while let Some(batch) = batches.try_next().await? {
         for (column, condition) in true_of_some_row(&rows, &batch)? {
             if scan().file_filter(&[condition])?.matching(std::slice::from_ref(&add))?.is_empty() {

@@ -14,7 +14,7 @@ use siltstone_rules::properties::{MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_
 use siltstone_rules::{Feature, Metadata, Result, Settings, StructType};
 use siltstone_spark::Frame;
 
-use super::file::ScanFile;
+use super::file::{ScanFile, WholeFile};
 use super::layout::{ChosenFile, Column, Layout, Origin, RowColumn};
 use super::plan::{self, Request};
 use super::{FileFilter, external};
@@ -41,7 +41,7 @@ impl DeltaScan {
         let layout = Layout {
             mapping: metadata.mapping_mode(),
             trusts_generated_columns: snapshot.protocol().supports(Feature::GeneratedColumns),
-            table_folder: Some(snapshot.storage().clone()),
+            table_folder: Some(snapshot.location().clone()),
             stored_row_ids: metadata.configuration.get(MATERIALIZED_ROW_ID).cloned(),
             stored_commit_versions: metadata.configuration.get(MATERIALIZED_ROW_COMMIT_VERSION).cloned(),
             ..Layout::new(&metadata.schema, &metadata.partition_columns, settings)
@@ -65,6 +65,10 @@ impl DeltaScan {
             self.columns.fields.push(column.field());
         }
         Self { schema: layout.arrow_schema(), ..self }
+    }
+
+    pub fn whole_file(&self, add: &Arc<Add>) -> Result<WholeFile> {
+        Ok(WholeFile::new(self.layout.clone(), self.snapshot.storage().locate(&add.path)?, add.clone()))
     }
 
     pub fn into_frame(self) -> Result<Frame> {
@@ -94,7 +98,7 @@ impl DeltaScan {
 
     async fn plan(&self, request: Request<'_>) -> Result<Arc<dyn ExecutionPlan>> {
         let locate = |index: usize, chosen: ChosenFile| {
-            Ok(ScanFile { index, file: self.snapshot.storage().resolve(&chosen.add.path)?, chosen })
+            Ok(ScanFile { index, location: self.snapshot.storage().locate(&chosen.add.path)?, chosen })
         };
         match &self.chosen {
             Some(files) => request.plan(&self.layout, files, |f| &f.add, |index, file| locate(index, file.clone())),
@@ -127,6 +131,15 @@ impl TableProvider for DeltaScan {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> EngineResult<Arc<dyn ExecutionPlan>> {
-        self.plan(Request { state, schema: &self.schema, projection, filters, limit }).await.map_err(external)
+        self.plan(Request {
+            stores: self.snapshot.storage().stores(),
+            state,
+            schema: &self.schema,
+            projection,
+            filters,
+            limit,
+        })
+        .await
+        .map_err(external)
     }
 }

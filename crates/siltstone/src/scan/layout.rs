@@ -4,16 +4,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use roaring::RoaringTreemap;
-use siltstone_log::Storage;
+use serde::{Deserialize, Serialize};
+use siltstone_log::Location;
 use siltstone_log::actions::Add;
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::char_varchar::declared_type;
 use siltstone_rules::names::same_name;
 use siltstone_rules::{DataType, MappingMode, Settings, StructField, StructType};
 
+use super::Bitmap;
+
 /// A fact about a row that commands read beside the table's columns.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RowColumn {
     /// The position of the row's file among the files of the scan.
     FileIndex,
@@ -41,22 +43,28 @@ impl RowColumn {
 }
 
 /// Which rows of a file to read, by position.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub enum Rows {
     /// Those that its deletion vector leaves.
     #[default]
     Live,
     /// These, whatever its deletion vector says.
-    Only(Arc<RoaringTreemap>),
+    Only(Arc<Bitmap>),
     /// The live rows but these, which are all live.
-    Except(Arc<RoaringTreemap>),
+    Except(Arc<Bitmap>),
 }
 
 /// A file, and the rows to read from it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ChosenFile {
+    #[serde(serialize_with = "without_statistics")]
     pub add: Arc<Add>,
     pub rows: Rows,
+}
+
+/// They are most of a file's description, and an executor has no use for them.
+fn without_statistics<S: serde::Serializer>(add: &Add, serializer: S) -> Result<S::Ok, S::Error> {
+    Add { stats: None, tags: None, ..add.clone() }.serialize(serializer)
 }
 
 impl ChosenFile {
@@ -76,21 +84,21 @@ impl From<Arc<Add>> for ChosenFile {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Origin {
     Data,
     Partition,
     Row(RowColumn),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Column {
     /// With CHAR where it was declared, since those values are padded as they are read.
     pub field: StructField,
     pub origin: Origin,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Layout {
     pub columns: Vec<Column>,
     pub mapping: MappingMode,
@@ -101,7 +109,7 @@ pub(super) struct Layout {
     /// Whether writers had to keep generated columns in step with their sources.
     pub trusts_generated_columns: bool,
     /// Where deletion vectors are found.
-    pub table_folder: Option<Storage>,
+    pub table_folder: Option<Location>,
     /// The hidden columns in which rewritten rows keep their ids and commit versions.
     pub stored_row_ids: Option<String>,
     pub stored_commit_versions: Option<String>,

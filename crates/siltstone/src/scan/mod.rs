@@ -2,19 +2,24 @@
 //!
 //! [`DeltaScan`] and [`ParquetTable`] are the two table providers. Both describe their columns as a `Layout`, let
 //! `skipping` drop the files that cannot match, and hand the rest to one `FileSource`, whose reader is in `file`.
-//! Every file carries its own client, so a scan needs nothing registered in the DataFusion context that runs it.
+//! The source carries its own stores, so a scan needs nothing registered in the DataFusion context that runs it.
 
+mod bitmap;
 mod delta;
 mod file;
 mod layout;
 mod parquet_table;
 mod plan;
+mod sending;
 mod skipping;
 mod source;
 
+pub use bitmap::Bitmap;
 pub use delta::DeltaScan;
-pub use file::footer;
+pub use file::{Reading, WholeFile, footer};
 pub use layout::{ChosenFile, RowColumn, Rows};
 pub use parquet_table::{ParquetFile, ParquetTable};
+pub use sending::{ScanDescription, ensure_shared, in_one_task, scanned_bytes};
 use siltstone_spark::external;
 pub use skipping::FileFilter;
+pub use source::{Portion, Reader, Share, scan_exec};

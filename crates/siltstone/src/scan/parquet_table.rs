@@ -10,7 +10,7 @@ use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use siltstone_log::actions::{Add, PartitionValues};
-use siltstone_log::storage::FileRef;
+use siltstone_log::{Location, Stores};
 use siltstone_rules::{Result, Settings, StructType};
 use siltstone_spark::Frame;
 
@@ -21,7 +21,7 @@ use super::plan::{self, Request};
 
 #[derive(Debug, Clone)]
 pub struct ParquetFile {
-    pub file: FileRef,
+    pub location: Location,
     pub size: u64,
     /// By column name, in the form that a Delta log holds them.
     pub partition_values: PartitionValues,
@@ -30,6 +30,7 @@ pub struct ParquetFile {
 #[derive(Debug, Clone)]
 pub struct ParquetTable {
     files: Arc<[ScanFile]>,
+    stores: Stores,
     layout: Arc<Layout>,
     columns: StructType,
     schema: SchemaRef,
@@ -42,14 +43,16 @@ impl ParquetTable {
         schema: StructType,
         partition_columns: Vec<String>,
         settings: &Settings,
+        stores: &Stores,
     ) -> Self {
-        let describe = |(index, ParquetFile { file, size, partition_values })| {
-            let add = Add { path: file.location.url(), size, partition_values, ..Add::default() };
-            ScanFile { index, file, chosen: Arc::new(add).into() }
+        let describe = |(index, ParquetFile { location, size, partition_values })| {
+            let add = Add { path: location.url(), size, partition_values, ..Add::default() };
+            ScanFile { index, location, chosen: Arc::new(add).into() }
         };
         let layout = Layout::new(&schema, &partition_columns, settings);
         Self {
             files: files.into_iter().enumerate().map(describe).collect(),
+            stores: stores.clone(),
             schema: layout.arrow_schema(),
             layout: Arc::new(layout),
             columns: schema,
@@ -90,7 +93,7 @@ impl TableProvider for ParquetTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> EngineResult<Arc<dyn ExecutionPlan>> {
-        let request = Request { state, schema: &self.schema, projection, filters, limit };
+        let request = Request { stores: &self.stores, state, schema: &self.schema, projection, filters, limit };
         request.plan(&self.layout, &self.files, |file| &file.chosen.add, |_, file| Ok(file.clone())).map_err(external)
     }
 }

@@ -6,15 +6,11 @@ use arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::Statistics;
 use datafusion::common::stats::Precision;
-use datafusion::datasource::listing::PartitionedFile;
-use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder};
 use datafusion::datasource::provider_as_source;
-use datafusion::datasource::source::DataSourceExec;
-use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, TableProviderFilterPushDown, UNNAMED_TABLE};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
-use object_store::ObjectMeta;
+use siltstone_log::Stores;
 use siltstone_log::actions::Add;
 use siltstone_rules::{Error, Result, StructType};
 use siltstone_spark::Frame;
@@ -22,7 +18,7 @@ use siltstone_spark::Frame;
 use super::file::{Reading, ScanFile};
 use super::layout::Layout;
 use super::skipping::{FileFilter, is_decided_by_partition};
-use super::source::TableSource;
+use super::source::{Portion, Share, scan_exec};
 
 /// What opening a file costs, as the number of bytes that could be read in that time.
 const OPEN_COST: u64 = 32 << 10;
@@ -49,6 +45,7 @@ pub(super) fn pushdown(layout: &Layout, filters: &[&Expr]) -> Vec<TableProviderF
 }
 
 pub(super) struct Request<'a> {
+    pub stores: &'a Stores,
     pub state: &'a dyn Session,
     pub schema: &'a SchemaRef,
     pub projection: Option<&'a Vec<usize>>,
@@ -96,22 +93,17 @@ impl Request<'_> {
             _ => Precision::Absent,
         };
         let skipped_files = candidates.len() - files.len();
-        let reading = Reading { layout: layout.clone(), columns, schema, condition: filter.into_condition() };
-        // The source never asks this store for anything, and every context has it.
-        let unused_store = ObjectStoreUrl::local_filesystem();
-        let config = FileScanConfigBuilder::new(unused_store, Arc::new(TableSource::new(reading, skipped_files)))
-            .with_file_groups(share_out(files, self.state.config().target_partitions() as u64))
-            .with_statistics(statistics)
-            .build();
-        Ok(DataSourceExec::from_data_source(config))
+        let reading = Reading::new(layout.clone(), columns, filter.into_condition(), skipped_files);
+        let groups = share_out(files, self.state.config().target_partitions() as u64);
+        scan_exec(Arc::new(reading), groups, statistics, self.stores)
     }
 }
 
 /// Runs of neighbouring files, of about equal cost. A file that would outlast the others is split.
-fn share_out(files: Vec<ScanFile>, cores: u64) -> Vec<FileGroup> {
+fn share_out(files: Vec<ScanFile>, cores: u64) -> Vec<Vec<Share<ScanFile>>> {
     let total = files.iter().fold(0_u64, |sum, file| sum.saturating_add(file.size()).saturating_add(OPEN_COST));
     let count = files.len() as u64;
-    let is_remote = files.first().is_some_and(|file| !file.file.is_local());
+    let is_remote = files.first().is_some_and(|file| file.location.local_path().is_none());
     let tasks = match is_remote && total / count.max(1) < SMALL_REMOTE_FILE_BYTES {
         true => (cores * REMOTE_TASKS_PER_CORE).min(count),
         false => cores.min(total / MIN_TASK_COST),
@@ -119,10 +111,10 @@ fn share_out(files: Vec<ScanFile>, cores: u64) -> Vec<FileGroup> {
     let share = total.div_ceil(tasks.max(1));
     let piece_bytes = if tasks > 1 { (share / 2).max(MIN_PIECE_BYTES) } else { u64::MAX };
 
-    let mut groups: Vec<Vec<PartitionedFile>> = Vec::new();
+    let mut groups: Vec<Vec<_>> = Vec::new();
     let mut spent = 0_u64;
     for piece in files.into_iter().flat_map(|file| pieces(file, piece_bytes)) {
-        let cost = piece.effective_size().saturating_add(OPEN_COST);
+        let cost = (piece.bytes.end - piece.bytes.start).saturating_add(OPEN_COST);
         let group_number = spent.saturating_add(cost / 2) / share;
         let is_full = group_number >= groups.len() as u64 && (groups.len() as u64) < tasks;
         spent = spent.saturating_add(cost);
@@ -131,18 +123,12 @@ fn share_out(files: Vec<ScanFile>, cores: u64) -> Vec<FileGroup> {
             _ => groups.push(vec![piece]),
         }
     }
-    groups.into_iter().map(FileGroup::new).collect()
+    groups
 }
 
-fn pieces(file: ScanFile, piece_bytes: u64) -> Vec<PartitionedFile> {
-    let (location, size) = (file.file.path().clone(), file.size());
-    let meta = ObjectMeta { location, size, last_modified: Default::default(), e_tag: None, version: None };
-    let whole = PartitionedFile::new_from_meta(meta).with_extension(file);
-    let (count, Ok(size)) = (size / piece_bytes, i64::try_from(size)) else { return vec![whole] };
-    if count < 2 {
-        return vec![whole];
-    }
-    let (count, step) = (count.cast_signed(), size / count.cast_signed());
-    let end = |piece: i64| if piece + 1 == count { size } else { (piece + 1) * step };
-    (0..count).map(|piece| whole.clone().with_range(piece * step, end(piece))).collect()
+fn pieces(file: ScanFile, piece_bytes: u64) -> impl Iterator<Item = Share<ScanFile>> {
+    let (size, file) = (file.size(), Arc::new(file));
+    let count = (size / piece_bytes).max(1);
+    let start = move |piece: u64| if piece == count { size } else { piece * (size / count) };
+    (0..count).map(move |piece| Share { portion: file.clone(), bytes: start(piece)..start(piece + 1) })
 }

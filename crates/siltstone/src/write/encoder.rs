@@ -3,15 +3,15 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::SchemaRef;
 use parquet::arrow::ArrowSchemaConverter;
 use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, GzipLevel, Type, ZstdLevel};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::SchemaDescriptor;
+use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use siltstone_log::storage::{FileWriter, WrittenFile};
 use siltstone_rules::{Error, Result};
 
@@ -22,10 +22,16 @@ const LEAST_PARALLEL_BYTES: usize = 1 << 20;
 /// A column with more distinct values than fit here is stored plainly.
 const DICTIONARY_BYTES: usize = 256 << 10;
 
+/// Such a leaf gets no bounds. Parquet's leave NaN out, and readers that trust them skip rows which Spark would match.
+pub(super) fn is_float(leaf: &ColumnDescriptor) -> bool {
+    matches!(leaf.physical_type(), Type::FLOAT | Type::DOUBLE)
+}
+
 /// What all files of one write share.
 pub(super) struct Encoding {
     schema: SchemaRef,
-    parquet: SchemaDescriptor,
+    pub parquet: SchemaDescriptor,
+    pub compression: Compression,
     properties: Arc<WriterProperties>,
     pub extension: &'static str,
     threads: usize,
@@ -49,15 +55,14 @@ impl Encoding {
         let parquet = ArrowSchemaConverter::new().schema_root("spark_schema").convert(&schema).map_err(Error::wrap)?;
         let properties =
             WriterProperties::builder().set_compression(compression).set_dictionary_page_size_limit(DICTIONARY_BYTES);
-        // Parquet's bounds leave NaN out, and readers that trust them then skip rows which Spark would match.
-        let floats =
-            parquet.columns().iter().filter(|column| matches!(column.physical_type(), Type::FLOAT | Type::DOUBLE));
+        let floats = parquet.columns().iter().filter(|leaf| is_float(leaf));
         let properties = floats.fold(properties, |all, column| {
             all.set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None)
         });
         Ok(Self {
             schema,
             parquet,
+            compression,
             properties: Arc::new(properties.build()),
             extension,
             threads,
@@ -149,8 +154,7 @@ impl Encoder {
             if self.rows_in_group >= ROWS_IN_GROUP
                 || self.leaves.iter().map(ArrowColumnWriter::memory_size).sum::<usize>() >= self.most_memory
             {
-                self.close_group()?;
-                self.send().await?;
+                self.close_group().await?;
             }
         }
         Ok(())
@@ -158,20 +162,43 @@ impl Encoder {
 
     pub async fn finish(mut self) -> Result<WrittenFile> {
         self.encode_waiting()?;
-        self.close_group()?;
+        self.close_group().await?;
         self.parquet.finish().map_err(Error::wrap)?;
         self.send().await?;
         self.file.finish().await
     }
 
+    /// The writers of the next row group.
+    pub fn new_leaves(&self) -> Result<Vec<ArrowColumnWriter>> {
+        let factory = ArrowRowGroupWriterFactory::new(&self.parquet, self.encoding.schema.clone());
+        factory.create_column_writers(self.parquet.flushed_row_groups().len()).map_err(Error::wrap)
+    }
+
+    /// For a caller that makes its own row groups: gives one column's values to its own of the group's `leaves`.
+    pub fn encode_column(&self, leaves: &mut [ArrowColumnWriter], column: usize, values: &ArrayRef) -> Result<()> {
+        let Encoding { parquet, schema, .. } = &*self.encoding;
+        let own =
+            leaves.iter_mut().enumerate().skip(column).filter(|(leaf, _)| parquet.get_column_root_idx(*leaf) == column);
+        let parts = compute_leaves(schema.field(column), values).map_err(Error::wrap)?;
+        parts.iter().zip(own).try_for_each(|(part, (_, writer))| writer.write(part)).map_err(Error::wrap)
+    }
+
+    /// Adds such a row group, to which `fill` appends every leaf.
+    pub async fn add_group(
+        &mut self,
+        fill: impl FnOnce(&mut SerializedRowGroupWriter<'_, Vec<u8>>) -> Result<(), ParquetError>,
+    ) -> Result<()> {
+        let added = self.parquet.next_row_group().and_then(|mut group| fill(&mut group).and_then(|()| group.close()));
+        added.map_err(Error::wrap)?;
+        self.send().await
+    }
+
     fn encode_waiting(&mut self) -> Result<()> {
-        let (batches, bytes, encoding) =
-            (std::mem::take(&mut self.waiting), std::mem::take(&mut self.waiting_bytes), &*self.encoding);
+        let (batches, bytes) = (std::mem::take(&mut self.waiting), std::mem::take(&mut self.waiting_bytes));
         if self.leaves.is_empty() && !batches.is_empty() {
-            let factory = ArrowRowGroupWriterFactory::new(&self.parquet, encoding.schema.clone());
-            self.leaves =
-                factory.create_column_writers(self.parquet.flushed_row_groups().len()).map_err(Error::wrap)?;
+            self.leaves = self.new_leaves()?;
         }
+        let encoding = &*self.encoding;
         let mut columns: Vec<Vec<_>> = encoding.schema.fields().iter().map(|_| Vec::new()).collect();
         for (leaf, writer) in self.leaves.iter_mut().enumerate() {
             columns[encoding.parquet.get_column_root_idx(leaf)].push(writer);
@@ -185,17 +212,13 @@ impl Encoder {
         })
     }
 
-    fn close_group(&mut self) -> Result<()> {
+    async fn close_group(&mut self) -> Result<()> {
         self.rows_in_group = 0;
-        if self.leaves.is_empty() {
+        let leaves = std::mem::take(&mut self.leaves);
+        if leaves.is_empty() {
             return Ok(());
         }
-        let mut group = self.parquet.next_row_group().map_err(Error::wrap)?;
-        self.leaves
-            .drain(..)
-            .try_for_each(|leaf| leaf.close()?.append_to_row_group(&mut group))
-            .map_err(Error::wrap)?;
-        group.close().map(drop).map_err(Error::wrap)
+        self.add_group(|group| leaves.into_iter().try_for_each(|leaf| leaf.close()?.append_to_row_group(group))).await
     }
 
     async fn send(&mut self) -> Result<()> {

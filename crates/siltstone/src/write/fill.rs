@@ -10,6 +10,8 @@ use siltstone_rules::{Error, ErrorKind, Result, StructField, StructType};
 use siltstone_spark::{CastMode, Constant, Context, Scope, Typed, can_assign, constant, plan_expression};
 use siltstone_sql::parse_expression;
 
+use crate::cluster::Lane;
+
 /// Plans an expression that the table stores. One that we cannot compute as Spark would refuses the write.
 pub(crate) fn stored_expression(text: &str, owner: &str, schema: &StructType, context: &Context) -> Result<Typed> {
     let planned = parse_expression(text).and_then(|parsed| plan_expression(&parsed, &Scope::of(schema), context));
@@ -56,10 +58,34 @@ pub(crate) struct Identities(Vec<Arc<Sequence>>);
 
 impl Identities {
     pub fn of(table: &StructType) -> Self {
-        let sequence = |column: &StructField| {
-            Some(Sequence { column: column.name.clone(), identity: Identity::of(column)?, issued: AtomicU64::new(0) })
+        Self::in_lane(table, &[], Lane { number: 0, of: 1 })
+    }
+
+    /// For one of a cluster's tasks, which take turns through the values that follow those `issued`.
+    pub fn in_lane(table: &StructType, issued: &[u64], lane: Lane) -> Self {
+        let columns = table.fields.iter().filter_map(|column| Some((column.name.clone(), Identity::of(column)?)));
+        let sequence = |((column, identity), issued): ((String, Identity), u64)| Sequence {
+            column,
+            identity,
+            first: issued + lane.number,
+            stride: lane.of,
+            taken: AtomicU64::new(0),
         };
-        Self(table.fields.iter().filter_map(sequence).map(Arc::new).collect())
+        Self(columns.zip(issued.iter().copied().chain(std::iter::repeat(0))).map(sequence).map(Arc::new).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// For each column, how many values lie up to the last one that was handed out.
+    pub fn issued(&self) -> Vec<u64> {
+        self.0.iter().map(|sequence| sequence.last().map_or(0, |last| last + 1)).collect()
+    }
+
+    /// Leaves out the values that a task on another machine has `issued`.
+    pub fn skip_to(&self, issued: &[u64]) {
+        self.0.iter().zip(issued).for_each(|(sequence, issued)| _ = sequence.taken.fetch_max(*issued, Relaxed));
     }
 
     pub(super) fn find(&self, column: &StructField) -> Option<&Arc<Sequence>> {
@@ -69,9 +95,7 @@ impl Identities {
     /// Notes in the schema the last value that each column has handed out.
     pub fn record(&self, table: &mut StructType) {
         for column in &mut table.fields {
-            let last = self
-                .find(column)
-                .and_then(|sequence| sequence.identity.value_after(sequence.issued.load(Relaxed).checked_sub(1)?));
+            let last = self.find(column).and_then(|sequence| sequence.identity.value_after(sequence.last()?));
             column.metadata.extend(last.map(|last| (keys::IDENTITY_HIGH_WATER_MARK.to_owned(), last.into())));
         }
     }
@@ -82,14 +106,26 @@ impl Identities {
 pub(super) struct Sequence {
     column: String,
     identity: Identity,
-    issued: AtomicU64,
+    /// It hands out every `stride`th of the column's values, from the `first`.
+    first: u64,
+    stride: u64,
+    taken: AtomicU64,
 }
 
 impl Sequence {
+    /// How many of the column's values lie before the `nth` of this sequence.
+    fn place(&self, nth: u64) -> u64 {
+        self.first + nth * self.stride
+    }
+
+    fn last(&self) -> Option<u64> {
+        self.taken.load(Relaxed).checked_sub(1).map(|nth| self.place(nth))
+    }
+
     pub fn take(&self, count: usize) -> Result<ArrayRef> {
-        let first = self.issued.fetch_add(count as u64, Relaxed);
+        let next = self.taken.fetch_add(count as u64, Relaxed);
         let values =
-            (first..).take(count).map(|skipped| self.identity.value_after(skipped)).collect::<Option<Vec<_>>>();
+            (next..).take(count).map(|nth| self.identity.value_after(self.place(nth))).collect::<Option<Vec<_>>>();
         let values = values.ok_or_else(|| {
             Error::invalid_data(
                 "ARITHMETIC_OVERFLOW",

@@ -33,13 +33,17 @@ impl Layout {
         Ok(Self { schema: Arc::new(Schema::new(fields)), positions })
     }
 
+    pub fn positions(&self) -> &[usize] {
+        &self.positions
+    }
+
     pub fn stored(&self, rows: &RecordBatch) -> Result<RecordBatch> {
-        let columns = self
-            .positions
-            .iter()
-            .zip(self.schema.fields())
-            .map(|(at, field)| reshape(rows.column(*at), field.data_type()));
+        let columns = (0..self.positions.len()).map(|column| self.stored_column(rows, column));
         batch_of(&self.schema, columns.collect::<Result<_>>()?, rows.num_rows())
+    }
+
+    pub fn stored_column(&self, rows: &RecordBatch, column: usize) -> Result<ArrayRef> {
+        reshape(rows.column(self.positions[column]), self.schema.field(column).data_type())
     }
 }
 

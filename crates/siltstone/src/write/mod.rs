@@ -1,19 +1,32 @@
 //! The one write path. Every row is cast, filled in and checked by a [`Preparer`], and stored by an [`Output`].
 
 mod checks;
+mod destination;
 mod encoder;
 mod fill;
 mod layout;
+mod options;
 mod output;
 mod partitioner;
+mod patch;
 mod prepare;
+mod remote;
+mod splice;
 mod staging;
 mod statistics;
+mod step;
+mod store;
 pub(crate) mod tasks;
 
 pub(crate) use checks::Check;
+pub(crate) use destination::{Destination, Target, Written};
 pub(crate) use fill::{Identities, default_value};
-pub(crate) use output::{CHANGE_TYPE, FileKind, Output, change_files, with_change_type};
+pub(crate) use options::FileOptions;
+pub(crate) use output::{CHANGE_TYPE, FileKind, Output, Site};
+pub(crate) use patch::Patch;
 pub(crate) use prepare::Preparer;
-pub(crate) use staging::Staging;
+pub(crate) use remote::{JOBS_AT_ONCE, WriteOrder};
+pub(crate) use staging::{Family, Staging};
 pub(crate) use statistics::Statistics;
+pub(crate) use step::{Change, Intake, NewRows, Step};
+pub(crate) use store::{Group, Part};

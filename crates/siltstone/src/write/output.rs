@@ -8,21 +8,20 @@ use arrow::compute::concat_batches;
 use arrow::datatypes::{DataType as Arrow, Field, Schema};
 use futures::TryStreamExt;
 use indexmap::IndexMap;
-use siltstone_log::actions::{Add, Cdc, PartitionValues};
-use siltstone_log::storage::escape_path;
+use siltstone_log::actions::{Add, PartitionValues};
+use siltstone_log::storage::{WrittenFile, escape_path};
 use siltstone_log::{Storage, partition};
 use siltstone_rules::properties::{RANDOM_PREFIX_LENGTH, RANDOMIZE_FILE_PREFIXES};
-use siltstone_rules::settings::{COLLECT_STATS, MAX_RECORDS_PER_FILE, PARQUET_COMPRESSION, TARGET_FILE_SIZE};
-use siltstone_rules::{DataType, Definition, Error, Feature, MappingMode, Options, Result, StructField};
+use siltstone_rules::{DataType, Definition, Error, Feature, MappingMode, Result, StructField};
 use uuid::Uuid;
 
 use super::encoder::{Encoder, Encoding, Turn};
 use super::layout::Layout;
 use super::partitioner::{Partitioner, Piece};
 use super::statistics::Statistics;
-use super::tasks;
+use super::{FileOptions, Staging, tasks};
 use crate::frame::{BatchStream, batch_of};
-use crate::run::Run;
+use crate::progress::Meter;
 
 pub(crate) const CHANGE_TYPE: &str = "_change_type";
 /// A task keeps this many partitions' files open. The rows of the others wait until all input is read.
@@ -43,26 +42,38 @@ pub(crate) enum FileKind {
     Plain,
 }
 
+/// Who is told of the files that are written.
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub staging: Arc<Staging>,
+    pub meter: Arc<Meter>,
+}
+
 /// The files that one statement writes into one folder.
 pub(crate) struct Output {
-    run: Run,
-    folder: Storage,
+    pub(super) site: Site,
+    pub(super) options: FileOptions,
+    pub(super) folder: Storage,
     kind: FileKind,
-    layout: Layout,
-    encoding: Arc<Encoding>,
+    pub(super) layout: Layout,
+    pub(super) encoding: Arc<Encoding>,
     /// The position and the physical name of each partition column.
     partitioning: Vec<(usize, String)>,
     random_prefix: Option<usize>,
-    statistics: Option<Statistics>,
-    most_rows: usize,
-    pub target_size: usize,
+    pub(super) statistics: Option<Statistics>,
     /// For each task.
-    memory: usize,
+    pub(super) memory: usize,
 }
 
 impl Output {
-    pub fn new(run: &Run, folder: &Storage, table: &Definition, kind: FileKind, options: &Options) -> Result<Self> {
-        let (metadata, settings, limits) = (&table.metadata, run.settings(), run.limits());
+    pub fn new(
+        site: &Site,
+        folder: &Storage,
+        table: &Definition,
+        kind: FileKind,
+        options: &FileOptions,
+    ) -> Result<Self> {
+        let (metadata, limits) = (&table.metadata, options.limits);
         let mapping = metadata.mapping_mode();
         let hidden = match &kind {
             FileKind::Data(hidden) => hidden.clone(),
@@ -75,28 +86,20 @@ impl Output {
             stored.filter(|(_, column)| keeps_partitions || !metadata.is_partition_column(&column.name)),
             mapping,
         )?;
-        let codec = options.get("compression").or(settings.text(&PARQUET_COMPRESSION)).unwrap_or_default();
         let place = |name: &String| {
             metadata.schema.index_of(name).map(|at| (at, metadata.schema.fields[at].physical_name(mapping).to_owned()))
         };
-        let most_rows =
-            options.parsed("maxRecordsPerFile", "a whole number", |text| text.trim().parse::<i64>().ok())?;
-        let most_rows = most_rows
-            .map(|rows| rows.max(0).cast_unsigned())
-            .or(settings.number(&MAX_RECORDS_PER_FILE))
-            .filter(|rows| *rows > 0);
         let is_random = mapping != MappingMode::None || RANDOMIZE_FILE_PREFIXES.is_on(metadata);
         let has_statistics = matches!(kind, FileKind::Data(_))
-            && (settings.is_on(&COLLECT_STATS) || table.protocol.supports(Feature::RowTracking));
+            && (options.collects_statistics || table.protocol.supports(Feature::RowTracking));
         Ok(Self {
-            encoding: Arc::new(Encoding::new(layout.schema.clone(), codec, limits.threads)?),
+            encoding: Arc::new(Encoding::new(layout.schema.clone(), &options.codec, limits.threads)?),
             partitioning: metadata.partition_columns.iter().filter_map(place).collect(),
             random_prefix: is_random.then(|| RANDOM_PREFIX_LENGTH.number(metadata).unwrap_or(2).clamp(1, 32) as usize),
             statistics: has_statistics.then(|| Statistics::new(table)),
-            most_rows: most_rows.map_or(usize::MAX, |rows| rows as usize),
-            target_size: settings.number(&TARGET_FILE_SIZE).map_or(usize::MAX, |size| size as usize),
             memory: limits.for_writing() / limits.threads,
-            run: run.clone(),
+            site: site.clone(),
+            options: options.clone(),
             folder: folder.clone(),
             kind,
             layout,
@@ -125,7 +128,7 @@ impl Output {
             }
         };
         let closed =
-            tasks::limited(self.run.limits().threads, streams.into_iter().map(drain).collect::<Vec<_>>()).await?;
+            tasks::limited(self.options.limits.threads, streams.into_iter().map(drain).collect::<Vec<_>>()).await?;
         self.finish(closed).await
     }
 
@@ -144,7 +147,7 @@ impl Output {
             series.finish().await
         };
         files.extend(
-            tasks::limited(self.run.limits().threads, waiting.into_values().map(write)).await?.into_iter().flatten(),
+            tasks::limited(self.options.limits.threads, waiting.into_values().map(write)).await?.into_iter().flatten(),
         );
         Ok(files)
     }
@@ -180,7 +183,7 @@ impl RowWriter {
         let output = self.output.clone();
         self.turn.get_or_insert_with(|| output.encoding.enter());
         if output.kind != FileKind::Changes {
-            output.run.meter().add_rows(rows.num_rows() as u64);
+            output.site.meter.add_rows(rows.num_rows() as u64);
         }
         if output.partitioning.is_empty() {
             return match self.open.entry(0) {
@@ -235,7 +238,7 @@ impl RowWriter {
 }
 
 /// The files of one partition, one after another.
-struct FileSeries {
+pub(super) struct FileSeries {
     output: Arc<Output>,
     values: PartitionValues,
     /// Empty, or with a slash at its end.
@@ -254,11 +257,11 @@ struct OpenFile {
 
 impl FileSeries {
     /// The series may use one in `shares` of a task's memory.
-    fn new(output: &Arc<Output>, sample: Option<&RecordBatch>, shares: usize) -> Result<Self> {
+    pub fn new(output: &Arc<Output>, sample: Option<&RecordBatch>, shares: usize) -> Result<Self> {
         let (mut values, mut folder) = (PartitionValues::new(), String::new());
         for ((at, name), sample) in output.partitioning.iter().zip(sample.into_iter().cycle()) {
             values.insert(name.clone(), partition::to_text(sample.column(*at), 0)?);
-            let text = partition::to_folder_text(sample.column(*at), 0, output.run.settings().time_zone())?;
+            let text = partition::to_folder_text(sample.column(*at), 0, &output.options.time_zone)?;
             folder += &(partition::folder([(name.as_str(), text.as_deref())]) + "/");
         }
         let memory = (output.memory / shares.max(2)).min(MOST_MEMORY_PER_FILE);
@@ -266,29 +269,36 @@ impl FileSeries {
     }
 
     fn start(&self) -> Result<Box<OpenFile>> {
-        let (output, id) = (&*self.output, Uuid::new_v4());
+        let (path, encoder) = self.create()?;
+        Ok(Box::new(OpenFile { path, encoder, statistics: self.output.statistics.clone(), rows: 0 }))
+    }
+
+    /// The path of the next file, and its encoder.
+    pub fn create(&self) -> Result<(String, Encoder)> {
+        let (output, id) = (&*self.output, self.output.site.staging.fresh_id());
         // A long value would make a folder's name that no file system takes. Readers of a Delta table never look at it.
         let is_too_long = output.kind != FileKind::Plain && self.folder.split('/').any(|name| name.len() > 255);
         let folder = match output.random_prefix.or(is_too_long.then_some(2)) {
-            Some(length) => format!("{}/", &id.simple().to_string()[..length]),
+            Some(length) => format!("{}/", &Uuid::new_v4().simple().to_string()[..length]),
             None => self.folder.clone(),
         };
         let (root, stem) = if output.kind == FileKind::Changes { ("_change_data/", "cdc") } else { ("", "part") };
         let path = format!("{root}{folder}{stem}-{:05}-{id}.c000{}", self.done.len(), output.encoding.extension);
-        output.run.staging().add(&output.folder, path.clone());
+        output.site.staging.add(&output.folder, path.clone());
         let encoder = Encoder::new(output.encoding.clone(), output.folder.create(&path)?, self.memory)?;
-        Ok(Box::new(OpenFile { path, encoder, statistics: output.statistics.clone(), rows: 0 }))
+        Ok((path, encoder))
     }
 
     async fn write(&mut self, mut rows: RecordBatch) -> Result<()> {
         while rows.num_rows() > 0 {
             let mut file = self.file.take().map_or_else(|| self.start(), Ok)?;
-            let taken = rows.slice(0, rows.num_rows().min(self.output.most_rows - file.rows));
+            let taken = rows.slice(0, rows.num_rows().min(self.output.options.most_rows - file.rows));
             rows = rows.slice(taken.num_rows(), rows.num_rows() - taken.num_rows());
             file.rows += taken.num_rows();
             file.statistics.iter_mut().try_for_each(|statistics| statistics.add(&taken))?;
             file.encoder.write(self.output.layout.stored(&taken)?).await?;
-            let is_full = file.rows == self.output.most_rows || file.encoder.size() >= self.output.target_size;
+            let is_full =
+                file.rows == self.output.options.most_rows || file.encoder.size() >= self.output.options.target_size;
             self.file = Some(file);
             if is_full {
                 self.close_file().await?;
@@ -315,42 +325,37 @@ impl FileSeries {
     async fn close_file(&mut self) -> Result<()> {
         let Some(file) = self.file.take() else { return Ok(()) };
         let written = file.encoder.finish().await?;
-        self.output.run.meter().add_file(written.size);
         // Only the count is kept of a file that needs no statistics.
         let counted = || (self.output.kind == FileKind::Plain).then(|| format!(r#"{{"numRecords":{}}}"#, file.rows));
+        self.note(&file.path, written, file.statistics.as_ref().map(Statistics::to_json).or_else(counted));
+        Ok(())
+    }
+
+    /// Adds a file that is complete.
+    pub fn note(&mut self, path: &str, written: WrittenFile, stats: Option<String>) {
+        self.output.site.meter.add_file(written.size);
         self.done.push(Add {
-            path: escape_path(&file.path),
+            path: escape_path(path),
             partition_values: self.values.clone(),
             size: written.size,
             modification_time: written.modification_time,
             data_change: true,
-            stats: file.statistics.as_ref().map(Statistics::to_json).or_else(counted),
+            stats,
             ..Add::default()
         });
-        Ok(())
     }
 
-    async fn finish(mut self) -> Result<Vec<Add>> {
+    pub async fn finish(mut self) -> Result<Vec<Add>> {
         self.close_file().await?;
         Ok(self.done)
     }
 }
 
 /// The rows as the change data feed stores them.
-pub(crate) fn with_change_type(rows: &RecordBatch, change: &str) -> Result<RecordBatch> {
+pub(super) fn with_change_type(rows: &RecordBatch, change: &str) -> Result<RecordBatch> {
     let fields =
         rows.schema_ref().fields().iter().cloned().chain([Arc::new(Field::new(CHANGE_TYPE, Arrow::Utf8, true))]);
     let mut columns = rows.columns().to_vec();
     columns.push(Arc::new(StringArray::new_repeated(change, rows.num_rows())));
     batch_of(&Arc::new(Schema::new(fields.collect::<Vec<_>>())), columns, rows.num_rows())
-}
-
-/// The actions for files of the kind [`FileKind::Changes`].
-pub(crate) fn change_files(files: Vec<Add>) -> impl Iterator<Item = Cdc> {
-    files.into_iter().map(|Add { path, partition_values, size, .. }| Cdc {
-        path,
-        partition_values,
-        size,
-        ..Cdc::default()
-    })
 }

@@ -1,18 +1,57 @@
 //! The files that a statement has written and no commit has taken yet. They are deleted if it fails or is dropped.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use serde::{Deserialize, Serialize};
 use siltstone_log::{Location, Storage};
+use uuid::Uuid;
+
+/// Half of an id, with its hyphens.
+const FAMILY_LETTERS: usize = 18;
 
 /// A table's folder, and paths inside it.
 pub(crate) type Staged = Vec<(Storage, Vec<String>)>;
 
+/// The first half of the id in the name of each file that a statement writes, on whatever machine.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Family(u64);
+
+impl Default for Family {
+    fn default() -> Self {
+        Self(Uuid::new_v4().as_u64_pair().0)
+    }
+}
+
 #[derive(Default)]
-pub(crate) struct Staging(Mutex<Staged>);
+pub(crate) struct Staging {
+    family: Family,
+    folders: Mutex<Staged>,
+    /// A folder that may hold files of the family whose names are not known.
+    to_sweep: OnceLock<Storage>,
+    has_handed_over: AtomicBool,
+}
 
 impl Staging {
+    pub fn of(family: Family) -> Self {
+        Self { family, folders: Mutex::default(), to_sweep: OnceLock::new(), has_handed_over: AtomicBool::new(false) }
+    }
+
+    pub fn family(&self) -> Family {
+        self.family
+    }
+
+    pub fn fresh_id(&self) -> Uuid {
+        Uuid::from_u64_pair(self.family.0, Uuid::new_v4().as_u64_pair().1)
+    }
+
+    /// Notes that executors write in this folder, and may leave files there that no report names.
+    pub fn expect_strays(&self, folder: &Storage) {
+        self.to_sweep.get_or_init(|| folder.clone());
+    }
+
     fn folders(&self) -> MutexGuard<'_, Staged> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.folders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn add(&self, folder: &Storage, path: String) {
@@ -25,6 +64,7 @@ impl Staging {
 
     /// Hands over the files in one table's folder, which are then left alone.
     pub fn take(&self, location: &Location) -> Staged {
+        self.has_handed_over.store(true, SeqCst);
         self.folders().extract_if(.., |(folder, _)| folder.location() == location).collect()
     }
 
@@ -35,6 +75,15 @@ impl Staging {
     pub async fn discard(&self) {
         let staged = std::mem::take(&mut *self.folders());
         delete(staged).await;
+    }
+
+    /// After a failure, deletes every file of the family, unless some may belong to a table.
+    pub async fn sweep(&self) {
+        let Some(folder) = self.to_sweep.get().filter(|_| !self.has_handed_over.load(SeqCst)) else { return };
+        let id = self.fresh_id().to_string();
+        let files = folder.list_files(|path| path == "_delta_log").await.unwrap_or_default();
+        let strays = files.into_iter().map(|file| file.path).filter(|path| path.contains(&id[..FAMILY_LETTERS]));
+        delete(vec![(folder.clone(), strays.collect())]).await;
     }
 }
 

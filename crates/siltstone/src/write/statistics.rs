@@ -1,5 +1,6 @@
 //! A file's statistics for the log. A bound that could mislead any reader is left out.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, downcast_primitive_array, make_array};
@@ -9,7 +10,10 @@ use arrow::datatypes::DataType as Arrow;
 use chrono::{DateTime, Datelike};
 use datafusion::common::ScalarValue;
 use indexmap::IndexMap;
+use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
+use siltstone_log::actions::Add;
 use siltstone_rules::properties::STATS_STRING_PREFIX_LENGTH;
 use siltstone_rules::statistics::{has_bounds, indexed_columns};
 use siltstone_rules::{ColumnPath, Definition, Error, Feature, Result};
@@ -26,6 +30,44 @@ struct Leaf {
 struct Seen {
     nulls: usize,
     bounds: Option<(ScalarValue, ScalarValue)>,
+    /// The JSON of the bounds and of the count of NULLs, for a column that is copied from another file.
+    carried: Option<[Option<String>; 3]>,
+}
+
+type Members<'a> = HashMap<String, &'a RawValue>;
+
+/// The statistics of a file whose columns may be copied.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct OldStatistics<'a> {
+    #[serde(borrow)]
+    min_values: Members<'a>,
+    #[serde(borrow)]
+    max_values: Members<'a>,
+    #[serde(borrow)]
+    null_count: Members<'a>,
+    num_records: Option<u64>,
+    tight_bounds: Option<bool>,
+}
+
+impl<'a> OldStatistics<'a> {
+    pub fn of(file: &'a Add) -> Self {
+        let parsed = file.stats.as_deref().and_then(|text| serde_json::from_str::<Self>(text).ok());
+        parsed.filter(|it| it.tight_bounds != Some(false)).unwrap_or_default()
+    }
+
+    /// Nothing unless all that we would record of the leaf is there.
+    fn of_leaf(&self, leaf: &Leaf) -> Option<[Option<String>; 3]> {
+        let [low, high, nulls] = [&self.min_values, &self.max_values, &self.null_count].map(|group| {
+            let (column, inside) = leaf.physical.parts().split_first()?;
+            let member =
+                |parent: &'a RawValue, name: &String| serde_json::from_str::<Members>(parent.get()).ok()?.remove(name);
+            inside.iter().try_fold(*group.get(column)?, member).map(RawValue::get).filter(|text| *text != "null")
+        });
+        let needs_bounds = leaf.has_bounds && nulls?.parse::<u64>().ok()? != self.num_records?;
+        let bounds = if needs_bounds { [Some(low?), Some(high?)] } else { [None, None] };
+        Some([bounds[0], bounds[1], Some(nulls?)].map(|text| text.map(str::to_owned)))
+    }
 }
 
 /// Collects the statistics of one file. A clone of an empty one serves the next.
@@ -62,10 +104,17 @@ impl Statistics {
         }
     }
 
+    /// Takes a column's statistics from the file that it is copied from, if they are complete there.
+    pub(super) fn carry_over(&mut self, column: usize, old: &OldStatistics) -> bool {
+        let own = self.leaves.iter().zip(&mut self.seen).filter(|(leaf, _)| leaf.positions[0] == column);
+        let found = own.map(|(leaf, seen)| Some((seen, old.of_leaf(leaf)?))).collect::<Option<Vec<_>>>();
+        found.map(|all| all.into_iter().for_each(|(seen, texts)| seen.carried = Some(texts))).is_some()
+    }
+
     /// `rows` start with the table's columns.
     pub fn add(&mut self, rows: &RecordBatch) -> Result<()> {
         self.rows += rows.num_rows();
-        for (leaf, seen) in self.leaves.iter().zip(&mut self.seen) {
+        for (leaf, seen) in self.leaves.iter().zip(&mut self.seen).filter(|(_, seen)| seen.carried.is_none()) {
             let values = leaf.positions[1..]
                 .iter()
                 .try_fold(rows.column(leaf.positions[0]).clone(), |parent, at| field(&parent, *at))?;
@@ -91,7 +140,9 @@ impl Statistics {
             let bounds = seen.bounds.as_ref().filter(|(low, high)| !is_nan(low) && !is_nan(high));
             let low = bounds.and_then(|(low, _)| self.text(low, Side::Lower));
             let high = bounds.and_then(|(_, high)| self.text(high, Side::Upper));
-            for (group, text) in groups.iter_mut().zip([low, high, Some(seen.nulls.to_string())]) {
+            for (group, text) in
+                groups.iter_mut().zip(seen.carried.clone().unwrap_or([low, high, Some(seen.nulls.to_string())]))
+            {
                 text.into_iter().for_each(|text| group.insert(leaf.physical.parts(), text));
             }
         }

@@ -3,6 +3,7 @@
 
 mod faults;
 mod formats;
+mod round_trips;
 mod typed_calls;
 
 use siltstone::DataFrame;

@@ -11,6 +11,7 @@ use siltstone_rules::{DataType, Error, Result, StructField};
 use super::{CastMode, cast_array, ensure_castable};
 use crate::context::Context;
 use crate::kernel::{Behaviour, Kernel};
+use crate::portable::Maker;
 use crate::typed::Typed;
 
 /// A field that the values lack is NULL.
@@ -69,11 +70,11 @@ impl Typed {
         if self.data_type.as_nullable() == to || !self.data_type.contains(&|kind| kind.as_struct().is_some()) {
             return self.cast(&to, CastMode::Assignment, context);
         }
-        let context = *context;
+        let (context, maker) = (*context, Maker::Assign(to.clone(), *context));
         let convert = move |inputs: &[crate::kernel::Input], _| {
             cast_by_name(&inputs[0].array, &to, CastMode::Assignment, &context)
         };
-        Ok(Kernel::new("assign", column.data_type.as_nullable(), Behaviour::Fallible, convert).call(vec![self]))
+        Ok(Kernel::new("assign", maker, column.data_type.as_nullable(), Behaviour::Fallible, convert).call(vec![self]))
     }
 }
 

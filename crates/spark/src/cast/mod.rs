@@ -20,11 +20,12 @@ use crate::coercion::{is_datetime, may_become_null};
 use crate::context::Context;
 use crate::errors::mismatch;
 use crate::kernel::{Behaviour, Kernel};
+use crate::portable::Maker;
 use crate::typed::Typed;
 use crate::values::{Reader, build_array, decimal};
 
 /// Why a value is cast. It decides what happens to a value that does not fit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum CastMode {
     /// `CAST(value AS type)`.
     Explicit,
@@ -63,7 +64,9 @@ pub(crate) fn cast_expression(value: Typed, to: &DataType, mode: CastMode, conte
         let behaviour =
             if mode == CastMode::Try || never_fails(&from, &to) { Behaviour::Total } else { Behaviour::Fallible };
         let kernel =
-            Kernel::new("cast", to.clone(), behaviour, move |inputs, _| convert(&inputs[0].array, &from, &to, caster));
+            Kernel::new("cast", Maker::Cast(to.clone(), mode, *context), to.clone(), behaviour, move |inputs, _| {
+                convert(&inputs[0].array, &from, &to, caster)
+            });
         kernel.variant(caster).call(vec![value])
     };
     Ok(cast.nullable_if(nullable))

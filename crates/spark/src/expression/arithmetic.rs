@@ -12,6 +12,7 @@ use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::context::Context;
 use crate::errors::{mismatch, overflow};
 use crate::kernel::{Behaviour, Input, Kernel, each_row};
+use crate::portable::Maker;
 use crate::typed::Typed;
 use crate::values::Value;
 use crate::values::decimal::{self, Exact, Rounding};
@@ -19,7 +20,7 @@ use crate::values::decimal::{self, Exact, Rounding};
 /// The places that a decimal result keeps when its whole digits need the room.
 const LEAST_SCALE: u8 = 6;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Operation {
     Add,
     Subtract,
@@ -95,13 +96,18 @@ impl Operation {
         let has_safe_divisor = right.value().is_some_and(|divisor| divisor.int() > 0 || divisor.float() > 0.0);
         let is_total = if self.divides() { has_safe_divisor } else { operands.is_floating() };
         let behaviour = if is_total { Behaviour::Total } else { Behaviour::Fallible };
-        let kernel =
-            Kernel::new(self.symbol(), operands.clone(), behaviour, move |inputs, rows| match self.by_arrow(inputs) {
+        let kernel = Kernel::new(
+            self.symbol(),
+            Maker::Arithmetic(self, *context),
+            operands.clone(),
+            behaviour,
+            move |inputs, rows| match self.by_arrow(inputs) {
                 Some(result) => Ok(result),
                 None => each_row(inputs, rows, &to_arrow_type(&operands), |pair| {
                     self.on_values(&pair[0], &pair[1], &operands)
                 }),
-            });
+            },
+        );
         let result = kernel.call(vec![left, right]);
         Ok(if self.divides() { result.nullable_if(true) } else { result })
     }
@@ -175,12 +181,20 @@ impl Operation {
             Remainder | PositiveRemainder => adjusted((p1 - s1).min(p2 - s2) + s1.max(s2), s1.max(s2)),
             Quotient => DataType::Long,
         };
-        let kernel = Kernel::new(self.symbol(), result.clone(), Behaviour::Fallible, move |inputs, rows| {
-            each_row(inputs, rows, &to_arrow_type(&result), |pair| match pair.iter().any(Value::is_null) {
-                true => Ok(Value::Null),
-                false => self.on_exact(Exact::new(pair[0].unscaled(), s1), Exact::new(pair[1].unscaled(), s2), &result),
-            })
-        });
+        let kernel = Kernel::new(
+            self.symbol(),
+            Maker::Arithmetic(self, *context),
+            result.clone(),
+            Behaviour::Fallible,
+            move |inputs, rows| {
+                each_row(inputs, rows, &to_arrow_type(&result), |pair| match pair.iter().any(Value::is_null) {
+                    true => Ok(Value::Null),
+                    false => {
+                        self.on_exact(Exact::new(pair[0].unscaled(), s1), Exact::new(pair[1].unscaled(), s2), &result)
+                    }
+                })
+            },
+        );
         Ok(kernel.call(vec![left, right]).nullable_if(true))
     }
 

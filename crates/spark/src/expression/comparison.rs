@@ -16,6 +16,7 @@ use crate::coercion::{common_type, is_orderable, unify};
 use crate::context::Context;
 use crate::errors::mismatch;
 use crate::kernel::{Behaviour, Kernel, each_row};
+use crate::portable::Maker;
 use crate::typed::Typed;
 use crate::values::{Value, canonical_float};
 
@@ -48,7 +49,7 @@ pub(crate) fn comparable(value: Typed) -> Typed {
         }
     }
     let (data_type, arrow) = (value.data_type.clone(), to_arrow_type(&value.data_type));
-    let kernel = Kernel::new(COMPARABLE, data_type, Behaviour::Total, move |inputs, rows| {
+    let kernel = Kernel::new(COMPARABLE, Maker::Comparable, data_type, Behaviour::Total, move |inputs, rows| {
         let array = &inputs[0].array;
         if let Some(numbers) = array.as_primitive_opt::<Float64Type>() {
             return Ok(Arc::new(numbers.unary::<_, Float64Type>(canonical_float)));
@@ -130,13 +131,17 @@ fn pad_chars(values: &mut [Typed]) {
     for (value, _) in
         values.iter_mut().zip(lengths).filter(|(value, length)| *length < longest && value.data_type.is_string())
     {
-        let kernel = Kernel::new("pad", DataType::String, Behaviour::Total, move |inputs, rows| {
-            each_row(inputs, rows, &arrow::datatypes::DataType::Utf8, |text| {
-                Ok((!text[0].is_null()).then(|| format!("{:<longest$}", text[0].text())).into())
-            })
-        });
-        *value = kernel.variant(longest).call(vec![value.clone()]);
+        *value = padded(value.clone(), longest);
     }
+}
+
+pub(crate) fn padded(value: Typed, length: usize) -> Typed {
+    let kernel = Kernel::new("pad", Maker::Pad(length), DataType::String, Behaviour::Total, move |inputs, rows| {
+        each_row(inputs, rows, &arrow::datatypes::DataType::Utf8, |text| {
+            Ok((!text[0].is_null()).then(|| format!("{:<length$}", text[0].text())).into())
+        })
+    });
+    kernel.variant(length).call(vec![value])
 }
 
 pub(crate) fn compare(left: Typed, operator: Operator, right: Typed, context: &Context) -> Result<Typed> {
@@ -147,6 +152,12 @@ pub(crate) fn compare(left: Typed, operator: Operator, right: Typed, context: &C
         let is_constant = left.scalar().is_some() && right.scalar().is_some();
         return Ok(Typed::condition(binary_expr(left.expr, operator, right.expr), nullable).folded_if(is_constant));
     }
+    Ok(compare_values(left, operator, right).nullable_if(nullable))
+}
+
+/// Compares one row at a time, as nested values need.
+pub(crate) fn compare_values(left: Typed, operator: Operator, right: Typed) -> Typed {
+    let is_null_safe = operator == Operator::IsNotDistinctFrom;
     let holds: fn(Ordering) -> bool = match operator {
         Operator::NotEq => Ordering::is_ne,
         Operator::Lt => Ordering::is_lt,
@@ -155,12 +166,13 @@ pub(crate) fn compare(left: Typed, operator: Operator, right: Typed, context: &C
         Operator::GtEq => Ordering::is_ge,
         _ => Ordering::is_eq,
     };
-    let kernel = Kernel::new("compare", DataType::Boolean, Behaviour::Total, move |inputs, rows| {
-        each_row(inputs, rows, &arrow::datatypes::DataType::Boolean, |pair| {
-            Ok((is_null_safe || !pair.iter().any(Value::is_null)).then(|| holds(pair[0].compare(&pair[1]))).into())
-        })
-    });
-    Ok(kernel.variant(operator).call(vec![left, right]).nullable_if(nullable))
+    let kernel =
+        Kernel::new("compare", Maker::Compare(operator), DataType::Boolean, Behaviour::Total, move |inputs, rows| {
+            each_row(inputs, rows, &arrow::datatypes::DataType::Boolean, |pair| {
+                Ok((is_null_safe || !pair.iter().any(Value::is_null)).then(|| holds(pair[0].compare(&pair[1]))).into())
+            })
+        });
+    kernel.variant(operator).call(vec![left, right])
 }
 
 pub(crate) fn in_list(subject: Typed, list: Vec<Typed>, context: &Context) -> Result<Typed> {
@@ -179,15 +191,20 @@ pub(crate) fn in_list(subject: Typed, list: Vec<Typed>, context: &Context) -> Re
     ensure_orderable(&common, "IN")?;
     let nullable = values.iter().any(|value| value.nullable);
     if common.is_nested() || common == DataType::Null || values.iter().all(|value| value.scalar().is_some()) {
-        let kernel = Kernel::new("in", DataType::Boolean, Behaviour::Total, |inputs, rows| {
-            each_row(inputs, rows, &arrow::datatypes::DataType::Boolean, |values| {
-                let found = !values[0].is_null() && values[1..].contains(&values[0]);
-                Ok((found || !values.iter().any(Value::is_null)).then_some(found).into())
-            })
-        });
-        return Ok(kernel.call(values));
+        return Ok(among_values(values));
     }
     let mut list: Vec<_> = values.into_iter().map(|value| comparable(value).expr).collect();
     let subject = list.remove(0);
     Ok(Typed::condition(subject.in_list(list, false), nullable))
+}
+
+/// Whether the first value is among the others.
+pub(crate) fn among_values(values: Vec<Typed>) -> Typed {
+    let kernel = Kernel::new("in", Maker::In, DataType::Boolean, Behaviour::Total, |inputs, rows| {
+        each_row(inputs, rows, &arrow::datatypes::DataType::Boolean, |values| {
+            let found = !values[0].is_null() && values[1..].contains(&values[0]);
+            Ok((found || !values.iter().any(Value::is_null)).then_some(found).into())
+        })
+    });
+    kernel.call(values)
 }

@@ -15,6 +15,7 @@ use crate::coercion::unify;
 use crate::deferred::Deferred;
 use crate::errors::mismatch;
 use crate::kernel::{Behaviour, Kernel, may_fail};
+use crate::portable::Maker;
 use crate::typed::Typed;
 
 pub(crate) fn is_null(value: Typed) -> Typed {
@@ -86,38 +87,14 @@ impl Binder<'_> {
         let mut parts: Vec<Expr> = conditions.into_iter().map(|one| one.expr).collect();
         let is_and = *connective == Op::And;
         if parts.iter().skip(1).any(|part| may_fail(part) && !needs_join(part)) {
-            let in_turn: Vec<_> = parts.iter().filter(|part| !needs_join(part)).cloned().collect();
+            let ordered: Vec<_> = parts.iter().filter(|part| !needs_join(part)).cloned().collect();
             // The harmless conjuncts also stay in sight, to skip files and to join by.
             parts.retain(|part| needs_join(part) || (is_and && !may_fail(part) && !part.is_volatile()));
-            parts.push(self.in_turn(&in_turn, is_and)?);
+            let (deferred, arguments) = Deferred::new(&ordered, &[], self)?;
+            parts.push(in_turn(deferred, is_and, arguments).expr);
         }
         let joined = balanced(parts, if is_and { Expr::and } else { Expr::or });
         Ok(Typed::condition(joined.unwrap_or(Expr::Literal(is_and.into(), None)), nullable).folded_if(is_constant))
-    }
-
-    /// Each condition sees only the rows that those before it have left open.
-    fn in_turn(&self, conditions: &[Expr], is_and: bool) -> Result<Expr> {
-        let (deferred, arguments) = Deferred::new(conditions, &[], self)?;
-        let identity = deferred.identity.clone();
-        let is_random = conditions.iter().any(Expr::is_volatile);
-        let behaviour = if is_random { Behaviour::Random } else { Behaviour::Fallible };
-        let kernel =
-            Kernel::new(if is_and { "and" } else { "or" }, DataType::Boolean, behaviour, move |inputs, rows| {
-                let batch = deferred.batch_of(inputs, rows)?;
-                let mut verdict = deferred.evaluate(0, &batch)?.as_boolean().clone();
-                for next in 1..deferred.len() {
-                    let undecided = if is_and { verdict.values().clone() } else { !verdict.values() };
-                    let open = verdict.nulls().map_or_else(|| undecided.clone(), |nulls| &undecided | &!nulls.inner());
-                    if open.count_set_bits() == 0 {
-                        break;
-                    }
-                    let answers = deferred.evaluate_where(next, &batch, &BooleanArray::from(open))?;
-                    verdict = if is_and { and_kleene } else { or_kleene }(&verdict, answers.as_boolean())
-                        .map_err(Error::wrap)?;
-                }
-                Ok(Arc::new(verdict))
-            });
-        Ok(kernel.variant(identity).call(arguments).expr)
     }
 
     pub(super) fn case(
@@ -166,4 +143,27 @@ impl Binder<'_> {
         let case = Expr::Case(Case::new(None, arms, values.next()));
         Ok(Typed::new(case, data_type).nullable_if(nullable).folded_if(is_constant))
     }
+}
+
+/// Each condition sees only the rows that those before it have left open.
+pub(crate) fn in_turn(conditions: Arc<Deferred>, is_and: bool, arguments: Vec<Typed>) -> Typed {
+    let (identity, maker) = (conditions.identity(), Maker::InTurn { is_and, conditions: conditions.clone() });
+    let behaviour = if conditions.is_random() { Behaviour::Random } else { Behaviour::Fallible };
+    let kernel =
+        Kernel::new(if is_and { "and" } else { "or" }, maker, DataType::Boolean, behaviour, move |inputs, rows| {
+            let batch = conditions.batch_of(inputs, rows)?;
+            let mut verdict = conditions.evaluate(0, &batch)?.as_boolean().clone();
+            for next in 1..conditions.len() {
+                let undecided = if is_and { verdict.values().clone() } else { !verdict.values() };
+                let open = verdict.nulls().map_or_else(|| undecided.clone(), |nulls| &undecided | &!nulls.inner());
+                if open.count_set_bits() == 0 {
+                    break;
+                }
+                let answers = conditions.evaluate_where(next, &batch, &BooleanArray::from(open))?;
+                verdict =
+                    if is_and { and_kleene } else { or_kleene }(&verdict, answers.as_boolean()).map_err(Error::wrap)?;
+            }
+            Ok(Arc::new(verdict))
+        });
+    kernel.variant(identity).call(arguments)
 }

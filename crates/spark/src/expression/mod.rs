@@ -23,6 +23,7 @@ use crate::context::Context;
 use crate::deferred::ColumnTypes;
 use crate::errors::{mismatch, not_supported};
 use crate::functions;
+use crate::portable::Maker;
 use crate::query::Environment;
 use crate::scope::Scope;
 use crate::typed::Typed;
@@ -60,12 +61,14 @@ pub(crate) struct Binder<'a> {
     pub inside_aggregate: Cell<bool>,
     /// The functions that were called, in lower case.
     pub called: RefCell<Vec<String>>,
+    /// The call by name that is being planned.
+    pub calling: RefCell<Option<Maker>>,
 }
 
 impl<'a> Binder<'a> {
     pub fn new(environment: Environment<'a>, scope: &'a Scope) -> Self {
-        let (aliases, variables, inside_aggregate, called) = Default::default();
-        Self { environment, scope, clause: None, aliases, variables, inside_aggregate, called }
+        let (aliases, variables, inside_aggregate, called, calling) = Default::default();
+        Self { environment, scope, clause: None, aliases, variables, inside_aggregate, called, calling }
     }
 
     pub fn within(self, clause: Clause<'a>) -> Self {
@@ -142,6 +145,14 @@ impl<'a> Binder<'a> {
     /// Calls a scalar function by its name.
     pub fn apply(&self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
         functions::apply(self, name, arguments)
+    }
+
+    /// Makes `maker` the recipe of the kernels that `plan` builds through a `Call`.
+    pub fn while_calling<T>(&self, maker: Maker, plan: impl FnOnce() -> T) -> T {
+        let outer = self.calling.replace(Some(maker));
+        let planned = plan();
+        self.calling.replace(outer);
+        planned
     }
 
     /// IS, BETWEEN, IN and the pattern matches.

@@ -7,6 +7,7 @@ use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::context::Context;
 use crate::errors::{datetime_overflow, overflow};
 use crate::kernel::row_by_row;
+use crate::portable::Maker;
 use crate::time::interval::{DAY_TO_SECOND, DAYS, YEAR_TO_MONTH, counts_months};
 use crate::time::{DAY, Zone, add_calendar, add_months};
 use crate::typed::Typed;
@@ -19,6 +20,7 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
     let is_days = |kind: &DataType| kind.is_integral() && *kind != DataType::Long;
     let is_factor = |kind: &DataType| kind.is_numeric() || matches!(kind, String | Null);
     let sign = if operation == Subtract { -1 } else { 1 };
+    let maker = Maker::Arithmetic(operation, *context);
     match (operation, &left.data_type.clone(), &right.data_type.clone()) {
         (Add, a, b) if !is_datetime(a) && (is_datetime(b) || (is_interval(a) && *b == String)) => {
             apply(Add, right, left, context)
@@ -26,14 +28,14 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
         (Multiply, a, Interval { .. }) if is_factor(a) => apply(Multiply, right, left, context),
         (Add | Subtract, Date, b) if is_days(b) || (operation == Add && matches!(b, String | Null)) => {
             let days = right.converted(&DataType::Integer, context)?;
-            Ok(row_by_row(operation.symbol(), vec![left, days], Date, move |v| {
+            Ok(row_by_row(operation.symbol(), maker, vec![left, days], Date, move |v| {
                 date(Some(v[0].int() + sign * v[1].int()))
             }))
         }
         (Add | Subtract, String, b) if is_interval(b) => {
-            shift(left.converted(&Timestamp, context)?, right, sign, context)?.converted(&String, context)
+            shift(left.converted(&Timestamp, context)?, right, sign, maker, context)?.converted(&String, context)
         }
-        (Add | Subtract, a, b) if is_datetime(a) && is_interval(b) => shift(left, right, sign, context),
+        (Add | Subtract, a, b) if is_datetime(a) && is_interval(b) => shift(left, right, sign, maker, context),
         (Subtract, a, b) if is_datetime(a) || is_datetime(b) => {
             let common = common_type(a, b).filter(is_datetime).ok_or(unfit)?;
             let pair = vec![left.converted(&common, context)?, right.converted(&common, context)?];
@@ -42,7 +44,7 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
                 Timestamp => (context.zone(), 1, DAY_TO_SECOND),
                 _ => (Zone::UTC, 1, DAY_TO_SECOND),
             };
-            Ok(row_by_row(&format!("difference in {zone:?}"), pair, result, move |v| {
+            Ok(row_by_row(&format!("difference in {zone:?}"), maker, pair, result, move |v| {
                 let apart = zone.to_local(v[0].int()).checked_sub(zone.to_local(v[1].int()));
                 apart.and_then(|apart| apart.checked_mul(step)).map(Value::Int).ok_or_else(|| overflow("a difference"))
             }))
@@ -51,7 +53,7 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
             let common = common_type(a, b).ok_or(unfit)?;
             let pair = vec![left.converted(&common, context)?, right.converted(&common, context)?];
             let result = if operation == Quotient { DataType::Long } else { common };
-            Ok(row_by_row(operation.symbol(), pair, result.clone(), move |v| {
+            Ok(row_by_row(operation.symbol(), maker, pair, result.clone(), move |v| {
                 let (a, b) = (v[0].unscaled(), v[1].unscaled());
                 let exact = if operation == Quotient {
                     a.checked_div(b).ok_or_else(|| operation.by_zero())?
@@ -63,7 +65,7 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
         }
         (Multiply | Divide, a @ Interval { .. }, b) if is_factor(b) => {
             let factor = if b.is_numeric() { right } else { right.converted(&DataType::Double, context)? };
-            Ok(scale(operation, left, factor, if counts_months(a) { YEAR_TO_MONTH } else { DAY_TO_SECOND }))
+            Ok(scale(operation, maker, left, factor, if counts_months(a) { YEAR_TO_MONTH } else { DAY_TO_SECOND }))
         }
         _ => Err(unfit),
     }
@@ -78,7 +80,7 @@ fn interval_overflow() -> Error {
 }
 
 /// Months and whole days move the wall clock, and the rest is elapsed time.
-fn shift(moment: Typed, span: Typed, sign: i64, context: &Context) -> Result<Typed> {
+fn shift(moment: Typed, span: Typed, sign: i64, maker: Maker, context: &Context) -> Result<Typed> {
     let by_months = counts_months(&span.data_type);
     let keeps_date =
         by_months || !matches!(span.data_type, DataType::Interval { last, .. } if last != IntervalUnit::Day);
@@ -89,7 +91,7 @@ fn shift(moment: Typed, span: Typed, sign: i64, context: &Context) -> Result<Typ
     };
     let result = moment.data_type.clone();
     let zone = if result == DataType::Timestamp { context.zone() } else { Zone::UTC };
-    Ok(row_by_row(&format!("shift by {sign} in {zone:?}"), vec![moment, span], result.clone(), move |v| {
+    Ok(row_by_row(&format!("shift by {sign} in {zone:?}"), maker, vec![moment, span], result.clone(), move |v| {
         let (months, days, micros) = match &v[1] {
             Value::Calendar(span) => (span.months.into(), span.days.into(), span.nanoseconds / 1000),
             span if by_months => (span.int(), 0, 0),
@@ -103,9 +105,9 @@ fn shift(moment: Typed, span: Typed, sign: i64, context: &Context) -> Result<Typ
     }))
 }
 
-fn scale(operation: Operation, span: Typed, factor: Typed, result: DataType) -> Typed {
+fn scale(operation: Operation, maker: Maker, span: Typed, factor: Typed, result: DataType) -> Typed {
     let (is_float, places) = (factor.data_type.is_floating(), decimal::scale_of(&factor.data_type));
-    row_by_row(operation.symbol(), vec![span, factor], result.clone(), move |v| {
+    row_by_row(operation.symbol(), maker, vec![span, factor], result.clone(), move |v| {
         if operation == Divide && v[1].unscaled() == 0 && v[1].float() == 0.0 {
             return Err(Error::invalid_data("INTERVAL_DIVIDED_BY_ZERO", "division by zero")
                 .with_help("try_divide gives NULL for it"));

@@ -20,7 +20,8 @@ use crate::errors::{not_supported, overflow};
 use crate::expression::arithmetic::Operation;
 use crate::expression::comparison::{comparable, ensure_orderable};
 use crate::expression::{Binder, conditions};
-use crate::kernel::{Behaviour, Kernel};
+use crate::kernel::{Behaviour, Kernel, row_by_row};
+use crate::portable::Maker;
 use crate::typed::Typed;
 use crate::values::decimal::{self, Exact};
 use crate::values::{Value, build_array};
@@ -190,23 +191,7 @@ impl Aggregation<'_> {
         };
         let wide = Typed::new(expr_fn::cast(value.expr, Arrow::Decimal256(60, scale.cast_signed())), result.clone());
         let total = self.compute(sum::sum_udaf(), vec![wide], result.clone())?;
-        let kernel = Kernel::new("narrow", result.clone(), Behaviour::Total, move |inputs, _| {
-            let narrow = |unscaled| {
-                let exact = Exact { unscaled, scale: scale.into() };
-                let fitted = match &result {
-                    Decimal { precision, scale } => exact.fit(*precision, *scale).map(Value::Decimal),
-                    _ => exact.to_integer(decimal::Rounding::Down).map(Value::Int),
-                };
-                fitted.ok_or_else(|| overflow("a sum"))
-            };
-            let totals = inputs[0]
-                .array
-                .as_primitive::<Decimal256Type>()
-                .iter()
-                .map(|total| total.map_or(Ok(Value::Null), narrow));
-            build_array(totals.collect::<Result<_>>()?, &to_arrow_type(&result))
-        });
-        let narrowed = kernel.call(vec![total]);
+        let narrowed = narrowed(total);
         self.binder.environment.statement.note_opaque(&narrowed);
         Ok(narrowed)
     }
@@ -214,13 +199,32 @@ impl Aggregation<'_> {
     fn exact_average(&self, value: Typed) -> Result<Typed> {
         let (precision, scale) = decimal::shape(&value.data_type).unwrap_or_default();
         let result = decimal::bounded(precision + 4, scale + 4);
-        let parts = Call {
-            binder: self.binder,
-            name: "avg",
-            arguments: vec![self.exact_sum(value.clone())?, self.count(value)?],
-        };
-        parts.fallible(result.clone(), move |v| {
-            Operation::Divide.on_exact(Exact::new(v[0].unscaled(), scale), Exact::new(v[1].unscaled(), 0), &result)
-        })
+        Ok(average_of(self.exact_sum(value.clone())?, self.count(value)?, result))
     }
+}
+
+/// A sum that was made in 256 bits, in its own type.
+pub(crate) fn narrowed(total: Typed) -> Typed {
+    let (result, scale) = (total.data_type.clone(), decimal::scale_of(&total.data_type));
+    let kernel = Kernel::new("narrow", Maker::Narrow, result.clone(), Behaviour::Total, move |inputs, _| {
+        let narrow = |unscaled| {
+            let exact = Exact { unscaled, scale: scale.into() };
+            let fitted = match &result {
+                Decimal { precision, scale } => exact.fit(*precision, *scale).map(Value::Decimal),
+                _ => exact.to_integer(decimal::Rounding::Down).map(Value::Int),
+            };
+            fitted.ok_or_else(|| overflow("a sum"))
+        };
+        let totals =
+            inputs[0].array.as_primitive::<Decimal256Type>().iter().map(|total| total.map_or(Ok(Value::Null), narrow));
+        build_array(totals.collect::<Result<_>>()?, &to_arrow_type(&result))
+    });
+    kernel.call(vec![total])
+}
+
+pub(crate) fn average_of(sum: Typed, count: Typed, result: DataType) -> Typed {
+    let scale = decimal::scale_of(&sum.data_type);
+    row_by_row("avg", Maker::Average(result.clone()), vec![sum, count], result.clone(), move |v| {
+        Operation::Divide.on_exact(Exact::new(v[0].unscaled(), scale), Exact::new(v[1].unscaled(), 0), &result)
+    })
 }

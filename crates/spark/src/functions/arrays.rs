@@ -10,6 +10,7 @@ use crate::coercion::common_type_of;
 use crate::errors::{bad_parameter, mismatch, result_too_large};
 use crate::expression::comparison::ensure_orderable;
 use crate::kernel::row_by_row;
+use crate::portable::Maker;
 use crate::time::DAY;
 use crate::time::interval::counts_months;
 use crate::typed::{Typed, find_field};
@@ -182,7 +183,13 @@ pub(crate) fn field_of_each(structs: Typed, name: &str) -> Result<Typed> {
     let (position, StructField { data_type, .. }) = find_field(shape, name)?;
     let result = DataType::array(data_type.clone());
     let each = move |v: &[Value]| Ok(v[0].items().iter().map(|item| item.item(position).clone()).collect());
-    Ok(row_by_row(&format!("field {position} of each"), vec![structs], result, each))
+    Ok(row_by_row(
+        &format!("field {position} of each"),
+        Maker::FieldOfEach(name.to_owned()),
+        vec![structs],
+        result,
+        each,
+    ))
 }
 
 fn lookup(c: Call, place: fn(i64, i64) -> Result<i64, &'static str>) -> Result<Typed> {

@@ -104,13 +104,21 @@ impl Call<'_> {
         }
     }
 
+    /// For a function whose results depend on the rows before, and which therefore has no recipe.
+    pub fn counting(self) -> Self {
+        self.binder.calling.take();
+        self
+    }
+
     pub fn columns(
         self,
         result: DataType,
         behaviour: Behaviour,
         body: impl Fn(&[Input], usize) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Result<Typed> {
-        Ok(Kernel::new(self.name, result, behaviour, body).variant(self.zone()).call(self.arguments))
+        Ok(Kernel::new(self.name, self.binder.calling.borrow().clone(), result, behaviour, body)
+            .variant(self.zone())
+            .call(self.arguments))
     }
 
     /// Computes row by row, and sees NULL arguments.

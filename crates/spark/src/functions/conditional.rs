@@ -1,5 +1,7 @@
 //! Functions that choose among values, test them, or turn an error into NULL.
 
+use std::sync::Arc;
+
 use arrow::array::{Array, ArrayRef, new_null_array};
 use arrow::compute::kernels::zip::zip;
 use arrow::compute::{concat, is_not_null};
@@ -12,6 +14,7 @@ use super::{Call, Entry, MANY};
 use crate::deferred::Deferred;
 use crate::expression::{comparison, conditions};
 use crate::kernel::{Behaviour, Kernel, may_fail};
+use crate::portable::Maker;
 use crate::typed::Typed;
 use crate::values::Value;
 
@@ -118,8 +121,13 @@ fn or_null(c: &Call, operation: impl FnOnce(Vec<Typed>) -> Result<Typed>) -> Res
     };
     let body = operation(c.arguments.iter().zip(&parameters).map(stand_in).collect())?;
     let (deferred, _) = Deferred::new(&[body.expr], &parameters, c.binder)?;
-    let (identity, arrow) = (deferred.identity.clone(), to_arrow_type(&body.data_type));
-    let kernel = Kernel::new(c.name, body.data_type, Behaviour::Total, move |inputs, rows| {
+    Ok(null_on_error(c.name, body.data_type, deferred, c.arguments.clone()))
+}
+
+pub(crate) fn null_on_error(name: &str, result: DataType, deferred: Arc<Deferred>, arguments: Vec<Typed>) -> Typed {
+    let (identity, arrow) = (deferred.identity(), to_arrow_type(&result));
+    let maker = Maker::OrNull(name.to_owned(), result.clone(), deferred.clone());
+    let kernel = Kernel::new(name, maker, result, Behaviour::Total, move |inputs, rows| {
         let batch = deferred.batch_of(inputs, rows)?;
         deferred.evaluate(0, &batch).or_else(|_| {
             let one = |row| match deferred.evaluate(0, &batch.slice(row, 1)) {
@@ -130,5 +138,5 @@ fn or_null(c: &Call, operation: impl FnOnce(Vec<Typed>) -> Result<Typed>) -> Res
             concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<_>>()).map_err(Error::wrap)
         })
     });
-    Ok(kernel.variant(identity).call(c.arguments.clone()).nullable_if(true))
+    kernel.variant(identity).call(arguments).nullable_if(true)
 }

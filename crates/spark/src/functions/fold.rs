@@ -13,8 +13,8 @@ use crate::errors::external;
 use crate::values::{Reader, Value, build_scalar};
 
 /// Which of a group's values are kept. The aggregate gives them as an array.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Keep {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Keep {
     First,
     Last,
     Least,
@@ -22,15 +22,25 @@ pub(super) enum Keep {
     All,
 }
 
-pub(super) fn function(keep: Keep, element: &DataType) -> Arc<AggregateUDF> {
+impl Keep {
+    fn name(self) -> String {
+        format!("keep {self:?}")
+    }
+
+    /// What the aggregate of this name keeps, if it is one of these.
+    pub fn of(name: &str) -> Option<Self> {
+        [Self::First, Self::Last, Self::Least, Self::Greatest, Self::All].into_iter().find(|keep| keep.name() == name)
+    }
+}
+
+pub(crate) fn function(keep: Keep, element: &DataType) -> Arc<AggregateUDF> {
     let (input, list) = (to_arrow_type(element), to_arrow_type(&DataType::array(element.clone())));
     let state = list.clone();
     let start = Arc::new(move |_: datafusion::logical_expr::function::AccumulatorArgs| {
         Ok(Box::new(Kept { keep, list: state.clone(), values: Vec::new() }) as Box<dyn Accumulator>)
     });
-    let name = format!("keep {keep:?}");
     Arc::new(create_udaf(
-        &name,
+        &keep.name(),
         vec![input],
         Arc::new(list.clone()),
         Volatility::Immutable,

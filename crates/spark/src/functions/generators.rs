@@ -5,6 +5,7 @@ use sqlparser::ast;
 
 use super::{Call, ensure_count, name_of, plain_argument, written_arguments};
 use crate::expression::Binder;
+use crate::portable::Maker;
 use crate::typed::Typed;
 use crate::values::Value;
 
@@ -51,12 +52,14 @@ pub(crate) fn apply(binder: &Binder, name: &str, arguments: Vec<Typed>) -> Resul
         fields.insert(0, StructField::new("pos", DataType::Integer));
     }
     let columns = StructType::new(fields);
-    let rows = c.total(DataType::array(DataType::Struct(columns.clone())), move |v| {
+    let spread = move |v: &[Value]| {
         let row = |(at, item): (usize, &Value)| {
             let values = if is_spread { item.items() } else { std::slice::from_ref(item) };
             is_numbered.then(|| Value::count(at)).into_iter().chain(values.iter().cloned()).collect::<Value>()
         };
         v[0].items().iter().enumerate().map(row).collect::<Value>()
-    })?;
+    };
+    let result = DataType::array(DataType::Struct(columns.clone()));
+    let rows = binder.while_calling(Maker::Generator(name.to_owned()), || c.total(result, spread))?;
     Ok(Generated { rows, columns, is_outer: name.ends_with("_outer") })
 }

@@ -98,7 +98,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     }),
     ("monotonically_increasing_id", 0, 0, |c| {
         let next = AtomicU64::new(0);
-        c.columns(Long, Behaviour::Random, move |_, rows| {
+        c.counting().columns(Long, Behaviour::Random, move |_, rows| {
             Ok(Arc::new((next.fetch_add(rows as u64, Relaxed).cast_signed()..).take(rows).collect::<Int64Array>()))
         })
     }),
@@ -213,7 +213,8 @@ fn shift(c: Call, narrow: fn(i32, u32) -> i32, wide: fn(i64, u32) -> i64) -> Res
 }
 
 fn random(c: Call, draw: fn(&mut StdRng) -> f64) -> Result<Typed> {
-    let seed = if c.count() == 1 { c.constant(0)?.int().cast_unsigned() } else { rand::random() };
+    let (seed, c) =
+        if c.count() == 1 { (c.constant(0)?.int().cast_unsigned(), c.counting()) } else { (rand::random(), c) };
     let source = Mutex::new(StdRng::seed_from_u64(seed));
     let numbers = c.columns(Double, Behaviour::Random, move |_, rows| {
         let mut source = source.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,14 +1,14 @@
 //! Spark's functions. Each is declared once, in its module's table; one that is in no table is refused by name.
 
-mod aggregates;
+pub(crate) mod aggregates;
 mod arrays;
 mod call;
-mod conditional;
+pub(crate) mod conditional;
 mod dates;
 mod encodings;
-mod fold;
+pub(crate) mod fold;
 pub(crate) mod generators;
-mod higher_order;
+pub(crate) mod higher_order;
 mod json;
 mod maps;
 mod math;
@@ -29,6 +29,7 @@ use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments};
 use crate::errors::not_supported;
 use crate::expression::Binder;
 use crate::expression::naming::own_name;
+use crate::portable::{Argument, Maker};
 use crate::typed::Typed;
 
 type Build = fn(Call) -> Result<Typed>;
@@ -137,7 +138,8 @@ pub(crate) fn structure(binder: &Binder, items: &[&ast::Expr]) -> Result<Typed> 
 pub(crate) fn apply(binder: &Binder, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
     let (_, fewest, most, build) = find(name)?;
     ensure_count(name, arguments.len(), *fewest, *most)?;
-    Ok(build(Call { binder, name, arguments })?.computed())
+    let maker = Maker::Function(name.to_owned(), Argument::all(&arguments), *binder.context());
+    Ok(binder.while_calling(maker, || build(Call { binder, name, arguments }))?.computed())
 }
 
 fn find(name: &str) -> Result<&'static Entry> {

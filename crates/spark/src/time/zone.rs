@@ -4,6 +4,7 @@ use std::fmt;
 
 use chrono::{DateTime, Offset, TimeZone};
 use chrono_tz::Tz;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use siltstone_rules::{Error, Result};
 
 use super::{Civil, DAY, SECOND, weekday};
@@ -100,10 +101,23 @@ impl fmt::Display for Zone {
             Rule::Fixed(0) => f.write_str("UTC"),
             Rule::Fixed(seconds) => {
                 let minutes = seconds.abs() / 60;
-                write!(f, "{}{:02}:{:02}", if seconds < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)
+                write!(f, "{}{:02}:{:02}", if seconds < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)?;
+                if seconds % 60 == 0 { Ok(()) } else { write!(f, ":{:02}", seconds.abs() % 60) }
             }
             Rule::Region(region) => f.write_str(region.name()),
         }
+    }
+}
+
+impl Serialize for Zone {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Zone {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
 

@@ -10,6 +10,7 @@ mod typed;
 mod vacuum;
 
 pub(super) use clone::run as clone;
+pub(crate) use curve::Curve;
 pub(super) use describe::{detail, history};
 pub(super) use rewrite::rewrite_all;
 use siltstone_rules::{Error, Result};

@@ -10,9 +10,9 @@ use siltstone_rules::{ColumnPath, Definition, Options, Result};
 
 use super::curve;
 use crate::commands::rows::Tracking;
-use crate::run::Run;
+use crate::run::{Flow, Run};
 use crate::scan::DeltaScan;
-use crate::write::{FileKind, Output, tasks};
+use crate::write::{Destination, FileOptions, Group, JOBS_AT_ONCE, Part, Step, Target, tasks};
 
 /// Files of one partition whose rows go into the same new files.
 pub(super) type Bin = Vec<Arc<Add>>;
@@ -47,29 +47,31 @@ pub(super) async fn rewrite(
     bins: &[Bin],
     order: &[ColumnPath],
 ) -> Result<Vec<Vec<Add>>> {
-    let tracking = Tracking::of(&table.metadata);
-    let mut output =
-        Output::new(run, snapshot.storage(), table, FileKind::Data(tracking.stored.clone()), &Options::default())?;
-    output.target_size = run.settings().number(&OPTIMIZE_MAX_FILE_SIZE).map_or(usize::MAX, |size| size as usize);
-    let output = Arc::new(output);
+    let (tracking, mut files) = (Tracking::of(&table.metadata), FileOptions::new(run.settings(), &Options::default())?);
+    files.target_size = run.settings().number(&OPTIMIZE_MAX_FILE_SIZE).map_or(usize::MAX, |size| size as usize);
+    let (folder, hidden) = (snapshot.location().clone(), tracking.stored.clone());
+    let target = Target { folder, table: table.clone(), hidden, has_feed: false, files };
+    let destination = Destination::new(&run.site(), snapshot.storage(), target)?;
     let job = |bin: &Bin| {
-        let rows = DeltaScan::new(snapshot.clone(), run.settings())
-            .with_files(bin.clone())
-            .with_columns(tracking.columns())
-            .into_frame();
-        let (run, output, order) = (run.clone(), output.clone(), order.to_vec());
+        let scan =
+            DeltaScan::new(snapshot.clone(), run.settings()).with_files(bin.clone()).with_columns(tracking.columns());
+        let (run, destination, order) = (run.clone(), destination.clone(), order.to_vec());
+        let count = bin.iter().map(|file| file.num_live_records()).sum();
         async move {
-            let rows = if order.is_empty() {
-                run.stream_in_order(&rows?.plan).await?
-            } else {
-                curve::sorted(&run, &rows?, &order).await?
+            let (rows, flow) = match order.is_empty() {
+                true => (scan.into_frame()?.plan, Flow::InOrder),
+                false => (curve::sorted(&run, &scan.into_frame()?, count, &order).await?, Flow::Any),
             };
-            output.write(vec![rows], Ok).await
+            Ok(destination.store(&run, vec![Group::Together(vec![Part { rows, flow, step: Step::Copy }])]).await?.data)
         }
     };
-    // A sort uses all cores, and all the memory, by itself.
-    tasks::limited(if order.is_empty() { run.limits().threads } else { 1 }, bins.iter().map(job).collect::<Vec<_>>())
-        .await
+    let at_once = match (run.remote(), order.is_empty()) {
+        (Some(_), _) => JOBS_AT_ONCE,
+        (None, true) => run.limits().threads,
+        // A sort uses all cores, and all the memory, by itself.
+        (None, false) => 1,
+    };
+    tasks::limited(at_once, bins.iter().map(job).collect::<Vec<_>>()).await
 }
 
 /// Puts the exchange of the files in the transaction, and returns Spark's metrics for it.

@@ -42,6 +42,7 @@ pub(super) async fn run(run: &Run, statement: &Vacuum) -> Result<Outcome> {
         doomed.retain(|file| removed.has(&file.path));
     }
     let (count, bytes) = (doomed.len() as u64, doomed.iter().map(|file| file.size).sum::<u64>());
+    run.note_local("VACUUM");
     if run.is_dry() {
         return Ok(Plan::new(&table.label, "VACUUM")
             .with_effect(format!("{count} files of {bytes} bytes that no retained version needs are deleted"))

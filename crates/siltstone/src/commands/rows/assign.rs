@@ -10,7 +10,7 @@ use siltstone_sql::{Assignment, is_default};
 
 use crate::run::Run;
 use crate::scan::RowColumn;
-use crate::write::{Identities, Preparer, default_value};
+use crate::write::{Change, Identities, Intake, NewRows, Step, default_value};
 
 /// The path without the table's name or alias before it.
 pub(super) fn unqualified(path: &ColumnPath, qualifier: &[String], is_column: impl Fn(&str) -> bool) -> ColumnPath {
@@ -76,16 +76,25 @@ impl Assigned {
         Ok(Self(values))
     }
 
+    /// The positions of the columns in which an updated row may differ from the old one.
+    pub fn changed_columns(&self, table: &StructType) -> Vec<usize> {
+        let may_change = |column: &StructField| self.sets(column) || column.generation_expression().is_some();
+        (0..table.fields.len()).filter(|at| may_change(&table.fields[*at])).collect()
+    }
+
+    fn sets(&self, column: &StructField) -> bool {
+        self.0.iter().any(|(path, _)| same_name(&path.parts()[0], &column.name))
+    }
+
     /// The columns of an updated row. A generated column that is not set is left out, to be computed anew.
     pub fn updating(&self, table: &StructType, old: impl Fn(&StructField) -> Typed) -> Result<Vec<(String, Typed)>> {
-        let is_set = |column: &StructField| self.0.iter().any(|(path, _)| same_name(&path.parts()[0], &column.name));
-        if let Some(column) = table.fields.iter().find(|column| Identity::of(column).is_some() && is_set(column)) {
+        if let Some(column) = table.fields.iter().find(|column| Identity::of(column).is_some() && self.sets(column)) {
             return Err(Error::refused(
                 "DELTA_IDENTITY_COLUMNS_UPDATE_NOT_SUPPORTED",
                 format!("the identity column {} cannot be updated", column.name),
             ));
         }
-        let kept = table.fields.iter().filter(|column| column.generation_expression().is_none() || is_set(column));
+        let kept = table.fields.iter().filter(|column| column.generation_expression().is_none() || self.sets(column));
         kept.map(|column| Ok((column.name.clone(), self.value(&ColumnPath::column(&column.name), old(column))?)))
             .collect()
     }
@@ -108,7 +117,7 @@ impl Assigned {
 /// The values of one clause, and the write path that completes and checks them.
 pub(super) struct NewValues {
     columns: Vec<(String, Typed)>,
-    pub preparer: Arc<Preparer>,
+    pub rows: Arc<NewRows>,
 }
 
 impl NewValues {
@@ -123,19 +132,19 @@ impl NewValues {
         let columns = columns.collect::<Result<Vec<_>>>()?;
         let given: StructType =
             columns.iter().map(|(name, value)| StructField::new(name, value.data_type.clone())).collect();
-        Ok(Self { preparer: Arc::new(Preparer::new(&given, &given, table, identities, run.spark())?), columns })
+        let intake = Intake { input: given.clone(), assigned: given, within: None, context: *run.spark() };
+        Ok(Self { rows: Arc::new(NewRows::new(intake, table, identities)?), columns })
     }
 
-    pub fn len(&self) -> usize {
-        self.columns.len()
+    pub fn step(&self, change: Change) -> Step {
+        Step::Add(self.rows.clone(), change)
     }
 
-    /// The values for each of these rows, followed by the row's id if the rows have one.
+    /// The values for each of these rows, followed by the row's id and position if the rows have them.
     pub fn of(&self, rows: &Frame) -> Result<Frame> {
-        let id = rows
-            .schema
-            .index_of(RowColumn::RowId.name())
-            .map(|at| (RowColumn::RowId.name().to_owned(), rows.column(at)));
-        rows.project(self.columns.iter().cloned().chain(id).collect())
+        let kept =
+            |column: RowColumn| Some((column.name().to_owned(), rows.column(rows.schema.index_of(column.name())?)));
+        let kept = [RowColumn::RowId, RowColumn::RowIndex].into_iter().filter_map(kept);
+        rows.project(self.columns.iter().cloned().chain(kept).collect())
     }
 }

@@ -18,8 +18,8 @@ use siltstone_sql::{TableRef, TimeTravel};
 use crate::frame::batch_of;
 use crate::input::frame_of;
 use crate::resolve::OpenTable;
-use crate::run::Run;
-use crate::scan::{ChosenFile, DeltaScan, RowColumn, Rows};
+use crate::run::{Flow, Run};
+use crate::scan::{Bitmap, ChosenFile, DeltaScan, RowColumn, Rows};
 use crate::write::CHANGE_TYPE;
 
 /// `table_changes(name, start [, end])` and `table_changes_by_path`.
@@ -218,7 +218,7 @@ impl Listed {
                 .into_iter()
                 .filter(|(rows, _)| !rows.is_empty())
             {
-                push(add.clone(), Rows::Only(Arc::new(rows)), Some(change));
+                push(add.clone(), Rows::Only(Arc::new(Bitmap::from(rows))), Some(change));
             }
         }
         for remove in removes.into_values() {
@@ -282,9 +282,10 @@ fn frame(run: &Run, table: Snapshot, Listed { files, origins }: Listed) -> Resul
         ]);
         batch_of(&schema, columns, count)
     };
+    run.note_local("reading the change data feed");
     frame_of(columns, 1, move |_| {
         let (run, plan, complete) = (run.clone(), rows.plan.clone(), complete.clone());
-        futures::stream::once(async move { run.stream_in_order(&plan).await })
+        futures::stream::once(async move { run.stream_here(&plan, Flow::InOrder).await })
             .try_flatten()
             .map(move |batch| complete(batch?))
             .boxed()

@@ -9,7 +9,7 @@ use siltstone_sql::SqlExpression;
 
 use super::positions::{Found, Positions};
 use crate::plan::Removes;
-use crate::run::Run;
+use crate::run::{Flow, Run};
 use crate::scan::DeltaScan;
 
 /// A condition over the rows of one table.
@@ -89,6 +89,6 @@ impl Matching {
     /// Reads the condition's columns of the candidates, once.
     pub(super) async fn find(&self, run: &Run, scan: &DeltaScan, candidates: Positions) -> Result<Positions> {
         let rows = candidates.numbered(scan.clone())?.filter(self.predicate.clone())?;
-        Ok(Found::of(run, &rows, &candidates, Vec::new(), None).await?.any)
+        Ok(Found::of(run, &rows, &candidates, Vec::new(), Flow::Any).await?.any)
     }
 }

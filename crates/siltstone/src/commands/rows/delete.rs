@@ -15,6 +15,7 @@ use crate::outcome::Outcome;
 use crate::plan::Plan;
 use crate::results;
 use crate::run::Run;
+use crate::write::Change;
 
 pub(super) async fn run(run: &Run, delete: &Delete) -> Result<Outcome> {
     let (started, table) = (Instant::now(), run.open_delta(&delete.table, "DELETE").await?);
@@ -74,6 +75,6 @@ pub(crate) async fn remove_matching(
     edit.change = change;
     // Readers of the feed find the deleted rows in the difference between two vectors.
     edit.has_feed &= !edit.uses_vectors && change == DataChange::Rows;
-    edit.record(&rows, "delete").await?;
+    edit.record(&rows, Change::Delete)?;
     edit.finish(&rows, transaction).await
 }

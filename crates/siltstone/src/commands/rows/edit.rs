@@ -1,13 +1,9 @@
 //! Takes rows out of their files, by deletion vectors or by rewriting, and writes new rows and change files.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use arrow::array::{RecordBatch, new_null_array};
-use arrow::datatypes::{DataType as Arrow, SchemaRef};
-use futures::{StreamExt, TryStreamExt};
+use datafusion::logical_expr::LogicalPlan;
 use siltstone_log::actions::{Add, DataChange};
-use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_log::{Snapshot, Transaction, deletion_vector};
 use siltstone_rules::properties::{
     ENABLE_DELETION_VECTORS, ENABLE_ROW_TRACKING, MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID,
@@ -15,14 +11,16 @@ use siltstone_rules::properties::{
 use siltstone_rules::settings::Setting;
 use siltstone_rules::{DataType, Definition, Error, Feature, Metadata, Options, Result, StructField};
 
+use super::assign::NewValues;
 use super::positions::Positions;
-use crate::frame::{BatchStream, batch_of};
-use crate::run::Run;
+use crate::run::{Flow, Run};
 use crate::scan::{ChosenFile, DeltaScan, RowColumn, Rows, footer};
-use crate::write::{FileKind, Output, Preparer, change_files, tasks, with_change_type};
+use crate::write::{Change, Destination, FileOptions, Group, Part, Patch, Step, Target};
 
 /// Files are rewritten one for one from this size. An edit of less than this in all makes one file for each partition.
 const OWN_FILE_BYTES: u64 = 4 << 20;
+/// New rows of this size are written by several tasks.
+const SPREAD_BYTES: u64 = 32 << 20;
 const VECTOR_FILE_BYTES: usize = 16 << 20;
 
 /// The hidden columns in which rows that move to another file keep their ids and commit versions.
@@ -45,71 +43,12 @@ impl Tracking {
     }
 }
 
-/// What a batch becomes: rows for the data files, and rows for the change files.
-type Step = Arc<dyn Fn(RecordBatch) -> Result<(Option<RecordBatch>, Option<RecordBatch>)> + Send + Sync>;
-
-/// Writes each group of streams as one task.
-async fn write_groups(
-    threads: usize,
-    data: &Arc<Output>,
-    changes: Option<&Arc<Output>>,
-    groups: Vec<Vec<(BatchStream, Step)>>,
-) -> Result<(Vec<Add>, Vec<Add>)> {
-    let drain = |group: Vec<(BatchStream, Step)>| {
-        let (mut data, mut changes) = (data.writer(), changes.map(Output::writer));
-        async move {
-            for (mut stream, step) in group {
-                while let Some(batch) = stream.try_next().await? {
-                    let (rows, changed) = step(batch)?;
-                    if let Some(rows) = rows {
-                        data.push(rows).await?;
-                    }
-                    if let (Some(changes), Some(rows)) = (&mut changes, changed) {
-                        changes.push(rows).await?;
-                    }
-                }
-            }
-            Ok((data.close().await?, if let Some(changes) = changes { Some(changes.close().await?) } else { None }))
-        }
-    };
-    let (closed, closed_changes): (Vec<_>, Vec<_>) =
-        tasks::limited(threads, groups.into_iter().map(drain).collect::<Vec<_>>()).await?.into_iter().unzip();
-    let files = data.finish(closed).await?;
-    Ok((
-        files,
-        if let Some(changes) = changes {
-            changes.finish(closed_changes.into_iter().flatten().collect()).await?
-        } else {
-            Vec::new()
-        },
-    ))
-}
-
-/// Writes the rows of an append or an overwrite, and their change files where the commit has others.
-pub(crate) async fn write_new_rows(
-    data: &Arc<Output>,
-    changes: Option<Arc<Output>>,
-    streams: Vec<BatchStream>,
-    prepare: impl Fn(RecordBatch) -> Result<RecordBatch> + Send + Sync + 'static,
-    transaction: &mut Transaction,
-) -> Result<Vec<Add>> {
-    let has_feed = changes.is_some();
-    let step: Step = Arc::new(move |batch| {
-        let rows = prepare(batch)?;
-        let changed = has_feed.then(|| with_change_type(&rows, "insert")).transpose()?;
-        Ok((Some(rows), changed))
-    });
-    let groups: Vec<_> = streams.into_iter().map(|stream| vec![(stream, step.clone())]).collect();
-    let (files, changed) = write_groups(groups.len().max(1), data, changes.as_ref(), groups).await?;
-    transaction.extend(change_files(changed));
-    Ok(files)
-}
-
 /// What an edit did.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Edited {
     pub removed_rows: u64,
     pub copied_rows: u64,
+    pub inserted_rows: u64,
     pub added_files: u64,
     pub added_bytes: u64,
     pub removed_files: u64,
@@ -162,10 +101,9 @@ pub(super) struct Edit<'a> {
     pub uses_vectors: bool,
     pub has_feed: bool,
     pub change: DataChange,
-    /// The table's columns, and the hidden ones.
-    stored: SchemaRef,
-    work: Vec<(BatchStream, Step)>,
-    bytes: u64,
+    /// Each with about the size that its rows take in files.
+    work: Vec<(u64, Part)>,
+    patched: Option<Positions>,
 }
 
 impl<'a> Edit<'a> {
@@ -178,9 +116,8 @@ impl<'a> Edit<'a> {
                 && run.settings().is_on(vectors),
             has_feed: metadata.change_data_feed_enabled(),
             change: DataChange::Rows,
-            stored: to_arrow_schema(&metadata.schema.fields.iter().chain(&tracking.stored).cloned().collect()),
             work: Vec::new(),
-            bytes: 0,
+            patched: None,
             run,
             snapshot,
             table,
@@ -194,46 +131,55 @@ impl<'a> Edit<'a> {
     }
 
     /// Records these rows, as they are now, in the change data feed.
-    pub async fn record(&mut self, rows: &Positions, change: &'static str) -> Result<()> {
+    pub fn record(&mut self, rows: &Positions, change: Change) -> Result<()> {
         if self.has_feed && rows.count() > 0 {
-            let stream = self.run.stream(&self.scan().with_files(rows.chosen()).into_frame()?.plan).await?;
-            self.work.push((stream, Arc::new(move |batch| Ok((None, Some(with_change_type(&batch, change)?))))));
+            let plan = self.scan().with_files(rows.chosen()).into_frame()?.plan;
+            self.add(plan, Flow::Any, Step::Record(change), rows.bytes());
         }
         Ok(())
     }
 
-    /// Adds new rows, and returns their running count. The id of an updated row follows the `given` columns.
-    pub fn add(
-        &mut self,
-        rows: BatchStream,
-        preparer: Arc<Preparer>,
-        given: usize,
-        change: &'static str,
-    ) -> Arc<AtomicU64> {
-        let (stored, has_feed, count) = (self.stored.clone(), self.has_feed, Arc::new(AtomicU64::new(0)));
-        let counter = count.clone();
-        let step = move |batch: RecordBatch| {
-            let rows = preparer.prepare(&batch)?;
-            counter.fetch_add(rows.num_rows() as u64, Relaxed);
-            let mut columns: Vec<_> = rows.columns().iter().chain(&batch.columns()[given..]).cloned().collect();
-            columns.resize_with(stored.fields().len(), || new_null_array(&Arrow::Int64, rows.num_rows()));
-            Ok((
-                Some(batch_of(&stored, columns, rows.num_rows())?),
-                has_feed.then(|| with_change_type(&rows, change)).transpose()?,
-            ))
-        };
-        self.work.push((rows, Arc::new(step)));
-        count
+    /// `bytes` is about the size of the rows, for the choice between one file and several.
+    pub fn add(&mut self, rows: LogicalPlan, flow: Flow, step: Step, bytes: u64) {
+        self.work.push((bytes, Part { rows, flow, step }));
     }
 
-    /// Says how much new data there is, for the choice between one file and several.
-    pub fn expect_bytes(&mut self, bytes: u64) {
-        self.bytes += bytes;
+    /// Takes over those of the rows that can stay where they are, in a large file that is written again anyway.
+    pub fn update_in_place(&mut self, rows: &mut Positions, values: &NewValues, mut changed: Vec<usize>) -> Result<()> {
+        let (metadata, scan) = (&self.table.metadata, self.scan().with_columns(self.tracking.columns()));
+        let width = metadata.schema.fields.len();
+        if changed.len() == width
+            || changed.iter().any(|at| metadata.is_partition_column(&metadata.schema.fields[*at].name))
+        {
+            return Ok(());
+        }
+        changed.extend(width..width + self.tracking.stored.len());
+        let staying = rows.split_off(|file, rows| {
+            let is_rewritten = !self.uses_vectors || file.num_records() == Some(rows.len());
+            is_rewritten && file.size >= OWN_FILE_BYTES && file.deletion_vector.is_none()
+        });
+        for file in staying.chosen() {
+            let patch = Arc::new(Patch { file: scan.whole_file(&file.add)?, changed: changed.clone() });
+            let (size, before) = (file.add.size, scan.clone().with_files([file]).with_columns(&[RowColumn::RowIndex]));
+            self.add(
+                values.of(&before.into_frame()?)?.plan,
+                Flow::InOrder,
+                Step::Patch(values.rows.clone(), patch),
+                size,
+            );
+        }
+        self.patched = Some(staying);
+        Ok(())
     }
 
     /// Takes these rows out of the table, writes all that was added, and puts the actions in the transaction.
     pub async fn finish(mut self, removed: &Positions, transaction: &mut Transaction) -> Result<Edited> {
         let mut edited = Edited { removed_rows: removed.count(), ..Edited::default() };
+        for (file, rows) in self.patched.iter().flat_map(Positions::touched) {
+            edited.removed_rows += rows.len();
+            edited.copied_rows += row_count(self.snapshot, file).await?.saturating_sub(rows.len());
+            edited.remove_file(file, self.change, transaction);
+        }
         let (mut vectors, mut rewritten) = (deletion_vector::Writer::default(), Vec::new());
         for (file, rows) in removed.touched() {
             let total = row_count(self.snapshot, file).await?;
@@ -242,7 +188,8 @@ impl<'a> Edit<'a> {
                 edited.copied_rows += left;
                 edited.remove_file(file, self.change, transaction);
                 rewritten.extend(
-                    (left > 0).then(|| ChosenFile { add: file.clone(), rows: Rows::Except(Arc::new(rows.clone())) }),
+                    (left > 0)
+                        .then(|| ChosenFile { add: file.clone(), rows: Rows::Except(Arc::new(rows.clone().into())) }),
                 );
                 continue;
             }
@@ -267,22 +214,22 @@ impl<'a> Edit<'a> {
         if self.work.is_empty() {
             return Ok(edited);
         }
-        let output =
-            |kind| Output::new(self.run, self.snapshot.storage(), self.table, kind, &Options::default()).map(Arc::new);
-        let (data, changes) = (
-            output(FileKind::Data(self.tracking.stored.clone()))?,
-            self.has_feed.then(|| output(FileKind::Changes)).transpose()?,
-        );
-        let groups = if self.bytes < OWN_FILE_BYTES {
-            vec![self.work]
-        } else {
-            self.work.into_iter().map(|one| vec![one]).collect()
+        let (run, folder) = (self.run, self.snapshot.storage());
+        let target = Target {
+            folder: folder.location().clone(),
+            table: self.table.clone(),
+            hidden: self.tracking.stored,
+            has_feed: self.has_feed,
+            files: FileOptions::new(run.settings(), &Options::default())?,
         };
-        let (files, changed) = write_groups(self.run.limits().threads, &data, changes.as_ref(), groups).await?;
-        (edited.added_files, edited.added_bytes) = (files.len() as u64, files.iter().map(|file| file.size).sum());
-        edited.change_files = changed.len() as u64;
-        transaction.extend(files.into_iter().map(|file| Add { data_change: self.change == DataChange::Rows, ..file }));
-        transaction.extend(change_files(changed));
+        let written = Destination::new(&run.site(), folder, target)?.store(run, grouped(self.work)).await?;
+        (edited.added_files, edited.added_bytes) =
+            (written.data.len() as u64, written.data.iter().map(|file| file.size).sum());
+        (edited.change_files, edited.inserted_rows) = (written.changes.len() as u64, written.inserted);
+        let changes: Vec<_> = written.change_actions().collect();
+        transaction
+            .extend(written.data.into_iter().map(|file| Add { data_change: self.change == DataChange::Rows, ..file }));
+        transaction.extend(changes);
         Ok(edited)
     }
 
@@ -290,7 +237,6 @@ impl<'a> Edit<'a> {
     fn copy(&mut self, files: Vec<ChosenFile>) -> Result<()> {
         let mut runs: Vec<(u64, Vec<ChosenFile>)> = Vec::new();
         for file in files {
-            self.bytes += file.add.size;
             match runs.last_mut().filter(|(bytes, _)| *bytes < OWN_FILE_BYTES && file.add.size < OWN_FILE_BYTES) {
                 Some((bytes, run)) => {
                     *bytes += file.add.size;
@@ -299,22 +245,26 @@ impl<'a> Edit<'a> {
                 None => runs.push((file.add.size, vec![file])),
             }
         }
-        let stored = self.stored.clone();
-        let step: Step = Arc::new(move |batch| Ok((Some(crate::frame::relabel(&stored, &batch)?), None)));
-        let copy = |(_, files)| {
-            let (run, rows) = (
-                self.run.clone(),
-                self.scan().with_files::<ChosenFile>(files).with_columns(self.tracking.columns()).into_frame()?,
-            );
-            Ok((
-                futures::stream::once(async move { run.stream_in_order(&rows.plan).await }).try_flatten().boxed(),
-                step.clone(),
-            ))
+        let copy = |(bytes, files)| {
+            let rows =
+                self.scan().with_files::<ChosenFile>(files).with_columns(self.tracking.columns()).into_frame()?;
+            Ok((bytes, Part { rows: rows.plan, flow: Flow::InOrder, step: Step::Copy }))
         };
         let copies = runs.into_iter().map(copy).collect::<Result<Vec<_>>>()?;
         self.work.splice(..0, copies);
         Ok(())
     }
+}
+
+fn grouped(work: Vec<(u64, Part)>) -> Vec<Group> {
+    if work.iter().map(|(bytes, _)| bytes).sum::<u64>() < OWN_FILE_BYTES {
+        return vec![Group::Together(work.into_iter().map(|(_, part)| part).collect())];
+    }
+    let alone = |(bytes, part): (u64, Part)| match bytes >= SPREAD_BYTES && part.flow != Flow::InOrder {
+        true => Group::Spread(part),
+        false => Group::Together(vec![part]),
+    };
+    work.into_iter().map(alone).collect()
 }
 
 /// All the rows in a file, deleted ones too.

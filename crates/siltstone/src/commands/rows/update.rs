@@ -16,8 +16,8 @@ use super::edit::Edit;
 use crate::outcome::Outcome;
 use crate::plan::Plan;
 use crate::results;
-use crate::run::Run;
-use crate::write::Identities;
+use crate::run::{Flow, Run};
+use crate::write::{Change, Identities};
 
 pub(super) async fn run(run: &Run, update: &Update) -> Result<Outcome> {
     let (started, table) = (Instant::now(), run.open_delta(&update.table, "UPDATE").await?);
@@ -50,20 +50,16 @@ pub(super) async fn run(run: &Run, update: &Update) -> Result<Outcome> {
                     .any(siltstone_spark::may_fail),
             )
             .with_effect(format!("the rows that match are written again, with new values for {columns}"));
-        return Ok(plan.with_unchecked(values.preparer.checks.descriptions()).into());
+        return Ok(plan.with_unchecked(values.rows.checks()).into());
     }
     let mut edit = Edit::new(run, snapshot, snapshot.definition(), &UPDATE_WITH_VECTORS);
     let (candidates, _) = matching.candidates(&edit.scan(), &mut transaction).await?;
-    let rows = matching.find(run, &edit.scan(), candidates).await?;
+    let mut rows = matching.find(run, &edit.scan(), candidates).await?;
+    edit.record(&rows, Change::Preimage)?;
+    edit.update_in_place(&mut rows, &values, assigned.changed_columns(schema))?;
     if rows.count() > 0 {
         let before = edit.scan().with_files(rows.chosen()).with_columns(edit.tracking.columns()).into_frame()?;
-        edit.record(&rows, "update_preimage").await?;
-        edit.add(
-            run.stream(&values.of(&before)?.plan).await?,
-            values.preparer.clone(),
-            values.len(),
-            "update_postimage",
-        );
+        edit.add(values.of(&before)?.plan, Flow::Any, values.step(Change::Postimage), rows.bytes());
     }
     let edited = edit.finish(&rows, &mut transaction).await?;
     let operation = Operation::new("UPDATE")

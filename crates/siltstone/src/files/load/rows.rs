@@ -21,7 +21,7 @@ use crate::files::source::{SourceFile, blocking};
 use crate::files::{parquet, text};
 use crate::frame::{BatchStream, batch_of};
 use crate::input::frame_of;
-use crate::run::Run;
+use crate::run::{Flow, Run};
 
 /// Less input than this is not worth a task, and a file, of its own.
 const BYTES_PER_TASK: u64 = 16 << 20;
@@ -218,7 +218,9 @@ impl Parsed {
             let rows = parquet::rows_of(&parsed.run, &alone, Union::of(&alone).await?, None, Profile::Load)?;
             let mut refit =
                 Refit::new(&alone[0].name, &to_arrow_schema(&rows.schema), &parsed.data, parsed.options.clone())?;
-            Ok::<_, Error>(parsed.run.stream_in_order(&rows.plan).await?.map(move |batch| refit.apply(&batch?)))
+            Ok::<_, Error>(
+                parsed.run.stream_here(&rows.plan, Flow::InOrder).await?.map(move |batch| refit.apply(&batch?)),
+            )
         };
         stream::once(refitted).try_flatten().boxed()
     }

@@ -70,10 +70,14 @@ pub(super) fn rows_of(
 ) -> Result<Frame> {
     let partitions = Partitions::discover(files, declared, profile, run.settings().time_zone())?;
     let described = |(at, source): (usize, &SourceFile)| {
-        Ok(ParquetFile { file: source.file.clone(), size: source.size, partition_values: partitions.of_file(at)? })
+        Ok(ParquetFile {
+            location: source.file.location.clone(),
+            size: source.size,
+            partition_values: partitions.of_file(at)?,
+        })
     };
     let files = files.iter().enumerate().map(described).collect::<Result<_>>()?;
-    ParquetTable::new(files, partitions.added_to(&union.schema), partitions.names(), run.settings())
+    ParquetTable::new(files, partitions.added_to(&union.schema), partitions.names(), run.settings(), run.stores())
         .with_origins(union.origins)
         .into_frame()
 }

@@ -21,7 +21,7 @@ use crate::format::{Overwritten, TableWrite, WriteAction};
 use crate::frame::batch_of;
 use crate::outcome::Outcome;
 use crate::plan::{Plan, Removes};
-use crate::write::{Check, FileKind, Identities, Output, Preparer};
+use crate::write::{Check, FileKind, FileOptions, Identities, Output, Preparer};
 
 const OPTIONS: [&str; 6] =
     ["compression", "maxRecordsPerFile", "partitionOverwriteMode", "mergeSchema", "overwriteSchema", "path"];
@@ -241,7 +241,10 @@ async fn write_files(
     let is_local = folder.location().local_path().is_some();
     let aside = if is_local { folder.folder(&format!("_temporary-{}", uuid::Uuid::new_v4()))? } else { folder.clone() };
     let written = async {
-        let output = Arc::new(Output::new(run, &aside, table, FileKind::Plain, &request.options)?);
+        // Without a log, the files of a task that was tried twice would both count.
+        run.note_local("writing a folder of Parquet files");
+        let options = FileOptions::new(run.settings(), &request.options)?;
+        let output = Arc::new(Output::new(&run.site(), &aside, table, FileKind::Plain, &options)?);
         let preparer =
             Arc::new(Preparer::new(&data.schema, assigned, &table.metadata, &Identities::default(), run.spark())?);
         let (within, context) = (Arc::new(within), *run.spark());

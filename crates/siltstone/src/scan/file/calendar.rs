@@ -44,6 +44,10 @@ impl<'a> Calendars<'a> {
         }
     }
 
+    pub fn has_legacy_numbers(&self) -> bool {
+        self.legacy_numbers
+    }
+
     /// What the values of a leaf column need, if anything.
     pub fn rebase(&self, leaf: usize, stored: &Arrow) -> Option<Rebase> {
         let is_int96 =

@@ -7,76 +7,97 @@ pub mod footer;
 mod positions;
 mod pruning;
 mod shape;
+mod whole;
 
-use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::array::{Array, ArrayRef, AsArray, Int64Array, RecordBatch, RecordBatchOptions, UInt32Array};
 use arrow::compute::take;
 use arrow::datatypes::{Int64Type, SchemaRef};
-use futures::StreamExt;
-use futures::stream::{self, BoxStream};
+use async_trait::async_trait;
+use futures::{StreamExt, stream};
 use parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
 use parquet::file::metadata::ParquetMetaData;
-use siltstone_log::storage::FileRef;
-use siltstone_log::{deletion_vector, partition};
+use serde::{Deserialize, Serialize};
+use siltstone_log::arrow_types::to_arrow_schema;
+use siltstone_log::{Location, Stores, deletion_vector, partition};
 use siltstone_rules::{DataType, Error, Result, StructField};
 
 pub(super) use convert::pad_char;
 use footer::ParquetBytes;
 use positions::Positions;
 use shape::{Projection, Wanted};
+pub use whole::WholeFile;
 
 use super::layout::{ChosenFile, Layout, Origin, RowColumn, Rows};
 use super::skipping::Condition;
+use super::source::{Portion, Reader, Share};
+use crate::frame::BatchStream;
 
 /// Batches of wide rows are cut to about this size, which also keeps their strings within Arrow's 2 GB.
 const BATCH_BYTES: u64 = 16 << 20;
 
-/// A file of a scan, with the client that reaches it.
-#[derive(Debug, Clone)]
-pub(super) struct ScanFile {
+/// A file of a scan.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ScanFile {
     pub index: usize,
-    pub file: FileRef,
+    pub location: Location,
     pub chosen: ChosenFile,
 }
 
-impl ScanFile {
-    pub fn size(&self) -> u64 {
+impl Portion for ScanFile {
+    fn location(&self) -> Option<&Location> {
+        Some(&self.location)
+    }
+
+    fn size(&self) -> u64 {
         self.chosen.add.size
     }
 }
 
 /// What a scan takes from each of its files.
-#[derive(Debug)]
-pub(super) struct Reading {
-    pub layout: Arc<Layout>,
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reading {
+    layout: Arc<Layout>,
     /// Positions in the layout.
-    pub columns: Vec<usize>,
-    pub schema: SchemaRef,
+    columns: Vec<usize>,
     /// Rows that cannot meet it may be left out.
-    pub condition: Condition,
+    condition: Condition,
+    skipped_files: usize,
+    #[serde(skip)]
+    schema: OnceLock<SchemaRef>,
 }
 
-impl Reading {
-    /// The rows of the row groups that start within `bytes`.
-    pub async fn open(
-        self: Arc<Self>,
-        file: Arc<ScanFile>,
-        bytes: Range<u64>,
-        batch_rows: usize,
-    ) -> Result<BoxStream<'static, Result<RecordBatch>>> {
-        let mut source = ParquetBytes::new(file.file.clone(), file.size());
+#[async_trait]
+impl Reader for Reading {
+    type Portion = ScanFile;
+
+    fn schema(&self) -> Result<SchemaRef> {
+        let fields =
+            || self.columns.iter().filter_map(|at| Some(self.layout.columns.get(*at)?.field.clone())).collect();
+        Ok(self.schema.get_or_init(|| to_arrow_schema(&fields())).clone())
+    }
+
+    fn describe(&self) -> Option<String> {
+        Some(format!("skipped_files={}", self.skipped_files))
+    }
+
+    /// The rows of the row groups that start within the share's bytes.
+    async fn open(self: Arc<Self>, share: Share<ScanFile>, stores: &Stores, batch_rows: usize) -> Result<BatchStream> {
+        let Share { portion: file, bytes } = share;
+        tracing::debug!("reading {}", file.location);
+        let stored = stores.file(file.location.clone())?;
+        let mut source = ParquetBytes::new(stored.clone(), file.size());
         let footer = source.footer().await?;
-        let unreadable = |error| footer::unreadable(&file.file, error);
+        let unreadable = |error| footer::unreadable(&stored, error);
         let fields = fields::reader_metadata(footer.clone()).map_err(unreadable)?;
-        let projection = Projection::new(&self.wanted(), &fields, &self.layout, &file.file)?;
+        let projection = Projection::new(&self.wanted(), &fields, &self.layout, &stored)?;
 
         let (footer, mut positions) = pruning::positions(&self, &fields, &mut source, &bytes).await?;
         if positions.is_empty() {
             return Ok(stream::empty().boxed());
         }
-        self.leave_out_deleted(&mut positions, &file, &footer).await?;
+        self.leave_out_deleted(&mut positions, &file, &footer, stores).await?;
         let (row_groups, selection) = positions.selection(&footer);
         let batch_rows = rows_per_batch(&footer, &projection.leaves, batch_rows);
         let mask = ProjectionMask::leaves(fields.parquet_schema(), projection.leaves.iter().copied());
@@ -94,9 +115,13 @@ impl Reading {
         let batches = reader.build().map_err(unreadable)?;
         let mut assembler =
             Assembler { repeated: vec![None; self.columns.len()], reading: self, file, projection, positions };
-        Ok(batches
-            .map(move |stored| assembler.batch(&stored.map_err(|e| footer::unreadable(&assembler.file.file, e))?))
-            .boxed())
+        Ok(batches.map(move |rows| assembler.batch(&rows.map_err(|error| footer::unreadable(&stored, error))?)).boxed())
+    }
+}
+
+impl Reading {
+    pub(super) fn new(layout: Arc<Layout>, columns: Vec<usize>, condition: Condition, skipped_files: usize) -> Self {
+        Self { layout, columns, condition, skipped_files, schema: OnceLock::new() }
     }
 
     /// What to look for in a file, for each column of the output.
@@ -121,15 +146,16 @@ impl Reading {
         positions: &mut Positions,
         file: &ScanFile,
         footer: &ParquetMetaData,
+        stores: &Stores,
     ) -> Result<()> {
         if let Rows::Only(rows) = &file.chosen.rows {
             positions.keep_only(rows);
             return Ok(());
         }
         if let (Some(vector), Some(folder)) = (&file.chosen.add.deletion_vector, &self.layout.table_folder) {
-            let deleted = deletion_vector::read(folder, vector).await?;
+            let deleted = deletion_vector::read(&stores.open(folder)?, vector).await?;
             if deleted.max().is_some_and(|last| last >= footer.file_metadata().num_rows().cast_unsigned()) {
-                let message = format!("the deletion vector of {} lists a row that the file lacks", file.file);
+                let message = format!("the deletion vector of {} lists a row that the file lacks", file.location);
                 return Err(
                     Error::damaged("SILTSTONE_DELETION_VECTOR_INVALID", message).with_help(footer::ASK_THE_DOCTOR)
                 );
@@ -178,10 +204,12 @@ impl Assembler {
                 Origin::Partition => self.partition_column(output, &column.field, rows),
                 Origin::Row(kind) => self.row_column(kind, output, stored, &positions),
             };
-            arrays.push(array.map_err(|e| e.context(format!("column `{}` of {}", column.field.name, self.file.file)))?);
+            arrays.push(
+                array.map_err(|e| e.context(format!("column `{}` of {}", column.field.name, self.file.location)))?,
+            );
         }
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
-        RecordBatch::try_new_with_options(reading.schema.clone(), arrays, &options).map_err(Error::wrap)
+        RecordBatch::try_new_with_options(reading.schema()?, arrays, &options).map_err(Error::wrap)
     }
 
     fn partition_column(&mut self, output: usize, field: &StructField, rows: usize) -> Result<ArrayRef> {

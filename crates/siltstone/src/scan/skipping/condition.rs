@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use siltstone_rules::{DataType, StructField};
 
 use super::Value;
@@ -13,7 +14,7 @@ use crate::scan::layout::Origin;
 const MAX_SPANS_TO_INTERSECT: usize = 64;
 
 /// A column, or a field inside structs, that has no fields of its own.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::scan) struct Leaf {
     /// From the column down to the leaf.
     pub fields: Vec<StructField>,
@@ -47,7 +48,7 @@ impl Summary {
 pub(super) type Span = (Value, Value);
 
 /// True of every set of rows that holds a match, and of as few others as can be told.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) enum Test {
     #[default]
     Maybe,
@@ -59,7 +60,7 @@ pub(super) enum Test {
     Within(usize, Vec<Span>),
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(in crate::scan) struct Condition {
     pub(super) leaves: Vec<Leaf>,
     pub(super) test: Test,

@@ -1,6 +1,7 @@
 //! Values of any type in one order, so that bounds and literals compare without rounding.
 
 use datafusion::scalar::ScalarValue;
+use serde::{Deserialize, Serialize};
 use siltstone_rules::DataType;
 
 pub(super) const MICROS_PER_DAY: i128 = 86_400_000_000;
@@ -9,7 +10,7 @@ const NANOS_PER_DAY: i128 = MICROS_PER_DAY * 1000;
 const ABOVE_ALL_TEXT: u8 = 0xFF;
 
 /// A value of one column. Values of different columns are never compared.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(in crate::scan) enum Value {
     Lowest,
     /// A count of the column's smallest step: ones, the last decimal place, days or microseconds. A float is

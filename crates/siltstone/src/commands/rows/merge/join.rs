@@ -17,6 +17,8 @@ use crate::scan::DeltaScan;
 
 /// Up to this many keys are looked for one by one. Beyond, only the least and the greatest narrow the search.
 const MOST_LISTED_KEYS: usize = 256;
+/// What each task of a cluster is taken to have where no limit is set.
+const EXECUTOR_MEMORY: usize = 1 << 30;
 
 pub(super) struct Source {
     pub spool: Spool,
@@ -41,12 +43,18 @@ impl Source {
     pub async fn of(run: &Run, rows: &Frame) -> Result<Self> {
         let spool = Spool::of(run, rows).await?;
         // A hash table cannot spill, and takes a few times the size of its rows.
-        let fits = run.limits().memory.is_none_or(|limit| spool.bytes + spool.rows as usize * 48 < limit / 4);
+        let limit = run.limits().memory.or(run.remote().map(|_| EXECUTOR_MEMORY));
+        let fits = limit.is_none_or(|limit| spool.bytes + spool.rows as usize * 48 < limit / 4);
         Ok(Self {
             rows: spool.except(RoaringTreemap::new())?.aliased(SOURCE)?,
             spool,
             joins: if fits { Joins::HashLeft } else { Joins::Sort },
         })
+    }
+
+    /// About what so many of its rows take in a file.
+    pub fn stored_bytes(&self, rows: u64) -> u64 {
+        self.spool.bytes as u64 / self.spool.rows.max(1) * rows / 4
     }
 
     pub fn join(&self, target: &Frame, on: &[Expr]) -> Result<Frame> {

@@ -4,8 +4,6 @@ mod clauses;
 mod evolution;
 mod join;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use clauses::{Clause, Clauses};
@@ -25,8 +23,9 @@ use crate::outcome::Outcome;
 use crate::plan::{Plan, Removes};
 use crate::resolve::OpenTable;
 use crate::results;
-use crate::run::Run;
+use crate::run::{Flow, Run};
 use crate::scan::DeltaScan;
+use crate::write::Change;
 
 const TARGET: &str = "target";
 const SOURCE: &str = "source";
@@ -119,7 +118,6 @@ async fn apply(
 ) -> Result<(Counts, Edited)> {
     let mut edit = Edit::new(run, &table.snapshot, next, &MERGE_WITH_VECTORS);
     edit.has_feed &= !clauses.only_inserts();
-    edit.expect_bytes(source.spool.bytes as u64 / 4);
     let near_source = source.target_filters(run, &clauses.on).await?;
     let read = if clauses.unmatched.is_empty() { near_source.as_slice() } else { &[] };
     let candidates = Positions::none_of(edit.scan().declare_read(read, transaction).await?);
@@ -131,7 +129,7 @@ async fn apply(
         &source.join(&targets, &clauses.on)?,
         &candidates,
         conditions(&clauses.matched),
-        Some(source.joins),
+        Flow::Joined(source.joins),
     )
     .await?;
     if let Some(row) = matched.repeated.filter(|_| clauses.needs_single_matches()) {
@@ -139,33 +137,31 @@ async fn apply(
     }
 
     let (mut counts, mut removed) = (Counts::default(), candidates.cleared());
-    counts.matched =
-        change(run, &mut edit, &clauses.matched, &matched, &mut removed, Some((source, &clauses.on))).await?;
+    counts.matched = change(&mut edit, &clauses.matched, &matched, &mut removed, Some((source, &clauses.on)))?;
     if !clauses.unmatched.is_empty() {
         let any_clause = conditions(&clauses.unmatched)
             .into_iter()
             .reduce(Expr::or)
             .filter(|_| !clauses.unmatched.iter().any(|clause| clause.may_fail));
         let others = matched.any.numbered(edit.scan())?.aliased(TARGET)?.filter(any_clause.unwrap_or(lit(true)))?;
-        let unmatched = Found::of(run, &others, &candidates, conditions(&clauses.unmatched), None).await?;
-        counts.unmatched = change(run, &mut edit, &clauses.unmatched, &unmatched, &mut removed, None).await?;
+        let unmatched = Found::of(run, &others, &candidates, conditions(&clauses.unmatched), Flow::Any).await?;
+        counts.unmatched = change(&mut edit, &clauses.unmatched, &unmatched, &mut removed, None)?;
     }
-    let mut inserted: Vec<Arc<AtomicU64>> = Vec::new();
+    let new_bytes = source.stored_bytes(source.spool.rows - matched.sources.len());
     let new = source.spool.except(matched.sources)?.aliased(SOURCE)?;
     for (values, number) in
         clauses.inserts.iter().zip(0_i32..).filter_map(|(clause, number)| Some((clause.values.as_ref()?, number)))
     {
         let rows = values.of(&new.filter(first_true(conditions(&clauses.inserts)).eq(lit(number)))?)?;
-        inserted.push(edit.add(run.stream(&rows.plan).await?, values.preparer.clone(), values.len(), "insert"));
+        edit.add(rows.plan, Flow::Any, values.step(Change::Insert), new_bytes);
     }
     let edited = edit.finish(&removed, transaction).await?;
-    counts.inserted = inserted.iter().map(|count| count.load(Relaxed)).sum();
+    counts.inserted = edited.inserted_rows;
     Ok((counts, edited))
 }
 
 /// Updates or deletes the rows of each clause. `joined` gives the source row that an updated row matched.
-async fn change(
-    run: &Run,
+fn change(
     edit: &mut Edit<'_>,
     clauses: &[Clause],
     found: &Found,
@@ -177,11 +173,11 @@ async fn change(
         removed.add(rows);
         let Some(values) = &clause.values else {
             changed.deleted += rows.count();
-            edit.record(rows, "delete").await?;
+            edit.record(rows, Change::Delete)?;
             continue;
         };
         changed.updated += rows.count();
-        edit.record(rows, "update_preimage").await?;
+        edit.record(rows, Change::Preimage)?;
         let before = edit
             .scan()
             .with_files(rows.chosen())
@@ -189,8 +185,8 @@ async fn change(
             .into_frame()?
             .aliased(TARGET)?;
         let before = joined.map_or_else(|| Ok(before.clone()), |(source, on)| source.join(&before, on))?;
-        let plan = run.physical_with(&values.of(&before)?.plan, joined.map(|(source, _)| source.joins)).await?;
-        edit.add(run.merged(plan)?, values.preparer.clone(), values.len(), "update_postimage");
+        let flow = joined.map_or(Flow::Any, |(source, _)| Flow::Joined(source.joins));
+        edit.add(values.of(&before)?.plan, flow, values.step(Change::Postimage), rows.bytes());
     }
     Ok(changed)
 }
@@ -210,10 +206,8 @@ async fn dry(run: &Run, table: &OpenTable, next: &Definition, clauses: &Clauses)
         plan = plan.removing(Removes::at_most(files.iter().map(AsRef::as_ref)));
     }
     let all = clauses.matched.iter().chain(&clauses.inserts).chain(&clauses.unmatched);
-    let checks: indexmap::IndexSet<_> = all
-        .filter_map(|clause| clause.values.as_ref())
-        .flat_map(|values| values.preparer.checks.descriptions())
-        .collect();
+    let checks: indexmap::IndexSet<_> =
+        all.filter_map(|clause| clause.values.as_ref()).flat_map(|values| values.rows.checks()).collect();
     let single = clauses.needs_single_matches().then(|| "whether any row matches more than one source row".to_owned());
     Ok(plan.computing(true).with_unchecked(single).with_unchecked(checks).into())
 }

@@ -1,0 +1,74 @@
+//! Our nodes and functions in Ballista's plans.
+
+use std::sync::Arc;
+
+use ballista_core::serde::BallistaPhysicalExtensionCodec;
+use datafusion::error::Result;
+use datafusion::execution::TaskContext;
+use datafusion::logical_expr::{AggregateUDF, ScalarUDF};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConverterExtension};
+use siltstone::wire::{self, Stores, external};
+
+type Plan = Arc<dyn ExecutionPlan>;
+
+/// What it decodes reaches buckets with the credentials of this process's environment.
+#[derive(Debug, Default)]
+pub struct Codec {
+    ballista: BallistaPhysicalExtensionCodec,
+    stores: Stores,
+}
+
+impl PhysicalExtensionCodec for Codec {
+    fn try_encode(
+        &self,
+        node: Plan,
+        bytes: &mut Vec<u8>,
+        converter: &dyn PhysicalProtoConverterExtension,
+    ) -> Result<()> {
+        match wire::encode_node(&node).map_err(external)? {
+            Some(ours) => *bytes = ours,
+            None => self.ballista.try_encode(node, bytes, converter)?,
+        }
+        Ok(())
+    }
+
+    fn try_decode(
+        &self,
+        bytes: &[u8],
+        children: &[Plan],
+        context: &TaskContext,
+        converter: &dyn PhysicalProtoConverterExtension,
+    ) -> Result<Plan> {
+        match wire::is_ours(bytes) {
+            true => wire::decode_node(bytes, children, &self.stores).map_err(external),
+            false => self.ballista.try_decode(bytes, children, context, converter),
+        }
+    }
+
+    fn try_encode_udf(&self, function: &ScalarUDF, bytes: &mut Vec<u8>) -> Result<()> {
+        bytes.extend(wire::encode_function(function).map_err(external)?.unwrap_or_default());
+        Ok(())
+    }
+
+    fn try_decode_udf(&self, name: &str, bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
+        if bytes.is_empty() {
+            self.ballista.try_decode_udf(name, bytes)
+        } else {
+            wire::decode_function(bytes).map_err(external)
+        }
+    }
+
+    fn try_encode_udaf(&self, function: &AggregateUDF, bytes: &mut Vec<u8>) -> Result<()> {
+        bytes.extend(wire::encode_aggregate(function).map_err(external)?.unwrap_or_default());
+        Ok(())
+    }
+
+    fn try_decode_udaf(&self, name: &str, bytes: &[u8]) -> Result<Arc<AggregateUDF>> {
+        if bytes.is_empty() {
+            self.ballista.try_decode_udaf(name, bytes)
+        } else {
+            wire::decode_aggregate(bytes).map_err(external)
+        }
+    }
+}

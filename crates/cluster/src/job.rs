@@ -1,0 +1,178 @@
+//! One plan on the cluster, from its submission to its last row.
+//!
+//! Ballista's own client neither cancels a job that is dropped nor keeps the order of the partitions.
+
+use std::error::Error as StdError;
+use std::time::{Duration, Instant};
+
+use ballista_core::client::BallistaClient;
+use ballista_core::serde::protobuf::job_status::Status;
+use ballista_core::serde::protobuf::scheduler_grpc_client::SchedulerGrpcClient;
+use ballista_core::serde::protobuf::{
+    CancelJobParams, CleanJobDataParams, ExecuteQueryParams, GetJobStatusParams, PartitionLocation,
+    execute_query_result,
+};
+use ballista_core::utils::{GrpcClientConfig, create_grpc_client_endpoint};
+use ballista_core::version::insert_version_header;
+use futures::{StreamExt, TryStreamExt, stream};
+use siltstone::wire::decode_error;
+use siltstone::{BatchStream, Error, ErrorKind, Result};
+use tonic::codegen::{Service, http};
+use tonic::transport::Channel;
+
+use crate::{Address, MOST_MESSAGE_BYTES};
+
+/// Our scheduler cancels a job that has lost finished work with an executor, and the client begins it again.
+const CANCELLED: &str = "Cancelled";
+const ATTEMPTS: usize = 3;
+/// A scheduler that does not know a job after this long has been restarted.
+const UNKNOWN_FOR: Duration = Duration::from_secs(10);
+const TIME_TO_CANCEL: Duration = Duration::from_millis(500);
+
+type Scheduler = SchedulerGrpcClient<Channel>;
+
+/// Dropping it ends the job, or frees its results on the executors.
+pub(crate) struct Job {
+    address: Address,
+    scheduler: Scheduler,
+    id: String,
+    is_running: bool,
+}
+
+fn failed(reason: impl std::fmt::Display) -> Error {
+    let reason = reason.to_string();
+    decode_error(&reason).unwrap_or_else(|| {
+        Error::new(ErrorKind::Storage, "SILTSTONE_CLUSTER_FAILED", format!("the cluster could not finish: {reason}"))
+            .with_help("look at the logs of the scheduler and the executors, and run the statement again")
+    })
+}
+
+fn unreachable(address: &Address, error: &(dyn StdError + 'static)) -> Error {
+    let cause = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error);
+    Error::new(
+        ErrorKind::Storage,
+        "SILTSTONE_CLUSTER_UNREACHABLE",
+        format!("no scheduler answers at {address}: {cause}"),
+    )
+    .with_help("start one with `siltstone-cluster scheduler`, or check the address")
+}
+
+/// A scheduler that has never had an executor would keep the job waiting for ever.
+async fn ensure_executors(mut channel: Channel, address: &Address) -> Result<()> {
+    let request = http::Request::get("/readyz").body(tonic::body::Body::empty()).map_err(failed)?;
+    let answer = async {
+        std::future::poll_fn(|context| channel.poll_ready(context)).await?;
+        channel.call(request).await
+    };
+    match answer.await.map_err(|error| unreachable(address, &error))?.status() {
+        http::StatusCode::SERVICE_UNAVAILABLE => {
+            let message = format!("the scheduler at {address} has no executor");
+            Err(Error::new(ErrorKind::Storage, "SILTSTONE_CLUSTER_UNREACHABLE", message)
+                .with_help(format!("start one with `siltstone-cluster executor --scheduler {address}`")))
+        }
+        _ => Ok(()),
+    }
+}
+
+async fn connect(address: &Address) -> Result<Channel> {
+    let endpoint = create_grpc_client_endpoint(format!("http://{address}"), Some(&GrpcClientConfig::default()));
+    async { endpoint?.connect().await }.await.map_err(|error| unreachable(address, &error))
+}
+
+impl Job {
+    pub async fn run(address: &Address, query: ExecuteQueryParams) -> Result<BatchStream> {
+        let channel = connect(address).await?;
+        ensure_executors(channel.clone(), address).await?;
+        let scheduler = Scheduler::new(channel)
+            .max_encoding_message_size(MOST_MESSAGE_BYTES as usize)
+            .max_decoding_message_size(MOST_MESSAGE_BYTES as usize);
+        for _ in 0..ATTEMPTS {
+            let mut job = Self::submit(address, scheduler.clone(), query.clone()).await?;
+            let ended = job.wait().await;
+            job.is_running = false;
+            let Some(parts) = ended? else { continue };
+            let fetch_while_kept = move |part| {
+                let _kept = &job;
+                fetch(part)
+            };
+            return Ok(stream::iter(in_order(parts)?).then(fetch_while_kept).try_flatten().boxed());
+        }
+        Err(failed(format!("the job lost an executor {ATTEMPTS} times")))
+    }
+
+    async fn submit(address: &Address, mut scheduler: Scheduler, query: ExecuteQueryParams) -> Result<Self> {
+        let mut request = tonic::Request::new(query);
+        insert_version_header(request.metadata_mut());
+        match scheduler.execute_query(request).await.map_err(|status| failed(status.message()))?.into_inner().result {
+            Some(execute_query_result::Result::Success(taken)) => {
+                Ok(Self { address: address.clone(), scheduler, id: taken.job_id, is_running: true })
+            }
+            refusal => Err(failed(format!("{refusal:?}"))),
+        }
+    }
+
+    /// Where the results are, or nothing if the job was cancelled.
+    async fn wait(&mut self) -> Result<Option<Vec<PartitionLocation>>> {
+        let started = Instant::now();
+        loop {
+            tokio::time::sleep((started.elapsed() / 16).clamp(Duration::from_millis(1), Duration::from_millis(200)))
+                .await;
+            let answer = self.scheduler.get_job_status(GetJobStatusParams { job_id: self.id.clone() }).await;
+            let answer =
+                answer.map_err(|status| failed(format!("the scheduler does not answer: {}", status.message())))?;
+            match answer.into_inner().status.and_then(|job| job.status) {
+                Some(Status::Successful(done)) => return Ok(Some(done.partition_location)),
+                Some(Status::Failed(failure)) if failure.error == CANCELLED => return Ok(None),
+                Some(Status::Failed(failure)) => return Err(failed(failure.error)),
+                None if started.elapsed() > UNKNOWN_FOR => return Err(failed("the scheduler has forgotten the job")),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// If neither request arrives, the job ends by itself, and the scheduler frees its results later.
+impl Drop for Job {
+    fn drop(&mut self) {
+        let (job_id, mut scheduler) = (std::mem::take(&mut self.id), self.scheduler.clone());
+        if self.is_running {
+            // After Ctrl-C the runtime is about to end, so this has a thread and a connection of its own.
+            std::thread::scope(|scope| drop(scope.spawn(|| cancel(&self.address, job_id)).join()));
+        } else if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(async move {
+                scheduler.clean_job_data(CleanJobDataParams { job_id, ..Default::default() }).await
+            });
+        }
+    }
+}
+
+fn cancel(address: &Address, job_id: String) {
+    let request =
+        async { Scheduler::new(connect(address).await.ok()?).cancel_job(CancelJobParams { job_id }).await.ok() };
+    if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        runtime.block_on(async { drop(tokio::time::timeout(TIME_TO_CANCEL, request).await) });
+    }
+}
+
+/// The parts that hold rows. If an executor was given up for lost, Ballista may list a part that it had made as well.
+fn in_order(mut parts: Vec<PartitionLocation>) -> Result<Vec<PartitionLocation>> {
+    let number = |part: &PartitionLocation| part.partition_id.as_ref().map(|id| id.partition_id);
+    parts.sort_by_key(number);
+    if parts.windows(2).any(|pair| number(&pair[0]) == number(&pair[1])) {
+        return Err(failed("an executor was lost, and a part of the result was computed twice"));
+    }
+    parts.retain(|part| part.partition_stats.as_ref().is_none_or(|counts| counts.num_rows != 0));
+    Ok(parts)
+}
+
+async fn fetch(part: PartitionLocation) -> Result<BatchStream> {
+    let layout = part.layout();
+    let (Some(executor), Some(id)) = (part.executor_meta, part.partition_id) else {
+        return Err(failed("the scheduler did not say where a result is"));
+    };
+    let (port, retries) = (u16::try_from(executor.port).map_err(failed)?, GrpcClientConfig::default());
+    let (size, times, wait) = (MOST_MESSAGE_BYTES as usize, retries.io_retries_times, retries.io_retry_wait_time_ms);
+    let client = BallistaClient::try_new(&executor.host, port, size, false, None, times, wait, 0, 0).await;
+    let rows = client.map_err(failed)?.fetch_partition(&executor.id, &id.into(), part.file_id, layout, true).await;
+    Ok(rows.map_err(failed)?.map_err(failed).boxed())
+}

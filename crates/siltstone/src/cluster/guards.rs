@@ -1,0 +1,73 @@
+//! Plans that are right in one process and would be wrong in several.
+
+use std::sync::Arc;
+
+use datafusion::common::JoinType;
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::config::ConfigOptions;
+use datafusion::error::Result as EngineResult;
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
+use datafusion::physical_optimizer::output_requirements::OutputRequirements;
+use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec, PartitionMode};
+use datafusion::physical_plan::limit::GlobalLimitExec;
+use datafusion::physical_plan::{ExecutionPlan, replace_children_if_necessary};
+use siltstone_rules::{Error, Result};
+
+type Plan = Arc<dyn ExecutionPlan>;
+
+/// Protocol Buffers are read to 100 levels, of which a node or an operator takes two or more.
+const MOST_DEPTH: usize = 50;
+
+/// The type of a join that gives every partition of its right side the whole of its left.
+fn shares_left_side(plan: &Plan) -> Option<JoinType> {
+    let hashed =
+        plan.downcast_ref::<HashJoinExec>().filter(|join| *join.partition_mode() == PartitionMode::CollectLeft);
+    let looped = plan.downcast_ref::<NestedLoopJoinExec>().map(|join| *join.join_type());
+    hashed.map(|join| *join.join_type()).or(looped).or(plan.is::<CrossJoinExec>().then_some(JoinType::Inner))
+}
+
+/// Such a join must see all of its right side to know that a row has no match, so it runs as one task unless it is an
+/// inner join. Each task would also draw random values of its own for the left side. The scheduler may swap the sides.
+pub(super) fn gather_outer_joins(plan: Plan, options: &ConfigOptions) -> EngineResult<Plan> {
+    let gather = |node: Plan| match (shares_left_side(&node), node.children().as_slice()) {
+        (Some(kind), &[left, right]) if kind != JoinType::Inner || is_random(left) || is_random(right) => {
+            // A limit of all rows needs one partition, so no later rule splits it again.
+            let children = vec![left.clone(), Arc::new(GlobalLimitExec::new(right.clone(), 0, None))];
+            replace_children_if_necessary(node, children).map(Transformed::yes)
+        }
+        _ => Ok(Transformed::no(node)),
+    };
+    let gathered = OutputRequirements::new_add_mode().optimize(plan.clone(), options)?.transform_up(gather)?;
+    if !gathered.transformed {
+        return Ok(plan);
+    }
+    let settled = EnsureRequirements::default().optimize(gathered.data, options)?;
+    OutputRequirements::new_remove_mode().optimize(settled, options)
+}
+
+fn any_expression(plan: &Plan, test: &dyn Fn(&Arc<dyn PhysicalExpr>) -> bool) -> bool {
+    let mut look = |expr: &Arc<dyn PhysicalExpr>| {
+        Ok(if test(expr) { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
+    };
+    plan.apply_expressions(&mut look).is_ok_and(|ending| ending == TreeNodeRecursion::Stop)
+}
+
+fn is_random(plan: &Plan) -> bool {
+    let draws = |expr: &Arc<dyn PhysicalExpr>| expr.exists(|it| Ok(it.is_volatile_node())).unwrap_or(true);
+    any_expression(plan, &draws) || plan.children().into_iter().any(is_random)
+}
+
+/// Refuses a plan that is too deep to be read back, before writing it could use up the stack.
+pub(super) fn ensure_shallow(plan: &Plan) -> Result<()> {
+    fn is_deeper(expr: &Arc<dyn PhysicalExpr>, levels: usize) -> bool {
+        levels == 0 || expr.children().into_iter().any(|child| is_deeper(child, levels - 1))
+    }
+    fn is_too_deep(node: &Plan, levels: usize) -> bool {
+        levels == 0
+            || any_expression(node, &|expr| is_deeper(expr, levels))
+            || node.children().into_iter().any(|child| is_too_deep(child, levels - 1))
+    }
+    if is_too_deep(plan, MOST_DEPTH) { Err(Error::unsupported("its plan nests too deeply to be sent")) } else { Ok(()) }
+}

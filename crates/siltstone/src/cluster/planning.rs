@@ -1,0 +1,229 @@
+//! From a logical plan to one that executors can run, and sending it.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use arrow::array::RecordBatch;
+use datafusion::catalog::TableProvider;
+use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::datasource::{MemTable, provider_as_source, source_as_provider};
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::expr_rewriter::NamePreserver;
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Subquery, TableScan, lit};
+use datafusion::physical_plan::ExecutionPlan;
+use futures::future::BoxFuture;
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
+use serde::de::DeserializeOwned;
+use siltstone_rules::settings::CLUSTER_PARTITIONS;
+use siltstone_rules::{Error, Result};
+use siltstone_spark::engine_error;
+
+use super::lanes::{WorkExec, reports};
+use super::parked::{INLINE_BYTES, ParkOrder, discard_later};
+use super::{Cluster, ParkedTable, Piece, Work, guards};
+use crate::delta::LiveTable;
+use crate::frame::BatchStream;
+use crate::input::{size_of_rows, streams_table};
+use crate::run::{Flow, Joins, Run};
+use crate::scan::{DeltaScan, ParquetTable, in_one_task, scanned_bytes};
+
+type Plan = Arc<dyn ExecutionPlan>;
+
+/// A query has no folder to put the client's rows in, so it carries up to this much of them in its plan.
+const MOST_SENT_BYTES: usize = 32 << 20;
+/// What reads less than this writes through one task, so as not to make many tiny files.
+const SMALL_INPUT_BYTES: u64 = 4 << 20;
+
+/// How many tasks a work is done by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Writers {
+    One,
+    Many,
+}
+
+/// A statement, and the cluster that it runs on.
+pub(crate) struct Remote<'a> {
+    pub run: &'a Run,
+    pub cluster: &'a dyn Cluster,
+}
+
+impl Remote<'_> {
+    pub async fn stream(&self, rows: &LogicalPlan) -> Result<BatchStream> {
+        self.execute(self.plan(rows, Flow::Any).await?).await
+    }
+
+    /// Each task's report. There can be several inputs only for one task.
+    pub async fn work<R: DeserializeOwned>(&self, work: Work, inputs: Vec<Plan>, tasks: Writers) -> Result<Vec<R>> {
+        if let Some(folder) = work.folder() {
+            self.run.staging().expect_strays(&self.run.stores().open(folder)?);
+        }
+        let plan = match inputs.as_slice() {
+            [input] if tasks == Writers::Many && scanned_bytes(input) >= SMALL_INPUT_BYTES => {
+                WorkExec::spread(work, input.clone(), self.run.stores())?
+            }
+            _ => WorkExec::single(work, inputs, self.run.stores())?,
+        };
+        reports(&self.execute(plan).await?.try_collect::<Vec<_>>().await?)
+    }
+
+    async fn execute(&self, plan: Plan) -> Result<BatchStream> {
+        match guards::ensure_shallow(&plan).and_then(|()| self.cluster.encode(plan.clone())) {
+            Ok(encoded) => self.cluster.run(encoded, self.partitions()).await,
+            Err(reason) => {
+                // DataFusion buries the refusal of a node in a print of the whole plan.
+                let reason = refusal_of_a_node(&plan).unwrap_or(reason);
+                self.run.note_local(&format!("a part of this statement ({})", reason.message()));
+                self.run.merged(plan)
+            }
+        }
+    }
+
+    fn partitions(&self) -> usize {
+        self.run.settings().number(&CLUSTER_PARTITIONS).map_or(1, |count| count.clamp(1, 1 << 16) as usize)
+    }
+
+    pub async fn plan(&self, rows: &LogicalPlan, flow: Flow) -> Result<Plan> {
+        let engine = self.engine(flow)?;
+        let optimized = engine.optimize(rows).map_err(engine_error)?;
+        let logical = self.with_client_rows(self.with_subquery_values(optimized).await?).await?;
+        let plan = engine.query_planner().create_physical_plan(&logical, &engine).await;
+        let plan =
+            plan.and_then(|plan| guards::gather_outer_joins(plan, engine.config_options())).map_err(engine_error)?;
+        if flow == Flow::InOrder { in_one_task(plan) } else { Ok(plan) }
+    }
+
+    fn engine(&self, flow: Flow) -> Result<SessionState> {
+        let mut engine = self.run.engine()?.clone();
+        let options = engine.config_mut().options_mut();
+        options.execution.target_partitions = if flow == Flow::InOrder { 1 } else { self.partitions() };
+        // Unlike a hash join, a sort can spill.
+        options.optimizer.prefer_hash_join = false;
+        options.optimizer.repartition_joins = flow != Flow::Joined(Joins::HashLeft);
+        // Such a filter is filled in by one operator and read by another, in the same process.
+        options.set("datafusion.optimizer.enable_dynamic_filter_pushdown", "false").map_err(engine_error)?;
+        Ok(engine)
+    }
+
+    /// Computes each subquery that gives one value. Ballista would join it, and a second row would double the result.
+    fn with_subquery_values(&self, mut plan: LogicalPlan) -> BoxFuture<'_, Result<LogicalPlan>> {
+        async move {
+            while let Some(subquery) = first_subquery(&plan)? {
+                let (value, wanted) = (lit(self.value_of(&subquery).await?), Expr::ScalarSubquery(subquery));
+                let replace = |expr: Expr| {
+                    Ok(if expr == wanted { Transformed::yes(value.clone()) } else { Transformed::no(expr) })
+                };
+                let in_node = |node: LogicalPlan| {
+                    let names = NamePreserver::new(&node);
+                    node.map_expressions(|expr| {
+                        let name = names.save(&expr);
+                        Ok(expr.transform_down(&replace)?.update_data(|expr| name.restore(expr)))
+                    })
+                };
+                plan = plan.transform_up(in_node).map_err(engine_error)?.data;
+            }
+            Ok(plan)
+        }
+        .boxed()
+    }
+
+    async fn value_of(&self, subquery: &Subquery) -> Result<ScalarValue> {
+        let two =
+            LogicalPlanBuilder::from(subquery.subquery.clone()).limit(0, Some(2)).and_then(LogicalPlanBuilder::build);
+        let batches: Vec<RecordBatch> = self.stream(&two.map_err(engine_error)?).await?.try_collect().await?;
+        let mut rows = batches.iter().flat_map(|batch| (0..batch.num_rows()).map(move |row| (batch, row)));
+        match (rows.next(), rows.next()) {
+            (Some(_), Some(_)) => Err(siltstone_spark::too_many_rows()),
+            (Some((batch, row)), None) => ScalarValue::try_from_array(batch.column(0), row).map_err(engine_error),
+            (None, _) => ScalarValue::try_from(subquery.subquery.schema().field(0).data_type()).map_err(engine_error),
+        }
+    }
+
+    /// Reads the rows that only this process has, and puts them where the executors find them.
+    async fn with_client_rows(&self, plan: LogicalPlan) -> Result<LogicalPlan> {
+        let (mut scans, mut tables) = (Vec::new(), Vec::new());
+        let collect = |node: &LogicalPlan| {
+            scans.extend(client_scan(node).cloned());
+            Ok(TreeNodeRecursion::Continue)
+        };
+        plan.apply(collect).map_err(engine_error)?;
+        for scan in scans {
+            tables.push(self.sent(scan).await?);
+        }
+        let mut tables = tables.into_iter();
+        let replace = |node: LogicalPlan| match client_scan(&node).and_then(|scan| Some((scan, tables.next()?))) {
+            Some((scan, table)) => {
+                let sent = LogicalPlanBuilder::scan(scan.table_name.clone(), provider_as_source(table), None)?;
+                sent.build().map(Transformed::yes)
+            }
+            None => Ok(Transformed::no(node)),
+        };
+        Ok(plan.transform_down(replace).map_err(engine_error)?.data)
+    }
+
+    async fn sent(&self, scan: TableScan) -> Result<Arc<dyn TableProvider>> {
+        let (run, schema) = (self.run, scan.projected_schema.inner().clone());
+        let mut rows = run.merged(run.physical(&LogicalPlan::TableScan(scan)).await?)?;
+        let order = ParkOrder::of(run);
+        let (mut first, mut bytes) = (Vec::new(), 0);
+        while bytes <= if order.is_some() { INLINE_BYTES } else { MOST_SENT_BYTES } {
+            let Some(batch) = rows.try_next().await? else {
+                let pieces = first.iter().map(Piece::inline).collect::<Result<_>>()?;
+                return Ok(Arc::new(ParkedTable::new(schema, pieces, run.stores())));
+            };
+            bytes += size_of_rows(&batch).max(batch.num_rows());
+            first.push(batch);
+        }
+        let rows = stream::iter(first).map(Ok).chain(rows).boxed();
+        let Some(order) = order else {
+            let once = Mutex::new(Some(rows));
+            return Ok(streams_table(schema, 1, move |_| {
+                let rows = once.lock().unwrap_or_else(PoisonError::into_inner).take();
+                rows.unwrap_or_else(|| stream::iter([Err(Error::internal("a stream was read twice"))]).boxed())
+            }));
+        };
+        let pieces = order.run(rows, run.stores()).await?;
+        discard_later(run, &pieces);
+        Ok(Arc::new(ParkedTable::new(schema, pieces, run.stores())))
+    }
+
+    /// Whether the plan only hands out rows that this process has, such as a command's result.
+    pub fn is_at_hand(plan: &LogicalPlan) -> bool {
+        let needs_work = |node: &LogicalPlan| {
+            Ok(match node {
+                LogicalPlan::TableScan(scan) => source_as_provider(&scan.source).is_ok_and(|it| reads_files(&*it)),
+                LogicalPlan::Projection(items) => {
+                    !items.expr.iter().all(|item| matches!(item.clone().unalias(), Expr::Column(_)))
+                }
+                LogicalPlan::SubqueryAlias(_) | LogicalPlan::Limit(_) | LogicalPlan::EmptyRelation(_) => false,
+                _ => true,
+            })
+        };
+        matches!(plan.exists(needs_work), Ok(false))
+    }
+}
+
+fn refusal_of_a_node(plan: &Plan) -> Option<Error> {
+    super::wire::encode_node(plan).err().or_else(|| plan.children().into_iter().find_map(refusal_of_a_node))
+}
+
+fn reads_files(table: &dyn TableProvider) -> bool {
+    table.is::<LiveTable>() || table.is::<DeltaScan>() || table.is::<ParquetTable>() || table.is::<ParkedTable>()
+}
+
+fn client_scan(node: &LogicalPlan) -> Option<&TableScan> {
+    let LogicalPlan::TableScan(scan) = node else { return None };
+    source_as_provider(&scan.source).is_ok_and(|table| !reads_files(&*table) && !table.is::<MemTable>()).then_some(scan)
+}
+
+fn first_subquery(plan: &LogicalPlan) -> Result<Option<Subquery>> {
+    let mut found = None;
+    let mut look = |expr: &Expr| match expr {
+        Expr::ScalarSubquery(subquery) if subquery.outer_ref_columns.is_empty() => {
+            found = Some(subquery.clone());
+            Ok(TreeNodeRecursion::Stop)
+        }
+        _ => Ok(TreeNodeRecursion::Continue),
+    };
+    plan.apply(|node| node.apply_expressions(|expr| expr.apply(&mut look))).map_err(engine_error)?;
+    Ok(found)
+}

@@ -1,0 +1,128 @@
+//! Our nodes, functions and errors as bytes, for `siltstone-cluster`. The form is never stored, and both ends must be
+//! the same release.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use datafusion::logical_expr::{AggregateUDF, ScalarUDF};
+use datafusion::physical_plan::ExecutionPlan;
+use serde::{Deserialize, Serialize};
+pub use siltstone_log::Stores;
+use siltstone_rules::{Error, Result};
+use siltstone_spark::portable::{AggregateRecipe, Recipe, is_kernel};
+pub use siltstone_spark::{engine_error, external};
+
+use super::Work;
+use super::lanes::WorkExec;
+pub use super::lanes::stop_when_dropped;
+use super::parked::ParkedReader;
+use crate::commands::maintenance::Curve;
+use crate::scan::{Reading, ScanDescription};
+
+type Plan = Arc<dyn ExecutionPlan>;
+
+/// What our bytes start with, before the release and a line break.
+const MARK: &[u8] = b"siltstone ";
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Serialize, Deserialize)]
+enum Node {
+    Table(ScanDescription<Reading>),
+    Parked(ScanDescription<ParkedReader>),
+    Work(Arc<Work>),
+}
+
+#[derive(Serialize, Deserialize)]
+enum Function<'a> {
+    Kernel(Recipe),
+    Curve(Cow<'a, Curve>),
+}
+
+fn seal(value: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes = [MARK, RELEASE.as_bytes(), b"\n"].concat();
+    serde_json::to_writer(&mut bytes, value).map_err(|error| Error::unsupported(error.to_string()))?;
+    Ok(bytes)
+}
+
+fn unseal<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+    let mut parts = bytes.strip_prefix(MARK).unwrap_or_default().splitn(2, |byte| *byte == b'\n');
+    let (release, json) = (String::from_utf8_lossy(parts.next().unwrap_or_default()), parts.next().unwrap_or_default());
+    if release != RELEASE {
+        let message = format!("the plan comes from Siltstone {release}, and this process is Siltstone {RELEASE}");
+        return Err(Error::refused("SILTSTONE_CLUSTER_VERSION", message)
+            .with_help("run one release on the client, the scheduler and every executor"));
+    }
+    serde_json::from_slice(json).map_err(|error| Error::unsupported(error.to_string()))
+}
+
+/// Whether the bytes are ours, and not Ballista's.
+pub fn is_ours(bytes: &[u8]) -> bool {
+    bytes.starts_with(MARK)
+}
+
+/// A node without its children, if it is one of ours.
+pub fn encode_node(plan: &Plan) -> Result<Option<Vec<u8>>> {
+    let node = if let Some(exec) = plan.downcast_ref::<WorkExec>() {
+        exec.work.folder().into_iter().try_for_each(crate::scan::ensure_shared)?;
+        Node::Work(exec.work.clone())
+    } else if let Some(scan) = ScanDescription::of(plan)? {
+        Node::Table(scan)
+    } else if let Some(scan) = ScanDescription::of(plan)? {
+        Node::Parked(scan)
+    } else if plan.is::<datafusion::physical_plan::streaming::StreamingTableExec>() {
+        return Err(Error::unsupported("it reads more of this process's rows than a query can send"));
+    } else {
+        return Ok(None);
+    };
+    seal(&node).map(Some)
+}
+
+/// No store is asked for before the node runs, so the scheduler needs no credentials.
+pub fn decode_node(bytes: &[u8], children: &[Plan], stores: &Stores) -> Result<Plan> {
+    match unseal(bytes)? {
+        Node::Table(scan) => scan.into_plan(stores),
+        Node::Parked(scan) => scan.into_plan(stores),
+        Node::Work(work) => WorkExec::of_children(work, children.to_vec(), stores),
+    }
+}
+
+/// Nothing for a function of DataFusion's, which is known by its name.
+pub fn encode_function(function: &ScalarUDF) -> Result<Option<Vec<u8>>> {
+    match function.inner().downcast_ref::<Curve>() {
+        Some(curve) => seal(&Function::Curve(Cow::Borrowed(curve))).map(Some),
+        None if is_kernel(function) => seal(&Function::Kernel(Recipe::of(function)?)).map(Some),
+        None => Ok(None),
+    }
+}
+
+/// The inverse of [`encode_function`].
+pub fn decode_function(bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
+    match unseal(bytes)? {
+        Function::Kernel(recipe) => recipe.make(),
+        Function::Curve(curve) => Ok(Arc::new(curve.into_owned().into())),
+    }
+}
+
+/// Nothing for an aggregate of DataFusion's.
+pub fn encode_aggregate(function: &AggregateUDF) -> Result<Option<Vec<u8>>> {
+    AggregateRecipe::of(function)?.as_ref().map(seal).transpose()
+}
+
+/// The inverse of [`encode_aggregate`].
+pub fn decode_aggregate(bytes: &[u8]) -> Result<Arc<AggregateUDF>> {
+    Ok(unseal::<AggregateRecipe>(bytes)?.make())
+}
+
+const ERROR_MARK: &str = "siltstone-error:";
+
+/// An error as one word, which survives being quoted inside other errors' text.
+pub fn encode_error(error: &Error) -> String {
+    let json = serde_json::to_string(error).unwrap_or_default();
+    format!("{ERROR_MARK}{}", percent_encoding::utf8_percent_encode(&json, percent_encoding::NON_ALPHANUMERIC))
+}
+
+/// The error that [`encode_error`] made, from anywhere in the text.
+pub fn decode_error(text: &str) -> Option<Error> {
+    let word = text.split_once(ERROR_MARK)?.1.split(|c: char| !c.is_ascii_alphanumeric() && c != '%').next()?;
+    serde_json::from_str(&percent_encoding::percent_decode_str(word).decode_utf8().ok()?).ok()
+}

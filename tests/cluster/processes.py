@@ -1,0 +1,81 @@
+"""A scheduler and its executors, as real processes on loopback."""
+
+import os
+import socket
+import subprocess
+import time
+
+from s3_server import free_port
+
+
+def wait_for(condition, what, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.01)
+    return found
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Process:
+    """`siltstone-cluster` with its log in a file. It inherits no cloud credentials."""
+
+    def __init__(self, log, arguments, environment=None):
+        self.log_file = log
+        inherited = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
+        logging = {"RUST_LOG": "error,siltstone=debug,ballista_executor::executor_server=info"}
+        with log.open("w") as output:
+            self.process = subprocess.Popen(
+                ["siltstone-cluster", *map(str, arguments)],
+                env=inherited | logging | (environment or {}),
+                cwd=log.parent,
+                stdout=output,
+                stderr=output,
+            )
+
+    def log(self):
+        return self.log_file.read_text()
+
+    def wait_until(self, condition):
+        wait_for(lambda: condition() or self.process.poll() is not None, f"{self.log_file} to start")
+        assert self.process.poll() is None, self.log()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Cluster:
+    """`environment` is the executors' alone."""
+
+    def __init__(self, folder, executors=2, environment=None, timeout=30):
+        self.folder, self.port, self.environment, self.executors = folder, free_port(), environment, []
+        self.address, self.wanted = f"127.0.0.1:{self.port}", executors
+        arguments = ["scheduler", "--port", self.port, "--executor-timeout", timeout]
+        self.scheduler = Process(folder / "scheduler.log", arguments)
+
+    def __enter__(self):
+        try:
+            self.scheduler.wait_until(lambda: is_listening(self.port))
+            for _ in range(self.wanted):
+                self.add_executor()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def add_executor(self):
+        name = f"executor-{len(self.executors)}"
+        ports = ["--port", free_port(), "--task-port", free_port()]
+        arguments = ["executor", "--scheduler", self.address, *ports, "--tasks", 1, "--work-dir", self.folder / name]
+        executor = Process(self.folder / f"{name}.log", arguments, self.environment)
+        self.executors.append(executor)
+        executor.wait_until(lambda: "registration succeed" in executor.log())
+
+    def __exit__(self, *error):
+        for process in [*self.executors, self.scheduler]:
+            process.kill()

@@ -1,0 +1,19 @@
+"""Spark's recorded answers, with their error classes, from the cluster."""
+
+import warnings
+
+import pytest
+
+import siltstone
+from recorded import CASES, check_case, engine_in
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_case(case, cluster, tmp_path, tmp_path_factory):
+    engine = engine_in(tmp_path_factory.mktemp("engine"))
+    session = siltstone.Session(engine.warehouse, {"siltstone.clusterPartitions": 3}, cluster=cluster.address)
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always")
+        check_case(case, engine, session, tmp_path)
+    # A plan that could not be sent gives the right answer too, and proves nothing.
+    assert [str(note.message) for note in notes if "a part of this statement" in str(note.message)] == []
