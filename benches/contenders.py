@@ -44,10 +44,10 @@ class SparkLike:
 
 
 class Siltstone(SparkLike):
-    def __init__(self, conf: dict[str, str]) -> None:
+    def __init__(self, conf: dict[str, str], cluster: str | None = None) -> None:
         import siltstone
 
-        self.session = siltstone.Session(conf=conf)
+        self.session = siltstone.Session(conf=conf, cluster=cluster)
 
 
 class Sail(SparkLike):

@@ -11,6 +11,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import cluster
 import contenders
 import fixtures
 import scaling
@@ -43,7 +44,6 @@ def cell(figures: Figures | None) -> str:
 
 
 def speed(names: list[str], repeats: int) -> None:
-    fixtures.prepare(Path.cwd())
     print("| Work | deltalake | Sail | Siltstone | With fsync | Ratio | Target | File size |")
     print("| --- " * 8 + "|")
     for name in names:
@@ -64,10 +64,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--cluster", action="store_true", help="compare with a cluster on this machine instead")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="siltstone-bench-") as folder:
         os.chdir(folder)
+        if arguments.cluster:
+            fixtures.prepare(Path.cwd())
+            return cluster.overhead(arguments.repeats)
         if names := [name for name in arguments.only if name in WORK]:
+            fixtures.prepare(Path.cwd())
             speed(names, arguments.repeats)
         if "growth" in arguments.only:
             scaling.growth()

@@ -3,6 +3,8 @@
 import random
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import siltstone
@@ -83,3 +85,17 @@ def test_an_alter_does_not_load_the_file_list(session, cli):
     next(Path("t/_delta_log").glob("*.checkpoint.parquet")).write_text("no Parquet")
     assert "warning" not in cli("sql", "ALTER TABLE delta.`t` ADD COLUMN n INT").stderr
     assert "warning" in cli("show", "./t").stderr
+
+
+@pytest.mark.parametrize("page_version", ["1.0", "2.0"])
+def test_rows_on_both_sides_of_a_full_dictionary(page_version, session, tmp_path):
+    """The writer gives up each dictionary part of the way through each row group."""
+    ids = range(60_000)
+    data = pa.table({"id": ids, "text": [f"{n * 7919 % 60_013:x}" for n in ids], "list": [[n] * (n % 3) for n in ids]})
+    layout = {"row_group_size": 30_000, "dictionary_pagesize_limit": 50_000, "data_page_size": 2000}
+    settings = {"compression": "none", "write_page_index": True, "data_page_version": page_version}
+    pq.write_table(data, tmp_path / "in.parquet", **layout, **settings)
+    table = session.read.parquet(str(tmp_path / "in.parquet"))
+    for start in range(0, 60_000, 1499):
+        found = table.filter(f"id BETWEEN {start} AND {start + 2} OR id = 59999").toArrow()
+        assert found.to_pylist() == data.take([start, start + 1, start + 2, 59_999]).to_pylist()

@@ -125,8 +125,8 @@ def test_file_of_another_writer(written, is_copied, data, session, warehouse):
 
 def test_generated_columns_constraints_and_row_ids(data, session, warehouse):
     session.sql(
-        "CREATE TABLE t (id BIGINT, n INT, noise BINARY, twice INT GENERATED ALWAYS AS (n * 2), p INT) PARTITIONED BY (p)"
-        " TBLPROPERTIES ('delta.enableRowTracking' = true)"
+        "CREATE TABLE t (id BIGINT, n INT, noise BINARY, twice INT GENERATED ALWAYS AS (n * 2), p INT)"
+        " PARTITIONED BY (p) TBLPROPERTIES ('delta.enableRowTracking' = true)"
     )
     session.createDataFrame(data).selectExpr("id", "n", "noise", "1 AS p").write.mode("append").saveAsTable("t")
     session.sql("ALTER TABLE t ADD CONSTRAINT c CHECK (n IS NULL OR n < id + 100)")

@@ -14,7 +14,8 @@ from support import read_with_deltalake, refused, rows
 COUNT = 360_000
 COPY = "INSERT INTO target SELECT id, sha2(text, 256) FROM source"
 SHUFFLE = "INSERT INTO target SELECT id, sha2(max(text), 256) FROM source GROUP BY id"
-TWO_SHUFFLES = """INSERT INTO target SELECT id, text FROM (SELECT id, sha2(max(text), 256) AS text FROM source GROUP BY id)
+TWO_SHUFFLES = """INSERT INTO target SELECT id, text
+    FROM (SELECT id, sha2(max(text), 256) AS text FROM source GROUP BY id)
     JOIN (SELECT max(text) AS most, -id AS negative FROM source GROUP BY id) ON -negative * 2 = id * 2"""
 MERGE = """MERGE INTO target t USING source s ON t.id = s.id
     WHEN NOT MATCHED THEN INSERT (id, text) VALUES (s.id, sha2(s.text, 256))"""

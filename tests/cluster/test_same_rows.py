@@ -18,6 +18,7 @@ COUNT = 240_000
 FEATURES = (
     "'delta.enableDeletionVectors' = true, 'delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = true"
 )
+UP, DOWN = "OVER (ORDER BY name)", "OVER (ORDER BY name DESC)"
 SUMMARY = "SELECT count(*), count(DISTINCT id), sum(xxhash64(*) % 1000003) FROM {}"
 
 
@@ -89,6 +90,13 @@ def test_vectors_mapping_and_widened_types(remote, session):
         "SELECT k FROM t INTERSECT SELECT k FROM small",
         "SELECT k FROM small EXCEPT SELECT k FROM t",
         "SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY k ORDER BY text) AS n FROM t) WHERE n < 3",
+        f"SELECT k, lag(k) IGNORE NULLS {UP}, lead(k, 2, -1) {DOWN}, first(k) IGNORE NULLS {DOWN} FROM small",
+        f"SELECT k, nth_value(name, 2) {UP}, last(k) {DOWN}, sum(k) {UP}, count(*) {DOWN} FROM small",
+        f"SELECT k, count(*) FILTER (WHERE k > 4) {UP}, collect_list(k) {UP}, min(k / 2) {DOWN} FROM small",
+        "SELECT count(*) FILTER (WHERE k = 2), sum(DISTINCT k), max(id / 2) FILTER (WHERE id < 9) FROM t",
+        "SELECT k, explode_outer(filter(array(k, 1), v -> v > 6)) FROM small",
+        "SELECT count(*) FROM small a JOIN small b ON a.k <=> b.k",
+        "SELECT count(*) FROM t WHERE s IN (SELECT s FROM t WHERE id < 3)",
         "SELECT sum(id * n) FROM (SELECT id, rank() OVER (ORDER BY text) AS n FROM t)",
         "SELECT k, sum(x) FROM t LATERAL VIEW explode(transform(array(1, 2), v -> v * s.x)) e AS x GROUP BY k",
         "SELECT count(*) FROM t a JOIN t b ON a.id = b.id + 1 AND a.text < b.text",
@@ -108,6 +116,7 @@ def test_order_is_kept(remote, session):
 
 
 UPSERT = "WHEN MATCHED THEN UPDATE SET text = u.text WHEN NOT MATCHED THEN INSERT *"
+FEW = "(SELECT id + 9 AS id, k, 'u' AS text, s FROM t WHERE id % 999 = 1) u ON x.id = u.id"
 SHIFTED = "(SELECT id * 3 AS id, k, upper(text) AS text, s FROM t) u ON x.id = u.id"
 
 
@@ -121,7 +130,7 @@ SHIFTED = "(SELECT id * 3 AS id, k, upper(text) AS text, s FROM t) u ON x.id = u
         "UPDATE {} SET s.x = s.x + 1, text = reverse(text) WHERE id % 3 > 0",
         f"MERGE INTO {{}} x USING {SHIFTED} {UPSERT} WHEN NOT MATCHED BY SOURCE AND x.k = 1 THEN DELETE",
         f"MERGE INTO {{}} x USING (SELECT * FROM t WHERE id < 0) u ON x.id = u.id {UPSERT}",
-        f"MERGE INTO {{}} x USING (SELECT id + 9 AS id, k, 'u' AS text, s FROM t WHERE id % 999 = 1) u ON x.id = u.id {UPSERT}",
+        f"MERGE INTO {{}} x USING {FEW} {UPSERT}",
         "OPTIMIZE {}",
         "OPTIMIZE {} ZORDER BY (k, text)",
     ],

@@ -30,7 +30,7 @@ pub fn configuration(table: &Metadata, columns: &[ColumnPath]) -> Result<String>
                 "the table has no column {column} to cluster by{}",
                 did_you_mean(column.name(), table.schema.names())
             );
-            return Err(Error::refused("DELTA_COLUMN_NOT_FOUND_IN_SCHEMA", message));
+            return Err(Error::refused("DELTA_COLUMN_NOT_FOUND_IN_SCHEMA", message).with_source(NoSuchColumn));
         };
         if columns[..at].iter().any(|earlier| earlier.same(column)) {
             return Err(Error::refused("DELTA_DUPLICATE_COLUMNS_FOUND", format!("CLUSTER BY names {column} twice")));
@@ -73,3 +73,15 @@ pub fn columns(table: &Metadata, configuration: &str) -> Result<Vec<ColumnPath>>
     let logical = |parts| table.schema.logical_path(&ColumnPath::new(parts), table.mapping_mode()).ok_or_else(damaged);
     stored.clustering_columns.into_iter().map(logical).collect()
 }
+
+/// The source of the refusal of a clustering column that the table lacks. Spark has another class for it in some writes.
+#[derive(Debug)]
+pub struct NoSuchColumn;
+
+impl std::fmt::Display for NoSuchColumn {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a clustering column is missing")
+    }
+}
+
+impl std::error::Error for NoSuchColumn {}

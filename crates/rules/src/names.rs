@@ -93,6 +93,11 @@ impl ColumnPath {
         self.0.len() == other.0.len() && self.starts_with(other)
     }
 
+    /// Whether both lists name the same columns in the same order.
+    pub fn all_same(left: &[Self], right: &[Self]) -> bool {
+        left.len() == right.len() && left.iter().zip(right).all(|(left, right)| left.same(right))
+    }
+
     /// Whether one is the other, or lies inside it.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.starts_with(other) || other.starts_with(self)

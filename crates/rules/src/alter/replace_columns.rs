@@ -50,7 +50,8 @@ impl Draft<'_> {
             }
             // The check of the generated columns that are left has a class of its own.
             if !find_dependents(&path, &self.before.metadata, self.rules.expressions)?.constraints.is_empty() {
-                self.ensure_no_dependents(&path, Edit::Drop)?;
+                let help = "drop them first, or use ALTER TABLE ... DROP COLUMN ... CASCADE";
+                self.ensure_no_dependents(&path, Edit::Drop).map_err(|error| error.with_help(help))?;
             }
             self.forget(&path)?;
         }

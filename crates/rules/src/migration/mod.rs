@@ -147,7 +147,7 @@ impl Planner<'_> {
 
     fn set_clustering(&mut self) -> Result<()> {
         let (present, wanted) = (self.now.clustering.as_deref().unwrap_or_default(), self.target.cluster_by);
-        if present.len() == wanted.len() && present.iter().zip(wanted).all(|(left, right)| left.same(right)) {
+        if ColumnPath::all_same(present, wanted) {
             return Ok(());
         }
         self.take(Alteration::ClusterBy(wanted.to_vec()), false)

@@ -9,7 +9,8 @@ use datafusion::physical_plan::ExecutionPlan;
 use serde::{Deserialize, Serialize};
 pub use siltstone_log::Stores;
 use siltstone_rules::{Error, Result};
-use siltstone_spark::portable::{AggregateRecipe, Recipe, is_kernel};
+pub use siltstone_spark::portable::window_function;
+use siltstone_spark::portable::{Fold, Recipe, is_kernel};
 pub use siltstone_spark::{engine_error, external};
 
 use super::Work;
@@ -105,12 +106,12 @@ pub fn decode_function(bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
 
 /// Nothing for an aggregate of DataFusion's.
 pub fn encode_aggregate(function: &AggregateUDF) -> Result<Option<Vec<u8>>> {
-    AggregateRecipe::of(function)?.as_ref().map(seal).transpose()
+    Fold::of(function)?.as_ref().map(seal).transpose()
 }
 
 /// The inverse of [`encode_aggregate`].
 pub fn decode_aggregate(bytes: &[u8]) -> Result<Arc<AggregateUDF>> {
-    Ok(unseal::<AggregateRecipe>(bytes)?.make())
+    Ok(unseal::<Fold>(bytes)?.function())
 }
 
 const ERROR_MARK: &str = "siltstone-error:";

@@ -258,7 +258,10 @@ pub(crate) fn as_spark_error(error: Error) -> Error {
         "DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION" => error.with_class("ALL_PARTITION_COLUMNS_NOT_ALLOWED"),
         "DELTA_INVALID_PARTITION_COLUMN_TYPE" => error.with_class("INVALID_PARTITION_COLUMN_DATA_TYPE"),
         "DELTA_DUPLICATE_COLUMNS_FOUND" => error.with_class("COLUMN_ALREADY_EXISTS"),
-        "DELTA_COLUMN_NOT_FOUND_IN_SCHEMA" if error.message().contains("to cluster by") => {
+        "DELTA_COLUMN_NOT_FOUND_IN_SCHEMA"
+            if std::error::Error::source(&error)
+                .is_some_and(|it| it.is::<siltstone_rules::clustering::NoSuchColumn>()) =>
+        {
             error.with_class("UNSUPPORTED_FEATURE.PARTITION_WITH_NESTED_COLUMN_IS_UNSUPPORTED")
         }
         _ => error,

@@ -134,9 +134,7 @@ pub(super) async fn ensure_describes(
         return differs("DELTA_CREATE_TABLE_WITH_DIFFERENT_PARTITIONING", "partition columns", wanted, found);
     }
     let clustered = existing.clustering_columns().await?.unwrap_or_default();
-    if (says_layout || !cluster_by.is_empty())
-        && !(cluster_by.len() == clustered.len() && cluster_by.iter().zip(&clustered).all(|(a, b)| a.same(b)))
-    {
+    if (says_layout || !cluster_by.is_empty()) && !ColumnPath::all_same(cluster_by, &clustered) {
         let [wanted, found] = [cluster_by, &clustered]
             .map(|columns| columns.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
         return differs("DELTA_CREATE_TABLE_WITH_DIFFERENT_CLUSTERING", "clustering columns", wanted, found);
@@ -166,8 +164,7 @@ pub(super) fn ensure_keeps_clustering(
     asked: &[ColumnPath],
 ) -> Result<()> {
     let own = clustered.unwrap_or_default();
-    let is_same = asked.len() == own.len() && asked.iter().zip(own).all(|(a, b)| a.same(b));
-    if !asked.is_empty() && !is_same {
+    if !asked.is_empty() && !ColumnPath::all_same(asked, own) {
         return Err(Error::refused(
             "DELTA_CLUSTERING_COLUMNS_MISMATCH",
             "the write names other clustering columns than the table has",

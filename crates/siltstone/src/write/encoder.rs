@@ -15,6 +15,8 @@ use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use siltstone_log::storage::{FileWriter, WrittenFile};
 use siltstone_rules::{Error, Result};
 
+use super::blocks::Blocks;
+
 const ROWS_IN_GROUP: usize = 1 << 20;
 /// Rows wait until there is enough of them to be worth a thread.
 const STEP_BYTES: usize = 4 << 20;
@@ -113,7 +115,7 @@ impl Drop for Turn {
 pub(super) struct Encoder {
     encoding: Arc<Encoding>,
     file: FileWriter,
-    parquet: SerializedFileWriter<Vec<u8>>,
+    parquet: SerializedFileWriter<Blocks>,
     /// The open row group's writers, one for each leaf.
     leaves: Vec<ArrowColumnWriter>,
     waiting: Vec<RecordBatch>,
@@ -124,8 +126,11 @@ pub(super) struct Encoder {
 
 impl Encoder {
     pub fn new(encoding: Arc<Encoding>, file: FileWriter, most_memory: usize) -> Result<Self> {
-        let parquet =
-            SerializedFileWriter::new(Vec::new(), encoding.parquet.root_schema_ptr(), encoding.properties.clone());
+        let parquet = SerializedFileWriter::new(
+            Blocks::default(),
+            encoding.parquet.root_schema_ptr(),
+            encoding.properties.clone(),
+        );
         let (leaves, waiting) = Default::default();
         Ok(Self {
             encoding,
@@ -186,7 +191,7 @@ impl Encoder {
     /// Adds such a row group, to which `fill` appends every leaf.
     pub async fn add_group(
         &mut self,
-        fill: impl FnOnce(&mut SerializedRowGroupWriter<'_, Vec<u8>>) -> Result<(), ParquetError>,
+        fill: impl FnOnce(&mut SerializedRowGroupWriter<'_, Blocks>) -> Result<(), ParquetError>,
     ) -> Result<()> {
         let added = self.parquet.next_row_group().and_then(|mut group| fill(&mut group).and_then(|()| group.close()));
         added.map_err(Error::wrap)?;
@@ -223,6 +228,9 @@ impl Encoder {
 
     async fn send(&mut self) -> Result<()> {
         self.parquet.flush().map_err(Error::wrap)?;
-        self.file.write(std::mem::take(self.parquet.inner_mut()).into()).await
+        for block in self.parquet.inner_mut().take() {
+            self.file.write(block).await?;
+        }
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! The one write path. Every row is cast, filled in and checked by a [`Preparer`], and stored by an [`Output`].
 
+mod blocks;
 mod checks;
 mod destination;
 mod encoder;

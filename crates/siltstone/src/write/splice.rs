@@ -15,6 +15,7 @@ use siltstone_log::actions::Add;
 use siltstone_log::storage::FileRef;
 use siltstone_rules::{Error, Result};
 
+use super::blocks::Blocks;
 use super::encoder::{Encoder, is_float};
 use super::output::FileSeries;
 use super::patch::{Overlay, Patch, UpdateSource};
@@ -110,7 +111,7 @@ impl Splice {
         };
         let ranges: Vec<_> = self.sources.iter().flatten().map(range).collect();
         let mut chunks = self.file.read_ranges(&ranges).await?.into_iter();
-        let fill = |group: &mut SerializedRowGroupWriter<'_, Vec<u8>>| {
+        let fill = |group: &mut SerializedRowGroupWriter<'_, Blocks>| {
             leaves.into_iter().zip(&self.sources).try_for_each(|(encoded, source)| match source {
                 Some(leaf) => {
                     group.append_column(&Chunk(chunks.next().unwrap_or_default()), self.described(number, *leaf)?)

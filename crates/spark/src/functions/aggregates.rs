@@ -14,7 +14,7 @@ use siltstone_rules::DataType::{self, Boolean, Decimal, Double, Long};
 use siltstone_rules::{Error, Result};
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments, NullTreatment};
 
-use super::fold::{self, Keep};
+use super::fold::{Fold, Keep};
 use super::{Call, ensure_count, plain_argument, written_arguments};
 use crate::errors::{not_supported, overflow};
 use crate::expression::arithmetic::Operation;
@@ -165,7 +165,9 @@ impl Aggregation<'_> {
 
     fn keep(&self, keep: Keep, value: Typed) -> Result<Typed> {
         let list = DataType::array(value.data_type.clone());
-        Ok(self.compute(fold::function(keep, &value.data_type), vec![value], list)?.nullable_if(false))
+        Ok(self
+            .compute(Fold { keep, element: value.data_type.clone(), is_filtered: false }.function(), vec![value], list)?
+            .nullable_if(false))
     }
 
     fn one(self, keep: Keep, value: Typed) -> Result<Typed> {

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, AsArray};
+use arrow::compute::filter;
+use arrow::datatypes::DataType as Arrow;
 use datafusion::common::ScalarValue;
 use datafusion::error::Result as EngineResult;
-use datafusion::logical_expr::{Accumulator, AggregateUDF, Volatility, create_udaf};
-use siltstone_log::arrow_types::to_arrow_type;
+use datafusion::logical_expr::{Accumulator, AggregateUDF, TypeSignature, Volatility, create_udaf};
+use serde::{Deserialize, Serialize};
+use siltstone_log::arrow_types::{from_arrow_type, to_arrow_type};
 use siltstone_rules::{DataType, Result};
 
 use crate::errors::external;
 use crate::values::{Reader, Value, build_scalar};
 
 /// Which of a group's values are kept. The aggregate gives them as an array.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(crate) enum Keep {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Keep {
     First,
     Last,
     Least,
@@ -26,33 +29,43 @@ impl Keep {
     fn name(self) -> String {
         format!("keep {self:?}")
     }
-
-    /// What the aggregate of this name keeps, if it is one of these.
-    pub fn of(name: &str) -> Option<Self> {
-        [Self::First, Self::Last, Self::Least, Self::Greatest, Self::All].into_iter().find(|keep| keep.name() == name)
-    }
 }
 
-pub(crate) fn function(keep: Keep, element: &DataType) -> Arc<AggregateUDF> {
-    let (input, list) = (to_arrow_type(element), to_arrow_type(&DataType::array(element.clone())));
-    let state = list.clone();
-    let start = Arc::new(move |_: datafusion::logical_expr::function::AccumulatorArgs| {
-        Ok(Box::new(Kept { keep, list: state.clone(), values: Vec::new() }) as Box<dyn Accumulator>)
-    });
-    Arc::new(create_udaf(
-        &keep.name(),
-        vec![input],
-        Arc::new(list.clone()),
-        Volatility::Immutable,
-        start,
-        Arc::new(vec![list]),
-    ))
+/// One of these aggregates. The others are DataFusion's, and a cluster knows those by name.
+#[derive(Serialize, Deserialize)]
+pub struct Fold {
+    pub(super) keep: Keep,
+    pub(super) element: DataType,
+    /// Whether a second argument says which rows count.
+    pub(super) is_filtered: bool,
+}
+
+impl Fold {
+    pub fn of(function: &AggregateUDF) -> Result<Option<Self>> {
+        let mut all = [Keep::First, Keep::Last, Keep::Least, Keep::Greatest, Keep::All].into_iter();
+        match (all.find(|keep| keep.name() == function.name()), &function.signature().type_signature) {
+            (Some(keep), TypeSignature::Exact(inputs)) if let [element, rest @ ..] = inputs.as_slice() => {
+                Ok(Some(Self { keep, element: from_arrow_type(element)?, is_filtered: !rest.is_empty() }))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub fn function(&self) -> Arc<AggregateUDF> {
+        let (keep, list) = (self.keep, to_arrow_type(&DataType::array(self.element.clone())));
+        let inputs = [to_arrow_type(&self.element)].into_iter().chain(self.is_filtered.then_some(Arrow::Boolean));
+        let (result, state) = (Arc::new(list.clone()), Arc::new(vec![list.clone()]));
+        let start = Arc::new(move |_: datafusion::logical_expr::function::AccumulatorArgs| {
+            Ok(Box::new(Kept { keep, list: list.clone(), values: Vec::new() }) as Box<dyn Accumulator>)
+        });
+        Arc::new(create_udaf(&keep.name(), inputs.collect(), result, Volatility::Immutable, start, state))
+    }
 }
 
 #[derive(Debug)]
 struct Kept {
     keep: Keep,
-    list: arrow::datatypes::DataType,
+    list: Arrow,
     values: Vec<Value>,
 }
 
@@ -81,7 +94,8 @@ fn values(array: &ArrayRef) -> Result<impl Iterator<Item = Value>> {
 
 impl Accumulator for Kept {
     fn update_batch(&mut self, inputs: &[ArrayRef]) -> EngineResult<()> {
-        values(&inputs[0]).map_err(external)?.for_each(|value| self.offer(value));
+        let counted = inputs.get(1).map(|wanted| filter(&inputs[0], wanted.as_boolean())).transpose()?;
+        values(counted.as_ref().unwrap_or(&inputs[0])).map_err(external)?.for_each(|value| self.offer(value));
         Ok(())
     }
 

@@ -13,6 +13,7 @@ mod json;
 mod maps;
 mod math;
 mod patterns;
+pub(crate) mod positional;
 mod strings;
 mod timestamps;
 mod windows;

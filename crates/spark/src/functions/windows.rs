@@ -1,10 +1,12 @@
 //! Window functions, and aggregates over windows.
 
+use std::sync::Arc;
+
 use datafusion::common::ScalarValue;
 use datafusion::functions_window::{cume_dist, lead_lag, nth_value, ntile, rank, row_number};
-use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment, WindowFunction, WindowFunctionParams};
+use datafusion::logical_expr::expr::{AggregateFunction, WindowFunction, WindowFunctionParams};
 use datafusion::logical_expr::{
-    Expr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, expr_fn,
+    AggregateUDF, Case, Expr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, expr_fn,
 };
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Double, Integer, Long};
@@ -12,7 +14,8 @@ use siltstone_rules::names::same_name;
 use siltstone_rules::{Error, Result};
 use sqlparser::ast::{self, NamedWindowExpr, WindowType};
 
-use super::{Call, aggregates, ensure_count, plain_argument, written_arguments};
+use super::fold::Fold;
+use super::{Call, aggregates, ensure_count, plain_argument, positional, written_arguments};
 use crate::errors::not_supported;
 use crate::expression::comparison::comparable;
 use crate::expression::{Binder, Clause};
@@ -39,12 +42,11 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
     let is_positional = matches!(name, "first" | "first_value" | "last" | "last_value");
     if aggregates::exists(name) && !is_positional {
         return aggregates::plan(binder, name, function, &|AggregateFunction { func, params }, data_type| {
-            let params = WindowFunctionParams {
-                args: params.args,
-                filter: params.filter,
-                distinct: params.distinct,
-                ..window.clone()
+            let (func, args) = match params.filter {
+                Some(condition) => filtered(func, params.args, *condition)?,
+                None => (func, params.args),
             };
+            let params = WindowFunctionParams { args, distinct: params.distinct, ..window.clone() };
             Ok(lift(WindowFunctionDefinition::AggregateUDF(func), params, data_type))
         });
     }
@@ -75,10 +77,10 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
     let c = c.cast(&[own.clone(), Long, own])?;
     (1..c.count()).try_for_each(|position| c.constant(position).map(drop))?;
     let is_numbering = counts.1 == 0 || name == "ntile";
-    let null_treatment =
-        (function.null_treatment == Some(ast::NullTreatment::IgnoreNulls)).then_some(NullTreatment::IgnoreNulls);
-    let params =
-        WindowFunctionParams { args: c.arguments.into_iter().map(|one| one.expr).collect(), null_treatment, ..window };
+    let ignores_nulls = function.null_treatment == Some(ast::NullTreatment::IgnoreNulls);
+    let implementation =
+        if is_numbering { implementation } else { positional::function(implementation, ignores_nulls) };
+    let params = WindowFunctionParams { args: c.arguments.into_iter().map(|one| one.expr).collect(), ..window };
     let column = lift(WindowFunctionDefinition::WindowUDF(implementation), params, &result);
     if !is_numbering {
         return Ok(Typed::new(column, result));
@@ -86,6 +88,21 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
     let number = Typed::new(expr_fn::cast(column, to_arrow_type(&result)), result).nullable_if(false);
     binder.environment.statement.note_opaque(&number);
     Ok(number)
+}
+
+/// An aggregate over the rows that meet a condition. A serialised plan would lose a window's own FILTER.
+fn filtered(
+    function: Arc<AggregateUDF>,
+    mut arguments: Vec<Expr>,
+    condition: Expr,
+) -> Result<(Arc<AggregateUDF>, Vec<Expr>)> {
+    if let Some(fold) = Fold::of(&function)? {
+        arguments.push(condition);
+        return Ok((Fold { is_filtered: true, ..fold }.function(), arguments));
+    }
+    // DataFusion's aggregates leave NULL out.
+    let or_null = |value| Expr::Case(Case::new(None, vec![(Box::new(condition.clone()), Box::new(value))], None));
+    Ok((function, arguments.into_iter().map(or_null).collect()))
 }
 
 fn specification<'a>(function: &'a ast::Function, clause: Clause<'a>) -> Result<&'a ast::WindowSpec> {

@@ -9,7 +9,7 @@ use futures::future::BoxFuture;
 use parquet::arrow::arrow_reader::ArrowReaderOptions;
 use parquet::arrow::async_reader::AsyncFileReader;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader};
 use siltstone_log::arrow_types::from_arrow_schema;
 use siltstone_log::storage::FileRef;
 use siltstone_rules::{Error, Result, StructType};
@@ -90,7 +90,10 @@ impl ParquetBytes {
     async fn load_footer(&mut self) -> Result<ParquetMetaData, ParquetError> {
         let size = self.size;
         self.tail = self.get_bytes(size.saturating_sub(TAIL_BYTES)..size).await?;
-        let footer = ParquetMetaDataReader::new().load_and_finish(&mut *self, size).await?;
+        // How many pages use the dictionary tells which rows can be read without it.
+        let options = ParquetMetaDataOptions::new().with_encoding_stats_as_mask(false);
+        let footer =
+            ParquetMetaDataReader::new().with_metadata_options(Some(options)).load_and_finish(&mut *self, size).await?;
         // The library asserts these, and a damaged file must not bring the process down.
         let is_sound = footer.row_groups().iter().all(|group| {
             group.num_rows() >= 0

@@ -2,6 +2,7 @@
 
 mod calendar;
 mod convert;
+mod dictionaries;
 mod fields;
 pub mod footer;
 mod positions;
@@ -98,6 +99,7 @@ impl Reader for Reading {
             return Ok(stream::empty().boxed());
         }
         self.leave_out_deleted(&mut positions, &file, &footer, stores).await?;
+        let footer = dictionaries::without_needless(footer, &projection.leaves, &positions).map_err(unreadable)?;
         let (row_groups, selection) = positions.selection(&footer);
         let batch_rows = rows_per_batch(&footer, &projection.leaves, batch_rows);
         let mask = ProjectionMask::leaves(fields.parquet_schema(), projection.leaves.iter().copied());

@@ -38,6 +38,11 @@ impl Positions {
         self.0.iter().flat_map(Range::clone)
     }
 
+    pub fn first_within(&self, span: &Range<u64>) -> Option<u64> {
+        let run = self.0.get(self.0.partition_point(|run| run.end <= span.start))?;
+        Some(run.start.max(span.start)).filter(|first| *first < span.end)
+    }
+
     pub fn to_vec(&self, count: usize) -> Vec<i64> {
         let mut positions = Vec::with_capacity(count);
         self.0.iter().for_each(|run| positions.extend(run.start.cast_signed()..run.end.cast_signed()));

@@ -1,0 +1,65 @@
+//! DataFusion's window functions that pick a value of another row, in a form that survives being sent to a cluster.
+//!
+//! DataFusion's own may be turned round to reuse a sort, and a serialised plan has neither that fact nor IGNORE NULLS.
+
+use std::sync::Arc;
+
+use arrow::datatypes::{DataType as Arrow, FieldRef};
+use datafusion::error::Result;
+use datafusion::functions_window::{lead_lag, nth_value};
+use datafusion::logical_expr::function::{ExpressionArgs, PartitionEvaluatorArgs, WindowUDFFieldArgs};
+use datafusion::logical_expr::{PartitionEvaluator, Signature, WindowUDF, WindowUDFImpl};
+use datafusion::physical_expr::PhysicalExpr;
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Positional {
+    inner: Arc<WindowUDF>,
+    ignores_nulls: bool,
+    /// It says all of the above.
+    name: String,
+}
+
+pub(super) fn function(inner: Arc<WindowUDF>, ignores_nulls: bool) -> Arc<WindowUDF> {
+    let name = format!("{} {} nulls", inner.name(), if ignores_nulls { "ignoring" } else { "respecting" });
+    Arc::new(Positional { inner, ignores_nulls, name }.into())
+}
+
+/// One of these functions, by its name in a plan.
+pub fn window_function(name: &str) -> Option<Arc<WindowUDF>> {
+    let all = [
+        lead_lag::lag_udwf(),
+        lead_lag::lead_udwf(),
+        nth_value::nth_value_udwf(),
+        nth_value::first_value_udwf(),
+        nth_value::last_value_udwf(),
+    ];
+    let both_ways = |inner: Arc<WindowUDF>| [false, true].map(|ignores_nulls| function(inner.clone(), ignores_nulls));
+    all.into_iter().flat_map(both_ways).find(|function| function.name() == name)
+}
+
+impl WindowUDFImpl for Positional {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        self.inner.signature()
+    }
+
+    fn coerce_types(&self, types: &[Arrow]) -> Result<Vec<Arrow>> {
+        self.inner.coerce_types(types)
+    }
+
+    fn expressions(&self, arguments: ExpressionArgs) -> Vec<Arc<dyn PhysicalExpr>> {
+        self.inner.expressions(arguments)
+    }
+
+    fn field(&self, arguments: WindowUDFFieldArgs) -> Result<FieldRef> {
+        self.inner.field(arguments)
+    }
+
+    fn partition_evaluator(&self, call: PartitionEvaluatorArgs) -> Result<Box<dyn PartitionEvaluator>> {
+        let call = PartitionEvaluatorArgs::new(call.input_exprs(), call.input_fields(), false, self.ignores_nulls);
+        self.inner.partition_evaluator_factory(call)
+    }
+}
