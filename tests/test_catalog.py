@@ -86,3 +86,14 @@ def test_a_delta_folder_is_no_parquet_folder(session):
         session.read.parquet("t")
     with refused("DELTA_INVALID_FORMAT"):
         session.range(1).write.mode("overwrite").parquet("t")
+
+
+def test_set_location_to_other_columns_needs_its_setting(session, tmp_path):
+    session.sql("CREATE TABLE t (id INT)")
+    session.sql(f"CREATE TABLE delta.`{tmp_path / 'other'}` AS SELECT 'a' AS name")
+    statement = f"ALTER TABLE t SET LOCATION '{tmp_path / 'other'}'"
+    with refused("DELTA_SET_LOCATION_SCHEMA_MISMATCH"):
+        session.sql(statement)
+    session.conf.set("spark.databricks.delta.alterLocation.bypassSchemaCheck", True)
+    session.sql(statement)
+    assert rows(session.table("t")) == [("a",)]

@@ -109,3 +109,19 @@ def test_loaded_files_are_remembered_through_sparks_checkpoint(session, spark, t
         checksum.unlink()
     type(session)().sql(f"COPY INTO {table} FROM 'in' FILEFORMAT = JSON")
     assert run.rows_of(spark.sql(f"SELECT * FROM {table}")) == [[1], [2]]
+
+
+def test_spark_reads_its_own_columns_after_we_copied_them(session, spark, tmp_path):
+    table = f"delta.`{tmp_path / 't'}`"
+    values = """id, id % 9 AS n, sha2(CAST(id AS STRING), 512) AS noise, timestamp_seconds(id) AS seen,
+        CAST(id / 7 AS DECIMAL(12, 3)) AS price, if(id = 5, double('NaN'), id) AS ratio,
+        named_struct('a', array(id), 'm', map(id, date_from_unix_date(CAST(id AS INT)))) AS s"""
+    properties = "'delta.columnMapping.mode' = 'id', 'delta.enableRowTracking' = 'true'"
+    spark.sql(f"CREATE TABLE {table} USING delta TBLPROPERTIES ({properties}) AS SELECT {values} FROM range(50000)")
+    summary = "SELECT count(*), sum(hash(id, {}, noise, seen, price, ratio, CAST(s AS STRING), _metadata.row_id)) FROM "
+    want = run.rows_of(spark.sql(summary.format("if(id % 100 = 7, -1, n)") + table))
+    session.sql(f"UPDATE {table} SET n = -1 WHERE id % 100 = 7")
+    assert session.sql(f"DESCRIBE DETAIL {table}").collect()[0]["numFiles"] == 1
+    assert run.rows_of(spark.sql(summary.format("n") + table)) == want
+    for condition, count in [("n < 0", 500), ("price = 1000", 1), ("ratio > 1e9", 1), ("id = 49999", 1)]:
+        assert spark.sql(f"SELECT * FROM {table} WHERE {condition}").count() == count, condition

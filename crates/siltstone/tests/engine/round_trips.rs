@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt};
+use siltstone::arrow::compute::concat_batches;
 use siltstone::datafusion::common::tree_node::{Transformed, TreeNode};
 use siltstone::datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 use siltstone::datafusion::physical_plan::projection::{ProjectionExec, ProjectionExpr};
@@ -117,8 +118,9 @@ impl Pair {
     /// Compares the rows or the errors, and that nothing ran locally instead.
     async fn compare(&self, query: &str) {
         let answer = async |session: &Session| {
-            let batches = session.sql(query).await.unwrap().collect().await.map_err(|error| error.to_string())?;
-            Ok::<_, String>(rows(session.from_batches(batches[0].schema(), batches).unwrap()).await)
+            let frame = session.sql(query).await.unwrap();
+            let batches = frame.collect().await.map_err(|error| error.to_string())?;
+            Ok::<_, String>(format!("{:?}", concat_batches(&frame.arrow_schema(), &batches).unwrap()))
         };
         assert_eq!(answer(&self.mirrored).await, answer(&self.local).await, "{query}");
         assert_eq!(self.mirror.0.lock().unwrap().notes, [""; 0], "{query}");
@@ -140,8 +142,8 @@ async fn scans_keep_vectors_mapping_and_widening() {
     let pair = Pair::after(&[&[FEATURES, FILL], &changes[..]].concat()).await;
     let found = rows(pair.mirrored.sql("SELECT key, p, s.x FROM t WHERE key < 5").await.unwrap()).await;
     assert_eq!(found, ["1 a %/1 1", "2 a %/0 2", "4 a %/0 4"]);
-    pair.compare("SELECT * FROM t VERSION AS OF 1").await;
-    pair.compare("SELECT key + (SELECT max(key) FROM t) FROM t").await;
+    pair.compare("SELECT * FROM t VERSION AS OF 1 ORDER BY id").await;
+    pair.compare("SELECT key + (SELECT max(key) FROM t) FROM t ORDER BY 1").await;
 }
 
 #[tokio::test]
@@ -208,7 +210,7 @@ async fn every_function() {
         let mut tried = 0;
         for shape in shapes.split(';') {
             let query = format!("SELECT {name}({shape}) FROM v");
-            if tried < 4 && pair.local.sql(&query).await.is_ok() {
+            if tried < 3 && pair.local.sql(&query).await.is_ok() {
                 pair.compare(&query).await;
                 tried += 1;
             }

@@ -60,6 +60,7 @@ pub(crate) fn apply(binder: &Binder, name: &str, arguments: Vec<Typed>) -> Resul
         v[0].items().iter().enumerate().map(row).collect::<Value>()
     };
     let result = DataType::array(DataType::Struct(columns.clone()));
-    let rows = binder.while_calling(Maker::Generator(name.to_owned()), || c.total(result, spread))?;
+    let rows =
+        binder.while_calling(Maker::Generator(name.to_owned(), *binder.context()), || c.total(result, spread))?;
     Ok(Generated { rows, columns, is_outer: name.ends_with("_outer") })
 }

@@ -53,7 +53,7 @@ impl Argument {
 pub(crate) enum Maker {
     /// A call by name, with the arguments as they were written.
     Function(String, Arc<[Argument]>, Context),
-    Generator(String),
+    Generator(String, Context),
     Cast(DataType, CastMode, Context),
     Assign(DataType, Context),
     Arithmetic(Operation, Context),
@@ -88,8 +88,8 @@ impl Maker {
         };
         match self {
             Self::Function(name, written, context) => with_binder(context, &|it| it.apply(&name, stand_ins(&written))),
-            Self::Generator(name) => {
-                with_binder(Context::default(), &|it| Ok(generators::apply(it, &name, values.clone())?.rows))
+            Self::Generator(name, context) => {
+                with_binder(context, &|it| Ok(generators::apply(it, &name, values.clone())?.rows))
             }
             Self::Cast(to, mode, context) => nth(0)?.cast(&to, mode, &context),
             Self::Assign(to, context) => nth(0)?.assigned(&StructField::new("", to), MissingFields::Null, &context),
