@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 import siltstone
-from s3_server import S3Server
+from store_servers import BUCKETS, AzureServer, S3Server
 from support import Command
 
 
@@ -36,12 +36,23 @@ def s3(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(params=["local", "s3"])
+@pytest.fixture(scope="session")
+def azure(tmp_path_factory):
+    with AzureServer(tmp_path_factory.mktemp("azure")) as server:
+        yield server
+
+
+@pytest.fixture(params=BUCKETS)
+def bucket(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["local", *BUCKETS])
 def lake(request, tmp_path, monkeypatch):
     """An empty folder on disk, or in a bucket. The environment has the keys, so child processes reach it too."""
     if request.param == "local":
         return str(tmp_path / "lake")
-    server = request.getfixturevalue("s3")
+    server = request.getfixturevalue(request.param)
     for name, value in server.environment.items():
         monkeypatch.setenv(name, value)
-    return f"s3://{server.BUCKET}/{uuid.uuid4()}"
+    return f"{server.ROOT}/{uuid.uuid4()}"

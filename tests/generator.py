@@ -48,12 +48,13 @@ class Generator:
         first, *rest = self.random.choice(FORMS[letter].split("; ")).split("{")
         return first + "".join(self.expression(part[0], columns, depth - 1) + part[2:] for part in rest)
 
-    def query(self):
+    def queries(self):
+        """One expression over three rows, and then over each of them alone."""
         columns = {f"c{at}": kind for at, kind in enumerate(VALUES)}
-        rows = ", ".join(self.row(columns) for _ in range(3))
+        rows = [self.row(columns) for _ in range(3)]
         expression = self.expression(self.random.choice("NNNISSBBDT"), columns)
-        source = f"VALUES {rows} AS t({', '.join(columns)})"
-        return f"SELECT typeof(v), CAST(v AS STRING) FROM (SELECT {expression} AS v FROM {source})"
+        sources = [f"VALUES {values} AS t({', '.join(columns)})" for values in [", ".join(rows), *rows]]
+        return [f"SELECT typeof(v), CAST(v AS STRING) FROM (SELECT {expression} AS v FROM {it})" for it in sources]
 
     def row(self, columns):
         return "(" + ", ".join(self.value(kind) for kind in columns.values()) + ")"

@@ -1,4 +1,4 @@
-"""Separate processes race on one table, on disk and on S3, with default settings."""
+"""Separate processes race on one table, on disk and in buckets, with default settings."""
 
 import json
 import multiprocessing
@@ -130,25 +130,6 @@ def test_concurrent_loads_take_each_file_once(lake, session):
     for table, outcomes in duel(session, lake, ["CREATE TABLE {t} (id INT)"], load, load):
         assert None in outcomes
         assert rows(session.table(table)) == [(number,) for number in range(5)]
-
-
-def test_sources_and_the_warehouse_may_lie_on_s3(s3):
-    options = {name.lower(): value for name, value in s3.environment.items()}
-    session = siltstone.Session(f"s3://{s3.BUCKET}/warehouse", storage_options=options)
-    session.range(3).write.parquet(f"s3://{s3.BUCKET}/source")
-    session.sql(f"CREATE TABLE a AS SELECT * FROM parquet.`s3://{s3.BUCKET}/source`")
-    session.sql("ALTER TABLE a RENAME TO b")
-    assert rows(session.table("b")) == [(0,), (1,), (2,)]
-    assert session.sql("DESCRIBE DETAIL b").collect()[0].location.endswith("/warehouse/a")
-
-
-def test_secrets_stay_out_of_errors(s3):
-    options = {name.lower(): value for name, value in s3.environment.items()}
-    session = siltstone.Session(storage_options=options | {"aws_secret_access_key": "a-wrong-secret"})
-    with pytest.raises(siltstone.StorageException) as caught:
-        session.range(1).write.save(f"s3://{s3.BUCKET}/denied")
-    assert "a-wrong-secret" not in str(caught.value)
-    assert s3.KEY not in str(caught.value)
 
 
 def test_a_stale_session_notices_a_table_made_anew(session, cli):

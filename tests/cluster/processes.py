@@ -5,7 +5,7 @@ import socket
 import subprocess
 import time
 
-from s3_server import free_port
+from store_servers import free_port
 
 
 def wait_for(condition, what, seconds=120):

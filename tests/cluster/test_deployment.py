@@ -11,7 +11,7 @@ import pytest
 from processes import Cluster
 
 import siltstone
-from s3_server import S3Server
+from store_servers import S3Server
 from support import refused, rows
 
 

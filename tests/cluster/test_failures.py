@@ -8,7 +8,7 @@ import pytest
 from processes import Cluster, wait_for
 
 import siltstone
-from s3_server import free_port
+from store_servers import free_port
 from support import read_with_deltalake, refused, rows
 
 COUNT = 360_000

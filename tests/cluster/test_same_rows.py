@@ -67,6 +67,7 @@ def test_vectors_mapping_and_widened_types(remote, session):
         "SELECT * FROM t WHERE id BETWEEN 100000 AND 100050",
         "SELECT * FROM t VERSION AS OF 2 WHERE id < 30",
         "SELECT count(*) FROM t",
+        "SELECT * FROM VALUES (1), (1), (1) LIMIT 2",
         "SELECT k, count(*), sum(id), avg(CAST(id AS DECIMAL(12, 2))), max(s), count(DISTINCT s.x) FROM t GROUP BY k",
         "SELECT k, sort_array(collect_set(s.x)), median(id), max_by(text, id) FROM t GROUP BY k",
         "SELECT count(*) FROM (SELECT * FROM t LIMIT 70000)",
@@ -203,5 +204,5 @@ def answer(session, statement):
 @pytest.mark.parametrize("seed", range(3))
 def test_generated_expressions(seed, remote, session):
     generator = Generator(random.Random(seed))
-    for query in (generator.query() for _ in range(100)):
+    for query in (generator.queries()[0] for _ in range(100)):
         assert answer(remote, query) == answer(session, query), query

@@ -26,13 +26,14 @@ def compare(spark_engine, spark, tmp_path):
     engine = Siltstone()
     session = engine.open()
 
-    def compare(step):
+    def compare(step, row_by_row=()):
         want, _ = run.answer(spark_engine, spark, step, tmp_path)
         got, message = run.answer(engine, session, step, tmp_path)
         if {want.get("error"), got.get("error")} <= VALUE_ERRORS:
             return None
-        if got.get("error") in VALUE_ERRORS and "query" in step and any(None in row for row in want.get("expect", [])):
-            return None
+        if got.get("error") in VALUE_ERRORS and any(None in row for row in want.get("expect", [])):
+            # Only the rows for which Spark gives NULL are excused.
+            return next(filter(None, (compare({"query": query}) for query in row_by_row)), None)
         problem = run.difference(step | want, got, strict=True)
         return problem and f"{step}\n{problem} {message}"
 
@@ -44,7 +45,8 @@ def compare(spark_engine, spark, tmp_path):
 @pytest.mark.parametrize("seed", range(7))
 def test_expressions(seed, compare):
     generator = Generator(random.Random(seed))
-    problems = [problem for _ in range(100) if (problem := compare({"query": generator.query()}))]
+    drawn = [generator.queries() for _ in range(100)]
+    problems = [problem for query, *row_by_row in drawn if (problem := compare({"query": query}, row_by_row))]
     assert not problems, "\n\n".join(problems)
 
 

@@ -3,6 +3,8 @@
 //! Left without credentials, each client would ask the instance-metadata address for some. That needs an opt-in here.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -17,6 +19,26 @@ const INSTANCE_VARIABLE: &str = "SILTSTONE_INSTANCE_CREDENTIALS";
 const SECRET_WORDS: [&str; 6] = ["key", "secret", "token", "sas", "password", "proxy_url"];
 /// Hiding a shorter value would garble ordinary words.
 const SHORTEST_SECRET: usize = 4;
+
+/// The ways to log in to a cloud, each with the keys that only it uses.
+type Logins<Key> = &'static [&'static [Key]];
+
+const S3_LOGINS: Logins<S3> = &[
+    &[S3::AccessKeyId, S3::SecretAccessKey, S3::Token],
+    &[S3::WebIdentityTokenFile, S3::RoleArn],
+    &[S3::ContainerCredentialsRelativeUri],
+    &[S3::ContainerCredentialsFullUri, S3::ContainerAuthorizationTokenFile],
+];
+const AZURE_LOGINS: Logins<Azure> = &[
+    &[Azure::AccessKey],
+    &[Azure::SasKey],
+    &[Azure::Token],
+    &[Azure::ClientSecret],
+    &[Azure::FederatedTokenFile],
+    &[Azure::UseAzureCli],
+];
+const GOOGLE_LOGINS: Logins<Google> =
+    &[&[Google::ServiceAccount], &[Google::ServiceAccountKey], &[Google::ApplicationCredentials]];
 
 /// Storage options, with keys in lower case.
 #[derive(Default)]
@@ -36,7 +58,9 @@ impl Options {
 
     /// The values that must never be shown, longest first.
     pub fn secrets(&self) -> Vec<String> {
-        let given = self.0.clone().into_iter().chain(["aws_", "azure_", "google_"].into_iter().flat_map(environment));
+        let environment = Environment::current();
+        let variables = ["aws_", "azure_", "google_"].into_iter().flat_map(|prefix| environment.with_prefix(prefix));
+        let given = self.0.clone().into_iter().chain(variables);
         let secret = given.filter(|(key, _)| SECRET_WORDS.iter().any(|word| key.contains(word)));
         let mut values: Vec<_> =
             secret.map(|(_, value)| value).filter(|value| value.len() >= SHORTEST_SECRET).collect();
@@ -46,10 +70,11 @@ impl Options {
 
     /// The client of one bucket, such as `s3://lake`.
     pub fn connect(&self, origin: &str) -> Result<Arc<dyn ObjectStore>> {
+        let environment = Environment::current();
         let built = match Cloud::of(origin) {
-            Some(Cloud::Amazon) => self.s3(origin)?.build().map(|store| Arc::new(store) as _),
-            Some(Cloud::Google) => self.google(origin)?.build().map(|store| Arc::new(store) as _),
-            Some(Cloud::Azure) => self.azure(origin)?.build().map(|store| Arc::new(store) as _),
+            Some(Cloud::Amazon) => self.s3(origin, &environment)?.build().map(|store| Arc::new(store) as _),
+            Some(Cloud::Google) => self.google(origin, &environment)?.build().map(|store| Arc::new(store) as _),
+            Some(Cloud::Azure) => self.azure(origin, &environment)?.build().map(|store| Arc::new(store) as _),
             None => {
                 let error = Error::unsupported(format!("there is no storage for {}:// locations", scheme(origin)));
                 return Err(error.with_help("use a local path, or a URL with s3://, gs://, az:// or abfss://"));
@@ -61,8 +86,8 @@ impl Options {
         })
     }
 
-    fn s3(&self, origin: &str) -> Result<AmazonS3Builder> {
-        let mut config = self.config::<S3>("aws_");
+    fn s3(&self, origin: &str, environment: &Environment) -> Result<AmazonS3Builder> {
+        let mut config = self.config(environment, "aws_", S3_LOGINS);
         // Keys from the options must not be paired with a session token from the environment.
         if self.gives(&S3::AccessKeyId) && !self.gives(&S3::Token) {
             config.retain(|(key, _)| *key != S3::Token);
@@ -77,58 +102,67 @@ impl Options {
             || has_all(&config, &[S3::ContainerCredentialsRelativeUri])
             || has_all(&config, &[S3::ContainerCredentialsFullUri, S3::ContainerAuthorizationTokenFile]);
         if !has_credentials {
-            self.ensure_opt_in(origin, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")?;
+            self.ensure_opt_in(origin, environment, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")?;
         }
         Ok(config
             .into_iter()
             .fold(AmazonS3Builder::new().with_url(origin), |s3, (key, value)| s3.with_config(key, value)))
     }
 
-    fn azure(&self, origin: &str) -> Result<MicrosoftAzureBuilder> {
-        let mut config = self.config::<Azure>("azure_");
+    fn azure(&self, origin: &str, environment: &Environment) -> Result<MicrosoftAzureBuilder> {
+        let mut config = self.config(environment, "azure_", AZURE_LOGINS);
         let has_credentials =
             [Azure::SkipSignature, Azure::UseEmulator, Azure::UseAzureCli].iter().any(|switch| is_on(&config, switch))
                 || [Azure::AccessKey, Azure::SasKey, Azure::Token].into_iter().any(|key| has_all(&config, &[key]))
                 || has_all(&config, &[Azure::ClientId, Azure::AuthorityId, Azure::ClientSecret])
                 || has_all(&config, &[Azure::ClientId, Azure::AuthorityId, Azure::FederatedTokenFile]);
         if !has_credentials {
-            self.ensure_opt_in(origin, "AZURE_STORAGE_ACCOUNT_NAME and AZURE_STORAGE_ACCOUNT_KEY")?;
-            if let Ok(endpoint) = std::env::var("IDENTITY_ENDPOINT") {
-                config.insert(0, (Azure::MsiEndpoint, endpoint));
+            self.ensure_opt_in(origin, environment, "AZURE_STORAGE_ACCOUNT_NAME and AZURE_STORAGE_ACCOUNT_KEY")?;
+            if let Some(endpoint) = environment.get("IDENTITY_ENDPOINT") {
+                config.insert(0, (Azure::MsiEndpoint, endpoint.clone()));
             }
         }
         let builder = MicrosoftAzureBuilder::new().with_url(origin);
         Ok(config.into_iter().fold(builder, |azure, (key, value)| azure.with_config(key, value)))
     }
 
-    fn google(&self, origin: &str) -> Result<GoogleCloudStorageBuilder> {
-        let config = self.config::<Google>("google_");
-        let logged_in = std::env::home_dir()
-            .is_some_and(|home| home.join(".config/gcloud/application_default_credentials.json").exists());
+    fn google(&self, origin: &str, environment: &Environment) -> Result<GoogleCloudStorageBuilder> {
+        let config = self.config(environment, "google_", GOOGLE_LOGINS);
         let keys = [Google::ServiceAccount, Google::ServiceAccountKey, Google::ApplicationCredentials];
-        if !(logged_in
+        if !(environment.has_gcloud_login()
             || is_on(&config, &Google::SkipSignature)
             || keys.into_iter().any(|key| has_all(&config, &[key])))
         {
-            self.ensure_opt_in(origin, "GOOGLE_APPLICATION_CREDENTIALS")?;
+            self.ensure_opt_in(origin, environment, "GOOGLE_APPLICATION_CREDENTIALS")?;
         }
         let builder = GoogleCloudStorageBuilder::new().with_url(origin);
         Ok(config.into_iter().fold(builder, |google, (key, value)| google.with_config(key, value)))
     }
 
     /// One cloud's settings. The options come last, so they win over the environment.
-    fn config<Key: FromStr>(&self, prefix: &str) -> Vec<(Key, String)> {
-        let all = environment(prefix).chain(self.0.clone()).filter(|(_, value)| !value.is_empty());
-        all.filter_map(|(key, value)| Some((key.parse().ok()?, value))).collect()
+    ///
+    /// A client tries the logins in an order of its own, so one from the options hides the environment's others.
+    fn config<Key: FromStr + PartialEq>(
+        &self,
+        environment: &Environment,
+        prefix: &str,
+        logins: Logins<Key>,
+    ) -> Vec<(Key, String)> {
+        let (chosen, others): (Vec<&[Key]>, Vec<_>) =
+            logins.iter().partition(|keys| keys.iter().any(|key| self.gives(key)));
+        let is_hidden = |key: &Key| !chosen.is_empty() && others.iter().any(|keys| keys.contains(key));
+        let all = environment.with_prefix(prefix).chain(self.0.clone()).filter(|(_, value)| !value.is_empty());
+        all.filter_map(|(key, value)| Some((key.parse().ok().filter(|key| !is_hidden(key))?, value))).collect()
     }
 
     fn gives<Key: FromStr + PartialEq>(&self, wanted: &Key) -> bool {
-        self.0.keys().any(|key| key.parse().is_ok_and(|key: Key| key == *wanted))
+        let mut given = self.0.iter().filter(|(_, value)| !value.is_empty() && !value.eq_ignore_ascii_case("false"));
+        given.any(|(key, _)| key.parse().is_ok_and(|key: Key| key == *wanted))
     }
 
-    fn ensure_opt_in(&self, origin: &str, variables: &str) -> Result<()> {
-        let choice = self.0.get(INSTANCE_OPTION).cloned().or_else(|| std::env::var(INSTANCE_VARIABLE).ok());
-        if choice.as_deref().is_some_and(is_true) {
+    fn ensure_opt_in(&self, origin: &str, environment: &Environment, variables: &str) -> Result<()> {
+        let choice = self.0.get(INSTANCE_OPTION).or_else(|| environment.get(INSTANCE_VARIABLE));
+        if choice.is_some_and(|value| is_true(value)) {
             return Ok(());
         }
         let help = format!(
@@ -140,11 +174,33 @@ impl Options {
     }
 }
 
-fn environment(prefix: &str) -> impl Iterator<Item = (String, String)> {
-    let text = |(key, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Some((key.into_string().ok()?.to_ascii_lowercase(), value.into_string().ok()?))
-    };
-    std::env::vars_os().filter_map(text).filter(move |(key, _)| key.starts_with(prefix))
+/// The process's variables, with names in lower case, and its home folder.
+#[derive(Default)]
+struct Environment {
+    variables: BTreeMap<String, String>,
+    home: Option<PathBuf>,
+}
+
+impl Environment {
+    fn current() -> Self {
+        let text = |(key, value): (OsString, OsString)| {
+            Some((key.into_string().ok()?.to_ascii_lowercase(), value.into_string().ok()?))
+        };
+        Self { variables: std::env::vars_os().filter_map(text).collect(), home: std::env::home_dir() }
+    }
+
+    fn get(&self, name: &str) -> Option<&String> {
+        self.variables.get(&name.to_ascii_lowercase())
+    }
+
+    fn with_prefix(&self, prefix: &str) -> impl Iterator<Item = (String, String)> {
+        let matching = self.variables.iter().filter(move |(key, _)| key.starts_with(prefix));
+        matching.map(|(key, value)| (key.clone(), value.clone()))
+    }
+
+    fn has_gcloud_login(&self) -> bool {
+        self.home.as_ref().is_some_and(|home| home.join(".config/gcloud/application_default_credentials.json").exists())
+    }
 }
 
 fn has_all<Key: PartialEq>(config: &[(Key, String)], wanted: &[Key]) -> bool {
@@ -188,4 +244,45 @@ impl Cloud {
 
 fn scheme(origin: &str) -> &str {
     origin.split(':').next().unwrap_or_default()
+}
+
+/// No client is built here, so nothing can be sent.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Pairs<'a> = &'a [(&'a str, &'a str)];
+
+    /// Whether S3, Azure and GCS are each refused for a lack of credentials.
+    fn refused(options: Pairs, variables: Pairs) -> [bool; 3] {
+        let read = |pairs: Pairs| Options::new(pairs.iter().map(|(key, value)| (key.to_string(), value.to_string())));
+        let (options, environment) = (read(options), Environment { variables: read(variables).0, home: None });
+        let errors = [
+            options.s3("s3://lake", &environment).err(),
+            options.azure("az://lake", &environment).err(),
+            options.google("gs://lake", &environment).err(),
+        ];
+        errors.map(|error| error.inspect(|error| assert_eq!(error.class(), "SILTSTONE_NO_CREDENTIALS")).is_some())
+    }
+
+    #[test]
+    fn the_identity_of_the_machine_needs_an_opt_in() {
+        assert_eq!(refused(&[], &[]), [true; 3]);
+        assert_eq!(refused(&[(INSTANCE_OPTION, "true")], &[]), [false; 3]);
+        assert_eq!(refused(&[], &[(INSTANCE_VARIABLE, "1")]), [false; 3]);
+        assert_eq!(refused(&[(INSTANCE_OPTION, "false")], &[(INSTANCE_VARIABLE, "1")]), [true; 3]);
+    }
+
+    #[test]
+    fn a_key_opens_its_own_cloud() {
+        assert_eq!(refused(&[], &[("AWS_ACCESS_KEY_ID", "key")]), [false, true, true]);
+        assert_eq!(refused(&[("azure_storage_account_key", "key")], &[]), [true, false, true]);
+        assert_eq!(refused(&[], &[("GOOGLE_APPLICATION_CREDENTIALS", "key.json")]), [true, true, false]);
+    }
+
+    #[test]
+    fn an_empty_or_partial_login_is_none() {
+        let partial = [("AWS_ACCESS_KEY_ID", ""), ("AWS_ROLE_ARN", "role"), ("AZURE_CLIENT_SECRET", "secret")];
+        assert_eq!(refused(&[("google_skip_signature", "false")], &partial), [true; 3]);
+    }
 }

@@ -177,7 +177,8 @@ impl Storage {
             };
             self.collect(listing).await?
         };
-        files.retain(|file| !file.path.contains('/'));
+        // Some stores ignore the offset.
+        files.retain(|file| !file.path.contains('/') && *file.path > *after);
         files.sort_by(|left, right| left.path.cmp(&right.path));
         Ok(files)
     }

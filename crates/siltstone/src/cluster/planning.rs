@@ -7,9 +7,11 @@ use datafusion::catalog::TableProvider;
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::datasource::{MemTable, provider_as_source, source_as_provider};
-use datafusion::execution::SessionState;
+use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Subquery, TableScan, lit};
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_optimizer::limit_pushdown::LimitPushdown;
 use datafusion::physical_plan::ExecutionPlan;
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
@@ -93,7 +95,11 @@ impl Remote<'_> {
     }
 
     fn engine(&self, flow: Flow) -> Result<SessionState> {
-        let mut engine = self.run.engine()?.clone();
+        // A limit must stay a node of its own: Ballista rebuilds other nodes without the one that was pushed into them.
+        let mut rules = self.run.engine()?.physical_optimizers().to_vec();
+        rules.retain(|rule| rule.name() != LimitPushdown::new().name());
+        let mut engine =
+            SessionStateBuilder::from(self.run.engine()?.clone()).with_physical_optimizer_rules(rules).build();
         let options = engine.config_mut().options_mut();
         options.execution.target_partitions = if flow == Flow::InOrder { 1 } else { self.partitions() };
         // Unlike a hash join, a sort can spill.

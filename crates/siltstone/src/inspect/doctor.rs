@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{Array, RecordBatch};
+use arrow::array::{Array, ArrayRef};
 use arrow::compute::{SortOptions, sort_to_indices};
 use datafusion::common::ScalarValue;
 use datafusion::prelude::{Expr, lit};
@@ -13,7 +13,6 @@ use siltstone_log::actions::Add;
 use siltstone_log::{Location, Snapshot};
 use siltstone_rules::statistics::has_bounds;
 use siltstone_rules::{Error, ErrorKind, Result};
-use siltstone_spark::Frame;
 use siltstone_sql::{TableRef, parse_table_ref};
 
 use crate::delta::DELTA;
@@ -126,36 +125,53 @@ async fn check_file(run: &Run, snapshot: &Snapshot, add: Arc<Add>) -> Result<()>
     let rows = scan().with_files([add.clone()]).into_frame()?;
     run.note_local("checking the table's files");
     let mut batches = run.stream_here(&rows.plan, Flow::InOrder).await?;
+    let mut seen = vec![Seen::default(); rows.schema.fields.len()];
     while let Some(batch) = batches.try_next().await? {
-        for (column, condition) in true_of_some_row(&rows, &batch)? {
+        for ((seen, field), values) in seen.iter_mut().zip(&rows.schema.fields).zip(batch.columns()) {
+            seen.add(values, has_bounds(&field.data_type))?;
+        }
+    }
+    for (index, (seen, field)) in seen.into_iter().zip(&rows.schema.fields).enumerate() {
+        for condition in seen.true_of_some_row(&rows.column(index).expr) {
             if scan().file_filter(&[condition])?.matching(std::slice::from_ref(&add))?.is_empty() {
-                return wrong(
-                    "SILTSTONE_STATISTICS_WRONG",
-                    format!("has a value of {column} that its statistics rule out"),
-                    RESTATE,
-                );
+                let problem = format!("has a value of {} that its statistics rule out", field.name);
+                return wrong("SILTSTONE_STATISTICS_WRONG", problem, RESTATE);
             }
         }
     }
     Ok(())
 }
 
-/// Conditions that the batch meets, with their columns. Statistics are right if they let the file through for each.
-fn true_of_some_row<'a>(rows: &'a Frame, batch: &RecordBatch) -> Result<Vec<(&'a str, Expr)>> {
-    let mut conditions = Vec::new();
-    for (index, (field, values)) in rows.schema.fields.iter().zip(batch.columns()).enumerate() {
-        let column = || rows.column(index).expr;
-        let mut found = Vec::from_iter((values.logical_null_count() > 0).then(|| column().is_null()));
-        if has_bounds(&field.data_type) && values.logical_null_count() < values.len() {
-            for descending in [false, true] {
-                let order = SortOptions { descending, nulls_first: false };
-                let first = sort_to_indices(values, Some(order), Some(1)).map_err(Error::wrap)?.value(0);
-                found.push(column().eq(lit(ScalarValue::try_from_array(values, first as usize).map_err(Error::wrap)?)));
+/// What one column of a file was found to hold.
+#[derive(Clone, Default)]
+struct Seen {
+    has_null: bool,
+    least: Option<ScalarValue>,
+    most: Option<ScalarValue>,
+}
+
+impl Seen {
+    fn add(&mut self, values: &ArrayRef, has_bounds: bool) -> Result<()> {
+        self.has_null |= values.logical_null_count() > 0;
+        if !has_bounds || values.logical_null_count() == values.len() {
+            return Ok(());
+        }
+        for (bound, descending) in [(&mut self.least, false), (&mut self.most, true)] {
+            let order = SortOptions { descending, nulls_first: false };
+            let first = sort_to_indices(values, Some(order), Some(1)).map_err(Error::wrap)?.value(0);
+            let value = ScalarValue::try_from_array(values, first as usize).map_err(Error::wrap)?;
+            if bound.as_ref().is_none_or(|old| if descending { value > *old } else { value < *old }) {
+                *bound = Some(value);
             }
         }
-        conditions.extend(found.into_iter().map(|condition| (field.name.as_str(), condition)));
+        Ok(())
     }
-    Ok(conditions)
+
+    /// Statistics are right if they let the file through for each of these conditions.
+    fn true_of_some_row(self, column: &Expr) -> impl Iterator<Item = Expr> {
+        let bounds = self.least.into_iter().chain(self.most).map(|value| column.clone().eq(lit(value)));
+        self.has_null.then(|| column.clone().is_null()).into_iter().chain(bounds)
+    }
 }
 
 impl fmt::Display for Diagnosis {
