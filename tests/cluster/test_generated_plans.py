@@ -14,6 +14,7 @@ JOINS = ["INNER", "LEFT", "RIGHT", "FULL"]
 # Each takes and gives the columns a and b.
 FORMS = [
     "SELECT * FROM {x} WHERE a % 3 > 0 OR b IS NULL",
+    "SELECT * FROM {x} WHERE a = b",
     "SELECT DISTINCT b AS a, a % 4 AS b FROM {x}",
     "SELECT b AS a, count(*) AS b FROM {x} GROUP BY b",
     "SELECT max(a) AS a, count(DISTINCT b) AS b FROM {x}",
@@ -27,6 +28,7 @@ FORMS = [
     "SELECT * FROM {x} UNION SELECT * FROM {y}",
     "SELECT * FROM {x} EXCEPT SELECT * FROM {y}",
     "SELECT x.a, y.b FROM {x} x {join} JOIN {y} y ON x.a = y.a",
+    "SELECT x.a, y.a AS b FROM {x} x JOIN {y} y ON x.a = y.a AND x.b = y.b",
     "SELECT y.a, x.b FROM {x} x {join} JOIN {y} y ON x.a = y.a + 1 AND x.b <= y.b",
     "SELECT x.a, y.b FROM {x} x {join} JOIN few y ON x.a < y.a - y.b",
     "SELECT y.a, x.b FROM few x {join} JOIN {x} y ON y.a < x.b",
@@ -57,12 +59,34 @@ def relation(draw, depth):
     return f"({draw.choice(FORMS).format(join=draw.choice(JOINS), **inputs)})"
 
 
+def check(query, remote, session, table=None):
+    want = rows(session.sql(query))
+    if table:
+        remote.sql(f"CREATE TABLE {table} AS {query}")
+    assert rows(session.table(table) if table else remote.sql(query)) == want, query
+
+
 @pytest.mark.parametrize("seed", range(150))
 def test_plan(seed, remote, session):
-    query = f"SELECT * FROM {relation(random.Random(seed), 3)}"
-    want = rows(session.sql(query))
-    if seed % 2:
-        assert rows(remote.sql(query)) == want, query
-    else:
-        remote.sql(f"CREATE TABLE made{seed} AS {query}")
-        assert rows(session.table(f"made{seed}")) == want, query
+    check(f"SELECT * FROM {relation(random.Random(seed), 3)}", remote, session, None if seed % 2 else f"made{seed}")
+
+
+TEMPTING = {
+    "join_of_single_partitions": """
+        SELECT y.a, x.b FROM (SELECT * FROM many ORDER BY a LIMIT 9) x RIGHT JOIN (SELECT 3L AS a) y ON x.a = y.a
+        UNION ALL SELECT * FROM many""",
+    "limit_over_a_window": """
+        SELECT dense_rank() OVER (ORDER BY a DESC) AS n, b FROM (SELECT * FROM many UNION ALL SELECT 1, 2)
+        ORDER BY b DESC, n LIMIT 40""",
+    "equal_by_a_filter": """
+        SELECT x.b, count(*) AS n FROM (SELECT * FROM many WHERE a = b) x JOIN many y ON x.a = y.b GROUP BY x.b""",
+    "equal_by_a_join": """
+        SELECT y.b, w.a FROM many x JOIN many y ON x.a = y.a AND x.b = y.b JOIN few z ON x.b = z.b
+        JOIN many w ON y.b = w.b""",
+}
+
+
+@pytest.mark.parametrize("name", TEMPTING)
+def test_plan_that_tempts_the_scheduler_to_shuffle_inside_a_task(name, remote, session):
+    check(TEMPTING[name], remote, session)
+    check(TEMPTING[name], remote, session, name)

@@ -65,20 +65,20 @@ impl Cluster for Ballista {
         Ok(bytes)
     }
 
-    async fn run(&self, plan: Vec<u8>, partitions: usize) -> Result<BatchStream> {
+    async fn run(&self, plan: Vec<u8>) -> Result<BatchStream> {
         let settings = [
-            ("datafusion.execution.target_partitions", partitions),
+            // The plan has its partitions. To make more, the scheduler would split the rows inside a task, and lose some.
+            ("datafusion.execution.target_partitions", "1".to_owned()),
+            ("datafusion.optimizer.repartition_file_scans", "false".to_owned()),
             // Otherwise the first executor takes all the partitions that it has cores for.
-            (BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK, 1),
+            (BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK, "1".to_owned()),
             // The plan has a hash join only where its left side should go to every task.
-            (BALLISTA_BROADCAST_JOIN_THRESHOLD_BYTES, MOST_MESSAGE_BYTES as usize),
-            (BALLISTA_CLIENT_GRPC_MAX_MESSAGE_SIZE, MOST_MESSAGE_BYTES as usize),
+            (BALLISTA_BROADCAST_JOIN_THRESHOLD_BYTES, MOST_MESSAGE_BYTES.to_string()),
+            (BALLISTA_CLIENT_GRPC_MAX_MESSAGE_SIZE, MOST_MESSAGE_BYTES.to_string()),
         ];
         let query = ExecuteQueryParams {
             query: Some(Query::PhysicalPlan(plan)),
-            settings: settings
-                .map(|(key, value)| KeyValuePair { key: key.into(), value: Some(value.to_string()) })
-                .into(),
+            settings: settings.map(|(key, value)| KeyValuePair { key: key.into(), value: Some(value) }).into(),
             session_id: self.session.to_string(),
             operation_id: Uuid::new_v4().to_string(),
         };

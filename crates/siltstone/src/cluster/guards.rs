@@ -10,9 +10,12 @@ use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
 use datafusion::physical_optimizer::output_requirements::OutputRequirements;
+use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec, PartitionMode};
 use datafusion::physical_plan::limit::GlobalLimitExec;
-use datafusion::physical_plan::{ExecutionPlan, replace_children_if_necessary};
+use datafusion::physical_plan::repartition::RepartitionExec;
+use datafusion::physical_plan::union::UnionExec;
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties, Partitioning, replace_children_if_necessary};
 use siltstone_rules::{Error, Result};
 
 type Plan = Arc<dyn ExecutionPlan>;
@@ -28,9 +31,16 @@ fn shares_left_side(plan: &Plan) -> Option<JoinType> {
     hashed.map(|join| *join.join_type()).or(looped).or(plan.is::<CrossJoinExec>().then_some(JoinType::Inner))
 }
 
+/// The same plan, in a shape that stays right when the scheduler cuts it into stages and tasks.
+pub(super) fn fit_for_tasks(plan: Plan, options: &ConfigOptions) -> EngineResult<Plan> {
+    let plan = OutputRequirements::new_add_mode().optimize(plan, options)?;
+    let plan = with_all_shuffles(gather_outer_joins(plan, options)?, options)?;
+    OutputRequirements::new_remove_mode().optimize(plan, options)
+}
+
 /// Such a join must see all of its right side to know that a row has no match, so it runs as one task unless it is an
 /// inner join. Each task would also draw random values of its own for the left side. The scheduler may swap the sides.
-pub(super) fn gather_outer_joins(plan: Plan, options: &ConfigOptions) -> EngineResult<Plan> {
+fn gather_outer_joins(plan: Plan, options: &ConfigOptions) -> EngineResult<Plan> {
     let gather = |node: Plan| match (shares_left_side(&node), node.children().as_slice()) {
         (Some(kind), &[left, right]) if kind != JoinType::Inner || is_random(left) || is_random(right) => {
             // A limit of all rows needs one partition, so no later rule splits it again.
@@ -39,12 +49,46 @@ pub(super) fn gather_outer_joins(plan: Plan, options: &ConfigOptions) -> EngineR
         }
         _ => Ok(Transformed::no(node)),
     };
-    let gathered = OutputRequirements::new_add_mode().optimize(plan.clone(), options)?.transform_up(gather)?;
-    if !gathered.transformed {
-        return Ok(plan);
+    let gathered = plan.transform_up(gather)?;
+    if gathered.transformed {
+        EnsureRequirements::default().optimize(gathered.data, options)
+    } else {
+        Ok(gathered.data)
     }
-    let settled = EnsureRequirements::default().optimize(gathered.data, options)?;
-    OutputRequirements::new_remove_mode().optimize(settled, options)
+}
+
+/// Above a shuffle, the scheduler no longer knows which columns are equal. Where it then misses a shuffle, it adds one
+/// inside each task, which sees only that task's rows. So the shuffles are placed here with as little knowledge.
+fn with_all_shuffles(mut plan: Plan, options: &ConfigOptions) -> EngineResult<Plan> {
+    let veil_input = |node: Plan| match node.downcast_ref::<RepartitionExec>() {
+        Some(shuffle)
+            if matches!(shuffle.partitioning(), Partitioning::Hash(..)) && unveiled(shuffle.input()).is_none() =>
+        {
+            let input = veiled(shuffle.input().clone())?;
+            replace_children_if_necessary(node, vec![input]).map(Transformed::yes)
+        }
+        _ => Ok(Transformed::no(node)),
+    };
+    // Each new shuffle hides more.
+    for _ in 0..MOST_DEPTH {
+        let next = plan.clone().transform_up(veil_input)?;
+        if !next.transformed {
+            break;
+        }
+        plan = EnsureRequirements::default().optimize(next.data, options)?;
+    }
+    Ok(plan.transform_up(|node| Ok(unveiled(&node).map_or(Transformed::no(node), Transformed::yes)))?.data)
+}
+
+/// A union with nothing has the same rows, and none of the equalities.
+fn veiled(plan: Plan) -> EngineResult<Plan> {
+    let nothing = Arc::new(EmptyExec::new(plan.schema()).with_partitions(0));
+    UnionExec::try_new(vec![plan, nothing])
+}
+
+fn unveiled(plan: &Plan) -> Option<Plan> {
+    let [rows, other] = plan.downcast_ref::<UnionExec>()?.inputs().as_slice() else { return None };
+    (other.is::<EmptyExec>() && other.output_partitioning().partition_count() == 0).then(|| rows.clone())
 }
 
 fn any_expression(plan: &Plan, test: &dyn Fn(&Arc<dyn PhysicalExpr>) -> bool) -> bool {

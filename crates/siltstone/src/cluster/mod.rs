@@ -30,5 +30,5 @@ pub trait Cluster: Send + Sync + 'static {
 
     /// The rows of each partition in turn. The work is cancelled if the future is dropped.
     #[doc(hidden)]
-    async fn run(&self, plan: Vec<u8>, partitions: usize) -> Result<BatchStream>;
+    async fn run(&self, plan: Vec<u8>) -> Result<BatchStream>;
 }

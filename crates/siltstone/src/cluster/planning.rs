@@ -70,7 +70,7 @@ impl Remote<'_> {
 
     async fn execute(&self, plan: Plan) -> Result<BatchStream> {
         match guards::ensure_shallow(&plan).and_then(|()| self.cluster.encode(plan.clone())) {
-            Ok(encoded) => self.cluster.run(encoded, self.partitions()).await,
+            Ok(encoded) => self.cluster.run(encoded).await,
             Err(reason) => {
                 // DataFusion buries the refusal of a node in a print of the whole plan.
                 let reason = refusal_of_a_node(&plan).unwrap_or(reason);
@@ -89,8 +89,7 @@ impl Remote<'_> {
         let optimized = engine.optimize(rows).map_err(engine_error)?;
         let logical = self.with_client_rows(self.with_subquery_values(optimized).await?).await?;
         let plan = engine.query_planner().create_physical_plan(&logical, &engine).await;
-        let plan =
-            plan.and_then(|plan| guards::gather_outer_joins(plan, engine.config_options())).map_err(engine_error)?;
+        let plan = plan.and_then(|plan| guards::fit_for_tasks(plan, engine.config_options())).map_err(engine_error)?;
         if flow == Flow::InOrder { in_one_task(plan) } else { Ok(plan) }
     }
 

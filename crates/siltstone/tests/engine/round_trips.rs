@@ -76,7 +76,7 @@ impl Cluster for Mirror {
         Ok(key)
     }
 
-    async fn run(&self, key: Vec<u8>, _: usize) -> Result<BatchStream> {
+    async fn run(&self, key: Vec<u8>) -> Result<BatchStream> {
         let plan = self.0.lock().unwrap().plans.remove(&key).unwrap();
         let copies = self.0.lock().unwrap().copies;
         let through_text =

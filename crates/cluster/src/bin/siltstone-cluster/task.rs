@@ -9,13 +9,15 @@ use ballista_core::JobId;
 use ballista_core::error::BallistaError;
 use ballista_core::serde::protobuf::ShuffleWritePartition;
 use ballista_executor::execution_engine::{DefaultExecutionEngine, ExecutionEngine, QueryStageExecutor};
+use datafusion::common::tree_node::TreeNode;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::TaskContext;
-use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::metrics::MetricsSet;
+use datafusion::physical_plan::repartition::RepartitionExec;
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use datafusion::prelude::SessionConfig;
 use siltstone::Error;
-use siltstone::wire::{encode_error, engine_error, stop_when_dropped};
+use siltstone::wire::{encode_error, engine_error, external, stop_when_dropped};
 
 #[derive(Default)]
 pub struct Engine(DefaultExecutionEngine);
@@ -36,6 +38,16 @@ impl ExecutionEngine for Engine {
     }
 }
 
+/// A task is one partition of its stage. If it holds more, or shuffles rows, it would overwrite another task's result.
+fn ensure_one_partition(task: &Arc<dyn ExecutionPlan>) -> Result<()> {
+    let holds_several = task.children().iter().any(|rows| rows.output_partitioning().partition_count() > 1);
+    if !holds_several && !task.exists(|node| Ok(node.is::<RepartitionExec>()))? {
+        return Ok(());
+    }
+    let error = Error::refused("SILTSTONE_CLUSTER_PLAN", "the scheduler cut the plan in a way that could lose rows");
+    Err(external(error.with_help("run the statement without the cluster, and report it")))
+}
+
 #[derive(Debug)]
 struct Task {
     inner: Arc<dyn QueryStageExecutor>,
@@ -45,6 +57,7 @@ struct Task {
 #[async_trait]
 impl QueryStageExecutor for Task {
     async fn execute_query_stage(&self, task: usize, context: Arc<TaskContext>) -> Result<Vec<ShuffleWritePartition>> {
+        ensure_one_partition(&self.plan).map_err(passed_on)?;
         // Ballista cancels a task by dropping this future, and the plan would run on and leave its files.
         let _running = stop_when_dropped(&self.plan);
         self.inner.execute_query_stage(task, context).await.map_err(passed_on)
