@@ -4,10 +4,10 @@ import random
 import shutil
 
 import pytest
-from generator import Generator
 
 import run
 from engines import Siltstone
+from generator import Generator
 
 # docs/spark-differences.md lists two differences in the order of evaluation. Where two parts of an expression fail,
 # either may be reported. And Spark does not compute an operand beside a NULL, so it does not see that one fail.

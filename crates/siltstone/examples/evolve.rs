@@ -26,3 +26,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("{} rows of {}", table.to_df().await?.count().await?, table.schema().await?);
     Ok(())
 }
+
+#[test]
+fn every_step_succeeds() -> Result<(), Box<dyn std::error::Error>> {
+    main()
+}
