@@ -20,6 +20,7 @@ TWO_SHUFFLES = """INSERT INTO target SELECT id, text
 MERGE = """MERGE INTO target t USING source s ON t.id = s.id
     WHEN NOT MATCHED THEN INSERT (id, text) VALUES (s.id, sha2(s.text, 256))"""
 SMALL_FILES = {"spark.sql.files.maxRecordsPerFile": 10_000, "siltstone.clusterPartitions": 6}
+SMALL_FILES_FLAGS = [part for key, value in SMALL_FILES.items() for part in ("--conf", f"{key}={value}")]
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +58,29 @@ def test_executor_killed_in_the_middle_of_a_write(statement, sign, session, ware
     assert len(data_files(warehouse)) > live or sign != "wrote"
     vacuum(session)
     assert len(data_files(warehouse)) == live
+    assert sorted(read_with_deltalake(warehouse / "target")["id"].to_pylist()) == list(range(COUNT))
+
+
+def test_executor_killed_before_its_finished_work_is_fetched(cli, session, warehouse, tmp_path):
+    def finished_tasks():
+        return sum(executor.log().count("Finished task") for executor in cluster.executors)
+
+    with Cluster(tmp_path, timeout=5) as cluster:
+        with cli.start("sql", COPY, "--cluster", cluster.address, *SMALL_FILES_FLAGS) as command:
+            wait_for(lambda: data_files(warehouse), "the first file")
+            command.send_signal(signal.SIGSTOP)
+            try:
+                wait_for(lambda: finished_tasks() == 6, "the end of the job")
+                # By the end of another job, the scheduler has heard of this one's.
+                cli.json("sql", "SELECT max(id) FROM source", "--cluster", cluster.address)
+                cluster.executors[0].kill()
+            finally:
+                command.send_signal(signal.SIGCONT)
+            assert command.wait(120) == 0
+
+    assert len(session.sql("DESCRIBE HISTORY target").collect()) == 2
+    vacuum(session)
+    assert len(data_files(warehouse)) == session.sql("DESCRIBE DETAIL target").collect()[0]["numFiles"]
     assert sorted(read_with_deltalake(warehouse / "target")["id"].to_pylist()) == list(range(COUNT))
 
 
@@ -107,8 +131,7 @@ def test_an_error_keeps_its_values_and_its_help(remote, session):
 
 def test_interrupt_commits_nothing_and_cancels_the_job(cli, session, warehouse, tmp_path):
     with Cluster(tmp_path, executors=1) as cluster:
-        settings = [part for key, value in SMALL_FILES.items() for part in ("--conf", f"{key}={value}")]
-        with cli.start("sql", COPY, "--cluster", cluster.address, *settings) as command:
+        with cli.start("sql", COPY, "--cluster", cluster.address, *SMALL_FILES_FLAGS) as command:
             wait_for(lambda: data_files(warehouse), "the first file")
             command.send_signal(signal.SIGINT)
             assert command.wait(60) == 130

@@ -5,7 +5,6 @@
 use std::error::Error as StdError;
 use std::time::{Duration, Instant};
 
-use ballista_core::client::BallistaClient;
 use ballista_core::serde::protobuf::job_status::Status;
 use ballista_core::serde::protobuf::scheduler_grpc_client::SchedulerGrpcClient;
 use ballista_core::serde::protobuf::{
@@ -20,6 +19,7 @@ use siltstone::{BatchStream, Error, ErrorKind, Result};
 use tonic::codegen::{Service, http};
 use tonic::transport::Channel;
 
+use crate::results::Part;
 use crate::{Address, MOST_MESSAGE_BYTES};
 
 /// Our scheduler cancels a job that has lost finished work with an executor, and the client begins it again.
@@ -39,7 +39,7 @@ pub(crate) struct Job {
     is_running: bool,
 }
 
-fn failed(reason: impl std::fmt::Display) -> Error {
+pub(crate) fn failed(reason: impl std::fmt::Display) -> Error {
     let reason = reason.to_string();
     decode_error(&reason).unwrap_or_else(|| {
         Error::new(ErrorKind::Storage, "SILTSTONE_CLUSTER_FAILED", format!("the cluster could not finish: {reason}"))
@@ -86,18 +86,27 @@ impl Job {
         let scheduler = Scheduler::new(channel)
             .max_encoding_message_size(MOST_MESSAGE_BYTES as usize)
             .max_decoding_message_size(MOST_MESSAGE_BYTES as usize);
-        for _ in 0..ATTEMPTS {
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
             let mut job = Self::submit(address, scheduler.clone(), query.clone()).await?;
             let ended = job.wait().await;
             job.is_running = false;
-            let Some(parts) = ended? else { continue };
-            let fetch_while_kept = move |part| {
-                let _kept = &job;
-                fetch(part)
+            // No row has been handed on yet, so whatever is lost up to here can be computed again.
+            let reached = match ended? {
+                Some(locations) => Part::reach_all(locations).await,
+                None => Err(failed("the job lost an executor")),
             };
-            return Ok(stream::iter(in_order(parts)?).then(fetch_while_kept).try_flatten().boxed());
+            let parts = match reached {
+                Err(_) if attempt < ATTEMPTS => continue,
+                reached => reached?,
+            };
+            let fetch_while_kept = move |part: Part| {
+                let _kept = &job;
+                part.fetch()
+            };
+            return Ok(stream::iter(parts).then(fetch_while_kept).try_flatten().boxed());
         }
-        Err(failed(format!("the job lost an executor {ATTEMPTS} times")))
     }
 
     async fn submit(address: &Address, mut scheduler: Scheduler, query: ExecuteQueryParams) -> Result<Self> {
@@ -152,27 +161,4 @@ fn cancel(address: &Address, job_id: String) {
     if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
         runtime.block_on(async { drop(tokio::time::timeout(TIME_TO_CANCEL, request).await) });
     }
-}
-
-/// The parts that hold rows. If an executor was given up for lost, Ballista may list a part that it had made as well.
-fn in_order(mut parts: Vec<PartitionLocation>) -> Result<Vec<PartitionLocation>> {
-    let number = |part: &PartitionLocation| part.partition_id.as_ref().map(|id| id.partition_id);
-    parts.sort_by_key(number);
-    if parts.windows(2).any(|pair| number(&pair[0]) == number(&pair[1])) {
-        return Err(failed("an executor was lost, and a part of the result was computed twice"));
-    }
-    parts.retain(|part| part.partition_stats.as_ref().is_none_or(|counts| counts.num_rows != 0));
-    Ok(parts)
-}
-
-async fn fetch(part: PartitionLocation) -> Result<BatchStream> {
-    let layout = part.layout();
-    let (Some(executor), Some(id)) = (part.executor_meta, part.partition_id) else {
-        return Err(failed("the scheduler did not say where a result is"));
-    };
-    let (port, retries) = (u16::try_from(executor.port).map_err(failed)?, GrpcClientConfig::default());
-    let (size, times, wait) = (MOST_MESSAGE_BYTES as usize, retries.io_retries_times, retries.io_retry_wait_time_ms);
-    let client = BallistaClient::try_new(&executor.host, port, size, false, None, times, wait, 0, 0).await;
-    let rows = client.map_err(failed)?.fetch_partition(&executor.id, &id.into(), part.file_id, layout, true).await;
-    Ok(rows.map_err(failed)?.map_err(failed).boxed())
 }

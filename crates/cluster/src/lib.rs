@@ -7,6 +7,7 @@ mod address;
 mod client;
 mod codec;
 mod job;
+mod results;
 
 #[doc(hidden)]
 pub use address::Address;
