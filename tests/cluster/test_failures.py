@@ -17,7 +17,8 @@ SHUFFLE = "INSERT INTO target SELECT id, sha2(max(text), 256) FROM source GROUP 
 TWO_SHUFFLES = """INSERT INTO target SELECT id, text
     FROM (SELECT id, sha2(max(text), 256) AS text FROM source GROUP BY id)
     JOIN (SELECT max(text) AS most, -id AS negative FROM source GROUP BY id) ON -negative * 2 = id * 2"""
-MERGE = """MERGE INTO target t USING source s ON t.id = s.id
+# The new rows of a smaller source would all be written by one task.
+MERGE = """MERGE INTO target t USING (SELECT id, repeat(text, 16) AS text FROM source) s ON t.id = s.id
     WHEN NOT MATCHED THEN INSERT (id, text) VALUES (s.id, sha2(s.text, 256))"""
 SMALL_FILES = {"spark.sql.files.maxRecordsPerFile": 10_000, "siltstone.clusterPartitions": 6}
 SMALL_FILES_FLAGS = [part for key, value in SMALL_FILES.items() for part in ("--conf", f"{key}={value}")]
