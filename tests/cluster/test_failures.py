@@ -66,18 +66,20 @@ def test_executor_killed_before_its_finished_work_is_fetched(cli, session, wareh
     def finished_tasks():
         return sum(executor.log().count("Finished task") for executor in cluster.executors)
 
-    with Cluster(tmp_path, timeout=5) as cluster:
-        with cli.start("sql", COPY, "--cluster", cluster.address, *SMALL_FILES_FLAGS) as command:
-            wait_for(lambda: data_files(warehouse), "the first file")
-            command.send_signal(signal.SIGSTOP)
-            try:
-                wait_for(lambda: finished_tasks() == 6, "the end of the job")
-                # By the end of another job, the scheduler has heard of this one's.
-                cli.json("sql", "SELECT max(id) FROM source", "--cluster", cluster.address)
-                cluster.executors[0].kill()
-            finally:
-                command.send_signal(signal.SIGCONT)
-            assert command.wait(120) == 0
+    with (
+        Cluster(tmp_path, timeout=5) as cluster,
+        cli.start("sql", COPY, "--cluster", cluster.address, *SMALL_FILES_FLAGS) as command,
+    ):
+        wait_for(lambda: data_files(warehouse), "the first file")
+        command.send_signal(signal.SIGSTOP)
+        try:
+            wait_for(lambda: finished_tasks() == 6, "the end of the job")
+            # By the end of another job, the scheduler has heard of this one's.
+            cli.json("sql", "SELECT max(id) FROM source", "--cluster", cluster.address)
+            cluster.executors[0].kill()
+        finally:
+            command.send_signal(signal.SIGCONT)
+        assert command.wait(120) == 0
 
     assert len(session.sql("DESCRIBE HISTORY target").collect()) == 2
     vacuum(session)
