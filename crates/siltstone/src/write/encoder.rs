@@ -1,7 +1,7 @@
 //! Encodes one Parquet file, with its columns side by side where cores are free.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::SchemaRef;
@@ -16,6 +16,7 @@ use siltstone_log::storage::{FileWriter, WrittenFile};
 use siltstone_rules::{Error, Result};
 
 use super::blocks::Blocks;
+use super::repetition::{SAMPLE_ROWS, hardly_repeats};
 
 const ROWS_IN_GROUP: usize = 1 << 20;
 /// Rows wait until there is enough of them to be worth a thread.
@@ -35,6 +36,8 @@ pub(super) struct Encoding {
     pub parquet: SchemaDescriptor,
     pub compression: Compression,
     properties: Arc<WriterProperties>,
+    /// The same without useless dictionaries, once a file has had enough rows to tell.
+    tuned: OnceLock<Arc<WriterProperties>>,
     pub extension: &'static str,
     threads: usize,
     /// How many files are being encoded at this moment.
@@ -66,10 +69,26 @@ impl Encoding {
             parquet,
             compression,
             properties: Arc::new(properties.build()),
+            tuned: OnceLock::new(),
             extension,
             threads,
             busy: AtomicUsize::new(0),
         })
+    }
+
+    fn learn_from(&self, batches: &[RecordBatch]) {
+        if batches.iter().map(RecordBatch::num_rows).sum::<usize>() < SAMPLE_ROWS {
+            return;
+        }
+        self.tuned.get_or_init(|| {
+            let mut properties = WriterProperties::clone(&self.properties).into_builder();
+            for (number, leaf) in self.parquet.columns().iter().enumerate() {
+                if hardly_repeats(batches, self.parquet.get_column_root_idx(number)) {
+                    properties = properties.set_column_dictionary_enabled(leaf.path().clone(), false);
+                }
+            }
+            Arc::new(properties.build())
+        });
     }
 
     /// Does the jobs, on as many threads as no other file of the write is using.
@@ -175,7 +194,15 @@ impl Encoder {
 
     /// The writers of the next row group.
     pub fn new_leaves(&self) -> Result<Vec<ArrowColumnWriter>> {
-        let factory = ArrowRowGroupWriterFactory::new(&self.parquet, self.encoding.schema.clone());
+        let Encoding { schema, parquet, tuned, .. } = &*self.encoding;
+        let factory = match tuned.get() {
+            None => ArrowRowGroupWriterFactory::new(&self.parquet, schema.clone()),
+            Some(tuned) => {
+                // The library takes the columns' properties only from a file's writer.
+                let unused = SerializedFileWriter::new(std::io::sink(), parquet.root_schema_ptr(), tuned.clone());
+                ArrowRowGroupWriterFactory::new(&unused.map_err(Error::wrap)?, schema.clone())
+            }
+        };
         factory.create_column_writers(self.parquet.flushed_row_groups().len()).map_err(Error::wrap)
     }
 
@@ -201,6 +228,7 @@ impl Encoder {
     fn encode_waiting(&mut self) -> Result<()> {
         let (batches, bytes) = (std::mem::take(&mut self.waiting), std::mem::take(&mut self.waiting_bytes));
         if self.leaves.is_empty() && !batches.is_empty() {
+            self.encoding.learn_from(&batches);
             self.leaves = self.new_leaves()?;
         }
         let encoding = &*self.encoding;

@@ -12,6 +12,7 @@ mod partitioner;
 mod patch;
 mod prepare;
 mod remote;
+mod repetition;
 mod splice;
 mod staging;
 mod statistics;
