@@ -14,6 +14,8 @@ use siltstone_spark::engine_error;
 
 /// What writers plan with when no limit is set.
 const DEFAULT_MEMORY: usize = 4 << 30;
+/// A rewrite holds a row group of the old file and one of the new, and Spark makes them of up to 128 MB.
+const REWRITE_MEMORY: usize = 256 << 20;
 
 /// How much of the machine one statement may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +34,11 @@ impl Limits {
     /// The memory for rows on their way into files. Sorts and joins get the other half.
     pub fn for_writing(self) -> usize {
         self.memory.unwrap_or(DEFAULT_MEMORY) / 2
+    }
+
+    /// How many files are rewritten at once. Free threads help to encode their columns.
+    pub fn rewrites(self) -> usize {
+        self.memory.map_or(self.threads, |_| (self.for_writing() / REWRITE_MEMORY).min(self.threads).max(1))
     }
 }
 

@@ -32,7 +32,7 @@ impl Destination {
             return remote::store(&cluster, &self.target, groups).await;
         }
         let jobs: Vec<_> = groups.into_iter().map(|group| self.clone().drain_group(run.clone(), group)).collect();
-        self.finish(tasks::limited(run.limits().threads, jobs).await?.into_iter().flatten().collect()).await
+        self.finish(tasks::limited(run.limits().rewrites(), jobs).await?.into_iter().flatten().collect()).await
     }
 
     /// Writes streams that exist in this process, each by a task of its own.

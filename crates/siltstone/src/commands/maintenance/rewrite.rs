@@ -67,7 +67,7 @@ pub(super) async fn rewrite(
     };
     let at_once = match (run.remote(), order.is_empty()) {
         (Some(_), _) => JOBS_AT_ONCE,
-        (None, true) => run.limits().threads,
+        (None, true) => run.limits().rewrites(),
         // A sort uses all cores, and all the memory, by itself.
         (None, false) => 1,
     };
