@@ -2,7 +2,6 @@
 //!
 //! Ballista's own client neither cancels a job that is dropped nor keeps the order of the partitions.
 
-use std::error::Error as StdError;
 use std::time::{Duration, Instant};
 
 use ballista_core::serde::protobuf::job_status::Status;
@@ -14,11 +13,11 @@ use ballista_core::serde::protobuf::{
 use ballista_core::utils::{GrpcClientConfig, create_grpc_client_endpoint};
 use ballista_core::version::insert_version_header;
 use futures::{StreamExt, TryStreamExt, stream};
-use siltstone::wire::decode_error;
 use siltstone::{BatchStream, Error, ErrorKind, Result};
 use tonic::codegen::{Service, http};
 use tonic::transport::Channel;
 
+use crate::errors::{failed, unreachable};
 use crate::results::Part;
 use crate::{Address, MOST_MESSAGE_BYTES};
 
@@ -37,24 +36,6 @@ pub(crate) struct Job {
     scheduler: Scheduler,
     id: String,
     is_running: bool,
-}
-
-pub(crate) fn failed(reason: impl std::fmt::Display) -> Error {
-    let reason = reason.to_string();
-    decode_error(&reason).unwrap_or_else(|| {
-        Error::new(ErrorKind::Storage, "SILTSTONE_CLUSTER_FAILED", format!("the cluster could not finish: {reason}"))
-            .with_help("look at the logs of the scheduler and the executors, and run the statement again")
-    })
-}
-
-fn unreachable(address: &Address, error: &(dyn StdError + 'static)) -> Error {
-    let cause = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error);
-    Error::new(
-        ErrorKind::Storage,
-        "SILTSTONE_CLUSTER_UNREACHABLE",
-        format!("no scheduler answers at {address}: {cause}"),
-    )
-    .with_help("start one with `siltstone-cluster scheduler`, or check the address")
 }
 
 /// A scheduler that has never had an executor would keep the job waiting for ever.

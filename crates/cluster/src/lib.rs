@@ -6,6 +6,7 @@
 mod address;
 mod client;
 mod codec;
+mod errors;
 mod job;
 mod results;
 

@@ -10,7 +10,7 @@ use futures::{StreamExt, TryStreamExt};
 use siltstone::{BatchStream, Result};
 
 use crate::MOST_MESSAGE_BYTES;
-use crate::job::failed;
+use crate::errors::failed;
 
 const NOWHERE: &str = "the scheduler did not say where a result is";
 
