@@ -194,15 +194,11 @@ impl Encoder {
 
     /// The writers of the next row group.
     pub fn new_leaves(&self) -> Result<Vec<ArrowColumnWriter>> {
-        let Encoding { schema, parquet, tuned, .. } = &*self.encoding;
-        let factory = match tuned.get() {
-            None => ArrowRowGroupWriterFactory::new(&self.parquet, schema.clone()),
-            Some(tuned) => {
-                // The library takes the columns' properties only from a file's writer.
-                let unused = SerializedFileWriter::new(std::io::sink(), parquet.root_schema_ptr(), tuned.clone());
-                ArrowRowGroupWriterFactory::new(&unused.map_err(Error::wrap)?, schema.clone())
-            }
-        };
+        let Encoding { schema, parquet, properties, tuned, .. } = &*self.encoding;
+        let properties = tuned.get().unwrap_or(properties).clone();
+        // The library takes the columns' properties only from a file's writer.
+        let unused = SerializedFileWriter::new(std::io::sink(), parquet.root_schema_ptr(), properties);
+        let factory = ArrowRowGroupWriterFactory::new(&unused.map_err(Error::wrap)?, schema.clone());
         factory.create_column_writers(self.parquet.flushed_row_groups().len()).map_err(Error::wrap)
     }
 
