@@ -99,3 +99,18 @@ def test_rows_on_both_sides_of_a_full_dictionary(page_version, session, tmp_path
     for start in range(0, 60_000, 1499):
         found = table.filter(f"id BETWEEN {start} AND {start + 2} OR id = 59999").toArrow()
         assert found.to_pylist() == data.take([start, start + 1, start + 2, 59_999]).to_pylist()
+
+
+@pytest.mark.parametrize("condition", ["id >= 0", "id BETWEEN 2990 AND 3010", "id IN (5, 2000, 8999)"])
+@pytest.mark.parametrize("step", [1, 2, -3])
+def test_small_and_large_columns_side_by_side(step, condition, session, tmp_path):
+    """Neighbouring small columns are read together, and a large or an unread one parts them."""
+    ids = range(9000)
+    small = {f"c{number}": [n * number for n in ids] for number in range(120)}
+    data = pa.table({"id": ids} | small).add_column(60, "large", [[f"{n:x}" * 150 for n in ids]])
+    layout = {"row_group_size": 3000, "data_page_size": 4000, "compression": "none", "write_page_index": True}
+    pq.write_table(data, tmp_path / "in.parquet", **layout)
+    columns = data.column_names[::step]
+    wanted = sorted(number for (number,) in rows(session.range(9000).filter(condition)))
+    found = session.read.parquet(str(tmp_path / "in.parquet")).filter(condition).select(*columns).toArrow()
+    assert wanted and found.to_pydict() == data.select(columns).take(wanted).to_pydict()

@@ -88,14 +88,18 @@ impl FileRef {
     /// A part of a file that must exist. It is shorter than asked where the file ends early.
     pub async fn read_range(&self, range: Range<u64>) -> Result<Bytes> {
         if self.is_local() {
-            let part = self.on_disk("read", move |path| local::if_found(local::read_range(path, range))).await?;
-            return part.map(Bytes::from).ok_or_else(|| self.missing());
+            return Ok(self.read_ranges(&[range]).await?.pop().unwrap_or_default());
         }
         self.if_found(self.store.get_range(self.path(), range).await)?.ok_or_else(|| self.missing())
     }
 
     /// Several parts of a file that must exist. Those that lie close together share a request.
     pub async fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        if self.is_local() {
+            let ranges = ranges.to_vec();
+            let parts = self.on_disk("read", move |path| local::if_found(local::read_ranges(path, &ranges))).await?;
+            return parts.ok_or_else(|| self.missing());
+        }
         self.if_found(self.store.get_ranges(self.path(), ranges).await)?.ok_or_else(|| self.missing())
     }
 

@@ -6,6 +6,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use bytes::Bytes;
+
 use super::{Durability, FileInfo};
 
 pub(super) fn describe(path: String, metadata: &Metadata) -> FileInfo {
@@ -26,16 +28,20 @@ pub(super) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-pub(super) fn read_range(path: &Path, range: Range<u64>) -> io::Result<Vec<u8>> {
+pub(super) fn read_ranges(path: &Path, ranges: &[Range<u64>]) -> io::Result<Vec<Bytes>> {
     let mut file = File::open(path)?;
-    // The range may come from a damaged log, so the file's size bounds the buffer.
-    let length = range.end.min(file.metadata()?.len()).saturating_sub(range.start);
-    let mut part = Vec::with_capacity(usize::try_from(length).unwrap_or_default());
-    if length > 0 {
-        file.seek(SeekFrom::Start(range.start))?;
-        file.take(length).read_to_end(&mut part)?;
-    }
-    Ok(part)
+    let size = file.metadata()?.len();
+    let read = |range: &Range<u64>| {
+        // The range may come from a damaged log, so the file's size bounds the buffer.
+        let length = range.end.min(size).saturating_sub(range.start);
+        let mut part = Vec::with_capacity(usize::try_from(length).unwrap_or_default());
+        if length > 0 {
+            file.seek(SeekFrom::Start(range.start))?;
+            (&file).take(length).read_to_end(&mut part)?;
+        }
+        Ok(Bytes::from(part))
+    };
+    ranges.iter().map(read).collect()
 }
 
 /// Makes a file that must not exist yet, and the folders above it.

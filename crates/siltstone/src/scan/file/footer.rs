@@ -119,7 +119,7 @@ impl ParquetBytes {
         inside.then(|| self.tail.slice((range.start - tail_start) as usize..(range.end - tail_start) as usize))
     }
 
-    async fn read_ranges(&self, ranges: Vec<Range<u64>>) -> Result<Vec<Bytes>, ParquetError> {
+    pub async fn read_ranges(&self, ranges: Vec<Range<u64>>) -> Result<Vec<Bytes>, ParquetError> {
         if let Some(held) = ranges.iter().map(|range| self.in_tail(range)).collect() {
             return Ok(held);
         }

@@ -2,6 +2,7 @@
 
 mod calendar;
 mod convert;
+mod decode;
 mod dictionaries;
 mod fields;
 pub mod footer;
@@ -17,7 +18,8 @@ use arrow::compute::take;
 use arrow::datatypes::{Int64Type, SchemaRef};
 use async_trait::async_trait;
 use futures::{StreamExt, stream};
-use parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::push_decoder::ParquetPushDecoderBuilder;
 use parquet::file::metadata::ParquetMetaData;
 use serde::{Deserialize, Serialize};
 use siltstone_log::arrow_types::to_arrow_schema;
@@ -107,14 +109,14 @@ impl Reader for Reading {
             true => fields,
             false => fields::reader_metadata(footer).map_err(unreadable)?,
         };
-        let mut reader = ParquetRecordBatchStreamBuilder::new_with_metadata(source, fields)
+        let mut reader = ParquetPushDecoderBuilder::new_with_metadata(fields)
             .with_projection(mask)
             .with_row_groups(row_groups)
             .with_batch_size(batch_rows);
         if let Some(selection) = selection {
             reader = reader.with_row_selection(selection);
         }
-        let batches = reader.build().map_err(unreadable)?;
+        let batches = decode::batches(reader.build().map_err(unreadable)?, source);
         let mut assembler =
             Assembler { repeated: vec![None; self.columns.len()], reading: self, file, projection, positions };
         Ok(batches.map(move |rows| assembler.batch(&rows.map_err(|error| footer::unreadable(&stored, error))?)).boxed())
