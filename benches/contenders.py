@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import pyarrow as pa
@@ -61,6 +62,31 @@ class Sail(SparkLike):
         self.session.sql("SELECT 1").collect()
 
 
+class Spark(SparkLike):
+    def __init__(self) -> None:
+        from pyspark.sql import SparkSession
+
+        cores = os.cpu_count()
+        settings = {
+            "spark.driver.extraClassPath": os.environ["DELTA_JARS"].replace(",", os.pathsep),
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.memory": "6g",
+            "spark.driver.maxResultSize": "0",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+            "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+            "spark.sql.session.timeZone": "UTC",
+            # The defaults, 200 and 50, suit a cluster.
+            "spark.sql.shuffle.partitions": cores,
+            "spark.databricks.delta.snapshotPartitions": cores,
+        }
+        self.session = SparkSession.builder.master(f"local[{cores}]").config(map=settings).getOrCreate()
+        self.session.sql("SELECT 1").collect()
+        self.process = self.session._jvm.ProcessHandle.current().pid()
+
+
 class Deltalake:
     def __init__(self) -> None:
         import deltalake
@@ -100,12 +126,13 @@ class Deltalake:
 
 
 Engine = SparkLike | Deltalake
-PEERS = ["deltalake", "sail"]
+SPARK = {"spark": "Delta Spark"}
+PEERS = {"deltalake": "deltalake", "sail": "Sail"}
 # The peers never sync to disk, so the comparison is with `siltstone`. `synced` is our default.
-NAMES = [*PEERS, "siltstone", "synced"]
+OURS = {"siltstone": "Siltstone", "synced": "With fsync"}
 
 
 def start(name: str) -> Engine:
-    if name in PEERS:
-        return Deltalake() if name == "deltalake" else Sail()
+    if other := {"deltalake": Deltalake, "sail": Sail, "spark": Spark}.get(name):
+        return other()
     return Siltstone({"siltstone.fsync": str(name == "synced").lower()})

@@ -24,7 +24,8 @@ SAME_COMPRESSION = {"SAIL_PARQUET__COMPRESSION": "snappy"}
 
 def measure(name: str, engine: str, repeats: int) -> Figures | None:
     """Nothing where a peer refuses the work or gets it wrong. For Siltstone, that ends the benchmark."""
-    command = [sys.executable, str(Path(__file__).with_name("work.py")), name, engine, str(repeats)]
+    python = os.environ["SPARK_PYTHON"] if engine == "spark" else sys.executable
+    command = [python, str(Path(__file__).with_name("work.py")), name, engine, str(repeats)]
     start = partial(subprocess.run, command, capture_output=True, text=True, env=os.environ | SAME_COMPRESSION)
     try:
         done = start(timeout=10 + 15 * repeats if engine == "sail" else None)
@@ -33,7 +34,7 @@ def measure(name: str, engine: str, repeats: int) -> Figures | None:
         done = start(timeout=60 * repeats)
     if done.returncode == 0:
         return dict(json.loads(done.stdout.splitlines()[-1]))
-    if engine not in contenders.PEERS:
+    if engine in contenders.OURS:
         sys.exit(done.stderr)
     print(f"{engine} failed on {name}: {done.stderr.strip().splitlines()[-1][:200]}", file=sys.stderr)
     return None
@@ -43,11 +44,12 @@ def cell(figures: Figures | None) -> str:
     return "failed" if figures is None else f"{1000 * figures['seconds']:,.0f} ms, {figures['peak']:,.0f} MB"
 
 
-def speed(names: list[str], repeats: int) -> None:
-    print("| Work | deltalake | Sail | Siltstone | With fsync | Ratio | Target | File size |")
-    print("| --- " * 8 + "|")
+def speed(names: list[str], repeats: int, with_spark: bool) -> None:
+    engines = (contenders.SPARK if with_spark else {}) | contenders.PEERS | contenders.OURS
+    print(f"| Work | {' | '.join(engines.values())} | Ratio | Target | File size |")
+    print("| --- " * (len(engines) + 4) + "|")
     for name in names:
-        results = {engine: measure(name, engine, repeats) for engine in contenders.NAMES}
+        results = {engine: measure(name, engine, repeats) for engine in engines}
         peers, ours = [figures for peer in contenders.PEERS if (figures := results[peer])], results["siltstone"]
         ratio = size = ""
         if peers and ours:
@@ -65,6 +67,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--cluster", action="store_true", help="compare with a cluster on this machine instead")
+    parser.add_argument("--spark", action="store_true", help="add a column for Delta Spark, which needs Java")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="siltstone-bench-") as folder:
         os.chdir(folder)
@@ -73,7 +76,7 @@ def main() -> None:
             return cluster.overhead(arguments.repeats)
         if names := [name for name in arguments.only if name in WORK]:
             fixtures.prepare(Path.cwd())
-            speed(names, arguments.repeats)
+            speed(names, arguments.repeats, arguments.spark)
         if "growth" in arguments.only:
             scaling.growth()
         if "memory" in arguments.only:

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 import contenders
 import fixtures
+from work import is_enough
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -31,7 +32,10 @@ def median_on_copies(table: Path | None, action: Callable[[contenders.Engine, st
             fixtures.copy(table, Path("copy"))
         return timed(partial(action, contenders.start("siltstone"), "copy"))
 
-    return statistics.median(once() for _ in range(3))
+    seconds: list[float] = []
+    while not is_enough(seconds, 3):
+        seconds.append(once())
+    return statistics.median(seconds)
 
 
 def by_rows(count: int) -> float:

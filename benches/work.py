@@ -92,21 +92,27 @@ def check(name: str, table: str, result: pa.Table | None, engine: str) -> None:
         raise RuntimeError(f"{engine} gave a wrong result for {name}: {found}")
 
 
-def peak_megabytes() -> float:
-    status = Path("/proc/self/status").read_text()
+def peak_megabytes(process: int) -> float:
+    status = Path(f"/proc/{process}/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+def is_enough(seconds: list[float], repeats: int) -> bool:
+    """Short work varies most, so it is repeated more often. Work that has taken a minute is not repeated."""
+    spent = sum(seconds)
+    return spent >= 60 or len(seconds) >= (repeats if spent >= 3 else 5 * repeats)
 
 
 def measure(name: str, engine_name: str, repeats: int) -> dict[str, float]:
     """Each repeat gets a table at a new path, so no engine has it in a cache."""
     work, engine, seconds = WORK[name], contenders.start(engine_name), []
-    for repeat in range(repeats):
-        table, result = Path(f"copies/{repeat}").resolve(), None
+    while not is_enough(seconds, repeats):
+        table, result = Path(f"copies/{len(seconds)}").resolve(), None
         fixtures.copy(Path(work.table), table)
         started = time.perf_counter()
         result = work.do(engine, str(table))
         seconds.append(time.perf_counter() - started)
-    peak = peak_megabytes()
+    peak = peak_megabytes(os.getpid()) + (peak_megabytes(engine.process) if engine_name == "spark" else 0)
     check(name, str(table), result, engine_name)
     written = sum(file.stat().st_size for file in table.rglob("*.parquet") if "_delta_log" not in file.parts)
     return {"seconds": float(np.median(seconds)), "peak": peak, "bytes": written}
