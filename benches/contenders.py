@@ -14,7 +14,13 @@ MERGE = (
 )
 
 
-class SparkLike:
+class Contender:
+    def processes(self) -> list[int]:
+        """The processes whose memory counts as the engine's."""
+        return [os.getpid()]
+
+
+class SparkLike(Contender):
     """An engine that speaks PySpark's API."""
 
     session: Any
@@ -84,10 +90,12 @@ class Spark(SparkLike):
         }
         self.session = SparkSession.builder.master(f"local[{cores}]").config(map=settings).getOrCreate()
         self.session.sql("SELECT 1").collect()
-        self.process = self.session._jvm.ProcessHandle.current().pid()
+
+    def processes(self) -> list[int]:
+        return [*super().processes(), self.session._jvm.ProcessHandle.current().pid()]
 
 
-class Deltalake:
+class Deltalake(Contender):
     def __init__(self) -> None:
         import deltalake
 

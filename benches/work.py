@@ -112,7 +112,7 @@ def measure(name: str, engine_name: str, repeats: int) -> dict[str, float]:
         started = time.perf_counter()
         result = work.do(engine, str(table))
         seconds.append(time.perf_counter() - started)
-    peak = peak_megabytes(os.getpid()) + (peak_megabytes(engine.process) if engine_name == "spark" else 0)
+    peak = sum(map(peak_megabytes, engine.processes()))
     check(name, str(table), result, engine_name)
     written = sum(file.stat().st_size for file in table.rglob("*.parquet") if "_delta_log" not in file.parts)
     return {"seconds": float(np.median(seconds)), "peak": peak, "bytes": written}

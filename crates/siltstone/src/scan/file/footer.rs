@@ -139,10 +139,6 @@ impl AsyncFileReader for ParquetBytes {
         async move { Ok(self.read_ranges(vec![range]).await?.pop().unwrap_or_default()) }.boxed()
     }
 
-    fn get_byte_ranges(&mut self, ranges: Vec<Range<u64>>) -> BoxFuture<'_, Result<Vec<Bytes>, ParquetError>> {
-        self.read_ranges(ranges).boxed()
-    }
-
     fn get_metadata<'a>(
         &'a mut self,
         _: Option<&'a ArrowReaderOptions>,
