@@ -6,6 +6,7 @@
 pub mod actions;
 pub mod arrow_types;
 mod audit;
+mod cache;
 mod changes;
 mod checkpoint;
 mod checksum;
@@ -25,9 +26,10 @@ mod transaction;
 use siltstone_rules::{Error, Result};
 
 pub use audit::{Audit, audit};
+pub use cache::Logs;
 pub use checksum::Totals;
 pub use history::{Commit, HistoryEntry};
-pub use log::{DeltaLog, Logs};
+pub use log::DeltaLog;
 pub use snapshot::Snapshot;
 pub use storage::{Durability, Location, Storage, Stores};
 pub use transaction::{Committed, Operation, Transaction};

@@ -1,56 +1,14 @@
-//! A table's log with its latest snapshot, and the cache that a session keeps of them.
+//! A table's log with its latest snapshot.
 
 use std::fmt;
 use std::sync::atomic::AtomicI64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use indexmap::IndexMap;
 use siltstone_rules::{Error, Result, Settings, Warnings};
 
 use crate::folder::LogFolder;
-use crate::storage::{Durability, Location, Storage, Stores};
+use crate::storage::{Durability, Location, Storage};
 use crate::{Snapshot, Transaction, checkpoint};
-
-/// The tables whose snapshots a session keeps. The one that was used longest ago makes room.
-const CACHED_TABLES: usize = 64;
-
-/// A session's logs, one for each table. Clones share them.
-#[derive(Clone)]
-pub struct Logs {
-    stores: Stores,
-    warnings: Warnings,
-    tables: Arc<Mutex<IndexMap<Location, DeltaLog>>>,
-}
-
-impl Logs {
-    pub fn new(stores: Stores, warnings: Warnings) -> Self {
-        Self { stores, warnings, tables: Arc::default() }
-    }
-
-    pub fn stores(&self) -> &Stores {
-        &self.stores
-    }
-
-    /// The log of the table at `location`, which need not exist. No request is made.
-    pub fn open(&self, location: &Location) -> Result<DeltaLog> {
-        let mut tables = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
-        let log = match tables.shift_remove(location) {
-            Some(log) => log,
-            None => DeltaLog::new(self.stores.open(location)?, self.warnings.clone())?,
-        };
-        if tables.len() == CACHED_TABLES {
-            tables.shift_remove_index(0);
-        }
-        tables.insert(location.clone(), log.clone());
-        Ok(log)
-    }
-}
-
-impl fmt::Debug for Logs {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Logs")
-    }
-}
 
 /// One table's log. It keeps the newest snapshot that it has seen, and moves that forward instead of listing the log.
 #[derive(Clone)]
@@ -126,6 +84,10 @@ impl DeltaLog {
         if newest.as_ref().is_none_or(|known| known.version() <= snapshot.version()) {
             *newest = Some(snapshot.clone());
         }
+    }
+
+    pub(crate) fn files_in_memory(&self) -> usize {
+        self.newest().as_ref().map_or(0, Snapshot::files_in_memory)
     }
 
     fn newest(&self) -> MutexGuard<'_, Option<Snapshot>> {

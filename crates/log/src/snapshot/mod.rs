@@ -128,6 +128,13 @@ impl Snapshot {
         expiry.is_some_and(|expiry| transaction.last_updated.is_none_or(|updated| updated <= expiry))
     }
 
+    /// A measure of its size. A file that is both in a list and in a recent commit counts twice.
+    pub(crate) fn files_in_memory(&self) -> usize {
+        let files = self.0.files.in_memory().map_or(0, |files| files.0.len());
+        let tombstones = self.0.tombstones.in_memory().map_or(0, |tombstones| tombstones.0.len());
+        files + tombstones + self.0.tail.iter().map(|commit| commit.files.len()).sum::<usize>()
+    }
+
     /// Whether the log still holds this version's own file, and so is still the same table's.
     pub(crate) async fn is_still_there(&self) -> Result<bool> {
         self.0.log.still_holds(&self.0.head).await

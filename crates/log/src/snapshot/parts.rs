@@ -45,7 +45,12 @@ impl<T> Lazy<T> {
     }
 
     pub fn is_in_memory(&self) -> bool {
-        self.earlier.is_some() || self.now.initialized()
+        self.in_memory().is_some()
+    }
+
+    /// The part at this version, or else at the earlier one.
+    pub fn in_memory(&self) -> Option<&Arc<T>> {
+        self.now.get().or(self.earlier.as_ref().map(|(_, part)| part))
     }
 }
 
