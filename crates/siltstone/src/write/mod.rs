@@ -2,8 +2,10 @@
 
 mod blocks;
 mod checks;
+mod column;
 mod destination;
 mod encoder;
+mod encoding;
 mod fill;
 mod layout;
 mod options;

@@ -15,7 +15,8 @@ use siltstone_rules::properties::{RANDOM_PREFIX_LENGTH, RANDOMIZE_FILE_PREFIXES}
 use siltstone_rules::{DataType, Definition, Error, Feature, MappingMode, Result, StructField};
 use uuid::Uuid;
 
-use super::encoder::{Encoder, Encoding, Turn};
+use super::encoder::Encoder;
+use super::encoding::{Encoding, Turn};
 use super::layout::Layout;
 use super::partitioner::{Partitioner, Piece};
 use super::statistics::Statistics;
@@ -285,7 +286,8 @@ impl FileSeries {
         let (root, stem) = if output.kind == FileKind::Changes { ("_change_data/", "cdc") } else { ("", "part") };
         let path = format!("{root}{folder}{stem}-{:05}-{id}.c000{}", self.done.len(), output.encoding.extension);
         output.site.staging.add(&output.folder, path.clone());
-        let encoder = Encoder::new(output.encoding.clone(), output.folder.create(&path)?, self.memory)?;
+        let file = output.folder.create(&path)?;
+        let encoder = Encoder::new(output.encoding.clone(), file, self.memory, output.options.target_size)?;
         Ok((path, encoder))
     }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use bytes::{Buf, Bytes};
-use parquet::arrow::arrow_writer::ArrowColumnWriter;
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
@@ -16,7 +15,9 @@ use siltstone_log::storage::FileRef;
 use siltstone_rules::{Error, Result};
 
 use super::blocks::Blocks;
-use super::encoder::{Encoder, is_float};
+use super::column::ColumnWriter;
+use super::encoder::Encoder;
+use super::encoding::is_float;
 use super::output::FileSeries;
 use super::patch::{Overlay, Patch, UpdateSource};
 use super::statistics::OldStatistics;
@@ -82,20 +83,22 @@ impl Splice {
         let (output, uneven) = (self.output.clone(), || Error::internal("a file's rows and its footer disagree"));
         let mut series = FileSeries::new(&output, Some(sample), 1)?;
         let (path, mut encoder) = series.create()?;
+        let positions = output.layout.positions();
+        let encoded: Vec<_> =
+            (0..positions.len()).filter(|column| self.copied.binary_search(&positions[*column]).is_err()).collect();
         for (number, group) in self.footer.row_groups().iter().enumerate().filter(|(_, group)| group.num_rows() > 0) {
-            let (mut leaves, mut left) = (encoder.new_leaves()?, group.num_rows() as usize);
+            let writers = encoded.iter().map(|column| output.encoding.column_writer(*column).map_err(Error::wrap));
+            let (mut writers, mut left) = (writers.collect::<Result<Vec<_>>>()?, group.num_rows() as usize);
             while left > 0 {
                 let batch = rows.next(left, updates).await?.ok_or_else(uneven)?;
                 left -= batch.num_rows();
                 output.site.meter.add_rows(batch.num_rows() as u64);
                 self.statistics.iter_mut().try_for_each(|statistics| statistics.add(&batch))?;
-                for (column, position) in output.layout.positions().iter().enumerate() {
-                    if self.copied.binary_search(position).is_err() {
-                        encoder.encode_column(&mut leaves, column, &output.layout.stored_column(&batch, column)?)?;
-                    }
+                for (column, writer) in encoded.iter().zip(&mut writers) {
+                    writer.write(&output.layout.stored_column(&batch, *column)?).map_err(Error::wrap)?;
                 }
             }
-            self.close_group(number, leaves, &mut encoder).await?;
+            self.close_group(number, writers, &mut encoder).await?;
         }
         if rows.next(1, updates).await?.is_some() {
             return Err(uneven());
@@ -104,20 +107,22 @@ impl Splice {
         series.finish().await
     }
 
-    async fn close_group(&self, number: usize, leaves: Vec<ArrowColumnWriter>, encoder: &mut Encoder) -> Result<()> {
+    async fn close_group(&self, number: usize, writers: Vec<ColumnWriter>, encoder: &mut Encoder) -> Result<()> {
         let range = |leaf: &usize| {
             let (start, length) = self.footer.row_group(number).column(*leaf).byte_range();
             start..start.saturating_add(length)
         };
         let ranges: Vec<_> = self.sources.iter().flatten().map(range).collect();
         let mut chunks = self.file.read_ranges(&ranges).await?.into_iter();
+        let encoded: Result<Vec<_>, _> = writers.into_iter().map(ColumnWriter::close).collect();
+        let mut encoded = encoded.map_err(Error::wrap)?.into_iter().flatten();
         let fill = |group: &mut SerializedRowGroupWriter<'_, Blocks>| {
-            leaves.into_iter().zip(&self.sources).try_for_each(|(encoded, source)| match source {
+            self.sources.iter().try_for_each(|source| match source {
                 Some(leaf) => {
                     group.append_column(&Chunk(chunks.next().unwrap_or_default()), self.described(number, *leaf)?)
                 }
                 None => {
-                    let mut chunk = encoded.close()?;
+                    let mut chunk = encoded.next().ok_or_else(|| ParquetError::General("a leaf is missing".into()))?;
                     if !self.has_page_index() {
                         (chunk.close_mut().offset_index, chunk.close_mut().column_index) = (None, None);
                     }
