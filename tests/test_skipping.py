@@ -114,3 +114,10 @@ def test_small_and_large_columns_side_by_side(step, condition, session, tmp_path
     wanted = sorted(number for (number,) in rows(session.range(9000).filter(condition)))
     found = session.read.parquet(str(tmp_path / "in.parquet")).filter(condition).select(*columns).toArrow()
     assert wanted and found.to_pydict() == data.select(columns).take(wanted).to_pydict()
+
+
+@pytest.mark.parametrize("kind", ["FLOAT", "DOUBLE"])
+def test_a_column_without_a_page_index_is_filtered(kind, session):
+    session.sql(f"CREATE TABLE floats AS SELECT id, CAST(id / 10 AS {kind}) AS x FROM range(1024)")
+    assert session.table("floats").filter("x > 5").count() == 973
+    assert session.table("floats").filter("x > 5 AND id < 100").count() == 49

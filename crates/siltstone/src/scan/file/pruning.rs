@@ -10,6 +10,7 @@ use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::basic::Type as Physical;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use siltstone_rules::Result;
 
 use super::Reading;
@@ -145,7 +146,9 @@ impl Probe<'_> {
         let Self::Stored(leaf, column, converter) = self else { return None };
         let (bounds, places) = (footer.column_index()?, footer.offset_index()?);
         let locations = places.get(group)?.get(*column)?.page_locations();
-        (bounds.get(group)?.get(*column)?.num_pages() == locations.len() as u64).then_some(())?;
+        // A file may index some columns only, and the library panics when it is asked about the others.
+        let index = bounds.get(group)?.get(*column).filter(|index| !matches!(index, ColumnIndexMetaData::NONE))?;
+        (index.num_pages() == locations.len() as u64).then_some(())?;
         let rows = footer.row_group(group).num_rows();
         let starts: Vec<i64> = locations.iter().map(|page| page.first_row_index).chain([rows]).collect();
         (starts.first() == Some(&0) && starts.is_sorted()).then_some(())?;
