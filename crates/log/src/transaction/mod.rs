@@ -2,6 +2,7 @@
 
 mod commit;
 mod conflicts;
+mod follow_up;
 mod operation;
 mod promises;
 
