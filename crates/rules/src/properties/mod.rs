@@ -8,6 +8,7 @@ use std::time::Duration;
 pub use interval::parse_interval;
 pub use validate::{canonical_key, validate_properties, with_session_defaults};
 
+use crate::error::{Error, Result};
 use crate::metadata::Metadata;
 use crate::options::parse_bool;
 
@@ -123,6 +124,23 @@ impl Property {
 
     pub fn duration(&self, table: &Metadata) -> Option<Duration> {
         self.read(table, parse_interval)
+    }
+
+    /// How long something is kept. What is deleted cannot come back, so a value that cannot be read is refused.
+    pub fn retention(&self, table: &Metadata) -> Result<Option<Duration>> {
+        self.ensure_readable(table).map(|()| parse_interval(self.text(table)))
+    }
+
+    /// Refuses a period or a switch that another writer stored wrongly.
+    pub fn ensure_readable(&self, table: &Metadata) -> Result<()> {
+        let (text, wanted) = match (self.get(table), self.values) {
+            (Some(text), Interval) if parse_interval(text).is_none() => (text, "a period in weeks, days or hours"),
+            (Some(text), Flag) if parse_bool(text).is_none() => (text, "true or false"),
+            _ => return Ok(()),
+        };
+        let message = format!("the table's property {} is '{text}', which is not {wanted}", self.key);
+        Err(Error::refused("SILTSTONE_INVALID_PROPERTY_VALUE", message)
+            .with_help("correct it with ALTER TABLE ... SET TBLPROPERTIES"))
     }
 
     /// A value that another writer stored wrongly reads as the default.
