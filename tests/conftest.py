@@ -1,5 +1,7 @@
 """Fixtures for every test. Each test runs in an empty folder of its own."""
 
+import os
+import time
 import uuid
 
 import pytest
@@ -7,6 +9,25 @@ import pytest
 import siltstone
 from store_servers import BUCKETS, AzureServer, S3Server
 from support import Command
+
+# A session takes the machine's time zone, and the expected values are UTC's. Child processes inherit this.
+os.environ["TZ"] = "UTC"
+time.tzset()
+
+
+@pytest.fixture(autouse=True)
+def _no_internal_error(monkeypatch):
+    """A fault of ours fails the test that met it, even where the test expects an error or catches it."""
+    faults, initialise = [], siltstone.SiltstoneError.__init__
+
+    def noting(error, condition, *parts):
+        initialise(error, condition, *parts)
+        if condition.startswith("INTERNAL_ERROR"):
+            faults.append(str(error))
+
+    monkeypatch.setattr(siltstone.SiltstoneError, "__init__", noting)
+    yield
+    assert faults == []
 
 
 @pytest.fixture(autouse=True)

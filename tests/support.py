@@ -16,6 +16,18 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = [found] if (found := shutil.which("siltstone")) else [sys.executable, "-m", "siltstone"]
 
 
+def ensure_no_fault(printed):
+    """A fault of ours ends the command with the same status as a refusal."""
+    assert "INTERNAL_ERROR" not in printed and "panicked at" not in printed, printed
+
+
+class Running(subprocess.Popen):
+    def communicate(self, *arguments, **options):
+        printed = super().communicate(*arguments, **options)
+        ensure_no_fault(str(printed))
+        return printed
+
+
 class Command:
     """Runs `siltstone` in a folder."""
 
@@ -27,6 +39,7 @@ class Command:
         command = [*PROGRAM, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.folder, input=stdin, capture_output=True, text=True, timeout=300)
         assert done.returncode == status, f"exit status {done.returncode}\n{done.stdout}\n{done.stderr}"
+        ensure_no_fault(done.stderr + done.stdout)
         return done
 
     def json(self, *arguments, **options):
@@ -36,7 +49,7 @@ class Command:
 
     def start(self, *arguments, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([*PROGRAM, *map(str, arguments)], cwd=self.folder, **(pipes | options))
+        return Running([*PROGRAM, *map(str, arguments)], cwd=self.folder, **(pipes | options))
 
 
 @contextmanager

@@ -1,8 +1,11 @@
 //! The command line's arguments. The doc comments here are its `--help`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use siltstone::rules::secrets;
 
 /// Write, evolve and alter Delta tables by Delta Spark's rules.
 ///
@@ -15,6 +18,33 @@ pub struct Arguments {
     pub command: Command,
     #[command(flatten)]
     pub shared: Shared,
+}
+
+impl Arguments {
+    /// The command line, unless it is wrong usage.
+    pub fn checked(line: &[OsString]) -> Result<Self, clap::Error> {
+        let arguments = Self::try_parse_from(line).map_err(|usage| without_secrets(usage, line))?;
+        match &arguments.command {
+            Command::Write(write) => write.contradiction(),
+            _ => None,
+        }
+        .map_or(Ok(arguments), |problem| Err(Self::command().error(ErrorKind::ArgumentConflict, problem)))
+    }
+}
+
+/// clap repeats what it cannot place, and that may be a secret that was typed apart from its name.
+fn without_secrets(mut usage: clap::Error, line: &[OsString]) -> clap::Error {
+    let words: Vec<_> = line.iter().map(|word| word.to_string_lossy()).collect();
+    if words.iter().any(|word| secrets::quotable_part(&format!("{word}=")).is_some()) {
+        let repeated = match usage.kind() {
+            ErrorKind::UnknownArgument => ContextKind::InvalidArg,
+            ErrorKind::InvalidSubcommand => ContextKind::InvalidSubcommand,
+            _ => ContextKind::InvalidValue,
+        };
+        usage.insert(repeated, ContextValue::String(secrets::REDACTED.to_owned()));
+        usage.remove(ContextKind::Suggested);
+    }
+    usage
 }
 
 #[derive(Args)]

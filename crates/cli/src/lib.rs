@@ -11,7 +11,6 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use clap::Parser;
 use siltstone::{Error, ErrorKind, Result, SessionBuilder};
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
@@ -55,7 +54,7 @@ pub fn with_cluster(session: SessionBuilder, address: Option<&str>) -> Result<Se
 
 /// Runs a command line, whose first item is the program's name, and returns the exit status.
 pub fn main(arguments: Vec<OsString>) -> u8 {
-    let arguments = match Arguments::try_parse_from(arguments) {
+    let arguments = match Arguments::checked(&arguments) {
         Ok(arguments) => arguments,
         Err(usage) => {
             usage.print().ok();

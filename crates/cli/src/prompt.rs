@@ -42,7 +42,9 @@ pub fn run(app: &App, runtime: &Handle) -> Result<Status> {
             Err(ReadlineError::Eof) => return Ok(Status::Done),
             Err(error) => return Err(Error::wrap(error)),
         };
-        if let (Ok(true), Some(file)) = (editor.add_history_entry(&text), &history) {
+        if siltstone::rules::secrets::quotable_part(&text).is_none()
+            && let (Ok(true), Some(file)) = (editor.add_history_entry(&text), &history)
+        {
             editor.append_history(file).ok();
         }
         if let Err(error) = runtime.block_on(interruptible(app.run_script(&text))) {

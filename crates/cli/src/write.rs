@@ -5,6 +5,8 @@ use std::fmt;
 
 use indicatif::HumanCount;
 use serde::Serialize;
+use siltstone::rules::Options;
+use siltstone::rules::write::is_write_option;
 use siltstone::{Outcome, Result, SaveMode};
 
 use crate::Status;
@@ -12,6 +14,37 @@ use crate::args::{Mode, Write};
 use crate::commands::{App, is_path};
 use crate::messages::Progress;
 use crate::results::print_reports;
+
+/// What only an overwrite looks at. Spark's writer ignores these otherwise, and a repeated load would double its rows.
+const OF_OVERWRITES: [&str; 5] =
+    ["replaceWhere", "replaceOn", "replaceUsing", "overwriteSchema", "partitionOverwriteMode"];
+
+impl Write {
+    /// The options, and the flags that stand for one.
+    fn options(&self) -> Options {
+        let flags = [("mergeSchema", self.merge_schema), ("overwriteSchema", self.overwrite_schema)];
+        let flags = flags.into_iter().filter(|(_, given)| *given).map(|(key, _)| (key.to_owned(), "true".to_owned()));
+        let replace_where = self.replace_where.clone().map(|condition| ("replaceWhere".to_owned(), condition));
+        self.option.iter().cloned().chain(flags).chain(replace_where).collect()
+    }
+
+    /// What was asked for and would be ignored.
+    pub fn contradiction(&self) -> Option<String> {
+        let options = self.options();
+        let is_asked = |key: &&str| options.get(key).is_some_and(|value| !value.eq_ignore_ascii_case("false"));
+        if let Some(key) = OF_OVERWRITES.into_iter().find(is_asked).filter(|_| self.mode != Mode::Overwrite) {
+            return Some(format!("{key} does nothing without --mode overwrite; add that, or leave it out"));
+        }
+        let (key, _) = options.iter().find(|(key, _)| !is_option_of_load(key))?;
+        Some(format!("a write has no option {key}; one for reading the source goes after --source-option"))
+    }
+}
+
+fn is_option_of_load(key: &str) -> bool {
+    is_write_option(key)
+        || key.to_lowercase().starts_with("delta.")
+        || ["rescuedDataColumn", "quarantineTable"].iter().any(|own| own.eq_ignore_ascii_case(key))
+}
 
 pub async fn run(app: &App, write: Write) -> Result<Status> {
     let _progress = Progress::start();
@@ -21,10 +54,7 @@ pub async fn run(app: &App, write: Write) -> Result<Status> {
         Mode::Overwrite => SaveMode::Overwrite,
         Mode::Ignore => SaveMode::Ignore,
     };
-    let flags = [("mergeSchema", write.merge_schema), ("overwriteSchema", write.overwrite_schema)];
-    let flags = flags.into_iter().filter(|(_, given)| *given).map(|(key, _)| (key.to_owned(), "true".to_owned()));
-    let replace_where = write.replace_where.map(|condition| ("replaceWhere".to_owned(), condition));
-    let options = write.option.into_iter().chain(flags).chain(replace_where);
+    let options = write.options();
 
     let writer = write
         .source_option
@@ -32,7 +62,7 @@ pub async fn run(app: &App, write: Write) -> Result<Status> {
         .fold(app.session.load(write.source), |load, (key, value)| load.source_option(key, value));
     let writer = writer.mode(mode).partition_by(write.partition_by.iter().map(|column| column.trim()));
     let writer = write.format.into_iter().fold(writer, |writer, format| writer.format(format));
-    let writer = options.fold(writer, |writer, (key, value)| writer.option(key, value));
+    let writer = options.iter().fold(writer, |writer, (key, value)| writer.option(key, value));
     let writer = if write.dry_run { writer.dry_run() } else { writer };
     let outcome = if is_path(&write.table) {
         writer.save(&write.table).await?

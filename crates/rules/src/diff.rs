@@ -11,6 +11,7 @@ use crate::metadata::{Metadata, Properties};
 use crate::names::{ColumnPath, fold, string_literal};
 use crate::properties::{MAX_COLUMN_ID, constraint_name};
 use crate::protocol::Protocol;
+use crate::secrets;
 use crate::types::{DataType, StructField, StructType, keys};
 
 /// One difference. It serialises as a flat JSON object whose `change` names the variant.
@@ -176,7 +177,10 @@ impl DefinitionDiff {
             match constraint_name(key) {
                 _ if from == to || key == MAX_COLUMN_ID.key => {}
                 Some(name) => self.0.push(Change::Constraint { name: name.to_owned(), from, to }),
-                None => self.0.push(Change::Property { key: key.clone(), from, to }),
+                None => {
+                    let [from, to] = [from, to].map(|value| value.map(|value| secrets::shown(key, &value).to_owned()));
+                    self.0.push(Change::Property { key: key.clone(), from, to });
+                }
             }
         }
     }

@@ -1,8 +1,33 @@
 //! The options of one read or write: keys match without regard to case.
 
+use std::fmt;
+
 use crate::error::{Error, Result};
-use crate::names::{did_you_mean, same_name};
+use crate::names::same_name;
+use crate::near_miss::{self, letters_of};
+use crate::secrets;
 use crate::warnings::Warnings;
+
+/// What deltalake, Iceberg, pandas and Polars call an option, or a part of its name that users take for the whole.
+const OTHER_NAMES: [(&str, &[&str]); 15] = [
+    ("replaceWhere", &["predicate", "partitionfilters", "where", "replace", "replacecondition", "overwritewhere"]),
+    ("partitionOverwriteMode", &["overwritemode", "partitionoverwrite", "dynamicpartitionoverwrite", "partitionmode"]),
+    ("mergeSchema", &["schemamode", "automerge", "schemamerge"]),
+    ("txnAppId", &["appid", "txnid", "transactionappid"]),
+    ("readChangeFeed", &["readchangedatafeed", "changefeed", "changedatafeed", "readcdf", "readcdc"]),
+    ("startingVersion", &["startversion", "fromversion"]),
+    ("startingTimestamp", &["starttimestamp", "startingtime", "fromtimestamp"]),
+    ("endingVersion", &["endversion", "toversion"]),
+    ("endingTimestamp", &["endtimestamp", "endingtime", "totimestamp"]),
+    ("versionAsOf", &["version", "asofversion", "asof"]),
+    ("timestampAsOf", &["timestamp", "asoftimestamp", "timeasof", "dateasof"]),
+    ("sep", &["separator", "seperator", "delim", "fielddelimiter"]),
+    ("header", &["hasheader", "useheader"]),
+    ("quote", &["quotechar"]),
+    ("nullValue", &["navalues", "nullstring"]),
+];
+/// These decide how files are cut, and have relatives that jobs carry, such as `optimizeWrite.binSize`.
+const LAYOUT_ONLY: [&str; 2] = ["optimizeWrite", "maxRecordsPerFile"];
 
 /// Spark's spelling of a boolean: `true` or `false`, in any case.
 pub fn parse_bool(text: &str) -> Option<bool> {
@@ -10,7 +35,7 @@ pub fn parse_bool(text: &str) -> Option<bool> {
 }
 
 /// Options in the order given. Setting a key again replaces its value.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Options(Vec<(String, String)>);
 
 impl Options {
@@ -29,7 +54,7 @@ impl Options {
         Some(self.0.remove(at).1)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
         self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
@@ -51,7 +76,7 @@ impl Options {
         self.get(key).map(|value| parse(value).ok_or_else(|| illegal(value))).transpose()
     }
 
-    /// Refuses an option that Spark has and Siltstone lacks, and warns of one that nobody has.
+    /// Refuses an option that Spark has and Siltstone lacks, and a near miss. Spark ignores any other, so we only warn.
     pub fn review(&self, implemented: &[&str], lacking: &[&str], warnings: &Warnings) -> Result<()> {
         for (key, _) in self.iter() {
             if lacking.iter().any(|name| same_name(name, key)) {
@@ -59,13 +84,36 @@ impl Options {
                     .with_help("leave it out if the result without it is what you want"));
             }
             if !implemented.iter().any(|name| same_name(name, key)) {
-                warnings.warn(format!(
-                    "the unknown option {key} is ignored{}",
-                    did_you_mean(key, implemented.iter().copied())
-                ));
+                ensure_no_near_miss(key, &[implemented, lacking].concat())?;
+                warnings.warn(format!("the unknown option {key} is ignored"));
             }
         }
         Ok(())
+    }
+}
+
+/// The known option that an unknown key is a misspelling, a longer form or another library's name of.
+fn meant_option<'a>(key: &str, known: &[&'a str]) -> Option<&'a str> {
+    let (letters, known) = (letters_of(key), known.iter().copied());
+    let is_other_name =
+        |name: &&str| OTHER_NAMES.iter().any(|(ours, others)| ours == name && others.contains(&letters.as_str()));
+    // Names of one word are part of too many others.
+    let is_inside = |name: &&str| {
+        name.contains(char::is_uppercase) && !LAYOUT_ONLY.contains(name) && letters.contains(&letters_of(name))
+    };
+    near_miss::meant(key, known.clone()).or(known.clone().find(is_other_name)).or(known.clone().find(is_inside))
+}
+
+/// Refuses an unknown key that was surely meant to be a known one.
+pub fn ensure_no_near_miss(key: &str, known: &[&str]) -> Result<()> {
+    let Some(meant) = meant_option(key, known) else { return Ok(()) };
+    Err(Error::refused("SILTSTONE_MISSPELT_OPTION", format!("there is no option {key}; did you mean {meant}?"))
+        .with_help("correct the option's name, or leave it out"))
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter().map(|(key, value)| (key, secrets::shown(key, value)))).finish()
     }
 }
 
@@ -80,5 +128,21 @@ impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Options {
         let mut options = Self::default();
         options.extend(pairs);
         options
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_near_miss_is_told_from_an_option_of_something_else() {
+        let known = ["replaceWhere", "partitionOverwriteMode", "optimizeWrite", "compression", "path"];
+        for key in ["replace_where", "predicate", "replaceWhereClause", "delta.replaceWhere"] {
+            assert_eq!(meant_option(key, &known), Some("replaceWhere"), "{key}");
+        }
+        for key in ["checkpointLocation", "optimizeWrite.binSize", "parquet.compression", "version", "team"] {
+            assert_eq!(meant_option(key, &known), None, "{key}");
+        }
     }
 }

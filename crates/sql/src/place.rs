@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use siltstone_rules::{Error, ErrorKind};
+use siltstone_rules::{Error, ErrorKind, secrets};
 
 /// How many characters of a long line are shown on each side of the place.
 const CONTEXT: usize = 50;
@@ -14,8 +14,16 @@ pub(crate) fn error_at(text: &str, place: Range<usize>, class: &'static str, mes
     let (before, rest) = text.split_at_checked(place.start).unwrap_or((text, ""));
     let line = before.matches('\n').count() + 1;
     let left = before.rsplit('\n').next().unwrap_or_default();
-    let right = rest.lines().next().unwrap_or_default();
     let column = left.chars().count() + 1;
+    let quotable = secrets::quotable_part(text).unwrap_or(text.len());
+    if place.end > quotable && quotable < text.len() {
+        // Any other message may repeat a piece of the text.
+        let wanted = message.split_once(", found ").filter(|_| message.starts_with("expected "));
+        let message = wanted.map_or("the text is not valid here", |(wanted, _)| wanted);
+        return Error::new(ErrorKind::Syntax, class, format!("{message} (line {line}, column {column})"))
+            .with_details("    the text is not quoted, because it may hold a secret");
+    }
+    let right = rest.get(..quotable.saturating_sub(place.start)).unwrap_or(rest).lines().next().unwrap_or_default();
 
     let hidden = (column - 1).saturating_sub(CONTEXT);
     let lead = format!("{}{}", if hidden > 0 { "..." } else { "" }, printable(left.chars().skip(hidden)));

@@ -6,7 +6,7 @@ mod validate;
 use std::time::Duration;
 
 pub use interval::parse_interval;
-pub use validate::{canonical_key, validate_properties, with_session_defaults};
+pub use validate::{canonical_key, meant_default, validate_properties, with_session_defaults};
 
 use crate::error::{Error, Result};
 use crate::metadata::Metadata;

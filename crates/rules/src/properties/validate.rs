@@ -9,6 +9,7 @@ use crate::metadata::Properties;
 use crate::names::did_you_mean;
 use crate::options::parse_bool;
 use crate::settings::{self, Settings};
+use crate::{near_miss, secrets};
 
 const INVALID_VALUE: &str = "SILTSTONE_INVALID_PROPERTY_VALUE";
 
@@ -29,6 +30,7 @@ pub fn validate_properties<'a>(
 ) -> Result<Properties> {
     let mut valid = Properties::new();
     for (key, value) in given {
+        secrets::ensure_none_is_stored([(key, value)])?;
         match known(key) {
             Some(property) => property.ensure_takes(value)?,
             None => ensure_free_key(key, settings)?,
@@ -59,6 +61,12 @@ pub fn with_session_defaults(own: &Properties, settings: &Settings) -> Result<Pr
     }
     merged.extend(own.clone());
     Ok(merged)
+}
+
+/// The default that `name` is a near miss of. Spark would ignore it, and make tables without the property.
+pub fn meant_default(name: &str) -> Option<&'static str> {
+    let known = ALL.iter().filter_map(|property| property.key.strip_prefix("delta."));
+    near_miss::meant(name.strip_prefix("delta.").unwrap_or(name), known).filter(|meant| *meant != name)
 }
 
 fn known(key: &str) -> Option<&'static Property> {

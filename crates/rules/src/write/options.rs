@@ -2,7 +2,8 @@
 
 use crate::error::{Error, Result};
 use crate::metadata::Properties;
-use crate::options::Options;
+use crate::near_miss;
+use crate::options::{Options, ensure_no_near_miss};
 use crate::settings::{self, Settings};
 use crate::warnings::Warnings;
 
@@ -36,9 +37,9 @@ const LACKING: [&str; 9] = [
     "timestampAsOf",
 ];
 
-/// Whether a key is one that writes know, whether or not they implement it.
+/// Whether a key is one that writes know or a misspelling of one, so that a write has to follow or to refuse it.
 pub fn is_write_option(key: &str) -> bool {
-    IMPLEMENTED.iter().chain(&LACKING).any(|known| known.eq_ignore_ascii_case(key))
+    near_miss::meant(key, IMPLEMENTED.into_iter().chain(LACKING)).is_some()
 }
 
 /// What a write does when its table already exists.
@@ -121,6 +122,8 @@ impl WriteOptions {
         options.review(&IMPLEMENTED, &LACKING, warnings)?;
         options.flag("optimizeWrite")?;
         let properties = given.iter().filter(|(key, _)| is_property(key));
+        // A write to an existing table would not look at `delta.replaceWhere`.
+        properties.clone().try_for_each(|(key, _)| ensure_no_near_miss(key, &IMPLEMENTED))?;
         Ok(Self {
             merge_schema: options.flag("mergeSchema")?.unwrap_or_else(|| settings.is_on(&settings::AUTO_MERGE)),
             overwrite_schema: options.flag("overwriteSchema")?,

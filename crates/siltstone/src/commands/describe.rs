@@ -1,6 +1,6 @@
 //! DESCRIBE of a table, a column, a query and a database, in Spark's rows.
 
-use siltstone_rules::{ColumnPath, Metadata, Protocol, Result, StructField, StructType, alter};
+use siltstone_rules::{ColumnPath, Metadata, Protocol, Result, StructField, StructType, alter, secrets};
 use siltstone_spark::Frame;
 use siltstone_sql::{TableRef, Verbosity};
 
@@ -10,7 +10,7 @@ use crate::resolve::Target;
 use crate::results::of_text;
 use crate::run::Run;
 
-/// The definition of a table of any format, or of a view.
+/// The definition of a table of any format, or of a view, as it may be shown: its secrets are redacted.
 pub(crate) struct Described {
     /// Nothing for a view.
     pub target: Option<Target>,
@@ -25,9 +25,10 @@ impl Described {
         if let Some(delta) = target.clone().filter(|target| target.format == DELTA) {
             let snapshot = run.open_target(delta, "DESCRIBE").await?.snapshot;
             let clustering = snapshot.clustering_columns().await?;
+            let configuration = secrets::redacted(&snapshot.metadata().configuration);
             return Ok(Self {
                 target,
-                metadata: snapshot.metadata().clone(),
+                metadata: Metadata { configuration, ..snapshot.metadata().clone() },
                 protocol: Some(snapshot.protocol().clone()),
                 clustering,
             });
@@ -42,7 +43,7 @@ impl Described {
         let metadata = Metadata {
             partition_columns: stored.partition_columns,
             description: stored.comment,
-            configuration: stored.properties,
+            configuration: secrets::redacted(&stored.properties),
             ..Metadata::new(schema)
         };
         Ok(Self { target, metadata, protocol: None, clustering: None })

@@ -1,6 +1,6 @@
 //! SET and RESET.
 
-use siltstone_rules::Result;
+use siltstone_rules::{Result, secrets};
 use siltstone_spark::Frame;
 use siltstone_sql::Setting;
 
@@ -23,10 +23,7 @@ pub(super) fn run(session: &Session, statement: &Setting) -> Result<Frame> {
         }
     };
     let row = |key: String| {
-        let is_secret = ["secret", "password", "token", "access.key", "access_key"]
-            .iter()
-            .any(|word| key.to_lowercase().contains(word));
-        let value = session.conf(&key).map(|value| if is_secret { "*********(redacted)".to_owned() } else { value });
+        let value = session.conf(&key).map(|value| secrets::shown_setting(&key, &value).to_owned());
         [Some(key), value.or(Some("<undefined>".to_owned()))]
     };
     results::of_text(["key", "value"], &shown.into_iter().map(row).collect::<Vec<_>>())

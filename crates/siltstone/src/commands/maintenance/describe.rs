@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use siltstone_log::HistoryEntry;
-use siltstone_rules::Result;
+use siltstone_rules::{Result, secrets};
 use siltstone_spark::Frame;
 use siltstone_sql::{DescribeHistory, TableRef};
 
@@ -26,7 +26,7 @@ fn as_text(value: &Value) -> Value {
 }
 
 fn as_texts(values: &Map<String, Value>) -> Value {
-    values.iter().map(|(key, value)| (key.clone(), as_text(value))).collect()
+    values.iter().map(|(key, value)| (key.clone(), as_text(&secrets::redacted_json(key, value)))).collect()
 }
 
 fn micros(millis: i64) -> i64 {

@@ -1,14 +1,28 @@
 //! Session settings: each declared once, beside its default and the values that it takes.
 
+mod machine;
+mod unhonoured;
+
 use std::collections::BTreeMap;
+use std::fmt;
+
+pub use machine::machine_zone_name;
 
 use crate::error::{Error, Result};
-use crate::names::did_you_mean;
+use crate::near_miss::{self, letters_of};
 use crate::options::parse_bool;
+use crate::properties::meant_default;
+use crate::secrets;
 use crate::warnings::Warnings;
 
 /// `<prefix>x` gives every new table the property `delta.x`.
 pub const PROPERTY_DEFAULTS_PREFIX: &str = "spark.databricks.delta.properties.defaults.";
+/// Besides the defaults, these name a lock that other writers commit under.
+const READ_BY_PREFIX: [&str; 3] =
+    [PROPERTY_DEFAULTS_PREFIX, "spark.delta.logStore.", "spark.io.delta.storage.S3DynamoDBLogStore."];
+/// Many jobs choose their time zone by this option of the JVM.
+const DRIVER_OPTIONS: &str = "spark.driver.extraJavaOptions";
+const JAVA_ZONE_OPTION: &str = "-Duser.timezone=";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Setting {
@@ -26,8 +40,6 @@ enum Values {
     Size,
     OneOf(&'static [&'static str]),
     Text,
-    /// Spark has other values, and Siltstone implements the default alone.
-    DefaultOnly,
 }
 
 macro_rules! settings {
@@ -37,7 +49,7 @@ macro_rules! settings {
     };
 }
 
-use Values::{Count, DefaultOnly, Flag, OneOf, Size, Text};
+use Values::{Count, Flag, OneOf, Size, Text};
 
 settings! {
     /// The memory that one command may use for sorting, joining and buffering.
@@ -54,16 +66,14 @@ settings! {
     TARGET_FILE_SIZE = "siltstone.targetFileSize", "256m", Size;
 
     WAREHOUSE = "spark.sql.warehouse.dir", "", Text;
+    /// Read it with [`Settings::time_zone`]: a session's default is the machine's zone.
     TIME_ZONE = "spark.sql.session.timeZone", "UTC", Text;
     PARTITION_OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode", "STATIC", OneOf(&["STATIC", "DYNAMIC"]);
     MAX_RECORDS_PER_FILE = "spark.sql.files.maxRecordsPerFile", "0", Count;
     PARQUET_COMPRESSION = "spark.sql.parquet.compression.codec", "snappy", Text;
     PARQUET_MERGE_SCHEMA = "spark.sql.parquet.mergeSchema", "", Flag;
+    VARIABLE_SUBSTITUTION = "spark.sql.variable.substitute", "true", Flag;
     DEFAULT_FORMAT = "spark.sql.sources.default", "delta", Text;
-    ANSI = "spark.sql.ansi.enabled", "true", DefaultOnly;
-    CASE_SENSITIVE = "spark.sql.caseSensitive", "false", DefaultOnly;
-    STORE_ASSIGNMENT = "spark.sql.storeAssignmentPolicy", "ANSI", DefaultOnly;
-    TIMESTAMP_TYPE = "spark.sql.timestampType", "TIMESTAMP_LTZ", DefaultOnly;
 
     AUTO_MERGE = "spark.databricks.delta.schema.autoMerge.enabled", "false", Flag;
     ALLOW_ARBITRARY_PROPERTIES = "spark.databricks.delta.allowArbitraryProperties.enabled", "false", Flag;
@@ -91,38 +101,70 @@ settings! {
 }
 
 /// The settings of a session. Every stored value of a known setting is valid.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Settings(BTreeMap<String, String>);
+#[derive(Clone, PartialEq, Eq)]
+pub struct Settings {
+    given: BTreeMap<String, String>,
+    machine_zone: String,
+}
+
+/// No setting given, on a machine in UTC.
+impl Default for Settings {
+    fn default() -> Self {
+        Self { given: BTreeMap::new(), machine_zone: TIME_ZONE.default.to_owned() }
+    }
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter().map(|(key, value)| (key, secrets::shown_setting(key, value)))).finish()
+    }
+}
 
 impl Settings {
-    /// Stores a value. A wrong one is refused, and an unknown key of Siltstone or Delta gets a warning.
+    /// These settings on a machine in this time zone, which counts where they name none.
+    #[must_use]
+    pub fn on_machine_in(self, zone: impl Into<String>) -> Self {
+        Self { machine_zone: zone.into(), ..self }
+    }
+
+    /// Stores a value. A wrong value, a mistyped key, and a setting that we would have to follow and do not are refused.
     pub fn set(&mut self, key: &str, value: &str, warnings: &Warnings) -> Result<()> {
-        match find(key) {
-            Some(setting) => setting.ensure_takes(value)?,
-            None if key.starts_with(PROPERTY_DEFAULTS_PREFIX) => {}
-            None if key.starts_with("siltstone.") || key.starts_with("spark.") => {
-                let hint = did_you_mean(key, ALL.iter().map(|setting| setting.key).filter(|known| is_typo(key, known)));
-                warnings.warn(format!("the setting {key} has no effect in Siltstone{hint}"));
-            }
-            None => {}
+        if let Some(setting) = find(key) {
+            setting.ensure_takes(value)?;
+        } else if let Some(harmless) = unhonoured::values_of(key) {
+            unhonoured::ensure_changes_nothing(key, value, harmless)?;
+        } else if let Some(meant) = meant_setting(key) {
+            return Err(Error::refused(
+                "SILTSTONE_MISSPELT_SETTING",
+                format!("there is no setting {key}; did you mean {meant}?"),
+            )
+            .with_help("correct the key, whose case counts too"));
+        } else if is_idle(key, value) {
+            warnings.warn(format!("the setting {key} has no effect in Siltstone"));
         }
-        self.0.insert(key.to_owned(), value.to_owned());
+        self.given.insert(key.to_owned(), value.to_owned());
         Ok(())
     }
 
     pub fn unset(&mut self, key: &str) {
-        self.0.remove(key);
+        self.given.remove(key);
     }
 
     /// The value of any key: as set, else its default.
     pub fn get(&self, key: &str) -> Option<&str> {
-        let default = || find(key).map(|setting| setting.default).filter(|default| !default.is_empty());
-        self.0.get(key).map(String::as_str).or_else(default)
+        let default = || match find(key) {
+            Some(setting) if setting.key == TIME_ZONE.key => Some(self.time_zone()),
+            Some(setting) => self.text(setting),
+            None => {
+                unhonoured::values_of(key).filter(|_| unhonoured::keys().any(|known| known == key))?.first().copied()
+            }
+        };
+        self.given.get(key).map(String::as_str).or_else(default)
     }
 
     /// What was set, by key.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+        self.given.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     /// What was set under a prefix, by the rest of the key.
@@ -131,7 +173,7 @@ impl Settings {
     }
 
     pub fn text(&self, setting: &Setting) -> Option<&str> {
-        self.0.get(setting.key).map(String::as_str).or((!setting.default.is_empty()).then_some(setting.default))
+        self.given.get(setting.key).map(String::as_str).or((!setting.default.is_empty()).then_some(setting.default))
     }
 
     pub fn is_on(&self, setting: &Setting) -> bool {
@@ -144,7 +186,15 @@ impl Settings {
     }
 
     pub fn time_zone(&self) -> &str {
-        self.text(&TIME_ZONE).unwrap_or(TIME_ZONE.default)
+        self.given_time_zone().unwrap_or(&self.machine_zone)
+    }
+
+    pub fn given_time_zone(&self) -> Option<&str> {
+        let of_driver = || {
+            let options = self.given.get(DRIVER_OPTIONS)?.split_whitespace();
+            options.rev().find_map(|option| option.strip_prefix(JAVA_ZONE_OPTION))
+        };
+        self.given.get(TIME_ZONE.key).map(String::as_str).or_else(of_driver)
     }
 }
 
@@ -152,9 +202,31 @@ fn find(key: &str) -> Option<&'static Setting> {
     ALL.iter().find(|setting| setting.key == key)
 }
 
-/// Keys share long prefixes, so only a few wrong letters make one a likely misspelling of another.
-fn is_typo(key: &str, known: &str) -> bool {
-    strsim::damerau_levenshtein(&key.to_lowercase(), &known.to_lowercase()) <= 4
+/// The setting that an unknown key is a near miss of.
+fn meant_setting(key: &str) -> Option<String> {
+    if let Some(name) = key.strip_prefix(PROPERTY_DEFAULTS_PREFIX) {
+        return meant_default(name).map(|name| format!("{PROPERTY_DEFAULTS_PREFIX}{name}"));
+    }
+    if let Some((_, name)) = key.split_once("properties.defaults.").or(key.split_once("properties.default.")) {
+        return Some(format!("{PROPERTY_DEFAULTS_PREFIX}{name}"));
+    }
+    let known = ALL.iter().map(|setting| setting.key).chain(unhonoured::keys());
+    near_miss::meant_by(essence, key, known).map(str::to_owned)
+}
+
+/// A key without the words that are easily left out or mixed up, unless too little would be left to tell it by.
+fn essence(key: &str) -> String {
+    const FILLERS: [&str; 9] =
+        ["spark", "sql", "databricks", "delta", "source", "sources", "session", "enable", "enabled"];
+    let telling: String = key.split('.').map(letters_of).filter(|word| !FILLERS.contains(&word.as_str())).collect();
+    if telling.len() < 8 { letters_of(key) } else { telling }
+}
+
+/// Whether an unknown key is meant for the engine, which does nothing with it. Other keys are the job's own.
+fn is_idle(key: &str, value: &str) -> bool {
+    let is_read = READ_BY_PREFIX.iter().any(|prefix| key.starts_with(prefix))
+        || (key == DRIVER_OPTIONS && value.contains(JAVA_ZONE_OPTION));
+    !is_read && (key.starts_with("siltstone.") || key.starts_with("spark."))
 }
 
 fn parse_size(text: &str) -> Option<u64> {
@@ -176,11 +248,6 @@ impl Setting {
         let trimmed = value.trim();
         let (fits, wanted) = match self.values {
             Text => return Ok(()),
-            DefaultOnly if trimmed.eq_ignore_ascii_case(self.default) => return Ok(()),
-            DefaultOnly => {
-                return Err(Error::unsupported(format!("Siltstone implements {} = {} alone", self.key, self.default))
-                    .with_help("leave the setting out"));
-            }
             Flag => (parse_bool(trimmed).is_some(), "true or false".to_owned()),
             Count => (trimmed.parse::<u64>().is_ok(), "a whole number that is not negative".to_owned()),
             Size => (parse_size(trimmed).is_some_and(|size| size > 0), "a size such as 512m or 2g".to_owned()),
@@ -191,5 +258,41 @@ impl Setting {
         }
         Err(Error::refused("INVALID_CONF_VALUE", format!("the setting {} cannot be '{value}'", self.key))
             .with_help(format!("give it {wanted}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(key: &str, value: &str) -> Option<Error> {
+        Settings::default().set(key, value, &Warnings::default()).err()
+    }
+
+    #[test]
+    fn no_known_key_is_refused_at_its_default() {
+        for key in ALL.iter().map(|setting| setting.key).chain(unhonoured::keys()) {
+            let refused = Settings::default().get(key).and_then(|default| refusal(key, default));
+            assert!(refused.is_none(), "{refused:?}");
+        }
+    }
+
+    #[test]
+    fn the_zone_is_the_sessions_then_the_drivers_then_the_machines() -> Result<()> {
+        let mut settings = Settings::default().on_machine_in("Asia/Tokyo");
+        assert_eq!(settings.get(TIME_ZONE.key), Some("Asia/Tokyo"));
+        settings.set(DRIVER_OPTIONS, "-Xmx1g -Duser.timezone=GMT -ea", &Warnings::default())?;
+        assert_eq!(settings.time_zone(), "GMT");
+        settings.set(TIME_ZONE.key, "+02:00", &Warnings::default())?;
+        assert_eq!(settings.time_zone(), "+02:00");
+        Ok(())
+    }
+
+    #[test]
+    fn debugging_shows_no_secret() -> Result<()> {
+        let mut settings = Settings::default();
+        settings.set("fs.s3a.secret.key", "hidden-value", &Warnings::default())?;
+        assert!(!format!("{settings:?}").contains("hidden-value"));
+        Ok(())
     }
 }

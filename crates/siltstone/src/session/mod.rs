@@ -1,5 +1,7 @@
 //! A session: the warehouse, the settings and the temporary views that statements run with.
 
+mod machine_zone;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,6 +11,8 @@ use arrow::datatypes::SchemaRef;
 use object_store::ObjectStore;
 use siltstone_log::{Location, Logs, Stores};
 use siltstone_rules::names::{did_you_mean, fold};
+use siltstone_rules::options::ensure_no_near_miss;
+use siltstone_rules::settings::VARIABLE_SUBSTITUTION;
 use siltstone_rules::{Error, Result, Settings, Warnings};
 use siltstone_spark::Frame;
 use siltstone_sql::Parameters;
@@ -115,8 +119,15 @@ impl SessionBuilder {
         let warnings = self.warnings.unwrap_or_else(|| Warnings::new(|message| tracing::warn!("{message}")));
         let mut settings = Settings::default();
         self.conf.iter().try_for_each(|(key, value)| change_setting(&mut settings, key, value, &warnings))?;
+        let settings = match machine_zone::machine_zone() {
+            Err(_) if settings.given_time_zone().is_some() => settings,
+            zone => settings.on_machine_in(zone?),
+        };
         let stores = Stores::new(self.storage_options);
-        stores.unknown_options().for_each(|key| warnings.warn(format!("the unknown storage option {key} is ignored")));
+        for key in stores.unknown_options() {
+            ensure_no_near_miss(key, &DECIDING_STORAGE_OPTIONS)?;
+            warnings.warn(format!("the unknown storage option {key} is ignored"));
+        }
         self.stores.into_iter().for_each(|(origin, store)| stores.register(&origin, store));
         let warehouse = self.warehouse.as_deref().or(settings.get(WAREHOUSE_SETTING)).unwrap_or("spark-warehouse");
         let catalog = Box::new(Warehouse::new(stores.open(&Location::parse(warehouse)?)?));
@@ -137,6 +148,18 @@ impl SessionBuilder {
     }
 }
 
+/// Without one of these the environment's would count, and a table's name would lead to another store or login.
+const DECIDING_STORAGE_OPTIONS: [&str; 9] = [
+    "aws_access_key_id",
+    "aws_endpoint",
+    "aws_endpoint_url",
+    "aws_secret_access_key",
+    "azure_storage_account_key",
+    "azure_storage_account_name",
+    "azure_storage_endpoint",
+    "endpoint_url",
+    "google_service_account",
+];
 const WAREHOUSE_SETTING: &str = siltstone_rules::settings::WAREHOUSE.key;
 
 fn change_setting(settings: &mut Settings, key: &str, value: &str, warnings: &Warnings) -> Result<()> {
@@ -163,7 +186,22 @@ impl Session {
 
     /// Runs one statement, with values for its `:name` or `?` markers.
     pub async fn sql_with(&self, text: &str, parameters: &Parameters) -> Result<DataFrame> {
+        self.ensure_no_variable(text)?;
         commands::execute(self, siltstone_sql::parse_statement_with(text, parameters)?).await
+    }
+
+    /// Spark puts a setting's value in the place of `${key}`, even inside a string, where we would store the marker.
+    fn ensure_no_variable(&self, text: &str) -> Result<()> {
+        const SOURCES: [&str; 6] = ["env:", "hiveconf:", "hivevar:", "spark:", "sparkconf:", "system:"];
+        let is_variable =
+            |name: &&str| self.conf(name).is_some() || SOURCES.iter().any(|source| name.starts_with(source));
+        let mut names = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        let substitutes = || self.state().settings.is_on(&VARIABLE_SUBSTITUTION);
+        match names.find(is_variable).filter(|_| substitutes()) {
+            None => Ok(()),
+            Some(name) => Err(Error::unsupported(format!("Siltstone does not substitute the variable ${{{name}}}"))
+                .with_help(format!("bind the value as a parameter, or set {} to false", VARIABLE_SUBSTITUTION.key))),
+        }
     }
 
     /// A table or a temporary view, by its name in SQL.
