@@ -30,9 +30,15 @@ FORMS = {
 KINDS = {"N": NUMBERS, "I": ["INT"], "S": ["STRING"], "B": ["BOOLEAN"], "D": ["DATE"], "T": ["TIMESTAMP"]}
 
 
+def query_of(expression, source):
+    return f"SELECT typeof(v), CAST(v AS STRING) FROM (SELECT {expression} AS v FROM {source})"
+
+
 class Generator:
     def __init__(self, random):
         self.random, self.count = random, 0
+        # Every compound expression that was drawn, with its operands.
+        self.operands = {}
 
     def value(self, kind):
         text = "NULL" if self.random.random() < 0.12 else self.random.choice(VALUES[kind])
@@ -46,15 +52,22 @@ class Generator:
                 return self.random.choice(names)
             return self.value(self.random.choice(KINDS[letter]))
         first, *rest = self.random.choice(FORMS[letter].split("; ")).split("{")
-        return first + "".join(self.expression(part[0], columns, depth - 1) + part[2:] for part in rest)
+        operands = [self.expression(part[0], columns, depth - 1) for part in rest]
+        text = first + "".join(operand + part[2:] for operand, part in zip(operands, rest))
+        self.operands.setdefault(text, operands)
+        return text
 
-    def queries(self):
-        """One expression over three rows, and then over each of them alone."""
+    def parts(self, text):
+        """The compound expressions inside a text."""
+        return [part for part in self.operands if part in text]
+
+    def expression_and_sources(self):
+        """One expression, and what to compute it over: three rows, and then each of them alone."""
         columns = {f"c{at}": kind for at, kind in enumerate(VALUES)}
         rows = [self.row(columns) for _ in range(3)]
         expression = self.expression(self.random.choice("NNNISSBBDT"), columns)
         sources = [f"VALUES {values} AS t({', '.join(columns)})" for values in [", ".join(rows), *rows]]
-        return [f"SELECT typeof(v), CAST(v AS STRING) FROM (SELECT {expression} AS v FROM {it})" for it in sources]
+        return expression, sources
 
     def row(self, columns):
         return "(" + ", ".join(self.value(kind) for kind in columns.values()) + ")"

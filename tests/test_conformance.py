@@ -18,6 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::siltstone.SiltstoneWarning")
 @pytest.mark.parametrize("case", CASES)
 def test_case(case, engine, tmp_path):
     check_case(case, engine, engine.open(), tmp_path)
+    if "differs" in case:
+        pytest.xfail(case["differs"])
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """A dry run writes nothing, and what it predicts comes true."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,24 @@ from support import actions, files, refused
 pytestmark = pytest.mark.filterwarnings("ignore::siltstone.SiltstoneWarning")
 CHANGING = ("ALTER", "COMMENT", "CONVERT", "CREATE", "DELETE", "DROP", "INSERT", "MERGE", "OPTIMIZE", "REORG")
 CHANGING += ("REPLACE", "RESTORE", "TRUNCATE", "UPDATE", "VACUUM", "WITH")
+# The errors that only the data can bring about, each with the words in which a plan announces its check.
+NEEDS_DATA = {
+    "DELTA_EXCEED_CHAR_VARCHAR_LIMIT": r"CHAR\(",
+    "DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE": "more than one source row",
+    "DELTA_NEW_CHECK_CONSTRAINT_VIOLATION": "every row meets the constraint",
+    "DELTA_NOT_NULL_CONSTRAINT_VIOLATED": "NOT NULL",
+    "DELTA_REPLACE_WHERE_MISMATCH": "replaceWhere",
+    "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES": "CHECK constraint|generated column",
+}
+OF_EXPRESSIONS = r"\w*(OVERFLOW|CAST_INVALID_INPUT|BY_ZERO|INVALID_ARRAY_INDEX|INVALID_INDEX)\w*"
+COMPUTING = "can be computed|is cast to|CHECK constraint|generated column"
+MAPPING = "delta.columnMapping.mode"
+SETTLED_BY_COMMIT = re.compile(f"{run.RANDOM_PROPERTIES.pattern}|maxColumnId|inCommitTimestampEnablementVersion")
+
+
+def is_change(statement):
+    is_about_a_view = re.match(r"(CREATE( OR REPLACE)? TEMP(ORARY)?|DROP) VIEW", statement)
+    return statement.upper().startswith(CHANGING) and not is_about_a_view
 
 
 class Previewing:
@@ -22,7 +41,7 @@ class Previewing:
         self.session, self.plan = session, None
 
     def sql(self, text):
-        if text.upper().startswith(CHANGING) and " VIEW " not in text:
+        if is_change(text):
             result = self.session.sql(f"EXPLAIN {text}")
             self.plan = result.plan
             return result
@@ -44,25 +63,62 @@ class Previewing:
 
 
 def states(folder):
-    return {log.parent: run.log_state(log.parent) for log in folder.rglob("_delta_log")}
+    found = {log.parent: run.log_state(log.parent) for log in folder.rglob("_delta_log")}
+    return {table: state | {"columns": columns(table)} for table, state in found.items() if "version" in state}
+
+
+def columns(table):
+    commits = sorted(table.glob("_delta_log/" + "[0-9]" * 20 + ".json"))
+    *_, latest = (body for commit in commits for kind, body in actions(table, int(commit.stem)) if kind == "metaData")
+    return [field["name"] for field in json.loads(latest["schemaString"])["fields"]]
 
 
 def check_prediction(plan, table, before, after):
-    changes = plan["changes"]
-    kinds = {change["change"] for change in changes}
-    assert (before.get("partitionColumns") != after.get("partitionColumns")) <= bool(
-        kinds & {"partitioning", "columnRenamed"}
-    )
-    protocol = next((change["to"] for change in changes if change["change"] == "protocol"), before.get("protocol"))
-    assert after["protocol"] == protocol
-    for change in (change for change in changes if change["change"] == "property"):
-        assert after.get("properties", {}).get(change["key"]) in (change["to"], "*")
+    def changes(*kinds):
+        return [change for change in plan["changes"] if change["change"] in kinds]
+
+    renames = {change["from"].strip("`"): name for name, change in top_level(changes("columnRenamed")).items()}
+    partitioning = [renames.get(name, name) for name in before.get("partitionColumns", [])]
+    assert after.get("partitionColumns", []) == next((it["to"] for it in changes("partitioning")), partitioning)
+    assert after["protocol"] == next((change["to"] for change in changes("protocol")), before.get("protocol"))
+    comment = next((change["to"] for change in changes("comment")), before.get("description"))
+    assert after.get("description") == (comment or None)
+
+    properties = before.get("properties", {}) | {change["key"]: change["to"] for change in changes("property")}
+    properties |= {f"delta.constraints.{change['name']}": change["to"] for change in changes("constraint")}
+    assert chosen(after.get("properties", {})) == chosen(properties)
+
+    dropped, added = (top_level(changes(kind)) for kind in ("columnDropped", "columnAdded"))
+    kept = {renames.get(name, name) for name in before.get("columns", []) if name not in dropped}
+    assert set(after["columns"]) == kept | added.keys()
     if before.get("schema") == after.get("schema"):
-        assert not kinds & {"columnRenamed", "columnRetyped"}
-    elif run.column_names(before) != run.column_names(after):
-        assert any(kind.startswith("column") for kind in kinds)
-    if plan["removes"] and plan["removes"]["exact"]:
-        assert plan["removes"]["files"] == [kind for kind, _ in actions(table)].count("remove")
+        assert not changes("columnRenamed", "columnRetyped", "columnAltered")
+
+    commits = range(before.get("version", -1) + 1, after["version"] + 1)
+    bodies = [body for version in commits for kind, body in actions(table, version) if kind == "remove"]
+    removed, removes = sum(body["dataChange"] for body in bodies), plan["removes"] or {"files": 0, "exact": True}
+    if MAPPING in before.get("properties", {}) and after.get("properties", {}).get(MAPPING, "none") == "none":
+        # Switching column mapping off writes the same rows again.
+        assert plan["removes"] or any("rewri" in effect for effect in plan["effects"]) or not removed
+    else:
+        assert removed == removes["files"] if removes["exact"] else removed <= removes["files"]
+
+
+def top_level(changes):
+    """The changes that are not to a field inside a column, by the column's name."""
+    return {it["column"].strip("`"): it for it in changes if re.fullmatch(r"\w+|`[^`]+`", it["column"])}
+
+
+def chosen(properties):
+    """Without those whose values only the commit settles."""
+    return {key: value for key, value in properties.items() if value is not None and not SETTLED_BY_COMMIT.search(key)}
+
+
+def is_announced(error, plan):
+    """Whether the plan names, as needing the data, the very check that then failed."""
+    return any(re.search(NEEDS_DATA.get(error, COMPUTING), check) for check in plan["unchecked"]) and (
+        error in NEEDS_DATA or re.fullmatch(OF_EXPRESSIONS, error)
+    )
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -71,7 +127,7 @@ def test_each_conformance_step_goes_as_predicted(case, tmp_path):
     scratch.mkdir()
     session = engine.open()
     for step in case["steps"]:
-        if next(iter(step)) not in ("sql", "write", "writeTo", "build") or " VIEW " in step.get("sql", ""):
+        if next(iter(step)) not in ("write", "writeTo", "build") and not is_change(step.get("sql", "")):
             run.answer(engine, session, step, scratch)
             continue
         preview, on_disk, before = Previewing(session), files(tmp_path), states(tmp_path)
@@ -79,15 +135,19 @@ def test_each_conformance_step_goes_as_predicted(case, tmp_path):
         assert files(tmp_path) == on_disk, step
         real, message = run.answer(engine, session, step, scratch)
         if (plan := preview.plan) is None:
-            assert early == real, step
+            assert "error" in early and early == real, step
         elif plan["refusal"]:
             assert plan["refusal"]["class"].split(".")[0] == real.get("error"), step
         elif "error" in real:
-            assert plan["unchecked"], f"{step}\n{message}"
+            assert is_announced(real["error"], plan), f"{step}\n{plan}\n{message}"
         else:
-            changed = {table: state for table, state in states(tmp_path).items() if state != before.get(table)}
-            for table, after in changed.items() if plan["operation"] != "RENAME TABLE" else ():
-                check_prediction(plan, table, before.get(table, {}), after)
+            after = states(tmp_path)
+            changed = {table: state for table, state in after.items() if state != before.get(table)}
+            if plan["operation"] == "RENAME TABLE":
+                assert sorted(map(repr, after.values())) == sorted(map(repr, before.values())), step
+                continue
+            for table, state in changed.items():
+                check_prediction(plan, table, before.get(table, {}), state)
 
 
 def test_the_command_prints_text_or_json(cli):

@@ -90,6 +90,6 @@ def test_a_stored_function_that_we_lack_is_refused_by_name(session):
     metadata = dict(actions("t"))["metaData"]
     metadata["configuration"] = {"delta.constraints.c": "xpath_int('<a>1</a>', 'a') = id"}
     commit_by_hand("t", 1, metaData=metadata)
-    with pytest.raises(Exception, match="xpath_int"):
+    with refused("SILTSTONE_UNSUPPORTED", "xpath_int"):
         session.range(1).write.mode("append").save("t")
     assert session.read.load("t").count() == 1

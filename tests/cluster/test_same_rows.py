@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import siltstone
-from generator import Generator
+from generator import Generator, query_of
 from support import actions, read_with_deltalake, refused, rows
 
 # Every note that something ran locally fails these tests.
@@ -204,5 +204,6 @@ def answer(session, statement):
 @pytest.mark.parametrize("seed", range(3))
 def test_generated_expressions(seed, remote, session):
     generator = Generator(random.Random(seed))
-    for query in (generator.queries()[0] for _ in range(100)):
+    for expression, (source, *_) in (generator.expression_and_sources() for _ in range(100)):
+        query = query_of(expression, source)
         assert answer(remote, query) == answer(session, query), query

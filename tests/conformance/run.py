@@ -27,6 +27,7 @@ import yaml
 from engines import ENGINES, Engine
 
 ANY_ERROR = "ANY"
+INTERNAL_ERROR = "INTERNAL_ERROR"
 ANSWER_KEYS = ("error", "expect")
 # Values that differ from run to run: only their presence is compared.
 RANDOM_PROPERTIES = re.compile(
@@ -56,11 +57,14 @@ def plain(value: Any) -> Any:
     return value
 
 
+def rows_in_order(frame: Any) -> list[Any]:
+    table = frame.toArrow()
+    return [plain(row) for row in zip(*(column.to_pylist() for column in table.columns))]
+
+
 def rows_of(frame: Any) -> list[Any]:
     """The frame's rows, in an order that does not depend on the engine."""
-    table = frame.toArrow()
-    rows = [plain(row) for row in zip(*(column.to_pylist() for column in table.columns))]
-    return sorted(rows, key=json.dumps)
+    return sorted(rows_in_order(frame), key=json.dumps)
 
 
 def describe_type(kind: Any) -> str:
@@ -162,6 +166,8 @@ def perform(engine: Engine, session: Any, step: dict[str, Any]) -> Any:
     kind, body = next(iter(step.items()))
     if kind == "query":
         return rows_of(session.sql(body))
+    if kind == "ordered":
+        return rows_in_order(session.sql(body))
     if kind == "read":
         return read(session, body)
     if kind == "table":
@@ -196,6 +202,8 @@ def answer(engine: Engine, session: Any, step: dict[str, Any], scratch: Path) ->
 
 def difference(step: dict[str, Any], got: dict[str, Any], strict: bool) -> str | None:
     want = {key: step[key] for key in ANSWER_KEYS if key in step}
+    if got.get("error") == INTERNAL_ERROR:
+        return f"want {want or 'success'}, got a fault of the engine"
     if "error" in want and "error" in got and (want["error"] == ANY_ERROR or not strict):
         return None
     wanted, seen = want.get("expect"), got.get("expect")

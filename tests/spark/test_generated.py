@@ -7,58 +7,73 @@ import pytest
 
 import run
 from engines import Siltstone
-from generator import Generator
+from generator import Generator, query_of
 
-# docs/spark-differences.md lists two differences in the order of evaluation. Where two parts of an expression fail,
-# either may be reported. And Spark does not compute an operand beside a NULL, so it does not see that one fail.
-VALUE_ERRORS = {
-    "ARITHMETIC_OVERFLOW",
-    "CAST_INVALID_INPUT",
-    "CAST_OVERFLOW",
-    "DIVIDE_BY_ZERO",
-    "NUMERIC_VALUE_OUT_OF_RANGE",
-    "REMAINDER_BY_ZERO",
-}
+# These promise not to compute some of their operands, whatever the others are.
+LAZY = ("if(", "coalesce(")
+
+
+class Engines:
+    """docs/spark-differences.md lists two differences in the order of evaluation. Spark must bear out each."""
+
+    def __init__(self, spark_engine, spark, folder, seed):
+        self.engine, self.generator = Siltstone(), Generator(random.Random(seed))
+        self.session = self.engine.open()
+        self.spark = lambda step: run.answer(spark_engine, spark, step, folder)[0]
+        self.siltstone = lambda step: run.answer(self.engine, self.session, step, folder)
+
+    def fails_with(self, error, expression, source):
+        return self.spark({"query": query_of(expression, source)}).get("error") == error
+
+    def another_part_fails(self, error, text, source):
+        """Where two parts fail, either may be reported."""
+        return any(self.fails_with(error, part, source) for part in self.generator.parts(text))
+
+    def fails_beside_null(self, error, text, row):
+        """Spark does not compute an operand beside a NULL, so it does not see that one fail."""
+
+        def is_null(operand):
+            return self.spark({"query": f"SELECT ({operand}) IS NULL FROM {row}"}).get("expect") == [[True]]
+
+        strict = (self.generator.operands[part] for part in self.generator.parts(text) if not part.startswith(LAZY))
+        return any(any(map(is_null, them)) and any(self.fails_with(error, it, row) for it in them) for them in strict)
+
+    def problem(self, step, source, rows=()):
+        """`source` has the rows that the step's expressions are computed over, and `rows` has each of them alone."""
+        text, want, (got, message) = next(iter(step.values())), self.spark(step), self.siltstone(step)
+        if (problem := run.difference(step | want, got, strict=True)) is None:
+            return None
+        if (error := got.get("error")) and error != run.INTERNAL_ERROR:
+            if "error" in want and self.another_part_fails(error, text, source):
+                return None
+            if "error" not in want and rows:
+                alone = {row: {"query": text.replace(source, row)} for row in rows}
+                differing = [row for row, query in alone.items() if self.siltstone(query)[0] != self.spark(query)]
+                if differing and all(self.fails_beside_null(error, text, row) for row in differing):
+                    return None
+        return f"{step}\n{problem} {message}"
 
 
 @pytest.fixture
-def compare(spark_engine, spark, tmp_path):
-    engine = Siltstone()
-    session = engine.open()
-
-    def compare(step, row_by_row=()):
-        want, _ = run.answer(spark_engine, spark, step, tmp_path)
-        got, message = run.answer(engine, session, step, tmp_path)
-        if {want.get("error"), got.get("error")} <= VALUE_ERRORS:
-            return None
-        if got.get("error") in VALUE_ERRORS and any(None in row for row in want.get("expect", [])):
-            # Only the rows for which Spark gives NULL are excused.
-            return next(filter(None, (compare({"query": query}) for query in row_by_row)), None)
-        problem = run.difference(step | want, got, strict=True)
-        return problem and f"{step}\n{problem} {message}"
-
-    compare.session = session
-    yield compare
-    shutil.rmtree(engine.warehouse)
+def engines(spark_engine, spark, tmp_path, seed):
+    both = Engines(spark_engine, spark, tmp_path, seed)
+    yield both
+    shutil.rmtree(both.engine.warehouse)
 
 
 @pytest.mark.parametrize("seed", range(7))
-def test_expressions(seed, compare):
-    generator = Generator(random.Random(seed))
-    drawn = [generator.queries() for _ in range(100)]
-    problems = [problem for query, *row_by_row in drawn if (problem := compare({"query": query}, row_by_row))]
-    assert not problems, "\n\n".join(problems)
+def test_expressions(engines):
+    drawn = [engines.generator.expression_and_sources() for _ in range(100)]
+    problems = [engines.problem({"query": query_of(text, source)}, source, rows) for text, (source, *rows) in drawn]
+    assert not any(problems), "\n\n".join(filter(None, problems))
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_statements(seed, compare):
-    generator = Generator(random.Random(seed))
-    assert compare({"sql": generator.create()}) is None
+def test_statements(engines):
+    assert engines.problem({"sql": engines.generator.create()}, "t") is None
     for number in range(1, 25):
-        columns = {name: kind.upper() for name, kind in compare.session.table("t").dtypes}
-        problem = compare({"sql": generator.statement(columns)})
-        assert problem is None, problem
+        columns = {name: kind.upper() for name, kind in engines.session.table("t").dtypes}
+        assert engines.problem({"sql": engines.generator.statement(columns)}, "t") is None
         if number % 4 == 0:
             # How many files a command leaves decides whether the next OPTIMIZE commits.
-            problem = compare({"table": "t", "ignore": ["version", "operation"]})
-            assert problem is None, problem
+            assert engines.problem({"table": "t", "ignore": ["version", "operation"]}, "t") is None

@@ -83,7 +83,7 @@ def test_rows_keep_their_ids(session, spark, tmp_path):
     assert [after[key] for key in survivors] == [before[key] for key in survivors]
 
 
-def test_spark_writes_to_what_it_cannot_alter_itself(session, spark, tmp_path):
+def test_spark_writes_to_what_it_cannot_alter_itself(session, spark_engine, spark, tmp_path):
     table = f"delta.`{tmp_path / 't'}`"
     session.sql(
         f"CREATE TABLE {table} (a INT, twice INT GENERATED ALWAYS AS (a * 2), CONSTRAINT c CHECK (nvl(a, 1) > 0))"
@@ -92,9 +92,12 @@ def test_spark_writes_to_what_it_cannot_alter_itself(session, spark, tmp_path):
     session.sql(f"ALTER TABLE {table} RENAME COLUMN a TO `b c` CASCADE")
     session.sql(f"ALTER TABLE {table} ALTER COLUMN `b c` SET NOT NULL VALIDATE")
     spark.sql(f"INSERT INTO {table} (`b c`) VALUES (4)")
-    for value, error in [("-1", "DELTA_VIOLATE_CONSTRAINT"), ("CAST(NULL AS INT)", "DELTA_NOT_NULL_CONSTRAINT")]:
-        with pytest.raises(Exception, match=error):
-            spark.sql(f"INSERT INTO {table} (`b c`) VALUES ({value})")
+    for value, error in [
+        ("-1", "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES"),
+        ("CAST(NULL AS INT)", "DELTA_NOT_NULL_CONSTRAINT_VIOLATED"),
+    ]:
+        step = {"sql": f"INSERT INTO {table} (`b c`) VALUES ({value})"}
+        assert run.answer(spark_engine, spark, step, tmp_path)[0] == {"error": error}
     assert run.rows_of(session.sql(f"SELECT * FROM {table}")) == [[4, 8]]
 
 
