@@ -1,5 +1,6 @@
 """Named tables, and folders of plain Parquet."""
 
+import shutil
 from decimal import Decimal
 from pathlib import Path
 
@@ -82,7 +83,7 @@ def test_one_partition_of_a_parquet_table_is_overwritten(session):
 
 def test_a_delta_folder_is_no_parquet_folder(session):
     session.range(1).write.save("t")
-    with pytest.warns(siltstone.SiltstoneWarning, match="is a Delta table"):
+    with refused("DELTA_INVALID_FORMAT"):
         session.read.parquet("t")
     with refused("DELTA_INVALID_FORMAT"):
         session.range(1).write.mode("overwrite").parquet("t")
@@ -97,3 +98,41 @@ def test_set_location_to_other_columns_needs_its_setting(session, tmp_path):
     session.conf.set("spark.databricks.delta.alterLocation.bypassSchemaCheck", True)
     session.sql(statement)
     assert rows(session.table("t")) == [("a",)]
+
+
+def test_a_catalog_with_many_commits_opens_with_and_without_its_checkpoint(session, warehouse):
+    for number in range(40):
+        session.sql(f"CREATE DATABASE d{number}")
+    checkpoint = warehouse / "_siltstone.catalog" / "commits.v2" / "checkpoint.json"
+    for content in (checkpoint.read_bytes(), b"{"):
+        checkpoint.write_bytes(content)
+        assert siltstone.Session(warehouse).sql("SHOW DATABASES").count() == 41
+
+
+@pytest.mark.parametrize(
+    ("content", "condition"),
+    [
+        (None, "SILTSTONE_CATALOG_DAMAGED"),
+        ("{", "SILTSTONE_CATALOG_DAMAGED"),
+        ('{"formatVersion": 3}', "SILTSTONE_UNSUPPORTED"),
+    ],
+)
+def test_a_commit_of_the_catalog_that_cannot_be_read_is_not_passed_over(content, condition, session, warehouse):
+    for name in "abc":
+        session.sql(f"CREATE DATABASE {name}")
+    commit = warehouse / "_siltstone.catalog" / "commits.v2" / f"{1:020}.json"
+    commit.write_text(content) if content else commit.unlink()
+    with refused(condition, match=commit.name):
+        siltstone.Session(warehouse).sql("SHOW DATABASES")
+
+
+def test_a_session_notices_a_warehouse_made_anew(session, warehouse, cli):
+    session.sql("CREATE TABLE a (id INT)")
+    shutil.rmtree(warehouse)
+    cli("sql", "CREATE TABLE b (id INT); CREATE TABLE c (id INT)")
+    assert [row[1] for row in rows(session.sql("SHOW TABLES"))] == ["b", "c"]
+
+
+def test_a_warehouse_can_be_moved(session, warehouse):
+    session.sql("CREATE TABLE t AS SELECT 1 AS id")
+    assert rows(siltstone.Session(warehouse.rename("moved")).table("t")) == [(1,)]

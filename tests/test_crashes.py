@@ -2,15 +2,14 @@
 
 import random
 import resource
-import shutil
 import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
+from faults import compile_preload, needs_preload
 from support import PROGRAM, files, rows
 
 WRITER = """
@@ -76,11 +75,9 @@ def test_a_write_that_runs_out_of_room_leaves_nothing(room, session, warehouse):
     assert rows(session.table("t")) == [(1, 1)]
 
 
-@pytest.mark.skipif(not shutil.which("cc") or sys.platform != "linux", reason="needs a C compiler and LD_PRELOAD")
+@needs_preload
 def test_data_then_commit_then_folder_are_synced(cli, monkeypatch):
-    spy = Path(__file__).with_name("sync_spy.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", "spy.so", spy], check=True)
-    monkeypatch.setenv("LD_PRELOAD", str(Path("spy.so").resolve()))
+    monkeypatch.setenv("LD_PRELOAD", compile_preload("sync_spy", "."))
 
     def synced(*options):
         lines = cli("sql", "INSERT INTO t VALUES (1, 1)", *options).stderr.splitlines()

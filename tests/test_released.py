@@ -1,10 +1,12 @@
 """What a released version stored opens whole, and can be changed."""
 
+import json
+
 import pytest
 
 import siltstone
 from releases import copy_of_release
-from support import rows
+from support import files, rows
 
 TABLES = {
     "managed": [(1, "mon"), (3, "tue")],
@@ -52,3 +54,16 @@ def test_loaded_files_stay_loaded(session, tmp_path):
     (tmp_path / "landing" / "3.json").write_text('{"id": 9, "name": "z"}\n')
     session.sql(f"COPY INTO loaded FROM '{tmp_path / 'landing'}' FILEFORMAT = JSON")
     assert rows(session.table("loaded")) == [*TABLES["loaded"], (9, "z")]
+
+
+def test_reading_changes_no_file(session, warehouse):
+    before = files(warehouse)
+    assert contents(session) == TABLES
+    assert files(warehouse) == before
+
+
+def test_the_old_entries_are_retired_with_the_first_change(session, warehouse):
+    session.sql("CREATE DATABASE fresh")
+    catalog = warehouse / "_siltstone.catalog"
+    entries = [path for path in catalog.rglob("*.json") if path.parent.name != "commits.v2"]
+    assert [json.loads(path.read_text())["formatVersion"] for path in entries] == [2] * 9

@@ -96,6 +96,10 @@ impl Changes {
         self.info.as_ref()?.in_commit_timestamp
     }
 
+    pub fn operation(&self) -> Option<&str> {
+        self.info.as_ref()?.operation.as_deref()
+    }
+
     pub fn txn_id(&self) -> Option<&str> {
         self.info.as_ref()?.txn_id.as_deref()
     }

@@ -10,7 +10,7 @@ use siltstone_rules::{Metadata, Protocol, Result};
 
 use crate::actions::{Add, DomainMetadata, SetTransaction};
 use crate::folder::{LogFolder, checksum_name};
-use crate::storage::Durability;
+use crate::storage::{Anchor, Durability};
 
 /// The number and the size of a table's data files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -74,10 +74,15 @@ impl Checksum {
         Ok(serde_json::from_slice(&text).inspect_err(warn).ok())
     }
 
-    pub async fn write(&self, log: &LogFolder, version: i64) -> Result<()> {
+    pub async fn write(&self, log: &LogFolder, version: i64, anchor: &Anchor) -> Result<()> {
         let mut text = serde_json::to_vec(self).map_err(siltstone_rules::Error::wrap)?;
         text.push(b'\n');
-        log.files.file(&checksum_name(version))?.put(text.into(), Durability::Buffered).await.map(drop)
+        let file = log.files.file(&checksum_name(version))?;
+        // In a bucket the anchor would cost two requests for each commit, and a stray checksum is known by its `txnId`.
+        match file.is_local() {
+            true => anchor.put(&file, text.into(), Durability::Buffered).await.map(drop),
+            false => file.put(text.into(), Durability::Buffered).await.map(drop),
+        }
     }
 
     pub fn totals(&self) -> Totals {

@@ -22,10 +22,12 @@ fn midnight_before(millis: i64) -> i64 {
 impl DeltaLog {
     /// Follows each checkpoint.
     pub(crate) async fn clean_up(&self, snapshot: &Snapshot) -> Result<()> {
-        let retention = LOG_RETENTION.duration(snapshot.metadata());
-        let Some(retention) = retention.filter(|_| ENABLE_EXPIRED_LOG_CLEANUP.is_on(snapshot.metadata())) else {
+        let table = snapshot.metadata();
+        ENABLE_EXPIRED_LOG_CLEANUP.ensure_readable(table)?;
+        if !ENABLE_EXPIRED_LOG_CLEANUP.is_on(table) {
             return Ok(());
-        };
+        }
+        let Some(retention) = LOG_RETENTION.retention(table)? else { return Ok(()) };
         let cutoff = midnight_before(crate::millis_ago(retention));
         // One look at the oldest commit saves listing a young log.
         let oldest = self.folder.commit(self.oldest_commit.load(Ordering::Relaxed))?.info().await?;

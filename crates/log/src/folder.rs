@@ -7,7 +7,7 @@ use serde::Deserialize;
 use siltstone_rules::{Result, Warnings};
 
 use crate::checkpoint::Checkpoint;
-use crate::storage::{FileInfo, FileRef, Storage};
+use crate::storage::{Anchor, FileInfo, FileRef, Storage};
 
 pub(crate) const LOG_FOLDER: &str = "_delta_log";
 pub(crate) const SIDECAR_FOLDER: &str = "_sidecars";
@@ -127,9 +127,9 @@ impl LogFolder {
         self.files.file(&commit_name(version))
     }
 
-    /// Whether the file is there, and has not been written again.
-    pub async fn still_holds(&self, file: &FileInfo) -> Result<bool> {
-        Ok(self.files.file(&file.path)?.info().await?.is_some_and(|now| now.is_same_file(file)))
+    /// Holds while this file of the log is there, and has not been written again.
+    pub fn anchor(&self, file: &FileInfo) -> Result<Anchor> {
+        Ok(Anchor::new(self.files.file(&file.path)?, file.clone()))
     }
 
     pub async fn list_from(&self, version: i64) -> Result<Listing> {

@@ -32,7 +32,7 @@ pub use history::{Commit, HistoryEntry};
 pub use log::DeltaLog;
 pub use snapshot::Snapshot;
 pub use storage::{Durability, Location, Storage, Stores};
-pub use transaction::{Committed, Operation, Transaction};
+pub use transaction::{Committed, Operation, Transaction, table_is_gone};
 
 /// Milliseconds since 1970, the log's unit of time.
 pub fn now_millis() -> i64 {

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use siltstone_rules::{Error, Result, Settings, Warnings};
 
-use crate::folder::LogFolder;
+use crate::changes::{Changes, Depth};
+use crate::folder::{Kind, LOG_FOLDER, LogFolder, checksum_name, classify, commit_name};
 use crate::storage::{Durability, Location, Storage};
 use crate::{Snapshot, Transaction, checkpoint};
 
@@ -50,6 +51,31 @@ impl DeltaLog {
         let latest = Snapshot::open(&self.folder, None).await;
         *self.newest() = latest.as_ref().ok().cloned().flatten();
         latest
+    }
+
+    /// Whether the folder has a commit or a checkpoint. None is read, so a damaged table counts too.
+    pub async fn exists(&self) -> Result<bool> {
+        let files = self.folder.files.list_after("").await?;
+        Ok(files.iter().any(|file| classify(&file.path).is_some_and(|(_, kind)| kind != Kind::Checksum)))
+    }
+
+    /// Whether the first commit is there, and made the table with this id.
+    pub async fn was_created_as(&self, table_id: &str) -> Result<bool> {
+        let first = Changes::read(self.folder.commit(0)?, 0, Depth::WithoutFiles).await?;
+        Ok(first.and_then(|(commit, _)| commit.metadata).is_some_and(|table| table.id == table_id))
+    }
+
+    /// Takes back the first commit of the table with this id, and says whether that table is now gone. It stays if a
+    /// second commit has followed.
+    pub async fn undo_creation(&self, table_id: &str) -> Result<bool> {
+        if !self.was_created_as(table_id).await? {
+            return Ok(true);
+        }
+        if self.folder.commit(1)?.info().await?.is_some() {
+            return Ok(false);
+        }
+        let files = [checksum_name(0), commit_name(0)].map(|name| format!("{LOG_FOLDER}/{name}"));
+        self.storage().delete(&files).await.map(|()| true)
     }
 
     /// The latest version of a table that must exist.

@@ -117,6 +117,9 @@ pub(crate) struct Declaration {
 pub struct TableWrite {
     pub(crate) run: Run,
     pub(crate) target: Target,
+    /// What the catalog is to say of the table, where that changes with the write. A built-in format commits the two
+    /// together.
+    pub(crate) entry: Option<TableEntry>,
     pub(crate) action: WriteAction,
     pub(crate) matching: Matching,
     pub(crate) data: Option<Frame>,

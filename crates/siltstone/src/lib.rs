@@ -4,17 +4,21 @@
 //! [`DeltaTable`]. Every call that changes a table returns an [`Outcome`], and can be a dry run that returns a [`Plan`].
 
 mod catalog;
+mod clones;
 mod cluster;
 mod commands;
 mod delta;
 mod delta_table;
 mod files;
+mod folders;
 mod format;
 mod frame;
 mod input;
 mod inspect;
 mod migrate;
+mod observed;
 mod outcome;
+mod ownership;
 mod plan;
 mod progress;
 mod resolve;

@@ -82,7 +82,7 @@ impl Run {
 
     pub async fn find_table(&self, name: &TableName) -> Result<Option<TableEntry>> {
         match self.table_id(name) {
-            Ok(id) => self.catalog().table(&id).await,
+            Ok(id) => self.look_up(&id).await,
             Err(_) => Ok(None),
         }
     }

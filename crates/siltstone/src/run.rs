@@ -12,19 +12,24 @@ use futures::{StreamExt, TryStreamExt};
 use siltstone_log::{DeltaLog, Durability, Location, Operation, Snapshot, Storage, Stores, Transaction};
 use siltstone_rules::definition::Rules;
 use siltstone_rules::settings::CONFLICT_RETRIES;
-use siltstone_rules::{ErrorKind, Result, Settings, Warnings};
+use siltstone_rules::{Error, ErrorKind, Result, Settings, Warnings};
 use siltstone_spark::{Context, Planner, engine_error};
 
-use crate::catalog::Catalog;
+use crate::catalog::{self, CATALOG_CHANGED, Catalog, TableEntry, TableId};
 use crate::cluster::Remote;
 use crate::delta::Pins;
+use crate::folders::Stake;
 use crate::frame::BatchStream;
+use crate::observed::Observed;
 use crate::outcome::Outcome;
 use crate::plan::Plan;
 use crate::progress::Meter;
 use crate::runtime::Limits;
 use crate::session::{Session, State};
 use crate::write::{Site, Staging};
+
+/// How often a statement is run again because another changed what a name or a folder stands for.
+const MOST_RESTARTS: u64 = 50;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -72,6 +77,8 @@ struct Parts {
     pins: Arc<Pins>,
     staging: Arc<Staging>,
     scratch: Staging,
+    observed: Observed,
+    stake: Mutex<Option<Arc<Stake>>>,
     changed_folder: OnceLock<Storage>,
     notes: Mutex<HashSet<String>>,
     meter: Arc<Meter>,
@@ -86,15 +93,19 @@ pub(crate) async fn change<F: Future<Output = Result<Outcome>>>(
     (table, operation): (&str, &str),
     command: impl Fn(Run) -> F,
 ) -> Result<Outcome> {
-    let mut retries = 0;
+    let (mut retries, mut restarts) = (0, 0);
     loop {
         let run = Run::new(session.clone(), mode)?;
         let result = command(run.clone()).await;
         run.scratch().discard().await;
         run.staging().discard().await;
         let Err(error) = result else { return result };
-        run.staging().sweep().await;
+        let error = run.clean_up_after(error).await;
         match error.kind() {
+            _ if error.class() == CATALOG_CHANGED && restarts < MOST_RESTARTS => {
+                tokio::time::sleep(std::time::Duration::from_millis(restarts)).await;
+                restarts += 1;
+            }
             ErrorKind::Conflict if Some(retries) < run.settings().number(&CONFLICT_RETRIES) => retries += 1,
             ErrorKind::Refused | ErrorKind::Unsupported | ErrorKind::InvalidData | ErrorKind::Syntax
                 if run.is_dry() =>
@@ -115,6 +126,8 @@ impl Run {
             pins: Arc::new(Pins::new(state.settings.clone())),
             staging: Arc::default(),
             scratch: Staging::default(),
+            observed: Observed::default(),
+            stake: Mutex::default(),
             changed_folder: OnceLock::new(),
             notes: Mutex::default(),
             engine: OnceLock::new(),
@@ -218,7 +231,47 @@ impl Run {
 
     /// The table as this statement sees it: the latest snapshot when it first asked, or that of its own last commit.
     pub async fn latest(&self, log: &DeltaLog) -> Result<Option<Snapshot>> {
-        self.0.pins.latest(log).await
+        let latest = self.0.pins.latest(log).await?;
+        self.0.observed.note_log(log, latest.as_ref());
+        Ok(latest)
+    }
+
+    /// The catalog's entry of this name.
+    pub async fn look_up(&self, id: &TableId) -> Result<Option<TableEntry>> {
+        let entry = self.catalog().table(id).await?;
+        self.0.observed.note_name(id, entry.as_ref());
+        Ok(entry)
+    }
+
+    /// Marks the folder without a log into which this statement writes, unless it has already.
+    pub async fn stake(&self, folder: &Storage) -> Result<Arc<Stake>> {
+        if let Some(stake) = self.0.stake.lock().unwrap_or_else(PoisonError::into_inner).clone() {
+            return Ok(stake);
+        }
+        let stake = Arc::new(Stake::put(folder, self.staging().family_text()).await?);
+        Ok(self.0.stake.lock().unwrap_or_else(PoisonError::into_inner).insert(stake).clone())
+    }
+
+    /// From now on a failure leaves the staked files.
+    pub fn give_up_stake(&self) -> Option<Arc<Stake>> {
+        self.0.stake.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    /// Deletes what a failed statement has written, and gives the real cause of its failure.
+    async fn clean_up_after(&self, error: Error) -> Error {
+        if error.kind() == ErrorKind::OutcomeUnknown {
+            return error;
+        }
+        self.staging().sweep().await;
+        if let Some(stake) = self.give_up_stake() {
+            let was_taken_away = matches!(stake.anchor().holds().await, Ok(false));
+            // What stays is known for a leftover by its marker.
+            drop(stake.abandon().await);
+            if was_taken_away {
+                return catalog::changed("the table's folder was dropped or moved");
+            }
+        }
+        self.0.observed.explain(self.catalog(), error).await
     }
 
     pub async fn begin(&self, log: &DeltaLog) -> Result<Transaction> {
@@ -229,6 +282,9 @@ impl Run {
     /// Commits, with what this statement's queries read of the same table counted as read.
     pub async fn commit(&self, table: &str, mut transaction: Transaction, operation: Operation) -> Result<Outcome> {
         self.0.pins.declare_reads(&mut transaction).await?;
+        if transaction.snapshot().is_some() {
+            self.0.observed.ensure_still_named(self.catalog(), transaction.log().location()).await?;
+        }
         let outcome = Outcome::of(table, &operation);
         // From here the files may belong to the table, so an interruption must leave them.
         let staged = self.staging().take(transaction.log().location());

@@ -38,7 +38,9 @@ impl Content {
         table_actions.extend(transactions.filter(|found| !snapshot.has_forgotten(found)).cloned().map(Action::from));
         table_actions
             .extend(snapshot.domains().await?.iter().map(|(name, text)| DomainMetadata::new(name, text).into()));
-        let expiry = crate::millis_ago(DELETED_FILE_RETENTION.duration(snapshot.metadata()).unwrap_or_default());
+        // A retention that cannot be read ends no tombstone.
+        let retention = DELETED_FILE_RETENTION.retention(snapshot.metadata()).ok().flatten();
+        let expiry = retention.map_or(i64::MIN, crate::millis_ago);
         let recent = |remove: &&Arc<Remove>| remove.deletion_timestamp.unwrap_or_default() > expiry;
         let removes = snapshot.tombstones().await?.iter().filter(recent).cloned().collect();
         Ok(Self { table_actions, adds: snapshot.files().await?.to_vec(), removes })
@@ -94,7 +96,7 @@ fn classic_name(version: i64) -> String {
 }
 
 pub(crate) async fn write(log: &LogFolder, snapshot: &Snapshot, durability: Durability) -> Result<Checkpoint> {
-    let (version, table) = (snapshot.version(), snapshot.metadata().clone());
+    let (version, table, anchor) = (snapshot.version(), snapshot.metadata().clone(), snapshot.anchor()?);
     let mut content = Content::of(snapshot).await?;
     let files = content.adds.len();
     let rows = content.table_actions.len() + files + content.removes.len();
@@ -105,7 +107,7 @@ pub(crate) async fn write(log: &LogFolder, snapshot: &Snapshot, durability: Dura
         let bytes = crate::blocking(move || content.to_parquet(&[schema::file_actions(&table)], &table)).await??;
         let path = format!("{version:020}.checkpoint.0000000001.0000000001.{}.parquet", Uuid::new_v4());
         let sidecar = log.files.folder(SIDECAR_FOLDER)?.file(&path)?;
-        let info = sidecar.put(bytes, durability).await?;
+        let info = anchor.put(&sidecar, bytes, durability).await?;
         if durability == Durability::Synced {
             log.files.sync(vec![sidecar.location]).await?;
         }
@@ -114,7 +116,7 @@ pub(crate) async fn write(log: &LogFolder, snapshot: &Snapshot, durability: Dura
         actions.extend(table_actions.into_iter().rev());
         actions.push(CheckpointMetadata { version }.into());
         let file = log.files.file(&format!("{version:020}.checkpoint.{}.json", Uuid::new_v4()))?;
-        let written = file.put(write_actions(&actions)?.into(), durability).await?;
+        let written = anchor.put(&file, write_actions(&actions)?.into(), durability).await?;
         pointer["size"] = (rows + 2).into();
         pointer["sizeInBytes"] = (written.size + info.size).into();
         pointer["v2Checkpoint"] =
@@ -123,7 +125,7 @@ pub(crate) async fn write(log: &LogFolder, snapshot: &Snapshot, durability: Dura
     } else {
         let encode = move || content.to_parquet(&[schema::table_actions(), schema::file_actions(&table)], &table);
         let bytes = crate::blocking(encode).await??;
-        let written = log.files.file(&classic_name(version))?.put(bytes, durability).await?;
+        let written = anchor.put(&log.files.file(&classic_name(version))?, bytes, durability).await?;
         pointer["sizeInBytes"] = written.size.into();
         written
     };
@@ -134,7 +136,7 @@ pub(crate) async fn write(log: &LogFolder, snapshot: &Snapshot, durability: Dura
         _ => false,
     };
     if !overtaken {
-        log.files.file(LAST_CHECKPOINT)?.put(format!("{pointer}\n").into(), durability).await?;
+        anchor.put(&log.files.file(LAST_CHECKPOINT)?, format!("{pointer}\n").into(), durability).await?;
     }
     Ok(Checkpoint { version, parts: vec![written] })
 }

@@ -162,7 +162,7 @@ impl Snapshot {
             metadata: Some(self.metadata().clone()),
             protocol: Some(self.protocol().clone()),
         };
-        checksum.write(&state.log, self.version()).await
+        checksum.write(&state.log, self.version(), &self.anchor()?).await
     }
 }
 

@@ -17,7 +17,7 @@ use crate::changes::Changes;
 use crate::checksum::Totals;
 use crate::folder::LogFolder;
 use crate::segment::Segment;
-use crate::storage::{FileInfo, Location, Storage};
+use crate::storage::{Anchor, FileInfo, Location, Storage};
 use parts::{Files, Lazy, Registers, Tombstones};
 
 /// A table as it was at one version. Clones share what has been loaded.
@@ -124,7 +124,7 @@ impl Snapshot {
     }
 
     pub(crate) fn has_forgotten(&self, transaction: &SetTransaction) -> bool {
-        let expiry = SET_TRANSACTION_RETENTION.duration(self.metadata()).map(crate::millis_ago);
+        let expiry = SET_TRANSACTION_RETENTION.retention(self.metadata()).ok().flatten().map(crate::millis_ago);
         expiry.is_some_and(|expiry| transaction.last_updated.is_none_or(|updated| updated <= expiry))
     }
 
@@ -136,8 +136,12 @@ impl Snapshot {
     }
 
     /// Whether the log still holds this version's own file, and so is still the same table's.
-    pub(crate) async fn is_still_there(&self) -> Result<bool> {
-        self.0.log.still_holds(&self.0.head).await
+    pub async fn is_still_there(&self) -> Result<bool> {
+        self.anchor()?.holds().await
+    }
+
+    pub(crate) fn anchor(&self) -> Result<Anchor> {
+        self.0.log.anchor(&self.0.head)
     }
 }
 

@@ -1,15 +1,18 @@
 //! Put-if-absent that knows how it ended.
 //!
-//! A bucket's client repeats requests, so "already exists" can be our own write, and a time-out can be a success.
-//! Reading the file back settles both. The content must be unique to the writer, as a commit is by its `txnId`.
+//! A bucket's client repeats requests, and so does NFS. "Already exists" can thus be our own write, and any error can
+//! follow a success. Reading the file back settles both. The content must be unique to the writer, as a commit is by
+//! its `txnId`.
 
+use std::sync::PoisonError;
 use std::time::Duration;
 
 use bytes::Bytes;
 use object_store::{Error as StoreError, PutMode};
 use siltstone_rules::{Error, ErrorKind, Result};
 
-use super::{Durability, FileInfo, FileRef, local, storage_failed};
+use super::local::Linked;
+use super::{Anchor, Durability, FileInfo, FileRef, Storage, local, storage_failed};
 
 const ROUNDS: u32 = 6;
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
@@ -17,26 +20,87 @@ const FIRST_PAUSE: Duration = Duration::from_millis(25);
 /// Who has the name.
 #[derive(Debug)]
 #[must_use]
-pub(crate) enum Claim {
+pub enum Claim {
     Ours(FileInfo),
     Theirs,
+    /// The anchor does not hold, so the file would belong to another table, or to none.
+    Adrift,
+}
+
+impl Storage {
+    /// Makes the whole file appear at once, unless the name is taken. `new_folders` says how many of the folders that
+    /// lead to a local file may be new, and so need their names synced.
+    ///
+    /// After an error whose kind is not `OutcomeUnknown`, the file was not made.
+    pub async fn claim(
+        &self,
+        name: &str,
+        content: Bytes,
+        anchor: Option<&Anchor>,
+        durability: Durability,
+        new_folders: usize,
+    ) -> Result<Claim> {
+        let file = self.file(name)?;
+        if file.is_local() {
+            return file.claim_on_disk(content, anchor.cloned(), durability, new_folders).await;
+        }
+        self.ensure_honours_put_if_absent().await?;
+        let Some(anchor) = anchor else { return file.claim_in_bucket(content).await };
+        if !anchor.holds().await? {
+            return Ok(Claim::Adrift);
+        }
+        let claim = file.claim_in_bucket(content).await?;
+        // A bucket cannot check and write in one step, so a write that came after the table's end is taken back.
+        if matches!(claim, Claim::Ours(_)) && matches!(anchor.holds().await, Ok(false)) {
+            return file.delete().await.map(|()| Claim::Adrift).map_err(|error| file.outcome_unknown(&error));
+        }
+        Ok(claim)
+    }
+
+    /// Some stores accept the condition and overwrite all the same. Each is asked once in a session.
+    async fn ensure_honours_put_if_absent(&self) -> Result<()> {
+        let origin = self.location().origin();
+        let trusted = || self.stores.trusted.lock().unwrap_or_else(PoisonError::into_inner);
+        if trusted().contains(origin) {
+            return Ok(());
+        }
+        let probe = self.file(&format!(".{}.tmp", uuid::Uuid::new_v4()))?;
+        probe.put(Bytes::new(), Durability::Buffered).await?;
+        let again = probe.store.put_opts(probe.path(), Bytes::new().into(), PutMode::Create.into()).await;
+        // A writer need not be allowed to delete, and the log's clean-up removes what stays.
+        drop(probe.delete().await);
+        match again {
+            Err(StoreError::AlreadyExists { .. } | StoreError::Precondition { .. }) => {
+                trusted().insert(origin.to_owned());
+                Ok(())
+            }
+            Ok(_) | Err(StoreError::NotSupported { .. } | StoreError::NotImplemented { .. }) => {
+                let message = format!(
+                    "{origin} does not honour put-if-absent, so one commit could overwrite another; nothing was committed"
+                );
+                Err(Error::new(ErrorKind::Storage, "SILTSTONE_STORE_LACKS_PUT_IF_ABSENT", message)
+                    .with_help("use a store, or a version of it, that honours the header If-None-Match"))
+            }
+            Err(error) => Err(probe.failed("write", &error)),
+        }
+    }
 }
 
 impl FileRef {
-    /// Makes the whole file appear at once, unless the name is taken, and says whether it did.
-    ///
-    /// After an error whose kind is not `OutcomeUnknown`, the file was not made.
-    pub async fn create(&self, content: Bytes, durability: Durability) -> Result<bool> {
-        Ok(matches!(self.claim(content, durability, 1).await?, Claim::Ours(_)))
-    }
-
-    /// `new_folders` says how many of the folders that lead to a local file may be new, and so need their names synced.
-    pub(crate) async fn claim(&self, content: Bytes, durability: Durability, new_folders: usize) -> Result<Claim> {
-        if !self.is_local() {
-            return self.claim_in_bucket(content).await;
-        }
-        let made = self.on_disk("write", move |path| local::put_if_absent(path, &content, durability)).await?;
-        let Some(metadata) = made else { return Ok(Claim::Theirs) };
+    async fn claim_on_disk(
+        &self,
+        content: Bytes,
+        anchor: Option<Anchor>,
+        durability: Durability,
+        new_folders: usize,
+    ) -> Result<Claim> {
+        let link = move |path: &std::path::Path| local::put_if_absent(path, &content, durability, anchor.as_ref());
+        let metadata = match self.on_disk("write", link).await? {
+            Linked::Ours(metadata) => metadata,
+            Linked::Theirs => return Ok(Claim::Theirs),
+            Linked::Adrift => return Ok(Claim::Adrift),
+            Linked::Unknown(error) => return Err(self.outcome_unknown(&self.failed("write", &error))),
+        };
         if durability == Durability::Synced {
             let sync =
                 move |path: &std::path::Path| path.ancestors().skip(1).take(1 + new_folders).try_for_each(local::sync);
@@ -52,33 +116,37 @@ impl FileRef {
             let refusal = match self.store.put_opts(self.path(), content.clone().into(), PutMode::Create.into()).await {
                 Ok(put) => return Ok(Claim::Ours(self.just_written(content.len(), &put))),
                 Err(StoreError::AlreadyExists { .. } | StoreError::Precondition { .. }) => None,
-                Err(error @ (StoreError::Generic { .. } | StoreError::JoinError { .. })) => {
+                Err(error) => {
                     problem = self.failed("write", &error);
-                    None
+                    is_plain_refusal(&error).then(|| problem.clone())
                 }
-                Err(error) => Some(self.failed("write", &error)),
             };
             may_have_landed |= refusal.is_none();
-            match self.read().await {
-                Ok(Some((found, info))) if found == content => return Ok(Claim::Ours(info)),
-                Ok(Some(_)) => return Ok(Claim::Theirs),
+            match (self.read().await, refusal) {
+                (Ok(Some((found, info))), _) if found == content => return Ok(Claim::Ours(info)),
+                (Ok(Some(_)), _) => return Ok(Claim::Theirs),
+                (Ok(None), Some(refusal)) if !may_have_landed => return Err(refusal),
                 // A request that timed out may still arrive. Sending the same content again decides the matter.
-                Ok(None) => {}
-                Err(error) => problem = error,
+                (Ok(None), _) => {}
+                (Err(error), _) => problem = error,
             }
-            match refusal {
-                Some(refusal) if !may_have_landed => return Err(refusal),
-                _ => tokio::time::sleep(FIRST_PAUSE * 2_u32.pow(round)).await,
-            }
+            tokio::time::sleep(FIRST_PAUSE * 2_u32.pow(round)).await;
         }
         Err(self.outcome_unknown(&problem))
     }
 
-    fn outcome_unknown(&self, cause: &Error) -> Error {
+    /// The error of a write that may have landed.
+    pub fn outcome_unknown(&self, cause: &Error) -> Error {
         let message = format!("the outcome is unknown: {self} may or may not be stored; {}", cause.message());
         Error::new(ErrorKind::OutcomeUnknown, "SILTSTONE_COMMIT_OUTCOME_UNKNOWN", message).with_help(
             "nothing was deleted. Look at the table's history before you run the command again; \
              a write with txnAppId and txnVersion is always safe to repeat",
         )
     }
+}
+
+/// Whether the store turned down the first and only request. Only the error's text tells of the client's own retries.
+fn is_plain_refusal(error: &StoreError) -> bool {
+    !matches!(error, StoreError::Generic { .. } | StoreError::JoinError { .. })
+        && !error.to_string().contains(" retries")
 }

@@ -12,7 +12,9 @@ use object_store::ObjectStore;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as S3};
 use object_store::azure::{AzureConfigKey as Azure, MicrosoftAzureBuilder};
 use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey as Google};
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Error, ErrorKind, Result, Settings};
+
+use super::odd_keys::Connector;
 
 const INSTANCE_OPTION: &str = "instance_credentials";
 const INSTANCE_VARIABLE: &str = "SILTSTONE_INSTANCE_CREDENTIALS";
@@ -68,6 +70,13 @@ impl Options {
         values
     }
 
+    /// The setting, option or variable which says that other writers take turns through DynamoDB.
+    pub fn dynamo_lock(&self, settings: &Settings) -> Option<String> {
+        let variables = Environment::current().variables;
+        let given = self.0.iter().chain(&variables).map(|(key, value)| (key.as_str(), value.as_str()));
+        given.chain(settings.iter()).find(|(key, value)| names_dynamo_lock(key, value)).map(|(key, _)| key.to_owned())
+    }
+
     /// The client of one bucket, such as `s3://lake`.
     pub fn connect(&self, origin: &str) -> Result<Arc<dyn ObjectStore>> {
         let environment = Environment::current();
@@ -106,7 +115,9 @@ impl Options {
         }
         Ok(config
             .into_iter()
-            .fold(AmazonS3Builder::new().with_url(origin), |s3, (key, value)| s3.with_config(key, value)))
+            .fold(AmazonS3Builder::new().with_http_connector(Connector).with_url(origin), |s3, (key, value)| {
+                s3.with_config(key, value)
+            }))
     }
 
     fn azure(&self, origin: &str, environment: &Environment) -> Result<MicrosoftAzureBuilder> {
@@ -122,7 +133,7 @@ impl Options {
                 config.insert(0, (Azure::MsiEndpoint, endpoint.clone()));
             }
         }
-        let builder = MicrosoftAzureBuilder::new().with_url(origin);
+        let builder = MicrosoftAzureBuilder::new().with_http_connector(Connector).with_url(origin);
         Ok(config.into_iter().fold(builder, |azure, (key, value)| azure.with_config(key, value)))
     }
 
@@ -135,7 +146,7 @@ impl Options {
         {
             self.ensure_opt_in(origin, environment, "GOOGLE_APPLICATION_CREDENTIALS")?;
         }
-        let builder = GoogleCloudStorageBuilder::new().with_url(origin);
+        let builder = GoogleCloudStorageBuilder::new().with_http_connector(Connector).with_url(origin);
         Ok(config.into_iter().fold(builder, |google, (key, value)| google.with_config(key, value)))
     }
 
@@ -201,6 +212,14 @@ impl Environment {
     fn has_gcloud_login(&self) -> bool {
         self.home.as_ref().is_some_and(|home| home.join(".config/gcloud/application_default_credentials.json").exists())
     }
+}
+
+/// By Spark's names and by those of deltalake.
+fn names_dynamo_lock(key: &str, value: &str) -> bool {
+    let (key, value) = (key.to_ascii_lowercase(), value.to_ascii_lowercase());
+    let chooses_lock = ["logstore", "locking_provider", "conditional_put"].iter().any(|word| key.contains(word));
+    let names_table = key.contains("dynamodblogstore") || key == "delta_dynamo_table_name";
+    (chooses_lock && value.contains("dynamo")) || (names_table && !value.is_empty())
 }
 
 fn has_all<Key: PartialEq>(config: &[(Key, String)], wanted: &[Key]) -> bool {
@@ -278,6 +297,16 @@ mod tests {
         assert_eq!(refused(&[], &[("AWS_ACCESS_KEY_ID", "key")]), [false, true, true]);
         assert_eq!(refused(&[("azure_storage_account_key", "key")], &[]), [true, false, true]);
         assert_eq!(refused(&[], &[("GOOGLE_APPLICATION_CREDENTIALS", "key.json")]), [true, true, false]);
+    }
+
+    #[test]
+    fn a_dynamo_lock_is_known_by_any_of_its_names() {
+        assert!(names_dynamo_lock("spark.delta.logStore.s3a.impl", "io.delta.storage.S3DynamoDBLogStore"));
+        assert!(names_dynamo_lock("spark.io.delta.storage.S3DynamoDBLogStore.ddb.tableName", "log"));
+        assert!(names_dynamo_lock("AWS_S3_LOCKING_PROVIDER", "dynamodb"));
+        assert!(names_dynamo_lock("DELTA_DYNAMO_TABLE_NAME", "log"));
+        assert!(!names_dynamo_lock("spark.delta.logStore.class", "io.delta.storage.S3SingleDriverLogStore"));
+        assert!(!names_dynamo_lock("PWD", "/home/dynamo"));
     }
 
     #[test]

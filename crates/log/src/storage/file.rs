@@ -10,7 +10,25 @@ use object_store::path::Path;
 use object_store::{Error as StoreError, ObjectMeta, ObjectStore, ObjectStoreExt, PutResult};
 use siltstone_rules::{Error, Result};
 
+use super::odd_keys::STAND_IN;
+use super::upload::{OpenUploads, Upload};
 use super::{Durability, Location, local, storage_failed};
+
+/// The cause of a failure, where the login may not make the request.
+#[derive(Debug)]
+struct AccessDenied;
+
+impl fmt::Display for AccessDenied {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("access is denied")
+    }
+}
+
+impl StdError for AccessDenied {}
+
+pub fn is_access_denied(error: &Error) -> bool {
+    error.source().is_some_and(|cause| cause.is::<AccessDenied>())
+}
 
 /// What a listing says of a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -106,12 +124,31 @@ impl FileRef {
     /// Makes the whole file appear at once, in place of any other.
     pub async fn put(&self, content: Bytes, durability: Durability) -> Result<FileInfo> {
         if self.is_local() {
-            let metadata = self.on_disk("write", move |path| local::replace(path, &content, durability)).await?;
-            return Ok(local::describe(self.location.name().to_owned(), &metadata));
+            let metadata = self.on_disk("write", move |path| local::replace(path, &content, durability, None)).await?;
+            return Ok(local::describe(self.location.name().to_owned(), &metadata.ok_or_else(|| self.missing())?));
         }
-        let size = content.len();
-        let put = self.store.put(self.path(), content.into()).await.map_err(|error| self.failed("write", &error))?;
-        Ok(self.just_written(size, &put))
+        let (size, mut upload) = (content.len(), Upload::new(self.clone(), OpenUploads::default()));
+        let put = async {
+            upload.write(content).await?;
+            upload.finish().await
+        };
+        Ok(self.just_written(size, &put.await.map_err(|error| self.failed("write", &error))?))
+    }
+
+    /// A file that is already gone is no error.
+    pub async fn delete(&self) -> Result<()> {
+        if self.is_local() {
+            return self.on_disk("delete", |path| local::if_found(fs::remove_file(path)).map(drop)).await;
+        }
+        match self.store.delete(self.path()).await {
+            Ok(()) | Err(StoreError::NotFound { .. }) => Ok(()),
+            Err(error) => Err(self.failed("delete", &error)),
+        }
+    }
+
+    /// False for the stand-in of a key such as `a//b`, which a bucket lists and no request can name.
+    pub fn is_reachable(&self) -> bool {
+        self.is_local() || !self.path().parts().any(|part| part.as_ref() == STAND_IN)
     }
 
     /// The error for a file that the log names and storage lacks.
@@ -133,7 +170,7 @@ impl FileRef {
     }
 
     /// Runs blocking work on the local path.
-    pub(super) async fn on_disk<T: Send + 'static>(
+    pub async fn on_disk<T: Send + 'static>(
         &self,
         verb: &str,
         work: impl FnOnce(&std::path::Path) -> io::Result<T> + Send + 'static,
@@ -145,7 +182,11 @@ impl FileRef {
     pub(super) fn failed(&self, verb: &str, error: &(dyn StdError + 'static)) -> Error {
         let ours = std::iter::successors(Some(error), |&error| error.source()).find_map(|e| e.downcast_ref::<Error>());
         let cause = ours.map_or_else(|| error.to_string(), |ours| ours.message().to_owned());
-        storage_failed(format!("cannot {verb} {self}: {cause}"))
+        let failure = storage_failed(format!("cannot {verb} {self}: {cause}"));
+        let is_denied = matches!(error.downcast_ref(), Some(StoreError::PermissionDenied { .. }))
+            || error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
+            || cause.contains("403 Forbidden");
+        if is_denied { failure.with_source(AccessDenied) } else { failure }
     }
 }
 

@@ -1,7 +1,8 @@
-//! A wrapper around a cloud client that takes the secrets out of its errors, whoever makes the request.
+//! A wrapper around a cloud client. It takes the secrets out of its errors, whoever makes the request, and gives a
+//! forked process a client of its own.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
@@ -12,7 +13,7 @@ use object_store::{
     ObjectStore, PutMultipartOptions, PutOptions, PutPayload, PutResult, Result, UploadPart,
 };
 
-use super::cloud::redact;
+use super::cloud::{Options, redact};
 use super::storage_failed;
 
 #[derive(Clone)]
@@ -56,10 +57,35 @@ impl<T> fmt::Display for Guarded<T> {
     }
 }
 
+/// One bucket's client, and the process that made it.
+pub(super) struct Connection {
+    options: Arc<Options>,
+    origin: String,
+    client: Mutex<(u32, Arc<dyn ObjectStore>)>,
+}
+
+impl Connection {
+    pub fn open(options: Arc<Options>, origin: &str) -> siltstone_rules::Result<Self> {
+        let client = Mutex::new((std::process::id(), options.connect(origin)?));
+        Ok(Self { options, origin: origin.to_owned(), client })
+    }
+
+    /// A parent's open connections are served by threads that a child does not have. It must not close them either.
+    fn client(&self) -> Arc<dyn ObjectStore> {
+        let mut client = self.client.lock().unwrap_or_else(PoisonError::into_inner);
+        if client.0 != std::process::id()
+            && let Ok(own) = self.options.connect(&self.origin)
+        {
+            std::mem::forget(std::mem::replace(&mut *client, (std::process::id(), own)));
+        }
+        client.1.clone()
+    }
+}
+
 #[async_trait]
-impl ObjectStore for Guarded<Arc<dyn ObjectStore>> {
+impl ObjectStore for Guarded<Connection> {
     async fn put_opts(&self, location: &Path, payload: PutPayload, options: PutOptions) -> Result<PutResult> {
-        self.inner.put_opts(location, payload, options).await.map_err(|error| self.secrets.hide(error))
+        self.inner.client().put_opts(location, payload, options).await.map_err(|error| self.secrets.hide(error))
     }
 
     async fn put_multipart_opts(
@@ -67,12 +93,18 @@ impl ObjectStore for Guarded<Arc<dyn ObjectStore>> {
         location: &Path,
         options: PutMultipartOptions,
     ) -> Result<Box<dyn MultipartUpload>> {
-        let inner = self.inner.put_multipart_opts(location, options).await.map_err(|error| self.secrets.hide(error))?;
+        let inner = self
+            .inner
+            .client()
+            .put_multipart_opts(location, options)
+            .await
+            .map_err(|error| self.secrets.hide(error))?;
         Ok(Box::new(Guarded { inner, secrets: self.secrets.clone() }))
     }
 
     async fn get_opts(&self, location: &Path, options: GetOptions) -> Result<GetResult> {
-        let mut result = self.inner.get_opts(location, options).await.map_err(|error| self.secrets.hide(error))?;
+        let mut result =
+            self.inner.client().get_opts(location, options).await.map_err(|error| self.secrets.hide(error))?;
         if let GetResultPayload::Stream(body) = result.payload {
             result.payload = GetResultPayload::Stream(self.secrets.hide_in(body));
         }
@@ -80,23 +112,23 @@ impl ObjectStore for Guarded<Arc<dyn ObjectStore>> {
     }
 
     fn delete_stream(&self, locations: BoxStream<'static, Result<Path>>) -> BoxStream<'static, Result<Path>> {
-        self.secrets.hide_in(self.inner.delete_stream(locations))
+        self.secrets.hide_in(self.inner.client().delete_stream(locations))
     }
 
     fn list(&self, prefix: Option<&Path>) -> BoxStream<'static, Result<ObjectMeta>> {
-        self.secrets.hide_in(self.inner.list(prefix))
+        self.secrets.hide_in(self.inner.client().list(prefix))
     }
 
     fn list_with_offset(&self, prefix: Option<&Path>, offset: &Path) -> BoxStream<'static, Result<ObjectMeta>> {
-        self.secrets.hide_in(self.inner.list_with_offset(prefix, offset))
+        self.secrets.hide_in(self.inner.client().list_with_offset(prefix, offset))
     }
 
     async fn list_with_delimiter(&self, prefix: Option<&Path>) -> Result<ListResult> {
-        self.inner.list_with_delimiter(prefix).await.map_err(|error| self.secrets.hide(error))
+        self.inner.client().list_with_delimiter(prefix).await.map_err(|error| self.secrets.hide(error))
     }
 
     async fn copy_opts(&self, from: &Path, to: &Path, options: CopyOptions) -> Result<()> {
-        self.inner.copy_opts(from, to, options).await.map_err(|error| self.secrets.hide(error))
+        self.inner.client().copy_opts(from, to, options).await.map_err(|error| self.secrets.hide(error))
     }
 }
 

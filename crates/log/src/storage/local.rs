@@ -8,9 +8,12 @@ use std::time::UNIX_EPOCH;
 
 use bytes::Bytes;
 
-use super::{Durability, FileInfo};
+use super::{Anchor, Durability, FileInfo};
 
-pub(super) fn describe(path: String, metadata: &Metadata) -> FileInfo {
+/// Others delete the folders that they leave empty, also between our making one and using it.
+const TRIES_TO_CREATE: usize = 8;
+
+pub fn describe(path: String, metadata: &Metadata) -> FileInfo {
     let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
     FileInfo {
         path,
@@ -21,7 +24,7 @@ pub(super) fn describe(path: String, metadata: &Metadata) -> FileInfo {
 }
 
 /// Turns "there is no such file" into `None`.
-pub(super) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
         other => other.map(Some),
@@ -44,30 +47,52 @@ pub(super) fn read_ranges(path: &Path, ranges: &[Range<u64>]) -> io::Result<Vec<
     ranges.iter().map(read).collect()
 }
 
-/// Makes a file that must not exist yet, and the folders above it.
-pub(super) fn create_new(path: &Path) -> io::Result<File> {
-    match (File::create_new(path), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
-            fs::create_dir_all(folder)?;
-            File::create_new(path)
+/// Makes a file that must not exist yet, and the folders above it. `root` is not made: a table's folder that was dropped
+/// or moved must stay gone.
+pub(super) fn create_new(path: &Path, root: Option<&Path>) -> io::Result<File> {
+    let folders: Vec<_> = path.ancestors().skip(1).take_while(|folder| Some(*folder) != root).collect();
+    let mut made = File::create_new(path);
+    for _ in 0..TRIES_TO_CREATE {
+        if !made.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+            break;
         }
-        (result, _) => result,
+        let make = |folder: &&Path| match fs::create_dir(folder) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+            other => other,
+        };
+        made = folders
+            .iter()
+            .rev()
+            .filter(|folder| !folder.is_dir())
+            .try_for_each(make)
+            .and_then(|()| File::create_new(path));
     }
+    made
 }
 
 /// A hidden file beside its target, which goes away when this is dropped.
+///
+/// It moves with its folder. So if the anchor holds after it was written, it reaches that table's folder or none.
 struct Staged(PathBuf);
 
 impl Staged {
-    fn write(target: &Path, content: &[u8], durability: Durability) -> io::Result<(Self, Metadata)> {
+    /// `None` if the anchor does not hold.
+    fn write(
+        target: &Path,
+        content: &[u8],
+        durability: Durability,
+        anchor: Option<&Anchor>,
+    ) -> io::Result<Option<(Self, Metadata)>> {
         let name = target.file_name().unwrap_or_default().to_string_lossy();
         let staged = Self(target.with_file_name(format!(".{name}.{}.tmp", uuid::Uuid::new_v4())));
-        let mut file = create_new(&staged.0)?;
+        let made = create_new(&staged.0, anchor.and_then(Anchor::folder_on_disk).as_deref());
+        let Some(mut file) = if_anchored(made, anchor)? else { return Ok(None) };
         file.write_all(content)?;
         if durability == Durability::Synced {
             file.sync_all()?;
         }
-        Ok((staged, file.metadata()?))
+        let metadata = file.metadata()?;
+        Ok(anchor.map_or(Ok(true), Anchor::holds_on_disk)?.then_some((staged, metadata)))
     }
 }
 
@@ -77,27 +102,69 @@ impl Drop for Staged {
     }
 }
 
+/// Under an anchor, a missing file or folder means that the table has gone.
+fn if_anchored<T>(result: io::Result<T>, anchor: Option<&Anchor>) -> io::Result<Option<T>> {
+    if anchor.is_some() { if_found(result) } else { result.map(Some) }
+}
+
+/// How a put-if-absent ended.
+#[derive(Debug)]
+pub(super) enum Linked {
+    Ours(Metadata),
+    Theirs,
+    Adrift,
+    Unknown(io::Error),
+}
+
 /// Makes the whole file appear at once, unless the name is taken. The caller syncs the folder.
-pub(super) fn put_if_absent(path: &Path, content: &[u8], durability: Durability) -> io::Result<Option<Metadata>> {
+pub(super) fn put_if_absent(
+    path: &Path,
+    content: &[u8],
+    durability: Durability,
+    anchor: Option<&Anchor>,
+) -> io::Result<Linked> {
     if path.try_exists()? {
-        return Ok(None);
+        return Ok(if anchor.map_or(Ok(true), Anchor::holds_on_disk)? { Linked::Theirs } else { Linked::Adrift });
     }
-    let (staged, metadata) = Staged::write(path, content, durability)?;
-    match fs::hard_link(&staged.0, path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(None),
-        linked => linked.map(|()| Some(metadata)),
+    let Some((staged, metadata)) = Staged::write(path, content, durability, anchor)? else { return Ok(Linked::Adrift) };
+    let Err(error) = fs::hard_link(&staged.0, path) else {
+        remove_hadoop_checksum(path);
+        return Ok(Linked::Ours(metadata));
+    };
+    use ErrorKind::{NotFound, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull, Unsupported};
+    // Over NFS a link can be made and still report an error.
+    match (if_found(fs::read(path)), error.kind()) {
+        (Ok(Some(found)), _) if found == content => Ok(Linked::Ours(metadata)),
+        (Ok(_), NotFound) if anchor.is_some() => Ok(Linked::Adrift),
+        (Ok(Some(_)), _) => Ok(Linked::Theirs),
+        (Ok(None), NotFound | PermissionDenied | QuotaExceeded | ReadOnlyFilesystem | StorageFull | Unsupported) => {
+            Err(error)
+        }
+        (Ok(None), ErrorKind::AlreadyExists) if !staged.0.exists() => Ok(Linked::Adrift),
+        _ => Ok(Linked::Unknown(error)),
     }
 }
 
-/// Makes the whole file appear at once, in place of any other.
-pub(super) fn replace(path: &Path, content: &[u8], durability: Durability) -> io::Result<Metadata> {
-    let (staged, metadata) = Staged::write(path, content, durability)?;
-    fs::rename(&staged.0, path)?;
-    Ok(metadata)
+/// Makes the whole file appear at once, in place of any other. `None` if the anchor does not hold.
+pub(super) fn replace(
+    path: &Path,
+    content: &[u8],
+    durability: Durability,
+    anchor: Option<&Anchor>,
+) -> io::Result<Option<Metadata>> {
+    let Some((staged, metadata)) = Staged::write(path, content, durability, anchor)? else { return Ok(None) };
+    remove_hadoop_checksum(path);
+    Ok(if_anchored(fs::rename(&staged.0, path), anchor)?.map(|()| metadata))
+}
+
+/// Spark keeps `.name.crc` beside a local file, and takes the file for damaged if that is of older content.
+fn remove_hadoop_checksum(path: &Path) {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let _ = fs::remove_file(path.with_file_name(format!(".{name}.crc")));
 }
 
 /// Syncs a file or a folder. Some file systems cannot sync a folder, and a folder above the table may be closed to us.
-pub(super) fn sync(path: &Path) -> io::Result<()> {
+pub fn sync(path: &Path) -> io::Result<()> {
     use ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
     match if_found(File::open(path).and_then(|file| file.sync_all())) {
         Err(error) if matches!(error.kind(), InvalidInput | Unsupported | PermissionDenied) && path.is_dir() => Ok(()),
@@ -143,8 +210,9 @@ pub(super) fn walk(root: &Path, skip: &dyn Fn(&str) -> bool) -> io::Result<Vec<F
 }
 
 /// Deletes a file, and then the folders between it and `root` that this leaves empty.
-pub(super) fn delete(root: &Path, path: &Path) -> io::Result<()> {
+pub fn delete(root: &Path, path: &Path) -> io::Result<()> {
     if_found(fs::remove_file(path))?;
+    remove_hadoop_checksum(path);
     for folder in path.ancestors().skip(1).take_while(|folder| *folder != root && folder.starts_with(root)) {
         if fs::remove_dir(folder).is_err() {
             break;

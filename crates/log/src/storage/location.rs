@@ -116,6 +116,21 @@ impl Location {
         if folder.path.is_root() { Some(rest) } else { rest.strip_prefix('/') }
     }
 
+    /// Whether this is the folder, or lies below it.
+    pub fn is_within(&self, folder: &Self) -> bool {
+        self == folder || self.relative_to(folder).is_some()
+    }
+
+    /// One spelling for each place: without local links, and with the store's usual scheme. It need not exist.
+    pub fn real(&self) -> Self {
+        let Some(path) = self.local_path() else {
+            let origin = self.origin.replacen("s3a://", "s3://", 1).replacen("abfs://", "abfss://", 1);
+            return Self { origin, path: self.path.clone() };
+        };
+        let resolve = |above: &FsPath| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
+        path.ancestors().find_map(resolve).and_then(|real| Self::local(&real).ok()).unwrap_or_else(|| self.clone())
+    }
+
     /// The scheme and the bucket, such as `s3://lake` or `file://`.
     pub fn origin(&self) -> &str {
         &self.origin

@@ -1,14 +1,18 @@
 //! A table's folder on the local disk or in a bucket, behind one interface.
 
+mod anchor;
 mod claim;
 mod cloud;
 mod file;
 mod guarded;
 mod local;
 mod location;
+mod lock;
+mod odd_keys;
+mod upload;
 mod writer;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -18,10 +22,13 @@ use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use siltstone_rules::{Error, ErrorKind, Result, Settings, settings};
 
-pub(crate) use claim::Claim;
-pub use file::{FileInfo, FileRef};
-use guarded::{Guarded, Secrets};
+pub use anchor::Anchor;
+pub use claim::Claim;
+pub use file::{FileInfo, FileRef, is_access_denied};
+use guarded::{Connection, Guarded, Secrets};
+pub use local::{delete as delete_local, describe as describe_local, if_found, sync as sync_local};
 pub use location::{Location, escape_path, unescape_path};
+pub use lock::Lock;
 pub use writer::{FileWriter, WrittenFile};
 
 /// Small requests that may be in flight together.
@@ -45,11 +52,14 @@ impl Durability {
 pub struct Stores {
     options: Arc<cloud::Options>,
     clients: Arc<Mutex<HashMap<String, Arc<dyn ObjectStore>>>>,
+    /// The buckets that were seen to honour put-if-absent.
+    trusted: Arc<Mutex<HashSet<String>>>,
+    uploads: upload::OpenUploads,
 }
 
 impl Stores {
     pub fn new(storage_options: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { options: Arc::new(cloud::Options::new(storage_options)), clients: Arc::default() }
+        Self { options: Arc::new(cloud::Options::new(storage_options)), ..Self::default() }
     }
 
     /// The storage options that no store understands, for a warning.
@@ -60,6 +70,13 @@ impl Stores {
     /// Serves every location under `origin`, such as `memory://lake`, from this store.
     pub fn register(&self, origin: &str, store: Arc<dyn ObjectStore>) {
         self.clients.lock().unwrap_or_else(PoisonError::into_inner).insert(origin.to_owned(), store);
+    }
+
+    /// Aborts the uploads that have not ended, as a process must before it exits.
+    pub async fn abort_uploads(&self) {
+        for file in self.uploads.files() {
+            self.uploads.abort(&file).await;
+        }
     }
 
     /// The folder at `location`, which need not exist. No request is made.
@@ -77,7 +94,7 @@ impl Stores {
             Some(_) => Arc::new(LocalFileSystem::new()),
             None => {
                 let secrets = Secrets(self.options.secrets().into());
-                Arc::new(Guarded { inner: self.options.connect(location.origin())?, secrets })
+                Arc::new(Guarded { inner: Connection::open(self.options.clone(), location.origin())?, secrets })
             }
         };
         clients.insert(location.origin().to_owned(), store.clone());
@@ -101,6 +118,11 @@ pub struct Storage {
 impl Storage {
     pub fn location(&self) -> &Location {
         &self.folder.location
+    }
+
+    /// The folder itself, for work on the local disk.
+    pub fn as_file(&self) -> &FileRef {
+        &self.folder
     }
 
     pub fn store(&self) -> &Arc<dyn ObjectStore> {
@@ -145,9 +167,19 @@ impl Storage {
         Ok(self.locate(uri)?.url())
     }
 
-    /// Starts a new file. Nothing is made before the first write.
+    /// A writer that takes turns through DynamoDB would overwrite a commit that did not.
+    pub(crate) fn ensure_no_dynamo_lock(&self, settings: &Settings) -> Result<()> {
+        let is_s3 = matches!(cloud::Cloud::of(self.location().origin()), Some(cloud::Cloud::Amazon));
+        let Some(key) = is_s3.then(|| self.stores.options.dynamo_lock(settings)).flatten() else { return Ok(()) };
+        let message =
+            format!("{key} says that the writers of {} lock it in DynamoDB, which Siltstone does not", self.location());
+        Err(Error::new(ErrorKind::Unsupported, "SILTSTONE_DYNAMODB_LOCK", message)
+            .with_help("write with one of those writers; or move them all to conditional writes, and leave it out"))
+    }
+
+    /// Starts a new file. Nothing is made before the first write, and a local folder must be there by then.
     pub fn create(&self, path: &str) -> Result<FileWriter> {
-        Ok(FileWriter::new(self.file(path)?))
+        Ok(FileWriter::new(self, self.file(path)?))
     }
 
     /// Every file below the folder, by path, except in the folders for whose path `skip` is true.
@@ -181,6 +213,16 @@ impl Storage {
         files.retain(|file| !file.path.contains('/') && *file.path > *after);
         files.sort_by(|left, right| left.path.cmp(&right.path));
         Ok(files)
+    }
+
+    /// The files directly in the folder. Unlike `list_after`, it costs no more where the folders below hold many.
+    pub async fn list_here(&self) -> Result<Vec<FileInfo>> {
+        if self.folder.is_local() {
+            return self.list_after("").await;
+        }
+        let listing = self.store().list_with_delimiter(Some(self.root())).await;
+        let files = listing.map_err(|error| self.folder.failed("list", &error))?.objects;
+        self.collect(stream::iter(files).map(Ok).boxed()).await
     }
 
     /// The names of the folders directly in this one, sorted.
@@ -217,6 +259,9 @@ impl Storage {
             };
             return self.folder.on_disk("delete files in", delete_all).await;
         }
+        for file in &files {
+            self.stores.uploads.abort(file).await;
+        }
         let paths = stream::iter(files).map(|file| Ok(file.path().clone())).boxed();
         let mut results = self.store().delete_stream(paths);
         while let Some(result) = results.next().await {
@@ -226,18 +271,6 @@ impl Storage {
             }
         }
         Ok(())
-    }
-
-    /// Deletes the folder and everything in it. Links are not followed.
-    pub async fn delete_all(&self) -> Result<()> {
-        if self.folder.is_local() {
-            return self
-                .folder
-                .on_disk("delete", |root| local::if_found(std::fs::remove_dir_all(root)).map(drop))
-                .await;
-        }
-        let files = self.list_files(|_| false).await?;
-        self.delete(&files.into_iter().map(|file| file.path).collect::<Vec<_>>()).await
     }
 
     /// Waits until the disk holds these local files, and then the folders that lead to them from this one.

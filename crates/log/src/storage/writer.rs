@@ -2,20 +2,17 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
+use std::path::PathBuf;
 
 use bytes::Bytes;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use object_store::buffered::BufWriter;
 use parquet::arrow::async_writer::AsyncFileWriter;
 use parquet::errors::ParquetError;
 use siltstone_rules::Result;
-use tokio::io::AsyncWriteExt;
 
-use super::{FileRef, local};
-
-/// Parts of one upload that may be in flight. Each holds 10 MiB.
-const UPLOADS_AT_ONCE: usize = 2;
+use super::upload::Upload;
+use super::{FileRef, Storage, local};
 
 /// A new file. If this is dropped before `finish`, the file does not stay.
 ///
@@ -23,7 +20,9 @@ const UPLOADS_AT_ONCE: usize = 2;
 #[derive(Debug)]
 pub struct FileWriter {
     file: FileRef,
-    upload: Option<BufWriter>,
+    /// The local folder that must be there already.
+    root: Option<PathBuf>,
+    upload: Option<Upload>,
     size: u64,
     stage: Stage,
 }
@@ -43,20 +42,21 @@ pub struct WrittenFile {
 }
 
 impl FileWriter {
-    pub(super) fn new(file: FileRef) -> Self {
-        let upload = || BufWriter::new(file.store.clone(), file.path().clone()).with_max_concurrency(UPLOADS_AT_ONCE);
-        Self { upload: file.location.local_path().is_none().then(upload), file, size: 0, stage: Stage::New }
+    pub(super) fn new(folder: &Storage, file: FileRef) -> Self {
+        let upload = (!file.is_local()).then(|| Upload::new(file.clone(), folder.stores.uploads.clone()));
+        Self { file, root: folder.location().local_path(), upload, size: 0, stage: Stage::New }
     }
 
     pub async fn write(&mut self, bytes: Bytes) -> Result<()> {
         self.size += bytes.len() as u64;
         let stage = std::mem::replace(&mut self.stage, Stage::Started);
         if let Some(upload) = &mut self.upload {
-            return upload.put(bytes).await.map_err(|error| self.file.failed("write", &error));
+            return upload.write(bytes).await.map_err(|error| self.file.failed("write", &error));
         }
+        let root = self.root.clone();
         let append = move |path: &std::path::Path| {
             let file = match stage {
-                Stage::New => local::create_new(path),
+                Stage::New => local::create_new(path, root.as_deref()),
                 _ => OpenOptions::new().append(true).open(path),
             };
             file?.write_all(&bytes)
@@ -70,7 +70,7 @@ impl FileWriter {
             self.write(Bytes::new()).await?;
         }
         if let Some(mut upload) = self.upload.take() {
-            upload.shutdown().await.map_err(|error| self.file.failed("write", &error))?;
+            upload.finish().await.map_err(|error| self.file.failed("write", &error))?;
         }
         self.stage = Stage::Finished;
         Ok(WrittenFile { size: self.size, modification_time: crate::now_millis() })
@@ -79,13 +79,8 @@ impl FileWriter {
 
 impl Drop for FileWriter {
     fn drop(&mut self) {
-        if self.stage != Stage::Started {
-            return;
-        }
-        if let Some(path) = self.file.location.local_path() {
+        if let (Stage::Started, Some(path)) = (self.stage, self.file.location.local_path()) {
             let _ = fs::remove_file(path);
-        } else if let (Some(mut upload), Ok(runtime)) = (self.upload.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(async move { upload.abort().await });
         }
     }
 }

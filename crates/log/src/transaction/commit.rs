@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Map;
-use siltstone_rules::properties::ENABLE_ROW_TRACKING;
+use siltstone_rules::properties::{APPEND_ONLY, ENABLE_CHANGE_DATA_FEED, ENABLE_ROW_TRACKING};
 use siltstone_rules::{Definition, Result};
 use uuid::Uuid;
 
@@ -15,7 +15,8 @@ use super::{Committed, ENGINE_NAME, Operation, Transaction};
 use crate::Snapshot;
 use crate::actions::CommitInfo;
 use crate::changes::Changes;
-use crate::storage::{Claim, Durability};
+use crate::folder::commit_name;
+use crate::storage::{Claim, Durability, Location};
 
 /// Each lost attempt means that another writer has committed, so only a crowd of them reaches this.
 const MOST_ATTEMPTS: u64 = 10_000;
@@ -24,42 +25,39 @@ const LONGEST_PAUSE_MILLIS: u64 = 50;
 const FOLDERS_OF_A_NEW_TABLE: usize = 4;
 
 impl Transaction {
-    /// Commits, unless nothing would change and the session skips empty commits, as Spark's does by default.
-    pub async fn commit_if_needed(self, operation: Operation) -> Result<Option<Committed>> {
-        if self.is_empty() && self.skips_empty_commits {
-            return Ok(None);
-        }
-        self.commit(operation).await.map(Some)
-    }
-
     /// Commits after whatever others have committed meanwhile, unless that conflicts.
     ///
     /// After an error whose kind is not `OutcomeUnknown`, nothing was committed. If the future is dropped, the commit
     /// may still land, so its data files must stay.
     pub async fn commit(mut self, operation: Operation) -> Result<Committed> {
         self.prepare().await?;
+        if let Ok((table, _)) = definition_after(&self.changes, self.snapshot.as_ref()) {
+            // Read as off, these would let rows go that must stay, or leave changes out of the feed.
+            [APPEND_ONLY, ENABLE_CHANGE_DATA_FEED].iter().try_for_each(|switch| switch.ensure_readable(table))?;
+        }
+        let new_files = self.new_local_files()?;
         if self.durability == Durability::Synced {
-            self.sync_new_files().await?;
+            // A commit must never reach the disk before the files that it names.
+            self.log.storage().sync(new_files.clone()).await?;
         }
         let txn_id = Uuid::new_v4().to_string();
         let mut before = self.snapshot.clone();
         for attempt in 0..MOST_ATTEMPTS {
             let commit = Arc::new(self.following(before.as_ref(), &operation, &txn_id).await?);
-            if let Some(before) = &before
-                && !before.is_still_there().await?
-            {
-                return Err(table_is_gone(before));
-            }
+            let anchor = before.as_ref().map(Snapshot::anchor).transpose()?.or_else(|| self.anchor.clone());
+            let anchor = anchor.map(|anchor| anchor.with_files(&new_files));
             let new_folders = if before.is_none() { FOLDERS_OF_A_NEW_TABLE } else { 0 };
-            let file = self.log.folder.commit(commit.version)?;
-            let snapshot = match (file.claim(commit.to_text()?, self.durability, new_folders).await?, before) {
+            let (name, text) = (commit_name(commit.version), commit.to_text()?);
+            let claim = self.log.folder.files.claim(&name, text, anchor.as_ref(), self.durability, new_folders).await?;
+            let snapshot = match (claim, before) {
                 (Claim::Ours(file), Some(before)) => before.after(commit.clone(), file),
                 (Claim::Ours(file), None) => {
                     let (metadata, protocol) = definition_after(&commit, None)?;
                     let definition = Definition { metadata: metadata.clone(), protocol: protocol.clone() };
                     Snapshot::first(&self.log.folder, definition, commit.clone(), file)
                 }
-                (Claim::Theirs, None) => return Err(self.created_meanwhile()),
+                (Claim::Adrift, Some(before)) => return Err(table_is_gone(&before)),
+                (Claim::Theirs | Claim::Adrift, None) => return Err(self.created_meanwhile()),
                 (Claim::Theirs, Some(lost)) => {
                     // Writers that lost together would otherwise meet again at the next version.
                     if attempt > 0 {
@@ -77,11 +75,11 @@ impl Transaction {
         Err(conflict("DELTA_MAX_COMMIT_RETRIES_EXCEEDED", message))
     }
 
-    /// A commit must never reach the disk before the files that it names.
-    async fn sync_new_files(&self) -> Result<()> {
+    /// The files that the commit brings into the table's own folder, if that is on disk.
+    fn new_local_files(&self) -> Result<Vec<Location>> {
         let storage = self.log.storage();
         if storage.location().local_path().is_none() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let old: HashSet<_> = self.changes.removes().map(|remove| &remove.path).collect();
         let mut paths: HashSet<_> = self.changes.change_files.iter().map(|file| file.path.clone()).collect();
@@ -89,7 +87,9 @@ impl Transaction {
             paths.extend((!old.contains(&add.path)).then(|| add.path.clone()));
             paths.extend(add.deletion_vector.as_ref().map(|vector| vector.path()).transpose()?.flatten());
         }
-        storage.sync(paths.iter().map(|path| storage.locate(path)).collect::<Result<_>>()?).await
+        let mut files = paths.iter().map(|path| storage.locate(path)).collect::<Result<Vec<_>>>()?;
+        files.retain(|file| file.is_within(storage.location()));
+        Ok(files)
     }
 
     /// The commit as it must be to follow `before`.
@@ -130,11 +130,13 @@ impl Transaction {
     }
 
     /// The latest version, if no commit on the way there conflicts.
-    async fn pass_winners(&self, mut before: Snapshot) -> Result<Snapshot> {
+    async fn pass_winners(&self, lost: Snapshot) -> Result<Snapshot> {
+        let mut before = lost.clone();
         while let Some((winner, file)) = before.read_next().await? {
             Race { ours: self, winner: &winner, before: &before }.ensure_no_conflict()?;
             before = before.after(winner, file);
         }
-        Ok(before)
+        // Those commits may have been of another table in the same folder.
+        if lost.is_still_there().await? { Ok(before) } else { Err(table_is_gone(&lost)) }
     }
 }

@@ -7,6 +7,7 @@ use siltstone_rules::{Error, ErrorKind, Metadata, Result};
 
 use super::Transaction;
 use super::promises::ROW_TRACKING_DOMAIN;
+use super::revival::VACUUM_START;
 use crate::Snapshot;
 use crate::changes::{Changes, FileAction};
 
@@ -26,6 +27,7 @@ impl Race<'_> {
         self.ensure_applications_untouched()?;
         self.ensure_no_rows_added_where_we_read()?;
         self.ensure_nothing_we_read_was_removed()?;
+        self.ensure_no_vacuum_has_begun()?;
         self.ensure_nothing_is_removed_twice()
     }
 
@@ -105,6 +107,14 @@ impl Race<'_> {
         }
     }
 
+    /// A VACUUM chooses its files by the version at which it starts.
+    fn ensure_no_vacuum_has_begun(&self) -> Result<()> {
+        if self.ours.revives_files && self.winner.operation() == Some(VACUUM_START) {
+            return Err(self.conflict("DELTA_CONCURRENT_DELETE_READ", "may delete files that this command brings back"));
+        }
+        Ok(())
+    }
+
     /// Paths count, not deletion vectors: a file that lost rows meanwhile must not come back whole.
     fn ensure_nothing_is_removed_twice(&self) -> Result<()> {
         let ours: HashSet<_> = self.ours.changes.removes().map(|gone| gone.key().path).collect();
@@ -123,7 +133,7 @@ impl Race<'_> {
     }
 
     fn conflict(&self, class: &'static str, what: &str) -> Error {
-        let operation = self.winner.info.as_ref().and_then(|info| info.operation.as_deref()).unwrap_or("commit");
+        let operation = self.winner.operation().unwrap_or("commit");
         let (version, table) = (self.winner.version, self.before.location());
         conflict(class, format!("a concurrent {operation} (version {version} of {table}) {what}"))
     }
@@ -152,11 +162,13 @@ pub(super) fn differ_only_in_identity(old: &Metadata, new: &Metadata) -> bool {
     without_marks(old) == without_marks(new)
 }
 
-pub(crate) fn table_is_gone(snapshot: &Snapshot) -> Error {
+pub fn table_is_gone(snapshot: &Snapshot) -> Error {
     let (table, version) = (snapshot.location(), snapshot.version());
     conflict(
         "DELTA_METADATA_CHANGED",
-        format!("the table {table} was deleted, made again or cleaned up since its version {version} was read"),
+        format!(
+            "the table {table} was dropped, renamed, made again or cleaned up since its version {version} was read"
+        ),
     )
 }
 

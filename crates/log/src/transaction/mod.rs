@@ -5,6 +5,7 @@ mod conflicts;
 mod follow_up;
 mod operation;
 mod promises;
+mod revival;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -14,9 +15,9 @@ use siltstone_rules::{Definition, Error, Result, Settings, settings};
 
 use crate::actions::{Action, Add, DomainMetadata, SetTransaction};
 use crate::changes::Changes;
-use crate::storage::Durability;
+use crate::storage::{Anchor, Durability};
 use crate::{DeltaLog, Snapshot};
-pub(crate) use conflicts::table_is_gone;
+pub use conflicts::table_is_gone;
 pub use operation::Operation;
 
 /// How `engineInfo` starts in our commits.
@@ -50,7 +51,10 @@ pub struct Transaction {
     changes: Changes,
     durability: Durability,
     user_metadata: Option<String>,
-    skips_empty_commits: bool,
+    /// For a new table, which has no commit to hold on to.
+    anchor: Option<Anchor>,
+    /// Whether it adds files again that had left the table.
+    revives_files: bool,
 }
 
 /// A commit that is in the log.
@@ -64,6 +68,7 @@ impl Transaction {
     /// A transaction on this version. Without a snapshot it creates the table, and needs a definition.
     pub fn new(log: &DeltaLog, snapshot: Option<Snapshot>, settings: &Settings) -> Result<Self> {
         snapshot.iter().try_for_each(|snapshot| snapshot.protocol().ensure_writable())?;
+        log.storage().ensure_no_dynamo_lock(settings)?;
         Ok(Self {
             log: log.clone(),
             snapshot,
@@ -71,7 +76,8 @@ impl Transaction {
             changes: Changes::default(),
             durability: Durability::of(settings),
             user_metadata: settings.text(&settings::USER_METADATA).map(str::to_owned),
-            skips_empty_commits: settings.is_on(&settings::SKIP_EMPTY_COMMITS),
+            anchor: None,
+            revives_files: false,
         })
     }
 
@@ -82,6 +88,16 @@ impl Transaction {
     /// The version that the transaction started from.
     pub fn snapshot(&self) -> Option<&Snapshot> {
         self.snapshot.as_ref()
+    }
+
+    /// Has the first commit of a table fail if its folder is dropped or moved before it lands.
+    pub fn anchor_to(&mut self, anchor: Anchor) {
+        self.anchor = Some(anchor);
+    }
+
+    /// The id of the table that the transaction defines.
+    pub fn table_id(&self) -> Option<&str> {
+        self.changes.metadata.as_ref().map(|table| table.id.as_str())
     }
 
     /// The version that the commit will try first.

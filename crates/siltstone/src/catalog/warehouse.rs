@@ -1,73 +1,29 @@
-//! The catalog that lives in the warehouse: one small file for each database and each table.
-//!
-//! A file is made by put-if-absent and replaced whole, so the catalog needs neither a server nor a lock.
+//! The catalog that lives in the warehouse. Each statement is one commit of its journal, or the first commit of a Delta
+//! table for which the journal holds the name.
+
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use bytes::Bytes;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use siltstone_log::{Durability, Location, Storage};
-use siltstone_rules::{Error, Properties, Result};
+use siltstone_log::{Durability, Location, Storage, now_millis};
+use siltstone_rules::{Error, ErrorKind, Properties, Result};
 
-use super::{Catalog, DEFAULT_DATABASE, DatabaseEntry, Description, Ownership, TableEntry, TableId};
-
-/// No table can have this folder: a table's name has no dot.
-const FOLDER: &str = "_siltstone.catalog";
-const FORMAT_VERSION: u64 = 1;
+use super::chores::PATIENCE_MILLIS;
+use super::journal::Journal;
+use super::state::{Chore, Place, State, StoredClone, StoredDatabase, StoredTable, Work};
+use super::{
+    Catalog, CloneNote, DEFAULT_DATABASE, DatabaseEntry, Description, Neighbours, Ownership, Reservation, TableEntry,
+    TableId, Tenant, changed, random_id,
+};
+use crate::folders::departure;
 
 pub(crate) struct Warehouse {
     root: Storage,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Versioned<T> {
-    format_version: u64,
-    /// Tells our own file from a rival's after a write whose answer was lost.
-    write_id: String,
-    #[serde(flatten)]
-    content: T,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredDatabase {
-    location: Place,
-    comment: Option<String>,
-    properties: Properties,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredTable {
-    format: String,
-    location: Place,
-    ownership: Ownership,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    description: Option<Description>,
-}
-
-/// A folder inside the warehouse is stored relative to it, so that a warehouse can be moved or copied.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum Place {
-    InWarehouse(String),
-    Url(String),
-}
-
-fn database_file(name: &str) -> String {
-    format!("{name}.json")
-}
-
-fn table_file(id: &TableId) -> String {
-    format!("{}/{}.json", id.database, id.name)
+    pub(super) journal: Journal,
 }
 
 impl Warehouse {
     pub fn new(root: Storage) -> Self {
-        Self { root }
-    }
-
-    fn folder(&self) -> Result<Storage> {
-        self.root.folder(FOLDER)
+        Self { journal: Journal::new(root.clone()), root }
     }
 
     fn place(&self, location: &Location) -> Place {
@@ -77,52 +33,129 @@ impl Warehouse {
         }
     }
 
-    fn locate(&self, place: &Place) -> Result<Location> {
+    pub(super) fn locate(&self, place: &Place) -> Result<Location> {
         match place {
             Place::InWarehouse(relative) => self.root.location().join(relative),
             Place::Url(url) => Location::from_uri(url),
         }
     }
 
-    async fn read<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
-        let file = self.folder()?.file(path)?;
-        let Some((content, _)) = file.read().await? else { return Ok(None) };
-        let damaged = |error: serde_json::Error| {
-            Error::damaged(
-                "SILTSTONE_CATALOG_DAMAGED",
-                format!("the catalog's file {} is damaged: {error}", file.location),
-            )
-            .with_help(
-                "delete that file, and name the table again with CREATE TABLE ... LOCATION; its data is not affected",
-            )
-        };
-        let version = serde_json::from_slice::<Versioned<serde_json::Value>>(&content).map_err(damaged)?.format_version;
-        if version > FORMAT_VERSION {
-            let message = format!("the catalog's file {} has format {version}, from a later Siltstone", file.location);
-            return Err(Error::unsupported(message).with_help("upgrade Siltstone"));
-        }
-        Ok(Some(serde_json::from_slice::<Versioned<T>>(&content).map_err(damaged)?.content))
+    pub(super) fn open(&self, place: &Place) -> Result<Storage> {
+        self.root.stores().open(&self.locate(place)?)
     }
 
-    async fn names(&self, folder: Storage) -> Result<Vec<String>> {
-        let files = folder.list_after("").await?;
-        let names = files.iter().filter_map(|file| super::database_name(file.path.strip_suffix(".json")?).ok());
-        Ok(names.collect())
-    }
-
-    fn encode_table(&self, table: &TableEntry) -> Result<Bytes> {
-        encode(StoredTable {
+    fn stored(&self, table: &TableEntry) -> StoredTable {
+        StoredTable {
+            revision: random_id(),
             format: table.format.clone(),
             location: self.place(&table.location),
             ownership: table.ownership,
             description: Some(table.described.clone()).filter(|described| *described != Description::default()),
-        })
+        }
+    }
+
+    fn database_in(&self, state: &State, name: &str) -> Result<Option<DatabaseEntry>> {
+        let entry =
+            |location, comment, properties| DatabaseEntry { name: name.to_owned(), location, comment, properties };
+        if name == DEFAULT_DATABASE {
+            return Ok(Some(entry(self.database_location(name)?, None, Properties::new())));
+        }
+        let Some(stored) = state.databases.get(name) else { return Ok(None) };
+        Ok(Some(entry(self.locate(&stored.location)?, stored.comment.clone(), stored.properties.clone())))
+    }
+
+    /// The tables and databases whose folders hold this one or lie in it, and the clones that may read from it.
+    fn neighbours_in(&self, state: &State, folder: &Location) -> Result<Neighbours> {
+        let (root, spellings) = (self.root.location().real(), [folder.real(), real_but_for_name(folder)?]);
+        let overlaps = |other: &Location| spellings.iter().any(|own| own.is_within(other) || other.is_within(own));
+        let mut neighbours = Neighbours::default();
+        for (key, table) in &state.tables {
+            // The folders that we chose are no links, which saves asking the disk about each.
+            let location = match (&table.location, table.ownership) {
+                (Place::InWarehouse(relative), Ownership::Managed) => root.join(relative)?,
+                (place, _) => self.locate(place)?.real(),
+            };
+            if overlaps(&location) {
+                let location = if location == spellings[1] { spellings[0].clone() } else { location };
+                let (id, format, ownership) = (TableId::from_key(key)?, table.format.clone(), table.ownership);
+                neighbours.tables.push(Tenant { id, format, ownership, location });
+            }
+        }
+        for (name, database) in &state.databases {
+            if self.locate(&database.location)?.real().is_within(&spellings[0]) {
+                neighbours.databases.push(name.clone());
+            }
+        }
+        for clone in state.clones.values() {
+            let source = clone.source.as_ref().map(|source| self.locate(source)).transpose()?;
+            let location = self.locate(&clone.location)?;
+            if location != *folder && source.as_ref().is_none_or(|source| overlaps(&source.real())) {
+                neighbours.clones.push(CloneNote { location, source, pending_since: clone.pending_since });
+            }
+        }
+        Ok(neighbours)
+    }
+
+    /// Refuses to take a folder away if anyone has come to depend on it since the statement looked.
+    fn ensure_no_newcomer(&self, state: &State, table: &TableEntry, seen: &Neighbours) -> Result<()> {
+        let now = self.neighbours_in(state, &table.location)?;
+        let is_new_clone = |clone: &CloneNote| {
+            clone.pending_since.is_some() || seen.clones.iter().all(|it| it.location != clone.location)
+        };
+        let has_newcomer = now.tables.iter().any(|table| !seen.tables.contains(table))
+            || now.databases != seen.databases
+            || now.clones.iter().any(|clone| !seen.clones.contains(clone) && is_new_clone(clone));
+        if has_newcomer {
+            Err(changed(format!("another table has come to use the folder of {}", table.id)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Refuses an entry whose name or folder is no longer as its statement found them.
+    fn ensure_may_enter(&self, state: &State, table: &TableEntry) -> Result<()> {
+        let place = self.place(&table.location);
+        let is_new_place = state.tables.get(&table.id.key()).is_none_or(|old| old.location != place);
+        let is_taken = is_new_place && table.ownership == Ownership::Managed && is_occupied(state, &place, &table.id);
+        let is_leaving = state.chores.values().any(|chore| chore.takes_away(&place));
+        match state.is_as_read(&table.id, table.revision.as_deref()) && !is_taken && !is_leaving {
+            true => Ok(()),
+            false => Err(changed(format!("the table {} was created, dropped, renamed or altered", table.id))),
+        }
+    }
+
+    /// Marks folders before the commit that takes them away, and removes the marks if it is not made.
+    async fn commit_departures(
+        &self,
+        folders: &[(String, Storage)],
+        durability: Durability,
+        change: impl Fn(&mut State) -> Result<()> + Send + Sync,
+    ) -> Result<()> {
+        let committed = async {
+            for (id, folder) in folders {
+                departure::announce(folder, id, durability).await?;
+            }
+            self.journal.edit(durability, change).await
+        };
+        let committed = committed.await;
+        if committed.as_ref().is_err_and(|error| error.kind() != ErrorKind::OutcomeUnknown) {
+            for (id, folder) in folders {
+                departure::call_off(folder, id).await;
+            }
+        }
+        committed
     }
 }
 
-fn encode(content: impl Serialize) -> Result<Bytes> {
-    let stored = Versioned { format_version: FORMAT_VERSION, write_id: uuid::Uuid::new_v4().to_string(), content };
-    Ok(serde_json::to_vec_pretty(&stored).map_err(Error::wrap)?.into())
+fn real_but_for_name(folder: &Location) -> Result<Location> {
+    folder.parent().map_or_else(|| Ok(folder.real()), |above| above.real().join(folder.name()))
+}
+
+/// Whether the folder is that of a managed table with another name, or is still being deleted.
+fn is_occupied(state: &State, place: &Place, id: &TableId) -> bool {
+    let mut others = state.tables.iter().filter(|(key, _)| **key != id.key()).map(|(_, table)| table);
+    others.any(|table| table.ownership == Ownership::Managed && table.location == *place)
+        || state.chores.values().any(|chore| chore.takes_away(place))
 }
 
 #[async_trait]
@@ -135,58 +168,226 @@ impl Catalog for Warehouse {
     }
 
     async fn databases(&self) -> Result<Vec<String>> {
-        let mut names = self.names(self.folder()?).await?;
+        let mut names: Vec<_> = self.journal.state().await?.databases.keys().cloned().collect();
         names.push(DEFAULT_DATABASE.to_owned());
         names.sort();
         Ok(names)
     }
 
     async fn database(&self, name: &str) -> Result<Option<DatabaseEntry>> {
-        let entry =
-            |location, comment, properties| DatabaseEntry { name: name.to_owned(), location, comment, properties };
-        if name == DEFAULT_DATABASE {
-            return Ok(Some(entry(self.database_location(name)?, None, Properties::new())));
-        }
-        let Some(stored) = self.read::<StoredDatabase>(&database_file(name)).await? else { return Ok(None) };
-        Ok(Some(entry(self.locate(&stored.location)?, stored.comment, stored.properties)))
+        let state = if name == DEFAULT_DATABASE { Arc::default() } else { self.journal.state().await? };
+        self.database_in(&state, name)
     }
 
     async fn create_database(&self, database: &DatabaseEntry, durability: Durability) -> Result<bool> {
         let DatabaseEntry { name, location, comment, properties } = database.clone();
-        let content = encode(StoredDatabase { location: self.place(&location), comment, properties })?;
-        Ok(name != DEFAULT_DATABASE && self.folder()?.file(&database_file(&name))?.create(content, durability).await?)
-    }
-
-    async fn drop_database(&self, name: &str) -> Result<()> {
-        self.folder()?.delete(&[database_file(name)]).await
+        let stored = Arc::new(StoredDatabase { location: self.place(&location), comment, properties });
+        let create = |state: &mut State| {
+            let is_new = name != DEFAULT_DATABASE && !state.databases.contains_key(&name);
+            state.databases.extend(is_new.then(|| (name.clone(), stored.clone())));
+            Ok(is_new)
+        };
+        self.journal.edit(durability, create).await
     }
 
     async fn tables(&self, database: &str) -> Result<Vec<String>> {
-        let mut names = self.names(self.folder()?.folder(database)?).await?;
-        names.sort();
-        Ok(names)
+        let is_named_here = |chore: &Chore| chore.table.database == database && matches!(chore.work, Work::Name { .. });
+        Ok(self.settled(is_named_here).await?.names_in(database))
     }
 
     async fn table(&self, id: &TableId) -> Result<Option<TableEntry>> {
-        let Some(stored) = self.read::<StoredTable>(&table_file(id)).await? else { return Ok(None) };
+        let state = self.settled(|chore| chore.table == *id && chore.precedes_reads()).await?;
+        let Some(stored) = state.tables.get(&id.key()) else { return Ok(None) };
         Ok(Some(TableEntry {
             id: id.clone(),
-            format: stored.format,
+            revision: Some(stored.revision.clone()),
+            format: stored.format.clone(),
             location: self.locate(&stored.location)?,
             ownership: stored.ownership,
-            described: stored.description.unwrap_or_default(),
+            described: stored.description.clone().unwrap_or_default(),
         }))
     }
 
-    async fn create_table(&self, table: &TableEntry, durability: Durability) -> Result<bool> {
-        self.folder()?.file(&table_file(&table.id))?.create(self.encode_table(table)?, durability).await
+    async fn revision(&self, id: &TableId) -> Result<Option<String>> {
+        Ok(self.journal.state().await?.revision(id).map(str::to_owned))
     }
 
-    async fn update_table(&self, table: &TableEntry, durability: Durability) -> Result<()> {
-        self.folder()?.file(&table_file(&table.id))?.put(self.encode_table(table)?, durability).await.map(drop)
+    async fn finish_pending(&self, id: &TableId) -> Result<()> {
+        self.tidy(id).await.map(drop)
     }
 
-    async fn drop_table(&self, id: &TableId) -> Result<()> {
-        self.folder()?.delete(&[table_file(id)]).await
+    async fn home(&self, id: &TableId) -> Result<Location> {
+        let state = self.tidy(id).await?;
+        let database = self.database_in(&state, &id.database)?;
+        let above = database.ok_or_else(|| changed(format!("the database {} was dropped", id.database)))?.location;
+        let mut home = above.join(&id.name)?;
+        let usual = self.place(&home);
+        let state = self.settled(|chore| chore.takes_away(&usual) && home.local_path().is_some()).await?;
+        for number in 2.. {
+            if !is_occupied(&state, &self.place(&home), id) {
+                break;
+            }
+            // No table's name has a hyphen.
+            home = above.join(&format!("{}-{number}", id.name))?;
+        }
+        Ok(home)
+    }
+
+    async fn neighbours(&self, folder: &Location) -> Result<Neighbours> {
+        let place = self.place(folder);
+        let concerns =
+            |chore: &Chore| chore.folder == place || matches!(&chore.work, Work::Move { to } if *to == place);
+        self.neighbours_in(&*self.settled(concerns).await?, folder)
+    }
+
+    async fn put_table(&self, table: &TableEntry, swap: Option<&str>, durability: Durability) -> Result<()> {
+        let (stored, id) = (Arc::new(self.stored(table)), random_id());
+        let put = |state: &mut State| {
+            self.ensure_may_enter(state, table)?;
+            state.tables.insert(table.id.key(), stored.clone());
+            if table.format == "delta" {
+                // A table that was there before its name may be another program's clone.
+                let unknown = StoredClone { location: stored.location.clone(), source: None, pending_since: None };
+                state.clones.entry(stored.location.key()).or_insert_with(|| Arc::new(unknown));
+            }
+            if let Some(family) = swap {
+                state.add_chore(&id, &table.id, stored.location.clone(), Work::Swap { family: family.to_owned() });
+            }
+            Ok(())
+        };
+        self.journal.edit(durability, put).await
+    }
+
+    async fn reserve(&self, table: &TableEntry, table_id: &str, durability: Durability) -> Result<Reservation> {
+        let (entry, reservation) = (self.stored(table), Reservation { id: random_id(), since: now_millis() });
+        let work = Work::Name { entry: entry.clone(), replaces: table.revision.clone(), table_id: table_id.to_owned() };
+        let reserve = |state: &mut State| {
+            self.ensure_may_enter(state, table)?;
+            state.add_chore(&reservation.id, &table.id, entry.location.clone(), work.clone());
+            Ok(())
+        };
+        self.journal.edit(durability, reserve).await.map(|()| reservation)
+    }
+
+    async fn confirm(&self, reservation: Reservation, durability: Durability) -> Result<()> {
+        let unknown = |problem: &str| {
+            let message = format!("the table was written, and may or may not have got its name: {problem}");
+            Error::new(ErrorKind::OutcomeUnknown, "SILTSTONE_COMMIT_OUTCOME_UNKNOWN", message)
+                .with_help("nothing was deleted. Look at SHOW TABLES before you run the statement again")
+        };
+        if now_millis() - reservation.since > PATIENCE_MILLIS / 2 {
+            return Err(unknown("its commit took too long"));
+        }
+        let lost = self.give_name(&reservation.id, durability).await.map_err(|error| unknown(error.message()))?;
+        let Some(chore) = lost else { return Ok(()) };
+        let Work::Undo { table_id } = &chore.work else { return Ok(()) };
+        match self.undo(&reservation.id, &chore, table_id, durability).await {
+            Ok(true) => Err(changed(format!("the name {} was taken, or its database dropped", chore.table))),
+            Ok(false) => Err(unknown("another statement took the name, and has used the folder")),
+            Err(error) => Err(unknown(error.message())),
+        }
+    }
+
+    async fn cancel(&self, reservation: Reservation, durability: Durability) -> Result<()> {
+        self.cross_off(&reservation.id, durability).await
+    }
+
+    async fn rename(
+        &self,
+        old: &TableEntry,
+        new: &TableEntry,
+        seen: &Neighbours,
+        durability: Durability,
+    ) -> Result<Option<String>> {
+        let (id, from, stored) = (random_id(), self.place(&old.location), Arc::new(self.stored(new)));
+        let moves = old.location != new.location;
+        let rename = |state: &mut State| {
+            self.ensure_may_enter(state, old)?;
+            if moves {
+                self.ensure_no_newcomer(state, old, seen)?;
+            }
+            state.tables.remove(&old.id.key());
+            self.ensure_may_enter(
+                state,
+                &TableEntry { ownership: if moves { new.ownership } else { Ownership::External }, ..new.clone() },
+            )?;
+            state.tables.insert(new.id.key(), stored.clone());
+            if moves {
+                state.add_chore(&id, &new.id, from.clone(), Work::Move { to: stored.location.clone() });
+                state.move_clone(&from, &stored.location);
+            }
+            Ok(())
+        };
+        let leaving = Vec::from_iter(moves.then_some((id.clone(), self.open(&from)?)));
+        self.commit_departures(&leaving, durability, rename).await?;
+        if !moves {
+            return Ok(None);
+        }
+        let chore = Chore {
+            table: new.id.clone(),
+            folder: from,
+            since: now_millis(),
+            work: Work::Move { to: stored.location.clone() },
+        };
+        Ok(match self.move_folder(&id, &chore, durability).await {
+            Ok(stayed) => stayed.map(|reason| format!("it stays at {}: {reason}", old.location)),
+            Err(error) => Some(format!("its next use finishes the move: {}", error.message())),
+        })
+    }
+
+    async fn drop_tables(
+        &self,
+        tables: &[(TableEntry, Option<Neighbours>)],
+        database: Option<&str>,
+        durability: Durability,
+    ) -> Result<Option<String>> {
+        let mut leaving = Vec::new();
+        for (table, _) in tables.iter().filter(|(_, seen)| seen.is_some()) {
+            leaving.push((random_id(), self.root.stores().open(&table.location)?));
+        }
+        let remove = |state: &mut State| {
+            if database
+                .is_some_and(|name| !state.databases.contains_key(name) || state.names_in(name).len() != tables.len())
+            {
+                return Err(changed("the database was dropped, or got another table"));
+            }
+            for (table, seen) in tables {
+                if !state.is_as_read(&table.id, table.revision.as_deref()) {
+                    return Err(changed(format!("the table {} was dropped, renamed or altered", table.id)));
+                }
+                seen.iter().try_for_each(|seen| self.ensure_no_newcomer(state, table, seen))?;
+            }
+            tables.iter().for_each(|(table, _)| drop(state.tables.remove(&table.id.key())));
+            database.iter().for_each(|name| drop(state.databases.remove(*name)));
+            for ((table, _), (id, _)) in tables.iter().filter(|(_, seen)| seen.is_some()).zip(&leaving) {
+                state.add_chore(id, &table.id, self.place(&table.location), Work::Erase { helped: false });
+                state.clones.remove(&self.place(&table.location).key());
+            }
+            Ok(())
+        };
+        self.commit_departures(&leaving, durability, remove).await?;
+        let mut problem = None;
+        for (id, folder) in &leaving {
+            problem = problem.or(self.erase(id, folder, durability).await.err());
+        }
+        Ok(problem.map(|error| format!("a later statement deletes what is left: {}", error.message())))
+    }
+
+    async fn note_clones(&self, notes: &[CloneNote], forgotten: &[CloneNote], durability: Durability) -> Result<()> {
+        let stored = |note: &CloneNote| StoredClone {
+            location: self.place(&note.location),
+            source: note.source.as_ref().map(|source| self.place(source)),
+            pending_since: note.pending_since,
+        };
+        let note = |state: &mut State| {
+            for old in forgotten.iter().map(stored) {
+                if state.clones.get(&old.location.key()).is_some_and(|now| **now == old) {
+                    state.clones.remove(&old.location.key());
+                }
+            }
+            state.clones.extend(notes.iter().map(stored).map(|new| (new.location.key(), Arc::new(new))));
+            Ok(())
+        };
+        self.journal.edit(durability, note).await
     }
 }

@@ -7,6 +7,7 @@ use siltstone_sql::{CatalogCommand, CreateDatabase, CreateMode, DatabaseTables, 
 
 use crate::catalog::{DEFAULT_DATABASE, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
 use crate::outcome::Outcome;
+use crate::ownership;
 use crate::plan::Plan;
 use crate::run::Run;
 
@@ -38,29 +39,37 @@ async fn drop_table(run: &Run, table: &TableRef, if_missing: IfMissing) -> Resul
             "only the temporary view of this name is dropped",
         ));
     }
+    if let (Ok(id), false) = (run.table_id(name), run.is_dry()) {
+        run.catalog().finish_pending(&id).await?;
+    }
     match (run.find_table(name).await?, if_missing) {
-        (Some(entry), _) if run.is_dry() => {
-            Ok(Plan::new(&entry.id.to_string(), OPERATION).with_effect(fate(&entry)).into())
-        }
-        (Some(entry), _) => remove(run, &entry).await.map(|()| Outcome::new(&entry.id.to_string(), OPERATION)),
+        (Some(entry), _) => remove(run, Plan::new(&entry.id.to_string(), OPERATION), &[entry], None).await,
         (None, IfMissing::Ignore) => Ok(Outcome::skipped(run, &name.to_string(), OPERATION, "there is no such table")),
         (None, IfMissing::Refuse) => Err(run.no_such_table(name).await),
     }
 }
 
-fn fate(table: &TableEntry) -> String {
-    match table.ownership {
-        Ownership::Managed => {
-            format!("the table {} is dropped, and its folder {} is deleted", table.id, table.location)
-        }
-        Ownership::External => format!("the table {} is dropped, and its files stay at {}", table.id, table.location),
+/// Drops the tables, and with them their database if one is named.
+async fn remove(run: &Run, mut plan: Plan, tables: &[TableEntry], database: Option<&str>) -> Result<Outcome> {
+    let mut dropped = Vec::new();
+    for table in tables {
+        let neighbours = match table.ownership {
+            Ownership::Managed => ownership::ensure_may_take_away(run, table, "dropped", tables).await?,
+            Ownership::External => None,
+        };
+        plan = plan.with_effect(match neighbours {
+            Some(_) => format!("the table {} is dropped, and its folder {} is deleted", table.id, table.location),
+            None => format!("the table {} is dropped, and its files stay at {}", table.id, table.location),
+        });
+        dropped.push((table.clone(), neighbours));
     }
-}
-
-/// The name goes first: a crash then leaves files without a name, and never a name for half a table.
-async fn remove(run: &Run, table: &TableEntry) -> Result<()> {
-    run.catalog().drop_table(&table.id).await?;
-    if table.ownership == Ownership::Managed { run.stores().open(&table.location)?.delete_all().await } else { Ok(()) }
+    if run.is_dry() {
+        return Ok(plan.into());
+    }
+    if let Some(problem) = run.catalog().drop_tables(&dropped, database, run.durability()).await? {
+        run.warnings().warn(format!("{} is dropped, but not all its files are deleted; {problem}", plan.table));
+    }
+    Ok(Outcome::new(&plan.table, &plan.operation))
 }
 
 async fn create_database(run: &Run, create: &CreateDatabase) -> Result<Outcome> {
@@ -108,19 +117,13 @@ async fn drop_database(run: &Run, name: &str, if_missing: IfMissing, tables: Dat
         )
         .with_help("add CASCADE to drop them too"));
     }
-    let mut plan = Plan::new(name, OPERATION).with_effect("the database is dropped");
+    let mut entries = Vec::new();
     for table in &names {
-        match run.catalog().table(&TableId::new(&database.name, table)?).await? {
-            Some(entry) if run.is_dry() => plan = plan.with_effect(fate(&entry)),
-            Some(entry) => remove(run, &entry).await?,
-            None => {}
-        }
+        entries.extend(run.look_up(&TableId::new(&database.name, table)?).await?);
     }
-    if run.is_dry() {
-        return Ok(plan.into());
-    }
-    run.catalog().drop_database(&database.name).await?;
+    let plan = Plan::new(name, OPERATION).with_effect("the database is dropped");
+    let outcome = remove(run, plan, &entries, Some(&database.name)).await?;
     // Anything else in the folder is not ours to delete, so this succeeds only if it is empty.
-    database.location.local_path().into_iter().for_each(|folder| drop(std::fs::remove_dir(folder)));
-    Ok(Outcome::new(name, OPERATION))
+    database.location.local_path().filter(|_| !run.is_dry()).into_iter().for_each(|it| drop(std::fs::remove_dir(it)));
+    Ok(outcome)
 }

@@ -23,11 +23,14 @@ pub(super) async fn run(run: Run, create: &CreateTable) -> Result<Outcome> {
     save.format.clone_from(&create.format);
     let is_delta = create.format.clone().unwrap_or_else(|| save.run.default_format()) == DELTA;
     for (key, value) in &create.options {
-        // Delta keeps the options of a table as its properties, and gives them to the write too.
-        if is_delta {
+        // Without a query Delta keeps a table's options as its properties. With one they are the write's.
+        if is_delta
+            && (create.query.is_none() || key.to_lowercase().starts_with("delta."))
+            && !key.eq_ignore_ascii_case("path")
+        {
             declared.properties.entry(key.clone()).or_insert_with(|| value.clone());
         }
-        if !is_delta || siltstone_rules::write::is_write_option(key) {
+        if !is_delta || create.query.is_some() || siltstone_rules::write::is_write_option(key) {
             save.options.set(key, value);
         }
     }

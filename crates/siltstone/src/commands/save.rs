@@ -6,12 +6,13 @@ use siltstone_log::Location;
 use siltstone_rules::names::fold;
 use siltstone_rules::settings::PARTITION_OVERWRITE_MODE;
 use siltstone_rules::write::{Matching, SaveMode, V1_OVERWRITE_MARKER};
-use siltstone_rules::{Error, Options, Result, StructType};
+use siltstone_rules::{Error, ErrorKind, Options, Result, StructType};
 use siltstone_spark::Frame;
 use siltstone_sql::{CreateMode, TableRef};
 
 use crate::catalog::{Description, Ownership, TableEntry, TableId};
 use crate::delta::{Companion, DELTA};
+use crate::files::PARQUET;
 use crate::format::{Declaration, Overwritten, TableWrite, WriteAction};
 use crate::outcome::Outcome;
 use crate::plan::Plan;
@@ -53,7 +54,7 @@ impl Defining {
 pub(crate) struct Destination {
     pub target: Target,
     pub exists: bool,
-    new_id: Option<TableId>,
+    id: Option<TableId>,
 }
 
 impl Destination {
@@ -73,25 +74,24 @@ impl Destination {
                     )
                     .with_help("leave LOCATION out"));
                 }
-                return Ok(Self {
-                    exists: run.latest(&run.log(&target.location)?).await?.is_some(),
-                    target,
-                    new_id: None,
-                });
+                return Ok(Self { exists: run.latest(&run.log(&target.location)?).await?.is_some(), target, id: None });
             }
         };
         let (id, location) = (run.table_id(name)?, location.map(Location::parse).transpose()?);
-        if let Some(entry) = run.catalog().table(&id).await? {
-            return Ok(Self { target: Target::of(entry), exists: true, new_id: None });
+        if let Some(entry) = run.look_up(&id).await? {
+            return Ok(Self { target: Target::of(entry), exists: true, id: Some(id) });
         }
-        let folder = run.database(&id.database).await?.location;
+        run.database(&id.database).await?;
         let ownership = if location.is_some() { Ownership::External } else { Ownership::Managed };
-        let location = location.map_or_else(|| folder.join(&id.name), Ok)?;
+        let location = match location {
+            Some(location) => location,
+            None => run.catalog().home(&id).await?,
+        };
         let format = format.map_or_else(|| run.default_format(), fold);
         Ok(Self {
             target: Target { label: id.to_string(), format, location, ownership, entry: None },
             exists: false,
-            new_id: Some(id),
+            id: Some(id),
         })
     }
 
@@ -116,12 +116,22 @@ impl Destination {
         }
     }
 
-    /// Gives a new table its name, now that it exists.
-    pub async fn register(&self, run: &Run, described: Description) -> Result<()> {
-        let (Some(id), false) = (&self.new_id, run.is_dry()) else { return Ok(()) };
-        let Target { format, location, ownership, label, .. } = self.target.clone();
-        let entry = TableEntry { id: id.clone(), format, location, ownership, described };
-        if run.catalog().create_table(&entry, run.durability()).await? { Ok(()) } else { Err(already_exists(&label)) }
+    /// What the catalog is to say of the table, if it has a name.
+    pub fn entry(&self, described: Description) -> Option<TableEntry> {
+        let Target { format, location, ownership, entry, .. } = self.target.clone();
+        let revision = entry.and_then(|entry| entry.revision);
+        Some(TableEntry { id: self.id.clone()?, revision, format, location, ownership, described })
+    }
+
+    /// Jobs that open managed tables by their paths must learn of one that lies elsewhere.
+    pub fn tell_unusual_folder(&self, run: &Run) {
+        let Target { label, location, ownership, .. } = &self.target;
+        let is_unusual = self.id.as_ref().is_some_and(|id| id.name != location.name());
+        if is_unusual && !self.exists && *ownership == Ownership::Managed {
+            run.warnings().warn(format!(
+                "{label} lies at {location}, because an earlier table of that name has its usual folder"
+            ));
+        }
     }
 }
 
@@ -145,17 +155,26 @@ impl Save {
 
     pub async fn into_path(self, path: &str, mode: SaveMode) -> Result<Outcome> {
         let target = Target::at_path(&self.format.clone().unwrap_or_else(|| self.run.default_format()), path)?;
-        self.write(target, WriteAction::Save(mode), Matching::Exact).await
+        self.write(target, None, WriteAction::Save(mode), Matching::Exact).await
     }
 
     pub async fn into_existing(self, action: WriteAction, matching: Matching) -> Result<Outcome> {
         let target = self.run.target(&self.table).await?;
-        self.write(target, action, matching).await
+        self.write(target, None, action, matching).await
     }
 
     pub async fn define(mut self, defining: Defining) -> Result<Outcome> {
-        let (run, location) = (self.run.clone(), self.options.remove("path"));
-        let place = Destination::find(&run, &self.table, self.format.as_deref(), location.as_deref()).await?;
+        let (run, location) = (self.run.clone(), self.take_location()?);
+        let mut place = Destination::find(&run, &self.table, self.format.as_deref(), location.as_deref()).await?;
+        // As in Spark, an overwrite that asks for Delta makes a managed Parquet table a Delta table.
+        let wants_delta = self.format.as_deref().is_some_and(|format| fold(format) == DELTA);
+        if defining == Defining::OrReplaceData
+            && wants_delta
+            && place.target.ownership == Ownership::Managed
+            && place.target.format == PARQUET
+        {
+            DELTA.clone_into(&mut place.target.format);
+        }
         let target = place.target.clone();
         let tells_apart = run
             .session()
@@ -180,18 +199,50 @@ impl Save {
         if action == WriteAction::ReplaceData {
             self.options.set(V1_OVERWRITE_MARKER, "true");
         }
-        let described = if target.format == DELTA { Description::default() } else { self.description() };
-        let redefines = matches!(action, WriteAction::Replace | WriteAction::CreateOrReplace) && !run.is_dry();
-        let matching = if action == WriteAction::Append { Matching::CastByName } else { Matching::Exact };
-        let outcome = self.write(target, action, matching).await;
-        let outcome = if matching == Matching::Exact { outcome.map_err(as_spark_error)? } else { outcome? };
-        match &place.target.entry {
-            Some(entry) if redefines && entry.described != described => {
-                run.catalog().update_table(&TableEntry { described, ..entry.clone() }, run.durability()).await?
-            }
-            _ => place.register(&run, described).await?,
+        let replaces = matches!(defining, Defining::By(CreateMode::Replace | CreateMode::CreateOrReplace));
+        if replaces && target.format == PARQUET && (self.data.is_none() || target.ownership == Ownership::External) {
+            let message = format!("replacing {} would delete its Parquet files, which have no history", target.label);
+            return Err(Error::refused("UNSUPPORTED_FEATURE.TABLE_OPERATION", message).with_help(
+                "use DROP TABLE and CREATE TABLE to define it anew, and INSERT OVERWRITE to replace its rows",
+            ));
         }
+        let described = match &target.entry {
+            _ if target.format == DELTA => Description::default(),
+            Some(old) if action == WriteAction::Append => old.described.clone(),
+            _ => self.description(),
+        };
+        // A Delta table whose log has gone is created anew, under its entry.
+        let entry = place.entry(described).filter(|new| {
+            new.format == DELTA || target.entry.as_ref().is_none_or(|old| old.described != new.described)
+        });
+        let matching = if action == WriteAction::Append { Matching::CastByName } else { Matching::Exact };
+        let outcome = self.write(target, entry, action, matching).await;
+        let outcome = if matching == Matching::Exact { outcome.map_err(as_spark_error)? } else { outcome? };
+        place.tell_unusual_folder(&run);
         Ok(outcome)
+    }
+
+    /// The option `path`, or the property by which the V2 writer gives a location. Spark's other reserved properties are
+    /// no table's either.
+    fn take_location(&mut self) -> Result<Option<String>> {
+        let properties = &mut self.declared.properties;
+        self.format = self.format.take().or(properties.remove("provider"));
+        self.declared.comment = self.declared.comment.take().or_else(|| properties.get("comment").cloned());
+        properties.retain(|key, _| !["provider", "owner", "external", "is_managed_location"].contains(&key.as_str()));
+        let mut given = [self.options.remove("path"), properties.remove("location"), properties.remove("path")]
+            .into_iter()
+            .flatten();
+        let Some(location) = given.next() else { return Ok(None) };
+        for other in given {
+            if Location::parse(&other)? != Location::parse(&location)? {
+                return Err(Error::refused(
+                    "DELTA_AMBIGUOUS_PATHS_IN_CREATE_TABLE",
+                    "the table is given two locations",
+                )
+                .with_help("give either the option path or the property location"));
+            }
+        }
+        Ok(Some(location))
     }
 
     async fn missing(&self) -> Error {
@@ -225,17 +276,34 @@ impl Save {
         }
     }
 
-    async fn write(self, target: Target, action: WriteAction, matching: Matching) -> Result<Outcome> {
+    async fn write(
+        self,
+        target: Target,
+        entry: Option<TableEntry>,
+        action: WriteAction,
+        matching: Matching,
+    ) -> Result<Outcome> {
         let Self { run, data, declared, options, companion, .. } = self;
         let format = run.session().format(&target.format)?;
-        let request = TableWrite { run, target, action, matching, data, declared, options, companion };
+        let request = TableWrite { run, target, entry, action, matching, data, declared, options, companion };
         if request.run.is_dry() && !format.plans_dry_runs() {
             let plan = Plan::new(&request.target.label, request.operation());
             return Ok(plan
                 .with_effect(format!("the format {} does the write, and cannot say what it would do", format.name()))
                 .into());
         }
-        format.write(request).await
+        // A format of the user's knows no catalog, so its table is named once it is written.
+        let (run, is_built_in) = (request.run.clone(), [DELTA, PARQUET].contains(&request.target.format.as_str()));
+        let entry = request.entry.clone().filter(|_| !is_built_in && !run.is_dry());
+        let outcome = format.write(request).await?;
+        match entry {
+            Some(entry) => {
+                run.catalog().put_table(&entry, None, run.durability()).await.map(|()| outcome).map_err(|error| {
+                    if error.kind() == ErrorKind::Conflict { already_exists(&entry.id.to_string()) } else { error }
+                })
+            }
+            None => Ok(outcome),
+        }
     }
 }
 

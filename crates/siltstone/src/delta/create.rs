@@ -1,6 +1,6 @@
 //! The definition that a statement declares for a table: checked, completed, and compared with one that is there.
 
-use siltstone_log::{Snapshot, Storage, Transaction};
+use siltstone_log::{Snapshot, Transaction};
 use siltstone_rules::definition::{MetadataChange, Rules, ensure_partitionable, update_metadata};
 use siltstone_rules::diff::Change;
 use siltstone_rules::names::did_you_mean;
@@ -88,17 +88,6 @@ pub(crate) async fn set_clustering(
     let [from, to] =
         [before.as_slice(), columns].map(|columns| columns.iter().map(ToString::to_string).collect::<Vec<_>>());
     Ok((from != to).then_some(Change::Clustering { from, to }))
-}
-
-/// A new table takes its folder over, and dropping a managed one deletes all that is in it.
-pub(crate) async fn ensure_empty(folder: &Storage, label: &str) -> Result<()> {
-    if folder.list_after("").await?.is_empty() && folder.list_files(|_| false).await?.is_empty() {
-        return Ok(());
-    }
-    let message = format!("the table {label} cannot be created, because {} already holds files", folder.location());
-    Err(Error::refused("DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION", message).with_help(
-        "choose an empty folder; CREATE TABLE ... LOCATION without a query gives a name to a Delta table that is there",
-    ))
 }
 
 /// Whatever a statement says of a table that is already at its LOCATION must be true of it.

@@ -2,6 +2,7 @@
 
 mod companion;
 mod create;
+mod first_commit;
 mod live;
 mod partition_keys;
 mod read;
@@ -9,7 +10,8 @@ mod write;
 
 use async_trait::async_trait;
 pub(crate) use companion::Companion;
-pub(crate) use create::{declared_metadata, ensure_empty, set_clustering};
+pub(crate) use create::{declared_metadata, set_clustering};
+pub(crate) use first_commit::commit_first;
 pub(crate) use live::{LiveTable, Pins};
 pub(crate) use read::{moment, read, snapshot_at};
 use siltstone_log::DeltaLog;

@@ -16,6 +16,7 @@ use crate::catalog::Ownership;
 use crate::commands::rows::{self, Matching};
 use crate::format::{Overwritten, TableWrite, WriteAction};
 use crate::outcome::Outcome;
+use crate::ownership::{self, Tolerance};
 use crate::plan::{Plan, Removes};
 use crate::run::Flow;
 use crate::write::{Change, Destination, FileOptions, Group, Identities, Intake, NewRows, Part, Step, Target, Written};
@@ -70,31 +71,40 @@ pub(crate) async fn write(mut request: TableWrite) -> Result<Outcome> {
     Write::plan(&request, intent, options, transaction).await?.finish().await
 }
 
-/// A table that gets a name must not take over files by accident. Gives the outcome if nothing is left to write.
+/// A new table must not take over files by accident. Gives the outcome if nothing is left to write.
 async fn claim_folder(
     request: &TableWrite,
     existing: Option<&Snapshot>,
     options: &WriteOptions,
 ) -> Result<Option<Outcome>> {
-    let TableWrite { run, target, action, declared, data, .. } = request;
-    if target.entry.is_some()
-        || matches!(action, WriteAction::Save(_) | WriteAction::Append | WriteAction::Overwrite(_))
-    {
-        return Ok(None);
-    }
-    match existing.filter(|_| target.ownership == Ownership::External) {
-        Some(table) if *action == WriteAction::Create && data.is_none() => {
-            create::ensure_describes(
-                table,
-                &create::declared_metadata(run, declared, &options.table_properties)?,
-                &declared.cluster_by,
-            )
-            .await?;
-            Ok(Some(request.nothing(&format!("the catalog gives this name to the table at {}", target.location))))
+    let TableWrite { run, target, action, declared, data, entry, .. } = request;
+    let is_new_name = entry.is_some() && target.entry.is_none();
+    match existing {
+        Some(table) if is_new_name && target.ownership == Ownership::External && data.is_none() => {
+            let declared_table = create::declared_metadata(run, declared, &options.table_properties)?;
+            create::ensure_describes(table, &declared_table, &declared.cluster_by).await?;
+            adopt(request).await?;
+            return Ok(Some(
+                request.nothing(&format!("the catalog gives this name to the table at {}", target.location)),
+            ));
         }
-        Some(_) if *action != WriteAction::Create => Ok(None),
-        _ => create::ensure_empty(&run.stores().open(&target.location)?, &target.label).await.map(|()| None),
+        Some(_) if *action != WriteAction::Create && !(is_new_name && target.ownership == Ownership::Managed) => {}
+        // The files of the Parquet table that it replaces are this name's own.
+        None if target.entry.as_ref().is_some_and(|old| old.format != super::DELTA) => {
+            ownership::ensure_convertible(run, target).await?;
+        }
+        _ if matches!(action, WriteAction::Save(_)) => {
+            ownership::ensure_free(run, target, Tolerance::HiddenFiles).await?
+        }
+        _ => ownership::ensure_free(run, target, Tolerance::Nothing).await?,
     }
+    Ok(None)
+}
+
+/// Gives a name to a table that is there.
+async fn adopt(TableWrite { run, target, entry, .. }: &TableWrite) -> Result<()> {
+    let Some(entry) = entry.as_ref().filter(|_| target.entry.is_none() && !run.is_dry()) else { return Ok(()) };
+    run.catalog().put_table(entry, None, run.durability()).await
 }
 
 /// A write that the rules have accepted.
@@ -185,6 +195,9 @@ impl<'a> Write<'a> {
         if run.is_dry() {
             return self.dry(rows.as_deref(), replaced.as_ref()).await;
         }
+        if self.transaction.snapshot().is_none() {
+            run.stake(self.transaction.log().storage()).await?;
+        }
         let mut operation = self.operation();
         let mut has_feed = false;
         if let (Some(matching), Some(snapshot)) = (replaced, self.transaction.snapshot().cloned()) {
@@ -220,7 +233,14 @@ impl<'a> Write<'a> {
         if let Some(companion) = &self.request.companion {
             operation = companion.complete(run, &mut self.transaction, operation).await?;
         }
+        if self.transaction.snapshot().is_some() {
+            // The name comes first: if the commit then fails, it stands for the table as it was.
+            adopt(self.request).await?;
+        }
         match operation.name() {
+            _ if self.transaction.snapshot().is_none() => {
+                super::commit_first(run, &target.label, self.request.entry.as_ref(), self.transaction, operation).await
+            }
             "WRITE" | "COPY INTO" => run.commit_if_needed(&target.label, self.transaction, operation).await,
             _ => run.commit(&target.label, self.transaction, operation).await,
         }

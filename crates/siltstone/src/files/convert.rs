@@ -1,37 +1,95 @@
 //! CONVERT TO DELTA: a log for the files of a Parquet folder, which stay where they are.
 
 use futures::TryStreamExt;
+use parquet::basic::{LogicalType, TimeUnit};
 use siltstone_formats::Profile;
 use siltstone_log::Operation;
 use siltstone_log::actions::Add;
-use siltstone_log::storage::escape_path;
+use siltstone_log::storage::{REQUESTS_AT_ONCE, escape_path};
 use siltstone_rules::definition::{MetadataChange, ensure_partitionable, update_metadata};
 use siltstone_rules::properties::{COLUMN_MAPPING_MODE, validate_properties};
-use siltstone_rules::{Definition, Error, MappingMode, Metadata, Result, StructType};
+use siltstone_rules::{DataType, Definition, Error, MappingMode, Metadata, Options, Result, StructType, char_varchar};
 use siltstone_sql::{ConvertToDelta, Statistics as Wanted};
 
 use super::listing::{Lister, Selection};
 use super::parquet::PARQUET;
+use super::parquet::publish::settled_contents;
 use super::parquet::schemas::Union;
 use super::partitions::{Partitions, same_columns};
 use super::source::SourceFile;
-use crate::catalog::TableEntry;
-use crate::delta::DELTA;
+use crate::catalog::{TableEntry, changed};
+use crate::delta::{DELTA, commit_first};
+use crate::folders::swap;
 use crate::outcome::Outcome;
+use crate::ownership;
 use crate::plan::Plan;
 use crate::resolve::Target;
 use crate::run::{Flow, Run};
-use crate::scan::{ParquetFile, ParquetTable};
+use crate::scan::{ParquetFile, ParquetTable, footer};
 use crate::write::{Statistics, tasks};
 
 const OPERATION: &str = "CONVERT";
 
+/// The files of a Parquet folder, and the Delta table that they would make.
+pub(crate) struct Conversion {
+    source: Target,
+    files: Vec<SourceFile>,
+    pub metadata: Metadata,
+}
+
+impl Conversion {
+    /// `partitioning` is the statement's, where the catalog does not know it.
+    pub async fn of(run: &Run, source: &Target, partitioning: Option<StructType>) -> Result<Self> {
+        // Spark takes the files in any folder, and VACUUM would delete those that the log left out.
+        let selection = Selection::for_load(&mut Options::default())?;
+        let lister = Lister { stores: run.stores(), selection: &selection, warnings: run.warnings() };
+        let files: Vec<_> =
+            lister.location(&source.location).await?.into_iter().flatten().filter(|it| it.size > 0).collect();
+        let stored = source.entry.as_ref().map(|entry| entry.described.clone()).unwrap_or_default();
+        let known = stored.partition_columns.iter().filter_map(|name| stored.schema.field(name)).cloned().collect();
+        let partitioning = partitioning.unwrap_or(known);
+        files.iter().try_for_each(|file| ensure_lies_in(file, &partitioning))?;
+        if files.is_empty() && stored.schema.fields.is_empty() {
+            let message = format!("there are no Parquet files at {}", source.label);
+            return Err(Error::refused("DELTA_EMPTY_DIRECTORY", message).with_help("check the path"));
+        }
+        let mut union = Union::given(char_varchar::stored_schema(&stored.schema));
+        union.extend(&files).await?;
+        union.ensure_no_clash("DELTA_FAILED_MERGE_SCHEMA_FILE")?;
+        let is_time = |kind: &DataType| matches!(kind, DataType::Timestamp | DataType::TimestampNtz);
+        if union.schema.fields.iter().any(|column| column.data_type.contains(&is_time)) {
+            tasks::limited(REQUESTS_AT_ONCE, files.iter().cloned().map(ensure_no_nanoseconds).collect::<Vec<_>>())
+                .await?;
+        }
+        let data = union.schema.fields.iter().filter(|column| partitioning.field(&column.name).is_none());
+        let schema: StructType = data.chain(&partitioning.fields).cloned().collect();
+        let partition_columns: Vec<_> = partitioning.names().map(str::to_owned).collect();
+        ensure_partitionable(&schema, &partition_columns)?;
+        let metadata = Metadata {
+            partition_columns,
+            configuration: validate_properties(&stored.properties, run.settings())?,
+            description: stored.comment,
+            ..Metadata::new(schema.as_nullable())
+        };
+        Ok(Self { source: source.clone(), files, metadata })
+    }
+
+    /// The files as a log in their folder would name them.
+    pub async fn actions(&self, run: &Run, table: &Definition, wanted: Wanted) -> Result<Vec<Add>> {
+        actions(run, &self.source, &self.files, table, wanted).await
+    }
+}
+
 pub(crate) async fn convert(run: Run, statement: &ConvertToDelta) -> Result<Outcome> {
     let target = run.target(&statement.table).await?;
     let log = run.log(&target.location)?;
+    let as_delta = |entry| TableEntry { format: DELTA.to_owned(), described: Default::default(), ..entry };
+    let entry = target.entry.clone().map(as_delta);
     if run.latest(&log).await?.is_some() {
-        // A run that was stopped after its commit left the name behind.
-        rename_format(&run, &target).await?;
+        // The folder was converted by its path.
+        if let Some(entry) = entry.filter(|_| target.format != DELTA && !run.is_dry()) {
+            run.catalog().put_table(&entry, None, run.durability()).await?;
+        }
         return Ok(Outcome::skipped(&run, &target.label, OPERATION, "it is already a Delta table"));
     }
     if ![PARQUET, DELTA].contains(&target.format.as_str()) {
@@ -40,36 +98,12 @@ pub(crate) async fn convert(run: Run, statement: &ConvertToDelta) -> Result<Outc
             format!("{} is stored as {}, and only Parquet can be converted", target.label, target.format),
         ));
     }
-    let selection = Selection::default();
-    let listed = Lister { stores: run.stores(), selection: &selection, warnings: run.warnings() }
-        .location(&target.location)
-        .await?;
-    let files: Vec<_> = listed.into_iter().flatten().filter(|file| file.size > 0).collect();
-    let stored = target.entry.as_ref().map(|entry| entry.described.clone()).unwrap_or_default();
-    let known = stored.partition_columns.iter().filter_map(|name| stored.schema.field(name)).cloned().collect();
-    let partitioning = statement.partition_schema.clone().unwrap_or(known);
-    files.iter().try_for_each(|file| ensure_lies_in(file, &partitioning))?;
-    if files.is_empty() && stored.schema.fields.is_empty() {
-        return Err(Error::refused("DELTA_EMPTY_DIRECTORY", format!("there are no Parquet files at {}", target.label))
-            .with_help("check the path"));
-    }
-    let mut union = Union::given(stored.schema.clone());
-    union.extend(&files).await?;
-    union.ensure_no_clash("DELTA_FAILED_MERGE_SCHEMA_FILE")?;
-
-    let mut transaction = run.begin(&log).await?;
-    let data = union.schema.fields.iter().filter(|column| partitioning.field(&column.name).is_none());
-    let schema: StructType = data.chain(&partitioning.fields).cloned().collect();
-    let partition_columns: Vec<_> = partitioning.names().map(str::to_owned).collect();
-    ensure_partitionable(&schema, &partition_columns)?;
-    let configuration = validate_properties(&stored.properties, run.settings())?;
-    let metadata = Metadata {
-        partition_columns,
-        configuration,
-        description: stored.comment,
-        ..Metadata::new(schema.as_nullable())
-    };
-    let table = update_metadata(None, metadata, MetadataChange::Redefine, &run.rules(&transaction))?;
+    ownership::ensure_convertible(&run, &target).await?;
+    let folder = log.storage();
+    let before = settled_contents(folder, None).await?.visible();
+    let conversion = Conversion::of(&run, &target, statement.partition_schema.clone()).await?;
+    let (mut transaction, count) = (run.begin(&log).await?, conversion.files.len());
+    let table = update_metadata(None, conversion.metadata.clone(), MetadataChange::Redefine, &run.rules(&transaction))?;
     if table.metadata.mapping_mode() != MappingMode::None {
         return Err(Error::refused(
             "DELTA_CONVERSION_UNSUPPORTED_COLUMN_MAPPING",
@@ -80,33 +114,43 @@ pub(crate) async fn convert(run: Run, statement: &ConvertToDelta) -> Result<Outc
     if run.is_dry() {
         return Ok(Plan::new(&target.label, OPERATION)
             .changing(None, &table)
-            .with_effect(format!("{} files become the table's, where they are", files.len()))
+            .with_effect(format!("{count} files become the table's, where they are"))
             .into());
     }
-    transaction.extend(actions(&run, &target, &files, &table, statement.statistics).await?);
+    transaction.extend(conversion.actions(&run, &table, statement.statistics).await?);
     let operation = Operation::new(OPERATION)
-        .with("numFiles", files.len())
-        .with("partitionedBy", table.metadata.partition_columns.clone());
-    let operation =
-        operation.with("collectStats", statement.statistics == Wanted::Collect).with("sourceFormat", PARQUET);
+        .with("numFiles", count)
+        .with("partitionedBy", table.metadata.partition_columns.clone())
+        .with("collectStats", statement.statistics == Wanted::Collect)
+        .with("sourceFormat", PARQUET)
+        .with_metric("numConvertedFiles", count as u64);
     transaction.set_definition(table);
-    let outcome =
-        run.commit(&target.label, transaction, operation.with_metric("numConvertedFiles", files.len() as u64)).await?;
-    rename_format(&run, &target).await.map(|()| outcome)
+    run.stake(folder).await?;
+    let (run, label) = (&run, &target.label);
+    let commit = |lock| async move {
+        // Rows that were written meanwhile would not be in the table.
+        if settled_contents(folder, Some(&lock)).await?.visible() != before {
+            return Err(changed(format!("files were written to {label}")));
+        }
+        lock.ensure_held()?;
+        commit_first(run, label, entry.as_ref(), transaction, operation).await
+    };
+    swap::in_turn(folder, commit).await
 }
 
-async fn rename_format(run: &Run, target: &Target) -> Result<()> {
-    match target.entry.clone().filter(|entry| entry.format != DELTA && !run.is_dry()) {
-        Some(entry) => {
-            run.catalog()
-                .update_table(
-                    &TableEntry { format: DELTA.to_owned(), described: Default::default(), ..entry },
-                    run.durability(),
-                )
-                .await
-        }
-        None => Ok(()),
-    }
+/// Delta's timestamps are microseconds, and Spark cannot read a file with finer ones.
+async fn ensure_no_nanoseconds(source: SourceFile) -> Result<()> {
+    let footer = footer::read(&source.file, source.size).await?;
+    let mut leaves = footer.file_metadata().schema_descr().columns().iter();
+    let found = leaves.find(
+        |leaf| matches!(leaf.logical_type_ref(), Some(LogicalType::Timestamp(time)) if time.unit == TimeUnit::NANOS),
+    );
+    found.map_or(Ok(()), |leaf| {
+        let message =
+            format!("column {} of {} holds nanoseconds, which a Delta table cannot", leaf.path().string(), source.name);
+        Err(Error::refused("PARQUET_TYPE_ILLEGAL", message)
+            .with_help("copy the rows instead: CREATE TABLE ... AS SELECT * FROM parquet.`path`"))
+    })
 }
 
 fn ensure_lies_in(file: &SourceFile, partitioning: &StructType) -> Result<()> {

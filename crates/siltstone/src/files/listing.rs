@@ -1,17 +1,16 @@
 //! Finds the files that a path means: one file, a folder's, those that match a glob, or a copy of standard input.
 
 use std::collections::HashSet;
-use std::path::Path;
-use std::time::UNIX_EPOCH;
+use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobMatcher};
-use siltstone_log::storage::FileInfo;
 use siltstone_log::{Location, Storage, Stores};
 use siltstone_rules::options::parse_bool;
-use siltstone_rules::{Error, ErrorKind, Options, Result, Warnings};
-use walkdir::WalkDir;
+use siltstone_rules::{Error, Options, Result, Warnings};
 
-use super::source::{SourceFile, blocking};
+use super::source::SourceFile;
+use super::walk::Walk;
+use crate::folders::is_hidden;
 
 const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
 const IMPLEMENTED: [&str; 3] = ["basePath", "pathGlobFilter", "recursiveFileLookup"];
@@ -80,12 +79,16 @@ impl Lister<'_> {
             parsed => self.location(&parsed?).await?,
         };
         let (Some(first), None) = (path.find(GLOB_CHARACTERS), &literal) else {
-            return literal.ok_or_else(|| not_found(&format!("there is no file or folder {path}")));
+            return literal.ok_or_else(|| not_found(&format!("Path does not exist: {path}")));
         };
         let (folder, pattern) = path.split_at(path[..first].rfind('/').map_or(0, |slash| slash + 1));
         let folder = Location::parse(if folder.is_empty() { "." } else { folder })?;
         let files = self.matching(&folder, pattern).await?;
-        if files.is_empty() { Err(not_found(&format!("no file matches {path}"))) } else { Ok(files) }
+        if files.is_empty() {
+            Err(not_found(&format!("Path does not exist: no file matches {path}")))
+        } else {
+            Ok(files)
+        }
     }
 
     /// The files of a file or folder, if it exists.
@@ -103,9 +106,9 @@ impl Lister<'_> {
         // Some stores mark a folder with an empty file of its name.
         if single.as_ref().is_none_or(|info| info.size == 0 && kind.is_none()) {
             let folder = self.stores.open(location)?;
-            let found = walk(&folder).await?;
-            if !found.is_empty() || matches!(kind, Some(Ok(_))) {
-                return self.select(&folder, found.into_iter().map(|info| (0, info))).map(Some);
+            let walk = Walk::of(&folder, Arc::new(|_| true)).await?;
+            if !walk.files.is_empty() || matches!(kind, Some(Ok(_))) {
+                return self.select(&folder, &walk, |_| Some(0)).await.map(Some);
             }
         }
         single.map(|info| Ok(vec![self.in_partitions(SourceFile::new(file, &info), "")?])).transpose()
@@ -120,22 +123,27 @@ impl Lister<'_> {
             let matcher = matcher.clone();
             move |path: &str| path.split('/').count() < levels || matched_length(&matcher, path).is_some()
         };
-        let found = walk_where(&folder, enters).await?;
-        let matches = found.into_iter().filter_map(|info| Some((matched_length(&matcher, &info.path)?, info)));
-        self.select(&folder, matches)
+        let walk = Walk::of(&folder, Arc::new(enters)).await?;
+        self.select(&folder, &walk, |path| matched_length(&matcher, path)).await
     }
 
-    /// Each file comes with how much of its path the user named. The rest must be partitions.
-    fn select(&self, folder: &Storage, found: impl Iterator<Item = (usize, FileInfo)>) -> Result<Vec<SourceFile>> {
+    /// `named` says how much of a file's path the user named, if the file is wanted. The rest must be partitions.
+    async fn select(
+        &self,
+        folder: &Storage,
+        walk: &Walk,
+        named: impl Fn(&str) -> Option<usize>,
+    ) -> Result<Vec<SourceFile>> {
         let (mut files, mut passed_over) = (Vec::new(), Vec::new());
-        for (named, info) in found {
+        for info in &walk.files {
+            let Some(named) = named(&info.path) else { continue };
             let (folders, name) = info.path.rsplit_once('/').unwrap_or(("", &info.path));
             if is_hidden(name) || self.selection.name.as_ref().is_some_and(|glob| !glob.is_match(name)) {
                 continue;
             }
             let below = folders.get(named..).unwrap_or_default();
             if !self.selection.recursive && below.split('/').any(|level| !level.is_empty() && !level.contains('=')) {
-                passed_over.push(info.path);
+                passed_over.push(&info.path);
                 continue;
             }
             let partitions = match self.selection.partitions_in_globs {
@@ -143,8 +151,16 @@ impl Lister<'_> {
                 false if self.selection.recursive => "",
                 false => below,
             };
-            files.push(self.in_partitions(SourceFile::new(folder.file(&info.path)?, &info), partitions)?);
+            let file = folder.file(&info.path)?;
+            if !file.is_reachable() && info.size > 0 {
+                let message =
+                    format!("{file} cannot be read: its key has an empty part, as in a//b, or a control character");
+                return Err(Error::refused("SILTSTONE_INVALID_LOCATION", message)
+                    .with_help("give it another key, or choose the other files with a glob"));
+            }
+            files.push(self.in_partitions(SourceFile::new(file, info), partitions)?);
         }
+        walk.ensure_none_is_deltas(folder, &files).await?;
         if let Some(first) = passed_over.first() {
             self.warnings.warn(format!(
                 "{} file(s) in folders below {} are not read, such as {first}; the option recursiveFileLookup=true reads them",
@@ -167,11 +183,6 @@ impl Lister<'_> {
     }
 }
 
-/// As in Spark: markers such as `_SUCCESS`, checksums, and files that are still being copied.
-pub(super) fn is_hidden(name: &str) -> bool {
-    (name.starts_with('_') && !name.contains('=')) || name.starts_with('.') || name.ends_with("._COPYING_")
-}
-
 fn not_found(message: &str) -> Error {
     Error::refused("PATH_NOT_FOUND", message)
 }
@@ -187,38 +198,4 @@ fn glob(pattern: &str) -> Result<GlobMatcher> {
 fn matched_length(matcher: &GlobMatcher, path: &str) -> Option<usize> {
     let ends = path.rmatch_indices('/').map(|(end, _)| end);
     std::iter::once(path.len()).chain(ends).find(|end| matcher.is_match(&path[..*end]))
-}
-
-async fn walk(folder: &Storage) -> Result<Vec<FileInfo>> {
-    walk_where(folder, |_| true).await
-}
-
-/// The files below a folder, by path. Unlike a table's listing, it follows links.
-async fn walk_where(folder: &Storage, enters: impl Fn(&str) -> bool + Send + Sync + 'static) -> Result<Vec<FileInfo>> {
-    let skips = move |path: &str| path.rsplit('/').next().is_some_and(is_hidden) || !enters(path);
-    let Some(root) = folder.location().local_path() else { return folder.list_files(skips).await };
-    let mut files = blocking(move |_| walk_on_disk(&root, &skips)).await?;
-    files.sort_by(|left, right| left.path.cmp(&right.path));
-    Ok(files)
-}
-
-fn walk_on_disk(root: &Path, skips: &dyn Fn(&str) -> bool) -> Result<Vec<FileInfo>> {
-    let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
-    let entries = WalkDir::new(root).min_depth(1).follow_links(true).into_iter();
-    let mut files = Vec::new();
-    for entry in entries.filter_entry(|entry| !entry.file_type().is_dir() || !skips(&relative(entry.path()))) {
-        match entry.and_then(|entry| Ok((relative(entry.path()), entry.metadata()?))) {
-            Ok((path, metadata)) if metadata.is_file() => {
-                let age = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-                let modified = age.and_then(|age| i64::try_from(age.as_millis()).ok()).unwrap_or(0);
-                files.push(FileInfo { path, size: metadata.len(), modified, tag: None });
-            }
-            Err(error) if error.io_error().is_none_or(|cause| cause.kind() != std::io::ErrorKind::NotFound) => {
-                let message = format!("cannot list {}: {error}", root.display());
-                return Err(Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", message));
-            }
-            _ => {}
-        }
-    }
-    Ok(files)
 }

@@ -5,9 +5,11 @@ mod listing;
 mod load;
 mod parquet;
 mod partitions;
+mod sink_log;
 mod source;
 mod streams;
 mod text;
+mod walk;
 
 use std::sync::Arc;
 
@@ -15,15 +17,19 @@ use async_trait::async_trait;
 use siltstone_formats::{Profile, ReadOptions, TextFormat};
 use siltstone_rules::{Error, Options, Result, StructType};
 
-pub(crate) use self::convert::convert;
+pub(crate) use self::convert::{Conversion, convert};
 use self::listing::{Lister, Selection};
 pub use self::load::Load;
 pub(crate) use self::load::{copy_into, forget_loaded, restore_loaded};
+pub(crate) use self::parquet::PARQUET;
 use self::source::SourceFile;
 use self::streams::FileStreams;
 use self::text::TextFiles;
+use crate::catalog::TableEntry;
 use crate::format::{TableFormat, TableRead, TableSource, TableWrite, scan_of};
+use crate::observed::ensure_unchanged;
 use crate::outcome::Outcome;
+use crate::run::Run;
 
 pub(crate) fn formats() -> Vec<Arc<dyn TableFormat>> {
     vec![Arc::new(parquet::ParquetFormat), Arc::new(Text(TextFormat::Json)), Arc::new(Text(TextFormat::Csv))]
@@ -73,12 +79,19 @@ async fn find(request: &TableRead) -> Result<Found> {
     let selection = Selection::take(&mut options)?;
     let lister = Lister { stores: request.run.stores(), selection: &selection, warnings: request.run.warnings() };
     let mut files = match &request.entry {
-        Some(entry) => lister.location(&entry.location).await?.unwrap_or_default(),
+        Some(entry) => list_table(&lister, &request.run, entry).await?,
         None => lister.paths(&request.paths).await?,
     };
     files.retain(|file| file.size > 0);
     let stored_schema = described.map(|described| described.schema.clone()).filter(|schema| !schema.fields.is_empty());
     Ok(Found { files, options, schema: request.schema.clone().or(stored_schema) })
+}
+
+/// A folder that a rename or a drop has just taken away must not read as a table without rows.
+async fn list_table(lister: &Lister<'_>, run: &Run, entry: &TableEntry) -> Result<Vec<SourceFile>> {
+    let files = lister.location(&entry.location).await;
+    ensure_unchanged(run.catalog(), &entry.id, entry.revision.as_deref()).await?;
+    Ok(files?.unwrap_or_default())
 }
 
 fn no_schema() -> Error {

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use siltstone_log::{Location, Storage};
 use uuid::Uuid;
 
+use crate::folders::Marker;
+
 /// Half of an id, with its hyphens.
 const FAMILY_LETTERS: usize = 18;
 
@@ -45,6 +47,11 @@ impl Staging {
         Uuid::from_u64_pair(self.family.0, Uuid::new_v4().as_u64_pair().1)
     }
 
+    /// What the name of each of the statement's files holds.
+    pub fn family_text(&self) -> String {
+        self.fresh_id().to_string()[..FAMILY_LETTERS].to_owned()
+    }
+
     /// Notes that executors write in this folder, and may leave files there that no report names.
     pub fn expect_strays(&self, folder: &Storage) {
         self.to_sweep.get_or_init(|| folder.clone());
@@ -80,9 +87,10 @@ impl Staging {
     /// After a failure, deletes every file of the family, unless some may belong to a table.
     pub async fn sweep(&self) {
         let Some(folder) = self.to_sweep.get().filter(|_| !self.has_handed_over.load(SeqCst)) else { return };
-        let id = self.fresh_id().to_string();
+        let family = self.family_text();
         let files = folder.list_files(|path| path == "_delta_log").await.unwrap_or_default();
-        let strays = files.into_iter().map(|file| file.path).filter(|path| path.contains(&id[..FAMILY_LETTERS]));
+        let strays = files.into_iter().map(|file| file.path).filter(|path| path.contains(&family));
+        let strays = strays.filter(|path| Marker::at(path).is_none());
         delete(vec![(folder.clone(), strays.collect())]).await;
     }
 }

@@ -5,13 +5,14 @@ use siltstone_rules::alter::{Alteration, NewColumn, Position};
 use siltstone_rules::column_mapping::MAPPING_KEYS;
 use siltstone_rules::settings::BYPASS_LOCATION_SCHEMA_CHECK;
 use siltstone_rules::types::keys;
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Error, Result};
 use siltstone_sql::TableName;
 
 use crate::catalog::{Ownership, TableEntry, TableId};
 use crate::commands::save::already_exists;
 use crate::delta::DELTA;
 use crate::outcome::Outcome;
+use crate::ownership::{self, Tolerance};
 use crate::plan::Plan;
 use crate::resolve::Target;
 use crate::run::Run;
@@ -33,42 +34,31 @@ pub(super) async fn rename(run: &Run, target: Target, name: &TableName) -> Resul
         )
         .with_help("copy it there with CREATE TABLE ... AS SELECT"));
     }
-    let home = run.database(&id.database).await?.location.join(&id.name)?;
-    if run.catalog().table(&id).await?.is_some() {
+    if run.look_up(&id).await?.is_some() {
         return Err(already_exists(&id.to_string()).with_help("choose another name"));
     }
-    let folders = old.location.local_path().zip(home.local_path()).filter(|_| old.ownership == Ownership::Managed);
-    if folders.is_some() {
-        crate::delta::ensure_empty(&run.stores().open(&home)?, &id.to_string())
-            .await
-            .map_err(|error| error.with_class("LOCATION_ALREADY_EXISTS"))?;
+    let mut new = TableEntry { id: id.clone(), revision: None, ..old.clone() };
+    let mut neighbours = None;
+    // A bucket cannot move a folder.
+    if old.ownership == Ownership::Managed && old.location.local_path().is_some() {
+        neighbours = ownership::ensure_may_take_away(run, &old, "renamed", &[]).await?;
     }
-    let new = TableEntry {
-        id: id.clone(),
-        location: if folders.is_some() { home } else { old.location.clone() },
-        ..old.clone()
-    };
+    if neighbours.is_some() && run.database(&id.database).await?.location.join(&id.name)? != old.location {
+        new.location = run.catalog().home(&id).await?;
+        let home = Target { entry: None, ..Target::of(new.clone()) };
+        ownership::ensure_free(run, &home, Tolerance::Nothing).await.map_err(|error| match error.class() {
+            "DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION" => error.with_class("LOCATION_ALREADY_EXISTS"),
+            _ => error,
+        })?;
+    }
     if run.is_dry() {
         return Ok(Plan::new(&target.label, OPERATION)
             .with_effect(format!("the table is called {id}, and lies at {}", new.location))
             .into());
     }
-    // At every moment one of the two names leads to the files.
-    if !run.catalog().create_table(&new, run.durability()).await? {
-        return Err(already_exists(&id.to_string()));
+    if let Some(problem) = run.catalog().rename(&old, &new, &neighbours.unwrap_or_default(), run.durability()).await? {
+        run.warnings().warn(format!("the table is called {id} now, but its folder was not moved; {problem}"));
     }
-    if let Some((from, to)) = folders.filter(|(from, _)| from.exists())
-        && let Err(error) =
-            to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::rename(&from, &to))
-    {
-        run.catalog().drop_table(&id).await?;
-        return Err(Error::new(
-            ErrorKind::Storage,
-            "SILTSTONE_STORAGE_FAILED",
-            format!("cannot move {} to {}: {error}", from.display(), to.display()),
-        ));
-    }
-    run.catalog().drop_table(&old.id).await?;
     Ok(Outcome::new(&id.to_string(), OPERATION))
 }
 
@@ -99,6 +89,9 @@ pub(super) async fn set_location(run: &Run, target: Target, path: &str) -> Resul
             .with_help(format!("set {} to true to point it there anyway", BYPASS_LOCATION_SCHEMA_CHECK.key)));
         }
     }
+    if target.format != DELTA {
+        ownership::ensure_apart(run, &Target { location: location.clone(), ..target.clone() }).await?;
+    }
     if run.is_dry() {
         return Ok(Plan::new(&target.label, OPERATION)
             .with_effect(format!("the name stands for the table at {location}"))
@@ -106,7 +99,7 @@ pub(super) async fn set_location(run: &Run, target: Target, path: &str) -> Resul
     }
     // A folder that the user chose is never deleted by DROP TABLE.
     let ownership = if location == entry.location { entry.ownership } else { Ownership::External };
-    run.catalog().update_table(&TableEntry { location, ownership, ..entry }, run.durability()).await?;
+    run.catalog().put_table(&TableEntry { location, ownership, ..entry }, None, run.durability()).await?;
     Ok(Outcome::new(&target.label, OPERATION))
 }
 
@@ -147,6 +140,6 @@ pub(super) async fn alter_description(run: &Run, target: Target, change: &Altera
             .with_effect("the catalog's entry changes, and no file does")
             .into());
     }
-    run.catalog().update_table(&entry, run.durability()).await?;
+    run.catalog().put_table(&entry, None, run.durability()).await?;
     Ok(Outcome::new(&target.label, "ALTER TABLE"))
 }

@@ -1,28 +1,94 @@
 //! SHALLOW CLONE: a table with a log of its own, whose first files are those of another.
 
-use siltstone_log::Operation;
 use siltstone_log::actions::Add;
+use siltstone_log::storage::REQUESTS_AT_ONCE;
+use siltstone_log::{Location, Operation, Storage};
 use siltstone_rules::definition::{MetadataChange, ensure_features_allowed, update_metadata};
 use siltstone_rules::properties::{
     CHECKPOINT_PROTECTION_BEFORE, IN_COMMIT_TIMESTAMP_TIMESTAMP, IN_COMMIT_TIMESTAMP_VERSION, validate_properties,
 };
 use siltstone_rules::properties::{MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID};
-use siltstone_rules::{Definition, Error, Metadata, Result};
-use siltstone_sql::{CloneTable, CreateMode};
+use siltstone_rules::{ColumnPath, Definition, Error, Metadata, Protocol, Result};
+use siltstone_sql::{CloneTable, CreateMode, Statistics};
 
+use crate::clones;
 use crate::commands::save::{Destination, already_exists};
 use crate::delta::{self, DELTA};
+use crate::files::{Conversion, PARQUET};
 use crate::outcome::Outcome;
+use crate::ownership::{self, Tolerance};
 use crate::plan::{Plan, Removes};
 use crate::results::of_counts;
 use crate::run::Run;
+use crate::write::tasks;
+
+/// The version of a Delta table, or the Parquet files, that a clone starts from.
+struct Source {
+    label: String,
+    folder: Storage,
+    /// -1 for Parquet files.
+    version: i64,
+    definition: Definition,
+    clustering: Vec<ColumnPath>,
+    files: Vec<Add>,
+}
+
+impl Source {
+    async fn open(run: &Run, statement: &CloneTable) -> Result<Self> {
+        let target = run.target(&statement.source).await?;
+        let (label, folder) = (target.label.clone(), run.stores().open(&target.location)?);
+        if target.format == PARQUET && statement.as_of.is_none() {
+            let conversion = Conversion::of(run, &target, None).await?;
+            let definition = Definition { metadata: conversion.metadata.clone(), protocol: Protocol::legacy(1, 1) };
+            let statistics = if run.is_dry() { Statistics::Skip } else { Statistics::Collect };
+            let files = conversion.actions(run, &definition, statistics).await?;
+            return Ok(Self { label, folder, version: -1, definition, clustering: Vec::new(), files });
+        }
+        let table = run.open_target(target, "SHALLOW CLONE").await?;
+        let snapshot = match &statement.as_of {
+            Some(at) => delta::snapshot_at(run, &table.log, at).await?,
+            None => table.snapshot,
+        };
+        Ok(Self {
+            label,
+            folder,
+            version: snapshot.version(),
+            definition: snapshot.definition().clone(),
+            clustering: snapshot.clustering_columns().await?.unwrap_or_default(),
+            files: snapshot.files().await?.iter().map(|file| Add::clone(file)).collect(),
+        })
+    }
+
+    /// The files as the clone's log names them.
+    fn shared_files(&self) -> Result<Vec<Add>> {
+        let shared = |file: &Add| {
+            let vector = file.deletion_vector.as_ref().map(|vector| vector.with_absolute_path(&self.folder));
+            Ok(Add {
+                path: self.folder.absolute_uri(&file.path)?,
+                deletion_vector: vector.transpose()?,
+                data_change: true,
+                base_row_id: None,
+                default_row_commit_version: None,
+                ..file.clone()
+            })
+        };
+        self.files.iter().map(shared).collect()
+    }
+
+    /// VACUUM may have deleted any file of an old version, and a drop or a rename takes all away.
+    async fn ensure_present(&self, run: &Run, files: &[Location], is_old: bool) -> Result<()> {
+        run.catalog().neighbours(self.folder.location()).await?;
+        let mut looks = Vec::new();
+        for file in files.iter().take(if is_old { usize::MAX } else { 1 }) {
+            let file = run.stores().file(file.clone())?;
+            looks.push(async move { file.info().await?.map(drop).ok_or_else(|| file.missing()) });
+        }
+        tasks::limited(REQUESTS_AT_ONCE, looks).await.map(drop)
+    }
+}
 
 pub(in crate::commands) async fn run(run: Run, statement: &CloneTable) -> Result<Outcome> {
-    let origin = run.open_delta(&statement.source, "SHALLOW CLONE").await?;
-    let source = match &statement.as_of {
-        Some(at) => delta::snapshot_at(&run, &origin.log, at).await?,
-        None => origin.snapshot.clone(),
-    };
+    let source = Source::open(&run, statement).await?;
     let place = Destination::find(&run, &statement.table, Some(DELTA), statement.location.as_deref()).await?;
     let (label, log) = (&place.target.label, run.log(&place.target.location)?);
     match (statement.mode, place.exists) {
@@ -35,7 +101,10 @@ pub(in crate::commands) async fn run(run: Run, statement: &CloneTable) -> Result
             ));
         }
         (_, true) => place.ensure_matches(Some(DELTA), statement.location.as_deref())?,
-        (_, false) => delta::ensure_empty(log.storage(), label).await?,
+        (_, false) => {}
+    }
+    if !place.exists || run.latest(&log).await?.is_none() {
+        ownership::ensure_free(&run, &place.target, Tolerance::Nothing).await?;
     }
     let mut transaction = run.begin(&log).await?;
     let existing = transaction.snapshot().cloned();
@@ -49,7 +118,7 @@ pub(in crate::commands) async fn run(run: Run, statement: &CloneTable) -> Result
         .with_help("delete its rows, or drop it"));
     }
 
-    let mut base = source.definition().clone();
+    let mut base = source.definition.clone();
     // The clone numbers its rows and its versions anew.
     let of_the_source = [
         IN_COMMIT_TIMESTAMP_VERSION.key,
@@ -83,38 +152,18 @@ pub(in crate::commands) async fn run(run: Run, statement: &CloneTable) -> Result
     let before = existing.as_ref().map(|table| table.definition());
     before.iter().try_for_each(|before| ensure_features_allowed(Some(before), &next))?;
     let mut plan = Plan::new(label, "CLONE").changing(before, &next);
-    plan.changes.extend(
-        delta::set_clustering(&mut transaction, &next, &source.clustering_columns().await?.unwrap_or_default()).await?,
-    );
-    let files = source.files().await?;
+    plan.changes.extend(delta::set_clustering(&mut transaction, &next, &source.clustering).await?);
     if run.is_dry() {
-        return Ok(plan
-            .with_effect(format!(
-                "the table shares {} with {}",
-                Removes::all_of(files.iter().map(AsRef::as_ref)),
-                origin.label
-            ))
-            .into());
+        let effect = format!("the table shares {} with {}", Removes::all_of(source.files.iter()), source.label);
+        return Ok(plan.with_effect(effect).into());
     }
 
-    let shared = |file: &std::sync::Arc<Add>| {
-        let deletion_vector =
-            file.deletion_vector.as_ref().map(|vector| vector.with_absolute_path(source.storage())).transpose()?;
-        let path = source.storage().absolute_uri(&file.path)?;
-        Ok(Add {
-            path,
-            deletion_vector,
-            data_change: true,
-            base_row_id: None,
-            default_row_commit_version: None,
-            ..Add::clone(file)
-        })
-    };
+    let shared = source.shared_files()?;
+    let borrowed = clones::borrowed(log.storage(), shared.iter())?;
+    let values = [shared.iter().map(|file| file.size).sum(), shared.len() as u64, 0, 0, 0, 0];
     transaction.read_whole_table();
-    transaction.extend(files.iter().map(shared).collect::<Result<Vec<_>>>()?);
+    transaction.extend(shared);
     transaction.set_definition(next);
-    let totals = source.totals().await?;
-    let values = [totals.bytes, totals.files, 0, 0, 0, 0];
     let metrics = [
         "sourceTableSize",
         "sourceNumOfFiles",
@@ -132,10 +181,19 @@ pub(in crate::commands) async fn run(run: Run, statement: &CloneTable) -> Result
         "copied_files_size",
     ];
     let operation = Operation::new("CLONE")
-        .with("source", origin.label)
-        .with("sourceVersion", source.version())
+        .with("source", source.label.as_str())
+        .with("sourceVersion", source.version)
         .with_metrics(metrics.into_iter().zip(values));
-    let outcome = run.commit(label, transaction, operation).await?;
-    place.register(&run, Default::default()).await?;
+    let commit = async {
+        source.ensure_present(&run, &borrowed, statement.as_of.is_some()).await?;
+        match existing {
+            Some(_) => run.commit(label, transaction, operation).await,
+            None => {
+                delta::commit_first(&run, label, place.entry(Default::default()).as_ref(), transaction, operation).await
+            }
+        }
+    };
+    let outcome = clones::noting(&run, log.location(), &borrowed, commit).await?;
+    place.tell_unusual_folder(&run);
     Ok(outcome.with_rows(of_counts(&columns.into_iter().zip(values).collect::<Vec<_>>())?))
 }

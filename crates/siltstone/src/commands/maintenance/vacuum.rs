@@ -5,40 +5,37 @@ use std::time::Duration;
 
 use siltstone_log::actions::{Action, DeletionVectorDescriptor};
 use siltstone_log::storage::FileInfo;
-use siltstone_log::{Operation, Storage, millis_ago};
+use siltstone_log::{Location, Operation, Snapshot, Storage, millis_ago};
 use siltstone_rules::properties::DELETED_FILE_RETENTION;
 use siltstone_rules::settings::RETENTION_CHECK;
 use siltstone_rules::{Error, Result};
 use siltstone_sql::{Vacuum, VacuumRun, VacuumScope};
 
+use crate::catalog::changed;
+use crate::folders::{Contents, Mark, Marker, split_path};
 use crate::outcome::Outcome;
+use crate::ownership;
 use crate::plan::Plan;
 use crate::resolve::OpenTable;
 use crate::results::of_text;
 use crate::run::Run;
 
-const LOG: &str = "_delta_log";
-
 pub(super) async fn run(run: &Run, statement: &Vacuum) -> Result<Outcome> {
     let table = run.open_delta(&statement.table, "VACUUM").await?;
     table.snapshot.protocol().ensure_writable()?;
-    let own = DELETED_FILE_RETENTION.duration(table.snapshot.metadata()).unwrap_or(Duration::MAX);
+    let own = DELETED_FILE_RETENTION.retention(table.snapshot.metadata())?.unwrap_or(Duration::MAX);
     let asked = statement.retain_hours.map(|hours| retention(run, hours, own)).transpose()?;
-    let cutoff = millis_ago(asked.unwrap_or(own));
-    let folder = table.log.storage();
+    let (cutoff, folder) = (millis_ago(asked.unwrap_or(own)), table.log.storage());
     // The listing comes first, so that a file which is committed meanwhile is in the version that is read afterwards.
-    let mut doomed = listing(folder).await?;
-    let table = OpenTable { snapshot: table.log.snapshot().await?, ..table.clone() };
-    let needed = needed(&table, cutoff).await?;
-    doomed.retain(|file| file.modified < cutoff && !needed.has(&file.path));
+    let contents = Contents::of(folder).await?;
+    let (has_links, stale_markers) = (!contents.links.is_empty(), stale_markers(&contents, cutoff));
+    let mut doomed = ownership::collectable(run, folder, contents).await?;
+    doomed.retain(|file| file.modified < cutoff);
+    let chosen_at = keep_needed(&mut doomed, &table, cutoff, has_links).await?;
     if statement.scope == VacuumScope::Lite {
         let mut removed = Names::default();
-        table
-            .snapshot
-            .tombstones()
-            .await?
-            .iter()
-            .try_for_each(|file| removed.add(folder, &file.path, file.deletion_vector.as_ref()))?;
+        let tombstones = chosen_at.tombstones().await?;
+        tombstones.iter().try_for_each(|file| removed.add(folder, &file.path, file.deletion_vector.as_ref()))?;
         doomed.retain(|file| removed.has(&file.path));
     }
     let (count, bytes) = (doomed.len() as u64, doomed.iter().map(|file| file.size).sum::<u64>());
@@ -60,14 +57,44 @@ pub(super) async fn run(run: &Run, statement: &Vacuum) -> Result<Outcome> {
         .with("retentionCheckEnabled", run.settings().is_on(&RETENTION_CHECK))
         .with("defaultRetentionMillis", millis(own));
     let start = asked.into_iter().fold(start, |start, asked| start.with("specifiedRetentionMillis", millis(asked)));
-    note(run, &table, start.with_metrics([("numFilesToDelete", count), ("sizeOfDataToDelete", bytes)])).await?;
-    let folders: HashSet<_> =
-        doomed.iter().map(|file| file.path.rsplit_once('/').map_or("", |(folder, _)| folder)).chain([""]).collect();
-    let metrics = [("numDeletedFiles", count), ("numVacuumedDirectories", folders.len() as u64)];
-    folder.delete(&doomed.iter().map(|file| file.path.clone()).collect::<Vec<_>>()).await?;
+    let started =
+        note(run, &table, start.with_metrics([("numFilesToDelete", count), ("sizeOfDataToDelete", bytes)])).await?;
+    // A RESTORE may have brought files back. None can after the start, until the end.
+    if started.version() != Some(chosen_at.version() + 1) {
+        keep_needed(&mut doomed, &table, cutoff, has_links).await?;
+    }
+    let folders: HashSet<_> = doomed.iter().map(|file| split_path(&file.path).0).chain([""]).collect();
+    let metrics = [("numDeletedFiles", doomed.len() as u64), ("numVacuumedDirectories", folders.len() as u64)];
+    folder.delete(&doomed.iter().map(|file| file.path.clone()).chain(stale_markers).collect::<Vec<_>>()).await?;
     let outcome =
         note(run, &table, Operation::new("VACUUM END").with("status", "COMPLETED").with_metrics(metrics)).await?;
     Ok(outcome.with_rows(of_text(["path"], &[[Some(folder.location().url())]])?))
+}
+
+/// What the writers left that were cut off while they created the table.
+fn stale_markers(contents: &Contents, cutoff: i64) -> Vec<String> {
+    let is_stale = |file: &&FileInfo| {
+        file.modified < cutoff
+            && !file.path.contains('/')
+            && Marker::at(&file.path).is_some_and(|it| it.mark == Mark::Writing)
+    };
+    contents.files.iter().filter(is_stale).map(|file| file.path.clone()).collect()
+}
+
+/// Takes the files that a retained version needs out of `doomed`, and gives the version that it went by.
+async fn keep_needed(doomed: &mut Vec<FileInfo>, table: &OpenTable, cutoff: i64, has_links: bool) -> Result<Snapshot> {
+    let (latest, first) = (table.log.snapshot().await?, table.snapshot.metadata());
+    if latest.metadata().id != first.id
+        || DELETED_FILE_RETENTION.get(latest.metadata()) != DELETED_FILE_RETENTION.get(first)
+    {
+        return Err(changed(format!("{} was made again, or got another retention", table.label)));
+    }
+    let mut needed = needed(&OpenTable { snapshot: latest.clone(), ..table.clone() }, cutoff).await?;
+    if has_links {
+        needed.add_link_targets(table.log.location())?;
+    }
+    doomed.retain(|file| !needed.has(&file.path));
+    Ok(latest)
 }
 
 /// A commit that only says what happens, on top of whatever version is the latest.
@@ -91,19 +118,6 @@ fn retention(run: &Run, hours: f64, own: Duration) -> Result<Duration> {
         .with_help(format!("if nothing else uses the table, set {} to false", RETENTION_CHECK.key)))
 }
 
-/// The files that could be data: nothing hidden, and nothing of another table that lies inside this one's folder.
-async fn listing(folder: &Storage) -> Result<Vec<FileInfo>> {
-    let is_hidden = |name: &str| name.starts_with(['_', '.']) && name != "_change_data" && !name.contains('=');
-    let mut files = folder.list_files(|path| path == LOG).await?;
-    let others: HashSet<String> =
-        files.iter().filter_map(|file| Some(file.path.split_once(&format!("/{LOG}/"))?.0.to_owned())).collect();
-    files.retain(|file| {
-        !file.path.split('/').any(is_hidden)
-            && !file.path.match_indices('/').any(|(end, _)| others.contains(&file.path[..end]))
-    });
-    Ok(files)
-}
-
 /// Files as the log names them.
 #[derive(Default)]
 struct Names {
@@ -121,6 +135,15 @@ impl Names {
                 Some(relative) => self.inside.insert(relative.to_owned()),
                 None => self.elsewhere.insert(place.name().to_owned()),
             };
+        }
+        Ok(())
+    }
+
+    /// A file that the table reaches through a link may lie in its folder under another path.
+    fn add_link_targets(&mut self, folder: &Location) -> Result<()> {
+        let real = folder.real();
+        for path in self.inside.clone() {
+            self.inside.extend(folder.join(&path)?.real().relative_to(&real).map(str::to_owned));
         }
         Ok(())
     }

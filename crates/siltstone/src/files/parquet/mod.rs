@@ -1,5 +1,6 @@
 //! Plain Parquet folders as a table format.
 
+pub(super) mod publish;
 pub(super) mod schemas;
 mod write;
 
@@ -7,7 +8,7 @@ use async_trait::async_trait;
 use schemas::Union;
 use siltstone_formats::Profile;
 use siltstone_rules::settings::PARQUET_MERGE_SCHEMA;
-use siltstone_rules::{Error, Result, StructType};
+use siltstone_rules::{Result, StructType};
 use siltstone_spark::Frame;
 
 use super::partitions::Partitions;
@@ -18,7 +19,7 @@ use crate::outcome::Outcome;
 use crate::run::Run;
 use crate::scan::{ParquetFile, ParquetTable};
 
-pub(super) const PARQUET: &str = "parquet";
+pub(crate) const PARQUET: &str = "parquet";
 
 pub(super) struct ParquetFormat;
 
@@ -31,13 +32,6 @@ impl TableFormat for ParquetFormat {
     async fn read(&self, request: TableRead) -> Result<TableSource> {
         let (Found { files, options, schema }, run) = (find(&request).await?, &request.run);
         options.review(&["mergeSchema", "compression"], &["datetimeRebaseMode", "int96RebaseMode"], run.warnings())?;
-        if let [path] = request.paths.as_slice()
-            && ensure_no_delta_table(run, path).await.is_err_and(|error| error.class() == "DELTA_INVALID_FORMAT")
-        {
-            run.warnings().warn(format!(
-                "{path} is a Delta table: read as Parquet, it also gives the rows that were deleted or replaced"
-            ));
-        }
         let setting = run.settings().text(&PARQUET_MERGE_SCHEMA).map(|_| run.settings().is_on(&PARQUET_MERGE_SCHEMA));
         let merges = options.flag("mergeSchema")?.or(setting);
         let union = match schema.clone() {
@@ -82,15 +76,11 @@ pub(super) fn rows_of(
         .into_frame()
 }
 
-/// A Delta table's folder also holds the files of its old versions, so its rows are not those of its files.
+/// For a source that is named as a whole. The listing refuses the files of a Delta table however they are reached.
 pub(super) async fn ensure_no_delta_table(run: &Run, path: &str) -> Result<()> {
     let Ok(location) = siltstone_log::Location::parse(path) else { return Ok(()) };
-    if run.stores().open(&location)?.folder("_delta_log")?.list_after("").await.is_ok_and(|files| !files.is_empty()) {
-        return Err(Error::refused(
-            "DELTA_INVALID_FORMAT",
-            format!("{location} is a Delta table, and cannot be used as a folder of plain files"),
-        )
-        .with_help("use the format delta, as in delta.`path`"));
+    match run.log(&location)?.exists().await {
+        Ok(true) => Err(crate::ownership::part_of_delta_table(&location, &location)),
+        _ => Ok(()),
     }
-    Ok(())
 }

@@ -1,38 +1,28 @@
-//! Writes a Parquet folder. New files appear only when all are complete, and old ones go only after that.
+//! Writes a Parquet folder: what the write means, and its new files.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
-use object_store::ObjectStoreExt;
-use siltstone_log::Storage;
 use siltstone_log::actions::Add;
-use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_log::storage::unescape_path;
+use siltstone_log::storage::{FileInfo, unescape_path};
+use siltstone_log::{Durability, Storage};
 use siltstone_rules::definition::ensure_partitionable;
 use siltstone_rules::write::{Intent, SaveMode, WriteOptions, WriteRequest, plan_write};
 use siltstone_rules::{Definition, Error, Metadata, Options, Result, StructType};
 
+use super::publish::{Publication, Replaced, settled_contents, sources};
 use super::schemas::Union;
 use crate::catalog::Ownership;
-use crate::files::listing::{Lister, Selection};
-use crate::files::partitions::{Partitions, common_columns, same_columns};
-use crate::files::source::SourceFile;
+use crate::files::partitions::{common_columns, same_columns};
+use crate::folders::swap;
 use crate::format::{Overwritten, TableWrite, WriteAction};
-use crate::frame::batch_of;
 use crate::outcome::Outcome;
+use crate::ownership::{self, PlainFolder, Tolerance};
 use crate::plan::{Plan, Removes};
 use crate::write::{Check, FileKind, FileOptions, Identities, Output, Preparer};
 
 const OPTIONS: [&str; 6] =
     ["compression", "maxRecordsPerFile", "partitionOverwriteMode", "mergeSchema", "overwriteSchema", "path"];
 const ONLY_FOR_DELTA: [&str; 4] = ["replaceWhere", "txnAppId", "txnVersion", "userMetadata"];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Replaced {
-    Nothing,
-    Everything,
-    WrittenPartitions,
-}
 
 pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
     let TableWrite { run, target, action, declared, options, .. } = &request;
@@ -46,37 +36,58 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
             "clustering, constraints, defaults and generated columns need a Delta table",
         ));
     }
-    super::ensure_no_delta_table(run, &target.location.url()).await?;
-    let (folder, selection) = (run.stores().open(&target.location)?, Selection::default());
-    let lister = Lister { stores: run.stores(), selection: &selection, warnings: &Default::default() };
-    let old = lister.location(&target.location).await?.unwrap_or_default();
-    let is_dynamic = WriteOptions::parse(
-        &Options::from_iter(options.iter().filter(|(key, _)| key.eq_ignore_ascii_case("partitionOverwriteMode"))),
-        run.settings(),
-        run.warnings(),
-    )?
-    .is_dynamic()?;
-    let replaced = match action {
-        WriteAction::Save(SaveMode::ErrorIfExists) if !old.is_empty() => {
+    let keeps_all = matches!(action, WriteAction::Append | WriteAction::Create)
+        || matches!(action, WriteAction::Save(mode) if *mode != SaveMode::Overwrite);
+    let (folder, owner) = (run.stores().open(&target.location)?, PlainFolder::open(run, target, !keeps_all).await?);
+    let contents = settled_contents(&folder, None).await?;
+    let old = contents.visible();
+    let is_used = !old.is_empty() || !contents.links.is_empty();
+    match action {
+        WriteAction::Save(SaveMode::ErrorIfExists) if is_used => {
             return Err(Error::refused("PATH_ALREADY_EXISTS", format!("{} already holds files", target.label))
                 .with_help("choose the mode append or overwrite"));
         }
-        WriteAction::Save(SaveMode::Ignore) if !old.is_empty() => {
+        WriteAction::Save(SaveMode::Ignore) if is_used => {
             return Ok(request.nothing("the folder holds files, and the mode is ignore"));
         }
-        WriteAction::Save(SaveMode::Overwrite) if is_dynamic => Replaced::WrittenPartitions,
-        WriteAction::Overwrite(Overwritten::WrittenPartitions) => Replaced::WrittenPartitions,
-        WriteAction::Save(SaveMode::Overwrite) | WriteAction::Overwrite(_) => Replaced::Everything,
-        WriteAction::Save(_) | WriteAction::Append => Replaced::Nothing,
-        _ if target.entry.is_some() => Replaced::Everything,
-        _ if request.data.is_none() && target.ownership == Ownership::External => Replaced::Nothing,
-        _ => crate::delta::ensure_empty(&folder, &target.label)
-            .await
-            .map(|()| Replaced::Nothing)
-            .map_err(|error| error.with_class("LOCATION_ALREADY_EXISTS"))?,
-    };
+        _ => {}
+    }
     let (table, assigned) = definition(&request)?;
-    let (old, within) = match action {
+    let (replaced, within) = replaced(&request, &table.metadata).await?;
+    let keeps_files = matches!(replaced, Replaced::Nothing | Replaced::WrittenPartitions);
+    let warning = match keeps_files && request.data.is_some() {
+        true => difference(&folder, &old, &table.metadata).await?,
+        false => None,
+    };
+    let publication = Publication { request: &request, folder, owner, replaced };
+    // A table without a query only names the files, which may be a stream's.
+    let doomed = if request.data.is_some() { publication.doomed(&contents, &[]).await? } else { Vec::new() };
+    if run.is_dry() {
+        let plan = Plan { effects: warning.into_iter().collect(), ..Plan::new(&target.label, request.operation()) };
+        let removes = |files: usize, exact| Removes { files: files as u64, rows: None, exact };
+        return Ok(match publication.replaced {
+            Replaced::Nothing | Replaced::NothingThere => plan,
+            Replaced::WrittenPartitions => plan.removing(removes(old.len(), false)),
+            Replaced::Everything | Replaced::Matching(..) => plan.removing(removes(doomed.len(), true)),
+        }
+        .into());
+    }
+    let new = write_files(&publication, &table, &assigned, within).await?;
+    warning.into_iter().for_each(|warning| run.warnings().warn(format!("{}: {warning}", target.label)));
+    let sum = |measure: fn(&Add) -> Option<u64>| new.iter().filter_map(measure).sum();
+    Ok(request.done().with_metrics([
+        ("numFiles", new.len() as u64),
+        ("numOutputRows", sum(Add::num_records)),
+        ("numOutputBytes", sum(|file| Some(file.size))),
+    ]))
+}
+
+/// The old files that go, and any condition that the new rows must meet.
+async fn replaced(request: &TableWrite, table: &Metadata) -> Result<(Replaced, Option<Check>)> {
+    let TableWrite { run, target, action, options, .. } = request;
+    let mode = Options::from_iter(options.iter().filter(|(key, _)| key.eq_ignore_ascii_case("partitionOverwriteMode")));
+    let is_dynamic = WriteOptions::parse(&mode, run.settings(), run.warnings())?.is_dynamic()?;
+    let replaced = match action {
         WriteAction::Overwrite(Overwritten::Matching(condition)) => {
             let check = |columns: &StructType| {
                 Check::new(
@@ -87,51 +98,21 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
                     run.spark(),
                 )
             };
-            let partitions = table.metadata.partition_schema();
+            let partitions = table.partition_schema();
             let of_folders = check(&partitions)
                 .map_err(|error| error.with_help("a Parquet table can replace whole partitions only"))?;
-            (
-                in_partitions(old, &partitions, &of_folders, run.settings().time_zone())?,
-                Some(check(&table.metadata.schema)?),
-            )
+            return Ok((Replaced::Matching(partitions, Box::new(of_folders)), Some(check(&table.schema)?)));
         }
-        _ => (old, None),
+        WriteAction::Save(SaveMode::Overwrite) if is_dynamic => Replaced::WrittenPartitions,
+        WriteAction::Overwrite(Overwritten::WrittenPartitions) => Replaced::WrittenPartitions,
+        WriteAction::Save(SaveMode::Overwrite) | WriteAction::Overwrite(_) => Replaced::Everything,
+        WriteAction::Save(SaveMode::Append) | WriteAction::Append => Replaced::Nothing,
+        WriteAction::Save(_) => Replaced::NothingThere,
+        _ if target.entry.is_some() => Replaced::Everything,
+        _ if request.data.is_none() && target.ownership == Ownership::External => Replaced::Nothing,
+        _ => ownership::ensure_free(run, target, Tolerance::Nothing).await.map(|()| Replaced::NothingThere)?,
     };
-    let warning = if replaced == Replaced::Everything || request.data.is_none() {
-        None
-    } else {
-        difference(&old, &table.metadata).await?
-    };
-    if run.is_dry() {
-        let removes = Removes { files: old.len() as u64, rows: None, exact: replaced == Replaced::Everything };
-        let plan = Plan { effects: warning.into_iter().collect(), ..Plan::new(&target.label, request.operation()) };
-        return Ok(if replaced == Replaced::Nothing { plan } else { plan.removing(removes) }.into());
-    }
-    let new = write_files(&request, &folder, &table, &assigned, within).await?;
-    remove_old(&folder, &old, &new, replaced).await?;
-    warning.into_iter().for_each(|warning| run.warnings().warn(format!("{}: {warning}", target.label)));
-    let sum = |measure: fn(&Add) -> Option<u64>| new.iter().filter_map(measure).sum();
-    Ok(request.done().with_metrics([
-        ("numFiles", new.len() as u64),
-        ("numOutputRows", sum(Add::num_records)),
-        ("numOutputBytes", sum(|file| Some(file.size))),
-    ]))
-}
-
-/// The files whose folders meet a condition over the partition columns.
-fn in_partitions(
-    files: Vec<SourceFile>,
-    columns: &StructType,
-    condition: &Check,
-    zone: &str,
-) -> Result<Vec<SourceFile>> {
-    if files.is_empty() {
-        return Ok(files);
-    }
-    let folders = Partitions::discover(&files, Some(columns), siltstone_formats::Profile::Spark, zone)?;
-    let values = columns.names().filter_map(|name| folders.column(name).cloned()).collect();
-    let meets = condition.passes(&batch_of(&to_arrow_schema(columns), values, files.len())?)?;
-    Ok(files.into_iter().zip(&meets).filter_map(|(file, meets)| meets.then_some(file)).collect())
+    Ok((replaced, None))
 }
 
 fn has_rule(column: &siltstone_rules::StructField) -> bool {
@@ -194,8 +175,8 @@ fn definition(request: &TableWrite) -> Result<(Definition, StructType)> {
 }
 
 /// How the new files differ from those that stay, in words.
-async fn difference(old: &[SourceFile], new: &Metadata) -> Result<Option<String>> {
-    let old: Vec<_> = old.iter().filter(|file| file.size > 0).cloned().collect();
+async fn difference(folder: &Storage, old: &[FileInfo], new: &Metadata) -> Result<Option<String>> {
+    let old = sources(folder, old)?;
     if old.is_empty() {
         return Ok(None);
     }
@@ -209,7 +190,12 @@ async fn difference(old: &[SourceFile], new: &Metadata) -> Result<Option<String>
         return Err(Error::refused("CONFLICTING_PARTITION_COLUMN_NAMES", message)
             .with_help("partition the write as the folder is"));
     }
-    let (there, here) = (Union::of(&old).await?.schema, new.data_schema());
+    // An overwrite may take the files away meanwhile, and this is only for a warning.
+    let there = match Union::of(&old).await {
+        Err(error) if error.class() == "FAILED_READ_FILE.FILE_NOT_EXIST" => return Ok(None),
+        union => union?.schema,
+    };
+    let here = new.data_schema();
     let mut found: Vec<_> = there
         .fields
         .iter()
@@ -230,64 +216,41 @@ async fn difference(old: &[SourceFile], new: &Metadata) -> Result<Option<String>
 }
 
 async fn write_files(
-    request: &TableWrite,
-    folder: &Storage,
+    publication: &Publication<'_>,
     table: &Definition,
     assigned: &StructType,
     within: Option<Check>,
 ) -> Result<Vec<Add>> {
-    let (run, Some(data)) = (&request.run, &request.data) else { return Ok(Vec::new()) };
-    // An upload appears whole. A local file grows, so it is written where readers do not look.
-    let is_local = folder.location().local_path().is_some();
-    let aside = if is_local { folder.folder(&format!("_temporary-{}", uuid::Uuid::new_v4()))? } else { folder.clone() };
-    let written = async {
-        // Without a log, the files of a task that was tried twice would both count.
-        run.note_local("writing a folder of Parquet files");
-        let options = FileOptions::new(run.settings(), &request.options)?;
-        let output = Arc::new(Output::new(&run.site(), &aside, table, FileKind::Plain, &options)?);
-        let preparer =
-            Arc::new(Preparer::new(&data.schema, assigned, &table.metadata, &Identities::default(), run.spark())?);
-        let (within, context) = (Arc::new(within), *run.spark());
-        let prepare = move |batch| {
-            let rows = preparer.prepare(&batch)?;
-            within.iter().try_for_each(|check| check.ensure(&rows, &context)).map(|()| rows)
-        };
-        let mut files = output.write(run.streams(&data.plan).await?, prepare).await?;
-        if files.is_empty() && table.metadata.partition_columns.is_empty() {
-            files = output.empty_file().await?;
+    let (TableWrite { run, data, entry, options, .. }, folder) = (publication.request, &publication.folder);
+    let Some(data) = data else {
+        if let Some(entry) = entry {
+            run.catalog().put_table(entry, None, run.durability()).await?;
         }
-        if is_local {
-            publish(request, &aside, folder, &files).await?;
-        }
-        run.staging().take(folder.location());
-        Ok(files)
+        return Ok(Vec::new());
     };
-    let written = written.await;
-    if is_local {
-        aside.delete_all().await?;
+    // Without a log, the files of a task that was tried twice would both count.
+    run.note_local("writing a folder of Parquet files");
+    let (options, stake) = (FileOptions::new(run.settings(), options)?, run.stake(folder).await?);
+    let mut aside = folder.clone();
+    if folder.as_file().is_local() {
+        aside = folder.folder(&swap::aside(stake.family()))?;
+        aside.as_file().on_disk("make", |path| std::fs::create_dir(path)).await?;
     }
-    written
-}
-
-async fn publish(request: &TableWrite, aside: &Storage, folder: &Storage, files: &[Add]) -> Result<()> {
-    let places = |folder: &Storage| files.iter().map(|file| folder.locate(&file.path)).collect::<Result<Vec<_>>>();
-    let is_synced = request.run.durability() == siltstone_log::Durability::Synced;
-    if is_synced {
-        aside.sync(places(aside)?).await?;
-    }
-    for (file, (from, to)) in files.iter().zip(places(aside)?.iter().zip(places(folder)?)) {
-        request.run.staging().add(folder, unescape_path(&file.path));
-        folder.store().rename(from.path(), to.path()).await.map_err(Error::wrap)?;
-    }
-    if is_synced { folder.sync(places(folder)?).await } else { Ok(()) }
-}
-
-async fn remove_old(folder: &Storage, old: &[SourceFile], new: &[Add], replaced: Replaced) -> Result<()> {
-    let parent = |path: &str| path.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned();
-    let written: HashSet<_> = new.iter().map(|file| parent(&unescape_path(&file.path))).collect();
-    let paths = old.iter().filter_map(|file| file.file.location.relative_to(folder.location()));
-    let is_replaced = |path: &&str| {
-        replaced == Replaced::Everything || (replaced == Replaced::WrittenPartitions && written.contains(&parent(path)))
+    let output = Arc::new(Output::new(&run.site(), &aside, table, FileKind::Plain, &options)?);
+    let preparer =
+        Arc::new(Preparer::new(&data.schema, assigned, &table.metadata, &Identities::default(), run.spark())?);
+    let (within, context) = (Arc::new(within), *run.spark());
+    let prepare = move |batch| {
+        let rows = preparer.prepare(&batch)?;
+        within.iter().try_for_each(|check| check.ensure(&rows, &context)).map(|()| rows)
     };
-    folder.delete(&paths.filter(is_replaced).map(str::to_owned).collect::<Vec<_>>()).await
+    let mut files = output.write(run.streams(&data.plan).await?, prepare).await?;
+    if files.is_empty() && table.metadata.partition_columns.is_empty() {
+        files = output.empty_file().await?;
+    }
+    if run.durability() == Durability::Synced {
+        aside.sync(files.iter().map(|file| aside.locate(&file.path)).collect::<Result<_>>()?).await?;
+    }
+    let paths: Vec<_> = files.iter().map(|file| unescape_path(&file.path)).collect();
+    publication.commit(&stake, &aside, &paths).await.map(|()| files)
 }

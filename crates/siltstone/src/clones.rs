@@ -1,0 +1,106 @@
+//! Which shallow clones read a folder's files. The catalog notes each clone, and its log says what it reads today.
+
+use std::collections::{HashMap, HashSet};
+
+use siltstone_log::actions::{Add, DeletionVectorDescriptor};
+use siltstone_log::storage::is_access_denied;
+use siltstone_log::{Location, Storage, now_millis};
+use siltstone_rules::Result;
+
+use crate::catalog::{CloneNote, Neighbours};
+use crate::outcome::Outcome;
+use crate::run::Run;
+
+/// A clone that has no commit after this long was cut off.
+const TIME_TO_COMMIT_MILLIS: i64 = 10 * 60 * 1000;
+
+/// A clone that needs files of the folder, or is being made.
+pub(crate) struct Reader {
+    pub location: Location,
+    /// Relative to the folder.
+    pub files: HashSet<String>,
+}
+
+/// It also brings the notes up to date, so that a table which is no clone is opened only once.
+pub(crate) async fn readers(run: &Run, folder: &Location, neighbours: &Neighbours) -> Result<Vec<Reader>> {
+    let (folder, mut readers) = (folder.real(), Vec::new());
+    let (mut renewed, mut forgotten) = (Vec::new(), Vec::new());
+    for note in neighbours.clones.iter().filter(|note| note.location.real() != folder) {
+        let borrowed = match borrowed_today(run, &note.location).await {
+            // Nothing says that this table is a clone, and it may be beyond this login.
+            Err(_) if note.source.is_none() => continue,
+            found => found
+                .map_err(|error| error.context(format!("cannot tell what the clone at {} reads", note.location)))?,
+        };
+        let files: HashSet<_> =
+            borrowed.iter().filter_map(|file| file.relative_to(&folder)).map(str::to_owned).collect();
+        let is_pending = note.pending_since.is_some_and(|since| now_millis() - since < TIME_TO_COMMIT_MILLIS);
+        if is_pending || !files.is_empty() {
+            readers.push(Reader { location: note.location.clone(), files });
+        }
+        // RESTORE can make a known clone read its source again, so its note stays for as long as the table does.
+        let is_over = borrowed.is_empty() && (note.source.is_none() || !run.log(&note.location)?.exists().await?);
+        let now =
+            CloneNote { source: note.source.clone().or(common_folder(&borrowed)), pending_since: None, ..note.clone() };
+        match (is_pending, is_over) {
+            (false, true) => forgotten.push(note.clone()),
+            (false, false) if now != *note => renewed.push(now),
+            _ => {}
+        }
+    }
+    if !run.is_dry() && renewed.len() + forgotten.len() > 0 {
+        // It only saves work, and this login may not be allowed to change the catalog.
+        drop(run.catalog().note_clones(&renewed, &forgotten, run.durability()).await);
+    }
+    Ok(readers)
+}
+
+/// Runs the commit of a clone, which the catalog knows of before, so that its source is not taken away meanwhile.
+pub(crate) async fn noting(
+    run: &Run,
+    clone: &Location,
+    borrowed: &[Location],
+    commit: impl Future<Output = Result<Outcome>>,
+) -> Result<Outcome> {
+    let note = CloneNote { location: clone.clone(), source: common_folder(borrowed), pending_since: None };
+    let pending = CloneNote { pending_since: Some(now_millis()), ..note.clone() };
+    match run.catalog().note_clones(&[pending], &[], run.durability()).await {
+        Err(error) if is_access_denied(&error) => {
+            let problem = error.message();
+            run.warnings().warn(format!("VACUUM and DROP of its source will not know of the clone {clone}: {problem}"));
+            return commit.await;
+        }
+        noted => noted?,
+    }
+    let outcome = commit.await;
+    // If the note stays pending, it runs out.
+    drop(run.catalog().note_clones(&[note], &[], run.durability()).await);
+    outcome
+}
+
+async fn borrowed_today(run: &Run, table: &Location) -> Result<Vec<Location>> {
+    match run.log(table)?.latest().await? {
+        Some(snapshot) => borrowed(snapshot.storage(), snapshot.files().await?.iter().map(AsRef::as_ref)),
+        None => Ok(Vec::new()),
+    }
+}
+
+/// The data files and deletion vectors that lie outside the table's folder, without links.
+pub(crate) fn borrowed<'a>(table: &Storage, files: impl Iterator<Item = &'a Add>) -> Result<Vec<Location>> {
+    let (mut outside, mut real_folders) = (Vec::new(), HashMap::new());
+    for file in files {
+        let vector = file.deletion_vector.as_ref().map(DeletionVectorDescriptor::path).transpose()?.flatten();
+        for path in [&file.path].into_iter().chain(&vector) {
+            let place = table.locate(path)?;
+            if let Some(folder) = place.parent().filter(|_| !place.is_within(table.location())) {
+                outside.push(real_folders.entry(folder).or_insert_with_key(Location::real).join(place.name())?);
+            }
+        }
+    }
+    Ok(outside)
+}
+
+fn common_folder(files: &[Location]) -> Option<Location> {
+    std::iter::successors(files.first()?.parent(), Location::parent)
+        .find(|folder| files.iter().all(|it| it.is_within(folder)))
+}

@@ -1,0 +1,83 @@
+//! What a statement found when it looked up its tables. If it fails and that has changed, the change is the cause.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use siltstone_log::{DeltaLog, Location, Snapshot, table_is_gone};
+use siltstone_rules::{Error, ErrorKind, Result};
+
+use crate::catalog::{Catalog, Ownership, TableEntry, TableId, changed};
+
+#[derive(Default)]
+pub(crate) struct Observed {
+    names: Mutex<Vec<(TableId, Option<TableEntry>)>>,
+    logs: Mutex<Vec<(DeltaLog, Option<Snapshot>)>>,
+}
+
+fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
+    value.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Observed {
+    pub fn note_name(&self, id: &TableId, entry: Option<&TableEntry>) {
+        locked(&self.names).push((id.clone(), entry.cloned()));
+    }
+
+    pub fn note_log(&self, log: &DeltaLog, snapshot: Option<&Snapshot>) {
+        let mut logs = locked(&self.logs);
+        if logs.iter().all(|(known, _)| known.location() != log.location()) {
+            logs.push((log.clone(), snapshot.cloned()));
+        }
+    }
+
+    /// Refuses a commit to a table that was found by a name which it has lost. A managed table's local folder goes with
+    /// its name, which the commit itself notices.
+    pub async fn ensure_still_named(&self, catalog: &dyn Catalog, table: &Location) -> Result<()> {
+        let keeps_folder = |entry: &TableEntry| entry.ownership == Ownership::External || table.local_path().is_none();
+        let names = locked(&self.names).clone();
+        let entries = names.into_iter().filter_map(|(_, entry)| entry);
+        let found = entries.into_iter().find(|entry| entry.location == *table && keeps_folder(entry));
+        match found {
+            Some(entry) => ensure_unchanged(catalog, &entry.id, entry.revision.as_deref()).await,
+            None => Ok(()),
+        }
+    }
+
+    /// The error to report in place of this one.
+    pub async fn explain(&self, catalog: &dyn Catalog, error: Error) -> Error {
+        use ErrorKind::{Conflict, Damaged, Refused, Storage};
+        if !matches!(error.kind(), Conflict | Damaged | Refused | Storage) {
+            return error;
+        }
+        let (names, logs) = (locked(&self.names).clone(), locked(&self.logs).clone());
+        for (id, entry) in names {
+            let revision = entry.and_then(|entry| entry.revision);
+            if let Some(change) =
+                ensure_unchanged(catalog, &id, revision.as_deref()).await.err().filter(|it| it.kind() == Conflict)
+            {
+                return change;
+            }
+        }
+        for (log, snapshot) in logs {
+            match snapshot {
+                None if matches!(log.exists().await, Ok(true)) => {
+                    return changed(format!("the table {} was created", log.location()));
+                }
+                Some(snapshot)
+                    if matches!(error.kind(), Damaged | Storage)
+                        && matches!(snapshot.is_still_there().await, Ok(false)) =>
+                {
+                    return table_is_gone(&snapshot);
+                }
+                _ => {}
+            }
+        }
+        error
+    }
+}
+
+pub(crate) async fn ensure_unchanged(catalog: &dyn Catalog, id: &TableId, revision: Option<&str>) -> Result<()> {
+    match catalog.revision(id).await?.as_deref() == revision {
+        true => Ok(()),
+        false => Err(changed(format!("the table {id} was created, dropped, renamed or altered"))),
+    }
+}
