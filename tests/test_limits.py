@@ -25,7 +25,7 @@ def test_long_conditions_work(condition, cli):
 
 
 def test_ten_thousand_columns_work(session):
-    session.createDataFrame([{f"c{number}": number for number in range(10_000)}]).write.saveAsTable("t")
+    session.createDataFrame([{f"c{number:04}": number for number in range(10_000)}]).write.saveAsTable("t")
     session.sql("ALTER TABLE t ADD COLUMN last INT")
     assert rows(session.table("t")) == [(*range(10_000), None)]
 

@@ -1,5 +1,6 @@
 """Data as Python users hold it."""
 
+import time
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -36,15 +37,77 @@ def test_a_null_column_fits_any_nullable_column(session):
     assert rows(session.read.load("t")) == [(1, ["x"]), (2, None)]
 
 
-def test_lost_nanoseconds_are_warned_of(session):
-    with pytest.warns(siltstone.SiltstoneWarning, match="at"):
-        table = stored(session, pa.table({"at": pa.array([1_000_001_999], pa.timestamp("ns", "Europe/Vienna"))}))
+def test_nanoseconds_are_not_cut(session):
+    moment = pd.Timestamp(1_000_001_999, tz="UTC")
+    naive = pd.DataFrame({"at": [moment.tz_localize(None)]})
+    for data in (pa.table({"at": pa.array([moment.value], pa.timestamp("ns", "UTC"))}), naive, [(moment,)]):
+        with pytest.raises(siltstone.SiltstoneError, match="nanoseconds"):
+            stored(session, data)
+    table = stored(session, pd.DataFrame({"at": [moment.floor("us")]}))
     assert table.toArrow()["at"].to_pylist() == [datetime(1970, 1, 1, 0, 0, 1, 1, UTC)]
 
 
-def test_a_pandas_index_is_no_column(session):
+def test_an_unnamed_pandas_index_is_no_column(session):
     frame = pd.DataFrame({"id": [1, 2], "kind": pd.Categorical(["a", "b"])}, index=[7, 9])
     assert stored(session, frame).toPandas().to_dict("list") == {"id": [1, 2], "kind": ["a", "b"]}
+
+
+def test_a_named_pandas_index_becomes_columns(session):
+    frame = pd.DataFrame({"shop": ["a", "a"], "day": [1, 1], "v": [1, 2]})
+    totals = frame.groupby(["shop", "day"]).sum()
+    assert session.createDataFrame(totals).first().asDict() == {"shop": "a", "day": 1, "v": 3}
+    assert session.createDataFrame(frame.set_index("shop", drop=False)).columns == ["shop", "day", "v"]
+    assert session.createDataFrame(frame.set_index("shop", append=True)).columns == ["shop", "day", "v"]
+    assert session.createDataFrame(totals, ["total"]).first().asDict() == {"total": 3}
+
+
+@pytest.fixture
+def in_new_york(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "America/New_York")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.usefixtures("in_new_york")
+def test_naive_datetimes_are_in_the_zone_of_the_process(session):
+    session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    moments = [datetime(2024, 11, 3, 1, 30, 0, 5), datetime(2024, 11, 3, 1, 30, 0, 5, fold=1), datetime.max]
+    frame = session.createDataFrame([(moment,) for moment in moments], ["at"])
+    assert frame.dtypes == [("at", "timestamp")]
+    assert [(row.at, row.at.fold) for row in frame.collect()] == [(moment, moment.fold) for moment in moments]
+    assert [moment.hour for moment in frame.limit(2).toArrow()["at"].to_pylist()] == [5, 6]
+    assert frame.limit(1).toPandas()["at"][0] == pd.Timestamp("2024-11-03 14:30:00.000005")
+    assert session.sql("SELECT typeof(:at), :at", {"at": moments[0]}).first() == ("timestamp", moments[0])
+
+
+@pytest.mark.parametrize("schema", [None, "at TIMESTAMP, all ARRAY<TIMESTAMP>"])
+def test_pandas_times_are_in_the_zone_of_the_session(schema, session):
+    session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    moment = datetime(2024, 1, 1, 9)
+    frame = session.createDataFrame(pd.DataFrame({"at": [moment], "all": [[moment]]}), schema)
+    instant = datetime(2024, 1, 1, tzinfo=UTC)
+    assert frame.toArrow().to_pylist() == [{"at": instant, "all": [instant]}]
+    assert pd.Timestamp(frame.toPandas()["all"][0][0]) == moment
+
+
+def test_a_dict_is_a_map_and_a_row_is_a_struct(session):
+    for data in ([({"k": 1}, [{"k": 1}])], pd.DataFrame({"_1": [{"k": 1}], "_2": [[{"k": 1}]]})):
+        kinds = [kind for _, kind in session.createDataFrame(data).dtypes]
+        assert kinds == ["map<string,bigint>", "array<map<string,bigint>>"]
+    assert session.createDataFrame([(siltstone.Row(k=1),)]).dtypes == [("_1", "struct<k:bigint>")]
+    assert session.createDataFrame([({"k": 1},)], "s STRUCT<k: INT>").first().s.k == 1
+
+
+@pytest.mark.parametrize("schema", [["id", "name"], ["name", "id"], ["name"], "name STRING, id INT"])
+def test_dict_rows_are_matched_by_key(schema, session):
+    assert session.createDataFrame([{"name": "x", "id": 2}], schema).first().asDict() == {"id": 2, "name": "x"}
+
+
+def test_rows_whose_fields_differ_in_order_are_not_swapped(session):
+    with refused("FIELD_STRUCT_LENGTH_MISMATCH", "another place"):
+        session.createDataFrame([siltstone.Row(a=1, b=2), siltstone.Row(b=3, a=4)])
 
 
 def test_polars_round_trips(session):

@@ -130,9 +130,13 @@ class DataFrame:
         return optional_module("pyarrow", "pyarrow").table(self._native.fetch())
 
     def toPandas(self) -> pandas.DataFrame:
-        """As PySpark's, except that an integer column with NULLs stays exact, as one of pandas' nullable types."""
+        """As PySpark's: times are those of the session's zone, without a zone.
+
+        Unlike there, an integer column with NULLs stays exact, as one of pandas' nullable types.
+        """
         pandas = optional_module("pandas", "pandas")
-        table = self.toArrow()
+        rows = self._session._native.as_clock_readings(self._native.fetch())
+        table = optional_module("pyarrow", "pyarrow").table(rows)
         frame = table.to_pandas(maps_as_pydicts="strict")
         for position, column in enumerate(table.columns):
             if column.null_count and str(column.type) in ("int8", "int16", "int32", "int64"):

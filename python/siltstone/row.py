@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -63,6 +64,12 @@ def _named_row(names: Sequence[str], values: Iterable[Any]) -> Row:
     row = tuple.__new__(Row, values)
     row.__dict__["__fields__"] = names
     return row
+
+
+def _of_dataclass(value: Any) -> Row:
+    """PySpark sorts an object's attributes by name."""
+    names = sorted(field.name for field in dataclasses.fields(value))
+    return _named_row(names, (getattr(value, name) for name in names))
 
 
 def _without_rows(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
 import sys
@@ -91,22 +92,43 @@ class Session:
         """
         names = list(schema) if isinstance(schema, list | tuple) else None
         typed = None if schema is None or names is not None else type_json(schema)  # type: ignore[arg-type]
+        pandas = sys.modules.get("pandas")
         if isinstance(data, DataFrame) and typed is None:
             frame = data
+        elif pandas and isinstance(data, pandas.DataFrame):
+            frame = self._from_pandas(data, typed, names)
         elif (stream := _as_arrow(data)) is not None:
             # What knows its length is in memory and can be read many times. Anything else is streamed, once.
             in_memory = isinstance(stream, Sized)
-            frame = DataFrame(self, self._native.read_arrow(stream.__arrow_c_stream__(), typed, in_memory))
+            frame = DataFrame(self, self._native.read_arrow(stream.__arrow_c_stream__(), typed, in_memory, False))
         else:
-            frame = self._from_rows(data, typed)
+            rows = _as_rows(data)
+            frame = self._from_rows(rows, typed)
+            if names and any(isinstance(row, Mapping) or dataclasses.is_dataclass(row) for row in rows):
+                frame = frame.select(_in_order_of(names, frame.columns))
         return frame if names is None else frame.toDF(names + frame.columns[len(names) :])
 
-    def _from_rows(self, rows: Any, typed: str | None) -> DataFrame:
-        if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
-            raise TypeError(
-                f"a DataFrame cannot be made from a {type(rows).__name__}: "
-                "give a list of dicts or tuples, an Arrow table or stream, or a pandas or Polars frame"
-            )
+    def _from_pandas(self, data: Any, typed: str | None, names: list[str] | None) -> DataFrame:
+        pyarrow = optional_module("pyarrow", "pyarrow")
+        fields = json.loads(typed).get("fields") if typed and typed.startswith("{") else None
+        # A schema that is only as long as the columns says that the index is not wanted.
+        if not 0 < len(fields or names or ()) <= len(data.columns):
+            data = _with_index_as_columns(data)
+        columns = []
+        for position in range(len(data.columns)):
+            values = data.iloc[:, position]
+            if values.dtype == object and any(map(_holds_dict, values)):
+                # Arrow would make a struct of a dict.
+                field = fields[position : position + 1] if fields else None
+                kind = json.dumps({"type": "struct", "fields": field}) if field else None
+                rows = [(value,) for value in values.where(values.notna(), None)]
+                columns.append(self._from_rows(rows, kind).toArrow().column(0))
+            else:
+                columns.append(pyarrow.array(values, from_pandas=True))
+        table = pyarrow.table(columns, names=list(map(str, data.columns)))
+        return DataFrame(self, self._native.read_arrow(table.__arrow_c_stream__(), typed, True, True))
+
+    def _from_rows(self, rows: Iterable[Any], typed: str | None) -> DataFrame:
         kind = json.loads(typed) if typed else None
         if kind and (isinstance(kind, str) or kind["type"] != "struct"):
             field = {"name": "value", "type": kind, "nullable": True, "metadata": {}}
@@ -140,9 +162,38 @@ def _pairs(given: Mapping[str, OptionValue] | None) -> list[tuple[str, str]]:
 
 def _as_arrow(data: Any) -> Any:
     """The data as something that exports an Arrow stream, or None for plain rows."""
-    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
-    if pandas and isinstance(data, pandas.DataFrame):
-        return optional_module("pyarrow", "pyarrow").Table.from_pandas(data, preserve_index=False)
+    polars = sys.modules.get("polars")
     if polars and isinstance(data, polars.LazyFrame):
         return data.collect()
     return data if hasattr(data, "__arrow_c_stream__") else None
+
+
+def _as_rows(data: Any) -> list[Any]:
+    if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
+        raise TypeError(
+            f"a DataFrame cannot be made from a {type(data).__name__}: "
+            "give a list of dicts or tuples, an Arrow table or stream, or a pandas or Polars frame"
+        )
+    return list(data)
+
+
+def _in_order_of(names: list[str], keys: list[str]) -> list[str]:
+    """The keys of dict rows in the order of `names`. Names that are no keys rename the other keys, as sorted."""
+    spelt = {key.lower(): key for key in keys} | {key: key for key in keys}
+    matched = [spelt.get(name) or spelt.get(name.lower()) for name in names]
+    others = [key for key in keys if key not in matched]
+    return [key or others.pop(0) for key in matched if key or others] + others
+
+
+def _with_index_as_columns(frame: Any) -> Any:
+    """The named levels of a pandas index become the first columns, unless a column already has their values."""
+
+    def is_kept(name: Any) -> bool:
+        return name in frame.columns and frame[name].array.equals(frame.index.get_level_values(name).array)
+
+    levels = [name for name in frame.index.names if name is not None and not is_kept(name)]
+    return frame.reset_index(levels, allow_duplicates=True) if levels else frame
+
+
+def _holds_dict(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_dict, value)))

@@ -161,8 +161,8 @@ impl Frame {
 /// Rows that are complete, so that a failure was raised as one of our exceptions and not as Arrow's.
 #[pyclass(frozen, module = "siltstone._native")]
 pub struct Fetched {
-    schema: SchemaRef,
-    batches: Vec<RecordBatch>,
+    pub schema: SchemaRef,
+    pub batches: Vec<RecordBatch>,
 }
 
 #[pymethods]

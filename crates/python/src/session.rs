@@ -6,16 +6,14 @@ use arrow::array::{RecordBatchIterator, RecordBatchReader};
 use arrow::error::ArrowError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use siltstone::rules::settings::TIME_ZONE;
-use siltstone::rules::{Settings, Warnings};
 use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, SessionBuilder, StructType};
 
 use crate::capsule;
 use crate::errors::Result;
-use crate::frame::{Frame, Report, report};
+use crate::frame::{Fetched, Frame, Report, report};
 use crate::runtime::Runner;
 use crate::table::Table;
-use crate::values::{Refit, Value, build_batch, infer_schema};
+use crate::values::{Refit, Value, as_clock_readings, build_batch, context_of, infer_schema};
 
 type Pairs = Vec<(String, String)>;
 type Options = BTreeMap<String, String>;
@@ -116,14 +114,11 @@ impl Session {
         };
         let rows = rows.try_iter()?.map(read).collect::<Result<Vec<_>>>()?;
         let given = schema.map(StructType::from_json).transpose()?;
-        let mut settings = Settings::default();
-        settings.set(TIME_ZONE.key, &self.time_zone(), &Warnings::default())?;
         let session = self.session.clone();
         self.frame(py, async move {
             let schema = given.map_or_else(|| infer_schema(&rows), Ok)?;
-            let zone = siltstone_spark::Context::new(&settings)?.zone();
-            let batches = rows.chunks(ROWS_IN_BATCH).map(|rows| build_batch(rows, &schema, zone));
-            session.from_batches(build_batch(&[], &schema, zone)?.schema(), batches.collect::<siltstone::Result<_>>()?)
+            let batches = rows.chunks(ROWS_IN_BATCH).map(|rows| build_batch(rows, &schema));
+            session.from_batches(build_batch(&[], &schema)?.schema(), batches.collect::<siltstone::Result<_>>()?)
         })
     }
 
@@ -133,10 +128,15 @@ impl Session {
         stream: &Bound<'_, PyCapsule>,
         schema: Option<&str>,
         in_memory: bool,
+        is_pandas: bool,
     ) -> Result<Frame> {
         let mut reader: Box<dyn RecordBatchReader + Send> = Box::new(capsule::import_stream(stream)?);
-        if let Some(schema) = schema {
-            let refit = Refit::new(&reader.schema(), StructType::from_json(schema)?, &self.time_zone())?;
+        let (given, context) = (reader.schema(), context_of(&self.session)?);
+        let refit = match schema {
+            Some(schema) => Some(Refit::new(&given, StructType::from_json(schema)?, context)?),
+            None => is_pandas.then(|| Refit::localizing(&given, context)),
+        };
+        if let Some(refit) = refit {
             let schema = refit.schema.clone();
             let batches =
                 reader.map(move |batch| refit.apply(&batch?).map_err(|e| ArrowError::ExternalError(e.into())));
@@ -150,6 +150,12 @@ impl Session {
             false => self.session.from_reader(reader),
         });
         Ok(Frame::new(self.runner.finish(py, frame)?, &self.runner))
+    }
+
+    /// The rows with their times as the session's zone shows them.
+    fn as_clock_readings(&self, rows: &Fetched) -> Result<Fetched> {
+        let (schema, batches) = as_clock_readings(&rows.schema, &rows.batches, &context_of(&self.session)?)?;
+        Ok(Fetched { schema, batches })
     }
 
     fn is_delta_table(&self, py: Python<'_>, path: String) -> Result<bool> {
@@ -190,10 +196,6 @@ impl Session {
         let reader = options.into_iter().fold(self.session.read(), |reader, (key, value)| reader.option(key, value));
         let reader = format.into_iter().fold(reader, DataFrameReader::format);
         Ok(schema.map(StructType::from_json).transpose()?.into_iter().fold(reader, DataFrameReader::schema))
-    }
-
-    fn time_zone(&self) -> String {
-        self.session.conf(TIME_ZONE.key).unwrap_or_else(|| TIME_ZONE.default.to_owned())
     }
 }
 

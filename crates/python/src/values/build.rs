@@ -15,18 +15,16 @@ use arrow::datatypes::{
 use siltstone::rules::{ColumnPath, DataType, StructType};
 use siltstone::{Error, Result};
 use siltstone_log::arrow_types::{list_element, map_entries, to_arrow_field, to_arrow_fields, to_arrow_type};
-use siltstone_spark::Zone;
 
 use super::Value;
 
 /// A value, or `None` where there is none because its struct is NULL.
 type Slot<'a> = Option<&'a Value>;
 
-/// `zone` is the time zone of a naive datetime in a TIMESTAMP column.
-pub fn build_batch(rows: &[Value], schema: &StructType, zone: Zone) -> Result<RecordBatch> {
+pub fn build_batch(rows: &[Value], schema: &StructType) -> Result<RecordBatch> {
     let path = ColumnPath::default();
     let slots: Vec<_> = rows.iter().map(Some).collect();
-    let columns = Column { slots: &slots, data_type: &DataType::Null, path: &path, zone }.fields(schema)?;
+    let columns = Column { slots: &slots, data_type: &DataType::Null, path: &path }.fields(schema)?;
     let fields = schema.fields.iter().map(|field| to_arrow_field(field).with_nullable(field.nullable));
     RecordBatch::try_new(Arc::new(Schema::new(fields.collect::<Vec<Field>>())), columns).map_err(Error::wrap)
 }
@@ -36,7 +34,6 @@ struct Column<'a> {
     slots: &'a [Slot<'a>],
     data_type: &'a DataType,
     path: &'a ColumnPath,
-    zone: Zone,
 }
 
 impl<'a> Column<'a> {
@@ -56,10 +53,7 @@ impl<'a> Column<'a> {
                 self.primitive::<Decimal128Type>(|value| unscaled(value, *precision, *scale))?
             }
             DataType::String | DataType::Char(_) | DataType::Varchar(_) => {
-                Arc::new(StringArray::from(self.convert(|value| match value {
-                    Value::Text(text) => Some(text.as_str()),
-                    _ => None,
-                })?))
+                Arc::new(self.convert(Value::as_text)?.into_iter().collect::<StringArray>())
             }
             DataType::Binary => Arc::new(BinaryArray::from(self.convert(|value| match value {
                 Value::Bytes(bytes) => Some(bytes.as_slice()),
@@ -70,12 +64,11 @@ impl<'a> Column<'a> {
                 _ => None,
             })?,
             DataType::Timestamp => self.primitive::<TimestampMicrosecondType>(|value| match value {
-                Value::Instant(micros) => Some(*micros),
-                Value::Local(micros) => Some(self.zone.to_instant(*micros)),
+                Value::Instant(instant) | Value::Local { instant, .. } => Some(*instant),
                 _ => None,
             })?,
             DataType::TimestampNtz => self.primitive::<TimestampMicrosecondType>(|value| match value {
-                Value::Local(micros) => Some(*micros),
+                Value::Local { clock, .. } => Some(*clock),
                 _ => None,
             })?,
             DataType::Array { element, contains_null } => self.list(element, *contains_null)?,
@@ -116,7 +109,7 @@ impl<'a> Column<'a> {
             let message = format!("column {path} is NOT NULL, and a row has no value for it");
             return Err(Error::invalid_data("FIELD_NOT_NULLABLE", message));
         }
-        Column { slots, data_type, path: &path, zone: self.zone }.build()
+        Column { slots, data_type, path: &path }.build()
     }
 
     fn list(self, element: &DataType, contains_null: bool) -> Result<ArrayRef> {
@@ -162,6 +155,13 @@ impl<'a> Column<'a> {
                         columns[*position.ok_or_else(|| self.unknown_key(key, schema))?][row] = Some(value);
                     }
                 }
+                Some(Value::Tuple { names: Some(names), .. }) if let Some(name) = misplaced(names, &positions) => {
+                    let message =
+                        format!("{} has {name} at another place than its schema ({schema})", self.record_name());
+                    return Err(Error::invalid_data("FIELD_STRUCT_LENGTH_MISMATCH", message).with_help(
+                        "a Row's values are taken by position: give them in the schema's order, or give a dict",
+                    ));
+                }
                 Some(Value::Tuple { values, .. } | Value::List(values)) if values.len() == columns.len() => {
                     columns.iter_mut().zip(values).for_each(|(column, value)| column[row] = Some(value));
                 }
@@ -191,6 +191,11 @@ impl<'a> Column<'a> {
     fn record_name(self) -> String {
         if self.path.is_empty() { "a row".to_owned() } else { format!("a value of column {}", self.path) }
     }
+}
+
+/// A field whose value would be stored under another field's name.
+fn misplaced<'a>(names: &'a [String], positions: &HashMap<&str, usize>) -> Option<&'a String> {
+    names.iter().find(|name| positions.get(name.as_str()).is_some_and(|own| names.get(*own) != Some(*name)))
 }
 
 fn offsets<T>(lists: &[Option<&[T]>]) -> OffsetBuffer<i32> {

@@ -8,7 +8,7 @@ use arrow::datatypes::{
 use arrow::temporal_conversions::{MICROSECONDS, MICROSECONDS_IN_DAY};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDate, PyDelta, PyDict, PyList, PyTuple, PyTzInfo};
+use pyo3::types::{IntoPyDict, PyBytes, PyDate, PyDateTime, PyDelta, PyDict, PyList, PyTuple};
 use siltstone::Error;
 use siltstone_log::arrow_types::is_variant;
 
@@ -52,9 +52,11 @@ fn values<'py>(py: Python<'py>, array: &dyn Array) -> Result<Vec<Object<'py>>> {
             let ordinal = array.as_primitive::<Date32Type>().value(at).saturating_add(EPOCH_ORDINAL);
             py.get_type::<PyDate>().call_method1("fromordinal", (ordinal,))
         }),
-        DataType::Timestamp(TimeUnit::Microsecond, zone) => {
-            let utc = PyTzInfo::utc(py)?;
-            let epoch = epoch(py, zone.as_ref().map(|_| &*utc))?;
+        DataType::Timestamp(TimeUnit::Microsecond, Some(_)) => {
+            each(py, array, |at| local_time(py, array.as_primitive::<TimestampMicrosecondType>().value(at)))
+        }
+        DataType::Timestamp(TimeUnit::Microsecond, None) => {
+            let epoch = epoch(py, None)?;
             each(py, array, |at| epoch.add(duration(py, array.as_primitive::<TimestampMicrosecondType>().value(at))?))
         }
         DataType::Duration(TimeUnit::Microsecond) => {
@@ -102,6 +104,18 @@ where
     T: ArrowPrimitiveType<Native: IntoPyObject<'py>>,
 {
     each(py, array, |at| array.as_primitive::<T>().value(at).into_bound_py_any(py))
+}
+
+/// As in PySpark, a naive datetime in the time zone of the process.
+fn local_time(py: Python<'_>, micros: i64) -> PyResult<Object<'_>> {
+    let (seconds, datetime) = (micros.div_euclid(MICROSECONDS), py.get_type::<PyDateTime>());
+    let whole = datetime.call_method1("fromtimestamp", (seconds,)).or_else(|_| {
+        // That method fails on the first day of the year 1.
+        let parts = py.import("time")?.call_method1("localtime", (seconds,))?;
+        datetime.call1(parts.cast::<PyTuple>()?.get_slice(0, 6))
+    })?;
+    let fraction = [("microsecond", micros.rem_euclid(MICROSECONDS))].into_py_dict(py)?;
+    whole.call_method("replace", (), Some(&fraction))
 }
 
 fn duration(py: Python<'_>, micros: i64) -> PyResult<Object<'_>> {

@@ -28,18 +28,24 @@ fn infer(values: &[&Value], path: &ColumnPath) -> Result<DataType> {
     let any = |test: fn(&Value) -> bool| present().any(test);
     let is_number = |value: &Value| matches!(value, Value::Integer(_) | Value::Float(_) | Value::Decimal(_));
     let is_record = |value: &Value| match value {
-        Value::List(_) => path.is_empty(),
-        other => matches!(other, Value::Tuple { .. } | Value::Dict(_)),
+        Value::List(_) | Value::Dict(_) => path.is_empty(),
+        other => matches!(other, Value::Tuple { .. }),
     };
+    if any(|value| matches!(value, Value::Text(_))) && present().all(|value| value.as_text().is_some()) {
+        return Ok(DataType::String);
+    }
+    let is_time = |value: &Value| matches!(value, Value::Instant(_) | Value::Local { .. });
     let alike = |value: &Value| {
         std::mem::discriminant(value) == std::mem::discriminant(first)
             || is_number(value) && is_number(first)
+            || is_time(value) && is_time(first)
             || is_record(value) && is_record(first)
     };
     if let Some(other) = present().find(|value| !alike(value)) {
         let place = if path.is_empty() { "the data".to_owned() } else { format!("column {path}") };
         let message = format!("{place} holds both {} and {}", first.describe(), other.describe());
-        return Err(Error::invalid_data("CANNOT_MERGE_TYPE", message).with_help("give its values one type"));
+        return Err(Error::invalid_data("CANNOT_MERGE_TYPE", message)
+            .with_help("give its values one type; a dict is a MAP, and a Row is a STRUCT"));
     }
     let has_other_keys = |value: &Value| match value {
         Value::Dict(pairs) => pairs.iter().any(|(key, _)| !matches!(key, Value::Text(_))),
@@ -53,16 +59,15 @@ fn infer(values: &[&Value], path: &ColumnPath) -> Result<DataType> {
         }
         _ if any(has_other_keys) => infer_map(present(), path)?,
         _ if is_record(first) => DataType::Struct(infer_struct(present(), path)?),
+        Value::Dict(_) => infer_map(present(), path)?,
         Value::List(_) => {
             let elements = present().flat_map(|value| if let Value::List(items) = value { &items[..] } else { &[] });
             DataType::array(infer(&elements.collect::<Vec<_>>(), &path.child("element"))?)
         }
         Value::Boolean(_) => DataType::Boolean,
-        Value::Text(_) => DataType::String,
         Value::Bytes(_) => DataType::Binary,
         Value::Date(_) => DataType::Date,
-        Value::Instant(_) => DataType::Timestamp,
-        Value::Local(_) => DataType::TimestampNtz,
+        Value::Instant(_) | Value::Local { .. } => DataType::Timestamp,
         _ => DataType::Long,
     })
 }
@@ -73,7 +78,8 @@ fn infer_map<'a>(dicts: impl Iterator<Item = &'a Value>, path: &ColumnPath) -> R
     Ok(DataType::map(infer(&keys, &path.child("key"))?, infer(&values, &path.child("value"))?))
 }
 
-/// The fields come in the order of their first appearance. Those of plain tuples are `_1`, `_2` and so on.
+/// The fields come in the order of their first appearance, with a dict's keys sorted as in PySpark.
+/// Those of plain tuples are `_1`, `_2` and so on.
 fn infer_struct<'a>(records: impl Iterator<Item = &'a Value>, path: &ColumnPath) -> Result<StructType> {
     let mut positions: HashMap<String, usize> = HashMap::new();
     let mut fields: Vec<(String, Vec<&Value>)> = Vec::new();
@@ -93,11 +99,9 @@ fn infer_struct<'a>(records: impl Iterator<Item = &'a Value>, path: &ColumnPath)
                 (1..).zip(values).for_each(|(number, value)| add(&format!("_{number}"), value));
             }
             Value::Dict(pairs) => {
-                for (key, value) in pairs {
-                    if let Value::Text(name) = key {
-                        add(name, value);
-                    }
-                }
+                let mut named: Vec<_> = pairs.iter().filter_map(|(key, value)| Some((key.as_text()?, value))).collect();
+                named.sort_by(|left, right| left.0.cmp(&right.0));
+                named.iter().for_each(|(name, value)| add(name, value));
             }
             _ => {}
         }

@@ -5,9 +5,11 @@ mod collect;
 mod infer;
 mod read;
 mod refit;
+mod times;
 
 pub use build::build_batch;
 pub use collect::collect_rows;
 pub use infer::infer_schema;
 pub use read::Value;
 pub use refit::Refit;
+pub use times::{as_clock_readings, context_of};

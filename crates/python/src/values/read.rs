@@ -1,5 +1,7 @@
 //! Copies a Python value into a form that needs no GIL.
 
+use std::borrow::Cow;
+
 use arrow::temporal_conversions::{MICROSECONDS, MICROSECONDS_IN_DAY, date32_to_datetime, timestamp_us_to_datetime};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -11,7 +13,7 @@ use pyo3::types::{
 use siltstone::rules::types::MAX_TYPE_DEPTH;
 use siltstone::{Error, Parameter};
 
-use crate::errors::{self, Result};
+use crate::errors::Result;
 
 /// `date(1970, 1, 1).toordinal()`.
 pub(super) const EPOCH_ORDINAL: i32 = 719_163;
@@ -30,8 +32,11 @@ pub enum Value {
     Date(i32),
     /// An aware datetime, in microseconds since 1970.
     Instant(i64),
-    /// A naive datetime, likewise.
-    Local(i64),
+    /// A naive datetime: its clock reading, and the instant that it is in the time zone of the process.
+    Local {
+        clock: i64,
+        instant: i64,
+    },
     List(Vec<Value>),
     /// A `Row` and a named tuple have names.
     Tuple {
@@ -58,11 +63,24 @@ impl Value {
             Self::Bytes(_) => "a bytes value".to_owned(),
             Self::Date(_) => "a date".to_owned(),
             Self::Instant(_) => "a datetime with a time zone".to_owned(),
-            Self::Local(_) => "a datetime without a time zone".to_owned(),
+            Self::Local { .. } => "a datetime without a time zone".to_owned(),
             Self::List(values) => format!("a list of {}", values.len()),
             Self::Tuple { values, .. } => format!("a tuple of {}", values.len()),
             Self::Dict(_) => "a dict".to_owned(),
         }
+    }
+
+    /// The text that PySpark stores for it in a STRING column, where Java spells it as Rust does.
+    pub(super) fn as_text(&self) -> Option<Cow<'_, str>> {
+        Some(match self {
+            Self::Text(text) => text.into(),
+            Self::Boolean(flag) => flag.to_string().into(),
+            Self::Integer(whole) => whole.to_string().into(),
+            Self::Float(number) if *number == 0.0 || (1e-3..1e7).contains(&number.abs()) => {
+                format!("{number:?}").into()
+            }
+            _ => return None,
+        })
     }
 
     pub fn into_parameter(self) -> Result<Parameter> {
@@ -80,8 +98,9 @@ impl Value {
             Self::Text(text) => Parameter::String(text),
             Self::Bytes(bytes) => Parameter::Binary(bytes),
             Self::Date(days) => Parameter::Date(date32_to_datetime(days).ok_or_else(out_of_range)?.date().to_string()),
-            Self::Instant(micros) => Parameter::Timestamp(format!("{}Z", time(micros)?)),
-            Self::Local(micros) => Parameter::TimestampNtz(time(micros)?.to_string()),
+            Self::Instant(instant) | Self::Local { instant, .. } => {
+                Parameter::Timestamp(format!("{}Z", time(instant)?))
+            }
             Self::List(values) | Self::Tuple { values, .. } => {
                 Parameter::Array(values.into_iter().map(Self::into_parameter).collect::<Result<_>>()?)
             }
@@ -162,13 +181,22 @@ fn read_datetime(datetime: &Bound<'_, PyAny>) -> Result<Value> {
     let utc = PyTzInfo::utc(py)?;
     let since = datetime.sub(epoch(py, aware.then_some(&*utc))?)?;
     if since.getattr_opt(intern!(py, "nanoseconds"))?.map(|digits| digits.is_truthy()).transpose()? == Some(true) {
-        errors::warn(py, "a timestamp has nanoseconds, which were cut to microseconds")?;
+        let error = Error::invalid_data("VALUE_OUT_OF_BOUNDS", "a timestamp has nanoseconds, which Delta cannot hold");
+        return Err(error.with_help("round it to microseconds first, with floor(\"us\")").into());
     }
     let part = |name| since.getattr(name)?.extract::<i64>();
     let micros = part(intern!(py, "days"))? * MICROSECONDS_IN_DAY
         + part(intern!(py, "seconds"))? * MICROSECONDS
         + part(intern!(py, "microseconds"))?;
-    Ok(if aware { Value::Instant(micros) } else { Value::Local(micros) })
+    if aware {
+        return Ok(Value::Instant(micros));
+    }
+    // pandas' own method takes a naive time for UTC, and that of `datetime` fails on its first and last day.
+    let seconds = match py.get_type::<PyDateTime>().call_method1(intern!(py, "timestamp"), (datetime,)) {
+        Ok(seconds) => seconds.extract::<f64>()? - micros.rem_euclid(MICROSECONDS) as f64 / 1e6,
+        Err(_) => py.import("time")?.call_method1("mktime", (datetime.call_method0("timetuple")?,))?.extract()?,
+    };
+    Ok(Value::Local { clock: micros, instant: seconds.round() as i64 * MICROSECONDS + micros.rem_euclid(MICROSECONDS) })
 }
 
 /// The built-in value that a NumPy value, pandas' NA, a dataclass or a mapping stands for.
@@ -181,7 +209,7 @@ fn simpler<'py>(object: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
     } else if numpy_kind.is_some_and(|kind| "biufUSO".contains(kind)) {
         object.call_method0("tolist")?
     } else if object.hasattr("__dataclass_fields__")? {
-        py.import("dataclasses")?.call_method1("asdict", (object,))?
+        py.import("siltstone.row")?.call_method1("_of_dataclass", (object,))?
     } else if object.is_instance_of::<PyMapping>() {
         py.get_type::<PyDict>().call1((object,))?
     } else {
