@@ -26,7 +26,6 @@ FORMS = {
     "decimal_commas.csv": CSV.replace(",", ";").replace(".", ",").encode(),
     "bom_crlf.csv": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf16.csv": CSV.encode("utf-16"),
-    "windows.csv": CSV.encode("cp1252"),
     "blank_rows.csv": CSV.replace("\n", "\n\n,,\n").encode(),
     "title.csv": f"Price list\n\n{CSV}".encode(),
     "spaced_header.csv": CSV.replace("code,name,", " code , name ,").encode(),
@@ -39,6 +38,47 @@ def test_each_form_gives_the_same_table(name, cli):
     Path(name).write_bytes(FORMS[name])
     cli("write", name, "t")
     assert cli.json("show", "t") == RECORDS
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1250", "Wałęsa"), ("cp1252", "Zoë"), ("mac_roman", "Köln")])
+def test_a_code_page_must_be_named(encoding, name, cli):
+    Path("a.csv").write_bytes(f"id,name\n1,{name}\n".encode(encoding))
+    error = cli("write", "a.csv", "t", status=1).stderr
+    assert ("line 2" in error, "encoding=" in error) == (True, True)
+    cli("write", "a.csv", "t", "--source-option", f"encoding={encoding}")
+    assert cli.json("show", "t") == [{"id": 1, "name": name}]
+
+
+def test_the_help_for_a_name_with_a_space_can_be_typed(cli):
+    Path("a.csv").write_text("Order Id\n1\n")
+    help = cli("write", "a.csv", "t", status=1).stderr.split()
+    cli("write", "a.csv", "t", *help[help.index("--option") :][:2])
+    assert cli.json("show", "t") == [{"Order Id": 1}]
+
+
+def test_a_field_takes_its_type_from_its_first_value(cli):
+    Path("a.json").write_text('{"id": 1, "c": null, "tags": []}')
+    Path("b.json").write_text('{"id": 2, "c": {"k": 1}, "tags": [5]}')
+    assert "tags has no value" in cli("write", "a.json", "t").stderr
+    cli("write", "a.json", "t", "--mode", "append")
+    cli("write", "b.json", "t", "--mode", "append", "--merge-schema")
+    assert cli.json("sql", "SELECT * FROM t WHERE id = 2") == [{"id": 2, "c": {"k": 1}, "tags": [5]}]
+
+
+def test_a_folders_value_replaces_no_other(cli):
+    Path("in/day=1").mkdir(parents=True)
+    Path("in/day=1/a.csv").write_text("id,day\n1,1\n2,\n")
+    cli("write", "in", "t")
+    assert cli.json("show", "t") == [{"id": 1, "day": 1}, {"id": 2, "day": 1}]
+    Path("in/day=1/b.csv").write_text("id,day\n3,2\n")
+    assert "b.csv" in cli("write", "in", "u", status=1).stderr
+
+
+def test_sparks_reader_mixes_no_columns_of_different_files(session):
+    Path("a.csv").write_text("id,price\n1,2\n")
+    Path("b.csv").write_text("id,weight\n3,4\n")
+    with refused("FAILED_READ_FILE", "weight"):
+        session.read.csv(["a.csv", "b.csv"], header=True).collect()
 
 
 def test_folders_globs_parquet_and_standard_input(cli):
@@ -77,18 +117,6 @@ def test_a_bad_record_is_placed_and_nothing_is_committed(cli, warehouse):
     before, error = files(warehouse), cli("write", "a.csv", "t", "--mode", "append", status=1).stderr
     assert [part in error for part in ("a.csv", "line 3", "amount", "many")] == [True] * 4
     assert files(warehouse) == before
-
-
-def test_copy_into_loads_each_file_once(session):
-    session.sql("CREATE TABLE t (id INT) TBLPROPERTIES ('delta.checkpointInterval' = 2)")
-    Path("in").mkdir()
-    Path("in/notes.txt").write_text("no data")
-    load = "COPY INTO t FROM 'in' FILEFORMAT = CSV PATTERN = '*.csv' FORMAT_OPTIONS ('header' = 'true')"
-    for number in range(4):
-        Path(f"in/{number}.csv").write_text(f"id\n{number}\n")
-        assert [type(session)().sql(load).collect()[0].num_inserted_rows for _ in range(2)] == [1, 0]
-    assert rows(session.table("t")) == [(0,), (1,), (2,), (3,)]
-    assert session.sql(f"{load} COPY_OPTIONS ('force' = 'true')").collect()[0].num_inserted_rows == 4
 
 
 def test_quarantine_neither_loses_nor_doubles_a_row(session, warehouse):

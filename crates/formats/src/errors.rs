@@ -7,10 +7,6 @@ use siltstone_rules::{Error, ErrorKind};
 
 use crate::output::escape_controls;
 
-const UNDECODABLE: &str = "SILTSTONE_UNDECODABLE_TEXT";
-const MALFORMED: &str = "MALFORMED_RECORD_IN_PARSING";
-const NAME_THE_ENCODING: &str = "name the encoding with the source option encoding";
-
 /// A record that cannot become a row.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BadRecord {
@@ -38,7 +34,7 @@ impl BadRecord {
     }
 
     pub(crate) fn to_error(&self) -> Error {
-        Error::invalid_data(MALFORMED, self.to_string())
+        Error::invalid_data("MALFORMED_RECORD_IN_PARSING", self.to_string())
     }
 }
 
@@ -78,23 +74,13 @@ pub(crate) fn cannot_write(error: io::Error) -> Error {
         .with_source(error)
 }
 
-pub(crate) fn not_text(file: &str, what: &str) -> Error {
-    Error::invalid_data("FAILED_READ_FILE", format!("{file} cannot be read as CSV or JSON: it is {what}"))
-        .with_help("save it as UTF-8 text, plain or compressed with gzip or zstd")
-}
-
 pub(crate) fn undecodable(file: &str, line: u64, encoding: &str) -> Error {
-    Error::invalid_data(UNDECODABLE, format!("{file}, line {line}: the bytes are not {encoding} text"))
-        .with_help(NAME_THE_ENCODING)
-}
-
-pub(crate) fn is_undecodable(error: &Error) -> bool {
-    error.class() == UNDECODABLE
-}
-
-pub(crate) fn unknown_encoding(file: &str, guess: &str) -> Error {
-    let message = format!("{file} is not UTF-8, and does not look like Windows-1252 either");
-    ambiguous(message, &format!("{NAME_THE_ENCODING}; the likeliest is encoding={guess}"))
+    let message = format!("{file}, line {line}: the bytes are not {encoding} text");
+    Error::invalid_data("SILTSTONE_UNDECODABLE_TEXT", message).with_help(
+        "name the encoding with a source option such as encoding=windows-1252, encoding=windows-1250, \
+         encoding=macintosh or encoding=UTF-16LE; a compressed file needs the extension .gz or .zst, or \
+         compression=gzip or zstd; save a workbook as CSV, and unpack any other archive",
+    )
 }
 
 pub(crate) fn record_too_large(file: &str, line: u64, limit: usize) -> Error {

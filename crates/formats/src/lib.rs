@@ -27,7 +27,7 @@ pub use refit::Refit;
 pub use rows::Decoded;
 pub use schema::{LoadSchema, NewFields};
 pub use survey::{Layout, Survey, with_rescued_column};
-pub use text::{decompressed, sniff};
+pub use text::{Compression, decompressed, sniff};
 
 /// A file that can be read from its start more than once.
 pub trait Input: Send + Sync {

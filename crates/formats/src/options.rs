@@ -1,8 +1,9 @@
 //! The options of a CSV or JSON read, checked and in typed form.
 
 use encoding_rs::Encoding;
-use siltstone_rules::{Error, Options, Result, Warnings};
+use siltstone_rules::{Error, Options, Result, StructType, Warnings};
 
+use crate::text::Compression;
 use crate::values::Notation;
 use crate::values::number::DecimalMark;
 use crate::values::pattern::Pattern;
@@ -16,6 +17,7 @@ const DEFAULT_MAX_COLUMNS: usize = 20_480;
 const COMMON: &[&str] = &[
     "charset",
     "columnNameOfCorruptRecord",
+    "compression",
     "dateFormat",
     "encoding",
     "maxColumns",
@@ -26,6 +28,7 @@ const COMMON: &[&str] = &[
     "timestampFormat",
     "timestampNTZFormat",
     "timeZone",
+    "truncateNanoseconds",
 ];
 const CSV: &[&str] = &[
     "comment",
@@ -52,7 +55,7 @@ const FIXED: &[(&str, &str)] = &[
     ("allowComments", "false"),
     ("allowNonNumericNumbers", "true"),
     ("allowNumericLeadingZeros", "false"),
-    ("allowSingleQuotes", "true"),
+    ("allowSingleQuotes", "false"),
     ("allowUnquotedControlChars", "false"),
     ("allowUnquotedFieldNames", "false"),
     ("emptyValue", ""),
@@ -91,7 +94,7 @@ pub enum BadRecords {
     Fail,
     /// Left out, with a warning.
     Drop,
-    /// Kept with NULL for what could not be read, with a warning.
+    /// Kept with NULL for what could not be read, with a warning. This is Spark's rule, and no load's.
     Null,
     /// Handed to the caller in [`crate::Decoded::rejected`].
     SetAside,
@@ -106,6 +109,13 @@ pub struct ReadOptions {
     pub rescued_column: Option<String>,
     /// The column for the text of a malformed record, if the schema has it.
     pub corrupt_column: String,
+    pub compression: Option<Compression>,
+    /// Whether Spark's reader fills columns by position whatever a header says. `None` refuses a column's name that
+    /// stands over another column.
+    pub ignores_header: Option<bool>,
+    /// The columns that a SELECT over the files leaves out. Under one, a CSV file without a header has `_c0` and so on.
+    pub unselected: Option<StructType>,
+    pub(crate) truncates_nanoseconds: bool,
     pub(crate) warnings: Warnings,
     pub(crate) encoding: Option<&'static Encoding>,
     pub(crate) multi_line: bool,
@@ -127,7 +137,7 @@ pub struct ReadOptions {
 #[derive(Clone, Debug)]
 pub(crate) struct CsvOptions {
     pub(crate) separator: Option<String>,
-    pub(crate) quote: Option<u8>,
+    pub(crate) quote: Option<Option<u8>>,
     pub(crate) escape: Option<u8>,
     pub(crate) comment: Option<char>,
     pub(crate) header: Option<bool>,
@@ -136,7 +146,6 @@ pub(crate) struct CsvOptions {
     pub(crate) trim_start: Option<bool>,
     pub(crate) trim_end: Option<bool>,
     pub(crate) null_value: Option<String>,
-    pub(crate) checks_header: bool,
 }
 
 impl ReadOptions {
@@ -153,12 +162,20 @@ impl ReadOptions {
         let zone = given.get("timeZone").unwrap_or(time_zone);
         let size = |text: &str| text.parse().ok().filter(|size| (1..=LARGEST_MAX_RECORD_BYTES).contains(size));
         let mode = given.parsed("mode", "PERMISSIVE, DROPMALFORMED or FAILFAST", bad_records)?;
+        if is_load && mode == Some(BadRecords::Null) {
+            return Err(Error::unsupported("mode=PERMISSIVE would store NULL for values, and a load changes none")
+                .with_help("keep what does not fit with rescuedDataColumn=_rescued or quarantineTable=NAME"));
+        }
         Ok(Self {
             format,
             profile,
             bad_records: mode.unwrap_or(if is_load { BadRecords::Fail } else { BadRecords::Null }),
             rescued_column: given.get("rescuedDataColumn").map(str::to_owned),
             corrupt_column: given.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record").to_owned(),
+            compression: given.parsed("compression", "gzip or zstd", Compression::named)?,
+            ignores_header: given.flag("enforceSchema")?,
+            unselected: None,
+            truncates_nanoseconds: given.flag("truncateNanoseconds")?.unwrap_or(false),
             warnings: warnings.clone(),
             encoding: encoding(given, "encoding")?.or(encoding(given, "charset")?),
             multi_line: given.flag("multiLine")?.unwrap_or(is_load),
@@ -178,6 +195,10 @@ impl ReadOptions {
             drops_null_fields: given.flag("dropFieldIfAllNull")?.unwrap_or(false),
             csv: CsvOptions::new(given, profile)?,
         })
+    }
+
+    pub(crate) fn is_unselected(&self, column: &str) -> bool {
+        self.unselected.as_ref().is_some_and(|columns| columns.field(column).is_some())
     }
 
     /// Reads a date or time by the given patterns, of which `preferred` comes first, or else by its looks.
@@ -210,7 +231,7 @@ impl CsvOptions {
         };
         Ok(Self {
             separator: separator("sep")?.or(separator("delimiter")?),
-            quote: character("quote")?.unwrap_or(Some(b'"')),
+            quote: character("quote")?,
             escape: character("escape")?.unwrap_or((profile == Profile::Spark).then_some(b'\\')),
             comment: character("comment")?.flatten().map(char::from),
             header: given.flag("header")?,
@@ -219,7 +240,6 @@ impl CsvOptions {
             trim_start: given.flag("ignoreLeadingWhiteSpace")?,
             trim_end: given.flag("ignoreTrailingWhiteSpace")?,
             null_value: given.get("nullValue").map(str::to_owned),
-            checks_header: !given.flag("enforceSchema")?.unwrap_or(true),
         })
     }
 }
@@ -245,8 +265,9 @@ fn bad_records(mode: &str) -> Option<BadRecords> {
 
 fn encoding(given: &Options, key: &str) -> Result<Option<&'static Encoding>> {
     given.parsed(key, "an encoding's name, such as UTF-8, UTF-16LE or windows-1250", |label| {
-        let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-        known(label).or_else(|| known(&label.replace(['-', '_'], "")))
+        // Java and Python spell some names in their own way.
+        let bare = label.to_lowercase().replace(['-', '_'], "").replace("macroman", "mac");
+        [label, &bare].iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
     })
 }
 

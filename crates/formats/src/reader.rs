@@ -11,6 +11,7 @@ use crate::errors::excerpt;
 use crate::json::JsonRecords;
 use crate::options::{Profile, ReadOptions, TextFormat};
 use crate::rows::{Decoded, Record, Rows};
+use crate::shape::Names;
 use crate::text::TextWindow;
 use crate::{Input, Layout};
 
@@ -34,8 +35,9 @@ enum Source {
 
 impl Reader {
     pub fn new(input: &dyn Input, layout: &Layout, schema: &StructType, options: Arc<ReadOptions>) -> Result<Self> {
-        let rows = Rows::new(input.name(), schema, options.clone())?;
-        let window = TextWindow::open(input, layout.encoding.or(options.encoding), &options)?;
+        let mut rows = Rows::new(input.name(), schema, options.clone())?;
+        let window = TextWindow::open(input, &options)?;
+        layout.dated.iter().for_each(|seen| rows.members.settle_dates(seen, seen.date_orders()));
         let source = match options.format {
             TextFormat::Json => Source::Json(JsonRecords::new(window, &options)),
             TextFormat::Csv => {
@@ -55,11 +57,6 @@ impl Reader {
         let mut has_more = true;
         while has_more && self.rows.len() < self.batch_rows && self.rows.text_bytes < BATCH_TEXT_BYTES {
             has_more = source.read_record(&mut self.rows, &self.options)?;
-        }
-        let (Source::Json(JsonRecords { window, .. }) | Source::Csv(CsvRecords { window, .. }, _)) = &source;
-        if let Some(line) = window.first_replacement {
-            let message = "bytes that the encoding lacks are read as U+FFFD; name the right one in the option encoding";
-            self.rows.warn_once("encoding", line, message);
         }
         let decoded = (self.rows.len() > 0).then(|| self.rows.take()).transpose()?;
         self.source = has_more.then_some(source);
@@ -94,8 +91,6 @@ impl Source {
             Self::Csv(records, placement) => {
                 let Some(found) = records.next()? else { return Ok(false) };
                 if placement.layout.is_blank(&found, options) {
-                    let message = "rows without any value are skipped; skipBlankRows=false reads them as NULLs";
-                    rows.warn_once("blank", found.line, message);
                     return Ok(true);
                 }
                 let problem = CsvLayout::problem(&found, placement.required_width);
@@ -121,7 +116,7 @@ impl Placement {
     fn new(layout: CsvLayout, members: &Members, file: &str, options: &ReadOptions) -> Result<Self> {
         let width = members.columns.len();
         if options.profile == Profile::Spark {
-            check_header(&layout, members.names.as_slice(), file, options)?;
+            check_header(&layout, &members.names, file, options)?;
             return Ok(Self { layout, targets: (0..width).map(Some).collect(), required_width: width, absent: vec![] });
         }
         let mut is_taken = vec![false; width];
@@ -159,14 +154,14 @@ impl Placement {
     }
 }
 
-/// Spark fills columns by position, whatever a file's header says.
-fn check_header(layout: &CsvLayout, columns: &[String], file: &str, options: &ReadOptions) -> Result<()> {
-    let difference = layout.names.iter().zip(columns).find(|(name, column)| !same_name(name, column));
-    let Some((name, column)) = difference.filter(|_| layout.has_header) else { return Ok(()) };
+/// Spark fills columns by position, whatever a file's header says. That may rename a column, but must not swap two.
+fn check_header(layout: &CsvLayout, columns: &Names, file: &str, options: &ReadOptions) -> Result<()> {
+    let is_wrong = |(name, column): &(&String, &String)| {
+        let is_checked = options.ignores_header.map_or_else(|| columns.find(name, 0).is_some(), |ignores| !ignores);
+        layout.has_header && is_checked && !same_name(name, column)
+    };
+    let Some((name, column)) = layout.names.iter().zip(columns.as_slice()).find(is_wrong) else { return Ok(()) };
     let message = format!("{file}: the header has {} where the schema has {}", excerpt(name), excerpt(column));
-    if options.csv.checks_header {
-        return Err(Error::invalid_data("FAILED_READ_FILE", message));
-    }
-    options.warnings.warn(format!("{message}; the values are read by position"));
-    Ok(())
+    Err(Error::invalid_data("FAILED_READ_FILE", message)
+        .with_help("COPY INTO matches columns by name; the option enforceSchema=true reads them by position"))
 }

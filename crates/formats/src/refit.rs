@@ -1,13 +1,14 @@
-//! Fits typed rows, such as a Parquet file's, to a table by the rules for text, so that they too can be rescued.
+//! Fits typed rows, such as a Parquet file's, to a table by the rules for text, so that no value changes.
 
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, RecordBatchOptions, UInt64Array};
-use arrow::compute::take;
+use arrow::compute::{CastOptions, cast_with_options, take_record_batch};
 use arrow::datatypes::SchemaRef;
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::names::same_name;
-use siltstone_rules::{Error, Result, StructType};
+use siltstone_rules::widening::can_widen;
+use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 
 use crate::json::Tape;
 use crate::options::ReadOptions;
@@ -16,63 +17,105 @@ use crate::rows::{Decoded, Record, Rows};
 
 /// Turns the batches of one source into batches of a target schema.
 ///
-/// A column that has the target's type passes untouched. The others are spelt as JSON and parsed again.
+/// A column whose every value the target's type holds is cast. The others are spelt as JSON and parsed again.
 pub struct Refit {
+    name: String,
+    /// The source's columns after the casts.
+    widened: SchemaRef,
     target: SchemaRef,
-    /// For each target column, the source column that already has its type.
+    /// For each target column, the source column that then has its type.
     unchanged: Vec<Option<usize>>,
     /// The other source columns.
     respelt: Vec<usize>,
     rows: Rows,
-    rows_seen: u64,
 }
 
 impl Refit {
-    pub fn new(name: &str, source: &SchemaRef, target: &StructType, options: Arc<ReadOptions>) -> Result<Self> {
-        let arrow_target = to_arrow_schema(&target.as_nullable());
+    pub fn new(name: &str, source: &StructType, target: &StructType, options: Arc<ReadOptions>) -> Result<Self> {
+        let (source, target) = (widened_fields(&source.as_nullable(), target), target.as_nullable());
         let is_rescued = |name: &str| options.rescued_column.as_deref().is_some_and(|rescued| same_name(rescued, name));
-        let twin = |wanted: &arrow::datatypes::FieldRef| {
-            let position = source.fields().iter().position(|field| same_name(field.name(), wanted.name()))?;
-            (source.field(position).data_type() == wanted.data_type() && !is_rescued(wanted.name())).then_some(position)
+        let twin = |wanted: &StructField| {
+            source
+                .index_of(&wanted.name)
+                .filter(|at| source.fields[*at].data_type == wanted.data_type && !is_rescued(&wanted.name))
         };
-        let unchanged: Vec<Option<usize>> = arrow_target.fields().iter().map(twin).collect();
-        let respelt = (0..source.fields().len()).filter(|position| !unchanged.contains(&Some(*position))).collect();
+        let unchanged: Vec<Option<usize>> = target.fields.iter().map(twin).collect();
+        let is_respelt =
+            |at: &usize| !unchanged.contains(&Some(*at)) && !options.is_unselected(&source.fields[*at].name);
+        let respelt = (0..source.fields.len()).filter(is_respelt).collect();
         let parsed = target.fields.iter().zip(&unchanged).filter(|(_, twin)| twin.is_none());
         let rows = Rows::new(name, &StructType::new(parsed.map(|(field, _)| field.clone())), options)?;
-        Ok(Self { target: arrow_target, unchanged, respelt, rows, rows_seen: 0 })
+        let (widened, target) = (to_arrow_schema(&source), to_arrow_schema(&target));
+        Ok(Self { name: name.to_owned(), widened, target, unchanged, respelt, rows })
     }
 
-    /// The rows' numbers in the source, from 1, stand in for lines.
-    pub fn apply(&mut self, batch: &RecordBatch) -> Result<Decoded> {
-        let first_row = self.rows_seen + 1;
+    /// `lines` say where the rows stand in the source.
+    pub fn apply(&mut self, given: &RecordBatch, lines: &[u64]) -> Result<Decoded> {
+        let batch = self.widen(given)?;
         let cells = Cells::of_rows(&batch.project(&self.respelt).map_err(Error::wrap)?)?;
-        let (mut tape, mut json) = (Tape::default(), String::new());
-        for row in 0..batch.num_rows() {
+        let (mut tape, mut json, mut kept, mut rejected) = (Tape::default(), String::new(), Vec::new(), Vec::new());
+        for (row, line) in lines.iter().enumerate() {
             json.clear();
             cells.push_json(row, &mut json)?;
             let object = tape.parse_whole(&json).ok_or_else(|| Error::unsupported("a value is nested too deeply"))?;
-            self.rows_seen += 1;
-            let record = Record { line: self.rows_seen, text: &json, problem: None };
-            self.rows.push(record, |members, findings| members.push_object(object, findings))?;
-        }
-        let mut decoded = self.rows.take()?;
-        if !decoded.rejected.is_empty() {
-            let whole_rows = Cells::of_rows(batch)?;
-            for bad in &mut decoded.rejected {
-                bad.text.clear();
-                whole_rows.push_json((bad.line - first_row) as usize, &mut bad.text)?;
+            let record = Record { line: *line, text: &json, problem: None };
+            if self.rows.push(record, |members, findings| members.push_object(object, findings))? {
+                kept.push(row as u64);
+            } else {
+                rejected.push(row);
             }
         }
-        let kept = UInt64Array::from_iter_values(decoded.lines.iter().map(|line| line - first_row));
+        let mut decoded = self.rows.take()?;
+        for (bad, row) in decoded.rejected.iter_mut().zip(rejected) {
+            bad.text.clear();
+            Cells::of_rows(&take(given, vec![row as u64])?)?.push_json(0, &mut bad.text)?;
+        }
+        let batch = if kept.len() == lines.len() { batch } else { take(&batch, kept)? };
         let mut parsed = decoded.batch.columns().iter().cloned();
-        let columns = self.unchanged.iter().filter_map(|twin| match twin {
-            Some(position) if kept.len() == batch.num_rows() => Some(Ok(batch.column(*position).clone())),
-            Some(position) => Some(take(batch.column(*position), &kept, None)),
-            None => parsed.next().map(Ok),
-        });
-        let options = RecordBatchOptions::new().with_row_count(Some(kept.len()));
-        let columns = columns.collect::<Result<_, _>>().map_err(Error::wrap)?;
-        let batch = RecordBatch::try_new_with_options(self.target.clone(), columns, &options).map_err(Error::wrap)?;
+        let columns =
+            self.unchanged.iter().filter_map(|twin| twin.map(|at| batch.column(at).clone()).or_else(|| parsed.next()));
+        let count = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+        let batch =
+            RecordBatch::try_new_with_options(self.target.clone(), columns.collect(), &count).map_err(Error::wrap)?;
         Ok(Decoded { batch, ..decoded })
+    }
+
+    fn widen(&self, given: &RecordBatch) -> Result<RecordBatch> {
+        let strict = CastOptions { safe: false, ..CastOptions::default() };
+        let columns = given.columns().iter().zip(self.widened.fields()).map(|(values, field)| {
+            cast_with_options(values, field.data_type(), &strict).map_err(|error| {
+                Error::invalid_data(
+                    "MALFORMED_RECORD_IN_PARSING",
+                    format!("{}, column {}: {error}", self.name, field.name()),
+                )
+            })
+        });
+        RecordBatch::try_new(self.widened.clone(), columns.collect::<Result<_>>()?).map_err(Error::wrap)
+    }
+}
+
+fn take(batch: &RecordBatch, rows: Vec<u64>) -> Result<RecordBatch> {
+    take_record_batch(batch, &UInt64Array::from(rows)).map_err(Error::wrap)
+}
+
+fn widened_fields(source: &StructType, target: &StructType) -> StructType {
+    let field = |own: &StructField| match target.field(&own.name) {
+        Some(wanted) => own.with_type(widened(&own.data_type, &wanted.data_type)),
+        None => own.clone(),
+    };
+    source.fields.iter().map(field).collect()
+}
+
+/// The source's type, with the target's wherever a cast keeps the value. Text and bytes would turn into Base64 in JSON.
+fn widened(source: &DataType, target: &DataType) -> DataType {
+    use DataType::{Array, Binary, Map, String, Struct};
+    match (source, target) {
+        (Struct(source), Struct(target)) => Struct(widened_fields(source, target)),
+        (Array { element, .. }, Array { element: wanted, .. }) => DataType::array(widened(element, wanted)),
+        (Map { key, value, .. }, Map { key: wanted_key, value: wanted, .. }) => {
+            DataType::map(widened(key, wanted_key), widened(value, wanted))
+        }
+        (String, Binary) | (Binary, String) => target.clone(),
+        _ => if source.is_numeric() && can_widen(source, target) { target } else { source }.clone(),
     }
 }

@@ -51,8 +51,7 @@ pub(crate) struct Rows {
     lines: Vec<Option<u64>>,
     rejected: Vec<BadRecord>,
     pub(crate) text_bytes: usize,
-    /// The kinds of warning that this file has had.
-    warned: HashSet<&'static str>,
+    has_warned: bool,
 }
 
 impl Rows {
@@ -73,7 +72,7 @@ impl Rows {
             lines: Vec::new(),
             rejected: Vec::new(),
             text_bytes: 0,
-            warned: HashSet::new(),
+            has_warned: false,
         })
     }
 
@@ -82,19 +81,17 @@ impl Rows {
         self.lines.len()
     }
 
-    /// Takes one record. `fill` appends exactly one value to each column.
+    /// Takes one record, and says whether it is kept. `fill` appends exactly one value to each column.
     pub(crate) fn push(
         &mut self,
         record: Record<'_>,
         fill: impl FnOnce(&mut Members, &mut Findings<'_>),
-    ) -> Result<()> {
-        let mut findings = Findings { options: &self.options, misfits: Vec::new(), cut_nanoseconds: false };
+    ) -> Result<bool> {
+        let mut findings = Findings { options: &self.options, misfits: Vec::new() };
         fill(&mut self.members, &mut findings);
-        let Findings { misfits, cut_nanoseconds, .. } = findings;
+        let mut misfits = findings.misfits;
+        misfits.retain(|misfit| !self.options.is_unselected(&misfit.path));
         self.text_bytes += record.text.len();
-        if cut_nanoseconds {
-            self.warn_once("digits", record.line, "timestamps are cut to microseconds, and digits are lost");
-        }
         let bad = self.judge(&record, &misfits)?;
         if let Some(rescued) = &mut self.rescued {
             rescued.texts.append_option((!misfits.is_empty()).then(|| rescued_json(&misfits, &self.file)));
@@ -104,13 +101,7 @@ impl Rows {
         }
         let is_kept = bad.is_none() || self.options.bad_records == BadRecords::Null;
         self.lines.push(is_kept.then_some(record.line));
-        bad.map_or(Ok(()), |bad| self.apply_policy(bad))
-    }
-
-    pub(crate) fn warn_once(&mut self, kind: &'static str, line: u64, message: &str) {
-        if self.warned.insert(kind) {
-            self.options.warnings.warn(format!("{}, first on line {line}: {message}", self.file));
-        }
+        bad.map_or(Ok(()), |bad| self.apply_policy(bad)).map(|()| is_kept)
     }
 
     pub(crate) fn take(&mut self) -> Result<Decoded> {
@@ -165,7 +156,14 @@ impl Rows {
             BadRecords::Drop => "malformed records are dropped",
             BadRecords::Null => "what is malformed is read as NULL (mode=FAILFAST refuses it)",
         };
-        self.warn_once("malformed", bad.line, &format!("{outcome}: {}", bad.reason()));
+        if !std::mem::replace(&mut self.has_warned, true) {
+            self.options.warnings.warn(format!(
+                "{}, first on line {}: {outcome}: {}",
+                self.file,
+                bad.line,
+                bad.reason()
+            ));
+        }
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! From what a survey saw to the schema by which the files are parsed.
 
 use siltstone_rules::names::same_name;
+use siltstone_rules::widening::can_widen;
 use siltstone_rules::{ColumnPath, DataType, StructField, StructType};
 
 use crate::options::{ReadOptions, TextFormat};
@@ -9,17 +10,17 @@ use crate::shape::{Fields, Shape};
 /// What a load does with a field that the table lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NewFields {
-    /// It is read, as text if no value shows its type, and the write decides.
-    Read,
     /// It is read once a value shows its type, so that the table does not gain a column of a guessed type.
-    ReadWhenTyped,
+    Read,
+    /// The same, and a typed source's wider type replaces the table's.
+    ReadAndWiden,
     /// It goes to the column of rescued values.
     Rescue,
 }
 
 pub struct LoadSchema {
     pub schema: StructType,
-    /// The new fields that held nothing but NULL, `[]` and `{}`, under [`NewFields::ReadWhenTyped`].
+    /// The new fields that held nothing but NULL, `[]` and `{}`.
     pub left_out: Vec<ColumnPath>,
 }
 
@@ -47,6 +48,7 @@ fn spark_type(shape: &Shape, options: &ReadOptions) -> Option<DataType> {
 
 fn scalar_type(shape: &Shape, options: &ReadOptions) -> DataType {
     match shape {
+        Shape::Typed(own) => own.clone(),
         Shape::Boolean => DataType::Boolean,
         Shape::Number(range) => range.data_type(options),
         Shape::Date if options.prefers_date => DataType::Date,
@@ -80,12 +82,7 @@ struct Planner<'a> {
 impl Planner<'_> {
     /// The table's type, with the new fields inside it.
     fn known_type(&mut self, shape: &Shape, known: &DataType, path: &ColumnPath) -> DataType {
-        let child = |name: &str| match shape {
-            Shape::Struct(fields) => fields.get(name).unwrap_or(&Shape::Null),
-            Shape::Array(item) if name == "element" => item,
-            _ => &Shape::Null,
-        };
-        let mut inner = |name: &str, known: &DataType| self.known_type(child(name), known, &path.child(name));
+        let mut inner = |name: &str, known: &DataType| self.known_type(shape.child(name), known, &path.child(name));
         match known {
             DataType::Array { element, .. } => DataType::array(inner("element", element)),
             DataType::Map { key, value, .. } => DataType::map((**key).clone(), inner("value", value)),
@@ -102,7 +99,10 @@ impl Planner<'_> {
                 DataType::Struct(merged)
             }
             DataType::Char(_) | DataType::Varchar(_) => DataType::String,
-            other => other.clone(),
+            other => match shape {
+                Shape::Typed(own) if self.new_fields == NewFields::ReadAndWiden && can_widen(other, own) => own.clone(),
+                _ => other.clone(),
+            },
         }
     }
 
@@ -120,17 +120,16 @@ impl Planner<'_> {
     }
 
     fn new_type(&mut self, shape: &Shape, path: &ColumnPath) -> Option<DataType> {
-        let waits = self.new_fields == NewFields::ReadWhenTyped || self.options.drops_null_fields;
-        let typed = match shape {
+        match shape {
             Shape::Null => None,
             Shape::Array(item) => self.new_type(item, &path.child("element")).map(DataType::array),
+            Shape::Map(key, value) => Some(DataType::map(key.clone(), self.new_type(value, &path.child("value"))?)),
             Shape::Struct(fields) => {
                 let inner =
                     StructType::new(fields.iter().filter_map(|(name, shape)| self.new_field(shape, &path.child(name))));
                 (!inner.fields.is_empty()).then_some(DataType::Struct(inner))
             }
             scalar => Some(scalar_type(scalar, self.options)),
-        };
-        typed.or((!waits).then_some(DataType::String))
+        }
     }
 }

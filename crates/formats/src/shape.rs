@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use siltstone_rules::names::fold;
-use siltstone_rules::{DataType, Result};
+use siltstone_rules::{DataType, Result, StructType};
 
 use crate::errors;
 use crate::json::{Kind, Value};
 use crate::options::{Profile, ReadOptions, TextFormat};
 use crate::values::number::{MAX_DECIMAL_DIGITS, Number, non_finite};
+use crate::values::time::{self, DateOrders};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Shape {
@@ -20,12 +21,46 @@ pub(crate) enum Shape {
     NonFinite,
     Date,
     Timestamp,
+    /// JSON strings for a column of dates or times.
+    Dated(DateOrders),
     Text,
+    /// Values that bring their own type.
+    Typed(DataType),
+    /// With the type of its keys.
+    Map(DataType, Box<Shape>),
     Array(Box<Shape>),
     Struct(Fields),
 }
 
 impl Shape {
+    fn of_type(data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Null => Self::Null,
+            DataType::Array { element, .. } => Self::Array(Self::of_type(element).into()),
+            DataType::Map { key, value, .. } => Self::Map((**key).clone(), Self::of_type(value).into()),
+            DataType::Struct(fields) => Self::Struct(Fields::of_types(fields)),
+            other => Self::Typed(other.clone()),
+        }
+    }
+
+    /// What [`DataType::child`] names so.
+    pub(crate) fn child(&self, name: &str) -> &Shape {
+        match self {
+            Self::Struct(fields) => fields.get(name),
+            Self::Array(inner) | Self::Map(_, inner) => inner,
+            _ => &Self::Null,
+        }
+    }
+
+    pub(crate) fn date_orders(&self) -> DateOrders {
+        match self {
+            Self::Dated(orders) => *orders,
+            Self::Array(item) => item.date_orders(),
+            Self::Struct(fields) => fields.date_orders(),
+            _ => DateOrders::default(),
+        }
+    }
+
     pub(crate) fn merge(&mut self, other: Shape) {
         use Shape::*;
         match (&mut *self, other) {
@@ -43,9 +78,14 @@ impl Shape {
         }
     }
 
-    /// Takes in a JSON value. Where the table already has a type that holds no fields, the value does not matter.
+    /// Takes in a JSON value. Where the table has a type without fields and dates, the value does not matter.
     pub(crate) fn observe(&mut self, value: Value<'_>, known: Option<&DataType>, options: &ReadOptions) -> Result<()> {
-        if known.is_some_and(|known| !known.contains(&|part| part.as_struct().is_some())) {
+        let is_dated = |part: &DataType| matches!(part, DataType::Date | DataType::Timestamp | DataType::TimestampNtz);
+        if known.is_some_and(|known| !known.contains(&|part| part.as_struct().is_some() || is_dated(part))) {
+            return Ok(());
+        }
+        if known.is_some_and(is_dated) {
+            *self = Shape::Dated(self.date_orders().with(DateOrders::of(time::read(value.text().trim()))));
             return Ok(());
         }
         match (value.kind(), &mut *self) {
@@ -114,7 +154,7 @@ impl NumberRange {
             has_fractions: !number.is_integer,
             exceeds_int: value.is_none_or(|value| i32::try_from(value).is_err()),
             exceeds_long: value.is_none_or(|value| i64::try_from(value).is_err()),
-            exceeds_double: !number.survives_double(),
+            exceeds_double: !number.survives::<f64>(),
         }
     }
 
@@ -181,8 +221,18 @@ impl Fields {
         self.names.as_slice().iter().map(String::as_str).zip(self.shapes.iter().map(|entry| &entry.0))
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&Shape> {
-        self.names.find(name, 0).map(|position| &self.shapes[position].0)
+    pub(crate) fn of_types(columns: &StructType) -> Self {
+        let mut fields = Self::default();
+        columns.fields.iter().for_each(|column| fields.add(&column.name, Shape::of_type(&column.data_type)));
+        fields
+    }
+
+    pub(crate) fn get(&self, name: &str) -> &Shape {
+        self.names.find(name, 0).map_or(&Shape::Null, |position| &self.shapes[position].0)
+    }
+
+    pub(crate) fn date_orders(&self) -> DateOrders {
+        self.iter().fold(DateOrders::default(), |all, (_, shape)| all.with(shape.date_orders()))
     }
 
     pub(crate) fn add(&mut self, name: &str, shape: Shape) {

@@ -1,6 +1,5 @@
 //! The first pass over the files: how each is laid out, and what their values have in common.
 
-use encoding_rs::{Encoding, WINDOWS_1252};
 use siltstone_rules::{DataType, Result, StructField, StructType};
 
 use crate::csv::{self, CsvLayout};
@@ -8,14 +7,15 @@ use crate::json::JsonRecords;
 use crate::options::{BadRecords, Profile, ReadOptions, TextFormat};
 use crate::schema::{self, LoadSchema, NewFields};
 use crate::shape::{Fields, Shape};
-use crate::text::{self, TextWindow};
-use crate::{BadRecord, Input, errors, rows};
+use crate::text::TextWindow;
+use crate::{BadRecord, Input, rows};
 
 /// What a reader must know of one file. The default leaves all to the options, which is enough for Spark's profile.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
-    pub(crate) encoding: Option<&'static Encoding>,
     pub(crate) csv: Option<CsvLayout>,
+    /// A JSON file's fields, if any of them shows the order of day and month.
+    pub(crate) dated: Option<Shape>,
 }
 
 /// The fields of one or more files.
@@ -27,18 +27,18 @@ pub struct Survey {
 impl Survey {
     /// Reads one file. `table` is the schema that a load goes into, whose types need no guessing.
     pub fn of(input: &dyn Input, options: &ReadOptions, table: Option<&StructType>) -> Result<(Self, Layout)> {
-        match Self::in_encoding(input, options.encoding, options, table) {
-            Err(error) if errors::is_undecodable(&error) && options.encoding.is_none() => {
-                let Some(guess) = text::legacy_encoding(input)? else { return Err(error) };
-                if guess != WINDOWS_1252 {
-                    let (file, guess) = (input.name(), guess.name());
-                    let advice = format!("if its letters come out wrong, try the source option encoding={guess}");
-                    options.warnings.warn(format!("{file} is not UTF-8 and is read as Windows-1252; {advice}"));
-                }
-                Self::in_encoding(input, Some(WINDOWS_1252), options, table)
-            }
-            outcome => outcome,
+        if options.format == TextFormat::Csv {
+            let (fields, layout) = csv::survey(input, options, table)?;
+            return Ok((Self { fields }, Layout { csv: Some(layout), dated: None }));
         }
+        let fields = survey_json(TextWindow::open(input, options)?, options, table)?;
+        let dated = fields.date_orders().any().then(|| Shape::Struct(fields.clone()));
+        Ok((Self { fields }, Layout { csv: None, dated }))
+    }
+
+    /// Of rows that bring their own types, such as a Parquet file's.
+    pub fn of_types(columns: &StructType) -> Self {
+        Self { fields: Fields::of_types(columns) }
     }
 
     /// Whether one file's first record settles the schema, so that the other files need no survey.
@@ -66,20 +66,6 @@ impl Survey {
     pub fn load_schema(&self, table: Option<&StructType>, new_fields: NewFields, options: &ReadOptions) -> LoadSchema {
         let plan = schema::for_load(&self.fields, table.unwrap_or(&StructType::default()), new_fields, options);
         LoadSchema { schema: with_rescued_column(plan.schema, options), ..plan }
-    }
-
-    fn in_encoding(
-        input: &dyn Input,
-        encoding: Option<&'static Encoding>,
-        options: &ReadOptions,
-        table: Option<&StructType>,
-    ) -> Result<(Self, Layout)> {
-        let window = TextWindow::open(input, encoding, options)?;
-        let (fields, csv) = match options.format {
-            TextFormat::Json => (survey_json(window, options, table)?, None),
-            TextFormat::Csv => csv::survey(window, options, table).map(|(fields, layout)| (fields, Some(layout)))?,
-        };
-        Ok((Self { fields }, Layout { encoding, csv }))
     }
 }
 

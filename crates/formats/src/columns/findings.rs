@@ -17,6 +17,7 @@ pub(crate) enum Fault {
     WrongType(DataType),
     /// The type could hold it only by changing it.
     Inexact(DataType),
+    Nanoseconds,
     /// It has two meanings, and an option says which is meant.
     Ambiguous {
         meanings: &'static str,
@@ -33,6 +34,10 @@ impl Fault {
             Self::Repeated => "is the record's second value of this name".to_owned(),
             Self::WrongType(wanted) => format!("is not a value of type {wanted}"),
             Self::Inexact(wanted) => format!("does not fit {wanted} exactly"),
+            Self::Nanoseconds => {
+                "has nanoseconds, which Delta cannot hold (the source option truncateNanoseconds=true cuts them)"
+                    .to_owned()
+            }
             Self::Ambiguous { meanings, .. } => format!("could {meanings}"),
         }
     }
@@ -48,7 +53,6 @@ pub(crate) struct Misfit {
 pub(crate) struct Findings<'a> {
     pub(crate) options: &'a ReadOptions,
     pub(crate) misfits: Vec<Misfit>,
-    pub(crate) cut_nanoseconds: bool,
 }
 
 impl Findings<'_> {

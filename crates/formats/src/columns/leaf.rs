@@ -18,7 +18,7 @@ use chrono::NaiveTime;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Error, Result};
 
-use super::{Fault, Findings};
+use super::Fault;
 use crate::json::Kind;
 use crate::options::{Profile, ReadOptions};
 use crate::values::number::{DecimalMark, Number, non_finite};
@@ -44,6 +44,8 @@ pub(super) enum Spelling {
 pub(crate) struct Leaf {
     data_type: DataType,
     values: Values,
+    /// What the JSON strings of this column, or of the others, have shown.
+    pub(super) date_order: Option<DateOrder>,
 }
 
 enum Values {
@@ -74,7 +76,7 @@ impl Leaf {
             DataType::Binary => Values::Binary(BinaryBuilder::with_capacity(0, 0)),
             other => return Err(Error::unsupported(format!("{other} cannot be read from CSV or JSON"))),
         };
-        Ok(Self { data_type: data_type.clone(), values })
+        Ok(Self { data_type: data_type.clone(), values, date_order: None })
     }
 
     pub(super) fn can_be_empty(&self) -> bool {
@@ -94,19 +96,14 @@ impl Leaf {
     }
 
     /// Appends nothing if it fails.
-    pub(super) fn try_push(
-        &mut self,
-        text: &str,
-        spelling: Spelling,
-        findings: &mut Findings<'_>,
-    ) -> Result<(), Fault> {
-        let wanted = Wanted { data_type: &self.data_type, spelling, options: findings.options };
+    pub(super) fn try_push(&mut self, text: &str, spelling: Spelling, options: &ReadOptions) -> Result<(), Fault> {
+        let wanted = Wanted { data_type: &self.data_type, spelling, date_order: self.date_order, options };
         match &mut self.values {
             Values::Text(values) => values.append_value(text),
             Values::Null(_) => return Err(wanted.wrong_type()),
             Values::Boolean(values) => values.append_value(wanted.boolean(text.trim())?),
             Values::Whole(values) if self.data_type.is_integral() => values.append_value(wanted.integer(text.trim())?),
-            Values::Whole(values) => values.append_value(wanted.instant(text.trim(), &mut findings.cut_nanoseconds)?),
+            Values::Whole(values) => values.append_value(wanted.instant(text.trim())?),
             Values::Real(values) => values.append_value(wanted.real(text.trim())?),
             Values::Decimal(values) => values.append_value(wanted.decimal(text.trim())?),
             Values::Binary(values) => values.append_value(wanted.bytes(text)?),
@@ -131,6 +128,7 @@ impl Leaf {
 struct Wanted<'a> {
     data_type: &'a DataType,
     spelling: Spelling,
+    date_order: Option<DateOrder>,
     options: &'a ReadOptions,
 }
 
@@ -199,22 +197,17 @@ impl Wanted<'_> {
         if fits { Ok(value) } else { Err(self.inexact()) }
     }
 
-    /// A fraction goes to the nearest value, as in any program. A whole number, which may be an id, must not change.
     fn real(&self, text: &str) -> Result<f64, Fault> {
         if let Some(value) = non_finite(text) {
             return Ok(value);
         }
         let plain = self.plain_number(text)?;
         let number = Number::parse(&plain).ok_or_else(|| self.wrong_type())?;
-        let parsed =
-            if self.data_type == &DataType::Float { plain.parse::<f32>().map(f64::from) } else { plain.parse() };
-        let value = parsed.map_err(|_| self.wrong_type())?;
-        let changes_integer = || {
-            let (written, has_few_digits) = (plain.trim_start_matches(['-', '+', '0']), plain.len() < 8);
-            number.is_integer && !has_few_digits && value != 0.0 && format!("{:.0}", value.abs()) != written
-        };
-        let is_changed = || value.is_infinite() || (value == 0.0 && !number.is_zero()) || changes_integer();
-        if self.is_load() && is_changed() { Err(self.inexact()) } else { Ok(value) }
+        let is_float = self.data_type == &DataType::Float;
+        if self.is_load() && !if is_float { number.survives::<f32>() } else { number.survives::<f64>() } {
+            return Err(self.inexact());
+        }
+        if is_float { plain.parse::<f32>().map(f64::from) } else { plain.parse() }.map_err(|_| self.wrong_type())
     }
 
     fn decimal(&self, text: &str) -> Result<i128, Fault> {
@@ -229,7 +222,7 @@ impl Wanted<'_> {
     }
 
     /// Days for a DATE, and otherwise microseconds.
-    fn instant(&self, text: &str, cut_nanoseconds: &mut bool) -> Result<i64, Fault> {
+    fn instant(&self, text: &str) -> Result<i64, Fault> {
         if let (Spelling::Json(Kind::Number), DataType::Timestamp, false) =
             (self.spelling, self.data_type, self.is_load())
         {
@@ -245,7 +238,9 @@ impl Wanted<'_> {
             DataType::TimestampNtz => moment.zone.is_none().then(|| moment.local_micros()),
             _ => moment.utc_micros(self.options.zone),
         };
-        *cut_nanoseconds |= value.is_some() && moment.is_finer_than_micros();
+        if self.is_load() && moment.is_finer_than_micros() && !self.options.truncates_nanoseconds {
+            return Err(Fault::Nanoseconds);
+        }
         value.ok_or_else(|| self.inexact())
     }
 
@@ -258,7 +253,7 @@ impl Wanted<'_> {
         };
         let order = match self.spelling {
             Spelling::Cell(notation) => notation.date_order,
-            Spelling::Json(_) => options.notation.date_order,
+            Spelling::Json(_) => options.notation.date_order.or(self.date_order),
         };
         match (options.read_moment(text, pattern.as_ref()), order) {
             (Some(Reading::Iso(moment) | Reading::Clear(moment)), _) => Ok(moment),

@@ -18,8 +18,9 @@ pub(crate) use findings::{Fault, Findings, Misfit};
 
 use self::leaf::{Leaf, Spelling};
 use crate::json::{Kind, Tape, Value};
-use crate::shape::Names;
+use crate::shape::{Names, Shape};
 use crate::values::Notation;
+use crate::values::time::DateOrders;
 
 /// The columns of a row, or the fields of a struct.
 pub(crate) struct Members {
@@ -63,6 +64,12 @@ impl Members {
         }
     }
 
+    /// Tells each column of dates whether its day or its month comes first.
+    pub(crate) fn settle_dates(&mut self, seen: &Shape, file: DateOrders) {
+        let named = self.names.as_slice().iter().zip(&mut self.columns);
+        named.for_each(|(name, column)| column.settle_dates(seen.child(name), file));
+    }
+
     pub(crate) fn push_nulls(&mut self) {
         self.columns.iter_mut().for_each(Column::push_null);
     }
@@ -89,6 +96,16 @@ impl Column {
         Ok(Self::Nested(Box::new(Nested { data_type: data_type.clone(), children, lengths, present })))
     }
 
+    fn settle_dates(&mut self, seen: &Shape, file: DateOrders) {
+        match self {
+            Self::Leaf(leaf) => leaf.date_order = seen.date_orders().settle(file),
+            Self::Nested(nested) => match &mut nested.children {
+                Children::Struct(members) => members.settle_dates(seen, file),
+                Children::Array(inner) | Children::Map(_, inner) => inner.settle_dates(seen.child("value"), file),
+            },
+        }
+    }
+
     pub(crate) fn push_null(&mut self) {
         match self {
             Self::Leaf(leaf) => leaf.push_null(),
@@ -110,7 +127,7 @@ impl Column {
     fn push_value(&mut self, value: Value<'_>, findings: &mut Findings<'_>) {
         let outcome = match (&mut *self, value.kind()) {
             (_, Kind::Null) => return self.push_null(),
-            (Self::Leaf(leaf), kind) => leaf.try_push(&value.text(), Spelling::Json(kind), findings),
+            (Self::Leaf(leaf), kind) => leaf.try_push(&value.text(), Spelling::Json(kind), findings.options),
             (Self::Nested(nested), _) => nested.try_push(value, findings),
         };
         if let Err(fault) = outcome {
@@ -122,7 +139,7 @@ impl Column {
     /// Appends nothing if it fails.
     fn try_push_text(&mut self, text: &str, notation: Notation, findings: &mut Findings<'_>) -> Result<(), Fault> {
         match self {
-            Self::Leaf(leaf) => leaf.try_push(text, Spelling::Cell(notation), findings),
+            Self::Leaf(leaf) => leaf.try_push(text, Spelling::Cell(notation), findings.options),
             Self::Nested(nested) => match Tape::default().parse_whole(text) {
                 Some(value) => nested.try_push(value, findings),
                 None => Err(Fault::WrongType(nested.data_type.clone())),

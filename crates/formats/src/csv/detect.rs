@@ -14,6 +14,8 @@ use crate::values::number::DecimalMark;
 use crate::values::time;
 
 const SEPARATORS: [&str; 4] = [",", ";", "\t", "|"];
+/// What a file of one column is split by.
+pub(super) const NO_SEPARATOR: &str = "\u{1f}";
 const SAMPLE_ROWS: usize = 200;
 const MAX_TITLE_ROWS: usize = 20;
 
@@ -43,6 +45,11 @@ impl Row {
     fn has_values(&self) -> bool {
         self.cells.iter().any(|cell| looks_like_value(cell))
     }
+
+    /// How many of the table's columns it names.
+    fn names(&self, table: Option<&StructType>) -> usize {
+        self.cells.iter().filter(|cell| table.is_some_and(|table| table.field(cell).is_some())).count()
+    }
 }
 
 /// Whether a cell is a number or a date, and so hardly a column's name. Years often are names.
@@ -56,6 +63,8 @@ fn looks_like_value(cell: &str) -> bool {
 struct Candidate {
     dialect: Dialect,
     titles: Vec<Row>,
+    /// Whether the first title could be the header just as well.
+    is_doubtful: bool,
     rows: Vec<Row>,
 }
 
@@ -66,14 +75,14 @@ impl Candidate {
 
     fn is_plausible(&self) -> bool {
         let splits = self.rows.iter().filter(|row| row.cells.len() > 1).count();
-        let lost_header = !self.titles.is_empty() && self.rows.first().is_some_and(Row::has_values);
-        self.width() > 1 && splits * 2 >= self.rows.len() && !lost_header
+        self.width() > 1 && splits * 2 >= self.rows.len()
     }
 
-    /// Greater is likelier.
-    fn rank(&self) -> (usize, Reverse<usize>, usize) {
+    /// Greater is likelier. No column's name holds a tab.
+    fn rank(&self) -> (usize, Reverse<usize>, bool, usize) {
         let regular = self.rows.iter().filter(|row| row.is_well_quoted && row.cells.len() == self.width()).count();
-        (regular * 10 / self.rows.len().max(1), Reverse(self.titles.len()), self.width())
+        let is_tabbed = self.dialect.separator == "\t";
+        (regular * 10 / self.rows.len().max(1), Reverse(self.titles.len()), is_tabbed, self.width())
     }
 }
 
@@ -92,8 +101,8 @@ pub(super) fn detect(
         let dialect = Dialect { separator: separator.to_owned(), trim_start: true, ..dialect.clone() };
         let mut rows = sample(window, &dialect);
         let may_have_title = options.csv.skip_rows.is_none() && options.csv.header != Some(false);
-        let titles = rows.drain(..if may_have_title { count_titles(&rows, table) } else { 0 }).collect();
-        Candidate { dialect, titles, rows }
+        let (titles, is_doubtful) = if may_have_title { count_titles(&rows, separator, table) } else { (0, false) };
+        Candidate { dialect, titles: rows.drain(..titles).collect(), is_doubtful, rows }
     };
     let chosen = match options.csv.separator.as_ref().or(hinted.as_ref()) {
         Some(separator) => candidate(separator),
@@ -102,8 +111,16 @@ pub(super) fn detect(
     if options.csv.header.is_none() {
         ensure_header(&chosen, window.name(), table)?;
     }
-    if let Some(title) = chosen.titles.first() {
-        let (file, count, text) = (window.name(), chosen.titles.len(), excerpt(&title.text));
+    if let (Some(title), Some(header)) = (chosen.titles.first(), chosen.rows.first()) {
+        let (file, above, text) = (window.name(), header.line - 1, excerpt(&title.text));
+        if chosen.is_doubtful {
+            let (first, second) = (title.line - 1, excerpt(&header.text));
+            return Err(errors::ambiguous(
+                format!("{file}, line {}: '{text}' could be the header, or a title above '{second}'", title.line),
+                &format!("set the source option skipRows={first} if it is the header, or skipRows={above} for a title"),
+            ));
+        }
+        let count = chosen.titles.len();
         options.warnings.warn(format!("{file}: {count} title line(s) above the header are skipped, from '{text}'"));
     }
     let is_padded = chosen.width() > 1 && chosen.rows.iter().all(|row| row.is_padded);
@@ -133,8 +150,9 @@ fn choose(candidates: [Candidate; 4], file: &str) -> Result<Option<Candidate>> {
         && second.rank() == best.rank()
     {
         let (one, other) = (excerpt(&second.dialect.separator), excerpt(&best.dialect.separator));
-        let message = format!("{file}: the fields could be separated by '{one}' or by '{other}'");
-        return Err(errors::ambiguous(message, "name the separator with the source option sep"));
+        let line = best.rows.first().map_or(1, |header| header.line);
+        let message = format!("{file}, line {line}: the fields could be separated by '{one}' or by '{other}'");
+        return Err(errors::ambiguous(message, &format!("say which with the source option sep={one} or sep={other}")));
     }
     Ok(plausible.pop())
 }
@@ -144,10 +162,10 @@ fn choose(candidates: [Candidate; 4], file: &str) -> Result<Option<Candidate>> {
 fn single_column(window: &TextWindow, dialect: &Dialect) -> Candidate {
     let split_by = |separator: &str| {
         let dialect = Dialect { separator: separator.to_owned(), ..dialect.clone() };
-        Candidate { rows: sample(window, &dialect), dialect, titles: Vec::new() }
+        Candidate { rows: sample(window, &dialect), dialect, titles: Vec::new(), is_doubtful: false }
     };
     let splits_header = SEPARATORS.into_iter().map(split_by).find(|candidate| candidate.width() > 1);
-    splits_header.unwrap_or_else(|| split_by("\u{1f}"))
+    splits_header.unwrap_or_else(|| split_by(NO_SEPARATOR))
 }
 
 fn sample(window: &TextWindow, dialect: &Dialect) -> Vec<Row> {
@@ -184,32 +202,45 @@ fn sample(window: &TextWindow, dialect: &Dialect) -> Vec<Row> {
     rows
 }
 
-/// How many rows stand above the header. A title is narrower than the table, and is set apart in some way.
-fn count_titles(rows: &[Row], table: Option<&StructType>) -> usize {
+/// How many rows stand above the header, and whether the first of them could be the header instead.
+///
+/// Titles are narrower than the table. As a header or a row can be too, something more must speak for them.
+fn count_titles(rows: &[Row], separator: &str, table: Option<&StructType>) -> (usize, bool) {
     let mut widths: Vec<usize> = rows.iter().map(Row::filled).collect();
     widths.sort_unstable();
     let width = widths.get(widths.len() * 3 / 4).copied().unwrap_or(0);
-    let is_title = |at: usize| {
-        let (row, Some(next)) = (&rows[at], rows.get(at + 1)) else { return false };
-        if row.filled() >= width || names_columns(row, table) {
-            return false;
-        }
-        let stands_alone = row.filled() == 1 && row.cells.first().is_some_and(|cell| !cell.is_empty());
-        let header_follows = !next.has_values() && rows.get(at + 2).is_some_and(Row::has_values);
-        let is_short = row.cells.len() < next.cells.len() || row.cells.last().is_some_and(String::is_empty);
-        stands_alone || row.text.starts_with('#') || (is_short && (next.follows_blank || header_follows))
+    // The header of pandas' index is empty.
+    let is_narrow = |row: &&Row| row.filled() + usize::from(row.cells[0].is_empty() && row.filled() > 1) < width;
+    let count = rows.iter().take(MAX_TITLE_ROWS).take_while(is_narrow).count();
+    let named = rows.iter().take(count + 1).map(|row| row.names(table)).enumerate();
+    if let Some((at, 1..)) = named.max_by_key(|(at, names)| (*names, Reverse(*at))) {
+        return (at, false);
+    }
+    let (titles @ [first, ..], [header, body @ ..]) = rows.split_at(count) else { return (0, false) };
+    let is_most = |test: &dyn Fn(&Row) -> bool| body.iter().filter(|row| test(row)).count() * 2 > body.len();
+    if header.has_values() || !is_most(&|row| row.cells.len() == header.cells.len()) {
+        return (0, false);
+    }
+    let heads_values = is_most(&Row::has_values);
+    let are_alone = titles.iter().all(|row| row.filled() == 1);
+    let are_short = titles.iter().all(|row| row.cells.len() < header.cells.len());
+    let is_set_apart = header.follows_blank && !is_most(&|row| row.follows_blank);
+    let (is_phrase, is_wide) = (first.text.trim().contains(' '), width > 2);
+    // A file of one column would quote a comma or a tab, but no other separator.
+    let reads_as_title = match are_short {
+        true => [",", "\t"].contains(&separator) && !header.is_padded && (is_phrase || is_wide),
+        false => is_phrase && is_wide,
     };
-    (0..rows.len().min(MAX_TITLE_ROWS)).take_while(|at| is_title(*at)).count()
-}
-
-fn names_columns(row: &Row, table: Option<&StructType>) -> bool {
-    table.is_some_and(|table| row.cells.iter().all(|cell| cell.is_empty() || table.field(cell).is_some()))
+    let are_a_table = count > 1 && titles.iter().all(|row| row.filled() > 1 && row.filled() == first.filled());
+    let is_sure = titles.iter().all(|row| row.text.starts_with('#'))
+        || !are_a_table && (is_set_apart || heads_values && (are_alone || are_short) || are_alone && reads_as_title);
+    if is_sure || is_set_apart || heads_values || are_alone { (count, !is_sure) } else { (0, false) }
 }
 
 /// Taking a row of data for the header would lose it.
 fn ensure_header(chosen: &Candidate, file: &str, table: Option<&StructType>) -> Result<()> {
     match chosen.rows.first() {
-        Some(row) if row.has_values() && !names_columns(row, table) => Err(errors::ambiguous(
+        Some(row) if row.has_values() && row.names(table) < row.filled() => Err(errors::ambiguous(
             format!("{file}, line {}: '{}' looks like data, not like column names", row.line, excerpt(&row.text)),
             "set the source option header=false if there is no header, or header=true if this is it; \
              skipRows=N says how many lines stand above it",

@@ -1,122 +1,67 @@
-//! Reads a whole CSV file for what its columns hold, and for the proof of how it spells numbers and dates.
+//! What the values of a CSV column have shown: its type, and how it spells numbers and dates.
+//!
+//! A column that the table lacks is a number or a date only if its values plainly are. Otherwise it is text.
 
-use siltstone_rules::{Result, StructType};
+use chrono::Datelike;
 
-use super::{CsvLayout, unnamed};
-use crate::errors::{BadRecord, excerpt};
-use crate::options::{BadRecords, Profile, ReadOptions};
-use crate::rows;
-use crate::shape::{Fields, NumberRange, Shape};
-use crate::text::TextWindow;
+use super::detect::NO_SEPARATOR;
+use crate::errors::excerpt;
+use crate::options::{Profile, ReadOptions};
+use crate::shape::{NumberRange, Shape};
 use crate::values::number::{DecimalMark, Number, non_finite};
-use crate::values::time::{DateOrder, Reading};
+use crate::values::time::{DateOrders, Reading};
 use crate::values::{Notation, boolean};
-
-pub(crate) fn survey(
-    window: TextWindow,
-    options: &ReadOptions,
-    table: Option<&StructType>,
-) -> Result<(Fields, CsvLayout)> {
-    let file = window.name().to_owned();
-    let (mut layout, mut records) = CsvLayout::read(window, options, table)?;
-    let mut columns = vec![Evidence::default(); layout.names.len()];
-    let is_load = options.profile == Profile::Load;
-    while (is_load || options.infers_types)
-        && let Some(record) = records.next()?
-    {
-        if layout.is_blank(&record, options) {
-            continue;
-        }
-        match CsvLayout::problem(&record, layout.required_width).filter(|_| is_load) {
-            Some(problem) if options.bad_records == BadRecords::Fail => {
-                return Err(rows::refusal(&BadRecord::unparsed(&file, record.line, &problem, record.text), options));
-            }
-            Some(_) if options.bad_records != BadRecords::Null => continue,
-            _ => {}
-        }
-        // A record that is too long may have its values in the wrong columns.
-        if is_load && record.fields().skip(columns.len()).any(|field| !field.text.trim().is_empty()) {
-            continue;
-        }
-        for (column, field) in columns.iter_mut().zip(record.fields()) {
-            if !layout.is_null(&field, options) {
-                column.observe(&field.text, record.line, options);
-            }
-        }
-    }
-    let proofs = columns.iter().fold(Proofs::default(), |all, column| all.with(column.proofs));
-    layout.notations = columns.iter().map(|column| column.notation(proofs, layout.separator(), options)).collect();
-    let mut fields = Fields::default();
-    for (position, (name, column)) in layout.names.iter().zip(&columns).enumerate() {
-        if is_load && layout.has_header && column.values == 0 && *name == unnamed(position) {
-            continue;
-        }
-        if table.is_none_or(|table| table.field(name).is_none()) {
-            column.warn_of_stray_text(&file, name, options);
-        }
-        fields.add(name, column.shape(layout.notations[position], proofs, options));
-    }
-    Ok((fields, layout))
-}
 
 /// What values that can be read in only one way have shown.
 #[derive(Clone, Copy, Default)]
-struct Proofs {
-    /// 12.5 or 1,234,567
+pub(super) struct Proofs {
+    /// 12.5
     point: bool,
-    /// 12,5 or 1.234.567
-    comma: bool,
     /// 12,5
-    written_comma: bool,
+    comma: bool,
     /// 1,234.5 or 1.234,5
     grouping: bool,
-    day_first: bool,
-    month_first: bool,
+    dates: DateOrders,
 }
 
 impl Proofs {
-    fn with(self, other: Self) -> Self {
-        Self {
-            point: self.point | other.point,
-            comma: self.comma | other.comma,
-            written_comma: self.written_comma | other.written_comma,
-            grouping: self.grouping | other.grouping,
-            day_first: self.day_first | other.day_first,
-            month_first: self.month_first | other.month_first,
-        }
-    }
-
-    fn decimal_mark(self) -> Option<DecimalMark> {
-        (self.point != self.comma).then_some(if self.point { DecimalMark::Point } else { DecimalMark::Comma })
-    }
-
-    fn date_order(self) -> Option<DateOrder> {
-        let order = if self.day_first { DateOrder::DayFirst } else { DateOrder::MonthFirst };
-        (self.day_first != self.month_first).then_some(order)
+    /// Columns of text prove nothing about the others.
+    pub(super) fn of_file(columns: &[Evidence]) -> Self {
+        let mostly_typed = columns.iter().filter(|column| column.is_mostly_typed());
+        mostly_typed.fold(Self::default(), |all, Evidence { proofs, .. }| Self {
+            point: all.point | proofs.point,
+            comma: all.comma | proofs.comma,
+            grouping: all.grouping | proofs.grouping,
+            dates: all.dates.with(proofs.dates),
+        })
     }
 }
 
 #[derive(Clone, Default)]
-struct Evidence {
-    values: u64,
+pub(super) struct Evidence {
+    pub(super) values: u64,
     booleans: u64,
     numbers: u64,
     non_finite: u64,
     moments: u64,
     has_times: bool,
-    /// Whether a number or a time would lose something in its type: a leading zero, or nanoseconds.
+    /// Whether a value is a code, such as 007 or 10.100.100.200, or has nanoseconds.
     needs_text: bool,
     /// The range under each [`DecimalMark`].
     ranges: [NumberRange; 2],
     proofs: Proofs,
-    /// Whether there is a value like 1,234, and whether there is one like 1.234.
-    doubtful_comma: bool,
-    doubtful_point: bool,
+    /// Whether there are values like 1,234 or 1,234,567, and whether there are such with points.
+    has_comma_groups: bool,
+    has_point_groups: bool,
+    /// Whether there is a value like 1,234,567, and whether one of them starts with fewer than three digits.
+    has_millions: bool,
+    has_plain_millions: bool,
+    has_bare_exponent: bool,
     first_text: Option<(u64, String)>,
 }
 
 impl Evidence {
-    fn observe(&mut self, text: &str, line: u64, options: &ReadOptions) {
+    pub(super) fn observe(&mut self, text: &str, line: u64, options: &ReadOptions) {
         let text = text.trim();
         if text.is_empty() && options.profile == Profile::Load {
             return;
@@ -124,7 +69,7 @@ impl Evidence {
         self.values += 1;
         let is_number = self.observe_number(text, options);
         let has_pattern = options.date_format.is_some() || options.timestamp_format.is_some();
-        let is_moment = (!is_number || has_pattern) && self.observe_moment(text, options);
+        let is_moment = (!is_number || has_pattern) && self.observe_moment(text, has_pattern, options);
         if is_number || is_moment {
             return;
         }
@@ -141,103 +86,140 @@ impl Evidence {
         if text.starts_with(char::is_alphabetic) {
             return false;
         }
-        let has_mark = text.contains(['.', ',']);
-        let under = |mark: DecimalMark| {
+        let (has_point, has_comma, is_load) =
+            (text.contains('.'), text.contains(','), options.profile == Profile::Load);
+        let mut is_number_with = |mark: DecimalMark| {
             let plain = match options.profile {
-                Profile::Spark => (mark == DecimalMark::Point).then_some(text.into())?,
-                Profile::Load if options.notation.decimal_mark.is_some_and(|given| given != mark) => return None,
-                Profile::Load => mark.normalize(text)?,
+                Profile::Spark => (mark == DecimalMark::Point).then_some(text.into()),
+                Profile::Load if options.notation.decimal_mark.is_some_and(|given| given != mark) => None,
+                Profile::Load => mark.normalize(text),
             };
-            Number::parse(&plain).map(|number| (NumberRange::of(number), number.looks_like_code()))
+            let Some(number) = plain.as_deref().and_then(Number::parse) else { return false };
+            self.ranges[mark as usize].merge(NumberRange::of(number));
+            self.needs_text |= is_load && number.looks_like_code();
+            self.has_bare_exponent |= is_load && number.bare_exponent().is_some();
+            true
         };
-        let point = under(DecimalMark::Point);
-        let comma = if has_mark || point.is_none() { under(DecimalMark::Comma) } else { point };
-        for (range, reading) in self.ranges.iter_mut().zip([point, comma]) {
-            if let Some((seen, is_code)) = reading {
-                range.merge(seen);
-                self.needs_text |= is_code && options.profile == Profile::Load;
-            }
-        }
-        match (point.is_some(), comma.is_some()) {
+        let (by_point, by_comma) = (is_number_with(DecimalMark::Point), is_number_with(DecimalMark::Comma));
+        match (by_point, by_comma) {
             (false, false) => return false,
-            _ if !has_mark => {}
-            (true, true) if text.contains(',') => self.doubtful_comma = true,
-            (true, true) => self.doubtful_point = true,
-            (is_point, _) => {
-                *(if is_point { &mut self.proofs.point } else { &mut self.proofs.comma }) = true;
-                self.proofs.written_comma |= !is_point && text.contains(',');
-                self.proofs.grouping |= text.contains('.') && text.contains(',');
+            (true, false) if has_point => self.proofs.point = true,
+            (false, true) if has_comma => self.proofs.comma = true,
+            _ => {
+                self.has_comma_groups |= has_comma;
+                self.has_point_groups |= has_point;
+                let is_millions = by_point != by_comma && (has_point || has_comma);
+                self.has_millions |= is_millions;
+                self.has_plain_millions |= is_millions && text.find(['.', ',']) != Some(3);
+                self.needs_text |=
+                    is_millions && text.split('.').filter(|part| part.parse::<u8>().is_ok()).count() == 4;
             }
         }
+        self.proofs.grouping |= has_point && has_comma;
         self.numbers += 1;
         true
     }
 
-    fn observe_moment(&mut self, text: &str, options: &ReadOptions) -> bool {
+    fn observe_moment(&mut self, text: &str, has_pattern: bool, options: &ReadOptions) -> bool {
         let by = |pattern: &Option<_>| options.read_moment(text, pattern.as_ref());
         let retry = || options.timestamp_format.as_ref().and_then(|_| by(&options.timestamp_format));
-        let moment = match by(&options.date_format).or_else(retry) {
-            None => return false,
-            Some(Reading::Iso(moment) | Reading::Clear(moment) | Reading::Either { day_first: moment, .. }) => moment,
-            Some(Reading::Ordered(order, moment)) => {
-                self.proofs.day_first |= order == DateOrder::DayFirst;
-                self.proofs.month_first |= order == DateOrder::MonthFirst;
-                moment
-            }
+        let Some(reading) = by(&options.date_format).or_else(retry) else { return false };
+        let (Reading::Iso(moment)
+        | Reading::Clear(moment)
+        | Reading::Ordered(_, moment)
+        | Reading::Either { day_first: moment, .. }) = reading;
+        // 1234-5-6 and 1.2.3000 are codes, and 2024.1.5 is a version.
+        let is_code = match (text.as_bytes().get(4), text.len() < 10) {
+            (Some(b'.'), true) => text.find('.') == Some(4),
+            (Some(b'-'), false) => false,
+            _ => !matches!(moment.date.year(), 1800..2200 | 9999),
         };
+        let loses_digits = moment.is_finer_than_micros() && !options.truncates_nanoseconds;
+        self.needs_text |= options.profile == Profile::Load && (loses_digits || is_code && !has_pattern);
+        self.proofs.dates = self.proofs.dates.with(DateOrders::of(Some(reading)));
         self.moments += 1;
         self.has_times |= moment.time.is_some();
-        self.needs_text |= moment.is_finer_than_micros() && options.profile == Profile::Load;
         true
     }
 
+    fn is_mostly_typed(&self) -> bool {
+        self.numbers.max(self.moments) * 3 >= self.values * 2
+    }
+
     /// An option counts first, then the column's own values, then the other columns of the file.
-    fn notation(&self, file: Proofs, separator: &str, options: &ReadOptions) -> Notation {
-        let own = self.proofs;
-        let decimal_mark = match (file.decimal_mark(), self.doubtful_comma, self.doubtful_point) {
-            _ if own.point || own.comma => own.decimal_mark(),
-            (Some(mark), ..) if file.grouping => Some(mark),
-            (Some(DecimalMark::Comma), true, false) if file.written_comma => Some(DecimalMark::Comma),
+    pub(super) fn notation(&self, file: Proofs, separator: &str, is_known: bool, options: &ReadOptions) -> Notation {
+        let (own, has_commas) = (self.proofs, self.has_comma_groups);
+        let decimal_mark = match (file.point, file.comma) {
+            // Beside decimal points, 1,2 is a list.
+            _ if own.point || own.comma && file.point => Some(DecimalMark::Point),
+            _ if own.comma => Some(DecimalMark::Comma),
+            _ if self.has_millions => Some(if has_commas { DecimalMark::Point } else { DecimalMark::Comma }),
+            (true, false) if is_known || file.grouping || !has_commas => Some(DecimalMark::Point),
+            (false, true) if is_known || file.grouping || !self.has_point_groups => Some(DecimalMark::Comma),
             // Semicolons are what spreadsheets write where 1.234 is over a thousand.
-            (_, false, true) if !file.written_comma && (file.point || separator != ";") => Some(DecimalMark::Point),
+            (_, false) if !has_commas && separator != ";" => Some(DecimalMark::Point),
+            (_, true) if !has_commas && separator == "," && !file.grouping => Some(DecimalMark::Point),
             _ => None,
         };
-        let date_order = if own.day_first || own.month_first { own } else { file }.date_order();
         Notation {
             decimal_mark: options.notation.decimal_mark.or(decimal_mark),
-            date_order: options.notation.date_order.or(date_order),
+            date_order: options.notation.date_order.or(own.dates.settle(file.dates)),
         }
     }
 
-    fn shape(&self, notation: Notation, file: Proofs, options: &ReadOptions) -> Shape {
+    /// The option that would make numbers of values that could be lists or codes just as well.
+    fn option_for_numbers(&self, file: Proofs, separator: &str) -> Option<&'static str> {
+        let (own, has_points) = (self.proofs, self.has_point_groups);
+        let has_lists = own.comma && (file.point || !own.grouping && [",", NO_SEPARATOR].contains(&separator));
+        let has_dotted_codes = self.has_millions && has_points && !own.comma && !(file.grouping && file.comma);
+        let has_even_groups = self.has_millions && !self.has_plain_millions && !own.point && !own.comma;
+        let is_comma = has_lists || has_points;
+        (has_lists || has_dotted_codes || has_even_groups).then_some(if is_comma { "," } else { "." })
+    }
+
+    /// The column's shape, and why it is text if that could surprise.
+    pub(super) fn shape(
+        &self,
+        notation: Notation,
+        file: Proofs,
+        separator: &str,
+        options: &ReadOptions,
+    ) -> (Shape, Option<String>) {
         let own = self.proofs;
-        // Without a decimal comma in sight, 192.168.100.200 is no number.
-        let only_dots = own.comma && !file.written_comma && options.notation.decimal_mark.is_none();
-        let is_mixed = (own.point && own.comma) || (own.day_first && own.month_first);
+        let has_codes = self.needs_text || self.has_bare_exponent && !own.point && !own.comma && !self.has_point_groups;
+        let is_mixed = (own.dates.any() && own.dates.settle(own.dates).is_none())
+            || (own.point || self.has_millions && self.has_comma_groups) && own.comma
+            || own.point && self.has_millions && !self.has_comma_groups;
+        let doubt = self.option_for_numbers(file, separator).filter(|_| options.notation.decimal_mark.is_none());
         let mut shape = match self.values {
-            0 if options.infers_types => return Shape::Null,
-            _ if !options.infers_types || self.needs_text || is_mixed => return Shape::Text,
-            all if self.booleans == all => return Shape::Boolean,
-            all if self.moments == all => return if self.has_times { Shape::Timestamp } else { Shape::Date },
-            all if self.numbers + self.non_finite < all || only_dots => return Shape::Text,
+            0 if options.infers_types => Shape::Null,
+            _ if !options.infers_types || has_codes || is_mixed => Shape::Text,
+            all if self.booleans == all => Shape::Boolean,
+            all if self.moments == all => {
+                if self.has_times {
+                    Shape::Timestamp
+                } else {
+                    Shape::Date
+                }
+            }
+            all if self.numbers + self.non_finite < all => {
+                let stray = self.first_text.as_ref().filter(|_| self.is_mostly_typed());
+                let advice = "if that means NULL, name it in the source option nullValue";
+                return (
+                    Shape::Text,
+                    stray.map(|(line, text)| format!("because of '{text}' on line {line}; {advice}")),
+                );
+            }
+            _ if let Some(mark) = doubt => {
+                let advice = format!("if they are numbers, set the source option decimalSeparator={mark}");
+                return (Shape::Text, Some(format!("because its values could be lists or codes; {advice}")));
+            }
             _ if self.numbers == 0 => Shape::Null,
-            _ => Shape::Number(self.ranges[usize::from(notation.decimal_mark == Some(DecimalMark::Comma))]),
+            _ => Shape::Number(self.ranges[notation.decimal_mark.unwrap_or(DecimalMark::Point) as usize]),
         };
         if self.non_finite > 0 {
             shape.merge(Shape::NonFinite);
         }
-        shape
-    }
-
-    fn warn_of_stray_text(&self, file: &str, column: &str, options: &ReadOptions) {
-        let is_mostly_typed = self.numbers.max(self.moments) * 3 >= self.values * 2 && !self.needs_text;
-        let is_guessed = options.profile == Profile::Load && options.infers_types;
-        if let Some((line, text)) = self.first_text.as_ref().filter(|_| is_mostly_typed && is_guessed) {
-            options.warnings.warn(format!(
-                "{file}: column {} becomes text because of '{text}' on line {line}; \
-                 if that means NULL, name it in the source option nullValue",
-                excerpt(column)
-            ));
-        }
+        (shape, None)
     }
 }

@@ -16,6 +16,8 @@ pub(crate) struct Dialect {
     pub(crate) comment: Option<char>,
     /// Whether a quoted field may hold line breaks.
     pub(crate) multi_line: bool,
+    /// Whether an empty line is a record.
+    pub(crate) has_empty_records: bool,
     pub(crate) trim_start: bool,
     pub(crate) trim_end: bool,
 }

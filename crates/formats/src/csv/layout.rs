@@ -15,7 +15,7 @@ use crate::values::Notation;
 
 #[derive(Clone, Debug)]
 pub(crate) struct CsvLayout {
-    dialect: Dialect,
+    pub(super) dialect: Dialect,
     first_line: u64,
     pub(crate) has_header: bool,
     quoted_empty_is_null: bool,
@@ -35,10 +35,11 @@ impl CsvLayout {
         let (csv, is_load) = (&options.csv, options.profile == Profile::Load);
         let dialect = Dialect {
             separator: csv.separator.clone().unwrap_or_else(|| ",".to_owned()),
-            quote: csv.quote,
+            quote: csv.quote.unwrap_or(Some(b'"')),
             escape: csv.escape,
             comment: csv.comment,
             multi_line: options.multi_line,
+            has_empty_records: is_load,
             trim_start: csv.trim_start.unwrap_or(false),
             trim_end: csv.trim_end.unwrap_or(false),
         };
@@ -75,10 +76,6 @@ impl CsvLayout {
         Ok(records)
     }
 
-    pub(crate) fn separator(&self) -> &str {
-        &self.dialect.separator
-    }
-
     pub(crate) fn is_null(&self, field: &Field<'_>, options: &ReadOptions) -> bool {
         match field.text.as_ref() {
             "" => !field.quoted || self.quoted_empty_is_null,
@@ -86,7 +83,7 @@ impl CsvLayout {
         }
     }
 
-    /// Whether a record is nothing but separators, as a spreadsheet saves an empty row.
+    /// Whether a record is an empty line, or nothing but separators, as a spreadsheet saves an empty row.
     pub(crate) fn is_blank(&self, record: &CsvRecord<'_>, options: &ReadOptions) -> bool {
         let is_empty = |field: Field<'_>| field.text.trim().is_empty() && (!field.quoted || self.quoted_empty_is_null);
         options.csv.skips_blank_rows && record.fields().all(is_empty)
@@ -95,7 +92,10 @@ impl CsvLayout {
     /// What keeps a record from being a row of `width` fields. Fields beyond those are for the caller to judge.
     pub(crate) fn problem(record: &CsvRecord<'_>, width: usize) -> Option<String> {
         let count = record.fields().len();
-        let too_few = || (count < width).then(|| format!("the record has {count} of {width} fields"));
+        let too_few = || {
+            (count < width && !record.text.trim().is_empty())
+                .then(|| format!("the record has {count} of {width} fields"))
+        };
         record.problem.map(str::to_owned).or_else(too_few)
     }
 
@@ -113,6 +113,7 @@ impl CsvLayout {
         if let Some(problem) = first.problem.filter(|_| is_load && self.has_header) {
             return Err(errors::unrecoverable(&BadRecord::unparsed(file, first.line, problem, first.text)));
         }
+        let table = table.filter(|_| options.unselected.is_none());
         let name = |(position, field): (usize, Field<'_>)| match (self.has_header, is_load) {
             (true, true) => field.text.trim().to_owned(),
             (true, false) => field.text.into_owned(),

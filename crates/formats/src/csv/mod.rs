@@ -5,7 +5,8 @@ mod evidence;
 mod fields;
 mod layout;
 mod records;
+mod survey;
 
-pub(crate) use evidence::survey;
 pub(crate) use layout::{CsvLayout, unnamed};
 pub(crate) use records::{CsvRecord, CsvRecords};
+pub(crate) use survey::survey;

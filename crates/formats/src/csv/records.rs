@@ -1,4 +1,4 @@
-//! Finds the records of a CSV file, passing over empty lines and comments.
+//! Finds the records of a CSV file, passing over comments.
 
 use siltstone_rules::Result;
 
@@ -22,10 +22,10 @@ impl<'a> CsvRecord<'a> {
 }
 
 pub(crate) struct CsvRecords {
-    pub(crate) window: TextWindow,
+    window: TextWindow,
     dialect: Dialect,
     spans: Vec<Span>,
-    /// The length of the record that was handed out last, which the window still holds.
+    /// The length of the record that was handed out last and of its line break, which the window still holds.
     lent: usize,
 }
 
@@ -42,10 +42,8 @@ impl CsvRecords {
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<CsvRecord<'_>>> {
-        let flaw = loop {
-            let rest = &self.window.rest()[self.lent..];
-            let line_breaks = rest.bytes().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
-            self.window.consume(std::mem::take(&mut self.lent) + line_breaks);
+        let (length, flaw) = loop {
+            self.window.consume(std::mem::take(&mut self.lent));
             let rest = self.window.rest();
             let is_comment = self.dialect.comment.is_some_and(|mark| rest.starts_with(mark));
             let (end, flaw) = if is_comment {
@@ -54,7 +52,7 @@ impl CsvRecords {
                 let split = self.dialect.split(rest, &mut self.spans);
                 (split.end, split.flaw)
             };
-            if end == rest.len() && !self.window.is_complete() {
+            if end + 1 >= rest.len() && !self.window.is_complete() {
                 self.window.extend()?;
                 continue;
             }
@@ -62,21 +60,27 @@ impl CsvRecords {
                 return Ok(None);
             }
             // A stray quote must not take the lines below it along.
-            self.lent = if flaw.is_some() { first_line(rest) } else { end };
-            if self.lent < end {
-                self.dialect.split(&rest[..self.lent], &mut self.spans);
+            let length = if flaw.is_some() { first_line(rest) } else { end };
+            if length < end {
+                self.dialect.split(&rest[..length], &mut self.spans);
             }
-            if !is_comment && !rest[..self.lent].bytes().all(|byte| byte == b' ') {
-                break flaw;
+            self.lent = rest.len().min(length + if rest[length..].starts_with("\r\n") { 2 } else { 1 });
+            if !is_comment && (self.dialect.has_empty_records || rest[..length].bytes().any(|byte| byte != b' ')) {
+                break (length, flaw);
             }
         };
-        self.window.ensure_within_limit(self.lent)?;
+        self.window.ensure_within_limit(length)?;
         let problem = flaw.map(|flaw| match flaw {
-            Flaw::OpenQuote if self.dialect.multi_line => "a quote is never closed",
+            Flaw::OpenQuote if self.dialect.multi_line => {
+                "a quote is never closed; if quotes are plain characters, set quote= (nothing)"
+            }
             Flaw::OpenQuote => "a quote is not closed on its line; for values that span lines, set multiLine=true",
-            Flaw::TextAfterQuote => "text follows a closing quote; if quotes are written as \\\", set escape=\\",
+            Flaw::TextAfterQuote => {
+                "text follows a closing quote; if quotes are plain characters, set quote= (nothing), \
+                 and if they are written as \\\", set escape=\\"
+            }
         });
-        let text = &self.window.rest()[..self.lent];
+        let text = &self.window.rest()[..length];
         Ok(Some(CsvRecord { line: self.window.line(), text, problem, spans: &self.spans, dialect: &self.dialect }))
     }
 }

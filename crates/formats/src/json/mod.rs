@@ -1,6 +1,5 @@
 //! JSON: the records of a file, and the values of a record.
 
-mod lenient;
 mod records;
 mod tape;
 

@@ -17,7 +17,7 @@ pub(crate) struct JsonRecord<'a> {
 }
 
 pub(crate) struct JsonRecords {
-    pub(crate) window: TextWindow,
+    window: TextWindow,
     tape: Tape,
     /// The length of the record that was handed out last, which the window still holds.
     lent: usize,
@@ -130,6 +130,10 @@ impl JsonRecords {
         let rest = self.window.rest();
         let continues = rest[self.lent..].trim_start_matches(['\r', '\n']).starts_with([' ', '\t', '"', '}']);
         let is_laid_out = self.spans_lines || self.array_line.is_some() || (offset > self.lent && continues);
+        if rest.as_bytes().get(offset) == Some(&b'\'') && self.profile == Profile::Spark {
+            // Spark reads these, so NULL in their place would be a wrong result.
+            return Err(self.fatal(self.window.line_at(offset), "JSON needs double quotes", &rest[..self.lent]));
+        }
         if self.line_by_line || (self.profile == Profile::Load && !is_laid_out) {
             return Ok(Some(problem));
         }

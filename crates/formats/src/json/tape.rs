@@ -9,8 +9,8 @@ use serde::Deserializer as _;
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::lenient::{self, Respelt};
 use crate::output::push_json_string;
+use crate::values::number::non_finite;
 
 /// The deepest nesting of objects and arrays that is read.
 const MAX_DEPTH: usize = 64;
@@ -60,31 +60,26 @@ impl SyntaxError {
 #[derive(Default)]
 pub(crate) struct Tape {
     nodes: Vec<Node>,
-    /// What the positions refer to if the value was not strict JSON.
-    respelt: Option<String>,
 }
 
 impl Tape {
     /// Parses the value at the start of `text`, and returns where it ends.
     pub(crate) fn parse(&mut self, text: &str) -> Result<usize, SyntaxError> {
-        self.respelt = None;
-        let error = match self.parse_strict(text) {
-            Err(error) if lenient::may_explain(text, error.offset) => error,
-            outcome => return outcome,
-        };
-        let Respelt { json, non_finite, length } = lenient::respell(text);
-        let Some(length) = length else { return Err(SyntaxError { offset: text.len(), ..error }) };
-        self.parse_strict(&json).map_err(|later| SyntaxError { offset: error.offset, ..later })?;
-        for node in self.nodes.iter_mut().filter(|node| non_finite.binary_search(&node.start).is_ok()) {
-            (node.kind, node.start, node.end) = (Kind::Number, node.start + 1, node.end - 1);
+        let mut outcome = self.parse_as(text, text);
+        // Python and Spark write NaN and Infinity bare. `serde_json` is shown numbers of the same length in their place.
+        let is_word = |at: &usize| text.get(*at..).is_some_and(|rest| rest.starts_with(['N', 'I']));
+        let mut end = outcome.as_ref().err().map(|error| error.offset).filter(is_word);
+        while let Some(reached) = end {
+            let part = &text[..text.floor_char_boundary(reached * 2 + 256)];
+            outcome = self.parse_as(&part.replace("NaN", "0e0").replace("Infinity", "0e000000"), text);
+            end = outcome.as_ref().err().map(|error| error.offset).filter(|at| *at == part.len() && *at < text.len());
         }
-        self.respelt = Some(json);
-        Ok(length)
+        outcome
     }
 
     /// The value of the last successful [`Self::parse`], which was given `text`.
     pub(crate) fn root<'a>(&'a self, text: &'a str) -> Value<'a> {
-        Value { nodes: &self.nodes, text: self.respelt.as_deref().unwrap_or(text), index: 0 }
+        Value { nodes: &self.nodes, text, index: 0 }
     }
 
     /// The value that is all of `text`, if there is one.
@@ -93,9 +88,9 @@ impl Tape {
         (self.parse(text).ok()? == text.len()).then(|| self.root(text))
     }
 
-    fn parse_strict(&mut self, text: &str) -> Result<usize, SyntaxError> {
+    fn parse_as(&mut self, text: &str, written: &str) -> Result<usize, SyntaxError> {
         self.nodes.clear();
-        let mut level = Level { nodes: &mut self.nodes, text, depth: 0 };
+        let mut level = Level { nodes: &mut self.nodes, text, written, depth: 0 };
         let outcome = if text.starts_with(['{', '[']) {
             level.push_container(0)
         } else {
@@ -109,6 +104,8 @@ impl Tape {
 struct Level<'t> {
     nodes: &'t mut Vec<Node>,
     text: &'t str,
+    /// What the file has at the positions of `text`.
+    written: &'t str,
     depth: usize,
 }
 
@@ -123,6 +120,10 @@ impl Level<'_> {
             Some(b't' | b'f') => Kind::Boolean,
             _ => Kind::Number,
         };
+        let (shown, raw) = (raw, &self.written[start..start + raw.len()]);
+        if kind == Kind::Number && shown != raw && non_finite(raw).is_none() {
+            return Err(E::custom("invalid number"));
+        }
         let has_escapes = kind == Kind::String && raw.as_bytes().contains(&b'\\');
         let unescaped = has_escapes.then(|| serde_json::from_str(raw)).transpose();
         let unescaped = unescaped.map_err(|_| E::custom("a \\u escape spells no character"))?;
@@ -137,7 +138,7 @@ impl Level<'_> {
         let (index, text) = (self.nodes.len(), &self.text[start..]);
         let kind = if text.starts_with('{') { Kind::Object } else { Kind::Array };
         self.nodes.push(Node { kind, start, end: start, next: index, unescaped: None });
-        let inside = Level { nodes: self.nodes, text: self.text, depth: self.depth + 1 };
+        let inside = Level { nodes: self.nodes, text: self.text, written: self.written, depth: self.depth + 1 };
         let last_end = serde_json::Deserializer::from_str(text).deserialize_any(inside)?.unwrap_or(start);
         let end = last_end + self.text[last_end..].find(['}', ']']).map_or(0, |close| close + 1);
         (self.nodes[index].end, self.nodes[index].next) = (end, self.nodes.len());

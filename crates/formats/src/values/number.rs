@@ -1,6 +1,8 @@
 //! Numbers in text: decimal marks, digit grouping, and whether a type holds a number exactly.
 
 use std::borrow::Cow;
+use std::fmt::LowerExp;
+use std::str::FromStr;
 
 const MINUS_SIGN: char = '\u{2212}';
 const SPACES_IN_NUMBERS: [char; 2] = ['\u{a0}', '\u{202f}'];
@@ -78,7 +80,16 @@ impl<'a> Number<'a> {
 
     /// A leading zero or plus sign marks a code or a telephone number, which would not survive as a number.
     pub(crate) fn looks_like_code(self) -> bool {
-        (self.whole.len() > 1 && self.whole.starts_with('0')) || (self.is_integer && self.text.starts_with('+'))
+        let is_padded = |digits: &str| digits.len() > 1 && digits.starts_with('0');
+        is_padded(self.whole)
+            || (self.is_integer && self.text.starts_with('+'))
+            || self.bare_exponent().is_some_and(is_padded)
+    }
+
+    /// The 3 of `12E3`. Without a point and a sign, that is as likely a code as a number.
+    pub(crate) fn bare_exponent(self) -> Option<&'a str> {
+        let exponent = self.text.strip_prefix(self.whole)?.get(1..)?;
+        (self.fraction.is_empty() && !exponent.is_empty() && all_digits(exponent)).then_some(exponent)
     }
 
     fn digits(self) -> impl DoubleEndedIterator<Item = u8> + Clone {
@@ -116,25 +127,18 @@ impl<'a> Number<'a> {
         Some((if self.text.starts_with('-') { -value } else { value }, is_exact))
     }
 
-    pub(crate) fn is_zero(self) -> bool {
-        self.digits().all(|digit| digit == 0)
-    }
-
-    /// Whether a DOUBLE prints every digit of the number again.
-    pub(crate) fn survives_double(self) -> bool {
-        if self.whole.len() + self.fraction.len() <= 15 && self.exponent.abs() < 290 {
+    /// Whether the nearest FLOAT or DOUBLE prints every digit of the number again.
+    pub(crate) fn survives<F: FromStr + LowerExp>(self) -> bool {
+        let (safe_digits, safe_exponent) = if size_of::<F>() == 4 { (6, 30) } else { (15, 290) };
+        if self.whole.len() + self.fraction.len() <= safe_digits && self.exponent.abs() < safe_exponent {
             return true;
         }
-        let Ok(double) = self.text.parse::<f64>() else { return false };
-        if !double.is_finite() || double == 0.0 {
-            return self.is_zero();
-        }
-        let written = self.significant_digits();
+        let (Ok(nearest), written) = (self.text.parse::<F>(), self.significant_digits()) else { return false };
         let prints_as = |text: String| Number::parse(&text).is_some_and(|text| text.significant_digits() == written);
         // Zeros at the end of an integer are part of its value, not padding.
         let precision = if self.is_integer { self.whole.len() } else { written.len() };
-        (!self.is_integer && prints_as(format!("{double:e}")))
-            || (precision <= 40 && prints_as(format!("{double:.*e}", precision.saturating_sub(1))))
+        (!self.is_integer && prints_as(format!("{nearest:e}")))
+            || (precision <= 40 && prints_as(format!("{nearest:.*e}", precision.saturating_sub(1))))
     }
 
     fn significant_digits(self) -> Vec<u8> {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use siltstone_formats::TextFormat::Csv;
 
-use crate::support::{assert_says, load};
+use crate::support::{assert_says, load, spark};
 
 const CLEAN: &str = "id,name,price,day\n1,Zoë,12.5,2025-03-04\n2,Müller,0.75,2025-03-14\n3,,1200.25,\n";
 
@@ -30,7 +30,6 @@ fn a_clean_file() {
 #[test]
 fn every_form_gives_the_clean_files_rows() {
     let european = CLEAN.replace(',', ";").replace('.', ",");
-    let (top, bottom) = CLEAN.split_at(20);
     let forms: Vec<(&str, Vec<u8>)> = vec![
         ("byte-order mark", format!("\u{feff}{CLEAN}").into()),
         ("CRLF", CLEAN.replace('\n', "\r\n").into()),
@@ -38,8 +37,6 @@ fn every_form_gives_the_clean_files_rows() {
         ("no last line break", CLEAN.trim_end().into()),
         ("UTF-16LE", utf16(&format!("\u{feff}{CLEAN}"), u16::to_le_bytes)),
         ("UTF-16BE", utf16(&format!("\u{feff}{CLEAN}"), u16::to_be_bytes)),
-        ("UTF-16 without a mark", utf16(CLEAN, u16::to_le_bytes)),
-        ("Windows-1252", encoding_rs::WINDOWS_1252.encode(CLEAN).0.into()),
         ("semicolons", CLEAN.replace(',', ";").into()),
         ("tabs", CLEAN.replace(',', "\t").into()),
         ("pipes", CLEAN.replace(',', "|").into()),
@@ -61,9 +58,6 @@ fn every_form_gives_the_clean_files_rows() {
         ),
         ("day first", CLEAN.replace("2025-03-04", "04.03.2025").replace("2025-03-14", "14.03.2025").into()),
         ("month first", CLEAN.replace("2025-03-04", "3/4/2025").replace("2025-03-14", "3/14/2025").into()),
-        ("gzip", gzip(CLEAN)),
-        ("gzip in two members", [gzip(top), gzip(bottom)].concat()),
-        ("zstd", zstd::encode_all(CLEAN.as_bytes(), 1).unwrap()),
     ];
     let clean = load(Csv).of(CLEAN);
     for (form, bytes) in forms {
@@ -73,9 +67,52 @@ fn every_form_gives_the_clean_files_rows() {
 }
 
 #[test]
-fn what_is_skipped_is_said() {
-    let read = load(Csv).of(format!("Sales in March\n{CLEAN},,,\n"));
-    assert_says(&read.warnings.join("\n"), &["Sales in March", "line 6: rows without any value are skipped"]);
+fn the_extension_or_an_option_names_the_compression() {
+    let ((top, bottom), clean) = (CLEAN.split_at(20), load(Csv).of(CLEAN).rows());
+    assert_eq!(load(Csv).named("a.csv.GZ").of([gzip(top), gzip(bottom)].concat()).rows(), clean);
+    assert_eq!(load(Csv).named("a.zst").of(zstd::encode_all(CLEAN.as_bytes(), 1).unwrap()).rows(), clean);
+    assert_says(&load(Csv).refusal(gzip(CLEAN)), &["compression=gzip"]);
+    assert_eq!(load(Csv).option("compression", "gzip").of(gzip(CLEAN)).rows(), clean);
+}
+
+#[test]
+fn blank_rows_are_counted_or_kept() {
+    for (file, nulls) in
+        [("v\n1\n\n3\n\n", r#"{"v":null}"#), ("v,w\r\n1,a\r\n\r\n3,b\r\n,\r\n", r#"{"v":null,"w":null}"#)]
+    {
+        let read = load(Csv).of(file);
+        assert_eq!(read.rows().len(), 2);
+        assert_says(&read.warnings[0], &["2 blank row(s)", "skipBlankRows=false"]);
+        let rows = load(Csv).option("skipBlankRows", "false").of(file).rows();
+        assert_eq!((rows.len(), rows[1].as_str(), rows[3].as_str()), (4, nulls, nulls));
+    }
+}
+
+#[test]
+fn a_line_break_at_the_end_of_a_block_is_no_blank_row() {
+    for padding in 0..4 {
+        let read = load(Csv).of(format!("v\r\n{}\r\nb\r\n", "a".repeat(256 * 1024 - 6 + padding)));
+        assert_eq!((read.rows().len(), read.warnings.len()), (2, 0));
+    }
+}
+
+#[test]
+fn quotes_among_tabs_swallow_no_rows() {
+    let file = "k\ttitle\n1\t\"Blue train\n2\tplain\n3\tsize 5\"\n";
+    assert_says(&load(Csv).setting_aside().refusal(file), &["line 2", "quote= ", "quote=\""]);
+    assert_says(&load(Csv).refusal(file.replace('\t', "|")), &["line 2", "quote= "]);
+    assert_eq!(load(Csv).option("quote", "").of(file).rows().len(), 3);
+    assert_eq!(load(Csv).option("quote", "\"").of(file).rows().len(), 1);
+    let spanning = load(Csv).of("k\ttitle\n1\t\"two\nlines\"\n");
+    assert_eq!(spanning.rows(), [r#"{"k":1,"title":"two\nlines"}"#]);
+}
+
+#[test]
+fn quotes_among_tabs_are_text_where_they_cannot_be_quoting() {
+    let file = "k\ttitle\n1\tfirst\n2\t\"Blue\" train\n3\t\"open\n";
+    let rows = [r#"{"k":1,"title":"first"}"#, r#"{"k":2,"title":"\"Blue\" train"}"#, r#"{"k":3,"title":"\"open"}"#];
+    assert_eq!(load(Csv).of(file).rows(), rows);
+    assert_says(&load(Csv).refusal(file.replace("first", "\"first\"")), &["line 3", "quote= "]);
 }
 
 #[test]
@@ -98,7 +135,7 @@ fn an_ambiguous_number_is_refused_until_an_option_settles_it() {
 
 #[test]
 fn an_ambiguous_separator_or_header_is_refused() {
-    assert_says(&load(Csv).refusal("a,b;c\nd,e;f\n"), &["separated by", "option sep"]);
+    assert_says(&load(Csv).refusal("a,b;c\nd,e;f\n"), &["separated by", "sep=;", "sep=,"]);
     assert_says(&load(Csv).refusal("1,rye\n2,oat\n"), &["looks like data", "header=false"]);
     assert_eq!(load(Csv).option("header", "false").of("1,rye\n2,oat\n").types(), "_c0:bigint,_c1:string");
     assert_says(&load(Csv).refusal("id,ID\n1,2\n"), &["two columns are called"]);
@@ -145,18 +182,33 @@ fn a_stray_quote_costs_one_record() {
 }
 
 #[test]
-fn another_script_needs_its_encoding_named() {
-    let file = encoding_rs::WINDOWS_1251.encode("id,city\n1,Москва\n2,Владивосток\n").0;
-    assert_says(&load(Csv).refusal(&file), &["not UTF-8", "encoding=windows-1251"]);
-    assert_eq!(load(Csv).option("encoding", "windows-1251").of(&file).rows()[0], r#"{"id":1,"city":"Москва"}"#);
+fn any_other_encoding_must_be_named() {
+    let cases = [
+        ("windows-1250", "Wałęsa"),
+        ("cp1251", "Москва"),
+        ("latin-1", "Zoë"),
+        ("macintosh", "Köln"),
+        ("shift_jis", "東京"),
+    ];
+    for (name, word) in cases {
+        let encoding = encoding_rs::Encoding::for_label(name.replace("latin-", "latin").as_bytes()).unwrap();
+        let file = encoding.encode(&format!("id,word\n1,a\n2,{word}\n")).0.into_owned();
+        for read in [load(Csv).setting_aside(), spark(Csv)] {
+            assert_says(&read.refusal(&file), &["line 3", "not UTF-8", "encoding=windows-1250"]);
+        }
+        assert_eq!(load(Csv).option("encoding", name).of(&file).rows()[1], format!(r#"{{"id":2,"word":"{word}"}}"#));
+    }
+    let unmarked = utf16("id\n1\n", u16::to_le_bytes);
+    assert_says(&load(Csv).refusal(&unmarked), &["line 1", "encoding=UTF-16LE"]);
+    assert_eq!(load(Csv).option("encoding", "UTF-16LE").of(&unmarked).rows(), [r#"{"id":1}"#]);
 }
 
 #[test]
-fn damage_is_not_taken_for_another_encoding_or_for_the_end() {
-    assert_says(&load(Csv).refusal([CLEAN.as_bytes(), b"4,\xff,1,\n"].concat()), &["line 5", "not UTF-8"]);
+fn damage_is_not_taken_for_text_or_for_the_end() {
+    assert_says(&load(Csv).refusal(&CLEAN.as_bytes()[..CLEAN.find('ë').unwrap() + 1]), &["line 2", "not UTF-8"]);
     let whole = gzip(CLEAN);
-    assert_says(&load(Csv).refusal(&whole[..whole.len() - 10]), &["cut short"]);
-    assert_says(&load(Csv).refusal(b"PK\x03\x04rest"), &["Excel workbook"]);
+    assert_says(&load(Csv).named("a.gz").refusal(&whole[..whole.len() - 10]), &["cut short"]);
+    assert_says(&load(Csv).option("encoding", "cp1252").refusal(b"PK\x03\x04\x14\0\x06\0"), &["workbook"]);
 }
 
 #[test]

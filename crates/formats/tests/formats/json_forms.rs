@@ -1,9 +1,9 @@
 //! JSON in its layouts, and what a load infers from it.
 
-use siltstone_formats::NewFields;
 use siltstone_formats::TextFormat::Json;
+use siltstone_rules::DataType;
 
-use crate::support::{assert_says, load};
+use crate::support::{assert_says, load, schema};
 
 const ROWS: [&str; 2] = [r#"{"id":1,"tags":["a\"]"],"at":{"x":1.5}}"#, r#"{"id":2,"tags":[],"at":null}"#];
 
@@ -19,7 +19,6 @@ fn every_layout_gives_the_same_rows() {
         format!("{:#}", serde_json::Value::from(values.to_vec())),
         format!("{:#}\n{:#}\n", values[0], values[1]),
         format!("{}\n{}", ROWS[0], ROWS[1].replace("id", "ID")),
-        format!("{{'id':1,'tags':['a\"]'],'at':{{'x':1.5}}}}\n{}", ROWS[1]),
     ];
     for form in forms {
         assert_eq!(load(Json).of(&form).rows(), ROWS, "{form}");
@@ -48,10 +47,31 @@ fn inference_loses_no_digit() {
 #[test]
 fn a_field_without_a_value_waits_for_one() {
     let file = r#"{"id":1,"coupon":null,"tags":[],"at":{"x":1,"y":null},"extra":{"z":null}}"#;
-    let read = load(Json).new_fields(NewFields::ReadWhenTyped).of(file);
+    let read = load(Json).of(file);
     assert_eq!(read.types(), "id:bigint,at:struct<x:bigint>");
     assert_eq!(read.left_out, ["coupon", "tags", "at.y", "extra"]);
-    assert_says(&load(Json).of(file).types(), &["coupon:string", "tags:array<string>"]);
+}
+
+#[test]
+fn other_rows_settle_the_order_of_day_and_month() {
+    let inner = DataType::array(DataType::Struct(schema([("us", DataType::Date)])));
+    let read = load(Json).table(schema([("eu", DataType::Date), ("in", inner)]));
+    let doubtful = r#"{"eu":"03/04/2024","in":[{"us":"03/04/2024"}]}"#;
+    assert_says(&read.refusal(doubtful), &["line 1", "dateFormat=dd/MM/yyyy"]);
+    let settled = |proof: &str| read.of(format!("{doubtful}\n{proof}")).rows().remove(0);
+    assert_eq!(settled(r#"{"eu":"14/03/2024"}"#), r#"{"eu":"2024-04-03","in":[{"us":"2024-04-03"}]}"#);
+    let both = r#"{"eu":"14/03/2024","in":[{"us":"03/14/2024"}]}"#;
+    assert_eq!(settled(both), r#"{"eu":"2024-04-03","in":[{"us":"2024-03-04"}]}"#);
+}
+
+#[test]
+fn bare_nan_is_a_number_and_changes_no_text() {
+    let padding = "a".repeat(5000);
+    let read = load(Json).of(format!(r#"{{"x":NaN,"s":"NaN\tInfinity","p":"{padding}","NaN":[-Infinity]}}"#));
+    assert_eq!(read.rows(), [format!(r#"{{"x":"NaN","s":"NaN\tInfinity","p":"{padding}","NaN":["-Infinity"]}}"#)]);
+    for broken in [r#"{"x":NaN1}"#, r#"{"x":NaN,"y":1NaN}"#, "{'x':1}", r#"{"x":None}"#] {
+        assert_says(&load(Json).refusal(broken), &["line 1", "not JSON"]);
+    }
 }
 
 #[test]

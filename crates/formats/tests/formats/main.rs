@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod csv_forms;
+mod csv_titles;
+mod csv_types;
 mod json_forms;
 mod properties;
 mod round_trip;

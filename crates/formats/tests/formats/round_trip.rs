@@ -52,11 +52,12 @@ fn a_terminal_gets_no_control_characters() {
 
 #[test]
 fn typed_rows_are_rescued_like_text() {
-    let source = load(Json).of(r#"{"id":1,"n":12.0,"new":true} {"id":2,"n":12.5}"#).batches.remove(0);
+    let source = load(Json).of(r#"{"id":1,"n":12.0,"new":true} {"id":2,"n":12.5}"#);
     let given: Options = [("rescuedDataColumn", "_r")].into_iter().collect();
     let options = Arc::new(ReadOptions::new(Json, Profile::Load, &given, "UTC", &Warnings::default()).unwrap());
     let target = || schema([("id", Long), ("n", Integer), ("_r", String)]);
-    let fitted = Refit::new("p", &source.schema(), &target(), options).unwrap().apply(&source).unwrap();
+    let fitted =
+        Refit::new("p", &source.schema, &target(), options).unwrap().apply(&source.batches[0], &[1, 2]).unwrap();
     let expected = r#"{"id":1,"n":12,"_r":{"new":true,"_file_path":"p"}} {"id":2,"_r":{"n":12.5,"_file_path":"p"}}"#;
     assert_eq!(fitted.batch, load(Json).table(target()).of(Bytes::from(expected)).batches[0]);
 }

@@ -47,6 +47,19 @@ fn a_given_schema_keeps_what_fits() {
 }
 
 #[test]
+fn a_schema_may_rename_columns_but_not_swap_them() {
+    let read = || spark(Csv).option("header", "true").table(schema([("a", String), ("b", String)]));
+    assert_eq!(read().of("x,B\n1,2\n").rows(), [r#"{"a":"1","b":"2"}"#]);
+    assert_says(&read().refusal("b,a\n1,2\n"), &["has b where the schema has a", "enforceSchema=true"]);
+    assert_eq!(read().option("enforceSchema", "true").of("b,a\n1,2\n").rows(), [r#"{"a":"1","b":"2"}"#]);
+}
+
+#[test]
+fn single_quotes_are_refused_and_not_read_as_null() {
+    assert_says(&spark(Json).refusal("{\"id\":1}\n{'id':2}\n"), &["line 2", "double quotes"]);
+}
+
+#[test]
 fn pretty_printed_json_needs_multi_line() {
     let file = "{\n  \"id\": 1\n}\n";
     assert_says(&spark(Json).option("mode", "FAILFAST").refusal(file), &["multiLine=true"]);

@@ -15,6 +15,7 @@ pub struct Read {
     table: Option<StructType>,
     new_fields: NewFields,
     sets_aside: bool,
+    name: &'static str,
 }
 
 #[derive(Debug)]
@@ -28,7 +29,7 @@ pub struct Outcome {
 
 pub fn load(format: TextFormat) -> Read {
     let (options, new_fields) = (Options::default(), NewFields::Read);
-    Read { format, profile: Profile::Load, options, table: None, new_fields, sets_aside: false }
+    Read { format, profile: Profile::Load, options, table: None, new_fields, sets_aside: false, name: "input" }
 }
 
 pub fn spark(format: TextFormat) -> Read {
@@ -54,6 +55,10 @@ impl Read {
         Self { new_fields, ..self }
     }
 
+    pub fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
     pub fn setting_aside(self) -> Self {
         Self { sets_aside: true, ..self }
     }
@@ -69,7 +74,7 @@ impl Read {
     }
 
     pub fn attempt(&self, bytes: impl AsRef<[u8]>) -> Result<Outcome> {
-        let input = ("input", Bytes::copy_from_slice(bytes.as_ref()));
+        let input = (self.name, Bytes::copy_from_slice(bytes.as_ref()));
         let heard = Arc::new(Mutex::new(Vec::new()));
         let sink = heard.clone();
         let warnings = Warnings::new(move |message| sink.lock().unwrap().push(message.to_owned()));

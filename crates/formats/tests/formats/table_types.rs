@@ -26,6 +26,9 @@ fn a_value_fits_if_the_type_holds_it_exactly() {
         ("{\"a\": [1]}", String, r#""{\"a\":[1]}""#),
         ("999.990", MONEY, "999.99"),
         ("0.1", Float, "0.1"),
+        ("0.10000000149011612", Float, "0.1"),
+        ("0.10000000000000001", Double, "0.1"),
+        ("-0.00000000000000000000", Double, "-0.0"),
         ("\"true\"", Boolean, "true"),
         ("\"2025-03-04 00:00:00\"", Date, "\"2025-03-04\""),
         ("\"2025-03-04T10:00:00+02:00\"", Timestamp, "\"2025-03-04T08:00:00Z\""),
@@ -48,6 +51,9 @@ fn a_value_that_would_change_does_not_fit() {
         ("true", Integer),
         ("9007199254740993", Double),
         ("16777217", Float),
+        ("9007199254740993.0", Double),
+        ("1.23456789012", Float),
+        ("1e39", Float),
         ("1e999", Double),
         ("1e-999", Double),
         ("1.005", MONEY),
@@ -95,10 +101,15 @@ fn misfits_are_rescued_at_any_depth() {
 }
 
 #[test]
-fn lost_nanoseconds_are_said() {
-    let read = load(Csv).table(schema([("at", Timestamp)])).of("at\n2025-03-04 10:00:00.123456789\n");
-    assert_eq!(read.rows(), [r#"{"at":"2025-03-04T10:00:00.123456Z"}"#]);
-    assert_says(&read.warnings[0], &["line 2", "microseconds"]);
+fn nanoseconds_are_cut_only_on_request() {
+    let (read, file) = (load(Csv).table(schema([("at", Timestamp)])), "at\n2025-03-04 10:00:00.123456789\n");
+    assert_says(&read.refusal(file), &["line 2", "truncateNanoseconds=true"]);
+    assert_eq!(read.option("truncateNanoseconds", "true").of(file).rows(), [r#"{"at":"2025-03-04T10:00:00.123456Z"}"#]);
+}
+
+#[test]
+fn a_load_has_no_permissive_mode() {
+    assert_says(&load(Csv).option("mode", "permissive").refusal("a\n1\n"), &["rescuedDataColumn"]);
 }
 
 #[test]

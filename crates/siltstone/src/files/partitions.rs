@@ -1,6 +1,7 @@
 //! The columns that Hive-style folders such as `day=2025-03-04` give the files in them.
 
-use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array};
+use arrow::array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, Scalar, UInt32Array};
+use arrow::compute::kernels::cmp::neq;
 use arrow::compute::take;
 use arrow::datatypes::SchemaRef;
 use siltstone_formats::Profile;
@@ -59,6 +60,20 @@ impl Partitions {
     /// A column's value for every file.
     pub fn column(&self, name: &str) -> Option<&ArrayRef> {
         self.values.get(self.columns.index_of(name)?)
+    }
+
+    /// Refuses rows that have another value than their folder, which would be lost.
+    pub fn ensure_agreement(&self, file: usize, rows: &RecordBatch) -> Result<()> {
+        for (name, values) in self.columns.names().zip(&self.values) {
+            let Some(own) = rows.column_by_name(name) else { continue };
+            let differs = neq(own, &Scalar::new(values.slice(file, 1))).map_err(Error::wrap)?;
+            if differs.true_count() > 0 || differs.null_count() > own.null_count() {
+                let message = format!("a row's value of {name} is not that of the file's folder");
+                return Err(Error::invalid_data("SILTSTONE_AMBIGUOUS_INPUT", message)
+                    .with_help("load that folder by its own path to take the rows' values, or move the rows"));
+            }
+        }
+        Ok(())
     }
 
     /// The columns of `wanted` for some rows of one file, each from the folders or else from the rows.

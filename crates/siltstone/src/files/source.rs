@@ -9,7 +9,7 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use object_store::GetOptions;
 use percent_encoding::percent_decode_str;
-use siltstone_formats::Input;
+use siltstone_formats::{Compression, Input};
 use siltstone_log::partition::NULL_FOLDER;
 use siltstone_log::storage::{FileInfo, FileRef};
 use siltstone_log::{Location, Stores};
@@ -27,6 +27,8 @@ pub(super) struct SourceFile {
     /// Its length when it was listed. What is appended later is not read, so every pass sees the same bytes.
     pub size: u64,
     pub modified: i64,
+    /// The store's mark of this version of it.
+    pub tag: Option<String>,
     /// The `column=value` folders above it, outermost first.
     pub partition: Vec<(String, Option<String>)>,
     /// The temporary file that `file` is, which goes with the last clone.
@@ -36,7 +38,8 @@ pub(super) struct SourceFile {
 impl SourceFile {
     pub fn new(file: FileRef, info: &FileInfo) -> Self {
         let (name, identity) = (file.to_string(), file.location.url());
-        Self { file, name, identity, size: info.size, modified: info.modified, partition: Vec::new(), copy: None }
+        let FileInfo { size, modified, tag, .. } = info.clone();
+        Self { file, name, identity, size, modified, tag, partition: Vec::new(), copy: None }
     }
 
     pub fn in_folders(self, folders: &str) -> Self {
@@ -57,9 +60,9 @@ impl SourceFile {
     }
 
     /// The same file without its gzip or zstd, for a format that cannot be read from start to end.
-    pub async fn decompressed(&self, stores: &Stores) -> Result<Self> {
+    pub async fn decompressed(&self, compression: Compression, stores: &Stores) -> Result<Self> {
         let source = self.clone();
-        let open = move |running: &Running| siltstone_formats::decompressed(&source.input(running));
+        let open = move |running: &Running| siltstone_formats::decompressed(&source.input(running), Some(compression));
         let Self { file, size, copy, .. } = Self::copy_of(self.name.clone(), stores, open).await?;
         Ok(Self { file, size, copy, ..self.clone() })
     }
@@ -83,6 +86,7 @@ impl SourceFile {
             identity: format!("stream:{size}:{checksum:08x}"),
             size,
             modified: 0,
+            tag: None,
             partition: Vec::new(),
             copy: Some(Arc::new(path)),
         })

@@ -69,10 +69,12 @@ impl TextFiles {
     pub async fn open(
         files: Vec<SourceFile>,
         given: Option<&StructType>,
-        options: ReadOptions,
+        mut options: ReadOptions,
         zone: &str,
         threads: usize,
     ) -> Result<Self> {
+        // Names that are taken from one file's header do not rename another file's columns.
+        options.ignores_header = options.ignores_header.or(given.is_none().then_some(false));
         let (options, given) = (Arc::new(options), given.map(StructType::as_nullable));
         let partitions = Partitions::discover(&files, given.as_ref(), Profile::Spark, zone)?;
         let data = match given {

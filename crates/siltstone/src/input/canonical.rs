@@ -1,7 +1,6 @@
-//! From any Arrow type to the one that holds its values here. No value changes, except for digits below a microsecond.
+//! From any Arrow type to the one that holds its values here. A value that would change is refused.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use arrow::array::{Array, ArrayRef, AsArray, Int64Array, ListArray, MapArray, RecordBatch, StructArray, make_array};
 use arrow::compute::{CastOptions, cast_with_options};
@@ -9,35 +8,28 @@ use arrow::datatypes::{DataType as Arrow, Field, Int64Type, SchemaRef, TimeUnit}
 use arrow::error::ArrowError;
 use datafusion::logical_expr::{ColumnarValue, ScalarUDF, Volatility, create_udf};
 use siltstone_log::arrow_types::{from_arrow_schema, to_arrow_schema};
-use siltstone_rules::{Error, Result, StructType, Warnings};
+use siltstone_rules::{Error, Result, StructType};
 
 use crate::frame::batch_of;
 
-pub(super) struct Canonical {
+pub(crate) struct Canonical {
     pub columns: StructType,
     schema: SchemaRef,
-    warnings: Warnings,
-    has_warned: AtomicBool,
 }
 
 impl Canonical {
-    pub fn new(given: &SchemaRef, warnings: Warnings) -> Result<Self> {
-        let columns = from_arrow_schema(given)?;
-        columns.ensure_depth()?;
-        Ok(Self { schema: to_arrow_schema(&columns), columns, warnings, has_warned: AtomicBool::new(false) })
+    pub fn new(given: &SchemaRef) -> Result<Self> {
+        from_arrow_schema(given).map(Self::to)
+    }
+
+    /// A STRING among the `columns` takes the text of any value.
+    pub fn to(columns: StructType) -> Self {
+        Self { schema: to_arrow_schema(&columns), columns }
     }
 
     pub fn convert(&self, batch: &RecordBatch) -> Result<RecordBatch> {
         let columns = batch.columns().iter().zip(self.schema.fields()).map(|(values, field)| {
-            let lost_digits = || {
-                if !self.has_warned.swap(true, Relaxed) {
-                    self.warnings.warn(format!(
-                        "column {} has nanoseconds; Delta keeps microseconds, so the last digits are lost",
-                        field.name()
-                    ));
-                }
-            };
-            convert(values, field.data_type(), &lost_digits).map_err(|error| {
+            convert(values, field.data_type()).map_err(|error| {
                 Error::invalid_data(
                     "SILTSTONE_INPUT_FAILED",
                     format!("column {} has a value that Delta cannot hold: {error}", field.name()),
@@ -48,11 +40,11 @@ impl Canonical {
     }
 }
 
-pub(super) fn conversion(from: &Arrow, to: Arrow, warnings: Warnings) -> ScalarUDF {
+pub(super) fn conversion(from: &Arrow, to: Arrow) -> ScalarUDF {
     let wanted = to.clone();
     let body = move |arguments: &[ColumnarValue]| {
         let values = ColumnarValue::values_to_arrays(arguments)?;
-        Ok(convert(&values[0], &wanted, &|| warnings.warn("nanoseconds were cut to microseconds"))?.into())
+        Ok(convert(&values[0], &wanted)?.into())
     };
     create_udf("canonical", vec![from.clone()], to, Volatility::Immutable, Arc::new(body))
 }
@@ -61,11 +53,10 @@ fn strictly(array: &dyn Array, to: &Arrow) -> Result<ArrayRef, ArrowError> {
     cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() })
 }
 
-fn convert(array: &ArrayRef, to: &Arrow, lost_digits: &dyn Fn()) -> Result<ArrayRef, ArrowError> {
+fn convert(array: &ArrayRef, to: &Arrow) -> Result<ArrayRef, ArrowError> {
     let nulls = array.nulls().cloned();
     let fields_of = |parent: &StructArray, fields: &arrow::datatypes::Fields| {
-        let columns =
-            parent.columns().iter().zip(fields).map(|(column, field)| convert(column, field.data_type(), lost_digits));
+        let columns = parent.columns().iter().zip(fields).map(|(column, field)| convert(column, field.data_type()));
         StructArray::try_new_with_length(
             fields.clone(),
             columns.collect::<Result<_, _>>()?,
@@ -75,15 +66,15 @@ fn convert(array: &ArrayRef, to: &Arrow, lost_digits: &dyn Fn()) -> Result<Array
     };
     Ok(match (array.data_type(), to) {
         (from, _) if from == to => array.clone(),
-        (Arrow::Dictionary(_, values), _) => convert(&strictly(array, values)?, to, lost_digits)?,
-        (Arrow::RunEndEncoded(_, values), _) => convert(&strictly(array, values.data_type())?, to, lost_digits)?,
+        (Arrow::Dictionary(_, values), _) => convert(&strictly(array, values)?, to)?,
+        (Arrow::RunEndEncoded(_, values), _) => convert(&strictly(array, values.data_type())?, to)?,
         (Arrow::Struct(_), Arrow::Struct(fields)) => Arc::new(fields_of(array.as_struct(), fields)?),
         (Arrow::List(_), Arrow::List(element)) => {
             let list = array.as_list::<i32>();
             Arc::new(ListArray::try_new(
                 element.clone(),
                 list.offsets().clone(),
-                convert(list.values(), element.data_type(), lost_digits)?,
+                convert(list.values(), element.data_type())?,
                 nulls,
             )?)
         }
@@ -92,7 +83,7 @@ fn convert(array: &ArrayRef, to: &Arrow, lost_digits: &dyn Fn()) -> Result<Array
             _,
         ) => {
             let plain = Arrow::List(Arc::new(Field::new_list_field(item.data_type().clone(), true)));
-            convert(&strictly(array, &plain)?, to, lost_digits)?
+            convert(&strictly(array, &plain)?, to)?
         }
         (Arrow::Map(..), Arrow::Map(entry, sorted)) if let Arrow::Struct(pair) = entry.data_type() => {
             let map = array.as_map();
@@ -104,10 +95,14 @@ fn convert(array: &ArrayRef, to: &Arrow, lost_digits: &dyn Fn()) -> Result<Array
                 *sorted,
             )?)
         }
-        (Arrow::Timestamp(unit, _) | Arrow::Duration(unit), _) => {
+        // Text would round a named zone's offset to minutes.
+        (Arrow::Timestamp(unit, Some(_)), Arrow::Utf8) => {
+            strictly(&strictly(array, &Arrow::Timestamp(*unit, Some("+00:00".into())))?, to)?
+        }
+        (Arrow::Timestamp(unit, _) | Arrow::Duration(unit), Arrow::Timestamp(..) | Arrow::Duration(_)) => {
             let counts = strictly(array, &Arrow::Int64)?;
             make_array(
-                to_micros(counts.as_primitive::<Int64Type>(), *unit, lost_digits)?
+                to_micros(counts.as_primitive::<Int64Type>(), *unit)?
                     .into_data()
                     .into_builder()
                     .data_type(to.clone())
@@ -118,17 +113,15 @@ fn convert(array: &ArrayRef, to: &Arrow, lost_digits: &dyn Fn()) -> Result<Array
     })
 }
 
-/// Nanoseconds are rounded down, so that a moment before 1970 stays in its microsecond.
-fn to_micros(counts: &Int64Array, unit: TimeUnit, lost_digits: &dyn Fn()) -> Result<Int64Array, ArrowError> {
+fn to_micros(counts: &Int64Array, unit: TimeUnit) -> Result<Int64Array, ArrowError> {
     let factor = match unit {
         TimeUnit::Second => 1_000_000,
         TimeUnit::Millisecond => 1000,
         TimeUnit::Microsecond => return Ok(counts.clone()),
         TimeUnit::Nanosecond => {
-            if counts.iter().flatten().any(|nanos| nanos % 1000 != 0) {
-                lost_digits();
-            }
-            return Ok(counts.unary(|nanos| nanos.div_euclid(1000)));
+            let problem = "it has nanoseconds; round them to microseconds first, as pandas' dt.floor(\"us\") does";
+            let exact = |nanos: i64| (nanos % 1000 == 0).then_some(nanos / 1000);
+            return counts.try_unary(|nanos| exact(nanos).ok_or_else(|| ArrowError::CastError(problem.to_owned())));
         }
     };
     counts.try_unary(|count| {

@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 use arrow::array::{Array, RecordBatch, RecordBatchReader};
 use arrow::datatypes::SchemaRef;
-use canonical::Canonical;
+pub(crate) use canonical::Canonical;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
 use futures::StreamExt;
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_rules::{Error, Result, Warnings};
+use siltstone_rules::{Error, Result};
 use siltstone_spark::{Frame, engine_error};
 pub(crate) use spill::{SpillFile, Spilled};
 pub(crate) use spool::{Spool, numbered};
@@ -41,7 +41,7 @@ pub(crate) fn in_steps(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> 
 }
 
 pub(crate) fn from_batches(run: &Run, schema: &SchemaRef, batches: Vec<RecordBatch>) -> Result<Frame> {
-    let canonical = Arc::new(Canonical::new(schema, run.warnings().clone())?);
+    let canonical = Arc::new(Canonical::new(schema)?);
     let batches: Vec<_> = batches.into_iter().flat_map(in_steps).collect();
     let rows: usize = batches.iter().map(RecordBatch::num_rows).sum();
     let streams = (rows / LEAST_ROWS_PER_STREAM).clamp(1, run.limits().threads);
@@ -53,7 +53,7 @@ pub(crate) fn from_batches(run: &Run, schema: &SchemaRef, batches: Vec<RecordBat
 }
 
 pub(crate) fn from_reader(run: &Run, reader: Box<dyn RecordBatchReader + Send>) -> Result<Frame> {
-    let canonical = Canonical::new(&reader.schema(), run.warnings().clone())?;
+    let canonical = Canonical::new(&reader.schema())?;
     let columns = canonical.columns.clone();
     let batches = reader.flat_map(|batch| match batch {
         Ok(batch) => in_steps(batch).map(Ok).collect(),
@@ -75,7 +75,7 @@ pub(crate) fn with_canonical_types(frame: Frame) -> Result<Frame> {
         if *field.data_type() == wanted {
             values
         } else {
-            canonical::conversion(field.data_type(), wanted, Warnings::default()).call(vec![values]).alias(field.name())
+            canonical::conversion(field.data_type(), wanted).call(vec![values]).alias(field.name())
         }
     });
     let plan = LogicalPlanBuilder::from(frame.plan.clone())

@@ -1,7 +1,7 @@
 //! Statements that add or change rows. The word DEFAULT in a value is the unquoted identifier `DEFAULT`.
 
 use siltstone_rules::{ColumnPath, Properties};
-use sqlparser::ast::{Expr, Query};
+use sqlparser::ast::{Expr, Query, SelectItem};
 
 use super::SqlExpression;
 use crate::names::TableRef;
@@ -119,6 +119,8 @@ pub enum MergeAction {
 pub struct CopyInto {
     pub table: TableRef,
     pub source: String,
+    /// The items of `FROM (SELECT ... FROM 'source')`, or none.
+    pub select: Vec<SelectItem>,
     /// In lower case.
     pub format: String,
     /// `FILES = ('a', 'b')`. A statement has at most one of this and `pattern`.

@@ -1,7 +1,7 @@
 //! INSERT, COPY INTO, DELETE, UPDATE and MERGE.
 
 use siltstone_rules::Result;
-use sqlparser::ast::{Expr, TableFactor, Value};
+use sqlparser::ast::{Expr, SelectItem, TableFactor, Value};
 use sqlparser::tokenizer::Token;
 
 use super::properties::constant_text;
@@ -66,10 +66,10 @@ impl Grammar<'_, '_> {
     pub(super) fn copy_into(&mut self) -> Result<CopyInto> {
         let table = self.table_after("COPY INTO")?;
         self.expect("FROM")?;
-        if self.peek() == &Token::LParen {
-            return Err(unsupported("a query as the source of COPY INTO").with_help("use INSERT INTO ... SELECT"));
-        }
-        let source = self.string()?;
+        let (select, source) = match self.peek() {
+            Token::LParen => self.parenthesized(Self::selection_from_files)?,
+            _ => (Vec::new(), self.string()?),
+        };
         self.expect("FILEFORMAT")?;
         self.require(&Token::Eq)?;
         let format = if self.is_text(0) { self.string()? } else { self.name()? }.to_lowercase();
@@ -93,7 +93,24 @@ impl Grammar<'_, '_> {
             }
         }
         let (format_options, copy_options) = (format_options.unwrap_or_default(), copy_options.unwrap_or_default());
-        Ok(CopyInto { table, source, format, files: files.unwrap_or_default(), pattern, format_options, copy_options })
+        Ok(CopyInto {
+            table,
+            source,
+            select,
+            format,
+            files: files.unwrap_or_default(),
+            pattern,
+            format_options,
+            copy_options,
+        })
+    }
+
+    fn selection_from_files(&mut self) -> Result<(Vec<SelectItem>, String)> {
+        self.expect("SELECT")?;
+        self.refuse_any(&["DISTINCT"])?;
+        let items = self.list(Self::select_item)?;
+        self.expect("FROM")?;
+        Ok((items, self.string()?))
     }
 
     fn target(&mut self, phrase: &str) -> Result<(TableRef, Option<String>)> {

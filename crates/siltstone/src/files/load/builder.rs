@@ -1,11 +1,11 @@
 //! A load as a library call: what `siltstone write` does.
 
 use siltstone_rules::write::SaveMode;
-use siltstone_rules::{Options, Result};
+use siltstone_rules::{Error, Options, Result, widening};
 use siltstone_sql::{TableRef, parse_table_ref};
 
 use super::Request;
-use super::rows::FileFormat;
+use super::format::FileFormat;
 use crate::commands::save::{Defining, Destination, Save};
 use crate::delta::DELTA;
 use crate::files::listing::{Lister, Selection};
@@ -87,8 +87,13 @@ impl Load {
     async fn finish(mut self, table: &TableRef, path: Option<&str>) -> Result<Outcome> {
         let format = self.source_options.remove("format").as_deref().map(FileFormat::named).transpose()?;
         let files = self.files().await?;
-        let request =
-            || Request { files: files.clone(), format, read_options: self.source_options.clone(), record: None };
+        let request = || Request {
+            files: files.clone(),
+            format,
+            read_options: self.source_options.clone(),
+            select: None,
+            record: None,
+        };
         run::change(&self.session, self.run, (&label(table), "WRITE"), |run| {
             Box::pin(self.write(run, request(), table, path))
         })
@@ -121,10 +126,13 @@ impl Load {
         };
         let is_reshaped = self.mode == SaveMode::Overwrite
             && (target.format != DELTA || self.options.flag("overwriteSchema")? == Some(true));
+        let mut widens = false;
         let columns = match (is_reshaped, target.format == DELTA) {
             (true, _) => None,
             (false, true) => {
-                run.latest(&run.log(&target.location)?).await?.map(|snapshot| snapshot.metadata().schema.clone())
+                let snapshot = run.latest(&run.log(&target.location)?).await?;
+                widens = snapshot.as_ref().is_some_and(|snapshot| widening::is_enabled(snapshot.definition()));
+                snapshot.map(|snapshot| snapshot.metadata().schema.clone())
             }
             (false, false) => {
                 let existing = path.map_or_else(
@@ -137,12 +145,18 @@ impl Load {
         let mut save =
             Save { format: self.format.clone(), options: self.options.clone(), ..Save::new(run, table.clone(), None) };
         save.declared.partition_by.clone_from(&self.partition_by);
-        let save = request.fill(save, &target, columns.as_ref()).await?;
+        let save = request.fill(save, &target, columns.as_ref(), widens).await?;
         // The temporary copies of the source last as long as this does.
         let _source = save.companion.clone();
-        match path {
+        let outcome = match path {
             Some(path) => save.into_path(path, self.mode).await,
             None => save.define(Defining::of(self.mode)).await,
-        }
+        };
+        outcome.map_err(|error: Error| match error.class() {
+            "DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES" if columns.is_none() => {
+                error.with_help("rename the column, or keep its name with --option delta.columnMapping.mode=name")
+            }
+            _ => error,
+        })
     }
 }

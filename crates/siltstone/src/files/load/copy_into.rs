@@ -2,11 +2,13 @@
 
 use siltstone_log::Location;
 use siltstone_rules::write::Matching;
-use siltstone_rules::{Error, ErrorKind, Options, Result};
+use siltstone_rules::{Error, ErrorKind, Options, Result, widening};
 use siltstone_sql::CopyInto;
 
-use super::rows::FileFormat;
-use super::{Request, record};
+use super::Request;
+use super::format::FileFormat;
+use super::record::{self, Examined, State};
+use super::select::Select;
 use crate::commands::save::Save;
 use crate::files::listing::{Lister, Selection};
 use crate::files::source::SourceFile;
@@ -19,6 +21,21 @@ use crate::run::{self, Run};
 const OPERATION: &str = "COPY INTO";
 /// A run that loses a race starts again, with the files that are still left.
 const MOST_TRIES: usize = 20;
+
+/// What becomes of a file that has changed since it was loaded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ChangedFiles {
+    Fail,
+    Skip,
+    Load,
+}
+
+impl ChangedFiles {
+    fn named(name: &str) -> Option<Self> {
+        let all = [("fail", Self::Fail), ("skip", Self::Skip), ("load", Self::Load)];
+        all.into_iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, policy)| policy)
+    }
+}
 
 pub(crate) async fn copy_into(first: Run, statement: &CopyInto) -> Result<Outcome> {
     let (table, mut tries) = (label(&statement.table), 1);
@@ -55,35 +72,47 @@ async fn once(run: Run, statement: &CopyInto) -> Result<Outcome> {
     let (mut read_options, mut options): (Options, Options) =
         (statement.format_options.iter().collect(), statement.copy_options.iter().collect());
     let is_forced = options.flag("force")?.unwrap_or(false);
+    let policy =
+        options.parsed("changedFiles", "fail, skip or load", ChangedFiles::named)?.unwrap_or(ChangedFiles::Fail);
     options.remove("force");
+    options.remove("changedFiles");
+    let select = (!statement.select.is_empty()).then(|| Select::new(&statement.select)).transpose()?;
     // Among the format's options it asks for the union of the files' columns, which a load always takes.
     read_options.remove("mergeSchema");
     let listed = list(&run, statement, &mut read_options).await?;
-    let (loaded, found) = (record::loaded(&table.snapshot).await?, listed.len());
-    let is_new = |file: &SourceFile| match loaded.get(file.identity.as_str()).filter(|_| !is_forced) {
-        Some(size) if *size != file.size => {
-            run.warnings().warn(format!(
-                "{} has changed since it was loaded, and is skipped; COPY_OPTIONS ('force' = 'true') loads it again",
-                file.name
-            ));
-            false
+    let (found, mut files, mut record) = (listed.len(), Vec::new(), Vec::new());
+    for Examined { file, state, entries } in record::examine(&table.snapshot, listed, run.limits().threads).await? {
+        match (state, policy) {
+            (State::Changed, ChangedFiles::Fail) if !is_forced => return Err(changed(&file)),
+            (State::Changed, ChangedFiles::Skip) if !is_forced => {
+                run.warnings().warn(format!("{} has changed since it was loaded, and is skipped", file.name));
+                continue;
+            }
+            (State::Unchanged, _) if !is_forced => {}
+            _ => files.push(file),
         }
-        known => known.is_none(),
-    };
-    let files: Vec<_> = listed.into_iter().filter(is_new).collect();
+        record.extend(entries);
+    }
     let counts = [("numLoadedFiles", files.len() as u64), ("numSkippedFiles", (found - files.len()) as u64)];
     if files.is_empty() {
         return Ok(Outcome::skipped(&run, &table.label, OPERATION, "there is no new file").with_metrics(counts));
     }
-    let request = Request {
-        record: Some(files.iter().map(record::remembering).collect()),
-        files,
-        format: Some(format),
-        read_options,
-    };
+    let request = Request { files, format: Some(format), read_options, select, record: Some(record) };
     let save = Save { options, ..Save::new(run, statement.table.clone(), None) };
-    let save = request.fill(save, &target, Some(&table.snapshot.metadata().schema)).await?;
+    let widens = widening::is_enabled(table.snapshot.definition());
+    let save = request.fill(save, &target, Some(&table.snapshot.metadata().schema), widens).await?;
     Ok(save.into_existing(WriteAction::Append, Matching::CastByName).await?.with_metrics(counts))
+}
+
+fn changed(file: &SourceFile) -> Error {
+    Error::refused(
+        "SILTSTONE_LOADED_FILE_CHANGED",
+        format!("{} has changed since it was loaded; nothing was written", file.name),
+    )
+    .with_help(
+        "COPY_OPTIONS ('changedFiles' = 'skip') leaves such files out; 'changedFiles' = 'load' appends all their \
+             rows, also those that the table has from before",
+    )
 }
 
 /// An empty file may be one that is about to be written, so it is neither loaded nor remembered.

@@ -2,9 +2,12 @@
 
 mod builder;
 mod copy_into;
+mod format;
+mod parquet_file;
 mod quarantine;
 mod record;
 mod rows;
+mod select;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,9 +16,12 @@ use arrow::array::{Array, RecordBatch};
 use async_trait::async_trait;
 pub use builder::Load;
 pub(crate) use copy_into::copy_into;
+use format::FileFormat;
 use quarantine::Quarantine;
 pub(crate) use record::{forget_loaded, restore_loaded};
-use rows::{FileFormat, Source};
+use rows::Source;
+use select::Select;
+use siltstone_formats::NewFields;
 use siltstone_log::actions::SetTransaction;
 use siltstone_log::{Operation, Transaction};
 use siltstone_rules::settings::AUTO_MERGE;
@@ -37,13 +43,21 @@ struct Request {
     files: Vec<SourceFile>,
     format: Option<FileFormat>,
     read_options: Options,
+    select: Option<Select>,
     /// For COPY INTO, the actions that remember the files.
     record: Option<Vec<SetTransaction>>,
 }
 
 impl Request {
-    /// Gives the write its rows. `columns` are those of the table, if it exists and keeps them.
-    async fn fill(mut self, mut save: Save, target: &Target, columns: Option<&StructType>) -> Result<Save> {
+    /// Gives the write its rows. `columns` are those of the table, if it exists and keeps them, and
+    /// `widens` says whether it allows type widening.
+    async fn fill(
+        mut self,
+        mut save: Save,
+        target: &Target,
+        columns: Option<&StructType>,
+        widens: bool,
+    ) -> Result<Save> {
         let run = save.run.clone();
         let [rescued, quarantine] =
             [RESCUED, QUARANTINE].map(|key| save.options.remove(key).or(self.read_options.remove(key)));
@@ -63,24 +77,24 @@ impl Request {
             // Every other new field is rescued, so this adds the one column at most.
             save.options.set("mergeSchema", "true");
         }
-        let source =
-            Source::open(&run, self.files, self.format, &self.read_options, columns, merges, quarantine.clone())
-                .await?;
-        let rescued = rescued.and_then(|column| source.columns().index_of(&column));
+        let columns = columns.filter(|columns| !columns.fields.is_empty());
+        let new_fields = match merges {
+            true if widens => NewFields::ReadAndWiden,
+            false if rescued.is_some() && columns.is_some() => NewFields::Rescue,
+            _ => NewFields::Read,
+        };
+        let record = self.record.take();
+        let source = Arc::new(Source::open(&run, self, columns, new_fields, quarantine.clone()).await?);
+        let rescued = rescued.and_then(|column| source.columns.index_of(&column));
         save.data = Some(source.frame()?);
-        save.companion = Some(Arc::new(Loading {
-            source,
-            rescued,
-            rescued_rows: AtomicU64::new(0),
-            quarantine,
-            record: self.record,
-        }));
+        save.companion =
+            Some(Arc::new(Loading { source, rescued, rescued_rows: AtomicU64::new(0), quarantine, record }));
         Ok(save)
     }
 }
 
 struct Loading {
-    source: Source,
+    source: Arc<Source>,
     /// The position of the column of rescued values.
     rescued: Option<usize>,
     rescued_rows: AtomicU64,

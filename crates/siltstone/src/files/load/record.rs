@@ -1,54 +1,119 @@
 //! The table's record of the files that COPY INTO has loaded.
 //!
-//! Each file is a transaction identifier in the log. Every Delta writer keeps those through its checkpoints, they
-//! need no table feature, and two commits that claim the same one conflict. The version is the file's size plus one,
-//! or zero for a file that has been forgotten.
+//! Each fact about a file is a transaction identifier in the log. Every Delta writer keeps those through its
+//! checkpoints, they need no table feature, and two commits that claim the same one conflict. The version holds the
+//! fact, or is zero for a file that has been forgotten.
 
 use std::collections::BTreeMap;
+use std::hash::Hasher;
+use std::io::Read;
 
+use futures::{StreamExt, TryStreamExt, stream};
+use siltstone_formats::Input;
 use siltstone_log::actions::SetTransaction;
 use siltstone_log::{Snapshot, Transaction};
-use siltstone_rules::Result;
+use siltstone_rules::{Error, Result};
+use twox_hash::XxHash64;
 
-use crate::files::source::SourceFile;
+use crate::files::source::{Running, SourceFile, blocking};
 
-/// The `v1` is the format's version.
-const PREFIX: &str = "siltstone.copyInto.v1:";
+const PREFIX: &str = "siltstone.copyInto.";
+/// The file's size plus one. It alone says that the file is loaded, and it is all that version 1 of the record has.
+const SIZE: &str = "v1:";
+/// A hash of the file's bytes.
+const CONTENT: &str = "v2.content:";
+/// A hash of what its store says of it. While that stays the same, the file need not be read.
+const STAMP: &str = "v2.stamp:";
 /// The last day of 9999, so that `delta.setTransactionRetentionDuration` never ends the memory.
 const NEVER_EXPIRES: i64 = 253_402_214_400_000;
 
-fn entry(app_id: String, version: i64) -> SetTransaction {
-    SetTransaction {
-        app_id,
-        version,
-        last_updated: Some(if version > 0 { NEVER_EXPIRES } else { siltstone_log::now_millis() }),
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    New,
+    Unchanged,
+    Changed,
+}
+
+pub(super) struct Examined {
+    pub file: SourceFile,
+    pub state: State,
+    /// What the record lacks to describe the file as it is now.
+    pub entries: Vec<SetTransaction>,
+}
+
+pub(super) async fn examine(table: &Snapshot, files: Vec<SourceFile>, threads: usize) -> Result<Vec<Examined>> {
+    let record = facts(table).await?;
+    let examine_one = |file: SourceFile| {
+        let ids = [SIZE, CONTENT, STAMP].map(|fact| format!("{PREFIX}{fact}{}", file.identity));
+        let known = [0, 1, 2].map(|fact| record.get(ids[fact].as_str()).copied());
+        blocking(move |running| {
+            let (size, stamp) = (file.size.cast_signed().saturating_add(1), stamp(&file));
+            let content = match known {
+                [Some(_), Some(content), Some(old)] if old == stamp => content,
+                _ => content(&file, running)
+                    .map_err(|error| Error::wrap(error).context(format!("cannot read {}", file.name)))?,
+            };
+            let state = match known {
+                [None, ..] => State::New,
+                [Some(old), old_content, _] if old == size && old_content.is_none_or(|old| old == content) => {
+                    State::Unchanged
+                }
+                _ => State::Changed,
+            };
+            let now = ids.into_iter().zip([size, content, stamp]).zip(known);
+            let lacking = now.filter(|((_, fact), old)| state != State::Unchanged || *old != Some(*fact));
+            Ok(Examined { file, state, entries: lacking.map(|((id, fact), _)| entry(id, fact)).collect() })
+        })
+    };
+    stream::iter(files).map(examine_one).buffered(threads).boxed().try_collect().await
+}
+
+fn content(file: &SourceFile, running: &Running) -> std::io::Result<i64> {
+    let (mut bytes, mut hasher, mut block) = (file.input(running).open()?, XxHash64::with_seed(0), vec![0; 1 << 16]);
+    loop {
+        match bytes.read(&mut block)? {
+            0 => return Ok(positive(hasher.finish())),
+            length => hasher.write(&block[..length]),
+        }
     }
 }
 
-pub(super) fn remembering(file: &SourceFile) -> SetTransaction {
-    entry(format!("{PREFIX}{}", file.identity), file.size.cast_signed().saturating_add(1))
+/// A copy can keep a local file's time of modification, but nothing keeps the time of its last change.
+fn stamp(file: &SourceFile) -> i64 {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut text = format!("{}:{}:{}", file.size, file.modified, file.tag.as_deref().unwrap_or_default());
+    #[cfg(unix)]
+    if let Some(Ok(found)) = file.file.location.local_path().map(std::fs::metadata) {
+        use std::os::unix::fs::MetadataExt;
+        text = format!("{}:{}:{}.{}", file.size, found.ino(), found.ctime(), found.ctime_nsec());
+    }
+    positive(XxHash64::oneshot(0, text.as_bytes()))
 }
 
-/// The size that each loaded file had, by its identity.
-pub(super) async fn loaded(table: &Snapshot) -> Result<BTreeMap<&str, u64>> {
-    let all = table.transactions().await?.iter();
-    Ok(all
-        .filter_map(|(id, known)| Some((id.strip_prefix(PREFIX)?, u64::try_from(known.version).ok()?.checked_sub(1)?)))
-        .collect())
+fn positive(hash: u64) -> i64 {
+    (hash >> 1).cast_signed().max(1)
+}
+
+fn entry(app_id: String, version: i64) -> SetTransaction {
+    let last_updated = Some(if version > 0 { NEVER_EXPIRES } else { siltstone_log::now_millis() });
+    SetTransaction { app_id, version, last_updated }
+}
+
+async fn facts(table: &Snapshot) -> Result<BTreeMap<&str, i64>> {
+    let ours = table.transactions().await?.iter().filter(|(id, known)| id.starts_with(PREFIX) && known.version > 0);
+    Ok(ours.map(|(id, known)| (id.as_str(), known.version)).collect())
 }
 
 /// A table that is defined anew has loaded nothing.
 pub(crate) async fn forget_loaded(table: &Snapshot, transaction: &mut Transaction) -> Result<()> {
-    transaction.extend(loaded(table).await?.into_keys().map(|file| entry(format!("{PREFIX}{file}"), 0)));
+    transaction.extend(facts(table).await?.into_keys().map(|id| entry(id.to_owned(), 0)));
     Ok(())
 }
 
 /// The rows of the files that were loaded after a restored version are gone, so those files count as new again.
 pub(crate) async fn restore_loaded(now: &Snapshot, then: &Snapshot, transaction: &mut Transaction) -> Result<()> {
-    let (now, then) = (loaded(now).await?, loaded(then).await?);
-    let changed = now.keys().chain(then.keys()).filter(|file| now.get(*file) != then.get(*file));
-    transaction.extend(
-        changed.map(|file| entry(format!("{PREFIX}{file}"), then.get(file).map_or(0, |size| size.cast_signed() + 1))),
-    );
+    let (now, then) = (facts(now).await?, facts(then).await?);
+    let changed = now.keys().chain(then.keys()).filter(|id| now.get(*id) != then.get(*id));
+    transaction.extend(changed.map(|id| entry((*id).to_owned(), then.get(id).copied().unwrap_or(0))));
     Ok(())
 }

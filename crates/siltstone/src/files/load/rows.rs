@@ -1,242 +1,241 @@
 //! The rows of a load's files, in the types that the table has or that all the files together suggest.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int64Array, RecordBatch};
-use arrow::datatypes::SchemaRef;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use siltstone_formats::{
-    BadRecords, Decoded, Layout, NewFields, Profile, ReadOptions, Refit, TextFormat, sniff, with_rescued_column,
+    BadRecords, Compression, Decoded, Layout, LoadSchema, NewFields, Profile, ReadOptions, Refit, Survey, TextFormat,
 };
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_rules::merge::{MergeRules, merge_schemas};
-use siltstone_rules::{DataType, Error, Options, Result, StructField, StructType};
+use siltstone_log::storage::REQUESTS_AT_ONCE;
+use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 use siltstone_spark::Frame;
 
+use super::Request;
+use super::format::FileFormat;
+use super::parquet_file::StoredColumns;
 use super::quarantine::Quarantine;
+use super::select::{Projection, Select};
 use crate::files::parquet::schemas::Union;
 use crate::files::partitions::Partitions;
-use crate::files::source::{SourceFile, blocking};
+use crate::files::source::SourceFile;
 use crate::files::{parquet, text};
 use crate::frame::{BatchStream, batch_of};
 use crate::input::frame_of;
-use crate::run::{Flow, Run};
+use crate::run::Run;
 
 /// Less input than this is not worth a task, and a file, of its own.
 const BYTES_PER_TASK: u64 = 16 << 20;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum FileFormat {
-    Text(TextFormat),
-    Parquet,
-}
-
-impl FileFormat {
-    pub fn named(name: &str) -> Result<Self> {
-        match name.to_lowercase().as_str() {
-            "json" | "jsonl" | "ndjson" => Ok(Self::Text(TextFormat::Json)),
-            "csv" | "tsv" => Ok(Self::Text(TextFormat::Csv)),
-            "parquet" => Ok(Self::Parquet),
-            _ => Err(Error::unsupported(format!("files of the format {name} cannot be loaded"))
-                .with_help("use json, csv or parquet")),
-        }
-    }
-
-    /// By the file's extension where that tells, and else by how it starts.
-    async fn of(file: &SourceFile) -> Result<Self> {
-        let name = file.name.to_lowercase();
-        let name = [".gz", ".zst", ".zstd"].iter().find_map(|packed| name.strip_suffix(packed)).unwrap_or(&name);
-        if let Some(Ok(format)) = name.rsplit_once('.').map(|(_, extension)| Self::named(extension)) {
-            return Ok(format);
-        }
-        let file = file.clone();
-        Ok(blocking(move |running| sniff(&file.input(running))).await?.map_or(Self::Parquet, Self::Text))
-    }
-
-    async fn shared_by(files: &[SourceFile]) -> Result<Self> {
-        let first = files.first().ok_or_else(crate::files::no_schema)?;
-        let format = Self::of(first).await?;
-        for other in &files[1..] {
-            if Self::of(other).await? != format {
-                return Err(Error::refused(
-                    "SILTSTONE_MIXED_FORMATS",
-                    format!("{} and {} are files of different formats", first.name, other.name),
-                )
-                .with_help("choose one kind with a glob, such as 'folder/*.json'"));
-            }
-        }
-        Ok(format)
-    }
-}
-
-#[expect(clippy::large_enum_variant, reason = "a load has one")]
-pub(super) enum Source {
-    /// Parquet files that are taken as they are. They are kept, since some may be temporary copies.
-    Typed(Frame, #[expect(dead_code)] Vec<SourceFile>),
-    Parsed(Arc<Parsed>),
-}
-
-pub(super) struct Parsed {
+pub(super) struct Source {
     run: Run,
     files: Vec<SourceFile>,
-    /// Each text file's layout. Parquet files have none.
+    /// Each text file's layout, or else each Parquet file's columns.
     layouts: Vec<Layout>,
+    stored: Vec<StoredColumns>,
     options: Arc<ReadOptions>,
-    /// The columns inside the files, and those with the folders'.
+    /// The columns that are read from inside the files.
     data: StructType,
-    columns: StructType,
     partitions: Partitions,
+    projection: Option<Projection>,
+    /// What the write is given.
+    pub columns: StructType,
     quarantine: Option<Arc<Quarantine>>,
+    /// Whether Parquet files have the table's types already, so that the parallel scan can read them.
+    is_scanned: bool,
 }
 
 impl Source {
     pub async fn open(
         run: &Run,
-        mut files: Vec<SourceFile>,
-        format: Option<FileFormat>,
-        given: &Options,
+        Request { mut files, format, read_options, select, .. }: Request,
         table: Option<&StructType>,
-        merges: bool,
+        new_fields: NewFields,
         quarantine: Option<Arc<Quarantine>>,
     ) -> Result<Self> {
-        let format = if let Some(format) = format { format } else { FileFormat::shared_by(&files).await? };
+        let format =
+            if let Some(format) = format { format } else { FileFormat::shared_by(&files, &read_options).await? };
         let zone = run.settings().time_zone();
         let text = if let FileFormat::Text(text) = format { text } else { TextFormat::Json };
-        let mut options = ReadOptions::new(text, Profile::Load, given, zone, run.warnings())?;
+        let mut options = ReadOptions::new(text, Profile::Load, &read_options, zone, run.warnings())?;
         options.bad_records = if quarantine.is_some() { BadRecords::SetAside } else { options.bad_records };
-        let (options, has_columns) = (Arc::new(options), table.is_some_and(|table| !table.fields.is_empty()));
-        let new_fields = match (merges, options.rescued_column.is_some() && has_columns) {
-            (true, _) => NewFields::ReadWhenTyped,
-            (false, true) => NewFields::Rescue,
-            (false, false) => NewFields::Read,
-        };
-        let partitions = Partitions::discover(&files, table, Profile::Load, zone)?;
-        let (data, layouts) = if format == FileFormat::Parquet {
-            for file in files.iter_mut().filter(|file| file.name.ends_with(".gz") || file.name.ends_with(".zst")) {
-                *file = file.decompressed(run.stores()).await?;
+        options.unselected = select.as_ref().map(|_| StructType::default());
+        let passed_on = select.as_ref().zip(table).map(|(select, table)| select.passed_on(table));
+        let (known, options) = (passed_on.as_ref().or(table), Arc::new(options));
+        let (mut stored, mut union) = (Vec::new(), Union::default());
+        let (survey, layouts) = if format == FileFormat::Parquet {
+            for file in &mut files {
+                if let Some(compression) = Compression::of(&file.name, options.compression) {
+                    *file = file.decompressed(compression, run.stores()).await?;
+                }
             }
-            let union = Union::of(&files).await?;
-            if options.rescued_column.is_none() && quarantine.is_none() {
+            stored = stream::iter(files.clone())
+                .map(StoredColumns::of)
+                .buffered(REQUESTS_AT_ONCE)
+                .boxed()
+                .try_collect()
+                .await?;
+            files.iter().zip(&stored).try_for_each(|(file, stored)| union.add(&file.name, &stored.suggested))?;
+            if table.is_none() && options.rescued_column.is_none() && quarantine.is_none() {
                 union.ensure_no_clash("CANNOT_MERGE_SCHEMAS")?;
-                return Ok(Self::Typed(parquet::rows_of(run, &files, union, table, Profile::Load)?, files));
             }
-            (with_rescued_column(refitted(&union.schema, table, new_fields)?, &options), Vec::new())
+            (Survey::of_types(&union.schema), Vec::new())
         } else {
-            let (survey, layouts) = text::survey(&files, &options, table, run.limits().threads).await?;
-            let planned = survey.load_schema(table, new_fields, &options);
-            planned.left_out.iter().for_each(|path| {
-                run.warnings()
-                    .warn(format!("{path} has no value in any row, so it is left out until one shows its type"))
-            });
-            (planned.schema, layouts)
+            text::survey(&files, &options, known, run.limits().threads).await?
         };
-        let columns = partitions.added_to(&data);
-        Ok(Self::Parsed(Arc::new(Parsed {
-            run: run.clone(),
+        let partitions = Partitions::discover(&files, known, Profile::Load, zone)?;
+        let LoadSchema { schema, left_out } = survey.load_schema(known, new_fields, &options);
+        for path in left_out.iter().filter(|path| select.as_ref().is_none_or(|select| select.stars(&path.parts()[0]))) {
+            run.warnings().warn(format!("{path} has no value in any row, so it is left out until one shows its type"));
+        }
+        let is_scanned = format == FileFormat::Parquet
+            && (select.is_none() && quarantine.is_none() && options.rescued_column.is_none() && union.clash.is_none())
+            && stored.iter().all(|stored| stored.suits_scan)
+            && partitions.removed_from(&schema) == schema
+            && schema
+                .fields
+                .iter()
+                .all(|column| union.schema.field(&column.name).is_some_and(|own| own.data_type == column.data_type));
+        let (run, columns, data) = (run.clone(), partitions.added_to(&schema), schema);
+        let mut source = Self {
+            run,
             files,
             layouts,
+            stored,
             options,
             data,
-            columns,
             partitions,
+            projection: None,
+            columns,
             quarantine,
-        })))
+            is_scanned,
+        };
+        if let Some(select) = &select {
+            source.project(select, survey.load_schema(known, NewFields::Read, &source.options), table, new_fields)?;
+        }
+        // A column that the folders have too is read by their type, so that the two can be compared.
+        source.data =
+            source.partitions.added_to(&source.data).fields.into_iter().take(source.data.fields.len()).collect();
+        if table.is_none() && source.columns.fields.is_empty() {
+            return Err(Error::refused(
+                "UNABLE_TO_INFER_SCHEMA",
+                "no column of the files has a value that shows its type",
+            )
+            .with_help("create the table first; the source option inferSchema=false reads a CSV file as text"));
+        }
+        Ok(source)
     }
 
-    pub fn columns(&self) -> &StructType {
-        match self {
-            Self::Typed(rows, _) => &rows.schema,
-            Self::Parsed(parsed) => &parsed.columns,
+    /// Reads what the SELECT needs of `all` that the files have, and fits its results to the table.
+    fn project(
+        &mut self,
+        select: &Select,
+        all: LoadSchema,
+        table: Option<&StructType>,
+        new_fields: NewFields,
+    ) -> Result<()> {
+        let options = Arc::make_mut(&mut self.options);
+        // The SELECT passes the rescued values on like any other column.
+        let rescued = options.rescued_column.take().and_then(|name| Some(self.data.field(&name)?.name.clone()));
+        let (named, others): (Vec<_>, Vec<_>) =
+            all.schema.fields.into_iter().partition(|column| select.names(&column.name));
+        self.data.fields.retain(|column| select.stars(&column.name) || Some(&column.name) == rescued.as_ref());
+        let is_unread = |column: &StructField| self.data.field(&column.name).is_none();
+        let unselected = others.into_iter().filter(|column| is_unread(column) && !select.stars(&column.name)).collect();
+        self.data.fields.extend(named.into_iter().filter(is_unread).collect::<Vec<_>>());
+        let mut read = self.partitions.added_to(&self.data);
+        let untyped =
+            all.left_out.iter().filter(|path| path.parts().len() == 1 && self.partitions.column(path.name()).is_none());
+        read.fields.extend(untyped.map(|path| StructField::new(path.name(), DataType::Null)));
+        let projection = select.plan(&read, &self.columns, rescued.as_deref(), self.run.spark())?;
+        let results = Survey::of_types(&projection.outputs);
+        let is_rescuing = new_fields == NewFields::Rescue;
+        self.columns =
+            results.load_schema(table, if is_rescuing { NewFields::Read } else { new_fields }, options).schema;
+        let is_new =
+            |name: &&str| table.is_some_and(|table| table.field(name).is_none()) && Some(*name) != rescued.as_deref();
+        if let Some(name) = self.columns.names().find(is_new).filter(|_| is_rescuing) {
+            return Err(Error::refused("DELTA_METADATA_MISMATCH", format!("the table has no column {name}"))
+                .with_help("add it with COPY_OPTIONS ('mergeSchema' = 'true'), or leave it out of the SELECT"));
         }
+        (options.rescued_column, options.unselected, self.projection) = (rescued, Some(unselected), Some(projection));
+        Ok(())
     }
 
-    pub fn frame(&self) -> Result<Frame> {
-        match self {
-            Self::Typed(rows, _) => Ok(rows.clone()),
-            Self::Parsed(parsed) => {
-                let (parsed, own) = (parsed.clone(), (0..parsed.columns.fields.len()).collect::<Vec<_>>());
-                frame_of(parsed.columns.clone(), 1, move |_| {
-                    let own = own.clone();
-                    parsed
-                        .stream(0..parsed.files.len())
-                        .map(move |batch| batch?.project(&own).map_err(Error::wrap))
-                        .boxed()
-                })
-            }
+    pub fn frame(self: &Arc<Self>) -> Result<Frame> {
+        if self.is_scanned {
+            let (data, folders) = (Union::given(self.data.clone()), Some(&self.partitions.columns));
+            return parquet::rows_of(&self.run, &self.files, data, folders, Profile::Load);
         }
+        let (source, own) = (self.clone(), (0..self.columns.fields.len()).collect::<Vec<_>>());
+        frame_of(self.columns.clone(), 1, move |_| {
+            let own = own.clone();
+            source.stream(0..source.files.len()).map(move |batch| batch?.project(&own).map_err(Error::wrap)).boxed()
+        })
     }
 
     /// The rows, each followed by its file's number and its line.
-    pub fn streams(&self) -> Option<Vec<BatchStream>> {
-        let Self::Parsed(parsed) = self else { return None };
-        let (count, bytes) = (parsed.files.len(), parsed.files.iter().map(|file| file.size).sum::<u64>());
-        let share = count.div_ceil(((bytes / BYTES_PER_TASK) as usize).clamp(1, parsed.run.limits().threads)).max(1);
-        Some((0..count).step_by(share).map(|first| parsed.stream(first..count.min(first + share))).collect())
+    pub fn streams(self: &Arc<Self>) -> Option<Vec<BatchStream>> {
+        let (count, bytes) = (self.files.len(), self.files.iter().map(|file| file.size).sum::<u64>());
+        let share = count.div_ceil(((bytes / BYTES_PER_TASK) as usize).clamp(1, self.run.limits().threads)).max(1);
+        let streams = (0..count).step_by(share).map(|first| self.stream(first..count.min(first + share)));
+        (!self.is_scanned).then(|| streams.collect())
     }
-}
 
-/// The files' columns in the table's types, with the new ones unless they are rescued.
-fn refitted(found: &StructType, table: Option<&StructType>, new_fields: NewFields) -> Result<StructType> {
-    let known: StructType = table
-        .iter()
-        .flat_map(|table| &table.fields)
-        .filter(|column| found.field(&column.name).is_some())
-        .cloned()
-        .collect();
-    let known: StructType =
-        known.as_nullable().fields.into_iter().map(|column| StructField::new(column.name, column.data_type)).collect();
-    if new_fields == NewFields::Rescue {
-        Ok(known)
-    } else {
-        merge_schemas(&known, found, MergeRules { widen: false, keep_table_type: true })
-    }
-}
-
-impl Parsed {
-    fn stream(self: &Arc<Self>, files: std::ops::Range<usize>) -> BatchStream {
-        let places = ["__siltstone_file", "__siltstone_line"].map(|name| StructField::new(name, DataType::Long));
-        let (own, placed) = (
-            to_arrow_schema(&self.columns),
-            to_arrow_schema(&self.columns.fields.iter().cloned().chain(places).collect()),
-        );
-        let parsed = self.clone();
+    fn stream(self: &Arc<Self>, files: Range<usize>) -> BatchStream {
+        let source = self.clone();
         let of_file = move |file: usize| {
-            let (parsed, own, placed) = (parsed.clone(), own.clone(), placed.clone());
-            parsed.decode(file).map(move |decoded| parsed.place(file, decoded?, &own, &placed))
+            let source = source.clone();
+            source.decode(file).map(move |decoded| source.complete(file, decoded?))
         };
         stream::iter(files).flat_map(of_file).boxed()
     }
 
+    /// In a Parquet file, the rows' numbers stand in for lines.
     fn decode(self: &Arc<Self>, file: usize) -> BoxStream<'static, Result<Decoded>> {
-        let (source, parsed) = (self.files[file].clone(), self.clone());
         if let Some(layout) = self.layouts.get(file) {
-            return text::parse(source, layout.clone(), self.data.clone(), self.options.clone());
+            return text::parse(self.files[file].clone(), layout.clone(), self.data.clone(), self.options.clone());
         }
+        let source = self.clone();
         let refitted = async move {
-            let alone = [SourceFile { partition: Vec::new(), ..source }];
-            let rows = parquet::rows_of(&parsed.run, &alone, Union::of(&alone).await?, None, Profile::Load)?;
-            let mut refit =
-                Refit::new(&alone[0].name, &to_arrow_schema(&rows.schema), &parsed.data, parsed.options.clone())?;
-            Ok::<_, Error>(
-                parsed.run.stream_here(&rows.plan, Flow::InOrder).await?.map(move |batch| refit.apply(&batch?)),
-            )
+            let (stored, file, mut next_row) = (&source.stored[file], &source.files[file], 1);
+            let mut refit = Refit::new(&file.name, &stored.given, &source.data, source.options.clone())?;
+            Ok::<_, Error>(stored.rows(&source.run, file).await?.map(move |batch| {
+                let batch = batch?;
+                let lines: Vec<u64> = (next_row..).take(batch.num_rows()).collect();
+                next_row += lines.len() as u64;
+                refit.apply(&batch, &lines)
+            }))
         };
         stream::once(refitted).try_flatten().boxed()
     }
 
-    fn place(
-        &self,
-        file: usize,
-        Decoded { batch, lines, rejected }: Decoded,
-        own: &SchemaRef,
-        placed: &SchemaRef,
-    ) -> Result<RecordBatch> {
+    fn complete(&self, file: usize, Decoded { batch, mut lines, mut rejected }: Decoded) -> Result<RecordBatch> {
+        let source = &self.files[file];
+        self.partitions.ensure_agreement(file, &batch).map_err(|error| error.context(&source.name))?;
+        let mut batch =
+            self.partitions.complete(file, &batch, &to_arrow_schema(&self.partitions.added_to(&self.data)))?;
+        if let Some(projection) = &self.projection {
+            let results = projection.evaluate(source, &batch).map_err(|error| error.context(&source.name))?;
+            let mut options = (*self.options).clone();
+            (options.rescued_column, options.unselected) = (None, None);
+            let fitted = Refit::new(&source.name, &projection.outputs, &self.columns, options.into())?
+                .apply(&results, &lines)?;
+            (batch, lines) = (fitted.batch, fitted.lines);
+            rejected.extend(fitted.rejected);
+        }
         self.quarantine.iter().try_for_each(|quarantine| quarantine.keep_unparsed(file, &rejected))?;
-        let mut columns = self.partitions.complete(file, &batch, own)?.columns().to_vec();
+        let names = ["__siltstone_file", "__siltstone_line"].map(|name| StructField::new(name, DataType::Long));
         let places =
             [Int64Array::from_value(file as i64, lines.len()), lines.iter().map(|line| line.cast_signed()).collect()];
-        columns.extend(places.map(|values| Arc::new(values) as ArrayRef));
-        batch_of(placed, columns, batch.num_rows())
+        let columns = batch.columns().iter().cloned().chain(places.map(|values| Arc::new(values) as ArrayRef));
+        batch_of(
+            &to_arrow_schema(&self.columns.fields.iter().cloned().chain(names).collect()),
+            columns.collect(),
+            lines.len(),
+        )
     }
 }

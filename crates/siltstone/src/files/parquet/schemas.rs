@@ -29,7 +29,7 @@ pub(in crate::files) struct Union {
     pub origins: HashMap<String, String>,
     positions: HashMap<String, usize>,
     /// The first column that has two types, in words.
-    clash: Option<String>,
+    pub clash: Option<String>,
 }
 
 impl Union {

@@ -1,0 +1,115 @@
+//! One Parquet file of a load, with every value as it is stored.
+//!
+//! The table scan reads by Delta's types, so it would cut nanoseconds and drop a duration's unit. A file that has such
+//! values is decoded here, and gives them as text, which then has to fit the table like any other.
+
+use arrow::datatypes::{DataType as Arrow, Fields, TimeUnit};
+use futures::{StreamExt, stream};
+use parquet::DecodeResult;
+use parquet::arrow::parquet_to_arrow_schema;
+use parquet::arrow::push_decoder::{ParquetPushDecoder, ParquetPushDecoderBuilder};
+use parquet::basic::Type as Physical;
+use parquet::errors::ParquetError;
+use siltstone_formats::Profile;
+use siltstone_log::arrow_types::{from_arrow_type, is_variant};
+use siltstone_rules::{DataType, Error, Result, StructField, StructType};
+
+use crate::files::parquet::rows_of;
+use crate::files::parquet::schemas::Union;
+use crate::files::source::SourceFile;
+use crate::frame::BatchStream;
+use crate::input::Canonical;
+use crate::run::{Flow, Run};
+use crate::scan::footer;
+
+const BATCH_ROWS: usize = 8192;
+
+pub(super) struct StoredColumns {
+    /// The types for a new table.
+    pub suggested: StructType,
+    /// The types in which the rows come.
+    pub given: StructType,
+    /// Whether the table scan reads every value as it is.
+    pub suits_scan: bool,
+}
+
+impl StoredColumns {
+    pub async fn of(source: SourceFile) -> Result<Self> {
+        let footer = footer::read(&source.file, source.size).await?;
+        let file = footer.file_metadata();
+        let stored = parquet_to_arrow_schema(file.schema_descr(), file.key_value_metadata());
+        let stored = stored.map_err(|error| unreadable(&source, &error))?;
+        let (suggested, given) = (columns(stored.fields(), false), columns(stored.fields(), true));
+        suggested.ensure_depth()?;
+        // Only the scan knows the range and the calendars of Spark's INT96 timestamps.
+        let has_int96 = file.schema_descr().columns().iter().any(|leaf| leaf.physical_type() == Physical::INT96);
+        let has_delta_types = stored.fields().iter().all(|field| from_arrow_type(field.data_type()).is_ok());
+        if has_delta_types && (has_int96 || suggested == given) {
+            let scanned = footer::spark_schema(&footer).map_err(|error| error.context(&source.name))?;
+            return Ok(Self { suggested: scanned.clone(), given: scanned, suits_scan: true });
+        }
+        if has_int96 {
+            return Err(Error::unsupported(format!(
+                "{} has INT96 timestamps beside a type that Delta lacks",
+                source.name
+            ))
+            .with_help("write the file again without INT96"));
+        }
+        Ok(Self { suggested, given, suits_scan: false })
+    }
+
+    pub async fn rows(&self, run: &Run, source: &SourceFile) -> Result<BatchStream> {
+        let source = SourceFile { partition: Vec::new(), ..source.clone() };
+        if self.suits_scan {
+            let rows = rows_of(run, &[source], Union::given(self.given.clone()), None, Profile::Load)?;
+            return run.stream_here(&rows.plan, Flow::InOrder).await;
+        }
+        let decoder = ParquetPushDecoderBuilder::try_new_decoder(footer::read(&source.file, source.size).await?)
+            .and_then(|builder| builder.with_batch_size(BATCH_ROWS).build())
+            .map_err(|error| unreadable(&source, &error))?;
+        let next = |(mut decoder, source): (ParquetPushDecoder, SourceFile)| async move {
+            loop {
+                match decoder.try_decode().map_err(|error| unreadable(&source, &error))? {
+                    DecodeResult::NeedsData(ranges) => {
+                        let parts = source.file.read_ranges(&ranges).await?;
+                        decoder.push_ranges(ranges, parts).map_err(|error| unreadable(&source, &error))?;
+                    }
+                    DecodeResult::Data(batch) => return Ok::<_, Error>(Some((batch, (decoder, source)))),
+                    DecodeResult::Finished => return Ok(None),
+                }
+            }
+        };
+        let canonical = Canonical::to(self.given.clone());
+        Ok(stream::try_unfold((decoder, source), next).map(move |batch| canonical.convert(&batch?)).boxed())
+    }
+}
+
+fn unreadable(source: &SourceFile, error: &ParquetError) -> Error {
+    Error::damaged("FAILED_READ_FILE.NO_HINT", format!("cannot read {} as Parquet: {error}", source.name))
+}
+
+fn columns(stored: &Fields, nanoseconds_as_text: bool) -> StructType {
+    stored.iter().map(|field| StructField::new(field.name(), type_of(field.data_type(), nanoseconds_as_text))).collect()
+}
+
+/// What Delta has no type for, such as a duration or a time of day, is text, as it would be in a CSV file.
+fn type_of(stored: &Arrow, nanoseconds_as_text: bool) -> DataType {
+    let inner = |stored: &Arrow| type_of(stored, nanoseconds_as_text);
+    match stored {
+        Arrow::Struct(fields) if !is_variant(stored) => DataType::Struct(columns(fields, nanoseconds_as_text)),
+        Arrow::List(item)
+        | Arrow::LargeList(item)
+        | Arrow::FixedSizeList(item, _)
+        | Arrow::ListView(item)
+        | Arrow::LargeListView(item) => DataType::array(inner(item.data_type())),
+        Arrow::Map(entry, _)
+            if let Arrow::Struct(pair) = entry.data_type()
+                && let [key, value] = &pair[..] =>
+        {
+            DataType::map(inner(key.data_type()), inner(value.data_type()))
+        }
+        Arrow::Dictionary(_, values) => inner(values),
+        Arrow::Timestamp(TimeUnit::Nanosecond, _) if nanoseconds_as_text => DataType::String,
+        other => from_arrow_type(other).unwrap_or(DataType::String),
+    }
+}
