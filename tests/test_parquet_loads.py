@@ -92,6 +92,16 @@ def test_nanoseconds_are_cut_only_on_request(cli):
     assert [row["at"] for row in cli.json("show", "t")] == [moment := "1970-01-01T00:00:00.000001Z", None, moment]
 
 
+def test_int96_keeps_its_range_and_hides_no_nanoseconds(cli):
+    pq.write_table(pa.table({"at": [datetime(9999, 12, 31), None]}), "a.parquet", use_deprecated_int96_timestamps=True)
+    cli("write", "a.parquet", "t")
+    assert cli.json("show", "t") == [{"at": "9999-12-31T00:00:00Z"}, {"at": None}]
+    nested = pa.table({"at": pa.array([[1000, 1]], pa.list_(NANOSECONDS))})
+    pq.write_table(nested, "a.parquet", use_deprecated_int96_timestamps=True)
+    assert "truncateNanoseconds" in cli("write", "a.parquet", "u", status=1).stderr
+    cli("write", "a.parquet", "u", "--source-option", "truncateNanoseconds=true")
+
+
 def test_each_file_is_fitted_by_its_own_types(session):
     Path("in").mkdir()
     pq.write_table(pa.table({"v": [1]}), "in/a.parquet")

@@ -110,6 +110,14 @@ def test_rows_whose_fields_differ_in_order_are_not_swapped(session):
         session.createDataFrame([siltstone.Row(a=1, b=2), siltstone.Row(b=3, a=4)])
 
 
+def test_slices_of_nested_structs_keep_their_values(session):
+    records = [{"r": {"deep": {"s": n} if n % 3 else None}, "all": [{"deep": {"s": n}}] * 2} for n in range(10)]
+    table = pa.Table.from_pylist(records)
+    fixed = table.set_column(1, "all", table["all"].cast(pa.list_(table["all"].type.value_type, 2)))
+    for data in (table.slice(5, 4), fixed.slice(5, 4), table.slice(5, 4).to_reader(max_chunksize=3)):
+        assert session.createDataFrame(data).toArrow().to_pylist() == records[5:9]
+
+
 def test_polars_round_trips(session):
     frame = pl.DataFrame({"id": [1], "tags": [["a"]], "point": [{"x": 1.5}]})
     assert stored(session, frame).toPolars().equals(frame)

@@ -30,8 +30,8 @@ class RuntimeConfig:
 
     def get(self, key: str, default: str | None = _NO_DEFAULT) -> str | None:
         """The value as set, else `default`, else the setting's own default."""
-        if default is not _NO_DEFAULT:
-            return self.getAll.get(key, default)
+        if default is not _NO_DEFAULT and key not in self.getAll:
+            return default
         value = self._native.get_conf(key)
         if value is None:
             raise AnalysisException("SQL_CONF_NOT_FOUND", f"the setting {key} has no value", None, "pass a default")
@@ -117,7 +117,7 @@ class Session:
         columns = []
         for position in range(len(data.columns)):
             values = data.iloc[:, position]
-            if values.dtype == object and any(map(_holds_dict, values)):
+            if sys.modules["pandas"].api.types.infer_dtype(values) == "mixed" and any(map(_holds_dict, values)):
                 # Arrow would make a struct of a dict.
                 field = fields[position : position + 1] if fields else None
                 kind = json.dumps({"type": "struct", "fields": field}) if field else None

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import pandas as pd
 import pytest
+from pyspark.sql.functions import lit
 
 Point = namedtuple("Point", "y x")
 NAIVE = datetime(2024, 7, 1, 22, 30, 0, 5)
@@ -32,7 +33,7 @@ DATA = {
     "dict_rows_with_names": ([{"name": "x", "id": 1}], ["id", "name"]),
     "dict_rows_renamed": ([{"name": "x", "id": 1}], ["a", "b"]),
     "dict_rows_with_schema": ([{"name": "x", "s": {"k": 1}}], "s STRUCT<k: INT>, id INT, name STRING"),
-    "pandas": (pd.DataFrame({"at": [NAIVE], "aware": [NAIVE.replace(tzinfo=UTC)], "m": [{"k": 1}]}), None),
+    "pandas": (pd.DataFrame({"aware": [NAIVE.replace(tzinfo=UTC)], "m": [{"k": 1}]}), None),
     "pandas_with_schema": (pd.DataFrame({"at": [NAIVE], "m": [{"k": 1}]}), "at TIMESTAMP, m MAP<STRING, INT>"),
 }
 
@@ -60,8 +61,15 @@ def test_a_dataframe_has_pysparks_types_and_values(name, engines):
     assert ours == sparks
 
 
-def test_a_parameter_has_pysparks_type_and_value(engines):
-    ours, sparks = (seen(engine.sql("SELECT :at AS at", {"at": NAIVE})) for engine in engines)
+def test_a_parameter_is_pysparks_literal(engines):
+    session, spark = engines
+    assert seen(session.sql("SELECT :at AS at", {"at": NAIVE})) == seen(spark.range(1).select(lit(NAIVE).alias("at")))
+
+
+def test_naive_times_of_pandas_are_read_as_through_arrow(engines):
+    """Without Arrow and without a schema, PySpark takes them in the zone of the process."""
+    engines[1].conf.set("spark.sql.execution.arrow.pyspark.enabled", "true")
+    ours, sparks = (seen(engine.createDataFrame(pd.DataFrame({"at": [NAIVE]}))) for engine in engines)
     assert ours == sparks
 
 

@@ -115,7 +115,7 @@ pub struct ReadOptions {
     pub ignores_header: Option<bool>,
     /// The columns that a SELECT over the files leaves out. Under one, a CSV file without a header has `_c0` and so on.
     pub unselected: Option<StructType>,
-    pub(crate) truncates_nanoseconds: bool,
+    pub truncates_nanoseconds: bool,
     pub(crate) warnings: Warnings,
     pub(crate) encoding: Option<&'static Encoding>,
     pub(crate) multi_line: bool,
@@ -172,7 +172,8 @@ impl ReadOptions {
             bad_records: mode.unwrap_or(if is_load { BadRecords::Fail } else { BadRecords::Null }),
             rescued_column: given.get("rescuedDataColumn").map(str::to_owned),
             corrupt_column: given.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record").to_owned(),
-            compression: given.parsed("compression", "gzip or zstd", Compression::named)?,
+            // To Spark's reader the option means nothing.
+            compression: if is_load { given.parsed("compression", "gzip or zstd", Compression::named)? } else { None },
             ignores_header: given.flag("enforceSchema")?,
             unselected: None,
             truncates_nanoseconds: given.flag("truncateNanoseconds")?.unwrap_or(false),

@@ -47,7 +47,7 @@ impl Shape {
     pub(crate) fn child(&self, name: &str) -> &Shape {
         match self {
             Self::Struct(fields) => fields.get(name),
-            Self::Array(inner) | Self::Map(_, inner) => inner,
+            Self::Array(inner) | Self::Map(_, inner) if ["element", "value"].contains(&name) => inner,
             _ => &Self::Null,
         }
     }

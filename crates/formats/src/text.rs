@@ -84,8 +84,13 @@ impl TextWindow {
             is_complete: false,
         };
         window.extend()?;
-        // Binary files and UTF-16 can be valid in another encoding, but no text starts with zeros.
-        if window.text.bytes().take(8).any(|byte| byte == 0) {
+        // Binary files and UTF-16 can be valid in another encoding, but then have zeros where the header should be.
+        let top = if options.encoding.is_some() {
+            8
+        } else {
+            window.text.find(['\n', '\r']).map_or(usize::MAX, |end| end + 2)
+        };
+        if window.text.bytes().take(top).any(|byte| byte == 0) {
             return Err(errors::undecodable(input.name(), 1, window.decoder.encoding().name()));
         }
         Ok(window)

@@ -130,7 +130,7 @@ impl Session {
         in_memory: bool,
         is_pandas: bool,
     ) -> Result<Frame> {
-        let mut reader: Box<dyn RecordBatchReader + Send> = Box::new(capsule::import_stream(stream)?);
+        let mut reader = capsule::import_stream(stream)?;
         let (given, context) = (reader.schema(), context_of(&self.session)?);
         let refit = match schema {
             Some(schema) => Some(Refit::new(&given, StructType::from_json(schema)?, context)?),

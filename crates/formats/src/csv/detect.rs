@@ -33,7 +33,9 @@ struct Row {
     cells: Vec<String>,
     is_well_quoted: bool,
     is_all_quoted: bool,
+    /// Whether a separator has a space after it, and whether all could be meant to.
     is_padded: bool,
+    allows_padding: bool,
     follows_blank: bool,
 }
 
@@ -123,12 +125,14 @@ pub(super) fn detect(
         let count = chosen.titles.len();
         options.warnings.warn(format!("{file}: {count} title line(s) above the header are skipped, from '{text}'"));
     }
-    let is_padded = chosen.width() > 1 && chosen.rows.iter().all(|row| row.is_padded);
+    let is_padded =
+        chosen.rows.first().is_some_and(|row| row.is_padded) && chosen.rows.iter().all(|row| row.allows_padding);
+    let may_start_blank = options.csv.header == Some(false) && chosen.width() == 1;
     dialect.separator = chosen.dialect.separator;
     dialect.trim_start = options.csv.trim_start.unwrap_or(is_padded);
     Ok(Detected {
         dialect,
-        first_line: chosen.rows.first().map_or(window.line(), |row| row.line),
+        first_line: chosen.rows.first().filter(|_| !may_start_blank).map_or(window.line(), |row| row.line),
         quotes_all: !chosen.rows.is_empty() && chosen.rows.iter().all(|row| row.is_all_quoted),
     })
 }
@@ -189,7 +193,8 @@ fn sample(window: &TextWindow, dialect: &Dialect) -> Vec<Row> {
             cells: fields().map(|field| field.text.trim().to_owned()).collect(),
             is_well_quoted: split.flaw.is_none(),
             is_all_quoted: fields().all(|field| field.quoted),
-            is_padded: spans.iter().skip(1).all(|span| span.is_padded(record)),
+            is_padded: record.contains(&format!("{} ", dialect.separator)),
+            allows_padding: spans.iter().skip(1).all(|span| span.allows_padding(record)),
             follows_blank,
         };
         follows_blank = row.filled() == 0;
@@ -221,16 +226,14 @@ fn count_titles(rows: &[Row], separator: &str, table: Option<&StructType>) -> (u
     if header.has_values() || !is_most(&|row| row.cells.len() == header.cells.len()) {
         return (0, false);
     }
-    let heads_values = is_most(&Row::has_values);
     let are_alone = titles.iter().all(|row| row.filled() == 1);
     let are_short = titles.iter().all(|row| row.cells.len() < header.cells.len());
     let is_set_apart = header.follows_blank && !is_most(&|row| row.follows_blank);
     let (is_phrase, is_wide) = (first.text.trim().contains(' '), width > 2);
     // A file of one column would quote a comma or a tab, but no other separator.
-    let reads_as_title = match are_short {
-        true => [",", "\t"].contains(&separator) && !header.is_padded && (is_phrase || is_wide),
-        false => is_phrase && is_wide,
-    };
+    let could_be_one_column = are_alone && are_short && (header.is_padded || ![",", "\t"].contains(&separator));
+    let reads_as_title = if are_short { !could_be_one_column && (is_phrase || is_wide) } else { is_phrase && is_wide };
+    let heads_values = is_most(&Row::has_values) && !(could_be_one_column && body.len() < count);
     let are_a_table = count > 1 && titles.iter().all(|row| row.filled() > 1 && row.filled() == first.filled());
     let is_sure = titles.iter().all(|row| row.text.starts_with('#'))
         || !are_a_table && (is_set_apart || heads_values && (are_alone || are_short) || are_alone && reads_as_title);

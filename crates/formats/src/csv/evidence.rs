@@ -8,7 +8,8 @@ use super::detect::NO_SEPARATOR;
 use crate::errors::excerpt;
 use crate::options::{Profile, ReadOptions};
 use crate::shape::{NumberRange, Shape};
-use crate::values::number::{DecimalMark, Number, non_finite};
+use crate::values::number::DecimalMark::{self, Comma, Point};
+use crate::values::number::{Number, non_finite};
 use crate::values::time::{DateOrders, Reading};
 use crate::values::{Notation, boolean};
 
@@ -25,15 +26,15 @@ pub(super) struct Proofs {
 }
 
 impl Proofs {
-    /// Columns of text prove nothing about the others.
-    pub(super) fn of_file(columns: &[Evidence]) -> Self {
-        let mostly_typed = columns.iter().filter(|column| column.is_mostly_typed());
-        mostly_typed.fold(Self::default(), |all, Evidence { proofs, .. }| Self {
-            point: all.point | proofs.point,
-            comma: all.comma | proofs.comma,
-            grouping: all.grouping | proofs.grouping,
-            dates: all.dates.with(proofs.dates),
-        })
+    /// Adds what a column proves about the others, which is nothing if it holds text or lists.
+    pub(super) fn with(self, column: &Evidence, separator: &str) -> Self {
+        let own = if column.is_mostly_typed() { column.proofs } else { Self::default() };
+        Self {
+            point: self.point | own.point,
+            comma: self.comma | (own.comma && (own.grouping || ![",", NO_SEPARATOR].contains(&separator))),
+            grouping: self.grouping | own.grouping,
+            dates: self.dates.with(own.dates),
+        }
     }
 }
 
@@ -41,21 +42,18 @@ impl Proofs {
 pub(super) struct Evidence {
     pub(super) values: u64,
     booleans: u64,
-    numbers: u64,
     non_finite: u64,
     moments: u64,
+    /// How many values are numbers under each [`DecimalMark`], and their range.
+    numbers: [(u64, NumberRange); 2],
     has_times: bool,
     /// Whether a value is a code, such as 007 or 10.100.100.200, or has nanoseconds.
     needs_text: bool,
-    /// The range under each [`DecimalMark`].
-    ranges: [NumberRange; 2],
     proofs: Proofs,
-    /// Whether there are values like 1,234 or 1,234,567, and whether there are such with points.
-    has_comma_groups: bool,
-    has_point_groups: bool,
-    /// Whether there is a value like 1,234,567, and whether one of them starts with fewer than three digits.
-    has_millions: bool,
-    has_plain_millions: bool,
+    has_points: bool,
+    has_commas: bool,
+    /// Whether a number starts as 1,234,567 does. 101,102,103 could be a list.
+    has_plain_groups: bool,
     has_bare_exponent: bool,
     first_text: Option<(u64, String)>,
 }
@@ -88,35 +86,38 @@ impl Evidence {
         }
         let (has_point, has_comma, is_load) =
             (text.contains('.'), text.contains(','), options.profile == Profile::Load);
-        let mut is_number_with = |mark: DecimalMark| {
+        let under = |mark: DecimalMark| {
             let plain = match options.profile {
-                Profile::Spark => (mark == DecimalMark::Point).then_some(text.into()),
-                Profile::Load if options.notation.decimal_mark.is_some_and(|given| given != mark) => None,
-                Profile::Load => mark.normalize(text),
+                Profile::Spark => (mark == Point).then_some(text.into())?,
+                Profile::Load if options.notation.decimal_mark.is_some_and(|given| given != mark) => return None,
+                Profile::Load => mark.normalize(text)?,
             };
-            let Some(number) = plain.as_deref().and_then(Number::parse) else { return false };
-            self.ranges[mark as usize].merge(NumberRange::of(number));
-            self.needs_text |= is_load && number.looks_like_code();
-            self.has_bare_exponent |= is_load && number.bare_exponent().is_some();
-            true
+            let number = Number::parse(&plain)?;
+            Some((
+                NumberRange::of(number),
+                is_load && number.looks_like_code(),
+                is_load && number.bare_exponent().is_some(),
+            ))
         };
-        let (by_point, by_comma) = (is_number_with(DecimalMark::Point), is_number_with(DecimalMark::Comma));
-        match (by_point, by_comma) {
-            (false, false) => return false,
-            (true, false) if has_point => self.proofs.point = true,
-            (false, true) if has_comma => self.proofs.comma = true,
-            _ => {
-                self.has_comma_groups |= has_comma;
-                self.has_point_groups |= has_point;
-                let is_millions = by_point != by_comma && (has_point || has_comma);
-                self.has_millions |= is_millions;
-                self.has_plain_millions |= is_millions && text.find(['.', ',']) != Some(3);
-                self.needs_text |=
-                    is_millions && text.split('.').filter(|part| part.parse::<u8>().is_ok()).count() == 4;
-            }
+        let point = under(Point);
+        let comma = if has_point || has_comma || point.is_none() { under(Comma) } else { point };
+        for ((count, range), reading) in self.numbers.iter_mut().zip([point, comma]) {
+            let Some((seen, is_code, has_bare_exponent)) = reading else { continue };
+            *count += 1;
+            range.merge(seen);
+            self.needs_text |= is_code;
+            self.has_bare_exponent |= has_bare_exponent;
         }
+        let (by_point, by_comma) = (point.is_some(), comma.is_some());
+        if !by_point && !by_comma {
+            return false;
+        }
+        (self.has_points, self.has_commas) = (self.has_points | has_point, self.has_commas | has_comma);
+        self.proofs.point |= has_point && !by_comma;
+        self.proofs.comma |= has_comma && !by_point;
         self.proofs.grouping |= has_point && has_comma;
-        self.numbers += 1;
+        self.has_plain_groups |= text.find(['.', ',']).is_some_and(|digits| digits != 3);
+        self.needs_text |= !by_point && text.split('.').map(|part| part.parse::<u8>().is_ok()).eq([true; 4]);
         true
     }
 
@@ -143,22 +144,21 @@ impl Evidence {
     }
 
     fn is_mostly_typed(&self) -> bool {
-        self.numbers.max(self.moments) * 3 >= self.values * 2
+        self.numbers[0].0.max(self.numbers[1].0).max(self.moments) * 3 >= self.values * 2
     }
 
     /// An option counts first, then the column's own values, then the other columns of the file.
     pub(super) fn notation(&self, file: Proofs, separator: &str, is_known: bool, options: &ReadOptions) -> Notation {
-        let (own, has_commas) = (self.proofs, self.has_comma_groups);
+        let (own, [(by_point, _), (by_comma, _)]) = (self.proofs, self.numbers);
+        // Semicolons are what spreadsheets write where 1.234 is over a thousand.
+        let has_semicolons = separator == ";";
         let decimal_mark = match (file.point, file.comma) {
             // Beside decimal points, 1,2 is a list.
-            _ if own.point || own.comma && file.point => Some(DecimalMark::Point),
-            _ if own.comma => Some(DecimalMark::Comma),
-            _ if self.has_millions => Some(if has_commas { DecimalMark::Point } else { DecimalMark::Comma }),
-            (true, false) if is_known || file.grouping || !has_commas => Some(DecimalMark::Point),
-            (false, true) if is_known || file.grouping || !self.has_point_groups => Some(DecimalMark::Comma),
-            // Semicolons are what spreadsheets write where 1.234 is over a thousand.
-            (_, false) if !has_commas && separator != ";" => Some(DecimalMark::Point),
-            (_, true) if !has_commas && separator == "," && !file.grouping => Some(DecimalMark::Point),
+            (true, _) if own.comma && !own.grouping => Some(Point),
+            _ if by_point != by_comma => Some(if by_point > by_comma { Point } else { Comma }),
+            (true, false) if is_known || file.grouping => Some(Point),
+            (false, true) if is_known && has_semicolons || file.grouping || !self.has_points => Some(Comma),
+            (point, false) if !self.has_commas && (point || !has_semicolons) => Some(Point),
             _ => None,
         };
         Notation {
@@ -167,59 +167,49 @@ impl Evidence {
         }
     }
 
-    /// The option that would make numbers of values that could be lists or codes just as well.
-    fn option_for_numbers(&self, file: Proofs, separator: &str) -> Option<&'static str> {
-        let (own, has_points) = (self.proofs, self.has_point_groups);
-        let has_lists = own.comma && (file.point || !own.grouping && [",", NO_SEPARATOR].contains(&separator));
-        let has_dotted_codes = self.has_millions && has_points && !own.comma && !(file.grouping && file.comma);
-        let has_even_groups = self.has_millions && !self.has_plain_millions && !own.point && !own.comma;
-        let is_comma = has_lists || has_points;
-        (has_lists || has_dotted_codes || has_even_groups).then_some(if is_comma { "," } else { "." })
-    }
-
-    /// The column's shape, and why it is text if that could surprise.
+    /// The column's shape. `warn` hears why it is text, if that could surprise.
     pub(super) fn shape(
         &self,
         notation: Notation,
         file: Proofs,
-        separator: &str,
         options: &ReadOptions,
-    ) -> (Shape, Option<String>) {
-        let own = self.proofs;
-        let has_codes = self.needs_text || self.has_bare_exponent && !own.point && !own.comma && !self.has_point_groups;
-        let is_mixed = (own.dates.any() && own.dates.settle(own.dates).is_none())
-            || (own.point || self.has_millions && self.has_comma_groups) && own.comma
-            || own.point && self.has_millions && !self.has_comma_groups;
-        let doubt = self.option_for_numbers(file, separator).filter(|_| options.notation.decimal_mark.is_none());
+        warn: impl Fn(String),
+    ) -> Shape {
+        let (own, mark) = (self.proofs, notation.decimal_mark.unwrap_or(Point));
+        let (numbers, range) = self.numbers[mark as usize];
+        let has_codes = self.needs_text || self.has_bare_exponent && !self.has_points && !self.has_commas;
+        let has_both_orders = own.dates.any() && own.dates.settle(own.dates).is_none();
+        let could_be_lists = match (own.point, own.comma) {
+            _ if self.first_text.is_some() || options.notation.decimal_mark.is_some() => false,
+            _ if options.profile == Profile::Spark => false,
+            (_, true) => !own.grouping && (file.point || !file.comma),
+            (false, _) if self.numbers[0].0 != self.numbers[1].0 => {
+                !self.has_plain_groups || mark == Comma && !(file.comma && file.grouping)
+            }
+            _ => false,
+        };
         let mut shape = match self.values {
             0 if options.infers_types => Shape::Null,
-            _ if !options.infers_types || has_codes || is_mixed => Shape::Text,
+            _ if !options.infers_types || has_codes || has_both_orders => Shape::Text,
             all if self.booleans == all => Shape::Boolean,
-            all if self.moments == all => {
-                if self.has_times {
-                    Shape::Timestamp
-                } else {
-                    Shape::Date
-                }
+            all if self.moments == all && self.has_times => Shape::Timestamp,
+            all if self.moments == all => Shape::Date,
+            _ if let Some((line, text)) = self.first_text.as_ref().filter(|_| self.is_mostly_typed()) => {
+                warn(format!("of '{text}' on line {line}; if that means NULL, name it in the source option nullValue"));
+                Shape::Text
             }
-            all if self.numbers + self.non_finite < all => {
-                let stray = self.first_text.as_ref().filter(|_| self.is_mostly_typed());
-                let advice = "if that means NULL, name it in the source option nullValue";
-                return (
-                    Shape::Text,
-                    stray.map(|(line, text)| format!("because of '{text}' on line {line}; {advice}")),
-                );
+            _ if could_be_lists => {
+                let mark = if own.comma || mark == Comma { ',' } else { '.' };
+                warn(format!("it could hold lists or codes; the source option decimalSeparator={mark} reads numbers"));
+                Shape::Text
             }
-            _ if let Some(mark) = doubt => {
-                let advice = format!("if they are numbers, set the source option decimalSeparator={mark}");
-                return (Shape::Text, Some(format!("because its values could be lists or codes; {advice}")));
-            }
-            _ if self.numbers == 0 => Shape::Null,
-            _ => Shape::Number(self.ranges[notation.decimal_mark.unwrap_or(DecimalMark::Point) as usize]),
+            all if numbers + self.non_finite < all => Shape::Text,
+            _ if numbers == 0 => Shape::Null,
+            _ => Shape::Number(range),
         };
         if self.non_finite > 0 {
             shape.merge(Shape::NonFinite);
         }
-        (shape, None)
+        shape
     }
 }

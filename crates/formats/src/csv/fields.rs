@@ -32,9 +32,9 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    /// Whether the field is empty or has a space before it.
-    pub(crate) fn is_padded(self, record: &str) -> bool {
-        (self.start == self.end && !self.quoted) || record[..self.start - usize::from(self.quoted)].ends_with(' ')
+    /// Whether the field is empty, quoted or has a space before it.
+    pub(crate) fn allows_padding(self, record: &str) -> bool {
+        self.start == self.end || self.quoted || record[..self.start].ends_with(' ')
     }
 }
 

@@ -67,15 +67,19 @@ pub(crate) fn survey(
         let advice = "the source option skipBlankRows=false keeps them as NULLs";
         options.warnings.warn(format!("{file}: {blank_rows} blank row(s) are skipped; {advice}"));
     }
-    let (proofs, mut fields) = (Proofs::of_file(&columns), Fields::default());
+    let known = |name: &str| table.and_then(|table| table.field(name));
+    let typed =
+        layout.names.iter().zip(&columns).filter(|(name, _)| known(name).is_none_or(|own| !own.data_type.is_string()));
+    let (proofs, mut fields) =
+        (typed.fold(Proofs::default(), |all, (_, column)| all.with(column, &separator)), Fields::default());
     for (position, (name, column)) in layout.names.iter().zip(&columns).enumerate() {
-        let is_known = table.is_some_and(|table| table.field(name).is_some());
-        let notation = column.notation(proofs, &separator, is_known, options);
-        let (shape, reason) = column.shape(notation, proofs, &separator, options);
+        let notation = column.notation(proofs, &separator, known(name).is_some(), options);
+        let shape = column.shape(notation, proofs, options, |reason| {
+            if is_load && known(name).is_none() {
+                options.warnings.warn(format!("{file}: column {} becomes text because {reason}", excerpt(name)));
+            }
+        });
         layout.notations.push(notation);
-        if let Some(reason) = reason.filter(|_| is_load && !is_known) {
-            options.warnings.warn(format!("{file}: column {} becomes text {reason}", excerpt(name)));
-        }
         if !(is_load && layout.has_header && column.values == 0 && *name == unnamed(position)) {
             fields.add(name, shape);
         }

@@ -51,6 +51,7 @@ fn every_form_gives_the_clean_files_rows() {
         ("title with a comma", format!("Sales, March\nExported by the till\n{european}").into()),
         ("spaces around names", CLEAN.replace("id,name,", " id , name ,").into()),
         ("spaces after separators", CLEAN.replace(',', ", ").into()),
+        ("no space before a quote", CLEAN.replace(',', ", ").replace(" Zoë", "\"Zoë\"").into()),
         ("empty columns on the right", CLEAN.replace('\n', ",,\n").into()),
         (
             "all quoted",
@@ -86,6 +87,12 @@ fn blank_rows_are_counted_or_kept() {
         let rows = load(Csv).option("skipBlankRows", "false").of(file).rows();
         assert_eq!((rows.len(), rows[1].as_str(), rows[3].as_str()), (4, nulls, nulls));
     }
+}
+
+#[test]
+fn a_column_without_a_header_may_start_with_null() {
+    let read = load(Csv).option("header", "false").option("skipBlankRows", "false").of("\n1\n");
+    assert_eq!(read.rows(), [r#"{"_c0":null}"#, r#"{"_c0":1}"#]);
 }
 
 #[test]
@@ -198,6 +205,7 @@ fn any_other_encoding_must_be_named() {
         }
         assert_eq!(load(Csv).option("encoding", name).of(&file).rows()[1], format!(r#"{{"id":2,"word":"{word}"}}"#));
     }
+    assert_says(&load(Csv).refusal(utf16("название\nрожь\n", u16::to_le_bytes)), &["encoding=UTF-16LE"]);
     let unmarked = utf16("id\n1\n", u16::to_le_bytes);
     assert_says(&load(Csv).refusal(&unmarked), &["line 1", "encoding=UTF-16LE"]);
     assert_eq!(load(Csv).option("encoding", "UTF-16LE").of(&unmarked).rows(), [r#"{"id":1}"#]);

@@ -48,6 +48,7 @@ fn a_line_that_could_be_either_is_refused() {
         assert_eq!(load(Csv).option("skipRows", "0").of(file).rows().len(), 2, "{file:?}");
         assert_eq!(load(Csv).option("skipRows", "1").of(file).rows().len(), 1, "{file:?}");
     }
+    assert_says(&load(Csv).refusal("note\nx\na; b\nc; 12\n"), &["skipRows=0"]);
     assert_says(&load(Csv).refusal("a,b\n1,2\n\nx,y,z\n4,5,6\n7,8,9\n"), &["skipRows=3"]);
 }
 

@@ -1,7 +1,7 @@
 //! A CSV column is a number or a date only where its values plainly are.
 
 use siltstone_formats::TextFormat::Csv;
-use siltstone_rules::DataType::{Double, Integer};
+use siltstone_rules::DataType::{self, Double, Integer};
 
 use crate::support::{assert_says, load, schema};
 
@@ -66,6 +66,9 @@ fn an_option_or_the_table_makes_numbers_of_them() {
 fn text_proves_nothing_about_other_columns() {
     assert_says(&load(Csv).refusal("v;note\n1,234;1,5\n2,345;a\n3,456;b\n"), &["decimalSeparator"]);
     assert_says(&load(Csv).refusal("v,note\n03/04/2025,14/03/2025\n,a\n,b\n"), &["dateFormat"]);
+    assert_says(&load(Csv).refusal("v,ids\n\"1,234\",\"1,2\"\n"), &["decimalSeparator"]);
+    let typed = load(Csv).table(schema([("v", Double), ("version", DataType::String)]));
+    assert_eq!(typed.of("v;version\n1,5;1.10\n").rows(), [r#"{"v":1.5,"version":"1.10"}"#]);
 }
 
 #[test]

@@ -1,6 +1,5 @@
-//! A table over files that are each decoded from start to end, several at a time.
+//! A table over text files that are each decoded from start to end, several at a time.
 
-use std::fmt::Debug;
 use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch};
@@ -16,39 +15,19 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchReceiverStreamBuilder;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::StreamExt;
-use futures::stream::BoxStream;
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_rules::Result;
 
-use super::partitions::Partitions;
-use super::source::SourceFile;
+use super::text::TextFiles;
 
 /// How many batches a file is decoded ahead of its consumer.
 const READ_AHEAD: usize = 2;
 
-/// Files of one schema.
-pub(super) trait FileRows: Debug + Send + Sync + 'static {
-    fn schema(&self) -> SchemaRef;
-
-    fn files(&self) -> &[SourceFile];
-
-    fn partitions(&self) -> &Partitions;
-
-    /// The rows of the file at this position, with the `wanted` ones of the schema's columns.
-    fn rows(
-        self: Arc<Self>,
-        file: usize,
-        wanted: SchemaRef,
-        task: Arc<TaskContext>,
-    ) -> BoxStream<'static, Result<RecordBatch>>;
-}
-
 #[derive(Debug)]
-pub(super) struct FileStreams(pub Arc<dyn FileRows>);
+pub(super) struct FileStreams(pub Arc<TextFiles>);
 
 impl FileStreams {
     fn reads_only_folders(&self, filter: &Expr) -> bool {
-        let partitions = self.0.partitions();
+        let partitions = &self.0.partitions;
         let columns = filter.column_refs();
         !filter.is_volatile()
             && !columns.is_empty()
@@ -57,7 +36,7 @@ impl FileStreams {
 
     /// The positions of the files whose folders pass the filters.
     fn matching_files(&self, state: &dyn Session, filters: &[Expr]) -> EngineResult<Vec<usize>> {
-        let (partitions, mut files) = (self.0.partitions(), Vec::from_iter(0..self.0.files().len()));
+        let (partitions, mut files) = (&self.0.partitions, Vec::from_iter(0..self.0.files.len()));
         for filter in filters.iter().filter(|filter| self.reads_only_folders(filter)) {
             let schema = to_arrow_schema(&partitions.columns);
             let values = partitions.columns.names().filter_map(|name| partitions.column(name).cloned()).collect();
@@ -74,7 +53,7 @@ impl FileStreams {
 
     /// At most `count` runs of neighbouring files, of about equal size.
     fn runs(&self, files: Vec<usize>, count: usize) -> Vec<Vec<usize>> {
-        let size = |file: &usize| self.0.files()[*file].size.max(1);
+        let size = |file: &usize| self.0.files[*file].size.max(1);
         let share = files.iter().map(size).sum::<u64>().div_ceil(count as u64).max(1);
         let (mut runs, mut before) = (vec![Vec::new(); count], 0);
         for file in files {
@@ -89,7 +68,7 @@ impl FileStreams {
 #[async_trait]
 impl TableProvider for FileStreams {
     fn schema(&self) -> SchemaRef {
-        self.0.schema()
+        to_arrow_schema(&self.0.schema)
     }
 
     fn table_type(&self) -> TableType {
@@ -123,7 +102,7 @@ impl TableProvider for FileStreams {
 /// Files that one core reads in turn.
 #[derive(Debug, Clone)]
 struct Run {
-    source: Arc<dyn FileRows>,
+    source: Arc<TextFiles>,
     files: Vec<usize>,
     schema: SchemaRef,
 }
@@ -133,12 +112,12 @@ impl PartitionStream for Run {
         &self.schema
     }
 
-    fn execute(&self, task: Arc<TaskContext>) -> SendableRecordBatchStream {
+    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
         let mut stream = RecordBatchReceiverStreamBuilder::new(self.schema.clone(), READ_AHEAD);
         let (sender, Run { source, files, schema }) = (stream.tx(), self.clone());
         stream.spawn(async move {
             for file in files {
-                let mut rows = source.clone().rows(file, schema.clone(), task.clone());
+                let mut rows = source.clone().rows(file, schema.clone());
                 while let Some(batch) = rows.next().await {
                     let batch = batch.map_err(|error| DataFusionError::External(Box::new(error)))?;
                     if sender.send(Ok(batch)).await.is_err() {

@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use datafusion::execution::TaskContext;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use siltstone_formats::{BadRecords, Decoded, Layout, Profile, ReadOptions, Reader, Survey, TextFormat};
-use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::{Error, Result, StructType};
 
 use super::partitions::Partitions;
 use super::source::{Running, SourceFile, blocking};
-use super::streams::FileRows;
 
 /// Reads every file once. Returns what they hold together, and each one's layout.
 pub(super) async fn survey(
@@ -60,8 +57,8 @@ pub(super) struct TextFiles {
     pub schema: StructType,
     /// The columns inside the files.
     data: StructType,
-    files: Vec<SourceFile>,
-    partitions: Partitions,
+    pub files: Vec<SourceFile>,
+    pub partitions: Partitions,
     options: Arc<ReadOptions>,
 }
 
@@ -95,27 +92,9 @@ impl TextFiles {
         }
         wanted.fields().iter().filter_map(|field| self.data.field(field.name())).cloned().collect()
     }
-}
 
-impl FileRows for TextFiles {
-    fn schema(&self) -> SchemaRef {
-        to_arrow_schema(&self.schema)
-    }
-
-    fn files(&self) -> &[SourceFile] {
-        &self.files
-    }
-
-    fn partitions(&self) -> &Partitions {
-        &self.partitions
-    }
-
-    fn rows(
-        self: Arc<Self>,
-        file: usize,
-        wanted: SchemaRef,
-        _: Arc<TaskContext>,
-    ) -> BoxStream<'static, Result<RecordBatch>> {
+    /// The rows of the file at this position, with the `wanted` ones of the schema's columns.
+    pub fn rows(self: Arc<Self>, file: usize, wanted: SchemaRef) -> BoxStream<'static, Result<RecordBatch>> {
         let columns = self.columns_to_parse(&wanted);
         let decoded = parse(self.files[file].clone(), Layout::default(), columns, self.options.clone());
         decoded.map(move |decoded| self.partitions.complete(file, &decoded?.batch, &wanted)).boxed()

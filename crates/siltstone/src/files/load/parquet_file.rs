@@ -3,14 +3,21 @@
 //! The table scan reads by Delta's types, so it would cut nanoseconds and drop a duration's unit. A file that has such
 //! values is decoded here, and gives them as text, which then has to fit the table like any other.
 
+use std::slice;
+use std::sync::Arc;
+
 use arrow::datatypes::{DataType as Arrow, Fields, TimeUnit};
 use futures::{StreamExt, stream};
 use parquet::DecodeResult;
 use parquet::arrow::parquet_to_arrow_schema;
 use parquet::arrow::push_decoder::{ParquetPushDecoder, ParquetPushDecoderBuilder};
 use parquet::basic::Type as Physical;
+use parquet::column::reader::ColumnReaderImpl;
+use parquet::data_type::{Int96, Int96Type};
 use parquet::errors::ParquetError;
-use siltstone_formats::Profile;
+use parquet::file::metadata::ParquetMetaData;
+use parquet::file::serialized_reader::SerializedPageReader;
+use siltstone_formats::{Profile, ReadOptions};
 use siltstone_log::arrow_types::{from_arrow_type, is_variant};
 use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 
@@ -34,7 +41,7 @@ pub(super) struct StoredColumns {
 }
 
 impl StoredColumns {
-    pub async fn of(source: SourceFile) -> Result<Self> {
+    pub async fn of(source: SourceFile, options: Arc<ReadOptions>) -> Result<Self> {
         let footer = footer::read(&source.file, source.size).await?;
         let file = footer.file_metadata();
         let stored = parquet_to_arrow_schema(file.schema_descr(), file.key_value_metadata());
@@ -44,6 +51,9 @@ impl StoredColumns {
         // Only the scan knows the range and the calendars of Spark's INT96 timestamps.
         let has_int96 = file.schema_descr().columns().iter().any(|leaf| leaf.physical_type() == Physical::INT96);
         let has_delta_types = stored.fields().iter().all(|field| from_arrow_type(field.data_type()).is_ok());
+        if has_int96 && !options.truncates_nanoseconds {
+            ensure_no_nanoseconds_in_int96(&source, &footer).await?;
+        }
         if has_delta_types && (has_int96 || suggested == given) {
             let scanned = footer::spark_schema(&footer).map_err(|error| error.context(&source.name))?;
             return Ok(Self { suggested: scanned.clone(), given: scanned, suits_scan: true });
@@ -82,6 +92,31 @@ impl StoredColumns {
         let canonical = Canonical::to(self.given.clone());
         Ok(stream::try_unfold((decoder, source), next).map(move |batch| canonical.convert(&batch?)).boxed())
     }
+}
+
+/// Hive and Impala store nanoseconds in INT96, and the scan does not show them.
+async fn ensure_no_nanoseconds_in_int96(source: &SourceFile, footer: &ParquetMetaData) -> Result<()> {
+    let chunks = footer.row_groups().iter().flat_map(|group| group.columns());
+    for chunk in chunks.filter(|chunk| chunk.column_type() == Physical::INT96).collect::<Vec<_>>() {
+        let ((start, length), count) = (chunk.byte_range(), chunk.num_values() as usize);
+        let bytes = source.file.read_ranges(slice::from_ref(&(start..start + length))).await?.pop().unwrap_or_default();
+        let (mut definitions, mut repetitions, mut values) = (Vec::new(), Vec::new(), Vec::<Int96>::new());
+        let read = || {
+            let alone =
+                chunk.clone().into_builder().set_dictionary_page_offset(None).set_data_page_offset(0).build()?;
+            let pages = SerializedPageReader::new(Arc::new(bytes), &alone, count, None)?;
+            let mut reader = ColumnReaderImpl::<Int96Type>::new(chunk.column_descr_ptr(), Box::new(pages));
+            reader.read_records(count, Some(&mut definitions), Some(&mut repetitions), &mut values)
+        };
+        read().map_err(|error| unreadable(source, &error))?;
+        if values.iter().any(|value| (u64::from(value.data()[1]) << 32 | u64::from(value.data()[0])) % 1000 != 0) {
+            let message =
+                format!("{}: column {} has nanoseconds, which Delta cannot hold", source.name, chunk.column_path());
+            return Err(Error::invalid_data("MALFORMED_RECORD_IN_PARSING", message)
+                .with_help("the source option truncateNanoseconds=true cuts them"));
+        }
+    }
+    Ok(())
 }
 
 fn unreadable(source: &SourceFile, error: &ParquetError) -> Error {

@@ -72,12 +72,8 @@ impl Source {
                     *file = file.decompressed(compression, run.stores()).await?;
                 }
             }
-            stored = stream::iter(files.clone())
-                .map(StoredColumns::of)
-                .buffered(REQUESTS_AT_ONCE)
-                .boxed()
-                .try_collect()
-                .await?;
+            let described = stream::iter(files.clone()).map(|file| StoredColumns::of(file, options.clone()));
+            stored = described.buffered(REQUESTS_AT_ONCE).boxed().try_collect().await?;
             files.iter().zip(&stored).try_for_each(|(file, stored)| union.add(&file.name, &stored.suggested))?;
             if table.is_none() && options.rescued_column.is_none() && quarantine.is_none() {
                 union.ensure_no_clash("CANNOT_MERGE_SCHEMAS")?;
@@ -95,10 +91,11 @@ impl Source {
             && (select.is_none() && quarantine.is_none() && options.rescued_column.is_none() && union.clash.is_none())
             && stored.iter().all(|stored| stored.suits_scan)
             && partitions.removed_from(&schema) == schema
-            && schema
+            && schema.fields.iter().map(|column| &column.data_type).eq(union
+                .schema
                 .fields
                 .iter()
-                .all(|column| union.schema.field(&column.name).is_some_and(|own| own.data_type == column.data_type));
+                .map(|own| &own.data_type));
         let (run, columns, data) = (run.clone(), partitions.added_to(&schema), schema);
         let mut source = Self {
             run,
