@@ -137,3 +137,7 @@ ordering/what_a_key_may_be:
 ordering/after_other_operators:
   why: Spark refuses a window function in ORDER BY
   8: {expect: [[3], [4], [5], [6], [1], [2]]}
+parquet_folders/delta_save_into_parquet_folder:
+  why: Spark hides the folder's rows, and its VACUUM then deletes their files
+  2: {error: DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION}
+  3: {expect: {exists: false, version: null, operation: null, protocol: null, schema: null, rows: null}}

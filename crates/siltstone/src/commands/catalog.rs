@@ -2,7 +2,7 @@
 
 use siltstone_log::Location;
 use siltstone_rules::alter::IfMissing;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Error, Result, secrets};
 use siltstone_sql::{CatalogCommand, CreateDatabase, CreateMode, DatabaseTables, TableRef};
 
 use crate::catalog::{DEFAULT_DATABASE, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
@@ -74,6 +74,7 @@ async fn remove(run: &Run, mut plan: Plan, tables: &[TableEntry], database: Opti
 
 async fn create_database(run: &Run, create: &CreateDatabase) -> Result<Outcome> {
     const OPERATION: &str = "CREATE DATABASE";
+    secrets::ensure_none_is_stored(&create.properties)?;
     let name = database_name(&create.name)?;
     let location =
         create.location.as_deref().map_or_else(|| run.catalog().database_location(&name), Location::parse)?;

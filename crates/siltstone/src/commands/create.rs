@@ -4,7 +4,7 @@ use siltstone_rules::alter::ensure_no_reserved_keys;
 use siltstone_rules::column_mapping::MAPPING_KEYS;
 use siltstone_rules::properties::is_kept_by_delta;
 use siltstone_rules::types::keys;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Error, Result, secrets};
 use siltstone_sql::{CreateTable, CreateTableLike, Partitioning, constraint_text};
 
 use super::save::{Defining, Save};
@@ -14,6 +14,7 @@ use crate::outcome::Outcome;
 use crate::run::Run;
 
 pub(super) async fn run(run: Run, create: &CreateTable) -> Result<Outcome> {
+    secrets::ensure_none_is_stored(&create.options)?;
     let data = match &create.query {
         Some(query) => Some(run.planner().query(query).await?),
         None => None,
@@ -85,11 +86,8 @@ pub(super) async fn like(run: Run, create: &CreateTableLike) -> Result<Outcome> 
             if source.format == DELTA {
                 let snapshot = run.open_target(source, "CREATE TABLE LIKE").await?.snapshot;
                 let mut table = snapshot.metadata().clone();
-                table.configuration.retain(|key, _| !is_kept_by_delta(key));
-                declared.schema = table
-                    .schema
-                    .without_metadata(&MAPPING_KEYS)
-                    .without_metadata(&[keys::IDENTITY_HIGH_WATER_MARK, keys::TYPE_CHANGES]);
+                table.configuration.retain(|key, value| !is_kept_by_delta(key) && !secrets::is_secret(key, value));
+                declared.schema = table.schema.without_metadata(&MAPPING_KEYS).without_metadata(&[keys::TYPE_CHANGES]);
                 (declared.partition_by, declared.comment) = (table.partition_columns, table.description);
                 if format == DELTA {
                     declared.cluster_by = snapshot.clustering_columns().await?.unwrap_or_default();

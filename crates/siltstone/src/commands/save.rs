@@ -6,7 +6,7 @@ use siltstone_log::Location;
 use siltstone_rules::names::fold;
 use siltstone_rules::settings::PARTITION_OVERWRITE_MODE;
 use siltstone_rules::write::{Matching, SaveMode, V1_OVERWRITE_MARKER};
-use siltstone_rules::{Error, ErrorKind, Options, Result, StructType};
+use siltstone_rules::{Error, ErrorKind, Options, Result, StructType, secrets};
 use siltstone_spark::Frame;
 use siltstone_sql::{CreateMode, TableRef};
 
@@ -165,6 +165,7 @@ impl Save {
 
     pub async fn define(mut self, defining: Defining) -> Result<Outcome> {
         let (run, location) = (self.run.clone(), self.take_location()?);
+        secrets::ensure_none_is_stored(&self.declared.properties)?;
         let mut place = Destination::find(&run, &self.table, self.format.as_deref(), location.as_deref()).await?;
         // As in Spark, an overwrite that asks for Delta makes a managed Parquet table a Delta table.
         let wants_delta = self.format.as_deref().is_some_and(|format| fold(format) == DELTA);
@@ -261,7 +262,9 @@ impl Save {
         let columns = self.data.as_ref().map_or(schema, |data| &data.schema).as_nullable();
         let partitions: StructType = partition_by.iter().filter_map(|name| columns.field(name)).cloned().collect();
         let others = columns.fields.iter().filter(|column| partitions.field(&column.name).is_none());
-        let is_kept = |(key, _): &(&str, &str)| self.data.is_none() || key.eq_ignore_ascii_case("compression");
+        let is_kept = |(key, value): &(&str, &str)| {
+            (self.data.is_none() || key.eq_ignore_ascii_case("compression")) && !secrets::is_secret(key, value)
+        };
         Description {
             schema: others.chain(&partitions.fields).cloned().collect(),
             partition_columns: partitions.names().map(str::to_owned).collect(),

@@ -8,7 +8,9 @@ use siltstone_log::actions::Add;
 use siltstone_log::storage::{REQUESTS_AT_ONCE, escape_path};
 use siltstone_rules::definition::{MetadataChange, ensure_partitionable, update_metadata};
 use siltstone_rules::properties::{COLUMN_MAPPING_MODE, validate_properties};
-use siltstone_rules::{DataType, Definition, Error, MappingMode, Metadata, Options, Result, StructType, char_varchar};
+use siltstone_rules::{
+    DataType, Definition, Error, MappingMode, Metadata, Options, Result, StructType, char_varchar, secrets,
+};
 use siltstone_sql::{ConvertToDelta, Statistics as Wanted};
 
 use super::listing::{Lister, Selection};
@@ -67,7 +69,10 @@ impl Conversion {
         ensure_partitionable(&schema, &partition_columns)?;
         let metadata = Metadata {
             partition_columns,
-            configuration: validate_properties(&stored.properties, run.settings())?,
+            configuration: validate_properties(
+                stored.properties.iter().filter(|(key, value)| !secrets::is_secret(key, value)),
+                run.settings(),
+            )?,
             description: stored.comment,
             ..Metadata::new(schema.as_nullable())
         };

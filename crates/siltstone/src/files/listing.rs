@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobMatcher};
 use siltstone_log::{Location, Storage, Stores};
-use siltstone_rules::options::parse_bool;
+use siltstone_rules::options::{ensure_no_near_miss, parse_bool};
 use siltstone_rules::{Error, Options, Result, Warnings};
 
 use super::source::SourceFile;
@@ -42,6 +42,7 @@ impl Selection {
         for key in IMPLEMENTED.into_iter().chain(LACKING) {
             options.remove(key).into_iter().for_each(|value| listing.set(key, value));
         }
+        options.iter().try_for_each(|(key, _)| ensure_no_near_miss(key, &[&IMPLEMENTED[..], &LACKING].concat()))?;
         let switched_on: Options = listing.iter().filter(|(_, value)| parse_bool(value) != Some(false)).collect();
         switched_on.review(&IMPLEMENTED, &LACKING, &Warnings::default())?;
         Ok(Self {

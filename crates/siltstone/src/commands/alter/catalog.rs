@@ -5,7 +5,7 @@ use siltstone_rules::alter::{Alteration, NewColumn, Position};
 use siltstone_rules::column_mapping::MAPPING_KEYS;
 use siltstone_rules::settings::BYPASS_LOCATION_SCHEMA_CHECK;
 use siltstone_rules::types::keys;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Error, Result, secrets};
 use siltstone_sql::TableName;
 
 use crate::catalog::{Ownership, TableEntry, TableId};
@@ -118,6 +118,7 @@ pub(super) async fn alter_description(run: &Run, target: Target, change: &Altera
     let described = &mut entry.described;
     match change {
         Alteration::SetProperties(properties) if !properties.keys().any(is_delta_key) => {
+            secrets::ensure_none_is_stored(properties)?;
             described.properties.extend(properties.clone())
         }
         Alteration::UnsetProperties { keys, .. } if !keys.iter().any(is_delta_key) => {

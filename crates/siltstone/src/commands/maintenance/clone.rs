@@ -8,7 +8,7 @@ use siltstone_rules::properties::{
     CHECKPOINT_PROTECTION_BEFORE, IN_COMMIT_TIMESTAMP_TIMESTAMP, IN_COMMIT_TIMESTAMP_VERSION, validate_properties,
 };
 use siltstone_rules::properties::{MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID};
-use siltstone_rules::{ColumnPath, Definition, Error, Metadata, Protocol, Result};
+use siltstone_rules::{ColumnPath, Definition, Error, Metadata, Protocol, Result, secrets};
 use siltstone_sql::{CloneTable, CreateMode, Statistics};
 
 use crate::clones;
@@ -127,7 +127,9 @@ pub(in crate::commands) async fn run(run: Run, statement: &CloneTable) -> Result
         MATERIALIZED_ROW_ID,
         MATERIALIZED_ROW_COMMIT_VERSION,
     ];
-    base.metadata.configuration.retain(|key, _| !of_the_source.contains(&key.as_str()));
+    base.metadata
+        .configuration
+        .retain(|key, value| !of_the_source.contains(&key.as_str()) && !secrets::is_secret(key, value));
     let identity =
         existing.as_ref().map_or_else(|| Metadata::new(Default::default()), |table| table.metadata().clone());
     let mut proposed = Metadata {

@@ -22,11 +22,20 @@ use crate::write::{Check, FileKind, FileOptions, Identities, Output, Preparer};
 
 const OPTIONS: [&str; 6] =
     ["compression", "maxRecordsPerFile", "partitionOverwriteMode", "mergeSchema", "overwriteSchema", "path"];
-const ONLY_FOR_DELTA: [&str; 4] = ["replaceWhere", "txnAppId", "txnVersion", "userMetadata"];
+/// Delta's options, and those of Spark's Parquet writer that would change what is stored.
+const LACKING: [&str; 7] = [
+    "replaceWhere",
+    "txnAppId",
+    "txnVersion",
+    "userMetadata",
+    "timeZone",
+    "parquet.encryption.footer.key",
+    "parquet.encryption.column.keys",
+];
 
 pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
     let TableWrite { run, target, action, declared, options, .. } = &request;
-    options.review(&OPTIONS, &ONLY_FOR_DELTA, run.warnings())?;
+    options.review(&OPTIONS, &LACKING, run.warnings())?;
     if !declared.cluster_by.is_empty()
         || !declared.constraints.is_empty()
         || declared.schema.fields.iter().any(has_rule)
