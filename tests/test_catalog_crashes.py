@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pyarrow.dataset
 import pytest
+from pyarrow.fs import FileSelector
 
 import siltstone
 from faults import DENIED, Proxy, compile_preload, needs_preload
@@ -101,6 +102,24 @@ def test_a_kill_before_each_step_on_disk(name, tmp_path):
     assert (happened[0], happened[-1]) == (before == after, True)
 
 
+def end_leases(s3, warehouse):
+    """Saves waiting for them to run out."""
+    client, everything = (
+        s3.client(),
+        FileSelector(warehouse.removeprefix("s3://"), allow_not_found=True, recursive=True),
+    )
+    for file in client.get_file_info(everything):
+        if file.path.endswith(".lock"):
+            client.delete_file(file.path)
+
+
+def test_the_lease_of_a_dead_writer_runs_out(s3):
+    folder, client = f"{s3.BUCKET}/{uuid.uuid4()}", s3.client()
+    client.open_output_stream(f"{folder}/_siltstone.{uuid.uuid4()}.lock").close()
+    siltstone.Session(storage_options=s3.options).range(1).write.parquet(f"s3://{folder}")
+    assert [file.extension for file in client.get_file_info(FileSelector(folder))] == ["parquet"]
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_a_lost_connection_before_each_step_in_a_bucket(name, s3):
     setup, statement, before, after = CASES[name]
@@ -124,6 +143,7 @@ def test_a_lost_connection_before_each_step_in_a_bucket(name, s3):
                 reported = None
             except siltstone.StorageException:
                 reported = False
+        end_leases(s3, warehouse)
         happened.append(check(session, CASES[name]))
         assert before == after or reported in (None, happened[-1])
         if len(changes) < step:
