@@ -21,7 +21,7 @@ use siltstone_rules::{DataType, Error, Result};
 use super::Fault;
 use crate::json::Kind;
 use crate::options::{Profile, ReadOptions};
-use crate::values::number::{DecimalMark, Number, non_finite};
+use crate::values::number::{DecimalMark, Number, is_address, non_finite};
 use crate::values::time::{DateOrder, Moment, Reading};
 use crate::values::{Notation, boolean, yes_or_no};
 
@@ -178,7 +178,12 @@ impl Wanted<'_> {
                 (point, comma) => point.or(comma),
             },
         };
-        plain.ok_or_else(|| self.wrong_type())
+        // No program pads an exponent that has no sign, as the code 47E0123 does.
+        let is_code =
+            |plain: &str| plain.contains(['e', 'E']) && Number::parse(plain).is_some_and(Number::looks_like_code);
+        let is_address =
+            mark != Some(DecimalMark::Point) && self.options.notation.decimal_mark.is_none() && is_address(text);
+        plain.filter(|plain| !is_address && !is_code(plain)).ok_or_else(|| self.wrong_type())
     }
 
     fn integer(&self, text: &str) -> Result<i64, Fault> {

@@ -108,7 +108,15 @@ pub(super) fn detect(
     };
     let chosen = match options.csv.separator.as_ref().or(hinted.as_ref()) {
         Some(separator) => candidate(separator),
-        None => choose(SEPARATORS.map(candidate), window.name())?.unwrap_or_else(|| single_column(window, &dialect)),
+        None => {
+            let is_tsv = window.name().rsplit('.').take(2).any(|extension| extension.eq_ignore_ascii_case("tsv"));
+            let best = choose(SEPARATORS.map(candidate), window.name())?;
+            // If a separator splits only the first line, the rows below are bad records.
+            let splits_header =
+                || SEPARATORS.map(candidate).into_iter().find(|one| one.width() > 1 && one.titles.is_empty());
+            let best = best.filter(|best| !is_tsv || best.titles.is_empty()).or_else(splits_header);
+            best.unwrap_or_else(|| candidate(if is_tsv { "\t" } else { NO_SEPARATOR }))
+        }
     };
     if options.csv.header.is_none() {
         ensure_header(&chosen, window.name(), table)?;
@@ -161,17 +169,6 @@ fn choose(candidates: [Candidate; 4], file: &str) -> Result<Option<Candidate>> {
     Ok(plausible.pop())
 }
 
-/// Nothing splits the file well. If a separator splits its first line, the rows below are bad records; otherwise
-/// there is one column, whose values may hold decimal commas.
-fn single_column(window: &TextWindow, dialect: &Dialect) -> Candidate {
-    let split_by = |separator: &str| {
-        let dialect = Dialect { separator: separator.to_owned(), ..dialect.clone() };
-        Candidate { rows: sample(window, &dialect), dialect, titles: Vec::new(), is_doubtful: false }
-    };
-    let splits_header = SEPARATORS.into_iter().map(split_by).find(|candidate| candidate.width() > 1);
-    splits_header.unwrap_or_else(|| split_by(NO_SEPARATOR))
-}
-
 fn sample(window: &TextWindow, dialect: &Dialect) -> Vec<Row> {
     let text = window.rest();
     let (mut rows, mut spans, mut at, mut line, mut follows_blank) = (Vec::new(), Vec::new(), 0, window.line(), false);
@@ -217,6 +214,7 @@ fn count_titles(rows: &[Row], separator: &str, table: Option<&StructType>) -> (u
     // The header of pandas' index is empty.
     let is_narrow = |row: &&Row| row.filled() + usize::from(row.cells[0].is_empty() && row.filled() > 1) < width;
     let count = rows.iter().take(MAX_TITLE_ROWS).take_while(is_narrow).count();
+    let count = if width == 1 { usize::from(rows.get(1).is_some_and(|row| row.follows_blank)) } else { count };
     let named = rows.iter().take(count + 1).map(|row| row.names(table)).enumerate();
     if let Some((at, 1..)) = named.max_by_key(|(at, names)| (*names, Reverse(*at))) {
         return (at, false);
@@ -234,6 +232,10 @@ fn count_titles(rows: &[Row], separator: &str, table: Option<&StructType>) -> (u
     let could_be_one_column = are_alone && are_short && (header.is_padded || ![",", "\t"].contains(&separator));
     let reads_as_title = if are_short { !could_be_one_column && (is_phrase || is_wide) } else { is_phrase && is_wide };
     let heads_values = is_most(&Row::has_values) && !(could_be_one_column && body.len() < count);
+    if width == 1 {
+        // The blank row could be a NULL.
+        return if heads_values { (count, !is_phrase) } else { (0, false) };
+    }
     let are_a_table = count > 1 && titles.iter().all(|row| row.filled() > 1 && row.filled() == first.filled());
     let is_sure = titles.iter().all(|row| row.text.starts_with('#'))
         || !are_a_table && (is_set_apart || heads_values && (are_alone || are_short) || are_alone && reads_as_title);

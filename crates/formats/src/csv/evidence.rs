@@ -9,7 +9,7 @@ use crate::errors::excerpt;
 use crate::options::{Profile, ReadOptions};
 use crate::shape::{NumberRange, Shape};
 use crate::values::number::DecimalMark::{self, Comma, Point};
-use crate::values::number::{Number, non_finite};
+use crate::values::number::{Number, is_address, non_finite};
 use crate::values::time::{DateOrders, Reading};
 use crate::values::{Notation, boolean};
 
@@ -117,7 +117,7 @@ impl Evidence {
         self.proofs.comma |= has_comma && !by_point;
         self.proofs.grouping |= has_point && has_comma;
         self.has_plain_groups |= text.find(['.', ',']).is_some_and(|digits| digits != 3);
-        self.needs_text |= !by_point && text.split('.').map(|part| part.parse::<u8>().is_ok()).eq([true; 4]);
+        self.needs_text |= !by_point && is_address(text);
         true
     }
 

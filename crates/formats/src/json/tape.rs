@@ -72,6 +72,11 @@ impl Tape {
         while let Some(reached) = end {
             let part = &text[..text.floor_char_boundary(reached * 2 + 256)];
             outcome = self.parse_as(&part.replace("NaN", "0e0").replace("Infinity", "0e000000"), text);
+            if let Err(error) = &mut outcome
+                && ["NaN", "Infinity"].iter().any(|word| word.starts_with(&part[error.offset..]))
+            {
+                error.offset = part.len();
+            }
             end = outcome.as_ref().err().map(|error| error.offset).filter(|at| *at == part.len() && *at < text.len());
         }
         outcome

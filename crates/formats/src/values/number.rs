@@ -43,6 +43,11 @@ impl DecimalMark {
     }
 }
 
+/// Such as 10.100.100.200, which is no number even where points group the digits.
+pub(crate) fn is_address(text: &str) -> bool {
+    text.split('.').map(|part| part.parse::<u8>().is_ok()).eq([true; 4])
+}
+
 /// NaN and the infinities, as Java, Python and C print them.
 pub(crate) fn non_finite(text: &str) -> Option<f64> {
     match text {

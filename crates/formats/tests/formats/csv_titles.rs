@@ -53,6 +53,20 @@ fn a_line_that_could_be_either_is_refused() {
 }
 
 #[test]
+fn one_column_can_have_a_title_or_start_with_null() {
+    assert_eq!(load(Csv).of("All ids\n\nid\n1\n2\n").types(), "id:bigint");
+    assert_eq!(load(Csv).of("full name\n\nAl\nBo\n").types(), "full name:string");
+    assert_says(&load(Csv).refusal("id\n\nnone\n1\n2\n"), &["skipRows=0", "skipRows=2"]);
+}
+
+#[test]
+fn a_tsv_file_can_have_one_column() {
+    let read = load(Csv).named("a.tsv");
+    assert_eq!(read.of("full name\nSmith,Al\nDoe,Bo\n").rows().len(), 2);
+    assert_says(&read.refusal("title\n\"Blue train\nplain\nsize 5\"\n"), &["line 2", "quote= "]);
+}
+
+#[test]
 fn the_tables_names_settle_it() {
     let into = |name| load(Csv).table(schema([(name, DataType::String)]));
     assert_eq!(into("tags").of("tags\na;b\nc;d\n").rows(), [r#"{"tags":"a;b"}"#, r#"{"tags":"c;d"}"#]);

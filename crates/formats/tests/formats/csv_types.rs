@@ -63,6 +63,13 @@ fn an_option_or_the_table_makes_numbers_of_them() {
 }
 
 #[test]
+fn a_code_fits_no_column_of_numbers() {
+    for code in ["47E0123", "192.168.100.200"] {
+        assert_says(&load(Csv).table(schema([("v", Double)])).refusal(format!("v\n{code}\n")), &[code, "line 2"]);
+    }
+}
+
+#[test]
 fn text_proves_nothing_about_other_columns() {
     assert_says(&load(Csv).refusal("v;note\n1,234;1,5\n2,345;a\n3,456;b\n"), &["decimalSeparator"]);
     assert_says(&load(Csv).refusal("v,note\n03/04/2025,14/03/2025\n,a\n,b\n"), &["dateFormat"]);

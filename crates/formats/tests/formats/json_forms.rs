@@ -65,6 +65,14 @@ fn other_rows_settle_the_order_of_day_and_month() {
 }
 
 #[test]
+fn bare_words_are_read_anywhere_in_a_long_record() {
+    for padding in 200..300 {
+        let file = format!(r#"{{"x":NaN,"p":"{}","y":-Infinity,"z":NaN}}"#, "a".repeat(padding));
+        assert_says(&load(Json).of(file).rows()[0], &[r#""y":"-Infinity","z":"NaN""#]);
+    }
+}
+
+#[test]
 fn bare_nan_is_a_number_and_changes_no_text() {
     let padding = "a".repeat(5000);
     let read = load(Json).of(format!(r#"{{"x":NaN,"s":"NaN\tInfinity","p":"{padding}","NaN":[-Infinity]}}"#));

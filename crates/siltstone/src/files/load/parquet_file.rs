@@ -7,7 +7,7 @@ use std::slice;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType as Arrow, Fields, TimeUnit};
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use parquet::DecodeResult;
 use parquet::arrow::parquet_to_arrow_schema;
 use parquet::arrow::push_decoder::{ParquetPushDecoder, ParquetPushDecoderBuilder};
@@ -17,8 +17,9 @@ use parquet::data_type::{Int96, Int96Type};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::ParquetMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
-use siltstone_formats::{Profile, ReadOptions};
+use siltstone_formats::{Compression, Profile, ReadOptions};
 use siltstone_log::arrow_types::{from_arrow_type, is_variant};
+use siltstone_log::storage::REQUESTS_AT_ONCE;
 use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 
 use crate::files::parquet::rows_of;
@@ -33,15 +34,33 @@ const BATCH_ROWS: usize = 8192;
 
 pub(super) struct StoredColumns {
     /// The types for a new table.
-    pub suggested: StructType,
+    suggested: StructType,
     /// The types in which the rows come.
     pub given: StructType,
     /// Whether the table scan reads every value as it is.
     pub suits_scan: bool,
 }
 
+/// Each file's columns, and those of all together. A file that is compressed as a whole is replaced by a plain copy.
+pub(super) async fn describe(
+    run: &Run,
+    files: &mut [SourceFile],
+    options: &Arc<ReadOptions>,
+) -> Result<(Vec<StoredColumns>, Union)> {
+    for file in &mut *files {
+        if let Some(compression) = Compression::of(&file.name, options.compression) {
+            *file = file.decompressed(compression, run.stores()).await?;
+        }
+    }
+    let described = stream::iter(files.to_vec()).map(|file| StoredColumns::of(file, options.clone()));
+    let stored: Vec<_> = described.buffered(REQUESTS_AT_ONCE).boxed().try_collect().await?;
+    let mut union = Union::default();
+    files.iter().zip(&stored).try_for_each(|(file, stored)| union.add(&file.name, &stored.suggested))?;
+    Ok((stored, union))
+}
+
 impl StoredColumns {
-    pub async fn of(source: SourceFile, options: Arc<ReadOptions>) -> Result<Self> {
+    async fn of(source: SourceFile, options: Arc<ReadOptions>) -> Result<Self> {
         let footer = footer::read(&source.file, source.size).await?;
         let file = footer.file_metadata();
         let stored = parquet_to_arrow_schema(file.schema_descr(), file.key_value_metadata());

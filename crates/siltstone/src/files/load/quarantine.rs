@@ -144,12 +144,7 @@ impl Quarantine {
         let mut tries = 1;
         loop {
             match self.merge(run, &rows).await {
-                Err(error)
-                    if tries < MOST_TRIES
-                        && (error.kind() == ErrorKind::Conflict
-                            || error.class().contains("EXISTS")
-                            || error.class().ends_with("NON_EMPTY_LOCATION")) =>
-                {
+                Err(error) if tries < MOST_TRIES && error.kind() == ErrorKind::Conflict => {
                     tokio::time::sleep(std::time::Duration::from_millis(10 * tries as u64)).await;
                     tries += 1;
                 }

@@ -7,16 +7,15 @@ use arrow::array::{ArrayRef, Int64Array, RecordBatch};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use siltstone_formats::{
-    BadRecords, Compression, Decoded, Layout, LoadSchema, NewFields, Profile, ReadOptions, Refit, Survey, TextFormat,
+    BadRecords, Decoded, Layout, LoadSchema, NewFields, Profile, ReadOptions, Refit, Survey, TextFormat,
 };
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_log::storage::REQUESTS_AT_ONCE;
 use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 use siltstone_spark::Frame;
 
 use super::Request;
 use super::format::FileFormat;
-use super::parquet_file::StoredColumns;
+use super::parquet_file::{self, StoredColumns};
 use super::quarantine::Quarantine;
 use super::select::{Projection, Select};
 use crate::files::parquet::schemas::Union;
@@ -67,14 +66,7 @@ impl Source {
         let (known, options) = (passed_on.as_ref().or(table), Arc::new(options));
         let (mut stored, mut union) = (Vec::new(), Union::default());
         let (survey, layouts) = if format == FileFormat::Parquet {
-            for file in &mut files {
-                if let Some(compression) = Compression::of(&file.name, options.compression) {
-                    *file = file.decompressed(compression, run.stores()).await?;
-                }
-            }
-            let described = stream::iter(files.clone()).map(|file| StoredColumns::of(file, options.clone()));
-            stored = described.buffered(REQUESTS_AT_ONCE).boxed().try_collect().await?;
-            files.iter().zip(&stored).try_for_each(|(file, stored)| union.add(&file.name, &stored.suggested))?;
+            (stored, union) = parquet_file::describe(run, &mut files, &options).await?;
             if table.is_none() && options.rescued_column.is_none() && quarantine.is_none() {
                 union.ensure_no_clash("CANNOT_MERGE_SCHEMAS")?;
             }
@@ -87,15 +79,11 @@ impl Source {
         for path in left_out.iter().filter(|path| select.as_ref().is_none_or(|select| select.stars(&path.parts()[0]))) {
             run.warnings().warn(format!("{path} has no value in any row, so it is left out until one shows its type"));
         }
+        let types = |columns: &StructType| columns.fields.iter().map(|own| own.data_type.clone()).collect::<Vec<_>>();
         let is_scanned = format == FileFormat::Parquet
-            && (select.is_none() && quarantine.is_none() && options.rescued_column.is_none() && union.clash.is_none())
-            && stored.iter().all(|stored| stored.suits_scan)
-            && partitions.removed_from(&schema) == schema
-            && schema.fields.iter().map(|column| &column.data_type).eq(union
-                .schema
-                .fields
-                .iter()
-                .map(|own| &own.data_type));
+            && (select.is_none() && quarantine.is_none() && options.rescued_column.is_none())
+            && (union.clash.is_none() && stored.iter().all(|stored| stored.suits_scan))
+            && (types(&schema) == types(&union.schema) && partitions.removed_from(&schema) == schema);
         let (run, columns, data) = (run.clone(), partitions.added_to(&schema), schema);
         let mut source = Self {
             run,
