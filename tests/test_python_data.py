@@ -157,7 +157,7 @@ def test_binary_partition_values_must_be_text(session):
 
 
 def test_options_are_checked(session):
-    with pytest.warns(siltstone.SiltstoneWarning, match="did you mean mergeSchema"):
+    with refused("SILTSTONE_MISSPELT_OPTION", "did you mean mergeSchema"):
         session.range(1).write.option("mergeSchma", "true").save("t")
     with refused("DELTA_UNKNOWN_CONFIGURATION"):
         session.range(1).write.option("delta.apendOnly", "true").save("u")
