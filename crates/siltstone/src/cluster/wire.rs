@@ -9,8 +9,8 @@ use datafusion::physical_plan::ExecutionPlan;
 use serde::{Deserialize, Serialize};
 pub use siltstone_log::Stores;
 use siltstone_rules::{Error, Result};
-pub use siltstone_spark::portable::window_function;
 use siltstone_spark::portable::{Fold, Recipe, is_kernel};
+pub use siltstone_spark::portable::{framewise_function, window_function};
 pub use siltstone_spark::{engine_error, external};
 
 use super::Work;

@@ -93,6 +93,7 @@ impl Caster {
         let converted = match (document, to) {
             (_, DataType::Variant) => return variant::encode(document),
             (Document::Leaf(Value::Null, _), _) => Some(Value::Null),
+            (Document::Leaf(Value::Decimal(_), _), DataType::String) => Some(document.to_json(self.zone)?.into()),
             (Document::Leaf(value, from), _) => {
                 can_cast(from, to).then(|| self.cast_present_or_same(value, from, to).ok()).flatten()
             }

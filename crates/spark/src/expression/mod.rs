@@ -6,7 +6,7 @@ pub(crate) mod conditions;
 mod lambda;
 mod literal;
 pub(crate) mod naming;
-mod subquery;
+pub(crate) mod subquery;
 pub(crate) mod temporal;
 
 use std::cell::{Cell, RefCell};

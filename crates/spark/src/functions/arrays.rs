@@ -28,6 +28,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("named_struct", 0, MANY, named_struct),
     ("size cardinality array_size", 1, 1, |c| match c.type_of(0) {
         DataType::Array { .. } | DataType::Map { .. } => c.total(Integer, |v| Value::count(v[0].items().len())),
+        DataType::Null => Typed::null(Integer),
         _ => Err(c.unexpected(0, "an ARRAY or a MAP")),
     }),
     ("[]", 2, 2, |c| lookup(c, |index, size| (0..size).contains(&index).then_some(index).ok_or("INVALID_ARRAY_INDEX"))),

@@ -9,7 +9,7 @@ use datafusion_spark::function::{hash, url};
 use siltstone_rules::DataType::{self, Binary, Integer, Long, String as Text};
 use siltstone_rules::{Error, Result};
 
-use super::{Call, Entry, MANY};
+use super::{Call, Entry};
 use crate::errors::{bad_parameter, not_supported};
 use crate::kernel::Behaviour;
 use crate::values::Value;
@@ -21,17 +21,6 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("sha sha1", 1, 1, |c| c.cast(&[Binary])?.borrowed(hash::sha1(), Text)),
     ("sha2", 2, 2, |c| Ok(c.cast(&[Binary, Integer])?.borrowed(hash::sha2(), Text)?.nullable_if(true))),
     ("crc32", 1, 1, |c| c.cast(&[Binary])?.borrowed(hash::crc32(), Long)),
-    ("xxhash64", 1, MANY, |c| Ok(hashable(c)?.borrowed(hash::xxhash64(), Long)?.nullable_if(false))),
-    ("hash", 1, MANY, |c| {
-        let types: Vec<_> = c.arguments.iter().map(|one| one.data_type.clone()).collect();
-        let hashed = hashable(c)?.with_nulls(Integer, move |values| {
-            Ok(i64::from(
-                values.iter().zip(&types).fold(42, |seed, (value, kind)| murmur(value, kind, seed)).cast_signed(),
-            )
-            .into())
-        });
-        Ok(hashed?.nullable_if(false))
-    }),
     ("hex", 1, 1, |c| match c.type_of(0) {
         Binary | Text => c.total(Text, |v| hex(v[0].bytes())),
         _ => c.cast(&[Long])?.total(Text, |v| format!("{:X}", v[0].int())),
@@ -69,7 +58,6 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         }
         _ => Err(not_supported("format_number with anything but a number and a count of places")),
     }),
-    ("parse_url", 2, 3, |c| Ok(c.cast(&[Text])?.borrowed(url::parse_url(), Text)?.nullable_if(true))),
     ("url_encode", 1, 1, |c| c.cast(&[Text])?.borrowed(url::url_encode(), Text)),
     ("url_decode", 1, 1, |c| c.cast(&[Text])?.borrowed(url::url_decode(), Text)),
     ("uuid", 0, 0, |c| {
@@ -83,55 +71,6 @@ fn in_utf8(c: Call) -> Result<Call> {
     match c.constant(1)?.text() {
         charset if charset.eq_ignore_ascii_case("utf-8") => Ok(c),
         charset => Err(not_supported(format!("{} with the character set {charset}", c.name))),
-    }
-}
-
-fn hashable(c: Call) -> Result<Call> {
-    let is_unhashable =
-        |kind: &DataType| matches!(kind, DataType::Map { .. } | DataType::Variant | DataType::CalendarInterval);
-    match c.arguments.iter().position(|one| one.data_type.contains(&is_unhashable)) {
-        Some(position) => Err(c.unexpected(position, "without maps and variants")),
-        None => Ok(c),
-    }
-}
-
-/// Spark's variant of Murmur3, which mixes each byte of a tail on its own.
-fn murmur(value: &Value, data_type: &DataType, seed: u32) -> u32 {
-    let of_bytes = |bytes: &[u8]| {
-        let (words, tail) = bytes.as_chunks::<4>();
-        let words = words
-            .iter()
-            .map(|word| u32::from_le_bytes(*word))
-            .chain(tail.iter().map(|byte| i32::from(byte.cast_signed()).cast_unsigned()));
-        let mixed = words.fold(seed, |state, word| {
-            let word = word.wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
-            (state ^ word).rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64)
-        });
-        let steps = [(16, 0x85eb_ca6b), (13, 0xc2b2_ae35), (16, 1)];
-        steps
-            .into_iter()
-            .fold(mixed ^ bytes.len() as u32, |state, (shift, factor)| (state ^ (state >> shift)).wrapping_mul(factor))
-    };
-    let float = crate::values::canonical_float(value.float());
-    match data_type {
-        _ if value.is_null() => seed,
-        DataType::Array { element, .. } => value.items().iter().fold(seed, |seed, item| murmur(item, element, seed)),
-        DataType::Struct(shape) => value
-            .items()
-            .iter()
-            .zip(&shape.fields)
-            .fold(seed, |seed, (item, field)| murmur(item, &field.data_type, seed)),
-        Text | Binary => of_bytes(value.bytes()),
-        DataType::Boolean => of_bytes(&i32::from(value.is_true()).to_le_bytes()),
-        DataType::Float => of_bytes(&(float as f32).to_le_bytes()),
-        DataType::Double => of_bytes(&float.to_le_bytes()),
-        DataType::Decimal { precision: 19.., .. } => {
-            let number = value.unscaled();
-            let redundant = (if number < 0 { number.leading_ones() } else { number.leading_zeros() } - 1) / 8;
-            of_bytes(&number.to_be_bytes()[redundant as usize..])
-        }
-        _ if Value::integer(i64::MAX.into(), data_type).is_some() => of_bytes(&(value.unscaled() as i64).to_le_bytes()),
-        _ => of_bytes(&(value.int() as i32).to_le_bytes()),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::cast::{CastMode, Caster};
 use crate::errors::{not_supported, shortened};
 use crate::typed::Typed;
 use crate::values::json::{Document, parse_path};
-use crate::values::{Value, variant};
+use crate::values::{Value, json_text, variant};
 
 pub(super) const FUNCTIONS: &[Entry] = &[
     ("to_json", 1, 1, |c| match (c.type_of(0), c.zone()) {
@@ -21,11 +21,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         if c.constant(1)?.text().contains('*') {
             return Err(not_supported("a wildcard in the path of get_json_object"));
         }
-        let zone = c.zone();
-        c.cast(&[Text])?.partial(Text, move |v| match Document::parse(v[0].text())?.at(&parse_path(v[1].text())?)? {
-            Document::Leaf(value @ (Value::Text(_) | Value::Null), _) => Some(value.clone()),
-            other => other.to_json(zone).ok().map(Value::from),
-        })
+        c.cast(&[Text])?.partial(Text, |v| json_text::extract(v[0].text(), v[1].text()))
     }),
     ("parse_json", 1, 1, |c| {
         c.cast(&[Text])?.fallible(Variant, |v| match Document::parse(v[0].text()) {

@@ -7,8 +7,11 @@ pub(crate) mod conditional;
 mod dates;
 mod encodings;
 pub(crate) mod fold;
+pub(crate) mod framewise;
 pub(crate) mod generators;
+mod hashes;
 pub(crate) mod higher_order;
+mod java_regex;
 mod json;
 mod maps;
 mod math;
@@ -16,6 +19,7 @@ mod patterns;
 pub(crate) mod positional;
 mod strings;
 mod timestamps;
+mod urls;
 mod windows;
 
 use std::collections::HashMap;
@@ -46,6 +50,8 @@ static SCALARS: LazyLock<HashMap<&str, &Entry>> = LazyLock::new(|| {
         conditional::FUNCTIONS,
         dates::FUNCTIONS,
         encodings::FUNCTIONS,
+        hashes::FUNCTIONS,
+        urls::FUNCTIONS,
         json::FUNCTIONS,
         maps::FUNCTIONS,
         math::FUNCTIONS,

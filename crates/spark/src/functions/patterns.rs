@@ -1,12 +1,15 @@
-//! LIKE and regular expressions. A Java pattern that the regex crate would read differently is refused.
+//! LIKE and regular expressions.
 
-use std::sync::{Mutex, PoisonError};
+use std::iter::Peekable;
+use std::str::Chars;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use datafusion::logical_expr::{Expr, Like};
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 use siltstone_rules::DataType::{self, Boolean, Integer, String as Text};
 use siltstone_rules::{Error, Result};
 
+use super::java_regex::{Dollar, Translated, translate};
 use super::{Call, Entry, maps};
 use crate::errors::{bad_parameter, not_supported, shortened};
 use crate::typed::Typed;
@@ -21,12 +24,13 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         like(c)
     }),
     ("rlike regexp regexp_like", 2, 2, |c| {
-        let (c, patterns) = (c.cast(&[Text])?, Compiler::new(|pattern| java_pattern(pattern, BEFORE_LAST_LINE_END)));
+        let (c, patterns) = (c.cast(&[Text])?, Compiler::new(JavaPattern::new));
         patterns.check(&c)?;
-        Ok(c.fallible(Boolean, move |v| Ok(patterns.get(v[1].text())?.is_match(v[0].text()).into()))?.nullable_if(true))
+        Ok(c.fallible(Boolean, move |v| Ok(patterns.get(v[1].text())?.is_match(v[0].text())?.into()))?
+            .nullable_if(true))
     }),
     ("regexp_count", 2, 2, |c| {
-        matching(c.cast(&[Text])?, Integer, |regex, v| Ok(Value::count(regex.find_iter(v[0].text()).count())))
+        matching(c.cast(&[Text])?, Integer, |regex, v| Ok(Value::count(all_matches(regex, v[0].text()).count())))
     }),
     ("regexp_substr", 2, 2, |c| {
         matching(c.cast(&[Text])?, Text, |regex, v| {
@@ -51,29 +55,30 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         })
     }),
     ("str_to_map", 1, 3, |c| {
-        let separators = Compiler::new(|pattern| java_pattern(pattern, "$"));
+        let separators = Compiler::new(JavaPattern::new);
         let c = c.or_default(1, Typed::string(",")).or_default(2, Typed::string(":")).cast(&[Text])?;
         matching(c, DataType::map(Text, Text), move |regex, v| {
             let separator = separators.get(v[2].text())?;
-            maps::of_pairs(split(regex, v[0].text(), -1).into_iter().map(|entry| {
-                let parts = split(&separator, entry, 2);
-                Value::pair(parts.first().copied().into(), parts.get(1).copied().into())
-            }))
+            let pair = |entry| {
+                let parts = split(separator.for_places_in(entry)?, entry, 2);
+                Ok(Value::pair(parts.first().copied().into(), parts.get(1).copied().into()))
+            };
+            maps::of_pairs(split(regex, v[0].text(), -1).into_iter().map(pair).collect::<Result<Vec<_>>>()?.into_iter())
         })
     }),
 ];
 
-type Translate = Box<dyn Fn(&str) -> Result<String> + Send + Sync>;
+type Compile<T> = Box<dyn Fn(&str) -> Result<T> + Send + Sync>;
 
 /// Keeps the last pattern compiled, since it is seldom another in the next row.
-struct Compiler {
-    translate: Translate,
-    last: Mutex<Option<(String, std::sync::Arc<Regex>)>>,
+struct Compiler<T> {
+    compile: Compile<T>,
+    last: Mutex<Option<(String, Arc<T>)>>,
 }
 
-impl Compiler {
-    fn new(translate: impl Fn(&str) -> Result<String> + Send + Sync + 'static) -> Self {
-        Self { translate: Box::new(translate), last: Mutex::default() }
+impl<T> Compiler<T> {
+    fn new(compile: impl Fn(&str) -> Result<T> + Send + Sync + 'static) -> Self {
+        Self { compile: Box::new(compile), last: Mutex::default() }
     }
 
     /// Refuses a constant pattern before any row is read.
@@ -81,17 +86,76 @@ impl Compiler {
         if let Some(Value::Text(pattern)) = call.get(1).value() { self.get(&pattern).map(drop) } else { Ok(()) }
     }
 
-    fn get(&self, pattern: &str) -> Result<std::sync::Arc<Regex>> {
+    fn get(&self, pattern: &str) -> Result<Arc<T>> {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, regex)) = last.as_ref().filter(|(known, _)| known == pattern) {
-            return Ok(regex.clone());
+        if let Some((_, compiled)) = last.as_ref().filter(|(known, _)| known == pattern) {
+            return Ok(compiled.clone());
         }
-        let regex = Regex::new(&(self.translate)(pattern)?).map_err(|error| {
-            bad_parameter("the pattern", format!("'{}' cannot be used", shortened(pattern)))
-                .with_details(error.to_string())
-        })?;
-        Ok(last.insert((pattern.to_owned(), regex.into())).1.clone())
+        Ok(last.insert((pattern.to_owned(), (self.compile)(pattern)?.into())).1.clone())
     }
+}
+
+fn compiled(translated: &str, written: &str) -> Result<Regex> {
+    Regex::new(translated).map_err(|error| {
+        bad_parameter("the pattern", format!("'{}' cannot be used", shortened(written))).with_details(error.to_string())
+    })
+}
+
+/// The line breaks that Java knows besides `\r` and `\n`.
+const RARE_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
+
+/// A Java pattern, with both readings of its `$`.
+struct JavaPattern {
+    written: String,
+    translated: Translated,
+    end_only: Regex,
+    with_last_break: Regex,
+}
+
+impl JavaPattern {
+    fn new(written: &str) -> Result<Self> {
+        let translated = translate(written, Dollar::EndOnly)?;
+        Ok(Self {
+            written: written.to_owned(),
+            end_only: compiled(&translated.pattern, written)?,
+            with_last_break: compiled(&translate(written, Dollar::WithLastBreak)?.pattern, written)?,
+            translated,
+        })
+    }
+
+    fn is_match(&self, text: &str) -> Result<bool> {
+        self.ensure_same_lines(text, || self.with_last_break.find(text))?;
+        Ok(self.with_last_break.is_match(text))
+    }
+
+    /// The expression whose matches in this text lie where Java's do.
+    fn for_places_in(&self, text: &str) -> Result<&Regex> {
+        self.ensure_same_lines(text, || self.end_only.find_iter(text).last())?;
+        let places = |regex: &Regex| regex.find_iter(text).map(|found| found.range()).collect::<Vec<_>>();
+        if ends_in_break(text) && places(&self.end_only) != places(&self.with_last_break) {
+            let what = format!("the $ in '{}', on a text that ends in a line break,", shortened(&self.written));
+            return Err(not_supported(what).with_help(r"write \z"));
+        }
+        Ok(&self.end_only)
+    }
+
+    fn ensure_same_lines<'t>(&self, text: &'t str, deciding: impl Fn() -> Option<Match<'t>>) -> Result<()> {
+        let has_empty_last_line = self.translated.has_line_start && (text.is_empty() || ends_in_break(text));
+        if (has_empty_last_line && deciding().is_some_and(|found| found.start() == text.len()))
+            || (self.translated.has_line_anchor && text.contains(RARE_BREAKS))
+        {
+            let what = format!(
+                "'{}', on a text with an empty last line or with Unicode's line breaks,",
+                shortened(&self.written)
+            );
+            return Err(not_supported(what).with_help("split the text into lines, and leave the flag m out"));
+        }
+        Ok(())
+    }
+}
+
+fn ends_in_break(text: &str) -> bool {
+    text.ends_with(['\n', '\r']) || text.ends_with(RARE_BREAKS)
 }
 
 fn matching(
@@ -99,74 +163,9 @@ fn matching(
     result: DataType,
     body: impl Fn(&Regex, &[Value]) -> Result<Value> + Send + Sync + 'static,
 ) -> Result<Typed> {
-    let [patterns, lenient] =
-        ["$", BEFORE_LAST_LINE_END].map(|end| Compiler::new(move |pattern| java_pattern(pattern, end)));
+    let patterns = Compiler::new(JavaPattern::new);
     patterns.check(&c)?;
-    let call = c.fallible(result, move |v| {
-        let (text, pattern) = (v[0].text(), v[1].text());
-        let regex = patterns.get(pattern)?;
-        let places = |regex: &Regex| regex.find_iter(text).map(|found| found.range()).collect::<Vec<_>>();
-        if text.ends_with(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'])
-            && places(&regex) != places(&*lenient.get(pattern)?)
-        {
-            return Err(not_supported(format!(
-                "the $ in '{}', on a text that ends in a line break,",
-                shortened(pattern)
-            ))
-            .with_help(r"write \z"));
-        }
-        body(&regex, v)
-    });
-    Ok(call?.nullable_if(true))
-}
-
-/// Java's `$` also matches before a last line end. This takes that line end into the match, which Java does not.
-const BEFORE_LAST_LINE_END: &str = r"(?:(?:\r\n|[\n\r\x85\u2028\u2029])?$)";
-const ASCII_CLASSES: [&str; 13] = [
-    "Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit",
-    "Space",
-];
-
-/// Java's classes are ASCII, and its dot stops at more kinds of line end.
-fn java_pattern(pattern: &str, end: &str) -> Result<String> {
-    let (mut translated, mut in_class, mut rest) = (String::new(), 0_usize, pattern.chars().peekable());
-    let lacking = |what: &str| not_supported(format!("{what} in the pattern '{pattern}'"));
-    while let Some(next) = rest.next() {
-        match next {
-            '\\' => match rest.next() {
-                Some('d') => translated += "[0-9]",
-                Some('D') => translated += "[^0-9]",
-                Some('w') => translated += "[0-9A-Za-z_]",
-                Some('W') => translated += "[^0-9A-Za-z_]",
-                Some('s') => translated += r"[ \t\n\x0B\f\r]",
-                Some('S') => translated += r"[^ \t\n\x0B\f\r]",
-                Some(sign @ ('p' | 'P')) if rest.peek() == Some(&'{') => {
-                    let name: String = rest.by_ref().skip(1).take_while(|letter| *letter != '}').collect();
-                    translated += &match ASCII_CLASSES.contains(&name.as_str()) {
-                        true => format!("[[:{}{}:]]", if sign == 'P' { "^" } else { "" }, name.to_lowercase()),
-                        false => format!(r"\{sign}{{{name}}}"),
-                    };
-                }
-                Some('Q' | 'v' | 'Z' | '0'..='9') => return Err(lacking("that escape")),
-                Some(literal) if !literal.is_ascii_alphanumeric() => translated += &regex::escape(&literal.to_string()),
-                other => translated.extend(['\\'].into_iter().chain(other)),
-            },
-            '.' if in_class == 0 && !pattern.contains("(?s") => translated += r"[^\n\r\x85\u2028\u2029]",
-            '$' if in_class == 0 && !pattern.contains("(?m") => translated += end,
-            '+' if in_class == 0
-                && translated.ends_with(['*', '+', '?'])
-                && !translated[..translated.len() - 1].ends_with('\\') =>
-            {
-                return Err(lacking("a possessive quantifier"));
-            }
-            '[' if in_class > 0 && rest.peek() == Some(&':') => return Err(lacking("a POSIX class")),
-            other => {
-                in_class = (in_class + usize::from(other == '[')).saturating_sub(usize::from(other == ']'));
-                translated.push(other);
-            }
-        }
-    }
-    Ok(translated)
+    Ok(c.fallible(result, move |v| body(patterns.get(v[1].text())?.for_places_in(v[0].text())?, v))?.nullable_if(true))
 }
 
 /// As in Java, an empty match may directly follow another match.
@@ -197,14 +196,11 @@ fn replace(regex: &Regex, text: &str, replacement: &str) -> Result<Value> {
         let Some(whole) = found.get(0) else { continue };
         result += &text[done..whole.start()];
         done = whole.end();
-        let mut rest = replacement.chars();
+        let mut rest = replacement.chars().peekable();
         while let Some(next) = rest.next() {
             match next {
-                '\\' => result.extend(rest.next()),
-                '$' => {
-                    result +=
-                        group(&found, rest.next().and_then(|digit| digit.to_digit(10)).map_or(-1, i64::from))?.text()
-                }
+                '\\' => result.push(rest.next().ok_or_else(|| bad_replacement(replacement))?),
+                '$' => result += referenced(regex, &found, &mut rest).ok_or_else(|| bad_replacement(replacement))?,
                 plain => result.push(plain),
             }
         }
@@ -212,9 +208,33 @@ fn replace(regex: &Regex, text: &str, replacement: &str) -> Result<Value> {
     Ok((result + &text[done..]).into())
 }
 
+/// The group after a `$`: `{name}`, or as many digits as still name one.
+fn referenced<'t>(regex: &Regex, found: &Captures<'t>, rest: &mut Peekable<Chars>) -> Option<&'t str> {
+    let number = if rest.next_if_eq(&'{').is_some() {
+        let name: String = rest.take_while(|letter| *letter != '}').collect();
+        regex.capture_names().position(|known| known == Some(&name))?
+    } else {
+        let mut number = rest.next()?.to_digit(10)? as usize;
+        while let Some(longer) =
+            rest.peek().and_then(|digit| digit.to_digit(10)).map(|digit| number * 10 + digit as usize)
+            && longer < found.len()
+        {
+            (number, _) = (longer, rest.next());
+        }
+        number
+    };
+    (number < found.len()).then(|| found.get(number).map_or("", |part| part.as_str()))
+}
+
+fn bad_replacement(replacement: &str) -> Error {
+    let message =
+        format!("the replacement '{}' names no group of the pattern, or ends in a backslash", shortened(replacement));
+    Error::invalid_data("INVALID_REGEXP_REPLACE", message).with_help("put a backslash before a literal $ or backslash")
+}
+
 fn split<'t>(regex: &'t Regex, text: &'t str, limit: i64) -> Vec<&'t str> {
     let (mut parts, mut start) = (Vec::new(), 0);
-    let is_cut = |cut: &regex::Match| cut.end() > 0 && !(regex.as_str().is_empty() && cut.end() == text.len());
+    let is_cut = |cut: &Match| cut.end() > 0 && !(regex.as_str().is_empty() && cut.end() == text.len());
     let cuts = all_matches(regex, text).filter_map(|found| found.get(0)).filter(is_cut);
     for cut in cuts.take(if limit > 0 { limit as usize - 1 } else { usize::MAX }) {
         parts.push(&text[start..cut.start()]);
@@ -234,7 +254,7 @@ fn like(c: Call) -> Result<Typed> {
         let like = Like::new(false, Box::new(subject.expr), Box::new(pattern.expr), None, false);
         return Ok(Typed::condition(Expr::Like(like), subject.nullable));
     }
-    let patterns = Compiler::new(move |pattern| like_pattern(pattern, escape));
+    let patterns = Compiler::new(move |pattern| compiled(&like_pattern(pattern, escape)?, pattern));
     c.fallible(Boolean, move |v| Ok(patterns.get(v[1].text())?.is_match(v[0].text()).into()))
 }
 

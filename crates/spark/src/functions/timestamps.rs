@@ -53,7 +53,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("months_between", 2, 3, |c| {
         let zone = c.zone();
         let c = c.or_default(2, Typed::literal(true, Boolean)?).cast(&[Timestamp, Timestamp, Boolean])?;
-        c.total(Double, move |v| months_between(zone.to_local(v[0].int()), zone.to_local(v[1].int()), v[2].is_true()))
+        c.total(Double, move |v| months_between(v[0].int(), v[1].int(), v[2].is_true(), zone))
     }),
     ("timestampadd", 3, 3, |c| {
         let (c, zone) = on_the_clock(c.cast_one(0, &Text)?.cast_one(1, &Long)?, 2)?;
@@ -166,14 +166,16 @@ fn truncate(unit: &str, instant: i64, zone: Zone) -> Option<i64> {
 }
 
 /// Whole months between like days, and otherwise a month counts as 31 days.
-fn months_between(end: i64, start: i64, rounded: bool) -> f64 {
-    let (last, first) = (Civil::of(end.div_euclid(DAY)), Civil::of(start.div_euclid(DAY)));
+fn months_between(end: i64, start: i64, rounded: bool, zone: Zone) -> f64 {
+    let day = |instant: i64| zone.to_local(instant).div_euclid(DAY);
+    let since_midnight =
+        |instant: i64| instant.saturating_sub(zone.to_instant(day(instant).saturating_mul(DAY))) / SECOND;
+    let (last, first) = (Civil::of(day(end)), Civil::of(day(start)));
     let months = (last.months_since_year_zero() - first.months_since_year_zero()) as f64;
     if last.day == first.day || (last.day == last.month_length() && first.day == first.month_length()) {
         return months;
     }
-    let seconds =
-        (last.day - first.day) * (DAY / SECOND) + end.rem_euclid(DAY) / SECOND - start.rem_euclid(DAY) / SECOND;
+    let seconds = (last.day - first.day) * (DAY / SECOND) + since_midnight(end) - since_midnight(start);
     let exact = months + seconds as f64 / (31 * DAY / SECOND) as f64;
     if rounded { (exact * 1e8 + 0.5).floor() / 1e8 } else { exact }
 }
@@ -203,9 +205,11 @@ fn step(unit: &str) -> Result<Step> {
 fn add(step: Step, count: i64, instant: i64, zone: Zone) -> Option<i64> {
     let (months, micros) = match step {
         Step::Months(size) => (count.checked_mul(size)?, 0),
+        // Unlike an interval of 24 hours, these count the time that passes, whatever the clock does.
+        Step::Micros(size) if size < DAY => return instant.checked_add(count.checked_mul(size)?),
         Step::Micros(size) => (0, count.checked_mul(size)?),
     };
-    zone.change_local(instant, |local| add_calendar(local, months, micros / DAY))?.checked_add(micros % DAY)
+    zone.change_local(instant, |local| add_calendar(local, months, micros / DAY))
 }
 
 /// The whole steps between two wall-clock times.

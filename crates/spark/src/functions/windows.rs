@@ -15,8 +15,9 @@ use siltstone_rules::{Error, Result};
 use sqlparser::ast::{self, NamedWindowExpr, WindowType};
 
 use super::fold::Fold;
+use super::framewise::{self, framewise_function};
 use super::{Call, aggregates, ensure_count, plain_argument, positional, written_arguments};
-use crate::errors::not_supported;
+use crate::errors::{mismatch, not_supported};
 use crate::expression::comparison::comparable;
 use crate::expression::{Binder, Clause};
 use crate::query::sort_key;
@@ -35,7 +36,9 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
             format!("the window function {name} is not allowed here"),
         ));
     };
-    let window = window(binder, specification(function, clause)?)?;
+    let specification = specification(function, clause)?;
+    ensure_clauses_apply(name, function, specification)?;
+    let window = window(binder, specification)?;
     let lift = |fun, params, data_type: &DataType| {
         binder.lift(&clause.lifted.windows, Expr::WindowFunction(Box::new(WindowFunction { fun, params })), data_type)
     };
@@ -46,12 +49,19 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
                 Some(condition) => filtered(func, params.args, *condition)?,
                 None => (func, params.args),
             };
-            let params = WindowFunctionParams { args, distinct: params.distinct, ..window.clone() };
+            let needs_recomputing = *data_type == Double && !window.window_frame.start_bound.is_unbounded();
+            let func = framewise_function(&framewise::name_for(&func)).filter(|_| needs_recomputing).unwrap_or(func);
+            let params = WindowFunctionParams { args, ..window.clone() };
             Ok(lift(WindowFunctionDefinition::AggregateUDF(func), params, data_type))
         });
     }
     let written = written_arguments(function).iter().map(plain_argument).collect::<Result<Vec<_>>>()?;
-    let c = Call { binder, name, arguments: binder.bind_all(written)? };
+    let mut c = Call { binder, name, arguments: binder.bind_all(written)? };
+    let mut ignores_nulls = function.null_treatment == Some(ast::NullTreatment::IgnoreNulls);
+    if c.count() == 2 && is_positional && c.type_of(1) == DataType::Boolean {
+        ignores_nulls |= c.constant(1)?.is_true();
+        c.arguments.pop();
+    }
     let own = c.type_of(0);
     let (implementation, counts, result) = match name {
         "row_number" => (row_number::row_number_udwf(), (0, 0), Integer),
@@ -77,7 +87,13 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
     let c = c.cast(&[own.clone(), Long, own])?;
     (1..c.count()).try_for_each(|position| c.constant(position).map(drop))?;
     let is_numbering = counts.1 == 0 || name == "ntile";
-    let ignores_nulls = function.null_treatment == Some(ast::NullTreatment::IgnoreNulls);
+    match name {
+        "ntile" | "nth_value" if c.constant(c.count() - 1)?.int() < 1 => {
+            return Err(mismatch("VALUE_OUT_OF_RANGE", format!("the number that {name} takes must be 1 or more")));
+        }
+        "lag" | "lead" if c.count() > 1 && c.constant(1)?.int() == 0 => ignores_nulls = false,
+        _ => {}
+    }
     let implementation =
         if is_numbering { implementation } else { positional::function(implementation, ignores_nulls) };
     let params = WindowFunctionParams { args: c.arguments.into_iter().map(|one| one.expr).collect(), ..window };
@@ -88,6 +104,37 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
     let number = Typed::new(expr_fn::cast(column, to_arrow_type(&result)), result).nullable_if(false);
     binder.environment.statement.note_opaque(&number);
     Ok(number)
+}
+
+/// Refuses a clause that the function would otherwise ignore.
+fn ensure_clauses_apply(name: &str, function: &ast::Function, window: &ast::WindowSpec) -> Result<()> {
+    use ast::WindowFrameBound::{CurrentRow, Following, Preceding};
+    let takes_no = |class, clause: &str| Err(Error::refused(class, format!("{name} over a window takes no {clause}")));
+    if function.filter.is_some() {
+        return takes_no("INVALID_SQL_SYNTAX", "FILTER")
+            .map_err(|error: Error| error.with_help("give it if(condition, value, NULL)"));
+    }
+    if let ast::FunctionArguments::List(list) = &function.args
+        && list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct)
+    {
+        return takes_no("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "DISTINCT");
+    }
+    let picks_a_row =
+        matches!(name, "first" | "first_value" | "last" | "last_value" | "any_value" | "nth_value" | "lag" | "lead");
+    if function.null_treatment == Some(ast::NullTreatment::IgnoreNulls) && !picks_a_row {
+        return takes_no("INVALID_SQL_SYNTAX", "IGNORE NULLS");
+    }
+    let Some(ast::WindowFrame { units, start_bound, end_bound }) = &window.window_frame else { return Ok(()) };
+    let (by_rows, bounds) =
+        (*units == ast::WindowFrameUnits::Rows, (start_bound, end_bound.as_ref().unwrap_or(&CurrentRow)));
+    let is_own_frame = matches!(bounds, (Preceding(None), CurrentRow)) && by_rows != (name == "cume_dist");
+    if exists(name) && name != "nth_value" && (picks_a_row || !is_own_frame) {
+        return takes_no("INVALID_SQL_SYNTAX", "frame");
+    }
+    if !by_rows && window.order_by.is_empty() && !matches!(bounds, (Preceding(None), Following(None))) {
+        return Err(mismatch("RANGE_FRAME_WITHOUT_ORDER", "a RANGE frame needs ORDER BY in its window"));
+    }
+    Ok(())
 }
 
 /// An aggregate over the rows that meet a condition. A serialised plan would lose a window's own FILTER.
@@ -117,13 +164,42 @@ fn specification<'a>(function: &'a ast::Function, clause: Clause<'a>) -> Result<
     }
 }
 
+/// A sort key, as the number that the distances of a RANGE frame are added to if it has any.
+fn measured(key: Typed, window: &ast::WindowSpec) -> Result<Typed> {
+    use ast::WindowFrameBound::{Following, Preceding};
+    let frames = window.window_frame.iter().filter(|frame| frame.units == ast::WindowFrameUnits::Range);
+    let mut bounds = frames.flat_map(|frame| [&frame.start_bound].into_iter().chain(&frame.end_bound));
+    if !bounds.any(|bound| matches!(bound, Preceding(Some(_)) | Following(Some(_)))) {
+        return Ok(key);
+    }
+    match &key.data_type {
+        _ if window.order_by.len() > 1 => {
+            Err(mismatch("RANGE_FRAME_MULTI_ORDER", "a RANGE with distances needs one sort key"))
+        }
+        DataType::Date => Ok(Typed::new(expr_fn::cast(key.expr, to_arrow_type(&Integer)), Integer)),
+        kind if kind.is_numeric() => Ok(key),
+        kind => Err(mismatch("RANGE_FRAME_INVALID_TYPE", format!("a RANGE cannot count its distances in {kind}"))),
+    }
+}
+
+/// How far after the current row a bound lies, or `unbounded`.
+fn place(bound: &WindowFrameBound, unbounded: i128) -> i128 {
+    let distance = |amount: &ScalarValue| amount.to_string().parse::<i128>().ok();
+    match bound {
+        WindowFrameBound::CurrentRow => 0,
+        WindowFrameBound::Preceding(amount) => distance(amount).map_or(unbounded, |distance| -distance),
+        WindowFrameBound::Following(amount) => distance(amount).unwrap_or(unbounded),
+    }
+}
+
 fn window(binder: &Binder, written: &ast::WindowSpec) -> Result<WindowFunctionParams> {
     let partition_by = binder.bind_all(&written.partition_by)?.into_iter().map(|key| comparable(key).expr).collect();
     let order_by = written
         .order_by
         .iter()
-        .map(|key| sort_key(binder.bind(&key.expr)?, &key.options))
-        .collect::<Result<Vec<_>>>()?;
+        .map(|key| sort_key(measured(binder.bind(&key.expr)?, written)?, &key.options))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     let window_frame = match &written.window_frame {
         None => WindowFrame::new((!order_by.is_empty()).then_some(false)),
         Some(frame) => {
@@ -148,11 +224,15 @@ fn window(binder: &Binder, written: &ast::WindowSpec) -> Result<WindowFunctionPa
                 })
             };
             let units = if by_rows || order_by.is_empty() { WindowFrameUnits::Rows } else { WindowFrameUnits::Range };
-            WindowFrame::new_bounds(
-                units,
-                bound(&frame.start_bound)?,
-                frame.end_bound.as_ref().map_or(Ok(WindowFrameBound::CurrentRow), bound)?,
-            )
+            let start = bound(&frame.start_bound)?;
+            let end = frame.end_bound.as_ref().map_or(Ok(WindowFrameBound::CurrentRow), bound)?;
+            if place(&start, i128::MIN) > place(&end, i128::MAX) {
+                return Err(mismatch(
+                    "SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON",
+                    "the window's frame starts after its end",
+                ));
+            }
+            WindowFrame::new_bounds(units, start, end)
         }
     };
     Ok(WindowFunctionParams {

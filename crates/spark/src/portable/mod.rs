@@ -14,6 +14,7 @@ pub use recipe::Recipe;
 pub(crate) use recipe::{Argument, Maker};
 
 pub use crate::functions::fold::Fold;
+pub use crate::functions::framewise::framewise_function;
 pub use crate::functions::positional::window_function;
 use crate::kernel::Kernel;
 

@@ -84,6 +84,7 @@ impl Relation {
     }
 
     fn filter(self, condition: Expr) -> Result<Self> {
+        let condition = crate::expression::subquery::with_unknown_memberships(condition).planned()?;
         Ok(Self { plan: LogicalPlan::Filter(Filter::try_new(condition, Arc::new(self.plan)).planned()?), ..self })
     }
 
@@ -115,10 +116,18 @@ impl Relation {
 }
 
 /// NULL is the least value, unless the query says otherwise.
-pub(crate) fn sort_key(key: Typed, options: &ast::OrderByOptions) -> Result<SortExpr> {
+pub(crate) fn sort_key(key: Typed, options: &ast::OrderByOptions) -> Result<Vec<SortExpr>> {
     ensure_orderable(&key.data_type, "ORDER BY")?;
     let ascending = options.asc != Some(false);
-    Ok(comparable(key).expr.sort(ascending, options.nulls_first.unwrap_or(ascending)))
+    let nulls_first = options.nulls_first.unwrap_or(ascending);
+    if key.data_type.is_nested() && nulls_first != ascending {
+        // NULLS FIRST and LAST move only the key itself. A NULL inside it is always the least.
+        return Ok(vec![
+            key.expr.clone().is_null().sort(!nulls_first, true),
+            comparable(key).expr.sort(ascending, ascending),
+        ]);
+    }
+    Ok(vec![comparable(key).expr.sort(ascending, nulls_first)])
 }
 
 impl<'a> Environment<'a> {

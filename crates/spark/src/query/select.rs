@@ -163,7 +163,7 @@ impl Environment<'_> {
                 .iter()
                 .zip(selection.order)
                 .map(|(at, key)| sort_key(result.scope.attributes()[*at].typed(), &key.options));
-            let keys = keys.collect::<Result<Vec<_>>>()?;
+            let keys = keys.collect::<Result<Vec<_>>>()?.concat();
             result = result.change(|plan| plan.sort(keys))?;
         }
         Ok(Relation { scope: result.scope.attributes()[..shown].iter().cloned().collect(), ..result })

@@ -73,6 +73,12 @@ impl Zone {
         }
     }
 
+    /// Microseconds east of Greenwich in that part of a year which has no daylight saving.
+    pub fn standard_offset_in(self, year: i64) -> i64 {
+        let months = (1..=12).filter_map(|month| Civil { year, month, day: 1 }.days());
+        months.map(|day| self.offset_at(day * DAY)).min().unwrap_or(0)
+    }
+
     /// What the wall clock shows at an instant.
     pub fn to_local(self, instant: i64) -> i64 {
         instant.saturating_add(self.offset_at(instant))

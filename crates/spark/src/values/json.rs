@@ -43,8 +43,7 @@ impl Document {
         let text = raw.get();
         Some(match text.as_bytes().first().filter(|_| depth < MAX_DEPTH)? {
             b'{' => {
-                let members = serde_json::Deserializer::from_str(text).deserialize_map(Members).ok()?;
-                let members = members.into_iter().map(|(key, raw)| Some((key, Self::from_raw(raw, depth + 1)?)));
+                let members = members(text)?.into_iter().map(|(key, raw)| Some((key, Self::from_raw(raw, depth + 1)?)));
                 Self::Object(members.collect::<Option<_>>()?)
             }
             b'[' => {
@@ -162,7 +161,7 @@ fn leaf_json(value: &Value, data_type: &DataType, zone: Zone) -> Result<String> 
     })
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     let mut out = String::from('"');
     for c in text.chars() {
         match c {
@@ -194,11 +193,16 @@ pub fn parse_path(path: &str) -> Option<Vec<Step>> {
             rest = tail;
         } else {
             let (index, tail) = rest.strip_prefix('[')?.split_once(']')?;
-            steps.push(Step::Index(index.parse().ok()?));
+            steps.push(Step::Index(index.parse().ok().filter(|_| !index.starts_with('+'))?));
             rest = tail;
         }
     }
     Some(steps)
+}
+
+/// An object's members in order, with repeated keys.
+pub(super) fn members(object: &str) -> Option<Vec<(String, &RawValue)>> {
+    serde_json::Deserializer::from_str(object).deserialize_map(Members).ok()
 }
 
 struct Members;

@@ -6,6 +6,7 @@
 mod build;
 pub mod decimal;
 pub mod json;
+pub mod json_text;
 mod read;
 pub mod text;
 pub mod variant;
