@@ -88,6 +88,10 @@ class DeltaTable:
     def vacuum(self, retentionHours: float | None = None) -> DataFrame:
         return self._frame(self._native.vacuum(retentionHours))
 
+    def generate(self, mode: str) -> DataFrame:
+        """Writes the table's symlink manifests. The only mode is `symlink_format_manifest`."""
+        return self._frame(self._native.generate(mode))
+
     def restoreToVersion(self, version: int) -> DataFrame:
         return self._frame(self._native.restore_to_version(version))
 

@@ -113,7 +113,7 @@ differences/metadata_column:
   2: {error: UNRESOLVED_COLUMN}
 differences/java_only_patterns:
   why: not implemented
-  1: {error: INVALID_PARAMETER_VALUE}
+  1: {error: SILTSTONE_UNSUPPORTED}
   2: {error: SILTSTONE_UNSUPPORTED}
   3: {error: SILTSTONE_UNSUPPORTED}
   4: {error: SILTSTONE_UNSUPPORTED}
@@ -141,3 +141,41 @@ parquet_folders/delta_save_into_parquet_folder:
   why: Spark hides the folder's rows, and its VACUUM then deletes their files
   2: {error: DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION}
   3: {expect: {exists: false, version: null, operation: null, protocol: null, schema: null, rows: null}}
+copies_and_replacements/copies_have_no_generated_or_identity_columns:
+  why: LIKE begins an identity column's count anew
+  16: {expect: {schema: ['sk long {"delta.identity.allowExplicitInsert": false, "delta.identity.start": 1, "delta.identity.step": 1}', n integer, 'twice integer {"delta.generationExpression": "n * 2"}']}}
+copies_and_replacements/replace_using_through_each_call:
+  why: Spark fails on replaceUsing in writeTo.overwrite
+  10: {}
+  12: {expect: [[3, null], [4, b], [5, b], [8, a]]}
+  15: {expect: {version: 6, rows: [[3, null], [4, b], [5, b], [8, a]]}}
+copies_and_replacements/replace_on_a_condition:
+  why: aliases are not implemented inside the data and in replaceWhere
+  2: {error: DELTA_INSERT_REPLACE_ON_UNRESOLVED_COLUMNS_IN_CONDITION}
+  3: {expect: {version: 0, rows: [[1, a], [2, b], [3, null]]}}
+  7: {error: UNRESOLVED_COLUMN}
+  8: {expect: {version: 1, rows: [[2, b], [3, null], [6, a]]}}
+expression_edges/variants:
+  why: text after the JSON value is refused on purpose
+  21: {expect: [[null]]}
+expression_edges/regular_expressions:
+  why: not implemented, but for a repeated quantifier and an empty match inside an emoji
+  10: {error: SILTSTONE_UNSUPPORTED}
+  18: {error: SILTSTONE_UNSUPPORTED}
+  22: {error: SILTSTONE_UNSUPPORTED}
+  30: {error: SILTSTONE_UNSUPPORTED}
+  33: {error: INVALID_PARAMETER_VALUE}
+  37: {expect: [[true]]}
+  41: {expect: [[2]]}
+  76: {error: INVALID_PARAMETER_VALUE}
+  78: {error: WRONG_NUM_ARGS}
+expression_edges/windows:
+  why: not implemented, but for a frame that reaches past its type
+  15: {error: DATATYPE_MISMATCH}
+  26: {error: SILTSTONE_UNSUPPORTED}
+  29: {expect: [[-128, 1], [126, 2], [127, 2]]}
+  34: {error: SILTSTONE_UNSUPPORTED}
+expression_edges/subqueries:
+  why: IN (subquery) outside a filter is not implemented
+  2: {error: SILTSTONE_UNSUPPORTED}
+  4: {error: SILTSTONE_UNSUPPORTED}

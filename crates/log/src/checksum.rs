@@ -97,8 +97,10 @@ impl Checksum {
     /// What is wrong, if the log's metadata or protocol is not the checksum's.
     pub fn difference(&self, metadata: Option<&Metadata>, protocol: Option<&Protocol>) -> Option<String> {
         let same_metadata = |(left, right): (&Metadata, &Metadata)| {
-            (&left.id, &left.schema, &left.partition_columns, &left.configuration)
-                == (&right.id, &right.schema, &right.partition_columns, &right.configuration)
+            // The checksums of Siltstone 0.1.0 lack user-defined types.
+            (&left.id, &left.partition_columns, &left.configuration)
+                == (&right.id, &right.partition_columns, &right.configuration)
+                && (left.schema == right.schema || left.schema.is_stored_form_of(&right.schema))
         };
         let needs = |protocol: &Protocol| {
             let features = protocol.reader_features.iter().chain(&protocol.writer_features).flatten();

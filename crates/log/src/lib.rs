@@ -16,6 +16,8 @@ pub mod deletion_vector;
 mod folder;
 mod history;
 mod log;
+mod manifest;
+pub mod parquet_footer;
 pub mod partition;
 mod segment;
 mod snapshot;

@@ -112,6 +112,10 @@ impl Table {
         self.change(py, |table| async move { table.vacuum(hours).await })
     }
 
+    fn generate(&self, py: Python<'_>, mode: String) -> Result<Frame> {
+        self.change(py, |table| async move { table.generate(&mode).await })
+    }
+
     fn restore_to_version(&self, py: Python<'_>, version: i64) -> Result<Frame> {
         self.change(py, |table| async move { table.restore_to_version(version).await })
     }

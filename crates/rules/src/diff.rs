@@ -100,7 +100,10 @@ impl DefinitionDiff {
 
     fn fields(&mut self, old: &StructType, new: &StructType, parent: &ColumnPath) {
         let mapped = |schema: &StructType| schema.fields.iter().all(|field| field.text(keys::PHYSICAL_NAME).is_some());
-        let by_physical_name = mapped(old) && mapped(new);
+        // Switching mapping on makes each column's old name its physical one.
+        let was_there =
+            |field: &StructField| field.text(keys::PHYSICAL_NAME).is_some_and(|name| old.field(name).is_some());
+        let by_physical_name = mapped(new) && (mapped(old) || new.fields.iter().any(was_there));
         let key = |field: &StructField| {
             fold(field.text(keys::PHYSICAL_NAME).filter(|_| by_physical_name).unwrap_or(&field.name))
         };

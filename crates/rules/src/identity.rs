@@ -1,6 +1,8 @@
 //! Identity columns: their declaration and the next values that they hand out.
 
+use crate::alter::sync_identity;
 use crate::error::{Error, Result};
+use crate::metadata::Metadata;
 use crate::types::{DataType, StructField, keys};
 
 pub const IDENTITY_KEYS: [&str; 4] =
@@ -64,4 +66,37 @@ pub fn ensure_may_be_given(field: &StructField) -> Result<()> {
     let message = format!("column {} is GENERATED ALWAYS AS IDENTITY, and takes no given values", field.name);
     Err(Error::refused("DELTA_IDENTITY_COLUMNS_EXPLICIT_INSERT_NOT_SUPPORTED", message)
         .with_help("leave the column out, and name the others in a column list"))
+}
+
+/// Follows an identity column of an old version through the later ones, to find the furthest value that it handed out.
+#[derive(Debug)]
+pub struct IdentityTrail {
+    /// The column, with its count moved on.
+    pub column: StructField,
+    name: String,
+    physical_names: Vec<String>,
+}
+
+impl IdentityTrail {
+    pub fn all_of(table: &Metadata) -> Vec<Self> {
+        let trail = |column: &StructField| Self {
+            column: column.clone(),
+            name: column.name.clone(),
+            physical_names: vec![column.physical_name(table.mapping_mode()).to_owned()],
+        };
+        table.schema.fields.iter().filter(|column| Identity::of(column).is_some()).map(trail).collect()
+    }
+
+    /// Takes in the next definition. A rename keeps the physical name, and removing the mapping keeps the logical one.
+    pub fn follow(&mut self, later: &Metadata) -> Result<()> {
+        let physical = |column: &StructField| column.physical_name(later.mapping_mode()).to_owned();
+        let same = later.schema.fields.iter().find(|column| self.physical_names.contains(&physical(column)));
+        let Some(same) = same.or_else(|| later.schema.field(&self.name)) else { return Ok(()) };
+        self.name.clone_from(&same.name);
+        if !self.physical_names.contains(&physical(same)) {
+            self.physical_names.push(physical(same));
+        }
+        let reached = Identity::of(same).and_then(|identity| identity.high_water_mark);
+        reached.map_or(Ok(()), |reached| sync_identity(&mut self.column, reached))
+    }
 }

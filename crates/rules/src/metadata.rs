@@ -1,8 +1,9 @@
 //! A table's definition, as the log's `metaData` action holds it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::names::same_name;
 use crate::types::{StructField, StructType};
@@ -11,25 +12,99 @@ use crate::types::{StructField, StructType};
 pub type Properties = BTreeMap<String, String>;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(try_from = "MetadataAction", into = "MetadataAction")]
 pub struct Metadata {
-    #[serde(default, deserialize_with = "null_as_default")]
     pub id: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    #[serde(default, deserialize_with = "null_as_default")]
     pub format: Format,
-    #[serde(rename = "schemaString", default, serialize_with = "write_schema", deserialize_with = "read_schema")]
     pub schema: StructType,
     /// Logical names, in the order of the table's folders.
-    #[serde(default, deserialize_with = "null_as_default")]
     pub partition_columns: Vec<String>,
-    #[serde(default, deserialize_with = "read_properties")]
     pub configuration: Properties,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created_time: Option<i64>,
+    pub spelling: Spelling,
+}
+
+/// How the log spelt the metadata. Spark compares a checksum with the log as text, and fails on any difference.
+#[derive(Debug, Clone, Default)]
+pub struct Spelling {
+    /// Written again for as long as it says what the schema is.
+    schema: Option<Arc<str>>,
+    /// Other writers store a property without a value as null.
+    null_properties: Vec<String>,
+}
+
+/// Spelling does not make two definitions differ.
+impl PartialEq for Spelling {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Spelling {}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct MetadataAction {
+    #[serde(default, deserialize_with = "null_as_default")]
+    id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    description: Option<String>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    format: Format,
+    #[serde(default)]
+    schema_string: Option<Arc<str>>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    partition_columns: Vec<String>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    configuration: BTreeMap<String, Option<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    created_time: Option<i64>,
+}
+
+impl TryFrom<MetadataAction> for Metadata {
+    type Error = String;
+
+    fn try_from(action: MetadataAction) -> Result<Self, String> {
+        let schema = action.schema_string.as_deref().map(StructType::from_json).transpose();
+        let null_properties = action.configuration.iter().filter(|(_, value)| value.is_none());
+        let null_properties = null_properties.map(|(key, _)| key.clone()).collect();
+        Ok(Self {
+            id: action.id,
+            name: action.name,
+            description: action.description,
+            format: action.format,
+            schema: schema.map_err(|error| error.message().to_owned())?.unwrap_or_default(),
+            partition_columns: action.partition_columns,
+            configuration: with_values(action.configuration),
+            created_time: action.created_time,
+            spelling: Spelling { schema: action.schema_string, null_properties },
+        })
+    }
+}
+
+impl From<Metadata> for MetadataAction {
+    fn from(table: Metadata) -> Self {
+        let is_current = |text: &Arc<str>| StructType::from_json(text).is_ok_and(|said| said == table.schema);
+        let schema = table.spelling.schema.filter(is_current).unwrap_or_else(|| table.schema.to_log_json().into());
+        let nulls = table.spelling.null_properties.into_iter().map(|key| (key, None));
+        let values = table.configuration.into_iter().map(|(key, value)| (key, Some(value)));
+        let mut configuration: BTreeMap<_, _> = nulls.collect();
+        configuration.extend(values);
+        Self {
+            id: table.id,
+            name: table.name,
+            description: table.description,
+            format: table.format,
+            schema_string: Some(schema),
+            partition_columns: table.partition_columns,
+            configuration,
+            created_time: table.created_time,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +132,7 @@ impl Metadata {
             partition_columns: Vec::new(),
             configuration: Properties::new(),
             created_time: None,
+            spelling: Spelling::default(),
         }
     }
 
@@ -80,19 +156,42 @@ fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(rea
     Ok(Option::<T>::deserialize(reader)?.unwrap_or_default())
 }
 
-/// Other writers store a property without a value as null.
 fn read_properties<'de, D: Deserializer<'de>>(reader: D) -> Result<Properties, D::Error> {
-    let stored: BTreeMap<String, Option<String>> = null_as_default(reader)?;
-    Ok(stored.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
+    null_as_default(reader).map(with_values)
 }
 
-fn write_schema<S: Serializer>(schema: &StructType, writer: S) -> Result<S::Ok, S::Error> {
-    writer.serialize_str(&schema.to_json())
+fn with_values(stored: BTreeMap<String, Option<String>>) -> Properties {
+    stored.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
 }
 
-fn read_schema<'de, D: Deserializer<'de>>(reader: D) -> Result<StructType, D::Error> {
-    match Option::<String>::deserialize(reader)? {
-        Some(text) => StructType::from_json(&text).map_err(|error| serde::de::Error::custom(error.message())),
-        None => Ok(StructType::default()),
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::types::DataType;
+
+    const SCHEMA: &str =
+        r#"{ "fields": [{"name": "a", "type": "long", "metadata": {"x": 1.0E10}}], "type": "struct" }"#;
+
+    fn read() -> Metadata {
+        serde_json::from_value(json!({"schemaString": SCHEMA, "configuration": {"unset": null}})).unwrap()
+    }
+
+    #[test]
+    fn a_change_of_properties_keeps_the_spelling() {
+        let mut table = read();
+        table.configuration.insert("team".to_owned(), "x".to_owned());
+        let written = serde_json::to_value(table).unwrap();
+        assert_eq!(written["schemaString"], SCHEMA);
+        assert_eq!(written["configuration"], json!({"team": "x", "unset": Value::Null}));
+    }
+
+    #[test]
+    fn a_changed_schema_is_spelt_anew() {
+        let mut table = read();
+        table.schema.fields.push(StructField::new("b", DataType::Date));
+        let written = serde_json::to_value(&table).unwrap();
+        assert_eq!(serde_json::from_value::<Metadata>(written).unwrap().schema, table.schema);
     }
 }

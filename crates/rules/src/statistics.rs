@@ -15,7 +15,7 @@ pub fn has_bounds(kind: &DataType) -> bool {
         || matches!(kind, DataType::Date | DataType::Timestamp | DataType::TimestampNtz)
 }
 
-/// The leaves that get statistics, in the schema's order. An array or a map counts as one leaf.
+/// The leaves that get statistics, in the schema's order. An array, a map or a user-defined type is one leaf.
 pub fn indexed_columns(table: &Metadata) -> Vec<ColumnPath> {
     let mut leaves = Vec::new();
     collect_leaves(&table.data_schema(), &ColumnPath::default(), &mut leaves);
@@ -30,9 +30,9 @@ pub fn indexed_columns(table: &Metadata) -> Vec<ColumnPath> {
 
 fn collect_leaves(schema: &StructType, parent: &ColumnPath, leaves: &mut Vec<ColumnPath>) {
     for field in &schema.fields {
-        match &field.data_type {
-            DataType::Struct(inner) => collect_leaves(inner, &parent.child(&field.name), leaves),
-            _ => leaves.push(parent.child(&field.name)),
+        match field.inner_columns() {
+            Some(inner) => collect_leaves(inner, &parent.child(&field.name), leaves),
+            None => leaves.push(parent.child(&field.name)),
         }
     }
 }

@@ -130,7 +130,7 @@ async fn read_footer(file: &FileRef, size: u64) -> Result<((u64, Bytes), ArrowRe
 }
 
 fn decode_footer(footer: &[u8]) -> Result<ArrowReaderMetadata, ParquetError> {
-    let parquet = Arc::new(ParquetMetaDataReader::decode_metadata(footer)?);
+    let parquet = Arc::new(crate::parquet_footer::readable(ParquetMetaDataReader::decode_metadata(footer)?)?);
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
     let metadata = ArrowReaderMetadata::try_new(parquet.clone(), options.clone())?;
     if metadata.parquet_schema().columns().iter().all(|leaf| leaf.physical_type() != PhysicalType::INT96) {

@@ -81,8 +81,12 @@ fn stored_columns(schema: &StructType, parent: &ColumnPath, leaves: &[ColumnPath
     let keep = |field: &StructField| {
         let path = parent.child(&field.name);
         leaves.iter().any(|leaf| leaf.starts_with(&path)).then(|| {
-            let inner = field.data_type.as_struct().map(|inner| stored_columns(inner, &path, leaves, mode));
-            let data_type = inner.map_or_else(|| field.data_type.clone(), siltstone_rules::DataType::Struct);
+            let data_type = match field.inner_columns() {
+                Some(inner) => siltstone_rules::DataType::Struct(stored_columns(inner, &path, leaves, mode)),
+                // Like bytes, a user-defined struct has one count of NULLs and no bounds.
+                None if field.data_type.is_nested() => siltstone_rules::DataType::Binary,
+                None => field.data_type.clone(),
+            };
             StructField::new(field.physical_name(mode), data_type)
         })
     };

@@ -68,7 +68,7 @@ impl Transaction {
                     continue;
                 }
             };
-            self.follow_up(&snapshot, &commit).await;
+            self.follow_up(&snapshot, &commit).await?;
             return Ok(Committed { version: commit.version, snapshot });
         }
         let message = format!("other writers took the next version of {} {MOST_ATTEMPTS} times", self.log.location());

@@ -1,28 +1,26 @@
-//! What comes after a commit: its checksum, and any checkpoint and clean-up of the log.
+//! What comes after a commit: its checksum, and any manifests, checkpoint and clean-up of the log.
 
-use siltstone_rules::Result;
-use siltstone_rules::properties::{CHECKPOINT_INTERVAL, SYMLINK_MANIFEST, UNIVERSAL_FORMATS};
+use siltstone_rules::properties::CHECKPOINT_INTERVAL;
+use siltstone_rules::{Error, ErrorKind, Result};
 
 use super::Transaction;
 use crate::Snapshot;
 use crate::changes::Changes;
 
 impl Transaction {
-    /// The commit stands whatever happens here, and a later one makes up for what is missing.
-    pub(super) async fn follow_up(&self, snapshot: &Snapshot, commit: &Changes) {
+    /// The commit stands whatever happens here. Only a stale manifest gives wrong rows, so only that is an error.
+    pub(super) async fn follow_up(&self, snapshot: &Snapshot, commit: &Changes) -> Result<()> {
+        let failed = |what: &str, error: &Error| {
+            let (version, table) = (commit.version, self.log.location());
+            format!("version {version} of {table} is committed, but {what} failed: {}", error.message())
+        };
         let warn = |what: &str, result: &Result<()>| {
             if let Err(error) = result {
-                let (version, table) = (commit.version, self.log.location());
-                let message =
-                    format!("version {version} of {table} is committed, but {what} failed: {}", error.message());
-                self.log.folder.warnings.warn(message);
+                self.log.folder.warnings.warn(failed(what, error));
             }
         };
         self.log.remember(snapshot);
-        if SYMLINK_MANIFEST.is_on(snapshot.metadata()) || !UNIVERSAL_FORMATS.text(snapshot.metadata()).is_empty() {
-            let table = self.log.location();
-            self.log.folder.warnings.warn(format!("Siltstone does not update the symlink manifest or UniForm metadata of {table}; readers of those see an older version"));
-        }
+        let manifest = self.log.update_manifest(snapshot, commit, self.durability).await;
         let interval = CHECKPOINT_INTERVAL.number(snapshot.metadata()).unwrap_or(1).max(1);
         let checkpoint_is_due = commit.version > 0 && commit.version % interval == 0;
         // A checkpoint needs the file list, and with that at hand there is always a checksum.
@@ -35,5 +33,14 @@ impl Transaction {
                 warn("cleaning up the log", &self.log.clean_up(snapshot).await);
             }
         }
+        // After an error of this kind the commit's files are kept.
+        manifest.map_err(|error| {
+            Error::new(
+                ErrorKind::OutcomeUnknown,
+                "DELTA_POST_COMMIT_HOOK_FAILED",
+                failed("updating its manifest", &error),
+            )
+            .with_help("do not repeat the change; run GENERATE symlink_format_manifest FOR TABLE")
+        })
     }
 }

@@ -8,7 +8,7 @@ use siltstone_rules::properties::{
     ENABLE_IN_COMMIT_TIMESTAMPS, ENABLE_ROW_TRACKING, IN_COMMIT_TIMESTAMP_TIMESTAMP, IN_COMMIT_TIMESTAMP_VERSION,
     ROW_TRACKING_SUSPENDED,
 };
-use siltstone_rules::{Error, Feature, Metadata, Protocol, Result};
+use siltstone_rules::{Error, Feature, Metadata, Protocol, Result, other_readers};
 
 use super::Transaction;
 use crate::Snapshot;
@@ -47,6 +47,12 @@ impl Transaction {
 
         let (metadata, protocol) = definition_after(&self.changes, self.snapshot.as_ref())?;
         protocol.ensure_writable()?;
+        if !self.changes.files.is_empty() {
+            other_readers::ensure_files_may_change(metadata)?;
+        } else if self.changes.metadata.is_some() {
+            other_readers::ensure_no_uniform(metadata)?;
+        }
+        crate::manifest::ensure_can_follow(metadata, &self.changes, self.snapshot.as_ref()).await?;
         if let Some(domain) = self.changes.domains.iter().find(|domain| !domain.removed)
             && !protocol.supports(Feature::DomainMetadata)
         {

@@ -56,10 +56,7 @@ impl Draft<'_> {
                 "DELTA_UNSUPPORTED_COMMENT_MAP_ARRAY",
                 format!("{path} is a part of an array or a map, and has no comment"),
             )),
-            (_, None) => Err(Error::refused(
-                NOT_IN_DELTA,
-                format!("{path} is a part of an array or a map, and only its type can change"),
-            )),
+            (_, None) => self.change_part(path, change),
             (ColumnChange::Comment(text), _) => {
                 self.edit(path, |field| drop(field.metadata.insert(keys::COMMENT.to_owned(), text.as_str().into())))
             }
@@ -75,14 +72,6 @@ impl Draft<'_> {
                 self.proofs.push(Proof::NotNull(path.clone()));
                 self.edit(path, |field| field.nullable = false)
             }
-            (ColumnChange::SetDefault(_), Some(field))
-                if path.parts().len() > 1 || field.generation_expression().is_some() =>
-            {
-                Err(Error::refused(
-                    "INVALID_DEFAULT_VALUE",
-                    format!("{path} is generated or lies inside a column, and cannot have a DEFAULT"),
-                ))
-            }
             (ColumnChange::SetDefault(text), _) => self.edit(path, |field| {
                 drop(field.metadata.insert(keys::CURRENT_DEFAULT.to_owned(), text.as_str().into()))
             }),
@@ -90,6 +79,26 @@ impl Draft<'_> {
                 self.edit(path, |field| drop(field.metadata.shift_remove(keys::CURRENT_DEFAULT)))
             }
         }
+    }
+
+    /// An array's element, or a map's key or value, has neither a position nor a default. Spark lets those pass.
+    fn change_part(&mut self, path: &ColumnPath, change: &ColumnChange) -> Result<()> {
+        let may_be_null = match type_mut(&mut self.metadata.schema, &path.parent())? {
+            DataType::Array { contains_null, .. } => Some(contains_null),
+            DataType::Map { value_contains_null, .. } if path.name() == "value" => Some(value_contains_null),
+            _ => None,
+        };
+        match (change, may_be_null) {
+            (ColumnChange::DropNotNull, Some(may_be_null)) => *may_be_null = true,
+            (ColumnChange::DropNotNull, None)
+            | (ColumnChange::SetNotNull | ColumnChange::ValidateNotNull, Some(true)) => {
+                let message =
+                    format!("{path} is a part of an array or a map, and whether it may be NULL cannot change");
+                return Err(Error::refused(NOT_IN_DELTA, message));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn edit(&mut self, path: &ColumnPath, edit: impl FnOnce(&mut StructField)) -> Result<()> {

@@ -52,6 +52,19 @@ pub enum MetadataChange {
 /// `proposed` may hold CHAR and VARCHAR types, fields without mapping ids, and properties that ask for a protocol.
 pub fn update_metadata(
     current: Option<&Definition>,
+    proposed: Metadata,
+    change: MetadataChange,
+    rules: &Rules,
+) -> Result<Definition> {
+    let updated = update_from_data(current, proposed, change, rules)?;
+    let altered = current.filter(|_| change != MetadataChange::Redefine);
+    validate::ensure_defaults_supported(&updated, altered.map(|table| &table.metadata))?;
+    Ok(updated)
+}
+
+/// The same for columns that rows bring along. As in Spark, they keep their DEFAULT, which then needs no feature.
+pub fn update_from_data(
+    current: Option<&Definition>,
     mut proposed: Metadata,
     change: MetadataChange,
     rules: &Rules,
@@ -64,6 +77,7 @@ pub fn update_metadata(
         proposed.configuration = properties::with_session_defaults(&proposed.configuration, rules.settings)?;
     }
     proposed.schema = stored_schema(&proposed.schema);
+    proposed.schema.settle_user_defined(old.filter(|_| change == MetadataChange::Alter).map(|old| &old.schema))?;
     map_columns(&mut proposed, old, change)?;
     if old.is_none_or(|old| old.schema != proposed.schema) {
         validate::drop_unenforceable_not_nulls(&mut proposed.schema, rules.settings)?;
@@ -88,6 +102,7 @@ pub fn update_metadata(
     let updated = Definition { metadata: proposed, protocol };
     validate::ensure_valid(&updated, old, rules.expressions)?;
     updated.protocol.ensure_writable()?;
+    crate::other_readers::ensure_no_uniform(&updated.metadata)?;
     ensure_features_allowed(current, &updated)?;
     Ok(updated)
 }

@@ -27,7 +27,6 @@ pub(super) fn ensure_valid(table: &Definition, old: Option<&Metadata>, expressio
     }
     if old.is_none_or(|old| old.schema != metadata.schema) {
         ensure_generated_columns_compute(&metadata.schema, expressions)?;
-        ensure_defaults_supported(table)?;
     }
     ensure_properties_agree(metadata)?;
     ensure_no_reserved_names(metadata, old)
@@ -121,8 +120,19 @@ fn ensure_generated_columns_compute(schema: &StructType, expressions: &dyn Expre
     Ok(())
 }
 
-fn ensure_defaults_supported(table: &Definition) -> Result<()> {
-    let with_default = table.metadata.schema.fields.iter().find(|field| field.default_expression().is_some());
+/// Refuses a DEFAULT that is new to a table without the feature. A field in a struct gets one only by ALTER.
+pub(crate) fn ensure_defaults_supported(table: &Definition, altered: Option<&Metadata>) -> Result<()> {
+    let had = altered.map(|old| old.schema.all_fields()).unwrap_or_default();
+    let is_new = |(path, field): &(ColumnPath, &StructField)| {
+        let is_same = |(_, was): &(ColumnPath, &StructField)| {
+            (was.column_id(), was.default_expression()) == (field.column_id(), field.default_expression())
+                && (was.column_id().is_some() || was.name == field.name)
+        };
+        field.default_expression().is_some()
+            && (altered.is_some() || path.parts().len() == 1)
+            && !had.iter().any(is_same)
+    };
+    let with_default = table.metadata.schema.all_fields().into_iter().find(is_new).map(|(_, field)| field);
     match with_default.filter(|_| !table.protocol.supports(Feature::AllowColumnDefaults)) {
         None => Ok(()),
         Some(field) => Err(Error::refused(

@@ -122,10 +122,6 @@ impl Property {
         self.read(table, |text| text.parse().ok())
     }
 
-    pub fn duration(&self, table: &Metadata) -> Option<Duration> {
-        self.read(table, parse_interval)
-    }
-
     /// How long something is kept. What is deleted cannot come back, so a value that cannot be read is refused.
     pub fn retention(&self, table: &Metadata) -> Result<Option<Duration>> {
         self.ensure_readable(table).map(|()| parse_interval(self.text(table)))

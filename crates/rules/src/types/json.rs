@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{DataType, IntervalUnit, MAX_TYPE_DEPTH, StructField, StructType};
+use super::{DataType, IntervalUnit, MAX_TYPE_DEPTH, StructField, StructType, user_defined};
 use crate::error::{Error, Result};
 
 /// A struct adds three levels of JSON, and a field's metadata a few more.
@@ -53,6 +53,7 @@ impl StructType {
         parse_struct(&value, 0, DataType::from_type_name)
     }
 
+    /// With each user-defined type as what it is stored as.
     pub fn to_json(&self) -> String {
         self.to_json_value().to_string()
     }
@@ -162,18 +163,20 @@ fn parse_type(value: &Value, depth: usize, leaves: Leaves) -> Result<DataType> {
             let fields = member(value, "fields")?.as_array().ok_or_else(|| malformed("`fields` is not a list"))?;
             fields.iter().map(|field| parse_field(field, depth, leaves)).collect::<Result<_>>().map(DataType::Struct)
         }
-        Some("udt") => inner("sqlType").map(|stored| *stored),
+        Some("udt") => inner("sqlType").map(|stored| stored.as_nullable()),
         _ => Err(malformed("a type is not a struct, an array or a map")),
     }
 }
 
 fn parse_field(value: &Value, depth: usize, leaves: Leaves) -> Result<StructField> {
-    Ok(StructField {
+    let kind = member(value, "type")?;
+    let field = StructField {
         name: member(value, "name")?.as_str().ok_or_else(|| malformed("a field's name is not text"))?.to_owned(),
-        data_type: parse_type(member(value, "type")?, depth + 1, leaves)?,
+        data_type: parse_type(kind, depth + 1, leaves)?,
         nullable: flag(value, "nullable"),
         metadata: value.get("metadata").and_then(Value::as_object).cloned().unwrap_or_default(),
-    })
+    };
+    Ok(user_defined::noted(field, kind))
 }
 
 fn member<'a>(value: &'a Value, key: &str) -> Result<&'a Value> {

@@ -2,6 +2,7 @@
 
 mod json;
 mod text;
+mod user_defined;
 mod walk;
 
 use serde_json::{Map, Value};
@@ -27,6 +28,8 @@ pub mod keys {
     pub const CURRENT_DEFAULT: &str = "CURRENT_DEFAULT";
     pub const EXISTS_DEFAULT: &str = "EXISTS_DEFAULT";
     pub const TYPE_CHANGES: &str = "delta.typeChanges";
+    /// Never in a log, which has these types in place of what they are stored as.
+    pub const USER_DEFINED: &str = "siltstone.userDefinedTypes";
 }
 
 /// A Spark SQL type. `Display` gives its SQL spelling.

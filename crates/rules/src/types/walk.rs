@@ -1,6 +1,8 @@
 //! Finding, visiting and rewriting the fields of a schema at any depth.
 
-use super::{DataType, StructField, StructType};
+use super::{DataType, StructField, StructType, keys};
+use crate::column_mapping::MAPPING_KEYS;
+use crate::identity::IDENTITY_KEYS;
 use crate::names::{ColumnPath, same_name};
 
 impl DataType {
@@ -72,24 +74,36 @@ impl DataType {
         }
     }
 
-    fn collect_fields<'a>(&'a self, path: &ColumnPath, found: &mut Vec<(ColumnPath, &'a StructField)>) {
+    fn collect_fields<'a>(
+        &'a self,
+        path: &ColumnPath,
+        user_defined: &[ColumnPath],
+        found: &mut Vec<(ColumnPath, &'a StructField)>,
+    ) {
         match self {
-            Self::Array { element, .. } => element.collect_fields(&path.child("element"), found),
+            _ if user_defined.contains(path) => {}
+            Self::Array { element, .. } => element.collect_fields(&path.child("element"), user_defined, found),
             Self::Map { key, value, .. } => {
-                key.collect_fields(&path.child("key"), found);
-                value.collect_fields(&path.child("value"), found);
+                key.collect_fields(&path.child("key"), user_defined, found);
+                value.collect_fields(&path.child("value"), user_defined, found);
             }
             Self::Struct(inner) => inner.collect_fields(path, found),
             _ => {}
         }
     }
 
-    fn edit_fields(&mut self, path: &ColumnPath, edit: &mut dyn FnMut(&ColumnPath, &mut StructField)) {
+    fn edit_fields(
+        &mut self,
+        path: &ColumnPath,
+        user_defined: &[ColumnPath],
+        edit: &mut dyn FnMut(&ColumnPath, &mut StructField),
+    ) {
         match self {
-            Self::Array { element, .. } => element.edit_fields(&path.child("element"), edit),
+            _ if user_defined.contains(path) => {}
+            Self::Array { element, .. } => element.edit_fields(&path.child("element"), user_defined, edit),
             Self::Map { key, value, .. } => {
-                key.edit_fields(&path.child("key"), edit);
-                value.edit_fields(&path.child("value"), edit);
+                key.edit_fields(&path.child("key"), user_defined, edit);
+                value.edit_fields(&path.child("value"), user_defined, edit);
             }
             Self::Struct(inner) => inner.edit_fields_below(path, edit),
             _ => {}
@@ -124,7 +138,7 @@ impl StructType {
         holder.field(path.name())
     }
 
-    /// Every field at every depth with its path, each before the fields inside it.
+    /// Every field at every depth with its path, each before the fields inside it. A user-defined type has none.
     pub fn all_fields(&self) -> Vec<(ColumnPath, &StructField)> {
         let mut found = Vec::new();
         self.collect_fields(&ColumnPath::default(), &mut found);
@@ -144,11 +158,20 @@ impl StructType {
         schema
     }
 
+    /// The columns as a query gives them, without what says how their own table stores and computes them.
+    #[must_use]
+    pub fn without_table_rules(&self) -> Self {
+        self.without_metadata(
+            &[&MAPPING_KEYS[..], &IDENTITY_KEYS, &[keys::GENERATION, keys::EXISTS_DEFAULT, keys::TYPE_CHANGES]]
+                .concat(),
+        )
+    }
+
     fn collect_fields<'a>(&'a self, parent: &ColumnPath, found: &mut Vec<(ColumnPath, &'a StructField)>) {
         for field in &self.fields {
             let path = parent.child(&field.name);
             found.push((path.clone(), field));
-            field.data_type.collect_fields(&path, found);
+            field.data_type.collect_fields(&path, &field.user_defined_paths(&path), found);
         }
     }
 
@@ -156,7 +179,8 @@ impl StructType {
         for field in &mut self.fields {
             let path = parent.child(&field.name);
             edit(&path, field);
-            field.data_type.edit_fields(&path, edit);
+            let user_defined = field.user_defined_paths(&path);
+            field.data_type.edit_fields(&path, &user_defined, edit);
         }
     }
 }

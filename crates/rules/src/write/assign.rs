@@ -19,8 +19,10 @@ pub enum Matching {
     CastByName,
     /// By position, with casts: INSERT and `insertInto`.
     InsertByPosition,
-    /// Columns by name and struct fields by position, with casts: INSERT with a column list or BY NAME.
+    /// Columns by name and struct fields by position, with casts: INSERT BY NAME.
     InsertByName,
+    /// The same after a struct's fields have taken the names of the table's, in order: INSERT with a column list.
+    InsertIntoListed,
 }
 
 pub(super) fn assign(
@@ -37,7 +39,26 @@ pub(super) fn assign(
         Matching::CastByName => Ok(casts.fields_by_name(input, target)),
         Matching::InsertByPosition => casts.insert_by_position(input, target),
         Matching::InsertByName => casts.insert_by_name(input, target, options.merge_schema),
+        Matching::InsertIntoListed => {
+            let named = |given: &StructField| {
+                target.field(&given.name).map_or_else(|| given.clone(), |column| named_as(given, column))
+            };
+            casts.insert_by_name(&input.fields.iter().map(named).collect(), target, options.merge_schema)
+        }
     }
+}
+
+/// Spark renames through structs of the same size, and not inside an array or a map.
+fn named_as(given: &StructField, stored: &StructField) -> StructField {
+    let kind = match (&given.data_type, &stored.data_type) {
+        (DataType::Struct(given), DataType::Struct(stored)) if given.fields.len() == stored.fields.len() => {
+            DataType::Struct(
+                given.fields.iter().zip(&stored.fields).map(|(given, stored)| named_as(given, stored)).collect(),
+            )
+        }
+        (other, _) => other.clone(),
+    };
+    StructField { name: stored.name.clone(), ..given.with_type(kind) }
 }
 
 #[derive(Clone, Copy)]

@@ -59,7 +59,8 @@ fn field_fates(
             Some((given, assigned)) => {
                 type_fates(&given.data_type, &assigned.data_type, &field.data_type, &path, fates)
             }
-            None => fates.push(filling(field, path.to_string())),
+            None if parent.is_empty() => fates.push(filling(field, path.to_string())),
+            None => fates.push(ColumnFate::Null { column: path.to_string() }),
         }
     }
 }

@@ -4,21 +4,22 @@ mod assign;
 mod columns;
 mod mismatch;
 mod options;
+mod removal;
 
 pub use assign::Matching;
 pub use columns::ColumnFate;
 pub use options::{Idempotence, SaveMode, V1_OVERWRITE_MARKER, WriteOptions, is_write_option};
+pub use removal::{Removal, ReplaceBy};
 
-use crate::column_mapping::MAPPING_KEYS;
-use crate::definition::{Definition, MetadataChange, Rules, ensure_partitionable, update_metadata};
+use crate::definition::{Definition, MetadataChange, Rules, ensure_partitionable, update_from_data, update_metadata};
 use crate::dependents::{self, find_dependents};
 use crate::error::{Error, Result};
 use crate::merge::{MergeRules, merge_schemas};
 use crate::metadata::Metadata;
 use crate::names::{ColumnPath, did_you_mean};
 use crate::properties::APPEND_ONLY;
-use crate::types::{StructType, keys};
-use crate::{identity, widening};
+use crate::types::StructType;
+use crate::{MappingMode, identity, widening};
 
 /// What a write means to do to a table that is already there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,17 +42,6 @@ pub struct WriteRequest<'a> {
     pub declared: &'a Metadata,
 }
 
-/// Which of the table's rows a write removes.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Removal {
-    Nothing,
-    Everything,
-    /// Those that match a predicate, which every new row must match too.
-    Matching(String),
-    /// Those in the partitions that get new rows.
-    WrittenPartitions,
-}
-
 #[derive(Debug, Clone)]
 pub struct WritePlan {
     /// The table after the write.
@@ -70,14 +60,16 @@ pub fn plan_write(current: Option<&Definition>, request: &WriteRequest, rules: &
     if let Some(table) = current.filter(|_| request.intent != Intent::Append) {
         ensure_removable(&table.metadata)?;
     }
-    let data = assigned.as_nullable().without_metadata(&MAPPING_KEYS).without_metadata(&[keys::TYPE_CHANGES]);
+    let data = assigned.as_nullable().without_table_rules();
     let table = match kept {
         Some(table) => evolve(table, data, request, rules)?,
         None => define(current, data, request, rules)?,
     };
-    let removal = removal(&table.metadata, request)?;
+    crate::other_readers::ensure_files_may_change(&table.metadata)?;
+    current.iter().try_for_each(|old| ensure_feed_shows_old_rows(&old.metadata, &table.metadata))?;
+    let removal = removal::decide(current.map(|old| &old.metadata), &table.metadata, request)?;
     columns::ensure_complete(&assigned, &table.metadata, request.matching, rules.expressions)?;
-    Ok(WritePlan { table, assigned, removal: if current.is_some() { removal } else { Removal::Nothing } })
+    Ok(WritePlan { table, assigned, removal })
 }
 
 /// Refuses to remove rows from an append-only table.
@@ -92,6 +84,20 @@ pub fn ensure_removable(table: &Metadata) -> Result<()> {
     .with_help(format!("append instead, or first set the table property {} to false", APPEND_ONLY.key)))
 }
 
+/// The change data feed reads the rows that a commit removes by the physical names that the commit leaves.
+fn ensure_feed_shows_old_rows(old: &Metadata, new: &Metadata) -> Result<()> {
+    let (was, mode) = (old.mapping_mode(), new.mapping_mode());
+    if !new.change_data_feed_enabled() || mode == MappingMode::None || removal::keeps_physical_names(old, new) {
+        return Ok(());
+    }
+    let what = if was == mode { "drop or retype a column" } else { "change the column mapping" };
+    Err(Error::refused(
+        "DELTA_BLOCK_COLUMN_MAPPING_AND_CDC_OPERATION",
+        format!("a write cannot {what} of a table with column mapping and a change data feed"),
+    )
+    .with_help("change the columns with ALTER TABLE first, or switch the feed off"))
+}
+
 fn define(current: Option<&Definition>, data: StructType, request: &WriteRequest, rules: &Rules) -> Result<Definition> {
     crate::merge::ensure_no_duplicates(&data)?;
     let partition_columns = partition_columns(&data, &data, request)?;
@@ -100,7 +106,9 @@ fn define(current: Option<&Definition>, data: StructType, request: &WriteRequest
     }
     ensure_may_change(request.options, "create or replace a table")?;
     let proposed = Metadata { schema: data, partition_columns, ..request.declared.clone() };
-    update_metadata(current, proposed, MetadataChange::Redefine, rules)
+    let is_named = request.intent == Intent::Redefine || request.options.marked_v1_overwrite;
+    let update = if is_named { update_metadata } else { update_from_data };
+    update(current, proposed, MetadataChange::Redefine, rules)
 }
 
 fn evolve(table: &Definition, data: StructType, request: &WriteRequest, rules: &Rules) -> Result<Definition> {
@@ -118,7 +126,7 @@ fn evolve(table: &Definition, data: StructType, request: &WriteRequest, rules: &
         }
         ensure_may_change(options, "overwrite the schema")?;
         let proposed = Metadata { schema: data, partition_columns, ..old.clone() };
-        return update_metadata(Some(table), proposed, MetadataChange::OverwriteSchema, rules);
+        return update_from_data(Some(table), proposed, MetadataChange::OverwriteSchema, rules);
     }
     ensure_dependents_keep_types(table, &data, rules)?;
     let merge_rules = MergeRules { widen: widening::is_enabled(table), ..MergeRules::default() };
@@ -135,7 +143,7 @@ fn evolve(table: &Definition, data: StructType, request: &WriteRequest, rules: &
         return Err(mismatch::other_schema(&old.schema, &data, request.intent));
     }
     ensure_may_change(options, "change the schema")?;
-    update_metadata(Some(table), Metadata { schema: merged, ..old.clone() }, MetadataChange::Alter, rules)
+    update_from_data(Some(table), Metadata { schema: merged, ..old.clone() }, MetadataChange::Alter, rules)
 }
 
 fn overwrites_schema(request: &WriteRequest) -> bool {
@@ -181,37 +189,4 @@ fn ensure_may_change(options: &WriteOptions, what: &str) -> Result<()> {
     }
     Err(Error::refused("DELTA_DATA_CHANGE_FALSE", format!("a write with dataChange=false cannot {what}"))
         .with_help("leave the option out"))
-}
-
-fn removal(table: &Metadata, request: &WriteRequest) -> Result<Removal> {
-    let options = request.options;
-    let by_partition = !table.partition_columns.is_empty() && request.intent != Intent::Redefine;
-    if by_partition && options.replace_where.is_some() && options.dynamic_by_option()? {
-        return Err(Error::refused(
-            "DELTA_REPLACE_WHERE_WITH_DYNAMIC_PARTITION_OVERWRITE",
-            "replaceWhere and partitionOverwriteMode=dynamic each say which rows to replace",
-        )
-        .with_help("keep one of the two"));
-    }
-    let dynamic = by_partition && options.replace_where.is_none() && options.is_dynamic()?;
-    if dynamic && overwrites_schema(request) {
-        return Err(Error::refused(
-            "DELTA_OVERWRITE_SCHEMA_WITH_DYNAMIC_PARTITION_OVERWRITE",
-            "overwriteSchema would leave the partitions that are not overwritten in the old schema",
-        )
-        .with_help("set partitionOverwriteMode to static, or use mergeSchema"));
-    }
-    Ok(match (request.intent, &options.replace_where) {
-        (Intent::Append, _) => Removal::Nothing,
-        (Intent::Redefine, Some(_)) => {
-            return Err(Error::refused(
-                "DELTA_ILLEGAL_USAGE",
-                "replaceWhere would keep old rows under a table's new definition",
-            )
-            .with_help("use overwrite(condition) or INSERT INTO ... REPLACE WHERE to replace some rows"));
-        }
-        (_, Some(predicate)) => Removal::Matching(predicate.clone()),
-        (_, None) if dynamic => Removal::WrittenPartitions,
-        (_, None) => Removal::Everything,
-    })
 }

@@ -1,5 +1,6 @@
 //! The options of a write to a Delta table, checked and typed.
 
+use super::ReplaceBy;
 use crate::error::{Error, Result};
 use crate::metadata::Properties;
 use crate::near_miss;
@@ -10,10 +11,13 @@ use crate::warnings::Warnings;
 /// The option by which Spark tells a source that a replace came from `mode("overwrite").saveAsTable(...)`.
 pub const V1_OVERWRITE_MARKER: &str = "__v1_save_as_table_overwrite";
 
-const IMPLEMENTED: [&str; 13] = [
+const IMPLEMENTED: [&str; 16] = [
     "mergeSchema",
     "overwriteSchema",
     "replaceWhere",
+    "replaceOn",
+    "replaceUsing",
+    "targetAlias",
     "partitionOverwriteMode",
     "userMetadata",
     "txnAppId",
@@ -25,10 +29,7 @@ const IMPLEMENTED: [&str; 13] = [
     "path",
     V1_OVERWRITE_MARKER,
 ];
-const LACKING: [&str; 9] = [
-    "replaceOn",
-    "replaceUsing",
-    "targetAlias",
+const LACKING: [&str; 6] = [
     "useNullIntolerantEqualityWithDPO",
     "writePartitionColumns",
     "parquet.writer.version",
@@ -103,6 +104,7 @@ pub struct WriteOptions {
     pub merge_schema: bool,
     pub overwrite_schema: Option<bool>,
     pub replace_where: Option<String>,
+    pub replace_by: Option<ReplaceBy>,
     /// False where the write only rearranges rows.
     pub data_change: bool,
     pub idempotence: Option<Idempotence>,
@@ -128,6 +130,7 @@ impl WriteOptions {
             merge_schema: options.flag("mergeSchema")?.unwrap_or_else(|| settings.is_on(&settings::AUTO_MERGE)),
             overwrite_schema: options.flag("overwriteSchema")?,
             replace_where: options.get("replaceWhere").map(str::to_owned),
+            replace_by: ReplaceBy::find(&options)?,
             data_change: options.flag("dataChange")?.unwrap_or(true),
             idempotence: Idempotence::find(&options, settings)?,
             user_metadata: options.get("userMetadata").map(str::to_owned),

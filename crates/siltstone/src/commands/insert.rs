@@ -69,7 +69,12 @@ pub(super) async fn run(run: Run, insert: &Insert) -> Result<Outcome> {
         }
         InsertMode::ReplaceWhere(condition) => WriteAction::Overwrite(Overwritten::matching(&condition.text)),
     };
-    save.into_existing(action, if is_by_name { Matching::InsertByName } else { Matching::InsertByPosition }).await
+    let matching = match insert.columns {
+        InsertColumns::ByPosition => Matching::InsertByPosition,
+        InsertColumns::ByName => Matching::InsertByName,
+        InsertColumns::Listed(_) => Matching::InsertIntoListed,
+    };
+    save.into_existing(action, matching).await
 }
 
 /// The table's columns, and the names of those that partition it.

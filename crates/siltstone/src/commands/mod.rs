@@ -103,6 +103,7 @@ fn subject(command: &Command) -> Option<(String, &'static str)> {
             Maintenance::Optimize(optimize) => (&optimize.table, "OPTIMIZE"),
             Maintenance::Reorg(reorg) => (&reorg.table, "REORG"),
             Maintenance::Vacuum(vacuum) => (&vacuum.table, "VACUUM"),
+            Maintenance::Generate(generate) => (&generate.table, "GENERATE"),
             Maintenance::History(_) => return None,
         },
         _ => return None,

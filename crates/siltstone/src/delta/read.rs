@@ -28,6 +28,12 @@ const OPTIONS: [&str; 9] = [
 ];
 
 pub(crate) async fn read(request: TableRead, as_of: Option<TimeTravel>) -> Result<Frame> {
+    let mut rows = stored_rows(request, as_of).await?;
+    rows.schema = rows.schema.without_table_rules();
+    Ok(rows)
+}
+
+async fn stored_rows(request: TableRead, as_of: Option<TimeTravel>) -> Result<Frame> {
     let TableRead { run, paths, options, schema, entry } = request;
     options.review(&OPTIONS, &["ignoreMissingFiles", "ignoreCorruptFiles"], run.warnings())?;
     if schema.is_some() {
@@ -105,7 +111,7 @@ async fn no_table(target: &Target, log: &DeltaLog) -> Error {
             format!("{} has no Delta log, so it is no Delta table", target.label),
         )
         .with_help("read it as parquet, or make it a table with CONVERT TO DELTA"),
-        (None, false) => Error::refused("PATH_NOT_FOUND", format!("there is nothing at {}", target.label))
+        (None, false) => Error::refused("PATH_NOT_FOUND", format!("Path does not exist: {}", target.label))
             .with_help("check the path"),
     }
 }

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use siltstone_log::actions::{Add, DataChange};
 use siltstone_log::{Operation, Snapshot, Transaction};
 use siltstone_rules::settings::REPLACE_WHERE_CHECK;
-use siltstone_rules::write::{Intent, Removal, SaveMode, WriteOptions, WritePlan, WriteRequest, plan_write};
+use siltstone_rules::write::{Intent, Removal, ReplaceBy, SaveMode, WriteOptions, WritePlan, WriteRequest, plan_write};
 use siltstone_rules::{Error, Result, alter};
 use siltstone_spark::Frame;
 
 use super::create;
 use super::partition_keys::PartitionKeys;
 use crate::catalog::Ownership;
-use crate::commands::rows::{self, Matching};
+use crate::commands::rows::{self, Matching, MatchingData};
 use crate::format::{Overwritten, TableWrite, WriteAction};
 use crate::outcome::Outcome;
 use crate::ownership::{self, Tolerance};
@@ -178,7 +178,10 @@ impl<'a> Write<'a> {
         } else {
             create::ensure_keeps_clustering(&decided.table.metadata, clustered.as_deref(), &declared.cluster_by)?;
         }
-        if defines && let Some(snapshot) = &existing {
+        if defines
+            && decided.removal == Removal::Everything
+            && let Some(snapshot) = &existing
+        {
             crate::files::forget_loaded(snapshot, &mut transaction).await?;
         }
         Ok(Self { request, intent, plan: plan.changing(current, &decided.table), options, transaction, decided })
@@ -188,7 +191,13 @@ impl<'a> Write<'a> {
         let TableWrite { run, target, data, .. } = self.request;
         let table = self.decided.table.clone();
         let replaced = match (&self.options.replace_where, self.intent) {
-            (Some(text), Intent::OverwriteData) => Some(Matching::for_overwrite(run, &table.metadata, text)?),
+            (Some(text), Intent::OverwriteData | Intent::Redefine) if data.is_some() => {
+                Matching::for_overwrite(run, self.transaction.snapshot(), &table.metadata, text)?
+            }
+            _ => None,
+        };
+        let matching_data = match (&self.decided.removal, data) {
+            (Removal::MatchingData(by), Some(data)) => Some(MatchingData::new(run, by, &table.metadata, data)?),
             _ => None,
         };
         let rows = data.as_ref().map(|data| self.new_rows(data, replaced.as_ref())).transpose()?;
@@ -199,16 +208,21 @@ impl<'a> Write<'a> {
             run.stake(self.transaction.log().storage()).await?;
         }
         let mut operation = self.operation();
-        let mut has_feed = false;
-        if let (Some(matching), Some(snapshot)) = (replaced, self.transaction.snapshot().cloned()) {
-            let removed =
-                rows::remove_matching(run, &snapshot, &table, &matching, self.change(), &mut self.transaction).await?;
-            operation = operation.with_metrics(removed.metrics_of_overwrite());
-            // A commit that has change files must have them for all its changes.
-            has_feed = removed.wrote_change_files();
-        }
+        let (mut data, change) = (data.clone(), self.change());
+        let removed = match (self.transaction.snapshot().cloned(), replaced, matching_data.zip(data.as_mut())) {
+            (Some(snapshot), Some(matching), _) => {
+                Some(rows::remove_matching(run, &snapshot, &table, &matching, change, &mut self.transaction).await?)
+            }
+            (Some(snapshot), _, Some((matching, data))) => {
+                Some(matching.remove(run, &snapshot, &table, data, &mut self.transaction).await?)
+            }
+            _ => None,
+        };
+        operation = operation.with_metrics(removed.iter().flat_map(|removed| removed.metrics_of_overwrite()));
+        // A commit that has change files must have them for all its changes.
+        let has_feed = removed.is_some_and(|removed| removed.wrote_change_files());
         let mut added = Vec::new();
-        if let (Some(data), Some(rows)) = (data, rows) {
+        if let (Some(data), Some(rows)) = (&data, rows) {
             let written = self.store(data, rows.clone(), has_feed).await?;
             self.transaction.extend(written.change_actions());
             added = written.data;
@@ -225,7 +239,6 @@ impl<'a> Write<'a> {
                 ("numRemovedFiles", removed.len() as u64),
                 ("numRemovedBytes", removed.iter().map(|file| file.size).sum()),
             ]);
-            let change = self.change();
             self.transaction.extend(removed.iter().map(|file| file.remove(change)));
         }
         self.transaction.set_definition(self.decided.table);
@@ -292,7 +305,7 @@ impl<'a> Write<'a> {
     async fn removed_files(&mut self, added: &[Add]) -> Result<Option<Vec<Arc<Add>>>> {
         let Some(snapshot) = self.transaction.snapshot().cloned() else { return Ok(None) };
         Ok(match self.decided.removal {
-            Removal::Nothing | Removal::Matching(_) => None,
+            Removal::Nothing | Removal::Matching(_) | Removal::MatchingData(_) => None,
             Removal::Everything => {
                 self.transaction.read_whole_table();
                 Some(snapshot.files().await?.to_vec())
@@ -342,12 +355,19 @@ impl<'a> Write<'a> {
         let operation = operation.with("mode", mode).with("partitionBy", request.declared.partition_by.clone());
         let operation =
             options.replace_where.iter().fold(operation, |operation, text| operation.with("predicate", text.as_str()));
+        let operation = match &self.decided.removal {
+            Removal::MatchingData(ReplaceBy::Columns(names)) => operation.with("replaceUsingCols", names.join(", ")),
+            Removal::MatchingData(ReplaceBy::Condition { text, .. }) => operation.with("replaceOnCond", text.as_str()),
+            _ => operation,
+        };
         flags.into_iter().filter(|(_, is_on)| *is_on).fold(operation, |operation, (name, _)| operation.with(name, true))
     }
 
     fn name(&self) -> &'static str {
-        let replaces_some = self.intent == Intent::OverwriteData && self.options.replace_where.is_some();
-        if replaces_some { "WRITE" } else { self.request.operation() }
+        let replaces_some = self.options.replace_where.is_some() || self.options.replace_by.is_some();
+        // Spark calls a partial overwrite a write, also through these calls.
+        let may_create = matches!(self.request.action, WriteAction::ReplaceData | WriteAction::CreateOrReplace);
+        if replaces_some && may_create && self.request.data.is_some() { "WRITE" } else { self.request.operation() }
     }
 
     async fn dry(self, rows: Option<&NewRows>, replaced: Option<&Matching>) -> Result<Outcome> {
@@ -366,7 +386,7 @@ impl<'a> Write<'a> {
                 plan.removing(matching.would_remove(&self.request.run, snapshot, &self.decided.table).await?)
             }
             (Removal::Everything, _) => plan.removing(Removes::all_of(all().await?)),
-            (Removal::WrittenPartitions, _) => plan.removing(Removes::at_most(all().await?)),
+            (Removal::WrittenPartitions | Removal::MatchingData(_), _) => plan.removing(Removes::at_most(all().await?)),
             _ => plan,
         }
         .into())

@@ -67,13 +67,19 @@ fn without_statistics<S: serde::Serializer>(add: &Add, serializer: S) -> Result<
     Add { stats: None, tags: None, ..add.clone() }.serialize(serializer)
 }
 
+/// How many rows the log says that a file has. A count of 0 may come from a footer that hides its row groups.
+pub fn logged_rows(file: &Add) -> Option<u64> {
+    file.num_records().filter(|rows| *rows > 0)
+}
+
 impl ChosenFile {
     /// How many rows it gives, if the log says.
     pub fn row_count(&self) -> Option<u64> {
+        let live = || logged_rows(&self.add).and(self.add.num_live_records());
         match &self.rows {
-            Rows::Live => self.add.num_live_records(),
+            Rows::Live => live(),
             Rows::Only(rows) => Some(rows.len()),
-            Rows::Except(rows) => self.add.num_live_records()?.checked_sub(rows.len()),
+            Rows::Except(rows) => live()?.checked_sub(rows.len()),
         }
     }
 }

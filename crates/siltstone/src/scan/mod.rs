@@ -17,7 +17,7 @@ mod source;
 pub use bitmap::Bitmap;
 pub use delta::DeltaScan;
 pub use file::{Reading, WholeFile, footer};
-pub use layout::{ChosenFile, RowColumn, Rows};
+pub use layout::{ChosenFile, RowColumn, Rows, logged_rows};
 pub use parquet_table::{ParquetFile, ParquetTable};
 pub use sending::{ScanDescription, ensure_shared, in_one_task, scanned_bytes};
 use siltstone_spark::external;

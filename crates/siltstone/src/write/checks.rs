@@ -94,6 +94,8 @@ fn outside_collections(path: &ColumnPath, schema: &StructType) -> ColumnPath {
 pub(crate) struct Checks {
     /// The columns that have NOT NULL or a length somewhere inside, with CHAR and VARCHAR in their types.
     shaped: Vec<(usize, StructField)>,
+    /// The columns whose user-defined types have NOT NULL inside, with those alone in their types.
+    user_defined: Vec<(usize, StructField)>,
     conditions: Vec<Check>,
     context: Context,
 }
@@ -125,7 +127,14 @@ impl Checks {
         let is_shaped = |field: &StructField| {
             !field.nullable || field.data_type.contains(&has_length) || field.data_type != field.data_type.as_nullable()
         };
-        Ok(Self { shaped: declared.filter(|(_, field)| is_shaped(field)).collect(), conditions, context: *context })
+        let required =
+            schema.fields.iter().map(|field| StructField::new(&field.name, field.type_required_by_user_defined()));
+        Ok(Self {
+            shaped: declared.filter(|(_, field)| is_shaped(field)).collect(),
+            user_defined: required.enumerate().filter(|(_, field)| is_shaped(field)).collect(),
+            conditions,
+            context: *context,
+        })
     }
 
     /// What a dry run cannot check, in words.
@@ -142,10 +151,14 @@ impl Checks {
 
     /// Tells `found` each violation with its row, until that returns an error.
     pub fn violations(&self, batch: &RecordBatch, found: Found) -> Result<()> {
-        for (position, field) in &self.shaped {
-            let column =
-                Place { path: ColumnPath::column(&field.name), kind: &field.data_type, nullable: field.nullable };
-            column.check(batch.column(*position), &Some, &|_| false, found)?;
+        for (columns, null_struct) in
+            [(&self.shaped, NullStruct::HasNullFields), (&self.user_defined, NullStruct::Passes)]
+        {
+            for (position, field) in columns {
+                let path = ColumnPath::column(&field.name);
+                let column = Place { path, kind: &field.data_type, nullable: field.nullable, null_struct };
+                column.check(batch.column(*position), &Some, &|_| false, found)?;
+            }
         }
         for check in &self.conditions {
             (!&check.passes(batch)?)
@@ -163,10 +176,19 @@ struct Place<'a> {
     path: ColumnPath,
     kind: &'a DataType,
     nullable: bool,
+    null_struct: NullStruct,
+}
+
+/// What NOT NULL on a field means where its struct is NULL.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum NullStruct {
+    /// Spark's rule for a table's own structs.
+    HasNullFields,
+    Passes,
 }
 
 impl Place<'_> {
-    /// `row_of` gives the row that holds a value, if any does. As in Spark, a field of a NULL struct counts as NULL.
+    /// `row_of` gives the row that holds a value, if any does.
     fn check(
         &self,
         values: &ArrayRef,
@@ -183,7 +205,7 @@ impl Place<'_> {
                 .filter_map(row_of)
                 .try_for_each(|row| found(row, &|| self.null_violation()))?;
         }
-        let inner = |name: &str, kind, nullable| Place { path: self.path.child(name), kind, nullable };
+        let inner = |name: &str, kind, nullable| Place { path: self.path.child(name), kind, nullable, ..*self };
         let owner = |offsets: &[i32], item: usize| {
             let list = offsets.partition_point(|start| *start as usize <= item).checked_sub(1)?;
             (list < values.len() && !is_null(list)).then(|| row_of(list))?
@@ -200,8 +222,9 @@ impl Place<'_> {
                 })
             }
             DataType::Struct(shape) => {
+                let row_of = |at| row_of(at).filter(|_| self.null_struct == NullStruct::HasNullFields || !is_null(at));
                 shape.fields.iter().zip(values.as_struct().columns()).try_for_each(|(field, values)| {
-                    inner(&field.name, &field.data_type, field.nullable).check(values, row_of, &is_null, found)
+                    inner(&field.name, &field.data_type, field.nullable).check(values, &row_of, &is_null, found)
                 })
             }
             DataType::Array { element, contains_null } => {

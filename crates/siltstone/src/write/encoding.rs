@@ -10,6 +10,7 @@ use parquet::basic::{Compression, GzipLevel, Type, ZstdLevel};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
+use siltstone_log::parquet_footer::calendar_note;
 use siltstone_rules::{Error, Result};
 
 use super::column::ColumnWriter;
@@ -51,8 +52,10 @@ impl Encoding {
             }
         };
         let parquet = ArrowSchemaConverter::new().schema_root("spark_schema").convert(&schema).map_err(Error::wrap)?;
-        let properties =
-            WriterProperties::builder().set_compression(compression).set_dictionary_page_size_limit(DICTIONARY_BYTES);
+        let properties = WriterProperties::builder()
+            .set_compression(compression)
+            .set_dictionary_page_size_limit(DICTIONARY_BYTES)
+            .set_key_value_metadata(Some(calendar_note()));
         let floats = parquet.columns().iter().filter(|leaf| is_float(leaf));
         let properties = floats.fold(properties, |all, column| {
             all.set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None)

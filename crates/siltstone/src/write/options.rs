@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use siltstone_rules::settings::{COLLECT_STATS, MAX_RECORDS_PER_FILE, PARQUET_COMPRESSION, TARGET_FILE_SIZE};
 use siltstone_rules::{Options, Result, Settings};
 
+use super::Spellings;
 use crate::runtime::Limits;
 
 /// This goes to executors in place of the settings, which may hold secrets.
@@ -14,6 +15,7 @@ pub(crate) struct FileOptions {
     pub target_size: usize,
     pub collects_statistics: bool,
     pub time_zone: String,
+    pub spellings: Spellings,
     pub limits: Limits,
 }
 
@@ -28,6 +30,7 @@ impl FileOptions {
             target_size: settings.number(&TARGET_FILE_SIZE).map_or(usize::MAX, |size| size as usize),
             collects_statistics: settings.is_on(&COLLECT_STATS),
             time_zone: settings.time_zone().to_owned(),
+            spellings: Spellings::default(),
             limits: Limits::of(settings),
         })
     }

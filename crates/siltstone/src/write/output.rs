@@ -260,8 +260,9 @@ impl FileSeries {
     /// The series may use one in `shares` of a task's memory.
     pub fn new(output: &Arc<Output>, sample: Option<&RecordBatch>, shares: usize) -> Result<Self> {
         let (mut values, mut folder) = (PartitionValues::new(), String::new());
-        for ((at, name), sample) in output.partitioning.iter().zip(sample.into_iter().cycle()) {
-            values.insert(name.clone(), partition::to_text(sample.column(*at), 0)?);
+        for (place, ((at, name), sample)) in output.partitioning.iter().zip(sample.into_iter().cycle()).enumerate() {
+            let ours = partition::to_text(sample.column(*at), 0)?;
+            values.insert(name.clone(), ours.map(|ours| output.options.spellings.text(place, ours)));
             let text = partition::to_folder_text(sample.column(*at), 0, &output.options.time_zone)?;
             folder += &(partition::folder([(name.as_str(), text.as_deref())]) + "/");
         }

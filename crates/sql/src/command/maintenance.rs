@@ -11,7 +11,15 @@ pub enum Maintenance {
     Optimize(Optimize),
     Reorg(Reorg),
     Vacuum(Vacuum),
+    Generate(Generate),
     History(DescribeHistory),
+}
+
+/// `GENERATE symlink_format_manifest FOR TABLE`
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Generate {
+    pub table: TableRef,
+    pub mode: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -5,7 +5,7 @@ use sqlparser::tokenizer::Token;
 
 use super::Grammar;
 use crate::command::{
-    ConvertToDelta, Optimize, OptimizeScope, Reorg, Restore, Statistics, Vacuum, VacuumRun, VacuumScope,
+    ConvertToDelta, Generate, Optimize, OptimizeScope, Reorg, Restore, Statistics, Vacuum, VacuumRun, VacuumScope,
 };
 
 impl Grammar<'_, '_> {
@@ -43,6 +43,11 @@ impl Grammar<'_, '_> {
         self.expect("PURGE")?;
         self.require(&Token::RParen)?;
         Ok(Reorg { table, condition })
+    }
+
+    pub(super) fn generate(&mut self) -> Result<Generate> {
+        self.skip(1);
+        Ok(Generate { mode: self.name()?, table: self.table_after("FOR TABLE")? })
     }
 
     pub(super) fn vacuum(&mut self) -> Result<Vacuum> {

@@ -8,13 +8,13 @@ use sqlparser::tokenizer::Token;
 use super::{Grammar, build};
 use crate::command::{CatalogCommand, Command, Maintenance, RowChange};
 
-const FIRST_WORDS: [&str; 28] = [
+const FIRST_WORDS: [&str; 29] = [
     "SELECT", "WITH", "VALUES", "TABLE", "ALTER", "COMMENT", "CONVERT", "COPY", "CREATE", "DELETE", "DESC", "DESCRIBE",
-    "DROP", "EXPLAIN", "INSERT", "MERGE", "OPTIMIZE", "REFRESH", "REORG", "REPLACE", "RESET", "RESTORE", "SET", "SHOW",
-    "TRUNCATE", "UPDATE", "USE", "VACUUM",
+    "DROP", "EXPLAIN", "GENERATE", "INSERT", "MERGE", "OPTIMIZE", "REFRESH", "REORG", "REPLACE", "RESET", "RESTORE",
+    "SET", "SHOW", "TRUNCATE", "UPDATE", "USE", "VACUUM",
 ];
 
-const UNSUPPORTED: [&str; 16] = [
+const UNSUPPORTED: [&str; 15] = [
     "ADD",
     "ANALYZE",
     "BEGIN",
@@ -24,7 +24,6 @@ const UNSUPPORTED: [&str; 16] = [
     "COMMIT",
     "DECLARE",
     "EXECUTE",
-    "GENERATE",
     "GRANT",
     "LOAD DATA",
     "MSCK",
@@ -79,6 +78,7 @@ impl Grammar<'_, '_> {
             "OPTIMIZE" => self.optimize().map(Maintenance::Optimize).map(upkeep),
             "REORG" => self.reorg().map(Maintenance::Reorg).map(upkeep),
             "VACUUM" => self.vacuum().map(Maintenance::Vacuum).map(upkeep),
+            "GENERATE" => self.generate().map(Maintenance::Generate).map(upkeep),
             "DROP" => self.drop().map(Command::Catalog),
             "USE" => self.use_database().map(Command::Catalog),
             "TRUNCATE" => self.table_after("TRUNCATE TABLE").map(CatalogCommand::TruncateTable).map(Command::Catalog),

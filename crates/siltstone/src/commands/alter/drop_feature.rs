@@ -149,7 +149,7 @@ async fn truncate_history(run: &Run, table: &mut OpenTable, steps: &FeatureDrop,
         .log
         .truncate_history(
             &table.snapshot,
-            millis_ago(TRUNCATE_HISTORY_RETENTION.duration(&metadata).unwrap_or_default()),
+            millis_ago(TRUNCATE_HISTORY_RETENTION.retention(&metadata)?.unwrap_or_default()),
         )
         .await?;
     let earliest = table.log.earliest_commit().await?.unwrap_or(0);

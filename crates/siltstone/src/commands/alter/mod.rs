@@ -83,14 +83,10 @@ async fn decide(run: &Run, table: &OpenTable, changes: &[Alteration]) -> Result<
 
 pub(crate) fn ensure_defaults_compute(run: &Run, table: &OpenTable, altered: &Altered) -> Result<()> {
     let before = &table.snapshot.metadata().schema;
-    let changed = altered
-        .table
-        .metadata
-        .schema
-        .fields
-        .iter()
-        .filter(|column| column.default_expression().is_some() && before.field(&column.name) != Some(column));
-    changed.into_iter().try_for_each(|column| default_value(column, run.spark()).map(drop))
+    let fields = altered.table.metadata.schema.all_fields().into_iter();
+    let mut changed =
+        fields.filter(|(path, field)| field.default_expression().is_some() && before.field_at(path) != Some(field));
+    changed.try_for_each(|(_, field)| default_value(field, run.spark()).map(drop))
 }
 
 /// Makes one commit of what the rules decided, once the rows are shown to allow it.
@@ -102,6 +98,7 @@ pub(crate) async fn commit(
 ) -> Result<Outcome> {
     let OpenTable { label, snapshot, .. } = table;
     let mut transaction = run.begin(&table.log).await?;
+    snapshot.ensure_may_keep_manifest(&altered.table.metadata).await?;
     let mut plan = Plan::new(label, operation.name()).changing(Some(snapshot.definition()), &altered.table);
     let removes_mapping = removes_mapping(snapshot.metadata().mapping_mode(), &altered);
     if let Some(columns) = &altered.clustering {

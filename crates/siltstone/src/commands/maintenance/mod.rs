@@ -3,6 +3,7 @@
 mod clone;
 mod curve;
 mod describe;
+mod generate;
 mod optimize;
 mod restore;
 mod rewrite;
@@ -25,6 +26,7 @@ pub(super) async fn run(run: Run, command: &Maintenance) -> Result<Outcome> {
         Maintenance::Optimize(statement) => optimize::run(&run, statement).await,
         Maintenance::Reorg(statement) => optimize::purge(&run, statement).await,
         Maintenance::Vacuum(statement) => vacuum::run(&run, statement).await,
+        Maintenance::Generate(statement) => generate::run(&run, statement).await,
         Maintenance::History(_) => Err(Error::internal("DESCRIBE HISTORY was run as a change")),
     }
 }

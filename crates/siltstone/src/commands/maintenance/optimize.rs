@@ -6,8 +6,10 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use siltstone_log::actions::Add;
 use siltstone_log::{Operation, Snapshot};
+use siltstone_rules::other_readers::ensure_files_may_change;
 use siltstone_rules::settings::{OPTIMIZE_MAX_FILE_SIZE, OPTIMIZE_MIN_FILE_SIZE};
 use siltstone_rules::statistics::indexed_columns;
+use siltstone_rules::types::keys;
 use siltstone_rules::{ColumnPath, Error, MappingMode, Metadata, Result, StructType, alter};
 use siltstone_sql::{Optimize, OptimizeScope, Reorg, SqlExpression};
 
@@ -167,8 +169,8 @@ async fn has_dropped_column(table: &Snapshot, file: &Add) -> Result<bool> {
     let stored: StructType =
         footer::spark_schema(&*footer::read(&table.storage().resolve(&file.path)?, file.size).await?)?;
     let hidden = Tracking::of(metadata).stored;
-    let known: HashSet<_> = metadata
-        .schema
+    let stored_form = metadata.schema.without_metadata(&[keys::USER_DEFINED]);
+    let known: HashSet<_> = stored_form
         .all_fields()
         .into_iter()
         .map(|(_, field)| field)
@@ -180,6 +182,7 @@ async fn has_dropped_column(table: &Snapshot, file: &Add) -> Result<bool> {
 
 async fn finish(run: &Run, table: &OpenTable, job: Job) -> Result<Outcome> {
     let mut transaction = run.begin(&table.log).await?;
+    ensure_files_may_change(table.snapshot.metadata())?;
     let old: Vec<u64> = job.bins.iter().flatten().map(|file| file.size).collect();
     if run.is_dry() {
         let effect = format!("{} of {} files are written again, with the same rows", old.len(), job.considered);

@@ -1,19 +1,20 @@
 //! RESTORE: a new version that has the rows and the definition of an old one.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
-use siltstone_log::actions::{Add, DataChange};
+use siltstone_log::actions::{Action, Add, DataChange};
 use siltstone_log::storage::REQUESTS_AT_ONCE;
-use siltstone_log::{Operation, Snapshot};
-use siltstone_rules::alter::sync_identity;
+use siltstone_log::{DeltaLog, Operation, Snapshot};
 use siltstone_rules::definition::ensure_features_allowed;
-use siltstone_rules::identity::Identity;
+use siltstone_rules::identity::IdentityTrail;
+use siltstone_rules::other_readers::ensure_files_may_change;
 use siltstone_rules::properties::{ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE, MAX_COLUMN_ID};
 use siltstone_rules::settings::RESTORE_DOWNGRADES_PROTOCOL;
 use siltstone_rules::write::ensure_removable;
-use siltstone_rules::{Definition, Error, Result};
+use siltstone_rules::{Definition, Error, Metadata, Result};
 use siltstone_sql::{Restore, TimeTravel};
 
 use crate::delta::{moment, set_clustering};
@@ -27,11 +28,12 @@ pub(super) async fn run(run: &Run, statement: &Restore) -> Result<Outcome> {
     let table = run.open_delta(&statement.table, "RESTORE").await?;
     let (now, then) = (&table.snapshot, wanted(run, &table, &statement.to).await?);
     let mut transaction = run.begin(&table.log).await?;
-    let next = definition(run, now, &then)?;
+    let next = definition(run, &table, &then).await?;
     let (restored, removed) = (missing_from(now, &then).await?, missing_from(&then, now).await?);
     if !removed.is_empty() {
         ensure_removable(now.metadata())?;
     }
+    transaction.revive(&restored, then.version()).await?;
     ensure_present(&then, &restored).await?;
     let clustering = then.clustering_columns().await?.unwrap_or_default();
     let mut plan = Plan::new(&table.label, "RESTORE").changing(Some(now.definition()), &next);
@@ -106,20 +108,12 @@ async fn wanted(run: &Run, table: &OpenTable, to: &TimeTravel) -> Result<Snapsho
 }
 
 /// The old definition, except for what must never go back: the protocol, identity counts, column ids and the guards.
-fn definition(run: &Run, now: &Snapshot, then: &Snapshot) -> Result<Definition> {
-    let mut next = then.definition().clone();
+async fn definition(run: &Run, table: &OpenTable, then: &Snapshot) -> Result<Definition> {
+    let (now, mut next) = (&table.snapshot, then.definition().clone());
     if !run.settings().is_on(&RESTORE_DOWNGRADES_PROTOCOL) {
         next.protocol = now.protocol().with(then.protocol().features());
     }
-    for column in &mut next.metadata.schema.fields {
-        let reached = now
-            .metadata()
-            .schema
-            .field(&column.name)
-            .and_then(Identity::of)
-            .and_then(|identity| identity.high_water_mark);
-        reached.into_iter().try_for_each(|reached| sync_identity(column, reached))?;
-    }
+    keep_identity_counts(&mut next.metadata, &table.log, then.version() + 1..=now.version()).await?;
     let guards = now
         .metadata()
         .configuration
@@ -131,7 +125,28 @@ fn definition(run: &Run, now: &Snapshot, then: &Snapshot) -> Result<Definition> 
         next.metadata.configuration.insert(MAX_COLUMN_ID.key.to_owned(), highest.to_string());
     }
     ensure_features_allowed(Some(now.definition()), &next)?;
+    ensure_files_may_change(&next.metadata)?;
     Ok(next)
+}
+
+/// Every version since counts: the latest may have lost the column, or have begun its count anew.
+async fn keep_identity_counts(table: &mut Metadata, log: &DeltaLog, since: RangeInclusive<i64>) -> Result<()> {
+    let mut trails = IdentityTrail::all_of(table);
+    if trails.is_empty() {
+        return Ok(());
+    }
+    for first in since.clone().step_by(REQUESTS_AT_ONCE) {
+        let commits = log.commits(first..=*since.end().min(&(first + REQUESTS_AT_ONCE as i64 - 1))).await?;
+        for later in commits.iter().flat_map(|commit| &commit.actions).filter_map(Action::as_metadata) {
+            trails.iter_mut().try_for_each(|trail| trail.follow(later))?;
+        }
+    }
+    for column in &mut table.schema.fields {
+        if let Some(trail) = trails.iter().find(|trail| trail.column.name == column.name) {
+            column.clone_from(&trail.column);
+        }
+    }
+    Ok(())
 }
 
 /// The files of `other` that `table` lacks.

@@ -11,8 +11,8 @@ use siltstone_rules::{ColumnPath, Definition, Options, Result};
 use super::curve;
 use crate::commands::rows::Tracking;
 use crate::run::{Flow, Run};
-use crate::scan::DeltaScan;
-use crate::write::{Destination, FileOptions, Group, JOBS_AT_ONCE, Part, Step, Target, tasks};
+use crate::scan::{DeltaScan, logged_rows};
+use crate::write::{Destination, FileOptions, Group, JOBS_AT_ONCE, Part, Spellings, Step, Target, tasks};
 
 /// Files of one partition whose rows go into the same new files.
 pub(super) type Bin = Vec<Arc<Add>>;
@@ -51,18 +51,26 @@ pub(super) async fn rewrite(
     files.target_size = run.settings().number(&OPTIMIZE_MAX_FILE_SIZE).map_or(usize::MAX, |size| size as usize);
     let (folder, hidden) = (snapshot.location().clone(), tracking.stored.clone());
     let target = Target { folder, table: table.clone(), hidden, has_feed: false, files };
-    let destination = Destination::new(&run.site(), snapshot.storage(), target)?;
+    let shared = Destination::new(&run.site(), snapshot.storage(), target.clone())?;
+    let destination_of = |bin: &Bin| {
+        let spelt = Spellings::group(bin.first(), |file| file, snapshot.metadata(), run.settings().time_zone())?;
+        let Some((spellings, _)) = spelt.into_iter().find(|(spellings, _)| !spellings.is_empty()) else {
+            return Ok(shared.clone());
+        };
+        let files = FileOptions { spellings, ..target.files.clone() };
+        Destination::new(&run.site(), snapshot.storage(), Target { files, ..target.clone() })
+    };
     let job = |bin: &Bin| {
         let scan =
             DeltaScan::new(snapshot.clone(), run.settings()).with_files(bin.clone()).with_columns(tracking.columns());
-        let (run, destination, order) = (run.clone(), destination.clone(), order.to_vec());
-        let count = bin.iter().map(|file| file.num_live_records()).sum();
+        let (run, destination, order) = (run.clone(), destination_of(bin), order.to_vec());
+        let count = bin.iter().map(|file| logged_rows(file).and(file.num_live_records())).sum();
         async move {
             let (rows, flow) = match order.is_empty() {
                 true => (scan.into_frame()?.plan, Flow::InOrder),
                 false => (curve::sorted(&run, &scan.into_frame()?, count, &order).await?, Flow::Any),
             };
-            Ok(destination.store(&run, vec![Group::Together(vec![Part { rows, flow, step: Step::Copy }])]).await?.data)
+            Ok(destination?.store(&run, vec![Group::Together(vec![Part { rows, flow, step: Step::Copy }])]).await?.data)
         }
     };
     let at_once = match (run.remote(), order.is_empty()) {

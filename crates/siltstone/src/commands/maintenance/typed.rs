@@ -2,7 +2,7 @@
 
 use siltstone_rules::Result;
 use siltstone_sql::{
-    CloneTable, Command, CreateMode, DescribeHistory, Maintenance, Optimize, OptimizeScope, Reorg, Restore,
+    CloneTable, Command, CreateMode, DescribeHistory, Generate, Maintenance, Optimize, OptimizeScope, Reorg, Restore,
 };
 use siltstone_sql::{SqlExpression, TimeTravel, Vacuum, VacuumRun, VacuumScope, parse_column_path, parse_table_ref};
 
@@ -54,6 +54,11 @@ impl DeltaTable {
             run: VacuumRun::Delete,
         }))
         .await
+    }
+
+    /// `GENERATE`, whose only mode is `symlink_format_manifest`.
+    pub async fn generate(&self, mode: &str) -> Result<Outcome> {
+        self.maintain(Maintenance::Generate(Generate { table: self.table.clone(), mode: mode.to_owned() })).await
     }
 
     /// `RESTORE ... VERSION AS OF`

@@ -66,7 +66,7 @@ impl Assigned {
                     format!("{path} is given a value more than once"),
                 ));
             }
-            let value = match is_default(&value.expr) && table.field("default").is_none() {
+            let value = match is_default(&value.expr) && path.parts().len() == 1 && table.field("default").is_none() {
                 true => default_value(field, run.spark())?
                     .map_or_else(|| Typed::null(DataType::Null), |default| Ok(default.typed()))?,
                 false => run.planner().expression(&value.expr, scope).await?,

@@ -54,11 +54,14 @@ pub(crate) async fn read_changes(run: &Run, table: OpenTable, options: &Options)
     let is_mapped =
         [&first, &last, &table.snapshot].iter().any(|snapshot| snapshot.metadata().mapping_mode() != MappingMode::None);
     let reader = if is_mapped { last } else { table.snapshot.clone() };
-    ensure_readable(first.metadata(), start, &reader, "DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_DATA_SCHEMA")?;
+    ensure_recorded(first.metadata(), start)?;
     let mut listed = Listed::default();
     for commit in table.log.commits(start..=end).await? {
         for action in &commit.actions {
-            if let Action::Metadata(metadata) = action {
+            if let Action::Metadata(metadata) = action
+                && commit.version > start
+            {
+                ensure_recorded(metadata, commit.version)?;
                 ensure_readable(
                     metadata,
                     commit.version,
@@ -69,6 +72,7 @@ pub(crate) async fn read_changes(run: &Run, table: OpenTable, options: &Options)
         }
         listed.add(&commit, &reader).await?;
     }
+    ensure_readable(first.metadata(), start, &reader, "DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_DATA_SCHEMA")?;
     frame(run, reader, listed)
 }
 
@@ -125,8 +129,7 @@ async fn versions(run: &Run, table: &OpenTable, options: &Options) -> Result<Opt
     }
 }
 
-/// The feed must have been on, and every column of that time must still be there to show its values.
-fn ensure_readable(then: &Metadata, version: i64, reader: &Snapshot, class: &'static str) -> Result<()> {
+fn ensure_recorded(then: &Metadata, version: i64) -> Result<()> {
     if !then.change_data_feed_enabled() {
         return Err(Error::refused(
             "DELTA_MISSING_CHANGE_DATA",
@@ -134,10 +137,16 @@ fn ensure_readable(then: &Metadata, version: i64, reader: &Snapshot, class: &'st
         )
         .with_help("start at a version from which delta.enableChangeDataFeed is true"));
     }
+    Ok(())
+}
+
+/// Every column of that time must still be there to show its values.
+fn ensure_readable(then: &Metadata, version: i64, reader: &Snapshot, class: &'static str) -> Result<()> {
     let now = reader.metadata();
     let is_kept = |(path, field): &(siltstone_rules::ColumnPath, &StructField)| {
         now.schema.field_at(path).is_some_and(|kept| {
             kept.physical_name(now.mapping_mode()) == field.physical_name(then.mapping_mode())
+                && (kept.nullable || !field.nullable)
                 && (kept.data_type.same_type(&field.data_type)
                     || field.data_type.contains(&|kind| kind.as_struct().is_some()))
         })
@@ -258,7 +267,7 @@ fn frame(run: &Run, table: Snapshot, Listed { files, origins }: Listed) -> Resul
         StructField::new("_commit_version", DataType::Long),
         StructField::new("_commit_timestamp", DataType::Timestamp),
     ];
-    let columns: StructType = stored.schema.fields.iter().cloned().chain(commit).collect();
+    let columns: StructType = stored.schema.without_table_rules().fields.into_iter().chain(commit).collect();
     let rows = DeltaScan::with_metadata(table, &stored, run.settings())
         .with_files(files)
         .with_columns(&[RowColumn::FileIndex])

@@ -39,20 +39,23 @@ impl Matching {
         })
     }
 
-    /// The predicate of `replaceWhere`.
-    pub fn for_overwrite(run: &Run, table: &Metadata, text: &str) -> Result<Self> {
+    /// The predicate of `replaceWhere`, which may read only what the table has `before`. Nothing for a new table.
+    pub fn for_overwrite(run: &Run, before: Option<&Snapshot>, table: &Metadata, text: &str) -> Result<Option<Self>> {
         let written = SqlExpression::parse(text).map_err(|error| match error.kind() {
             ErrorKind::Syntax => error.with_class("DELTA_FAILED_RECOGNIZE_PREDICATE").context("replaceWhere"),
             _ => error,
         })?;
-        let matching = Self::new(run, table, &[], Some(&written)).map_err(|error| match error.class() {
-            "DELTA_UNSUPPORTED_SUBQUERY" => error.with_class("UNSUPPORTED_FEATURE.OVERWRITE_BY_SUBQUERY"),
-            _ => error,
-        })?;
+        let Some(before) = before else { return Ok(None) };
+        let planned = |table| Self::new(run, table, &[], Some(&written));
+        let matching =
+            planned(before.metadata()).and_then(|_| planned(table)).map_err(|error| match error.class() {
+                "DELTA_UNSUPPORTED_SUBQUERY" => error.with_class("UNSUPPORTED_FEATURE.OVERWRITE_BY_SUBQUERY"),
+                _ => error,
+            })?;
         if !run.settings().is_on(&REPLACE_WHERE_DATA_COLUMNS) {
             matching.ensure_reads_partitions(table)?;
         }
-        Ok(matching)
+        Ok(Some(matching))
     }
 
     pub fn ensure_reads_partitions(&self, table: &Metadata) -> Result<()> {

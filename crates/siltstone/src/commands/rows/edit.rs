@@ -10,12 +10,13 @@ use siltstone_rules::properties::{
 };
 use siltstone_rules::settings::Setting;
 use siltstone_rules::{DataType, Definition, Error, Feature, Metadata, Options, Result, StructField};
+use siltstone_spark::Frame;
 
 use super::assign::NewValues;
 use super::positions::Positions;
 use crate::run::{Flow, Run};
-use crate::scan::{ChosenFile, DeltaScan, RowColumn, Rows, footer};
-use crate::write::{Change, Destination, FileOptions, Group, Part, Patch, Step, Target};
+use crate::scan::{ChosenFile, DeltaScan, RowColumn, Rows, footer, logged_rows};
+use crate::write::{Change, Destination, FileOptions, Group, Part, Patch, Spellings, Step, Target, Written};
 
 /// Files are rewritten one for one from this size. An edit of less than this in all makes one file for each partition.
 const OWN_FILE_BYTES: u64 = 4 << 20;
@@ -101,8 +102,8 @@ pub(super) struct Edit<'a> {
     pub uses_vectors: bool,
     pub has_feed: bool,
     pub change: DataChange,
-    /// Each with about the size that its rows take in files.
-    work: Vec<(u64, Part)>,
+    /// By how their files spell partition values, and each with about the size that its rows take in files.
+    work: Vec<(Spellings, Vec<(u64, Part)>)>,
     patched: Option<Positions>,
 }
 
@@ -132,16 +133,43 @@ impl<'a> Edit<'a> {
 
     /// Records these rows, as they are now, in the change data feed.
     pub fn record(&mut self, rows: &Positions, change: Change) -> Result<()> {
-        if self.has_feed && rows.count() > 0 {
-            let plan = self.scan().with_files(rows.chosen()).into_frame()?.plan;
-            self.add(plan, Flow::Any, Step::Record(change), rows.bytes());
+        if !self.has_feed {
+            return Ok(());
+        }
+        self.add_from(rows, DeltaScan::into_frame, Flow::Any, &Step::Record(change))
+    }
+
+    /// Adds what `compute` makes of a scan of these rows of the table.
+    pub fn add_from(
+        &mut self,
+        rows: &Positions,
+        compute: impl Fn(DeltaScan) -> Result<Frame>,
+        flow: Flow,
+        step: &Step,
+    ) -> Result<()> {
+        for (spellings, files) in self.by_spelling(rows.chosen())? {
+            let part = Part { rows: compute(self.scan().with_files(files))?.plan, flow, step: step.clone() };
+            self.work_for(spellings).push((rows.bytes(), part));
         }
         Ok(())
     }
 
-    /// `bytes` is about the size of the rows, for the choice between one file and several.
-    pub fn add(&mut self, rows: LogicalPlan, flow: Flow, step: Step, bytes: u64) {
-        self.work.push((bytes, Part { rows, flow, step }));
+    fn by_spelling(&self, files: Vec<ChosenFile>) -> Result<Vec<(Spellings, Vec<ChosenFile>)>> {
+        Spellings::group(files, |file| &file.add, &self.table.metadata, self.run.settings().time_zone())
+    }
+
+    fn work_for(&mut self, spellings: Spellings) -> &mut Vec<(u64, Part)> {
+        let known = self.work.iter().position(|(known, _)| *known == spellings);
+        let number = known.unwrap_or_else(|| {
+            self.work.push((spellings, Vec::new()));
+            self.work.len() - 1
+        });
+        &mut self.work[number].1
+    }
+
+    /// Adds new rows. `bytes` is about their size, for the choice between one file and several.
+    pub fn insert(&mut self, rows: LogicalPlan, step: Step, bytes: u64) {
+        self.work_for(Spellings::default()).push((bytes, Part { rows, flow: Flow::Any, step }));
     }
 
     /// Takes over those of the rows that can stay where they are, in a large file that is written again anyway.
@@ -158,15 +186,16 @@ impl<'a> Edit<'a> {
             let is_rewritten = !self.uses_vectors || file.num_records() == Some(rows.len());
             is_rewritten && file.size >= OWN_FILE_BYTES && file.deletion_vector.is_none()
         });
-        for file in staying.chosen() {
-            let patch = Arc::new(Patch { file: scan.whole_file(&file.add)?, changed: changed.clone() });
-            let (size, before) = (file.add.size, scan.clone().with_files([file]).with_columns(&[RowColumn::RowIndex]));
-            self.add(
-                values.of(&before.into_frame()?)?.plan,
-                Flow::InOrder,
-                Step::Patch(values.rows.clone(), patch),
-                size,
-            );
+        for (spellings, files) in self.by_spelling(staying.chosen())? {
+            let mut parts = Vec::new();
+            for file in files {
+                let patch = Arc::new(Patch { file: scan.whole_file(&file.add)?, changed: changed.clone() });
+                let (size, before) =
+                    (file.add.size, scan.clone().with_files([file]).with_columns(&[RowColumn::RowIndex]));
+                let (rows, step) = (values.of(&before.into_frame()?)?.plan, Step::Patch(values.rows.clone(), patch));
+                parts.push((size, Part { rows, flow: Flow::InOrder, step }));
+            }
+            self.work_for(spellings).extend(parts);
         }
         self.patched = Some(staying);
         Ok(())
@@ -210,19 +239,24 @@ impl<'a> Edit<'a> {
             }
         }
         store(self.run, self.snapshot, vectors).await?;
-        self.copy(rewritten)?;
+        for (spellings, files) in self.by_spelling(rewritten)? {
+            self.copy(spellings, files)?;
+        }
         if self.work.is_empty() {
             return Ok(edited);
         }
         let (run, folder) = (self.run, self.snapshot.storage());
-        let target = Target {
-            folder: folder.location().clone(),
-            table: self.table.clone(),
-            hidden: self.tracking.stored,
-            has_feed: self.has_feed,
-            files: FileOptions::new(run.settings(), &Options::default())?,
-        };
-        let written = Destination::new(&run.site(), folder, target)?.store(run, grouped(self.work)).await?;
+        let mut written = Written::default();
+        for (spellings, work) in self.work {
+            let target = Target {
+                folder: folder.location().clone(),
+                table: self.table.clone(),
+                hidden: self.tracking.stored.clone(),
+                has_feed: self.has_feed,
+                files: FileOptions { spellings, ..FileOptions::new(run.settings(), &Options::default())? },
+            };
+            written.append(Destination::new(&run.site(), folder, target)?.store(run, grouped(work)).await?);
+        }
         (edited.added_files, edited.added_bytes) =
             (written.data.len() as u64, written.data.iter().map(|file| file.size).sum());
         (edited.change_files, edited.inserted_rows) = (written.changes.len() as u64, written.inserted);
@@ -234,7 +268,7 @@ impl<'a> Edit<'a> {
     }
 
     /// Plans the copy of the rows that stay. It goes first, since it takes longest.
-    fn copy(&mut self, files: Vec<ChosenFile>) -> Result<()> {
+    fn copy(&mut self, spellings: Spellings, files: Vec<ChosenFile>) -> Result<()> {
         let mut runs: Vec<(u64, Vec<ChosenFile>)> = Vec::new();
         for file in files {
             match runs.last_mut().filter(|(bytes, _)| *bytes < OWN_FILE_BYTES && file.add.size < OWN_FILE_BYTES) {
@@ -251,7 +285,7 @@ impl<'a> Edit<'a> {
             Ok((bytes, Part { rows: rows.plan, flow: Flow::InOrder, step: Step::Copy }))
         };
         let copies = runs.into_iter().map(copy).collect::<Result<Vec<_>>>()?;
-        self.work.splice(..0, copies);
+        self.work_for(spellings).splice(..0, copies);
         Ok(())
     }
 }
@@ -269,7 +303,7 @@ fn grouped(work: Vec<(u64, Part)>) -> Vec<Group> {
 
 /// All the rows in a file, deleted ones too.
 pub(super) async fn row_count(snapshot: &Snapshot, file: &Add) -> Result<u64> {
-    if let Some(rows) = file.num_records() {
+    if let Some(rows) = logged_rows(file) {
         return Ok(rows);
     }
     let footer = footer::read(&snapshot.storage().resolve(&file.path)?, file.size).await?;

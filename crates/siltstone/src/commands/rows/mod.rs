@@ -18,6 +18,7 @@ pub(crate) use condition::Matching;
 pub(crate) use delete::remove_matching;
 pub(super) use delete::truncate;
 pub(crate) use edit::Tracking;
+pub(crate) use merge::MatchingData;
 pub(crate) use positions::FindOrder;
 use siltstone_log::Transaction;
 use siltstone_rules::write::Idempotence;
@@ -42,6 +43,7 @@ const ALREADY_DONE: &str = "the table already has this version of the session's 
 /// Starts the command's transaction, unless the session's `txnAppId` and `txnVersion` say that it has been done.
 async fn begin(run: &Run, table: &OpenTable) -> Result<Option<Transaction>> {
     let mut transaction = run.begin(&table.log).await?;
+    siltstone_rules::other_readers::ensure_files_may_change(table.snapshot.metadata())?;
     Ok(match Idempotence::find(&Options::default(), run.settings())? {
         Some(once) if !transaction.claim(&once.app_id, once.version).await? => None,
         _ => Some(transaction),

@@ -17,6 +17,7 @@ use crate::outcome::Outcome;
 use crate::plan::Plan;
 use crate::results;
 use crate::run::{Flow, Run};
+use crate::scan::DeltaScan;
 use crate::write::{Change, Identities};
 
 pub(super) async fn run(run: &Run, update: &Update) -> Result<Outcome> {
@@ -57,10 +58,9 @@ pub(super) async fn run(run: &Run, update: &Update) -> Result<Outcome> {
     let mut rows = matching.find(run, &edit.scan(), candidates).await?;
     edit.record(&rows, Change::Preimage)?;
     edit.update_in_place(&mut rows, &values, assigned.changed_columns(schema))?;
-    if rows.count() > 0 {
-        let before = edit.scan().with_files(rows.chosen()).with_columns(edit.tracking.columns()).into_frame()?;
-        edit.add(values.of(&before)?.plan, Flow::Any, values.step(Change::Postimage), rows.bytes());
-    }
+    let tracked = edit.tracking.columns();
+    let updated = |before: DeltaScan| values.of(&before.with_columns(tracked).into_frame()?);
+    edit.add_from(&rows, updated, Flow::Any, &values.step(Change::Postimage))?;
     let edited = edit.finish(&rows, &mut transaction).await?;
     let operation = Operation::new("UPDATE")
         .with_predicate(update.condition.as_ref().map(|condition| condition.text.as_str()))

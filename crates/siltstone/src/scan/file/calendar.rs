@@ -6,11 +6,14 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::compute::min;
 use arrow::datatypes::{DataType as Arrow, Date32Type, TimestampMicrosecondType};
 use chrono::NaiveDate;
 use parquet::basic::Type as Physical;
 use parquet::file::metadata::ParquetMetaData;
+use siltstone_log::parquet_footer::SPARK_VERSION_KEY;
 use siltstone_rules::{Error, Result};
+use siltstone_spark::Zone;
 
 use super::footer::note;
 
@@ -19,7 +22,9 @@ const FIRST_GREGORIAN_DAY: i64 = -141_427;
 const START_OF_1900: i64 = -2_208_988_800_000_000;
 const MICROS_PER_DAY: i64 = 86_400_000_000;
 const JULIAN_DAY_OF_1970: i64 = 2_440_588;
-const NAMES_OF_UTC: [&str; 6] = ["UTC", "Etc/UTC", "GMT", "Etc/GMT", "Z", "+00:00"];
+/// Spark 3.0 came out in this year. Where a zone's standard time has changed since, its writers disagree.
+const FIRST_WRITERS_YEAR: i64 = 2020;
+const FAR_YEAR: i64 = 2037;
 
 /// Which of a file's columns are in the legacy calendar.
 pub(super) struct Calendars<'a> {
@@ -31,7 +36,7 @@ pub(super) struct Calendars<'a> {
 
 impl<'a> Calendars<'a> {
     pub fn of(footer: &'a ParquetMetaData, session_zone: &'a str) -> Self {
-        let version = note(footer, "org.apache.spark.version").and_then(|version| {
+        let version = note(footer, SPARK_VERSION_KEY).and_then(|version| {
             let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
             Some((numbers.next()??, numbers.next()??))
         });
@@ -72,22 +77,31 @@ impl Rebase {
             return Ok(Arc::new(moved?));
         }
         let Some(instants) = array.as_primitive_opt::<TimestampMicrosecondType>() else { return Ok(array) };
-        let moved = instants.try_unary::<_, TimestampMicrosecondType, _>(|micros| self.instant(micros))?;
+        if min(instants).is_none_or(|earliest| earliest >= START_OF_1900) {
+            return Ok(array);
+        }
+        let (zone, standard) = self.zone_and_standard_offset()?;
+        // The old Java library puts every clock before 1900 at the zone's standard time of today.
+        let moved = instants.try_unary::<_, TimestampMicrosecondType, Error>(|micros| {
+            if micros >= START_OF_1900 {
+                return Ok(micros);
+            }
+            let clock = micros.saturating_add(standard);
+            let day = gregorian_day(clock.div_euclid(MICROS_PER_DAY))?;
+            Ok(zone.to_instant(day * MICROS_PER_DAY + clock.rem_euclid(MICROS_PER_DAY)))
+        })?;
         Ok(Arc::new(moved.with_data_type(array.data_type().clone())))
     }
 
-    fn instant(&self, micros: i64) -> Result<i64> {
-        if micros >= START_OF_1900 {
-            return Ok(micros);
+    fn zone_and_standard_offset(&self) -> Result<(Zone, i64)> {
+        let zone = Zone::parse(&self.writer_zone)?;
+        let standard = zone.standard_offset_in(FAR_YEAR);
+        if standard == zone.standard_offset_in(FIRST_WRITERS_YEAR) {
+            return Ok((zone, standard));
         }
-        if !NAMES_OF_UTC.contains(&self.writer_zone.as_str()) {
-            let zone = &self.writer_zone;
-            return Err(Error::unsupported(format!(
-                "a timestamp before 1900 is in Spark's legacy calendar for {zone}"
-            ))
-            .with_help("write the rows again with Spark 3.1 or later, in the CORRECTED rebase modes"));
-        }
-        Ok(gregorian_day(micros.div_euclid(MICROS_PER_DAY))? * MICROS_PER_DAY + micros.rem_euclid(MICROS_PER_DAY))
+        let message =
+            format!("a timestamp before 1900 is in Spark's legacy calendar for {zone}, on which writers disagree");
+        Err(Error::unsupported(message).with_help("write the rows again with Spark, in the CORRECTED rebase modes"))
     }
 }
 

@@ -32,6 +32,7 @@ fn convert(stored: &ArrayRef, shape: &Shape, wanted: &DataType) -> Result<ArrayR
     Ok(match (shape, wanted, to_arrow_type(wanted)) {
         (Shape::Void, _, canonical) => new_null_array(&canonical, stored.len()),
         (Shape::Leaf(rebase), _, canonical) => pad_char(leaf(stored, rebase.as_ref(), &canonical)?, wanted),
+        (Shape::Nanoseconds, _, canonical) => leaf(whole_micros(stored)?, None, &canonical)?,
         (Shape::Struct(children), _, Arrow::Struct(canonical)) => {
             let stored = stored.as_struct_opt().ok_or_else(misshapen)?;
             let variant = variant_parts();
@@ -81,6 +82,15 @@ fn leaf(stored: &ArrayRef, rebase: Option<&Rebase>, canonical: &Arrow) -> Result
         array = rebase.apply(array)?;
     }
     Ok(with_plain_nans(strict_cast(&array, canonical)?))
+}
+
+fn whole_micros(stored: &ArrayRef) -> Result<&ArrayRef> {
+    if strict_cast(stored, &Arrow::Int64)?.as_primitive::<Int64Type>().iter().flatten().all(|nanos| nanos % 1_000 == 0)
+    {
+        return Ok(stored);
+    }
+    Err(Error::invalid_data("PARQUET_TYPE_ILLEGAL", "a timestamp has nanoseconds, and a TIMESTAMP holds microseconds")
+        .with_help("load the file with the source option truncateNanoseconds=true"))
 }
 
 fn strict_cast(array: &ArrayRef, to: &Arrow) -> Result<ArrayRef> {

@@ -11,6 +11,7 @@ use parquet::arrow::async_reader::AsyncFileReader;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader};
 use siltstone_log::arrow_types::from_arrow_schema;
+use siltstone_log::parquet_footer;
 use siltstone_log::storage::FileRef;
 use siltstone_rules::{Error, Result, StructType};
 
@@ -94,15 +95,7 @@ impl ParquetBytes {
         let options = ParquetMetaDataOptions::new().with_encoding_stats_as_mask(false);
         let footer =
             ParquetMetaDataReader::new().with_metadata_options(Some(options)).load_and_finish(&mut *self, size).await?;
-        // The library asserts these, and a damaged file must not bring the process down.
-        let is_sound = footer.row_groups().iter().all(|group| {
-            group.num_rows() >= 0
-                && group.columns().iter().all(|chunk| {
-                    chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()) >= 0
-                        && chunk.compressed_size() >= 0
-                })
-        });
-        if is_sound { Ok(footer) } else { Err(ParquetError::General("its footer holds a negative size".to_owned())) }
+        parquet_footer::readable(footer)
     }
 
     /// The footer with the bounds and places of the pages, where the file has them.

@@ -1,7 +1,7 @@
 //! Decides, from a file's schema, which of its leaves to read and how they make up each column of the table.
 
 use arrow::array::{ArrayRef, RecordBatch};
-use arrow::datatypes::DataType as Arrow;
+use arrow::datatypes::{DataType as Arrow, TimeUnit};
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use siltstone_log::arrow_types::from_arrow_type;
 use siltstone_log::storage::FileRef;
@@ -27,6 +27,8 @@ pub(super) enum Shape {
     /// Nothing of it is kept.
     Void,
     Leaf(Option<Rebase>),
+    /// Nanoseconds in a plain file, where no table's type says that microseconds are meant.
+    Nanoseconds,
     /// One entry for each field of the table's struct.
     Struct(Vec<Option<Child>>),
     List(Box<Shape>),
@@ -141,6 +143,11 @@ impl Matcher<'_> {
             }
             (_, stored_type) if can_read_as(stored_type, wanted) => {
                 self.leaves.push(first_leaf);
+                if matches!(stored_type, Arrow::Timestamp(TimeUnit::Nanosecond, _))
+                    && self.layout.table_folder.is_none()
+                {
+                    return Ok(Shape::Nanoseconds);
+                }
                 Ok(Shape::Leaf(self.calendars.rebase(first_leaf, stored_type)))
             }
             _ => Err(self.clash(wanted, stored, path)),

@@ -15,8 +15,8 @@ use super::value::{MICROS_PER_DAY, divide};
 use super::{Leaf, Value};
 use crate::scan::layout::{Layout, Origin};
 
-/// No place has ever been further from UTC.
-const WIDEST_OFFSET_MICROS: i128 = 16 * 3_600_000_000;
+/// No zone that a session can have is further from UTC.
+const WIDEST_OFFSET_MICROS: i128 = 18 * 3_600_000_000;
 /// The functions that give the parts of a clock reading, from the largest.
 const PARTS: [&[&str]; 4] = [&["year"], &["month"], &["day", "dayofmonth"], &["hour"]];
 const PATTERNS: [&str; 4] = ["yyyy", "yyyy-MM", "yyyy-MM-dd", "yyyy-MM-dd-HH"];

@@ -48,7 +48,7 @@ impl<'a> LogStatistics<'a> {
     /// Puts one summary for each leaf into `summaries`.
     pub fn summarise(&self, file: &Add, summaries: &mut Vec<Summary>) {
         let mut slots = vec![None; self.leaves.len() * GROUPS.len() + 1];
-        if let Some(text) = &file.stats {
+        if let Some(text) = file.stats.as_ref().filter(|_| file.num_records() != Some(0)) {
             let picker = Picker { wanted: &self.wanted, slots: &mut slots };
             if picker.deserialize(&mut serde_json::Deserializer::from_str(text)).is_err() {
                 slots.fill(None);

@@ -86,7 +86,9 @@ impl Clauses {
             })
         };
         planned.await.map_err(|error: Error| {
-            if error.class().starts_with("UNRESOLVED_COLUMN") { error.with_class(UNRESOLVED) } else { error }
+            let is_missing =
+                error.class().starts_with("UNRESOLVED_COLUMN") || (evolves && error.class() == "FIELD_NOT_FOUND");
+            if is_missing { error.with_class(UNRESOLVED) } else { error }
         })
     }
 

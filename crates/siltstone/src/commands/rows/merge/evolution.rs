@@ -1,11 +1,9 @@
 //! The schema that a MERGE with evolution gives its table: what its clauses write of the source.
 
-use siltstone_rules::column_mapping::MAPPING_KEYS;
-use siltstone_rules::definition::{MetadataChange, Rules, update_metadata};
+use siltstone_rules::definition::{MetadataChange, Rules, update_from_data};
 use siltstone_rules::dependents::find_dependents;
 use siltstone_rules::merge::{MergeRules, ensure_no_duplicates, merge_schemas};
 use siltstone_rules::settings::AUTO_MERGE;
-use siltstone_rules::types::keys;
 use siltstone_rules::{
     ColumnPath, DataType, Definition, Error, Metadata, Result, Settings, StructField, StructType, widening,
 };
@@ -15,6 +13,18 @@ use crate::commands::rows::assign::unqualified;
 
 pub(super) fn is_wanted(merge: &Merge, settings: &Settings) -> bool {
     merge.schema == MergeSchema::Evolve || settings.is_on(&AUTO_MERGE)
+}
+
+/// With evolution a clause may name a column that it sets as the source does, by the source's alias.
+pub(super) fn without_source_alias(merge: &Merge, table: &StructType) -> Merge {
+    let mut merge = merge.clone();
+    let alias = merge.source_alias.clone().filter(|alias| table.field(alias).is_none());
+    for clause in merge.matched.iter_mut().chain(&mut merge.not_matched) {
+        if let MergeAction::Update(list) | MergeAction::Insert(list) = &mut clause.action {
+            list.iter_mut().for_each(|one| one.column = unqualified(&one.column, alias.as_slice(), |_| true));
+        }
+    }
+    merge
 }
 
 pub(super) fn next_definition(
@@ -34,15 +44,17 @@ pub(super) fn next_definition(
         match &clause.action {
             MergeAction::UpdateAll | MergeAction::InsertAll => written.extend(source.names().map(ColumnPath::column)),
             MergeAction::Update(assignments) | MergeAction::Insert(assignments) => {
-                let is_column = |name: &str| old.schema.field(name).or(source.field(name)).is_some();
-                written
-                    .extend(assignments.iter().map(|assignment| unqualified(&assignment.column, qualifier, is_column)));
+                // As in Spark, the table's name or alias can stand only before what the table has.
+                let named = |column: &ColumnPath| {
+                    let own = unqualified(column, qualifier, |name| old.schema.field(name).is_some());
+                    if old.schema.type_at(&own).is_some() { own } else { column.clone() }
+                };
+                written.extend(assignments.iter().map(|assignment| named(&assignment.column)));
             }
             MergeAction::Delete => {}
         }
     }
-    let own = [keys::TYPE_CHANGES, keys::GENERATION, keys::CURRENT_DEFAULT, keys::EXISTS_DEFAULT];
-    let offered = source.as_nullable().without_metadata(&MAPPING_KEYS).without_metadata(&own);
+    let offered = source.as_nullable().without_table_rules();
     let merge_rules = MergeRules { widen: widening::is_enabled(table), keep_table_type: true };
     let schema = merge_schemas(&old.schema, &only(&offered, &written, &ColumnPath::default()), merge_rules)?;
     if schema == old.schema {
@@ -76,7 +88,7 @@ pub(super) fn next_definition(
             }
         }
     }
-    update_metadata(Some(table), Metadata { schema, ..old.clone() }, MetadataChange::Alter, rules)
+    update_from_data(Some(table), Metadata { schema, ..old.clone() }, MetadataChange::Alter, rules)
 }
 
 /// The fields that are written, with the structs that lead to them.

@@ -1,18 +1,21 @@
 //! The join of a MERGE: its source, the part of the target that it can match, and a row that it matches twice.
 
+use std::sync::Arc;
+
 use arrow::array::RecordBatch;
 use datafusion::common::ScalarValue;
 use datafusion::functions_aggregate::expr_fn::{max, min};
 use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, JoinType, LogicalPlanBuilder, Operator, lit};
 use futures::TryStreamExt;
 use roaring::RoaringTreemap;
+use siltstone_log::actions::Add;
 use siltstone_rules::{Error, Result};
 use siltstone_spark::{Frame, engine_error, value_text};
 
 use super::{SOURCE, TARGET};
-use crate::commands::rows::positions::Positions;
+use crate::commands::rows::positions::{Found, Positions};
 use crate::input::Spool;
-use crate::run::{Joins, Run};
+use crate::run::{Flow, Joins, Run};
 use crate::scan::DeltaScan;
 
 /// Up to this many keys are looked for one by one. Beyond, only the least and the greatest narrow the search.
@@ -62,6 +65,23 @@ impl Source {
             LogicalPlanBuilder::from(self.rows.plan.clone()).join_on(target.plan.clone(), JoinType::Inner, on.to_vec());
         let schema = self.rows.schema.fields.iter().chain(&target.schema.fields).cloned().collect();
         Ok(Frame::new(plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?, schema))
+    }
+
+    /// The rows of these files that meet the filters and join a source row, each under the first clause that is true.
+    pub async fn matches(
+        &self,
+        run: &Run,
+        scan: DeltaScan,
+        files: Vec<Arc<Add>>,
+        filters: Vec<Expr>,
+        on: &[Expr],
+        clauses: Vec<Expr>,
+    ) -> Result<Found> {
+        let candidates = Positions::none_of(files);
+        let targets = filters
+            .into_iter()
+            .try_fold(candidates.numbered(scan)?.aliased(TARGET)?, |rows, filter| rows.filter(filter))?;
+        Found::of(run, &self.join(&targets, on)?, &candidates, clauses, Flow::Joined(self.joins)).await
     }
 
     /// Conditions that every matched row of the target meets: those that ON states, and those that the keys imply.

@@ -3,12 +3,14 @@
 mod clauses;
 mod evolution;
 mod join;
+mod replace;
 
 use std::time::Instant;
 
 use clauses::{Clause, Clauses};
 use datafusion::logical_expr::{Expr, lit};
 use join::Source;
+pub(crate) use replace::MatchingData;
 use serde_json::{Value, json};
 use siltstone_log::{Operation, Transaction};
 use siltstone_rules::settings::MERGE_WITH_VECTORS;
@@ -37,6 +39,8 @@ pub(super) async fn run(run: &Run, merge: &Merge, source: Frame) -> Result<Outco
         return Ok(Outcome::skipped(run, &table.label, "MERGE", super::ALREADY_DONE));
     };
     let evolves = evolution::is_wanted(merge, run.settings());
+    let evolving = evolves.then(|| evolution::without_source_alias(merge, &table.snapshot.metadata().schema));
+    let merge = evolving.as_ref().unwrap_or(merge);
     let mut next = evolution::next_definition(
         merge,
         evolves,
@@ -120,18 +124,10 @@ async fn apply(
     edit.has_feed &= !clauses.only_inserts();
     let near_source = source.target_filters(run, &clauses.on).await?;
     let read = if clauses.unmatched.is_empty() { near_source.as_slice() } else { &[] };
-    let candidates = Positions::none_of(edit.scan().declare_read(read, transaction).await?);
-    let targets = near_source
-        .into_iter()
-        .try_fold(candidates.numbered(edit.scan())?.aliased(TARGET)?, |rows, filter| rows.filter(filter))?;
-    let matched = Found::of(
-        run,
-        &source.join(&targets, &clauses.on)?,
-        &candidates,
-        conditions(&clauses.matched),
-        Flow::Joined(source.joins),
-    )
-    .await?;
+    let files = edit.scan().declare_read(read, transaction).await?;
+    let matched =
+        source.matches(run, edit.scan(), files, near_source, &clauses.on, conditions(&clauses.matched)).await?;
+    let candidates = matched.any.cleared();
     if let Some(row) = matched.repeated.filter(|_| clauses.needs_single_matches()) {
         return Err(join::repeated_match(run, edit.scan(), &candidates, row, &clauses.on).await);
     }
@@ -153,7 +149,7 @@ async fn apply(
         clauses.inserts.iter().zip(0_i32..).filter_map(|(clause, number)| Some((clause.values.as_ref()?, number)))
     {
         let rows = values.of(&new.filter(first_true(conditions(&clauses.inserts)).eq(lit(number)))?)?;
-        edit.add(rows.plan, Flow::Any, values.step(Change::Insert), new_bytes);
+        edit.insert(rows.plan, values.step(Change::Insert), new_bytes);
     }
     let edited = edit.finish(&removed, transaction).await?;
     counts.inserted = edited.inserted_rows;
@@ -178,15 +174,13 @@ fn change(
         };
         changed.updated += rows.count();
         edit.record(rows, Change::Preimage)?;
-        let before = edit
-            .scan()
-            .with_files(rows.chosen())
-            .with_columns(edit.tracking.columns())
-            .into_frame()?
-            .aliased(TARGET)?;
-        let before = joined.map_or_else(|| Ok(before.clone()), |(source, on)| source.join(&before, on))?;
+        let tracked = edit.tracking.columns();
+        let updated = |before: DeltaScan| {
+            let before = before.with_columns(tracked).into_frame()?.aliased(TARGET)?;
+            values.of(&joined.map_or_else(|| Ok(before.clone()), |(source, on)| source.join(&before, on))?)
+        };
         let flow = joined.map_or(Flow::Any, |(source, _)| Flow::Joined(source.joins));
-        edit.add(values.of(&before)?.plan, flow, values.step(Change::Postimage), rows.bytes());
+        edit.add_from(rows, updated, flow, &values.step(Change::Postimage))?;
     }
     Ok(changed)
 }
