@@ -141,9 +141,6 @@ parquet_folders/delta_save_into_parquet_folder:
   why: Spark hides the folder's rows, and its VACUUM then deletes their files
   2: {error: DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION}
   3: {expect: {exists: false, version: null, operation: null, protocol: null, schema: null, rows: null}}
-copies_and_replacements/copies_have_no_generated_or_identity_columns:
-  why: LIKE begins an identity column's count anew
-  16: {expect: {schema: ['sk long {"delta.identity.allowExplicitInsert": false, "delta.identity.start": 1, "delta.identity.step": 1}', n integer, 'twice integer {"delta.generationExpression": "n * 2"}']}}
 copies_and_replacements/replace_using_through_each_call:
   why: Spark fails on replaceUsing in writeTo.overwrite
   10: {}
