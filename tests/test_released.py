@@ -67,3 +67,9 @@ def test_the_old_entries_are_retired_with_the_first_change(session, warehouse):
     catalog = warehouse / "_siltstone.catalog"
     entries = [path for path in catalog.rglob("*.json") if path.parent.name != "commits.v2"]
     assert [json.loads(path.read_text())["formatVersion"] for path in entries] == [2] * 9
+
+
+def test_an_option_that_was_ignored_and_is_refused_now_does_not_close_its_table(session, warehouse):
+    entry = warehouse / "_siltstone.catalog" / "default" / "plain.json"
+    entry.write_text(entry.read_text().replace('"options": {}', '"options": {"merge_schema": "true"}'))
+    assert rows(session.table("plain")) == TABLES["plain"]

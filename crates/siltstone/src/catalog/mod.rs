@@ -3,6 +3,7 @@
 mod chores;
 mod format_one;
 mod journal;
+mod neighbours;
 mod state;
 mod warehouse;
 

@@ -9,15 +9,16 @@ use siltstone_rules::{Error, ErrorKind, Properties, Result};
 
 use super::chores::PATIENCE_MILLIS;
 use super::journal::Journal;
+use super::neighbours::is_occupied;
 use super::state::{Chore, Place, State, StoredClone, StoredDatabase, StoredTable, Work};
 use super::{
     Catalog, CloneNote, DEFAULT_DATABASE, DatabaseEntry, Description, Neighbours, Ownership, Reservation, TableEntry,
-    TableId, Tenant, changed, random_id,
+    TableId, changed, random_id,
 };
 use crate::folders::departure;
 
 pub(crate) struct Warehouse {
-    root: Storage,
+    pub(super) root: Storage,
     pub(super) journal: Journal,
 }
 
@@ -26,7 +27,7 @@ impl Warehouse {
         Self { journal: Journal::new(root.clone()), root }
     }
 
-    fn place(&self, location: &Location) -> Place {
+    pub(super) fn place(&self, location: &Location) -> Place {
         match location.relative_to(self.root.location()) {
             Some(relative) if !relative.is_empty() => Place::InWarehouse(relative.to_owned()),
             _ => Place::Url(location.url()),
@@ -64,66 +65,6 @@ impl Warehouse {
         Ok(Some(entry(self.locate(&stored.location)?, stored.comment.clone(), stored.properties.clone())))
     }
 
-    /// The tables and databases whose folders hold this one or lie in it, and the clones that may read from it.
-    fn neighbours_in(&self, state: &State, folder: &Location) -> Result<Neighbours> {
-        let (root, spellings) = (self.root.location().real(), [folder.real(), real_but_for_name(folder)?]);
-        let overlaps = |other: &Location| spellings.iter().any(|own| own.is_within(other) || other.is_within(own));
-        let mut neighbours = Neighbours::default();
-        for (key, table) in &state.tables {
-            // The folders that we chose are no links, which saves asking the disk about each.
-            let location = match (&table.location, table.ownership) {
-                (Place::InWarehouse(relative), Ownership::Managed) => root.join(relative)?,
-                (place, _) => self.locate(place)?.real(),
-            };
-            if overlaps(&location) {
-                let location = if location == spellings[1] { spellings[0].clone() } else { location };
-                let (id, format, ownership) = (TableId::from_key(key)?, table.format.clone(), table.ownership);
-                neighbours.tables.push(Tenant { id, format, ownership, location });
-            }
-        }
-        for (name, database) in &state.databases {
-            if self.locate(&database.location)?.real().is_within(&spellings[0]) {
-                neighbours.databases.push(name.clone());
-            }
-        }
-        for clone in state.clones.values() {
-            let source = clone.source.as_ref().map(|source| self.locate(source)).transpose()?;
-            let location = self.locate(&clone.location)?;
-            if location != *folder && source.as_ref().is_none_or(|source| overlaps(&source.real())) {
-                neighbours.clones.push(CloneNote { location, source, pending_since: clone.pending_since });
-            }
-        }
-        Ok(neighbours)
-    }
-
-    /// Refuses to take a folder away if anyone has come to depend on it since the statement looked.
-    fn ensure_no_newcomer(&self, state: &State, table: &TableEntry, seen: &Neighbours) -> Result<()> {
-        let now = self.neighbours_in(state, &table.location)?;
-        let is_new_clone = |clone: &CloneNote| {
-            clone.pending_since.is_some() || seen.clones.iter().all(|it| it.location != clone.location)
-        };
-        let has_newcomer = now.tables.iter().any(|table| !seen.tables.contains(table))
-            || now.databases != seen.databases
-            || now.clones.iter().any(|clone| !seen.clones.contains(clone) && is_new_clone(clone));
-        if has_newcomer {
-            Err(changed(format!("another table has come to use the folder of {}", table.id)))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Refuses an entry whose name or folder is no longer as its statement found them.
-    fn ensure_may_enter(&self, state: &State, table: &TableEntry) -> Result<()> {
-        let place = self.place(&table.location);
-        let is_new_place = state.tables.get(&table.id.key()).is_none_or(|old| old.location != place);
-        let is_taken = is_new_place && table.ownership == Ownership::Managed && is_occupied(state, &place, &table.id);
-        let is_leaving = state.chores.values().any(|chore| chore.takes_away(&place));
-        match state.is_as_read(&table.id, table.revision.as_deref()) && !is_taken && !is_leaving {
-            true => Ok(()),
-            false => Err(changed(format!("the table {} was created, dropped, renamed or altered", table.id))),
-        }
-    }
-
     /// Marks folders before the commit that takes them away, and removes the marks if it is not made.
     async fn commit_departures(
         &self,
@@ -145,17 +86,6 @@ impl Warehouse {
         }
         committed
     }
-}
-
-fn real_but_for_name(folder: &Location) -> Result<Location> {
-    folder.parent().map_or_else(|| Ok(folder.real()), |above| above.real().join(folder.name()))
-}
-
-/// Whether the folder is that of a managed table with another name, or is still being deleted.
-fn is_occupied(state: &State, place: &Place, id: &TableId) -> bool {
-    let mut others = state.tables.iter().filter(|(key, _)| **key != id.key()).map(|(_, table)| table);
-    others.any(|table| table.ownership == Ownership::Managed && table.location == *place)
-        || state.chores.values().any(|chore| chore.takes_away(place))
 }
 
 #[async_trait]

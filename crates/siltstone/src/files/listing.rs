@@ -16,6 +16,8 @@ const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
 const IMPLEMENTED: [&str; 3] = ["basePath", "pathGlobFilter", "recursiveFileLookup"];
 const LACKING: [&str; 4] = ["ignoreCorruptFiles", "ignoreMissingFiles", "modifiedAfter", "modifiedBefore"];
 
+pub(super) const OPTIONS: [&[&str]; 2] = [&IMPLEMENTED, &LACKING];
+
 /// Which of a folder's files are read.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Selection {
@@ -42,7 +44,7 @@ impl Selection {
         for key in IMPLEMENTED.into_iter().chain(LACKING) {
             options.remove(key).into_iter().for_each(|value| listing.set(key, value));
         }
-        options.iter().try_for_each(|(key, _)| ensure_no_near_miss(key, &[&IMPLEMENTED[..], &LACKING].concat()))?;
+        options.iter().try_for_each(|(key, _)| ensure_no_near_miss(key, &OPTIONS.concat()))?;
         let switched_on: Options = listing.iter().filter(|(_, value)| parse_bool(value) != Some(false)).collect();
         switched_on.review(&IMPLEMENTED, &LACKING, &Warnings::default())?;
         Ok(Self {

@@ -75,6 +75,11 @@ struct Found {
 async fn find(request: &TableRead) -> Result<Found> {
     let described = request.entry.as_ref().map(|entry| &entry.described);
     let stored = described.iter().flat_map(|described| &described.options).map(|(key, value)| (&**key, &**value));
+    // A table's other options were for its writes, or were ignored when it was made.
+    let is_for_reads = |key: &str| {
+        listing::OPTIONS.iter().chain(&parquet::OPTIONS).flat_map(|keys| *keys).any(|it| it.eq_ignore_ascii_case(key))
+    };
+    let stored = stored.filter(|(key, _)| is_for_reads(key));
     let mut options: Options = stored.chain(request.options.iter()).collect();
     let selection = Selection::take(&mut options)?;
     let lister = Lister { stores: request.run.stores(), selection: &selection, warnings: request.run.warnings() };

@@ -21,6 +21,9 @@ use crate::scan::{ParquetFile, ParquetTable};
 
 pub(crate) const PARQUET: &str = "parquet";
 
+/// Those of a read that are implemented, and those that are not.
+pub(super) const OPTIONS: [&[&str]; 2] = [&["mergeSchema", "compression"], &["datetimeRebaseMode", "int96RebaseMode"]];
+
 pub(super) struct ParquetFormat;
 
 #[async_trait]
@@ -31,7 +34,7 @@ impl TableFormat for ParquetFormat {
 
     async fn read(&self, request: TableRead) -> Result<TableSource> {
         let (Found { files, options, schema }, run) = (find(&request).await?, &request.run);
-        options.review(&["mergeSchema", "compression"], &["datetimeRebaseMode", "int96RebaseMode"], run.warnings())?;
+        options.review(OPTIONS[0], OPTIONS[1], run.warnings())?;
         let setting = run.settings().text(&PARQUET_MERGE_SCHEMA).map(|_| run.settings().is_on(&PARQUET_MERGE_SCHEMA));
         let merges = options.flag("mergeSchema")?.or(setting);
         let union = match schema.clone() {
