@@ -127,12 +127,14 @@ def split(rows, count):
 
 
 def write_with_siltstone(session, folder, rows, partitioned, properties, random):
-    for part in split(rows, random.choice([1, 2, 5])):
-        # A writer that is short of memory ends its row groups early.
-        session.conf.set("siltstone.memoryLimit", random.choice(["4m", "1g"]))
+    """A writer that is short of memory ends a row group after each batch. One that is not fills many pages."""
+    short, ample = rows.slice(0, 2500), rows.take(np.arange(2500, len(rows)))
+    for part, memory in [(pa.concat_tables(split(short, 2)), "1m"), (ample, "1g")]:
+        session.conf.set("siltstone.memoryLimit", memory)
         writer = session.createDataFrame(part).write.mode("append").options(**properties)
         writer.partitionBy(*["part"] * partitioned).save(str(folder))
     session.conf.unset("siltstone.memoryLimit")
+    assert partitioned or any(pq.read_metadata(file).num_row_groups > 1 for file in folder.rglob("*.parquet"))
 
 
 def write_with_pyarrow(session, folder, rows, partitioned, properties, random):

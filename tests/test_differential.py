@@ -26,6 +26,8 @@ SPARK_DIALECT = """
 """
 SIGNS = ["=", "<>", "<", "<=", ">", ">=", "IS NOT DISTINCT FROM", "IS DISTINCT FROM"]
 COLUMNS = [*SCALARS, *NESTED, "noise", "part"]
+# DuckDB and the other writers get no VARIANT. Ours follows from the id, which no statement changes.
+VARIANT = """parse_json(if(id % 5 = 0, NULL, concat('{"n":[', id, ']}')))"""
 BINARY_NUMBERS = ["tiny", "small", "whole", "single", "precise"]
 
 
@@ -35,6 +37,7 @@ class Twins:
     def __init__(self, session, writer, seed):
         self.session, self.random = session, Random(f"{writer}{seed}")
         self.chance, self.next_id = np.random.default_rng(self.random.getrandbits(32)), 0
+        self.has_variant = False
         self.duckdb = duckdb.connect(config={"autoinstall_known_extensions": False})
         self.duckdb.execute(SPARK_DIALECT)
 
@@ -43,6 +46,11 @@ class Twins:
         write(self.session, folder, rows, self.random.random() < 0.4, properties, self.random)
         self.session.sql(f"CREATE TABLE t USING delta LOCATION '{folder}'")
         self.load("t", rows)
+
+    def add_variant(self):
+        self.session.sql("ALTER TABLE t ADD COLUMN document VARIANT")
+        self.session.sql(f"UPDATE t SET document = {VARIANT}")
+        self.has_variant = True
 
     def load(self, name, rows):
         self.duckdb.register("arrow_rows", rows)
@@ -56,7 +64,8 @@ class Twins:
         """Makes the view `s`, in which no two rows have the same key."""
         self.load("s", draw_rows(self.chance, ids))
         self.duckdb.execute(f"DELETE FROM s WHERE id NOT IN (SELECT min(id) FROM s GROUP BY {key})")
-        self.session.createDataFrame(self.duckdb.table("s").to_arrow_table()).createOrReplaceTempView("s")
+        rows = self.session.createDataFrame(self.duckdb.table("s").to_arrow_table())
+        rows.selectExpr("*", *[f"{VARIANT} AS document"] * self.has_variant).createOrReplaceTempView("s")
 
     def literal(self, kind):
         extreme = self.random.random() < 0.25
@@ -191,9 +200,13 @@ def test_the_rows_are_duckdbs(writer, seed, session, tmp_path):
     }
     count = ROW_COUNTS[seed % len(ROW_COUNTS)] if writer == "siltstone" or seed > 1 else ROW_COUNTS[0]
     twins.create(WRITERS[writer], tmp_path / "t", count, properties)
+    if turn % 4 == 3:
+        twins.add_variant()
     steps = [twins.delete, twins.update, twins.merge] * 2 + [twins.insert, twins.rewrite]
     for step in twins.random.sample(steps, len(steps)):
         for _ in range(8):
             twins.query()
         step()
-    twins.compare("SELECT * FROM t")
+    twins.compare(f"SELECT id, {', '.join(COLUMNS)} FROM t")
+    if twins.has_variant:
+        assert session.table("t").filter(f"to_json(document) IS DISTINCT FROM to_json({VARIANT})").count() == 0

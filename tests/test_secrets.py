@@ -58,6 +58,7 @@ def test_the_options_of_a_write_are_not_stored(format, session):
 def test_set_shows_none(key, value, session):
     for statement in (f"SET {key} = {value}", f"SET {key}", "SET"):
         assert rows(session.sql(statement)) == [(key, "*********(redacted)")]
+    assert SECRET not in str(rows(session.sql(f"SET {key}:{value.split('?')[0]}")))
     assert session.conf.get(key) == session.conf.get(key, None) == value
 
 
@@ -118,6 +119,7 @@ def test_such_a_table_works_and_passes_none_on(leaky, session, cli):
         f"SETT fs.s3a.secret.key = {SECRET}",
         f"SELECT * FORM delta.`s3://id:{SECRET}@bucket/t`",
         f"SELECT * FROM delta.`s3://id:{SECRET}@bucket/t`",
+        f"SELECT * FROM `s3://id:{SECRET}@bucket/t`",
         f"SELECT * FROM csv.`s3://id:{SECRET}@bucket/*.csv`",
         f"CREATE TABLE t (a INT) LOCATION 's3://id:{SECRET}@bucket/t'",
         f"EXPLAIN DELETE FROM delta.`s3://id:{SECRET}@bucket/t`",

@@ -50,13 +50,15 @@ class Process:
 
 
 class Cluster:
-    """`environment` is the executors' alone."""
+    """`environment` is the executors' alone, and `token` is everyone's."""
 
-    def __init__(self, folder, executors=2, environment=None, timeout=30):
-        self.folder, self.port, self.environment, self.executors = folder, free_port(), environment, []
+    def __init__(self, folder, executors=2, environment=None, timeout=30, token=""):
+        shared = {"SILTSTONE_CLUSTER_TOKEN": token}
+        self.folder, self.port, self.executors = folder, free_port(), []
+        self.environment = shared | (environment or {})
         self.address, self.wanted = f"127.0.0.1:{self.port}", executors
         arguments = ["scheduler", "--port", self.port, "--executor-timeout", timeout]
-        self.scheduler = Process(folder / "scheduler.log", arguments)
+        self.scheduler = Process(folder / "scheduler.log", arguments, shared)
 
     def __enter__(self):
         try:
@@ -70,9 +72,11 @@ class Cluster:
 
     def add_executor(self):
         name = f"executor-{len(self.executors)}"
-        ports = ["--port", free_port(), "--task-port", free_port()]
+        port = free_port()
+        ports = ["--port", port, "--task-port", free_port()]
         arguments = ["executor", "--scheduler", self.address, *ports, "--tasks", 1, "--work-dir", self.folder / name]
         executor = Process(self.folder / f"{name}.log", arguments, self.environment)
+        executor.port = port
         self.executors.append(executor)
         executor.wait_until(lambda: "registration succeed" in executor.log())
 

@@ -92,6 +92,18 @@ def test_only_loopback_is_listened_on(cluster):
         assert listening == ["0100007F"] * count
 
 
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/New_York"])
+def test_executors_use_the_clients_time_zone(zone, warehouse, tmp_path, monkeypatch):
+    monkeypatch.setenv("TZ", zone)
+    with Cluster(tmp_path, 1, {"TZ": "Pacific/Honolulu"}) as cluster:
+        session = siltstone.Session(warehouse, cluster=cluster.address)
+        session.sql("CREATE TABLE t (at TIMESTAMP, h INT GENERATED ALWAYS AS (hour(at))) PARTITIONED BY (h)")
+        session.sql("INSERT INTO t (at) VALUES (TIMESTAMP '2024-01-01 22:00:00')")
+        found = rows(session.sql("SELECT h, hour(at), CAST(at AS STRING) FROM t"))
+    assert found == [(22, 22, "2024-01-01 22:00:00")]
+    assert "wrote 1 rows" in cluster.executors[0].log()
+
+
 def test_a_taken_port_is_an_error(cluster):
     done = subprocess.run(
         ["siltstone-cluster", "scheduler", "--port", str(cluster.port)], capture_output=True, text=True

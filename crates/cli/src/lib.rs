@@ -74,12 +74,15 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 
 fn run(arguments: Arguments) -> Result<Status> {
     let runtime = runtime()?;
-    let outcome = App::new(arguments.shared).and_then(|app| match arguments.command {
+    let app = App::new(arguments.shared)?;
+    let outcome = match arguments.command {
         Command::Sql { text: None, file: None } if std::io::stdin().is_terminal() => {
             prompt::run(&app, runtime.handle())
         }
         command => runtime.block_on(interruptible(app.run(command))),
-    });
+    };
+    // A store keeps, and charges for, the parts of an upload that nobody ends.
+    runtime.block_on(async { tokio::time::timeout(GRACE, app.session.abort_uploads()).await.ok() });
     // Failed work may still be removing its files. A read of standard input may never return, so the wait is bounded.
     runtime.shutdown_timeout(GRACE);
     outcome

@@ -19,11 +19,12 @@ use siltstone::{BatchStream, Cluster, Error, Result};
 use uuid::Uuid;
 
 use crate::job::Job;
-use crate::{Address, Codec, MOST_MESSAGE_BYTES};
+use crate::{Address, Codec, MOST_MESSAGE_BYTES, Token};
 
 /// A cluster that `siltstone-cluster` runs.
 pub struct Ballista {
     scheduler: Address,
+    token: Option<Token>,
     session: Uuid,
     codec: Codec,
     /// The functions that the scheduler knows by name.
@@ -32,9 +33,12 @@ pub struct Ballista {
 
 impl Ballista {
     /// `scheduler` is a host and a port, such as `localhost:50050`. It is not contacted before a statement needs it.
+    ///
+    /// The cluster's token, if it has one, is read from the variable `SILTSTONE_CLUSTER_TOKEN`.
     pub fn new(scheduler: &str) -> Result<Self> {
         Ok(Self {
             scheduler: scheduler.parse()?,
+            token: Token::from_environment()?,
             session: Uuid::new_v4(),
             codec: Codec::default(),
             functions: OnceLock::new(),
@@ -82,6 +86,6 @@ impl Cluster for Ballista {
             session_id: self.session.to_string(),
             operation_id: Uuid::new_v4().to_string(),
         };
-        Job::run(&self.scheduler, query).await
+        Job::run(&self.scheduler, self.token.as_ref(), query).await
     }
 }

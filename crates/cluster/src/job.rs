@@ -19,7 +19,7 @@ use tonic::transport::Channel;
 
 use crate::errors::{failed, unreachable};
 use crate::results::Part;
-use crate::{Address, MOST_MESSAGE_BYTES};
+use crate::{Address, MOST_MESSAGE_BYTES, Token};
 
 /// Our scheduler cancels a job that has lost finished work with an executor, and the client begins it again.
 const CANCELLED: &str = "Cancelled";
@@ -33,6 +33,7 @@ type Scheduler = SchedulerGrpcClient<Channel>;
 /// Dropping it ends the job, or frees its results on the executors.
 pub(crate) struct Job {
     address: Address,
+    token: Option<Token>,
     scheduler: Scheduler,
     id: String,
     is_running: bool,
@@ -55,14 +56,15 @@ async fn ensure_executors(mut channel: Channel, address: &Address) -> Result<()>
     }
 }
 
-async fn connect(address: &Address) -> Result<Channel> {
+async fn connect(address: &Address, token: Option<&Token>) -> Result<Channel> {
     let endpoint = create_grpc_client_endpoint(format!("http://{address}"), Some(&GrpcClientConfig::default()));
+    let endpoint = endpoint.and_then(|endpoint| token.into_iter().try_fold(endpoint, |it, token| token.sign(it)));
     async { endpoint?.connect().await }.await.map_err(|error| unreachable(address, &error))
 }
 
 impl Job {
-    pub async fn run(address: &Address, query: ExecuteQueryParams) -> Result<BatchStream> {
-        let channel = connect(address).await?;
+    pub async fn run(address: &Address, token: Option<&Token>, query: ExecuteQueryParams) -> Result<BatchStream> {
+        let channel = connect(address, token).await?;
         ensure_executors(channel.clone(), address).await?;
         let scheduler = Scheduler::new(channel)
             .max_encoding_message_size(MOST_MESSAGE_BYTES as usize)
@@ -70,12 +72,12 @@ impl Job {
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let mut job = Self::submit(address, scheduler.clone(), query.clone()).await?;
+            let mut job = Self::submit(address, token, scheduler.clone(), query.clone()).await?;
             let ended = job.wait().await;
             job.is_running = false;
             // No row has been handed on yet, so whatever is lost up to here can be computed again.
             let reached = match ended? {
-                Some(locations) => Part::reach_all(locations).await,
+                Some(locations) => Part::reach_all(locations, token).await,
                 None => Err(failed("the job lost an executor")),
             };
             let parts = match reached {
@@ -90,13 +92,28 @@ impl Job {
         }
     }
 
-    async fn submit(address: &Address, mut scheduler: Scheduler, query: ExecuteQueryParams) -> Result<Self> {
+    async fn submit(
+        address: &Address,
+        token: Option<&Token>,
+        mut scheduler: Scheduler,
+        query: ExecuteQueryParams,
+    ) -> Result<Self> {
         let mut request = tonic::Request::new(query);
         insert_version_header(request.metadata_mut());
-        match scheduler.execute_query(request).await.map_err(|status| failed(status.message()))?.into_inner().result {
-            Some(execute_query_result::Result::Success(taken)) => {
-                Ok(Self { address: address.clone(), scheduler, id: taken.job_id, is_running: true })
+        let refusal = |status: tonic::Status| match status.code() {
+            tonic::Code::Unauthenticated => {
+                Token::refusal(format!("the scheduler at {address} says: {}", status.message()))
             }
+            _ => failed(status.message()),
+        };
+        match scheduler.execute_query(request).await.map_err(refusal)?.into_inner().result {
+            Some(execute_query_result::Result::Success(taken)) => Ok(Self {
+                address: address.clone(),
+                token: token.cloned(),
+                scheduler,
+                id: taken.job_id,
+                is_running: true,
+            }),
             refusal => Err(failed(format!("{refusal:?}"))),
         }
     }
@@ -127,7 +144,7 @@ impl Drop for Job {
         let (job_id, mut scheduler) = (std::mem::take(&mut self.id), self.scheduler.clone());
         if self.is_running {
             // After Ctrl-C the runtime is about to end, so this has a thread and a connection of its own.
-            std::thread::scope(|scope| drop(scope.spawn(|| cancel(&self.address, job_id)).join()));
+            std::thread::scope(|scope| drop(scope.spawn(|| cancel(&self.address, self.token.as_ref(), job_id)).join()));
         } else if let Ok(runtime) = tokio::runtime::Handle::try_current() {
             runtime.spawn(async move {
                 scheduler.clean_job_data(CleanJobDataParams { job_id, ..Default::default() }).await
@@ -136,9 +153,9 @@ impl Drop for Job {
     }
 }
 
-fn cancel(address: &Address, job_id: String) {
+fn cancel(address: &Address, token: Option<&Token>, job_id: String) {
     let request =
-        async { Scheduler::new(connect(address).await.ok()?).cancel_job(CancelJobParams { job_id }).await.ok() };
+        async { Scheduler::new(connect(address, token).await.ok()?).cancel_job(CancelJobParams { job_id }).await.ok() };
     if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
         runtime.block_on(async { drop(tokio::time::timeout(TIME_TO_CANCEL, request).await) });
     }

@@ -9,12 +9,15 @@ mod codec;
 mod errors;
 mod job;
 mod results;
+mod token;
 
 #[doc(hidden)]
 pub use address::Address;
 pub use client::Ballista;
 #[doc(hidden)]
 pub use codec::Codec;
+#[doc(hidden)]
+pub use token::Token;
 
 /// The limit on one plan, report or batch. A plan names every file that it reads.
 #[doc(hidden)]

@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use ballista_core::client::BallistaClient;
+use ballista_core::extension::BallistaConfigGrpcEndpoint;
 use ballista_core::serde::protobuf::{ExecutorMetadata, PartitionLocation};
 use ballista_core::utils::GrpcClientConfig;
 use futures::{StreamExt, TryStreamExt};
 use siltstone::{BatchStream, Result};
 
-use crate::MOST_MESSAGE_BYTES;
 use crate::errors::failed;
+use crate::{MOST_MESSAGE_BYTES, Token};
 
 const NOWHERE: &str = "the scheduler did not say where a result is";
 
@@ -23,13 +25,13 @@ pub(crate) struct Part {
 
 impl Part {
     /// The parts that hold rows, in order. A job can end before the scheduler notices that one's executor is dead.
-    pub async fn reach_all(locations: Vec<PartitionLocation>) -> Result<Vec<Self>> {
+    pub async fn reach_all(locations: Vec<PartitionLocation>, token: Option<&Token>) -> Result<Vec<Self>> {
         let (mut clients, mut parts) = (HashMap::new(), Vec::new());
         for location in in_order(locations)? {
             let executor = location.executor_meta.as_ref().ok_or_else(|| failed(NOWHERE))?;
             let client = match clients.entry(executor.id.clone()) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(connect(executor).await?),
+                Entry::Vacant(new) => new.insert(connect(executor, token).await?),
             };
             parts.push(Self { client: client.clone(), executor: executor.id.clone(), location });
         }
@@ -55,8 +57,9 @@ fn in_order(mut parts: Vec<PartitionLocation>) -> Result<Vec<PartitionLocation>>
     Ok(parts)
 }
 
-async fn connect(executor: &ExecutorMetadata) -> Result<BallistaClient> {
+async fn connect(executor: &ExecutorMetadata, token: Option<&Token>) -> Result<BallistaClient> {
     let (port, retries) = (u16::try_from(executor.port).map_err(failed)?, GrpcClientConfig::default());
     let (size, times, wait) = (MOST_MESSAGE_BYTES as usize, retries.io_retries_times, retries.io_retry_wait_time_ms);
-    BallistaClient::try_new(&executor.host, port, size, false, None, times, wait, 0, 0).await.map_err(failed)
+    let signer = token.map(|token| Arc::new(BallistaConfigGrpcEndpoint::new(token.signer())));
+    BallistaClient::try_new(&executor.host, port, size, false, signer, times, wait, 0, 0).await.map_err(failed)
 }

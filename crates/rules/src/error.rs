@@ -6,6 +6,8 @@ use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::secrets::without_signed_urls;
+
 /// The result of anything that Siltstone can refuse.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -53,7 +55,7 @@ struct Parts {
 impl Error {
     /// An error of any kind. `class` is Spark's error class where Spark has one, else starts with `SILTSTONE_`.
     pub fn new(kind: ErrorKind, class: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
-        let (class, message) = (class.into(), message.into());
+        let (class, message) = (class.into(), without_signed_urls(message.into()));
         Self(Box::new(Parts { kind, class, message, details: None, help: None, source: None }))
     }
 
@@ -108,7 +110,7 @@ impl Error {
     /// Adds the next step for the user.
     #[must_use]
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
-        self.0.help = Some(help.into());
+        self.0.help = Some(without_signed_urls(help.into()));
         self
     }
 
@@ -131,7 +133,7 @@ impl Error {
     #[doc(hidden)]
     #[must_use]
     pub fn context(mut self, doing: impl fmt::Display) -> Self {
-        self.0.message = format!("{doing}: {}", self.0.message);
+        self.0.message = format!("{}: {}", without_signed_urls(doing.to_string()), self.0.message);
         self
     }
 

@@ -114,6 +114,25 @@ pub fn quotable_part(statement: &str) -> Option<usize> {
     named.map(|(_, end)| end).into_iter().chain(unnamed_secret(statement)).min()
 }
 
+/// A message in which no URL has a login or a signature. Errors repeat the names and paths that they were given.
+pub(crate) fn without_signed_urls(message: String) -> String {
+    if !message.contains("://") {
+        return message;
+    }
+    let words = message.split_inclusive(ends_url).map(|word| {
+        let url = word.trim_end_matches(ends_url);
+        match url.split_once("://").filter(|_| is_secret("", url)) {
+            Some((scheme, _)) => format!("{scheme}://{REDACTED}{}", &word[url.len()..]),
+            None => word.to_owned(),
+        }
+    });
+    words.collect()
+}
+
+fn ends_url(c: char) -> bool {
+    c.is_whitespace() || ['\'', '"', '`'].contains(&c)
+}
+
 fn is_signature(name: &str) -> bool {
     SIGNATURES.contains(&letters_of(name).as_str())
 }
@@ -132,7 +151,7 @@ fn names_in(text: &str) -> impl Iterator<Item = (&str, usize)> {
 /// Where a private key begins, or the `user:password` of a URL.
 fn unnamed_secret(text: &str) -> Option<usize> {
     let has_login = |start: &usize| {
-        let url = text[*start..].split(|c: char| c.is_whitespace() || ['\'', '"', '`'].contains(&c)).next();
+        let url = text[*start..].split(ends_url).next();
         // AWS's secret keys have slashes, which users do not escape.
         let login = url.and_then(|url| url.split_once('@')).and_then(|(login, _)| login.split_once(':'));
         login.is_some_and(|(user, _)| !user.contains('/'))
@@ -193,6 +212,13 @@ mod tests {
         ] {
             assert_eq!(shown(name, value), value);
         }
+    }
+
+    #[test]
+    fn an_error_repeats_no_signed_url() {
+        let error =
+            Error::refused("PATH_NOT_FOUND", "neither `s3://id:abc@b/t` nor s3://b/t").context("az://b?sig=abc");
+        assert_eq!(error.message(), format!("az://{REDACTED}: neither `s3://{REDACTED}` nor s3://b/t"));
     }
 
     #[test]

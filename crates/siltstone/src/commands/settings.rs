@@ -11,7 +11,8 @@ pub(super) fn run(session: &Session, statement: &Setting) -> Result<Frame> {
     let changed = || session.state().settings.iter().map(|(key, _)| key.to_owned()).collect::<Vec<_>>();
     let shown = match statement {
         Setting::Set { key, value } => session.set_conf(key, value).map(|()| vec![key.clone()])?,
-        Setting::Show(key) => vec![key.clone()],
+        // A slip such as `SET key:value` makes the value a part of the key.
+        Setting::Show(key) => vec![key[..secrets::quotable_part(key).unwrap_or(key.len())].to_owned()],
         Setting::ShowAll => changed(),
         Setting::Reset(key) => {
             session.unset_conf(key);

@@ -245,6 +245,12 @@ impl Session {
         Arc::make_mut(&mut self.state().settings).unset(key);
     }
 
+    /// Aborts the uploads of work that failed or was dropped. Only for a process that is about to end.
+    #[doc(hidden)]
+    pub async fn abort_uploads(&self) {
+        self.logs().stores().abort_uploads().await;
+    }
+
     /// The context for reading, or for planning.
     pub(crate) fn start(&self) -> Result<Run> {
         Run::new(self.clone(), Mode::Real)

@@ -5,12 +5,17 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use ballista_core::error::Result;
+use ballista_core::extension::SessionConfigExt;
+use ballista_core::utils::default_config_producer;
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
-use siltstone_cluster::{Address, Codec, MOST_MESSAGE_BYTES};
+use siltstone_cluster::{Address, Codec, MOST_MESSAGE_BYTES, Token};
+use tokio::net::TcpListener;
 
+use crate::gate::{self, BEHIND_GATE};
 use crate::task::Engine;
 
 pub const HEARTBEAT_SECONDS: u64 = 1;
+const TASK_SERVICE: &str = "/ballista.protobuf.ExecutorGrpc/";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -19,11 +24,11 @@ pub struct Options {
     scheduler: Address,
     /// The address to listen on
     #[arg(long, value_name = "IP", default_value_t = Ipv4Addr::LOCALHOST.into())]
-    bind: IpAddr,
+    pub bind: IpAddr,
     /// The port from which clients and other executors fetch rows
     #[arg(long, default_value_t = 50051)]
     port: u16,
-    /// The port at which the scheduler hands over tasks
+    /// The port at which the scheduler hands over tasks; with a token it is on loopback, behind --port
     #[arg(long, value_name = "PORT", default_value_t = 50052)]
     task_port: u16,
     /// The name by which the others reach this machine [default: the address that it listens on]
@@ -37,7 +42,7 @@ pub struct Options {
     work_dir: Option<String>,
 }
 
-pub async fn run(options: Options) -> Result<()> {
+pub async fn run(options: Options, token: Option<Token>) -> Result<()> {
     tracing::info!("the executor joins the scheduler at {}", options.scheduler);
     let config = ExecutorProcessConfig {
         bind_host: crate::url_host(options.bind),
@@ -55,5 +60,29 @@ pub async fn run(options: Options) -> Result<()> {
         override_execution_engine: Some(Arc::new(Engine::default())),
         ..ExecutorProcessConfig::default()
     };
-    start_executor_process(Arc::new(config)).await
+    match token {
+        Some(token) => run_behind_gate(config, TcpListener::bind((options.bind, options.port)).await?, token).await,
+        None => start_executor_process(Arc::new(config)).await,
+    }
+}
+
+async fn run_behind_gate(open: ExecutorProcessConfig, listener: TcpListener, token: Token) -> Result<()> {
+    let rows_port = TcpListener::bind((BEHIND_GATE, 0)).await?.local_addr()?.port();
+    let (routes, signer) = ([(TASK_SERVICE, open.grpc_port), ("/", rows_port)], token.signer());
+    let config = ExecutorProcessConfig {
+        bind_host: BEHIND_GATE.to_string(),
+        // Ballista advertises the ports that it listens on. After the slash they become a URL's path, which no client sends.
+        external_host: open.external_host.as_ref().map(|host| format!("{host}:{}/", open.port)),
+        port: rows_port,
+        override_create_grpc_client_endpoint: Some(token.signer()),
+        // For the rows that a task fetches from other executors.
+        override_config_producer: Some(Arc::new(move || {
+            default_config_producer().with_ballista_override_create_grpc_client_endpoint(signer.clone())
+        })),
+        ..open
+    };
+    tokio::select! {
+        ended = start_executor_process(Arc::new(config)) => ended,
+        ended = gate::serve(listener, token, &routes) => ended,
+    }
 }

@@ -1,6 +1,7 @@
 //! The `siltstone-cluster` command: Ballista's scheduler and executor, with Siltstone's codec.
 
 mod executor;
+mod gate;
 mod scheduler;
 mod state;
 mod task;
@@ -20,7 +21,7 @@ const LOGGED: &str = "warn,siltstone=info,ballista_scheduler::state::execution_s
 
 /// Run Siltstone's statements on several machines, through Apache DataFusion Ballista.
 ///
-/// The ports have no authentication: whoever reaches them can read and write all that the executors can.
+/// To listen on more than loopback, all processes and clients need the same SILTSTONE_CLUSTER_TOKEN.
 /// RUST_LOG sets what is logged.
 #[derive(Parser)]
 #[command(name = "siltstone-cluster", version, max_term_width = 110)]
@@ -35,20 +36,28 @@ enum Role {
 async fn main() -> ExitCode {
     let role = Role::parse();
     env_logger::Builder::from_env(env_logger::Env::default().default_filter_or(LOGGED)).init();
+    let Err(error) = run(role).await else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    ExitCode::FAILURE
+}
+
+async fn run(role: Role) -> siltstone::Result<()> {
     let (ended, help) = match role {
         Role::Scheduler(options) => {
-            (scheduler::run(options).await, "check that --bind is this machine's and --port is free")
+            let token = gate::token_for(options.bind)?;
+            (scheduler::run(options, token).await, "check that --bind is this machine's and --port is free")
         }
         Role::Executor(options) => {
-            (executor::run(options).await, "check that the scheduler is running and the ports are free")
+            let token = gate::token_for(options.bind)?;
+            (
+                executor::run(options, token).await,
+                "check that the scheduler is running, with the same token, and the ports are free",
+            )
         }
     };
-    let Err(reason) = ended else { return ExitCode::SUCCESS };
-    eprintln!(
-        "error: {}",
+    ended.map_err(|reason| {
         Error::new(ErrorKind::Storage, "SILTSTONE_CLUSTER_FAILED", reason.to_string()).with_help(help)
-    );
-    ExitCode::FAILURE
+    })
 }
 
 /// The name by which other processes reach one that listens on `bind`.

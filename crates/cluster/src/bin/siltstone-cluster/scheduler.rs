@@ -8,10 +8,11 @@ use ballista_scheduler::cluster::BallistaCluster;
 use ballista_scheduler::config::{SchedulerConfig, TaskDistributionPolicy};
 use ballista_scheduler::scheduler_process::{create_scheduler, start_grpc_service_with_listener};
 use datafusion_proto::protobuf::{LogicalPlanNode, PhysicalPlanNode};
-use siltstone_cluster::{Address, Codec, MOST_MESSAGE_BYTES};
+use siltstone_cluster::{Address, Codec, MOST_MESSAGE_BYTES, Token};
 use tokio::net::TcpListener;
 
 use crate::executor::HEARTBEAT_SECONDS;
+use crate::gate::{self, BEHIND_GATE};
 use crate::state::Guarded;
 
 /// How long a client has to read a result.
@@ -21,7 +22,7 @@ const RESULT_SECONDS: u64 = 3600;
 pub struct Options {
     /// The address to listen on
     #[arg(long, value_name = "IP", default_value_t = Ipv4Addr::LOCALHOST.into())]
-    bind: IpAddr,
+    pub bind: IpAddr,
     /// The port for clients and executors
     #[arg(long, default_value_t = Address::DEFAULT_PORT)]
     port: u16,
@@ -34,7 +35,7 @@ pub struct Options {
     executor_timeout: u64,
 }
 
-pub async fn run(options: Options) -> Result<()> {
+pub async fn run(options: Options, token: Option<Token>) -> Result<()> {
     let listener = TcpListener::bind((options.bind, options.port)).await?;
     let address = listener.local_addr()?;
     let config = SchedulerConfig {
@@ -52,6 +53,7 @@ pub async fn run(options: Options) -> Result<()> {
         grpc_server_max_encoding_message_size: MOST_MESSAGE_BYTES,
         grpc_client_max_message_size: MOST_MESSAGE_BYTES,
         override_physical_codec: Some(Arc::new(Codec::default())),
+        override_create_grpc_client_endpoint: token.as_ref().map(Token::signer),
         ..SchedulerConfig::default()
     };
     let cluster = BallistaCluster::new_from_config(&config).await?;
@@ -66,5 +68,12 @@ pub async fn run(options: Options) -> Result<()> {
         }
         Ok(())
     };
-    tokio::try_join!(start_grpc_service_with_listener(listener, scheduler.clone()), cancel_lost_jobs).map(drop)
+    let serve = async {
+        let Some(token) = token else { return start_grpc_service_with_listener(listener, scheduler.clone()).await };
+        let inner = TcpListener::bind((BEHIND_GATE, 0)).await?;
+        let routes = [("/", inner.local_addr()?.port())];
+        let gate = gate::serve(listener, token, &routes);
+        tokio::try_join!(start_grpc_service_with_listener(inner, scheduler.clone()), gate).map(drop)
+    };
+    tokio::try_join!(serve, cancel_lost_jobs).map(drop)
 }
