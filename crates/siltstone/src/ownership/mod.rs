@@ -106,7 +106,8 @@ pub(crate) async fn ensure_apart(run: &Run, target: &Target) -> Result<Neighbour
         Some(path) => table.format != target.format && table.format != DELTA && !path.split('/').any(is_hidden),
         None => table.format != target.format && table.location == folder,
     };
-    match others(&neighbours, target.entry.as_ref()).find(is_mixed) {
+    let mixed = others(&neighbours, target.entry.as_ref()).find(is_mixed);
+    match mixed {
         Some(Tenant { id, format, .. }) => Err(in_use(
             format!("{} belongs to the table {id}, which is stored as {format}", target.location),
             "choose another folder",
