@@ -73,6 +73,21 @@ const FIXED: &[(&str, &str)] = &[
 const LACKING: &[&str] =
     &["badRecordsPath", "charToEscapeQuoteEscaping", "enableDateTimeParsingFallback", "singleVariantColumn"];
 
+/// What Java, Python and Windows call an encoding, without hyphens, and its name on the web.
+const ENCODING_ALIASES: &[(&str, &str)] = &[
+    ("cp65001", "utf-8"),
+    ("cp874", "windows-874"),
+    ("cp932", "shift_jis"),
+    ("cp936", "gbk"),
+    ("cp949", "euc-kr"),
+    ("cp950", "big5"),
+    ("macroman", "macintosh"),
+    ("utf16", "utf-16"),
+    ("utf16be", "utf-16be"),
+    ("utf16le", "utf-16le"),
+    ("utf8sig", "utf-8"),
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TextFormat {
     Csv,
@@ -266,9 +281,11 @@ fn bad_records(mode: &str) -> Option<BadRecords> {
 
 fn encoding(given: &Options, key: &str) -> Result<Option<&'static Encoding>> {
     given.parsed(key, "an encoding's name, such as UTF-8, UTF-16LE or windows-1250", |label| {
-        // Java and Python spell some names in their own way.
-        let bare = label.to_lowercase().replace(['-', '_'], "").replace("macroman", "mac");
-        [label, &bare].iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
+        let bare = label.to_lowercase().replace(['-', '_'], "");
+        let known = ENCODING_ALIASES.iter().find(|(alias, _)| *alias == bare).map_or(bare.as_str(), |(_, name)| name);
+        [label, &label.replace('_', "-"), known]
+            .iter()
+            .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
     })
 }
 

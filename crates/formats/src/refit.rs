@@ -1,15 +1,17 @@
 //! Fits typed rows, such as a Parquet file's, to a table by the rules for text, so that no value changes.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, RecordBatchOptions, UInt64Array};
-use arrow::compute::{CastOptions, cast_with_options, take_record_batch};
+use arrow::array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt64Array};
+use arrow::compute::{self, CastOptions, cast_with_options, take_record_batch};
 use arrow::datatypes::SchemaRef;
-use siltstone_log::arrow_types::to_arrow_schema;
+use siltstone_log::arrow_types::{from_arrow_type, to_arrow_schema};
 use siltstone_rules::names::same_name;
 use siltstone_rules::widening::can_widen;
 use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 
+use crate::columns::{Fault, Findings, Members, Misfit};
 use crate::json::Tape;
 use crate::options::ReadOptions;
 use crate::output::Cells;
@@ -19,7 +21,6 @@ use crate::rows::{Decoded, Record, Rows};
 ///
 /// A column whose every value the target's type holds is cast. The others are spelt as JSON and parsed again.
 pub struct Refit {
-    name: String,
     /// The source's columns after the casts.
     widened: SchemaRef,
     target: SchemaRef,
@@ -46,12 +47,12 @@ impl Refit {
         let parsed = target.fields.iter().zip(&unchanged).filter(|(_, twin)| twin.is_none());
         let rows = Rows::new(name, &StructType::new(parsed.map(|(field, _)| field.clone())), options)?;
         let (widened, target) = (to_arrow_schema(&source), to_arrow_schema(&target));
-        Ok(Self { name: name.to_owned(), widened, target, unchanged, respelt, rows })
+        Ok(Self { widened, target, unchanged, respelt, rows })
     }
 
     /// `lines` say where the rows stand in the source.
     pub fn apply(&mut self, given: &RecordBatch, lines: &[u64]) -> Result<Decoded> {
-        let batch = self.widen(given)?;
+        let (batch, mut uncast) = self.widen(given)?;
         let cells = Cells::of_rows(&batch.project(&self.respelt).map_err(Error::wrap)?)?;
         let (mut tape, mut json, mut kept, mut rejected) = (Tape::default(), String::new(), Vec::new(), Vec::new());
         for (row, line) in lines.iter().enumerate() {
@@ -59,7 +60,11 @@ impl Refit {
             cells.push_json(row, &mut json)?;
             let object = tape.parse_whole(&json).ok_or_else(|| Error::unsupported("a value is nested too deeply"))?;
             let record = Record { line: *line, text: &json, problem: None };
-            if self.rows.push(record, |members, findings| members.push_object(object, findings))? {
+            let fill = |members: &mut Members, findings: &mut Findings<'_>| {
+                findings.misfits.extend(uncast.remove(&row).unwrap_or_default());
+                members.push_object(object, findings);
+            };
+            if self.rows.push(record, fill)? {
                 kept.push(row as u64);
             } else {
                 rejected.push(row);
@@ -80,17 +85,30 @@ impl Refit {
         Ok(Decoded { batch, ..decoded })
     }
 
-    fn widen(&self, given: &RecordBatch) -> Result<RecordBatch> {
+    /// A value that the cast refuses, such as bytes that are no text, becomes NULL and is one of its row's misfits.
+    fn widen(&self, given: &RecordBatch) -> Result<(RecordBatch, HashMap<usize, Vec<Misfit>>)> {
         let strict = CastOptions { safe: false, ..CastOptions::default() };
-        let columns = given.columns().iter().zip(self.widened.fields()).map(|(values, field)| {
-            cast_with_options(values, field.data_type(), &strict).map_err(|error| {
-                Error::invalid_data(
-                    "MALFORMED_RECORD_IN_PARSING",
-                    format!("{}, column {}: {error}", self.name, field.name()),
-                )
-            })
-        });
-        RecordBatch::try_new(self.widened.clone(), columns.collect::<Result<_>>()?).map_err(Error::wrap)
+        let (mut columns, mut uncast) = (Vec::<ArrayRef>::new(), HashMap::<usize, Vec<Misfit>>::new());
+        for (values, field) in given.columns().iter().zip(self.widened.fields()) {
+            if let Ok(cast) = cast_with_options(values, field.data_type(), &strict) {
+                columns.push(cast);
+                continue;
+            }
+            let cast_rows = |rows: &UInt64Array| {
+                compute::take(values, rows, None)
+                    .and_then(|values| cast_with_options(&values, field.data_type(), &strict))
+            };
+            let castable = |row: u64| cast_rows(&UInt64Array::from(vec![row])).is_ok().then_some(row);
+            let kept: UInt64Array = (0..values.len() as u64).map(castable).collect();
+            let (cells, fault) = (Cells::new(values)?, Fault::WrongType(from_arrow_type(field.data_type())?));
+            for row in (0..kept.len()).filter(|row| kept.is_null(*row)) {
+                let mut json = String::new();
+                cells.push_json(row, &mut json)?;
+                uncast.entry(row).or_default().push(Misfit { path: field.name().clone(), json, fault: fault.clone() });
+            }
+            columns.push(cast_rows(&kept).map_err(Error::wrap)?);
+        }
+        Ok((RecordBatch::try_new(self.widened.clone(), columns).map_err(Error::wrap)?, uncast))
     }
 }
 

@@ -11,7 +11,7 @@ use siltstone_rules::{DataType, Error, Result, StructType};
 
 use crate::columns::{Fault, Findings, Members, Misfit};
 use crate::errors::{self, BadRecord};
-use crate::options::{BadRecords, Profile, ReadOptions};
+use crate::options::{BadRecords, Profile, ReadOptions, TextFormat};
 use crate::output::push_json_string;
 
 /// The key under which rescued values name their file, as in Databricks.
@@ -172,7 +172,15 @@ impl Rows {
 pub(crate) fn refusal(bad: &BadRecord, options: &ReadOptions) -> Error {
     bad.to_error().with_help(match (options.profile, &bad.cell) {
         (Profile::Spark, _) => "mend the record, or read past it with mode=PERMISSIVE or mode=DROPMALFORMED",
+        (Profile::Load, _) if options.csv.header == Some(false) && bad.line <= 2 => {
+            "with header=false every line is a row, and its values go to the columns by position: set header=true if \
+             the first line has names, or skipRows=N for a title; quarantineTable=NAME sets bad records aside"
+        }
         (Profile::Load, None) => "mend the record, or set such records aside with the option quarantineTable=NAME",
+        (Profile::Load, Some(_)) if options.format == TextFormat::Json => {
+            "keep such values with the option rescuedDataColumn=_rescued, or set their records aside with \
+             quarantineTable=NAME; the source option dateFormat says how dates are spelt"
+        }
         (Profile::Load, Some(_)) => {
             "keep such values with the option rescuedDataColumn=_rescued, or set their records aside with \
              quarantineTable=NAME; the source options dateFormat, decimalSeparator and nullValue say how values are spelt"

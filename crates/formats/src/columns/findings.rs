@@ -18,6 +18,8 @@ pub(crate) enum Fault {
     /// The type could hold it only by changing it.
     Inexact(DataType),
     Nanoseconds,
+    /// The clocks were put forward over it.
+    SkippedTime,
     /// It has two meanings, and an option says which is meant.
     Ambiguous {
         meanings: &'static str,
@@ -37,6 +39,9 @@ impl Fault {
             Self::Nanoseconds => {
                 "has nanoseconds, which Delta cannot hold (the source option truncateNanoseconds=true cuts them)"
                     .to_owned()
+            }
+            Self::SkippedTime => {
+                "is a time that the zone's clocks skip (the source option timeZone names another zone)".to_owned()
             }
             Self::Ambiguous { meanings, .. } => format!("could {meanings}"),
         }

@@ -241,6 +241,7 @@ impl Wanted<'_> {
                 return if has_more && self.is_load() { Err(self.inexact()) } else { Ok(moment.days().into()) };
             }
             DataType::TimestampNtz => moment.zone.is_none().then(|| moment.local_micros()),
+            _ if self.is_load() && moment.is_skipped(self.options.zone) => return Err(Fault::SkippedTime),
             _ => moment.utc_micros(self.options.zone),
         };
         if self.is_load() && moment.is_finer_than_micros() && !self.options.truncates_nanoseconds {

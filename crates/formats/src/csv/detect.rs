@@ -56,9 +56,12 @@ impl Row {
 
 /// Whether a cell is a number or a date, and so hardly a column's name. Years often are names.
 fn looks_like_value(cell: &str) -> bool {
-    let is_year = cell.len() == 4 && cell.parse::<u16>().is_ok_and(|year| (1900..2100).contains(&year));
     let is_number = [DecimalMark::Point, DecimalMark::Comma].iter().any(|mark| mark.normalize(cell).is_some());
-    (is_number && !is_year) || time::read(cell).is_some()
+    (is_number && !is_year(cell)) || time::read(cell).is_some()
+}
+
+fn is_year(cell: &str) -> bool {
+    cell.len() == 4 && cell.parse::<u16>().is_ok_and(|year| (1900..2100).contains(&year))
 }
 
 /// The sample as one separator splits it.
@@ -119,7 +122,7 @@ pub(super) fn detect(
         }
     };
     if options.csv.header.is_none() {
-        ensure_header(&chosen, window.name(), table)?;
+        ensure_header(&chosen, window.name(), table, options)?;
     }
     if let (Some(title), Some(header)) = (chosen.titles.first(), chosen.rows.first()) {
         let (file, above, text) = (window.name(), header.line - 1, excerpt(&title.text));
@@ -243,13 +246,29 @@ fn count_titles(rows: &[Row], separator: &str, table: Option<&StructType>) -> (u
 }
 
 /// Taking a row of data for the header would lose it.
-fn ensure_header(chosen: &Candidate, file: &str, table: Option<&StructType>) -> Result<()> {
-    match chosen.rows.first() {
-        Some(row) if row.has_values() && row.names(table) < row.filled() => Err(errors::ambiguous(
-            format!("{file}, line {}: '{}' looks like data, not like column names", row.line, excerpt(&row.text)),
+fn ensure_header(chosen: &Candidate, file: &str, table: Option<&StructType>, options: &ReadOptions) -> Result<()> {
+    let Some((first, below)) = chosen.rows.split_first() else { return Ok(()) };
+    // Under a SELECT, the files' names need not be the table's.
+    let expects_names = options.unselected.is_none() && table.is_some_and(|table| !table.fields.is_empty());
+    let is_like_the_rest = has_years_as_values(first, below) || expects_names && !below.iter().any(Row::has_values);
+    let names = first.names(table);
+    if first.has_values() && names < first.filled() || is_like_the_rest && names == 0 {
+        return Err(errors::ambiguous(
+            format!("{file}, line {}: '{}' looks like data, not like column names", first.line, excerpt(&first.text)),
             "set the source option header=false if there is no header, or header=true if this is it; \
              skipRows=N says how many lines stand above it",
-        )),
-        _ => Ok(()),
+        ));
     }
+    Ok(())
+}
+
+/// Several years are names unless years stand below one of them. A single one could be any whole number.
+fn has_years_as_values(first: &Row, below: &[Row]) -> bool {
+    let years: Vec<usize> = (0..first.cells.len()).filter(|at| is_year(&first.cells[*at])).collect();
+    let is_alike =
+        |cell: &str| cell.parse::<i64>().is_ok_and(|number| years.len() == 1 || (1500..2200).contains(&number));
+    years.iter().any(|at| {
+        let cells = below.iter().filter_map(|row| row.cells.get(*at)).filter(|cell| !cell.is_empty());
+        cells.clone().filter(|cell| is_alike(cell)).count() * 2 >= cells.count()
+    })
 }

@@ -38,6 +38,34 @@ impl Proofs {
     }
 }
 
+/// The small numbers that were spelt as 1.1 is, and as 1.10 is: for each first decimal, a set of whole parts.
+#[derive(Clone, Default)]
+struct Tenths {
+    short: [u128; 9],
+    padded: [u128; 9],
+}
+
+impl Tenths {
+    fn observe(&mut self, text: &str) {
+        let (sets, tenth, whole) = match text.as_bytes() {
+            [whole @ .., b'.', tenth @ b'1'..=b'9'] => (&mut self.short, tenth, whole),
+            [whole @ .., b'.', tenth @ b'1'..=b'9', b'0'] => (&mut self.padded, tenth, whole),
+            _ => return,
+        };
+        let bit = text[..whole.len()].parse().ok().and_then(|whole| 1_u128.checked_shl(whole));
+        sets[usize::from(tenth - b'1')] |= bit.unwrap_or(0);
+    }
+
+    /// One that was spelt both ways, as versions are.
+    fn spelt_twice(&self) -> Option<String> {
+        let shared = self.short.iter().zip(&self.padded).map(|(short, padded)| short & padded);
+        shared
+            .zip(1..)
+            .find(|(wholes, _)| *wholes != 0)
+            .map(|(wholes, tenth)| format!("{}.{tenth}", wholes.trailing_zeros()))
+    }
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Evidence {
     pub(super) values: u64,
@@ -55,6 +83,7 @@ pub(super) struct Evidence {
     /// Whether a number starts as 1,234,567 does. 101,102,103 could be a list.
     has_plain_groups: bool,
     has_bare_exponent: bool,
+    tenths: Tenths,
     first_text: Option<(u64, String)>,
 }
 
@@ -118,6 +147,9 @@ impl Evidence {
         self.proofs.grouping |= has_point && has_comma;
         self.has_plain_groups |= text.find(['.', ',']).is_some_and(|digits| digits != 3);
         self.needs_text |= !by_point && is_address(text);
+        if is_load && has_point && options.notation.decimal_mark.is_none() {
+            self.tenths.observe(text);
+        }
         true
     }
 
@@ -205,6 +237,12 @@ impl Evidence {
             }
             all if numbers + self.non_finite < all => Shape::Text,
             _ if numbers == 0 => Shape::Null,
+            _ if let Some(short) = self.tenths.spelt_twice() => {
+                warn(format!(
+                    "{short} and {short}0 could be versions; the source option decimalSeparator=. reads numbers"
+                ));
+                Shape::Text
+            }
             _ => Shape::Number(range),
         };
         if self.non_finite > 0 {

@@ -56,7 +56,7 @@ pub(crate) enum Flaw {
 }
 
 impl Dialect {
-    /// Splits the record at the start of `text` into `spans`.
+    /// Splits the record at the start of `text` into `spans`. It ends with the line of its first flaw.
     pub(crate) fn split(&self, text: &str, spans: &mut Vec<Span>) -> Split {
         let bytes = text.as_bytes();
         spans.clear();
@@ -122,9 +122,9 @@ impl Dialect {
                     span.end += 2;
                 }
                 Some(byte) if *byte == quote => break,
-                Some(byte) if self.multi_line || !matches!(byte, b'\n' | b'\r') => span.end += 1,
+                Some(byte) if !matches!(byte, b'\n' | b'\r') || self.multi_line && flaw.is_none() => span.end += 1,
                 _ => {
-                    *flaw = Some(Flaw::OpenQuote);
+                    flaw.get_or_insert(Flaw::OpenQuote);
                     return (span, span.end);
                 }
             }

@@ -27,13 +27,15 @@ pub(crate) struct CsvRecords {
     spans: Vec<Span>,
     /// The length of the record that was handed out last and of its line break, which the window still holds.
     lent: usize,
+    /// The line on which a record of several lines showed a flaw. A quote that leaves an earlier line ends there too.
+    flawed_line: u64,
 }
 
 impl CsvRecords {
     /// Starts at `first_line`, whatever stands above it.
     pub(crate) fn new(mut window: TextWindow, dialect: Dialect, first_line: u64) -> Result<Self> {
         window.skip_to_line(first_line)?;
-        Ok(Self { window, dialect, spans: Vec::new(), lent: 0 })
+        Ok(Self { window, dialect, spans: Vec::new(), lent: 0, flawed_line: 0 })
     }
 
     /// Makes the record that was handed out last the next one again.
@@ -49,7 +51,8 @@ impl CsvRecords {
             let (end, flaw) = if is_comment {
                 (first_line(rest), None)
             } else {
-                let split = self.dialect.split(rest, &mut self.spans);
+                let reach = if self.window.line() < self.flawed_line { first_line(rest) } else { rest.len() };
+                let split = self.dialect.split(&rest[..reach], &mut self.spans);
                 (split.end, split.flaw)
             };
             if end + 1 >= rest.len() && !self.window.is_complete() {
@@ -62,6 +65,7 @@ impl CsvRecords {
             // A stray quote must not take the lines below it along.
             let length = if flaw.is_some() { first_line(rest) } else { end };
             if length < end {
+                self.flawed_line = self.window.line_at(end);
                 self.dialect.split(&rest[..length], &mut self.spans);
             }
             self.lent = rest.len().min(length + if rest[length..].starts_with("\r\n") { 2 } else { 1 });

@@ -2,12 +2,15 @@
 
 use siltstone_rules::Result;
 
+use super::tape::CUT_SHORT;
 use super::{Kind, Tape, Value};
 use crate::text::TextWindow;
 use crate::{BadRecord, Profile, ReadOptions, errors};
 
 const NO_OBJECT: &str = "a record must be a JSON object";
 const LEAVES_LINE: &str = "the line ends inside a value; for records that span lines, set multiLine=true";
+/// Each line of a run of unclosed records reads on to the run's end. After this many, a line is judged by itself.
+const MOST_REREADS: u32 = 8;
 
 pub(crate) struct JsonRecord<'a> {
     pub(crate) line: u64,
@@ -28,6 +31,9 @@ pub(crate) struct JsonRecords {
     profile: Profile,
     /// Whether some record has spanned lines, so that the next line may not start a new one.
     spans_lines: bool,
+    /// The furthest line that a parse has reached, and how many have since started above it and left their line.
+    furthest_line: u64,
+    rereads: u32,
 }
 
 impl JsonRecords {
@@ -40,6 +46,8 @@ impl JsonRecords {
             line_by_line: !options.multi_line,
             profile: options.profile,
             spans_lines: false,
+            furthest_line: 0,
+            rereads: 0,
         }
     }
 
@@ -98,12 +106,25 @@ impl JsonRecords {
 
     /// Sets `lent` to the next record's length, and returns what is wrong with its syntax.
     fn parse_record(&mut self) -> Result<Option<String>> {
+        if self.window.line() >= self.furthest_line {
+            self.rereads = 0;
+        } else if self.rereads >= MOST_REREADS && self.is_open_at_line_end() {
+            self.lent = self.line_end()?;
+            return match self.line_by_line {
+                true => Ok(Some(LEAVES_LINE.to_owned())),
+                false => self.give_up_line(self.lent + 1, CUT_SHORT.to_owned()),
+            };
+        }
         loop {
             let rest = self.window.rest();
             let outcome = self.tape.parse(rest);
             let reach = outcome.as_ref().map_or_else(|error| error.offset, |end| *end);
             let passed = &rest.as_bytes()[..reach];
             let leaves_line = passed.contains(&b'\n') || passed.contains(&b'\r');
+            if leaves_line {
+                self.rereads += u32::from(self.window.line() < self.furthest_line);
+                self.furthest_line = self.furthest_line.max(self.window.line_at(reach));
+            }
             if self.line_by_line && leaves_line {
                 self.lent = self.line_end()?;
                 return Ok(Some(LEAVES_LINE.to_owned()));
@@ -121,6 +142,21 @@ impl JsonRecords {
                 Ok(_) => self.give_up_line(0, NO_OBJECT.to_owned()),
                 Err(error) => self.give_up_line(error.offset, error.problem),
             };
+        }
+    }
+
+    /// It reads in growing steps, since one line can hold many records.
+    fn is_open_at_line_end(&mut self) -> bool {
+        let (rest, mut length) = (self.window.rest(), 256);
+        loop {
+            let part = &rest[..rest.floor_char_boundary(length)];
+            let line = part.find(['\n', '\r']).map(|end| &part[..=end]);
+            let text = line.unwrap_or(part);
+            let is_open = self.tape.parse(text).is_err_and(|error| error.offset == text.len());
+            if !is_open || line.is_some() || length >= rest.len() {
+                return is_open && line.is_some();
+            }
+            length *= 2;
         }
     }
 

@@ -14,6 +14,7 @@ use crate::values::number::non_finite;
 
 /// The deepest nesting of objects and arrays that is read.
 const MAX_DEPTH: usize = 64;
+pub(super) const CUT_SHORT: &str = "the record is cut short";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -50,7 +51,7 @@ impl SyntaxError {
         let is_cut = error.is_eof() || lines_before + error.column() >= text.len();
         let message = error.to_string();
         let problem = match message.split(" at line ").next().unwrap_or_default() {
-            _ if error.is_eof() => "the record is cut short".to_owned(),
+            _ if error.is_eof() => CUT_SHORT.to_owned(),
             words => format!("not JSON ({words})"),
         };
         Self { offset: if is_cut { text.len() } else { offset }, problem }

@@ -13,7 +13,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use siltstone_rules::{Error, Result};
 
-use super::steers_terminal;
+use super::{moments_as_text, steers_terminal};
 
 /// A column that is ready to be printed row by row.
 pub(crate) struct Cells {
@@ -66,6 +66,7 @@ impl Cells {
                 Values::Map(map.offsets().clone(), Box::new((Self::new(map.keys())?, Self::new(map.values())?)))
             }
             other if other.is_numeric() || other == &DataType::Boolean => Values::Bare(as_text()?),
+            DataType::Date32 | DataType::Date64 | DataType::Timestamp(..) => Values::Quoted(moments_as_text(array)?),
             _ => Values::Quoted(as_text()?),
         };
         Ok(Self { nulls: array.logical_nulls(), values })
@@ -169,7 +170,7 @@ fn span(offsets: &OffsetBuffer<i32>, row: usize) -> std::ops::Range<usize> {
     offsets[row] as usize..offsets[row + 1] as usize
 }
 
-fn cast(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
+pub(super) fn cast(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
     let format_options = FormatOptions::new().with_display_error(false);
     cast_with_options(array, to, &CastOptions { safe: false, format_options }).map_err(Error::wrap)
 }

@@ -97,6 +97,12 @@ impl Moment {
         Some(self.local_micros() - i64::from(offset.local_minus_utc()) * 1_000_000)
     }
 
+    /// Whether the zone's clocks jump over its time of day.
+    pub(crate) fn is_skipped(self, default_zone: Zone) -> bool {
+        let Zone::Named(zone) = self.zone.unwrap_or(default_zone) else { return false };
+        self.time.is_some() && zone.offset_from_local_datetime(&self.local()).earliest().is_none()
+    }
+
     pub(crate) fn is_finer_than_micros(self) -> bool {
         !self.local().and_utc().timestamp_subsec_nanos().is_multiple_of(1000)
     }

@@ -224,3 +224,26 @@ fn a_record_over_the_limit_is_refused() {
     let file = format!("id,note\n1,{}\n", "x".repeat(2000));
     assert_says(&load(Csv).option("maxRecordBytes", "1000").refusal(file), &["line 2", "maxRecordBytes"]);
 }
+
+#[test]
+fn each_line_of_a_long_run_of_unclosed_quotes_is_set_aside() {
+    for open in ["2,\"open\n", "\"a\"b,\"open\n"] {
+        let file = format!("id,name\n{}{}3,c\n", "1,a\n".repeat(50), open.repeat(20_000));
+        let read = load(Csv).option("sep", ",").setting_aside().of(file);
+        assert_eq!((read.rows().len(), read.rejected.len()), (51, 20_000), "{open}");
+    }
+}
+
+#[test]
+fn an_encoding_goes_by_its_common_names() {
+    let cases: [(&str, &[u8], &str); 5] = [
+        ("cp1250", b"v\n\xb3\n", "ł"),
+        ("MacRoman", b"v\n\x9a\n", "ö"),
+        ("latin-1", b"v\n\xf6\n", "ö"),
+        ("iso_8859_2", b"v\n\xb3\n", "ł"),
+        ("utf_16_le", b"v\0\n\0\xf6\0\n\0", "ö"),
+    ];
+    for (name, file, text) in cases {
+        assert_eq!(load(Csv).option("encoding", name).of(file).rows(), [format!(r#"{{"v":"{text}"}}"#)], "{name}");
+    }
+}

@@ -72,3 +72,15 @@ fn the_tables_names_settle_it() {
     assert_eq!(into("tags").of("tags\na;b\nc;d\n").rows(), [r#"{"tags":"a;b"}"#, r#"{"tags":"c;d"}"#]);
     assert_eq!(into("a").of("tags\na;b\nc;d\n").rows(), [r#"{"a":"c","b":"d"}"#]);
 }
+
+#[test]
+fn a_first_row_with_a_year_is_not_taken_for_names() {
+    for file in ["2023,rye\n2024,oat\n", "rye,1999\noat,250\n", "1990,2001\n1991,2005\n"] {
+        assert_says(&load(Csv).refusal(file), &["looks like data", "header=false"]);
+    }
+    assert_eq!(load(Csv).of("item,2023,2024\nrye,5,7\n").types(), "item:string,2023:bigint,2024:bigint");
+    let typed = load(Csv).table(schema([("name", DataType::String), ("city", DataType::String)]));
+    assert_says(&typed.refusal("Al,Rome\nBo,Bern\n"), &["header=false"]);
+    let headless = load(Csv).table(schema([("id", DataType::Integer)])).option("header", "false");
+    assert_says(&headless.refusal("id\n1\n"), &["line 1", "header=true"]);
+}

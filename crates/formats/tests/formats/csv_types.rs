@@ -83,3 +83,18 @@ fn an_empty_column_waits_for_a_value() {
     let read = load(Csv).of("id,note\n1,\n");
     assert_eq!((read.types().as_str(), &read.left_out[..]), ("id:bigint", &["note".to_owned()][..]));
 }
+
+#[test]
+fn one_number_in_two_spellings_could_be_two_versions() {
+    let file = "v\n1.1\n1.9\n1.10\n";
+    assert_eq!(load(Csv).of(file).types(), "v:string");
+    assert_eq!(load(Csv).option("decimalSeparator", ".").of(file).types(), "v:double");
+    assert_eq!(load(Csv).of("v\n1.1\n2.10\n").types(), "v:double");
+}
+
+#[test]
+fn a_time_that_the_clocks_skip_is_not_shifted() {
+    let read = load(Csv).option("timeZone", "Europe/Vienna");
+    assert_says(&read.refusal("v\n2025-03-30 02:30:00\n"), &["line 2", "clocks skip"]);
+    assert_eq!(read.of("v\n2025-03-30 03:30:00\n").rows(), [r#"{"v":"2025-03-30T01:30:00Z"}"#]);
+}

@@ -110,3 +110,17 @@ fn limits_are_stated() {
     assert_says(&load(Json).option("maxColumns", "2").refusal(r#"{"a":1,"b":2,"c":3}"#), &["maxColumns"]);
     assert_says(&load(Json).refusal(r#"{"a":"\ud800"}"#), &["spells no character"]);
 }
+
+#[test]
+fn each_line_of_a_long_run_of_unclosed_records_is_set_aside() {
+    for open in ["{\"id\":\n", "{\"id\":[\n", "{\"id\":\"x\n"] {
+        let read = load(Json).setting_aside().of(format!("{{\"id\":1}}\n{}{{\"id\":2}}\n", open.repeat(20_000)));
+        assert_eq!((read.rows().concat().as_str(), read.rejected.len()), (r#"{"id":1}{"id":2}"#, 20_000), "{open}");
+    }
+}
+
+#[test]
+fn the_help_names_no_option_of_csv() {
+    let help = load(Json).refusal(r#"{"id":1,"ID":2}"#);
+    assert!(help.contains("rescuedDataColumn") && !help.contains("nullValue"), "{help}");
+}
