@@ -1,7 +1,7 @@
 """Data as Python users hold it."""
 
 import time
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pandas as pd
@@ -161,3 +161,56 @@ def test_options_are_checked(session):
         session.range(1).write.option("mergeSchma", "true").save("t")
     with refused("DELTA_UNKNOWN_CONFIGURATION"):
         session.range(1).write.option("delta.apendOnly", "true").save("u")
+
+
+@pytest.mark.parametrize("later", [{"id": [1.5]}, {"other": [1]}, {"id": [1], "more": [2]}])
+def test_each_batch_of_a_stream_must_have_its_schema(later, session):
+    first = pa.record_batch({"id": [1]})
+    with pytest.raises(siltstone.SiltstoneError, match="batch 2"):
+        stored(session, pa.RecordBatchReader.from_batches(first.schema, [first, pa.record_batch(later)]))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [date(2024, 1, 1), datetime(2024, 1, 1, 10)],
+        [datetime(2024, 1, 1), 5],
+        [1.5, True],
+        ["a", b"b"],
+        [0.5, 2**53 + 1],
+        [[0.5], [2**53 + 1]],
+        [pd.Timestamp(1)],
+        [pd.Period("2024-01")],
+    ],
+)
+def test_a_pandas_column_of_objects_is_refused_as_a_list_is(values, session):
+    with pytest.raises(siltstone.SiltstoneError) as caught:
+        session.createDataFrame([(value,) for value in values])
+    with refused(caught.value.getCondition()):
+        session.createDataFrame(pd.DataFrame({"v": pd.Series(values, dtype=object)}))
+
+
+def test_a_pandas_column_of_objects_keeps_its_values(session):
+    columns = {"n": [1, None], "d": [date(2024, 1, 1), None], "big": [2**70, None], "none": [None, None]}
+    assert session.createDataFrame(pd.DataFrame(columns, dtype=object)).toArrow().to_pydict() == columns
+    with refused("CANNOT_MERGE_TYPE", "time zone"):
+        session.createDataFrame(pd.DataFrame({"v": [datetime(2024, 1, 1), datetime(2024, 1, 1, tzinfo=UTC)]}))
+
+
+def test_a_period_is_not_stored_as_its_ordinal(session):
+    frame = pd.DataFrame({"v": pd.period_range("2024-01", periods=1, freq="M")})
+    for data in (frame, frame.astype("category"), frame.set_index("v"), pa.table(frame)):
+        for schema in (None, "v BIGINT"):
+            with pytest.raises(siltstone.SiltstoneError, match="Period"):
+                session.createDataFrame(data, schema)
+
+
+def test_a_named_range_index_is_kept(session):
+    frame = pd.DataFrame({"v": ["a", "b"]}, pd.RangeIndex(5, 7, name="id"))
+    for data in (frame, pa.table(frame)):
+        assert rows(session.createDataFrame(data).select("id", "v")) == [(5, "a"), (6, "b")]
+
+
+def test_a_row_of_another_length_is_named(session):
+    with refused("FIELD_STRUCT_LENGTH_MISMATCH", "row 3 has 1 value"):
+        session.createDataFrame([(1, 2), (3, 4), (5,)], ["a", "b"])

@@ -6,7 +6,7 @@ import dataclasses
 import json
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 from siltstone import _native
@@ -93,11 +93,13 @@ class Session:
         names = list(schema) if isinstance(schema, list | tuple) else None
         typed = None if schema is None or names is not None else type_json(schema)  # type: ignore[arg-type]
         pandas = sys.modules.get("pandas")
+        fields = json.loads(typed).get("fields") if typed and typed.startswith("{") else None
+        width = len(fields or names or ())
         if isinstance(data, DataFrame) and typed is None:
             frame = data
         elif pandas and isinstance(data, pandas.DataFrame):
-            frame = self._from_pandas(data, typed, names)
-        elif (stream := _as_arrow(data)) is not None:
+            frame = self._from_pandas(data, typed, fields, width)
+        elif (stream := _as_arrow(data, width)) is not None:
             # What knows its length is in memory and can be read many times. Anything else is streamed, once.
             in_memory = isinstance(stream, Sized)
             frame = DataFrame(self, self._native.read_arrow(stream.__arrow_c_stream__(), typed, in_memory, False))
@@ -108,21 +110,21 @@ class Session:
                 frame = frame.select(_in_order_of(names, frame.columns))
         return frame if names is None else frame.toDF(names + frame.columns[len(names) :])
 
-    def _from_pandas(self, data: Any, typed: str | None, names: list[str] | None) -> DataFrame:
+    def _from_pandas(self, data: Any, typed: str | None, fields: list[Any] | None, width: int) -> DataFrame:
         pyarrow = optional_module("pyarrow", "pyarrow")
-        fields = json.loads(typed).get("fields") if typed and typed.startswith("{") else None
         # A schema that is only as long as the columns says that the index is not wanted.
-        if not 0 < len(fields or names or ()) <= len(data.columns):
+        if not 0 < width <= len(data.columns):
             data = _with_index_as_columns(data)
         columns = []
         for position in range(len(data.columns)):
             values = data.iloc[:, position]
-            if sys.modules["pandas"].api.types.infer_dtype(values) == "mixed" and any(map(_holds_dict, values)):
-                # Arrow would make a struct of a dict.
+            if _holds_objects(values):
+                # Arrow would make a struct of a dict, and give all values the type of the first.
                 field = fields[position : position + 1] if fields else None
                 kind = json.dumps({"type": "struct", "fields": field}) if field else None
-                rows = [(value,) for value in values.where(values.notna(), None)]
-                columns.append(self._from_rows(rows, kind).toArrow().column(0))
+                name = field[0]["name"] if field else str(data.columns[position])
+                rows = ({name: value} for value in values.astype(object).where(values.notna(), None))
+                columns.append(DataFrame(self, self._native.read_rows(rows, kind, True)).toArrow().column(0))
             else:
                 columns.append(pyarrow.array(values, from_pandas=True))
         table = pyarrow.table(columns, names=list(map(str, data.columns)))
@@ -133,7 +135,7 @@ class Session:
         if kind and (isinstance(kind, str) or kind["type"] != "struct"):
             field = {"name": "value", "type": kind, "nullable": True, "metadata": {}}
             rows, typed = ((value,) for value in rows), json.dumps({"type": "struct", "fields": [field]})
-        return DataFrame(self, self._native.read_rows(rows, typed))
+        return DataFrame(self, self._native.read_rows(rows, typed, False))
 
     def migrate(self, declarations: str, apply: bool = False, allowDrop: bool = False) -> list[Report]:
         """Compares CREATE TABLE statements with the live tables, and reports the statements that each table needs.
@@ -160,12 +162,35 @@ def _pairs(given: Mapping[str, OptionValue] | None) -> list[tuple[str, str]]:
     return [(key, as_text(value)) for key, value in (given or {}).items() if value is not None]
 
 
-def _as_arrow(data: Any) -> Any:
-    """The data as something that exports an Arrow stream, or None for plain rows."""
-    polars = sys.modules.get("polars")
+def _as_arrow(data: Any, width: int) -> Any:
+    """The data as something that exports an Arrow stream, or None for plain rows. `width` is that of a given schema."""
+    polars, pyarrow = sys.modules.get("polars"), sys.modules.get("pyarrow")
+    if pyarrow and isinstance(data, pyarrow.RecordBatchReader):
+        return pyarrow.RecordBatchReader.from_batches(data.schema, _checked_batches(data))
+    if pyarrow and isinstance(data, pyarrow.Table | pyarrow.RecordBatch) and not 0 < width <= data.num_columns:
+        return _with_range_index(data)
     if polars and isinstance(data, polars.LazyFrame):
         return data.collect()
     return data if hasattr(data, "__arrow_c_stream__") else None
+
+
+def _checked_batches(reader: Any) -> Iterator[Any]:
+    """Arrow's stream interface sends no types with a batch, so one of other types would be misread."""
+    for number, batch in enumerate(reader, 1):
+        if (batch.schema.names, batch.schema.types) != (reader.schema.names, reader.schema.types):
+            own, expected = (", ".join(f"{it.name} {it.type}" for it in of.schema) for of in (batch, reader))
+            raise TypeError(f"batch {number} has ({own}), and its reader's schema is ({expected})")
+        yield batch
+
+
+def _with_range_index(table: Any) -> Any:
+    """pandas leaves an index that counts up evenly in the metadata alone. A named one becomes the last column."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index["name"] is not None and str(index["name"]) not in table.schema.names:
+            values = range(index["start"], index["stop"], index["step"])
+            if len(values) == table.num_rows:
+                return table.append_column(str(index["name"]), sys.modules["pyarrow"].array(values, "int64"))
+    return table
 
 
 def _as_rows(data: Any) -> list[Any]:
@@ -195,5 +220,12 @@ def _with_index_as_columns(frame: Any) -> Any:
     return frame.reset_index(levels, allow_duplicates=True) if levels else frame
 
 
-def _holds_dict(value: Any) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_dict, value)))
+def _holds_objects(column: Any) -> bool:
+    """Whether a pandas column has Python values whose types can differ."""
+    values = column.cat.categories if column.dtype == "category" else column
+    kind = sys.modules["pandas"].api.types.infer_dtype(values)
+    if values.dtype != object or kind in ("empty", "string", "bytes"):
+        return bool(kind == "period")
+    array = sys.modules["numpy"].ndarray
+    kinds = {value.dtype.str if isinstance(value, array) else "|O" for value in values.dropna()}
+    return len(kinds) > 1 or "|O" in kinds

@@ -121,8 +121,18 @@ pub fn from_arrow_type(data_type: &Arrow) -> Result<DataType> {
 
 /// The column for an Arrow field. It keeps the field's nullability and drops its metadata.
 pub fn from_arrow_field(field: &Field) -> Result<StructField> {
+    ensure_no_period(field)?;
     let data_type = from_arrow_type(field.data_type()).map_err(|e| e.context(format!("column `{}`", field.name())))?;
     Ok(StructField { nullable: field.is_nullable(), ..StructField::new(field.name(), data_type) })
+}
+
+/// pandas stores a Period as a count from 1970, which means nothing without its type.
+pub fn ensure_no_period(field: &Field) -> Result<()> {
+    if field.extension_type_name() != Some("pandas.period") {
+        return Ok(());
+    }
+    Err(Error::refused("UNSUPPORTED_ARROWTYPE", format!("column `{}`: Delta has no type for a Period", field.name()))
+        .with_help("convert it in pandas first, with dt.to_timestamp() or astype(str)"))
 }
 
 pub fn from_arrow_fields(fields: &Fields) -> Result<StructType> {

@@ -7,13 +7,14 @@ use arrow::error::ArrowError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, SessionBuilder, StructType};
+use siltstone_log::arrow_types::ensure_no_period;
 
 use crate::capsule;
 use crate::errors::Result;
 use crate::frame::{Fetched, Frame, Report, report};
 use crate::runtime::Runner;
 use crate::table::Table;
-use crate::values::{Refit, Value, as_clock_readings, build_batch, context_of, infer_schema};
+use crate::values::{Refit, Value, as_clock_readings, build_batch, context_of, infer_schema, keeping_clocks};
 
 type Pairs = Vec<(String, String)>;
 type Options = BTreeMap<String, String>;
@@ -107,7 +108,13 @@ impl Session {
         self.frame(py, async move { reader.table(&name).await })
     }
 
-    fn read_rows(&self, py: Python<'_>, rows: &Bound<'_, PyAny>, schema: Option<&str>) -> Result<Frame> {
+    fn read_rows(
+        &self,
+        py: Python<'_>,
+        rows: &Bound<'_, PyAny>,
+        schema: Option<&str>,
+        is_pandas: bool,
+    ) -> Result<Frame> {
         let read = |row: PyResult<Bound<'_, PyAny>>| {
             py.check_signals()?;
             Value::read(&row?)
@@ -117,6 +124,7 @@ impl Session {
         let session = self.session.clone();
         self.frame(py, async move {
             let schema = given.map_or_else(|| infer_schema(&rows), Ok)?;
+            let schema = if is_pandas { keeping_clocks(schema, &rows)? } else { schema };
             let batches = rows.chunks(ROWS_IN_BATCH).map(|rows| build_batch(rows, &schema));
             session.from_batches(build_batch(&[], &schema)?.schema(), batches.collect::<siltstone::Result<_>>()?)
         })
@@ -132,6 +140,7 @@ impl Session {
     ) -> Result<Frame> {
         let mut reader = capsule::import_stream(stream)?;
         let (given, context) = (reader.schema(), context_of(&self.session)?);
+        given.fields().iter().try_for_each(|field| ensure_no_period(field))?;
         let refit = match schema {
             Some(schema) => Some(Refit::new(&given, StructType::from_json(schema)?, context)?),
             None => is_pandas.then(|| Refit::localizing(&given, context)),

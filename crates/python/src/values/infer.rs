@@ -6,11 +6,23 @@ use siltstone::rules::{ColumnPath, DataType, StructField, StructType};
 use siltstone::{Error, Result};
 
 use super::Value;
+use super::times::replacing;
 
 /// PySpark's type for a `Decimal`.
 const DECIMAL: DataType = DataType::Decimal { precision: 38, scale: 18 };
 
 pub fn infer_schema(rows: &[Value]) -> Result<StructType> {
+    let mut lengths = rows.iter().zip(1..).filter_map(|(row, number)| match row {
+        Value::Tuple { values, .. } | Value::List(values) => Some((number, values.len())),
+        _ => None,
+    });
+    if let Some((first, expected)) = lengths.next()
+        && let Some((number, length)) = lengths.find(|(_, length)| *length != expected)
+    {
+        let message = format!("row {number} has {length} value(s), and row {first} has {expected}");
+        return Err(Error::invalid_data("FIELD_STRUCT_LENGTH_MISMATCH", message)
+            .with_help("give each row one value for each column, with None for those that it lacks"));
+    }
     match infer(&rows.iter().collect::<Vec<_>>(), &ColumnPath::default())? {
         DataType::Struct(schema) if !schema.fields.is_empty() => Ok(schema),
         DataType::Struct(_) | DataType::Null => {
@@ -19,6 +31,31 @@ pub fn infer_schema(rows: &[Value]) -> Result<StructType> {
         }
         other => Err(Error::refused("CANNOT_INFER_SCHEMA_FOR_TYPE", format!("a row cannot be a bare {other}"))
             .with_help("make each row a dict with str keys, a tuple or a Row")),
+    }
+}
+
+/// pandas' times without a zone are the session's, and not the process's, so they stay clock readings for now.
+pub fn keeping_clocks(schema: StructType, rows: &[Value]) -> Result<StructType> {
+    let any = |test: fn(&Value) -> bool| rows.iter().any(|row| holds(row, test));
+    if !any(|value| matches!(value, Value::Local { .. })) {
+        return Ok(schema);
+    }
+    if any(|value| matches!(value, Value::Instant(_))) {
+        let message = format!("column {} holds times with and without a time zone", schema.names().collect::<String>());
+        return Err(Error::invalid_data("CANNOT_MERGE_TYPE", message).with_help("give all of them a zone, or none"));
+    }
+    let clocks = |field: &StructField| {
+        let kind = replacing(&field.data_type, &DataType::Timestamp, &DataType::TimestampNtz);
+        kind.map_or_else(|| field.clone(), |kind| field.with_type(kind))
+    };
+    Ok(schema.fields.iter().map(clocks).collect())
+}
+
+fn holds(value: &Value, test: fn(&Value) -> bool) -> bool {
+    match value {
+        Value::List(values) | Value::Tuple { values, .. } => values.iter().any(|value| holds(value, test)),
+        Value::Dict(pairs) => pairs.iter().any(|(key, value)| holds(key, test) || holds(value, test)),
+        other => test(other),
     }
 }
 

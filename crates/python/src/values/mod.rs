@@ -9,7 +9,7 @@ mod times;
 
 pub use build::build_batch;
 pub use collect::collect_rows;
-pub use infer::infer_schema;
+pub use infer::{infer_schema, keeping_clocks};
 pub use read::Value;
 pub use refit::Refit;
 pub use times::{as_clock_readings, context_of};
