@@ -132,6 +132,8 @@ def test_only_what_a_select_passes_on_is_parsed_by_the_tables_types(session):
 def test_a_select_names_the_columns_of_a_file_without_a_header(session):
     Path("in/a.csv").write_text("1,2\n")
     session.sql("CREATE TABLE t (a INT, b STRING)")
+    with refused("UNRESOLVED_COLUMN", "_c0, _c1"):
+        copy(session, "a", rest="FORMAT_OPTIONS ('header' = 'false')")
     copy(session, "_c1 AS a, _c0 AS b", rest="FORMAT_OPTIONS ('header' = 'false')")
     assert rows(session.table("t")) == [(2, "1")]
 
@@ -163,3 +165,40 @@ def test_a_select_that_is_no_mapping_of_rows_is_refused(items, session):
     with pytest.raises(siltstone.SiltstoneError) as caught:
         copy(session, items)
     assert "INTERNAL" not in caught.value.getCondition()
+
+
+@pytest.mark.parametrize("value", ["trim(v)", "CAST(v AS STRING)", "coalesce(v, '')", "v || ''", "if(true, v, '')"])
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_a_select_sees_text_as_it_is_written(format, value, session):
+    Path(f"in/a.{format}").write_text("v,n\n1.10,1.5\n" if format == "csv" else '{"v": 1.10, "n": 1.5}')
+    session.sql("CREATE TABLE t (version STRING, size STRING)")
+    copy(session, f"{value} AS version, if(n > 1, 'large', 'small') AS size", format)
+    assert rows(session.table("t")) == [("1.10", "large")]
+
+
+@pytest.mark.parametrize("user", [{"name": "al"}, {"city": None}, None])
+@pytest.mark.parametrize("format", ["json", "parquet"])
+def test_a_field_that_the_table_has_and_the_files_lack_is_null(format, user, session):
+    Path(f"in/a.{format}").write_text(json.dumps({"id": 1, "u": user}))
+    if format == "parquet":
+        pq.write_table(pa.Table.from_pylist([{"id": 1, "u": user}]), "in/a.parquet")
+    session.sql("CREATE TABLE t (id INT, city STRING, u STRUCT<name: STRING, zip: INT>, code INT)")
+    with refused("UNRESOLVED_COLUMN"):
+        copy(session, "id, misspelt.city", format)
+    copy(session, "id, u.city, u.zip AS code", format)
+    assert rows(session.table("t")) == [(1, None, None, None)]
+
+
+def test_a_file_with_two_names_is_loaded_once(session):
+    Path("in/march").mkdir()
+    Path("in/march/a.csv").write_text("id\n1\n")
+    Path("in/latest").symlink_to("march")
+    Path("in/last.csv").symlink_to("march/a.csv")
+    session.sql("CREATE TABLE t (path STRING)")
+    copy(session, "_metadata.file_path AS path")
+    assert rows(session.table("t")) == [(Path("in/march/a.csv").resolve().as_uri(),)]
+
+
+def test_a_load_that_appends_takes_no_option_of_overwrites(loaded, session):
+    with refused("DELTA_ILLEGAL_USAGE", "replaces no rows"):
+        session.sql(f"{LOAD} COPY_OPTIONS ('force' = 'true', 'replaceWhere' = 'id = 1')")

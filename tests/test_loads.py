@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 from pathlib import Path
 
 import pyarrow as pa
@@ -148,3 +149,26 @@ def test_our_output_loads_back(format, cli, session):
     Path(f"out.{format}").write_text(cli("show", "t", "--output", format).stdout)
     cli("write", f"out.{format}", "copy", "--mode", "append")
     assert repr(rows(session.table("copy"))) == repr(rows(session.table("t")))
+
+
+def test_a_touched_file_is_quarantined_once_and_a_new_one_again(cli, session):
+    session.sql("CREATE TABLE t (id INT)")
+    for text, modified, count in [("id\n1\nx\n", 1, 1), ("id\n1\nx\n", 2, 1), ("id\n2\nx\n", 2, 2)]:
+        Path("a.csv").write_text(text)
+        os.utime("a.csv", (modified, modified))
+        cli("write", "a.csv", "t", "--mode", "append", "--option", "quarantineTable=bad")
+        assert session.table("bad").count() == count
+
+
+@pytest.mark.parametrize("line", ["-1,x", "3,"])
+def test_a_row_that_breaks_a_constraint_is_placed(line, cli):
+    cli("sql", "CREATE TABLE t (id INT, name STRING NOT NULL, CONSTRAINT positive CHECK (id > 0))")
+    Path("a.csv").write_text(f"id,name\n1,a\n{line}\n")
+    assert "a.csv, line 3" in cli("write", "a.csv", "t", "--mode", "append", status=1).stderr
+
+
+@pytest.mark.parametrize("day", ["date_add(DATE'1970-01-01', 2147483647)", "timestamp_micros(9223372036854775807)"])
+@pytest.mark.parametrize("output", ["table", "csv", "json"])
+def test_the_last_day_and_the_last_time_are_shown(day, output, cli):
+    shown = cli("sql", f"SELECT {day} AS v", "--output", output).stdout
+    assert ("+5881580-07-11" if "date" in day else "+294247-01-10") in shown

@@ -1,10 +1,13 @@
 """A load of Parquet files changes no value, as one of CSV files does not."""
 
 import json
+import uuid
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -26,6 +29,9 @@ MISFITS = [
     ("DATE", [datetime(2024, 1, 1, 10)]),
     ("TIMESTAMP", [1709528767]),
     ("TIMESTAMP", pa.array([1], NANOSECONDS)),
+    ("TIMESTAMP", pa.array([2**63 - 1], pa.timestamp("ms", "UTC"))),
+    ("STRING", [b"\xff"]),
+    ("ARRAY<STRING>", [[b"a", b"\xff"]]),
     ("TIMESTAMP_NTZ", [datetime(2024, 1, 1, tzinfo=UTC)]),
     ("BIGINT", [timedelta(seconds=90)]),
     ("ARRAY<INT>", [[1.5]]),
@@ -117,3 +123,31 @@ def test_a_wider_type_widens_a_table_that_allows_it(session):
     session.sql("ALTER TABLE t SET TBLPROPERTIES ('delta.enableTypeWidening' = 'true')")
     session.sql(f"{LOAD} COPY_OPTIONS ('mergeSchema' = 'true')")
     assert rows(session.table("t")) == [(2**40,)]
+
+
+def test_a_uuid_is_text_unless_its_column_is_binary(session, cli):
+    key = uuid.UUID(int=7)
+    duckdb.sql(f"COPY (SELECT [1] AS l, '{key}'::UUID AS v, {{'k': v}} AS s) TO 'a.parquet'")
+    cli("write", "a.parquet", "new")
+    assert cli.json("show", "new") == [{"l": [1], "v": str(key), "s": {"k": str(key)}}]
+    session.sql("CREATE TABLE t (l ARRAY<INT>, v BINARY, s STRUCT<k: STRING>)")
+    session.sql(LOAD)
+    assert rows(session.sql("SELECT v, s.k FROM t")) == [(key.bytes, str(key))]
+
+
+def test_a_type_that_would_lose_its_meaning_is_refused(cli):
+    duckdb.sql("COPY (SELECT INTERVAL '14 months 3 days' AS v) TO 'a.parquet'")
+    assert "column v is a Parquet INTERVAL" in cli("write", "a.parquet", "t", status=1).stderr
+    pd.DataFrame({"v": pd.period_range("2024-01", periods=1, freq="M")}).to_parquet("a.parquet")
+    assert "to_timestamp" in cli("write", "a.parquet", "t", status=1).stderr
+
+
+@pytest.mark.parametrize("values", [["a", "b", "c"], [timedelta(seconds=1)] * 3], ids=["scanned", "decoded"])
+def test_a_named_index_in_the_footer_is_a_column(values, cli):
+    frame = pd.DataFrame({"v": values}, pd.RangeIndex(10, 5, -2, name="id"))
+    frame.to_parquet("a.parquet", row_group_size=2)
+    cli("write", "a.parquet", "t")
+    assert [row["id"] for row in cli.json("show", "t")] == [10, 8, 6]
+    frame.rename_axis(None).to_parquet("a.parquet")
+    cli("write", "a.parquet", "unnamed")
+    assert list(cli.json("show", "unnamed")[0]) == ["v"]

@@ -2,8 +2,12 @@
 
 import errno
 import multiprocessing
+import os
 import uuid
+from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import siltstone
@@ -231,3 +235,42 @@ def test_a_creation_that_loses_its_name_is_taken_back(rivals, session, rival, pr
     rival.sql("CREATE DATABASE IF NOT EXISTS d")
     rival.sql("CREATE TABLE IF NOT EXISTS d.t AS SELECT 2 AS id")
     assert rows(rival.table("d.t")) == [(2,)]
+
+
+def grow(path):
+    with path.open("a") as file:
+        file.write("2\n")
+
+
+def replace_unseen(path):
+    was = path.stat()
+    Path("next").write_text("id\n2\ny\n")
+    os.utime("next", ns=(was.st_atime_ns, was.st_mtime_ns))
+    Path("next").replace(path)
+
+
+@pytest.mark.parametrize("change", [grow, replace_unseen, Path.unlink])
+def test_a_source_that_changes_during_its_load_commits_nothing(change, session, proxy):
+    source = Path("a.csv")
+    source.write_text("id\n1\nx\n")
+    session.sql("CREATE TABLE t (id INT)")
+    once_before(proxy, lambda request: request.method == "PUT" and ".parquet" in request.path, lambda: change(source))
+    with refused("SILTSTONE_SOURCE_CHANGED", "a.csv"):
+        session.sql("COPY INTO t FROM 'a.csv' FILEFORMAT = CSV COPY_OPTIONS ('quarantineTable' = 'bad')")
+    assert (session.table("t").count(), session.sql("SHOW TABLES").count()) == (0, 1)
+
+
+def test_a_parquet_source_that_vanishes_is_not_called_a_tables_file(session, proxy, lake):
+    pq.write_table(pa.table({"id": [1]}), "a.parquet")
+    session.sql("CREATE TABLE t (id INT)")
+    once_before(proxy, lambda request: "rejected" in request.path, Path("a.parquet").unlink)
+    options = f"COPY_OPTIONS ('quarantineTable' = '{lake}/rejected')"
+    with refused("SILTSTONE_SOURCE_CHANGED", "a.parquet was deleted"):
+        session.sql(f"COPY INTO t FROM 'a.parquet' FILEFORMAT = PARQUET {options}")
+
+
+def test_a_clone_that_the_catalog_cannot_note_is_refused(session, proxy, lake):
+    session.range(1).write.save(f"{lake}/source")
+    proxy.fault = lambda request: request.method == "PUT" and "_siltstone.catalog" in request.path and DENIED
+    with refused("SILTSTONE_STORAGE_FAILED", "cannot note the clone"):
+        session.sql(f"CREATE TABLE delta.`{lake}/clone` SHALLOW CLONE delta.`{lake}/source`")

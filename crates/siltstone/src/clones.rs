@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use siltstone_log::actions::{Add, DeletionVectorDescriptor};
 use siltstone_log::storage::is_access_denied;
 use siltstone_log::{Location, Storage, now_millis};
-use siltstone_rules::Result;
+use siltstone_rules::{ErrorKind, Result};
 
 use crate::catalog::{CloneNote, Neighbours};
 use crate::outcome::Outcome;
@@ -27,8 +27,10 @@ pub(crate) async fn readers(run: &Run, folder: &Location, neighbours: &Neighbour
     let (mut renewed, mut forgotten) = (Vec::new(), Vec::new());
     for note in neighbours.clones.iter().filter(|note| note.location.real() != folder) {
         let borrowed = match borrowed_today(run, &note.location).await {
-            // Nothing says that this table is a clone, and it may be beyond this login.
-            Err(_) if note.source.is_none() => continue,
+            // Nothing says that this table is a clone, and it is unreadable or beyond this login.
+            Err(error) if note.source.is_none() && (error.kind() != ErrorKind::Storage || is_access_denied(&error)) => {
+                continue;
+            }
             found => found
                 .map_err(|error| error.context(format!("cannot tell what the clone at {} reads", note.location)))?,
         };
@@ -66,9 +68,9 @@ pub(crate) async fn noting(
     let pending = CloneNote { pending_since: Some(now_millis()), ..note.clone() };
     match run.catalog().note_clones(&[pending], &[], run.durability()).await {
         Err(error) if is_access_denied(&error) => {
-            let problem = error.message();
-            run.warnings().warn(format!("VACUUM and DROP of its source will not know of the clone {clone}: {problem}"));
-            return commit.await;
+            return Err(error.context(format!("cannot note the clone {clone} in the catalog")).with_help(
+                "use a warehouse that you may write to: the note keeps VACUUM and DROP off the clone's files",
+            ));
         }
         noted => noted?,
     }

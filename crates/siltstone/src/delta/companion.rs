@@ -20,6 +20,9 @@ pub(crate) trait Companion: Send + Sync {
     /// The rows of the table that are to be written for these rows of the input.
     fn prepare(&self, preparer: &Preparer, input: &RecordBatch) -> Result<RecordBatch>;
 
+    /// Refuses a source that has changed since it was listed: the rows could be of two versions of it.
+    async fn ensure_source_unchanged(&self) -> Result<()>;
+
     /// Called when all files are written, before the commit.
     async fn complete(&self, run: &Run, transaction: &mut Transaction, operation: Operation) -> Result<Operation>;
 }

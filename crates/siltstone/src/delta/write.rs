@@ -52,6 +52,14 @@ pub(crate) async fn write(mut request: TableWrite) -> Result<Outcome> {
         _ if options.marked_v1_overwrite && request.data.is_some() => Intent::OverwriteData,
         _ => Intent::Redefine,
     };
+    if intent == Intent::Append && (options.replace_where.is_some() || options.replace_by.is_some()) {
+        let message = "an append replaces no rows, whatever replaceWhere, replaceUsing or replaceOn says";
+        // Spark's own calls accept this, and a load is none of them.
+        if request.companion.is_some() {
+            return Err(Error::refused("DELTA_ILLEGAL_USAGE", message).with_help("leave the option out, or overwrite"));
+        }
+        run.warnings().warn(format!("{}: {message}; the mode overwrite does", target.label));
+    }
     if let Some(outcome) = claim_folder(&request, existing.as_ref(), &options).await? {
         return Ok(outcome);
     }

@@ -24,11 +24,14 @@ pub(super) struct SourceFile {
     pub name: String,
     /// What a table's record of loaded files calls it.
     pub identity: String,
-    /// Its length when it was listed. What is appended later is not read, so every pass sees the same bytes.
+    /// Its length when it was listed. What is appended later is not read, so every pass sees as many bytes.
     pub size: u64,
     pub modified: i64,
     /// The store's mark of this version of it.
     pub tag: Option<String>,
+    /// A load's hash of what the store said of it before it was first read, and of its bytes.
+    pub stamp: Option<i64>,
+    pub content: Option<i64>,
     /// The `column=value` folders above it, outermost first.
     pub partition: Vec<(String, Option<String>)>,
     /// The temporary file that `file` is, which goes with the last clone.
@@ -39,7 +42,18 @@ impl SourceFile {
     pub fn new(file: FileRef, info: &FileInfo) -> Self {
         let (name, identity) = (file.to_string(), file.location.url());
         let FileInfo { size, modified, tag, .. } = info.clone();
-        Self { file, name, identity, size, modified, tag, partition: Vec::new(), copy: None }
+        Self {
+            file,
+            name,
+            identity,
+            size,
+            modified,
+            tag,
+            stamp: None,
+            content: None,
+            partition: Vec::new(),
+            copy: None,
+        }
     }
 
     pub fn in_folders(self, folders: &str) -> Self {
@@ -87,6 +101,8 @@ impl SourceFile {
             size,
             modified: 0,
             tag: None,
+            stamp: None,
+            content: None,
             partition: Vec::new(),
             copy: Some(Arc::new(path)),
         })

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Int64Array, ListArray, MapArray, RecordBatch, StructArray, make_array};
+use arrow::array::{
+    Array, ArrayRef, AsArray, Int64Array, ListArray, MapArray, RecordBatch, StringArray, StructArray, make_array,
+};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType as Arrow, Field, Int64Type, SchemaRef, TimeUnit};
 use arrow::error::ArrowError;
 use datafusion::logical_expr::{ColumnarValue, ScalarUDF, Volatility, create_udf};
+use siltstone_formats::output::moments_as_text;
 use siltstone_log::arrow_types::{from_arrow_schema, to_arrow_schema};
 use siltstone_rules::{Error, Result, StructType};
+use uuid::Uuid;
 
 use crate::frame::batch_of;
 
@@ -97,7 +101,13 @@ fn convert(array: &ArrayRef, to: &Arrow) -> Result<ArrayRef, ArrowError> {
         }
         // Text would round a named zone's offset to minutes.
         (Arrow::Timestamp(unit, Some(_)), Arrow::Utf8) => {
-            strictly(&strictly(array, &Arrow::Timestamp(*unit, Some("+00:00".into())))?, to)?
+            as_text(&strictly(array, &Arrow::Timestamp(*unit, Some("+00:00".into())))?)?
+        }
+        (Arrow::Timestamp(..), Arrow::Utf8) => as_text(array)?,
+        // Only a UUID is asked for in this way.
+        (Arrow::FixedSizeBinary(16), Arrow::Utf8) => {
+            let text = |bytes: Option<&[u8]>| Some(Uuid::from_slice(bytes?).ok()?.to_string());
+            Arc::new(array.as_fixed_size_binary().iter().map(text).collect::<StringArray>())
         }
         (Arrow::Timestamp(unit, _) | Arrow::Duration(unit), Arrow::Timestamp(..) | Arrow::Duration(_)) => {
             let counts = strictly(array, &Arrow::Int64)?;
@@ -111,6 +121,10 @@ fn convert(array: &ArrayRef, to: &Arrow) -> Result<ArrayRef, ArrowError> {
         }
         _ => strictly(array, to)?,
     })
+}
+
+fn as_text(moments: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    Ok(Arc::new(moments_as_text(moments).map_err(|error| ArrowError::CastError(error.message().to_owned()))?))
 }
 
 fn to_micros(counts: &Int64Array, unit: TimeUnit) -> Result<Int64Array, ArrowError> {

@@ -4,8 +4,8 @@ use siltstone_rules::write::SaveMode;
 use siltstone_rules::{Error, Options, Result, widening};
 use siltstone_sql::{TableRef, parse_table_ref};
 
-use super::Request;
 use super::format::FileFormat;
+use super::{Request, versions};
 use crate::commands::save::{Defining, Destination, Save};
 use crate::delta::DELTA;
 use crate::files::listing::{Lister, Selection};
@@ -94,10 +94,11 @@ impl Load {
             select: None,
             record: None,
         };
-        run::change(&self.session, self.run, (&label(table), "WRITE"), |run| {
+        let outcome = run::change(&self.session, self.run, (&label(table), "WRITE"), |run| {
             Box::pin(self.write(run, request(), table, path))
         })
-        .await
+        .await;
+        versions::explain(&files, outcome).await
     }
 
     async fn files(&mut self) -> Result<Vec<SourceFile>> {
@@ -115,7 +116,7 @@ impl Load {
         if files.is_empty() {
             Err(crate::files::no_schema().with_help("check that the source is not empty"))
         } else {
-            Ok(files)
+            versions::pin(files).await
         }
     }
 

@@ -5,10 +5,10 @@ use siltstone_rules::write::Matching;
 use siltstone_rules::{Error, ErrorKind, Options, Result, widening};
 use siltstone_sql::CopyInto;
 
-use super::Request;
 use super::format::FileFormat;
 use super::record::{self, Examined, State};
 use super::select::Select;
+use super::{Request, versions};
 use crate::commands::save::Save;
 use crate::files::listing::{Lister, Selection};
 use crate::files::source::SourceFile;
@@ -97,11 +97,14 @@ async fn once(run: Run, statement: &CopyInto) -> Result<Outcome> {
     if files.is_empty() {
         return Ok(Outcome::skipped(&run, &table.label, OPERATION, "there is no new file").with_metrics(counts));
     }
-    let request = Request { files, format: Some(format), read_options, select, record: Some(record) };
+    let request = Request { files: files.clone(), format: Some(format), read_options, select, record: Some(record) };
     let save = Save { options, ..Save::new(run, statement.table.clone(), None) };
     let widens = widening::is_enabled(table.snapshot.definition());
-    let save = request.fill(save, &target, Some(&table.snapshot.metadata().schema), widens).await?;
-    Ok(save.into_existing(WriteAction::Append, Matching::CastByName).await?.with_metrics(counts))
+    let outcome = match request.fill(save, &target, Some(&table.snapshot.metadata().schema), widens).await {
+        Ok(save) => save.into_existing(WriteAction::Append, Matching::CastByName).await,
+        Err(error) => Err(error),
+    };
+    Ok(versions::explain(&files, outcome).await?.with_metrics(counts))
 }
 
 fn changed(file: &SourceFile) -> Error {
@@ -134,5 +137,5 @@ async fn list(run: &Run, statement: &CopyInto, options: &mut Options) -> Result<
     };
     let mut seen = std::collections::HashSet::new();
     files.retain(|file| file.size > 0 && seen.insert(file.identity.clone()));
-    Ok(files)
+    versions::pin(files).await
 }

@@ -8,6 +8,7 @@ mod quarantine;
 mod record;
 mod rows;
 mod select;
+mod versions;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -83,17 +84,19 @@ impl Request {
             false if rescued.is_some() && columns.is_some() => NewFields::Rescue,
             _ => NewFields::Read,
         };
-        let record = self.record.take();
+        let (record, files) = (self.record.take(), self.files.clone());
         let source = Arc::new(Source::open(&run, self, columns, new_fields, quarantine.clone()).await?);
         let rescued = rescued.and_then(|column| source.columns.index_of(&column));
         save.data = Some(source.frame()?);
         save.companion =
-            Some(Arc::new(Loading { source, rescued, rescued_rows: AtomicU64::new(0), quarantine, record }));
+            Some(Arc::new(Loading { files, source, rescued, rescued_rows: AtomicU64::new(0), quarantine, record }));
         Ok(save)
     }
 }
 
 struct Loading {
+    /// As they were listed.
+    files: Vec<SourceFile>,
     source: Arc<Source>,
     /// The position of the column of rescued values.
     rescued: Option<usize>,
@@ -115,14 +118,21 @@ impl Companion for Loading {
     fn prepare(&self, preparer: &Preparer, input: &RecordBatch) -> Result<RecordBatch> {
         let (rows, input) = match &self.quarantine {
             Some(quarantine) => quarantine.sift(preparer, input)?,
-            None => (preparer.prepare(input)?, input.clone()),
+            None => {
+                (preparer.prepare(input).map_err(|error| self.source.place(error, preparer, input))?, input.clone())
+            }
         };
         self.rescued_rows
             .fetch_add(self.rescued.map_or(0, |at| input.num_rows() - input.column(at).null_count()) as u64, Relaxed);
         Ok(rows)
     }
 
+    async fn ensure_source_unchanged(&self) -> Result<()> {
+        versions::ensure_unchanged(&self.files).await
+    }
+
     async fn complete(&self, run: &Run, transaction: &mut Transaction, mut operation: Operation) -> Result<Operation> {
+        self.ensure_source_unchanged().await?;
         transaction.extend(self.record.iter().flatten().cloned());
         if self.rescued.is_some() {
             operation = operation.with_metric("numRescuedRows", self.rescued_rows.load(Relaxed));

@@ -6,26 +6,31 @@
 use std::slice;
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType as Arrow, Fields, TimeUnit};
+use arrow::array::{ArrayRef, Int64Array, RecordBatch};
+use arrow::datatypes::TimeUnit::{self, Millisecond, Nanosecond};
+use arrow::datatypes::{DataType as Arrow, Fields};
 use futures::{StreamExt, TryStreamExt, stream};
 use parquet::DecodeResult;
 use parquet::arrow::parquet_to_arrow_schema;
 use parquet::arrow::push_decoder::{ParquetPushDecoder, ParquetPushDecoderBuilder};
-use parquet::basic::Type as Physical;
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit as StoredUnit, Type as Physical};
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::{Int96, Int96Type};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::ParquetMetaData;
+use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, ParquetMetaData};
 use parquet::file::serialized_reader::SerializedPageReader;
+use parquet::file::statistics::Statistics;
+use parquet::schema::types::ColumnDescPtr;
+use serde::Deserialize;
 use siltstone_formats::{Compression, Profile, ReadOptions};
-use siltstone_log::arrow_types::{from_arrow_type, is_variant};
+use siltstone_log::arrow_types::{ensure_no_period, from_arrow_type, is_variant, to_arrow_schema};
 use siltstone_log::storage::REQUESTS_AT_ONCE;
 use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 
 use crate::files::parquet::rows_of;
 use crate::files::parquet::schemas::Union;
 use crate::files::source::SourceFile;
-use crate::frame::BatchStream;
+use crate::frame::{BatchStream, batch_of};
 use crate::input::Canonical;
 use crate::run::{Flow, Run};
 use crate::scan::footer;
@@ -39,12 +44,35 @@ pub(super) struct StoredColumns {
     pub given: StructType,
     /// Whether the table scan reads every value as it is.
     pub suits_scan: bool,
+    /// The last column, which the file holds in its footer alone.
+    pub index: Option<RangeIndex>,
+}
+
+/// How pandas notes an index whose values count up evenly.
+#[derive(Clone, Deserialize)]
+pub(super) struct RangeIndex {
+    name: String,
+    start: i64,
+    stop: i64,
+    step: i64,
+}
+
+impl RangeIndex {
+    /// If it has a name, and is still that of the file's rows.
+    fn of(file: &FileMetaData) -> Option<Self> {
+        let note = file.key_value_metadata()?.iter().find(|entry| entry.key == "pandas")?.value.as_deref()?;
+        let index =
+            Self::deserialize(&serde_json::from_str::<serde_json::Value>(note).ok()?["index_columns"][0]).ok()?;
+        let end = index.step.checked_mul(file.num_rows())?.checked_add(index.start)?;
+        (end.checked_sub(index.stop)?.checked_div(index.step)? == 0).then_some(index)
+    }
 }
 
 /// Each file's columns, and those of all together. A file that is compressed as a whole is replaced by a plain copy.
 pub(super) async fn describe(
     run: &Run,
     files: &mut [SourceFile],
+    table: Option<&StructType>,
     options: &Arc<ReadOptions>,
 ) -> Result<(Vec<StoredColumns>, Union)> {
     for file in &mut *files {
@@ -52,7 +80,8 @@ pub(super) async fn describe(
             *file = file.decompressed(compression, run.stores()).await?;
         }
     }
-    let described = stream::iter(files.to_vec()).map(|file| StoredColumns::of(file, options.clone()));
+    let table = Arc::new(DataType::Struct(table.cloned().unwrap_or_default()));
+    let described = stream::iter(files.to_vec()).map(|file| StoredColumns::of(file, table.clone(), options.clone()));
     let stored: Vec<_> = described.buffered(REQUESTS_AT_ONCE).boxed().try_collect().await?;
     let mut union = Union::default();
     files.iter().zip(&stored).try_for_each(|(file, stored)| union.add(&file.name, &stored.suggested))?;
@@ -60,37 +89,60 @@ pub(super) async fn describe(
 }
 
 impl StoredColumns {
-    async fn of(source: SourceFile, options: Arc<ReadOptions>) -> Result<Self> {
+    async fn of(source: SourceFile, table: Arc<DataType>, options: Arc<ReadOptions>) -> Result<Self> {
         let footer = footer::read(&source.file, source.size).await?;
         let file = footer.file_metadata();
         let stored = parquet_to_arrow_schema(file.schema_descr(), file.key_value_metadata());
         let stored = stored.map_err(|error| unreadable(&source, &error))?;
-        let (suggested, given) = (columns(stored.fields(), false), columns(stored.fields(), true));
+        let leaves = file.schema_descr().columns();
+        ensure_decodable(stored.fields(), leaves).map_err(|error| error.context(&source.name))?;
+        let units_as_text = if may_overflow(&footer) { &[Nanosecond, Millisecond][..] } else { &[Nanosecond] };
+        let [mut suggested, mut given] = [&[][..], units_as_text].map(|units_as_text| {
+            Typing { leaves: leaves.iter(), units_as_text }.columns(stored.fields(), Some(&table))
+        });
         suggested.ensure_depth()?;
         // Only the scan knows the range and the calendars of Spark's INT96 timestamps.
-        let has_int96 = file.schema_descr().columns().iter().any(|leaf| leaf.physical_type() == Physical::INT96);
-        let has_delta_types = stored.fields().iter().all(|field| from_arrow_type(field.data_type()).is_ok());
+        let has_int96 = leaves.iter().any(|leaf| leaf.physical_type() == Physical::INT96);
+        let has_delta_types = stored.fields().iter().all(|field| from_arrow_type(field.data_type()).is_ok())
+            && !leaves.iter().any(is_uuid);
         if has_int96 && !options.truncates_nanoseconds {
             ensure_no_nanoseconds_in_int96(&source, &footer).await?;
         }
-        if has_delta_types && (has_int96 || suggested == given) {
-            let scanned = footer::spark_schema(&footer).map_err(|error| error.context(&source.name))?;
-            return Ok(Self { suggested: scanned.clone(), given: scanned, suits_scan: true });
-        }
-        if has_int96 {
+        let suits_scan = has_delta_types && (has_int96 || suggested == given);
+        if suits_scan {
+            given = footer::spark_schema(&footer).map_err(|error| error.context(&source.name))?;
+            suggested = given.clone();
+        } else if has_int96 {
             return Err(Error::unsupported(format!(
                 "{} has INT96 timestamps beside a type that Delta lacks",
                 source.name
             ))
             .with_help("write the file again without INT96"));
         }
-        Ok(Self { suggested, given, suits_scan: false })
+        let index = RangeIndex::of(file).filter(|index| given.field(&index.name).is_none());
+        for columns in [&mut suggested, &mut given] {
+            columns.fields.extend(index.iter().map(|index| StructField::new(&index.name, DataType::Long)));
+        }
+        Ok(Self { suggested, given, suits_scan, index })
     }
 
     pub async fn rows(&self, run: &Run, source: &SourceFile) -> Result<BatchStream> {
+        let (mut stored, schema) = (self.given.clone(), to_arrow_schema(&self.given));
+        let Some(RangeIndex { start, step, .. }) = self.index else { return self.read(run, source, stored).await };
+        stored.fields.pop();
+        let mut values = (0..).map(move |row: i64| start.wrapping_add(row.wrapping_mul(step)));
+        let with_index = move |batch: Result<RecordBatch>| {
+            let batch = batch?;
+            let index: ArrayRef = Arc::new(Int64Array::from_iter_values(values.by_ref().take(batch.num_rows())));
+            batch_of(&schema, batch.columns().iter().cloned().chain([index]).collect(), batch.num_rows())
+        };
+        Ok(self.read(run, source, stored).await?.map(with_index).boxed())
+    }
+
+    async fn read(&self, run: &Run, source: &SourceFile, columns: StructType) -> Result<BatchStream> {
         let source = SourceFile { partition: Vec::new(), ..source.clone() };
         if self.suits_scan {
-            let rows = rows_of(run, &[source], Union::given(self.given.clone()), None, Profile::Load)?;
+            let rows = rows_of(run, &[source], Union::given(columns), None, Profile::Load)?;
             return run.stream_here(&rows.plan, Flow::InOrder).await;
         }
         let decoder = ParquetPushDecoderBuilder::try_new_decoder(footer::read(&source.file, source.size).await?)
@@ -108,7 +160,7 @@ impl StoredColumns {
                 }
             }
         };
-        let canonical = Canonical::to(self.given.clone());
+        let canonical = Canonical::to(columns);
         Ok(stream::try_unfold((decoder, source), next).map(move |batch| canonical.convert(&batch?)).boxed())
     }
 }
@@ -142,28 +194,73 @@ fn unreadable(source: &SourceFile, error: &ParquetError) -> Error {
     Error::damaged("FAILED_READ_FILE.NO_HINT", format!("cannot read {} as Parquet: {error}", source.name))
 }
 
-fn columns(stored: &Fields, nanoseconds_as_text: bool) -> StructType {
-    stored.iter().map(|field| StructField::new(field.name(), type_of(field.data_type(), nanoseconds_as_text))).collect()
+/// The library would drop an interval's months, and a Period would be a bare count.
+fn ensure_decodable(fields: &Fields, leaves: &[ColumnDescPtr]) -> Result<()> {
+    if let Some(leaf) = leaves.iter().find(|leaf| leaf.converted_type() == ConvertedType::INTERVAL) {
+        return Err(Error::unsupported(format!("column {} is a Parquet INTERVAL", leaf.path().string()))
+            .with_help("write the file again with that column as text or as a number"));
+    }
+    fields.iter().try_for_each(|field| ensure_no_period(field))
 }
 
-/// What Delta has no type for, such as a duration or a time of day, is text, as it would be in a CSV file.
-fn type_of(stored: &Arrow, nanoseconds_as_text: bool) -> DataType {
-    let inner = |stored: &Arrow| type_of(stored, nanoseconds_as_text);
-    match stored {
-        Arrow::Struct(fields) if !is_variant(stored) => DataType::Struct(columns(fields, nanoseconds_as_text)),
-        Arrow::List(item)
-        | Arrow::LargeList(item)
-        | Arrow::FixedSizeList(item, _)
-        | Arrow::ListView(item)
-        | Arrow::LargeListView(item) => DataType::array(inner(item.data_type())),
-        Arrow::Map(entry, _)
-            if let Arrow::Struct(pair) = entry.data_type()
-                && let [key, value] = &pair[..] =>
-        {
-            DataType::map(inner(key.data_type()), inner(value.data_type()))
+/// Whether a timestamp in milliseconds could be too far off for microseconds.
+fn may_overflow(footer: &ParquetMetaData) -> bool {
+    let in_millis = |chunk: &&ColumnChunkMetaData| match chunk.column_descr().logical_type_ref() {
+        Some(LogicalType::Timestamp(time)) => time.unit == StoredUnit::MILLIS,
+        _ => chunk.column_descr().converted_type() == ConvertedType::TIMESTAMP_MILLIS,
+    };
+    footer.row_groups().iter().flat_map(|group| group.columns()).filter(in_millis).any(|chunk| {
+        let Some(Statistics::Int64(bounds)) = chunk.statistics() else { return true };
+        bounds.min_opt().into_iter().chain(bounds.max_opt()).any(|millis| millis.checked_mul(1000).is_none())
+    })
+}
+
+fn is_uuid(leaf: &ColumnDescPtr) -> bool {
+    matches!(leaf.logical_type_ref(), Some(LogicalType::Uuid))
+}
+
+/// Gives a file's fields their types, in the order of its leaves.
+struct Typing<'a> {
+    leaves: slice::Iter<'a, ColumnDescPtr>,
+    /// The units of the timestamps that may not fit a TIMESTAMP.
+    units_as_text: &'a [TimeUnit],
+}
+
+impl Typing<'_> {
+    fn columns(&mut self, stored: &Fields, known: Option<&DataType>) -> StructType {
+        let column = |field: &Arc<arrow::datatypes::Field>| {
+            let known = known.and_then(|known| known.child(field.name()));
+            StructField::new(field.name(), self.type_of(field.data_type(), known))
+        };
+        stored.iter().map(column).collect()
+    }
+
+    /// What Delta has no type for, such as a duration or a UUID, is text, as it would be in a CSV file.
+    fn type_of(&mut self, stored: &Arrow, known: Option<&DataType>) -> DataType {
+        let inside = |name: &str| known.and_then(|known| known.child(name));
+        match stored {
+            Arrow::Struct(fields) => {
+                let columns = self.columns(fields, known);
+                if is_variant(stored) { DataType::Variant } else { DataType::Struct(columns) }
+            }
+            Arrow::List(item)
+            | Arrow::LargeList(item)
+            | Arrow::FixedSizeList(item, _)
+            | Arrow::ListView(item)
+            | Arrow::LargeListView(item) => DataType::array(self.type_of(item.data_type(), inside("element"))),
+            Arrow::Map(entry, _)
+                if let Arrow::Struct(pair) = entry.data_type()
+                    && let [key, value] = &pair[..] =>
+            {
+                let key = self.type_of(key.data_type(), inside("key"));
+                DataType::map(key, self.type_of(value.data_type(), inside("value")))
+            }
+            Arrow::Dictionary(_, values) => self.type_of(values, known),
+            leaf => match (leaf, self.leaves.next().is_some_and(is_uuid)) {
+                (_, true) if known != Some(&DataType::Binary) => DataType::String,
+                (Arrow::Timestamp(unit, _), _) if self.units_as_text.contains(unit) => DataType::String,
+                _ => from_arrow_type(leaf).unwrap_or(DataType::String),
+            },
         }
-        Arrow::Dictionary(_, values) => inner(values),
-        Arrow::Timestamp(TimeUnit::Nanosecond, _) if nanoseconds_as_text => DataType::String,
-        other => from_arrow_type(other).unwrap_or(DataType::String),
     }
 }

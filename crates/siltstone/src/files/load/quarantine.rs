@@ -9,17 +9,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use arrow::array::{ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch, StringArray, TimestampMicrosecondArray};
 use arrow::compute::{concat_batches, filter_record_batch};
 use arrow::datatypes::Int64Type;
-use futures::StreamExt;
+use futures::{StreamExt, TryStreamExt};
 use siltstone_formats::BadRecord;
 use siltstone_formats::output::write_json_lines;
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::{Error, ErrorKind, Result, StructType};
 use siltstone_sql::{TableRef, parse_schema, parse_table_ref};
 
+use super::versions::content;
 use crate::commands::save::Destination;
 use crate::delta::DELTA;
 use crate::delta_table::DeltaTable;
-use crate::files::source::SourceFile;
+use crate::files::source::{SourceFile, blocking};
 use crate::frame::{DataFrame, batch_of};
 use crate::input::{SpillFile, Spilled, frame_of};
 use crate::resolve::Target;
@@ -70,10 +71,15 @@ impl Quarantine {
                 .with_help("name a table that does not exist yet"));
             }
         }
-        let version = |file: &SourceFile| {
-            if file.copy.is_some() { file.identity.clone() } else { format!("{}:{}", file.size, file.modified) }
+        // By the bytes, so that a file which was only touched is the same one.
+        let version = |file: SourceFile| {
+            blocking(move |running| {
+                let content = file.content.map_or_else(|| content(&file, running), Ok)?;
+                Ok((file.name, format!("{}:{content:016x}", file.size)))
+            })
         };
-        let files = files.iter().map(|file| (file.name.clone(), version(file))).collect();
+        let versions = futures::stream::iter(files.to_vec()).map(version).buffered(run.limits().threads);
+        let files = versions.boxed().try_collect().await?;
         Ok(Self {
             table,
             columns,

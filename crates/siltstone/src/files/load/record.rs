@@ -5,17 +5,14 @@
 //! fact, or is zero for a file that has been forgotten.
 
 use std::collections::BTreeMap;
-use std::hash::Hasher;
-use std::io::Read;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use siltstone_formats::Input;
 use siltstone_log::actions::SetTransaction;
 use siltstone_log::{Snapshot, Transaction};
-use siltstone_rules::{Error, Result};
-use twox_hash::XxHash64;
+use siltstone_rules::Result;
 
-use crate::files::source::{Running, SourceFile, blocking};
+use super::versions::{content, stamp};
+use crate::files::source::{SourceFile, blocking};
 
 const PREFIX: &str = "siltstone.copyInto.";
 /// The file's size plus one. It alone says that the file is loaded, and it is all that version 1 of the record has.
@@ -47,11 +44,10 @@ pub(super) async fn examine(table: &Snapshot, files: Vec<SourceFile>, threads: u
         let ids = [SIZE, CONTENT, STAMP].map(|fact| format!("{PREFIX}{fact}{}", file.identity));
         let known = [0, 1, 2].map(|fact| record.get(ids[fact].as_str()).copied());
         blocking(move |running| {
-            let (size, stamp) = (file.size.cast_signed().saturating_add(1), stamp(&file));
+            let (size, stamp) = (file.size.cast_signed().saturating_add(1), file.stamp.unwrap_or_else(|| stamp(&file)));
             let content = match known {
                 [Some(_), Some(content), Some(old)] if old == stamp => content,
-                _ => content(&file, running)
-                    .map_err(|error| Error::wrap(error).context(format!("cannot read {}", file.name)))?,
+                _ => content(&file, running)?,
             };
             let state = match known {
                 [None, ..] => State::New,
@@ -62,36 +58,11 @@ pub(super) async fn examine(table: &Snapshot, files: Vec<SourceFile>, threads: u
             };
             let now = ids.into_iter().zip([size, content, stamp]).zip(known);
             let lacking = now.filter(|((_, fact), old)| state != State::Unchanged || *old != Some(*fact));
+            let file = SourceFile { content: Some(content), ..file };
             Ok(Examined { file, state, entries: lacking.map(|((id, fact), _)| entry(id, fact)).collect() })
         })
     };
     stream::iter(files).map(examine_one).buffered(threads).boxed().try_collect().await
-}
-
-fn content(file: &SourceFile, running: &Running) -> std::io::Result<i64> {
-    let (mut bytes, mut hasher, mut block) = (file.input(running).open()?, XxHash64::with_seed(0), vec![0; 1 << 16]);
-    loop {
-        match bytes.read(&mut block)? {
-            0 => return Ok(positive(hasher.finish())),
-            length => hasher.write(&block[..length]),
-        }
-    }
-}
-
-/// A copy can keep a local file's time of modification, but nothing keeps the time of its last change.
-fn stamp(file: &SourceFile) -> i64 {
-    #[cfg_attr(not(unix), expect(unused_mut))]
-    let mut text = format!("{}:{}:{}", file.size, file.modified, file.tag.as_deref().unwrap_or_default());
-    #[cfg(unix)]
-    if let Some(Ok(found)) = file.file.location.local_path().map(std::fs::metadata) {
-        use std::os::unix::fs::MetadataExt;
-        text = format!("{}:{}:{}.{}", file.size, found.ino(), found.ctime(), found.ctime_nsec());
-    }
-    positive(XxHash64::oneshot(0, text.as_bytes()))
-}
-
-fn positive(hash: u64) -> i64 {
-    (hash >> 1).cast_signed().max(1)
 }
 
 fn entry(app_id: String, version: i64) -> SetTransaction {

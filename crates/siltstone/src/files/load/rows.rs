@@ -3,21 +3,22 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int64Array, RecordBatch};
+use arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch};
+use arrow::datatypes::Int64Type;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use siltstone_formats::{
     BadRecords, Decoded, Layout, LoadSchema, NewFields, Profile, ReadOptions, Refit, Survey, TextFormat,
 };
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_rules::{DataType, Error, Result, StructField, StructType};
+use siltstone_rules::{ColumnPath, DataType, Error, ErrorKind, Result, StructField, StructType};
 use siltstone_spark::Frame;
 
 use super::Request;
 use super::format::FileFormat;
 use super::parquet_file::{self, StoredColumns};
 use super::quarantine::Quarantine;
-use super::select::{Projection, Select};
+use super::select::{Projection, Select, add_untyped, read_as_text};
 use crate::files::parquet::schemas::Union;
 use crate::files::partitions::Partitions;
 use crate::files::source::SourceFile;
@@ -25,6 +26,7 @@ use crate::files::{parquet, text};
 use crate::frame::{BatchStream, batch_of};
 use crate::input::frame_of;
 use crate::run::Run;
+use crate::write::Preparer;
 
 /// Less input than this is not worth a task, and a file, of its own.
 const BYTES_PER_TASK: u64 = 16 << 20;
@@ -66,7 +68,7 @@ impl Source {
         let (known, options) = (passed_on.as_ref().or(table), Arc::new(options));
         let (mut stored, mut union) = (Vec::new(), Union::default());
         let (survey, layouts) = if format == FileFormat::Parquet {
-            (stored, union) = parquet_file::describe(run, &mut files, &options).await?;
+            (stored, union) = parquet_file::describe(run, &mut files, known, &options).await?;
             if table.is_none() && options.rescued_column.is_none() && quarantine.is_none() {
                 union.ensure_no_clash("CANNOT_MERGE_SCHEMAS")?;
             }
@@ -82,7 +84,7 @@ impl Source {
         let types = |columns: &StructType| columns.fields.iter().map(|own| own.data_type.clone()).collect::<Vec<_>>();
         let is_scanned = format == FileFormat::Parquet
             && (select.is_none() && quarantine.is_none() && options.rescued_column.is_none())
-            && (union.clash.is_none() && stored.iter().all(|stored| stored.suits_scan))
+            && (union.clash.is_none() && stored.iter().all(|stored| stored.suits_scan && stored.index.is_none()))
             && (types(&schema) == types(&union.schema) && partitions.removed_from(&schema) == schema);
         let (run, columns, data) = (run.clone(), partitions.added_to(&schema), schema);
         let mut source = Self {
@@ -123,19 +125,44 @@ impl Source {
         new_fields: NewFields,
     ) -> Result<()> {
         let options = Arc::make_mut(&mut self.options);
+        let (is_text, no_table) = (!self.layouts.is_empty(), StructType::default());
+        let is_in_files = |path: &ColumnPath| {
+            let column = ColumnPath::new(&path.parts()[..1]);
+            all.schema.field_at(&column).is_some() || all.left_out.iter().any(|it| it.same(&column))
+        };
+        // Any other name that the files lack could be misspelt.
+        let may_be_absent = |path: &&ColumnPath| {
+            let table = table.unwrap_or(&no_table);
+            let is_expected = table.field(path.name()).is_some() || all.left_out.iter().any(|it| path.starts_with(it));
+            match path.parts() {
+                [name] if self.partitions.column(name).is_some() || is_in_files(path) => false,
+                [_] => is_text && options.format == TextFormat::Json && is_expected,
+                _ => table.type_at(path).is_some() || is_in_files(path) && is_expected,
+            }
+        };
+        let absent: Vec<_> = select.paths.iter().filter(may_be_absent).collect();
         // The SELECT passes the rescued values on like any other column.
         let rescued = options.rescued_column.take().and_then(|name| Some(self.data.field(&name)?.name.clone()));
+        let offered = all.schema.names().collect::<Vec<_>>().join(", ");
         let (named, others): (Vec<_>, Vec<_>) =
             all.schema.fields.into_iter().partition(|column| select.names(&column.name));
         self.data.fields.retain(|column| select.stars(&column.name) || Some(&column.name) == rescued.as_ref());
         let is_unread = |column: &StructField| self.data.field(&column.name).is_none();
         let unselected = others.into_iter().filter(|column| is_unread(column) && !select.stars(&column.name)).collect();
         self.data.fields.extend(named.into_iter().filter(is_unread).collect::<Vec<_>>());
+        absent.iter().for_each(|path| add_untyped(&mut self.data, path.parts()));
+        if is_text {
+            select.texts(table.unwrap_or(&no_table)).iter().for_each(|path| read_as_text(&mut self.data, path));
+        }
         let mut read = self.partitions.added_to(&self.data);
-        let untyped =
-            all.left_out.iter().filter(|path| path.parts().len() == 1 && self.partitions.column(path.name()).is_none());
-        read.fields.extend(untyped.map(|path| StructField::new(path.name(), DataType::Null)));
-        let projection = select.plan(&read, &self.columns, rescued.as_deref(), self.run.spark())?;
+        let untyped = all.left_out.iter().filter(|path| path.parts().len() == 1 && read.field(path.name()).is_none());
+        let untyped: Vec<_> = untyped.map(|path| StructField::new(path.name(), DataType::Null)).collect();
+        read.fields.extend(untyped);
+        let projection = select.plan(&read, &self.columns, rescued.as_deref(), self.run.spark());
+        let projection = projection.map_err(|error| match error.class().starts_with("UNRESOLVED_COLUMN") {
+            true => error.with_help(format!("the files' columns are {offered}")),
+            false => error,
+        })?;
         let results = Survey::of_types(&projection.outputs);
         let is_rescuing = new_fields == NewFields::Rescue;
         self.columns =
@@ -177,6 +204,20 @@ impl Source {
             source.decode(file).map(move |decoded| source.complete(file, decoded?))
         };
         stream::iter(files).flat_map(of_file).boxed()
+    }
+
+    /// Says in an error where the first row is that the table refuses. The scan's rows do not know their place.
+    pub fn place(&self, error: Error, preparer: &Preparer, input: &RecordBatch) -> Error {
+        if self.is_scanned || error.kind() != ErrorKind::InvalidData {
+            return if let [only] = &self.files[..] { error.context(&only.name) } else { error };
+        }
+        let own = self.columns.fields.len();
+        let place = |column: usize, row: usize| input.column(own + column).as_primitive::<Int64Type>().value(row);
+        let placed = |row: usize| {
+            let error = preparer.prepare(&input.slice(row, 1)).err()?;
+            Some(error.context(format!("{}, line {}", self.files[place(0, row) as usize].name, place(1, row))))
+        };
+        (0..input.num_rows()).find_map(placed).unwrap_or(error)
     }
 
     /// In a Parquet file, the rows' numbers stand in for lines.

@@ -10,16 +10,23 @@ use arrow::datatypes::DataType as Arrow;
 use siltstone_log::arrow_types::{to_arrow_fields, to_arrow_schema};
 use siltstone_rules::merge::ensure_no_duplicates;
 use siltstone_rules::names::same_name;
-use siltstone_rules::{DataType, Error, Result, StructField, StructType};
+use siltstone_rules::{ColumnPath, DataType, Error, Result, StructField, StructType};
 use siltstone_spark::{Compiled, Context, Scope, plan_expression};
 use siltstone_sql::{parse_expression, parse_schema};
-use sqlparser::ast::{Expr, Ident, SelectItem, visit_expressions, visit_expressions_mut};
+use sqlparser::ast::{
+    BinaryOperator, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, SelectItem,
+    visit_expressions, visit_expressions_mut,
+};
 
 use crate::files::source::SourceFile;
 use crate::frame::batch_of;
 
 const METADATA: &str = "_metadata";
 const METADATA_FIELDS: &str = "file_path STRING, file_name STRING, file_size BIGINT, file_modification_time TIMESTAMP";
+/// Functions that would spell a number or a date anew.
+const TAKE_TEXT: &str = "btrim concat concat_ws initcap lcase left length lower lpad ltrim md5 regexp_extract \
+    regexp_replace replace right rpad rtrim sha1 sha2 split split_part string substr substring translate trim ucase upper";
+const CHOOSE: [&str; 4] = ["coalesce", "ifnull", "nullif", "nvl"];
 
 /// The items as they were written.
 #[derive(Default)]
@@ -27,8 +34,8 @@ pub(super) struct Select {
     /// How many of the `values` stand before `*`, and the columns in its EXCEPT.
     star: Option<(usize, Vec<String>)>,
     values: Vec<(String, Expr)>,
-    /// Every name in the values that could be a column's.
-    names: Vec<String>,
+    /// Every name in the values that could be a column's or a field's.
+    pub paths: Vec<ColumnPath>,
 }
 
 impl Select {
@@ -61,13 +68,7 @@ impl Select {
                 ControlFlow::<()>::Continue(())
             });
             let _ = visit_expressions(&value, |part| {
-                match part {
-                    Expr::Identifier(name) => select.names.push(name.value.clone()),
-                    Expr::CompoundIdentifier(parts) => {
-                        select.names.extend(parts.first().map(|name| name.value.clone()))
-                    }
-                    _ => {}
-                }
+                select.paths.extend(path_of(part));
                 ControlFlow::<()>::Continue(())
             });
             select.values.push((name.value.clone(), value));
@@ -80,7 +81,7 @@ impl Select {
     }
 
     pub fn names(&self, column: &str) -> bool {
-        self.names.iter().any(|name| same_name(name, column))
+        self.paths.iter().any(|path| same_name(&path.parts()[0], column))
     }
 
     /// The columns of the files that go into the table as they are, and so are parsed by its types.
@@ -92,6 +93,27 @@ impl Select {
             _ => None,
         });
         table.fields.iter().filter(|column| self.stars(&column.name)).cloned().chain(renamed).collect()
+    }
+
+    /// The fields that are wanted as they are written: `1.10` is another text than `1.1`.
+    pub fn texts(&self, table: &StructType) -> Vec<ColumnPath> {
+        let is_text = |path: &ColumnPath| table.type_at(path).is_some_and(DataType::is_string);
+        let mut texts: Vec<_> = self.paths.iter().filter(|path| is_text(path)).cloned().collect();
+        let mut numbers = Vec::new();
+        for (name, value) in &self.values {
+            if is_text(&ColumnPath::column(name)) {
+                note_sources(value, &mut texts);
+            }
+            let _ = visit_expressions(value, |part| {
+                text_operands(part).into_iter().for_each(|operand| note_sources(operand, &mut texts));
+                number_operands(part).into_iter().for_each(|operand| note_sources(operand, &mut numbers));
+                ControlFlow::<()>::Continue(())
+            });
+        }
+        let typed = self.passed_on(table);
+        texts.retain(|path| !self.stars(&path.parts()[0]) && typed.field(&path.parts()[0]).is_none());
+        texts.retain(|path| !numbers.iter().any(|number| number.same(path)));
+        texts
     }
 
     /// `starred` are the columns that `*` stands for, and `kept` is one that goes along in any case.
@@ -118,6 +140,85 @@ impl Select {
         }
         ensure_no_duplicates(&outputs)?;
         Ok(Projection { inputs, metadata, values, outputs })
+    }
+}
+
+fn path_of(value: &Expr) -> Option<ColumnPath> {
+    match value {
+        Expr::Identifier(name) => Some(ColumnPath::column(&name.value)),
+        Expr::CompoundIdentifier(parts) => Some(ColumnPath::new(parts.iter().map(|part| &part.value))),
+        _ => None,
+    }
+}
+
+/// The arguments of a call of one of these functions.
+fn arguments<'a>(call: &'a Function, mut names: impl Iterator<Item = &'static str>) -> Vec<&'a Expr> {
+    let FunctionArguments::List(list) = &call.args else { return Vec::new() };
+    let is_named = names.any(|name| same_name(name, &call.name.to_string()));
+    let plain = |argument: &'a FunctionArg| match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) if is_named => Some(value),
+        _ => None,
+    };
+    list.args.iter().filter_map(plain).collect()
+}
+
+fn text_operands(value: &Expr) -> Vec<&Expr> {
+    match value {
+        Expr::Function(call) => arguments(call, TAKE_TEXT.split_whitespace()),
+        Expr::BinaryOp { left, op: BinaryOperator::StringConcat, right } => vec![left, right],
+        Expr::Trim { expr, .. } | Expr::Substring { expr, .. } => vec![expr],
+        Expr::Cast { expr, data_type, .. } if same_name(&data_type.to_string(), "string") => vec![expr],
+        _ => Vec::new(),
+    }
+}
+
+/// As text, these would be put in another order, or not be added up.
+fn number_operands(value: &Expr) -> Vec<&Expr> {
+    use BinaryOperator::{Divide, Gt, GtEq, Lt, LtEq, Minus, Modulo, Multiply, Plus};
+    match value {
+        Expr::BinaryOp { left, op: Divide | Gt | GtEq | Lt | LtEq | Minus | Modulo | Multiply | Plus, right } => {
+            vec![left, right]
+        }
+        Expr::Between { expr, low, high, .. } => vec![expr, low, high],
+        Expr::Function(call) => arguments(call, ["greatest", "least"].into_iter()),
+        _ => Vec::new(),
+    }
+}
+
+/// Notes the fields whose value `value` can have.
+fn note_sources(value: &Expr, found: &mut Vec<ColumnPath>) {
+    let choices = match value {
+        Expr::Nested(inner) => vec![&**inner],
+        Expr::Function(call) if let [_, then, otherwise] = arguments(call, ["if"].into_iter())[..] => {
+            vec![then, otherwise]
+        }
+        Expr::Function(call) => arguments(call, CHOOSE.into_iter()),
+        Expr::Case { conditions, else_result, .. } => {
+            conditions.iter().map(|when| &when.result).chain(else_result.as_deref()).collect()
+        }
+        other => return found.extend(path_of(other)),
+    };
+    choices.into_iter().for_each(|choice| note_sources(choice, found));
+}
+
+pub(super) fn read_as_text(columns: &mut StructType, path: &ColumnPath) {
+    columns.edit_fields(&mut |own, field| {
+        if own.same(path) && !field.data_type.is_nested() {
+            field.data_type = DataType::String;
+        }
+    });
+}
+
+/// Adds a field that no file has a value for, and the structs around it.
+pub(super) fn add_untyped(fields: &mut StructType, path: &[String]) {
+    let Some((name, inside)) = path.split_first() else { return };
+    let at = fields.index_of(name).unwrap_or_else(|| {
+        let kind = if inside.is_empty() { DataType::Null } else { DataType::Struct(StructType::default()) };
+        fields.fields.push(StructField::new(name, kind));
+        fields.fields.len() - 1
+    });
+    if let DataType::Struct(inner) = &mut fields.fields[at].data_type {
+        add_untyped(inner, inside);
     }
 }
 

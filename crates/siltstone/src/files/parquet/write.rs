@@ -254,6 +254,9 @@ async fn write_files(
         within.iter().try_for_each(|check| check.ensure(&rows, &context)).map(|()| rows)
     };
     let mut files = output.write(run.streams(&data.plan).await?, prepare).await?;
+    if let Some(load) = &publication.request.companion {
+        load.ensure_source_unchanged().await?;
+    }
     if files.is_empty() && table.metadata.partition_columns.is_empty() {
         files = output.empty_file().await?;
     }
