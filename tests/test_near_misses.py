@@ -151,10 +151,27 @@ def test_a_misspelt_storage_option_is_refused():
         siltstone.Session(storage_options={"aws_endpoint_uri": "http://127.0.0.1:1"})
 
 
+def test_an_order_that_an_aggregate_would_lose_is_refused(session):
+    ordered = "SELECT id FROM range(100000) ORDER BY id DESC"
+    for call in ("first(id)", "last(id)", "collect_list(id)"):
+        with refused("SILTSTONE_UNSUPPORTED", "ORDER BY"):
+            session.sql(f"SELECT {call} FROM ({ordered}) WHERE id > 0")
+    assert rows(session.sql(f"SELECT max(id) FROM ({ordered})")) == [(99999,)]
+    assert rows(session.sql(f"SELECT collect_list(id) FROM ({ordered} LIMIT 3)")) == [([99999, 99998, 99997],)]
+
+
+def test_an_append_says_that_it_replaces_nothing(session):
+    session.range(1).write.save("t")
+    with pytest.warns(siltstone.SiltstoneWarning, match="replaces no rows"):
+        session.range(1).write.mode("append").option("replaceWhere", "id = 0").save("t")
+
+
 def test_a_variable_is_not_stored_as_its_marker(session):
     session.sql("SET day = 2024-01-01")
     with refused("SILTSTONE_UNSUPPORTED", "parameter"):
         session.sql("CREATE TABLE t AS SELECT '${day}' AS day")
+    with refused("SILTSTONE_UNSUPPORTED", "unset"):
+        session.sql("SELECT '${unset}'")
     session.sql("SET spark.sql.variable.substitute = false")
     assert rows(session.sql("SELECT '${day}'")) == [("${day}",)]
 

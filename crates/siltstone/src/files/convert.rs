@@ -154,7 +154,7 @@ async fn ensure_no_nanoseconds(source: SourceFile) -> Result<()> {
         let message =
             format!("column {} of {} holds nanoseconds, which a Delta table cannot", leaf.path().string(), source.name);
         Err(Error::refused("PARQUET_TYPE_ILLEGAL", message)
-            .with_help("copy the rows instead: CREATE TABLE ... AS SELECT * FROM parquet.`path`"))
+            .with_help("load the files with COPY INTO or `siltstone write`; the source option truncateNanoseconds=true cuts finer values"))
     })
 }
 

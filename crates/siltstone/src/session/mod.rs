@@ -190,11 +190,9 @@ impl Session {
         commands::execute(self, siltstone_sql::parse_statement_with(text, parameters)?).await
     }
 
-    /// Spark puts a setting's value in the place of `${key}`, even inside a string, where we would store the marker.
+    /// Spark puts a setting's value, or nothing, in the place of `${key}`, even inside a string. We would store the marker.
     fn ensure_no_variable(&self, text: &str) -> Result<()> {
-        const SOURCES: [&str; 6] = ["env:", "hiveconf:", "hivevar:", "spark:", "sparkconf:", "system:"];
-        let is_variable =
-            |name: &&str| self.conf(name).is_some() || SOURCES.iter().any(|source| name.starts_with(source));
+        let is_variable = |name: &&str| !name.is_empty() && !name.contains(char::is_whitespace);
         let mut names = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
         let substitutes = || self.state().settings.is_on(&VARIABLE_SUBSTITUTION);
         match names.find(is_variable).filter(|_| substitutes()) {

@@ -51,6 +51,11 @@ impl Fold {
         }
     }
 
+    /// Whether the result depends on the order of the rows.
+    pub(crate) fn follows_order(&self) -> bool {
+        matches!(self.keep, Keep::First | Keep::Last | Keep::All)
+    }
+
     pub fn function(&self) -> Arc<AggregateUDF> {
         let (keep, list) = (self.keep, to_arrow_type(&DataType::array(self.element.clone())));
         let inputs = [to_arrow_type(&self.element)].into_iter().chain(self.is_filtered.then_some(Arrow::Boolean));

@@ -4,14 +4,18 @@ use std::sync::Arc;
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan};
+use datafusion::logical_expr::{Aggregate, Expr, FetchType, LogicalPlan};
 use siltstone_rules::{Error, Result};
 
-use crate::errors::Planned;
+use crate::errors::{Planned, not_supported};
 use crate::expression::comparison::{comparable, ensure_orderable};
+use crate::functions::fold::Fold;
 use crate::planner::Statement;
 use crate::scope::Scope;
 use crate::typed::Typed;
+
+/// So few sorted rows stay in one batch, and so keep their order.
+const FEW_ROWS: usize = 1024;
 
 pub(super) struct Grouping<'a> {
     input: &'a Scope,
@@ -32,6 +36,11 @@ impl<'a> Grouping<'a> {
     }
 
     pub fn aggregate(&self, input: LogicalPlan, aggregates: Vec<(Expr, String)>) -> Result<LogicalPlan> {
+        if is_sorted(&input) && aggregates.iter().any(|(call, _)| follows_order(call)) {
+            return Err(not_supported("first, last or collect_list over a subquery with ORDER BY").with_help(
+                "they would not see its order; leave the ORDER BY out, and use min_by, max_by, sort_array or a window",
+            ));
+        }
         let keys = self.keys.iter().map(|(_, key, name)| key.clone().alias(name)).collect();
         let aggregates = aggregates.into_iter().map(|(call, name)| call.alias(name)).collect();
         Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates).planned()?))
@@ -55,5 +64,25 @@ impl<'a> Grouping<'a> {
         let class = if self.keys.is_empty() { "MISSING_GROUP_BY" } else { "MISSING_AGGREGATION" };
         Err(Error::refused(class, format!("column {} is neither grouped by nor inside an aggregate", loose.field.name))
             .with_help("add it to GROUP BY, or use any_value"))
+    }
+}
+
+fn follows_order(call: &Expr) -> bool {
+    let Expr::AggregateFunction(call) = call else { return false };
+    Fold::of(&call.func).is_ok_and(|fold| fold.is_some_and(|fold| fold.follows_order()))
+}
+
+/// Whether the rows have an order, which the aggregation would lose.
+fn is_sorted(mut plan: &LogicalPlan) -> bool {
+    loop {
+        plan = match plan {
+            LogicalPlan::Projection(step) => &step.input,
+            LogicalPlan::SubqueryAlias(step) => &step.input,
+            LogicalPlan::Filter(step) => &step.input,
+            LogicalPlan::Limit(step) if !matches!(step.get_fetch_type(), Ok(FetchType::Literal(Some(..=FEW_ROWS)))) => {
+                &step.input
+            }
+            other => return matches!(other, LogicalPlan::Sort(_)),
+        };
     }
 }
