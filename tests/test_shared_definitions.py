@@ -121,6 +121,22 @@ def test_what_a_user_defined_type_could_not_read_is_refused(session, statement, 
     assert list(files("t")) == [f"_delta_log/{0:020}.json"]
 
 
+@pytest.mark.parametrize("padding", [0, 2 << 20], ids=["small log", "large log"])
+def test_a_checksum_that_release_0_1_respelt_is_not_copied(warehouse, padding):
+    text = json.dumps(struct(field("id", "long")), indent=1)
+    define(text)
+    siltstone.Session(warehouse=warehouse).sql(f"INSERT INTO {TABLE} VALUES (1)")
+    commit, path = (Path(f"t/_delta_log/{1:020}.{kind}") for kind in ("json", "crc"))
+    lines = commit.read_text().replace(f"Siltstone/{siltstone.__version__}", "Siltstone/0.1.0")
+    commit.write_text(lines.rstrip() + " " * padding + "\n")
+    checksum = json.loads(path.read_text())
+    checksum["metadata"]["schemaString"] = json.dumps(json.loads(text))
+    path.write_text(json.dumps(checksum))
+    for _ in range(3):
+        siltstone.Session(warehouse=warehouse).sql(f"INSERT INTO {TABLE} VALUES (2)")
+    assert [metadata["schemaString"] for metadata in copies_of_metadata(2) + copies_of_metadata(4)] == [text] * 4
+
+
 def test_a_checksum_without_the_user_defined_types_does_not_count_as_damage(session, warehouse):
     define(json.dumps(struct(field("id", "long"), field("v", SHAPE))))
     session.sql(f"INSERT INTO {TABLE} (id) VALUES (1)")

@@ -17,6 +17,10 @@ use crate::segment::{Detours, Fault, Segment, read_steps};
 const SMALL_LOG: u64 = 1 << 20;
 /// A listing is no snapshot of the folder: while others commit, it can miss a file and show the next.
 const LISTINGS: usize = 3;
+/// This release respelt the schema in its checksums. Spark fails on any later checksum that copies that text.
+const RESPELLER: &str = "Siltstone/0.1.0";
+/// A commit names its writer in its first line.
+const COMMIT_INFO_BYTES: u64 = 64 << 10;
 
 impl Snapshot {
     /// The table at a version, or at the latest. `None` says that there is no table.
@@ -51,6 +55,13 @@ impl Snapshot {
         };
 
         let is_small = segment.steps.iter().map(|step| step.file.size).sum::<u64>() <= SMALL_LOG;
+        if let Some((at, found)) = checksum.as_mut().filter(|(at, _)| !is_small && *at > start)
+            && let Some(file) = listing.commits.get(at)
+        {
+            let head =
+                log.commit(*at)?.read_ranges(std::slice::from_ref(&(0..file.size.min(COMMIT_INFO_BYTES)))).await?;
+            found.metadata.take_if(|_| head.iter().any(|head| String::from_utf8_lossy(head).contains(RESPELLER)));
+        }
         let defined_at = checksum.as_ref().filter(|(_, found)| found.metadata.is_some() && found.protocol.is_some());
         let skipped = defined_at
             .filter(|_| !is_small)
@@ -59,6 +70,10 @@ impl Snapshot {
         let commits = read_steps(log, &segment.steps[skipped..], depth).await?;
         let commit_at = |at: i64| commits.iter().find(|commit| commit.version == at);
         checksum.take_if(|(at, found)| found.is_of_another_commit(commit_at(*at).and_then(|commit| commit.txn_id())));
+        if let Some((at, found)) = &mut checksum {
+            let engine = commit_at(*at).and_then(|commit| commit.info.as_ref()?.engine_info.as_deref());
+            found.metadata.take_if(|_| engine == Some(RESPELLER));
+        }
 
         let (mut metadata, mut protocol) = newest_definition(&commits);
         protocol.iter().try_for_each(Protocol::ensure_readable)?;
