@@ -67,6 +67,7 @@ def final_tables(case, scratch):
     last = {step["table"]: step for step in case["steps"] if "table" in step}
     for step in case["steps"]:
         run.answer(engine, session, step, scratch / "dir")
-        if last.get(name := step.get("table")) is step and "rows" in (state := expected(step).get("expect", {})):
+        state = expected(step).get("expect", {})
+        if last.get(name := step.get("table")) is step and state.get("rows") is not None:
             folder = name.replace("{dir}", str(scratch / "dir")) if "{dir}" in name else engine.location(name)
             yield folder, state["rows"]

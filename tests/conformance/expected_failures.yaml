@@ -141,6 +141,10 @@ parquet_folders/delta_save_into_parquet_folder:
   why: Spark hides the folder's rows, and its VACUUM then deletes their files
   2: {error: DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION}
   3: {expect: {exists: false, version: null, operation: null, protocol: null, schema: null, rows: null}}
+row_change_edges/parquet_folder_forms:
+  why: Spark hides the folder's rows, and its VACUUM then deletes their files
+  4: {error: DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION}
+  5: {error: DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION}
 copies_and_replacements/replace_using_through_each_call:
   why: Spark fails on replaceUsing in writeTo.overwrite
   10: {}
