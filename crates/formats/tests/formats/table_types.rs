@@ -4,7 +4,7 @@ use siltstone_formats::NewFields;
 use siltstone_formats::TextFormat::{Csv, Json};
 use siltstone_rules::DataType::{self, *};
 
-use crate::support::{assert_says, load, schema};
+use crate::support::{assert_says, load, schema, spark};
 
 const MONEY: DataType = Decimal { precision: 5, scale: 2 };
 
@@ -115,6 +115,9 @@ fn a_load_has_no_permissive_mode() {
 #[test]
 fn a_time_without_an_offset_is_in_the_zone() {
     let read = load(Csv).table(schema([("at", Timestamp)])).option("timeZone", "Europe/Berlin");
-    let rows = read.of("at\n2025-03-30 02:30:00\n2025-10-26 02:30:00\n").rows();
+    let rows = read.of("at\n2025-03-30 03:30:00\n2025-10-26 02:30:00\n").rows();
     assert_eq!(rows, [r#"{"at":"2025-03-30T01:30:00Z"}"#, r#"{"at":"2025-10-26T00:30:00Z"}"#]);
+    // Spark's reader moves a time that the clocks skip, where a load refuses it.
+    let read = spark(Csv).table(schema([("at", Timestamp)])).option("timeZone", "Europe/Berlin");
+    assert_eq!(read.of("2025-03-30 02:30:00\n").rows(), rows[..1]);
 }
