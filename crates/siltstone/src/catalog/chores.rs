@@ -106,7 +106,7 @@ impl Warehouse {
     }
 
     pub(super) async fn cross_off(&self, id: &str, durability: Durability) -> Result<()> {
-        self.journal.edit(durability, |state| Ok(drop(state.chores.remove(id)))).await
+        self.journal.edit(durability, |state| Ok(state.chores.remove(id))).await.map(drop)
     }
 
     /// Gives a created table its name. Returns the chore if the name has gone to another.

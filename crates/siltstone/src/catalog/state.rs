@@ -62,6 +62,7 @@ pub(super) struct Chore {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[expect(clippy::large_enum_variant, reason = "each chore is behind an Arc")]
 pub(super) enum Work {
     /// The name gets this entry if the Delta table with this id appears in the folder.
     Name { entry: StoredTable, replaces: Option<String>, table_id: String },
