@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import siltstone
-from support import rows
+from support import refused, rows
 
 WRONG_SECRET = base64.b64encode(b"a-wrong-secret!").decode()
 
@@ -109,3 +109,30 @@ def test_a_google_key_of_the_options_hides_the_file_of_the_environment(doorman, 
         session.read.load("gs://lake/t").collect()
     assert WRONG_SECRET not in str(caught.value)
     assert doorman.paths[0].startswith("/lake")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "key", "value"),
+    [
+        ("s3", "aws_endpoint_url", "{}"),
+        ("s3", "aws_endpoint_url", "http://{} "),
+        ("s3", "aws_access_key_id", f"{WRONG_SECRET}\n"),
+        ("s3", "aws_session_token", f"{WRONG_SECRET}\n"),
+        ("s3", "aws_region", "us-east-1\r"),
+        ("az", "azure_storage_endpoint", "{}"),
+        ("az", "azure_storage_account_name", "an account"),
+        ("az", "azure_storage_token", f"{WRONG_SECRET}\n"),
+        ("gs", "google_base_url", "http://{} "),
+    ],
+)
+def test_a_setting_that_fits_no_request_is_refused_by_its_name(scheme, key, value, doorman):
+    url = f"http://{doorman.address}"
+    options = {
+        "s3": {"aws_endpoint_url": url, "aws_access_key_id": "key", "aws_secret_access_key": WRONG_SECRET},
+        "az": {"azure_storage_endpoint": url, "azure_storage_account_name": "a", "azure_storage_token": WRONG_SECRET},
+        "gs": {"google_skip_signature": "true"},
+    }[scheme] | {"allow_http": "true", key: value.format(doorman.address)}
+    with refused("SILTSTONE_STORAGE_OPTIONS", key) as caught:
+        siltstone.Session(storage_options=options).read.load(f"{scheme}://lake/t").collect()
+    assert WRONG_SECRET not in str(caught.value)
+    assert doorman.paths == []

@@ -96,7 +96,7 @@ impl Options {
     }
 
     fn s3(&self, origin: &str, environment: &Environment) -> Result<AmazonS3Builder> {
-        let mut config = self.config(environment, "aws_", S3_LOGINS);
+        let mut config = self.config(environment, "aws_", S3_LOGINS)?;
         // Keys from the options must not be paired with a session token from the environment.
         if self.gives(&S3::AccessKeyId) && !self.gives(&S3::Token) {
             config.retain(|(key, _)| *key != S3::Token);
@@ -121,7 +121,7 @@ impl Options {
     }
 
     fn azure(&self, origin: &str, environment: &Environment) -> Result<MicrosoftAzureBuilder> {
-        let mut config = self.config(environment, "azure_", AZURE_LOGINS);
+        let mut config = self.config(environment, "azure_", AZURE_LOGINS)?;
         let has_credentials =
             [Azure::SkipSignature, Azure::UseEmulator, Azure::UseAzureCli].iter().any(|switch| is_on(&config, switch))
                 || [Azure::AccessKey, Azure::SasKey, Azure::Token].into_iter().any(|key| has_all(&config, &[key]))
@@ -138,7 +138,7 @@ impl Options {
     }
 
     fn google(&self, origin: &str, environment: &Environment) -> Result<GoogleCloudStorageBuilder> {
-        let config = self.config(environment, "google_", GOOGLE_LOGINS);
+        let config = self.config(environment, "google_", GOOGLE_LOGINS)?;
         let keys = [Google::ServiceAccount, Google::ServiceAccountKey, Google::ApplicationCredentials];
         if !(environment.has_gcloud_login()
             || is_on(&config, &Google::SkipSignature)
@@ -153,17 +153,25 @@ impl Options {
     /// One cloud's settings. The options come last, so they win over the environment.
     ///
     /// A client tries the logins in an order of its own, so one from the options hides the environment's others.
-    fn config<Key: FromStr + PartialEq>(
+    fn config<Key: FromStr + PartialEq + AsRef<str>>(
         &self,
         environment: &Environment,
         prefix: &str,
         logins: Logins<Key>,
-    ) -> Vec<(Key, String)> {
+    ) -> Result<Vec<(Key, String)>> {
         let (chosen, others): (Vec<&[Key]>, Vec<_>) =
             logins.iter().partition(|keys| keys.iter().any(|key| self.gives(key)));
         let is_hidden = |key: &Key| !chosen.is_empty() && others.iter().any(|keys| keys.contains(key));
         let all = environment.with_prefix(prefix).chain(self.0.clone()).filter(|(_, value)| !value.is_empty());
-        all.filter_map(|(key, value)| Some((key.parse().ok().filter(|key| !is_hidden(key))?, value))).collect()
+        let all: Vec<(Key, _, _)> = all
+            .filter_map(|(name, value)| Some((name.parse().ok().filter(|key| !is_hidden(key))?, name, value)))
+            .collect();
+        for (at, (key, name, value)) in all.iter().enumerate() {
+            if all[at + 1..].iter().all(|(later, ..)| later != key) {
+                ensure_sendable(name, key.as_ref(), value)?;
+            }
+        }
+        Ok(all.into_iter().map(|(key, _, value)| (key, value)).collect())
     }
 
     fn gives<Key: FromStr + PartialEq>(&self, wanted: &Key) -> bool {
@@ -212,6 +220,29 @@ impl Environment {
     fn has_gcloud_login(&self) -> bool {
         self.home.as_ref().is_some_and(|home| home.join(".config/gcloud/application_default_credentials.json").exists())
     }
+}
+
+/// The clients panic on a value that fits no URL or header. `key` is their own name of the setting. No value is shown.
+fn ensure_sendable(name: &str, key: &str, value: &str) -> Result<()> {
+    let is_document = ["service_account_key", "ca_certificate"].iter().any(|end| key.ends_with(end));
+    let is_address = ["_endpoint", "_url", "_url_s3", "_url_sts", "_full_uri", "authority_host"]
+        .iter()
+        .any(|end| key.ends_with(end))
+        && !["use_fabric_endpoint", "proxy_url"].iter().any(|end| key.ends_with(end));
+    let is_in_host = key.ends_with("region") || key.ends_with("account_name");
+    let is_made_of = |others: &str| value.chars().all(|c| c.is_ascii_alphanumeric() || others.contains(c));
+    let is_url = || {
+        let has_scheme = ["http://", "https://"].iter().any(|start| value.to_ascii_lowercase().starts_with(start));
+        has_scheme && is_made_of("-._~:/?[]@!$&'()*+,;=%") && url::Url::parse(value).is_ok()
+    };
+    let problem = match value.contains(char::is_control) {
+        true if !is_document => "holds a line break or another control character",
+        _ if is_address && !is_url() => "is no URL that begins with http:// or https:// and has no spaces",
+        _ if is_in_host && !is_made_of("-._") => "has a character that no host name can have, such as a space",
+        _ => return Ok(()),
+    };
+    let message = format!("the storage option {name}, or the variable {}, {problem}", name.to_ascii_uppercase());
+    Err(Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_OPTIONS", message).with_help("correct its value"))
 }
 
 /// By Spark's names and by those of deltalake.
