@@ -202,3 +202,18 @@ def test_a_file_with_two_names_is_loaded_once(session):
 def test_a_load_that_appends_takes_no_option_of_overwrites(loaded, session):
     with refused("DELTA_ILLEGAL_USAGE", "replaces no rows"):
         session.sql(f"{LOAD} COPY_OPTIONS ('force' = 'true', 'replaceWhere' = 'id = 1')")
+
+
+@pytest.mark.parametrize("sources", [("latest", "day1"), ("day1", "latest")])
+def test_a_file_is_loaded_once_whichever_link_names_it(sources, session):
+    for day in (1, 2):
+        Path(f"day{day}").mkdir()
+        Path(f"day{day}/a.csv").write_text(f"day\n{day}\n")
+    Path("latest").symlink_to("day1")
+    session.sql("CREATE TABLE days (day INT)")
+    for source in sources:
+        session.sql(f"COPY INTO days FROM '{source}' FILEFORMAT = CSV")
+    Path("latest").unlink()
+    Path("latest").symlink_to("day2")
+    session.sql("COPY INTO days FROM 'latest' FILEFORMAT = CSV")
+    assert rows(session.table("days")) == [(1,), (2,)]

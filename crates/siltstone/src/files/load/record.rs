@@ -13,6 +13,7 @@ use siltstone_rules::Result;
 
 use super::versions::{content, stamp};
 use crate::files::source::{SourceFile, blocking};
+use crate::folders::split_path;
 
 const PREFIX: &str = "siltstone.copyInto.";
 /// The file's size plus one. It alone says that the file is loaded, and it is all that version 1 of the record has.
@@ -41,7 +42,8 @@ pub(super) struct Examined {
 pub(super) async fn examine(table: &Snapshot, files: Vec<SourceFile>, threads: usize) -> Result<Vec<Examined>> {
     let record = facts(table).await?;
     let examine_one = |file: SourceFile| {
-        let ids = [SIZE, CONTENT, STAMP].map(|fact| format!("{PREFIX}{fact}{}", file.identity));
+        let name = name_in(&record, &file);
+        let ids = [SIZE, CONTENT, STAMP].map(|fact| format!("{PREFIX}{fact}{name}"));
         let known = [0, 1, 2].map(|fact| record.get(ids[fact].as_str()).copied());
         blocking(move |running| {
             let (size, stamp) = (file.size.cast_signed().saturating_add(1), file.stamp.unwrap_or_else(|| stamp(&file)));
@@ -63,6 +65,20 @@ pub(super) async fn examine(table: &Snapshot, files: Vec<SourceFile>, threads: u
         })
     };
     stream::iter(files).map(examine_one).buffered(threads).boxed().try_collect().await
+}
+
+/// A file is recorded without the links that lead to it. Older records have it as it was named.
+fn name_in(record: &BTreeMap<&str, i64>, file: &SourceFile) -> String {
+    let (real, is_known) =
+        (file.file.location.real(), |name: &str| record.contains_key(format!("{PREFIX}{SIZE}{name}").as_str()));
+    // In another partition, the same bytes are other rows.
+    let is_same = file.clone().in_folders(split_path(real.path().as_ref()).0).partition.ends_with(&file.partition);
+    let real = real.url();
+    if file.copy.is_none() && is_same && (is_known(&real) || !is_known(&file.identity)) {
+        real
+    } else {
+        file.identity.clone()
+    }
 }
 
 fn entry(app_id: String, version: i64) -> SetTransaction {
