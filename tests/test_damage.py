@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+import siltstone
+from support import rows
+
 LOG = Path("t/_delta_log")
 CHECKPOINT = LOG / f"{3:020}.checkpoint.parquet"
 COMMIT = LOG / f"{4:020}.json"
@@ -91,3 +94,21 @@ def test_the_doctor_sees_damage_behind_a_checkpoint(cli):
 def test_the_doctor_sees_wrong_statistics(right, wrong, cli):
     cut(COMMIT, lambda text: text.replace(right.encode(), wrong.encode()))
     assert "SILTSTONE_STATISTICS_WRONG" in cli("doctor", "./t", status=1).stdout
+
+
+@pytest.mark.parametrize("made_again", [False, True])
+def test_the_checksum_of_an_earlier_table_is_no_damage(made_again, session, warehouse):
+    session.sql("CREATE TABLE a AS SELECT 1 AS id")
+    session.sql("INSERT INTO a VALUES (2)")
+    checksum = warehouse / "a" / "_delta_log" / f"{1:020}.crc"
+    text = checksum.read_text()
+    session.sql("DROP TABLE a")
+    if made_again:
+        session.sql("CREATE TABLE a AS SELECT 5 AS id")
+    checksum.parent.mkdir(parents=True, exist_ok=True)
+    checksum.write_text(text)
+    fresh = siltstone.Session(warehouse)
+    fresh.sql("CREATE TABLE IF NOT EXISTS a AS SELECT 5 AS id")
+    assert rows(fresh.table("a")) == [(5,)]
+    fresh.sql("INSERT INTO a VALUES (6)")
+    assert rows(siltstone.Session(warehouse).table("a")) == [(5,), (6,)]

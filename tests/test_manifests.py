@@ -73,3 +73,13 @@ def test_a_manifest_that_cannot_be_written_is_an_error_and_the_commit_stands(ses
     with refused("DELTA_POST_COMMIT_HOOK_FAILED", match="is committed"):
         session.sql(f"INSERT INTO {TABLE} VALUES (1)")
     assert rows(session.table(TABLE)) == [(1,)]
+
+
+def test_the_manifests_follow_a_rename(session, warehouse):
+    session.sql("CREATE TABLE a PARTITIONED BY (p) AS SELECT id, id AS p FROM range(3)")
+    session.sql("GENERATE symlink_format_manifest FOR TABLE a")
+    session.sql("ALTER TABLE a RENAME TO b")
+    manifests = (warehouse / "b" / "_symlink_format_manifest").rglob("manifest")
+    named = {line for manifest in manifests for line in manifest.read_text().splitlines()}
+    assert named == {f"file:{path}" for path in (warehouse / "b").rglob("*.parquet")}
+    assert len(named) == 3

@@ -30,6 +30,28 @@ impl DeltaLog {
         self.write_manifests(snapshot.clone(), &Scope::All, durability).await
     }
 
+    /// Makes the manifests name the table's files in its own folder, after that was moved here. It can be repeated.
+    pub async fn repoint_manifests(&self, from: &Location, durability: Durability) -> Result<()> {
+        let root = self.storage().folder(FOLDER)?;
+        let folders = folders_with_manifests(&root).await?;
+        if folders.is_empty() {
+            return Ok(());
+        }
+        // Another process that finishes the same move goes on to commit, and its manifests must not be undone.
+        let _lock = self.storage().lock(FOLDER).await?;
+        let [old, new] = [from, self.location()].map(|folder| format!("{}/", line(folder).trim_end_matches('\n')));
+        for folder in folders {
+            let file = root.file(&format!("{folder}{NAME}"))?;
+            let Some((text, _)) = file.read().await? else { continue };
+            let moved = String::from_utf8_lossy(&text).replace(&old, &new);
+            if moved.as_bytes() != &text[..] {
+                root.file(&format!("{folder}{HADOOP_CHECKSUM}"))?.delete().await?;
+                file.put(moved.into(), durability).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// Brings the manifests in step with a commit, if the table asks for that.
     pub(crate) async fn update_manifest(
         &self,

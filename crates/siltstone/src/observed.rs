@@ -42,6 +42,12 @@ impl Observed {
         }
     }
 
+    /// Whether the folder was found as a managed table's.
+    pub fn is_managed(&self, table: &Location) -> bool {
+        let is_it = |entry: &TableEntry| entry.location == *table && entry.ownership == Ownership::Managed;
+        locked(&self.names).iter().any(|(_, entry)| entry.as_ref().is_some_and(is_it))
+    }
+
     /// The error to report in place of this one.
     pub async fn explain(&self, catalog: &dyn Catalog, error: Error) -> Error {
         use ErrorKind::{Conflict, Damaged, Refused, Storage};

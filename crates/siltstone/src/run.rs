@@ -18,7 +18,7 @@ use siltstone_spark::{Context, Planner, engine_error};
 use crate::catalog::{self, CATALOG_CHANGED, Catalog, TableEntry, TableId};
 use crate::cluster::Remote;
 use crate::delta::Pins;
-use crate::folders::Stake;
+use crate::folders::{Stake, departure};
 use crate::frame::BatchStream;
 use crate::observed::Observed;
 use crate::outcome::Outcome;
@@ -280,7 +280,16 @@ impl Run {
     }
 
     /// Commits, with what this statement's queries read of the same table counted as read.
-    pub async fn commit(&self, table: &str, mut transaction: Transaction, operation: Operation) -> Result<Outcome> {
+    pub async fn commit(&self, table: &str, transaction: Transaction, operation: Operation) -> Result<Outcome> {
+        let (folder, warehouse) =
+            (transaction.log().storage().clone(), self.catalog().database_location(catalog::DEFAULT_DATABASE)?);
+        let may_be_dropped = self.0.observed.is_managed(folder.location()) || folder.location().is_within(&warehouse);
+        let may_come_late = may_be_dropped && transaction.snapshot().is_some() && !folder.as_file().is_local();
+        let commit = Box::pin(self.commit_now(table, transaction, operation));
+        if may_come_late { departure::while_sending(&folder, commit).await } else { commit.await }
+    }
+
+    async fn commit_now(&self, table: &str, mut transaction: Transaction, operation: Operation) -> Result<Outcome> {
         self.0.pins.declare_reads(&mut transaction).await?;
         if transaction.snapshot().is_some() {
             self.0.observed.ensure_still_named(self.catalog(), transaction.log().location()).await?;

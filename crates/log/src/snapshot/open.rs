@@ -29,6 +29,10 @@ impl Snapshot {
         let (listing, mut segment) = loop {
             let listing = log.list_for(wanted).await?;
             listings += 1;
+            // It may be the checksum of a commit that this listing missed.
+            if wanted.is_none() && listings < LISTINGS && orphans(&listing).next().is_some() {
+                continue;
+            }
             match choose(log, &listing, wanted) {
                 Ok(Some(segment)) => break (listing, segment),
                 Ok(None) => return Ok(None),
@@ -39,7 +43,10 @@ impl Snapshot {
         let (version, mut detours) = (segment.version, Detours::default());
         loop {
             match Self::build(log, &listing, segment).await {
-                Ok(snapshot) => return Ok(Some(snapshot)),
+                Ok(snapshot) if wanted.is_some() => return Ok(Some(snapshot)),
+                Ok(snapshot) => {
+                    return ensure_none_is_lost(log, &listing, &snapshot.metadata().id).await.map(|()| Some(snapshot));
+                }
                 Err(fault) => segment = detours.around(fault, log, version).await?,
             }
         }
@@ -60,7 +67,10 @@ impl Snapshot {
         {
             let head =
                 log.commit(*at)?.read_ranges(std::slice::from_ref(&(0..file.size.min(COMMIT_INFO_BYTES)))).await?;
-            found.metadata.take_if(|_| head.iter().any(|head| String::from_utf8_lossy(head).contains(RESPELLER)));
+            let says = |text: &str| head.iter().any(|head| String::from_utf8_lossy(head).contains(text));
+            // Without its metadata the commits are read, and then show whose checksum it is.
+            let is_stray = found.txn_id.as_deref().is_some_and(|id| says("\"txnId\"") && !says(id));
+            found.metadata.take_if(|_| is_stray || says(RESPELLER));
         }
         let defined_at = checksum.as_ref().filter(|(_, found)| found.metadata.is_some() && found.protocol.is_some());
         let skipped = defined_at
@@ -151,14 +161,24 @@ impl Snapshot {
     }
 }
 
-fn choose(log: &LogFolder, listing: &Listing, wanted: Option<i64>) -> Result<Option<Segment>> {
-    let latest = listing.latest();
-    if let Some(&orphan) =
-        listing.checksums.range(latest.map_or(0, |latest| latest + 1)..).next().filter(|_| wanted.is_none())
-    {
-        return Err(damage::missing_last_commit(log.commit(orphan)?, &checksum_name(orphan)));
+/// The versions after the latest that have a checksum file.
+fn orphans(listing: &Listing) -> impl Iterator<Item = &i64> {
+    listing.checksums.range(listing.latest().map_or(0, |latest| latest + 1)..)
+}
+
+/// A checksum without its commit shows a loss, unless a slow writer of an earlier table in this folder left it.
+async fn ensure_none_is_lost(log: &LogFolder, listing: &Listing, table_id: &str) -> Result<()> {
+    for &orphan in orphans(listing) {
+        let table = Checksum::read(log, orphan).await?.and_then(|checksum| checksum.metadata);
+        if table.is_none_or(|table| table.id == table_id) {
+            return Err(damage::missing_last_commit(log.commit(orphan)?, &checksum_name(orphan)));
+        }
     }
-    let Some(latest) = latest else { return Ok(None) };
+    Ok(())
+}
+
+fn choose(log: &LogFolder, listing: &Listing, wanted: Option<i64>) -> Result<Option<Segment>> {
+    let Some(latest) = listing.latest() else { return Ok(None) };
     let version = wanted.unwrap_or(latest);
     if version > latest || listing.earliest().is_some_and(|earliest| version < earliest) || version < 0 {
         let message = format!("the table {} has no version {version}", log.table.location());

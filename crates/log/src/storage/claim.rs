@@ -13,6 +13,7 @@ use siltstone_rules::{Error, ErrorKind, Result};
 
 use super::local::Linked;
 use super::{Anchor, Durability, FileInfo, FileRef, Storage, local, storage_failed};
+use crate::folder::{Kind, classify, commit_name};
 
 const ROUNDS: u32 = 6;
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
@@ -52,9 +53,22 @@ impl Storage {
         let claim = file.claim_in_bucket(content).await?;
         // A bucket cannot check and write in one step, so a write that came after the table's end is taken back.
         if matches!(claim, Claim::Ours(_)) && matches!(anchor.holds().await, Ok(false)) {
-            return file.delete().await.map(|()| Claim::Adrift).map_err(|error| file.outcome_unknown(&error));
+            return self.take_back(&file).await.map(|()| Claim::Adrift).map_err(|error| file.outcome_unknown(&error));
         }
         Ok(claim)
+    }
+
+    /// Deleting a commit that another has followed would leave a gap in the log for good.
+    async fn take_back(&self, file: &FileRef) -> Result<()> {
+        if let Some((version, Kind::Commit)) = classify(file.location.name())
+            && self.file(&commit_name(version + 1))?.info().await?.is_some()
+        {
+            return Err(storage_failed(format!(
+                "it arrived after its table was deleted, and a new table there has built on it. If that table is wrong now, RESTORE it to version {}",
+                version - 1
+            )));
+        }
+        file.delete().await
     }
 
     /// Some stores accept the condition and overwrite all the same. Each is asked once in a session.

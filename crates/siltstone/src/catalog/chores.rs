@@ -92,13 +92,20 @@ impl Warehouse {
             let chore = state.chores.get_mut(id).map(Arc::make_mut);
             Ok(chore.map(|chore| chore.work = Work::Erase { helped: true }).is_some())
         };
-        if self.journal.edit(Durability::Synced, join).await? { departure::erase(folder, id).await } else { Ok(()) }
+        if self.journal.edit(Durability::Synced, join).await? {
+            departure::erase(folder, id).await?;
+        }
+        Ok(())
     }
 
     /// The dropping statement's own part.
     pub(super) async fn erase(&self, id: &str, folder: &Storage, durability: Durability) -> Result<()> {
-        departure::erase(folder, id).await?;
+        let is_written = departure::erase(folder, id).await?.is_some_and(|at| now_millis() - at < PATIENCE_MILLIS);
         let cross_off = |state: &mut State| {
+            // A late commit would land in the next table's log, so the chore stays and keeps that out.
+            if let Some(chore) = state.chores.get_mut(id).filter(|_| is_written) {
+                Arc::make_mut(chore).work = Work::Erase { helped: true };
+            }
             state.chores.retain(|key, chore| key != id || chore.work == Work::Erase { helped: true });
             Ok(())
         };
@@ -154,6 +161,7 @@ impl Warehouse {
             departure::call_off(&source, id).await;
             return Ok(Some(error.message().to_owned()));
         }
+        log_of(&target)?.repoint_manifests(source.location(), durability).await?;
         Mark::Leaving.file(&target, id)?.delete().await?;
         self.cross_off(id, durability).await.map(|()| None)
     }

@@ -72,7 +72,7 @@ pub(super) enum Work {
     Swap { family: String },
     /// The folder moves to where the table's entry says that it is.
     Move { to: Place },
-    /// The folder is deleted. In a bucket, `helped` says that more than one process may be at it.
+    /// The folder is deleted. In a bucket, `helped` says that another process may be at it too, or still writing to it.
     Erase { helped: bool },
 }
 

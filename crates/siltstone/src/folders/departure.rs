@@ -44,6 +44,21 @@ pub(crate) async fn lock_if_there(folder: &Storage, id: &str) -> Result<Option<L
     Ok(Mark::Leaving.file(folder, id)?.info().await?.map(|_| lock))
 }
 
+/// Runs a commit to a bucket under a marker, by which a DROP knows to keep the next table out of the folder.
+///
+/// The commit looks for its predecessor after the marker is there, and a DROP lists the folder after the log has gone.
+/// So one of the two always sees the other.
+pub(crate) async fn while_sending<T>(folder: &Storage, commit: impl Future<Output = Result<T>>) -> Result<T> {
+    let marker = Mark::Sending.file(folder, &uuid::Uuid::new_v4().to_string())?;
+    marker.put(Bytes::new(), Durability::Buffered).await?;
+    let result = commit.await;
+    if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutcomeUnknown) {
+        // If it stays, it runs out, and VACUUM deletes it.
+        drop(marker.delete().await);
+    }
+    result
+}
+
 /// Moves a local folder, whose lock the caller holds.
 pub(crate) async fn relocate(from: &Storage, to: &Storage, id: &str, durability: Durability) -> Result<()> {
     let target = to.location().local_path().ok_or_else(|| Error::internal("a folder was moved into a bucket"))?;
@@ -89,8 +104,9 @@ fn evict(folder: &Path) -> io::Result<bool> {
     Ok(true)
 }
 
-/// Deletes the folder and everything in it. No link is followed.
-pub(crate) async fn erase(folder: &Storage, id: &str) -> Result<()> {
+/// Deletes the folder and everything in it. No link is followed. Gives the time at which the last writer began
+/// whose requests may still arrive.
+pub(crate) async fn erase(folder: &Storage, id: &str) -> Result<Option<i64>> {
     if !folder.as_file().is_local() {
         return erase_in_bucket(folder, id).await;
     }
@@ -106,17 +122,19 @@ pub(crate) async fn erase(folder: &Storage, id: &str) -> Result<()> {
         let mut tries = (0..ROUNDS).map(|_| if_found(fs::remove_dir_all(&rubbish)).map(drop));
         tries.find(Result::is_ok).unwrap_or_else(|| fs::remove_dir_all(&rubbish))
     };
-    folder.as_file().on_disk("delete", work).await
+    folder.as_file().on_disk("delete", work).await.map(|()| None)
 }
 
-async fn erase_in_bucket(folder: &Storage, id: &str) -> Result<()> {
+async fn erase_in_bucket(folder: &Storage, id: &str) -> Result<Option<i64>> {
     let marker = Marker { id: id.to_owned(), mark: Mark::Leaving }.to_string();
     // An empty file that stands for a folder ends in a slash, which no request can name. It is tried once.
-    let mut tried = HashSet::new();
+    let (mut tried, mut last_sender) = (HashSet::new(), None);
     for _ in 0..ROUNDS {
         let files = Contents::of(folder).await?.files;
+        let senders = files.iter().filter(|file| Marker::at(&file.path).is_some_and(|it| it.mark == Mark::Sending));
+        last_sender = last_sender.max(senders.map(|file| file.modified).max());
         if files.iter().all(|file| file.path != marker) {
-            return Ok(());
+            return Ok(last_sender);
         }
         let mut paths: Vec<_> = files
             .into_iter()
@@ -125,7 +143,7 @@ async fn erase_in_bucket(folder: &Storage, id: &str) -> Result<()> {
             .collect();
         paths.retain(|path| *path != marker && folder.file(path).is_ok_and(|file| file.is_reachable()));
         if paths.is_empty() {
-            return folder.file(&marker)?.delete().await;
+            return folder.file(&marker)?.delete().await.map(|()| last_sender);
         }
         // Commits hold on to markers and to the log, so no writer commits once those have gone.
         let (markers, rest): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| Marker::at(path).is_some());

@@ -20,13 +20,16 @@ pub(crate) enum Mark {
     Committed,
     /// The folder that the catalog's record of this id moves or erases.
     Leaving,
+    /// Requests for the Delta log are on their way to a bucket, and could arrive after the table's end.
+    Sending,
 }
 
-const MARKS: [(Mark, &str); 4] = [
+const MARKS: [(Mark, &str); 5] = [
     (Mark::Writing, "writing"),
     (Mark::Prepared, "prepared"),
     (Mark::Committed, "committed"),
     (Mark::Leaving, "leaving"),
+    (Mark::Sending, "sending"),
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
