@@ -190,3 +190,40 @@ def test_the_command_ignores_nothing_that_it_is_asked(arguments, advice, table, 
     before = files(table)
     assert advice in cli("write", "-", "t", *arguments, stdin='{"id": 1, "p": 1}', status=2).stderr
     assert files(table) == before
+
+
+@pytest.mark.parametrize("key", ["spark.sql.sources.partitionOverwrite", "sparl.sql.sources.partitionOverwriteMode"])
+def test_a_setting_with_a_slip_at_either_end_is_refused(key):
+    with refused("SILTSTONE_MISSPELT_SETTING", "partitionOverwriteMode"):
+        siltstone.Session(conf={key: "dynamic"})
+
+
+def test_an_option_in_the_wrong_place_is_refused(table, session, cli):
+    before, data = files(table), session.table("t").limit(1)
+    data.write.parquet("source")
+    for write in [
+        lambda: data.write.mode("overwrite").option("dryRun", "true").saveAsTable("t"),
+        lambda: data.writeTo("t").tableProperty("replaceWhere", "id = 0").createOrReplace(),
+        lambda: session.sql("COPY INTO t FROM 'source' FILEFORMAT = PARQUET COPY_OPTIONS ('timeZone' = 'UTC')"),
+        lambda: session.sql("COPY INTO t FROM 'source' FILEFORMAT = PARQUET FORMAT_OPTIONS ('force' = 'true')"),
+    ]:
+        with refused("SILTSTONE_MISPLACED_OPTION"):
+            write()
+    failed = cli("write", "source", "t", "--mode", "overwrite", "--source-option", "replaceWhere=id = 0", status=1)
+    assert "SILTSTONE_MISPLACED_OPTION" in failed.stderr
+    assert files(table) == before
+
+
+def test_a_misspelt_overwrite_mode_is_not_taken_for_static(table, session):
+    with refused("DELTA_ILLEGAL_OPTION"):
+        session.table("t").write.mode("overwrite").option("partitionOverwriteMode", "dynamc").insertInto("t")
+
+
+@pytest.mark.parametrize("options", [{}, {"replaceWhere": "id < 3"}])
+def test_a_write_that_changes_no_data_keeps_the_count_of_rows(options, session):
+    session.sql("CREATE TABLE n AS SELECT id FROM range(3)")
+    for mode in ["overwrite", "append"][: 1 if options else 2]:
+        with refused("DELTA_DATA_CHANGE_FALSE"):
+            session.range(1).write.mode(mode).options(dataChange=False, **options).saveAsTable("n")
+    session.table("n").write.mode("overwrite").options(dataChange=False, **options).saveAsTable("n")
+    assert rows(session.table("n")) == [(0,), (1,), (2,)]

@@ -21,7 +21,7 @@ mod values;
 use std::io::{self, Cursor, Read};
 
 pub use errors::BadRecord;
-pub use options::{BadRecords, Profile, ReadOptions, TextFormat};
+pub use options::{BadRecords, Profile, ReadOptions, TextFormat, read_option_names};
 pub use reader::Reader;
 pub use refit::Refit;
 pub use rows::Decoded;

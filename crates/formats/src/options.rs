@@ -260,6 +260,11 @@ impl CsvOptions {
     }
 }
 
+/// Every option that a read of CSV or JSON follows or refuses.
+pub fn read_option_names() -> impl Iterator<Item = &'static str> {
+    [COMMON, CSV, JSON, LACKING].concat().into_iter().chain(FIXED.iter().map(|(key, _)| *key))
+}
+
 fn review(format: TextFormat, given: &Options, warnings: &Warnings) -> Result<()> {
     let mut implemented = [COMMON, if format == TextFormat::Csv { CSV } else { JSON }].concat();
     let mut lacking = LACKING.to_vec();

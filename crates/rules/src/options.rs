@@ -83,6 +83,13 @@ impl Options {
                 return Err(Error::unsupported(format!("Siltstone does not implement the option {key}"))
                     .with_help("leave it out if the result without it is what you want"));
             }
+            if near_miss::meant(key, ["dryRun"]).is_some() {
+                return Err(Error::refused(
+                    "SILTSTONE_MISPLACED_OPTION",
+                    format!("there is no option {key}; nothing was changed"),
+                )
+                .with_help("for a dry run, use the writer's dryRun(), EXPLAIN or --dry-run"));
+            }
             if !implemented.iter().any(|name| same_name(name, key)) {
                 ensure_no_near_miss(key, &[implemented, lacking].concat())?;
                 warnings.warn(format!("the unknown option {key} is ignored"));

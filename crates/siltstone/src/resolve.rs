@@ -110,6 +110,13 @@ impl Run {
         }
     }
 
+    /// Like `target`, with the columns of a Parquet table whose entry has none.
+    pub async fn described_target(&self, table: &TableRef) -> Result<Target> {
+        let mut target = self.target(table).await?;
+        crate::files::discover_columns(self, target.entry.as_mut()).await?;
+        Ok(target)
+    }
+
     pub async fn no_such_table(&self, name: &TableName) -> Error {
         let known = match self.table_id(name) {
             Ok(id) => self.catalog().tables(&id.database).await.unwrap_or_default(),

@@ -210,8 +210,13 @@ fn meant_setting(key: &str) -> Option<String> {
     if let Some((_, name)) = key.split_once("properties.defaults.").or(key.split_once("properties.default.")) {
         return Some(format!("{PROPERTY_DEFAULTS_PREFIX}{name}"));
     }
-    let known = ALL.iter().map(|setting| setting.key).chain(unhonoured::keys());
-    near_miss::meant_by(essence, key, known).map(str::to_owned)
+    let known = || ALL.iter().map(|setting| setting.key).chain(unhonoured::keys());
+    // A short last word, such as `Mode`, is easily left off.
+    let given = essence(key);
+    let is_cut =
+        |known: &&str| given.len() >= 12 && essence(known).strip_prefix(&given).is_some_and(|rest| rest.len() <= 5);
+    let meant = near_miss::meant_by(essence, key, known()).or_else(|| near_miss::meant(key, known()));
+    meant.or_else(|| known().find(is_cut)).map(str::to_owned)
 }
 
 /// A key without the words that are easily left out or mixed up, unless too little would be left to tell it by.

@@ -8,7 +8,7 @@ mod removal;
 
 pub use assign::Matching;
 pub use columns::ColumnFate;
-pub use options::{Idempotence, SaveMode, V1_OVERWRITE_MARKER, WriteOptions, is_write_option};
+pub use options::{Idempotence, SaveMode, V1_OVERWRITE_MARKER, WriteOptions, chooses_rows, is_write_option};
 pub use removal::{Removal, ReplaceBy};
 
 use crate::definition::{Definition, MetadataChange, Rules, ensure_partitionable, update_from_data, update_metadata};

@@ -43,6 +43,11 @@ pub fn is_write_option(key: &str) -> bool {
     near_miss::meant(key, IMPLEMENTED.into_iter().chain(LACKING)).is_some()
 }
 
+/// Whether a key is one by which an overwrite keeps some rows, or a misspelling of one. Ignoring it would lose them.
+pub fn chooses_rows(key: &str) -> bool {
+    near_miss::meant(key, ["replaceWhere", "replaceOn", "replaceUsing", "partitionOverwriteMode"]).is_some()
+}
+
 /// What a write does when its table already exists.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum SaveMode {

@@ -81,7 +81,7 @@ pub(super) async fn like(run: Run, create: &CreateTableLike) -> Result<Outcome> 
     match run.find_view(&create.source) {
         Some(view) => declared.schema = view.schema.clone(),
         None => {
-            let source = run.target(&create.source).await?;
+            let source = run.described_target(&create.source).await?;
             let format = format.get_or_insert_with(|| source.format.clone());
             if source.format == DELTA {
                 let snapshot = run.open_target(source, "CREATE TABLE LIKE").await?.snapshot;

@@ -21,7 +21,7 @@ pub(crate) struct Described {
 
 impl Described {
     pub async fn of(run: &Run, table: &TableRef) -> Result<Self> {
-        let target = if run.find_view(table).is_some() { None } else { Some(run.target(table).await?) };
+        let target = if run.find_view(table).is_some() { None } else { Some(run.described_target(table).await?) };
         if let Some(delta) = target.clone().filter(|target| target.format == DELTA) {
             let snapshot = run.open_target(delta, "DESCRIBE").await?.snapshot;
             let clustering = snapshot.clustering_columns().await?;

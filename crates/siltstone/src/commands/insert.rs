@@ -7,7 +7,7 @@ use siltstone_spark::{CastMode, Frame, Typed, constant};
 use siltstone_sql::{Insert, InsertColumns, InsertMode, PartitionValue, is_default, parse_expression};
 use sqlparser::ast::{Expr, Query, SelectItem, SetExpr};
 
-use super::save::{self, Save};
+use super::save::Save;
 use crate::delta::DELTA;
 use crate::format::{Overwritten, WriteAction};
 use crate::outcome::Outcome;
@@ -62,24 +62,25 @@ pub(super) async fn run(run: Run, insert: &Insert) -> Result<Outcome> {
     }
     let data: Frame = if is_by_name || !fixed.is_empty() { data.project(columns)? } else { data };
     let save = Save { options: insert.options.iter().collect(), ..Save::new(run, insert.table.clone(), Some(data)) };
-    let action = match &insert.mode {
-        InsertMode::Append => WriteAction::Append,
-        InsertMode::Overwrite => {
-            WriteAction::Overwrite(save::overwritten(&save, (!conditions.is_empty()).then(|| conditions.join(" AND "))))
-        }
-        InsertMode::ReplaceWhere(condition) => WriteAction::Overwrite(Overwritten::matching(&condition.text)),
-    };
     let matching = match insert.columns {
         InsertColumns::ByPosition => Matching::InsertByPosition,
         InsertColumns::ByName => Matching::InsertByName,
         InsertColumns::Listed(_) => Matching::InsertIntoListed,
     };
-    save.into_existing(action, matching).await
+    match &insert.mode {
+        InsertMode::Append => save.into_existing(WriteAction::Append, matching).await,
+        InsertMode::Overwrite => {
+            save.overwrite((!conditions.is_empty()).then(|| conditions.join(" AND ")), matching).await
+        }
+        InsertMode::ReplaceWhere(condition) => {
+            save.into_existing(WriteAction::Overwrite(Overwritten::matching(&condition.text)), matching).await
+        }
+    }
 }
 
 /// The table's columns, and the names of those that partition it.
 async fn columns_of(run: &Run, insert: &Insert) -> Result<(StructType, Vec<String>)> {
-    let target = run.target(&insert.table).await?;
+    let target = run.described_target(&insert.table).await?;
     if target.format == DELTA {
         let table = run.open_target(target, "INSERT").await?.snapshot;
         return Ok((table.metadata().schema.clone(), table.metadata().partition_columns.clone()));

@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use siltstone_log::Location;
 use siltstone_rules::names::fold;
-use siltstone_rules::settings::PARTITION_OVERWRITE_MODE;
-use siltstone_rules::write::{Matching, SaveMode, V1_OVERWRITE_MARKER};
+use siltstone_rules::write::{Matching, SaveMode, V1_OVERWRITE_MARKER, WriteOptions, chooses_rows};
 use siltstone_rules::{Error, ErrorKind, Options, Result, StructType, secrets};
 use siltstone_spark::Frame;
 use siltstone_sql::{CreateMode, TableRef};
 
 use crate::catalog::{Description, Ownership, TableEntry, TableId};
 use crate::delta::{Companion, DELTA};
-use crate::files::PARQUET;
+use crate::files::{PARQUET, discover_columns};
 use crate::format::{Declaration, Overwritten, TableWrite, WriteAction};
 use crate::outcome::Outcome;
 use crate::plan::Plan;
 use crate::resolve::Target;
 use crate::run::Run;
+
+const OVERWRITE_MODE: &str = "partitionOverwriteMode";
 
 /// A write, before its final call says what it means.
 pub(crate) struct Save {
@@ -159,22 +160,88 @@ impl Save {
     }
 
     pub async fn into_existing(self, action: WriteAction, matching: Matching) -> Result<Outcome> {
-        let target = self.run.target(&self.table).await?;
+        let target = self.run.described_target(&self.table).await?;
         self.write(target, None, action, matching).await
+    }
+
+    /// INSERT OVERWRITE, and an overwriting `insertInto`. `partition` is the predicate of a PARTITION clause.
+    pub async fn overwrite(self, partition: Option<String>, matching: Matching) -> Result<Outcome> {
+        let target = self.run.described_target(&self.table).await?;
+        let rows = match self.options.get("replaceWhere") {
+            Some(predicate) => Overwritten::Matching(predicate.to_owned()),
+            None if self.is_dynamic_for(&target)? => Overwritten::WrittenPartitions,
+            None => partition.map_or(Overwritten::Everything, Overwritten::Matching),
+        };
+        self.write(target, None, WriteAction::Overwrite(rows), matching).await
+    }
+
+    /// By the write's option, else by the table's, else by the session.
+    fn is_dynamic_for(&self, target: &Target) -> Result<bool> {
+        let stored =
+            target.entry.iter().flat_map(|entry| &entry.described.options).map(|(key, value)| (&**key, &**value));
+        is_dynamic(&self.run, &stored.chain(self.options.iter()).collect())
+    }
+
+    /// Whether an overwriting `saveAsTable` keeps partitions of this Parquet table. Otherwise it defines the table anew.
+    async fn keeps_partitions(&self, target: &mut Target, to_delta: bool) -> Result<bool> {
+        let mut keeps = self.is_dynamic_for(target)?;
+        if keeps {
+            discover_columns(&self.run, target.entry.as_mut()).await?;
+            keeps = target.entry.as_ref().is_some_and(|entry| !entry.described.partition_columns.is_empty());
+        }
+        let names_rows =
+            self.options.iter().any(|(key, _)| chooses_rows(key) && !key.eq_ignore_ascii_case(OVERWRITE_MODE));
+        if (to_delta && (keeps || names_rows)) || (keeps && self.options.flag("overwriteSchema")? == Some(true)) {
+            let message = format!(
+                "the write replaces only some rows of the Parquet table {}, but defines it anew, which loses all",
+                target.label
+            );
+            return Err(Error::refused("DELTA_ILLEGAL_USAGE", message)
+                .with_help("run CONVERT TO DELTA first, or overwrite all rows, with partitionOverwriteMode=static"));
+        }
+        Ok(keeps)
+    }
+
+    /// A definition must not seem to choose the rows that go.
+    fn ensure_chooses_no_rows(&self, defining: Defining, exists: bool) -> Result<()> {
+        if let Some(key) = self.declared.properties.keys().find(|key| chooses_rows(key)) {
+            return Err(Error::refused(
+                "SILTSTONE_MISPLACED_OPTION",
+                format!("{key} does nothing as a table's property"),
+            )
+            .with_help("give it as an option of the write"));
+        }
+        let replaces = matches!(defining, Defining::By(CreateMode::Replace | CreateMode::CreateOrReplace))
+            && self.options.flag(V1_OVERWRITE_MARKER)? != Some(true);
+        if replaces && exists && self.options.get(OVERWRITE_MODE).is_some() && is_dynamic(&self.run, &self.options)? {
+            return Err(Error::refused(
+                "DELTA_ILLEGAL_USAGE",
+                "replacing a table removes all its partitions, and partitionOverwriteMode is dynamic",
+            )
+            .with_help("use INSERT OVERWRITE or overwritePartitions, or leave the option out"));
+        }
+        Ok(())
     }
 
     pub async fn define(mut self, defining: Defining) -> Result<Outcome> {
         let (run, location) = (self.run.clone(), self.take_location()?);
         secrets::ensure_none_is_stored(&self.declared.properties)?;
         let mut place = Destination::find(&run, &self.table, self.format.as_deref(), location.as_deref()).await?;
-        // As in Spark, an overwrite that asks for Delta makes a managed Parquet table a Delta table.
         let wants_delta = self.format.as_deref().is_some_and(|format| fold(format) == DELTA);
-        if defining == Defining::OrReplaceData
-            && wants_delta
-            && place.target.ownership == Ownership::Managed
-            && place.target.format == PARQUET
-        {
-            DELTA.clone_into(&mut place.target.format);
+        self.ensure_chooses_no_rows(defining, place.exists)?;
+        if defining == Defining::OrAppend {
+            discover_columns(&run, place.target.entry.as_mut()).await?;
+        }
+        if defining == Defining::OrReplaceData && place.target.format == PARQUET {
+            if place.exists && self.keeps_partitions(&mut place.target, wants_delta).await? {
+                place.ensure_matches(self.format.as_deref(), location.as_deref())?;
+                let action = WriteAction::Overwrite(Overwritten::WrittenPartitions);
+                return self.write(place.target, None, action, Matching::CastByName).await;
+            }
+            // As in Spark, an overwrite that asks for Delta makes a managed Parquet table a Delta table.
+            if wants_delta && place.target.ownership == Ownership::Managed {
+                DELTA.clone_into(&mut place.target.format);
+            }
         }
         let target = place.target.clone();
         let tells_apart = run
@@ -213,9 +280,12 @@ impl Save {
             _ => self.description(),
         };
         // A Delta table whose log has gone is created anew, under its entry.
-        let entry = place.entry(described).filter(|new| {
+        let mut entry = place.entry(described).filter(|new| {
             new.format == DELTA || target.entry.as_ref().is_none_or(|old| old.described != new.described)
         });
+        if self.data.is_none() {
+            discover_columns(&run, entry.as_mut()).await?;
+        }
         let matching = if action == WriteAction::Append { Matching::CastByName } else { Matching::Exact };
         let outcome = self.write(target, entry, action, matching).await;
         let outcome = if matching == Matching::Exact { outcome.map_err(as_spark_error)? } else { outcome? };
@@ -263,7 +333,8 @@ impl Save {
         let partitions: StructType = partition_by.iter().filter_map(|name| columns.field(name)).cloned().collect();
         let others = columns.fields.iter().filter(|column| partitions.field(&column.name).is_none());
         let is_kept = |(key, value): &(&str, &str)| {
-            (self.data.is_none() || key.eq_ignore_ascii_case("compression")) && !secrets::is_secret(key, value)
+            let is_for_later = ["compression", OVERWRITE_MODE].iter().any(|kept| kept.eq_ignore_ascii_case(key));
+            (self.data.is_none() || is_for_later) && !secrets::is_secret(key, value)
         };
         Description {
             schema: others.chain(&partitions.fields).cloned().collect(),
@@ -310,17 +381,10 @@ impl Save {
     }
 }
 
-/// What INSERT OVERWRITE and an overwriting `insertInto` replace. `partition` is the predicate of a PARTITION clause.
-pub(crate) fn overwritten(save: &Save, partition: Option<String>) -> Overwritten {
-    let mode = save.options.get("partitionOverwriteMode").or(save.run.settings().text(&PARTITION_OVERWRITE_MODE));
-    match (
-        save.options.get("replaceWhere").map(str::to_owned),
-        mode.is_some_and(|mode| mode.eq_ignore_ascii_case("dynamic")),
-    ) {
-        (Some(predicate), _) => Overwritten::Matching(predicate),
-        (None, true) => Overwritten::WrittenPartitions,
-        (None, false) => partition.map_or(Overwritten::Everything, Overwritten::Matching),
-    }
+/// Whether an overwrite with these options replaces only the partitions that get rows.
+pub(crate) fn is_dynamic(run: &Run, options: &Options) -> Result<bool> {
+    let mode = Options::from_iter(options.get(OVERWRITE_MODE).map(|mode| (OVERWRITE_MODE, mode)));
+    WriteOptions::parse(&mode, run.settings(), run.warnings())?.is_dynamic()
 }
 
 /// For a named table, and for Parquet, Spark checks these itself, under its own classes.

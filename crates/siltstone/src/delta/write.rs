@@ -227,13 +227,16 @@ impl<'a> Write<'a> {
             _ => None,
         };
         operation = operation.with_metrics(removed.iter().flat_map(|removed| removed.metrics_of_overwrite()));
+        let mut rows_removed = removed.as_ref().map_or(Some(0), |removed| {
+            removed.metrics_of_overwrite().find(|(name, _)| *name == "numDeletedRows").map(|(_, rows)| rows)
+        });
         // A commit that has change files must have them for all its changes.
         let has_feed = removed.is_some_and(|removed| removed.wrote_change_files());
-        let mut added = Vec::new();
+        let (mut added, mut rows_added) = (Vec::new(), 0);
         if let (Some(data), Some(rows)) = (&data, rows) {
             let written = self.store(data, rows.clone(), has_feed).await?;
             self.transaction.extend(written.change_actions());
-            added = written.data;
+            (added, rows_added) = (written.data, written.inserted);
             rows.identities.record(&mut self.decided.table.metadata.schema);
             let count = |measure: fn(&Add) -> Option<u64>| added.iter().filter_map(measure).sum();
             operation = operation.with_metrics([
@@ -248,6 +251,16 @@ impl<'a> Write<'a> {
                 ("numRemovedBytes", removed.iter().map(|file| file.size).sum()),
             ]);
             self.transaction.extend(removed.iter().map(|file| file.remove(change)));
+            if !self.options.data_change {
+                rows_removed = Removes::all_of(removed.iter().map(AsRef::as_ref)).rows;
+            }
+        }
+        if let Some(gone) = rows_removed.filter(|gone| !self.options.data_change && *gone != rows_added) {
+            let message = format!(
+                "a write with dataChange=false only rearranges rows, and this one replaces {gone} by {rows_added}"
+            );
+            return Err(Error::refused("DELTA_DATA_CHANGE_FALSE", message)
+                .with_help("leave the option out, so that streams and the change data feed see the change"));
         }
         self.transaction.set_definition(self.decided.table);
         self.transaction.extend(added.into_iter().map(|file| Add { data_change: self.options.data_change, ..file }));

@@ -14,9 +14,9 @@ use siltstone_rules::{
 use siltstone_sql::{ConvertToDelta, Statistics as Wanted};
 
 use super::listing::{Lister, Selection};
-use super::parquet::PARQUET;
 use super::parquet::publish::settled_contents;
 use super::parquet::schemas::Union;
+use super::parquet::{PARQUET, discover_columns};
 use super::partitions::{Partitions, same_columns};
 use super::source::SourceFile;
 use crate::catalog::{TableEntry, changed};
@@ -47,7 +47,11 @@ impl Conversion {
         let lister = Lister { stores: run.stores(), selection: &selection, warnings: run.warnings() };
         let files: Vec<_> =
             lister.location(&source.location).await?.into_iter().flatten().filter(|it| it.size > 0).collect();
-        let stored = source.entry.as_ref().map(|entry| entry.described.clone()).unwrap_or_default();
+        let mut entry = source.entry.clone();
+        if partitioning.is_none() {
+            discover_columns(run, entry.as_mut()).await.map_err(not_parquet)?;
+        }
+        let stored = entry.map(|entry| entry.described).unwrap_or_default();
         let known = stored.partition_columns.iter().filter_map(|name| stored.schema.field(name)).cloned().collect();
         let partitioning = partitioning.unwrap_or(known);
         files.iter().try_for_each(|file| ensure_lies_in(file, &partitioning))?;
@@ -56,7 +60,7 @@ impl Conversion {
             return Err(Error::refused("DELTA_EMPTY_DIRECTORY", message).with_help("check the path"));
         }
         let mut union = Union::given(char_varchar::stored_schema(&stored.schema));
-        union.extend(&files).await?;
+        union.extend(&files).await.map_err(not_parquet)?;
         union.ensure_no_clash("DELTA_FAILED_MERGE_SCHEMA_FILE")?;
         let is_time = |kind: &DataType| matches!(kind, DataType::Timestamp | DataType::TimestampNtz);
         if union.schema.fields.iter().any(|column| column.data_type.contains(&is_time)) {
@@ -141,6 +145,19 @@ pub(crate) async fn convert(run: Run, statement: &ConvertToDelta) -> Result<Outc
         commit_first(run, label, entry.as_ref(), transaction, operation).await
     };
     swap::in_turn(folder, commit).await
+}
+
+/// There is no table yet that could be damaged.
+fn not_parquet(error: Error) -> Error {
+    const CLASS: &str = "FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER";
+    if error.class() != CLASS {
+        return error;
+    }
+    Error::refused(
+        CLASS,
+        format!("a Delta table takes every file of the folder, and one is not Parquet: {}", error.message()),
+    )
+    .with_help("move that file away, or begin its name with _")
 }
 
 /// Delta's timestamps are microseconds, and Spark cannot read a file with finer ones.

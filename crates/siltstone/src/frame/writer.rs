@@ -5,7 +5,7 @@ use siltstone_rules::{ColumnPath, Error, Options, Result};
 use siltstone_sql::{TableRef, parse_column_path, parse_table_ref};
 
 use super::DataFrame;
-use crate::commands::save::{self, Defining, Save};
+use crate::commands::save::{Defining, Save};
 use crate::format::{Declaration, WriteAction};
 use crate::outcome::Outcome;
 use crate::resolve::label;
@@ -120,12 +120,12 @@ impl DataFrameWriter {
             return Err(Error::refused("SILTSTONE_INVALID_CALL", "insertInto writes in the layout that the table has")
                 .with_help("leave partitionBy and clusterBy out"));
         }
-        let insert = |save: Save| {
-            let action = match self.mode {
-                SaveMode::Overwrite => WriteAction::Overwrite(save::overwritten(&save, None)),
-                _ => WriteAction::Append,
-            };
-            save.into_existing(action, Matching::InsertByPosition)
+        let mode = self.mode;
+        let insert = |save: Save| async move {
+            match mode {
+                SaveMode::Overwrite => save.overwrite(None, Matching::InsertByPosition).await,
+                _ => save.into_existing(WriteAction::Append, Matching::InsertByPosition).await,
+            }
         };
         self.draft.finish(&parse_table_ref(name)?, insert).await
     }

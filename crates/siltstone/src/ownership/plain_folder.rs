@@ -19,14 +19,13 @@ pub(crate) struct PlainFolder<'a> {
     target: &'a Target,
     folder: Storage,
     neighbours: Neighbours,
-    clones: Vec<clones::Reader>,
+    run: &'a Run,
 }
 
 impl<'a> PlainFolder<'a> {
-    pub async fn open(run: &Run, target: &'a Target, may_delete: bool) -> Result<Self> {
+    pub async fn open(run: &'a Run, target: &'a Target) -> Result<Self> {
         let neighbours = ensure_apart(run, target).await?;
-        let clones = if may_delete { clones::readers(run, &target.location, &neighbours).await? } else { Vec::new() };
-        Ok(Self { target, folder: run.stores().open(&target.location)?, neighbours, clones })
+        Ok(Self { target, folder: run.stores().open(&target.location)?, neighbours, run })
     }
 
     /// New files must land in this folder, and count there.
@@ -66,7 +65,10 @@ impl<'a> PlainFolder<'a> {
                 format!("{folder} cannot be overwritten, because another table lies at {}", shown(folder, table));
             return Err(in_use(message, "write to a folder of its own"));
         }
-        if let Some(clone) = self.clones.iter().find(|clone| doomed.iter().any(|file| clone.files.contains(&file.path)))
+        let clones = if doomed.is_empty() { Vec::new() } else { clones::readers_now(self.run, folder).await? };
+        if let Some(clone) = clones
+            .iter()
+            .find(|clone| clone.is_being_made || doomed.iter().any(|file| clone.files.contains(&file.path)))
         {
             return Err(read_by_clone(&self.target.label, "overwritten", clone));
         }

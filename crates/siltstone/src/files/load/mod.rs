@@ -22,10 +22,12 @@ use quarantine::Quarantine;
 pub(crate) use record::{forget_loaded, restore_loaded};
 use rows::Source;
 use select::Select;
-use siltstone_formats::NewFields;
+use siltstone_formats::{NewFields, read_option_names};
 use siltstone_log::actions::SetTransaction;
 use siltstone_log::{Operation, Transaction};
+use siltstone_rules::near_miss::meant;
 use siltstone_rules::settings::AUTO_MERGE;
+use siltstone_rules::write::{chooses_rows, is_write_option};
 use siltstone_rules::{Error, Options, Result, StructType};
 
 use super::source::SourceFile;
@@ -62,6 +64,7 @@ impl Request {
         let run = save.run.clone();
         let [rescued, quarantine] =
             [RESCUED, QUARANTINE].map(|key| save.options.remove(key).or(self.read_options.remove(key)));
+        ensure_in_their_places(&self.read_options, &save.options)?;
         if target.format != DELTA && quarantine.is_some() {
             return Err(Error::refused(
                 "DELTA_ONLY_OPERATION",
@@ -91,6 +94,23 @@ impl Request {
         save.companion =
             Some(Arc::new(Loading { files, source, rescued, rescued_rows: AtomicU64::new(0), quarantine, record }));
         Ok(save)
+    }
+}
+
+/// A load has two lists of options, and each would ignore those of the other.
+fn ensure_in_their_places(reading: &Options, writing: &Options) -> Result<()> {
+    let misplaced = |key: &str, side: &str, place: &str| {
+        Err(Error::refused("SILTSTONE_MISPLACED_OPTION", format!("{key} is an option for {side}; nothing was written"))
+            .with_help(format!("give it {place}")))
+    };
+    let others = ["overwriteSchema", "txnAppId", "txnVersion", "force", "changedFiles"];
+    if let Some((key, _)) = reading.iter().find(|(key, _)| chooses_rows(key) || meant(key, others).is_some()) {
+        return misplaced(key, "writing the table", "with --option, or in COPY_OPTIONS");
+    }
+    let of_reads = || read_option_names().chain(super::listing::OPTIONS.concat());
+    match writing.iter().find(|(key, _)| !is_write_option(key) && meant(key, of_reads()).is_some()) {
+        Some((key, _)) => misplaced(key, "reading the files", "with --source-option, or in FORMAT_OPTIONS"),
+        None => Ok(()),
     }
 }
 

@@ -11,9 +11,10 @@ use siltstone_rules::settings::PARQUET_MERGE_SCHEMA;
 use siltstone_rules::{Result, StructType};
 use siltstone_spark::Frame;
 
-use super::partitions::Partitions;
+use super::partitions::{Partitions, common_columns};
 use super::source::SourceFile;
 use super::{Found, find};
+use crate::catalog::TableEntry;
 use crate::format::{TableFormat, TableRead, TableSource, TableWrite};
 use crate::outcome::Outcome;
 use crate::run::Run;
@@ -55,6 +56,26 @@ impl TableFormat for ParquetFormat {
     fn plans_dry_runs(&self) -> bool {
         true
     }
+}
+
+/// Gives a Parquet table that was defined without columns those of its files, and the partitioning of its folders.
+pub(crate) async fn discover_columns(run: &Run, entry: Option<&mut TableEntry>) -> Result<()> {
+    let Some(entry) = entry.filter(|entry| entry.format == PARQUET && entry.described.schema.fields.is_empty()) else {
+        return Ok(());
+    };
+    let (paths, options, schema) = Default::default();
+    let request = TableRead { run: run.clone(), paths, options, schema, entry: Some(entry.clone()) };
+    let files = find(&request).await?.files;
+    if files.is_empty() {
+        return Ok(());
+    }
+    let columns = ParquetFormat.read(request).await?.0.schema;
+    let partitions: StructType =
+        common_columns(&files)?.iter().filter_map(|name| columns.field(name)).cloned().collect();
+    let others = columns.fields.iter().filter(|column| partitions.field(&column.name).is_none());
+    entry.described.schema = others.chain(&partitions.fields).cloned().collect();
+    entry.described.partition_columns = partitions.names().map(str::to_owned).collect();
+    Ok(())
 }
 
 /// The files' rows under the union's columns, followed by those of the partition folders.

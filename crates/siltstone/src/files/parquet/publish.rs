@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use siltstone_log::Storage;
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_log::storage::{FileInfo, Lock};
+use siltstone_log::storage::{FileInfo, Lock, is_access_denied};
 use siltstone_rules::{Error, ErrorKind, Result, StructType};
 
 use crate::catalog::changed;
@@ -24,7 +24,8 @@ pub(super) enum Replaced {
     /// There were none, and there must still be none.
     NothingThere,
     Everything,
-    WrittenPartitions,
+    /// Those whose folders have the values of a new file's in these columns.
+    WrittenPartitions(StructType),
     /// Those whose folders meet a condition over these columns.
     Matching(StructType, Box<Check>),
 }
@@ -49,6 +50,15 @@ pub(in crate::files) async fn settled_contents(folder: &Storage, lock: Option<&A
         }
     }
     if markers.is_empty() { Ok(contents) } else { Contents::of(folder).await }
+}
+
+/// Waits for the writer that is exchanging the folder's files, if there is one.
+pub(crate) async fn await_swaps(folder: &Storage) -> Result<()> {
+    match swap::in_turn(folder, |lock| async move { settled_contents(folder, Some(&lock)).await.map(drop) }).await {
+        // A login that may only read cannot take a bucket's lease.
+        Err(error) if is_access_denied(&error) => Ok(()),
+        other => other,
+    }
 }
 
 /// The files that a read of the folder takes, with the values of their partitions.
@@ -78,8 +88,8 @@ impl Publication<'_> {
             }
             Replaced::Nothing | Replaced::NothingThere => return Ok(Vec::new()),
             Replaced::Everything => files.retain(|file| file.size > 0 || file.path.ends_with(".parquet")),
-            Replaced::WrittenPartitions => {
-                let written: HashSet<_> = new.iter().map(|path| split_path(path).0).collect();
+            Replaced::WrittenPartitions(columns) => {
+                let written = self.written_folders(&sources(&self.folder, &files)?, columns, new)?;
                 files.retain(|file| written.contains(split_path(&file.path).0));
             }
             Replaced::Matching(columns, condition) => {
@@ -89,6 +99,25 @@ impl Publication<'_> {
         }
         self.owner.ensure_may_delete(contents, &files, matches!(self.replaced, Replaced::Everything)).await?;
         Ok(files)
+    }
+
+    /// The folders of the new files, and those in which other writers spell the same values, as in `month=02`.
+    fn written_folders(&self, old: &[SourceFile], columns: &StructType, new: &[String]) -> Result<HashSet<String>> {
+        let mut folders: HashSet<_> = new.iter().map(|path| split_path(path).0.to_owned()).collect();
+        let Some(any) = old.first() else { return Ok(folders) };
+        let values = |files: &[SourceFile]| {
+            let zone = self.request.run.settings().time_zone();
+            let found = Partitions::discover(files, Some(columns), siltstone_formats::Profile::Spark, zone)?;
+            let of_file = |at| Ok(found.of_file(at)?.into_iter().map(|(_, value)| value).collect::<Vec<_>>());
+            (0..files.len()).map(of_file).collect::<Result<Vec<_>>>()
+        };
+        let new: Vec<_> = folders.iter().map(|folder| any.clone().in_folders(folder)).collect();
+        let written: HashSet<_> = values(&new)?.into_iter().collect();
+        for (source, _) in old.iter().zip(values(old)?).filter(|(_, values)| written.contains(values)) {
+            let path = source.file.location.relative_to(self.folder.location());
+            folders.extend(path.map(|path| split_path(path).0.to_owned()));
+        }
+        Ok(folders)
     }
 
     fn in_partitions(&self, files: &[SourceFile], columns: &StructType, condition: &Check) -> Result<HashSet<String>> {

@@ -23,8 +23,11 @@ use crate::write::{Check, FileKind, FileOptions, Identities, Output, Preparer};
 const OPTIONS: [&str; 6] =
     ["compression", "maxRecordsPerFile", "partitionOverwriteMode", "mergeSchema", "overwriteSchema", "path"];
 /// Delta's options, and those of Spark's Parquet writer that would change what is stored.
-const LACKING: [&str; 7] = [
+const LACKING: [&str; 10] = [
     "replaceWhere",
+    "replaceUsing",
+    "replaceOn",
+    "targetAlias",
     "txnAppId",
     "txnVersion",
     "userMetadata",
@@ -45,9 +48,7 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
             "clustering, constraints, defaults and generated columns need a Delta table",
         ));
     }
-    let keeps_all = matches!(action, WriteAction::Append | WriteAction::Create)
-        || matches!(action, WriteAction::Save(mode) if *mode != SaveMode::Overwrite);
-    let (folder, owner) = (run.stores().open(&target.location)?, PlainFolder::open(run, target, !keeps_all).await?);
+    let (folder, owner) = (run.stores().open(&target.location)?, PlainFolder::open(run, target).await?);
     let contents = settled_contents(&folder, None).await?;
     let old = contents.visible();
     let is_used = !old.is_empty() || !contents.links.is_empty();
@@ -63,7 +64,7 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
     }
     let (table, assigned) = definition(&request)?;
     let (replaced, within) = replaced(&request, &table.metadata).await?;
-    let keeps_files = matches!(replaced, Replaced::Nothing | Replaced::WrittenPartitions);
+    let keeps_files = matches!(replaced, Replaced::Nothing | Replaced::WrittenPartitions(_));
     let warning = match keeps_files && request.data.is_some() {
         true => difference(&folder, &old, &table.metadata).await?,
         false => None,
@@ -76,7 +77,7 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
         let removes = |files: usize, exact| Removes { files: files as u64, rows: None, exact };
         return Ok(match publication.replaced {
             Replaced::Nothing | Replaced::NothingThere => plan,
-            Replaced::WrittenPartitions => plan.removing(removes(old.len(), false)),
+            Replaced::WrittenPartitions(_) => plan.removing(removes(old.len(), false)),
             Replaced::Everything | Replaced::Matching(..) => plan.removing(removes(doomed.len(), true)),
         }
         .into());
@@ -94,8 +95,7 @@ pub(super) async fn run(request: TableWrite) -> Result<Outcome> {
 /// The old files that go, and any condition that the new rows must meet.
 async fn replaced(request: &TableWrite, table: &Metadata) -> Result<(Replaced, Option<Check>)> {
     let TableWrite { run, target, action, options, .. } = request;
-    let mode = Options::from_iter(options.iter().filter(|(key, _)| key.eq_ignore_ascii_case("partitionOverwriteMode")));
-    let is_dynamic = WriteOptions::parse(&mode, run.settings(), run.warnings())?.is_dynamic()?;
+    let is_dynamic = crate::commands::save::is_dynamic(run, options)?;
     let replaced = match action {
         WriteAction::Overwrite(Overwritten::Matching(condition)) => {
             let check = |columns: &StructType| {
@@ -112,8 +112,8 @@ async fn replaced(request: &TableWrite, table: &Metadata) -> Result<(Replaced, O
                 .map_err(|error| error.with_help("a Parquet table can replace whole partitions only"))?;
             return Ok((Replaced::Matching(partitions, Box::new(of_folders)), Some(check(&table.schema)?)));
         }
-        WriteAction::Save(SaveMode::Overwrite) if is_dynamic => Replaced::WrittenPartitions,
-        WriteAction::Overwrite(Overwritten::WrittenPartitions) => Replaced::WrittenPartitions,
+        WriteAction::Save(SaveMode::Overwrite) if is_dynamic => Replaced::WrittenPartitions(table.partition_schema()),
+        WriteAction::Overwrite(Overwritten::WrittenPartitions) => Replaced::WrittenPartitions(table.partition_schema()),
         WriteAction::Save(SaveMode::Overwrite) | WriteAction::Overwrite(_) => Replaced::Everything,
         WriteAction::Save(SaveMode::Append) | WriteAction::Append => Replaced::Nothing,
         WriteAction::Save(_) => Replaced::NothingThere,
