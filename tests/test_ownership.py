@@ -324,3 +324,10 @@ def test_hadoops_checksum_goes_with_the_file_that_it_was_of(session):
     checksum.write_bytes(b"crc")
     session.sql("INSERT INTO delta.`t` VALUES (1)")
     assert not checksum.exists()
+
+
+def test_the_refused_drop_of_a_folder_with_two_names_says_to_drop_the_other(session, warehouse):
+    session.sql("CREATE TABLE own AS SELECT 1 AS id")
+    session.sql(f"CREATE TABLE second LOCATION '{warehouse}/own'")
+    with refused("SILTSTONE_FOLDER_IN_USE", "run DROP TABLE second first, which deletes no file"):
+        session.sql("DROP TABLE own")

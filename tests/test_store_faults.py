@@ -274,3 +274,126 @@ def test_a_clone_that_the_catalog_cannot_note_is_refused(session, proxy, lake):
     proxy.fault = lambda request: request.method == "PUT" and "_siltstone.catalog" in request.path and DENIED
     with refused("SILTSTONE_STORAGE_FAILED", "cannot note the clone"):
         session.sql(f"CREATE TABLE delta.`{lake}/clone` SHALLOW CLONE delta.`{lake}/source`")
+
+
+@pytest.mark.filterwarnings("ignore::siltstone.SiltstoneWarning")
+@pytest.mark.parametrize("by_path", [False, True])
+@pytest.mark.parametrize(("late", "want"), [("01.json", [2, 5, 6]), ("01.crc", [5, 6])])
+def test_a_late_write_does_not_reach_the_next_table(late, want, by_path, session, rival, proxy, lake):
+    rival.sql("CREATE TABLE t AS SELECT 1 AS id")
+
+    def fault(request):
+        if request.method != "PUT" or "_delta_log" not in request.path or not request.path.endswith(late):
+            return None
+        proxy.fault = None
+        rival.sql("DROP TABLE t")
+        rival.sql("CREATE TABLE t AS SELECT 5 AS id")
+        answer = request.forward()
+        rival.sql("INSERT INTO t VALUES (6)")
+        return answer
+
+    proxy.fault = fault
+    if by_path and late.endswith("json"):
+        want = [5, 6]
+        with pytest.raises(siltstone.SiltstoneError, match="dropped"):
+            session.sql(f"INSERT INTO delta.`{lake}/t` VALUES (2)")
+    else:
+        session.sql(f"INSERT INTO {f'delta.`{lake}/t`' if by_path else 't'} VALUES (2)")
+    assert rows(rival.table("t")) == [(id,) for id in want]
+    assert rival.doctor("t")["damage"] == []
+
+
+def test_a_table_that_nobody_writes_leaves_its_place_to_the_next(session):
+    for _ in range(2):
+        session.sql("CREATE TABLE t AS SELECT 1 AS id")
+        session.sql("INSERT INTO t VALUES (2)")
+        assert session.sql("DESCRIBE DETAIL t").collect()[0].location.endswith("/t")
+        session.sql("DROP TABLE t")
+
+
+def test_a_late_commit_stays_once_another_has_built_on_it(s3, proxy, lake, rival):
+    table = f"delta.`{lake}/t`"
+    rival.sql("CREATE TABLE t AS SELECT 1 AS id")
+
+    def fault(request):
+        if not is_commit(request):
+            return None
+        proxy.fault = None
+        rival.sql("DROP TABLE t")
+        rival.sql("CREATE TABLE t AS SELECT 5 AS id")
+        answer = request.forward()
+        rival.sql("INSERT INTO t VALUES (6)")
+        return answer
+
+    proxy.fault = fault
+    with pytest.raises(siltstone.OutcomeUnknownException, match="RESTORE it to version 0"):
+        siltstone.Session(storage_options=proxy.options).sql(f"INSERT INTO {table} VALUES (2)")
+    rival.sql("RESTORE t TO VERSION AS OF 0")
+    assert rows(rival.table("t")) == [(5,)]
+
+
+def is_catalog_commit(request):
+    return request.method == "PUT" and "commits.v2" in request.path and request.path.endswith(".json")
+
+
+def test_a_clone_that_an_overwrite_overtakes_runs_again(session, rival, proxy):
+    rival.sql("CREATE TABLE t USING parquet AS SELECT 1 AS id")
+    once_before(proxy, is_catalog_commit, lambda: rival.sql("INSERT OVERWRITE t VALUES (5)"))
+    session.sql("CREATE TABLE c SHALLOW CLONE t")
+    assert rows(rival.table("c")) == [(5,)]
+
+
+def test_an_overwrite_that_a_clone_overtakes_is_refused(session, rival, proxy):
+    rival.sql("CREATE TABLE t USING parquet AS SELECT 1 AS id")
+    once_before(proxy, lambda it: it.method == "PUT", lambda: rival.sql("CREATE TABLE c SHALLOW CLONE t"))
+    with refused("SILTSTONE_FOLDER_IN_USE"):
+        session.sql("INSERT OVERWRITE t VALUES (5)")
+    assert rows(rival.table("c")) == [(1,)]
+
+
+@pytest.mark.parametrize("statement", ["INSERT OVERWRITE t VALUES (5)", "DROP TABLE t"])
+def test_a_clone_that_is_being_made_keeps_its_files(statement, session, rival, proxy):
+    rival.sql("CREATE TABLE t USING parquet AS SELECT 1 AS id")
+    errors = []
+
+    def try_to_delete():
+        try:
+            rival.sql(statement)
+        except siltstone.SiltstoneError as error:
+            errors.append(error.getCondition())
+
+    once_before(proxy, is_commit, try_to_delete)
+    session.sql("CREATE TABLE c SHALLOW CLONE t")
+    assert errors == ["SILTSTONE_FOLDER_IN_USE"]
+    assert rows(rival.table("c")) == [(1,)]
+
+
+def test_a_database_is_dropped_with_a_clone_that_is_being_made(session, rival, proxy):
+    rival.sql("CREATE DATABASE d")
+    rival.sql("CREATE TABLE d.t AS SELECT 1 AS id")
+    once_before(proxy, is_commit, lambda: rival.sql("DROP DATABASE d CASCADE"))
+    with pytest.raises(siltstone.SiltstoneError, match="there is no table"):
+        session.sql("CREATE TABLE d.c SHALLOW CLONE d.t")
+    assert rows(rival.sql("SHOW DATABASES")) == [("default",)]
+
+
+@pytest.mark.parametrize("moment", ["start", "deletion", "end"])
+def test_a_clone_of_an_old_version_is_whole_or_refused_beside_vacuum(moment, session, rival, proxy):
+    rival.sql("CREATE TABLE t AS SELECT 1 AS id")
+    rival.sql("INSERT OVERWRITE t VALUES (3)")
+    answers = []
+
+    def clone():
+        try:
+            rival.sql("CREATE TABLE c SHALLOW CLONE t VERSION AS OF 0")
+        except siltstone.SiltstoneError as error:
+            answers.append(error.getCondition())
+
+    if moment != "end":
+        once_before(proxy, is_commit if moment == "start" else lambda it: b".parquet" in it.body, clone)
+    session.sql("VACUUM t RETAIN 0 HOURS")
+    if moment == "end":
+        clone()
+    want = {"start": [], "deletion": ["DELTA_CONCURRENT_DELETE_READ"], "end": ["SILTSTONE_VERSION_VACUUMED"]}
+    assert answers == want[moment]
+    assert answers or rows(rival.table("c")) == [(1,)]

@@ -19,6 +19,15 @@ pub(crate) struct Reader {
     pub location: Location,
     /// Relative to the folder.
     pub files: HashSet<String>,
+    /// It has no commit yet, so it may come to read any file.
+    pub is_being_made: bool,
+}
+
+/// The readers at this moment, for a statement that is about to delete files and has made that known.
+///
+/// A clone is noted before it looks for such a statement, so one of the two always sees the other.
+pub(crate) async fn readers_now(run: &Run, folder: &Location) -> Result<Vec<Reader>> {
+    readers(run, folder, &run.catalog().neighbours_now(folder).await?).await
 }
 
 /// It also brings the notes up to date, so that a table which is no clone is opened only once.
@@ -38,7 +47,8 @@ pub(crate) async fn readers(run: &Run, folder: &Location, neighbours: &Neighbour
             borrowed.iter().filter_map(|file| file.relative_to(&folder)).map(str::to_owned).collect();
         let is_pending = note.pending_since.is_some_and(|since| now_millis() - since < TIME_TO_COMMIT_MILLIS);
         if is_pending || !files.is_empty() {
-            readers.push(Reader { location: note.location.clone(), files });
+            let is_being_made = is_pending && files.is_empty() && note.source.is_some();
+            readers.push(Reader { location: note.location.clone(), files, is_being_made });
         }
         // RESTORE can make a known clone read its source again, so its note stays for as long as the table does.
         let is_over = borrowed.is_empty() && (note.source.is_none() || !run.log(&note.location)?.exists().await?);

@@ -13,6 +13,7 @@ use super::Transaction;
 use super::conflicts::conflict;
 use crate::actions::Add;
 use crate::changes::{Changes, Depth};
+use crate::{DeltaLog, Snapshot};
 
 pub(super) const VACUUM_START: &str = "VACUUM START";
 const VACUUM_END: &str = "VACUUM END";
@@ -24,6 +25,14 @@ impl Transaction {
     pub async fn revive(&mut self, files: &[Arc<Add>], since: i64) -> Result<()> {
         let Some(snapshot) = self.snapshot.as_ref().filter(|_| !files.is_empty()) else { return Ok(()) };
         self.revives_files = true;
+        self.log.ensure_no_vacuum_takes(snapshot, files, since).await
+    }
+}
+
+impl DeltaLog {
+    /// Refuses to use files again, which the table had at the version `since` and lacks in `snapshot`, its latest, while a
+    /// VACUUM may delete them.
+    pub async fn ensure_no_vacuum_takes(&self, snapshot: &Snapshot, files: &[Arc<Add>], since: i64) -> Result<()> {
         let Some((version, cutoff)) = self.running_vacuum(snapshot.version(), since).await? else { return Ok(()) };
         let tombstones = snapshot.tombstones().await?.iter();
         let retained: HashSet<_> =
@@ -43,7 +52,7 @@ impl Transaction {
     async fn running_vacuum(&self, latest: i64, since: i64) -> Result<Option<(i64, i64)>> {
         let now = crate::now_millis();
         for version in (since + 1..=latest).rev() {
-            let read = Changes::read(self.log.folder.commit(version)?, version, Depth::WithoutFiles).await?;
+            let read = Changes::read(self.folder.commit(version)?, version, Depth::WithoutFiles).await?;
             let Some((commit, _)) = read.filter(|(_, file)| now - file.modified < LONGEST_VACUUM_MILLIS) else { break };
             match commit.operation() {
                 Some(VACUUM_END) => break,

@@ -190,6 +190,9 @@ pub(crate) trait Catalog: Send + Sync {
 
     async fn neighbours(&self, folder: &Location) -> Result<Neighbours>;
 
+    /// As they are now. It waits for no lock.
+    async fn neighbours_now(&self, folder: &Location) -> Result<Neighbours>;
+
     /// Makes or replaces an entry, and with it commits the prepared swap of Parquet files that has this family.
     async fn put_table(&self, table: &TableEntry, swap: Option<&str>, durability: Durability) -> Result<()>;
 

@@ -170,6 +170,10 @@ impl Catalog for Warehouse {
         self.neighbours_in(&*self.settled(concerns).await?, folder)
     }
 
+    async fn neighbours_now(&self, folder: &Location) -> Result<Neighbours> {
+        self.neighbours_in(&*self.journal.state().await?, folder)
+    }
+
     async fn put_table(&self, table: &TableEntry, swap: Option<&str>, durability: Durability) -> Result<()> {
         let (stored, id) = (Arc::new(self.stored(table)), random_id());
         let put = |state: &mut State| {

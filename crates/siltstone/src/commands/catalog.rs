@@ -50,11 +50,11 @@ async fn drop_table(run: &Run, table: &TableRef, if_missing: IfMissing) -> Resul
 }
 
 /// Drops the tables, and with them their database if one is named.
-async fn remove(run: &Run, mut plan: Plan, tables: &[TableEntry], database: Option<&str>) -> Result<Outcome> {
-    let mut dropped = Vec::new();
+async fn remove(run: &Run, mut plan: Plan, tables: &[TableEntry], database: Option<&DatabaseEntry>) -> Result<Outcome> {
+    let (mut dropped, folder) = (Vec::new(), database.map(|it| &it.location));
     for table in tables {
         let neighbours = match table.ownership {
-            Ownership::Managed => ownership::ensure_may_take_away(run, table, "dropped", tables).await?,
+            Ownership::Managed => ownership::ensure_may_take_away(run, table, "dropped", tables, folder).await?,
             Ownership::External => None,
         };
         plan = plan.with_effect(match neighbours {
@@ -66,7 +66,9 @@ async fn remove(run: &Run, mut plan: Plan, tables: &[TableEntry], database: Opti
     if run.is_dry() {
         return Ok(plan.into());
     }
-    if let Some(problem) = run.catalog().drop_tables(&dropped, database, run.durability()).await? {
+    if let Some(problem) =
+        run.catalog().drop_tables(&dropped, database.map(|it| it.name.as_str()), run.durability()).await?
+    {
         run.warnings().warn(format!("{} is dropped, but not all its files are deleted; {problem}", plan.table));
     }
     Ok(Outcome::new(&plan.table, &plan.operation))
@@ -123,7 +125,7 @@ async fn drop_database(run: &Run, name: &str, if_missing: IfMissing, tables: Dat
         entries.extend(run.look_up(&TableId::new(&database.name, table)?).await?);
     }
     let plan = Plan::new(name, OPERATION).with_effect("the database is dropped");
-    let outcome = remove(run, plan, &entries, Some(&database.name)).await?;
+    let outcome = remove(run, plan, &entries, Some(&database)).await?;
     // Anything else in the folder is not ours to delete, so this succeeds only if it is empty.
     database.location.local_path().filter(|_| !run.is_dry()).into_iter().for_each(|it| drop(std::fs::remove_dir(it)));
     Ok(outcome)

@@ -127,18 +127,26 @@ fn is_below(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
-fn read_by_clone(label: &str, verb: &str, clone: &clones::Reader) -> Error {
+pub(crate) fn read_by_clone(label: &str, verb: &str, clone: &clones::Reader) -> Error {
+    if clone.is_being_made {
+        let message =
+            format!("{label} cannot be {verb}, because a shallow clone of it is being made at {}", clone.location);
+        return in_use(message, "wait for its end, or for ten minutes if it was cut off");
+    }
     let message = format!("{label} cannot be {verb}, because the shallow clone at {} reads its files", clone.location);
     in_use(message, "drop the clone first; CREATE TABLE ... AS SELECT makes a copy of it that needs no other table")
 }
 
 /// Whether a managed table's folder may go: to be `dropped`, or `renamed`. `together` are the tables that are dropped
-/// with it. Gives the neighbours that it found, or nothing if the folder is another managed table's too, and so stays.
+/// with it, and `database` is the folder of a database that is.
+///
+/// Gives the neighbours that it found, or nothing if the folder is another managed table's too, and so stays.
 pub(crate) async fn ensure_may_take_away(
     run: &Run,
     table: &TableEntry,
     verb: &str,
     together: &[TableEntry],
+    database: Option<&Location>,
 ) -> Result<Option<Neighbours>> {
     let (folder, label) = (table.location.real(), table.id.to_string());
     let neighbours = run.catalog().neighbours(&table.location).await?;
@@ -149,6 +157,12 @@ pub(crate) async fn ensure_may_take_away(
     }
     let is_in_the_way =
         |other: &&Tenant| other.location.is_within(&folder) && !(goes_too(other) && other.location == folder);
+    if let Some(Tenant { id, .. }) =
+        others(&neighbours, Some(table)).filter(is_in_the_way).find(|it| it.location == folder)
+    {
+        let message = format!("{label} cannot be {verb}, because the table {id} is another name for its folder");
+        return Err(in_use(message, &format!("run DROP TABLE {id} first, which deletes no file")));
+    }
     let named = others(&neighbours, Some(table)).find(is_in_the_way).map(|other| format!("the table {}", other.id));
     let contents = Contents::of(&run.stores().open(&table.location)?).await?;
     let is_own = |(path, sign): &(&str, &str)| path.is_empty() && *sign == DELTA_LOG;
@@ -161,7 +175,9 @@ pub(crate) async fn ensure_may_take_away(
         return Err(in_use(message, "drop that first, and move its files out of the folder or delete them"));
     }
     let is_erased = |clone: &clones::Reader| {
-        together.iter().any(|it| it.location == clone.location && it.ownership == Ownership::Managed)
+        // A clone that is still being made cannot get its name in a database that has gone.
+        (clone.is_being_made && database.is_some_and(|folder| clone.location.parent().as_ref() == Some(folder)))
+            || together.iter().any(|it| it.location == clone.location && it.ownership == Ownership::Managed)
     };
     match clones::readers(run, &table.location, &neighbours).await?.iter().find(|clone| !is_erased(clone)) {
         Some(clone) => Err(read_by_clone(&label, verb, clone)),

@@ -41,7 +41,7 @@ pub(super) async fn rename(run: &Run, target: Target, name: &TableName) -> Resul
     let mut neighbours = None;
     // A bucket cannot move a folder.
     if old.ownership == Ownership::Managed && old.location.local_path().is_some() {
-        neighbours = ownership::ensure_may_take_away(run, &old, "renamed", &[]).await?;
+        neighbours = ownership::ensure_may_take_away(run, &old, "renamed", &[], None).await?;
     }
     if neighbours.is_some() && run.database(&id.database).await?.location.join(&id.name)? != old.location {
         new.location = run.catalog().home(&id).await?;

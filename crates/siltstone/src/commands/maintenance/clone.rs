@@ -1,8 +1,11 @@
 //! SHALLOW CLONE: a table with a log of its own, whose first files are those of another.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use siltstone_log::actions::Add;
-use siltstone_log::storage::REQUESTS_AT_ONCE;
-use siltstone_log::{Location, Operation, Storage};
+use siltstone_log::storage::{FileRef, REQUESTS_AT_ONCE};
+use siltstone_log::{Operation, Storage};
 use siltstone_rules::definition::{MetadataChange, ensure_features_allowed, update_metadata};
 use siltstone_rules::properties::{
     CHECKPOINT_PROTECTION_BEFORE, IN_COMMIT_TIMESTAMP_TIMESTAMP, IN_COMMIT_TIMESTAMP_VERSION, validate_properties,
@@ -11,10 +14,11 @@ use siltstone_rules::properties::{MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_
 use siltstone_rules::{ColumnPath, Definition, Error, Metadata, Protocol, Result, secrets};
 use siltstone_sql::{CloneTable, CreateMode, Statistics};
 
+use crate::catalog::changed;
 use crate::clones;
 use crate::commands::save::{Destination, already_exists};
 use crate::delta::{self, DELTA};
-use crate::files::{Conversion, PARQUET};
+use crate::files::{Conversion, PARQUET, await_swaps};
 use crate::outcome::Outcome;
 use crate::ownership::{self, Tolerance};
 use crate::plan::{Plan, Removes};
@@ -38,10 +42,17 @@ impl Source {
         let target = run.target(&statement.source).await?;
         let (label, folder) = (target.label.clone(), run.stores().open(&target.location)?);
         if target.format == PARQUET && statement.as_of.is_none() {
-            let conversion = Conversion::of(run, &target, None).await?;
+            let explain = |error: Error| {
+                match error.class() {
+"FAILED_READ_FILE.FILE_NOT_EXIST" => overwritten(&label),
+"DELTA_UNEXPECTED_NUM_PARTITION_COLUMNS_FROM_FILE_NAME" | "DELTA_UNEXPECTED_PARTITION_COLUMN_FROM_FILE_NAME" => error.with_help("name the folder with CREATE TABLE t USING parquet LOCATION, which finds its partitions, and clone t"),
+_ => error,
+}
+            };
+            let conversion = Conversion::of(run, &target, None).await.map_err(explain)?;
             let definition = Definition { metadata: conversion.metadata.clone(), protocol: Protocol::legacy(1, 1) };
             let statistics = if run.is_dry() { Statistics::Skip } else { Statistics::Collect };
-            let files = conversion.actions(run, &definition, statistics).await?;
+            let files = conversion.actions(run, &definition, statistics).await.map_err(explain)?;
             return Ok(Self { label, folder, version: -1, definition, clustering: Vec::new(), files });
         }
         let table = run.open_target(target, "SHALLOW CLONE").await?;
@@ -75,16 +86,58 @@ impl Source {
         self.files.iter().map(shared).collect()
     }
 
-    /// VACUUM may have deleted any file of an old version, and a drop or a rename takes all away.
-    async fn ensure_present(&self, run: &Run, files: &[Location], is_old: bool) -> Result<()> {
+    /// Once the clone is noted, no statement begins to delete its files. This looks for those that began before.
+    async fn ensure_present(&self, run: &Run, is_old: bool) -> Result<()> {
         run.catalog().neighbours(self.folder.location()).await?;
-        let mut looks = Vec::new();
-        for file in files.iter().take(if is_old { usize::MAX } else { 1 }) {
-            let file = run.stores().file(file.clone())?;
-            looks.push(async move { file.info().await?.map(drop).ok_or_else(|| file.missing()) });
+        let at_risk = self.files_at_risk(run).await?;
+        // A drop or a rename takes all files away, which any one shows.
+        let files: Vec<&Add> = at_risk.iter().map(|file| &**file).chain(self.files.first()).collect();
+        if let Some(missing) = self.first_missing(run, files).await? {
+            let message = format!(
+                "version {} of {} cannot be cloned, because its file {missing} was deleted",
+                self.version, self.label
+            );
+            return Err(match (at_risk.is_empty(), is_old) {
+                (true, _) => missing.missing(),
+                (false, true) => {
+                    Error::refused("SILTSTONE_VERSION_VACUUMED", message).with_help("choose a later version")
+                }
+                (false, false) => overwritten(&self.label),
+            });
         }
-        tasks::limited(REQUESTS_AT_ONCE, looks).await.map(drop)
+        Ok(())
     }
+
+    /// Those that an overwrite of a Parquet folder or a VACUUM may have deleted.
+    async fn files_at_risk(&self, run: &Run) -> Result<Vec<Arc<Add>>> {
+        if self.version < 0 {
+            await_swaps(&self.folder).await?;
+            return Ok(self.files.iter().cloned().map(Arc::new).collect());
+        }
+        let log = run.log(self.folder.location())?;
+        let latest = log.snapshot().await?;
+        let live: HashSet<_> = latest.files().await?.iter().map(|file| file.key()).collect();
+        let left: Vec<_> =
+            self.files.iter().filter(|file| !live.contains(&file.key())).cloned().map(Arc::new).collect();
+        log.ensure_no_vacuum_takes(&latest, &left, self.version).await?;
+        Ok(left)
+    }
+
+    async fn first_missing(&self, run: &Run, files: Vec<&Add>) -> Result<Option<FileRef>> {
+        let mut looks = Vec::new();
+        for file in files {
+            let vector = file.deletion_vector.as_ref().map(|vector| vector.path()).transpose()?.flatten();
+            for path in [&file.path].into_iter().chain(&vector) {
+                let file = run.stores().file(self.folder.locate(path)?)?;
+                looks.push(async move { Ok(file.info().await?.is_none().then_some(file)) });
+            }
+        }
+        Ok(tasks::limited(REQUESTS_AT_ONCE, looks).await?.into_iter().flatten().next())
+    }
+}
+
+fn overwritten(source: &str) -> Error {
+    changed(format!("files of {source} were deleted"))
 }
 
 pub(in crate::commands) async fn run(run: Run, statement: &CloneTable) -> Result<Outcome> {
@@ -187,7 +240,7 @@ pub(in crate::commands) async fn run(run: Run, statement: &CloneTable) -> Result
         .with("sourceVersion", source.version)
         .with_metrics(metrics.into_iter().zip(values));
     let commit = async {
-        source.ensure_present(&run, &borrowed, statement.as_of.is_some()).await?;
+        source.ensure_present(&run, statement.as_of.is_some()).await?;
         match existing {
             Some(_) => run.commit(label, transaction, operation).await,
             None => {

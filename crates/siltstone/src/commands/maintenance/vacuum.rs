@@ -12,6 +12,7 @@ use siltstone_rules::{Error, Result};
 use siltstone_sql::{Vacuum, VacuumRun, VacuumScope};
 
 use crate::catalog::changed;
+use crate::clones;
 use crate::folders::{Contents, Mark, Marker, split_path};
 use crate::outcome::Outcome;
 use crate::ownership;
@@ -63,6 +64,13 @@ pub(super) async fn run(run: &Run, statement: &Vacuum) -> Result<Outcome> {
     if started.version() != Some(chosen_at.version() + 1) {
         keep_needed(&mut doomed, &table, cutoff, has_links).await?;
     }
+    // So may a clone have come to read some.
+    let clones = if doomed.is_empty() { Vec::new() } else { clones::readers_now(run, folder.location()).await? };
+    if let Some(clone) = clones.iter().find(|clone| clone.is_being_made) {
+        note(run, &table, Operation::new("VACUUM END").with("status", "FAILED")).await?;
+        return Err(ownership::read_by_clone(&table.label, "vacuumed", clone));
+    }
+    doomed.retain(|file| clones.iter().all(|clone| !clone.files.contains(&file.path)));
     let folders: HashSet<_> = doomed.iter().map(|file| split_path(&file.path).0).chain([""]).collect();
     let metrics = [("numDeletedFiles", doomed.len() as u64), ("numVacuumedDirectories", folders.len() as u64)];
     folder.delete(&doomed.iter().map(|file| file.path.clone()).chain(stale_markers).collect::<Vec<_>>()).await?;
@@ -71,12 +79,12 @@ pub(super) async fn run(run: &Run, statement: &Vacuum) -> Result<Outcome> {
     Ok(outcome.with_rows(of_text(["path"], &[[Some(folder.location().url())]])?))
 }
 
-/// What the writers left that were cut off while they created the table.
+/// What the writers left that were cut off while they created the table, or committed to it.
 fn stale_markers(contents: &Contents, cutoff: i64) -> Vec<String> {
     let is_stale = |file: &&FileInfo| {
         file.modified < cutoff
             && !file.path.contains('/')
-            && Marker::at(&file.path).is_some_and(|it| it.mark == Mark::Writing)
+            && Marker::at(&file.path).is_some_and(|it| matches!(it.mark, Mark::Writing | Mark::Sending))
     };
     contents.files.iter().filter(is_stale).map(|file| file.path.clone()).collect()
 }
