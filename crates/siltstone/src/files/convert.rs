@@ -150,7 +150,7 @@ pub(crate) async fn convert(run: Run, statement: &ConvertToDelta) -> Result<Outc
 /// There is no table yet that could be damaged.
 fn not_parquet(error: Error) -> Error {
     const CLASS: &str = "FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER";
-    if error.class() != CLASS {
+    if ![CLASS, "FAILED_READ_FILE.NO_HINT"].contains(&error.class()) {
         return error;
     }
     Error::refused(
