@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 use siltstone::rules::char_varchar::declared_schema;
 use siltstone::rules::names::quote;
-use siltstone::{DataFrame, DeltaTable, Error, ErrorKind, Outcome, Plan, Result, Session, StructField};
+use siltstone::{Class, DataFrame, DeltaTable, Error, ErrorKind, Outcome, Plan, Result, Session, StructField};
 
 use crate::Status;
 use crate::args::{Command, Format, Migrate, Shared};
@@ -180,8 +180,9 @@ async fn read_text(path: &Path) -> Result<String> {
         false => std::fs::read_to_string(file),
     };
     let text = tokio::task::spawn_blocking(read).await.map_err(Error::wrap)?.map_err(|error| {
-        let class = if error.kind() == std::io::ErrorKind::NotFound { "PATH_NOT_FOUND" } else { "FAILED_READ_FILE" };
-        Error::refused(class, format!("cannot read {}: {error}", path.display()))
+        let class =
+            if error.kind() == std::io::ErrorKind::NotFound { Class::PATH_NOT_FOUND } else { Class::FAILED_READ_FILE };
+        Error::new(class, format!("cannot read {}: {error}", path.display()))
     })?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

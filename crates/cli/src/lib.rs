@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use siltstone::{Error, ErrorKind, Result, SessionBuilder};
+use siltstone::{Class, Error, ErrorKind, Result, SessionBuilder};
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
@@ -100,7 +100,7 @@ async fn interruptible<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let outcome = tokio::select! {
         biased;
         outcome = work => outcome,
-        Ok(()) = stopped => Err(Error::new(ErrorKind::Interrupted, "SILTSTONE_INTERRUPTED", "interrupted")
+        Ok(()) = stopped => Err(Error::new(Class::SILTSTONE_INTERRUPTED, "interrupted")
             .with_help("a table holds all of a commit or none of it; `siltstone history` shows which")),
     };
     listener.abort();

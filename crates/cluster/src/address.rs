@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use siltstone::{Error, Result};
+use siltstone::{Class, Error, Result};
 use tonic::transport::Uri;
 
 /// A host and a port.
@@ -34,7 +34,7 @@ impl FromStr for Address {
         };
         // The text is not repeated, since it could hold a password.
         parse(bare.trim_end_matches('/')).ok_or_else(|| {
-            Error::refused("SILTSTONE_INVALID_CLUSTER_ADDRESS", "the cluster's address is not a host and a port")
+            Error::new(Class::SILTSTONE_INVALID_CLUSTER_ADDRESS, "the cluster's address is not a host and a port")
                 .with_help("give the scheduler's address, such as localhost:50050")
         })
     }

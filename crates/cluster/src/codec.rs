@@ -10,7 +10,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConverterExtension};
 use siltstone::wire::{self, Stores, external};
 
-type Plan = Arc<dyn ExecutionPlan>;
+type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
 /// What it decodes reaches buckets with the credentials of this process's environment.
 #[derive(Debug, Default)]
@@ -22,7 +22,7 @@ pub struct Codec {
 impl PhysicalExtensionCodec for Codec {
     fn try_encode(
         &self,
-        node: Plan,
+        node: PhysicalPlan,
         bytes: &mut Vec<u8>,
         converter: &dyn PhysicalProtoConverterExtension,
     ) -> Result<()> {
@@ -36,10 +36,10 @@ impl PhysicalExtensionCodec for Codec {
     fn try_decode(
         &self,
         bytes: &[u8],
-        children: &[Plan],
+        children: &[PhysicalPlan],
         context: &TaskContext,
         converter: &dyn PhysicalProtoConverterExtension,
-    ) -> Result<Plan> {
+    ) -> Result<PhysicalPlan> {
         match wire::is_ours(bytes) {
             true => wire::decode_node(bytes, children, &self.stores).map_err(external),
             false => self.ballista.try_decode(bytes, children, context, converter),

@@ -13,7 +13,7 @@ use ballista_core::serde::protobuf::{
 use ballista_core::utils::{GrpcClientConfig, create_grpc_client_endpoint};
 use ballista_core::version::insert_version_header;
 use futures::{StreamExt, TryStreamExt, stream};
-use siltstone::{BatchStream, Error, ErrorKind, Result};
+use siltstone::{BatchStream, Class, Error, Result};
 use tonic::codegen::{Service, http};
 use tonic::transport::Channel;
 
@@ -49,7 +49,7 @@ async fn ensure_executors(mut channel: Channel, address: &Address) -> Result<()>
     match answer.await.map_err(|error| unreachable(address, &error))?.status() {
         http::StatusCode::SERVICE_UNAVAILABLE => {
             let message = format!("the scheduler at {address} has no executor");
-            Err(Error::new(ErrorKind::Storage, "SILTSTONE_CLUSTER_UNREACHABLE", message)
+            Err(Error::new(Class::SILTSTONE_CLUSTER_UNREACHABLE, message)
                 .with_help(format!("start one with `siltstone-cluster executor --scheduler {address}`")))
         }
         _ => Ok(()),

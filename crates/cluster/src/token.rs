@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ballista_core::extension::EndpointOverrideFn;
-use siltstone::{Error, Result};
+use siltstone::{Class, Error, Result};
 use tonic::codegen::http::HeaderMap;
 use tonic::codegen::http::header::USER_AGENT;
 use tonic::transport::Endpoint;
@@ -31,7 +31,7 @@ impl Token {
     }
 
     pub fn refusal(message: String) -> Error {
-        Error::refused("SILTSTONE_CLUSTER_TOKEN", message).with_help(format!(
+        Error::new(Class::SILTSTONE_CLUSTER_TOKEN, message).with_help(format!(
             "give the scheduler, the executors and the clients the same {}, such as one from `openssl rand -hex 32`",
             Self::VARIABLE
         ))

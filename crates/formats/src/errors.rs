@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io;
 
-use siltstone_rules::{Error, ErrorKind};
+use siltstone_rules::{Class, Error};
 
 use crate::output::escape_controls;
 
@@ -34,7 +34,7 @@ impl BadRecord {
     }
 
     pub(crate) fn to_error(&self) -> Error {
-        Error::invalid_data("MALFORMED_RECORD_IN_PARSING", self.to_string())
+        Error::new(Class::MALFORMED_RECORD_IN_PARSING, self.to_string())
     }
 }
 
@@ -58,25 +58,24 @@ pub(crate) fn unrecoverable(record: &BadRecord) -> Error {
 }
 
 pub(crate) fn ambiguous(message: String, help: &str) -> Error {
-    Error::invalid_data("SILTSTONE_AMBIGUOUS_INPUT", message).with_help(help)
+    Error::new(Class::SILTSTONE_AMBIGUOUS_INPUT, message).with_help(help)
 }
 
 pub(crate) fn cannot_read(file: &str, error: io::Error) -> Error {
     use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
     if matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof) {
-        return Error::invalid_data("FAILED_READ_FILE", format!("{file} is damaged or cut short: {error}"));
+        return Error::new(Class::FAILED_READ_FILE, format!("{file} is damaged or cut short: {error}"));
     }
     Error::wrap(error).context(format!("cannot read {file}"))
 }
 
 pub(crate) fn cannot_write(error: io::Error) -> Error {
-    Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", format!("cannot write the output: {error}"))
-        .with_source(error)
+    Error::new(Class::SILTSTONE_STORAGE_FAILED, format!("cannot write the output: {error}")).with_source(error)
 }
 
 pub(crate) fn undecodable(file: &str, line: u64, encoding: &str) -> Error {
     let message = format!("{file}, line {line}: the bytes are not {encoding} text");
-    Error::invalid_data("SILTSTONE_UNDECODABLE_TEXT", message).with_help(
+    Error::new(Class::SILTSTONE_UNDECODABLE_TEXT, message).with_help(
         "name the encoding with a source option such as encoding=windows-1252, encoding=windows-1250, \
          encoding=macintosh or encoding=UTF-16LE; a compressed file needs the extension .gz or .zst, or \
          compression=gzip or zstd; save a workbook as CSV, and unpack any other archive",
@@ -84,11 +83,11 @@ pub(crate) fn undecodable(file: &str, line: u64, encoding: &str) -> Error {
 }
 
 pub(crate) fn record_too_large(file: &str, line: u64, limit: usize) -> Error {
-    Error::invalid_data("SILTSTONE_RECORD_TOO_LARGE", format!("{file}, line {line}: a record is over {limit} bytes"))
+    Error::new(Class::SILTSTONE_RECORD_TOO_LARGE, format!("{file}, line {line}: a record is over {limit} bytes"))
         .with_help("look for a quote or bracket that is never closed, or raise the source option maxRecordBytes")
 }
 
 pub(crate) fn too_many_fields(limit: usize) -> Error {
-    Error::invalid_data("SILTSTONE_TOO_MANY_COLUMNS", format!("the data has more than {limit} different fields"))
+    Error::new(Class::SILTSTONE_TOO_MANY_COLUMNS, format!("the data has more than {limit} different fields"))
         .with_help("if the names are data, declare a MAP column for them; otherwise raise the source option maxColumns")
 }

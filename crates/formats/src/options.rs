@@ -1,7 +1,7 @@
 //! The options of a CSV or JSON read, checked and in typed form.
 
 use encoding_rs::Encoding;
-use siltstone_rules::{Error, Options, Result, StructType, Warnings};
+use siltstone_rules::{Class, Error, Options, Result, StructType, Warnings};
 
 use crate::text::Compression;
 use crate::values::Notation;
@@ -198,7 +198,7 @@ impl ReadOptions {
             max_record_bytes: given.parsed("maxRecordBytes", "up to 2^30", size)?.unwrap_or(DEFAULT_MAX_RECORD_BYTES),
             max_columns: given.parsed("maxColumns", "a number", size)?.unwrap_or(DEFAULT_MAX_COLUMNS),
             zone: Zone::parse(zone)
-                .ok_or_else(|| Error::refused("INVALID_TIMEZONE", format!("'{zone}' is not a time zone")))?,
+                .ok_or_else(|| Error::new(Class::INVALID_TIMEZONE, format!("'{zone}' is not a time zone")))?,
             notation: notation(given, profile)?,
             date_format: pattern(given, "dateFormat")?,
             timestamp_format: pattern(given, "timestampFormat")?,

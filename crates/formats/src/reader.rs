@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use siltstone_rules::names::same_name;
-use siltstone_rules::{Error, Result, StructType};
+use siltstone_rules::{Class, Error, Result, StructType};
 
 use crate::columns::{Fault, Findings, Members};
 use crate::csv::{CsvLayout, CsvRecord, CsvRecords, unnamed};
@@ -162,6 +162,6 @@ fn check_header(layout: &CsvLayout, columns: &Names, file: &str, options: &ReadO
     };
     let Some((name, column)) = layout.names.iter().zip(columns.as_slice()).find(is_wrong) else { return Ok(()) };
     let message = format!("{file}: the header has {} where the schema has {}", excerpt(name), excerpt(column));
-    Err(Error::invalid_data("FAILED_READ_FILE", message)
+    Err(Error::new(Class::FAILED_READ_FILE, message)
         .with_help("COPY INTO matches columns by name; the option enforceSchema=true reads them by position"))
 }

@@ -7,7 +7,7 @@ use arrow::array::{BooleanArray, RecordBatch, RecordBatchOptions, StringBuilder}
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::SchemaRef;
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_rules::{DataType, Error, Result, StructType};
+use siltstone_rules::{Class, DataType, Error, Result, StructType};
 
 use crate::columns::{Fault, Findings, Members, Misfit};
 use crate::errors::{self, BadRecord};
@@ -193,7 +193,7 @@ fn remarks(schema: &StructType, name: Option<&String>) -> Result<Option<Remarks>
     let field = &schema.fields[position];
     if field.data_type != DataType::String {
         let message = format!("the column {} takes text, so it must be STRING, not {}", field.name, field.data_type);
-        return Err(Error::refused("INVALID_CORRUPT_RECORD_TYPE", message));
+        return Err(Error::new(Class::INVALID_CORRUPT_RECORD_TYPE, message));
     }
     Ok(Some(Remarks { position, texts: StringBuilder::new() }))
 }

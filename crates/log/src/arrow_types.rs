@@ -9,7 +9,7 @@ use std::sync::Arc;
 use arrow::datatypes::{
     DataType as Arrow, Field, FieldRef, Fields, IntervalUnit as ArrowInterval, Schema, SchemaRef, TimeUnit,
 };
-use siltstone_rules::{DataType, Error, IntervalUnit, Result, StructField, StructType};
+use siltstone_rules::{Class, DataType, Error, IntervalUnit, Result, StructField, StructType};
 
 const MAX_DECIMAL_DIGITS: u8 = 38;
 const VARIANT_KEY: &str = "variant";
@@ -131,7 +131,7 @@ pub fn ensure_no_period(field: &Field) -> Result<()> {
     if field.extension_type_name() != Some("pandas.period") {
         return Ok(());
     }
-    Err(Error::refused("UNSUPPORTED_ARROWTYPE", format!("column `{}`: Delta has no type for a Period", field.name()))
+    Err(Error::new(Class::UNSUPPORTED_ARROWTYPE, format!("column `{}`: Delta has no type for a Period", field.name()))
         .with_help("convert it in pandas first, with dt.to_timestamp() or astype(str)"))
 }
 
@@ -170,5 +170,5 @@ fn no_such_type(data_type: &Arrow) -> Error {
         Arrow::Duration(_) | Arrow::Interval(_) => "cast it to a number, such as a count of microseconds",
         _ => "cast it to a type that Delta has, such as a string",
     };
-    Error::refused("UNSUPPORTED_ARROWTYPE", format!("Delta has no type for Arrow's {data_type}")).with_help(help)
+    Error::new(Class::UNSUPPORTED_ARROWTYPE, format!("Delta has no type for Arrow's {data_type}")).with_help(help)
 }

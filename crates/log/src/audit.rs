@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures::StreamExt;
-use siltstone_rules::{Error, ErrorKind, Result, Warnings};
+use siltstone_rules::{Class, Error, ErrorKind, Result, Warnings};
 
 use crate::changes::{Changes, Depth};
 use crate::checksum::Checksum;
@@ -67,7 +67,7 @@ pub async fn audit(table: &Storage) -> Result<Audit> {
 
     let detours = std::mem::take(&mut *detours.lock().unwrap_or_else(PoisonError::into_inner));
     damage.extend(
-        detours.into_iter().map(|message| Error::damaged("SILTSTONE_LOG_FILE_IGNORED", message).with_help(REDUNDANT)),
+        detours.into_iter().map(|message| Error::new(Class::SILTSTONE_LOG_FILE_IGNORED, message).with_help(REDUNDANT)),
     );
     let mut seen = std::collections::HashSet::new();
     damage.retain(|error| seen.insert(error.message().to_owned()));

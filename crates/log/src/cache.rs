@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use indexmap::IndexMap;
 use siltstone_rules::{Result, Warnings};
 
-use crate::DeltaLog;
 use crate::storage::{Location, Stores};
+use crate::{DeltaLog, TableHandle};
 
 /// The tables that were used last are kept whatever their size: a statement's target and its source.
 const RECENT_TABLES: usize = 2;
@@ -34,14 +34,21 @@ impl Logs {
         &self.stores
     }
 
-    /// The log of the table at `location`, which need not exist. No request is made.
+    /// The log of the table at `location`, which need not exist, by the session's own login. No request is made.
     pub fn open(&self, location: &Location) -> Result<DeltaLog> {
-        let mut tables = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
-        let log = match tables.shift_remove(location) {
-            Some(log) => log,
-            None => DeltaLog::new(self.stores.open(location)?, self.warnings.clone())?,
+        self.open_handle(TableHandle::new(self.stores.open(location)?))
+    }
+
+    /// The log of a table as a catalog hands it out. What was read by another login is not used.
+    pub fn open_handle(&self, TableHandle { folder, committer }: TableHandle) -> Result<DeltaLog> {
+        let (mut tables, location) =
+            (self.tables.lock().unwrap_or_else(PoisonError::into_inner), folder.location().clone());
+        let mut log = match tables.shift_remove(&location) {
+            Some(log) if Arc::ptr_eq(log.storage().store(), folder.store()) => log,
+            _ => DeltaLog::new(folder, self.warnings.clone())?,
         };
-        tables.insert(location.clone(), log.clone());
+        log.committer = committer;
+        tables.insert(location, log.clone());
         let surplus = tables.len().saturating_sub(self.count_to_keep(tables.values().rev()));
         tables.drain(..surplus);
         Ok(log)

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering;
 use siltstone_rules::properties::{CHECKPOINT_PROTECTION_BEFORE, ENABLE_EXPIRED_LOG_CLEANUP, LOG_RETENTION};
 use siltstone_rules::{ErrorKind, Feature, Result};
 
-use crate::checkpoint::{self, Checkpoint};
-use crate::folder::{Kind, Listing, SIDECAR_FOLDER, classify};
+use crate::checkpoint;
+use crate::folder::{Checkpoint, Kind, Listing, SIDECAR_FOLDER, classify};
 use crate::history::file_times;
 use crate::storage::Durability;
 use crate::{DeltaLog, Snapshot};

@@ -1,7 +1,7 @@
 //! Deletion vectors: the positions of a file's deleted rows, inline in the log or in files of their own.
 
 use roaring::{RoaringBitmap, RoaringTreemap};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use uuid::Uuid;
 
 use crate::actions::DeletionVectorDescriptor;
@@ -71,7 +71,7 @@ fn unframe<'a>(framed: &'a [u8], vector: &DeletionVectorDescriptor) -> Result<&'
         return Err(wrong_size());
     }
     if u32::from_be_bytes(*checksum) != crc32fast::hash(bitmap) {
-        return Err(damaged("DELTA_DELETION_VECTOR_CHECKSUM_MISMATCH", "does not match its checksum"));
+        return Err(damaged(Class::DELTA_DELETION_VECTOR_CHECKSUM_MISMATCH, "does not match its checksum"));
     }
     Ok(bitmap)
 }
@@ -88,7 +88,7 @@ fn decode(bitmap: &[u8], vector: &DeletionVectorDescriptor) -> Result<RoaringTre
     let rows = rows.ok_or_else(|| malformed("is not a valid bitmap"))?;
     if rows.len() != vector.cardinality {
         let problem = format!("holds {} rows, but the log says {}", rows.len(), vector.cardinality);
-        return Err(damaged("DELTA_DELETION_VECTOR_CARDINALITY_MISMATCH", &problem));
+        return Err(damaged(Class::DELTA_DELETION_VECTOR_CARDINALITY_MISMATCH, &problem));
     }
     Ok(rows)
 }
@@ -159,13 +159,13 @@ impl Writer {
 }
 
 fn wrong_size() -> Error {
-    damaged("DELTA_DELETION_VECTOR_SIZE_MISMATCH", "does not have the size that the log gives")
+    damaged(Class::DELTA_DELETION_VECTOR_SIZE_MISMATCH, "does not have the size that the log gives")
 }
 
 fn malformed(problem: &str) -> Error {
-    damaged("SILTSTONE_DELETION_VECTOR_INVALID", problem)
+    damaged(Class::SILTSTONE_DELETION_VECTOR_INVALID, problem)
 }
 
-fn damaged(class: &'static str, problem: &str) -> Error {
-    Error::damaged(class, format!("a deletion vector {problem}")).with_help(crate::damage::ASK_THE_DOCTOR)
+fn damaged(class: Class, problem: &str) -> Error {
+    Error::new(class, format!("a deletion vector {problem}")).with_help(crate::damage::ASK_THE_DOCTOR)
 }

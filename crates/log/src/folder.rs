@@ -6,7 +6,6 @@ use std::fmt;
 use serde::Deserialize;
 use siltstone_rules::{Result, Warnings};
 
-use crate::checkpoint::Checkpoint;
 use crate::storage::{Anchor, FileInfo, FileRef, Storage};
 
 pub(crate) const LOG_FOLDER: &str = "_delta_log";
@@ -57,6 +56,13 @@ pub(crate) fn classify(name: &str) -> Option<(i64, Kind)> {
         _ => return None,
     };
     Some((version, kind))
+}
+
+/// The files of one checkpoint, apart from its sidecars.
+#[derive(Debug, Clone)]
+pub(crate) struct Checkpoint {
+    pub version: i64,
+    pub parts: Vec<FileInfo>,
 }
 
 /// The files of the log from some version on.

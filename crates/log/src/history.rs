@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use chrono::DateTime;
 use siltstone_rules::properties::{ENABLE_IN_COMMIT_TIMESTAMPS, IN_COMMIT_TIMESTAMP_VERSION};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use crate::actions::{Action, CommitInfo};
 use crate::changes::{Depth, read_actions};
@@ -64,7 +64,9 @@ impl Timeline<'_> {
             Some(timestamp) => timestamp,
             None => {
                 let message = format!("the commit {file} has no in-commit timestamp, though the table keeps them");
-                return Err(Error::damaged("DELTA_MISSING_COMMIT_TIMESTAMP", message).with_help(damage::ASK_THE_DOCTOR));
+                return Err(
+                    Error::new(Class::DELTA_MISSING_COMMIT_TIMESTAMP, message).with_help(damage::ASK_THE_DOCTOR)
+                );
             }
         };
         Ok(Commit { version, timestamp, actions })
@@ -108,28 +110,41 @@ impl DeltaLog {
 
     /// The version that TIMESTAMP AS OF reads. A time before the oldest version or after the latest is refused.
     pub async fn version_at(&self, millis: i64) -> Result<i64> {
+        self.version_or(
+            millis,
+            Class::DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION,
+            Class::DELTA_TIMESTAMP_GREATER_THAN_COMMIT,
+        )
+        .await
+    }
+
+    /// Like `version_at`, with the refusals of RESTORE.
+    pub async fn version_to_restore_at(&self, millis: i64) -> Result<i64> {
+        self.version_or(
+            millis,
+            Class::DELTA_CANNOT_RESTORE_TIMESTAMP_EARLIER,
+            Class::DELTA_CANNOT_RESTORE_TIMESTAMP_GREATER,
+        )
+        .await
+    }
+
+    async fn version_or(&self, millis: i64, too_early: Class, too_late: Class) -> Result<i64> {
         let timeline = self.timeline().await?;
         if timeline.readable_from == timeline.commits.len() {
             let message = format!("the log of {} has no commits whose time could be read", self.location());
-            return Err(Error::refused("DELTA_NO_COMMITS_FOUND", message).with_help("use VERSION AS OF"));
+            return Err(Error::new(Class::DELTA_NO_COMMITS_FOUND, message).with_help("use VERSION AS OF"));
         }
         let after = timeline.first_after(millis).await?;
         let (class, position, side, which) = match after.checked_sub(1).filter(|last| *last >= timeline.readable_from) {
-            None => ("DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION", timeline.readable_from, "before", "oldest"),
+            None => (too_early, timeline.readable_from, "before", "oldest"),
             Some(last) if after == timeline.commits.len() && timeline.timestamp(last).await? < millis => {
-                ("DELTA_TIMESTAMP_GREATER_THAN_COMMIT", last, "after", "latest")
+                (too_late, last, "after", "latest")
             }
             Some(last) => return Ok(timeline.commits[last].0),
         };
         let (version, time) = (timeline.commits[position].0, show(timeline.timestamp(position).await?));
         let message = format!("{} is {side} the {which} version of {}, from {time}", show(millis), self.location());
-        Err(Error::refused(class, message).with_help(format!("use VERSION AS OF {version} for that version")))
-    }
-
-    /// The newest commit that was made at or before this time.
-    pub async fn last_version_until(&self, millis: i64) -> Result<Option<i64>> {
-        let timeline = self.timeline().await?;
-        Ok(timeline.first_after(millis).await?.checked_sub(1).map(|last| timeline.commits[last].0))
+        Err(Error::new(class, message).with_help(format!("use VERSION AS OF {version} for that version")))
     }
 
     /// The oldest commit that was made at or after this time.
@@ -141,6 +156,11 @@ impl DeltaLog {
     /// The oldest version whose commit file the log still has.
     pub async fn earliest_commit(&self) -> Result<Option<i64>> {
         Ok(self.folder.list_from(0).await?.commits.keys().next().copied())
+    }
+
+    /// The oldest version that the log can still give.
+    pub async fn earliest_version(&self) -> Result<Option<i64>> {
+        Ok(self.folder.list_from(0).await?.earliest())
     }
 
     /// The latest commits, newest first.
@@ -167,7 +187,7 @@ impl DeltaLog {
             }
             let message = format!("the log of {} no longer has version {version}", self.location());
             let help = format!("its oldest commit is version {}", timeline.commits[0].0);
-            return Err(Error::refused("DELTA_VERSION_NOT_FOUND", message).with_help(help));
+            return Err(Error::new(Class::DELTA_VERSION_NOT_FOUND, message).with_help(help));
         }
         crate::in_order(positions.map(|position| timeline.read(position, Depth::Everything)).collect()).await
     }

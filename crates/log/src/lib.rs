@@ -11,6 +11,7 @@ mod changes;
 mod checkpoint;
 mod checksum;
 mod cleanup;
+mod committer;
 mod damage;
 pub mod deletion_vector;
 mod folder;
@@ -30,11 +31,15 @@ use siltstone_rules::{Error, Result};
 pub use audit::{Audit, audit};
 pub use cache::Logs;
 pub use checksum::Totals;
+pub use committer::{Committer, ProposedCommit, PutIfAbsent, TableHandle};
 pub use history::{Commit, HistoryEntry};
 pub use log::DeltaLog;
-pub use snapshot::Snapshot;
+pub use snapshot::{Snapshot, table_is_gone};
 pub use storage::{Durability, Location, Storage, Stores};
-pub use transaction::{Committed, Operation, Transaction, table_is_gone};
+pub use transaction::{Committed, Operation, Transaction};
+
+/// How `engineInfo` starts in our commits.
+const ENGINE_NAME: &str = "Siltstone/";
 
 /// Milliseconds since 1970, the log's unit of time.
 pub fn now_millis() -> i64 {

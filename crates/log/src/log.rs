@@ -4,17 +4,19 @@ use std::fmt;
 use std::sync::atomic::AtomicI64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use siltstone_rules::{Error, Result, Settings, Warnings};
+use siltstone_rules::{Class, Error, Result, Warnings};
 
 use crate::changes::{Changes, Depth};
+use crate::committer::{Committer, PutIfAbsent};
 use crate::folder::{Kind, LOG_FOLDER, LogFolder, checksum_name, classify, commit_name};
 use crate::storage::{Durability, Location, Storage};
-use crate::{Snapshot, Transaction, checkpoint};
+use crate::{Snapshot, checkpoint};
 
 /// One table's log. It keeps the newest snapshot that it has seen, and moves that forward instead of listing the log.
 #[derive(Clone)]
 pub struct DeltaLog {
     pub(crate) folder: Arc<LogFolder>,
+    pub(crate) committer: Arc<dyn Committer>,
     newest: Arc<Mutex<Option<Snapshot>>>,
     /// The oldest commit that the last clean-up left.
     pub(crate) oldest_commit: Arc<AtomicI64>,
@@ -25,6 +27,7 @@ impl DeltaLog {
     pub fn new(storage: Storage, warnings: Warnings) -> Result<Self> {
         Ok(Self {
             folder: Arc::new(LogFolder::new(storage, warnings)?),
+            committer: Arc::new(PutIfAbsent),
             newest: Arc::default(),
             oldest_commit: Arc::default(),
         })
@@ -92,11 +95,6 @@ impl DeltaLog {
         }
     }
 
-    /// Starts a transaction on the latest version, or one that creates the table.
-    pub async fn begin(&self, settings: &Settings) -> Result<Transaction> {
-        Transaction::new(self, self.latest().await?, settings)
-    }
-
     /// Writes a checkpoint of this version. Commits do that themselves at the table's interval.
     pub async fn checkpoint(&self, snapshot: &Snapshot, durability: Durability) -> Result<()> {
         snapshot.protocol().ensure_writable()?;
@@ -121,7 +119,7 @@ impl DeltaLog {
     }
 
     pub(crate) fn no_table(&self) -> Error {
-        Error::refused("DELTA_MISSING_DELTA_TABLE", format!("there is no Delta table at {}", self.location()))
+        Error::new(Class::DELTA_MISSING_DELTA_TABLE, format!("there is no Delta table at {}", self.location()))
             .with_help("check the path; a folder of Parquet files becomes a table with CONVERT TO DELTA")
     }
 }

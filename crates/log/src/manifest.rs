@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use siltstone_rules::other_readers::ensure_manifest_can_describe;
 use siltstone_rules::properties::SYMLINK_MANIFEST;
-use siltstone_rules::{Error, MappingMode, Metadata, Result};
+use siltstone_rules::{Class, Error, MappingMode, Metadata, Result};
 
 use crate::actions::PartitionValues;
 use crate::changes::Changes;
@@ -90,7 +90,7 @@ impl Snapshot {
     pub async fn ensure_fits_manifest(&self) -> Result<()> {
         if self.files().await?.iter().any(|file| file.deletion_vector.is_some()) {
             let message = "a symlink manifest cannot leave out the rows that the table's deletion vectors hide";
-            return Err(Error::refused("DELTA_UNSUPPORTED_GENERATE_WITH_DELETION_VECTORS", message).with_help(PURGE));
+            return Err(Error::new(Class::DELTA_UNSUPPORTED_GENERATE_WITH_DELETION_VECTORS, message).with_help(PURGE));
         }
         ensure_manifest_can_describe(self.metadata())
     }
@@ -116,14 +116,14 @@ pub(crate) async fn ensure_can_follow(table: &Metadata, commit: &Changes, before
         return Ok(());
     }
     let message = format!("{} cannot be true for a table that has deletion vectors", SYMLINK_MANIFEST.key);
-    Err(Error::refused("DELTA_VIOLATE_TABLE_PROPERTY_VALIDATION_FAILED", message).with_help(PURGE))
+    Err(Error::new(Class::DELTA_VIOLATE_TABLE_PROPERTY_VALIDATION_FAILED, message).with_help(PURGE))
 }
 
 async fn write(snapshot: &Snapshot, scope: &Scope, durability: Durability) -> Result<()> {
     snapshot.ensure_fits_manifest().await?;
     // Writing would make the folder of a table that was dropped or renamed again.
     if !snapshot.is_still_there().await? {
-        return Err(crate::transaction::table_is_gone(snapshot));
+        return Err(crate::table_is_gone(snapshot));
     }
     let (table, root) = (snapshot.metadata(), snapshot.storage().folder(FOLDER)?);
     let mut manifests = BTreeMap::<String, String>::new();

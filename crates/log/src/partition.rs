@@ -11,7 +11,7 @@ use arrow::datatypes::{
 };
 use arrow::util::display::array_value_to_string;
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone};
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 
 use crate::arrow_types::to_arrow_type;
 
@@ -124,7 +124,7 @@ fn parse_all<'a, T>(
 ) -> Result<Vec<Option<T>>> {
     let invalid = |text: &str| {
         let message = format!("the partition value {text:?} is not a valid {data_type}");
-        Error::invalid_data("DELTA_FAILED_CAST_PARTITION_VALUE", message)
+        Error::new(Class::DELTA_FAILED_CAST_PARTITION_VALUE, message)
     };
     texts.map(|text| text.map(|text| parse(text.trim()).ok_or_else(|| invalid(text))).transpose()).collect()
 }
@@ -162,7 +162,7 @@ fn parse_timestamp(text: &str, zone: Tz) -> Option<i64> {
 }
 
 fn zone(name: &str) -> Result<Tz> {
-    name.parse().map_err(|_| Error::refused("INVALID_TIMEZONE", format!("{name:?} is not a time zone")))
+    name.parse().map_err(|_| Error::new(Class::INVALID_TIMEZONE, format!("{name:?} is not a time zone")))
 }
 
 fn instant(array: &dyn Array, row: usize) -> Result<NaiveDateTime> {
@@ -193,18 +193,18 @@ fn float_text<F: Copy + Display + LowerExp + Into<f64>>(value: F) -> String {
 fn binary_text(bytes: &[u8]) -> Result<String> {
     String::from_utf8(bytes.to_vec()).map_err(|_| {
         let message = "a binary partition value is not UTF-8, so the log cannot hold it unchanged";
-        Error::invalid_data("DELTA_FAILED_CAST_PARTITION_VALUE", message)
+        Error::new(Class::DELTA_FAILED_CAST_PARTITION_VALUE, message)
             .with_help("partition by a text form of the column, such as hex(column)")
     })
 }
 
 fn out_of_range() -> Error {
-    Error::invalid_data("DELTA_FAILED_CAST_PARTITION_VALUE", "a partition value's year is out of range")
+    Error::new(Class::DELTA_FAILED_CAST_PARTITION_VALUE, "a partition value's year is out of range")
 }
 
 fn not_a_partition_type(data_type: impl Display) -> Error {
-    Error::refused(
-        "DELTA_INVALID_PARTITION_COLUMN_TYPE",
+    Error::new(
+        Class::DELTA_INVALID_PARTITION_COLUMN_TYPE,
         format!("a partition column cannot have the type {data_type}"),
     )
 }

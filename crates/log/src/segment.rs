@@ -8,14 +8,13 @@ use std::sync::Arc;
 use siltstone_rules::{Error, ErrorKind, Result};
 
 use crate::changes::{Changes, Depth};
-use crate::checkpoint::Checkpoint;
 use crate::damage;
-use crate::folder::{Listing, LogFolder};
+use crate::folder::{Checkpoint, Listing, LogFolder};
 use crate::storage::FileInfo;
 
 /// A commit, or a compaction of several.
 #[derive(Debug, Clone)]
-pub(crate) struct Step {
+pub(crate) struct CommitFile {
     pub first: i64,
     pub last: i64,
     pub file: FileInfo,
@@ -26,23 +25,23 @@ pub(crate) struct Segment {
     /// -1 for the segment before the first commit.
     pub version: i64,
     pub checkpoint: Option<Checkpoint>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<CommitFile>,
 }
 
 /// Why a segment could not be read.
-pub(crate) struct Fault {
+pub(crate) struct SegmentFault {
     error: Error,
     /// The file at fault, if other files can stand in for it.
     dispensable: Option<String>,
 }
 
-impl From<Error> for Fault {
+impl From<Error> for SegmentFault {
     fn from(error: Error) -> Self {
         Self { error, dispensable: None }
     }
 }
 
-impl Fault {
+impl SegmentFault {
     pub fn into_error(self) -> Error {
         self.error
     }
@@ -74,7 +73,7 @@ impl Segment {
                     Some(file) => (first, file),
                 },
             };
-            steps.push(Step { first, last, file: file.clone() });
+            steps.push(CommitFile { first, last, file: file.clone() });
             first = last + 1;
         }
         Ok(Self { version, checkpoint: checkpoint.cloned(), steps })
@@ -87,18 +86,22 @@ impl Segment {
     }
 }
 
-pub(crate) async fn read_steps(log: &LogFolder, steps: &[Step], depth: Depth) -> Result<Vec<Arc<Changes>>, Fault> {
+pub(crate) async fn read_steps(
+    log: &LogFolder,
+    steps: &[CommitFile],
+    depth: Depth,
+) -> Result<Vec<Arc<Changes>>, SegmentFault> {
     let reads: Vec<_> = steps.iter().map(|step| async move { Ok(read_step(log, step, depth).await) }).collect();
     crate::in_order(reads).await?.into_iter().collect()
 }
 
-async fn read_step(log: &LogFolder, step: &Step, depth: Depth) -> Result<Arc<Changes>, Fault> {
+async fn read_step(log: &LogFolder, step: &CommitFile, depth: Depth) -> Result<Arc<Changes>, SegmentFault> {
     let file = log.files.file(&step.file.path)?;
     match Changes::read(file.clone(), step.last, depth).await {
         Ok(Some((changes, _))) => Ok(Arc::new(changes)),
         // A clean-up has run since the listing, and has left a later checkpoint in its place.
-        Ok(None) => Err(Fault::in_dispensable(&step.file.path, damage::missing_commit(file))),
-        Err(error) if step.first < step.last => Err(Fault::in_dispensable(&step.file.path, error)),
+        Ok(None) => Err(SegmentFault::in_dispensable(&step.file.path, damage::missing_commit(file))),
+        Err(error) if step.first < step.last => Err(SegmentFault::in_dispensable(&step.file.path, error)),
         Err(error) => Err(error.into()),
     }
 }
@@ -109,7 +112,7 @@ pub(crate) struct Detours(Vec<String>);
 
 impl Detours {
     /// Another segment for the same version, or the error if there is no way round the fault.
-    pub async fn around(&mut self, fault: Fault, log: &LogFolder, version: i64) -> Result<Segment> {
+    pub async fn around(&mut self, fault: SegmentFault, log: &LogFolder, version: i64) -> Result<Segment> {
         let Some(name) = fault.dispensable.filter(|name| !self.0.contains(name)) else { return Err(fault.error) };
         self.0.push(name);
         match Segment::choose(log, &log.list_from(0).await?, version, &self.0) {

@@ -11,7 +11,7 @@ use arrow::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
 use arrow::ffi_stream::FFI_ArrowArrayStream;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use siltstone::Error;
+use siltstone::{Class, Error};
 
 use crate::errors::Result;
 
@@ -96,5 +96,5 @@ pub fn export_stream<'py>(
 }
 
 pub fn unreadable(error: ArrowError) -> Error {
-    Error::invalid_data("SILTSTONE_SOURCE_FAILED", format!("the Arrow data cannot be read: {error}"))
+    Error::new(Class::SILTSTONE_SOURCE_FAILED, format!("the Arrow data cannot be read: {error}"))
 }

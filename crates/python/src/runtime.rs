@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::Stream;
 use pyo3::prelude::*;
-use siltstone::{Error, ErrorKind};
+use siltstone::{Class, Error};
 use tokio::runtime::{Handle, Runtime};
 
 use crate::errors::{self, Result};
@@ -70,7 +70,7 @@ impl Runner {
                 (Ok(outcome), None) => return self.finish(py, outcome),
                 (Err(RecvTimeoutError::Disconnected), None) => {
                     let message = "the work stopped on a fault in Siltstone, which is described on standard error";
-                    return Err(Error::new(ErrorKind::Internal, "INTERNAL_ERROR", message).into());
+                    return Err(Error::new(Class::INTERNAL_ERROR, message).into());
                 }
             }
         }

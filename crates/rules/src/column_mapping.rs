@@ -2,16 +2,13 @@
 
 use std::collections::HashSet;
 
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::metadata::Metadata;
 use crate::names::ColumnPath;
 use crate::properties::{COLUMN_MAPPING_MODE, MAX_COLUMN_ID};
 use crate::types::{StructField, StructType, keys};
 use serde::{Deserialize, Serialize};
-
-/// The metadata keys that column mapping puts on a field.
-pub const MAPPING_KEYS: [&str; 5] =
-    [keys::COLUMN_ID, keys::PHYSICAL_NAME, keys::NESTED_IDS, "parquet.field.id", "parquet.field.nested.ids"];
 
 /// How a table's columns are found in its files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,7 +64,7 @@ impl StructType {
     }
 
     pub fn has_mapping_metadata(&self) -> bool {
-        self.all_fields().iter().any(|(_, field)| MAPPING_KEYS.iter().any(|key| field.metadata.contains_key(*key)))
+        self.all_fields().iter().any(|(_, field)| keys::MAPPING.iter().any(|key| field.metadata.contains_key(*key)))
     }
 }
 
@@ -125,7 +122,7 @@ fn ensure_distinct(schema: &StructType) -> Result<()> {
         if !ids.insert(field.column_id()) || !names.insert(path.parent().child(field.physical_name(MappingMode::Name)))
         {
             let message = format!("column {path} has the mapping id or the physical name of another column");
-            return Err(Error::refused("SILTSTONE_DUPLICATE_COLUMN_MAPPING", message)
+            return Err(Error::new(Class::SILTSTONE_DUPLICATE_COLUMN_MAPPING, message)
                 .with_help("leave the delta.columnMapping.* metadata out of the schema"));
         }
     }

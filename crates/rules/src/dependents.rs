@@ -1,5 +1,6 @@
 //! The stored expressions of a table, and which of them read a column.
 
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::metadata::Metadata;
 use crate::names::ColumnPath;
@@ -60,8 +61,8 @@ pub fn invariant(field: &StructField) -> Result<Option<String>> {
     let rule: Option<serde_json::Value> = stored.as_str().and_then(|text| serde_json::from_str(text).ok());
     match rule.as_ref().and_then(|rule| rule["expression"]["expression"].as_str()) {
         Some(expression) => Ok(Some(expression.to_owned())),
-        None => Err(Error::refused(
-            "DELTA_UNRECOGNIZED_INVARIANT",
+        None => Err(Error::new(
+            Class::DELTA_UNRECOGNIZED_INVARIANT,
             format!("column {} has an invariant that cannot be read: {stored}", field.name),
         )
         .with_help("replace the table's schema with one that has no delta.invariants entry")),

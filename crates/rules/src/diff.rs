@@ -18,7 +18,7 @@ use crate::types::{DataType, StructField, StructType, keys};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "change", rename_all = "camelCase")]
 #[non_exhaustive]
-pub enum Change {
+pub enum DefinitionChange {
     ColumnAdded {
         column: String,
         r#type: String,
@@ -77,7 +77,7 @@ pub enum Change {
 /// The differences: columns first, then partitioning, comment, constraints and properties, then the protocol.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
-pub struct DefinitionDiff(pub Vec<Change>);
+pub struct DefinitionDiff(pub Vec<DefinitionChange>);
 
 impl DefinitionDiff {
     /// Under column mapping, columns are followed through renames.
@@ -87,11 +87,13 @@ impl DefinitionDiff {
         let mut diff = Self::default();
         diff.fields(&declared_schema(&was.schema), &declared_schema(&now.schema), &ColumnPath::default());
         if was.partition_columns != now.partition_columns {
-            diff.0
-                .push(Change::Partitioning { from: was.partition_columns.clone(), to: now.partition_columns.clone() });
+            diff.0.push(DefinitionChange::Partitioning {
+                from: was.partition_columns.clone(),
+                to: now.partition_columns.clone(),
+            });
         }
         if was.description != now.description {
-            diff.0.push(Change::Comment { from: was.description.clone(), to: now.description.clone() });
+            diff.0.push(DefinitionChange::Comment { from: was.description.clone(), to: now.description.clone() });
         }
         diff.properties(&was.configuration, &now.configuration);
         diff.protocol(old.map(|old| &old.protocol), &new.protocol);
@@ -110,7 +112,7 @@ impl DefinitionDiff {
         let positions = |schema: &StructType| schema.fields.iter().map(key).zip(0..).collect::<HashMap<_, usize>>();
         let (in_old, in_new) = (positions(old), positions(new));
         for field in old.fields.iter().filter(|field| !in_new.contains_key(&key(field))) {
-            self.0.push(Change::ColumnDropped {
+            self.0.push(DefinitionChange::ColumnDropped {
                 column: parent.child(&field.name).to_string(),
                 r#type: field.data_type.to_string(),
             });
@@ -121,7 +123,7 @@ impl DefinitionDiff {
             let path = parent.child(&field.name);
             let Some(&at) = in_old.get(&key(field)) else {
                 let required = if field.nullable { "" } else { " NOT NULL" };
-                self.0.push(Change::ColumnAdded {
+                self.0.push(DefinitionChange::ColumnAdded {
                     column: path.to_string(),
                     r#type: format!("{}{required}", field.data_type),
                 });
@@ -136,7 +138,7 @@ impl DefinitionDiff {
 
     fn field(&mut self, old: &StructField, new: &StructField, path: &ColumnPath) {
         if old.name != new.name {
-            self.0.push(Change::ColumnRenamed {
+            self.0.push(DefinitionChange::ColumnRenamed {
                 column: path.to_string(),
                 from: path.parent().child(&old.name).to_string(),
             });
@@ -159,7 +161,7 @@ impl DefinitionDiff {
                 self.types(old, value, &path.child("value"));
             }
             _ if old == new => {}
-            _ => self.0.push(Change::ColumnRetyped {
+            _ => self.0.push(DefinitionChange::ColumnRetyped {
                 column: path.to_string(),
                 from: old.to_string(),
                 to: new.to_string(),
@@ -170,7 +172,7 @@ impl DefinitionDiff {
     fn attribute(&mut self, path: &ColumnPath, attribute: &'static str, from: Option<&str>, to: Option<&str>) {
         if from != to {
             let (from, to) = (from.map(str::to_owned), to.map(str::to_owned));
-            self.0.push(Change::ColumnAltered { column: path.to_string(), attribute, from, to });
+            self.0.push(DefinitionChange::ColumnAltered { column: path.to_string(), attribute, from, to });
         }
     }
 
@@ -179,10 +181,10 @@ impl DefinitionDiff {
             let (from, to) = (old.get(key).cloned(), new.get(key).cloned());
             match constraint_name(key) {
                 _ if from == to || key == MAX_COLUMN_ID.key => {}
-                Some(name) => self.0.push(Change::Constraint { name: name.to_owned(), from, to }),
+                Some(name) => self.0.push(DefinitionChange::Constraint { name: name.to_owned(), from, to }),
                 None => {
                     let [from, to] = [from, to].map(|value| value.map(|value| secrets::shown(key, &value).to_owned()));
-                    self.0.push(Change::Property { key: key.clone(), from, to });
+                    self.0.push(DefinitionChange::Property { key: key.clone(), from, to });
                 }
             }
         }
@@ -195,7 +197,7 @@ impl DefinitionDiff {
             let (added, removed) = (has.difference(&had), had.difference(&has));
             let (added, removed) =
                 (added.map(ToString::to_string).collect(), removed.map(ToString::to_string).collect());
-            self.0.push(Change::Protocol { from: old.map(versions), to: versions(new), added, removed });
+            self.0.push(DefinitionChange::Protocol { from: old.map(versions), to: versions(new), added, removed });
         }
     }
 }
@@ -216,7 +218,7 @@ pub(crate) fn in_order(positions: &[usize]) -> BTreeSet<usize> {
 }
 
 /// One line, which starts with `+` for what is added, `-` for what is removed and `~` for what changes.
-impl fmt::Display for Change {
+impl fmt::Display for DefinitionChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let list = |names: &[String]| (!names.is_empty()).then(|| format!("({})", names.join(", ")));
         let quoted = |text: &Option<String>| text.as_deref().map(string_literal);

@@ -1,12 +1,9 @@
 //! Identity columns: their declaration and the next values that they hand out.
 
-use crate::alter::sync_identity;
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::metadata::Metadata;
 use crate::types::{DataType, StructField, keys};
-
-pub const IDENTITY_KEYS: [&str; 4] =
-    [keys::IDENTITY_START, keys::IDENTITY_STEP, keys::IDENTITY_HIGH_WATER_MARK, keys::IDENTITY_ALLOW_EXPLICIT];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Identity {
@@ -41,21 +38,21 @@ impl Identity {
 pub(crate) fn ensure_valid(field: &StructField, is_partition: bool) -> Result<()> {
     let Some(identity) = Identity::of(field) else { return Ok(()) };
     let (class, fault, help) = if field.data_type != DataType::Long {
-        ("DELTA_IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE", format!("is {}", field.data_type), "declare it BIGINT")
+        (Class::DELTA_IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE, format!("is {}", field.data_type), "declare it BIGINT")
     } else if identity.step == 0 {
-        ("DELTA_IDENTITY_COLUMNS_ILLEGAL_STEP", "has a step of 0".to_owned(), "give INCREMENT BY another number")
+        (Class::DELTA_IDENTITY_COLUMNS_ILLEGAL_STEP, "has a step of 0".to_owned(), "give INCREMENT BY another number")
     } else if field.generation_expression().is_some() {
-        ("DELTA_IDENTITY_COLUMNS_WITH_GENERATED_EXPRESSION", "is also generated".to_owned(), "keep one of the two")
+        (Class::DELTA_IDENTITY_COLUMNS_WITH_GENERATED_EXPRESSION, "is also generated".to_owned(), "keep one of the two")
     } else if is_partition {
         (
-            "DELTA_IDENTITY_COLUMNS_PARTITION_NOT_SUPPORTED",
+            Class::DELTA_IDENTITY_COLUMNS_PARTITION_NOT_SUPPORTED,
             "would partition the table".to_owned(),
             "partition by another column",
         )
     } else {
         return Ok(());
     };
-    Err(Error::refused(class, format!("the identity column {} {fault}", field.name)).with_help(help))
+    Err(Error::new(class, format!("the identity column {} {fault}", field.name)).with_help(help))
 }
 
 /// Refuses a value that the user gives for a GENERATED ALWAYS AS IDENTITY column.
@@ -64,7 +61,7 @@ pub fn ensure_may_be_given(field: &StructField) -> Result<()> {
         return Ok(());
     }
     let message = format!("column {} is GENERATED ALWAYS AS IDENTITY, and takes no given values", field.name);
-    Err(Error::refused("DELTA_IDENTITY_COLUMNS_EXPLICIT_INSERT_NOT_SUPPORTED", message)
+    Err(Error::new(Class::DELTA_IDENTITY_COLUMNS_EXPLICIT_INSERT_NOT_SUPPORTED, message)
         .with_help("leave the column out, and name the others in a column list"))
 }
 
@@ -99,4 +96,22 @@ impl IdentityTrail {
         let reached = Identity::of(same).and_then(|identity| identity.high_water_mark);
         reached.map_or(Ok(()), |reached| sync_identity(&mut self.column, reached))
     }
+}
+
+/// Moves an identity column's count past the furthest value that it holds. The count never goes back.
+pub fn sync_identity(column: &mut StructField, furthest: i64) -> Result<()> {
+    let Some(Identity { start, step, high_water_mark, .. }) = Identity::of(column) else { return Ok(()) };
+    let (direction, stride) = (i128::from(step.signum()), i128::from(step).abs());
+    let distance = (i128::from(furthest) - i128::from(start)) * direction;
+    if distance < 0 || stride == 0 {
+        return Ok(());
+    }
+    let mark = i128::from(start) + (distance + stride - 1) / stride * i128::from(step);
+    if high_water_mark.is_none_or(|old| (mark - i128::from(old)) * direction > 0) {
+        let mark = i64::try_from(mark).map_err(|_| {
+            Error::new(Class::ARITHMETIC_OVERFLOW, format!("the identity column {} has run out of values", column.name))
+        })?;
+        column.metadata.insert(keys::IDENTITY_HIGH_WATER_MARK.to_owned(), mark.into());
+    }
+    Ok(())
 }

@@ -30,7 +30,7 @@ pub mod write;
 
 pub use column_mapping::MappingMode;
 pub use definition::Definition;
-pub use error::{Error, ErrorKind, Result};
+pub use error::{CheckedBy, Class, Error, ErrorKind, Result};
 pub use features::Feature;
 pub use metadata::{Format, Metadata, Properties, Spelling};
 pub use names::ColumnPath;

@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::names::{ColumnPath, fold};
 use crate::types::{DataType, StructField, StructType};
 use crate::widening::can_widen;
+use crate::{CheckedBy, Class};
 
 /// What happens where the table and the data give a column different types.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -18,12 +19,12 @@ pub struct MergeRules {
 
 /// The table's schema with the data's new fields at the end of each struct. Names match without regard to case.
 pub fn merge_schemas(table: &StructType, data: &StructType, rules: MergeRules) -> Result<StructType> {
-    ensure_no_duplicates(data)?;
+    ensure_no_duplicates(data, CheckedBy::Delta)?;
     rules.merge_fields(table, data, &ColumnPath::default())
 }
 
 /// Refuses a schema in which two fields of one struct differ only in case, or not at all.
-pub fn ensure_no_duplicates(schema: &StructType) -> Result<()> {
+pub fn ensure_no_duplicates(schema: &StructType, by: CheckedBy) -> Result<()> {
     let mut seen = HashSet::new();
     let repeated =
         schema.all_fields().into_iter().map(|(path, _)| path).filter(|path| !seen.insert(fold(&path.to_string())));
@@ -31,8 +32,8 @@ pub fn ensure_no_duplicates(schema: &StructType) -> Result<()> {
     if repeated.is_empty() {
         return Ok(());
     }
-    Err(Error::refused(
-        "DELTA_DUPLICATE_COLUMNS_FOUND",
+    Err(Error::new(
+        by.class(Class::COLUMN_ALREADY_EXISTS, Class::DELTA_DUPLICATE_COLUMNS_FOUND),
         format!("more than one column is named {}", repeated.join(", ")),
     )
     .with_help("rename or drop one of them; names that differ only in case are the same name"))
@@ -81,8 +82,8 @@ fn clash(path: &ColumnPath, table: &DataType, data: &DataType) -> Error {
         true => ", set the table property delta.enableTypeWidening and write with mergeSchema (--merge-schema)",
         false => "",
     };
-    Error::refused(
-        "DELTA_FAILED_TO_MERGE_FIELDS",
+    Error::new(
+        Class::DELTA_FAILED_TO_MERGE_FIELDS,
         format!("column {path} is {table} in the table and {data} in the data"),
     )
     .with_help(format!(

@@ -149,3 +149,12 @@ fn split_name(text: &str) -> Option<(String, &str)> {
         }
     }
 }
+
+/// What stands before a check constraint's name in the key of its property.
+pub const CONSTRAINT_PREFIX: &str = "delta.constraints.";
+
+/// The name of the check constraint that a property holds, if it holds one.
+pub fn constraint_name(key: &str) -> Option<&str> {
+    let (prefix, name) = key.split_at_checked(CONSTRAINT_PREFIX.len())?;
+    prefix.eq_ignore_ascii_case(CONSTRAINT_PREFIX).then_some(name)
+}

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::names::same_name;
 use crate::near_miss::{self, letters_of};
@@ -70,7 +71,7 @@ impl Options {
     /// An option read by `parse`, if it is given. `wanted` describes the values that it takes.
     pub fn parsed<T>(&self, key: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
         let illegal = |value: &str| {
-            Error::refused("DELTA_ILLEGAL_OPTION", format!("the option {key} cannot be '{value}'"))
+            Error::new(Class::DELTA_ILLEGAL_OPTION, format!("the option {key} cannot be '{value}'"))
                 .with_help(format!("give it {wanted}"))
         };
         self.get(key).map(|value| parse(value).ok_or_else(|| illegal(value))).transpose()
@@ -84,8 +85,8 @@ impl Options {
                     .with_help("leave it out if the result without it is what you want"));
             }
             if near_miss::meant(key, ["dryRun"]).is_some() {
-                return Err(Error::refused(
-                    "SILTSTONE_MISPLACED_OPTION",
+                return Err(Error::new(
+                    Class::SILTSTONE_MISPLACED_OPTION,
                     format!("there is no option {key}; nothing was changed"),
                 )
                 .with_help("for a dry run, use the writer's dryRun(), EXPLAIN or --dry-run"));
@@ -114,7 +115,7 @@ fn meant_option<'a>(key: &str, known: &[&'a str]) -> Option<&'a str> {
 /// Refuses an unknown key that was surely meant to be a known one.
 pub fn ensure_no_near_miss(key: &str, known: &[&str]) -> Result<()> {
     let Some(meant) = meant_option(key, known) else { return Ok(()) };
-    Err(Error::refused("SILTSTONE_MISSPELT_OPTION", format!("there is no option {key}; did you mean {meant}?"))
+    Err(Error::new(Class::SILTSTONE_MISSPELT_OPTION, format!("there is no option {key}; did you mean {meant}?"))
         .with_help("correct the option's name, or leave it out"))
 }
 

@@ -4,7 +4,7 @@
 
 use crate::error::{Error, Result};
 use crate::properties::{SYMLINK_MANIFEST, UNIVERSAL_FORMATS};
-use crate::{MappingMode, Metadata};
+use crate::{Class, MappingMode, Metadata};
 
 /// Refuses to add or remove files where the table's other readers could not follow.
 pub fn ensure_files_may_change(table: &Metadata) -> Result<()> {
@@ -29,8 +29,8 @@ pub fn ensure_manifest_can_describe(table: &Metadata) -> Result<()> {
     if table.mapping_mode() == MappingMode::None {
         return Ok(());
     }
-    Err(Error::refused(
-        "DELTA_UNSUPPORTED_MANIFEST_GENERATION_WITH_COLUMN_MAPPING",
+    Err(Error::new(
+        Class::DELTA_UNSUPPORTED_MANIFEST_GENERATION_WITH_COLUMN_MAPPING,
         "a symlink manifest cannot describe a table with column mapping",
     )
     .with_help(format!("set delta.columnMapping.mode to none, or {} to false", SYMLINK_MANIFEST.key)))

@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::Class;
+use crate::error::{Error, Result};
 use crate::features::{Feature, Support};
 
 pub type FeatureSet = BTreeSet<Feature>;
@@ -91,7 +92,7 @@ impl Protocol {
             return Err(self.too_new());
         }
         let needed = self.reader_features.iter().flatten();
-        ensure_supported(needed, Support::Read, "DELTA_UNSUPPORTED_FEATURES_FOR_READ", "read")
+        ensure_supported(needed, Support::Read, Class::DELTA_UNSUPPORTED_FEATURES_FOR_READ, "read")
     }
 
     /// Refuses a table that needs something of its writers that Siltstone lacks.
@@ -101,7 +102,7 @@ impl Protocol {
             return Err(self.too_new());
         }
         let needed = self.writer_features.iter().flatten();
-        ensure_supported(needed, Support::ReadAndWrite, "DELTA_UNSUPPORTED_FEATURES_FOR_WRITE", "write")
+        ensure_supported(needed, Support::ReadAndWrite, Class::DELTA_UNSUPPORTED_FEATURES_FOR_WRITE, "write")
     }
 
     fn named(&self) -> impl Iterator<Item = &String> {
@@ -110,7 +111,7 @@ impl Protocol {
 
     fn too_new(&self) -> Error {
         let message = format!("the table needs protocol {self}, which is newer than Siltstone knows");
-        Error::new(ErrorKind::Unsupported, "DELTA_INVALID_PROTOCOL_VERSION", message)
+        Error::new(Class::DELTA_INVALID_PROTOCOL_VERSION, message)
             .with_help("use a newer Siltstone, or the engine that wrote the table")
     }
 }
@@ -135,7 +136,7 @@ fn with_requirements(features: impl IntoIterator<Item = Feature>) -> FeatureSet 
 fn ensure_supported<'a>(
     needed: impl Iterator<Item = &'a String>,
     level: Support,
-    class: &'static str,
+    class: Class,
     verb: &str,
 ) -> Result<()> {
     let lacks = |name: &&String| Feature::from_name(name).is_none_or(|feature| feature.support() < level);
@@ -144,6 +145,6 @@ fn ensure_supported<'a>(
         return Ok(());
     }
     let message = format!("Siltstone cannot {verb} a table with the feature {}", lacking.join(", "));
-    Err(Error::new(ErrorKind::Unsupported, class, message)
-        .with_help(format!("{verb} it with an engine that has the feature; docs/table-features.md lists ours")))
+    Err(Error::new(class, message)
+        .with_help(format!("{verb} it with an engine that has the feature; docs/features.md lists ours")))
 }

@@ -1,11 +1,13 @@
 //! Which names and texts hold a credential. Whatever is stored or shown asks here first.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
+use crate::Class;
 use crate::error::{Error, Result};
-use crate::metadata::Properties;
+use crate::names::constraint_name;
 use crate::near_miss::letters_of;
-use crate::properties::constraint_name;
 
 /// What is shown in a secret's place, as in Spark.
 pub const REDACTED: &str = "*********(redacted)";
@@ -65,7 +67,7 @@ pub fn shown_setting<'a>(name: &str, value: &'a str) -> &'a str {
 }
 
 /// Properties as they may be shown.
-pub fn redacted(all: &Properties) -> Properties {
+pub fn redacted(all: &BTreeMap<String, String>) -> BTreeMap<String, String> {
     all.iter().map(|(name, value)| (name.clone(), shown(name, value).to_owned())).collect()
 }
 
@@ -75,7 +77,7 @@ pub fn ensure_none_is_stored<Text: AsRef<str>>(all: impl IntoIterator<Item = (Te
         return Ok(());
     };
     let message = format!("{} looks like a credential, and would be stored for every reader to see", name.as_ref());
-    Err(Error::refused("SILTSTONE_SECRET_NOT_STORED", message).with_help(
+    Err(Error::new(Class::SILTSTONE_SECRET_NOT_STORED, message).with_help(
         "leave it out, and give credentials as storage options or in the environment; if it is no secret, rename it",
     ))
 }
@@ -217,7 +219,7 @@ mod tests {
     #[test]
     fn an_error_repeats_no_signed_url() {
         let error =
-            Error::refused("PATH_NOT_FOUND", "neither `s3://id:abc@b/t` nor s3://b/t").context("az://b?sig=abc");
+            Error::new(Class::PATH_NOT_FOUND, "neither `s3://id:abc@b/t` nor s3://b/t").context("az://b?sig=abc");
         assert_eq!(error.message(), format!("az://{REDACTED}: neither `s3://{REDACTED}` nor s3://b/t"));
     }
 

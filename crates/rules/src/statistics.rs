@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::metadata::Metadata;
 use crate::names::{ColumnPath, fold};
@@ -41,22 +42,22 @@ fn collect_leaves(schema: &StructType, parent: &ColumnPath, leaves: &mut Vec<Col
 pub(crate) fn ensure_valid_stats_columns(table: &Metadata) -> Result<()> {
     let Some(text) = STATS_COLUMNS.get(table) else { return Ok(()) };
     let refuse = |class, fault: String| {
-        Error::refused(class, format!("the table property {} {fault}", STATS_COLUMNS.key))
+        Error::new(class, format!("the table property {} {fault}", STATS_COLUMNS.key))
             .with_help("list distinct data columns that hold numbers, text, dates or timestamps, separated by commas")
     };
     let listed = ColumnPath::parse_list(text)
-        .ok_or_else(|| refuse("PARSE_SYNTAX_ERROR", format!("is no list of columns: {text}")))?;
+        .ok_or_else(|| refuse(Class::PARSE_SYNTAX_ERROR, format!("is no list of columns: {text}")))?;
     let mut seen = HashSet::new();
     for path in listed {
         let top_level = path.parts().len() == 1;
         if top_level && table.is_partition_column(path.name()) {
             return Err(refuse(
-                "DELTA_COLUMN_DATA_SKIPPING_NOT_SUPPORTED_PARTITIONED_COLUMN",
+                Class::DELTA_COLUMN_DATA_SKIPPING_NOT_SUPPORTED_PARTITIONED_COLUMN,
                 format!("names the partition column {path}"),
             ));
         }
         let kind = (table.schema.type_at(&path)).ok_or_else(|| {
-            refuse("DELTA_COLUMN_NOT_FOUND_IN_SCHEMA", format!("names {path}, which the table lacks"))
+            refuse(Class::DELTA_COLUMN_NOT_FOUND_IN_SCHEMA, format!("names {path}, which the table lacks"))
         })?;
         let mut leaves = Vec::new();
         match kind {
@@ -64,13 +65,13 @@ pub(crate) fn ensure_valid_stats_columns(table: &Metadata) -> Result<()> {
             _ if has_bounds(kind) || *kind == DataType::Variant || !top_level => leaves.push(path),
             _ => {
                 return Err(refuse(
-                    "DELTA_COLUMN_DATA_SKIPPING_NOT_SUPPORTED_TYPE",
+                    Class::DELTA_COLUMN_DATA_SKIPPING_NOT_SUPPORTED_TYPE,
                     format!("names {path}, which is {kind}"),
                 ));
             }
         }
         if let Some(twice) = leaves.iter().find(|leaf| !seen.insert(fold(&leaf.to_string()))) {
-            return Err(refuse("DELTA_DUPLICATE_DATA_SKIPPING_COLUMNS", format!("names {twice} twice")));
+            return Err(refuse(Class::DELTA_DUPLICATE_DATA_SKIPPING_COLUMNS, format!("names {twice} twice")));
         }
     }
     Ok(())

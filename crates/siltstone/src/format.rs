@@ -1,23 +1,22 @@
-//! The trait behind `format(..)` and `USING`. Delta, Parquet, JSON and CSV implement it, and users can add their own.
+//! The trait by which users add a format of their own to `format(..)` and `USING`.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use async_trait::async_trait;
 use datafusion::catalog::TableProvider;
-use datafusion::datasource::provider_as_source;
-use datafusion::logical_expr::{LogicalPlanBuilder, UNNAMED_TABLE};
 use siltstone_log::arrow_types::from_arrow_schema;
-use siltstone_rules::write::{Matching, SaveMode};
-use siltstone_rules::{ColumnPath, Options, Properties, Protocol, Result, StructType};
-use siltstone_spark::{Frame, engine_error};
+use siltstone_rules::write::{V1_OVERWRITE_MARKER, WriteAction};
+use siltstone_rules::{Error, Result, StructType};
+use siltstone_spark::Frame;
 
-use crate::catalog::TableEntry;
-use crate::delta::Companion;
+use crate::batches::scan_of;
+use crate::files::ReadRequest;
 use crate::frame::DataFrame;
 use crate::input;
 use crate::outcome::Outcome;
-use crate::resolve::Target;
-use crate::run::Run;
+use crate::resolve::{AddedFormat, ResolvedWrite};
+use crate::session::Session;
+use crate::statement::SessionCore;
 
 /// A way to store a table in a folder.
 ///
@@ -38,12 +37,6 @@ pub trait TableFormat: Send + Sync {
     fn v1_overwrite(&self) -> Option<&dyn SupportsV1Overwrite> {
         None
     }
-
-    /// Whether `write` answers a dry run with its plan. If not, it is never called for one.
-    #[doc(hidden)]
-    fn plans_dry_runs(&self) -> bool {
-        false
-    }
 }
 
 /// Spark's `SupportsV1OverwriteWithSaveAsTable`.
@@ -55,161 +48,67 @@ pub trait SupportsV1Overwrite {
     }
 }
 
-/// What a write means to do.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum WriteAction {
-    /// `save` to a path, where a table may or may not be.
-    Save(SaveMode),
-    /// Defines a table that the catalog does not have.
-    Create,
-    /// Defines an existing table anew.
-    Replace,
-    /// Defines a table anew, whether or not it exists.
-    CreateOrReplace,
-    /// `mode("overwrite").saveAsTable(..)`: replaces the rows and keeps the definition, or creates the table.
-    ReplaceData,
-    /// Adds rows to an existing table.
-    Append,
-    /// Replaces rows of an existing table.
-    Overwrite(Overwritten),
-}
-
-/// The rows that an overwrite replaces.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Overwritten {
-    /// All of them.
-    Everything,
-    /// Those that match a predicate in SQL.
-    Matching(String),
-    /// Those in the partitions that get new rows.
-    WrittenPartitions,
-}
-
-impl Overwritten {
-    pub(crate) fn matching(condition: &str) -> Self {
-        if condition.trim().eq_ignore_ascii_case("true") {
-            Self::Everything
-        } else {
-            Self::Matching(condition.to_owned())
-        }
-    }
-}
-
-/// What a statement or a writer says of a table's definition.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Declaration {
-    /// Empty where the data gives the columns.
-    pub schema: StructType,
-    pub partition_by: Vec<String>,
-    pub cluster_by: Vec<ColumnPath>,
-    /// As the user wrote them.
-    pub properties: Properties,
-    /// Each check constraint's name and expression.
-    pub constraints: Vec<(String, String)>,
-    pub comment: Option<String>,
-    /// What LIKE takes from a Delta table. It was checked when that table got it.
-    pub inherited: Option<(Properties, Protocol)>,
-}
-
 /// One write, as a [`TableFormat`] receives it.
 pub struct TableWrite {
-    pub(crate) run: Run,
-    pub(crate) target: Target,
-    /// What the catalog is to say of the table, where that changes with the write. A built-in format commits the two
-    /// together.
-    pub(crate) entry: Option<TableEntry>,
-    pub(crate) action: WriteAction,
-    pub(crate) matching: Matching,
-    pub(crate) data: Option<Frame>,
-    pub(crate) declared: Declaration,
-    pub(crate) options: Options,
-    pub(crate) companion: Option<Arc<dyn Companion>>,
+    session: Session,
+    request: ResolvedWrite,
 }
 
 impl TableWrite {
     /// The table's folder, as a URL.
     pub fn location(&self) -> String {
-        self.target.location.url()
+        self.request.target.location.url()
     }
 
     /// What the write means to do.
     pub fn action(&self) -> &WriteAction {
-        &self.action
+        &self.request.action
     }
 
     /// The rows to write. CREATE TABLE without AS SELECT has none.
     pub fn data(&self) -> Option<DataFrame> {
-        self.data.clone().map(|frame| DataFrame::new(self.run.session().clone(), frame))
+        self.request.data.clone().map(|frame| DataFrame::new(self.session.clone(), frame))
     }
 
     /// The columns of the data, or else those that the statement declares.
     pub fn schema(&self) -> &StructType {
-        self.data.as_ref().map_or(&self.declared.schema, |data| &data.schema)
+        self.request.schema()
     }
 
     /// The partition columns that the write asks for.
     pub fn partition_columns(&self) -> &[String] {
-        &self.declared.partition_by
+        &self.request.declared.partition_by
     }
 
     /// An option of the write, without regard to case.
     pub fn option(&self, key: &str) -> Option<&str> {
-        self.options.get(key)
+        self.request.options.get(key)
     }
 
     /// The outcome to return once the write is done.
     pub fn done(&self) -> Outcome {
-        Outcome::new(&self.target.label, self.operation())
-    }
-
-    /// The outcome of a write that leaves everything as it is, for this reason.
-    pub(crate) fn nothing(&self, reason: &str) -> Outcome {
-        Outcome::skipped(&self.run, &self.target.label, self.operation(), reason)
-    }
-
-    /// The operation's name in a Delta table's history.
-    pub(crate) fn operation(&self) -> &'static str {
-        match (&self.action, self.data.is_some()) {
-            _ if self.companion.as_ref().is_some_and(|load| load.is_copy_into()) => "COPY INTO",
-            (WriteAction::Save(_) | WriteAction::Append | WriteAction::Overwrite(_), _) => "WRITE",
-            (WriteAction::Create, false) => "CREATE TABLE",
-            (WriteAction::Create, true) => "CREATE TABLE AS SELECT",
-            (WriteAction::Replace, false) => "REPLACE TABLE",
-            (WriteAction::Replace, true) => "REPLACE TABLE AS SELECT",
-            (WriteAction::CreateOrReplace | WriteAction::ReplaceData, false) => "CREATE OR REPLACE TABLE",
-            (WriteAction::CreateOrReplace | WriteAction::ReplaceData, true) => "CREATE OR REPLACE TABLE AS SELECT",
-        }
+        Outcome::new(&self.request.target.label, self.request.operation())
     }
 }
 
 /// One read, as a [`TableFormat`] receives it.
-pub struct TableRead {
-    pub(crate) run: Run,
-    pub(crate) paths: Vec<String>,
-    pub(crate) options: Options,
-    /// The schema that the reader was given.
-    pub(crate) schema: Option<StructType>,
-    /// The catalog's entry, where the table was asked for by name.
-    pub(crate) entry: Option<TableEntry>,
-}
+pub struct TableRead(ReadRequest);
 
 impl TableRead {
     /// The paths as the user gave them, or a named table's folder as a URL.
     pub fn paths(&self) -> &[String] {
-        &self.paths
+        &self.0.paths
     }
 
     /// An option of the read, without regard to case.
     pub fn option(&self, key: &str) -> Option<&str> {
-        self.options.get(key)
+        self.0.options.get(key)
     }
 }
 
 /// The rows that a [`TableFormat`] has opened.
 #[derive(Debug)]
-pub struct TableSource(pub(crate) Frame);
+pub struct TableSource(Frame);
 
 impl TableSource {
     /// Rows from any DataFusion table. Its Arrow types become the Spark types that hold their values.
@@ -219,8 +118,27 @@ impl TableSource {
     }
 }
 
-/// All rows of a provider that has these columns.
-pub(crate) fn scan_of(provider: Arc<dyn TableProvider>, schema: StructType) -> Result<Frame> {
-    let plan = LogicalPlanBuilder::scan(UNNAMED_TABLE, provider_as_source(provider), None);
-    Ok(Frame::new(plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?, schema))
+/// A user's format in the session that it was added to.
+pub(crate) struct SessionFormat {
+    pub format: Arc<dyn TableFormat>,
+    pub session: Weak<SessionCore>,
+}
+
+#[async_trait]
+impl AddedFormat for SessionFormat {
+    fn tells_v1_overwrite_apart(&self) -> bool {
+        self.format.v1_overwrite().is_some_and(|format| format.tells_v1_overwrite_apart())
+    }
+
+    async fn read(&self, request: ReadRequest) -> Result<Frame> {
+        Ok(self.format.read(TableRead(request)).await?.0)
+    }
+
+    async fn write(&self, mut request: ResolvedWrite) -> Result<Outcome> {
+        let session = Session(self.session.upgrade().ok_or_else(|| Error::internal("a write outlived its session"))?);
+        if request.action == WriteAction::ReplaceData {
+            request.options.set(V1_OVERWRITE_MARKER, "true");
+        }
+        self.format.write(TableWrite { session, request }).await
+    }
 }

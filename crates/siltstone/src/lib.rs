@@ -3,18 +3,22 @@
 //! Start with a [`Session`]. It runs SQL, reads files and Arrow data into a [`DataFrame`], and opens a
 //! [`DeltaTable`]. Every call that changes a table returns an [`Outcome`], and can be a dry run that returns a [`Plan`].
 
-mod catalog;
-mod clones;
+mod batches;
+pub mod catalog;
+mod change;
 mod cluster;
 mod commands;
-mod delta;
+mod commit;
 mod delta_table;
+mod environment;
+mod executor;
 mod files;
 mod folders;
 mod format;
 mod frame;
 mod input;
 mod inspect;
+mod load;
 mod migrate;
 mod observed;
 mod outcome;
@@ -23,32 +27,34 @@ mod plan;
 mod progress;
 mod resolve;
 mod results;
-mod run;
 mod runtime;
 mod scan;
 mod session;
+mod statement;
+mod table;
+mod tasks;
 mod write;
 
 pub use arrow;
+pub use batches::BatchStream;
 pub use cluster::Cluster;
 #[doc(hidden)]
 pub use cluster::wire;
-pub use commands::rows::MergeBuilder;
 pub use datafusion;
-pub use delta_table::DeltaTable;
-pub use files::Load;
-pub use format::{Overwritten, SupportsV1Overwrite, TableFormat, TableRead, TableSource, TableWrite, WriteAction};
-pub use frame::{BatchStream, DataFrame, DataFrameReader, DataFrameWriter, DataFrameWriterV2};
+pub use delta_table::{DeltaTable, MergeBuilder};
+pub use format::{SupportsV1Overwrite, TableFormat, TableRead, TableSource, TableWrite};
+pub use frame::{DataFrame, DataFrameReader, DataFrameWriter, DataFrameWriterV2};
 pub use inspect::{Diagnosis, Finding, SchemaVersion};
+pub use load::Load;
 pub use migrate::{Migration, TableMigration};
 pub use outcome::Outcome;
 pub use plan::{Plan, Refusal, Removes};
 pub use progress::Progress;
 pub use session::{Session, SessionBuilder};
 pub use siltstone_rules::alter::{ColumnChange, Dependents, FeatureHistory, Position};
-pub use siltstone_rules::diff::Change;
-pub use siltstone_rules::write::{ColumnFate, SaveMode, V1_OVERWRITE_MARKER};
-pub use siltstone_rules::{DataType, Error, ErrorKind, Result, StructField, StructType};
+pub use siltstone_rules::diff::DefinitionChange;
+pub use siltstone_rules::write::{ColumnFate, Overwritten, SaveMode, V1_OVERWRITE_MARKER, WriteAction};
+pub use siltstone_rules::{Class, DataType, Error, ErrorKind, Result, StructField, StructType};
 pub use siltstone_sql::{Parameter, Parameters};
 /// For the command line and the Python package, which are released together with this crate.
 #[doc(hidden)]

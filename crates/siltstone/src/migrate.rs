@@ -5,18 +5,19 @@ use std::fmt;
 use serde::Serialize;
 use siltstone_log::{Location, Operation};
 use siltstone_rules::alter::Altered;
-use siltstone_rules::diff::{Change, DefinitionDiff};
+use siltstone_rules::diff::{DefinitionChange, DefinitionDiff};
 use siltstone_rules::migration::{self, Step, Target};
 use siltstone_rules::properties::with_session_defaults;
-use siltstone_rules::{Error, Properties, Result, ddl};
+use siltstone_rules::{Class, Error, Properties, Result, ddl};
 use siltstone_sql::{Command, CreateMode, CreateTable, TableRef, parse_statement, split_statements};
 
+use crate::catalog::DELTA;
+use crate::commands::write::declared_metadata;
 use crate::commands::{self, alter, create};
-use crate::delta::{DELTA, declared_metadata};
 use crate::outcome::Outcome;
-use crate::resolve::{OpenTable, label};
-use crate::run::{self, Mode, Run};
+use crate::resolve::{OpenTable, Resolver, label};
 use crate::session::Session;
+use crate::statement::RunMode;
 
 /// A comparison of declared tables with the live ones, which can then be made true.
 #[derive(Debug, Clone)]
@@ -39,7 +40,7 @@ pub struct TableMigration {
     /// Those of the statements that drop a column, a constraint or a property.
     pub drops: Vec<String>,
     /// What the statements change.
-    pub changes: Vec<Change>,
+    pub changes: Vec<DefinitionChange>,
     /// The commit that made them.
     pub version: Option<i64>,
 }
@@ -84,7 +85,7 @@ impl Migration {
         if self.allows_drop || lines.is_empty() {
             return Ok(());
         }
-        Err(Error::refused("SILTSTONE_MIGRATION_DROPS", "the migration would drop something; nothing was changed")
+        Err(Error::new(Class::SILTSTONE_MIGRATION_DROPS, "the migration would drop something; nothing was changed")
             .with_details(lines.join("\n"))
             .with_help(
                 "allow it with --allow-drop. If a column was renamed, write: new_name TYPE RENAMED FROM old_name",
@@ -94,26 +95,27 @@ impl Migration {
     async fn plan_all(&self, declared: &[Declared]) -> Result<Vec<TableMigration>> {
         let (mut tables, mut seen) = (Vec::new(), Vec::new());
         for one in declared {
-            let (run, table) = (self.session.start()?, label(&one.create.table));
+            let (resolver, table) = (self.session.0.resolver()?, label(&one.create.table));
             let identity = match &one.create.table {
-                TableRef::Name(name) => run.table_id(name)?.to_string(),
+                TableRef::Name(name) => resolver.table_id(name)?.to_string(),
                 TableRef::Path { path, .. } => Location::parse(path)?.to_string(),
             };
             if seen.contains(&identity) {
                 return Err(invalid(format!("the table {table} is declared twice")));
             }
             seen.push(identity);
-            tables.push(self.plan_one(&run, one).await.map_err(|error| error.context(format!("migrating {table}")))?);
+            tables.push(
+                self.plan_one(&resolver, one).await.map_err(|error| error.context(format!("migrating {table}")))?,
+            );
         }
         Ok(tables)
     }
 
-    async fn plan_one(&self, run: &Run, Declared { text, create }: &Declared) -> Result<TableMigration> {
+    async fn plan_one(&self, resolver: &Resolver, Declared { text, create }: &Declared) -> Result<TableMigration> {
         let table = label(&create.table);
-        let Some(live) = open(run, create).await? else {
-            let outcome = commands::change(&self.session, Mode::Dry, &creation(create)).await?;
+        let Some(live) = open(resolver, create).await? else {
+            let outcome = create::plan(resolver, &creation(create)).await?.describe().await?;
             let plan = outcome.plan().cloned().unwrap_or_default();
-            plan.refusal.into_iter().try_for_each(|refusal| Err(refusal.into_error()))?;
             return Ok(TableMigration {
                 table,
                 statements: vec![text.clone()],
@@ -122,7 +124,7 @@ impl Migration {
                 version: None,
             });
         };
-        let (steps, altered) = steps(run, &live, create).await?;
+        let (steps, altered) = steps(resolver, &live, create).await?;
         Ok(TableMigration {
             table,
             statements: as_sql(create, steps.iter()),
@@ -134,24 +136,29 @@ impl Migration {
 
     async fn apply_one(&self, Declared { text, create }: &Declared, planned: &[String]) -> Result<Outcome> {
         if planned == std::slice::from_ref(text) {
-            return commands::change(&self.session, Mode::Real, &creation(create)).await;
+            return commands::change(
+                &self.session.0,
+                RunMode::Apply,
+                &Command::CreateTable(Box::new(creation(create))),
+            )
+            .await;
         }
-        let alter = |run: Run| async move {
-            let live = run.open_delta(&create.table, "a migration").await?;
-            let (steps, altered) = steps(&run, &live, create).await?;
+        let alter = |resolver: Resolver| async move {
+            let live = resolver.open_delta(&create.table, "a migration").await?;
+            let (steps, altered) = steps(&resolver, &live, create).await?;
             if as_sql(create, steps.iter()) != planned {
                 let message = "the table was altered while the migration was planned";
-                return Err(Error::new(siltstone_rules::ErrorKind::Conflict, "DELTA_METADATA_CHANGED", message)
-                    .with_help("migrate again"));
+                return Err(Error::new(Class::DELTA_METADATA_CHANGED, message).with_help("migrate again"));
             }
-            alter::commit(&run, &live, altered, Operation::new("MIGRATE").with("statements", planned)).await
+            let transaction = resolver.begin(&live.log).await?;
+            alter::plan_commit(&live, transaction, altered, Operation::new("MIGRATE").with("statements", planned)).await
         };
-        run::change(&self.session, Mode::Real, (&label(&create.table), "MIGRATE"), |run| Box::pin(alter(run))).await
+        self.session.0.change(RunMode::Apply, (&label(&create.table), "MIGRATE"), alter).await
     }
 }
 
 fn invalid(message: String) -> Error {
-    Error::refused("SILTSTONE_MIGRATION_INVALID_FILE", message)
+    Error::new(Class::SILTSTONE_MIGRATION_INVALID_FILE, message)
         .with_help("give each Delta table one CREATE TABLE with a list of columns, as SHOW CREATE TABLE prints it")
 }
 
@@ -176,45 +183,41 @@ fn parse(declarations: &str) -> Result<Vec<Declared>> {
 }
 
 /// Whatever the file says, a migration never replaces a table.
-fn creation(create: &CreateTable) -> Command {
-    Command::CreateTable(Box::new(CreateTable {
-        mode: CreateMode::Create,
-        format: Some(DELTA.to_owned()),
-        ..create.clone()
-    }))
+fn creation(create: &CreateTable) -> CreateTable {
+    CreateTable { mode: CreateMode::Create, format: Some(DELTA.to_owned()), ..create.clone() }
 }
 
-async fn open(run: &Run, create: &CreateTable) -> Result<Option<OpenTable>> {
+async fn open(resolver: &Resolver, create: &CreateTable) -> Result<Option<OpenTable>> {
     let exists = match &create.table {
-        TableRef::Name(name) => run.find_table(name).await?.is_some(),
-        TableRef::Path { path, .. } => run.latest(&run.log(&Location::parse(path)?)?).await?.is_some(),
+        TableRef::Name(name) => resolver.find_table(name).await?.is_some(),
+        TableRef::Path { path, .. } => resolver.latest(&resolver.logs.open(&Location::parse(path)?)?).await?.is_some(),
     };
     if !exists {
         return Ok(None);
     }
-    let table = run.open_delta(&create.table, "a migration").await?;
+    let table = resolver.open_delta(&create.table, "a migration").await?;
     match &create.location {
         Some(declared) if Location::parse(declared)? != *table.snapshot.location() => {
             let message = format!("the table is at {}, and the file says {declared}", table.snapshot.location());
-            Err(Error::refused("DELTA_TABLE_LOCATION_MISMATCH", message)
+            Err(Error::new(Class::DELTA_TABLE_LOCATION_MISMATCH, message)
                 .with_help("correct the file, or use ALTER TABLE ... SET LOCATION"))
         }
         _ => Ok(Some(table)),
     }
 }
 
-async fn steps(run: &Run, live: &OpenTable, create: &CreateTable) -> Result<(Vec<Step>, Altered)> {
+async fn steps(resolver: &Resolver, live: &OpenTable, create: &CreateTable) -> Result<(Vec<Step>, Altered)> {
     let mut declared = create::declaration(create)?;
     let cluster_by = std::mem::take(&mut declared.cluster_by);
     let options: Properties = create.options.clone();
-    let mut metadata = declared_metadata(run, &declared, &options)?;
-    metadata.configuration = with_session_defaults(&metadata.configuration, run.settings())?;
+    let mut metadata = declared_metadata(&resolver.env, &declared, &options)?;
+    metadata.configuration = with_session_defaults(&metadata.configuration, &resolver.env.settings)?;
     let target =
         Target { name: &create.table.to_string(), metadata, cluster_by: &cluster_by, renames: &create.renames };
     let start = Altered::new(live.snapshot.definition().clone(), live.snapshot.clustering_columns().await?);
-    let transaction = run.begin(&live.log).await?;
-    let (steps, altered) = migration::plan(start, &target, &run.rules(&transaction))?;
-    alter::ensure_defaults_compute(run, live, &altered)?;
+    let transaction = resolver.begin(&live.log).await?;
+    let (steps, altered) = migration::plan(start, &target, &resolver.env.rules(&transaction))?;
+    alter::ensure_defaults_compute(&resolver.env, live, &altered)?;
     Ok((steps, altered))
 }
 
@@ -232,7 +235,7 @@ impl fmt::Display for TableMigration {
             (1, None) => f.write_str("1 statement to apply")?,
             (count, None) => write!(f, "{count} statements to apply")?,
         }
-        let is_new = |change: &&Change| matches!(change, Change::Protocol { from: Some(_), .. });
+        let is_new = |change: &&DefinitionChange| matches!(change, DefinitionChange::Protocol { from: Some(_), .. });
         self.changes.iter().filter(is_new).try_for_each(|change| write!(f, "\n-- {change}"))?;
         self.statements.iter().try_for_each(|statement| {
             let needs_leave = self.version.is_none() && self.drops.contains(statement);

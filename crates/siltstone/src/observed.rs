@@ -5,12 +5,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use siltstone_log::{DeltaLog, Location, Snapshot, table_is_gone};
 use siltstone_rules::{Error, ErrorKind, Result};
 
-use crate::catalog::{Catalog, Ownership, TableEntry, TableId, changed};
+use crate::catalog::{Catalog, CloneNote, Ownership, TableEntry, TableId, changed, ensure_unchanged};
 
 #[derive(Default)]
 pub(crate) struct Observed {
     names: Mutex<Vec<(TableId, Option<TableEntry>)>>,
     logs: Mutex<Vec<(DeltaLog, Option<Snapshot>)>>,
+    /// The catalog's notes of clones that were found to be out of date, each with what it should be.
+    stale_clones: Mutex<Vec<(CloneNote, Option<CloneNote>)>>,
 }
 
 fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -27,6 +29,14 @@ impl Observed {
         if logs.iter().all(|(known, _)| known.location() != log.location()) {
             logs.push((log.clone(), snapshot.cloned()));
         }
+    }
+
+    pub fn note_stale_clone(&self, old: CloneNote, new: Option<CloneNote>) {
+        locked(&self.stale_clones).push((old, new));
+    }
+
+    pub fn take_stale_clones(&self) -> Vec<(CloneNote, Option<CloneNote>)> {
+        std::mem::take(&mut locked(&self.stale_clones))
     }
 
     /// Refuses a commit to a table that was found by a name which it has lost. A managed table's local folder goes with
@@ -78,12 +88,5 @@ impl Observed {
             }
         }
         error
-    }
-}
-
-pub(crate) async fn ensure_unchanged(catalog: &dyn Catalog, id: &TableId, revision: Option<&str>) -> Result<()> {
-    match catalog.revision(id).await?.as_deref() == revision {
-        true => Ok(()),
-        false => Err(changed(format!("the table {id} was created, dropped, renamed or altered"))),
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use siltstone_log::Operation;
+use siltstone_rules::Result;
 use siltstone_spark::Frame;
 
 use crate::plan::Plan;
-use crate::run::Run;
+use crate::results;
 
 /// What a command did or, after a dry run, would do.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -18,7 +19,7 @@ pub struct Outcome {
     plan: Option<Box<Plan>>,
     /// What the statement returns in SQL.
     #[serde(skip)]
-    pub(crate) rows: Option<Frame>,
+    rows: Option<Frame>,
 }
 
 impl Outcome {
@@ -26,15 +27,6 @@ impl Outcome {
     pub(crate) fn new(table: &str, operation: &str) -> Self {
         let (table, operation) = (table.to_owned(), operation.to_owned());
         Self { table, operation, version: None, metrics: BTreeMap::new(), plan: None, rows: None }
-    }
-
-    /// A command that has nothing to do, for this reason.
-    pub(crate) fn skipped(run: &Run, table: &str, operation: &str, reason: &str) -> Self {
-        if run.is_dry() {
-            Plan::new(table, operation).with_effect(format!("no commit is made: {reason}")).into()
-        } else {
-            Self::new(table, operation)
-        }
     }
 
     pub(crate) fn of(table: &str, operation: &Operation) -> Self {
@@ -54,6 +46,15 @@ impl Outcome {
     pub(crate) fn with_rows(mut self, rows: Frame) -> Self {
         self.rows = Some(rows);
         self
+    }
+
+    /// What the statement returns in SQL: its plan after a dry run, and else its own rows.
+    pub(crate) fn to_frame(&self) -> Result<Frame> {
+        match (&self.plan, &self.rows) {
+            (Some(plan), _) => results::of_text(["plan"], &[[Some(plan.to_string())]]),
+            (None, Some(rows)) => Ok(rows.clone()),
+            (None, None) => results::nothing(),
+        }
     }
 
     /// The table's name or path.

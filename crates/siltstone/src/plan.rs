@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 use siltstone_log::actions::Add;
-use siltstone_rules::diff::{Change, DefinitionDiff};
+use siltstone_rules::diff::{DefinitionChange, DefinitionDiff};
 use siltstone_rules::write::ColumnFate;
 use siltstone_rules::{Definition, Error};
 
@@ -18,7 +18,7 @@ pub struct Plan {
     /// The operation, as a Delta table's history would name it.
     pub operation: String,
     /// The changes to the schema, partitioning, properties, constraints and protocol.
-    pub changes: Vec<Change>,
+    pub changes: Vec<DefinitionChange>,
     /// The columns that are cast or filled in.
     pub columns: Vec<ColumnFate>,
     /// What leaves the table.
@@ -77,6 +77,10 @@ impl Plan {
         self
     }
 
+    pub(crate) fn without_commit(self, reason: &str) -> Self {
+        self.with_effect(format!("no commit is made: {reason}"))
+    }
+
     pub(crate) fn with_unchecked(mut self, checks: impl IntoIterator<Item = String>) -> Self {
         self.unchecked.extend(checks);
         self
@@ -94,13 +98,6 @@ impl Plan {
             help: error.help().map(str::to_owned),
         });
         self
-    }
-}
-
-impl Refusal {
-    pub(crate) fn into_error(self) -> Error {
-        let error = Error::new(siltstone_rules::ErrorKind::Refused, self.class, self.message);
-        self.help.into_iter().fold(self.details.into_iter().fold(error, Error::with_details), Error::with_help)
     }
 }
 

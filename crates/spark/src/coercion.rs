@@ -1,11 +1,10 @@
 //! Which type two values meet in, and which casts Spark adds unasked, with ANSI on.
 
 use siltstone_rules::names::same_name;
-use siltstone_rules::{DataType, Result, StructField};
+use siltstone_rules::{Class, DataType, Error, Result, StructField};
 
 use crate::cast::can_assign;
 use crate::context::Context;
-use crate::errors::mismatch;
 use crate::time::interval::counts_months;
 use crate::typed::Typed;
 use crate::values::decimal;
@@ -104,8 +103,11 @@ pub(crate) fn casts_implicitly(from: &DataType, to: &DataType) -> bool {
 pub(crate) fn common_type_of<'a>(types: impl IntoIterator<Item = &'a DataType>, user: &str) -> Result<DataType> {
     types.into_iter().try_fold(DataType::Null, |common, next| {
         common_type(&common, next).ok_or_else(|| {
-            mismatch("DATA_DIFF_TYPES", format!("{user} needs values of one type, and got {common} and {next}"))
-                .with_help("cast them to one type")
+            Error::new(
+                Class::DATATYPE_MISMATCH__DATA_DIFF_TYPES,
+                format!("{user} needs values of one type, and got {common} and {next}"),
+            )
+            .with_help("cast them to one type")
         })
     })
 }

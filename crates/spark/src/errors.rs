@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use datafusion::error::DataFusionError;
-use siltstone_rules::{Error, ErrorKind};
+use siltstone_rules::{Class, Error};
 
 /// Our error for one of DataFusion's. One of ours that travelled through it comes back unchanged.
 pub fn engine_error(error: DataFusionError) -> Error {
@@ -20,7 +20,7 @@ pub fn engine_error(error: DataFusionError) -> Error {
 }
 
 pub fn too_many_rows() -> Error {
-    Error::invalid_data("SCALAR_SUBQUERY_TOO_MANY_ROWS", "a subquery used as a value gave more than one row")
+    Error::new(Class::SCALAR_SUBQUERY_TOO_MANY_ROWS, "a subquery used as a value gave more than one row")
 }
 
 /// Carries one of our errors through DataFusion, for [`engine_error`] to find again.
@@ -39,26 +39,21 @@ impl<T> Planned<T> for Result<T, DataFusionError> {
     }
 }
 
-/// Types that do not fit an operator or a function.
-pub(crate) fn mismatch(subclass: &str, message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Refused, format!("DATATYPE_MISMATCH.{subclass}"), message)
-}
-
 pub(crate) fn overflow(what: impl Display) -> Error {
-    Error::invalid_data("ARITHMETIC_OVERFLOW", format!("{what} does not fit its type"))
+    Error::new(Class::ARITHMETIC_OVERFLOW, format!("{what} does not fit its type"))
         .with_help("cast an operand to a wider type, or use try_add, try_subtract or try_multiply to get NULL")
 }
 
 pub(crate) fn datetime_overflow() -> Error {
-    Error::invalid_data("DATETIME_OVERFLOW", "the result lies outside the range of dates and timestamps")
+    Error::new(Class::DATETIME_OVERFLOW, "the result lies outside the range of dates and timestamps")
 }
 
 pub(crate) fn bad_parameter(function: &str, reason: impl Display) -> Error {
-    Error::invalid_data("INVALID_PARAMETER_VALUE", format!("{function}: {reason}"))
+    Error::new(Class::INVALID_PARAMETER_VALUE, format!("{function}: {reason}"))
 }
 
 pub(crate) fn result_too_large() -> Error {
-    Error::invalid_data("COLLECTION_SIZE_LIMIT_EXCEEDED", "a result is too large to hold in one batch of rows")
+    Error::new(Class::COLLECTION_SIZE_LIMIT_EXCEEDED, "a result is too large to hold in one batch of rows")
 }
 
 /// SQL that Spark has, or may have, and this planner lacks.

@@ -10,7 +10,7 @@ use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Projection, lit};
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::names::{fold, same_name};
-use siltstone_rules::{DataType, Result, StructField, StructType};
+use siltstone_rules::{Class, DataType, Result, StructField, StructType};
 
 use crate::errors::Planned;
 use crate::scope::Attribute;
@@ -80,7 +80,7 @@ impl Frame {
     pub fn named(&self, names: &[String]) -> Result<Self> {
         if names.len() != self.schema.fields.len() {
             let message = format!("{} names are given for {} columns", names.len(), self.schema.fields.len());
-            return Err(siltstone_rules::Error::refused("ASSIGNMENT_ARITY_MISMATCH", message));
+            return Err(siltstone_rules::Error::new(Class::ASSIGNMENT_ARITY_MISMATCH, message));
         }
         self.project(names.iter().enumerate().map(|(at, name)| (name.clone(), self.column(at))).collect())
     }

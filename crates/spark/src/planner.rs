@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use datafusion::logical_expr::Expr;
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use siltstone_sql::{TableRef, TimeTravel};
 use sqlparser::ast;
 
@@ -138,7 +138,7 @@ impl<'a> Planner<'a> {
             let frame = match &source {
                 Source::Table(table, at) => self.tables.table(table, at.as_ref()).await?,
                 Source::Function(name, arguments) => self.tables.function(name, arguments).await?.ok_or_else(|| {
-                    Error::refused("UNRESOLVABLE_TABLE_VALUED_FUNCTION", format!("there is no table function {name}"))
+                    Error::new(Class::UNRESOLVABLE_TABLE_VALUED_FUNCTION, format!("there is no table function {name}"))
                 })?,
             };
             fetched.push((source, frame));

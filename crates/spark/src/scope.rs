@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use datafusion::common::{Column, TableReference};
 use siltstone_rules::names::{did_you_mean, fold, quote_if_needed, same_name};
-use siltstone_rules::{ColumnPath, Error, Result, StructField, StructType};
+use siltstone_rules::{Class, ColumnPath, Error, Result, StructField, StructType};
 
 use crate::typed::Typed;
 
@@ -82,9 +82,8 @@ impl Scope {
                 let full = |one: &Attribute| ColumnPath::new(one.qualifier.iter()).child(&one.field.name);
                 let message =
                     format!("{} could be {} or {}", ColumnPath::new(parts.iter().copied()), full(first), full(second));
-                return Err(
-                    Error::refused("AMBIGUOUS_REFERENCE", message).with_help("put the table's name or alias before it")
-                );
+                return Err(Error::new(Class::AMBIGUOUS_REFERENCE, message)
+                    .with_help("put the table's name or alias before it"));
             }
             return Ok(Some((first, position + 1)));
         }
@@ -97,12 +96,12 @@ impl Scope {
         let written = ColumnPath::new(parts.iter().copied());
         let message = format!("there is no column {written}{}", did_you_mean(written.name(), names()));
         if self.attributes.is_empty() {
-            return Error::refused("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", message)
+            return Error::new(Class::UNRESOLVED_COLUMN__WITHOUT_SUGGESTION, message)
                 .with_help("text goes in single quotes");
         }
         let listed: Vec<_> = names().take(LISTED).map(quote_if_needed).collect();
         let more = if names().count() > LISTED { ", ..." } else { "" };
-        Error::refused("UNRESOLVED_COLUMN.WITH_SUGGESTION", message)
+        Error::new(Class::UNRESOLVED_COLUMN__WITH_SUGGESTION, message)
             .with_help(format!("the columns are {}{more}", listed.join(", ")))
     }
 }

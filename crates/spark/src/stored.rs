@@ -9,7 +9,7 @@ use datafusion::physical_expr::PhysicalExpr;
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::dependents::Expressions;
 use siltstone_rules::names::{quote, quote_if_needed, same_name};
-use siltstone_rules::{ColumnPath, DataType, Error, Result, StructType};
+use siltstone_rules::{Class, ColumnPath, DataType, Error, Result, StructType};
 use siltstone_sql::parse_expression;
 use sqlparser::ast::{self, AccessExpr, Subscript, Visit, Visitor};
 
@@ -62,23 +62,32 @@ impl Expressions for Context {
     }
 
     fn generated_type(&self, text: &str, sources: &StructType) -> Result<DataType> {
-        let refusal = |class, reason: &str| Error::refused(class, format!("the expression {text} {reason}"));
-        let (value, called) = plan_stored(text, &Scope::of(sources), self).map_err(|error| match error.class() {
-            "INVALID_WHERE_CONDITION" => refusal("DELTA_AGGREGATE_IN_GENERATED_COLUMN", "has an aggregate"),
-            "UNSUPPORTED_EXPR_FOR_OPERATOR" | "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY" => {
-                refusal("DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN", "reads other rows")
-            }
-            _ => error,
-        })?;
+        let refusal = |class, reason: &str| Error::new(class, format!("the expression {text} {reason}"));
+        let (value, called) =
+            plan_stored(text, &Scope::of(sources), self).map_err(|error| match error.condition() {
+                Class::INVALID_WHERE_CONDITION => {
+                    refusal(Class::DELTA_AGGREGATE_IN_GENERATED_COLUMN, "has an aggregate")
+                }
+                Class::UNSUPPORTED_EXPR_FOR_OPERATOR | Class::UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY => {
+                    refusal(Class::DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN, "reads other rows")
+                }
+                class if class.is_within(Class::UNRESOLVED_COLUMN) => refusal(
+                    Class::DELTA_INVALID_GENERATED_COLUMN_REFERENCES,
+                    "reads a column that is missing or is itself generated",
+                )
+                .with_details(format!("    {}", error.message()))
+                .with_help("compute it from the table's ordinary columns"),
+                _ => error,
+            })?;
         if !value.is_deterministic() {
             return Err(refusal(
-                "DELTA_NON_DETERMINISTIC_EXPRESSION_IN_GENERATED_COLUMN",
+                Class::DELTA_NON_DETERMINISTIC_EXPRESSION_IN_GENERATED_COLUMN,
                 "gives another value each time",
             ));
         }
         match called.iter().find(|name| NOT_FOR_GENERATED_COLUMNS.split_whitespace().any(|barred| barred == *name)) {
             Some(name) => Err(refusal(
-                "DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN",
+                Class::DELTA_UNSUPPORTED_EXPRESSION_GENERATED_COLUMN,
                 &format!("calls {name}, which Delta does not allow there"),
             )),
             None => Ok(value.data_type),
@@ -90,7 +99,7 @@ impl Expressions for Context {
         if !value.is_deterministic() {
             let message =
                 format!("the constraint {text} gives another answer each time, so no row could be trusted to keep it");
-            return Err(Error::refused("DELTA_NON_DETERMINISTIC_EXPRESSION_IN_CHECK_CONSTRAINT", message));
+            return Err(Error::new(Class::DELTA_NON_DETERMINISTIC_EXPRESSION_IN_CHECK_CONSTRAINT, message));
         }
         Ok(value.data_type)
     }

@@ -12,7 +12,7 @@ use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 use serde_json::Map;
 use siltstone_log::arrow_types::{to_arrow_fields, to_arrow_type};
 use siltstone_rules::names::{did_you_mean, quote_if_needed, same_name};
-use siltstone_rules::{DataType, Error, Result, StructField, StructType};
+use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
 use crate::cast::{CastMode, cast_expression};
 use crate::context::Context;
@@ -126,7 +126,7 @@ impl Typed {
     pub fn field(self, name: &str) -> Result<Self> {
         let DataType::Struct(fields) = &self.data_type else {
             let message = format!("{} has no fields, so it has no {}", self.data_type, quote_if_needed(name));
-            return Err(Error::refused("INVALID_EXTRACT_BASE_FIELD_TYPE", message));
+            return Err(Error::new(Class::INVALID_EXTRACT_BASE_FIELD_TYPE, message));
         };
         let (position, field) = find_field(fields, name)?;
         let field = field.clone();
@@ -198,12 +198,12 @@ pub(crate) fn find_field<'a>(fields: &'a StructType, name: &str) -> Result<(usiz
     let mut found = fields.fields.iter().enumerate().filter(|(_, field)| same_name(&field.name, name));
     match (found.next(), found.next()) {
         (Some(only), None) => Ok(only),
-        (Some(_), Some(_)) => Err(Error::refused(
-            "AMBIGUOUS_REFERENCE_TO_FIELDS",
+        (Some(_), Some(_)) => Err(Error::new(
+            Class::AMBIGUOUS_REFERENCE_TO_FIELDS,
             format!("the struct has more than one field {}", quote_if_needed(name)),
         )),
-        _ => Err(Error::refused(
-            "FIELD_NOT_FOUND",
+        _ => Err(Error::new(
+            Class::FIELD_NOT_FOUND,
             format!(
                 "there is no field {} in STRUCT<{fields}>{}",
                 quote_if_needed(name),

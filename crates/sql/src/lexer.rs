@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use siltstone_rules::Result;
+use siltstone_rules::{Class, Result};
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan};
 
 use crate::literals::unescape;
@@ -96,7 +96,7 @@ impl<'t> Lexer<'t> {
         taken
     }
 
-    fn unclosed(&mut self, class: &'static str, what: &str) -> siltstone_rules::Error {
+    fn unclosed(&mut self, class: Class, what: &str) -> siltstone_rules::Error {
         let start = self.offset();
         self.rest = "";
         error_at(self.text, start..start + 1, class, &format!("this {what} is never closed"))
@@ -109,7 +109,7 @@ impl<'t> Lexer<'t> {
                 self.take(self.rest.find(['\n', '\r']).unwrap_or(self.rest.len()));
             } else if self.rest.starts_with("/*") {
                 let length = comment_length(self.rest.as_bytes());
-                let length = length.ok_or_else(|| self.unclosed("UNCLOSED_BRACKETED_COMMENT", "comment"))?;
+                let length = length.ok_or_else(|| self.unclosed(Class::UNCLOSED_BRACKETED_COMMENT, "comment"))?;
                 self.take(length);
             } else {
                 return Ok(());

@@ -1,6 +1,6 @@
 //! What the text of a string or of a number means.
 
-use siltstone_rules::{DataType, Error, ErrorKind, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use sqlparser::ast::{Expr, Value};
 
 use crate::place::excerpt;
@@ -84,7 +84,7 @@ pub fn number_literal(text: &str) -> Result<NumberLiteral> {
     };
     if !fits {
         let message = format!("the number {} does not fit {data_type}", excerpt(text));
-        return Err(Error::new(ErrorKind::Syntax, "INVALID_NUMERIC_LITERAL_RANGE", message));
+        return Err(Error::new(Class::INVALID_NUMERIC_LITERAL_RANGE, message));
     }
     Ok(NumberLiteral { digits: digits.to_owned(), data_type })
 }
@@ -105,7 +105,7 @@ fn decimal(text: &str) -> Result<NumberLiteral> {
     let precision = (significant.len() + zeros).max(scale).max(1);
     if precision > MAX_PRECISION {
         let message = format!("the number {} needs {precision} digits, and a DECIMAL holds 38", excerpt(text));
-        return Err(Error::new(ErrorKind::Syntax, "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", message)
+        return Err(Error::new(Class::DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION, message)
             .with_help("the suffix D makes it a DOUBLE"));
     }
     let mut digits = format!("{:0>width$}", significant.to_owned() + &"0".repeat(zeros), width = scale + 1);
@@ -117,5 +117,5 @@ fn decimal(text: &str) -> Result<NumberLiteral> {
 }
 
 fn not_a_number(text: &str) -> Error {
-    Error::new(ErrorKind::Syntax, "INVALID_NUMERIC_LITERAL_RANGE", format!("{:?} is not a number", excerpt(text)))
+    Error::new(Class::INVALID_NUMERIC_LITERAL_RANGE, format!("{:?} is not a number", excerpt(text)))
 }

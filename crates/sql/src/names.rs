@@ -3,7 +3,7 @@
 use std::fmt;
 
 use siltstone_rules::names::{quote, quote_if_needed, same_name};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast::{Expr, Ident, ObjectName, TableVersion, Value};
 
 const FILE_FORMATS: [&str; 9] = ["delta", "parquet", "csv", "json", "orc", "avro", "text", "xml", "binaryfile"];
@@ -70,7 +70,7 @@ pub(crate) fn database_name(parts: &[Ident]) -> Result<String> {
 
 fn too_many_parts(parts: &[Ident]) -> Error {
     let name = parts.iter().map(|part| quote_if_needed(&part.value)).collect::<Vec<_>>().join(".");
-    Error::refused("REQUIRES_SINGLE_PART_NAMESPACE", format!("the name {name} has too many parts"))
+    Error::new(Class::REQUIRES_SINGLE_PART_NAMESPACE, format!("the name {name} has too many parts"))
 }
 
 impl fmt::Display for TableName {
@@ -118,7 +118,7 @@ impl TimeTravel {
 
     pub(crate) fn version(digits: &str) -> Result<Self> {
         digits.parse().map(Self::Version).map_err(|_| {
-            Error::refused("INVALID_TIME_TRAVEL_SPEC", format!("the version {digits:?} is not a whole number"))
+            Error::new(Class::INVALID_TIME_TRAVEL_SPEC, format!("the version {digits:?} is not a whole number"))
                 .with_help("DESCRIBE HISTORY lists a table's versions")
         })
     }

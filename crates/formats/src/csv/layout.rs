@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use siltstone_rules::names::fold;
-use siltstone_rules::{Error, Result, StructType};
+use siltstone_rules::{Class, Error, Result, StructType};
 
 use super::detect::{Detected, detect};
 use super::fields::{Dialect, Field};
@@ -142,6 +142,6 @@ pub(crate) fn unnamed(position: usize) -> String {
 }
 
 fn repeated_name(file: &str, line: u64, name: &str) -> Error {
-    Error::refused("COLUMN_ALREADY_EXISTS", format!("{file}, line {line}: two columns are called {}", excerpt(name)))
+    Error::new(Class::COLUMN_ALREADY_EXISTS, format!("{file}, line {line}: two columns are called {}", excerpt(name)))
         .with_help("rename one of them; names that differ only in letter case are the same name")
 }

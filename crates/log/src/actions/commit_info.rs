@@ -53,11 +53,6 @@ impl CommitInfo {
             other: fields,
         }
     }
-
-    /// Whether the writer set this tag to `true`.
-    pub fn is_tagged(&self, tag: &str) -> bool {
-        self.tags.get(tag).and_then(Value::as_str) == Some("true")
-    }
 }
 
 fn object(json: Value) -> Map<String, Value> {

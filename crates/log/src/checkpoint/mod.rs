@@ -12,28 +12,21 @@ use siltstone_rules::{Error, ErrorKind, Result};
 use crate::actions::{Action, Add, parse_actions};
 use crate::changes::Changes;
 use crate::damage;
-use crate::folder::{LogFolder, SIDECAR_FOLDER};
+use crate::folder::{Checkpoint, LogFolder, SIDECAR_FOLDER};
 use crate::storage::{FileInfo, FileRef};
-use parquet_file::ParquetFile;
+use parquet_file::ParquetCheckpoint;
 pub(crate) use write::{write, write_classic_twin};
 
-/// The files of one checkpoint, apart from its sidecars.
-#[derive(Debug, Clone)]
-pub(crate) struct Checkpoint {
-    pub version: i64,
-    pub parts: Vec<FileInfo>,
-}
-
 /// One file of a checkpoint, open for reading.
-enum Part {
+enum CheckpointFile {
     Json(Vec<Action>),
-    Parquet(ParquetFile),
+    Parquet(ParquetCheckpoint),
 }
 
-impl Part {
+impl CheckpointFile {
     async fn open(file: FileRef, size: u64) -> Result<Self> {
         if !file.location.name().ends_with(".json") {
-            return Ok(Self::Parquet(ParquetFile::open(file, size).await?));
+            return Ok(Self::Parquet(ParquetCheckpoint::open(file, size).await?));
         }
         let (text, _) = file.read().await?.ok_or_else(|| damage::unreadable_checkpoint(&file, "it is missing"))?;
         parse_actions(&text).map(Self::Json).map_err(|error| damage::unreadable_checkpoint(&file, error))
@@ -79,7 +72,7 @@ impl Checkpoint {
 
     pub async fn adds(&self, log: &LogFolder) -> Result<Vec<Arc<Add>>> {
         let parts = self.open_with_sidecars(log).await?;
-        Ok(crate::in_order(parts.iter().map(Part::adds).collect()).await?.into_iter().flatten().collect())
+        Ok(crate::in_order(parts.iter().map(CheckpointFile::adds).collect()).await?.into_iter().flatten().collect())
     }
 
     pub async fn removes(&self, log: &LogFolder) -> Result<Changes> {
@@ -90,29 +83,32 @@ impl Checkpoint {
         Ok(sidecars(log, &self.open(log).await?).await?.into_iter().map(|(file, _)| file).collect())
     }
 
-    async fn open(&self, log: &LogFolder) -> Result<Vec<Part>> {
-        let open = |part: &FileInfo| Ok(Part::open(log.files.file(&part.path)?, part.size));
+    async fn open(&self, log: &LogFolder) -> Result<Vec<CheckpointFile>> {
+        let open = |part: &FileInfo| Ok(CheckpointFile::open(log.files.file(&part.path)?, part.size));
         crate::in_order(self.parts.iter().map(open).collect::<Result<_>>()?).await
     }
 
-    async fn open_with_sidecars(&self, log: &LogFolder) -> Result<Vec<Part>> {
+    async fn open_with_sidecars(&self, log: &LogFolder) -> Result<Vec<CheckpointFile>> {
         let mut parts = self.open(log).await?;
-        if let [Part::Json(actions)] = &parts[..]
+        if let [CheckpointFile::Json(actions)] = &parts[..]
             && !actions.iter().any(|action| action.as_checkpoint_metadata().is_some())
         {
             return Err(damage::unreadable_checkpoint(log.files.file(self.name())?, "it is cut short"));
         }
         let sidecars = sidecars(log, &parts).await?;
-        parts.extend(crate::in_order(sidecars.into_iter().map(|(file, size)| Part::open(file, size)).collect()).await?);
+        parts.extend(
+            crate::in_order(sidecars.into_iter().map(|(file, size)| CheckpointFile::open(file, size)).collect())
+                .await?,
+        );
         Ok(parts)
     }
 }
 
-async fn actions(parts: &[Part], columns: &'static [&'static str]) -> Result<Vec<Action>> {
+async fn actions(parts: &[CheckpointFile], columns: &'static [&'static str]) -> Result<Vec<Action>> {
     Ok(crate::in_order(parts.iter().map(|part| part.actions(columns)).collect()).await?.into_iter().flatten().collect())
 }
 
-async fn sidecars(log: &LogFolder, parts: &[Part]) -> Result<Vec<(FileRef, u64)>> {
+async fn sidecars(log: &LogFolder, parts: &[CheckpointFile]) -> Result<Vec<(FileRef, u64)>> {
     let folder = log.files.folder(SIDECAR_FOLDER)?;
     let actions = actions(parts, &["sidecar"]).await?;
     // Sidecars always lie in the table's own folder, so a table that was moved still finds them.

@@ -26,13 +26,13 @@ const TAIL_BYTES: u64 = 256 << 10;
 const JOINED_GAP: u64 = 64 << 10;
 const BATCH_ROWS: usize = 4096;
 
-pub(super) struct ParquetFile {
+pub(super) struct ParquetCheckpoint {
     file: FileRef,
     tail: (u64, Bytes),
     metadata: ArrowReaderMetadata,
 }
 
-impl ParquetFile {
+impl ParquetCheckpoint {
     pub async fn open(file: FileRef, size: u64) -> Result<Self> {
         match read_footer(&file, size).await {
             Ok((tail, metadata)) => Ok(Self { file, tail, metadata }),

@@ -15,7 +15,7 @@ use siltstone_rules::properties::DELETED_FILE_RETENTION;
 use siltstone_rules::{Error, Feature, Metadata, Result};
 use uuid::Uuid;
 
-use super::{Checkpoint, Part, adds, schema};
+use super::{Checkpoint, CheckpointFile, adds, schema};
 use crate::Snapshot;
 use crate::actions::{Action, Add, CheckpointMetadata, DomainMetadata, Remove, Sidecar, write_actions};
 use crate::folder::{Hint, LAST_CHECKPOINT, LogFolder, SIDECAR_FOLDER};
@@ -145,7 +145,7 @@ pub(crate) async fn write(log: &LogFolder, snapshot: &Snapshot, durability: Dura
 /// Repeats a JSON checkpoint under the classic name. Once the first commits are gone, that is where a reader that
 /// knows no V2 checkpoints finds the protocol, and with it the reason why it cannot read the table.
 pub(crate) async fn write_classic_twin(log: &LogFolder, checkpoint: &Checkpoint, durability: Durability) -> Result<()> {
-    let Some(Part::Json(actions)) = checkpoint.open(log).await?.pop() else { return Ok(()) };
+    let Some(CheckpointFile::Json(actions)) = checkpoint.open(log).await?.pop() else { return Ok(()) };
     let Some(table) = actions.iter().find_map(Action::as_metadata).cloned() else { return Ok(()) };
     let content = Content { table_actions: actions, adds: Vec::new(), removes: Vec::new() };
     let columns = [schema::table_actions(), schema::file_actions(&table), schema::v2_actions()];

@@ -6,15 +6,14 @@ use siltstone_rules::properties::{ENABLE_IN_COMMIT_TIMESTAMPS, SET_TRANSACTION_R
 use siltstone_rules::{Definition, Result};
 
 use super::parts::Lazy;
-use super::{Snapshot, State, replay};
+use super::{Shared, Snapshot, replay};
+use crate::ENGINE_NAME;
 use crate::actions::DomainMetadata;
 use crate::changes::{Changes, Depth};
-use crate::checkpoint::Checkpoint;
 use crate::checksum::{Checksum, Totals};
-use crate::folder::LogFolder;
+use crate::folder::{Checkpoint, LogFolder};
 use crate::segment::Segment;
 use crate::storage::FileInfo;
-use crate::transaction::ENGINE_NAME;
 
 /// A snapshot that is further behind than this finds the latest version sooner by a listing.
 const MOST_PROBES: usize = 20;
@@ -29,7 +28,7 @@ const MOST_DOMAIN_BYTES: usize = 64 << 10;
 impl Snapshot {
     /// The table after its first commit.
     pub(crate) fn first(log: &Arc<LogFolder>, definition: Definition, commit: Arc<Changes>, file: FileInfo) -> Self {
-        Self(Arc::new(State {
+        Self(Arc::new(Shared {
             log: log.clone(),
             version: 0,
             timestamp: commit.in_commit_timestamp().unwrap_or(file.modified),
@@ -67,12 +66,12 @@ impl Snapshot {
     /// The same version, now that it has a checkpoint. Writing that has loaded every part.
     pub(crate) fn with_checkpoint(&self, checkpoint: Checkpoint) -> Self {
         let segment = Arc::new(Segment { version: self.version(), checkpoint: Some(checkpoint), steps: Vec::new() });
-        Self(Arc::new(State { segment, tail: Vec::new(), advances: 0, expected: None, ..self.handed_on() }))
+        Self(Arc::new(Shared { segment, tail: Vec::new(), advances: 0, expected: None, ..self.handed_on() }))
     }
 
-    fn handed_on(&self) -> State {
+    fn handed_on(&self) -> Shared {
         let state = &*self.0;
-        State {
+        Shared {
             log: state.log.clone(),
             definition: state.definition.clone(),
             head: state.head.clone(),
@@ -128,7 +127,11 @@ impl Snapshot {
             return Err(replay::blame(&self.0.log, self.version(), &difference).await.into_error());
         }
         let totals = checksum.totals();
-        Ok(Self(Arc::new(State { expected: Some((self.version(), totals)), totals: Some(totals), ..self.handed_on() })))
+        Ok(Self(Arc::new(Shared {
+            expected: Some((self.version(), totals)),
+            totals: Some(totals),
+            ..self.handed_on()
+        })))
     }
 
     /// Writes the checksum of a version that we have just made, unless that would take loading a large file list.

@@ -10,11 +10,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use siltstone_rules::properties::SET_TRANSACTION_RETENTION;
-use siltstone_rules::{ColumnPath, Definition, Feature, Metadata, Protocol, Result, clustering};
+use siltstone_rules::{Class, ColumnPath, Definition, Error, Feature, Metadata, Protocol, Result, clustering};
 
 use crate::actions::{Add, Remove, SetTransaction};
 use crate::changes::Changes;
 use crate::checksum::Totals;
+use crate::committer::conflict;
 use crate::folder::LogFolder;
 use crate::segment::Segment;
 use crate::storage::{Anchor, FileInfo, Location, Storage};
@@ -22,9 +23,9 @@ use parts::{Files, Lazy, Registers, Tombstones};
 
 /// A table as it was at one version. Clones share what has been loaded.
 #[derive(Clone)]
-pub struct Snapshot(Arc<State>);
+pub struct Snapshot(Arc<Shared>);
 
-struct State {
+struct Shared {
     log: Arc<LogFolder>,
     version: i64,
     timestamp: i64,
@@ -149,4 +150,15 @@ impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Snapshot({} at version {})", self.location(), self.version())
     }
+}
+
+/// The error of whoever still holds a version of a table that has been taken away.
+pub fn table_is_gone(snapshot: &Snapshot) -> Error {
+    let (table, version) = (snapshot.location(), snapshot.version());
+    conflict(
+        Class::DELTA_METADATA_CHANGED,
+        format!(
+            "the table {table} was dropped, renamed, made again or cleaned up since its version {version} was read"
+        ),
+    )
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use siltstone_rules::properties::ENABLE_IN_COMMIT_TIMESTAMPS;
-use siltstone_rules::{Definition, Error, Metadata, Protocol, Result};
+use siltstone_rules::{Class, Definition, Error, Metadata, Protocol, Result};
 
 use super::parts::{Lazy, Registers};
-use super::{Snapshot, State, replay};
+use super::{Shared, Snapshot, replay};
 use crate::changes::{Changes, Depth};
 use crate::checksum::Checksum;
 use crate::damage;
 use crate::folder::{Listing, LogFolder, checksum_name};
-use crate::segment::{Detours, Fault, Segment, read_steps};
+use crate::segment::{Detours, Segment, SegmentFault, read_steps};
 
 /// Commits up to this size in all are read at once, and kept. That is cheap, and shows damage before a write.
 const SMALL_LOG: u64 = 1 << 20;
@@ -36,7 +36,7 @@ impl Snapshot {
             match choose(log, &listing, wanted) {
                 Ok(Some(segment)) => break (listing, segment),
                 Ok(None) => return Ok(None),
-                Err(error) if error.class() == damage::MISSING_COMMIT && listings < LISTINGS => {}
+                Err(error) if error.condition() == damage::MISSING_COMMIT && listings < LISTINGS => {}
                 Err(error) => return Err(error),
             }
         };
@@ -52,7 +52,7 @@ impl Snapshot {
         }
     }
 
-    async fn build(log: &Arc<LogFolder>, listing: &Listing, mut segment: Segment) -> Result<Self, Fault> {
+    async fn build(log: &Arc<LogFolder>, listing: &Listing, mut segment: Segment) -> Result<Self, SegmentFault> {
         let version = segment.version;
         let start = segment.checkpoint.as_ref().map_or(-1, |checkpoint| checkpoint.version);
         let is_a_stop = |at: &i64| *at == start || segment.steps.iter().any(|step| step.last == *at);
@@ -105,8 +105,10 @@ impl Snapshot {
                 (metadata.or_else(|| found.metadata.clone()), protocol.or_else(|| found.protocol.clone()));
         }
         if let Some(checkpoint) = segment.checkpoint.as_ref().filter(|_| metadata.is_none() || protocol.is_none()) {
-            let found =
-                checkpoint.definition(log).await.map_err(|error| Fault::in_dispensable(checkpoint.name(), error))?;
+            let found = checkpoint
+                .definition(log)
+                .await
+                .map_err(|error| SegmentFault::in_dispensable(checkpoint.name(), error))?;
             (metadata, protocol) = (metadata.or(found.metadata), protocol.or(found.protocol));
         }
         let protocol = protocol.ok_or_else(|| damage::lacks_action(log, "protocol", version))?;
@@ -143,7 +145,7 @@ impl Snapshot {
                 .filter(|commit| commit.version > at)
                 .try_fold(totals, |sum, commit| super::advance::totals_after(sum, commit))
         });
-        Ok(Self(Arc::new(State {
+        Ok(Self(Arc::new(Shared {
             log: log.clone(),
             version,
             timestamp: timestamp.unwrap_or(head.modified),
@@ -186,7 +188,7 @@ fn choose(log: &LogFolder, listing: &Listing, wanted: Option<i64>) -> Result<Opt
             Some(earliest) if version < earliest => format!("its log has the versions from {earliest} to {latest}"),
             _ => format!("its latest version is {latest}"),
         };
-        return Err(Error::refused("DELTA_VERSION_NOT_FOUND", message).with_help(help));
+        return Err(Error::new(Class::DELTA_VERSION_NOT_FOUND, message).with_help(help));
     }
     Segment::choose(log, listing, version, &[]).map(Some)
 }

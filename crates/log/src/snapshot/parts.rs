@@ -8,9 +8,8 @@ use tokio::sync::OnceCell;
 
 use crate::actions::{Add, FileKey, Remove, SetTransaction};
 use crate::changes::{Changes, Depth, FileAction};
-use crate::checkpoint::Checkpoint;
 use crate::checksum::{Checksum, Totals};
-use crate::folder::LogFolder;
+use crate::folder::{Checkpoint, LogFolder};
 
 pub(crate) trait Part: Default + Send + Sync + Sized {
     /// How much of each commit it needs.

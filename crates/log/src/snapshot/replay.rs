@@ -11,7 +11,7 @@ use crate::changes::{Changes, Depth};
 use crate::checksum::{Checksum, Totals};
 use crate::damage;
 use crate::folder::{LogFolder, checksum_name};
-use crate::segment::{Detours, Fault, Segment, read_steps};
+use crate::segment::{Detours, Segment, SegmentFault, read_steps};
 
 impl Snapshot {
     pub(super) async fn load<'a, T: Part>(&self, part: &'a Lazy<T>) -> Result<&'a T> {
@@ -24,14 +24,14 @@ impl Snapshot {
                     Err(fault) => segment = detours.around(fault, &self.0.log, self.version()).await?,
                 }
                 if !self.is_still_there().await? && !self.0.head.path.contains("checkpoint") {
-                    return Err(crate::transaction::table_is_gone(self));
+                    return Err(crate::table_is_gone(self));
                 }
             }
         };
         Ok(part.now.get_or_try_init(load).await?)
     }
 
-    async fn replay<T: Part>(&self, segment: &Segment, earlier: Option<(i64, Arc<T>)>) -> Result<Arc<T>, Fault> {
+    async fn replay<T: Part>(&self, segment: &Segment, earlier: Option<(i64, Arc<T>)>) -> Result<Arc<T>, SegmentFault> {
         let log = &self.0.log;
         let (start, mut part, mut commits) = match earlier {
             Some((version, part)) => (version, part, Vec::new()),
@@ -57,23 +57,23 @@ impl Snapshot {
     }
 }
 
-async fn start_of<T: Part>(log: &LogFolder, segment: &Segment) -> Result<(i64, Arc<T>), Fault> {
+async fn start_of<T: Part>(log: &LogFolder, segment: &Segment) -> Result<(i64, Arc<T>), SegmentFault> {
     let Some(checkpoint) = &segment.checkpoint else { return Ok((-1, Arc::default())) };
     match T::from_checkpoint(checkpoint, log).await {
         Ok(part) => Ok((checkpoint.version, Arc::new(part))),
-        Err(error) => Err(Fault::in_dispensable(checkpoint.name(), error)),
+        Err(error) => Err(SegmentFault::in_dispensable(checkpoint.name(), error)),
     }
 }
 
 /// The log disagrees with the checksum of `version`. Finds the first file after which it does, from the newest checkpoint.
-pub(super) async fn blame(log: &LogFolder, version: i64, difference: &str) -> Fault {
+pub(super) async fn blame(log: &LogFolder, version: i64, difference: &str) -> SegmentFault {
     match log.list_from(0).await.and_then(|listing| Segment::choose(log, &listing, version, &[])) {
         Ok(segment) => blame_from(log, &segment, version, difference).await,
         Err(error) => error.into(),
     }
 }
 
-async fn blame_from(log: &LogFolder, segment: &Segment, version: i64, difference: &str) -> Fault {
+async fn blame_from(log: &LogFolder, segment: &Segment, version: i64, difference: &str) -> SegmentFault {
     let last_resort = |file| damage::checksum_mismatch(file, &checksum_name(version), difference);
     match verify_each_version(log, segment, version).await {
         Err(fault) => fault,
@@ -82,11 +82,11 @@ async fn blame_from(log: &LogFolder, segment: &Segment, version: i64, difference
 }
 
 /// Holds the state after the segment's checkpoint, and after each commit up to `last`, against that version's checksum.
-pub(crate) async fn verify_each_version(log: &LogFolder, segment: &Segment, last: i64) -> Result<(), Fault> {
+pub(crate) async fn verify_each_version(log: &LogFolder, segment: &Segment, last: i64) -> Result<(), SegmentFault> {
     let (start, mut files) = start_of::<Files>(log, segment).await?;
     let (mut metadata, mut protocol) = (None, None);
     if let Some(checkpoint) = &segment.checkpoint {
-        let dispensable = |error| Fault::in_dispensable(checkpoint.name(), error);
+        let dispensable = |error| SegmentFault::in_dispensable(checkpoint.name(), error);
         let found = checkpoint.definition(log).await.map_err(dispensable)?;
         (metadata, protocol) = (found.metadata, found.protocol);
         if let Some(checksum) = Checksum::read(log, start).await?
@@ -127,7 +127,7 @@ pub(crate) async fn verify_each_version(log: &LogFolder, segment: &Segment, last
         Some(step) => {
             let error =
                 damage::unreadable_checkpoint(log.files.file(&step.file.path)?, "it disagrees with the commits");
-            Err(Fault::in_dispensable(&step.file.path, error))
+            Err(SegmentFault::in_dispensable(&step.file.path, error))
         }
         None => Ok(()),
     }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::{Durability, FileInfo, FileRef, Location, local};
 
@@ -51,7 +51,7 @@ impl Anchor {
     pub(crate) async fn put(&self, file: &FileRef, content: Bytes, durability: Durability) -> Result<FileInfo> {
         let gone = || {
             let message = format!("the table of {file} was dropped or renamed meanwhile");
-            Error::new(ErrorKind::Conflict, "DELTA_METADATA_CHANGED", message)
+            Error::new(Class::DELTA_METADATA_CHANGED, message)
         };
         if file.is_local() {
             let anchor = self.clone();

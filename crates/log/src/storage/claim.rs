@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use object_store::{Error as StoreError, PutMode};
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::local::Linked;
 use super::{Anchor, Durability, FileInfo, FileRef, Storage, local, storage_failed};
@@ -73,9 +73,9 @@ impl Storage {
 
     /// Some stores accept the condition and overwrite all the same. Each is asked once in a session.
     async fn ensure_honours_put_if_absent(&self) -> Result<()> {
-        let origin = self.location().origin();
+        let (origin, key) = (self.location().origin(), self.stores.client_key(self.location()));
         let trusted = || self.stores.trusted.lock().unwrap_or_else(PoisonError::into_inner);
-        if trusted().contains(origin) {
+        if trusted().contains(&key) {
             return Ok(());
         }
         let probe = self.file(&format!(".{}.tmp", uuid::Uuid::new_v4()))?;
@@ -85,14 +85,14 @@ impl Storage {
         drop(probe.delete().await);
         match again {
             Err(StoreError::AlreadyExists { .. } | StoreError::Precondition { .. }) => {
-                trusted().insert(origin.to_owned());
+                trusted().insert(key);
                 Ok(())
             }
             Ok(_) | Err(StoreError::NotSupported { .. } | StoreError::NotImplemented { .. }) => {
                 let message = format!(
                     "{origin} does not honour put-if-absent, so one commit could overwrite another; nothing was committed"
                 );
-                Err(Error::new(ErrorKind::Storage, "SILTSTONE_STORE_LACKS_PUT_IF_ABSENT", message)
+                Err(Error::new(Class::SILTSTONE_STORE_LACKS_PUT_IF_ABSENT, message)
                     .with_help("use a store, or a version of it, that honours the header If-None-Match"))
             }
             Err(error) => Err(probe.failed("write", &error)),
@@ -152,7 +152,7 @@ impl FileRef {
     /// The error of a write that may have landed.
     pub fn outcome_unknown(&self, cause: &Error) -> Error {
         let message = format!("the outcome is unknown: {self} may or may not be stored; {}", cause.message());
-        Error::new(ErrorKind::OutcomeUnknown, "SILTSTONE_COMMIT_OUTCOME_UNKNOWN", message).with_help(
+        Error::new(Class::SILTSTONE_COMMIT_OUTCOME_UNKNOWN, message).with_help(
             "nothing was deleted. Look at the table's history before you run the command again; \
              a write with txnAppId and txnVersion is always safe to repeat",
         )

@@ -12,7 +12,7 @@ use object_store::ObjectStore;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as S3};
 use object_store::azure::{AzureConfigKey as Azure, MicrosoftAzureBuilder};
 use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey as Google};
-use siltstone_rules::{Error, ErrorKind, Result, Settings};
+use siltstone_rules::{Class, Error, Result, Settings};
 
 use super::odd_keys::Connector;
 
@@ -43,12 +43,26 @@ const GOOGLE_LOGINS: Logins<Google> =
     &[&[Google::ServiceAccount], &[Google::ServiceAccountKey], &[Google::ApplicationCredentials]];
 
 /// Storage options, with keys in lower case.
-#[derive(Default)]
-pub(super) struct Options(BTreeMap<String, String>);
+#[derive(Default, PartialEq, Eq, Hash)]
+pub(super) struct StorageOptions(BTreeMap<String, String>);
 
-impl Options {
+impl StorageOptions {
     pub fn new(options: impl IntoIterator<Item = (String, String)>) -> Self {
         Self(options.into_iter().map(|(key, value)| (key.to_ascii_lowercase(), value)).collect())
+    }
+
+    /// These options with another login. No part of the old one stays, such as a token that would not fit the new key.
+    pub fn with_credentials(&self, credentials: impl IntoIterator<Item = (String, String)>) -> Self {
+        fn is_among<Key: FromStr + PartialEq>(key: &str, logins: &[&[Key]]) -> bool {
+            Key::from_str(key).is_ok_and(|key| logins.iter().any(|login| login.contains(&key)))
+        }
+        let is_login = |key: &str| {
+            is_among(key, S3_LOGINS)
+                || is_among(key, AZURE_LOGINS)
+                || is_among(key, GOOGLE_LOGINS)
+                || key.ends_with("skip_signature")
+        };
+        Self::new(self.0.clone().into_iter().filter(|(key, _)| !is_login(key)).chain(credentials))
     }
 
     /// The keys that no store understands.
@@ -60,7 +74,7 @@ impl Options {
 
     /// The values that must never be shown, longest first.
     pub fn secrets(&self) -> Vec<String> {
-        let environment = Environment::current();
+        let environment = Variables::current();
         let variables = ["aws_", "azure_", "google_"].into_iter().flat_map(|prefix| environment.with_prefix(prefix));
         let given = self.0.clone().into_iter().chain(variables);
         let secret = given.filter(|(key, _)| SECRET_WORDS.iter().any(|word| key.contains(word)));
@@ -72,14 +86,14 @@ impl Options {
 
     /// The setting, option or variable which says that other writers take turns through DynamoDB.
     pub fn dynamo_lock(&self, settings: &Settings) -> Option<String> {
-        let variables = Environment::current().variables;
+        let variables = Variables::current().variables;
         let given = self.0.iter().chain(&variables).map(|(key, value)| (key.as_str(), value.as_str()));
         given.chain(settings.iter()).find(|(key, value)| names_dynamo_lock(key, value)).map(|(key, _)| key.to_owned())
     }
 
     /// The client of one bucket, such as `s3://lake`.
     pub fn connect(&self, origin: &str) -> Result<Arc<dyn ObjectStore>> {
-        let environment = Environment::current();
+        let environment = Variables::current();
         let built = match Cloud::of(origin) {
             Some(Cloud::Amazon) => self.s3(origin, &environment)?.build().map(|store| Arc::new(store) as _),
             Some(Cloud::Google) => self.google(origin, &environment)?.build().map(|store| Arc::new(store) as _),
@@ -91,11 +105,11 @@ impl Options {
         };
         built.map_err(|error| {
             let message = format!("cannot connect to {origin}: {}", redact(&error.to_string(), &self.secrets()));
-            Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_OPTIONS", message).with_help("check the storage options")
+            Error::new(Class::SILTSTONE_STORAGE_OPTIONS, message).with_help("check the storage options")
         })
     }
 
-    fn s3(&self, origin: &str, environment: &Environment) -> Result<AmazonS3Builder> {
+    fn s3(&self, origin: &str, environment: &Variables) -> Result<AmazonS3Builder> {
         let mut config = self.config(environment, "aws_", S3_LOGINS)?;
         // Keys from the options must not be paired with a session token from the environment.
         if self.gives(&S3::AccessKeyId) && !self.gives(&S3::Token) {
@@ -120,7 +134,7 @@ impl Options {
             }))
     }
 
-    fn azure(&self, origin: &str, environment: &Environment) -> Result<MicrosoftAzureBuilder> {
+    fn azure(&self, origin: &str, environment: &Variables) -> Result<MicrosoftAzureBuilder> {
         let mut config = self.config(environment, "azure_", AZURE_LOGINS)?;
         let has_credentials =
             [Azure::SkipSignature, Azure::UseEmulator, Azure::UseAzureCli].iter().any(|switch| is_on(&config, switch))
@@ -137,7 +151,7 @@ impl Options {
         Ok(config.into_iter().fold(builder, |azure, (key, value)| azure.with_config(key, value)))
     }
 
-    fn google(&self, origin: &str, environment: &Environment) -> Result<GoogleCloudStorageBuilder> {
+    fn google(&self, origin: &str, environment: &Variables) -> Result<GoogleCloudStorageBuilder> {
         let config = self.config(environment, "google_", GOOGLE_LOGINS)?;
         let keys = [Google::ServiceAccount, Google::ServiceAccountKey, Google::ApplicationCredentials];
         if !(environment.has_gcloud_login()
@@ -155,7 +169,7 @@ impl Options {
     /// A client tries the logins in an order of its own, so one from the options hides the environment's others.
     fn config<Key: FromStr + PartialEq + AsRef<str>>(
         &self,
-        environment: &Environment,
+        environment: &Variables,
         prefix: &str,
         logins: Logins<Key>,
     ) -> Result<Vec<(Key, String)>> {
@@ -179,7 +193,7 @@ impl Options {
         given.any(|(key, _)| key.parse().is_ok_and(|key: Key| key == *wanted))
     }
 
-    fn ensure_opt_in(&self, origin: &str, environment: &Environment, variables: &str) -> Result<()> {
+    fn ensure_opt_in(&self, origin: &str, environment: &Variables, variables: &str) -> Result<()> {
         let choice = self.0.get(INSTANCE_OPTION).or_else(|| environment.get(INSTANCE_VARIABLE));
         if choice.is_some_and(|value| is_true(value)) {
             return Ok(());
@@ -189,18 +203,18 @@ impl Options {
              {INSTANCE_VARIABLE}=true or the storage option {INSTANCE_OPTION}=true"
         );
         let message = format!("there are no credentials for {origin}");
-        Err(Error::new(ErrorKind::Storage, "SILTSTONE_NO_CREDENTIALS", message).with_help(help))
+        Err(Error::new(Class::SILTSTONE_NO_CREDENTIALS, message).with_help(help))
     }
 }
 
 /// The process's variables, with names in lower case, and its home folder.
 #[derive(Default)]
-struct Environment {
+struct Variables {
     variables: BTreeMap<String, String>,
     home: Option<PathBuf>,
 }
 
-impl Environment {
+impl Variables {
     fn current() -> Self {
         let text = |(key, value): (OsString, OsString)| {
             Some((key.into_string().ok()?.to_ascii_lowercase(), value.into_string().ok()?))
@@ -242,7 +256,7 @@ fn ensure_sendable(name: &str, key: &str, value: &str) -> Result<()> {
         _ => return Ok(()),
     };
     let message = format!("the storage option {name}, or the variable {}, {problem}", name.to_ascii_uppercase());
-    Err(Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_OPTIONS", message).with_help("correct its value"))
+    Err(Error::new(Class::SILTSTONE_STORAGE_OPTIONS, message).with_help("correct its value"))
 }
 
 /// By Spark's names and by those of deltalake.
@@ -305,8 +319,9 @@ mod tests {
 
     /// Whether S3, Azure and GCS are each refused for a lack of credentials.
     fn refused(options: Pairs, variables: Pairs) -> [bool; 3] {
-        let read = |pairs: Pairs| Options::new(pairs.iter().map(|(key, value)| (key.to_string(), value.to_string())));
-        let (options, environment) = (read(options), Environment { variables: read(variables).0, home: None });
+        let read =
+            |pairs: Pairs| StorageOptions::new(pairs.iter().map(|(key, value)| (key.to_string(), value.to_string())));
+        let (options, environment) = (read(options), Variables { variables: read(variables).0, home: None });
         let errors = [
             options.s3("s3://lake", &environment).err(),
             options.azure("az://lake", &environment).err(),

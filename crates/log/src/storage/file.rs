@@ -8,7 +8,7 @@ use std::{fmt, fs, io};
 use bytes::Bytes;
 use object_store::path::Path;
 use object_store::{Error as StoreError, ObjectMeta, ObjectStore, ObjectStoreExt, PutResult};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::odd_keys::STAND_IN;
 use super::upload::{OpenUploads, Upload};
@@ -153,8 +153,11 @@ impl FileRef {
 
     /// The error for a file that the log names and storage lacks.
     pub fn missing(&self) -> Error {
-        Error::damaged("FAILED_READ_FILE.FILE_NOT_EXIST", format!("the table needs the file {self}, which is missing"))
-            .with_help("VACUUM removes the files of old versions; for the latest, run `siltstone doctor` on the table")
+        Error::new(
+            Class::FAILED_READ_FILE__FILE_NOT_EXIST,
+            format!("the table needs the file {self}, which is missing"),
+        )
+        .with_help("VACUUM removes the files of old versions; for the latest, run `siltstone doctor` on the table")
     }
 
     pub(super) fn just_written(&self, size: usize, put: &PutResult) -> FileInfo {

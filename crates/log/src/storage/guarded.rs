@@ -13,7 +13,7 @@ use object_store::{
     ObjectStore, PutMultipartOptions, PutOptions, PutPayload, PutResult, Result, UploadPart,
 };
 
-use super::cloud::{Options, redact};
+use super::cloud::{StorageOptions, redact};
 use super::storage_failed;
 
 #[derive(Clone)]
@@ -59,13 +59,13 @@ impl<T> fmt::Display for Guarded<T> {
 
 /// One bucket's client, and the process that made it.
 pub(super) struct Connection {
-    options: Arc<Options>,
+    options: Arc<StorageOptions>,
     origin: String,
     client: Mutex<(u32, Arc<dyn ObjectStore>)>,
 }
 
 impl Connection {
-    pub fn open(options: Arc<Options>, origin: &str) -> siltstone_rules::Result<Self> {
+    pub fn open(options: Arc<StorageOptions>, origin: &str) -> siltstone_rules::Result<Self> {
         let client = Mutex::new((std::process::id(), options.connect(origin)?));
         Ok(Self { options, origin: origin.to_owned(), client })
     }

@@ -5,7 +5,7 @@ use std::path::{Component, Path as FsPath, PathBuf};
 
 use object_store::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 const LOCAL: &str = "file://";
 
@@ -183,5 +183,5 @@ pub(super) fn split_scheme(text: &str) -> Option<(&str, &str)> {
 }
 
 fn invalid(text: &str, problem: impl fmt::Display) -> Error {
-    Error::refused("SILTSTONE_INVALID_LOCATION", format!("{text:?} is not a usable location: {problem}"))
+    Error::new(Class::SILTSTONE_INVALID_LOCATION, format!("{text:?} is not a usable location: {problem}"))
 }

@@ -20,7 +20,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use siltstone_rules::{Error, ErrorKind, Result, Settings, settings};
+use siltstone_rules::{Class, Error, Result, Settings, settings};
 
 pub use anchor::Anchor;
 pub use claim::Claim;
@@ -47,19 +47,34 @@ impl Durability {
     }
 }
 
-/// A session's storage options and its clients, one for each bucket. Clones share them.
+/// A bucket, and the options that a client of it was made with.
+type ClientKey = (String, Arc<cloud::StorageOptions>);
+
+/// Storage options, and a session's clients: one for each bucket and login. Clones share the clients.
 #[derive(Clone, Default)]
 pub struct Stores {
-    options: Arc<cloud::Options>,
-    clients: Arc<Mutex<HashMap<String, Arc<dyn ObjectStore>>>>,
+    options: Arc<cloud::StorageOptions>,
+    /// By origin. They need no login.
+    registered: Arc<Mutex<HashMap<String, Arc<dyn ObjectStore>>>>,
+    clients: Arc<Mutex<HashMap<ClientKey, Arc<dyn ObjectStore>>>>,
     /// The buckets that were seen to honour put-if-absent.
-    trusted: Arc<Mutex<HashSet<String>>>,
+    trusted: Arc<Mutex<HashSet<ClientKey>>>,
     uploads: upload::OpenUploads,
 }
 
 impl Stores {
     pub fn new(storage_options: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { options: Arc::new(cloud::Options::new(storage_options)), ..Self::default() }
+        Self { options: Arc::new(cloud::StorageOptions::new(storage_options)), ..Self::default() }
+    }
+
+    /// The same stores under another login, such as a catalog gives for one table. The credentials are storage options.
+    #[must_use]
+    pub fn with_credentials(&self, credentials: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self { options: Arc::new(self.options.with_credentials(credentials)), ..self.clone() }
+    }
+
+    fn client_key(&self, location: &Location) -> ClientKey {
+        (location.origin().to_owned(), self.options.clone())
     }
 
     /// The storage options that no store understands, for a warning.
@@ -69,7 +84,7 @@ impl Stores {
 
     /// Serves every location under `origin`, such as `memory://lake`, from this store.
     pub fn register(&self, origin: &str, store: Arc<dyn ObjectStore>) {
-        self.clients.lock().unwrap_or_else(PoisonError::into_inner).insert(origin.to_owned(), store);
+        self.registered.lock().unwrap_or_else(PoisonError::into_inner).insert(origin.to_owned(), store);
     }
 
     /// Aborts the uploads that have not ended, as a process must before it exits.
@@ -86,9 +101,11 @@ impl Stores {
 
     /// The file at `location`, which need not exist. No request is made.
     pub fn file(&self, location: Location) -> Result<FileRef> {
-        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(store) = clients.get(location.origin()) {
-            return Ok(FileRef { store: store.clone(), location });
+        let registered = self.registered.lock().unwrap_or_else(PoisonError::into_inner).get(location.origin()).cloned();
+        let (mut clients, key) =
+            (self.clients.lock().unwrap_or_else(PoisonError::into_inner), self.client_key(&location));
+        if let Some(store) = registered.or_else(|| clients.get(&key).cloned()) {
+            return Ok(FileRef { store, location });
         }
         let store: Arc<dyn ObjectStore> = match location.local_path() {
             Some(_) => Arc::new(LocalFileSystem::new()),
@@ -97,7 +114,7 @@ impl Stores {
                 Arc::new(Guarded { inner: Connection::open(self.options.clone(), location.origin())?, secrets })
             }
         };
-        clients.insert(location.origin().to_owned(), store.clone());
+        clients.insert(key, store.clone());
         Ok(FileRef { store, location })
     }
 }
@@ -173,7 +190,7 @@ impl Storage {
         let Some(key) = is_s3.then(|| self.stores.options.dynamo_lock(settings)).flatten() else { return Ok(()) };
         let message =
             format!("{key} says that the writers of {} lock it in DynamoDB, which Siltstone does not", self.location());
-        Err(Error::new(ErrorKind::Unsupported, "SILTSTONE_DYNAMODB_LOCK", message)
+        Err(Error::new(Class::SILTSTONE_DYNAMODB_LOCK, message)
             .with_help("write with one of those writers; or move them all to conditional writes, and leave it out"))
     }
 
@@ -294,5 +311,5 @@ impl Storage {
 }
 
 fn storage_failed(message: String) -> Error {
-    Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", message)
+    Error::new(Class::SILTSTONE_STORAGE_FAILED, message)
 }

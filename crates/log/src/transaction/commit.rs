@@ -6,23 +6,21 @@ use std::time::Duration;
 
 use serde_json::Map;
 use siltstone_rules::properties::{APPEND_ONLY, ENABLE_CHANGE_DATA_FEED, ENABLE_ROW_TRACKING};
-use siltstone_rules::{Definition, Result};
+use siltstone_rules::{Class, Definition, Result};
 use uuid::Uuid;
 
-use super::conflicts::{Race, conflict, differ_only_in_identity, table_is_gone};
+use super::conflicts::{Race, differ_only_in_identity};
 use super::promises::{assign_row_ids, definition_after, stamp};
-use super::{Committed, ENGINE_NAME, Operation, Transaction};
-use crate::Snapshot;
+use super::{Committed, Operation, Transaction};
 use crate::actions::CommitInfo;
 use crate::changes::Changes;
-use crate::folder::commit_name;
+use crate::committer::{ProposedCommit, conflict};
 use crate::storage::{Claim, Durability, Location};
+use crate::{ENGINE_NAME, Snapshot, table_is_gone};
 
 /// Each lost attempt means that another writer has committed, so only a crowd of them reaches this.
 const MOST_ATTEMPTS: u64 = 10_000;
 const LONGEST_PAUSE_MILLIS: u64 = 50;
-/// `_delta_log`, the table's folder, its database's and the warehouse's may all be new with the first commit.
-const FOLDERS_OF_A_NEW_TABLE: usize = 4;
 
 impl Transaction {
     /// Commits after whatever others have committed meanwhile, unless that conflicts.
@@ -46,9 +44,14 @@ impl Transaction {
             let commit = Arc::new(self.following(before.as_ref(), &operation, &txn_id).await?);
             let anchor = before.as_ref().map(Snapshot::anchor).transpose()?.or_else(|| self.anchor.clone());
             let anchor = anchor.map(|anchor| anchor.with_files(&new_files));
-            let new_folders = if before.is_none() { FOLDERS_OF_A_NEW_TABLE } else { 0 };
-            let (name, text) = (commit_name(commit.version), commit.to_text()?);
-            let claim = self.log.folder.files.claim(&name, text, anchor.as_ref(), self.durability, new_folders).await?;
+            let proposed = ProposedCommit {
+                log: &self.log.folder.files,
+                version: commit.version,
+                content: commit.to_text()?,
+                anchor: anchor.as_ref(),
+                durability: self.durability,
+            };
+            let claim = self.log.committer.commit(proposed).await?;
             let snapshot = match (claim, before) {
                 (Claim::Ours(file), Some(before)) => before.after(commit.clone(), file),
                 (Claim::Ours(file), None) => {
@@ -72,7 +75,7 @@ impl Transaction {
             return Ok(Committed { version: commit.version, snapshot });
         }
         let message = format!("other writers took the next version of {} {MOST_ATTEMPTS} times", self.log.location());
-        Err(conflict("DELTA_MAX_COMMIT_RETRIES_EXCEEDED", message))
+        Err(conflict(Class::DELTA_MAX_COMMIT_RETRIES_EXCEEDED, message))
     }
 
     /// The files that the commit brings into the table's own folder, if that is on disk.

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use siltstone_rules::types::keys::IDENTITY_HIGH_WATER_MARK;
-use siltstone_rules::{Error, ErrorKind, Metadata, Result};
+use siltstone_rules::{Class, Error, Metadata, Result};
 
 use super::Transaction;
 use super::promises::ROW_TRACKING_DOMAIN;
 use super::revival::VACUUM_START;
 use crate::Snapshot;
 use crate::changes::{Changes, FileAction};
+use crate::committer::conflict;
 
 /// A transaction, and a commit that took the version which it wanted.
 pub(super) struct Race<'a> {
@@ -37,11 +38,11 @@ impl Race<'_> {
         if let Some(theirs) = &self.winner.protocol {
             theirs.ensure_writable()?;
             if ours.protocol.is_some() || ours.metadata.is_some() || !had.is_subset(&theirs.features()) {
-                return Err(self.conflict("DELTA_PROTOCOL_CHANGED", "changed the table's protocol"));
+                return Err(self.conflict(Class::DELTA_PROTOCOL_CHANGED, "changed the table's protocol"));
             }
         }
         if ours.protocol.as_ref().is_some_and(|ours| !had.is_subset(&ours.features())) {
-            let class = "DELTA_FEATURE_DROP_CONFLICT_REVALIDATION_FAIL";
+            let class = Class::DELTA_FEATURE_DROP_CONFLICT_REVALIDATION_FAIL;
             return Err(self.conflict(class, "may have used the feature that is being dropped"));
         }
         Ok(())
@@ -53,7 +54,7 @@ impl Race<'_> {
             Some(theirs)
                 if self.ours.changes.metadata.is_some() || !differ_only_in_identity(self.before.metadata(), theirs) =>
             {
-                Err(self.conflict("DELTA_METADATA_CHANGED", "changed the table's metadata"))
+                Err(self.conflict(Class::DELTA_METADATA_CHANGED, "changed the table's metadata"))
             }
             _ => Ok(()),
         }
@@ -64,7 +65,9 @@ impl Race<'_> {
         let ours: HashSet<_> = self.ours.changes.domains.iter().map(|domain| domain.domain.as_str()).collect();
         let mut theirs = self.winner.domains.iter().map(|domain| domain.domain.as_str());
         match theirs.find(|name| *name != ROW_TRACKING_DOMAIN && ours.contains(name)) {
-            Some(name) => Err(self.conflict("DELTA_CONCURRENT_TRANSACTION", &format!("changed the domain {name}"))),
+            Some(name) => {
+                Err(self.conflict(Class::DELTA_CONCURRENT_TRANSACTION, &format!("changed the domain {name}")))
+            }
             None => Ok(()),
         }
     }
@@ -73,7 +76,8 @@ impl Race<'_> {
         let ours: HashSet<_> = self.ours.changes.transactions.iter().map(|found| &found.app_id).collect();
         match self.winner.transactions.iter().map(|found| &found.app_id).find(|id| ours.contains(id)) {
             Some(id) => {
-                Err(self.conflict("DELTA_CONCURRENT_TRANSACTION", &format!("wrote for the same application, {id}")))
+                Err(self
+                    .conflict(Class::DELTA_CONCURRENT_TRANSACTION, &format!("wrote for the same application, {id}")))
             }
             None => Ok(()),
         }
@@ -91,7 +95,7 @@ impl Race<'_> {
         }
         let mut answers = reads.predicates.iter().map(|could_match| could_match(&added));
         if reads.whole_table || answers.find(|answer| !matches!(answer, Ok(false))).transpose()?.is_some() {
-            return Err(self.conflict("DELTA_CONCURRENT_APPEND", "added rows that this command would have read"));
+            return Err(self.conflict(Class::DELTA_CONCURRENT_APPEND, "added rows that this command would have read"));
         }
         Ok(())
     }
@@ -101,7 +105,7 @@ impl Race<'_> {
         match self.winner.removes().find(|gone| reads.whole_table || reads.files.contains(&*gone.key().path)) {
             Some(gone) => {
                 let what = format!("removed the file {}, which this command read", gone.path);
-                Err(self.conflict("DELTA_CONCURRENT_DELETE_READ", &what))
+                Err(self.conflict(Class::DELTA_CONCURRENT_DELETE_READ, &what))
             }
             None => Ok(()),
         }
@@ -110,7 +114,9 @@ impl Race<'_> {
     /// A VACUUM chooses its files by the version at which it starts.
     fn ensure_no_vacuum_has_begun(&self) -> Result<()> {
         if self.ours.revives_files && self.winner.operation() == Some(VACUUM_START) {
-            return Err(self.conflict("DELTA_CONCURRENT_DELETE_READ", "may delete files that this command brings back"));
+            return Err(
+                self.conflict(Class::DELTA_CONCURRENT_DELETE_READ, "may delete files that this command brings back")
+            );
         }
         Ok(())
     }
@@ -120,19 +126,19 @@ impl Race<'_> {
         let ours: HashSet<_> = self.ours.changes.removes().map(|gone| gone.key().path).collect();
         if let Some(gone) = self.winner.removes().find(|gone| ours.contains(&gone.key().path)) {
             let what = format!("removed the file {}, which this command removes too", gone.path);
-            return Err(self.conflict("DELTA_CONCURRENT_DELETE_DELETE", &what));
+            return Err(self.conflict(Class::DELTA_CONCURRENT_DELETE_DELETE, &what));
         }
         // A file that was added again in place, as when it gets row ids, is no longer the one that we rewrote.
         match self.winner.adds().find(|add| ours.contains(&add.key().path)) {
             Some(add) => {
                 let what = format!("changed the file {}, which this command removes", add.path);
-                Err(self.conflict("DELTA_CONCURRENT_DELETE_DELETE", &what))
+                Err(self.conflict(Class::DELTA_CONCURRENT_DELETE_DELETE, &what))
             }
             None => Ok(()),
         }
     }
 
-    fn conflict(&self, class: &'static str, what: &str) -> Error {
+    fn conflict(&self, class: Class, what: &str) -> Error {
         let operation = self.winner.operation().unwrap_or("commit");
         let (version, table) = (self.winner.version, self.before.location());
         conflict(class, format!("a concurrent {operation} (version {version} of {table}) {what}"))
@@ -148,7 +154,7 @@ impl Transaction {
 
     pub(super) fn created_meanwhile(&self) -> Error {
         conflict(
-            "DELTA_PROTOCOL_CHANGED",
+            Class::DELTA_PROTOCOL_CHANGED,
             format!("another writer has created the table {} meanwhile", self.log.location()),
         )
     }
@@ -160,19 +166,4 @@ pub(super) fn differ_only_in_identity(old: &Metadata, new: &Metadata) -> bool {
         ..table.clone()
     };
     without_marks(old) == without_marks(new)
-}
-
-pub fn table_is_gone(snapshot: &Snapshot) -> Error {
-    let (table, version) = (snapshot.location(), snapshot.version());
-    conflict(
-        "DELTA_METADATA_CHANGED",
-        format!(
-            "the table {table} was dropped, renamed, made again or cleaned up since its version {version} was read"
-        ),
-    )
-}
-
-pub(super) fn conflict(class: &'static str, message: String) -> Error {
-    Error::new(ErrorKind::Conflict, class, format!("{message}; nothing was committed"))
-        .with_help("run the command again; the setting siltstone.conflictRetries does that for you")
 }

@@ -1,7 +1,7 @@
 //! What comes after a commit: its checksum, and any manifests, checkpoint and clean-up of the log.
 
 use siltstone_rules::properties::CHECKPOINT_INTERVAL;
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::Transaction;
 use crate::Snapshot;
@@ -35,12 +35,8 @@ impl Transaction {
         }
         // After an error of this kind the commit's files are kept.
         manifest.map_err(|error| {
-            Error::new(
-                ErrorKind::OutcomeUnknown,
-                "DELTA_POST_COMMIT_HOOK_FAILED",
-                failed("updating its manifest", &error),
-            )
-            .with_help("do not repeat the change; run GENERATE symlink_format_manifest FOR TABLE")
+            Error::new(Class::DELTA_POST_COMMIT_HOOK_FAILED, failed("updating its manifest", &error))
+                .with_help("do not repeat the change; run GENERATE symlink_format_manifest FOR TABLE")
         })
     }
 }

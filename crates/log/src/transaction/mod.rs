@@ -11,17 +11,13 @@ use std::collections::HashSet;
 use std::fmt;
 
 use siltstone_rules::properties::APPEND_ONLY;
-use siltstone_rules::{Definition, Error, Result, Settings, settings};
+use siltstone_rules::{Class, Definition, Error, Result, Settings, settings};
 
 use crate::actions::{Action, Add, DomainMetadata, SetTransaction};
 use crate::changes::Changes;
 use crate::storage::{Anchor, Durability};
 use crate::{DeltaLog, Snapshot};
-pub use conflicts::table_is_gone;
 pub use operation::Operation;
-
-/// How `engineInfo` starts in our commits.
-pub(crate) const ENGINE_NAME: &str = "Siltstone/";
 
 type CouldMatch = Box<dyn Fn(&[Add]) -> Result<bool> + Send + Sync>;
 
@@ -162,11 +158,11 @@ impl Transaction {
     }
 
     /// Refuses to delete or change the rows of an append-only table. The commit checks this too.
-    pub fn ensure_may_remove_rows(&self) -> Result<()> {
+    fn ensure_may_remove_rows(&self) -> Result<()> {
         if self.snapshot.as_ref().is_some_and(|snapshot| APPEND_ONLY.is_on(snapshot.metadata())) {
             let message =
                 format!("the table {} is append-only, so its rows cannot be changed or deleted", self.log.location());
-            return Err(Error::refused("DELTA_CANNOT_MODIFY_APPEND_ONLY", message)
+            return Err(Error::new(Class::DELTA_CANNOT_MODIFY_APPEND_ONLY, message)
                 .with_help("to allow it, set the table property delta.appendOnly to false"));
         }
         Ok(())

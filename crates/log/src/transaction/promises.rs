@@ -8,7 +8,7 @@ use siltstone_rules::properties::{
     ENABLE_IN_COMMIT_TIMESTAMPS, ENABLE_ROW_TRACKING, IN_COMMIT_TIMESTAMP_TIMESTAMP, IN_COMMIT_TIMESTAMP_VERSION,
     ROW_TRACKING_SUSPENDED,
 };
-use siltstone_rules::{Error, Feature, Metadata, Protocol, Result, other_readers};
+use siltstone_rules::{Class, Error, Feature, Metadata, Protocol, Result, other_readers};
 
 use super::Transaction;
 use crate::Snapshot;
@@ -57,18 +57,18 @@ impl Transaction {
             && !protocol.supports(Feature::DomainMetadata)
         {
             let message = format!("the domain {} needs the table feature domainMetadata", domain.domain);
-            return Err(Error::refused("DELTA_DOMAIN_METADATA_NOT_SUPPORTED", message));
+            return Err(Error::new(Class::DELTA_DOMAIN_METADATA_NOT_SUPPORTED, message));
         }
         if !protocol.supports(Feature::DeletionVectors) && self.changes.adds().any(|add| add.deletion_vector.is_some())
         {
             let message = "a file with a deletion vector needs the table feature deletionVectors";
-            return Err(Error::refused("DELTA_ADDING_DELETION_VECTORS_DISALLOWED", message));
+            return Err(Error::new(Class::DELTA_ADDING_DELETION_VECTORS_DISALLOWED, message));
         }
         if let Some(add) =
             self.changes.adds().find(|add| add.partition_values.len() != metadata.partition_columns.len())
         {
             let message = format!("the partition values of {} do not fit the table's partition columns", add.path);
-            return Err(Error::refused("DELTA_INVALID_PARTITIONING_SCHEMA", message));
+            return Err(Error::new(Class::DELTA_INVALID_PARTITIONING_SCHEMA, message));
         }
         // Files that others add meanwhile would lie in the wrong partitions.
         if self
@@ -152,13 +152,13 @@ pub(super) async fn assign_row_ids(commit: &mut Changes, before: Option<&Snapsho
 fn high_water_mark(configuration: &str) -> Result<i64> {
     serde_json::from_str(configuration).map(|stored: RowTracking| stored.row_id_high_water_mark).map_err(|error| {
         let message = format!("the domain {ROW_TRACKING_DOMAIN} holds no high-water mark: {error}");
-        Error::damaged("SILTSTONE_MALFORMED_ROW_TRACKING", message).with_help(crate::damage::ASK_THE_DOCTOR)
+        Error::new(Class::SILTSTONE_MALFORMED_ROW_TRACKING, message).with_help(crate::damage::ASK_THE_DOCTOR)
     })
 }
 
 fn without_row_count(add: &Add) -> Error {
     let message = format!("the file {} cannot get row ids, because its statistics do not count its rows", add.path);
-    Error::refused("DELTA_ROW_ID_ASSIGNMENT_WITHOUT_STATS", message)
+    Error::new(Class::DELTA_ROW_ID_ASSIGNMENT_WITHOUT_STATS, message)
         .with_help("write with statistics; OPTIMIZE gives them to the files that it rewrites")
 }
 

@@ -7,12 +7,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
-use siltstone_rules::Result;
+use siltstone_rules::{Class, Result};
 
 use super::Transaction;
-use super::conflicts::conflict;
 use crate::actions::Add;
 use crate::changes::{Changes, Depth};
+use crate::committer::conflict;
 use crate::{DeltaLog, Snapshot};
 
 pub(super) const VACUUM_START: &str = "VACUUM START";
@@ -44,7 +44,7 @@ impl DeltaLog {
             "the VACUUM that began with version {version} of {} may delete files that this command brings back",
             snapshot.location()
         );
-        Err(conflict("DELTA_CONCURRENT_DELETE_READ", message)
+        Err(conflict(Class::DELTA_CONCURRENT_DELETE_READ, message)
             .with_help("wait for its end; if it was stopped, run VACUUM again, or choose a later version"))
     }
 

@@ -1,5 +1,9 @@
-//! A seeded fuzzer for what a log holds: damaged bytes parse or are refused. `FUZZ_ROUNDS` makes it run longer.
+//! Tests of the log. This file has a seeded fuzzer for what a log holds: damaged bytes parse or are refused.
+//! `FUZZ_ROUNDS` makes it run longer.
 #![allow(clippy::unwrap_used)]
+
+mod commits;
+mod logins;
 
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};

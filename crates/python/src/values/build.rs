@@ -13,7 +13,7 @@ use arrow::datatypes::{
     Int64Type, Schema, TimestampMicrosecondType,
 };
 use siltstone::rules::{ColumnPath, DataType, StructType};
-use siltstone::{Error, Result};
+use siltstone::{Class, Error, Result};
 use siltstone_log::arrow_types::{list_element, map_entries, to_arrow_field, to_arrow_fields, to_arrow_type};
 
 use super::Value;
@@ -107,7 +107,7 @@ impl<'a> Column<'a> {
         let path = self.path.child(name);
         if !nullable && slots.contains(&Some(&Value::Null)) {
             let message = format!("column {path} is NOT NULL, and a row has no value for it");
-            return Err(Error::invalid_data("FIELD_NOT_NULLABLE", message));
+            return Err(Error::new(Class::FIELD_NOT_NULLABLE, message));
         }
         Column { slots, data_type, path: &path }.build()
     }
@@ -158,7 +158,7 @@ impl<'a> Column<'a> {
                 Some(Value::Tuple { names: Some(names), .. }) if let Some(name) = misplaced(names, &positions) => {
                     let message =
                         format!("{} has {name} at another place than its schema ({schema})", self.record_name());
-                    return Err(Error::invalid_data("FIELD_STRUCT_LENGTH_MISMATCH", message).with_help(
+                    return Err(Error::new(Class::FIELD_STRUCT_LENGTH_MISMATCH, message).with_help(
                         "a Row's values are taken by position: give them in the schema's order, or give a dict",
                     ));
                 }
@@ -174,18 +174,17 @@ impl<'a> Column<'a> {
 
     fn misfit(self, value: &Value) -> Error {
         let message = format!("column {} is {}, which cannot hold {}", self.path, self.data_type, value.describe());
-        Error::invalid_data("FIELD_DATA_TYPE_UNACCEPTABLE", message).with_help("change the value, or the schema")
+        Error::new(Class::FIELD_DATA_TYPE_UNACCEPTABLE, message).with_help("change the value, or the schema")
     }
 
     fn not_a_record(self, value: &Value, schema: &StructType) -> Error {
         let message = format!("{} is {}, and its schema is ({schema})", self.record_name(), value.describe());
-        Error::invalid_data("FIELD_STRUCT_LENGTH_MISMATCH", message).with_help("give one value for each field")
+        Error::new(Class::FIELD_STRUCT_LENGTH_MISMATCH, message).with_help("give one value for each field")
     }
 
     fn unknown_key(self, key: &Value, schema: &StructType) -> Error {
         let message = format!("{} has {} as a key, and its schema is ({schema})", self.record_name(), key.describe());
-        Error::invalid_data("FIELD_NOT_FOUND", message)
-            .with_help("add the field to the schema, or drop it from the data")
+        Error::new(Class::FIELD_NOT_FOUND, message).with_help("add the field to the schema, or drop it from the data")
     }
 
     fn record_name(self) -> String {

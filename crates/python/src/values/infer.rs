@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use siltstone::rules::{ColumnPath, DataType, StructField, StructType};
-use siltstone::{Error, Result};
+use siltstone::{Class, Error, Result};
 
 use super::Value;
 use super::times::replacing;
@@ -20,16 +20,16 @@ pub fn infer_schema(rows: &[Value]) -> Result<StructType> {
         && let Some((number, length)) = lengths.find(|(_, length)| *length != expected)
     {
         let message = format!("row {number} has {length} value(s), and row {first} has {expected}");
-        return Err(Error::invalid_data("FIELD_STRUCT_LENGTH_MISMATCH", message)
+        return Err(Error::new(Class::FIELD_STRUCT_LENGTH_MISMATCH, message)
             .with_help("give each row one value for each column, with None for those that it lacks"));
     }
     match infer(&rows.iter().collect::<Vec<_>>(), &ColumnPath::default())? {
         DataType::Struct(schema) if !schema.fields.is_empty() => Ok(schema),
         DataType::Struct(_) | DataType::Null => {
-            Err(Error::refused("CANNOT_INFER_EMPTY_SCHEMA", "the data has no values to take a schema from")
+            Err(Error::new(Class::CANNOT_INFER_EMPTY_SCHEMA, "the data has no values to take a schema from")
                 .with_help("give a schema, such as \"id BIGINT, name STRING\""))
         }
-        other => Err(Error::refused("CANNOT_INFER_SCHEMA_FOR_TYPE", format!("a row cannot be a bare {other}"))
+        other => Err(Error::new(Class::CANNOT_INFER_SCHEMA_FOR_TYPE, format!("a row cannot be a bare {other}"))
             .with_help("make each row a dict with str keys, a tuple or a Row")),
     }
 }
@@ -42,7 +42,7 @@ pub fn keeping_clocks(schema: StructType, rows: &[Value]) -> Result<StructType> 
     }
     if any(|value| matches!(value, Value::Instant(_))) {
         let message = format!("column {} holds times with and without a time zone", schema.names().collect::<String>());
-        return Err(Error::invalid_data("CANNOT_MERGE_TYPE", message).with_help("give all of them a zone, or none"));
+        return Err(Error::new(Class::CANNOT_MERGE_TYPE, message).with_help("give all of them a zone, or none"));
     }
     let clocks = |field: &StructField| {
         let kind = replacing(&field.data_type, &DataType::Timestamp, &DataType::TimestampNtz);
@@ -81,7 +81,7 @@ fn infer(values: &[&Value], path: &ColumnPath) -> Result<DataType> {
     if let Some(other) = present().find(|value| !alike(value)) {
         let place = if path.is_empty() { "the data".to_owned() } else { format!("column {path}") };
         let message = format!("{place} holds both {} and {}", first.describe(), other.describe());
-        return Err(Error::invalid_data("CANNOT_MERGE_TYPE", message)
+        return Err(Error::new(Class::CANNOT_MERGE_TYPE, message)
             .with_help("give its values one type; a dict is a MAP, and a Row is a STRUCT"));
     }
     let has_other_keys = |value: &Value| match value {

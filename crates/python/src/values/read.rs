@@ -11,7 +11,7 @@ use pyo3::types::{
     PyType, PyTzInfo,
 };
 use siltstone::rules::types::MAX_TYPE_DEPTH;
-use siltstone::{Error, Parameter};
+use siltstone::{Class, Error, Parameter};
 
 use crate::errors::Result;
 
@@ -84,7 +84,7 @@ impl Value {
     }
 
     pub fn into_parameter(self) -> Result<Parameter> {
-        let out_of_range = || Error::invalid_data("VALUE_OUT_OF_BOUNDS", "a date or time parameter is out of range");
+        let out_of_range = || Error::new(Class::VALUE_OUT_OF_BOUNDS, "a date or time parameter is out of range");
         let time = |micros| timestamp_us_to_datetime(micros).ok_or_else(out_of_range);
         let pair = |(key, value): (Self, Self)| Ok((key.into_parameter()?, value.into_parameter()?));
         Ok(match self {
@@ -121,7 +121,7 @@ pub(super) fn epoch<'py>(py: Python<'py>, zone: Option<&Bound<'py, PyTzInfo>>) -
 fn read(object: &Bound<'_, PyAny>, depth: usize) -> Result<Value> {
     if depth > MAX_TYPE_DEPTH {
         let message = format!("a value nests more than {MAX_TYPE_DEPTH} levels deep, or contains itself");
-        return Err(Error::refused("SILTSTONE_LIMIT_EXCEEDED", message).into());
+        return Err(Error::new(Class::SILTSTONE_LIMIT_EXCEEDED, message).into());
     }
     let py = object.py();
     let items = |of: &Bound<'_, PyAny>| of.try_iter()?.map(|item| read(&item?, depth + 1)).collect::<Result<Vec<_>>>();
@@ -130,7 +130,7 @@ fn read(object: &Bound<'_, PyAny>, depth: usize) -> Result<Value> {
     } else if object.is_instance_of::<PyBool>() {
         Value::Boolean(object.is_truthy()?)
     } else if object.is_instance_of::<PyInt>() {
-        let too_long = |_| Error::invalid_data("VALUE_OUT_OF_BOUNDS", "an int has more than 38 digits");
+        let too_long = |_| Error::new(Class::VALUE_OUT_OF_BOUNDS, "an int has more than 38 digits");
         Value::Integer(object.extract::<i64>().map(i128::from).or_else(|_| object.extract()).map_err(too_long)?)
     } else if object.is_instance_of::<PyFloat>() {
         Value::Float(object.extract()?)
@@ -181,7 +181,7 @@ fn read_datetime(datetime: &Bound<'_, PyAny>) -> Result<Value> {
     let utc = PyTzInfo::utc(py)?;
     let since = datetime.sub(epoch(py, aware.then_some(&*utc))?)?;
     if since.getattr_opt(intern!(py, "nanoseconds"))?.map(|digits| digits.is_truthy()).transpose()? == Some(true) {
-        let error = Error::invalid_data("VALUE_OUT_OF_BOUNDS", "a timestamp has nanoseconds, which Delta cannot hold");
+        let error = Error::new(Class::VALUE_OUT_OF_BOUNDS, "a timestamp has nanoseconds, which Delta cannot hold");
         return Err(error.with_help("round it to microseconds first, with floor(\"us\")").into());
     }
     let part = |name| since.getattr(name)?.extract::<i64>();
@@ -215,6 +215,6 @@ fn simpler<'py>(object: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
     } else {
         let message = format!("Delta has no type for the {type_name} {:.60}", object.str()?.to_string());
         let help = "convert it to a str, an int, a float, a finite Decimal, bytes, a date or a datetime";
-        return Err(Error::refused("UNSUPPORTED_DATA_TYPE", message).with_help(help).into());
+        return Err(Error::new(Class::UNSUPPORTED_DATA_TYPE, message).with_help(help).into());
     })
 }

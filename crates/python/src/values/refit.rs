@@ -8,7 +8,7 @@ use arrow::datatypes::{DataType as Arrow, Field, Schema, SchemaRef};
 use arrow::error::ArrowError;
 use siltstone::rules::DataType::{Timestamp, TimestampNtz};
 use siltstone::rules::{StructField, StructType};
-use siltstone::{Error, Result};
+use siltstone::{Class, Error, Result};
 use siltstone_log::arrow_types::{from_arrow_field, from_arrow_type, to_arrow_field, to_arrow_type};
 use siltstone_spark::{CastMode, Context, cast_array};
 
@@ -25,7 +25,7 @@ impl Refit {
     pub fn new(given: &Schema, wanted: StructType, context: Context) -> Result<Self> {
         if given.fields().len() != wanted.fields.len() {
             let message = format!("the data has {} columns, and its schema is ({wanted})", given.fields().len());
-            return Err(Error::refused("AXIS_LENGTH_MISMATCH", message).with_help("give one field for each column"));
+            return Err(Error::new(Class::AXIS_LENGTH_MISMATCH, message).with_help("give one field for each column"));
         }
         Ok(Self::of(given, wanted.fields.into_iter().map(Some).collect(), context))
     }
@@ -54,7 +54,7 @@ impl Refit {
         });
         let count = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
         RecordBatch::try_new_with_options(self.schema.clone(), columns.collect::<Result<_>>()?, &count)
-            .map_err(|error| Error::invalid_data("FIELD_NOT_NULLABLE", error.to_string()))
+            .map_err(|error| Error::new(Class::FIELD_NOT_NULLABLE, error.to_string()))
     }
 
     /// Arrow would take a time without a zone for UTC, so such a column goes through Spark's cast.
@@ -64,7 +64,7 @@ impl Refit {
         let clocks = replacing(&field.data_type, &Timestamp, &TimestampNtz).filter(|_| has_clocks);
         let values = exactly(column, &to_arrow_type(clocks.as_ref().unwrap_or(&field.data_type))).map_err(|error| {
             let message = format!("column {} cannot become {}: {error}", field.name, field.data_type);
-            Error::invalid_data("FIELD_DATA_TYPE_UNACCEPTABLE", message).with_help(
+            Error::new(Class::FIELD_DATA_TYPE_UNACCEPTABLE, message).with_help(
                 "round the values first, as dt.floor(\"us\") does nanoseconds, or cast the column with selectExpr",
             )
         })?;

@@ -4,14 +4,15 @@ use super::columns::place;
 use super::paths::{field_mut, fields_mut, locate, type_mut};
 use super::readers::Edit;
 use super::{ColumnChange, Draft, Position, Proof};
-use crate::error::{Error, ErrorKind, Result};
+use crate::Class;
+use crate::error::{Error, Result};
 use crate::identity::Identity;
 use crate::names::{ColumnPath, same_name};
 use crate::properties::ENABLE_TYPE_WIDENING;
 use crate::types::{DataType, StructField, keys};
 use crate::widening::{self, can_widen};
 
-const NOT_IN_DELTA: &str = "DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP";
+const NOT_IN_DELTA: Class = Class::DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP;
 
 impl Draft<'_> {
     pub(super) fn change_columns(&mut self, changes: &[(ColumnPath, ColumnChange)]) -> Result<()> {
@@ -20,8 +21,8 @@ impl Draft<'_> {
         if let Some((_, path)) =
             paths.iter().enumerate().find(|(at, path)| paths[..*at].iter().any(|earlier| earlier.overlaps(path)))
         {
-            return Err(Error::refused(
-                "NOT_SUPPORTED_CHANGE_SAME_COLUMN",
+            return Err(Error::new(
+                Class::NOT_SUPPORTED_CHANGE_SAME_COLUMN,
                 format!("the statement changes {path} more than once"),
             )
             .with_help("use one statement for each change"));
@@ -39,7 +40,7 @@ impl Draft<'_> {
         {
             let message =
                 format!("only the comment, the name and the position of the identity column {path} can change");
-            return Err(Error::refused("DELTA_IDENTITY_COLUMNS_ALTER_COLUMN_NOT_SUPPORTED", message));
+            return Err(Error::new(Class::DELTA_IDENTITY_COLUMNS_ALTER_COLUMN_NOT_SUPPORTED, message));
         }
         match (change, field) {
             (ColumnChange::Type(to), _) => self.retype(path, to),
@@ -52,8 +53,8 @@ impl Draft<'_> {
                 ];
                 changes.iter().flatten().try_for_each(|change| self.change_column(path, change))
             }
-            (ColumnChange::Comment(_), None) => Err(Error::refused(
-                "DELTA_UNSUPPORTED_COMMENT_MAP_ARRAY",
+            (ColumnChange::Comment(_), None) => Err(Error::new(
+                Class::DELTA_UNSUPPORTED_COMMENT_MAP_ARRAY,
                 format!("{path} is a part of an array or a map, and has no comment"),
             )),
             (_, None) => self.change_part(path, change),
@@ -63,7 +64,7 @@ impl Draft<'_> {
             (ColumnChange::Move(position), _) => self.reposition(path, position),
             (ColumnChange::DropNotNull, _) => self.edit(path, |field| field.nullable = true),
             (ColumnChange::SetNotNull | ColumnChange::ValidateNotNull, Some(field)) if !field.nullable => Ok(()),
-            (ColumnChange::SetNotNull, _) => Err(Error::refused(
+            (ColumnChange::SetNotNull, _) => Err(Error::new(
                 NOT_IN_DELTA,
                 format!("column {path} may hold NULL, so it cannot simply be made NOT NULL"),
             )
@@ -94,7 +95,7 @@ impl Draft<'_> {
             | (ColumnChange::SetNotNull | ColumnChange::ValidateNotNull, Some(true)) => {
                 let message =
                     format!("{path} is a part of an array or a map, and whether it may be NULL cannot change");
-                return Err(Error::refused(NOT_IN_DELTA, message));
+                return Err(Error::new(NOT_IN_DELTA, message));
             }
             _ => {}
         }
@@ -110,7 +111,7 @@ impl Draft<'_> {
         let stays = matches!(position, Position::After(name) if same_name(name, path.name()));
         let Some(from) = siblings.index_of(path.name()).filter(|_| !stays) else { return Ok(()) };
         let field = siblings.fields.remove(from);
-        siblings.fields.insert(place(siblings, position, "UNRESOLVED_COLUMN.WITH_SUGGESTION")?, field);
+        siblings.fields.insert(place(siblings, position, Class::UNRESOLVED_COLUMN__WITH_SUGGESTION)?, field);
         Ok(())
     }
 
@@ -128,16 +129,15 @@ impl Draft<'_> {
                 "value"
             };
             return Err(Error::new(
-                ErrorKind::Refused,
-                "CANNOT_UPDATE_FIELD",
+                Class::CANNOT_UPDATE_FIELD,
                 format!("the type of {path} cannot be replaced as a whole"),
             )
             .with_help(format!("change a part of it, as in ALTER COLUMN {path}.{inner} TYPE ...")));
         }
-        let refusal = |class| Error::refused(class, format!("column {path} cannot change from {from} to {to}"));
+        let refusal = |class| Error::new(class, format!("column {path} cannot change from {from} to {to}"));
         let rewrite = "to change it anyway, write the table anew with CREATE OR REPLACE TABLE ... AS SELECT and a CAST";
         if !is_upcast(&from, to) {
-            return Err(refusal("NOT_SUPPORTED_CHANGE_COLUMN").with_help(rewrite));
+            return Err(refusal(Class::NOT_SUPPORTED_CHANGE_COLUMN).with_help(rewrite));
         }
         if !(from.is_string() && to.is_string()) {
             if !can_widen(&from, to) {
@@ -177,25 +177,4 @@ pub(super) fn is_upcast(from: &DataType, to: &DataType) -> bool {
         }
         _ => rank(from).zip(rank(to)).is_some_and(|(old, new)| old < new),
     }
-}
-
-/// Moves an identity column's count past the furthest value that it holds. The count never goes back.
-pub fn sync_identity(column: &mut StructField, furthest: i64) -> Result<()> {
-    let Some(Identity { start, step, high_water_mark, .. }) = Identity::of(column) else { return Ok(()) };
-    let (direction, stride) = (i128::from(step.signum()), i128::from(step).abs());
-    let distance = (i128::from(furthest) - i128::from(start)) * direction;
-    if distance < 0 || stride == 0 {
-        return Ok(());
-    }
-    let mark = i128::from(start) + (distance + stride - 1) / stride * i128::from(step);
-    if high_water_mark.is_none_or(|old| (mark - i128::from(old)) * direction > 0) {
-        let mark = i64::try_from(mark).map_err(|_| {
-            Error::invalid_data(
-                "ARITHMETIC_OVERFLOW",
-                format!("the identity column {} has run out of values", column.name),
-            )
-        })?;
-        column.metadata.insert(keys::IDENTITY_HIGH_WATER_MARK.to_owned(), mark.into());
-    }
-    Ok(())
 }

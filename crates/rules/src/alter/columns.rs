@@ -3,11 +3,11 @@
 use super::paths::{field_mut, fields_mut, locate};
 use super::readers::Edit;
 use super::{Dependents, Draft, IfMissing, NewColumn, Position};
-use crate::MappingMode;
 use crate::error::{Error, Result};
 use crate::identity::Identity;
 use crate::names::{ColumnPath, did_you_mean};
 use crate::types::{DataType, StructField, StructType};
+use crate::{Class, MappingMode};
 
 const ENABLE_MAPPING: &str = "first run ALTER TABLE ... SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name')";
 
@@ -22,10 +22,10 @@ impl Draft<'_> {
                 return Err(if is_old {
                     taken(&path)
                 } else {
-                    Error::refused("COLUMN_ALREADY_EXISTS", format!("the statement adds {path} twice"))
+                    Error::new(Class::COLUMN_ALREADY_EXISTS, format!("the statement adds {path} twice"))
                 });
             }
-            let place = place(siblings, position, "FIELD_NOT_FOUND")?;
+            let place = place(siblings, position, Class::FIELD_NOT_FOUND)?;
             ensure_addable(field, &path)?;
             siblings.fields.insert(place, field.clone());
         }
@@ -44,7 +44,7 @@ impl Draft<'_> {
         }
         if self.metadata.mapping_mode() == MappingMode::None {
             let message = format!("column {column} cannot be renamed, because the table's files know it by its name");
-            return Err(Error::refused("DELTA_UNSUPPORTED_RENAME_COLUMN", message).with_help(ENABLE_MAPPING));
+            return Err(Error::new(Class::DELTA_UNSUPPORTED_RENAME_COLUMN, message).with_help(ENABLE_MAPPING));
         }
         to.clone_into(&mut field_mut(&mut self.metadata.schema, &column)?.name);
         self.move_in_lists(&column, Some(&renamed));
@@ -68,15 +68,15 @@ impl Draft<'_> {
             let message = format!(
                 "column {column} cannot be dropped, because a new column of its name would get its values back"
             );
-            return Err(Error::refused("DELTA_UNSUPPORTED_DROP_COLUMN", message).with_help(ENABLE_MAPPING));
+            return Err(Error::new(Class::DELTA_UNSUPPORTED_DROP_COLUMN, message).with_help(ENABLE_MAPPING));
         }
         if let Some((_, twice)) = dropped
             .iter()
             .enumerate()
             .find(|(at, column)| dropped[..*at].iter().any(|earlier| column.starts_with(earlier)))
         {
-            return Err(Error::refused(
-                "DELTA_COLUMN_NOT_FOUND_IN_SCHEMA",
+            return Err(Error::new(
+                Class::DELTA_COLUMN_NOT_FOUND_IN_SCHEMA,
                 format!("the statement drops {twice} twice"),
             ));
         }
@@ -99,14 +99,14 @@ impl Draft<'_> {
 
     fn remove(&mut self, column: &ColumnPath) -> Result<()> {
         let siblings = fields_mut(&mut self.metadata.schema, &column.parent()).map_err(|_| {
-            Error::refused(
-                "DELTA_UNSUPPORTED_DROP_NESTED_COLUMN_FROM_NON_STRUCT_TYPE",
+            Error::new(
+                Class::DELTA_UNSUPPORTED_DROP_NESTED_COLUMN_FROM_NON_STRUCT_TYPE,
                 format!("{column} is a part of an array or a map, and no field"),
             )
         })?;
         if siblings.fields.len() == 1 {
-            return Err(Error::refused(
-                "DELTA_DROP_COLUMN_ON_SINGLE_FIELD_SCHEMA",
+            return Err(Error::new(
+                Class::DELTA_DROP_COLUMN_ON_SINGLE_FIELD_SCHEMA,
                 format!("{column} is the only column there, and cannot be dropped"),
             )
             .with_help("drop what holds it, or add another first"));
@@ -118,15 +118,15 @@ impl Draft<'_> {
     /// Takes a dropped column out of the lists that name it, unless the table is laid out by it.
     pub(super) fn forget(&mut self, column: &ColumnPath) -> Result<()> {
         if column.parts().len() == 1 && self.metadata.is_partition_column(column.name()) {
-            return Err(Error::refused(
-                "DELTA_UNSUPPORTED_DROP_PARTITION_COLUMN",
+            return Err(Error::new(
+                Class::DELTA_UNSUPPORTED_DROP_PARTITION_COLUMN,
                 format!("the table is partitioned by {column}"),
             )
             .with_help("write the table anew with CREATE OR REPLACE TABLE ... AS SELECT"));
         }
         if self.clustering.iter().flatten().any(|clustered| clustered.starts_with(column)) {
-            return Err(Error::refused(
-                "DELTA_UNSUPPORTED_DROP_CLUSTERING_COLUMN",
+            return Err(Error::new(
+                Class::DELTA_UNSUPPORTED_DROP_CLUSTERING_COLUMN,
                 format!("the table is clustered by {column}"),
             )
             .with_help("first change that with ALTER TABLE ... CLUSTER BY"));
@@ -139,8 +139,8 @@ impl Draft<'_> {
         if self.metadata.partition_columns.is_empty() || !self.metadata.data_schema().fields.is_empty() {
             return Ok(());
         }
-        Err(Error::refused(
-            "DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION",
+        Err(Error::new(
+            Class::DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION,
             "only partition columns would be left, and no row could be written",
         )
         .with_help("add another column first"))
@@ -148,17 +148,17 @@ impl Draft<'_> {
 }
 
 fn taken(path: &ColumnPath) -> Error {
-    Error::refused("FIELD_ALREADY_EXISTS", format!("the table already has a column {path}"))
+    Error::new(Class::FIELD_ALREADY_EXISTS, format!("the table already has a column {path}"))
         .with_help("names that differ only in case are the same name")
 }
 
 /// The position among its siblings that a column is put at.
-pub(super) fn place(siblings: &StructType, position: &Position, class: &'static str) -> Result<usize> {
+pub(super) fn place(siblings: &StructType, position: &Position, class: Class) -> Result<usize> {
     match position {
         Position::First => Ok(0),
         Position::Last => Ok(siblings.fields.len()),
         Position::After(name) => siblings.index_of(name).map(|at| at + 1).ok_or_else(|| {
-            Error::refused(
+            Error::new(
                 class,
                 format!("there is no column {name} there to come after{}", did_you_mean(name, siblings.names())),
             )
@@ -170,15 +170,15 @@ pub(super) fn place(siblings: &StructType, position: &Position, class: &'static 
 fn ensure_addable(field: &StructField, path: &ColumnPath) -> Result<()> {
     let whole = StructType::new([field.clone()]);
     if whole.all_fields().iter().any(|(_, inner)| !inner.nullable) {
-        return Err(Error::refused(
-            "DELTA_OPERATION_NOT_ALLOWED",
+        return Err(Error::new(
+            Class::DELTA_OPERATION_NOT_ALLOWED,
             format!("the new column {path} cannot have NOT NULL: the table's rows have no value for it"),
         )
         .with_help("add it without, fill it in, and run ALTER COLUMN ... SET NOT NULL VALIDATE"));
     }
     if field.default_expression().is_some() {
-        return Err(Error::refused(
-            "WRONG_COLUMN_DEFAULTS_FOR_DELTA_ALTER_TABLE_ADD_COLUMN_NOT_SUPPORTED",
+        return Err(Error::new(
+            Class::WRONG_COLUMN_DEFAULTS_FOR_DELTA_ALTER_TABLE_ADD_COLUMN_NOT_SUPPORTED,
             format!("the new column {path} cannot have a DEFAULT"),
         )
         .with_help("add it without, then run ALTER COLUMN ... SET DEFAULT"));
@@ -190,8 +190,8 @@ fn ensure_addable(field: &StructField, path: &ColumnPath) -> Result<()> {
         .with_help("declare it in CREATE OR REPLACE TABLE, and insert the rows again"));
     }
     if field.data_type.contains(&|kind| *kind == DataType::Null) && field.data_type != DataType::Null {
-        return Err(Error::refused(
-            "DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE",
+        return Err(Error::new(
+            Class::DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE,
             format!("the new column {path} has VOID inside it"),
         ));
     }

@@ -1,24 +1,24 @@
 //! ADD CONSTRAINT and DROP CONSTRAINT.
 
 use super::{Draft, IfMissing, Proof};
-use crate::Metadata;
 use crate::dependents::Expressions;
 use crate::error::{Error, Result};
 use crate::names::{did_you_mean, same_name};
 use crate::properties::{CONSTRAINT_PREFIX, constraint_name};
 use crate::types::{DataType, StructType};
+use crate::{Class, Metadata};
 
 impl Draft<'_> {
     pub(super) fn add_constraint(&mut self, name: &str, expression: &str) -> Result<()> {
         if name == "__CHAR_VARCHAR_STRING_LENGTH_CHECK__" {
-            return Err(Error::refused(
-                "DELTA_INVALID_CONSTRAINT_NAME",
+            return Err(Error::new(
+                Class::DELTA_INVALID_CONSTRAINT_NAME,
                 format!("the name {name} is kept for Delta's own use"),
             ));
         }
         if let Some((_, old)) = self.metadata.check_constraints().find(|(known, _)| same_name(known, name)) {
-            return Err(Error::refused(
-                "DELTA_CONSTRAINT_ALREADY_EXISTS",
+            return Err(Error::new(
+                Class::DELTA_CONSTRAINT_ALREADY_EXISTS,
                 format!("the table already has a constraint {name}: {old}"),
             )
             .with_help("drop it first, or choose another name"));
@@ -38,7 +38,7 @@ impl Draft<'_> {
             return Ok(());
         }
         let hint = did_you_mean(name, self.metadata.check_constraints().map(|(known, _)| known));
-        Err(Error::refused("DELTA_CONSTRAINT_DOES_NOT_EXIST", format!("the table has no constraint {name}{hint}"))
+        Err(Error::new(Class::DELTA_CONSTRAINT_DOES_NOT_EXIST, format!("the table has no constraint {name}{hint}"))
             .with_help("add IF EXISTS to ignore that"))
     }
 }
@@ -49,8 +49,8 @@ fn ensure_condition(name: &str, expression: &str, schema: &StructType, expressio
         .map_err(|error| error.context(format!("the constraint {name}")))?
     {
         DataType::Boolean => Ok(()),
-        other => Err(Error::refused(
-            "DELTA_NON_BOOLEAN_CHECK_CONSTRAINT",
+        other => Err(Error::new(
+            Class::DELTA_NON_BOOLEAN_CHECK_CONSTRAINT,
             format!("the constraint {name} ({expression}) is {other}, and must be BOOLEAN"),
         )),
     }

@@ -1,6 +1,7 @@
 //! DROP FEATURE: what must go before a table can lose a feature, and the table without it.
 
 use super::{Alteration, FeatureHistory, IfMissing};
+use crate::Class;
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::features::Feature;
@@ -25,8 +26,8 @@ pub fn plan_feature_drop(table: &Definition, name: &str, history: FeatureHistory
     let set = |key: &str, value: &str| Some(Alteration::SetProperties([(key.to_owned(), value.to_owned())].into()));
     let switch_off = match feature {
         Feature::CheckConstraints if let Some((name, _)) = table.metadata.check_constraints().next() => {
-            return Err(Error::refused(
-                "DELTA_CANNOT_DROP_CHECK_CONSTRAINT_FEATURE",
+            return Err(Error::new(
+                Class::DELTA_CANNOT_DROP_CHECK_CONSTRAINT_FEATURE,
                 format!("the table still has the constraint {name}"),
             )
             .with_help("drop its constraints first"));
@@ -43,8 +44,8 @@ pub fn plan_feature_drop(table: &Definition, name: &str, history: FeatureHistory
         Feature::InCommitTimestamp => set(property::ENABLE_IN_COMMIT_TIMESTAMPS.key, "false"),
         Feature::V2Checkpoint => set(property::CHECKPOINT_POLICY.key, "classic"),
         _ => {
-            return Err(Error::refused(
-                "DELTA_FEATURE_DROP_NONREMOVABLE_FEATURE",
+            return Err(Error::new(
+                Class::DELTA_FEATURE_DROP_NONREMOVABLE_FEATURE,
                 format!("the feature {feature} cannot be dropped"),
             ));
         }
@@ -53,19 +54,19 @@ pub fn plan_feature_drop(table: &Definition, name: &str, history: FeatureHistory
     match history {
         FeatureHistory::Truncate if !needs_barrier && feature != Feature::CheckpointProtection => {
             let message = format!("dropping {feature} needs no history to be removed");
-            return Err(Error::refused("DELTA_FEATURE_DROP_HISTORY_TRUNCATION_NOT_ALLOWED", message)
+            return Err(Error::new(Class::DELTA_FEATURE_DROP_HISTORY_TRUNCATION_NOT_ALLOWED, message)
                 .with_help("leave TRUNCATE HISTORY out"));
         }
         FeatureHistory::Keep if feature == Feature::CheckpointProtection => {
-            let class = "DELTA_FEATURE_CAN_ONLY_DROP_CHECKPOINT_PROTECTION_WITH_HISTORY_TRUNCATION";
-            return Err(Error::refused(class, "checkpointProtection guards old versions, so they must go with it")
+            let class = Class::DELTA_FEATURE_CAN_ONLY_DROP_CHECKPOINT_PROTECTION_WITH_HISTORY_TRUNCATION;
+            return Err(Error::new(class, "checkpointProtection guards old versions, so they must go with it")
                 .with_help("add TRUNCATE HISTORY"));
         }
         _ => {}
     }
     if let Some(dependent) = table.protocol.features().into_iter().find(|other| other.requires().contains(&feature)) {
-        return Err(Error::refused(
-            "DELTA_FEATURE_DROP_DEPENDENT_FEATURE",
+        return Err(Error::new(
+            Class::DELTA_FEATURE_DROP_DEPENDENT_FEATURE,
             format!("the feature {dependent} needs {feature}"),
         )
         .with_help("drop that one first"));
@@ -76,19 +77,19 @@ pub fn plan_feature_drop(table: &Definition, name: &str, history: FeatureHistory
 fn find(table: &Definition, name: &str) -> Result<Feature> {
     match Feature::from_name(name) {
         Some(feature) if table.protocol.supports(feature) => Ok(feature),
-        Some(feature) => Err(Error::refused(
-            "DELTA_FEATURE_DROP_FEATURE_NOT_PRESENT",
+        Some(feature) => Err(Error::new(
+            Class::DELTA_FEATURE_DROP_FEATURE_NOT_PRESENT,
             format!("the table does not have the feature {feature}"),
         )),
-        None if canonical_key(&name.to_uppercase()).starts_with("delta.") => Err(Error::refused(
-            "DELTA_FEATURE_DROP_FEATURE_IS_DELTA_PROPERTY",
+        None if canonical_key(&name.to_uppercase()).starts_with("delta.") => Err(Error::new(
+            Class::DELTA_FEATURE_DROP_FEATURE_IS_DELTA_PROPERTY,
             format!("{name} is a table property, and no feature"),
         )
         .with_help("DESCRIBE DETAIL lists the table's features")),
         None => {
             let message =
                 format!("Delta has no table feature {name}{}", did_you_mean(name, Feature::all().map(Feature::name)));
-            Err(Error::refused("DELTA_FEATURE_DROP_UNSUPPORTED_CLIENT_FEATURE", message))
+            Err(Error::new(Class::DELTA_FEATURE_DROP_UNSUPPORTED_CLIENT_FEATURE, message))
         }
     }
 }

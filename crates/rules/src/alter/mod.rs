@@ -11,18 +11,17 @@ mod replace_columns;
 mod table_properties;
 
 pub use alteration::{Alteration, ColumnChange, Dependents, FeatureHistory, IfMissing, NewColumn, Position};
-pub use change_column::sync_identity;
 pub use constraints::ensure_constraints_hold_types;
 pub use drop_feature::{FeatureDrop, plan_feature_drop};
 pub use paths::locate;
 pub use table_properties::{ensure_clustering_is_not_asked_by_property, ensure_no_reserved_keys};
 
-use crate::column_mapping::MAPPING_KEYS;
 use crate::definition::{Definition, MetadataChange, Rules, find_invalid_name, update_metadata};
 use crate::error::{Error, Result};
 use crate::names::ColumnPath;
 use crate::properties::{FEATURE_PREFIX, MAX_COLUMN_ID};
-use crate::{MappingMode, Metadata, clustering};
+use crate::types::keys;
+use crate::{Class, MappingMode, Metadata, clustering};
 
 /// What the table's rows must be shown to satisfy before a change is committed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -89,10 +88,10 @@ impl Altered {
 fn remove_mapping(table: &mut Metadata) -> Result<()> {
     if let Some(path) = find_invalid_name(&table.schema) {
         let message = format!("the column name {path} needs column mapping: it has a space or one of ,;{{}}()=");
-        return Err(Error::refused("DELTA_INVALID_COLUMN_NAMES_WHEN_REMOVING_COLUMN_MAPPING", message)
+        return Err(Error::new(Class::DELTA_INVALID_COLUMN_NAMES_WHEN_REMOVING_COLUMN_MAPPING, message)
             .with_help("rename the column first"));
     }
-    table.schema = table.schema.without_metadata(&MAPPING_KEYS);
+    table.schema = table.schema.without_metadata(&keys::MAPPING);
     table.configuration.remove(MAX_COLUMN_ID.key);
     Ok(())
 }
@@ -103,8 +102,8 @@ impl Draft<'_> {
             return Ok(());
         }
         if !self.metadata.partition_columns.is_empty() {
-            return Err(Error::refused(
-                "DELTA_ALTER_TABLE_CLUSTER_BY_ON_PARTITIONED_TABLE_NOT_ALLOWED",
+            return Err(Error::new(
+                Class::DELTA_ALTER_TABLE_CLUSTER_BY_ON_PARTITIONED_TABLE_NOT_ALLOWED,
                 "a partitioned table cannot be clustered",
             )
             .with_help("make a clustered copy with CREATE OR REPLACE TABLE ... CLUSTER BY (...) AS SELECT"));

@@ -1,5 +1,6 @@
 //! Finds the place that a path names in a schema, to read it or to edit it.
 
+use crate::Class;
 use crate::char_varchar::declared_schema;
 use crate::error::{Error, Result};
 use crate::names::{ColumnPath, did_you_mean};
@@ -14,7 +15,7 @@ pub fn locate(schema: &StructType, path: &ColumnPath) -> Result<ColumnPath> {
                 Some(field) => (field.name.clone(), &field.data_type),
                 None => {
                     let message = format!("the table has no column {path}{}", did_you_mean(name, fields.names()));
-                    return Err(Error::refused("UNRESOLVED_COLUMN.WITH_SUGGESTION", message));
+                    return Err(Error::new(Class::UNRESOLVED_COLUMN__WITH_SUGGESTION, message));
                 }
             },
             (None, kind) => {
@@ -27,8 +28,8 @@ pub fn locate(schema: &StructType, path: &ColumnPath) -> Result<ColumnPath> {
 }
 
 fn no_struct(path: &ColumnPath, kind: Option<&DataType>) -> Error {
-    let error = Error::refused(
-        "INVALID_FIELD_NAME",
+    let error = Error::new(
+        Class::INVALID_FIELD_NAME,
         format!("{path} is {}, which has no fields", kind.unwrap_or(&DataType::Null)),
     );
     match kind {

@@ -1,6 +1,7 @@
 //! What else in a table's definition names a column: constraints, generated columns, statistics and clustering.
 
 use super::Draft;
+use crate::Class;
 use crate::dependents::{self, Dependent, find_dependents, invariant};
 use crate::error::{Error, Result};
 use crate::names::ColumnPath;
@@ -24,9 +25,9 @@ impl Draft<'_> {
         let mut found = find_dependents(column, &self.before.metadata, self.rules.expressions)?;
         found.constraints.extend(self.invariants_reading(column, edit)?);
         let (class, kind, readers) = match (found.constraints.is_empty(), found.generated_columns.is_empty()) {
-            (false, _) => ("DELTA_CONSTRAINT_DEPENDENT_COLUMN_CHANGE", "check constraint(s)", found.constraints),
+            (false, _) => (Class::DELTA_CONSTRAINT_DEPENDENT_COLUMN_CHANGE, "check constraint(s)", found.constraints),
             (_, false) => {
-                ("DELTA_GENERATED_COLUMNS_DEPENDENT_COLUMN_CHANGE", "generated column(s)", found.generated_columns)
+                (Class::DELTA_GENERATED_COLUMNS_DEPENDENT_COLUMN_CHANGE, "generated column(s)", found.generated_columns)
             }
             _ => return Ok(()),
         };
@@ -37,7 +38,7 @@ impl Draft<'_> {
         };
         let message =
             format!("Cannot {verb} column {column} because this column is referenced by the following {kind}:");
-        Err(Error::refused(class, message).with_details(dependents::list(&readers)).with_help(help))
+        Err(Error::new(class, message).with_details(dependents::list(&readers)).with_help(help))
     }
 
     /// An invariant that lies inside a dropped column goes with it.

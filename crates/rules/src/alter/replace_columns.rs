@@ -3,7 +3,6 @@
 use super::Draft;
 use super::change_column::is_upcast;
 use super::readers::Edit;
-use crate::MappingMode;
 use crate::char_varchar::declared_schema;
 use crate::dependents::find_dependents;
 use crate::error::{Error, Result};
@@ -11,23 +10,24 @@ use crate::identity::Identity;
 use crate::names::ColumnPath;
 use crate::types::{DataType, StructField, StructType, keys};
 use crate::widening::{self, can_widen};
+use crate::{CheckedBy, Class, MappingMode};
 
 fn refusal(reason: String, help: &str) -> Error {
-    Error::refused("DELTA_UNSUPPORTED_ALTER_TABLE_REPLACE_COL_OP", format!("REPLACE COLUMNS cannot {reason}"))
+    Error::new(Class::DELTA_UNSUPPORTED_ALTER_TABLE_REPLACE_COL_OP, format!("REPLACE COLUMNS cannot {reason}"))
         .with_help(help)
 }
 
 impl Draft<'_> {
     pub(super) fn replace_columns(&mut self, columns: &[StructField]) -> Result<()> {
         if self.metadata.schema.fields.iter().any(|field| Identity::of(field).is_some()) {
-            return Err(Error::refused(
-                "DELTA_IDENTITY_COLUMNS_REPLACE_COLUMN_NOT_SUPPORTED",
+            return Err(Error::new(
+                Class::DELTA_IDENTITY_COLUMNS_REPLACE_COLUMN_NOT_SUPPORTED,
                 "REPLACE COLUMNS does not work on a table with an identity column",
             )
             .with_help("use ADD, DROP and ALTER COLUMN"));
         }
         let (old, new) = (declared_schema(&self.metadata.schema), StructType::new(columns.to_vec()));
-        crate::merge::ensure_no_duplicates(&new).map_err(|error| error.with_class("COLUMN_ALREADY_EXISTS"))?;
+        crate::merge::ensure_no_duplicates(&new, CheckedBy::Spark)?;
         self.metadata.schema = self.replace_fields(&old, &new, &ColumnPath::default())?;
         self.ensure_data_column_stays()
     }

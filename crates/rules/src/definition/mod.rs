@@ -4,14 +4,14 @@ mod upgrade;
 mod validate;
 
 pub use upgrade::ensure_features_allowed;
-pub use validate::{ensure_partitionable, find_invalid_name};
+pub use validate::{ensure_partitionable, ensure_spark_accepts, find_invalid_name};
 
+use crate::Class;
 use crate::char_varchar::stored_schema;
-use crate::column_mapping::{self, MAPPING_KEYS, MappingMode, NewFields};
+use crate::column_mapping::{self, MappingMode, NewFields};
 use crate::dependents::Expressions;
 use crate::error::{Error, Result};
 use crate::features::Feature;
-use crate::identity::IDENTITY_KEYS;
 use crate::metadata::Metadata;
 use crate::properties::{self, MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID, is_protocol_property};
 use crate::protocol::Protocol;
@@ -112,19 +112,19 @@ fn map_columns(proposed: &mut Metadata, old: Option<&Metadata>, change: Metadata
     let had_mapping_metadata = old.is_some_and(|old| old.schema.has_mapping_metadata());
     if mode == MappingMode::None {
         if !had_mapping_metadata {
-            proposed.schema = proposed.schema.without_metadata(&MAPPING_KEYS);
+            proposed.schema = proposed.schema.without_metadata(&keys::MAPPING);
         }
         return Ok(());
     }
     let switching = was != mode && change != MetadataChange::Redefine;
     if switching && (was, mode) != (MappingMode::None, MappingMode::Name) {
         let message = format!("the column mapping mode cannot change from {was:?} to {mode:?}").to_lowercase();
-        return Err(Error::refused("DELTA_UNSUPPORTED_COLUMN_MAPPING_MODE_CHANGE", message)
+        return Err(Error::new(Class::DELTA_UNSUPPORTED_COLUMN_MAPPING_MODE_CHANGE, message)
             .with_help("an existing table can go from none to name, and back to none"));
     }
     if was == MappingMode::None && had_mapping_metadata {
-        return Err(Error::refused(
-            "DELTA_ENABLING_COLUMN_MAPPING_DISALLOWED_WHEN_COLUMN_MAPPING_METADATA_ALREADY_EXISTS",
+        return Err(Error::new(
+            Class::DELTA_ENABLING_COLUMN_MAPPING_DISALLOWED_WHEN_COLUMN_MAPPING_METADATA_ALREADY_EXISTS,
             "column mapping is off, yet the schema holds physical names that the files may not use",
         )
         .with_help("copy the rows into a new table that has column mapping"));
@@ -142,7 +142,7 @@ fn drop_unsupported_generation(proposed: &mut Metadata, protocol: &Protocol) {
     for field in &mut proposed.schema.fields {
         field.metadata.retain(|key, _| match key.as_str() {
             keys::GENERATION => protocol.supports(Feature::GeneratedColumns),
-            key if IDENTITY_KEYS.contains(&key) => protocol.supports(Feature::IdentityColumns),
+            key if keys::IDENTITY.contains(&key) => protocol.supports(Feature::IdentityColumns),
             _ => true,
         });
     }

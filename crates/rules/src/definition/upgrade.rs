@@ -1,7 +1,6 @@
 //! The protocol that a table's metadata needs.
 
 use super::Definition;
-use crate::MappingMode;
 use crate::error::{Error, Result};
 use crate::features::Feature;
 use crate::identity::Identity;
@@ -10,6 +9,7 @@ use crate::names::did_you_mean;
 use crate::properties::{self as property, ALLOWED_FEATURES, FEATURE_PREFIX};
 use crate::protocol::{FeatureSet, Protocol, READER_FEATURES_VERSION, WRITER_FEATURES_VERSION};
 use crate::types::{DataType, StructType, keys};
+use crate::{Class, MappingMode};
 
 /// The lowest protocol that has all that `current` has, all that the properties ask for, and all that the table uses.
 pub(super) fn protocol_for(table: &Metadata, current: Option<&Protocol>) -> Result<Protocol> {
@@ -21,8 +21,8 @@ pub(super) fn protocol_for(table: &Metadata, current: Option<&Protocol>) -> Resu
     let used: Vec<Feature> = Feature::all().filter(|feature| is_used(*feature, table, &granted)).collect();
     // Old readers would be locked out by a mere new column, so Spark wants this one asked for by name.
     if current.is_some() && used.contains(&Feature::TimestampNtz) && !granted.supports(Feature::TimestampNtz) {
-        return Err(Error::refused(
-            "DELTA_FEATURES_REQUIRE_MANUAL_ENABLEMENT",
+        return Err(Error::new(
+            Class::DELTA_FEATURES_REQUIRE_MANUAL_ENABLEMENT,
             "a TIMESTAMP_NTZ column needs the table feature timestampNtz, which older readers lack",
         )
         .with_help(
@@ -37,20 +37,20 @@ fn asked_by_name(table: &Metadata) -> Result<Vec<Feature>> {
     let asked = |(key, status): (&String, &String)| {
         let name = key.strip_prefix(FEATURE_PREFIX)?;
         if !["supported", "enabled"].iter().any(|word| word.eq_ignore_ascii_case(status)) {
-            let refusal = Error::refused("DELTA_UNSUPPORTED_FEATURE_STATUS", format!("{key} cannot be '{status}'"));
+            let refusal = Error::new(Class::DELTA_UNSUPPORTED_FEATURE_STATUS, format!("{key} cannot be '{status}'"));
             return Some(Err(
                 refusal.with_help("give it 'supported'; ALTER TABLE ... DROP FEATURE takes a feature away")
             ));
         }
-        Some(named_feature(name, "DELTA_UNSUPPORTED_FEATURES_IN_CONFIG"))
+        Some(named_feature(name, Class::DELTA_UNSUPPORTED_FEATURES_IN_CONFIG))
     };
     table.configuration.iter().filter_map(asked).collect()
 }
 
-fn named_feature(name: &str, class: &'static str) -> Result<Feature> {
+fn named_feature(name: &str, class: Class) -> Result<Feature> {
     Feature::from_name(name).ok_or_else(|| {
         let hint = did_you_mean(name, Feature::all().map(Feature::name));
-        Error::refused(class, format!("Delta has no table feature {name}{hint}"))
+        Error::new(class, format!("Delta has no table feature {name}{hint}"))
     })
 }
 
@@ -70,7 +70,7 @@ fn implied_by_raised_versions(table: &Metadata, current: &Protocol) -> Result<Fe
     let (reader, writer) = (reader.unwrap_or(current.min_reader_version), writer.unwrap_or(current.min_writer_version));
     if reader >= READER_FEATURES_VERSION && writer < WRITER_FEATURES_VERSION {
         let message = format!("reader version {reader} needs writer version {WRITER_FEATURES_VERSION}, not {writer}");
-        return Err(Error::refused("DELTA_READ_FEATURE_PROTOCOL_REQUIRES_WRITE", message)
+        return Err(Error::new(Class::DELTA_READ_FEATURE_PROTOCOL_REQUIRES_WRITE, message)
             .with_help("set both versions together"));
     }
     let highest = Protocol::legacy(reader.max(current.min_reader_version), writer.max(current.min_writer_version));
@@ -121,7 +121,8 @@ fn has_invariants(schema: &StructType) -> bool {
 pub fn ensure_features_allowed(before: Option<&Definition>, after: &Definition) -> Result<()> {
     let Some(list) = after.metadata.configuration.get(ALLOWED_FEATURES) else { return Ok(()) };
     let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
-    let listed = names.map(|name| named_feature(name, "SILTSTONE_INVALID_PROPERTY_VALUE")).collect::<Result<Vec<_>>>();
+    let listed =
+        names.map(|name| named_feature(name, Class::SILTSTONE_INVALID_PROPERTY_VALUE)).collect::<Result<Vec<_>>>();
     let listed = listed.map_err(|error| error.context(ALLOWED_FEATURES))?;
     let had = before.map_or_else(Protocol::default, |table| table.protocol.clone());
     let gained = &after.protocol.features() - &had.with(listed).features();
@@ -131,7 +132,7 @@ pub fn ensure_features_allowed(before: Option<&Definition>, after: &Definition) 
     let gained = gained.iter().map(|feature| feature.name()).collect::<Vec<_>>().join(", ");
     let message =
         format!("the change needs the table feature {gained}, which {ALLOWED_FEATURES} ('{list}') does not list");
-    Err(Error::refused("SILTSTONE_FEATURE_NOT_ALLOWED", message).with_help(format!(
+    Err(Error::new(Class::SILTSTONE_FEATURE_NOT_ALLOWED, message).with_help(format!(
         "once every reader of the table supports it, add it to the table property {ALLOWED_FEATURES}"
     )))
 }

@@ -1,13 +1,14 @@
 //! The renames that a file asks for with RENAMED FROM. None is ever guessed.
 
 use super::Planner;
+use crate::Class;
 use crate::alter::{Alteration, Dependents};
 use crate::error::{Error, Result};
 use crate::names::{ColumnPath, same_name};
 
 fn unclear(path: &ColumnPath, former: &ColumnPath, why: &str, help: &str) -> Error {
     let message = format!("the file says that {path} was renamed from {former}, but {why}");
-    Error::refused("SILTSTONE_MIGRATION_UNCLEAR_RENAME", message).with_help(help)
+    Error::new(Class::SILTSTONE_MIGRATION_UNCLEAR_RENAME, message).with_help(help)
 }
 
 impl Planner<'_> {

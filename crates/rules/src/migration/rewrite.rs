@@ -5,10 +5,10 @@ use crate::error::{Error, Result};
 use crate::names::{ColumnPath, quote_if_needed};
 use crate::properties::constraint_name;
 use crate::types::StructField;
-use crate::{char_varchar, ddl};
+use crate::{Class, char_varchar, ddl};
 
 fn refusal(cause: &str, statement: &str, help: &str) -> Error {
-    Error::refused("SILTSTONE_MIGRATION_NEEDS_REWRITE", format!("{cause}, which needs the data to be written again"))
+    Error::new(Class::SILTSTONE_MIGRATION_NEEDS_REWRITE, format!("{cause}, which needs the data to be written again"))
         .with_details(format!("    {statement}"))
         .with_help(help)
 }

@@ -8,11 +8,12 @@ use std::time::Duration;
 pub use interval::parse_interval;
 pub use validate::{canonical_key, meant_default, validate_properties, with_session_defaults};
 
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::metadata::Metadata;
+pub use crate::names::{CONSTRAINT_PREFIX, constraint_name};
 use crate::options::parse_bool;
 
-pub const CONSTRAINT_PREFIX: &str = "delta.constraints.";
 pub const FEATURE_PREFIX: &str = "delta.feature.";
 pub const MATERIALIZED_ROW_ID: &str = "delta.rowTracking.materializedRowIdColumnName";
 pub const MATERIALIZED_ROW_COMMIT_VERSION: &str = "delta.rowTracking.materializedRowCommitVersionColumnName";
@@ -135,7 +136,7 @@ impl Property {
             _ => return Ok(()),
         };
         let message = format!("the table's property {} is '{text}', which is not {wanted}", self.key);
-        Err(Error::refused("SILTSTONE_INVALID_PROPERTY_VALUE", message)
+        Err(Error::new(Class::SILTSTONE_INVALID_PROPERTY_VALUE, message)
             .with_help("correct it with ALTER TABLE ... SET TBLPROPERTIES"))
     }
 
@@ -161,12 +162,6 @@ impl Metadata {
     pub fn check_constraints(&self) -> impl Iterator<Item = (&str, &str)> {
         self.configuration.iter().filter_map(|(key, text)| Some((constraint_name(key)?, text.as_str())))
     }
-}
-
-/// The name of the check constraint that a property holds, if it holds one.
-pub fn constraint_name(key: &str) -> Option<&str> {
-    let (prefix, name) = key.split_at_checked(CONSTRAINT_PREFIX.len())?;
-    prefix.eq_ignore_ascii_case(CONSTRAINT_PREFIX).then_some(name)
 }
 
 /// Whether a property only asks for a protocol, and so is never stored.

@@ -9,9 +9,9 @@ use crate::metadata::Properties;
 use crate::names::did_you_mean;
 use crate::options::parse_bool;
 use crate::settings::{self, Settings};
-use crate::{near_miss, secrets};
+use crate::{Class, near_miss, secrets};
 
-const INVALID_VALUE: &str = "SILTSTONE_INVALID_PROPERTY_VALUE";
+const INVALID_VALUE: Class = Class::SILTSTONE_INVALID_PROPERTY_VALUE;
 
 /// The spelling under which a key is stored: Delta's own keys match without regard to case.
 pub fn canonical_key(key: &str) -> String {
@@ -84,7 +84,7 @@ fn ensure_free_key(key: &str, settings: &Settings) -> Result<()> {
     }
     let hint = did_you_mean(key, ALL.iter().map(|property| property.key));
     let allow = settings::ALLOW_ARBITRARY_PROPERTIES.key;
-    Err(Error::refused("DELTA_UNKNOWN_CONFIGURATION", format!("Delta has no table property {key}{hint}"))
+    Err(Error::new(Class::DELTA_UNKNOWN_CONFIGURATION, format!("Delta has no table property {key}{hint}"))
         .with_help(format!("correct the key, or set {allow} to true to store it anyway")))
 }
 
@@ -96,8 +96,7 @@ fn ensure_log_outlives_files(given: &Properties) -> Result<()> {
         return Ok(());
     }
     let message = format!("{} ({log}) is shorter than {} ({files})", LOG_RETENTION.key, DELETED_FILE_RETENTION.key);
-    Err(Error::refused(INVALID_VALUE, message)
-        .with_help("set both in one statement, with the log kept at least as long"))
+    Err(Error::new(INVALID_VALUE, message).with_help("set both in one statement, with the log kept at least as long"))
 }
 
 impl Property {
@@ -106,7 +105,7 @@ impl Property {
             Values::Text => return Ok(()),
             Values::Fixed => {
                 let message = format!("the table property {} is kept by Delta, and cannot be set", self.key);
-                return Err(Error::refused("DELTA_CANNOT_MODIFY_TABLE_PROPERTY", message).with_help("leave it out"));
+                return Err(Error::new(Class::DELTA_CANNOT_MODIFY_TABLE_PROPERTY, message).with_help("leave it out"));
             }
             Values::Flag => (parse_bool(value).is_some(), "true or false".to_owned()),
             Values::Between(low, high) => (
@@ -125,10 +124,10 @@ impl Property {
             return Ok(());
         }
         let message = format!("the table property {} cannot be '{value}'", self.key);
-        Err(Error::refused(self.class_of_wrong(value), message).with_help(format!("give it {wanted}")))
+        Err(Error::new(self.class_of_wrong(value), message).with_help(format!("give it {wanted}")))
     }
 
-    fn class_of_wrong(&self, value: &str) -> &'static str {
+    fn class_of_wrong(&self, value: &str) -> Class {
         let counts_time = |text: &str| {
             let fixed_length = text.to_lowercase().replace("month", "day").replace("year", "day").replace('-', "");
             parse_interval(&fixed_length).is_some()
@@ -136,10 +135,10 @@ impl Property {
         let is_isolation_level =
             ["WriteSerializable", "SnapshotIsolation"].iter().any(|level| level.eq_ignore_ascii_case(value));
         match self.values {
-            Values::Interval if value.trim().is_empty() => "DELTA_INVALID_CALENDAR_INTERVAL_EMPTY",
-            Values::Interval if !counts_time(value) => "DELTA_INVALID_INTERVAL",
-            _ if self.key == COLUMN_MAPPING_MODE.key => "DELTA_MODE_NOT_SUPPORTED",
-            _ if self.key == ISOLATION_LEVEL.key && !is_isolation_level => "DELTA_INVALID_ISOLATION_LEVEL",
+            Values::Interval if value.trim().is_empty() => Class::DELTA_INVALID_CALENDAR_INTERVAL_EMPTY,
+            Values::Interval if !counts_time(value) => Class::DELTA_INVALID_INTERVAL,
+            _ if self.key == COLUMN_MAPPING_MODE.key => Class::DELTA_MODE_NOT_SUPPORTED,
+            _ if self.key == ISOLATION_LEVEL.key && !is_isolation_level => Class::DELTA_INVALID_ISOLATION_LEVEL,
             _ => INVALID_VALUE,
         }
     }

@@ -8,6 +8,7 @@ use std::fmt;
 
 pub use machine::machine_zone_name;
 
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::near_miss::{self, letters_of};
 use crate::options::parse_bool;
@@ -134,8 +135,8 @@ impl Settings {
         } else if let Some(harmless) = unhonoured::values_of(key) {
             unhonoured::ensure_changes_nothing(key, value, harmless)?;
         } else if let Some(meant) = meant_setting(key) {
-            return Err(Error::refused(
-                "SILTSTONE_MISSPELT_SETTING",
+            return Err(Error::new(
+                Class::SILTSTONE_MISSPELT_SETTING,
                 format!("there is no setting {key}; did you mean {meant}?"),
             )
             .with_help("correct the key, whose case counts too"));
@@ -261,7 +262,7 @@ impl Setting {
         if fits {
             return Ok(());
         }
-        Err(Error::refused("INVALID_CONF_VALUE", format!("the setting {} cannot be '{value}'", self.key))
+        Err(Error::new(Class::INVALID_CONF_VALUE, format!("the setting {} cannot be '{value}'", self.key))
             .with_help(format!("give it {wanted}")))
     }
 }

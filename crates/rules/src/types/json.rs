@@ -4,6 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{DataType, IntervalUnit, MAX_TYPE_DEPTH, StructField, StructType, user_defined};
+use crate::Class;
 use crate::error::{Error, Result};
 
 /// A struct adds three levels of JSON, and a field's metadata a few more.
@@ -205,10 +206,10 @@ fn json_depth(text: &str) -> usize {
 }
 
 fn malformed(why: &str) -> Error {
-    Error::damaged("SILTSTONE_MALFORMED_SCHEMA", format!("the schema's JSON cannot be read: {why}"))
+    Error::new(Class::SILTSTONE_MALFORMED_SCHEMA, format!("the schema's JSON cannot be read: {why}"))
 }
 
 fn too_deep() -> Error {
-    Error::refused("SILTSTONE_LIMIT_EXCEEDED", format!("the schema nests more than {MAX_TYPE_DEPTH} levels deep"))
+    Error::new(Class::SILTSTONE_LIMIT_EXCEEDED, format!("the schema nests more than {MAX_TYPE_DEPTH} levels deep"))
         .with_help("flatten the deepest column, or store it as JSON text")
 }

@@ -30,6 +30,12 @@ pub mod keys {
     pub const TYPE_CHANGES: &str = "delta.typeChanges";
     /// Never in a log, which has these types in place of what they are stored as.
     pub const USER_DEFINED: &str = "siltstone.userDefinedTypes";
+
+    /// The metadata keys that column mapping puts on a field.
+    pub const MAPPING: [&str; 5] =
+        [COLUMN_ID, PHYSICAL_NAME, NESTED_IDS, "parquet.field.id", "parquet.field.nested.ids"];
+    /// Those that make a column an identity column.
+    pub const IDENTITY: [&str; 4] = [IDENTITY_START, IDENTITY_STEP, IDENTITY_HIGH_WATER_MARK, IDENTITY_ALLOW_EXPLICIT];
 }
 
 /// A Spark SQL type. `Display` gives its SQL spelling.

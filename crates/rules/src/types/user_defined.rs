@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{DataType, StructField, StructType, keys};
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::names::ColumnPath;
 
@@ -140,7 +141,7 @@ impl StructType {
         });
         changed.map_or(Ok(()), |path| {
             let message = format!("column {path} has a user-defined type, inside which nothing can change");
-            Err(Error::refused("INVALID_FIELD_NAME", message).with_help("add another column beside it"))
+            Err(Error::new(Class::INVALID_FIELD_NAME, message).with_help("add another column beside it"))
         })
     }
 }

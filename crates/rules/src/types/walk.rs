@@ -1,8 +1,6 @@
 //! Finding, visiting and rewriting the fields of a schema at any depth.
 
 use super::{DataType, StructField, StructType, keys};
-use crate::column_mapping::MAPPING_KEYS;
-use crate::identity::IDENTITY_KEYS;
 use crate::names::{ColumnPath, same_name};
 
 impl DataType {
@@ -162,7 +160,7 @@ impl StructType {
     #[must_use]
     pub fn without_table_rules(&self) -> Self {
         self.without_metadata(
-            &[&MAPPING_KEYS[..], &IDENTITY_KEYS, &[keys::GENERATION, keys::EXISTS_DEFAULT, keys::TYPE_CHANGES]]
+            &[&keys::MAPPING[..], &keys::IDENTITY, &[keys::GENERATION, keys::EXISTS_DEFAULT, keys::TYPE_CHANGES]]
                 .concat(),
         )
     }

@@ -9,6 +9,7 @@ use crate::merge::ensure_no_duplicates;
 use crate::names::{ColumnPath, did_you_mean, fold};
 use crate::types::{DataType, StructField, StructType};
 use crate::widening::{self, can_widen};
+use crate::{CheckedBy, Class};
 
 /// How a call matches the input to the table. Spark casts on some calls and refuses on others.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,7 +81,7 @@ impl Casts {
     }
 
     fn insert_by_name(self, input: &StructType, table: &StructType, evolving: bool) -> Result<StructType> {
-        ensure_no_duplicates(input)?;
+        ensure_no_duplicates(input, CheckedBy::Delta)?;
         if evolving || input.fields.len() < table.fields.len() {
             columns::ensure_omissions_can_be_filled(input, table)?;
         }
@@ -93,7 +94,9 @@ impl Casts {
         if !evolving && input.fields.len() > table.fields.len() {
             let message =
                 format!("the table has {} columns, and the data has {}", table.fields.len(), input.fields.len());
-            return Err(Error::refused("INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS", message).with_help(EVOLVE));
+            return Err(
+                Error::new(Class::INSERT_COLUMN_ARITY_MISMATCH__TOO_MANY_DATA_COLUMNS, message).with_help(EVOLVE)
+            );
         }
         let matched = |given: &StructField| match column(given) {
             Some(column) => self.column_by_position(given, column),
@@ -101,7 +104,7 @@ impl Casts {
             None => {
                 let message =
                     format!("the table has no column {}{}", given.name, did_you_mean(&given.name, table.names()));
-                Err(Error::refused("DELTA_MISSING_COLUMN", message).with_help(EVOLVE))
+                Err(Error::new(Class::DELTA_MISSING_COLUMN, message).with_help(EVOLVE))
             }
         };
         input.fields.iter().map(matched).collect()
@@ -160,7 +163,7 @@ impl Casts {
                 }
                 (DataType::Struct(_), stored) => {
                     let message = format!("field {path} is {stored}, and the data has a struct in its place");
-                    return Err(Error::refused("DELTA_COLUMN_STRUCT_TYPE_MISMATCH", message)
+                    return Err(Error::new(Class::DELTA_COLUMN_STRUCT_TYPE_MISMATCH, message)
                         .with_help("check the order of the struct's fields"));
                 }
                 (given, stored) => self.leaf(given, stored),
@@ -207,7 +210,7 @@ fn ensure_enough(given: &StructType, stored: &StructType, what: &str) -> Result<
     let names = stored.names().collect::<Vec<_>>().join(", ");
     let message =
         format!("{what} takes {} values ({names}), and the data gives {}", stored.fields.len(), given.fields.len());
-    Err(Error::refused("DELTA_INSERT_COLUMN_ARITY_MISMATCH", message)
+    Err(Error::new(Class::DELTA_INSERT_COLUMN_ARITY_MISMATCH, message)
         .with_help("give a value for each, or name the columns that you give"))
 }
 

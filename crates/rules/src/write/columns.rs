@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Matching, WritePlan};
+use crate::Class;
 use crate::dependents::Expressions;
 use crate::error::{Error, Result};
 use crate::identity::Identity;
@@ -111,7 +112,7 @@ fn omitted<'a>(input: &StructType, table: &'a StructType) -> impl Iterator<Item 
 /// INSERT may leave out only what is nullable or has a value of its own.
 pub(super) fn ensure_omissions_can_be_filled(input: &StructType, table: &StructType) -> Result<()> {
     match omitted(input, table).find(|field| !field.nullable && !has_own_value(field)) {
-        Some(field) => Err(missing_not_null("DELTA_INSERT_COLUMN_MISMATCH", &ColumnPath::column(&field.name))),
+        Some(field) => Err(missing_not_null(Class::DELTA_INSERT_COLUMN_MISMATCH, &ColumnPath::column(&field.name))),
         None => Ok(()),
     }
 }
@@ -129,8 +130,8 @@ pub(super) fn ensure_complete(
     if matching == Matching::Exact {
         ensure_sources_given(input, &unfilled, table, expressions)?;
         if let Some(name) = table.partition_columns.iter().find(|name| unfilled.field(name).is_some()) {
-            return Err(Error::refused(
-                "DELTA_PARTITION_COLUMN_NOT_FOUND",
+            return Err(Error::new(
+                Class::DELTA_PARTITION_COLUMN_NOT_FOUND,
                 format!("the data lacks the table's partition column {name}"),
             )
             .with_help("add the column to the data"));
@@ -140,20 +141,20 @@ pub(super) fn ensure_complete(
         if !table.partition_columns.is_empty()
             && !table.schema.fields.iter().any(|field| is_data(field) && unfilled.field(&field.name).is_none())
         {
-            return Err(Error::refused("DELTA_NON_PARTITION_COLUMN_ABSENT", "the data has partition columns alone")
+            return Err(Error::new(Class::DELTA_NON_PARTITION_COLUMN_ABSENT, "the data has partition columns alone")
                 .with_help("add at least one other column"));
         }
     }
     if let Some(field) = unfilled.fields.iter().find(|field| !field.nullable) {
-        return Err(missing_not_null("DELTA_MISSING_NOT_NULL_COLUMN_VALUE", &ColumnPath::column(&field.name)));
+        return Err(missing_not_null(Class::DELTA_MISSING_NOT_NULL_COLUMN_VALUE, &ColumnPath::column(&field.name)));
     }
     for (path, _) in table.schema.all_fields().into_iter().filter(|(_, field)| !field.nullable) {
         match input.type_at(&path) {
-            Some(DataType::Null) => return Err(missing_not_null("DELTA_MISSING_NOT_NULL_COLUMN_VALUE", &path)),
+            Some(DataType::Null) => return Err(missing_not_null(Class::DELTA_MISSING_NOT_NULL_COLUMN_VALUE, &path)),
             None if input.type_at(&path.parent()).is_some_and(|parent| parent.as_struct().is_some()) => {
                 let class = match matching {
-                    Matching::CastByName => "DELTA_MISSING_NOT_NULL_COLUMN_VALUE",
-                    _ => "DELTA_NOT_NULL_COLUMN_NOT_FOUND_IN_STRUCT",
+                    Matching::CastByName => Class::DELTA_MISSING_NOT_NULL_COLUMN_VALUE,
+                    _ => Class::DELTA_NOT_NULL_COLUMN_NOT_FOUND_IN_STRUCT,
                 };
                 return Err(missing_not_null(class, &path));
             }
@@ -175,7 +176,7 @@ fn ensure_sources_given(
         if let Some(source) = references.iter().find_map(|path| unfilled.field(path.parts().first()?)) {
             let message =
                 format!("the data lacks {}, from which the generated column {} is computed", source.name, field.name);
-            return Err(Error::refused("UNRESOLVED_COLUMN", message).with_help("add the column to the data"));
+            return Err(Error::new(Class::UNRESOLVED_COLUMN, message).with_help("add the column to the data"));
         }
     }
     Ok(())
@@ -186,8 +187,8 @@ fn ensure_typed(field: &StructField, parent: &ColumnPath) -> Result<()> {
     let path = parent.child(&field.name);
     match &field.data_type {
         DataType::Struct(inner) => inner.fields.iter().try_for_each(|field| ensure_typed(field, &path)),
-        kind if kind.is_nested() && kind.contains(&|inner| *inner == DataType::Null) => Err(Error::refused(
-            "DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE",
+        kind if kind.is_nested() && kind.contains(&|inner| *inner == DataType::Null) => Err(Error::new(
+            Class::DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE,
             format!("column {path} is {kind}: it holds only NULL or nothing, so its type is not known"),
         )
         .with_help("cast it to the type that it should have")),
@@ -195,7 +196,7 @@ fn ensure_typed(field: &StructField, parent: &ColumnPath) -> Result<()> {
     }
 }
 
-fn missing_not_null(class: &'static str, path: &ColumnPath) -> Error {
-    Error::refused(class, format!("column {path} is NOT NULL, and the data gives it no values"))
+fn missing_not_null(class: Class, path: &ColumnPath) -> Error {
+    Error::new(class, format!("column {path} is NOT NULL, and the data gives it no values"))
         .with_help("add the column to the data")
 }

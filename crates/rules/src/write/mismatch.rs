@@ -1,28 +1,29 @@
 //! Refusals of data that does not fit its table, with the two schemas shown as a diff.
 
-use super::Intent;
+use super::WriteAction;
+use crate::Class;
 use crate::error::Error;
 use crate::names::{ColumnPath, fold};
 use crate::types::{DataType, StructType};
 
-const CLASS: &str = "DELTA_METADATA_MISMATCH";
+const CLASS: Class = Class::DELTA_METADATA_MISMATCH;
 /// A wider table shows only the lines that differ.
 const MOST_LINES: usize = 40;
 
-pub(super) fn other_schema(table: &StructType, data: &StructType, intent: Intent) -> Error {
-    let overwrite = match intent {
-        Intent::Append => "",
-        _ => ", replace the schema with overwriteSchema (--overwrite-schema)",
+pub(super) fn other_schema(table: &StructType, data: &StructType, action: &WriteAction) -> Error {
+    let overwrite = match action.only_adds() {
+        true => "",
+        false => ", replace the schema with overwriteSchema (--overwrite-schema)",
     };
     let help =
         format!("add the change to the table with mergeSchema (--merge-schema){overwrite}, or make the data fit");
-    with_diff(Error::refused(CLASS, "the data does not fit the table's schema").with_help(help), table, data)
+    with_diff(Error::new(CLASS, "the data does not fit the table's schema").with_help(help), table, data)
 }
 
 pub(super) fn other_partitioning(table: &[String], asked: &[String]) -> Error {
     let message =
         format!("the table is partitioned by ({}), and the write asks for ({})", table.join(", "), asked.join(", "));
-    Error::refused(CLASS, message).with_help(
+    Error::new(CLASS, message).with_help(
         "leave the partitioning out of the write, or overwrite the table with overwriteSchema (--overwrite-schema)",
     )
 }

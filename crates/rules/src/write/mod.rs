@@ -1,11 +1,13 @@
 //! Decides a write: what becomes of the table's definition, of each column, and of the rows already there.
 
+mod action;
 mod assign;
 mod columns;
 mod mismatch;
 mod options;
 mod removal;
 
+pub use action::{Overwritten, WriteAction};
 pub use assign::Matching;
 pub use columns::ColumnFate;
 pub use options::{Idempotence, SaveMode, V1_OVERWRITE_MARKER, WriteOptions, chooses_rows, is_write_option};
@@ -19,27 +21,23 @@ use crate::metadata::Metadata;
 use crate::names::{ColumnPath, did_you_mean};
 use crate::properties::APPEND_ONLY;
 use crate::types::StructType;
-use crate::{MappingMode, identity, widening};
-
-/// What a write means to do to a table that is already there.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Intent {
-    Append,
-    /// Replaces rows. The table keeps its definition, but for what the write's options change.
-    OverwriteData,
-    /// Defines the table anew from the data: REPLACE TABLE and `createOrReplace`.
-    Redefine,
-}
+use crate::{CheckedBy, Class, MappingMode, identity, widening};
 
 /// A write, as far as the rules need to know it.
 #[derive(Debug, Clone, Copy)]
 pub struct WriteRequest<'a> {
     pub input: &'a StructType,
     pub matching: Matching,
-    pub intent: Intent,
+    pub action: &'a WriteAction,
     pub options: &'a WriteOptions,
     /// The partitioning asked for and, if the write defines the table, its properties and comment. Its schema is unused.
     pub declared: &'a Metadata,
+}
+
+impl WriteRequest<'_> {
+    fn defines_anew(&self) -> bool {
+        self.options.defines_anew(self.action)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -52,12 +50,12 @@ pub struct WritePlan {
 }
 
 pub fn plan_write(current: Option<&Definition>, request: &WriteRequest, rules: &Rules) -> Result<WritePlan> {
-    let kept = current.filter(|_| request.intent != Intent::Redefine);
+    let kept = current.filter(|_| !request.defines_anew());
     let assigned = match kept {
         Some(table) => assign::assign(request.input, table, request.matching, request.options)?,
         None => request.input.clone(),
     };
-    if let Some(table) = current.filter(|_| request.intent != Intent::Append) {
+    if let Some(table) = current.filter(|_| !request.action.only_adds()) {
         ensure_removable(&table.metadata)?;
     }
     let data = assigned.as_nullable().without_table_rules();
@@ -77,8 +75,8 @@ pub fn ensure_removable(table: &Metadata) -> Result<()> {
     if !APPEND_ONLY.is_on(table) {
         return Ok(());
     }
-    Err(Error::refused(
-        "DELTA_CANNOT_MODIFY_APPEND_ONLY",
+    Err(Error::new(
+        Class::DELTA_CANNOT_MODIFY_APPEND_ONLY,
         "the table is append-only, and this would remove or change rows",
     )
     .with_help(format!("append instead, or first set the table property {} to false", APPEND_ONLY.key)))
@@ -91,22 +89,24 @@ fn ensure_feed_shows_old_rows(old: &Metadata, new: &Metadata) -> Result<()> {
         return Ok(());
     }
     let what = if was == mode { "drop or retype a column" } else { "change the column mapping" };
-    Err(Error::refused(
-        "DELTA_BLOCK_COLUMN_MAPPING_AND_CDC_OPERATION",
+    Err(Error::new(
+        Class::DELTA_BLOCK_COLUMN_MAPPING_AND_CDC_OPERATION,
         format!("a write cannot {what} of a table with column mapping and a change data feed"),
     )
     .with_help("change the columns with ALTER TABLE first, or switch the feed off"))
 }
 
 fn define(current: Option<&Definition>, data: StructType, request: &WriteRequest, rules: &Rules) -> Result<Definition> {
-    crate::merge::ensure_no_duplicates(&data)?;
+    crate::merge::ensure_no_duplicates(&data, CheckedBy::Delta)?;
     let partition_columns = partition_columns(&data, &data, request)?;
     if data.fields.is_empty() {
-        return Err(Error::refused("DELTA_EMPTY_DATA", "the data has no columns, so it cannot define a table"));
+        return Err(Error::new(Class::DELTA_EMPTY_DATA, "the data has no columns, so it cannot define a table"));
     }
     ensure_may_change(request.options, "create or replace a table")?;
     let proposed = Metadata { schema: data, partition_columns, ..request.declared.clone() };
-    let is_named = request.intent == Intent::Redefine || request.options.marked_v1_overwrite;
+    let is_named = request.action.defines_anew()
+        || *request.action == WriteAction::ReplaceData
+        || request.options.marked_v1_overwrite;
     let update = if is_named { update_metadata } else { update_from_data };
     update(current, proposed, MetadataChange::Redefine, rules)
 }
@@ -119,7 +119,7 @@ fn evolve(table: &Definition, data: StructType, request: &WriteRequest, rules: &
         .filter(|field| data.field(&field.name).is_some())
         .try_for_each(identity::ensure_may_be_given)?;
     if overwrites_schema(request) {
-        crate::merge::ensure_no_duplicates(&data)?;
+        crate::merge::ensure_no_duplicates(&data, CheckedBy::Delta)?;
         let partition_columns = partition_columns(&data, &data, request)?;
         if (&data, &partition_columns) == (&old.schema, &old.partition_columns) {
             return Ok(table.clone());
@@ -140,14 +140,14 @@ fn evolve(table: &Definition, data: StructType, request: &WriteRequest, rules: &
         return Ok(table.clone());
     }
     if !options.merge_schema {
-        return Err(mismatch::other_schema(&old.schema, &data, request.intent));
+        return Err(mismatch::other_schema(&old.schema, &data, request.action));
     }
     ensure_may_change(options, "change the schema")?;
     update_from_data(Some(table), Metadata { schema: merged, ..old.clone() }, MetadataChange::Alter, rules)
 }
 
 fn overwrites_schema(request: &WriteRequest) -> bool {
-    request.intent != Intent::Append
+    !request.action.only_adds()
         && request.options.overwrite_schema == Some(true)
         && request.options.replace_where.is_none()
 }
@@ -157,11 +157,11 @@ fn partition_columns(data: &StructType, schema: &StructType, request: &WriteRequ
     let spelled = |name: &String| {
         data.field(name).map(|field| field.name.clone()).ok_or_else(|| {
             let message = format!("the data has no column {name} to partition by{}", did_you_mean(name, data.names()));
-            Error::refused("DELTA_PARTITION_COLUMN_NOT_FOUND", message)
+            Error::new(Class::DELTA_PARTITION_COLUMN_NOT_FOUND, message)
         })
     };
     let columns = request.declared.partition_columns.iter().map(spelled).collect::<Result<Vec<_>>>()?;
-    ensure_partitionable(schema, &columns)?;
+    ensure_partitionable(schema, &columns, CheckedBy::Delta)?;
     Ok(columns)
 }
 
@@ -170,13 +170,15 @@ fn ensure_dependents_keep_types(table: &Definition, data: &StructType, rules: &R
     for (column, stored, given) in assign::differing_leaves(&table.metadata.schema, data) {
         let found = find_dependents(&column, &table.metadata, rules.expressions)?;
         let (class, kind, readers) = match (found.constraints.is_empty(), found.generated_columns.is_empty()) {
-            (false, _) => ("DELTA_CONSTRAINT_DATA_TYPE_MISMATCH", "check constraints", found.constraints),
-            (_, false) => ("DELTA_GENERATED_COLUMNS_DATA_TYPE_MISMATCH", "generated columns", found.generated_columns),
+            (false, _) => (Class::DELTA_CONSTRAINT_DATA_TYPE_MISMATCH, "check constraints", found.constraints),
+            (_, false) => {
+                (Class::DELTA_GENERATED_COLUMNS_DATA_TYPE_MISMATCH, "generated columns", found.generated_columns)
+            }
             _ => continue,
         };
         let message =
             format!("column {column} is {stored} in the table and {given} in the data, and these {kind} read it");
-        return Err(Error::refused(class, message)
+        return Err(Error::new(class, message)
             .with_details(dependents::list(&readers))
             .with_help(format!("cast it to {stored}")));
     }
@@ -187,6 +189,6 @@ fn ensure_may_change(options: &WriteOptions, what: &str) -> Result<()> {
     if options.data_change {
         return Ok(());
     }
-    Err(Error::refused("DELTA_DATA_CHANGE_FALSE", format!("a write with dataChange=false cannot {what}"))
+    Err(Error::new(Class::DELTA_DATA_CHANGE_FALSE, format!("a write with dataChange=false cannot {what}"))
         .with_help("leave the option out"))
 }

@@ -1,6 +1,7 @@
 //! The options of a write to a Delta table, checked and typed.
 
-use super::ReplaceBy;
+use super::{Overwritten, ReplaceBy, WriteAction};
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::metadata::Properties;
 use crate::near_miss;
@@ -71,7 +72,7 @@ impl std::str::FromStr for SaveMode {
             "append" => Ok(Self::Append),
             "overwrite" => Ok(Self::Overwrite),
             "ignore" => Ok(Self::Ignore),
-            _ => Err(Error::refused("INVALID_SAVE_MODE", format!("there is no save mode '{text}'"))
+            _ => Err(Error::new(Class::INVALID_SAVE_MODE, format!("there is no save mode '{text}'"))
                 .with_help("use error, append, overwrite or ignore")),
         }
     }
@@ -95,8 +96,8 @@ impl Idempotence {
         match if given == (None, None) { in_session() } else { given } {
             (None, None) => Ok(None),
             (Some(app_id), Some(version)) => Ok(Some(Self { app_id: app_id.to_owned(), version })),
-            _ => Err(Error::refused(
-                "DELTA_INVALID_IDEMPOTENT_WRITES_OPTIONS",
+            _ => Err(Error::new(
+                Class::DELTA_INVALID_IDEMPOTENT_WRITES_OPTIONS,
                 "only one of txnAppId and txnVersion is given",
             )
             .with_help("give both, or neither")),
@@ -148,12 +149,28 @@ impl WriteOptions {
         })
     }
 
+    /// Where the call itself says which rows it replaces, that counts in place of the option for it.
+    #[must_use]
+    pub fn for_action(mut self, action: &WriteAction) -> Self {
+        match action {
+            WriteAction::Overwrite(Overwritten::Matching(predicate)) => self.replace_where = Some(predicate.clone()),
+            WriteAction::Overwrite(rows) => self.overwrite_mode_option = Some(*rows == Overwritten::WrittenPartitions),
+            _ => {}
+        }
+        self
+    }
+
+    /// Whether a write of data defines its table anew. As in Spark, the user's marker makes a replace a V1 overwrite.
+    pub fn defines_anew(&self, action: &WriteAction) -> bool {
+        action.defines_anew() && !self.marked_v1_overwrite
+    }
+
     /// Whether an overwrite replaces only the partitions that get new rows, by the option or else by the session.
     pub fn is_dynamic(&self) -> Result<bool> {
         let dynamic = self.overwrite_mode_option.unwrap_or(self.dynamic_in_session);
         if dynamic && !self.dynamic_allowed {
-            return Err(Error::refused(
-                "DELTA_DYNAMIC_PARTITION_OVERWRITE_DISABLED",
+            return Err(Error::new(
+                Class::DELTA_DYNAMIC_PARTITION_OVERWRITE_DISABLED,
                 "dynamic partition overwrite is switched off",
             )
             .with_help(format!("set {} to true", settings::DYNAMIC_PARTITION_OVERWRITE.key)));

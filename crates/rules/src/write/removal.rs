@@ -1,6 +1,7 @@
 //! Which of a table's rows a write replaces.
 
-use super::{Intent, Matching, WriteRequest, assign, overwrites_schema};
+use super::{Matching, WriteRequest, assign, overwrites_schema};
+use crate::Class;
 use crate::error::{Error, Result};
 use crate::metadata::Metadata;
 use crate::names::{ColumnPath, did_you_mean, quote};
@@ -40,7 +41,7 @@ impl ReplaceBy {
             }),
             (None, Some(list)) if list.split(',').any(|name| name.trim().is_empty()) => {
                 let message = format!("replaceUsing is '{list}', which has an empty column name");
-                return Err(Error::refused("DELTA_ILLEGAL_OPTION", message).with_help("separate the names by commas"));
+                return Err(Error::new(Class::DELTA_ILLEGAL_OPTION, message).with_help("separate the names by commas"));
             }
             (None, Some(list)) => Some(Self::Columns(list.split(',').map(|name| name.trim().to_owned()).collect())),
         })
@@ -56,22 +57,22 @@ impl ReplaceBy {
     fn ensure_usable(&self, table: Option<&Metadata>, request: &WriteRequest) -> Result<()> {
         let (options, own) = (request.options, self.option());
         let instead = |class, other: &str| {
-            Err(Error::refused(class, format!("{own} and {other} each say which rows to replace"))
+            Err(Error::new(class, format!("{own} and {other} each say which rows to replace"))
                 .with_help("keep one of the two"))
         };
         match table {
-            _ if request.intent == Intent::Redefine => {
-                instead("DELTA_DFV2_CREATE_REPLACE_INCOMPATIBLE_REPLACE_ON_OR_USING", "defining the table anew")
+            _ if request.defines_anew() => {
+                instead(Class::DELTA_DFV2_CREATE_REPLACE_INCOMPATIBLE_REPLACE_ON_OR_USING, "defining the table anew")
             }
             None => {
-                Err(Error::refused("DELTA_PATH_DOES_NOT_EXIST", format!("{own} needs a table, and there is none yet"))
+                Err(Error::new(Class::DELTA_PATH_DOES_NOT_EXIST, format!("{own} needs a table, and there is none yet"))
                     .with_help("leave the option out of the first write"))
             }
             _ if options.replace_where.is_some() => {
-                instead("DELTA_OVERWRITE_BY_FILTER_INCOMPATIBLE_REPLACE_ON_OR_USING", "replaceWhere")
+                instead(Class::DELTA_OVERWRITE_BY_FILTER_INCOMPATIBLE_REPLACE_ON_OR_USING, "replaceWhere")
             }
             _ if options.dynamic_by_option()? => instead(
-                "DELTA_DYNAMIC_PARTITION_OVERWRITE_INCOMPATIBLE_REPLACE_ON_OR_USING",
+                Class::DELTA_DYNAMIC_PARTITION_OVERWRITE_INCOMPATIBLE_REPLACE_ON_OR_USING,
                 "dynamic partition overwrite",
             ),
             _ if options.overwrite_schema == Some(true) => Err(incompatible("overwriteSchema", own)),
@@ -85,7 +86,7 @@ impl ReplaceBy {
 }
 
 fn incompatible(one: &str, other: &str) -> Error {
-    Error::refused("DELTA_INCOMPATIBLE_DATAFRAME_OPTIONS", format!("the options {one} and {other} do not go together"))
+    Error::new(Class::DELTA_INCOMPATIBLE_DATAFRAME_OPTIONS, format!("the options {one} and {other} do not go together"))
         .with_help("keep one of the two")
 }
 
@@ -94,43 +95,43 @@ fn ensure_in_both(name: &str, table: &Metadata, request: &WriteRequest) -> Resul
         columns.index_of(name).ok_or_else(|| {
             let hint = did_you_mean(name, columns.names());
             let message = format!("replaceUsing names {}, which the {side} lacks{hint}", quote(name));
-            Error::refused("UNRESOLVED_INSERT_REPLACE_USING_COLUMN", message)
+            Error::new(Class::UNRESOLVED_INSERT_REPLACE_USING_COLUMN, message)
         })
     });
     if in_table? == in_data? || request.matching != Matching::InsertByPosition {
         return Ok(());
     }
     let message = format!("column {name} of the data would be matched by its name, and written by its position");
-    Err(Error::refused("INSERT_REPLACE_USING_DISALLOW_MISALIGNED_COLUMNS", message)
+    Err(Error::new(Class::INSERT_REPLACE_USING_DISALLOW_MISALIGNED_COLUMNS, message)
         .with_help("put the data's columns in the table's order"))
 }
 
 pub(super) fn decide(old: Option<&Metadata>, table: &Metadata, request: &WriteRequest) -> Result<Removal> {
     let options = request.options;
-    if let Some(by) = options.replace_by.as_ref().filter(|_| request.intent != Intent::Append) {
+    if let Some(by) = options.replace_by.as_ref().filter(|_| !request.action.only_adds()) {
         return by.ensure_usable(old, request).map(|()| Removal::MatchingData(by.clone()));
     }
-    let by_partition = !table.partition_columns.is_empty() && request.intent != Intent::Redefine;
+    let by_partition = !table.partition_columns.is_empty() && !request.defines_anew();
     if by_partition && options.replace_where.is_some() && options.dynamic_by_option()? {
-        return Err(Error::refused(
-            "DELTA_REPLACE_WHERE_WITH_DYNAMIC_PARTITION_OVERWRITE",
+        return Err(Error::new(
+            Class::DELTA_REPLACE_WHERE_WITH_DYNAMIC_PARTITION_OVERWRITE,
             "replaceWhere and partitionOverwriteMode=dynamic each say which rows to replace",
         )
         .with_help("keep one of the two"));
     }
     let dynamic = by_partition && options.replace_where.is_none() && options.is_dynamic()?;
     if dynamic && overwrites_schema(request) {
-        return Err(Error::refused(
-            "DELTA_OVERWRITE_SCHEMA_WITH_DYNAMIC_PARTITION_OVERWRITE",
+        return Err(Error::new(
+            Class::DELTA_OVERWRITE_SCHEMA_WITH_DYNAMIC_PARTITION_OVERWRITE,
             "overwriteSchema would leave the partitions that are not overwritten in the old schema",
         )
         .with_help("set partitionOverwriteMode to static, or use mergeSchema"));
     }
-    Ok(match (old, request.intent, &options.replace_where) {
-        (None, ..) | (_, Intent::Append, _) => Removal::Nothing,
-        (Some(old), Intent::Redefine, Some(_)) if !keeps_old_rows_whole(old, table) => {
-            return Err(Error::refused(
-                "DELTA_ILLEGAL_USAGE",
+    Ok(match (old, request.action.only_adds(), &options.replace_where) {
+        (None, ..) | (_, true, _) => Removal::Nothing,
+        (Some(old), _, Some(_)) if request.defines_anew() && !keeps_old_rows_whole(old, table) => {
+            return Err(Error::new(
+                Class::DELTA_ILLEGAL_USAGE,
                 "replaceWhere would keep old rows under a new definition that does not fit them",
             )
             .with_help("use overwrite(condition) or INSERT INTO ... REPLACE WHERE to replace some rows"));

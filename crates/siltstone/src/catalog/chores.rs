@@ -6,7 +6,7 @@ use std::time::Duration;
 use siltstone_log::{DeltaLog, Durability, Storage, now_millis};
 use siltstone_rules::{Result, Warnings};
 
-use super::state::{Chore, Place, State, StoredTable, Work};
+use super::state::{CatalogState, Chore, ChoreKind, StoredLocation, StoredTable};
 use super::{Ownership, TableId, Warehouse, random_id};
 use crate::folders::{Mark, departure, swap};
 
@@ -21,19 +21,19 @@ impl Chore {
         now_millis() - self.since > PATIENCE_MILLIS
     }
 
-    pub(super) fn takes_away(&self, folder: &Place) -> bool {
-        matches!(self.work, Work::Move { .. } | Work::Erase { .. }) && self.folder == *folder
+    pub(super) fn takes_away(&self, folder: &StoredLocation) -> bool {
+        matches!(self.work, ChoreKind::Move { .. } | ChoreKind::Erase { .. }) && self.folder == *folder
     }
 
     /// Whether a reader of the name must see it done.
     pub(super) fn precedes_reads(&self) -> bool {
-        matches!(self.work, Work::Name { .. } | Work::Swap { .. } | Work::Move { .. })
+        matches!(self.work, ChoreKind::Name { .. } | ChoreKind::Swap { .. } | ChoreKind::Move { .. })
     }
 }
 
 impl Warehouse {
     /// The state once these chores are done, as far as they can be.
-    pub(super) async fn settled(&self, is_wanted: impl Fn(&Chore) -> bool + Send + Sync) -> Result<Arc<State>> {
+    pub(super) async fn settled(&self, is_wanted: impl Fn(&Chore) -> bool + Send + Sync) -> Result<Arc<CatalogState>> {
         let mut tried = Vec::new();
         loop {
             let state = self.journal.state().await?;
@@ -45,7 +45,7 @@ impl Warehouse {
     }
 
     /// Does what statements have left undone: for this name, and what can be done for others without waiting.
-    pub(super) async fn tidy(&self, table: &TableId) -> Result<Arc<State>> {
+    pub(super) async fn tidy(&self, table: &TableId) -> Result<Arc<CatalogState>> {
         for (id, chore) in self.journal.state().await?.chores.clone() {
             let is_local = self.locate(&chore.folder)?.local_path().is_some();
             if chore.table != *table && (is_local || chore.is_abandoned()) {
@@ -58,24 +58,24 @@ impl Warehouse {
 
     /// Does the chore of a statement that may be dead, or may be at it too.
     async fn help(&self, id: &str, chore: &Chore) -> Result<()> {
-        let (folder, durability) = (self.open(&chore.folder)?, Durability::Synced);
+        let (folder, durability) = (self.folder(&chore.folder)?, Durability::Synced);
         match &chore.work {
-            Work::Name { table_id, .. } if log_of(&folder)?.was_created_as(table_id).await? => {
+            ChoreKind::Name { table_id, .. } if log_of(&folder)?.was_created_as(table_id).await? => {
                 self.give_name(id, durability).await.map(drop)
             }
-            Work::Name { .. } | Work::Undo { .. } if !chore.is_abandoned() => Ok(()),
-            Work::Name { .. } => self.cross_off(id, durability).await,
-            Work::Undo { table_id } => self.undo(id, chore, table_id, durability).await.map(drop),
-            Work::Swap { family } => {
+            ChoreKind::Name { .. } | ChoreKind::Undo { .. } if !chore.is_abandoned() => Ok(()),
+            ChoreKind::Name { .. } => self.cross_off(id, durability).await,
+            ChoreKind::Undo { table_id } => self.undo(id, chore, table_id, durability).await.map(drop),
+            ChoreKind::Swap { family } => {
                 swap::help(&folder, family, true).await?;
                 self.cross_off(id, durability).await
             }
-            Work::Move { .. } => self.move_folder(id, chore, durability).await.map(drop),
-            Work::Erase { .. } if folder.as_file().is_local() || chore.is_abandoned() => {
+            ChoreKind::Move { .. } => self.move_folder(id, chore, durability).await.map(drop),
+            ChoreKind::Erase { .. } if folder.as_file().is_local() || chore.is_abandoned() => {
                 departure::erase(&folder, id).await?;
                 self.cross_off(id, durability).await
             }
-            Work::Erase { helped } => self.help_erase_in_bucket(id, &folder, *helped).await,
+            ChoreKind::Erase { helped } => self.help_erase_in_bucket(id, &folder, *helped).await,
         }
     }
 
@@ -88,9 +88,9 @@ impl Warehouse {
                 return Ok(());
             }
         }
-        let join = |state: &mut State| {
+        let join = |state: &mut CatalogState| {
             let chore = state.chores.get_mut(id).map(Arc::make_mut);
-            Ok(chore.map(|chore| chore.work = Work::Erase { helped: true }).is_some())
+            Ok(chore.map(|chore| chore.work = ChoreKind::Erase { helped: true }).is_some())
         };
         if self.journal.edit(Durability::Synced, join).await? {
             departure::erase(folder, id).await?;
@@ -101,12 +101,12 @@ impl Warehouse {
     /// The dropping statement's own part.
     pub(super) async fn erase(&self, id: &str, folder: &Storage, durability: Durability) -> Result<()> {
         let is_written = departure::erase(folder, id).await?.is_some_and(|at| now_millis() - at < PATIENCE_MILLIS);
-        let cross_off = |state: &mut State| {
+        let cross_off = |state: &mut CatalogState| {
             // A late commit would land in the next table's log, so the chore stays and keeps that out.
             if let Some(chore) = state.chores.get_mut(id).filter(|_| is_written) {
-                Arc::make_mut(chore).work = Work::Erase { helped: true };
+                Arc::make_mut(chore).work = ChoreKind::Erase { helped: true };
             }
-            state.chores.retain(|key, chore| key != id || chore.work == Work::Erase { helped: true });
+            state.chores.retain(|key, chore| key != id || chore.work == ChoreKind::Erase { helped: true });
             Ok(())
         };
         self.journal.edit(durability, cross_off).await
@@ -118,9 +118,9 @@ impl Warehouse {
 
     /// Gives a created table its name. Returns the chore if the name has gone to another.
     pub(super) async fn give_name(&self, id: &str, durability: Durability) -> Result<Option<Arc<Chore>>> {
-        let give = |state: &mut State| {
+        let give = |state: &mut CatalogState| {
             let Some(chore) = state.chores.get(id).cloned() else { return Ok(None) };
-            let Work::Name { entry, .. } = &chore.work else { return Ok(Some(chore)) };
+            let ChoreKind::Name { entry, .. } = &chore.work else { return Ok(Some(chore)) };
             state.chores.remove(id);
             state.tables.insert(chore.table.key(), Arc::new(entry.clone()));
             Ok(None)
@@ -134,19 +134,19 @@ impl Warehouse {
             table.ownership == Ownership::External && table.format == "delta" && table.location == chore.folder
         };
         let is_used = self.journal.state().await?.tables.values().any(is_named);
-        let is_gone = !is_used && log_of(&self.open(&chore.folder)?)?.undo_creation(table_id).await?;
+        let is_gone = !is_used && log_of(&self.folder(&chore.folder)?)?.undo_creation(table_id).await?;
         self.cross_off(id, durability).await.map(|()| is_gone)
     }
 
     /// If the folder cannot be moved, the table keeps it under its new name, and this gives the reason.
     pub(super) async fn move_folder(&self, id: &str, chore: &Chore, durability: Durability) -> Result<Option<String>> {
-        let Work::Move { to } = &chore.work else { return Ok(None) };
-        let (source, target) = (self.open(&chore.folder)?, self.open(to)?);
+        let ChoreKind::Move { to } = &chore.work else { return Ok(None) };
+        let (source, target) = (self.folder(&chore.folder)?, self.folder(to)?);
         if let Some(_lock) = departure::lock_if_there(&source, id).await?
             && self.journal.state().await?.chores.contains_key(id)
             && let Err(error) = departure::relocate(&source, &target, id, durability).await
         {
-            let stay = |state: &mut State| {
+            let stay = |state: &mut CatalogState| {
                 if let Some(table) = state.chores.remove(id).and(state.tables.get_mut(&chore.table.key())) {
                     *table = Arc::new(StoredTable {
                         revision: random_id(),

@@ -10,7 +10,7 @@ use siltstone_log::{Durability, Storage};
 use siltstone_rules::Result;
 
 use super::journal::{FORMAT_VERSION, decode};
-use super::state::{State, StoredClone, StoredTable};
+use super::state::{CatalogState, StoredClone, StoredTable};
 use super::{TableId, database_name};
 
 /// What a file is about: `<database>.json`, or `<database>/<table>.json`.
@@ -22,7 +22,7 @@ enum Subject {
 fn subject(path: &str) -> Option<Subject> {
     let name = path.strip_suffix(".json")?;
     match name.split_once('/') {
-        Some((database, table)) => TableId::new(database, table).ok().map(Subject::Table),
+        Some((database, table)) => TableId::new(super::SESSION_CATALOG, database, table).ok().map(Subject::Table),
         None => database_name(name).ok().map(Subject::Database),
     }
 }
@@ -33,14 +33,14 @@ pub(super) async fn files(folder: &Storage, except: &'static str) -> Result<Vec<
     Ok(files)
 }
 
-pub(super) async fn read(folder: &Storage, files: &[FileInfo]) -> Result<State> {
+pub(super) async fn read(folder: &Storage, files: &[FileInfo]) -> Result<CatalogState> {
     let mut reads = Vec::new();
     for (subject, file) in files.iter().filter_map(|file| Some((subject(&file.path)?, folder.file(&file.path)))) {
         let file = file?;
         reads.push(async move { file.read().await.map(|found| found.map(|(text, _)| (subject, file, text))) });
     }
     let found: Vec<_> = stream::iter(reads).buffered(REQUESTS_AT_ONCE).boxed().try_collect().await?;
-    let mut state = State::default();
+    let mut state = CatalogState::default();
     for (subject, file, text) in found.into_iter().flatten() {
         match subject {
             Subject::Database(name) => drop(state.databases.insert(name, decode(&file, &text, 1)?)),

@@ -12,10 +12,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use siltstone_log::storage::{Anchor, Claim, FileInfo, FileRef, REQUESTS_AT_ONCE};
 use siltstone_log::{Durability, Storage};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::format_one;
-use super::state::{Difference, State};
+use super::state::{CatalogState, Difference};
 
 /// No table can have this folder, and no database the one inside it: their names have no dot.
 const FOLDER: &str = "_siltstone.catalog";
@@ -43,7 +43,7 @@ struct Stored {
 struct Version {
     /// -1 before the first commit.
     number: i64,
-    state: Arc<State>,
+    state: Arc<CatalogState>,
     /// The commit's file. When it is gone or different, so is the warehouse.
     head: Option<Anchor>,
     /// Before the first commit, the files of format 1 that the state was read from.
@@ -64,7 +64,7 @@ impl Journal {
         Self { root, newest: Mutex::default() }
     }
 
-    pub async fn state(&self) -> Result<Arc<State>> {
+    pub async fn state(&self) -> Result<Arc<CatalogState>> {
         Ok(self.latest().await?.state)
     }
 
@@ -74,11 +74,11 @@ impl Journal {
     pub async fn edit<T: Send>(
         &self,
         durability: Durability,
-        change: impl Fn(&mut State) -> Result<T> + Send + Sync,
+        change: impl Fn(&mut CatalogState) -> Result<T> + Send + Sync,
     ) -> Result<T> {
         for attempt in 0..MOST_ATTEMPTS {
             let before = self.latest().await?;
-            let mut state = State::clone(&before.state);
+            let mut state = CatalogState::clone(&before.state);
             let value = change(&mut state)?;
             state.cancel_outdated_creations();
             if state.since(&before.state) == Difference::default() || self.commit(&before, state, durability).await? {
@@ -91,8 +91,8 @@ impl Journal {
         Err(super::changed("its next version was taken too often"))
     }
 
-    async fn commit(&self, before: &Version, state: State, durability: Durability) -> Result<bool> {
-        let (number, commits, nothing) = (before.number + 1, self.commits()?, State::default());
+    async fn commit(&self, before: &Version, state: CatalogState, durability: Durability) -> Result<bool> {
+        let (number, commits, nothing) = (before.number + 1, self.commits()?, CatalogState::default());
         let (base, new_folders) = if number == 0 { (&nothing, FOLDERS_OF_A_NEW_CATALOG) } else { (&*before.state, 0) };
         let (name, content) = (commit_name(number), encode(number, state.since(base))?);
         let Claim::Ours(written) = commits.claim(&name, content, None, durability, new_folders).await? else {
@@ -223,7 +223,7 @@ pub(super) fn decode<T: DeserializeOwned>(file: &FileRef, text: &[u8], format: u
 }
 
 fn damaged(file: &FileRef, problem: impl std::fmt::Display) -> Error {
-    Error::damaged("SILTSTONE_CATALOG_DAMAGED", format!("the catalog's file {file} is damaged: {problem}")).with_help(
+    Error::new(Class::SILTSTONE_CATALOG_DAMAGED, format!("the catalog's file {file} is damaged: {problem}")).with_help(
         format!(
             "put it back from a copy; or move {FOLDER} away, and name each table again with CREATE TABLE ... LOCATION. \
              No table's data is affected"

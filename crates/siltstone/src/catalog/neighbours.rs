@@ -3,19 +3,19 @@
 use siltstone_log::Location;
 use siltstone_rules::Result;
 
-use super::state::{Place, State};
+use super::state::{CatalogState, StoredLocation};
 use super::{CloneNote, Neighbours, Ownership, TableEntry, TableId, Tenant, Warehouse, changed};
 
 impl Warehouse {
     /// The tables and databases whose folders hold this one or lie in it, and the clones that may read from it.
-    pub(super) fn neighbours_in(&self, state: &State, folder: &Location) -> Result<Neighbours> {
+    pub(super) fn neighbours_in(&self, state: &CatalogState, folder: &Location) -> Result<Neighbours> {
         let (root, spellings) = (self.root.location().real(), [folder.real(), real_but_for_name(folder)?]);
         let overlaps = |other: &Location| spellings.iter().any(|own| own.is_within(other) || other.is_within(own));
         let mut neighbours = Neighbours::default();
         for (key, table) in &state.tables {
             // The folders that we chose are no links, which saves asking the disk about each.
             let location = match (&table.location, table.ownership) {
-                (Place::InWarehouse(relative), Ownership::Managed) => root.join(relative)?,
+                (StoredLocation::InWarehouse(relative), Ownership::Managed) => root.join(relative)?,
                 (place, _) => self.locate(place)?.real(),
             };
             if overlaps(&location) {
@@ -40,7 +40,7 @@ impl Warehouse {
     }
 
     /// Refuses to take a folder away if anyone has come to depend on it since the statement looked.
-    pub(super) fn ensure_no_newcomer(&self, state: &State, table: &TableEntry, seen: &Neighbours) -> Result<()> {
+    pub(super) fn ensure_no_newcomer(&self, state: &CatalogState, table: &TableEntry, seen: &Neighbours) -> Result<()> {
         let now = self.neighbours_in(state, &table.location)?;
         let is_new_clone = |clone: &CloneNote| {
             clone.pending_since.is_some() || seen.clones.iter().all(|it| it.location != clone.location)
@@ -56,7 +56,7 @@ impl Warehouse {
     }
 
     /// Refuses an entry whose name or folder is no longer as its statement found them.
-    pub(super) fn ensure_may_enter(&self, state: &State, table: &TableEntry) -> Result<()> {
+    pub(super) fn ensure_may_enter(&self, state: &CatalogState, table: &TableEntry) -> Result<()> {
         let place = self.place(&table.location);
         let is_new_place = state.tables.get(&table.id.key()).is_none_or(|old| old.location != place);
         let is_taken = is_new_place && table.ownership == Ownership::Managed && is_occupied(state, &place, &table.id);
@@ -73,7 +73,7 @@ fn real_but_for_name(folder: &Location) -> Result<Location> {
 }
 
 /// Whether the folder is that of a managed table with another name, or is still being deleted.
-pub(super) fn is_occupied(state: &State, place: &Place, id: &TableId) -> bool {
+pub(super) fn is_occupied(state: &CatalogState, place: &StoredLocation, id: &TableId) -> bool {
     let mut others = state.tables.iter().filter(|(key, _)| **key != id.key()).map(|(_, table)| table);
     others.any(|table| table.ownership == Ownership::Managed && table.location == *place)
         || state.chores.values().any(|chore| chore.takes_away(place))

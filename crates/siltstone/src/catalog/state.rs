@@ -11,12 +11,12 @@ use super::{DEFAULT_DATABASE, Description, Ownership, TableId};
 /// A folder inside the warehouse is stored relative to it, so that a warehouse can be moved or copied.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) enum Place {
+pub(super) enum StoredLocation {
     InWarehouse(String),
     Url(String),
 }
 
-impl Place {
+impl StoredLocation {
     pub fn key(&self) -> String {
         let (Self::InWarehouse(text) | Self::Url(text)) = self;
         text.clone()
@@ -25,7 +25,7 @@ impl Place {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct StoredDatabase {
-    pub location: Place,
+    pub location: StoredLocation,
     pub comment: Option<String>,
     pub properties: Properties,
 }
@@ -36,7 +36,7 @@ pub(super) struct StoredTable {
     #[serde(alias = "writeId")]
     pub revision: String,
     pub format: String,
-    pub location: Place,
+    pub location: StoredLocation,
     pub ownership: Ownership,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<Description>,
@@ -45,8 +45,8 @@ pub(super) struct StoredTable {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct StoredClone {
-    pub location: Place,
-    pub source: Option<Place>,
+    pub location: StoredLocation,
+    pub source: Option<StoredLocation>,
     pub pending_since: Option<i64>,
 }
 
@@ -54,16 +54,16 @@ pub(super) struct StoredClone {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Chore {
     pub table: TableId,
-    pub folder: Place,
+    pub folder: StoredLocation,
     /// Milliseconds since 1970.
     pub since: i64,
-    pub work: Work,
+    pub work: ChoreKind,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 #[expect(clippy::large_enum_variant, reason = "each chore is behind an Arc")]
-pub(super) enum Work {
+pub(super) enum ChoreKind {
     /// The name gets this entry if the Delta table with this id appears in the folder.
     Name { entry: StoredTable, replaces: Option<String>, table_id: String },
     /// The same, after the name has gone to another: the table must not stay.
@@ -71,7 +71,7 @@ pub(super) enum Work {
     /// A prepared swap of Parquet files counts.
     Swap { family: String },
     /// The folder moves to where the table's entry says that it is.
-    Move { to: Place },
+    Move { to: StoredLocation },
     /// The folder is deleted. In a bucket, `helped` says that another process may be at it too, or still writing to it.
     Erase { helped: bool },
 }
@@ -81,7 +81,7 @@ type Records<T> = BTreeMap<String, Arc<T>>;
 type Edits<T> = BTreeMap<String, Option<Arc<T>>>;
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct State {
+pub(super) struct CatalogState {
     pub databases: Records<StoredDatabase>,
     /// By [`TableId::key`].
     pub tables: Records<StoredTable>,
@@ -104,7 +104,7 @@ pub(super) struct Difference {
     chores: Edits<Chore>,
 }
 
-impl State {
+impl CatalogState {
     pub fn since(&self, earlier: &Self) -> Difference {
         Difference {
             databases: edits(&earlier.databases, &self.databases),
@@ -134,13 +134,13 @@ impl State {
         self.tables.keys().filter_map(|key| Some(key.strip_prefix(database)?.strip_prefix('.')?.to_owned())).collect()
     }
 
-    pub fn add_chore(&mut self, id: &str, table: &TableId, folder: Place, work: Work) {
+    pub fn add_chore(&mut self, id: &str, table: &TableId, folder: StoredLocation, work: ChoreKind) {
         let chore = Chore { table: table.clone(), folder, since: siltstone_log::now_millis(), work };
         self.chores.insert(id.to_owned(), Arc::new(chore));
     }
 
     /// Keeps the note of a clone with its folder.
-    pub fn move_clone(&mut self, from: &Place, to: &Place) {
+    pub fn move_clone(&mut self, from: &StoredLocation, to: &StoredLocation) {
         if let Some(note) = self.clones.remove(&from.key()) {
             self.clones.insert(to.key(), Arc::new(StoredClone { location: to.clone(), ..(*note).clone() }));
         }
@@ -149,10 +149,10 @@ impl State {
     /// Tells the creators whose name is no longer as they found it.
     pub fn cancel_outdated_creations(&mut self) {
         for (id, chore) in self.chores.clone() {
-            if let Work::Name { replaces, table_id, .. } = &chore.work
+            if let ChoreKind::Name { replaces, table_id, .. } = &chore.work
                 && !self.is_as_read(&chore.table, replaces.as_deref())
             {
-                self.add_chore(&id, &chore.table, chore.folder.clone(), Work::Undo { table_id: table_id.clone() });
+                self.add_chore(&id, &chore.table, chore.folder.clone(), ChoreKind::Undo { table_id: table_id.clone() });
             }
         }
     }

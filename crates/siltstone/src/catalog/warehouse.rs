@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use siltstone_log::{Durability, Location, Storage, now_millis};
-use siltstone_rules::{Error, ErrorKind, Properties, Result};
+use siltstone_rules::{Class, Error, ErrorKind, Properties, Result};
 
 use super::chores::PATIENCE_MILLIS;
 use super::journal::Journal;
 use super::neighbours::is_occupied;
-use super::state::{Chore, Place, State, StoredClone, StoredDatabase, StoredTable, Work};
+use super::state::{CatalogState, Chore, ChoreKind, StoredClone, StoredDatabase, StoredLocation, StoredTable};
 use super::{
     Catalog, CloneNote, DEFAULT_DATABASE, DatabaseEntry, Description, Neighbours, Ownership, Reservation, TableEntry,
     TableId, changed, random_id,
@@ -27,21 +27,21 @@ impl Warehouse {
         Self { journal: Journal::new(root.clone()), root }
     }
 
-    pub(super) fn place(&self, location: &Location) -> Place {
+    pub(super) fn place(&self, location: &Location) -> StoredLocation {
         match location.relative_to(self.root.location()) {
-            Some(relative) if !relative.is_empty() => Place::InWarehouse(relative.to_owned()),
-            _ => Place::Url(location.url()),
+            Some(relative) if !relative.is_empty() => StoredLocation::InWarehouse(relative.to_owned()),
+            _ => StoredLocation::Url(location.url()),
         }
     }
 
-    pub(super) fn locate(&self, place: &Place) -> Result<Location> {
+    pub(super) fn locate(&self, place: &StoredLocation) -> Result<Location> {
         match place {
-            Place::InWarehouse(relative) => self.root.location().join(relative),
-            Place::Url(url) => Location::from_uri(url),
+            StoredLocation::InWarehouse(relative) => self.root.location().join(relative),
+            StoredLocation::Url(url) => Location::from_uri(url),
         }
     }
 
-    pub(super) fn open(&self, place: &Place) -> Result<Storage> {
+    pub(super) fn folder(&self, place: &StoredLocation) -> Result<Storage> {
         self.root.stores().open(&self.locate(place)?)
     }
 
@@ -55,7 +55,12 @@ impl Warehouse {
         }
     }
 
-    fn database_in(&self, state: &State, name: &str) -> Result<Option<DatabaseEntry>> {
+    fn stored_clone(&self, note: &CloneNote) -> StoredClone {
+        let source = note.source.as_ref().map(|source| self.place(source));
+        StoredClone { location: self.place(&note.location), source, pending_since: note.pending_since }
+    }
+
+    fn database_in(&self, state: &CatalogState, name: &str) -> Result<Option<DatabaseEntry>> {
         let entry =
             |location, comment, properties| DatabaseEntry { name: name.to_owned(), location, comment, properties };
         if name == DEFAULT_DATABASE {
@@ -70,7 +75,7 @@ impl Warehouse {
         &self,
         folders: &[(String, Storage)],
         durability: Durability,
-        change: impl Fn(&mut State) -> Result<()> + Send + Sync,
+        change: impl Fn(&mut CatalogState) -> Result<()> + Send + Sync,
     ) -> Result<()> {
         let committed = async {
             for (id, folder) in folders {
@@ -112,7 +117,7 @@ impl Catalog for Warehouse {
     async fn create_database(&self, database: &DatabaseEntry, durability: Durability) -> Result<bool> {
         let DatabaseEntry { name, location, comment, properties } = database.clone();
         let stored = Arc::new(StoredDatabase { location: self.place(&location), comment, properties });
-        let create = |state: &mut State| {
+        let create = |state: &mut CatalogState| {
             let is_new = name != DEFAULT_DATABASE && !state.databases.contains_key(&name);
             state.databases.extend(is_new.then(|| (name.clone(), stored.clone())));
             Ok(is_new)
@@ -121,7 +126,8 @@ impl Catalog for Warehouse {
     }
 
     async fn tables(&self, database: &str) -> Result<Vec<String>> {
-        let is_named_here = |chore: &Chore| chore.table.database == database && matches!(chore.work, Work::Name { .. });
+        let is_named_here =
+            |chore: &Chore| chore.table.database == database && matches!(chore.work, ChoreKind::Name { .. });
         Ok(self.settled(is_named_here).await?.names_in(database))
     }
 
@@ -166,7 +172,7 @@ impl Catalog for Warehouse {
     async fn neighbours(&self, folder: &Location) -> Result<Neighbours> {
         let place = self.place(folder);
         let concerns =
-            |chore: &Chore| chore.folder == place || matches!(&chore.work, Work::Move { to } if *to == place);
+            |chore: &Chore| chore.folder == place || matches!(&chore.work, ChoreKind::Move { to } if *to == place);
         self.neighbours_in(&*self.settled(concerns).await?, folder)
     }
 
@@ -176,7 +182,7 @@ impl Catalog for Warehouse {
 
     async fn put_table(&self, table: &TableEntry, swap: Option<&str>, durability: Durability) -> Result<()> {
         let (stored, id) = (Arc::new(self.stored(table)), random_id());
-        let put = |state: &mut State| {
+        let put = |state: &mut CatalogState| {
             self.ensure_may_enter(state, table)?;
             state.tables.insert(table.id.key(), stored.clone());
             if table.format == "delta" {
@@ -185,7 +191,7 @@ impl Catalog for Warehouse {
                 state.clones.entry(stored.location.key()).or_insert_with(|| Arc::new(unknown));
             }
             if let Some(family) = swap {
-                state.add_chore(&id, &table.id, stored.location.clone(), Work::Swap { family: family.to_owned() });
+                state.add_chore(&id, &table.id, stored.location.clone(), ChoreKind::Swap { family: family.to_owned() });
             }
             Ok(())
         };
@@ -194,8 +200,9 @@ impl Catalog for Warehouse {
 
     async fn reserve(&self, table: &TableEntry, table_id: &str, durability: Durability) -> Result<Reservation> {
         let (entry, reservation) = (self.stored(table), Reservation { id: random_id(), since: now_millis() });
-        let work = Work::Name { entry: entry.clone(), replaces: table.revision.clone(), table_id: table_id.to_owned() };
-        let reserve = |state: &mut State| {
+        let work =
+            ChoreKind::Name { entry: entry.clone(), replaces: table.revision.clone(), table_id: table_id.to_owned() };
+        let reserve = |state: &mut CatalogState| {
             self.ensure_may_enter(state, table)?;
             state.add_chore(&reservation.id, &table.id, entry.location.clone(), work.clone());
             Ok(())
@@ -206,7 +213,7 @@ impl Catalog for Warehouse {
     async fn confirm(&self, reservation: Reservation, durability: Durability) -> Result<()> {
         let unknown = |problem: &str| {
             let message = format!("the table was written, and may or may not have got its name: {problem}");
-            Error::new(ErrorKind::OutcomeUnknown, "SILTSTONE_COMMIT_OUTCOME_UNKNOWN", message)
+            Error::new(Class::SILTSTONE_COMMIT_OUTCOME_UNKNOWN, message)
                 .with_help("nothing was deleted. Look at SHOW TABLES before you run the statement again")
         };
         if now_millis() - reservation.since > PATIENCE_MILLIS / 2 {
@@ -214,7 +221,7 @@ impl Catalog for Warehouse {
         }
         let lost = self.give_name(&reservation.id, durability).await.map_err(|error| unknown(error.message()))?;
         let Some(chore) = lost else { return Ok(()) };
-        let Work::Undo { table_id } = &chore.work else { return Ok(()) };
+        let ChoreKind::Undo { table_id } = &chore.work else { return Ok(()) };
         match self.undo(&reservation.id, &chore, table_id, durability).await {
             Ok(true) => Err(changed(format!("the name {} was taken, or its database dropped", chore.table))),
             Ok(false) => Err(unknown("another statement took the name, and has used the folder")),
@@ -235,7 +242,7 @@ impl Catalog for Warehouse {
     ) -> Result<Option<String>> {
         let (id, from, stored) = (random_id(), self.place(&old.location), Arc::new(self.stored(new)));
         let moves = old.location != new.location;
-        let rename = |state: &mut State| {
+        let rename = |state: &mut CatalogState| {
             self.ensure_may_enter(state, old)?;
             if moves {
                 self.ensure_no_newcomer(state, old, seen)?;
@@ -247,12 +254,12 @@ impl Catalog for Warehouse {
             )?;
             state.tables.insert(new.id.key(), stored.clone());
             if moves {
-                state.add_chore(&id, &new.id, from.clone(), Work::Move { to: stored.location.clone() });
+                state.add_chore(&id, &new.id, from.clone(), ChoreKind::Move { to: stored.location.clone() });
                 state.move_clone(&from, &stored.location);
             }
             Ok(())
         };
-        let leaving = Vec::from_iter(moves.then_some((id.clone(), self.open(&from)?)));
+        let leaving = Vec::from_iter(moves.then_some((id.clone(), self.folder(&from)?)));
         self.commit_departures(&leaving, durability, rename).await?;
         if !moves {
             return Ok(None);
@@ -261,7 +268,7 @@ impl Catalog for Warehouse {
             table: new.id.clone(),
             folder: from,
             since: now_millis(),
-            work: Work::Move { to: stored.location.clone() },
+            work: ChoreKind::Move { to: stored.location.clone() },
         };
         Ok(match self.move_folder(&id, &chore, durability).await {
             Ok(stayed) => stayed.map(|reason| format!("it stays at {}: {reason}", old.location)),
@@ -279,7 +286,7 @@ impl Catalog for Warehouse {
         for (table, _) in tables.iter().filter(|(_, seen)| seen.is_some()) {
             leaving.push((random_id(), self.root.stores().open(&table.location)?));
         }
-        let remove = |state: &mut State| {
+        let remove = |state: &mut CatalogState| {
             if database
                 .is_some_and(|name| !state.databases.contains_key(name) || state.names_in(name).len() != tables.len())
             {
@@ -294,7 +301,7 @@ impl Catalog for Warehouse {
             tables.iter().for_each(|(table, _)| drop(state.tables.remove(&table.id.key())));
             database.iter().for_each(|name| drop(state.databases.remove(*name)));
             for ((table, _), (id, _)) in tables.iter().filter(|(_, seen)| seen.is_some()).zip(&leaving) {
-                state.add_chore(id, &table.id, self.place(&table.location), Work::Erase { helped: false });
+                state.add_chore(id, &table.id, self.place(&table.location), ChoreKind::Erase { helped: false });
                 state.clones.remove(&self.place(&table.location).key());
             }
             Ok(())
@@ -307,21 +314,25 @@ impl Catalog for Warehouse {
         Ok(problem.map(|error| format!("a later statement deletes what is left: {}", error.message())))
     }
 
-    async fn note_clones(&self, notes: &[CloneNote], forgotten: &[CloneNote], durability: Durability) -> Result<()> {
-        let stored = |note: &CloneNote| StoredClone {
-            location: self.place(&note.location),
-            source: note.source.as_ref().map(|source| self.place(source)),
-            pending_since: note.pending_since,
-        };
-        let note = |state: &mut State| {
-            for old in forgotten.iter().map(stored) {
-                if state.clones.get(&old.location.key()).is_some_and(|now| **now == old) {
-                    state.clones.remove(&old.location.key());
+    async fn note_clone(&self, note: &CloneNote, durability: Durability) -> Result<()> {
+        let note = Arc::new(self.stored_clone(note));
+        self.journal
+            .edit(durability, |state| Ok(state.clones.insert(note.location.key(), note.clone())))
+            .await
+            .map(drop)
+    }
+
+    async fn correct_clones(&self, notes: &[(CloneNote, Option<CloneNote>)], durability: Durability) -> Result<()> {
+        let correct = |state: &mut CatalogState| {
+            for (old, new) in notes.iter().map(|(old, new)| (self.stored_clone(old), new)) {
+                let key = old.location.key();
+                if state.clones.get(&key).is_some_and(|now| **now == old) {
+                    state.clones.remove(&key);
+                    state.clones.extend(new.iter().map(|new| (key.clone(), Arc::new(self.stored_clone(new)))));
                 }
             }
-            state.clones.extend(notes.iter().map(stored).map(|new| (new.location.key(), Arc::new(new))));
             Ok(())
         };
-        self.journal.edit(durability, note).await
+        self.journal.edit(durability, correct).await
     }
 }

@@ -4,21 +4,21 @@
 //! a query's result or a [`Work`], which reports what it did. The client commits.
 
 mod guards;
-mod lanes;
-mod parked;
+
 mod planning;
+mod spooled;
 pub mod wire;
 mod work;
+mod work_node;
 
 use async_trait::async_trait;
 use datafusion::physical_plan::ExecutionPlan;
-pub(crate) use lanes::Lane;
-pub(crate) use parked::{ParkedTable, Piece, park};
 pub(crate) use planning::{Remote, Writers};
 use siltstone_rules::Result;
+pub(crate) use spooled::{SpooledBatch, SpooledTable, spool_remotely};
 pub(crate) use work::Work;
 
-use crate::frame::BatchStream;
+use crate::batches::BatchStream;
 
 /// The executors that a session sends its plans to. `siltstone_cluster::Ballista` is the one implementation: the
 /// methods change between releases.

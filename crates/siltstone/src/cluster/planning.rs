@@ -20,16 +20,15 @@ use siltstone_rules::settings::CLUSTER_PARTITIONS;
 use siltstone_rules::{Error, Result};
 use siltstone_spark::engine_error;
 
-use super::lanes::{WorkExec, reports};
-use super::parked::{INLINE_BYTES, ParkOrder, discard_later};
-use super::{Cluster, ParkedTable, Piece, Work, guards};
-use crate::delta::LiveTable;
-use crate::frame::BatchStream;
+use super::spooled::{INLINE_BYTES, SpoolOrder, discard_later};
+use super::work_node::{WorkExec, reports};
+use super::{Cluster, SpooledBatch, SpooledTable, Work, guards};
+use crate::batches::BatchStream;
+use crate::executor::{Executor, Flow, Joins};
 use crate::input::{size_of_rows, streams_table};
-use crate::run::{Flow, Joins, Run};
-use crate::scan::{DeltaScan, ParquetTable, in_one_task, scanned_bytes};
+use crate::scan::{DeltaScan, LiveTable, ParquetTable, in_one_task, scanned_bytes};
 
-type Plan = Arc<dyn ExecutionPlan>;
+type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
 /// A query has no folder to put the client's rows in, so it carries up to this much of them in its plan.
 const MOST_SENT_BYTES: usize = 32 << 20;
@@ -45,7 +44,7 @@ pub(crate) enum Writers {
 
 /// A statement, and the cluster that it runs on.
 pub(crate) struct Remote<'a> {
-    pub run: &'a Run,
+    pub executor: &'a Executor,
     pub cluster: &'a dyn Cluster,
 }
 
@@ -55,36 +54,41 @@ impl Remote<'_> {
     }
 
     /// Each task's report. There can be several inputs only for one task.
-    pub async fn work<R: DeserializeOwned>(&self, work: Work, inputs: Vec<Plan>, tasks: Writers) -> Result<Vec<R>> {
+    pub async fn work<R: DeserializeOwned>(
+        &self,
+        work: Work,
+        inputs: Vec<PhysicalPlan>,
+        tasks: Writers,
+    ) -> Result<Vec<R>> {
         if let Some(folder) = work.folder() {
-            self.run.staging().expect_strays(&self.run.stores().open(folder)?);
+            self.executor.tracker.staging.expect_strays(&self.executor.env.stores.open(folder)?);
         }
         let plan = match inputs.as_slice() {
             [input] if tasks == Writers::Many && scanned_bytes(input) >= SMALL_INPUT_BYTES => {
-                WorkExec::spread(work, input.clone(), self.run.stores())?
+                WorkExec::spread(work, input.clone(), &self.executor.env.stores)?
             }
-            _ => WorkExec::single(work, inputs, self.run.stores())?,
+            _ => WorkExec::single(work, inputs, &self.executor.env.stores)?,
         };
         reports(&self.execute(plan).await?.try_collect::<Vec<_>>().await?)
     }
 
-    async fn execute(&self, plan: Plan) -> Result<BatchStream> {
+    async fn execute(&self, plan: PhysicalPlan) -> Result<BatchStream> {
         match guards::ensure_shallow(&plan).and_then(|()| self.cluster.encode(plan.clone())) {
             Ok(encoded) => self.cluster.run(encoded).await,
             Err(reason) => {
                 // DataFusion buries the refusal of a node in a print of the whole plan.
                 let reason = refusal_of_a_node(&plan).unwrap_or(reason);
-                self.run.note_local(&format!("a part of this statement ({})", reason.message()));
-                self.run.merged(plan)
+                self.executor.note_local(&format!("a part of this statement ({})", reason.message()));
+                self.executor.merged(plan)
             }
         }
     }
 
     fn partitions(&self) -> usize {
-        self.run.settings().number(&CLUSTER_PARTITIONS).map_or(1, |count| count.clamp(1, 1 << 16) as usize)
+        self.executor.env.settings.number(&CLUSTER_PARTITIONS).map_or(1, |count| count.clamp(1, 1 << 16) as usize)
     }
 
-    pub async fn plan(&self, rows: &LogicalPlan, flow: Flow) -> Result<Plan> {
+    pub async fn plan(&self, rows: &LogicalPlan, flow: Flow) -> Result<PhysicalPlan> {
         let engine = self.engine(flow)?;
         let optimized = engine.optimize(rows).map_err(engine_error)?;
         let logical = self.with_client_rows(self.with_subquery_values(optimized).await?).await?;
@@ -95,10 +99,10 @@ impl Remote<'_> {
 
     fn engine(&self, flow: Flow) -> Result<SessionState> {
         // A limit must stay a node of its own: Ballista rebuilds other nodes without the one that was pushed into them.
-        let mut rules = self.run.engine()?.physical_optimizers().to_vec();
+        let mut rules = self.executor.engine()?.physical_optimizers().to_vec();
         rules.retain(|rule| rule.name() != LimitPushdown::new().name());
         let mut engine =
-            SessionStateBuilder::from(self.run.engine()?.clone()).with_physical_optimizer_rules(rules).build();
+            SessionStateBuilder::from(self.executor.engine()?.clone()).with_physical_optimizer_rules(rules).build();
         let options = engine.config_mut().options_mut();
         options.execution.target_partitions = if flow == Flow::InOrder { 1 } else { self.partitions() };
         // Unlike a hash join, a sort can spill.
@@ -166,14 +170,14 @@ impl Remote<'_> {
     }
 
     async fn sent(&self, scan: TableScan) -> Result<Arc<dyn TableProvider>> {
-        let (run, schema) = (self.run, scan.projected_schema.inner().clone());
-        let mut rows = run.merged(run.physical(&LogicalPlan::TableScan(scan)).await?)?;
-        let order = ParkOrder::of(run);
+        let (executor, schema) = (self.executor, scan.projected_schema.inner().clone());
+        let mut rows = executor.merged(executor.physical(&LogicalPlan::TableScan(scan)).await?)?;
+        let order = SpoolOrder::of(executor);
         let (mut first, mut bytes) = (Vec::new(), 0);
         while bytes <= if order.is_some() { INLINE_BYTES } else { MOST_SENT_BYTES } {
             let Some(batch) = rows.try_next().await? else {
-                let pieces = first.iter().map(Piece::inline).collect::<Result<_>>()?;
-                return Ok(Arc::new(ParkedTable::new(schema, pieces, run.stores())));
+                let pieces = first.iter().map(SpooledBatch::inline).collect::<Result<_>>()?;
+                return Ok(Arc::new(SpooledTable::new(schema, pieces, &executor.env.stores)));
             };
             bytes += size_of_rows(&batch).max(batch.num_rows());
             first.push(batch);
@@ -186,9 +190,9 @@ impl Remote<'_> {
                 rows.unwrap_or_else(|| stream::iter([Err(Error::internal("a stream was read twice"))]).boxed())
             }));
         };
-        let pieces = order.run(rows, run.stores()).await?;
-        discard_later(run, &pieces);
-        Ok(Arc::new(ParkedTable::new(schema, pieces, run.stores())))
+        let pieces = order.run(rows, &executor.env.stores).await?;
+        discard_later(executor, &pieces);
+        Ok(Arc::new(SpooledTable::new(schema, pieces, &executor.env.stores)))
     }
 
     /// Whether the plan only hands out rows that this process has, such as a command's result.
@@ -207,12 +211,12 @@ impl Remote<'_> {
     }
 }
 
-fn refusal_of_a_node(plan: &Plan) -> Option<Error> {
+fn refusal_of_a_node(plan: &PhysicalPlan) -> Option<Error> {
     super::wire::encode_node(plan).err().or_else(|| plan.children().into_iter().find_map(refusal_of_a_node))
 }
 
 fn reads_files(table: &dyn TableProvider) -> bool {
-    table.is::<LiveTable>() || table.is::<DeltaScan>() || table.is::<ParquetTable>() || table.is::<ParkedTable>()
+    table.is::<LiveTable>() || table.is::<DeltaScan>() || table.is::<ParquetTable>() || table.is::<SpooledTable>()
 }
 
 fn client_scan(node: &LogicalPlan) -> Option<&TableScan> {

@@ -4,23 +4,23 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub use super::work_node::stop_when_dropped;
 use datafusion::logical_expr::{AggregateUDF, ScalarUDF};
 use datafusion::physical_plan::ExecutionPlan;
 use serde::{Deserialize, Serialize};
 pub use siltstone_log::Stores;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::portable::{Fold, Recipe, is_kernel};
 pub use siltstone_spark::portable::{framewise_function, window_function};
 pub use siltstone_spark::{engine_error, external};
 
 use super::Work;
-use super::lanes::WorkExec;
-pub use super::lanes::stop_when_dropped;
-use super::parked::ParkedReader;
-use crate::commands::maintenance::Curve;
+use super::spooled::SpoolReader;
+use super::work_node::WorkExec;
 use crate::scan::{Reading, ScanDescription};
+use crate::write::Curve;
 
-type Plan = Arc<dyn ExecutionPlan>;
+type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
 /// What our bytes start with, before the release and a line break.
 const MARK: &[u8] = b"siltstone ";
@@ -29,7 +29,7 @@ const RELEASE: &str = env!("CARGO_PKG_VERSION");
 #[derive(Serialize, Deserialize)]
 enum Node {
     Table(ScanDescription<Reading>),
-    Parked(ScanDescription<ParkedReader>),
+    Spooled(ScanDescription<SpoolReader>),
     Work(Arc<Work>),
 }
 
@@ -50,7 +50,7 @@ fn unseal<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     let (release, json) = (String::from_utf8_lossy(parts.next().unwrap_or_default()), parts.next().unwrap_or_default());
     if release != RELEASE {
         let message = format!("the plan comes from Siltstone {release}, and this process is Siltstone {RELEASE}");
-        return Err(Error::refused("SILTSTONE_CLUSTER_VERSION", message)
+        return Err(Error::new(Class::SILTSTONE_CLUSTER_VERSION, message)
             .with_help("run one release on the client, the scheduler and every executor"));
     }
     serde_json::from_slice(json).map_err(|error| Error::unsupported(error.to_string()))
@@ -62,14 +62,14 @@ pub fn is_ours(bytes: &[u8]) -> bool {
 }
 
 /// A node without its children, if it is one of ours.
-pub fn encode_node(plan: &Plan) -> Result<Option<Vec<u8>>> {
+pub fn encode_node(plan: &PhysicalPlan) -> Result<Option<Vec<u8>>> {
     let node = if let Some(exec) = plan.downcast_ref::<WorkExec>() {
         exec.work.folder().into_iter().try_for_each(crate::scan::ensure_shared)?;
         Node::Work(exec.work.clone())
     } else if let Some(scan) = ScanDescription::of(plan)? {
         Node::Table(scan)
     } else if let Some(scan) = ScanDescription::of(plan)? {
-        Node::Parked(scan)
+        Node::Spooled(scan)
     } else if plan.is::<datafusion::physical_plan::streaming::StreamingTableExec>() {
         return Err(Error::unsupported("it reads more of this process's rows than a query can send"));
     } else {
@@ -79,10 +79,10 @@ pub fn encode_node(plan: &Plan) -> Result<Option<Vec<u8>>> {
 }
 
 /// No store is asked for before the node runs, so the scheduler needs no credentials.
-pub fn decode_node(bytes: &[u8], children: &[Plan], stores: &Stores) -> Result<Plan> {
+pub fn decode_node(bytes: &[u8], children: &[PhysicalPlan], stores: &Stores) -> Result<PhysicalPlan> {
     match unseal(bytes)? {
         Node::Table(scan) => scan.into_plan(stores),
-        Node::Parked(scan) => scan.into_plan(stores),
+        Node::Spooled(scan) => scan.into_plan(stores),
         Node::Work(work) => WorkExec::of_children(work, children.to_vec(), stores),
     }
 }

@@ -4,18 +4,17 @@ use serde::{Deserialize, Serialize};
 use siltstone_log::{Location, Stores};
 use siltstone_rules::{Error, Result};
 
-use super::Lane;
-use super::parked::ParkOrder;
-use crate::commands::rows::FindOrder;
-use crate::frame::BatchStream;
-use crate::write::WriteOrder;
+use super::spooled::SpoolOrder;
+use crate::batches::BatchStream;
+use crate::scan::FindOrder;
+use crate::write::{TaskNumber, WriteOrder};
 
 /// It holds no secret. It does hold all that it needs of the table, so an executor never reads the log.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Work {
     Write(Box<WriteOrder>),
     Find(FindOrder),
-    Park(ParkOrder),
+    Spool(SpoolOrder),
 }
 
 impl Work {
@@ -23,7 +22,7 @@ impl Work {
         match self {
             Self::Write(_) => "write",
             Self::Find(_) => "find",
-            Self::Park(_) => "park",
+            Self::Spool(_) => "spool",
         }
     }
 
@@ -32,17 +31,17 @@ impl Work {
         match self {
             Self::Write(order) => Some(&order.target.folder),
             Self::Find(_) => None,
-            Self::Park(order) => Some(&order.folder),
+            Self::Spool(order) => Some(&order.folder),
         }
     }
 
-    /// Does one lane's part, and returns its report as JSON.
-    pub async fn run(&self, inputs: Vec<BatchStream>, lane: Lane, stores: &Stores) -> Result<String> {
+    /// Does one task's part, and returns its report as JSON.
+    pub async fn run(&self, inputs: Vec<BatchStream>, task: TaskNumber, stores: &Stores) -> Result<String> {
         let all = |inputs| -> BatchStream { Box::pin(futures::StreamExt::flatten(futures::stream::iter(inputs))) };
         let report = match self {
-            Self::Write(order) => serde_json::to_string(&order.run(inputs, lane, stores).await?),
+            Self::Write(order) => serde_json::to_string(&order.run(inputs, task, stores).await?),
             Self::Find(order) => serde_json::to_string(&order.run(all(inputs)).await?),
-            Self::Park(order) => serde_json::to_string(&order.run(all(inputs), stores).await?),
+            Self::Spool(order) => serde_json::to_string(&order.run(all(inputs), stores).await?),
         };
         report.map_err(Error::wrap)
     }

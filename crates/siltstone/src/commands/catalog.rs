@@ -1,60 +1,81 @@
 //! DROP TABLE, and the statements that create and drop databases.
 
+use std::sync::Arc;
+
 use siltstone_log::Location;
 use siltstone_rules::alter::IfMissing;
-use siltstone_rules::{Error, Result, secrets};
+use siltstone_rules::{Class, Error, Result, secrets};
 use siltstone_sql::{CatalogCommand, CreateDatabase, CreateMode, DatabaseTables, TableRef};
 
 use crate::catalog::{DEFAULT_DATABASE, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
-use crate::outcome::Outcome;
+use crate::change::Change;
 use crate::ownership;
 use crate::plan::Plan;
-use crate::run::Run;
+use crate::resolve::Resolver;
+use crate::statement::SessionCore;
 
-pub(super) async fn run(run: Run, command: &CatalogCommand) -> Result<Outcome> {
+pub(super) async fn plan(session: &Arc<SessionCore>, resolver: &Resolver, command: &CatalogCommand) -> Result<Change> {
     match command {
-        CatalogCommand::DropTable { table, if_missing } => drop_table(&run, table, *if_missing).await,
-        CatalogCommand::CreateDatabase(create) => create_database(&run, create).await,
+        CatalogCommand::DropTable { table, if_missing } => drop_table(session, resolver, table, *if_missing).await,
+        CatalogCommand::CreateDatabase(create) => create_database(resolver, create).await,
         CatalogCommand::DropDatabase { name, if_missing, tables } => {
-            drop_database(&run, name, *if_missing, *tables).await
+            drop_database(resolver, name, *if_missing, *tables).await
         }
         _ => Err(Error::internal("a statement about the session was run as a change")),
     }
 }
 
-async fn drop_table(run: &Run, table: &TableRef, if_missing: IfMissing) -> Result<Outcome> {
+/// A drop that was cut off has left a folder and no name. Dropping that name again deletes the folder.
+pub(super) async fn finish_earlier_drop(resolver: &Resolver, table: &TableRef) -> Result<()> {
+    match table {
+        TableRef::Name(name)
+            if resolver.find_view(table).is_none()
+                && let Ok(id) = resolver.table_id(name) =>
+        {
+            resolver.catalog.finish_pending(&id).await
+        }
+        _ => Ok(()),
+    }
+}
+
+async fn drop_table(
+    session: &Arc<SessionCore>,
+    resolver: &Resolver,
+    table: &TableRef,
+    if_missing: IfMissing,
+) -> Result<Change> {
     const OPERATION: &str = "DROP TABLE";
     let TableRef::Name(name) = table else {
         return Err(Error::unsupported("DROP TABLE takes a name, since a path is in no catalog")
             .with_help("delete the folder to delete the table"));
     };
-    if run.find_view(table).is_some() {
-        if !run.is_dry() {
-            super::views::remove(run.session(), &name.name);
-        }
-        return Ok(Outcome::skipped(
-            run,
-            &name.to_string(),
-            OPERATION,
-            "only the temporary view of this name is dropped",
-        ));
+    if resolver.find_view(table).is_some() {
+        let plan =
+            Plan::new(&name.to_string(), OPERATION).without_commit("only the temporary view of this name is dropped");
+        let (session, view) = (session.clone(), name.name.clone());
+        return Ok(Change::without_version(plan, move |_| async move {
+            super::views::remove(&session, &view);
+            Ok(())
+        }));
     }
-    if let (Ok(id), false) = (run.table_id(name), run.is_dry()) {
-        run.catalog().finish_pending(&id).await?;
-    }
-    match (run.find_table(name).await?, if_missing) {
-        (Some(entry), _) => remove(run, Plan::new(&entry.id.to_string(), OPERATION), &[entry], None).await,
-        (None, IfMissing::Ignore) => Ok(Outcome::skipped(run, &name.to_string(), OPERATION, "there is no such table")),
-        (None, IfMissing::Refuse) => Err(run.no_such_table(name).await),
+    match (resolver.find_table(name).await?, if_missing) {
+        (Some(entry), _) => remove(resolver, Plan::new(&entry.id.to_string(), OPERATION), &[entry], None).await,
+        (None, IfMissing::Ignore) => Ok(Change::nothing(&name.to_string(), OPERATION, "there is no such table")),
+        (None, IfMissing::Refuse) => Err(resolver.no_such_table(name).await),
     }
 }
 
 /// Drops the tables, and with them their database if one is named.
-async fn remove(run: &Run, mut plan: Plan, tables: &[TableEntry], database: Option<&DatabaseEntry>) -> Result<Outcome> {
-    let (mut dropped, folder) = (Vec::new(), database.map(|it| &it.location));
+async fn remove(
+    resolver: &Resolver,
+    mut plan: Plan,
+    tables: &[TableEntry],
+    database: Option<DatabaseEntry>,
+) -> Result<Change> {
+    let (mut dropped, folder) = (Vec::new(), database.as_ref().map(|it| &it.location));
     for table in tables {
         let neighbours = match table.ownership {
-            Ownership::Managed => ownership::ensure_may_take_away(run, table, "dropped", tables, folder).await?,
+            Ownership::Managed => ownership::ensure_may_take_away(resolver, table, "dropped", tables, folder).await?,
             Ownership::External => None,
         };
         plan = plan.with_effect(match neighbours {
@@ -63,70 +84,74 @@ async fn remove(run: &Run, mut plan: Plan, tables: &[TableEntry], database: Opti
         });
         dropped.push((table.clone(), neighbours));
     }
-    if run.is_dry() {
-        return Ok(plan.into());
-    }
-    if let Some(problem) =
-        run.catalog().drop_tables(&dropped, database.map(|it| it.name.as_str()), run.durability()).await?
-    {
-        run.warnings().warn(format!("{} is dropped, but not all its files are deleted; {problem}", plan.table));
-    }
-    Ok(Outcome::new(&plan.table, &plan.operation))
+    let label = plan.table.clone();
+    Ok(Change::without_version(plan, move |commits| async move {
+        let name = database.as_ref().map(|database| database.name.as_str());
+        if let Some(problem) = commits.catalog.drop_tables(&dropped, name, commits.env.durability()).await? {
+            commits.env.warnings.warn(format!("{label} is dropped, but not all its files are deleted; {problem}"));
+        }
+        if let Some(folder) = database.and_then(|database| database.location.local_path()) {
+            // Anything else in the folder is not ours to delete, so this succeeds only if it is empty.
+            drop(std::fs::remove_dir(folder));
+        }
+        Ok(())
+    }))
 }
 
-async fn create_database(run: &Run, create: &CreateDatabase) -> Result<Outcome> {
+async fn create_database(resolver: &Resolver, create: &CreateDatabase) -> Result<Change> {
     const OPERATION: &str = "CREATE DATABASE";
     secrets::ensure_none_is_stored(&create.properties)?;
     let name = database_name(&create.name)?;
     let location =
-        create.location.as_deref().map_or_else(|| run.catalog().database_location(&name), Location::parse)?;
+        create.location.as_deref().map_or_else(|| resolver.catalog.database_location(&name), Location::parse)?;
     let entry = DatabaseEntry {
         name: name.clone(),
         location,
         comment: create.comment.clone(),
         properties: create.properties.clone(),
     };
-    let is_new = match run.is_dry() {
-        true => run.catalog().database(&name).await?.is_none(),
-        false => run.catalog().create_database(&entry, run.durability()).await?,
-    };
-    match (is_new, create.mode) {
-        (true, _) if run.is_dry() => {
-            Ok(Plan::new(&name, OPERATION).with_effect(format!("the database is created at {}", entry.location)).into())
-        }
-        (true, _) => Ok(Outcome::new(&name, OPERATION)),
-        (false, CreateMode::CreateIfNotExists) => Ok(Outcome::skipped(run, &name, OPERATION, "the database exists")),
-        (false, _) => Err(Error::refused("SCHEMA_ALREADY_EXISTS", format!("the database {name} already exists"))
+    let if_taken = match create.mode {
+        CreateMode::CreateIfNotExists => Ok(()),
+        _ => Err(Error::new(Class::SCHEMA_ALREADY_EXISTS, format!("the database {name} already exists"))
             .with_help("add IF NOT EXISTS to ignore that")),
+    };
+    if resolver.catalog.database(&name).await?.is_some() {
+        return if_taken.map(|()| Change::nothing(&name, OPERATION, "the database exists"));
     }
+    let plan = Plan::new(&name, OPERATION).with_effect(format!("the database is created at {}", entry.location));
+    Ok(Change::without_version(plan, move |commits| async move {
+        if commits.catalog.create_database(&entry, commits.env.durability()).await? { Ok(()) } else { if_taken }
+    }))
 }
 
-async fn drop_database(run: &Run, name: &str, if_missing: IfMissing, tables: DatabaseTables) -> Result<Outcome> {
+async fn drop_database(
+    resolver: &Resolver,
+    name: &str,
+    if_missing: IfMissing,
+    tables: DatabaseTables,
+) -> Result<Change> {
     const OPERATION: &str = "DROP DATABASE";
-    let database = match run.database(name).await {
-        Err(error) if if_missing == IfMissing::Ignore && error.class() == "SCHEMA_NOT_FOUND" => {
-            return Ok(Outcome::skipped(run, name, OPERATION, "there is no such database"));
+    let database = match resolver.database(name).await {
+        Err(error) if if_missing == IfMissing::Ignore && error.condition() == Class::SCHEMA_NOT_FOUND => {
+            return Ok(Change::nothing(name, OPERATION, "there is no such database"));
         }
         found => found?,
     };
     if database.name == DEFAULT_DATABASE {
-        return Err(Error::refused("UNSUPPORTED_FEATURE.DROP_DATABASE", "the default database cannot be dropped"));
+        return Err(Error::new(Class::UNSUPPORTED_FEATURE__DROP_DATABASE, "the default database cannot be dropped"));
     }
-    let names = run.catalog().tables(&database.name).await?;
+    let names = resolver.catalog.tables(&database.name).await?;
     if !names.is_empty() && tables == DatabaseTables::Restrict {
-        return Err(Error::refused(
-            "SCHEMA_NOT_EMPTY",
+        return Err(Error::new(
+            Class::SCHEMA_NOT_EMPTY,
             format!("the database {name} still has tables: {}", names.join(", ")),
         )
         .with_help("add CASCADE to drop them too"));
     }
     let mut entries = Vec::new();
     for table in &names {
-        entries.extend(run.look_up(&TableId::new(&database.name, table)?).await?);
+        entries.extend(resolver.look_up(&TableId::new(resolver.catalog.name(), &database.name, table)?).await?);
     }
     let plan = Plan::new(name, OPERATION).with_effect("the database is dropped");
-    let outcome = remove(run, plan, &entries, Some(&database)).await?;
-    // Anything else in the folder is not ours to delete, so this succeeds only if it is empty.
-    database.location.local_path().filter(|_| !run.is_dry()).into_iter().for_each(|it| drop(std::fs::remove_dir(it)));
-    Ok(outcome)
+    remove(resolver, plan, &entries, Some(database)).await
 }

@@ -1,28 +1,27 @@
 //! CREATE and REPLACE TABLE, with a list of columns, a query, or LIKE.
 
 use siltstone_rules::alter::ensure_no_reserved_keys;
-use siltstone_rules::column_mapping::MAPPING_KEYS;
 use siltstone_rules::properties::is_kept_by_delta;
 use siltstone_rules::types::keys;
-use siltstone_rules::{Error, Result, secrets};
-use siltstone_sql::{CreateTable, CreateTableLike, Partitioning, constraint_text};
+use siltstone_rules::write::WriteAction;
+use siltstone_rules::{CheckedBy, Class, Error, Result, secrets};
+use siltstone_sql::{CreateMode, CreateTable, CreateTableLike, Partitioning, constraint_text};
 
-use super::save::{Defining, Save};
-use crate::delta::DELTA;
-use crate::format::Declaration;
-use crate::outcome::Outcome;
-use crate::run::Run;
+use crate::catalog::DELTA;
+use crate::change::Change;
+use crate::commands::write::Save;
+use crate::resolve::{Declaration, Resolver};
 
-pub(super) async fn run(run: Run, create: &CreateTable) -> Result<Outcome> {
+pub(crate) async fn plan(resolver: &Resolver, create: &CreateTable) -> Result<Change> {
     secrets::ensure_none_is_stored(&create.options)?;
     let data = match &create.query {
-        Some(query) => Some(run.planner().query(query).await?),
+        Some(query) => Some(resolver.planner().query(query).await?),
         None => None,
     };
     let mut declared = declaration(create)?;
-    let mut save = Save::new(run, create.table.clone(), data);
+    let mut save = Save::new(create.table.clone(), action(create.mode), data);
     save.format.clone_from(&create.format);
-    let is_delta = create.format.clone().unwrap_or_else(|| save.run.default_format()) == DELTA;
+    let is_delta = create.format.clone().unwrap_or_else(|| resolver.default_format()) == DELTA;
     for (key, value) in &create.options {
         // Without a query Delta keeps a table's options as its properties. With one they are the write's.
         if is_delta
@@ -37,26 +36,34 @@ pub(super) async fn run(run: Run, create: &CreateTable) -> Result<Outcome> {
     }
     declared.properties.remove(siltstone_rules::write::V1_OVERWRITE_MARKER);
     create.location.iter().for_each(|location| save.options.set("path", location));
-    Save { declared, ..save }.define(Defining::By(create.mode)).await
+    Save { declared, ..save }.plan(resolver).await
+}
+
+fn action(mode: CreateMode) -> WriteAction {
+    match mode {
+        CreateMode::Create => WriteAction::Create,
+        CreateMode::CreateIfNotExists => WriteAction::CreateIfNotExists,
+        CreateMode::Replace => WriteAction::Replace,
+        CreateMode::CreateOrReplace => WriteAction::CreateOrReplace,
+    }
 }
 
 pub(crate) fn declaration(create: &CreateTable) -> Result<Declaration> {
     ensure_no_reserved_keys(create.properties.keys())?;
-    siltstone_rules::merge::ensure_no_duplicates(&create.schema)
-        .map_err(|error| error.with_class("COLUMN_ALREADY_EXISTS"))?;
+    siltstone_rules::merge::ensure_no_duplicates(&create.schema, CheckedBy::Spark)?;
     let column = |item: &Partitioning| match item {
         Partitioning::Column(path) if path.parts().len() == 1 => Ok(path.name().to_owned()),
-        Partitioning::Column(path) => Err(Error::refused(
-            "DELTA_OPERATION_NOT_ALLOWED",
+        Partitioning::Column(path) => Err(Error::new(
+            Class::DELTA_OPERATION_NOT_ALLOWED,
             format!("a table cannot be partitioned by the field {path}"),
         )
         .with_help("add a generated column for it, and partition by that")),
         Partitioning::Buckets => {
-            Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED_DETAIL", "a Delta table has no buckets")
+            Err(Error::new(Class::DELTA_OPERATION_NOT_ALLOWED_DETAIL, "a Delta table has no buckets")
                 .with_help("use CLUSTER BY"))
         }
         Partitioning::Transform(text) => {
-            Err(Error::refused("DELTA_OPERATION_NOT_ALLOWED", format!("a table cannot be partitioned by {text}"))
+            Err(Error::new(Class::DELTA_OPERATION_NOT_ALLOWED, format!("a table cannot be partitioned by {text}"))
                 .with_help("add a generated column for it, and partition by that"))
         }
     };
@@ -75,31 +82,31 @@ pub(crate) fn declaration(create: &CreateTable) -> Result<Declaration> {
     })
 }
 
-pub(super) async fn like(run: Run, create: &CreateTableLike) -> Result<Outcome> {
+pub(super) async fn plan_like(resolver: &Resolver, create: &CreateTableLike) -> Result<Change> {
     let mut declared = Declaration { properties: create.properties.clone(), ..Declaration::default() };
     let mut format = create.format.clone();
-    match run.find_view(&create.source) {
+    match resolver.find_view(&create.source) {
         Some(view) => declared.schema = view.schema.clone(),
         None => {
-            let source = run.described_target(&create.source).await?;
+            let source = resolver.described_target(&create.source).await?;
             let format = format.get_or_insert_with(|| source.format.clone());
             if source.format == DELTA {
-                let snapshot = run.open_target(source, "CREATE TABLE LIKE").await?.snapshot;
+                let snapshot = resolver.open_target(source, "CREATE TABLE LIKE").await?.snapshot;
                 let mut table = snapshot.metadata().clone();
                 table.configuration.retain(|key, value| !is_kept_by_delta(key) && !secrets::is_secret(key, value));
-                declared.schema = table.schema.without_metadata(&MAPPING_KEYS).without_metadata(&[keys::TYPE_CHANGES]);
+                declared.schema = table.schema.without_metadata(&keys::MAPPING).without_metadata(&[keys::TYPE_CHANGES]);
                 (declared.partition_by, declared.comment) = (table.partition_columns, table.description);
                 if format == DELTA {
                     declared.cluster_by = snapshot.clustering_columns().await?.unwrap_or_default();
                     declared.inherited = Some((table.configuration, snapshot.protocol().clone()));
                 }
             } else {
-                declared.schema = run.read_table(&create.source, None, &Default::default(), None).await?.schema;
+                declared.schema = resolver.read_table(&create.source, None, &Default::default(), None).await?.schema;
                 declared.partition_by = source.entry.map(|entry| entry.described.partition_columns).unwrap_or_default();
             }
         }
     }
-    let mut save = Save { declared, format, ..Save::new(run, create.table.clone(), None) };
+    let mut save = Save { declared, format, ..Save::new(create.table.clone(), action(create.mode), None) };
     create.location.iter().for_each(|location| save.options.set("path", location));
-    save.define(Defining::By(create.mode)).await
+    save.plan(resolver).await
 }

@@ -4,11 +4,9 @@ use siltstone_rules::{ColumnPath, Metadata, Protocol, Result, StructField, Struc
 use siltstone_spark::Frame;
 use siltstone_sql::{TableRef, Verbosity};
 
-use crate::catalog::{DatabaseEntry, Ownership};
-use crate::delta::DELTA;
-use crate::resolve::Target;
+use crate::catalog::{DELTA, DatabaseEntry, Ownership};
+use crate::resolve::{Resolver, Target};
 use crate::results::of_text;
-use crate::run::Run;
 
 /// The definition of a table of any format, or of a view, as it may be shown: its secrets are redacted.
 pub(crate) struct Described {
@@ -20,10 +18,11 @@ pub(crate) struct Described {
 }
 
 impl Described {
-    pub async fn of(run: &Run, table: &TableRef) -> Result<Self> {
-        let target = if run.find_view(table).is_some() { None } else { Some(run.described_target(table).await?) };
+    pub async fn of(resolver: &Resolver, table: &TableRef) -> Result<Self> {
+        let target =
+            if resolver.find_view(table).is_some() { None } else { Some(resolver.described_target(table).await?) };
         if let Some(delta) = target.clone().filter(|target| target.format == DELTA) {
-            let snapshot = run.open_target(delta, "DESCRIBE").await?.snapshot;
+            let snapshot = resolver.open_target(delta, "DESCRIBE").await?.snapshot;
             let clustering = snapshot.clustering_columns().await?;
             let configuration = secrets::redacted(&snapshot.metadata().configuration);
             return Ok(Self {
@@ -36,7 +35,7 @@ impl Described {
         let stored =
             target.as_ref().and_then(|target| target.entry.clone()).map(|entry| entry.described).unwrap_or_default();
         let schema = if stored.schema.fields.is_empty() {
-            run.read_table(table, None, &Default::default(), None).await?.schema
+            resolver.read_table(table, None, &Default::default(), None).await?.schema
         } else {
             stored.schema
         };
@@ -65,12 +64,12 @@ pub(super) fn columns(schema: &StructType) -> Result<Frame> {
 }
 
 pub(super) async fn table(
-    run: &Run,
+    resolver: &Resolver,
     table: &TableRef,
     column: Option<&ColumnPath>,
     verbosity: Verbosity,
 ) -> Result<Frame> {
-    let described = Described::of(run, table).await?;
+    let described = Described::of(resolver, table).await?;
     let (metadata, schema) = (&described.metadata, &described.metadata.schema);
     if let Some(field) =
         column.map(|column| alter::locate(schema, column)).transpose()?.and_then(|path| schema.field_at(&path))
@@ -117,9 +116,9 @@ pub(super) async fn table(
     of_text(HEADER, &rows)
 }
 
-pub(super) fn database(database: &DatabaseEntry) -> Result<Frame> {
+pub(super) fn database(catalog: &str, database: &DatabaseEntry) -> Result<Frame> {
     let rows = [
-        ("Catalog Name", "spark_catalog".to_owned()),
+        ("Catalog Name", catalog.to_owned()),
         ("Namespace Name", database.name.clone()),
         ("Comment", database.comment.clone().unwrap_or_default()),
         ("Location", database.location.url()),

@@ -1,21 +1,21 @@
 //! INSERT: lines the query's columns up with the table's, and hands them to the write.
 
 use siltstone_rules::names::{did_you_mean, quote, same_name, string_literal};
-use siltstone_rules::write::Matching;
-use siltstone_rules::{Error, Result, StructField, StructType};
+use siltstone_rules::write::{Matching, Overwritten, WriteAction};
+use siltstone_rules::{Class, Error, Options, Result, StructField, StructType};
 use siltstone_spark::{CastMode, Frame, Typed, constant};
 use siltstone_sql::{Insert, InsertColumns, InsertMode, PartitionValue, is_default, parse_expression};
 use sqlparser::ast::{Expr, Query, SelectItem, SetExpr};
 
-use super::save::Save;
-use crate::delta::DELTA;
-use crate::format::{Overwritten, WriteAction};
-use crate::outcome::Outcome;
-use crate::run::Run;
+use crate::catalog::DELTA;
+use crate::change::Change;
+use crate::commands::write::Save;
+use crate::environment::Environment;
+use crate::resolve::Resolver;
 use crate::write::default_value;
 
-pub(super) async fn run(run: Run, insert: &Insert) -> Result<Outcome> {
-    let (schema, partitioning) = columns_of(&run, insert).await?;
+pub(super) async fn plan(resolver: &Resolver, insert: &Insert) -> Result<Change> {
+    let (schema, partitioning) = columns_of(resolver, insert).await?;
     let fixed = fixed_partitions(insert, &schema, &partitioning)?;
     let is_fixed = |column: &&StructField| fixed.iter().any(|(fixed, _)| fixed.name == column.name);
     let targets: Vec<&StructField> = match &insert.columns {
@@ -24,19 +24,19 @@ pub(super) async fn run(run: Run, insert: &Insert) -> Result<Outcome> {
     };
     let mut query = insert.query.clone();
     if insert.columns != InsertColumns::ByName {
-        spell_defaults(&run, &mut query, &targets)?;
+        spell_defaults(&resolver.env, &mut query, &targets)?;
     }
-    let data = run.planner().query(&query).await?;
+    let data = resolver.planner().query(&query).await?;
     let mut columns: Vec<_> =
         data.schema.names().enumerate().map(|(at, name)| (name.to_owned(), data.column(at))).collect();
     if let InsertColumns::Listed(_) = insert.columns {
         if columns.len() != targets.len() {
             let class = if columns.len() < targets.len() {
-                "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS"
+                Class::INSERT_COLUMN_ARITY_MISMATCH__NOT_ENOUGH_DATA_COLUMNS
             } else {
-                "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS"
+                Class::INSERT_COLUMN_ARITY_MISMATCH__TOO_MANY_DATA_COLUMNS
             };
-            return Err(Error::refused(
+            return Err(Error::new(
                 class,
                 format!("the statement lists {} columns, and the data has {}", targets.len(), columns.len()),
             ));
@@ -48,44 +48,43 @@ pub(super) async fn run(run: Run, insert: &Insert) -> Result<Outcome> {
     for (position, column) in schema.fields.iter().enumerate() {
         let Some((_, text)) = fixed.iter().find(|(fixed, _)| fixed.name == column.name) else { continue };
         if is_by_name && columns.iter().any(|(name, _)| same_name(name, &column.name)) {
-            return Err(Error::refused(
-                "STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST",
+            return Err(Error::new(
+                Class::STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST,
                 format!("column {} is given in PARTITION and in the data", column.name),
             ));
         }
         let literal = text.map_or_else(|| "NULL".to_owned(), string_literal);
-        let value: Typed = constant(&parse_expression(&literal)?, run.spark())?
-            .cast(&column.data_type, CastMode::Explicit, run.spark())?
+        let value: Typed = constant(&parse_expression(&literal)?, &resolver.env.spark)?
+            .cast(&column.data_type, CastMode::Explicit, &resolver.env.spark)?
             .typed();
         columns.insert(position.min(columns.len()), (column.name.clone(), value));
         conditions.push(format!("{} <=> CAST({literal} AS {})", quote(&column.name), column.data_type));
     }
     let data: Frame = if is_by_name || !fixed.is_empty() { data.project(columns)? } else { data };
-    let save = Save { options: insert.options.iter().collect(), ..Save::new(run, insert.table.clone(), Some(data)) };
+    let options: Options = insert.options.iter().collect();
+    let action = match &insert.mode {
+        InsertMode::Append => WriteAction::Append,
+        InsertMode::Overwrite => {
+            WriteAction::Overwrite(Overwritten::ByOptions((!conditions.is_empty()).then(|| conditions.join(" AND "))))
+        }
+        InsertMode::ReplaceWhere(condition) => WriteAction::Overwrite(Overwritten::matching(&condition.text)),
+    };
     let matching = match insert.columns {
         InsertColumns::ByPosition => Matching::InsertByPosition,
         InsertColumns::ByName => Matching::InsertByName,
         InsertColumns::Listed(_) => Matching::InsertIntoListed,
     };
-    match &insert.mode {
-        InsertMode::Append => save.into_existing(WriteAction::Append, matching).await,
-        InsertMode::Overwrite => {
-            save.overwrite((!conditions.is_empty()).then(|| conditions.join(" AND ")), matching).await
-        }
-        InsertMode::ReplaceWhere(condition) => {
-            save.into_existing(WriteAction::Overwrite(Overwritten::matching(&condition.text)), matching).await
-        }
-    }
+    Save { options, matching, ..Save::new(insert.table.clone(), action, Some(data)) }.plan(resolver).await
 }
 
 /// The table's columns, and the names of those that partition it.
-async fn columns_of(run: &Run, insert: &Insert) -> Result<(StructType, Vec<String>)> {
-    let target = run.described_target(&insert.table).await?;
+async fn columns_of(resolver: &Resolver, insert: &Insert) -> Result<(StructType, Vec<String>)> {
+    let target = resolver.described_target(&insert.table).await?;
     if target.format == DELTA {
-        let table = run.open_target(target, "INSERT").await?.snapshot;
+        let table = resolver.open_target(target, "INSERT").await?.snapshot;
         return Ok((table.metadata().schema.clone(), table.metadata().partition_columns.clone()));
     }
-    let columns = run.read_table(&insert.table, None, &Default::default(), None).await?.schema;
+    let columns = resolver.read_table(&insert.table, None, &Default::default(), None).await?.schema;
     Ok((columns, target.entry.map(|entry| entry.described.partition_columns).unwrap_or_default()))
 }
 
@@ -98,8 +97,9 @@ fn fixed_partitions<'a>(
     let mut fixed = Vec::new();
     for (name, value) in &insert.partition {
         let column = schema.field(name).filter(|_| partitioning.iter().any(|known| same_name(known, name)));
-        let column = column
-            .ok_or_else(|| Error::refused("NON_PARTITION_COLUMN", format!("the table is not partitioned by {name}")))?;
+        let column = column.ok_or_else(|| {
+            Error::new(Class::NON_PARTITION_COLUMN, format!("the table is not partitioned by {name}"))
+        })?;
         match value {
             PartitionValue::Dynamic => {}
             PartitionValue::Null => fixed.push((column, None)),
@@ -112,11 +112,11 @@ fn fixed_partitions<'a>(
 fn listed<'a>(names: &[String], schema: &'a StructType) -> Result<Vec<&'a StructField>> {
     let column = |(at, name): (usize, &String)| match schema.field(name) {
         _ if names[..at].iter().any(|earlier| same_name(earlier, name)) => {
-            Err(Error::refused("COLUMN_ALREADY_EXISTS", format!("the statement lists {name} twice")))
+            Err(Error::new(Class::COLUMN_ALREADY_EXISTS, format!("the statement lists {name} twice")))
         }
         Some(column) => Ok(column),
-        None => Err(Error::refused(
-            "UNRESOLVED_COLUMN.WITH_SUGGESTION",
+        None => Err(Error::new(
+            Class::UNRESOLVED_COLUMN__WITH_SUGGESTION,
             format!("the table has no column {name}{}", did_you_mean(name, schema.names())),
         )),
     };
@@ -124,10 +124,10 @@ fn listed<'a>(names: &[String], schema: &'a StructType) -> Result<Vec<&'a Struct
 }
 
 /// Puts each column's default where a row or the SELECT says DEFAULT.
-fn spell_defaults(run: &Run, query: &mut Query, targets: &[&StructField]) -> Result<()> {
+fn spell_defaults(env: &Environment, query: &mut Query, targets: &[&StructField]) -> Result<()> {
     let spell = |(value, column): (&mut Expr, &&StructField)| {
         if is_default(value) {
-            *value = default_expression(run, column)?;
+            *value = default_expression(env, column)?;
         }
         Ok(())
     };
@@ -135,7 +135,7 @@ fn spell_defaults(run: &Run, query: &mut Query, targets: &[&StructField]) -> Res
         SetExpr::Values(values) => {
             values.rows.iter_mut().try_for_each(|row| row.content.iter_mut().zip(targets).try_for_each(spell))
         }
-        SetExpr::Query(inner) => spell_defaults(run, inner, targets),
+        SetExpr::Query(inner) => spell_defaults(env, inner, targets),
         SetExpr::Select(select) => {
             let values = select.projection.iter_mut().map_while(|item| match item {
                 SelectItem::UnnamedExpr(value) | SelectItem::ExprWithAlias { expr: value, .. } => Some(value),
@@ -147,8 +147,8 @@ fn spell_defaults(run: &Run, query: &mut Query, targets: &[&StructField]) -> Res
     }
 }
 
-fn default_expression(run: &Run, column: &StructField) -> Result<Expr> {
-    match (default_value(column, run.spark())?, column.default_expression()) {
+fn default_expression(env: &Environment, column: &StructField) -> Result<Expr> {
+    match (default_value(column, &env.spark)?, column.default_expression()) {
         (Some(_), Some(text)) => parse_expression(&format!("CAST(({text}\n) AS {})", column.data_type)),
         _ => parse_expression("NULL"),
     }

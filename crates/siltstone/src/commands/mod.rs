@@ -1,17 +1,21 @@
-//! Runs statements. Each command has a file or a folder of its own.
+//! Plans statements. Each command has a file or a folder of its own, whose `plan` gives a [`Change`].
 
 pub(crate) mod alter;
 mod catalog;
+mod convert;
 pub(crate) mod create;
 mod describe;
 mod insert;
+pub(crate) mod load;
 pub(crate) mod maintenance;
 pub(crate) mod rows;
-pub(crate) mod save;
 mod settings;
 mod show;
 pub(crate) mod show_create;
 pub(crate) mod views;
+pub(crate) mod write;
+
+use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -19,58 +23,51 @@ use siltstone_rules::{Error, Result};
 use siltstone_spark::Frame;
 use siltstone_sql::{CatalogCommand, Command, Maintenance, RowChange};
 
-use crate::frame::DataFrame;
+use crate::change::Change;
 use crate::outcome::Outcome;
-use crate::resolve::label;
-use crate::run::{self, Mode, Run};
-use crate::session::Session;
-use crate::{files, results};
+use crate::resolve::{Resolver, label};
+use crate::results;
+use crate::statement::{RunMode, SessionCore};
 
-pub(crate) async fn execute(session: &Session, command: Command) -> Result<DataFrame> {
-    let (mode, command) = match &command {
-        Command::Explain(explained) => (Mode::Dry, &**explained),
-        command => (Mode::Real, command),
-    };
-    if subject(command).is_none() {
-        let frame =
-            if mode == Mode::Dry { explain_query(session, command).await? } else { answer(session, command).await? };
-        return Ok(DataFrame::new(session.clone(), frame));
-    }
-    result_of(session, change(session, mode, command).await?)
+/// What a statement gives.
+pub(crate) enum Answer {
+    Rows(Frame),
+    Changed(Box<Outcome>),
 }
 
-/// What a changing statement returns: its plan after a dry run, and else its own rows.
-pub(crate) fn result_of(session: &Session, outcome: Outcome) -> Result<DataFrame> {
-    let frame = match (outcome.plan(), &outcome.rows) {
-        (Some(plan), _) => results::of_text(["plan"], &[[Some(plan.to_string())]])?,
-        (None, Some(rows)) => rows.clone(),
-        (None, None) => results::nothing()?,
+pub(crate) async fn execute(session: &Arc<SessionCore>, command: Command) -> Result<Answer> {
+    let (mode, command) = match &command {
+        Command::Explain(explained) => (RunMode::DryRun, &**explained),
+        command => (RunMode::Apply, command),
     };
-    Ok(DataFrame::new(session.clone(), frame).with_outcome(outcome))
+    Ok(match (subject(command), mode) {
+        (Some(_), _) => Answer::Changed(Box::new(change(session, mode, command).await?)),
+        (None, RunMode::DryRun) => Answer::Rows(explain_query(&session.resolver()?, command).await?),
+        (None, RunMode::Apply) => Answer::Rows(answer(session, command).await?),
+    })
 }
 
 /// A statement that changes no table.
-async fn answer(session: &Session, command: &Command) -> Result<Frame> {
-    let run = session.start()?;
+async fn answer(session: &SessionCore, command: &Command) -> Result<Frame> {
+    let resolver = &session.resolver()?;
     match command {
-        Command::Query(query) => run.planner().query(query).await,
-        Command::Show(show) => show::run(&run, show).await,
-        Command::ShowCreateTable(table) => show_create::run(&run, table).await,
+        Command::Query(query) => resolver.planner().query(query).await,
+        Command::Show(show) => show::run(resolver, show).await,
+        Command::ShowCreateTable(table) => show_create::run(resolver, table).await,
         Command::Setting(setting) => settings::run(session, setting),
-        Command::Catalog(command) => views::run(&run, command).await.and_then(|()| results::nothing()),
+        Command::Catalog(command) => views::run(session, resolver, command).await.and_then(|()| results::nothing()),
         Command::Maintenance(command) if let Maintenance::History(history) = &**command => {
-            maintenance::history(&run, history).await
+            maintenance::history(resolver, history).await
         }
         _ => Err(Error::internal("a statement that changes a table was run as a query")),
     }
 }
 
-async fn explain_query(session: &Session, command: &Command) -> Result<Frame> {
+async fn explain_query(resolver: &Resolver, command: &Command) -> Result<Frame> {
     let Command::Query(query) = command else {
         return Err(Error::unsupported("EXPLAIN takes a query, or a statement that changes a table"));
     };
-    let run = session.start()?;
-    let plan = run.physical(&run.planner().query(query).await?.plan).await?;
+    let plan = resolver.executor.physical(&resolver.planner().query(query).await?.plan).await?;
     results::of_text(
         ["plan"],
         &[[Some(datafusion::physical_plan::displayable(plan.as_ref()).indent(false).to_string())]],
@@ -111,25 +108,41 @@ fn subject(command: &Command) -> Option<(String, &'static str)> {
     Some((label(table), operation))
 }
 
-pub(crate) async fn change(session: &Session, mode: Mode, command: &Command) -> Result<Outcome> {
+pub(crate) async fn change(session: &Arc<SessionCore>, mode: RunMode, command: &Command) -> Result<Outcome> {
     let (table, operation) = subject(command).ok_or_else(|| Error::internal("a query was run as a change"))?;
-    run::change(session, mode, (&table, operation), |run| dispatch(run, command)).await
+    let attempt = || {
+        session.change(mode, (&table, operation), |resolver| async move {
+            if let (Command::Catalog(CatalogCommand::DropTable { table, .. }), RunMode::Apply) = (command, mode) {
+                catalog::finish_earlier_drop(&resolver, table).await?;
+            }
+            plan(session, &resolver, command).await
+        })
+    };
+    match command {
+        Command::CopyInto(_) => load::until_all_are_loaded(attempt).await,
+        _ => attempt().await,
+    }
 }
 
-/// Boxed, so that no caller's future holds the state of every command.
-fn dispatch(run: Run, command: &Command) -> BoxFuture<'_, Result<Outcome>> {
+/// Boxed, so that no caller's future holds the state of every command. Only the two that reach beyond their table, to
+/// a temporary view or to a quarantine, get the session.
+fn plan<'a>(
+    session: &'a Arc<SessionCore>,
+    resolver: &'a Resolver,
+    command: &'a Command,
+) -> BoxFuture<'a, Result<Change>> {
     match command {
-        Command::CreateTable(statement) => create::run(run, statement).boxed(),
-        Command::CreateTableLike(statement) => create::like(run, statement).boxed(),
-        Command::Clone(statement) => maintenance::clone(run, statement).boxed(),
-        Command::Insert(statement) => insert::run(run, statement).boxed(),
-        Command::Alter(statement) => alter::run(run, statement).boxed(),
-        Command::Convert(statement) => files::convert(run, statement).boxed(),
-        Command::CopyInto(statement) => files::copy_into(run, statement).boxed(),
-        Command::Catalog(CatalogCommand::TruncateTable(table)) => rows::truncate(run, table).boxed(),
-        Command::Catalog(statement) => catalog::run(run, statement).boxed(),
-        Command::Rows(statement) => rows::run(run, statement).boxed(),
-        Command::Maintenance(statement) => maintenance::run(run, statement).boxed(),
+        Command::CreateTable(statement) => create::plan(resolver, statement).boxed(),
+        Command::CreateTableLike(statement) => create::plan_like(resolver, statement).boxed(),
+        Command::Clone(statement) => maintenance::plan_clone(resolver, statement).boxed(),
+        Command::Insert(statement) => insert::plan(resolver, statement).boxed(),
+        Command::Alter(statement) => alter::plan(resolver, statement).boxed(),
+        Command::Convert(statement) => convert::plan(resolver, statement).boxed(),
+        Command::CopyInto(statement) => load::plan_copy_into(session, resolver, statement).boxed(),
+        Command::Catalog(CatalogCommand::TruncateTable(table)) => rows::plan_truncate(resolver, table).boxed(),
+        Command::Catalog(statement) => catalog::plan(session, resolver, statement).boxed(),
+        Command::Rows(statement) => rows::plan(resolver, statement).boxed(),
+        Command::Maintenance(statement) => maintenance::plan(resolver, statement).boxed(),
         _ => async { Err(Error::internal("a query was run as a change")) }.boxed(),
     }
 }

@@ -5,9 +5,9 @@ use siltstone_spark::Frame;
 use siltstone_sql::Setting;
 
 use crate::results;
-use crate::session::Session;
+use crate::statement::SessionCore;
 
-pub(super) fn run(session: &Session, statement: &Setting) -> Result<Frame> {
+pub(super) fn run(session: &SessionCore, statement: &Setting) -> Result<Frame> {
     let changed = || session.state().settings.iter().map(|(key, _)| key.to_owned()).collect::<Vec<_>>();
     let shown = match statement {
         Setting::Set { key, value } => session.set_conf(key, value).map(|()| vec![key.clone()])?,

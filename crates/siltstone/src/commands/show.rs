@@ -6,36 +6,37 @@ use std::sync::Arc;
 use arrow::array::{BooleanArray, StringArray};
 use siltstone_log::partition;
 use siltstone_rules::properties::{FEATURE_PREFIX, MIN_READER_VERSION, MIN_WRITER_VERSION};
-use siltstone_rules::{Error, Properties, Result};
+use siltstone_rules::{Class, Error, Properties, Result};
 use siltstone_spark::Frame;
 use siltstone_sql::{Show, TableRef};
 
 use super::describe::{self, Described};
 use super::maintenance;
+use crate::resolve::Resolver;
 use crate::results::{of_columns, of_text};
-use crate::run::Run;
 
-pub(super) async fn run(run: &Run, show: &Show) -> Result<Frame> {
+pub(super) async fn run(resolver: &Resolver, show: &Show) -> Result<Frame> {
     match show {
         Show::Tables { database, pattern } => {
-            let database = run.database(database.as_deref().unwrap_or(&run.state().database)).await?.name;
-            let tables = run.catalog().tables(&database).await?.into_iter().map(|name| (database.as_str(), name));
-            relations("tableName", tables.chain(views(run)), pattern.as_deref())
+            let database = resolver.database(database.as_deref().unwrap_or(&resolver.database)).await?.name;
+            let tables = resolver.catalog.tables(&database).await?.into_iter().map(|name| (database.as_str(), name));
+            relations("tableName", tables.chain(views(resolver)), pattern.as_deref())
         }
-        Show::Views { pattern } => relations("viewName", views(run), pattern.as_deref()),
+        Show::Views { pattern } => relations("viewName", views(resolver), pattern.as_deref()),
         Show::Databases { pattern } => list(
             "namespace",
-            run.catalog().databases().await?.into_iter().filter(|name| matches(pattern.as_deref(), name)),
+            resolver.catalog.databases().await?.into_iter().filter(|name| matches(pattern.as_deref(), name)),
         ),
-        Show::CurrentDatabase => {
-            of_text(["catalog", "namespace"], &[[Some("spark_catalog".to_owned()), Some(run.state().database.clone())]])
-        }
+        Show::CurrentDatabase => of_text(
+            ["catalog", "namespace"],
+            &[[Some(resolver.catalog.name().to_owned()), Some(resolver.database.clone())]],
+        ),
         Show::Columns(table) => {
-            list("col_name", Described::of(run, table).await?.metadata.schema.names().map(str::to_owned))
+            list("col_name", Described::of(resolver, table).await?.metadata.schema.names().map(str::to_owned))
         }
-        Show::Partitions(table) => partitions(run, table).await,
+        Show::Partitions(table) => partitions(resolver, table).await,
         Show::Properties { table, key } => {
-            let all = properties(&Described::of(run, table).await?)?;
+            let all = properties(&Described::of(resolver, table).await?)?;
             let one = |key: &String| {
                 [
                     Some(key.clone()),
@@ -45,16 +46,16 @@ pub(super) async fn run(run: &Run, show: &Show) -> Result<Frame> {
             of_text(["key", "value"], &key.as_ref().map_or_else(|| all.keys().map(one).collect(), |key| vec![one(key)]))
         }
         Show::DescribeTable { table, column, verbosity } => {
-            describe::table(run, table, column.as_ref(), *verbosity).await
+            describe::table(resolver, table, column.as_ref(), *verbosity).await
         }
-        Show::DescribeQuery(query) => describe::columns(&run.planner().query(query).await?.schema),
-        Show::DescribeDatabase(name) => describe::database(&run.database(name).await?),
-        Show::DescribeDetail(table) => maintenance::detail(run, table).await,
+        Show::DescribeQuery(query) => describe::columns(&resolver.planner().query(query).await?.schema),
+        Show::DescribeDatabase(name) => describe::database(resolver.catalog.name(), &resolver.database(name).await?),
+        Show::DescribeDetail(table) => maintenance::detail(resolver, table).await,
     }
 }
 
-fn views(run: &Run) -> impl Iterator<Item = (&str, String)> {
-    run.state().views.keys().map(|name| ("", name.clone()))
+fn views(resolver: &Resolver) -> impl Iterator<Item = (&str, String)> {
+    resolver.views.keys().map(|name| ("", name.clone()))
 }
 
 fn list(column: &str, values: impl Iterator<Item = String>) -> Result<Frame> {
@@ -104,12 +105,12 @@ pub(super) fn properties(table: &Described) -> Result<Properties> {
     Ok(all)
 }
 
-async fn partitions(run: &Run, table: &TableRef) -> Result<Frame> {
-    let snapshot = run.open_delta(table, "SHOW PARTITIONS").await?.snapshot;
+async fn partitions(resolver: &Resolver, table: &TableRef) -> Result<Frame> {
+    let snapshot = resolver.open_delta(table, "SHOW PARTITIONS").await?.snapshot;
     let (columns, mapping) = (snapshot.metadata().partition_schema(), snapshot.metadata().mapping_mode());
     if columns.fields.is_empty() {
-        return Err(Error::refused(
-            "INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY",
+        return Err(Error::new(
+            Class::INVALID_PARTITION_OPERATION__PARTITION_SCHEMA_IS_EMPTY,
             format!("{table} is not partitioned"),
         ));
     }

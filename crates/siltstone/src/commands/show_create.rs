@@ -3,20 +3,20 @@
 use siltstone_rules::definition::{MetadataChange, Rules, update_metadata};
 use siltstone_rules::names::{quote_if_needed, string_literal};
 use siltstone_rules::properties::{FEATURE_PREFIX, IGNORE_PROTOCOL_DEFAULTS, is_kept_by_delta};
-use siltstone_rules::{Error, Feature, Properties, Result, Settings, char_varchar, ddl};
+use siltstone_rules::{Class, Error, Feature, Properties, Result, Settings, char_varchar, ddl};
 use siltstone_spark::Frame;
 use siltstone_sql::TableRef;
 
 use super::describe::Described;
 use crate::catalog::Ownership;
+use crate::resolve::Resolver;
 use crate::results::of_text;
-use crate::run::Run;
 
-pub(super) async fn run(run: &Run, table: &TableRef) -> Result<Frame> {
-    let described = Described::of(run, table).await?;
+pub(super) async fn run(resolver: &Resolver, table: &TableRef) -> Result<Frame> {
+    let described = Described::of(resolver, table).await?;
     let (metadata, Some(target)) = (&described.metadata, &described.target) else {
-        return Err(Error::refused(
-            "EXPECT_TABLE_NOT_VIEW",
+        return Err(Error::new(
+            Class::EXPECT_TABLE_NOT_VIEW,
             format!("{table} is a temporary view, and has no statement"),
         ));
     };
@@ -34,7 +34,7 @@ pub(super) async fn run(run: &Run, table: &TableRef) -> Result<Frame> {
     if target.entry.is_some() && target.ownership == Ownership::External {
         lines.push(format!("LOCATION {}", string_literal(&target.location.to_string())));
     }
-    let properties = properties(run, &described);
+    let properties = properties(resolver, &described);
     lines.extend(
         (!properties.is_empty()).then(|| format!("TBLPROPERTIES (\n  {}\n)", ddl::pairs(&properties).join(",\n  "))),
     );
@@ -42,11 +42,11 @@ pub(super) async fn run(run: &Run, table: &TableRef) -> Result<Frame> {
 }
 
 /// Those that a user set, and the features that the rest of the statement would not bring.
-fn properties(run: &Run, table: &Described) -> Properties {
+fn properties(resolver: &Resolver, table: &Described) -> Properties {
     let mut own = table.metadata.configuration.clone();
     own.retain(|key, _| !is_kept_by_delta(key) && siltstone_rules::properties::constraint_name(key).is_none());
     let Some(protocol) = &table.protocol else { return own };
-    let rules = Rules { settings: &Settings::default(), expressions: run.spark(), next_version: 0 };
+    let rules = Rules { settings: &Settings::default(), expressions: &resolver.env.spark, next_version: 0 };
     let implied = update_metadata(None, table.metadata.clone(), MetadataChange::Redefine, &rules)
         .map(|fresh| fresh.protocol)
         .unwrap_or_default();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use globset::{GlobBuilder, GlobMatcher};
 use siltstone_log::{Location, Storage, Stores};
 use siltstone_rules::options::{ensure_no_near_miss, parse_bool};
-use siltstone_rules::{Error, Options, Result, Warnings};
+use siltstone_rules::{Class, Error, Options, Result, Warnings};
 
 use super::source::SourceFile;
 use super::walk::Walk;
@@ -16,11 +16,11 @@ const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
 const IMPLEMENTED: [&str; 3] = ["basePath", "pathGlobFilter", "recursiveFileLookup"];
 const LACKING: [&str; 4] = ["ignoreCorruptFiles", "ignoreMissingFiles", "modifiedAfter", "modifiedBefore"];
 
-pub(super) const OPTIONS: [&[&str]; 2] = [&IMPLEMENTED, &LACKING];
+pub(crate) const OPTIONS: [&[&str]; 2] = [&IMPLEMENTED, &LACKING];
 
 /// Which of a folder's files are read.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Selection {
+pub(crate) struct Selection {
     /// Whether folders that are no partitions are entered too.
     pub recursive: bool,
     /// A glob for the file's name.
@@ -57,7 +57,7 @@ impl Selection {
 }
 
 /// Lists files for one read.
-pub(super) struct Lister<'a> {
+pub(crate) struct Lister<'a> {
     pub stores: &'a Stores,
     pub selection: &'a Selection,
     pub warnings: &'a Warnings,
@@ -158,7 +158,7 @@ impl Lister<'_> {
             if !file.is_reachable() && info.size > 0 {
                 let message =
                     format!("{file} cannot be read: its key has an empty part, as in a//b, or a control character");
-                return Err(Error::refused("SILTSTONE_INVALID_LOCATION", message)
+                return Err(Error::new(Class::SILTSTONE_INVALID_LOCATION, message)
                     .with_help("give it another key, or choose the other files with a glob"));
             }
             files.push(self.in_partitions(SourceFile::new(file, info), partitions)?);
@@ -177,8 +177,8 @@ impl Lister<'_> {
     fn in_partitions(&self, file: SourceFile, folders: &str) -> Result<SourceFile> {
         let Some(base) = &self.selection.base else { return Ok(file.in_folders(folders)) };
         let Some(path) = file.file.location.relative_to(base).map(str::to_owned) else {
-            return Err(Error::refused(
-                "SILTSTONE_INVALID_OPTION",
+            return Err(Error::new(
+                Class::SILTSTONE_INVALID_OPTION,
                 format!("{} is not below the basePath {base}", file.name),
             ));
         };
@@ -187,13 +187,13 @@ impl Lister<'_> {
 }
 
 fn not_found(message: &str) -> Error {
-    Error::refused("PATH_NOT_FOUND", message)
+    Error::new(Class::PATH_NOT_FOUND, message)
 }
 
 fn glob(pattern: &str) -> Result<GlobMatcher> {
     let built = GlobBuilder::new(pattern).literal_separator(true).empty_alternates(true).build();
     built.map(|glob| glob.compile_matcher()).map_err(|error| {
-        Error::refused("SILTSTONE_INVALID_LOCATION", format!("{pattern} is not a glob: {}", error.kind()))
+        Error::new(Class::SILTSTONE_INVALID_LOCATION, format!("{pattern} is not a glob: {}", error.kind()))
     })
 }
 

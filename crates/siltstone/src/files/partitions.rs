@@ -8,12 +8,12 @@ use siltstone_formats::Profile;
 use siltstone_log::actions::PartitionValues;
 use siltstone_log::partition;
 use siltstone_rules::names::same_name;
-use siltstone_rules::{DataType, Error, Result, StructField, StructType};
+use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
 use super::source::SourceFile;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Partitions {
+pub(crate) struct Partitions {
     pub columns: StructType,
     /// For each column, every file's value.
     values: Vec<ArrayRef>,
@@ -69,7 +69,7 @@ impl Partitions {
             let differs = neq(own, &Scalar::new(values.slice(file, 1))).map_err(Error::wrap)?;
             if differs.true_count() > 0 || differs.null_count() > own.null_count() {
                 let message = format!("a row's value of {name} is not that of the file's folder");
-                return Err(Error::invalid_data("SILTSTONE_AMBIGUOUS_INPUT", message)
+                return Err(Error::new(Class::SILTSTONE_AMBIGUOUS_INPUT, message)
                     .with_help("load that folder by its own path to take the rows' values, or move the rows"));
             }
         }
@@ -93,21 +93,21 @@ impl Partitions {
 }
 
 /// The names of the partition columns, on which all files must agree.
-pub(super) fn common_columns(files: &[SourceFile]) -> Result<Vec<String>> {
+pub(crate) fn common_columns(files: &[SourceFile]) -> Result<Vec<String>> {
     let names = |file: &SourceFile| file.partition.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>();
     let Some(first) = files.first() else { return Ok(Vec::new()) };
     let columns = names(first);
     match files.iter().find(|file| !same_columns(&columns, &names(file))) {
         None => Ok(columns),
-        Some(other) => Err(Error::refused(
-            "CONFLICTING_PARTITION_COLUMN_NAMES",
+        Some(other) => Err(Error::new(
+            Class::CONFLICTING_PARTITION_COLUMN_NAMES,
             format!("{} and {} lie in folders of different partition columns", first.name, other.name),
         )
         .with_help("read the two groups of files apart, or move them into the same kind of folders")),
     }
 }
 
-pub(super) fn same_columns(left: &[String], right: &[String]) -> bool {
+pub(crate) fn same_columns(left: &[String], right: &[String]) -> bool {
     left.len() == right.len() && left.iter().zip(right).all(|(left, right)| same_name(left, right))
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use siltstone_log::storage::{FileRef, unescape_path};
 use siltstone_log::{Location, Storage};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use crate::folders::{SINK_LOG, split_path};
 
@@ -15,7 +15,7 @@ struct Entry {
     action: String,
 }
 
-pub(super) struct SinkLog {
+pub(crate) struct SinkLog {
     folder: Location,
     /// The paths of the files that count, by their last part. They are those of the time of writing.
     files: HashMap<String, Vec<String>>,
@@ -49,7 +49,7 @@ impl SinkLog {
     async fn add(&mut self, file: &FileRef) -> Result<()> {
         let damaged = |problem: &str| {
             let message = format!("{file} {problem}, so it is not known which files of this stream's output count");
-            Error::damaged("SILTSTONE_SINK_LOG_DAMAGED", message)
+            Error::new(Class::SILTSTONE_SINK_LOG_DAMAGED, message)
                 .with_help("put the file back, or name the data files one by one")
         };
         let (text, _) = file.read().await?.ok_or_else(|| damaged("is missing"))?;

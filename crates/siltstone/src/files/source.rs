@@ -13,12 +13,12 @@ use siltstone_formats::{Compression, Input};
 use siltstone_log::partition::NULL_FOLDER;
 use siltstone_log::storage::{FileInfo, FileRef};
 use siltstone_log::{Location, Stores};
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, Result};
 use tempfile::{NamedTempFile, TempPath};
 use tokio::runtime::Handle;
 
 #[derive(Clone, Debug)]
-pub(super) struct SourceFile {
+pub(crate) struct SourceFile {
     pub file: FileRef,
     /// What messages call it.
     pub name: String,
@@ -115,12 +115,12 @@ impl SourceFile {
 }
 
 fn no_copy(error: io::Error) -> Error {
-    Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", format!("cannot make a temporary copy: {error}"))
+    Error::new(Class::SILTSTONE_STORAGE_FAILED, format!("cannot make a temporary copy: {error}"))
 }
 
 /// Tells blocking work whether anyone still waits for it.
 #[derive(Clone)]
-pub(super) struct Running(Weak<()>);
+pub(crate) struct Running(Weak<()>);
 
 impl Running {
     /// The work is wanted for as long as the first value lives.
@@ -132,14 +132,14 @@ impl Running {
 }
 
 /// Runs `work` on a thread that may block. Once the future is dropped, the work's reads fail.
-pub(super) async fn blocking<T: Send + 'static>(
+pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce(&Running) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let (_wanted, running) = Running::new();
     tokio::task::spawn_blocking(move || work(&running)).await.map_err(Error::wrap)?
 }
 
-pub(super) struct BlockingInput<'a> {
+pub(crate) struct BlockingInput<'a> {
     source: &'a SourceFile,
     running: Running,
 }

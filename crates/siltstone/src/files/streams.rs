@@ -23,7 +23,7 @@ use super::text::TextFiles;
 const READ_AHEAD: usize = 2;
 
 #[derive(Debug)]
-pub(super) struct FileStreams(pub Arc<TextFiles>);
+pub(crate) struct FileStreams(pub Arc<TextFiles>);
 
 impl FileStreams {
     fn reads_only_folders(&self, filter: &Expr) -> bool {
@@ -92,8 +92,9 @@ impl TableProvider for FileStreams {
             None => self.schema(),
         };
         let runs = self.runs(self.matching_files(state, filters)?, state.config().target_partitions().max(1));
-        let run =
-            |files| Arc::new(Run { source: self.0.clone(), files, schema: schema.clone() }) as Arc<dyn PartitionStream>;
+        let run = |files| {
+            Arc::new(FileSequence { source: self.0.clone(), files, schema: schema.clone() }) as Arc<dyn PartitionStream>
+        };
         let runs = runs.into_iter().map(run).collect();
         Ok(Arc::new(StreamingTableExec::try_new(schema, runs, None, [], false, limit)?))
     }
@@ -101,20 +102,20 @@ impl TableProvider for FileStreams {
 
 /// Files that one core reads in turn.
 #[derive(Debug, Clone)]
-struct Run {
+struct FileSequence {
     source: Arc<TextFiles>,
     files: Vec<usize>,
     schema: SchemaRef,
 }
 
-impl PartitionStream for Run {
+impl PartitionStream for FileSequence {
     fn schema(&self) -> &SchemaRef {
         &self.schema
     }
 
     fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
         let mut stream = RecordBatchReceiverStreamBuilder::new(self.schema.clone(), READ_AHEAD);
-        let (sender, Run { source, files, schema }) = (stream.tx(), self.clone());
+        let (sender, FileSequence { source, files, schema }) = (stream.tx(), self.clone());
         stream.spawn(async move {
             for file in files {
                 let mut rows = source.clone().rows(file, schema.clone());

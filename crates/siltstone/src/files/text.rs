@@ -13,7 +13,7 @@ use super::partitions::Partitions;
 use super::source::{Running, SourceFile, blocking};
 
 /// Reads every file once. Returns what they hold together, and each one's layout.
-pub(super) async fn survey(
+pub(crate) async fn survey(
     files: &[SourceFile],
     options: &Arc<ReadOptions>,
     table: Option<&StructType>,
@@ -36,7 +36,7 @@ pub(super) async fn survey(
     Ok((all, layouts))
 }
 
-pub(super) fn parse(
+pub(crate) fn parse(
     file: SourceFile,
     layout: Layout,
     schema: StructType,
@@ -53,7 +53,7 @@ pub(super) fn parse(
 
 /// Text files as Spark's reader sees them.
 #[derive(Debug)]
-pub(super) struct TextFiles {
+pub(crate) struct TextFiles {
     pub schema: StructType,
     /// The columns inside the files.
     data: StructType,

@@ -7,23 +7,23 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use siltstone_log::storage::{FileInfo, describe_local, is_access_denied};
 use siltstone_log::{Location, Storage};
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, Result};
 use walkdir::WalkDir;
 
 use super::sink_log::SinkLog;
 use super::source::{SourceFile, blocking};
 use crate::folders::{
-    DELTA_LOG, Mark, SINK_LOG, delta_table_around, is_hidden, partitioned_folders_above, split_path, swap,
+    DELTA_LOG, Mark, SINK_LOG, delta_table_around, is_hidden, part_of_delta_table, partitioned_folders_above,
+    split_path, swap,
 };
-use crate::ownership::part_of_delta_table;
 
-pub(super) type Enters = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+pub(crate) type Enters = Arc<dyn Fn(&str) -> bool + Send + Sync>;
 
 /// Each listing but the last has found another write to finish.
 const MOST_LISTINGS: usize = 100;
 
 #[derive(Default)]
-pub(super) struct Walk {
+pub(crate) struct Walk {
     /// By path.
     pub files: Vec<FileInfo>,
     /// The folders that were seen and not entered.
@@ -76,7 +76,7 @@ impl Walk {
                 Ok((path, true, _)) => walk.links.push(path),
                 Err(error) if error.io_error().is_none_or(|cause| cause.kind() != std::io::ErrorKind::NotFound) => {
                     let message = format!("cannot list {}: {error}", root.display());
-                    return Err(Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", message));
+                    return Err(Error::new(Class::SILTSTONE_STORAGE_FAILED, message));
                 }
                 _ => {}
             }

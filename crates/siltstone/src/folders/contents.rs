@@ -6,7 +6,7 @@ use std::path::Path;
 use futures::future::try_join_all;
 use siltstone_log::storage::{FileInfo, describe_local, is_access_denied};
 use siltstone_log::{DeltaLog, Location, Storage, Stores};
-use siltstone_rules::{Result, Warnings};
+use siltstone_rules::{Class, Error, Result, Warnings};
 use walkdir::WalkDir;
 
 use super::marker::is_bookkeeping;
@@ -130,4 +130,11 @@ pub(crate) async fn delta_table_around(stores: &Stores, folder: &Location) -> Re
     }
     let found = try_join_all(looks).await?;
     Ok(candidates.iter().zip(found).find_map(|(candidate, is_table)| is_table.then(|| candidate.clone())))
+}
+
+/// A Delta table's folder also holds the files of its old versions, so its rows are not those of its files.
+pub(crate) fn part_of_delta_table(place: &Location, table: &Location) -> Error {
+    let what = if place == table { "a Delta table".to_owned() } else { format!("part of the Delta table {table}") };
+    Error::new(Class::DELTA_INVALID_FORMAT, format!("{place} is {what}, and cannot be used as a folder of plain files"))
+        .with_help(format!("use the format delta, as in delta.`{table}`; WHERE or replaceWhere picks a partition"))
 }

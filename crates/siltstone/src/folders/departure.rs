@@ -11,7 +11,7 @@ use std::{fs, io};
 use bytes::Bytes;
 use siltstone_log::storage::{Lock, if_found, sync_local};
 use siltstone_log::{Durability, Storage};
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, ErrorKind, Result};
 use walkdir::WalkDir;
 
 use super::marker::PREFIX;
@@ -153,5 +153,5 @@ async fn erase_in_bucket(folder: &Storage, id: &str) -> Result<Option<i64>> {
         }
     }
     let message = format!("files keep appearing in {} while it is deleted", folder.location());
-    Err(Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", message))
+    Err(Error::new(Class::SILTSTONE_STORAGE_FAILED, message))
 }

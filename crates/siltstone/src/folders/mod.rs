@@ -6,12 +6,14 @@
 mod contents;
 pub(crate) mod departure;
 mod marker;
-mod stake;
 pub(crate) mod swap;
+mod write_marker;
 
-pub(crate) use contents::{Contents, DELTA_LOG, SINK_LOG, delta_table_around, partitioned_folders_above};
+pub(crate) use contents::{
+    Contents, DELTA_LOG, SINK_LOG, delta_table_around, part_of_delta_table, partitioned_folders_above,
+};
 pub(crate) use marker::{Mark, Marker};
-pub(crate) use stake::Stake;
+pub(crate) use write_marker::WriteMarker;
 
 /// As in Spark: markers such as `_SUCCESS`, checksums, and files that are still being copied.
 pub(crate) fn is_hidden(name: &str) -> bool {

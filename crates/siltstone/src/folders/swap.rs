@@ -175,3 +175,26 @@ fn finish_on_disk(root: &Path, family: &str, swap: &Swap, durability: Durability
     }
     if_found(fs::remove_dir_all(aside)).map(drop)
 }
+
+/// The folder as it is once the swaps that were cut off are finished. `lock` is the folder's, if the caller holds it.
+pub(crate) async fn settled_contents(folder: &Storage, lock: Option<&Arc<Lock>>) -> Result<Contents> {
+    let contents = Contents::of(folder).await?;
+    let mut markers = markers_around(folder, &contents.files).await?;
+    markers.retain(|(_, marker)| marker.mark == Mark::Committed);
+    for (table, marker) in &markers {
+        match lock {
+            Some(lock) => finish(table, &marker.id, lock.clone(), Durability::Synced).await?,
+            None => help(table, &marker.id, false).await?,
+        }
+    }
+    if markers.is_empty() { Ok(contents) } else { Contents::of(folder).await }
+}
+
+/// Waits for the writer that is exchanging the folder's files, if there is one.
+pub(crate) async fn await_swaps(folder: &Storage) -> Result<()> {
+    match in_turn(folder, |lock| async move { settled_contents(folder, Some(&lock)).await.map(drop) }).await {
+        // A login that may only read cannot take a bucket's lease.
+        Err(error) if is_access_denied(&error) => Ok(()),
+        other => other,
+    }
+}

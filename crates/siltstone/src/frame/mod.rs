@@ -6,25 +6,21 @@ mod writer_v2;
 
 use std::sync::Arc;
 
-use arrow::array::{AsArray, RecordBatch, RecordBatchOptions};
+use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{Int64Type, SchemaRef};
-use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 pub use reader::DataFrameReader;
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_rules::{Error, Result, StructType};
+use siltstone_rules::{Result, StructType};
 use siltstone_spark::Frame;
 use siltstone_sql::{parse_expression, parse_select_item};
 pub use writer::DataFrameWriter;
 pub use writer_v2::DataFrameWriterV2;
 
-use crate::commands;
+use crate::batches::{BatchStream, relabel};
 use crate::outcome::Outcome;
 use crate::session::Session;
-use crate::write::tasks;
-
-/// Rows as they are computed.
-pub type BatchStream = BoxStream<'static, Result<RecordBatch>>;
+use crate::{commands, tasks};
 
 /// Rows that are computed when they are asked for, from the latest version of each table.
 ///
@@ -41,8 +37,9 @@ impl DataFrame {
         Self { session, frame, outcome: None }
     }
 
-    pub(crate) fn with_outcome(self, outcome: Outcome) -> Self {
-        Self { outcome: Some(Arc::new(outcome)), ..self }
+    /// What a changing statement returns.
+    pub(crate) fn of_outcome(session: Session, outcome: Outcome) -> Result<Self> {
+        Ok(Self { session, frame: outcome.to_frame()?, outcome: Some(Arc::new(outcome)) })
     }
 
     fn derive(&self, frame: Frame) -> Self {
@@ -67,18 +64,18 @@ impl DataFrame {
     /// One column for each item, such as `id`, `*` or `price * 2 AS doubled`.
     pub async fn select(&self, items: &[impl AsRef<str> + Sync]) -> Result<Self> {
         let items = items.iter().map(|item| parse_select_item(item.as_ref())).collect::<Result<Vec<_>>>()?;
-        Ok(self.derive(self.session.start()?.planner().select(&self.frame, &items).await?))
+        Ok(self.derive(self.session.0.resolver()?.planner().select(&self.frame, &items).await?))
     }
 
     /// The rows for which the condition is true.
     pub async fn filter(&self, condition: &str) -> Result<Self> {
-        Ok(self.derive(self.session.start()?.planner().filter(&self.frame, &parse_expression(condition)?).await?))
+        Ok(self.derive(self.session.0.resolver()?.planner().filter(&self.frame, &parse_expression(condition)?).await?))
     }
 
     /// Adds a column, or replaces the one of that name.
     pub async fn with_column(&self, name: &str, expression: &str) -> Result<Self> {
         let expression = parse_expression(expression)?;
-        Ok(self.derive(self.session.start()?.planner().with_column(&self.frame, name, &expression).await?))
+        Ok(self.derive(self.session.0.resolver()?.planner().with_column(&self.frame, name, &expression).await?))
     }
 
     /// Renames a column. As in Spark, a name that is not there changes nothing.
@@ -116,14 +113,13 @@ impl DataFrame {
     /// The rows, as they are computed. Unless the query orders them, their order is not fixed.
     pub async fn stream(&self) -> Result<BatchStream> {
         let schema = self.arrow_schema();
-        let stream = self.session.start()?.stream(&self.frame.plan).await?;
+        let stream = self.session.0.executor()?.stream(&self.frame.plan).await?;
         Ok(stream.map(move |batch| relabel(&schema, &batch?)).boxed())
     }
 
     /// All rows, in memory.
     pub async fn collect(&self) -> Result<Vec<RecordBatch>> {
-        let run = self.session.start()?;
-        let streams = run.streams(&self.frame.plan).await?;
+        let streams = self.session.0.executor()?.streams(&self.frame.plan).await?;
         let parts = tasks::all(streams.into_iter().map(TryStreamExt::try_collect::<Vec<_>>)).await?;
         let schema = self.arrow_schema();
         parts.iter().flatten().map(|batch| relabel(&schema, batch)).collect()
@@ -131,7 +127,7 @@ impl DataFrame {
 
     /// Makes the rows a view that this session's SQL can name.
     pub fn create_or_replace_temp_view(&self, name: &str) -> Result<()> {
-        commands::views::register(&self.session, name, self.frame.clone())
+        commands::views::register(&self.session.0, name, self.frame.clone())
     }
 
     /// Spark's first writer: save modes, to a path or a name.
@@ -143,15 +139,4 @@ impl DataFrame {
     pub fn write_to(&self, table: &str) -> DataFrameWriterV2 {
         DataFrameWriterV2::new(self.clone(), table)
     }
-}
-
-/// The batch's columns, by position, under another schema of the same types.
-pub(crate) fn relabel(schema: &SchemaRef, batch: &RecordBatch) -> Result<RecordBatch> {
-    batch_of(schema, batch.columns().to_vec(), batch.num_rows())
-}
-
-/// A batch that may have rows without columns.
-pub(crate) fn batch_of(schema: &SchemaRef, columns: Vec<arrow::array::ArrayRef>, rows: usize) -> Result<RecordBatch> {
-    let options = RecordBatchOptions::new().with_row_count(Some(rows));
-    RecordBatch::try_new_with_options(schema.clone(), columns, &options).map_err(Error::wrap)
 }

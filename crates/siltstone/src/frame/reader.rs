@@ -1,10 +1,10 @@
 //! Spark's `DataFrameReader`.
 
-use siltstone_rules::{Error, Options, Result, StructType};
+use siltstone_rules::{Class, Error, Options, Result, StructType};
 use siltstone_sql::TableRef;
 
 use super::DataFrame;
-use crate::format::TableRead;
+use crate::files::ReadRequest;
 use crate::session::Session;
 
 /// Reads tables and files, with Spark's options and defaults.
@@ -53,20 +53,20 @@ impl DataFrameReader {
             (None, false) => {}
             _ => return Err(super::writer::one_path("load")),
         }
-        let run = self.session.start()?;
-        let format = self.session.format(&self.format.unwrap_or_else(|| run.default_format()))?;
-        let request = TableRead { run, paths, options: self.options, schema: self.schema, entry: None };
-        Ok(DataFrame::new(self.session, format.read(request).await?.0))
+        let resolver = self.session.0.resolver()?;
+        let format = self.format.unwrap_or_else(|| resolver.default_format());
+        let request = ReadRequest { paths, options: self.options, schema: self.schema, entry: None };
+        Ok(DataFrame::new(self.session, resolver.read(&format, request).await?))
     }
 
     /// Reads a table or a temporary view, by its name in SQL.
     pub async fn table(self, name: &str) -> Result<DataFrame> {
         if self.schema.is_some() {
-            return Err(Error::refused("SILTSTONE_INVALID_CALL", format!("table {name} has a schema of its own"))
+            return Err(Error::new(Class::SILTSTONE_INVALID_CALL, format!("table {name} has a schema of its own"))
                 .with_help("leave the schema out"));
         }
         let (table, as_of) = siltstone_sql::parse_table_at(name)?;
-        let frame = self.session.start()?.read_table(&table, as_of.as_ref(), &self.options, None).await?;
+        let frame = self.session.0.resolver()?.read_table(&table, as_of.as_ref(), &self.options, None).await?;
         let qualifier = match table {
             TableRef::Name(name) => name.database.into_iter().chain([name.name]).collect(),
             TableRef::Path { .. } => Vec::new(),

@@ -11,10 +11,10 @@ use arrow::error::ArrowError;
 use datafusion::logical_expr::{ColumnarValue, ScalarUDF, Volatility, create_udf};
 use siltstone_formats::output::moments_as_text;
 use siltstone_log::arrow_types::{from_arrow_schema, to_arrow_schema};
-use siltstone_rules::{Error, Result, StructType};
+use siltstone_rules::{Class, Error, Result, StructType};
 use uuid::Uuid;
 
-use crate::frame::batch_of;
+use crate::batches::batch_of;
 
 pub(crate) struct Canonical {
     pub columns: StructType,
@@ -34,8 +34,8 @@ impl Canonical {
     pub fn convert(&self, batch: &RecordBatch) -> Result<RecordBatch> {
         let columns = batch.columns().iter().zip(self.schema.fields()).map(|(values, field)| {
             convert(values, field.data_type()).map_err(|error| {
-                Error::invalid_data(
-                    "SILTSTONE_INPUT_FAILED",
+                Error::new(
+                    Class::SILTSTONE_INPUT_FAILED,
                     format!("column {} has a value that Delta cannot hold: {error}", field.name()),
                 )
             })

@@ -1,25 +1,27 @@
-//! Data that arrives as Arrow, in whatever types its producer likes, and rows that must be read more than once.
+//! Data that arrives as Arrow, in whatever types its producer likes, and batches that wait on disk.
 
 mod canonical;
 mod spill;
-mod spool;
+
 mod stream;
 
 use std::sync::Arc;
 
-use arrow::array::{Array, RecordBatch, RecordBatchReader};
+use arrow::array::{Array, BooleanArray, Int64Array, RecordBatch, RecordBatchReader};
+use arrow::compute::filter_record_batch;
 use arrow::datatypes::SchemaRef;
 pub(crate) use canonical::Canonical;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
 use futures::StreamExt;
+use roaring::RoaringTreemap;
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::{Frame, engine_error};
 pub(crate) use spill::{SpillFile, Spilled};
-pub(crate) use spool::{Spool, numbered};
-pub(crate) use stream::{frame_of, streams_table};
+pub(crate) use stream::{distinct_schema, frame_of, streams_table};
 
-use crate::run::Run;
+use crate::batches::batch_of;
+use crate::runtime::Limits;
 
 /// Longer batches are cut, so that they are converted and written in steps.
 const MOST_ROWS: usize = 1 << 16;
@@ -40,11 +42,11 @@ pub(crate) fn in_steps(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> 
         .map(move |start| batch.slice(start, MOST_ROWS.min(batch.num_rows() - start)))
 }
 
-pub(crate) fn from_batches(run: &Run, schema: &SchemaRef, batches: Vec<RecordBatch>) -> Result<Frame> {
+pub(crate) fn from_batches(limits: Limits, schema: &SchemaRef, batches: Vec<RecordBatch>) -> Result<Frame> {
     let canonical = Arc::new(Canonical::new(schema)?);
     let batches: Vec<_> = batches.into_iter().flat_map(in_steps).collect();
     let rows: usize = batches.iter().map(RecordBatch::num_rows).sum();
-    let streams = (rows / LEAST_ROWS_PER_STREAM).clamp(1, run.limits().threads);
+    let streams = (rows / LEAST_ROWS_PER_STREAM).clamp(1, limits.threads);
     let shares: Vec<_> = batches.chunks(batches.len().div_ceil(streams).max(1)).map(<[_]>::to_vec).collect();
     frame_of(canonical.columns.clone(), shares.len(), move |share| {
         let canonical = canonical.clone();
@@ -52,19 +54,17 @@ pub(crate) fn from_batches(run: &Run, schema: &SchemaRef, batches: Vec<RecordBat
     })
 }
 
-pub(crate) fn from_reader(run: &Run, reader: Box<dyn RecordBatchReader + Send>) -> Result<Frame> {
+pub(crate) fn from_reader(limits: Limits, reader: Box<dyn RecordBatchReader + Send>) -> Result<Frame> {
     let canonical = Canonical::new(&reader.schema())?;
     let columns = canonical.columns.clone();
     let batches = reader.flat_map(|batch| match batch {
         Ok(batch) => in_steps(batch).map(Ok).collect(),
         Err(error) => {
-            vec![Err(Error::invalid_data("SILTSTONE_INPUT_FAILED", format!("the input stream failed: {error}")))]
+            vec![Err(Error::new(Class::SILTSTONE_INPUT_FAILED, format!("the input stream failed: {error}")))]
         }
     });
-    let replay = stream::Replay::new(
-        Box::new(batches.map(move |batch| canonical.convert(&batch?))),
-        run.limits().for_writing() / 4,
-    );
+    let replay =
+        stream::Replay::new(Box::new(batches.map(move |batch| canonical.convert(&batch?))), limits.for_writing() / 4);
     frame_of(columns, 1, move |_| replay.clone().stream())
 }
 
@@ -82,4 +82,18 @@ pub(crate) fn with_canonical_types(frame: Frame) -> Result<Frame> {
         .project(columns.collect::<Vec<_>>())
         .and_then(LogicalPlanBuilder::build);
     Ok(Frame::new(plan.map_err(engine_error)?, frame.schema))
+}
+
+/// The rows, numbered from `first` in a last column, but for those whose numbers are unwanted.
+pub(crate) fn numbered(
+    schema: &SchemaRef,
+    rows: &RecordBatch,
+    first: u64,
+    unwanted: &RoaringTreemap,
+) -> Result<RecordBatch> {
+    let numbers = first..first + rows.num_rows() as u64;
+    let mut values = rows.columns().to_vec();
+    values.push(Arc::new(Int64Array::from_iter_values(numbers.clone().map(u64::cast_signed))));
+    let wanted: BooleanArray = numbers.map(|number| Some(!unwanted.contains(number))).collect();
+    filter_record_batch(&batch_of(schema, values, rows.num_rows())?, &wanted).map_err(Error::wrap)
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::RecordBatch;
 use arrow::buffer::MutableBuffer;
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::portable::{decode_batch, encode_batch};
 
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub(crate) struct Spilled {
 }
 
 fn failed(error: std::io::Error) -> Error {
-    Error::new(ErrorKind::Storage, "SILTSTONE_STORAGE_FAILED", format!("cannot keep rows in a temporary file: {error}"))
+    Error::new(Class::SILTSTONE_STORAGE_FAILED, format!("cannot keep rows in a temporary file: {error}"))
         .with_help("make room in the folder that TMPDIR names, or raise siltstone.memoryLimit")
 }
 

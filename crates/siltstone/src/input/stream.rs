@@ -16,12 +16,11 @@ use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::{StreamExt, TryStreamExt};
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_rules::{Error, Result, StructField, StructType};
+use siltstone_rules::{Class, Error, Result, StructField, StructType};
 use siltstone_spark::{Frame, external};
 
 use super::size_of_rows;
-use crate::format::scan_of;
-use crate::frame::{BatchStream, relabel};
+use crate::batches::{BatchStream, relabel, scan_of};
 
 type Open = Arc<dyn Fn(usize) -> BatchStream + Send + Sync>;
 
@@ -43,7 +42,7 @@ pub(crate) fn streams_table(
 }
 
 /// DataFusion cannot have a name twice. The rules refuse such columns where they matter, in better words.
-pub(super) fn distinct_schema(columns: &StructType) -> SchemaRef {
+pub(crate) fn distinct_schema(columns: &StructType) -> SchemaRef {
     let mut names = std::collections::HashSet::new();
     let distinct = columns.fields.iter().enumerate().map(|(at, column)| match names.insert(&column.name) {
         true => column.clone(),
@@ -85,15 +84,15 @@ impl TableProvider for Streams {
         if self.count == 0 {
             return Ok(Arc::new(EmptyExec::new(datafusion::common::project_schema(&self.schema, projection)?)));
         }
-        let parts = (0..self.count).map(|number| Arc::new(Part(self.clone(), number)) as _).collect();
+        let parts = (0..self.count).map(|number| Arc::new(OneStream(self.clone(), number)) as _).collect();
         Ok(Arc::new(StreamingTableExec::try_new(self.schema.clone(), parts, projection, [], false, None)?))
     }
 }
 
 #[derive(Debug)]
-struct Part(Streams, usize);
+struct OneStream(Streams, usize);
 
-impl PartitionStream for Part {
+impl PartitionStream for OneStream {
     fn schema(&self) -> &SchemaRef {
         &self.0.schema
     }
@@ -109,9 +108,9 @@ type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 /// A stream that can be read once, with its rows kept for another reader for as long as they fit a budget.
 #[derive(Clone)]
-pub(super) struct Replay(Arc<Mutex<Position>>);
+pub(crate) struct Replay(Arc<Mutex<ReplayState>>);
 
-struct Position {
+struct ReplayState {
     source: Batches,
     /// How many batches the source has given, and whether it then failed.
     given: usize,
@@ -123,7 +122,7 @@ struct Position {
 impl Replay {
     pub fn new(source: Batches, budget: usize) -> Self {
         let source = Box::new(source.fuse());
-        Self(Arc::new(Mutex::new(Position {
+        Self(Arc::new(Mutex::new(ReplayState {
             source,
             given: 0,
             has_failed: false,
@@ -147,7 +146,7 @@ impl Replay {
         let position = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if number < position.given || position.has_failed {
             return position.kept.as_ref().and_then(|kept| kept.get(number)).cloned().map(Some).ok_or_else(|| {
-                Error::refused("SILTSTONE_STREAM_ALREADY_READ", "this stream has been read, and cannot be read again")
+                Error::new(Class::SILTSTONE_STREAM_ALREADY_READ, "this stream has been read, and cannot be read again")
                     .with_help("make the DataFrame from a new stream, or write the stream to a table and read that")
             });
         }

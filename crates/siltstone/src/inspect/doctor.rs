@@ -10,14 +10,14 @@ use datafusion::prelude::{Expr, lit};
 use futures::{StreamExt, TryStreamExt};
 use serde::Serialize;
 use siltstone_log::actions::Add;
-use siltstone_log::{Location, Snapshot};
+use siltstone_log::{Snapshot, Storage};
 use siltstone_rules::statistics::has_bounds;
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, ErrorKind, Result};
 use siltstone_sql::{TableRef, parse_table_ref};
 
-use crate::delta::DELTA;
-use crate::resolve::label;
-use crate::run::{Flow, Run};
+use crate::catalog::DELTA;
+use crate::executor::{Executor, Flow};
+use crate::resolve::{Resolver, label};
 use crate::scan::{DeltaScan, footer};
 use crate::session::Session;
 
@@ -55,14 +55,15 @@ pub struct Finding {
 impl Session {
     /// Reads all of a table's log and of its latest data. A path is named as in SQL: ``delta.`path` ``.
     pub async fn doctor(&self, table: &str) -> Result<Diagnosis> {
-        let (run, table) = (self.start()?, parse_table_ref(table)?);
-        let audit = siltstone_log::audit(&run.stores().open(&location(&run, &table).await?)?).await?;
+        let (resolver, table) = (self.0.resolver()?, parse_table_ref(table)?);
+        let audit = siltstone_log::audit(&folder(&resolver, &table).await?).await?;
         let (mut damage, mut files) = (audit.damage, 0);
         if let Some(snapshot) = &audit.latest {
             let listed = snapshot.files().await?.to_vec();
             files = listed.len();
-            let checks: Vec<_> = listed.into_iter().map(|file| check_file(&run, snapshot, file)).collect();
-            let mut checks = futures::stream::iter(checks).buffered(run.limits().threads);
+            let checks: Vec<_> =
+                listed.into_iter().map(|file| check_file(&resolver.executor, snapshot, file)).collect();
+            let mut checks = futures::stream::iter(checks).buffered(resolver.env.limits().threads);
             while let Some(result) = checks.next().await {
                 match result {
                     Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::InvalidData) => {
@@ -86,27 +87,27 @@ impl Session {
     }
 }
 
-async fn location(run: &Run, table: &TableRef) -> Result<Location> {
-    let target = run.target(table).await?;
+async fn folder(resolver: &Resolver, table: &TableRef) -> Result<Storage> {
+    let target = resolver.target(table).await?;
     if target.format != DELTA {
-        return Err(Error::refused(
-            "DELTA_ONLY_OPERATION",
+        return Err(Error::new(
+            Class::DELTA_ONLY_OPERATION,
             format!("{} is not a Delta table, and has no log to check", target.label),
         ));
     }
-    Ok(target.location)
+    Ok(resolver.handle(&target).await?.folder)
 }
 
-async fn check_file(run: &Run, snapshot: &Snapshot, add: Arc<Add>) -> Result<()> {
+async fn check_file(executor: &Executor, snapshot: &Snapshot, add: Arc<Add>) -> Result<()> {
     let file = snapshot.storage().resolve(&add.path)?;
     let wrong = |class, problem: String, help| {
-        Err(Error::damaged(class, format!("the data file {file} {problem}")).with_help(help))
+        Err(Error::new(class, format!("the data file {file} {problem}")).with_help(help))
     };
     match file.info().await? {
-        None => return wrong("DELTA_FILE_NOT_FOUND", "is missing".to_owned(), RESTORE),
+        None => return wrong(Class::DELTA_FILE_NOT_FOUND, "is missing".to_owned(), RESTORE),
         Some(info) if info.size != add.size => {
             return wrong(
-                "SILTSTONE_FILE_CHANGED",
+                Class::SILTSTONE_FILE_CHANGED,
                 format!("has {} bytes, and the log says {}", info.size, add.size),
                 RESTORE,
             );
@@ -116,15 +117,15 @@ async fn check_file(run: &Run, snapshot: &Snapshot, add: Arc<Add>) -> Result<()>
     let stored = footer::read(&file, add.size).await?.file_metadata().num_rows();
     if let Some(logged) = add.num_records().filter(|logged| i64::try_from(*logged) != Ok(stored)) {
         return wrong(
-            "SILTSTONE_STATISTICS_WRONG",
+            Class::SILTSTONE_STATISTICS_WRONG,
             format!("has {stored} rows, and its statistics say {logged}"),
             RESTATE,
         );
     }
-    let scan = || DeltaScan::new(snapshot.clone(), run.settings());
+    let scan = || DeltaScan::new(snapshot.clone(), &executor.env.settings);
     let rows = scan().with_files([add.clone()]).into_frame()?;
-    run.note_local("checking the table's files");
-    let mut batches = run.stream_here(&rows.plan, Flow::InOrder).await?;
+    executor.note_local("checking the table's files");
+    let mut batches = executor.stream_here(&rows.plan, Flow::InOrder).await?;
     let mut seen = vec![Seen::default(); rows.schema.fields.len()];
     while let Some(batch) = batches.try_next().await? {
         for ((seen, field), values) in seen.iter_mut().zip(&rows.schema.fields).zip(batch.columns()) {
@@ -135,7 +136,7 @@ async fn check_file(run: &Run, snapshot: &Snapshot, add: Arc<Add>) -> Result<()>
         for condition in seen.true_of_some_row(&rows.column(index).expr) {
             if scan().file_filter(&[condition])?.matching(std::slice::from_ref(&add))?.is_empty() {
                 let problem = format!("has a value of {} that its statistics rule out", field.name);
-                return wrong("SILTSTONE_STATISTICS_WRONG", problem, RESTATE);
+                return wrong(Class::SILTSTONE_STATISTICS_WRONG, problem, RESTATE);
             }
         }
     }

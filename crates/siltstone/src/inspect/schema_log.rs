@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use siltstone_log::actions::Action;
 use siltstone_log::{DeltaLog, Snapshot};
-use siltstone_rules::diff::{Change, DefinitionDiff};
+use siltstone_rules::diff::{DefinitionChange, DefinitionDiff};
 use siltstone_rules::{Definition, ErrorKind, Result};
 
 use crate::delta_table::DeltaTable;
@@ -24,7 +24,7 @@ pub struct SchemaVersion {
     /// The operation, as in the table's history.
     pub operation: Option<String>,
     /// All that the version changed in the definition. The oldest version that can be read adds everything.
-    pub changes: Vec<Change>,
+    pub changes: Vec<DefinitionChange>,
 }
 
 impl DeltaTable {
@@ -46,7 +46,9 @@ impl DeltaTable {
                     }
                 }
                 let changes = DefinitionDiff::between(known.as_ref(), &next).0;
-                if changes.iter().any(|change| !matches!(change, Change::Property { .. } | Change::Comment { .. })) {
+                if changes.iter().any(|change| {
+                    !matches!(change, DefinitionChange::Property { .. } | DefinitionChange::Comment { .. })
+                }) {
                     let time = chrono::DateTime::from_timestamp_millis(commit.timestamp).unwrap_or_default();
                     let timestamp = time.to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
                     versions.push(SchemaVersion { version: commit.version, timestamp, operation, changes });

@@ -3,21 +3,20 @@
 //! It looks above and below for other tables, on storage and in the catalog. It follows no links, and refuses when it
 //! cannot tell.
 
+pub(crate) mod clones;
 mod plain_folder;
 
+pub(crate) use clones::CloneFinder;
 pub(crate) use plain_folder::PlainFolder;
 use siltstone_log::storage::FileInfo;
 use siltstone_log::{Location, Storage};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
-use crate::catalog::{Neighbours, Ownership, TableEntry, Tenant};
-use crate::clones;
-use crate::delta::DELTA;
-use crate::folders::{Contents, DELTA_LOG, delta_table_around, is_hidden};
-use crate::resolve::Target;
-use crate::run::Run;
+use crate::catalog::{DELTA, Neighbours, Ownership, PARQUET, TableEntry, Tenant};
+use crate::folders::{Contents, DELTA_LOG, delta_table_around, is_hidden, part_of_delta_table};
+use crate::resolve::{Resolver, Target};
 
-const IN_USE: &str = "SILTSTONE_FOLDER_IN_USE";
+const IN_USE: Class = Class::SILTSTONE_FOLDER_IN_USE;
 
 /// What a new table may find in its folder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,7 +27,7 @@ pub(crate) enum Tolerance {
 }
 
 fn in_use(message: String, help: &str) -> Error {
-    Error::refused(IN_USE, format!("{message}; nothing was changed")).with_help(help)
+    Error::new(IN_USE, format!("{message}; nothing was changed")).with_help(help)
 }
 
 fn shown(folder: &Location, path: &str) -> String {
@@ -40,21 +39,30 @@ fn others<'a>(neighbours: &'a Neighbours, own: Option<&'a TableEntry>) -> impl I
 }
 
 /// A new table takes its folder over: VACUUM deletes the files that it does not know, and DROP may delete them all.
-pub(crate) async fn ensure_free(run: &Run, target: &Target, tolerance: Tolerance) -> Result<()> {
-    let folder = run.stores().open(&target.location)?;
-    let neighbours = ensure_apart(run, target).await?;
+pub(crate) async fn ensure_free(resolver: &Resolver, target: &Target, tolerance: Tolerance) -> Result<()> {
+    let class = if target.format == DELTA {
+        Class::DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION
+    } else {
+        Class::LOCATION_ALREADY_EXISTS
+    };
+    ensure_free_or(class, resolver, target, tolerance).await
+}
+
+/// The same for the folder that a renamed table moves to.
+pub(crate) async fn ensure_may_move_to(resolver: &Resolver, target: &Target) -> Result<()> {
+    ensure_free_or(Class::LOCATION_ALREADY_EXISTS, resolver, target, Tolerance::Nothing).await
+}
+
+async fn ensure_free_or(class: Class, resolver: &Resolver, target: &Target, tolerance: Tolerance) -> Result<()> {
+    let folder = resolver.handle(target).await?.folder;
+    let neighbours = ensure_apart(resolver, target).await?;
     // Two listings, because one can show a rival's file and miss the marker that says whose it is.
     if first_foreign(&Contents::of(&folder).await?, tolerance).is_some()
         && let Some(file) = first_foreign(&Contents::of(&folder).await?, tolerance)
     {
-        let class = if target.format == DELTA {
-            "DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION"
-        } else {
-            "LOCATION_ALREADY_EXISTS"
-        };
         let message =
             format!("a table cannot be made at {}, which already holds files, such as {file}", target.location);
-        return Err(Error::refused(class, message).with_help(
+        return Err(Error::new(class, message).with_help(
             "choose an empty folder. CONVERT TO DELTA makes a table of Parquet files, and CREATE TABLE ... LOCATION \
              without a query gives a name to a table that is there",
         ));
@@ -69,9 +77,9 @@ fn first_foreign(contents: &Contents, tolerance: Tolerance) -> Option<String> {
 }
 
 /// A folder whose files are about to become a Delta table's must hold no other table.
-pub(crate) async fn ensure_convertible(run: &Run, target: &Target) -> Result<()> {
-    let as_parquet = Target { format: crate::files::PARQUET.to_owned(), ..target.clone() };
-    ensure_holds_no_tenant(target, &ensure_apart(run, &as_parquet).await?)
+pub(crate) async fn ensure_convertible(resolver: &Resolver, target: &Target) -> Result<()> {
+    let as_parquet = Target { format: PARQUET.to_owned(), ..target.clone() };
+    ensure_holds_no_tenant(target, &ensure_apart(resolver, &as_parquet).await?)
 }
 
 fn ensure_holds_no_tenant(target: &Target, neighbours: &Neighbours) -> Result<()> {
@@ -92,10 +100,10 @@ fn ensure_holds_no_tenant(target: &Target, neighbours: &Neighbours) -> Result<()
 }
 
 /// The files of one table must not be taken for another's, by its readers or by its VACUUM.
-pub(crate) async fn ensure_apart(run: &Run, target: &Target) -> Result<Neighbours> {
+pub(crate) async fn ensure_apart(resolver: &Resolver, target: &Target) -> Result<Neighbours> {
     let (folder, is_delta) = (target.location.real(), target.format == DELTA);
-    let neighbours = run.catalog().neighbours(&target.location).await?;
-    if let Some(table) = delta_table_around(run.stores(), &target.location).await? {
+    let neighbours = resolver.catalog.neighbours(&target.location).await?;
+    if let Some(table) = delta_table_around(resolver.handle(target).await?.folder.stores(), &target.location).await? {
         // Our VACUUM leaves a Delta table inside another alone, but one in a partition's folder is a mistake.
         let is_in_partition = folder.relative_to(&table.real()).is_some_and(|path| path.contains('='));
         if !is_delta || is_in_partition {
@@ -116,18 +124,11 @@ pub(crate) async fn ensure_apart(run: &Run, target: &Target) -> Result<Neighbour
     }
 }
 
-/// A Delta table's folder also holds the files of its old versions, so its rows are not those of its files.
-pub(crate) fn part_of_delta_table(place: &Location, table: &Location) -> Error {
-    let what = if place == table { "a Delta table".to_owned() } else { format!("part of the Delta table {table}") };
-    Error::refused("DELTA_INVALID_FORMAT", format!("{place} is {what}, and cannot be used as a folder of plain files"))
-        .with_help(format!("use the format delta, as in delta.`{table}`; WHERE or replaceWhere picks a partition"))
-}
-
 fn is_below(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
-pub(crate) fn read_by_clone(label: &str, verb: &str, clone: &clones::Reader) -> Error {
+pub(crate) fn read_by_clone(label: &str, verb: &str, clone: &clones::ReadingClone) -> Error {
     if clone.is_being_made {
         let message =
             format!("{label} cannot be {verb}, because a shallow clone of it is being made at {}", clone.location);
@@ -142,14 +143,14 @@ pub(crate) fn read_by_clone(label: &str, verb: &str, clone: &clones::Reader) -> 
 ///
 /// Gives the neighbours that it found, or nothing if the folder is another managed table's too, and so stays.
 pub(crate) async fn ensure_may_take_away(
-    run: &Run,
+    resolver: &Resolver,
     table: &TableEntry,
     verb: &str,
     together: &[TableEntry],
     database: Option<&Location>,
 ) -> Result<Option<Neighbours>> {
     let (folder, label) = (table.location.real(), table.id.to_string());
-    let neighbours = run.catalog().neighbours(&table.location).await?;
+    let neighbours = resolver.catalog.neighbours(&table.location).await?;
     let goes_too = |other: &Tenant| together.iter().any(|it| it.id == other.id);
     let is_twin = |other: &Tenant| other.location == folder && other.ownership == Ownership::Managed;
     if others(&neighbours, Some(table)).any(|other| is_twin(other) && !goes_too(other)) {
@@ -164,7 +165,7 @@ pub(crate) async fn ensure_may_take_away(
         return Err(in_use(message, &format!("run DROP TABLE {id} first, which deletes no file")));
     }
     let named = others(&neighbours, Some(table)).find(is_in_the_way).map(|other| format!("the table {}", other.id));
-    let contents = Contents::of(&run.stores().open(&table.location)?).await?;
+    let contents = Contents::of(&resolver.catalog.open(table, &resolver.env.stores).await?.folder).await?;
     let is_own = |(path, sign): &(&str, &str)| path.is_empty() && *sign == DELTA_LOG;
     let unnamed = contents.tables().into_iter().find(|found| !is_own(found));
     let tenant = named
@@ -174,12 +175,13 @@ pub(crate) async fn ensure_may_take_away(
         let message = format!("{label} cannot be {verb}, because {tenant} lies in its folder");
         return Err(in_use(message, "drop that first, and move its files out of the folder or delete them"));
     }
-    let is_erased = |clone: &clones::Reader| {
+    let is_erased = |clone: &clones::ReadingClone| {
         // A clone that is still being made cannot get its name in a database that has gone.
         (clone.is_being_made && database.is_some_and(|folder| clone.location.parent().as_ref() == Some(folder)))
             || together.iter().any(|it| it.location == clone.location && it.ownership == Ownership::Managed)
     };
-    match clones::readers(run, &table.location, &neighbours).await?.iter().find(|clone| !is_erased(clone)) {
+    match CloneFinder::new(resolver).readers(&table.location, &neighbours).await?.iter().find(|clone| !is_erased(clone))
+    {
         Some(clone) => Err(read_by_clone(&label, verb, clone)),
         None => Ok(Some(neighbours)),
     }
@@ -187,13 +189,17 @@ pub(crate) async fn ensure_may_take_away(
 
 /// The files in a Delta table's folder that could be its data: nothing hidden, and nothing that another table has or
 /// reads. Only those may VACUUM delete.
-pub(crate) async fn collectable(run: &Run, folder: &Storage, mut contents: Contents) -> Result<Vec<FileInfo>> {
-    let (real, neighbours) = (folder.location().real(), run.catalog().neighbours(folder.location()).await?);
+pub(crate) async fn collectable(
+    resolver: &Resolver,
+    folder: &Storage,
+    mut contents: Contents,
+) -> Result<Vec<FileInfo>> {
+    let (real, neighbours) = (folder.location().real(), resolver.catalog.neighbours(folder.location()).await?);
     let named = neighbours.tables.iter().filter_map(|table| table.location.relative_to(&real));
     let mut tables: Vec<_> =
         contents.tables().into_iter().map(|(table, _)| table).chain(named).map(str::to_owned).collect();
     tables.retain(|table| !table.is_empty());
-    let clones = clones::readers(run, folder.location(), &neighbours).await?;
+    let clones = CloneFinder::new(resolver).readers(folder.location(), &neighbours).await?;
     let is_hidden = |name: &str| is_hidden(name) && name != "_change_data" && !name.contains('=');
     contents.files.retain(|file| {
         !file.path.split('/').any(is_hidden)

@@ -5,27 +5,26 @@ use siltstone_log::Storage;
 use siltstone_log::storage::{FileInfo, REQUESTS_AT_ONCE};
 use siltstone_rules::{Error, Result};
 
-use super::{ensure_apart, in_use, is_below, others, part_of_delta_table, read_by_clone, shown};
+use super::{CloneFinder, ensure_apart, in_use, is_below, others, read_by_clone, shown};
 use crate::catalog::Neighbours;
-use crate::clones;
-use crate::folders::{Contents, DELTA_LOG, SINK_LOG, is_hidden, split_path};
-use crate::resolve::Target;
-use crate::run::Run;
+use crate::folders::{Contents, DELTA_LOG, SINK_LOG, is_hidden, part_of_delta_table, split_path};
+use crate::resolve::{Resolver, Target};
 
 const PARQUET_MAGIC: &[u8] = b"PAR1";
 
 /// What the catalog says of a folder. That is asked before the folder's lock is taken, since it may wait for it.
-pub(crate) struct PlainFolder<'a> {
-    target: &'a Target,
-    folder: Storage,
+pub(crate) struct PlainFolder {
+    target: Target,
+    pub folder: Storage,
     neighbours: Neighbours,
-    run: &'a Run,
+    clones: CloneFinder,
 }
 
-impl<'a> PlainFolder<'a> {
-    pub async fn open(run: &'a Run, target: &'a Target) -> Result<Self> {
-        let neighbours = ensure_apart(run, target).await?;
-        Ok(Self { target, folder: run.stores().open(&target.location)?, neighbours, run })
+impl PlainFolder {
+    pub async fn open(resolver: &Resolver, target: &Target) -> Result<Self> {
+        let neighbours = ensure_apart(resolver, target).await?;
+        let clones = CloneFinder::new(resolver);
+        Ok(Self { target: target.clone(), folder: resolver.handle(target).await?.folder, neighbours, clones })
     }
 
     /// New files must land in this folder, and count there.
@@ -65,7 +64,7 @@ impl<'a> PlainFolder<'a> {
                 format!("{folder} cannot be overwritten, because another table lies at {}", shown(folder, table));
             return Err(in_use(message, "write to a folder of its own"));
         }
-        let clones = if doomed.is_empty() { Vec::new() } else { clones::readers_now(self.run, folder).await? };
+        let clones = if doomed.is_empty() { Vec::new() } else { self.clones.readers_now(folder).await? };
         if let Some(clone) = clones
             .iter()
             .find(|clone| clone.is_being_made || doomed.iter().any(|file| clone.files.contains(&file.path)))

@@ -17,7 +17,7 @@ use siltstone_spark::engine_error;
 
 use super::source::{Portion, Reader, Share, Source, scan_exec};
 
-type Plan = Arc<dyn ExecutionPlan>;
+type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
 /// All that a scan does. Its counts are estimates, since a task gets only some of the groups.
 #[derive(Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct ScanDescription<R: Reader> {
 
 impl<R: Reader> ScanDescription<R> {
     /// Nothing if the node is no scan by this kind of reader.
-    pub fn of(plan: &Plan) -> Result<Option<Self>> {
+    pub fn of(plan: &PhysicalPlan) -> Result<Option<Self>> {
         let found = plan.downcast_ref::<DataSourceExec>().and_then(|exec| exec.downcast_to_file_source::<Source<R>>());
         let Some((config, source)) = found else { return Ok(None) };
         let share = |file: &PartitionedFile| {
@@ -46,7 +46,7 @@ impl<R: Reader> ScanDescription<R> {
         Ok(Some(Self { reader: source.reader.clone(), groups, limit: config.limit, rows, bytes }))
     }
 
-    pub fn into_plan(self, stores: &Stores) -> Result<Plan> {
+    pub fn into_plan(self, stores: &Stores) -> Result<PhysicalPlan> {
         let about = |count: Option<usize>| count.map_or(Precision::Absent, Precision::Inexact);
         let unknown = Statistics::new_unknown(&*self.reader.schema()?);
         let statistics = Statistics { num_rows: about(self.rows), total_byte_size: about(self.bytes), ..unknown };
@@ -63,25 +63,25 @@ pub fn ensure_shared(location: &Location) -> Result<()> {
     }
 }
 
-fn files_of(plan: &Plan) -> Option<&FileScanConfig> {
+fn files_of(plan: &PhysicalPlan) -> Option<&FileScanConfig> {
     plan.downcast_ref::<DataSourceExec>()?.data_source().downcast_ref()
 }
 
 /// The size of the files that the plan reads.
-pub fn scanned_bytes(plan: &Plan) -> u64 {
+pub fn scanned_bytes(plan: &PhysicalPlan) -> u64 {
     let files = files_of(plan).into_iter().flat_map(|scan| &scan.file_groups).flat_map(FileGroup::iter);
     files.map(PartitionedFile::effective_size).chain(plan.children().into_iter().map(scanned_bytes)).sum()
 }
 
 /// The same plan, with each scan reading its files one after another.
-pub fn in_one_task(plan: Plan) -> Result<Plan> {
-    let join_groups = |node: Plan| {
+pub fn in_one_task(plan: PhysicalPlan) -> Result<PhysicalPlan> {
+    let join_groups = |node: PhysicalPlan| {
         let Some(scan) = files_of(&node).filter(|scan| scan.file_groups.len() > 1) else {
             return Ok(Transformed::no(node));
         };
         let all = FileGroup::new(scan.file_groups.iter().flat_map(FileGroup::iter).cloned().collect());
         let scan = FileScanConfigBuilder::from(scan.clone()).with_file_groups(vec![all]).build();
-        Ok(Transformed::yes(DataSourceExec::from_data_source(scan) as Plan))
+        Ok(Transformed::yes(DataSourceExec::from_data_source(scan) as PhysicalPlan))
     };
     Ok(plan.transform_up(join_groups).map_err(engine_error)?.data)
 }

@@ -28,7 +28,7 @@ use siltstone_log::{Location, Stores};
 use siltstone_rules::{Error, Result};
 
 use super::external;
-use crate::frame::BatchStream;
+use crate::batches::BatchStream;
 
 pub(super) const DEFAULT_BATCH_ROWS: usize = 8192;
 

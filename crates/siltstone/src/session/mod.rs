@@ -2,54 +2,33 @@
 
 mod machine_zone;
 
-use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, Weak};
 
 use arrow::array::{RecordBatch, RecordBatchReader};
 use arrow::datatypes::SchemaRef;
 use object_store::ObjectStore;
 use siltstone_log::{Location, Logs, Stores};
-use siltstone_rules::names::{did_you_mean, fold};
+use siltstone_rules::names::fold;
 use siltstone_rules::options::ensure_no_near_miss;
-use siltstone_rules::settings::VARIABLE_SUBSTITUTION;
+use siltstone_rules::settings::{VARIABLE_SUBSTITUTION, WAREHOUSE};
 use siltstone_rules::{Error, Result, Settings, Warnings};
-use siltstone_spark::Frame;
 use siltstone_sql::Parameters;
 
 use crate::catalog::{Catalog, DEFAULT_DATABASE, Warehouse};
 use crate::cluster::Cluster;
-use crate::delta::DeltaFormat;
-use crate::format::TableFormat;
+use crate::commands::Answer;
+use crate::format::{SessionFormat, TableFormat};
 use crate::frame::{DataFrame, DataFrameReader};
 use crate::progress::{Progress, Watcher};
-use crate::run::{Mode, Run};
-use crate::runtime::Engines;
-use crate::{commands, files, input};
+use crate::resolve::Provider;
+use crate::runtime::Limits;
+use crate::statement::{MutableState, SessionCore, change_setting};
+use crate::{commands, input};
 
 /// The entry to everything. Clones share their settings, views and caches.
 #[derive(Clone)]
-pub struct Session(Arc<Shared>);
-
-struct Shared {
-    logs: Logs,
-    catalog: Box<dyn Catalog>,
-    formats: BTreeMap<String, Arc<dyn TableFormat>>,
-    warnings: Warnings,
-    watcher: Option<Watcher>,
-    cluster: Option<Box<dyn Cluster>>,
-    engines: Engines,
-    state: Mutex<State>,
-}
-
-/// What statements can change. Each statement works on the copy that it took when it began.
-#[derive(Clone)]
-pub(crate) struct State {
-    pub settings: Arc<Settings>,
-    pub database: String,
-    /// By folded name.
-    pub views: Arc<BTreeMap<String, Frame>>,
-}
+pub struct Session(pub(crate) Arc<SessionCore>);
 
 /// Sets up a [`Session`].
 #[derive(Default)]
@@ -62,7 +41,8 @@ pub struct SessionBuilder {
     formats: Vec<Arc<dyn TableFormat>>,
     warnings: Option<Warnings>,
     watcher: Option<Watcher>,
-    cluster: Option<Box<dyn Cluster>>,
+    cluster: Option<Arc<dyn Cluster>>,
+    catalog: Option<Arc<dyn Catalog>>,
 }
 
 impl SessionBuilder {
@@ -96,9 +76,15 @@ impl SessionBuilder {
         self
     }
 
+    /// Takes the names of tables from this catalog, and not from the warehouse's.
+    pub fn catalog(mut self, catalog: Arc<dyn Catalog>) -> Self {
+        self.catalog = Some(catalog);
+        self
+    }
+
     /// Has a cluster's executors read and write the rows. This process still plans and commits.
     pub fn cluster(mut self, cluster: impl Cluster) -> Self {
-        self.cluster = Some(Box::new(cluster));
+        self.cluster = Some(Arc::new(cluster));
         self
     }
 
@@ -129,20 +115,26 @@ impl SessionBuilder {
             warnings.warn(format!("the unknown storage option {key} is ignored"));
         }
         self.stores.into_iter().for_each(|(origin, store)| stores.register(&origin, store));
-        let warehouse = self.warehouse.as_deref().or(settings.get(WAREHOUSE_SETTING)).unwrap_or("spark-warehouse");
-        let catalog = Box::new(Warehouse::new(stores.open(&Location::parse(warehouse)?)?));
-        let delta: Arc<dyn TableFormat> = Arc::new(DeltaFormat);
-        let formats = self.formats.into_iter().chain(files::formats()).chain([delta]);
+        let warehouse = self.warehouse.as_deref().or(settings.get(WAREHOUSE.key)).unwrap_or("spark-warehouse");
+        let catalog: Arc<dyn Catalog> = match self.catalog {
+            Some(catalog) => catalog,
+            None => Arc::new(Warehouse::new(stores.open(&Location::parse(warehouse)?)?)),
+        };
+        let added = |format: Arc<dyn TableFormat>, session: &Weak<SessionCore>| {
+            (fold(format.name()), Provider::Added(Arc::new(SessionFormat { format, session: session.clone() })))
+        };
         let state =
-            State { settings: Arc::new(settings), database: DEFAULT_DATABASE.to_owned(), views: Arc::default() };
-        Ok(Session(Arc::new(Shared {
+            MutableState { settings: Arc::new(settings), database: DEFAULT_DATABASE.to_owned(), views: Arc::default() };
+        Ok(Session(Arc::new_cyclic(|session| SessionCore {
             logs: Logs::new(stores, warnings.clone()),
             catalog,
-            formats: formats.map(|format| (fold(format.name()), format)).collect(),
+            providers: Arc::new(
+                self.formats.into_iter().map(|format| added(format, session)).chain(Provider::built_in()).collect(),
+            ),
             warnings,
             watcher: self.watcher,
             cluster: self.cluster,
-            engines: Engines::default(),
+            engines: Arc::default(),
             state: Mutex::new(state),
         })))
     }
@@ -160,13 +152,6 @@ const DECIDING_STORAGE_OPTIONS: [&str; 9] = [
     "endpoint_url",
     "google_service_account",
 ];
-const WAREHOUSE_SETTING: &str = siltstone_rules::settings::WAREHOUSE.key;
-
-fn change_setting(settings: &mut Settings, key: &str, value: &str, warnings: &Warnings) -> Result<()> {
-    settings.set(key, value, warnings)?;
-    // The time zone is the one value that the settings cannot judge themselves.
-    siltstone_spark::Context::new(settings).map(drop)
-}
 
 impl Session {
     /// A session with default settings on this warehouse.
@@ -187,14 +172,17 @@ impl Session {
     /// Runs one statement, with values for its `:name` or `?` markers.
     pub async fn sql_with(&self, text: &str, parameters: &Parameters) -> Result<DataFrame> {
         self.ensure_no_variable(text)?;
-        commands::execute(self, siltstone_sql::parse_statement_with(text, parameters)?).await
+        match commands::execute(&self.0, siltstone_sql::parse_statement_with(text, parameters)?).await? {
+            Answer::Rows(rows) => Ok(DataFrame::new(self.clone(), rows)),
+            Answer::Changed(outcome) => DataFrame::of_outcome(self.clone(), *outcome),
+        }
     }
 
     /// Spark puts a setting's value, or nothing, in the place of `${key}`, even inside a string. We would store the marker.
     fn ensure_no_variable(&self, text: &str) -> Result<()> {
         let is_variable = |name: &&str| !name.is_empty() && !name.contains(char::is_whitespace);
         let mut names = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        let substitutes = || self.state().settings.is_on(&VARIABLE_SUBSTITUTION);
+        let substitutes = || self.0.state().settings.is_on(&VARIABLE_SUBSTITUTION);
         match names.find(is_variable).filter(|_| substitutes()) {
             None => Ok(()),
             Some(name) => Err(Error::unsupported(format!("Siltstone does not substitute the variable ${{{name}}}"))
@@ -214,80 +202,37 @@ impl Session {
 
     /// Arrow data that is in memory. It is not copied.
     pub fn from_batches(&self, schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<DataFrame> {
-        Ok(DataFrame::new(self.clone(), input::from_batches(&self.start()?, &schema, batches)?))
+        Ok(DataFrame::new(self.clone(), input::from_batches(self.limits(), &schema, batches)?))
     }
 
     /// A stream of Arrow data. It is read as it is needed; one too large to keep can be read only once.
     pub fn from_reader(&self, reader: Box<dyn RecordBatchReader + Send>) -> Result<DataFrame> {
-        Ok(DataFrame::new(self.clone(), input::from_reader(&self.start()?, reader)?))
+        Ok(DataFrame::new(self.clone(), input::from_reader(self.limits(), reader)?))
     }
 
     /// The value of a setting: as set, or else its default.
     pub fn conf(&self, key: &str) -> Option<String> {
-        self.state().settings.get(key).map(str::to_owned)
+        self.0.conf(key)
     }
 
     /// Changes a setting for the statements that begin afterwards.
     pub fn set_conf(&self, key: &str, value: &str) -> Result<()> {
-        if key == WAREHOUSE_SETTING {
-            return Err(Error::refused("CANNOT_MODIFY_CONFIG", "a session's warehouse cannot change")
-                .with_help("start another session on that warehouse"));
-        }
-        // A receiver of warnings may call back into the session, so it is not called under the lock.
-        change_setting(&mut Settings::default(), key, value, self.warnings())?;
-        Arc::make_mut(&mut self.state().settings).set(key, value, &Warnings::default())
+        self.0.set_conf(key, value)
     }
 
     /// Puts a setting back to its default.
     pub fn unset_conf(&self, key: &str) {
-        Arc::make_mut(&mut self.state().settings).unset(key);
+        self.0.unset_conf(key);
     }
 
     /// Aborts the uploads of work that failed or was dropped. Only for a process that is about to end.
     #[doc(hidden)]
     pub async fn abort_uploads(&self) {
-        self.logs().stores().abort_uploads().await;
+        self.0.logs.stores().abort_uploads().await;
     }
 
-    /// The context for reading, or for planning.
-    pub(crate) fn start(&self) -> Result<Run> {
-        Run::new(self.clone(), Mode::Real)
-    }
-
-    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn logs(&self) -> &Logs {
-        &self.0.logs
-    }
-
-    pub(crate) fn catalog(&self) -> &dyn Catalog {
-        self.0.catalog.as_ref()
-    }
-
-    pub(crate) fn warnings(&self) -> &Warnings {
-        &self.0.warnings
-    }
-
-    pub(crate) fn watcher(&self) -> Option<&Watcher> {
-        self.0.watcher.as_ref()
-    }
-
-    pub(crate) fn cluster(&self) -> Option<&dyn Cluster> {
-        self.0.cluster.as_deref()
-    }
-
-    pub(crate) fn engines(&self) -> &Engines {
-        &self.0.engines
-    }
-
-    pub(crate) fn format(&self, name: &str) -> Result<Arc<dyn TableFormat>> {
-        let known = || self.0.formats.keys().map(String::as_str);
-        self.0.formats.get(&fold(name)).cloned().ok_or_else(|| {
-            Error::refused("DATA_SOURCE_NOT_FOUND", format!("there is no format {name}{}", did_you_mean(name, known())))
-                .with_help(format!("use one of {}", known().collect::<Vec<_>>().join(", ")))
-        })
+    fn limits(&self) -> Limits {
+        Limits::of(&self.0.state().settings)
     }
 }
 

@@ -5,33 +5,36 @@ use arrow::buffer::BooleanBuffer;
 use siltstone_rules::char_varchar::{declared_type, has_length};
 use siltstone_rules::dependents::{Expressions, invariant};
 use siltstone_rules::names::quote;
-use siltstone_rules::{ColumnPath, DataType, Error, Metadata, Result, StructField, StructType};
+use siltstone_rules::{Class, ColumnPath, DataType, Error, Metadata, Result, StructField, StructType};
 use siltstone_spark::{CastMode, Compiled, Context, value_text};
 
 use super::fill::stored_expression;
 
-const VIOLATION: &str = "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES";
+const VIOLATION: Class = Class::DELTA_VIOLATE_CONSTRAINT_WITH_VALUES;
 const LONGEST_SHOWN_VALUE: usize = 200;
 
 /// A condition that must be true, and not NULL, for each row.
 pub(crate) struct Check {
     /// Such as `CHECK constraint positive (id > 0)`.
     pub description: String,
-    class: &'static str,
+    class: Class,
     condition: Result<Compiled>,
     /// The values that a violation shows.
     shown: Vec<(ColumnPath, Compiled)>,
 }
 
 impl Check {
-    pub fn new(owner: &str, text: &str, class: &'static str, schema: &StructType, context: &Context) -> Result<Self> {
+    pub fn new(owner: &str, text: &str, class: Class, schema: &StructType, context: &Context) -> Result<Self> {
         let compile = |text: &str| Compiled::new(&stored_expression(text, owner, schema, context)?, schema);
         let condition = stored_expression(text, owner, schema, context).and_then(|condition| {
             Compiled::new(&condition.cast(&DataType::Boolean, CastMode::Explicit, context)?, schema)
         });
         let condition = match condition {
             // As in Spark, a column that has gone makes the constraint fail for every row.
-            Err(error) if !error.class().starts_with("UNRESOLVED_COLUMN") && error.class() != "FIELD_NOT_FOUND" => {
+            Err(error)
+                if !error.condition().is_within(Class::UNRESOLVED_COLUMN)
+                    && error.condition() != Class::FIELD_NOT_FOUND =>
+            {
                 return Err(error);
             }
             condition => condition,
@@ -57,10 +60,13 @@ impl Check {
 
     /// Refuses the first row that does not pass.
     pub fn ensure(&self, batch: &RecordBatch, context: &Context) -> Result<()> {
-        (!&self.passes(batch)?).set_indices().next().map_or(Ok(()), |row| Err(self.violation(batch, row, context)))
+        (!&self.passes(batch)?)
+            .set_indices()
+            .next()
+            .map_or(Ok(()), |row| Err(self.violation(self.class, batch, row, context)))
     }
 
-    pub fn violation(&self, batch: &RecordBatch, row: usize, context: &Context) -> Error {
+    pub fn violation(&self, class: Class, batch: &RecordBatch, row: usize, context: &Context) -> Error {
         let row = batch.slice(row, 1);
         let line = |(path, value): &(ColumnPath, Compiled)| {
             let text = value.evaluate(&row).and_then(|value| value_text(&value, 0, context)).ok().flatten();
@@ -69,7 +75,7 @@ impl Check {
                 text.as_deref().unwrap_or("NULL").chars().take(LONGEST_SHOWN_VALUE).collect::<String>()
             )
         };
-        let error = Error::invalid_data(self.class, format!("a row violates {}", self.description));
+        let error = Error::new(class, format!("a row violates {}", self.description));
         match &self.condition {
             Ok(_) => error
                 .with_details(self.shown.iter().map(line).collect::<Vec<_>>().join("\n"))
@@ -97,6 +103,8 @@ pub(crate) struct Checks {
     /// The columns whose user-defined types have NOT NULL inside, with those alone in their types.
     user_defined: Vec<(usize, StructField)>,
     conditions: Vec<Check>,
+    /// The class under which any violation refuses the write, in place of its own.
+    pub refuses_as: Option<Class>,
     context: Context,
 }
 
@@ -133,6 +141,7 @@ impl Checks {
             shaped: declared.filter(|(_, field)| is_shaped(field)).collect(),
             user_defined: required.enumerate().filter(|(_, field)| is_shaped(field)).collect(),
             conditions,
+            refuses_as: None,
             context: *context,
         })
     }
@@ -146,37 +155,43 @@ impl Checks {
     }
 
     pub fn ensure(&self, batch: &RecordBatch) -> Result<()> {
-        self.violations(batch, &mut |_, violation| Err(violation()))
+        self.violations_as(self.refuses_as, batch, &mut |_, violation| Err(violation()))
     }
 
     /// Tells `found` each violation with its row, until that returns an error.
-    pub fn violations(&self, batch: &RecordBatch, found: Found) -> Result<()> {
+    pub fn violations(&self, batch: &RecordBatch, found: OnViolation) -> Result<()> {
+        self.violations_as(None, batch, found)
+    }
+
+    fn violations_as(&self, class: Option<Class>, batch: &RecordBatch, found: OnViolation) -> Result<()> {
         for (columns, null_struct) in
             [(&self.shaped, NullStruct::HasNullFields), (&self.user_defined, NullStruct::Passes)]
         {
             for (position, field) in columns {
                 let path = ColumnPath::column(&field.name);
-                let column = Place { path, kind: &field.data_type, nullable: field.nullable, null_struct };
+                let column =
+                    CheckedField { path, kind: &field.data_type, nullable: field.nullable, null_struct, class };
                 column.check(batch.column(*position), &Some, &|_| false, found)?;
             }
         }
         for check in &self.conditions {
-            (!&check.passes(batch)?)
-                .set_indices()
-                .try_for_each(|row| found(row, &|| check.violation(batch, row, &self.context)))?;
+            (!&check.passes(batch)?).set_indices().try_for_each(|row| {
+                found(row, &|| check.violation(class.unwrap_or(check.class), batch, row, &self.context))
+            })?;
         }
         Ok(())
     }
 }
 
-type Found<'a> = &'a mut dyn FnMut(usize, &dyn Fn() -> Error) -> Result<()>;
+type OnViolation<'a> = &'a mut dyn FnMut(usize, &dyn Fn() -> Error) -> Result<()>;
 
 /// A column, or a place inside one.
-struct Place<'a> {
+struct CheckedField<'a> {
     path: ColumnPath,
     kind: &'a DataType,
     nullable: bool,
     null_struct: NullStruct,
+    class: Option<Class>,
 }
 
 /// What NOT NULL on a field means where its struct is NULL.
@@ -187,14 +202,14 @@ enum NullStruct {
     Passes,
 }
 
-impl Place<'_> {
+impl CheckedField<'_> {
     /// `row_of` gives the row that holds a value, if any does.
     fn check(
         &self,
         values: &ArrayRef,
         row_of: &dyn Fn(usize) -> Option<usize>,
         parent_is_null: &dyn Fn(usize) -> bool,
-        found: Found,
+        found: OnViolation,
     ) -> Result<()> {
         let nulls = values.logical_nulls();
         let is_null = |at: usize| parent_is_null(at) || nulls.as_ref().is_some_and(|nulls| nulls.is_null(at));
@@ -205,7 +220,7 @@ impl Place<'_> {
                 .filter_map(row_of)
                 .try_for_each(|row| found(row, &|| self.null_violation()))?;
         }
-        let inner = |name: &str, kind, nullable| Place { path: self.path.child(name), kind, nullable, ..*self };
+        let inner = |name: &str, kind, nullable| CheckedField { path: self.path.child(name), kind, nullable, ..*self };
         let owner = |offsets: &[i32], item: usize| {
             let list = offsets.partition_point(|start| *start as usize <= item).checked_sub(1)?;
             (list < values.len() && !is_null(list)).then(|| row_of(list))?
@@ -247,8 +262,8 @@ impl Place<'_> {
     }
 
     fn null_violation(&self) -> Error {
-        Error::invalid_data(
-            "DELTA_NOT_NULL_CONSTRAINT_VIOLATED",
+        Error::new(
+            self.class.unwrap_or(Class::DELTA_NOT_NULL_CONSTRAINT_VIOLATED),
             format!("column {} is NOT NULL, and a row has no value for it", self.path),
         )
         .with_help("give it a value, or allow NULL with ALTER TABLE ... ALTER COLUMN ... DROP NOT NULL")
@@ -262,7 +277,7 @@ impl Place<'_> {
             self.kind,
             text.chars().count()
         );
-        Error::invalid_data("DELTA_EXCEED_CHAR_VARCHAR_LIMIT", message)
+        Error::new(self.class.unwrap_or(Class::DELTA_EXCEED_CHAR_VARCHAR_LIMIT), message)
             .with_help("shorten the value, or lengthen the column")
     }
 }

@@ -14,12 +14,12 @@ use siltstone_rules::{Definition, Result, StructField};
 use super::output::{Closed, RowWriter, with_change_type};
 use super::patch::{Overlay, UpdateSource, Updates};
 use super::splice::Splice;
-use super::{Change, FileKind, FileOptions, NewRows, Output, Patch, Site, Step};
-use crate::frame::{BatchStream, batch_of, relabel};
+use super::{ChangeType, FileKind, FileOptions, NewRows, Output, Patch, Step, WriteTracker};
+use crate::batches::{BatchStream, batch_of, relabel};
 
 /// All that any process needs to know to write the files.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Target {
+pub(crate) struct WriteSpec {
     pub folder: Location,
     /// As the commit will leave it.
     pub table: Definition,
@@ -55,14 +55,14 @@ impl Written {
 }
 
 /// What one task leaves for [`Destination::finish`].
-pub(super) struct Drained {
+pub(crate) struct Drained {
     data: Closed,
     changes: Option<Closed>,
     done: Written,
 }
 
 pub(crate) struct Destination {
-    pub(super) target: Target,
+    pub(crate) target: WriteSpec,
     data: Arc<Output>,
     changes: Option<Arc<Output>>,
     /// The table's columns, and the hidden ones.
@@ -71,9 +71,9 @@ pub(crate) struct Destination {
 
 impl Destination {
     /// Refuses a table that no file could hold.
-    pub fn new(site: &Site, folder: &Storage, target: Target) -> Result<Arc<Self>> {
-        let Target { table, hidden, files, .. } = &target;
-        let output = |kind| Output::new(site, folder, table, kind, files).map(Arc::new);
+    pub fn new(tracker: &WriteTracker, folder: &Storage, target: WriteSpec) -> Result<Arc<Self>> {
+        let WriteSpec { table, hidden, files, .. } = &target;
+        let output = |kind| Output::new(tracker, folder, table, kind, files).map(Arc::new);
         Ok(Arc::new(Self {
             data: output(FileKind::Data(hidden.clone()))?,
             changes: target.has_feed.then(|| output(FileKind::Changes)).transpose()?,
@@ -83,7 +83,7 @@ impl Destination {
     }
 
     /// One task, which reads the streams in turn.
-    pub(super) async fn drain(self: Arc<Self>, inputs: Vec<(BatchStream, Step)>) -> Result<Drained> {
+    pub(crate) async fn drain(self: Arc<Self>, inputs: Vec<(BatchStream, Step)>) -> Result<Drained> {
         let (mut data, mut feed) = (self.data.writer(), Feed(self.changes.as_ref().map(Output::writer)));
         let mut done = Written::default();
         for (mut stream, step) in inputs {
@@ -97,7 +97,7 @@ impl Destination {
                     Step::Record(change) => feed.push(&batch, *change).await?,
                     Step::Add(new, change) => {
                         let rows = self.prepared(new, &batch, *change, &mut feed).await?;
-                        done.inserted += if *change == Change::Insert { rows.num_rows() as u64 } else { 0 };
+                        done.inserted += if *change == ChangeType::Insert { rows.num_rows() as u64 } else { 0 };
                         data.push(rows).await?;
                     }
                     Step::Copy | Step::Patch(..) => data.push(relabel(&self.stored, &batch)?).await?,
@@ -113,7 +113,7 @@ impl Destination {
         &self,
         new: &NewRows,
         input: &RecordBatch,
-        change: Change,
+        change: ChangeType,
         feed: &mut Feed,
     ) -> Result<RecordBatch> {
         let rows = new.prepare(input)?;
@@ -140,7 +140,7 @@ impl Destination {
         Ok(Vec::new())
     }
 
-    pub(super) async fn finish(&self, tasks: Vec<Drained>) -> Result<Written> {
+    pub(crate) async fn finish(&self, tasks: Vec<Drained>) -> Result<Written> {
         let (mut written, mut data, mut changes) = (Written::default(), Vec::new(), Vec::new());
         for task in tasks {
             written.append(task.done);
@@ -159,7 +159,7 @@ impl Destination {
 struct Feed(Option<RowWriter>);
 
 impl Feed {
-    async fn push(&mut self, rows: &RecordBatch, change: Change) -> Result<()> {
+    async fn push(&mut self, rows: &RecordBatch, change: ChangeType) -> Result<()> {
         let Some(files) = &mut self.0 else { return Ok(()) };
         files.push(with_change_type(rows, change.name())?).await
     }
@@ -181,7 +181,7 @@ impl UpdateSource for Updating<'_> {
             && let Some(mut batch) = self.stream.try_next().await?
         {
             let positions = batch.remove_column(batch.num_columns() - 1);
-            let rows = self.destination.prepared(self.new, &batch, Change::Postimage, self.feed).await?;
+            let rows = self.destination.prepared(self.new, &batch, ChangeType::Postimage, self.feed).await?;
             self.first = (rows.num_rows() > 0).then_some(Updates { rows, positions });
         }
         Ok(self.first.take())

@@ -11,7 +11,7 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use siltstone_log::parquet_footer::calendar_note;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::column::ColumnWriter;
 use super::repetition::{SAMPLE_ROWS, hardly_repeats};
@@ -47,7 +47,7 @@ impl Encoding {
             "lz4_raw" => (Compression::LZ4_RAW, ".lz4raw.parquet"),
             "none" | "uncompressed" => (Compression::UNCOMPRESSED, ".parquet"),
             _ => {
-                return Err(Error::refused("CODEC_NOT_AVAILABLE", format!("there is no compression {codec}"))
+                return Err(Error::new(Class::CODEC_NOT_AVAILABLE, format!("there is no compression {codec}"))
                     .with_help("use snappy, zstd, gzip, lz4_raw or none"));
             }
         };

@@ -6,37 +6,37 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use arrow::array::{ArrayRef, Int64Array};
 use siltstone_rules::identity::Identity;
 use siltstone_rules::types::keys;
-use siltstone_rules::{Error, ErrorKind, Result, StructField, StructType};
+use siltstone_rules::{Class, Error, ErrorKind, Result, StructField, StructType};
 use siltstone_spark::{CastMode, Constant, Context, Scope, Typed, can_assign, constant, plan_expression};
 use siltstone_sql::parse_expression;
-
-use crate::cluster::Lane;
 
 /// Plans an expression that the table stores. One that we cannot compute as Spark would refuses the write.
 pub(crate) fn stored_expression(text: &str, owner: &str, schema: &StructType, context: &Context) -> Result<Typed> {
     let planned = parse_expression(text).and_then(|parsed| plan_expression(&parsed, &Scope::of(schema), context));
-    planned.map_err(|error| match error.kind() == ErrorKind::Unsupported || error.class() == "UNRESOLVED_ROUTINE" {
-        true => Error::unsupported(format!(
-            "{owner} is {text}, which cannot be computed as Spark would: {}",
-            error.message()
-        ))
-        .with_help("write to this table with Spark, or take that expression out of the table"),
-        false => error.context(owner),
+    planned.map_err(|error| {
+        match error.kind() == ErrorKind::Unsupported || error.condition() == Class::UNRESOLVED_ROUTINE {
+            true => Error::unsupported(format!(
+                "{owner} is {text}, which cannot be computed as Spark would: {}",
+                error.message()
+            ))
+            .with_help("write to this table with Spark, or take that expression out of the table"),
+            false => error.context(owner),
+        }
     })
 }
 
 /// A column's DEFAULT in the column's type, if it has one.
 pub(crate) fn default_value(column: &StructField, context: &Context) -> Result<Option<Constant>> {
     let Some(text) = column.default_expression() else { return Ok(None) };
-    let invalid = |subclass: &str, reason: &str| {
+    let invalid = |class, reason: &str| {
         let message = format!("the DEFAULT {text} of column {} cannot be used: {reason}", column.name);
-        Error::new(ErrorKind::Refused, format!("INVALID_DEFAULT_VALUE.{subclass}"), message)
+        Error::new(class, message)
     };
     let parsed = parse_expression(text)?;
     let planned = plan_expression(&parsed, &Scope::default(), context)
-        .map_err(|error| invalid("UNRESOLVED_EXPRESSION", error.message()))?;
+        .map_err(|error| invalid(Class::INVALID_DEFAULT_VALUE__UNRESOLVED_EXPRESSION, error.message()))?;
     if !planned.is_deterministic() {
-        return Err(invalid("NOT_CONSTANT", "it is no constant"));
+        return Err(invalid(Class::INVALID_DEFAULT_VALUE__NOT_CONSTANT, "it is no constant"));
     }
     // Spark also takes text that spells a value of the column's type.
     let is_text = planned.data_type.is_string()
@@ -44,12 +44,19 @@ pub(crate) fn default_value(column: &StructField, context: &Context) -> Result<O
         && column.data_type != siltstone_rules::DataType::Boolean;
     if !is_text && !can_assign(&planned.data_type, &column.data_type) {
         return Err(invalid(
-            "DATA_TYPE",
+            Class::INVALID_DEFAULT_VALUE__DATA_TYPE,
             &format!("it is {}, and the column is {}", planned.data_type, column.data_type),
         ));
     }
     let value = constant(&parsed, context)?.cast(&column.data_type, CastMode::Explicit, context);
-    value.map(Some).map_err(|error| invalid("DATA_TYPE", error.message()))
+    value.map(Some).map_err(|error| invalid(Class::INVALID_DEFAULT_VALUE__DATA_TYPE, error.message()))
+}
+
+/// One of the partitions that a work is done in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TaskNumber {
+    pub number: u64,
+    pub of: u64,
 }
 
 /// The counts of a table's identity columns during one command. Clones count together.
@@ -58,17 +65,17 @@ pub(crate) struct Identities(Vec<Arc<Sequence>>);
 
 impl Identities {
     pub fn of(table: &StructType) -> Self {
-        Self::in_lane(table, &[], Lane { number: 0, of: 1 })
+        Self::in_task(table, &[], TaskNumber { number: 0, of: 1 })
     }
 
     /// For one of a cluster's tasks, which take turns through the values that follow those `issued`.
-    pub fn in_lane(table: &StructType, issued: &[u64], lane: Lane) -> Self {
+    pub fn in_task(table: &StructType, issued: &[u64], task: TaskNumber) -> Self {
         let columns = table.fields.iter().filter_map(|column| Some((column.name.clone(), Identity::of(column)?)));
         let sequence = |((column, identity), issued): ((String, Identity), u64)| Sequence {
             column,
             identity,
-            first: issued + lane.number,
-            stride: lane.of,
+            first: issued + task.number,
+            stride: task.of,
             taken: AtomicU64::new(0),
         };
         Self(columns.zip(issued.iter().copied().chain(std::iter::repeat(0))).map(sequence).map(Arc::new).collect())
@@ -127,10 +134,7 @@ impl Sequence {
         let values =
             (next..).take(count).map(|nth| self.identity.value_after(self.place(nth))).collect::<Option<Vec<_>>>();
         let values = values.ok_or_else(|| {
-            Error::invalid_data(
-                "ARITHMETIC_OVERFLOW",
-                format!("the identity column {} has run out of values", self.column),
-            )
+            Error::new(Class::ARITHMETIC_OVERFLOW, format!("the identity column {} has run out of values", self.column))
         })?;
         Ok(Arc::new(Int64Array::from(values)))
     }

@@ -7,17 +7,17 @@ use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, RecordBatch, S
 use arrow::datatypes::{DataType as Arrow, Field, Fields, Schema, SchemaRef};
 use parquet::arrow::PARQUET_FIELD_ID_META_KEY;
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_rules::{DataType, Error, MappingMode, Result, StructField};
+use siltstone_rules::{Class, DataType, Error, MappingMode, Result, StructField};
 
-use crate::frame::batch_of;
+use crate::batches::batch_of;
 
-pub(super) struct Layout {
+pub(super) struct FileLayout {
     pub schema: SchemaRef,
     /// For each stored column, its position in a row.
     positions: Vec<usize>,
 }
 
-impl Layout {
+impl FileLayout {
     pub fn new<'a>(columns: impl Iterator<Item = (usize, &'a StructField)>, mapping: MappingMode) -> Result<Self> {
         let (mut positions, mut fields) = (Vec::new(), Vec::new());
         for (position, column) in columns {
@@ -27,7 +27,7 @@ impl Layout {
             }
         }
         if fields.is_empty() {
-            return Err(Error::refused("DELTA_EMPTY_DATA", "the table has no column that a file could hold")
+            return Err(Error::new(Class::DELTA_EMPTY_DATA, "the table has no column that a file could hold")
                 .with_help("add a column that is neither VOID nor a partition column"));
         }
         Ok(Self { schema: Arc::new(Schema::new(fields)), positions })
@@ -57,8 +57,8 @@ fn stored_field(field: &StructField, mapping: MappingMode) -> Result<Option<Fiel
 
 fn stored_type(kind: &DataType, name: &str, mapping: MappingMode) -> Result<Option<Arrow>> {
     let unstorable = |what: &str| {
-        Error::refused(
-            "DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE",
+        Error::new(
+            Class::DELTA_COMPLEX_TYPE_COLUMN_CONTAINS_NULL_TYPE,
             format!("{name} has {what}, which a Parquet file cannot hold"),
         )
         .with_help("cast it to a type, as in CAST(array() AS ARRAY<STRING>)")

@@ -17,12 +17,13 @@ use uuid::Uuid;
 
 use super::encoder::Encoder;
 use super::encoding::{Encoding, Turn};
-use super::layout::Layout;
+use super::layout::FileLayout;
 use super::partitioner::{Partitioner, Piece};
-use super::statistics::Statistics;
-use super::{FileOptions, Staging, tasks};
-use crate::frame::{BatchStream, batch_of};
+use super::statistics::FileStatistics;
+use super::{FileOptions, Staging};
+use crate::batches::{BatchStream, batch_of};
 use crate::progress::Meter;
+use crate::tasks;
 
 pub(crate) const CHANGE_TYPE: &str = "_change_type";
 /// A task keeps this many partitions' files open. The rows of the others wait until all input is read.
@@ -44,31 +45,31 @@ pub(crate) enum FileKind {
 }
 
 /// Who is told of the files that are written.
-#[derive(Clone)]
-pub(crate) struct Site {
+#[derive(Clone, Default)]
+pub(crate) struct WriteTracker {
     pub staging: Arc<Staging>,
     pub meter: Arc<Meter>,
 }
 
 /// The files that one statement writes into one folder.
 pub(crate) struct Output {
-    pub(super) site: Site,
+    pub(super) tracker: WriteTracker,
     pub(super) options: FileOptions,
     pub(super) folder: Storage,
     kind: FileKind,
-    pub(super) layout: Layout,
+    pub(super) layout: FileLayout,
     pub(super) encoding: Arc<Encoding>,
     /// The position and the physical name of each partition column.
     partitioning: Vec<(usize, String)>,
     random_prefix: Option<usize>,
-    pub(super) statistics: Option<Statistics>,
+    pub(super) statistics: Option<FileStatistics>,
     /// For each task.
     pub(super) memory: usize,
 }
 
 impl Output {
     pub fn new(
-        site: &Site,
+        tracker: &WriteTracker,
         folder: &Storage,
         table: &Definition,
         kind: FileKind,
@@ -83,7 +84,7 @@ impl Output {
         };
         let keeps_partitions = table.protocol.supports(Feature::MaterializePartitionColumns);
         let stored = metadata.schema.fields.iter().chain(&hidden).enumerate();
-        let layout = Layout::new(
+        let layout = FileLayout::new(
             stored.filter(|(_, column)| keeps_partitions || !metadata.is_partition_column(&column.name)),
             mapping,
         )?;
@@ -97,9 +98,9 @@ impl Output {
             encoding: Arc::new(Encoding::new(layout.schema.clone(), &options.codec, limits.threads)?),
             partitioning: metadata.partition_columns.iter().filter_map(place).collect(),
             random_prefix: is_random.then(|| RANDOM_PREFIX_LENGTH.number(metadata).unwrap_or(2).clamp(1, 32) as usize),
-            statistics: has_statistics.then(|| Statistics::new(table)),
+            statistics: has_statistics.then(|| FileStatistics::new(table)),
             memory: limits.for_writing() / limits.threads,
-            site: site.clone(),
+            tracker: tracker.clone(),
             options: options.clone(),
             folder: folder.clone(),
             kind,
@@ -184,7 +185,7 @@ impl RowWriter {
         let output = self.output.clone();
         self.turn.get_or_insert_with(|| output.encoding.enter());
         if output.kind != FileKind::Changes {
-            output.site.meter.add_rows(rows.num_rows() as u64);
+            output.tracker.meter.add_rows(rows.num_rows() as u64);
         }
         if output.partitioning.is_empty() {
             return match self.open.entry(0) {
@@ -252,7 +253,7 @@ pub(super) struct FileSeries {
 struct OpenFile {
     path: String,
     encoder: Encoder,
-    statistics: Option<Statistics>,
+    statistics: Option<FileStatistics>,
     rows: usize,
 }
 
@@ -277,7 +278,7 @@ impl FileSeries {
 
     /// The path of the next file, and its encoder.
     pub fn create(&self) -> Result<(String, Encoder)> {
-        let (output, id) = (&*self.output, self.output.site.staging.fresh_id());
+        let (output, id) = (&*self.output, self.output.tracker.staging.fresh_id());
         // A long value would make a folder's name that no file system takes. Readers of a Delta table never look at it.
         let is_too_long = output.kind != FileKind::Plain && self.folder.split('/').any(|name| name.len() > 255);
         let folder = match output.random_prefix.or(is_too_long.then_some(2)) {
@@ -286,7 +287,7 @@ impl FileSeries {
         };
         let (root, stem) = if output.kind == FileKind::Changes { ("_change_data/", "cdc") } else { ("", "part") };
         let path = format!("{root}{folder}{stem}-{:05}-{id}.c000{}", self.done.len(), output.encoding.extension);
-        output.site.staging.add(&output.folder, path.clone());
+        output.tracker.staging.add(&output.folder, path.clone());
         let file = output.folder.create(&path)?;
         let encoder = Encoder::new(output.encoding.clone(), file, self.memory, output.options.target_size)?;
         Ok((path, encoder))
@@ -330,13 +331,13 @@ impl FileSeries {
         let written = file.encoder.finish().await?;
         // Only the count is kept of a file that needs no statistics.
         let counted = || (self.output.kind == FileKind::Plain).then(|| format!(r#"{{"numRecords":{}}}"#, file.rows));
-        self.note(&file.path, written, file.statistics.as_ref().map(Statistics::to_json).or_else(counted));
+        self.note(&file.path, written, file.statistics.as_ref().map(FileStatistics::to_json).or_else(counted));
         Ok(())
     }
 
     /// Adds a file that is complete.
     pub fn note(&mut self, path: &str, written: WrittenFile, stats: Option<String>) {
-        self.output.site.meter.add_file(written.size);
+        self.output.tracker.meter.add_file(written.size);
         self.done.push(Add {
             path: escape_path(path),
             partition_values: self.values.clone(),

@@ -7,7 +7,7 @@ use futures::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use siltstone_rules::{Error, Result};
 
-use crate::frame::BatchStream;
+use crate::batches::BatchStream;
 use crate::scan::WholeFile;
 
 #[derive(Serialize, Deserialize)]

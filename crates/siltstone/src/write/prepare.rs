@@ -8,12 +8,12 @@ use arrow::datatypes::SchemaRef;
 use datafusion::common::ScalarValue;
 use siltstone_log::arrow_types::{to_arrow_schema, to_arrow_type};
 use siltstone_rules::names::fold;
-use siltstone_rules::{DataType, Error, Metadata, Result, StructField, StructType};
+use siltstone_rules::{Class, DataType, Error, Metadata, Result, StructField, StructType};
 use siltstone_spark::{CastMode, Compiled, Context, can_cast, cast_array, cast_by_name};
 
 use super::checks::Checks;
 use super::fill::{Identities, Sequence, default_value, stored_expression};
-use crate::frame::batch_of;
+use crate::batches::batch_of;
 
 /// Where a column's values come from.
 enum Origin {
@@ -132,6 +132,6 @@ fn ensure_assignable(given: &DataType, StructField { name, data_type: wanted, ..
         return Ok(());
     }
     let message = format!("column {name} is {wanted}, and the data has {given} for it; nothing was written");
-    Err(Error::refused("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", message)
+    Err(Error::new(Class::DATATYPE_MISMATCH__CAST_WITHOUT_SUGGESTION, message)
         .with_help("check the order and the types of the columns"))
 }

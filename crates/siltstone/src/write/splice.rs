@@ -21,7 +21,7 @@ use super::encoding::is_float;
 use super::output::FileSeries;
 use super::patch::{Overlay, Patch, UpdateSource};
 use super::statistics::OldStatistics;
-use super::{Output, Statistics};
+use super::{FileStatistics, Output};
 
 pub(super) struct Splice {
     output: Arc<Output>,
@@ -31,7 +31,7 @@ pub(super) struct Splice {
     sources: Vec<Option<usize>>,
     /// The positions in a row of the columns that are copied.
     pub copied: Vec<usize>,
-    statistics: Option<Statistics>,
+    statistics: Option<FileStatistics>,
 }
 
 impl Splice {
@@ -92,7 +92,7 @@ impl Splice {
             while left > 0 {
                 let batch = rows.next(left, updates).await?.ok_or_else(uneven)?;
                 left -= batch.num_rows();
-                output.site.meter.add_rows(batch.num_rows() as u64);
+                output.tracker.meter.add_rows(batch.num_rows() as u64);
                 self.statistics.iter_mut().try_for_each(|statistics| statistics.add(&batch))?;
                 for (column, writer) in encoded.iter().zip(&mut writers) {
                     writer.write(&output.layout.stored_column(&batch, *column)?).map_err(Error::wrap)?;
@@ -103,7 +103,7 @@ impl Splice {
         if rows.next(1, updates).await?.is_some() {
             return Err(uneven());
         }
-        series.note(&path, encoder.finish().await?, self.statistics.as_ref().map(Statistics::to_json));
+        series.note(&path, encoder.finish().await?, self.statistics.as_ref().map(FileStatistics::to_json));
         series.finish().await
     }
 

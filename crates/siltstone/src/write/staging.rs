@@ -17,9 +17,9 @@ pub(crate) type Staged = Vec<(Storage, Vec<String>)>;
 
 /// The first half of the id in the name of each file that a statement writes, on whatever machine.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Family(u64);
+pub(crate) struct FileFamily(u64);
 
-impl Default for Family {
+impl Default for FileFamily {
     fn default() -> Self {
         Self(Uuid::new_v4().as_u64_pair().0)
     }
@@ -27,7 +27,7 @@ impl Default for Family {
 
 #[derive(Default)]
 pub(crate) struct Staging {
-    family: Family,
+    family: FileFamily,
     folders: Mutex<Staged>,
     /// A folder that may hold files of the family whose names are not known.
     to_sweep: OnceLock<Storage>,
@@ -35,11 +35,11 @@ pub(crate) struct Staging {
 }
 
 impl Staging {
-    pub fn of(family: Family) -> Self {
+    pub fn of(family: FileFamily) -> Self {
         Self { family, folders: Mutex::default(), to_sweep: OnceLock::new(), has_handed_over: AtomicBool::new(false) }
     }
 
-    pub fn family(&self) -> Family {
+    pub fn family(&self) -> FileFamily {
         self.family
     }
 

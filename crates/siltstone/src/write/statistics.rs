@@ -72,7 +72,7 @@ impl<'a> OldStatistics<'a> {
 
 /// Collects the statistics of one file. A clone of an empty one serves the next.
 #[derive(Clone)]
-pub(crate) struct Statistics {
+pub(crate) struct FileStatistics {
     leaves: Arc<[Leaf]>,
     prefix_length: usize,
     says_tight: bool,
@@ -80,7 +80,7 @@ pub(crate) struct Statistics {
     seen: Vec<Seen>,
 }
 
-impl Statistics {
+impl FileStatistics {
     pub fn new(Definition { metadata, protocol }: &Definition) -> Self {
         let leaf = |path: ColumnPath| {
             let (mut fields, mut positions) = (Some(&metadata.schema), Vec::new());

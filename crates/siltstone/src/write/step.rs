@@ -4,24 +4,23 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use serde::{Deserialize, Serialize};
-use siltstone_rules::{ErrorKind, Metadata, Result, StructType};
+use siltstone_rules::{Class, Metadata, Result, StructType};
 use siltstone_spark::Context;
 
-use super::{Check, Identities, Patch, Preparer};
-use crate::delta::Companion;
+use super::{Check, Identities, LoadHooks, Patch, Preparer};
 
-const REPLACE_WHERE_MISMATCH: &str = "DELTA_REPLACE_WHERE_MISMATCH";
+const REPLACE_WHERE_MISMATCH: Class = Class::DELTA_REPLACE_WHERE_MISMATCH;
 
 /// What the change data feed calls a row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Change {
+pub(crate) enum ChangeType {
     Insert,
     Delete,
     Preimage,
     Postimage,
 }
 
-impl Change {
+impl ChangeType {
     pub fn name(self) -> &'static str {
         match self {
             Self::Insert => "insert",
@@ -38,15 +37,15 @@ pub(crate) enum Step<N = Arc<NewRows>> {
     /// Rows of the table, with its hidden columns, go into the data files.
     Copy,
     /// Rows of the table go into the change files.
-    Record(Change),
+    Record(ChangeType),
     /// New rows go into both. The id of an updated row follows the input's columns.
-    Add(N, Change),
+    Add(N, ChangeType),
     /// The same for the updated rows of one file, in order, each with its position as a last column.
     Patch(N, Arc<Patch>),
 }
 
 impl<N> Step<N> {
-    pub(super) fn try_map<M>(&self, convert: impl FnOnce(&N) -> Result<M>) -> Result<Step<M>> {
+    pub(crate) fn try_map<M>(&self, convert: impl FnOnce(&N) -> Result<M>) -> Result<Step<M>> {
         Ok(match self {
             Self::Copy => Step::Copy,
             Self::Record(change) => Step::Record(*change),
@@ -70,7 +69,7 @@ pub(crate) struct Intake {
 pub(crate) struct NewRows {
     pub intake: Intake,
     pub identities: Identities,
-    pub companion: Option<Arc<dyn Companion>>,
+    pub load: Option<Arc<dyn LoadHooks>>,
     preparer: Preparer,
     within: Option<Check>,
 }
@@ -80,8 +79,10 @@ impl NewRows {
         let Intake { input, assigned, within, context } = &intake;
         let check = |text: &String| Check::new("replaceWhere", text, REPLACE_WHERE_MISMATCH, &table.schema, context);
         let within = within.as_ref().map(check).transpose()?;
-        let preparer = Preparer::new(input, assigned, table, identities, context)?;
-        Ok(Self { intake, identities: identities.clone(), companion: None, preparer, within })
+        let mut preparer = Preparer::new(input, assigned, table, identities, context)?;
+        // Spark reports any broken constraint under the predicate's class.
+        preparer.checks.refuses_as = within.as_ref().map(|_| REPLACE_WHERE_MISMATCH);
+        Ok(Self { intake, identities: identities.clone(), load: None, preparer, within })
     }
 
     /// What a dry run cannot check, in words.
@@ -92,17 +93,12 @@ impl NewRows {
 
     /// The rows in the table's schema, checked.
     pub fn prepare(&self, input: &RecordBatch) -> Result<RecordBatch> {
-        let prepared = match &self.companion {
+        let rows = match &self.load {
             Some(load) => load.prepare(&self.preparer, input),
             None => self.preparer.prepare(input),
-        };
-        let Some(within) = &self.within else { return prepared };
-        // Spark reports any broken constraint under the predicate's class.
-        let rows = prepared.map_err(|error| match error.kind() {
-            ErrorKind::InvalidData if error.class().starts_with("DELTA_") => error.with_class(REPLACE_WHERE_MISMATCH),
-            _ => error,
-        })?;
-        within.ensure(&rows, &self.intake.context).map_err(|error| match error.class() {
+        }?;
+        let Some(within) = &self.within else { return Ok(rows) };
+        within.ensure(&rows, &self.intake.context).map_err(|error| match error.condition() {
             REPLACE_WHERE_MISMATCH => error.with_help("write only rows that the predicate selects, or widen it"),
             _ => error,
         })?;

@@ -1,6 +1,7 @@
 //! Tests of the Rust library. They are one program, because linking DataFusion is slow.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod catalogs;
 mod faults;
 mod formats;
 mod round_trips;

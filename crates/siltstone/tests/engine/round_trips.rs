@@ -172,7 +172,7 @@ async fn changes_give_the_same_table_and_send_no_secret() {
     assert_eq!(refusal.to_string(), pair.local.sql("UPDATE u SET id = 100").await.unwrap_err().to_string());
     let seen = pair.mirror.0.lock().unwrap();
     let sent = String::from_utf8_lossy(&seen.bytes);
-    assert!(["\"Write\"", "\"Find\"", "\"Park\""].iter().all(|work| sent.contains(work)));
+    assert!(["\"Write\"", "\"Find\"", "\"Spool\""].iter().all(|work| sent.contains(work)));
     assert!(!sent.contains("hidden-value"));
     assert_eq!(seen.notes, [""; 0]);
 }

@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, StructArray, n
 use arrow::datatypes::DataType as Arrow;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::names::same_name;
-use siltstone_rules::{DataType, Error, Result, StructField};
+use siltstone_rules::{Class, DataType, Error, Result, StructField};
 
 use super::{CastMode, cast_array, ensure_castable};
 use crate::context::Context;
@@ -84,8 +84,8 @@ fn ensure_fits(from: &DataType, to: &DataType, missing: MissingFields) -> Result
             let is_complete = missing == MissingFields::Null || given.fields.len() == wanted.fields.len();
             given.fields.iter().try_for_each(|field| match wanted.field(&field.name).filter(|_| is_complete) {
                 Some(stored) => ensure_fits(&field.data_type, &stored.data_type, missing),
-                None => Err(Error::refused(
-                    "DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION",
+                None => Err(Error::new(
+                    Class::DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION,
                     format!("{from} has other fields than {to}"),
                 )
                 .with_help("give every field by its name, or set single fields")),

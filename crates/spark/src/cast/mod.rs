@@ -13,12 +13,11 @@ use arrow::datatypes::DataType as Arrow;
 pub use by_name::{MissingFields, cast_by_name};
 use datafusion::logical_expr::{Expr, expr_fn};
 use siltstone_log::arrow_types::{from_arrow_type, to_arrow_type};
-use siltstone_rules::{DataType, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 pub(crate) use value::Caster;
 
 use crate::coercion::{is_datetime, may_become_null};
 use crate::context::Context;
-use crate::errors::mismatch;
 use crate::kernel::{Behaviour, Kernel};
 use crate::portable::Maker;
 use crate::typed::Typed;
@@ -80,7 +79,7 @@ fn ensure_castable(from: &DataType, to: &DataType) -> Result<()> {
     if can_cast(from, to) {
         return Ok(());
     }
-    let error = mismatch("CAST_WITHOUT_SUGGESTION", format!("{from} cannot be cast to {to}"));
+    let error = Error::new(Class::DATATYPE_MISMATCH__CAST_WITHOUT_SUGGESTION, format!("{from} cannot be cast to {to}"));
     Err(match (from, to) {
         (DataType::Date, _) if to.is_numeric() => error.with_help("unix_date() gives the days since 1970"),
         (_, DataType::Date) if from.is_numeric() => error.with_help("date_from_unix_date() takes the days since 1970"),

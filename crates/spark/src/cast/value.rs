@@ -1,6 +1,6 @@
 //! The cast of one value.
 
-use siltstone_rules::{DataType, Error, IntervalUnit, Result};
+use siltstone_rules::{Class, DataType, Error, IntervalUnit, Result};
 
 use super::{CastMode, can_cast};
 use crate::time::parse::{parse_date, parse_local, parse_timestamp};
@@ -122,7 +122,7 @@ impl Caster {
             None if self.mode == CastMode::Try => Ok(Value::Null),
             None => {
                 let text = crate::errors::shortened(&document.to_json(self.zone)?);
-                Err(Error::invalid_data("INVALID_VARIANT_CAST", format!("the variant {text} cannot be cast to {to}"))
+                Err(Error::new(Class::INVALID_VARIANT_CAST, format!("the variant {text} cannot be cast to {to}"))
                     .with_help("try_variant_get gives NULL for such a value"))
             }
         }
@@ -131,17 +131,17 @@ impl Caster {
     fn refusal(self, unfit: Unfit, value: &Value, from: &DataType, to: &DataType) -> Error {
         let (class, reason) = match unfit {
             Unfit::Malformed if matches!(to, DataType::Interval { .. }) => {
-                ("INVALID_INTERVAL_FORMAT", "is not a valid")
+                (Class::INVALID_INTERVAL_FORMAT, "is not a valid")
             }
-            Unfit::Malformed => ("CAST_INVALID_INPUT", "is not a valid"),
-            _ if self.mode == CastMode::TableInsert => ("CAST_OVERFLOW_IN_TABLE_INSERT", "does not fit in"),
+            Unfit::Malformed => (Class::CAST_INVALID_INPUT, "is not a valid"),
+            _ if self.mode == CastMode::TableInsert => (Class::CAST_OVERFLOW_IN_TABLE_INSERT, "does not fit in"),
             _ if self.mode == CastMode::Assignment && from.is_numeric() => {
-                ("DELTA_CAST_OVERFLOW_IN_TABLE_WRITE", "does not fit in")
+                (Class::DELTA_CAST_OVERFLOW_IN_TABLE_WRITE, "does not fit in")
             }
-            Unfit::Overflow => ("CAST_OVERFLOW", "does not fit in"),
-            Unfit::TooManyDigits => ("NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", "has too many digits for"),
+            Unfit::Overflow => (Class::CAST_OVERFLOW, "does not fit in"),
+            Unfit::TooManyDigits => (Class::NUMERIC_VALUE_OUT_OF_RANGE__WITH_SUGGESTION, "has too many digits for"),
         };
-        Error::invalid_data(class, format!("the {from} value {} {reason} {to}", shown(value, from, self.zone)))
+        Error::new(class, format!("the {from} value {} {reason} {to}", shown(value, from, self.zone)))
             .with_help("correct the value, or use try_cast to get NULL for it")
     }
 }

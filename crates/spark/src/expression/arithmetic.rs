@@ -4,13 +4,13 @@ use arrow::array::{ArrayRef, AsArray};
 use arrow::compute::kernels::numeric;
 use arrow::datatypes::{Float64Type, i256};
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use sqlparser::ast::BinaryOperator as Op;
 
 use super::temporal;
 use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::context::Context;
-use crate::errors::{mismatch, overflow};
+use crate::errors::overflow;
 use crate::kernel::{Behaviour, Input, Kernel, each_row};
 use crate::portable::Maker;
 use crate::typed::Typed;
@@ -65,8 +65,12 @@ impl Operation {
     }
 
     pub(super) fn unfit(self, left: &DataType, right: &DataType) -> Error {
-        let subclass = if left == right { "BINARY_OP_WRONG_TYPE" } else { "BINARY_OP_DIFF_TYPES" };
-        mismatch(subclass, format!("there is no {left} {} {right}", self.symbol())).with_help("cast the operands")
+        let subclass = if left == right {
+            Class::DATATYPE_MISMATCH__BINARY_OP_WRONG_TYPE
+        } else {
+            Class::DATATYPE_MISMATCH__BINARY_OP_DIFF_TYPES
+        };
+        Error::new(subclass, format!("there is no {left} {} {right}", self.symbol())).with_help("cast the operands")
     }
 
     pub fn apply(self, left: Typed, right: Typed, context: &Context) -> Result<Typed> {
@@ -156,8 +160,8 @@ impl Operation {
             Remainder | PositiveRemainder => a % b,
         };
         Value::integer(exact, data_type).ok_or_else(|| match data_type {
-            DataType::Byte | DataType::Short => Error::invalid_data(
-                "BINARY_ARITHMETIC_OVERFLOW",
+            DataType::Byte | DataType::Short => Error::new(
+                Class::BINARY_ARITHMETIC_OVERFLOW,
                 format!("{a} {} {b} does not fit {data_type}", self.symbol()),
             ),
             _ => overflow(format!("{a} {} {b}", self.symbol())),
@@ -165,8 +169,12 @@ impl Operation {
     }
 
     pub(super) fn by_zero(self) -> Error {
-        let class = if matches!(self, Remainder | PositiveRemainder) { "REMAINDER_BY_ZERO" } else { "DIVIDE_BY_ZERO" };
-        Error::invalid_data(class, "division by zero").with_help("try_divide and try_mod give NULL for it")
+        let class = if matches!(self, Remainder | PositiveRemainder) {
+            Class::REMAINDER_BY_ZERO
+        } else {
+            Class::DIVIDE_BY_ZERO
+        };
+        Error::new(class, "division by zero").with_help("try_divide and try_mod give NULL for it")
     }
 
     fn on_decimals(self, left: Typed, right: Typed, common: &DataType, context: &Context) -> Result<Typed> {
@@ -237,11 +245,8 @@ impl Operation {
 }
 
 pub(crate) fn too_many_digits(result: &DataType) -> Error {
-    Error::invalid_data(
-        "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
-        format!("a result has too many digits for {result}"),
-    )
-    .with_help("cast an operand to DOUBLE, or to a DECIMAL with fewer places")
+    Error::new(Class::NUMERIC_VALUE_OUT_OF_RANGE__WITH_SUGGESTION, format!("a result has too many digits for {result}"))
+        .with_help("cast an operand to DOUBLE, or to a DECIMAL with fewer places")
 }
 
 /// An integer literal counts for its own digits, and any other integer for those of its type.

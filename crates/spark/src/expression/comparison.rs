@@ -8,13 +8,12 @@ use arrow::datatypes::{Float32Type, Float64Type};
 use datafusion::logical_expr::{Operator, binary_expr};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::char_varchar::declared_type;
-use siltstone_rules::{DataType, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use sqlparser::ast::BinaryOperator as Op;
 
 use crate::cast::CastMode;
 use crate::coercion::{common_type, is_orderable, unify};
 use crate::context::Context;
-use crate::errors::mismatch;
 use crate::kernel::{Behaviour, Kernel, each_row};
 use crate::portable::Maker;
 use crate::typed::Typed;
@@ -65,7 +64,10 @@ pub(crate) fn comparable(value: Typed) -> Typed {
 pub(crate) fn ensure_orderable(data_type: &DataType, user: &str) -> Result<()> {
     match is_orderable(data_type) {
         true => Ok(()),
-        false => Err(mismatch("INVALID_ORDERING_TYPE", format!("{user} cannot compare values of {data_type}"))),
+        false => Err(Error::new(
+            Class::DATATYPE_MISMATCH__INVALID_ORDERING_TYPE,
+            format!("{user} cannot compare values of {data_type}"),
+        )),
     }
 }
 
@@ -81,8 +83,11 @@ pub(crate) fn meet(left: Typed, right: Typed, user: &str, context: &Context) -> 
         same_shape(&left.data_type, &right.data_type).then(|| left.data_type.as_nullable())
     });
     let common = common.ok_or_else(|| {
-        mismatch("BINARY_OP_DIFF_TYPES", format!("{user} cannot compare {} with {}", left.data_type, right.data_type))
-            .with_help("cast one side to the other's type")
+        Error::new(
+            Class::DATATYPE_MISMATCH__BINARY_OP_DIFF_TYPES,
+            format!("{user} cannot compare {} with {}", left.data_type, right.data_type),
+        )
+        .with_help("cast one side to the other's type")
     })?;
     ensure_orderable(&common, user)?;
     Ok((comparable(left.converted(&common, context)?), comparable(right.converted(&common, context)?)))

@@ -6,14 +6,13 @@ use arrow::array::{Array, AsArray, BooleanArray};
 use arrow::compute::{and_kleene, or_kleene};
 use arrow::datatypes::DataType as Arrow;
 use datafusion::logical_expr::{Case, Expr, cast};
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use sqlparser::ast::{self, BinaryOperator as Op};
 
 use super::Binder;
 use super::subquery::needs_join;
 use crate::coercion::unify;
 use crate::deferred::Deferred;
-use crate::errors::mismatch;
 use crate::kernel::{Behaviour, Kernel, may_fail};
 use crate::portable::Maker;
 use crate::typed::Typed;
@@ -71,7 +70,10 @@ impl Binder<'_> {
             DataType::Boolean | DataType::Null | DataType::String => {
                 value.converted(&DataType::Boolean, self.context())
             }
-            other => Err(mismatch("UNEXPECTED_INPUT_TYPE", format!("{user} needs a BOOLEAN, and got {other}"))),
+            other => Err(Error::new(
+                Class::DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
+                format!("{user} needs a BOOLEAN, and got {other}"),
+            )),
         }
     }
 
@@ -133,8 +135,8 @@ impl Binder<'_> {
         let mut arms = Vec::new();
         for (condition, value) in conditions.into_iter().zip(values.by_ref()) {
             if !matches!(condition.data_type, DataType::Boolean | DataType::Null) {
-                return Err(mismatch(
-                    "UNEXPECTED_INPUT_TYPE",
+                return Err(Error::new(
+                    Class::DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
                     format!("a condition must be BOOLEAN, not {}", condition.data_type),
                 ));
             }

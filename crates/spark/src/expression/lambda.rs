@@ -2,7 +2,7 @@
 
 use datafusion::common::Column;
 use datafusion::logical_expr::Expr;
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use sqlparser::ast;
 
 use super::Binder;
@@ -28,7 +28,7 @@ impl Binder<'_> {
         let ast::Expr::Lambda(lambda) = written else { return Ok((self.bind(written)?, parameters)) };
         if !(required..=offered.len()).contains(&lambda.params.len()) {
             let message = format!("the lambda {written} has {} parameters, and needs {required}", lambda.params.len());
-            return Err(Error::refused("INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH", message));
+            return Err(Error::new(Class::INVALID_LAMBDA_FUNCTION_CALL__NUM_ARGS_MISMATCH, message));
         }
         let outside = self.variables.borrow().len();
         let names = lambda.params.iter().map(|parameter| parameter.name.value.clone());

@@ -1,6 +1,6 @@
 //! Literals, with the types that Spark gives them.
 
-use siltstone_rules::{DataType, Error, ErrorKind, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use sqlparser::ast;
 
 use crate::context::Context;
@@ -69,5 +69,5 @@ pub(super) fn interval(written: &ast::Interval) -> Result<Typed> {
 }
 
 fn invalid(data_type: &DataType, text: &str) -> Error {
-    Error::new(ErrorKind::Syntax, "INVALID_TYPED_LITERAL", format!("'{}' is not a valid {data_type}", shortened(text)))
+    Error::new(Class::INVALID_TYPED_LITERAL, format!("'{}' is not a valid {data_type}", shortened(text)))
 }

@@ -15,13 +15,13 @@ use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, out_ref_col};
 use siltstone_log::arrow_types::{from_arrow_type, to_arrow_type};
 use siltstone_rules::names::same_name;
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use sqlparser::ast::{self, AccessExpr, BinaryOperator as Op, CastKind, Subscript, TrimWhereField, UnaryOperator};
 
 use crate::cast::CastMode;
 use crate::context::Context;
 use crate::deferred::ColumnTypes;
-use crate::errors::{mismatch, not_supported};
+use crate::errors::not_supported;
 use crate::functions;
 use crate::portable::Maker;
 use crate::query::Environment;
@@ -88,7 +88,10 @@ impl<'a> Binder<'a> {
         let bound = self.bind(expression)?;
         match bound.data_type {
             DataType::Boolean => Ok(bound),
-            other => Err(mismatch("FILTER_NOT_BOOLEAN", format!("the condition {expression} is {other}, not BOOLEAN"))),
+            other => Err(Error::new(
+                Class::DATATYPE_MISMATCH__FILTER_NOT_BOOLEAN,
+                format!("the condition {expression} is {other}, not BOOLEAN"),
+            )),
         }
     }
 
@@ -136,7 +139,7 @@ impl<'a> Binder<'a> {
             E::Exists { subquery, negated } => self.exists(subquery, *negated),
             E::InSubquery { expr, subquery, negated } => self.in_subquery(expr, subquery, *negated),
             E::Lambda(_) => {
-                Err(Error::refused("INVALID_LAMBDA_FUNCTION_CALL", "only functions such as transform take a lambda"))
+                Err(Error::new(Class::INVALID_LAMBDA_FUNCTION_CALL, "only functions such as transform take a lambda"))
             }
             other => self.test(other),
         }
@@ -316,7 +319,7 @@ impl<'a> Binder<'a> {
             return Ok(columns);
         }
         let no_such =
-            || Error::refused("CANNOT_RESOLVE_STAR_EXPAND", format!("{} is no table and no struct", parts.join(".")));
+            || Error::new(Class::CANNOT_RESOLVE_STAR_EXPAND, format!("{} is no table and no struct", parts.join(".")));
         let value = self.name(&written).map_err(|_| no_such())?;
         let fields = value.data_type.as_struct().ok_or_else(no_such)?.fields.iter().enumerate();
         Ok(fields.map(|(at, field)| (field.name.clone(), value.clone().field_at(at, field))).collect())

@@ -11,7 +11,7 @@ use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
 use datafusion::logical_expr::{
     BinaryExpr, Expr, Filter, LogicalPlan, LogicalPlanBuilder, Operator, Subquery, binary_expr, lit, when,
 };
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast;
 
 use super::{Binder, comparison};
@@ -28,7 +28,7 @@ pub(super) fn needs_join(expr: &Expr) -> bool {
 impl Binder<'_> {
     fn subquery(&self, query: &ast::Query) -> Result<(Relation, Vec<Expr>)> {
         if !self.environment.statement.reads_tables() {
-            return Err(Error::refused("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY", "a subquery is not allowed here"));
+            return Err(Error::new(Class::UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY, "a subquery is not allowed here"));
         }
         let outer = Outer { scope: self.scope, references: RefCell::default() };
         let relation = Environment { outer: Some(&outer), ..self.environment }.query(query)?;
@@ -37,7 +37,7 @@ impl Binder<'_> {
 
     pub(super) fn scalar_subquery(&self, query: &ast::Query) -> Result<Typed> {
         let (relation, references) = self.subquery(query)?;
-        let value = only_column(&relation, "INVALID_SUBQUERY_EXPRESSION")?;
+        let value = only_column(&relation, Class::INVALID_SUBQUERY_EXPRESSION)?;
         let data_type = value.data_type.clone();
         let plan = relation.project(vec![(String::new(), value)], self.environment.statement)?.plan;
         Ok(Typed::new(Expr::ScalarSubquery(subquery(plan, references)), data_type))
@@ -55,7 +55,7 @@ impl Binder<'_> {
 
     pub(super) fn in_subquery(&self, subject: &ast::Expr, query: &ast::Query, negated: bool) -> Result<Typed> {
         let (relation, references) = self.subquery(query)?;
-        let value = only_column(&relation, "DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH")?;
+        let value = only_column(&relation, Class::DATATYPE_MISMATCH__IN_SUBQUERY_LENGTH_MISMATCH)?;
         let (subject, value) = comparison::meet(self.bind(subject)?, value, "IN", self.context())?;
         let plan = relation.project(vec![(String::new(), value)], self.environment.statement)?.plan;
         let rows = subquery(plan, references);
@@ -130,12 +130,10 @@ fn subquery(plan: LogicalPlan, outer_ref_columns: Vec<Expr>) -> Subquery {
     Subquery { subquery: Arc::new(plan), outer_ref_columns, spans: Default::default() }
 }
 
-fn only_column(relation: &Relation, class: &'static str) -> Result<Typed> {
+fn only_column(relation: &Relation, class: Class) -> Result<Typed> {
     match relation.scope.visible().collect::<Vec<_>>().as_slice() {
         [only] => Ok(only.typed()),
-        several => {
-            Err(Error::refused(class, format!("this subquery must give one column, and gives {}", several.len()))
-                .with_help("compare several columns with EXISTS or with a join"))
-        }
+        several => Err(Error::new(class, format!("this subquery must give one column, and gives {}", several.len()))
+            .with_help("compare several columns with EXISTS or with a join")),
     }
 }

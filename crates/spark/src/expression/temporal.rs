@@ -1,6 +1,6 @@
 //! Arithmetic on dates, timestamps and intervals.
 
-use siltstone_rules::{DataType, Error, IntervalUnit, Result};
+use siltstone_rules::{Class, DataType, Error, IntervalUnit, Result};
 
 use super::arithmetic::Operation::{self, Add, Divide, Multiply, Quotient, Subtract};
 use crate::coercion::{common_type, is_datetime, is_interval};
@@ -76,7 +76,7 @@ pub(crate) fn date(days: Option<i64>) -> Result<Value> {
 }
 
 fn interval_overflow() -> Error {
-    Error::invalid_data("INTERVAL_ARITHMETIC_OVERFLOW", "the result does not fit an interval")
+    Error::new(Class::INTERVAL_ARITHMETIC_OVERFLOW, "the result does not fit an interval")
 }
 
 /// Months and whole days move the wall clock, and the rest is elapsed time.
@@ -109,7 +109,7 @@ fn scale(operation: Operation, maker: Maker, span: Typed, factor: Typed, result:
     let (is_float, places) = (factor.data_type.is_floating(), decimal::scale_of(&factor.data_type));
     row_by_row(operation.symbol(), maker, vec![span, factor], result.clone(), move |v| {
         if operation == Divide && v[1].unscaled() == 0 && v[1].float() == 0.0 {
-            return Err(Error::invalid_data("INTERVAL_DIVIDED_BY_ZERO", "division by zero")
+            return Err(Error::new(Class::INTERVAL_DIVIDED_BY_ZERO, "division by zero")
                 .with_help("try_divide gives NULL for it"));
         }
         let amount = if is_float {

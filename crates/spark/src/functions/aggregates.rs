@@ -11,7 +11,7 @@ use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{AggregateUDF, Expr, expr_fn};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Decimal, Double, Long};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments, NullTreatment};
 
 use super::fold::{Fold, Keep};
@@ -39,14 +39,14 @@ pub(super) type Lift<'a> = &'a dyn Fn(AggregateFunction, &DataType) -> Result<Ex
 
 pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Result<Typed> {
     let Some(clause) = binder.clause else {
-        return Err(Error::refused(
-            "INVALID_WHERE_CONDITION",
+        return Err(Error::new(
+            Class::INVALID_WHERE_CONDITION,
             format!("the aggregate {name} is not allowed in an expression over one row"),
         )
         .with_help("aggregates belong in SELECT, HAVING or ORDER BY"));
     };
     if binder.inside_aggregate.replace(true) {
-        return Err(Error::refused("NESTED_AGGREGATE_FUNCTION", format!("{name} stands inside another aggregate")));
+        return Err(Error::new(Class::NESTED_AGGREGATE_FUNCTION, format!("{name} stands inside another aggregate")));
     }
     let lift = |call, data_type: &DataType| {
         Ok(binder.lift(&clause.lifted.aggregates, Expr::AggregateFunction(call), data_type))

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use siltstone_rules::DataType::{self, Boolean, Integer, Long, String as Text};
-use siltstone_rules::{Error, Result, StructField, StructType};
+use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
 use super::{Call, Entry, MANY, maps};
 use crate::coercion::common_type_of;
-use crate::errors::{bad_parameter, mismatch, result_too_large};
+use crate::errors::{bad_parameter, result_too_large};
 use crate::expression::comparison::ensure_orderable;
 use crate::kernel::row_by_row;
 use crate::portable::Maker;
@@ -31,11 +31,13 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         DataType::Null => Typed::null(Integer),
         _ => Err(c.unexpected(0, "an ARRAY or a MAP")),
     }),
-    ("[]", 2, 2, |c| lookup(c, |index, size| (0..size).contains(&index).then_some(index).ok_or("INVALID_ARRAY_INDEX"))),
+    ("[]", 2, 2, |c| {
+        lookup(c, |index, size| (0..size).contains(&index).then_some(index).ok_or(Class::INVALID_ARRAY_INDEX))
+    }),
     ("element_at", 2, 2, |c| {
         lookup(c, |index, size| match index {
-            0 => Err("INVALID_INDEX_OF_ZERO"),
-            _ if index.abs() > size => Err("INVALID_ARRAY_INDEX_IN_ELEMENT_AT"),
+            0 => Err(Class::INVALID_INDEX_OF_ZERO),
+            _ if index.abs() > size => Err(Class::INVALID_ARRAY_INDEX_IN_ELEMENT_AT),
             _ => Ok(if index > 0 { index - 1 } else { size + index }),
         })
     }),
@@ -158,8 +160,8 @@ fn bounded(count: i128) -> Result<usize> {
     usize::try_from(count).ok().filter(|count| *count <= MOST_ITEMS).ok_or_else(result_too_large)
 }
 
-pub(super) fn out_of_bounds(class: &'static str, index: i64, size: usize) -> Error {
-    Error::invalid_data(class, format!("the index {index} is outside an array of {size} items"))
+pub(super) fn out_of_bounds(class: Class, index: i64, size: usize) -> Error {
+    Error::new(class, format!("the index {index} is outside an array of {size} items"))
         .with_help("get and try_element_at give NULL for such an index")
 }
 
@@ -169,8 +171,8 @@ fn named_struct(c: Call) -> Result<Typed> {
     }
     let field = |pair: &[Typed]| match pair[0].value() {
         Some(Value::Text(name)) => Ok((name, pair[1].clone())),
-        _ => Err(mismatch(
-            "CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING",
+        _ => Err(Error::new(
+            Class::DATATYPE_MISMATCH__CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING,
             "the names in named_struct must be constant text",
         )),
     };
@@ -193,12 +195,12 @@ pub(crate) fn field_of_each(structs: Typed, name: &str) -> Result<Typed> {
     ))
 }
 
-fn lookup(c: Call, place: fn(i64, i64) -> Result<i64, &'static str>) -> Result<Typed> {
+fn lookup(c: Call, place: fn(i64, i64) -> Result<i64, Class>) -> Result<Typed> {
     let element = match c.type_of(0) {
         DataType::Map { .. } => return maps::lookup(c),
         DataType::Array { element, .. } => *element,
         other if c.name == "[]" => {
-            return Err(Error::refused("INVALID_EXTRACT_BASE_FIELD_TYPE", format!("{other} has no items")));
+            return Err(Error::new(Class::INVALID_EXTRACT_BASE_FIELD_TYPE, format!("{other} has no items")));
         }
         _ => return Err(c.unexpected(0, "an ARRAY or a MAP")),
     };
@@ -217,8 +219,8 @@ fn lookup(c: Call, place: fn(i64, i64) -> Result<i64, &'static str>) -> Result<T
 fn with_item(c: Call, position: usize) -> Result<(Call, DataType)> {
     let (element, item) = (c.element(0)?, c.type_of(position));
     if element.is_string() != item.is_string() && ![&element, &item].contains(&&DataType::Null) {
-        return Err(mismatch(
-            "ARRAY_FUNCTION_DIFF_TYPES",
+        return Err(Error::new(
+            Class::DATATYPE_MISMATCH__ARRAY_FUNCTION_DIFF_TYPES,
             format!("{} got an array of {element} and a {item}", c.name),
         ));
     }
@@ -241,7 +243,7 @@ fn insert(c: Call) -> Result<Typed> {
             return Ok(Value::Null);
         }
         let Some(before) = bounded(v[1].unscaled().abs())?.checked_sub(1) else {
-            return Err(out_of_bounds("INVALID_INDEX_OF_ZERO", 0, v[0].items().len()));
+            return Err(out_of_bounds(Class::INVALID_INDEX_OF_ZERO, 0, v[0].items().len()));
         };
         let turn = |items: &mut Vec<Value>| {
             if v[1].int() < 0 {

@@ -7,11 +7,11 @@ use arrow::datatypes::Field;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF};
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 
 use crate::coercion::{casts_implicitly, unify};
 use crate::context::Context;
-use crate::errors::{Planned, bad_parameter, mismatch};
+use crate::errors::{Planned, bad_parameter};
 use crate::expression::Binder;
 use crate::kernel::{Behaviour, Input, Kernel, each_row};
 use crate::time::Zone;
@@ -48,7 +48,7 @@ impl Call<'_> {
     pub fn unexpected(&self, position: usize, wanted: impl std::fmt::Display) -> Error {
         let message =
             format!("argument {} of {} must be {wanted}, and is {}", position + 1, self.name, self.type_of(position));
-        mismatch("UNEXPECTED_INPUT_TYPE", message)
+        Error::new(Class::DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE, message)
     }
 
     /// Casts one argument, if it is there, as Spark does without being asked.
@@ -84,7 +84,10 @@ impl Call<'_> {
     /// An argument that must be the same for all rows.
     pub fn constant(&self, position: usize) -> Result<Value> {
         self.arguments.get(position).and_then(Typed::value).ok_or_else(|| {
-            mismatch("NON_FOLDABLE_INPUT", format!("argument {} of {} must be a constant", position + 1, self.name))
+            Error::new(
+                Class::DATATYPE_MISMATCH__NON_FOLDABLE_INPUT,
+                format!("argument {} of {} must be a constant", position + 1, self.name),
+            )
         })
     }
 

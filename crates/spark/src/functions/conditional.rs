@@ -7,7 +7,7 @@ use arrow::compute::kernels::zip::zip;
 use arrow::compute::{concat, is_not_null};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Double};
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, ErrorKind, Result};
 use sqlparser::ast::BinaryOperator as Op;
 
 use super::{Call, Entry, MANY};
@@ -64,7 +64,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
 ];
 
 fn raised(message: &Value) -> Error {
-    Error::invalid_data("USER_RAISED_EXCEPTION", message.text())
+    Error::new(Class::USER_RAISED_EXCEPTION, message.text())
 }
 
 fn null_if(c: &Call, unwanted: Typed) -> Result<Typed> {
@@ -96,7 +96,10 @@ fn extreme(c: Call) -> Result<Typed> {
     if c.arguments.iter().any(|one| one.data_type.is_string())
         && c.arguments.iter().any(|one| one.data_type.is_numeric())
     {
-        return Err(crate::errors::mismatch("DATA_DIFF_TYPES", format!("{} cannot compare text with numbers", c.name)));
+        return Err(Error::new(
+            Class::DATATYPE_MISMATCH__DATA_DIFF_TYPES,
+            format!("{} cannot compare text with numbers", c.name),
+        ));
     }
     let (c, common) = c.unified()?;
     comparison::ensure_orderable(&common, c.name)?;

@@ -1,7 +1,7 @@
 //! Functions of dates, and the parts of dates, timestamps and intervals.
 
 use siltstone_rules::DataType::{self, Byte, Date, Decimal, Integer, String as Text, Timestamp, TimestampNtz};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::{Call, Entry};
 use crate::expression::temporal::date;
@@ -72,14 +72,14 @@ pub(super) fn day_of(v: &[Value]) -> Result<i64> {
 }
 
 pub(super) fn out_of_bounds(message: String) -> Error {
-    Error::invalid_data("DATETIME_FIELD_OUT_OF_BOUNDS", message)
+    Error::new(Class::DATETIME_FIELD_OUT_OF_BOUNDS, message)
 }
 
 fn next_day(days: i64, name: &str) -> Result<Value> {
     let is_named = |full: &&str| [2, 3, full.len()].iter().any(|length| full[..*length].eq_ignore_ascii_case(name));
     let wanted = WEEKDAYS.iter().position(is_named);
     let wanted =
-        wanted.ok_or_else(|| Error::invalid_data("ILLEGAL_DAY_OF_WEEK", format!("'{name}' is no day of the week")))?;
+        wanted.ok_or_else(|| Error::new(Class::ILLEGAL_DAY_OF_WEEK, format!("'{name}' is no day of the week")))?;
     date(Some(days + 1 + (wanted as i64 - weekday(days + 1)).rem_euclid(7)))
 }
 
@@ -128,6 +128,6 @@ fn date_part(c: Call) -> Result<Typed> {
             false,
             _,
         ) => c.binder.apply(field, c.arguments),
-        _ => Err(Error::refused("INVALID_EXTRACT_FIELD", format!("{source} has no part called {written}"))),
+        _ => Err(Error::new(Class::INVALID_EXTRACT_FIELD, format!("{source} has no part called {written}"))),
     }
 }

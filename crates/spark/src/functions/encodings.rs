@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use datafusion_spark::function::{hash, url};
 use siltstone_rules::DataType::{self, Binary, Integer, Long, String as Text};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::{Call, Entry};
 use crate::errors::{bad_parameter, not_supported};
@@ -49,7 +49,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         in_utf8(c.cast(&[Binary, Text])?)?.fallible(Text, |v| {
             let text = std::str::from_utf8(v[0].bytes());
             text.map(Value::from)
-                .map_err(|_| Error::invalid_data("MALFORMED_CHARACTER_CODING", "decode: the bytes are not UTF-8"))
+                .map_err(|_| Error::new(Class::MALFORMED_CHARACTER_CODING, "decode: the bytes are not UTF-8"))
         })
     }),
     ("format_number", 2, 2, |c| match (c.type_of(0), c.type_of(1)) {

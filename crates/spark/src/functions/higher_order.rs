@@ -6,13 +6,12 @@ use arrow::array::{ArrayRef, UInt32Array};
 use arrow::compute::take;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Integer};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast::{self, FunctionArg};
 
 use super::maps::{map_type, of_pairs};
 use super::{Call, ensure_count, plain_argument};
 use crate::deferred::Deferred;
-use crate::errors::mismatch;
 use crate::expression::Binder;
 use crate::kernel::{Behaviour, Input, Kernel};
 use crate::portable::Maker;
@@ -163,8 +162,8 @@ fn reduce(binder: &Binder, name: &str, written: &[&ast::Expr]) -> Result<Typed> 
     let state = c.type_of(1).as_nullable();
     let (body, parameters) = binder.lambda(written[2], &[state.clone(), c.element(0)?], 2)?;
     if !body.data_type.same_type(&state) {
-        return Err(mismatch(
-            "UNEXPECTED_INPUT_TYPE",
+        return Err(Error::new(
+            Class::DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
             format!("the lambda of {name} must give {state}, and gives {}", body.data_type),
         ));
     }

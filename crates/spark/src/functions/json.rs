@@ -1,7 +1,7 @@
 //! Functions of JSON text and of variants.
 
 use siltstone_rules::DataType::{self, Boolean, String as Text, Variant};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::{Call, Entry};
 use crate::cast::{CastMode, Caster};
@@ -26,11 +26,10 @@ pub(super) const FUNCTIONS: &[Entry] = &[
     ("parse_json", 1, 1, |c| {
         c.cast(&[Text])?.fallible(Variant, |v| match Document::parse(v[0].text()) {
             Some(document) => variant::encode(&document),
-            None => Err(Error::invalid_data(
-                "MALFORMED_RECORD_IN_PARSING",
-                format!("'{}' is not JSON", shortened(v[0].text())),
-            )
-            .with_help("try_parse_json gives NULL for such text")),
+            None => {
+                Err(Error::new(Class::MALFORMED_RECORD_IN_PARSING, format!("'{}' is not JSON", shortened(v[0].text())))
+                    .with_help("try_parse_json gives NULL for such text"))
+            }
         })
     }),
     ("variant_get", 2, 3, |c| variant_get(c, CastMode::Explicit)),
@@ -49,9 +48,8 @@ fn variant_get(c: Call, mode: CastMode) -> Result<Typed> {
     let caster = Caster { mode, zone: c.zone() };
     let found = c.fallible(result.clone(), move |v| {
         let path = parse_path(v[1].text());
-        let path = path.ok_or_else(|| {
-            Error::invalid_data("INVALID_VARIANT_GET_PATH", format!("'{}' is not a path", v[1].text()))
-        })?;
+        let path = path
+            .ok_or_else(|| Error::new(Class::INVALID_VARIANT_GET_PATH, format!("'{}' is not a path", v[1].text())))?;
         variant::decode(&v[0])?.at(&path).map_or(Ok(Value::Null), |part| caster.cast_document(part, &result))
     });
     Ok(found?.nullable_if(true))

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use siltstone_rules::{DataType, Error, Result, StructField, StructType};
+use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
 use super::arrays::list;
 use super::{Call, Entry, MANY};
 use crate::coercion::common_type_of;
-use crate::errors::{bad_parameter, mismatch};
+use crate::errors::bad_parameter;
 use crate::typed::Typed;
 use crate::values::Value;
 
@@ -67,7 +67,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
 
 pub(super) fn map_type(key: DataType, value: DataType, value_contains_null: bool) -> Result<DataType> {
     if key.contains(&|inner| matches!(inner, DataType::Map { .. } | DataType::Variant)) {
-        return Err(mismatch("INVALID_MAP_KEY_TYPE", format!("{key} cannot be a map's key")));
+        return Err(Error::new(Class::DATATYPE_MISMATCH__INVALID_MAP_KEY_TYPE, format!("{key} cannot be a map's key")));
     }
     Ok(DataType::Map { key: Box::new(key), value: Box::new(value), value_contains_null })
 }
@@ -75,9 +75,9 @@ pub(super) fn map_type(key: DataType, value: DataType, value_contains_null: bool
 pub(super) fn of_pairs(pairs: impl Iterator<Item = Value>) -> Result<Value> {
     let mut keys = BTreeSet::new();
     let checked = |pair: Value| match pair.item(0) {
-        Value::Null => Err(Error::invalid_data("NULL_MAP_KEY", "a map's key cannot be NULL")),
+        Value::Null => Err(Error::new(Class::NULL_MAP_KEY, "a map's key cannot be NULL")),
         key if !keys.insert(key.clone()) => {
-            Err(Error::invalid_data("DUPLICATED_MAP_KEY", "a map would have the same key twice"))
+            Err(Error::new(Class::DUPLICATED_MAP_KEY, "a map would have the same key twice"))
         }
         _ => Ok(pair),
     };

@@ -28,7 +28,7 @@ use std::sync::LazyLock;
 pub(crate) use arrays::field_of_each;
 use call::Call;
 use siltstone_rules::names::did_you_mean;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use crate::errors::not_supported;
@@ -108,8 +108,8 @@ pub(crate) fn call(binder: &Binder, function: &ast::Function) -> Result<Typed> {
         || function.null_treatment.is_some()
         || !function.within_group.is_empty()
     {
-        return Err(Error::refused(
-            "INVALID_SQL_SYNTAX",
+        return Err(Error::new(
+            Class::INVALID_SQL_SYNTAX,
             format!("{name} is no aggregate, and takes only its arguments"),
         ));
     }
@@ -152,17 +152,17 @@ pub(crate) fn apply(binder: &Binder, name: &str, arguments: Vec<Typed>) -> Resul
 fn find(name: &str) -> Result<&'static Entry> {
     SCALARS.get(name).copied().ok_or_else(|| match name {
         _ if windows::exists(name) => {
-            Error::refused("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", format!("{name} needs OVER (...)"))
+            Error::new(Class::WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE, format!("{name} needs OVER (...)"))
         }
-        _ if generators::exists(name) => Error::refused(
-            "UNSUPPORTED_GENERATOR",
+        _ if generators::exists(name) => Error::new(
+            Class::UNSUPPORTED_GENERATOR,
             format!("{name} gives rows, so it must be a whole item of a SELECT"),
         ),
         _ => {
             let mut known: Vec<_> = SCALARS.keys().copied().collect();
             known.sort_unstable();
-            Error::refused(
-                "UNRESOLVED_ROUTINE",
+            Error::new(
+                Class::UNRESOLVED_ROUTINE,
                 format!("Siltstone has no function {name}{}", did_you_mean(name, known)),
             )
             .with_help("docs/sql.md lists the functions")
@@ -183,7 +183,7 @@ fn ensure_count(name: &str, given: usize, fewest: usize, most: usize) -> Result<
 }
 
 fn wrong_count(message: String) -> Error {
-    Error::refused("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
+    Error::new(Class::WRONG_NUM_ARGS__WITHOUT_SUGGESTION, message)
 }
 
 /// The names of all functions that can be called, sorted.

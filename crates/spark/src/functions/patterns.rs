@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use datafusion::logical_expr::{Expr, Like};
 use regex::{Captures, Match, Regex};
 use siltstone_rules::DataType::{self, Boolean, Integer, String as Text};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::java_regex::{Dollar, Translated, translate};
 use super::{Call, Entry, maps};
@@ -229,7 +229,7 @@ fn referenced<'t>(regex: &Regex, found: &Captures<'t>, rest: &mut Peekable<Chars
 fn bad_replacement(replacement: &str) -> Error {
     let message =
         format!("the replacement '{}' names no group of the pattern, or ends in a backslash", shortened(replacement));
-    Error::invalid_data("INVALID_REGEXP_REPLACE", message).with_help("put a backslash before a literal $ or backslash")
+    Error::new(Class::INVALID_REGEXP_REPLACE, message).with_help("put a backslash before a literal $ or backslash")
 }
 
 fn split<'t>(regex: &'t Regex, text: &'t str, limit: i64) -> Vec<&'t str> {
@@ -269,7 +269,7 @@ fn like_pattern(pattern: &str, escape: char) -> Result<String> {
                 _ => {
                     let message =
                         format!("in the pattern '{}', {escape} may only precede %, _ or itself", shortened(pattern));
-                    return Err(Error::invalid_data("INVALID_FORMAT", message));
+                    return Err(Error::new(Class::INVALID_FORMAT, message));
                 }
             },
             '%' => ".*".to_owned(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{AsArray, Int32Array, StringArray};
 use datafusion_spark::function::string as spark;
 use siltstone_rules::DataType::{self, Binary, Boolean, Integer, Long, String as Text};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::{Call, Entry, MANY, arrays};
 use crate::errors::result_too_large;
@@ -114,7 +114,7 @@ pub(super) const FUNCTIONS: &[Entry] = &[
         let chosen = c.cast(&[Integer, Text])?.with_nulls(Text, |v| match usize::try_from(v[0].int()) {
             _ if v[0].is_null() => Ok(Value::Null),
             Ok(at) if (1..v.len()).contains(&at) => Ok(v[at].clone()),
-            _ => Err(arrays::out_of_bounds("INVALID_ARRAY_INDEX", v[0].int(), v.len() - 1)),
+            _ => Err(arrays::out_of_bounds(Class::INVALID_ARRAY_INDEX, v[0].int(), v.len() - 1)),
         });
         Ok(chosen?.nullable_if(true))
     }),
@@ -232,7 +232,7 @@ fn before<'t>(text: &'t str, delimiter: &str, count: i64) -> &'t str {
 fn split_part(text: &str, delimiter: &str, number: i64) -> Result<Value> {
     let parts: Vec<_> = if delimiter.is_empty() { vec![text] } else { text.split(delimiter).collect() };
     let at = match number {
-        0 => return Err(Error::invalid_data("INVALID_INDEX_OF_ZERO", "split_part counts from 1, or back from -1")),
+        0 => return Err(Error::new(Class::INVALID_INDEX_OF_ZERO, "split_part counts from 1, or back from -1")),
         1.. => Some(number as usize - 1),
         _ => parts.len().checked_sub(number.unsigned_abs() as usize),
     };

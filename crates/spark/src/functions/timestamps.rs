@@ -3,7 +3,7 @@
 use siltstone_rules::DataType::{
     self, Boolean, Date, Decimal, Double, Integer, Long, String as Text, Timestamp, TimestampNtz,
 };
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::dates::{day_of, on_the_clock, out_of_bounds, start_of};
 use super::{Call, Entry};
@@ -144,7 +144,7 @@ fn parse(c: Call, result: DataType) -> Result<Typed> {
             Some((local, zone)) => Ok(zone.unwrap_or(session_zone).to_instant(local).into()),
             None => {
                 let message = format!("'{}' does not fit the pattern '{}'", shortened(v[0].text()), v[1].text());
-                Err(Error::invalid_data("CANNOT_PARSE_TIMESTAMP", message)
+                Err(Error::new(Class::CANNOT_PARSE_TIMESTAMP, message)
                     .with_help("try_to_timestamp gives NULL for such a value"))
             }
         }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use siltstone_rules::DataType::String as Text;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::Entry;
 use crate::errors::shortened;
@@ -38,7 +38,7 @@ fn part<'a>(url: &'a str, name: &str, key: Option<&str>) -> Result<Option<&'a st
     let is_escape = |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
     let is_legal = !url.contains(is_illegal) && url.split('%').skip(1).all(is_escape);
     let parts = URL.as_ref().and_then(|pattern| pattern.captures(url)).filter(|_| is_legal).ok_or_else(|| {
-        Error::invalid_data("INVALID_URL", format!("'{}' is not a URL", shortened(url)))
+        Error::new(Class::INVALID_URL, format!("'{}' is not a URL", shortened(url)))
             .with_help("url_encode escapes the characters that a URL cannot hold")
     })?;
     let text = |name: &str| parts.name(name).map(|found| found.as_str());

@@ -11,13 +11,13 @@ use datafusion::logical_expr::{
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Double, Integer, Long};
 use siltstone_rules::names::same_name;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast::{self, NamedWindowExpr, WindowType};
 
 use super::fold::Fold;
 use super::framewise::{self, framewise_function};
 use super::{Call, aggregates, ensure_count, plain_argument, positional, written_arguments};
-use crate::errors::{mismatch, not_supported};
+use crate::errors::not_supported;
 use crate::expression::comparison::comparable;
 use crate::expression::{Binder, Clause};
 use crate::query::sort_key;
@@ -31,8 +31,8 @@ pub(super) fn exists(name: &str) -> bool {
 
 pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Result<Typed> {
     let Some(clause) = binder.clause.filter(|_| !binder.inside_aggregate.get()) else {
-        return Err(Error::refused(
-            "UNSUPPORTED_EXPR_FOR_OPERATOR",
+        return Err(Error::new(
+            Class::UNSUPPORTED_EXPR_FOR_OPERATOR,
             format!("the window function {name} is not allowed here"),
         ));
     };
@@ -75,12 +75,12 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
         "nth_value" => (nth_value::nth_value_udwf(), (2, 2), own.clone()),
         "first" | "first_value" => (nth_value::first_value_udwf(), (1, 1), own.clone()),
         "last" | "last_value" => (nth_value::last_value_udwf(), (1, 1), own.clone()),
-        _ => return Err(Error::refused("UNSUPPORTED_EXPR_FOR_WINDOW", format!("{name} is no window function"))),
+        _ => return Err(Error::new(Class::UNSUPPORTED_EXPR_FOR_WINDOW, format!("{name} is no window function"))),
     };
     ensure_count(name, c.count(), counts.0, counts.1)?;
     if window.order_by.is_empty() && !is_positional {
-        return Err(Error::refused(
-            "WINDOW_FUNCTION_FRAME_NOT_ORDERED",
+        return Err(Error::new(
+            Class::WINDOW_FUNCTION_FRAME_NOT_ORDERED,
             format!("{name} needs ORDER BY in its window"),
         ));
     }
@@ -89,7 +89,10 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
     let is_numbering = counts.1 == 0 || name == "ntile";
     match name {
         "ntile" | "nth_value" if c.constant(c.count() - 1)?.int() < 1 => {
-            return Err(mismatch("VALUE_OUT_OF_RANGE", format!("the number that {name} takes must be 1 or more")));
+            return Err(Error::new(
+                Class::DATATYPE_MISMATCH__VALUE_OUT_OF_RANGE,
+                format!("the number that {name} takes must be 1 or more"),
+            ));
         }
         "lag" | "lead" if c.count() > 1 && c.constant(1)?.int() == 0 => ignores_nulls = false,
         _ => {}
@@ -109,30 +112,33 @@ pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Res
 /// Refuses a clause that the function would otherwise ignore.
 fn ensure_clauses_apply(name: &str, function: &ast::Function, window: &ast::WindowSpec) -> Result<()> {
     use ast::WindowFrameBound::{CurrentRow, Following, Preceding};
-    let takes_no = |class, clause: &str| Err(Error::refused(class, format!("{name} over a window takes no {clause}")));
+    let takes_no = |class, clause: &str| Err(Error::new(class, format!("{name} over a window takes no {clause}")));
     if function.filter.is_some() {
-        return takes_no("INVALID_SQL_SYNTAX", "FILTER")
+        return takes_no(Class::INVALID_SQL_SYNTAX, "FILTER")
             .map_err(|error: Error| error.with_help("give it if(condition, value, NULL)"));
     }
     if let ast::FunctionArguments::List(list) = &function.args
         && list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct)
     {
-        return takes_no("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "DISTINCT");
+        return takes_no(Class::DISTINCT_WINDOW_FUNCTION_UNSUPPORTED, "DISTINCT");
     }
     let picks_a_row =
         matches!(name, "first" | "first_value" | "last" | "last_value" | "any_value" | "nth_value" | "lag" | "lead");
     if function.null_treatment == Some(ast::NullTreatment::IgnoreNulls) && !picks_a_row {
-        return takes_no("INVALID_SQL_SYNTAX", "IGNORE NULLS");
+        return takes_no(Class::INVALID_SQL_SYNTAX, "IGNORE NULLS");
     }
     let Some(ast::WindowFrame { units, start_bound, end_bound }) = &window.window_frame else { return Ok(()) };
     let (by_rows, bounds) =
         (*units == ast::WindowFrameUnits::Rows, (start_bound, end_bound.as_ref().unwrap_or(&CurrentRow)));
     let is_own_frame = matches!(bounds, (Preceding(None), CurrentRow)) && by_rows != (name == "cume_dist");
     if exists(name) && name != "nth_value" && (picks_a_row || !is_own_frame) {
-        return takes_no("INVALID_SQL_SYNTAX", "frame");
+        return takes_no(Class::INVALID_SQL_SYNTAX, "frame");
     }
     if !by_rows && window.order_by.is_empty() && !matches!(bounds, (Preceding(None), Following(None))) {
-        return Err(mismatch("RANGE_FRAME_WITHOUT_ORDER", "a RANGE frame needs ORDER BY in its window"));
+        return Err(Error::new(
+            Class::DATATYPE_MISMATCH__RANGE_FRAME_WITHOUT_ORDER,
+            "a RANGE frame needs ORDER BY in its window",
+        ));
     }
     Ok(())
 }
@@ -160,7 +166,7 @@ fn specification<'a>(function: &'a ast::Function, clause: Clause<'a>) -> Result<
     };
     match clause.named_windows.iter().find(|definition| same_name(&definition.0.value, name)) {
         Some(ast::NamedWindowDefinition(_, NamedWindowExpr::WindowSpec(written))) => Ok(written),
-        _ => Err(Error::refused("MISSING_WINDOW_SPECIFICATION", format!("there is no window {name}"))),
+        _ => Err(Error::new(Class::MISSING_WINDOW_SPECIFICATION, format!("there is no window {name}"))),
     }
 }
 
@@ -173,12 +179,16 @@ fn measured(key: Typed, window: &ast::WindowSpec) -> Result<Typed> {
         return Ok(key);
     }
     match &key.data_type {
-        _ if window.order_by.len() > 1 => {
-            Err(mismatch("RANGE_FRAME_MULTI_ORDER", "a RANGE with distances needs one sort key"))
-        }
+        _ if window.order_by.len() > 1 => Err(Error::new(
+            Class::DATATYPE_MISMATCH__RANGE_FRAME_MULTI_ORDER,
+            "a RANGE with distances needs one sort key",
+        )),
         DataType::Date => Ok(Typed::new(expr_fn::cast(key.expr, to_arrow_type(&Integer)), Integer)),
         kind if kind.is_numeric() => Ok(key),
-        kind => Err(mismatch("RANGE_FRAME_INVALID_TYPE", format!("a RANGE cannot count its distances in {kind}"))),
+        kind => Err(Error::new(
+            Class::DATATYPE_MISMATCH__RANGE_FRAME_INVALID_TYPE,
+            format!("a RANGE cannot count its distances in {kind}"),
+        )),
     }
 }
 
@@ -227,8 +237,8 @@ fn window(binder: &Binder, written: &ast::WindowSpec) -> Result<WindowFunctionPa
             let start = bound(&frame.start_bound)?;
             let end = frame.end_bound.as_ref().map_or(Ok(WindowFrameBound::CurrentRow), bound)?;
             if place(&start, i128::MIN) > place(&end, i128::MAX) {
-                return Err(mismatch(
-                    "SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON",
+                return Err(Error::new(
+                    Class::DATATYPE_MISMATCH__SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON,
                     "the window's frame starts after its end",
                 ));
             }

@@ -3,7 +3,7 @@
 use datafusion::common::{NullHandling, UnnestOptions};
 use datafusion::logical_expr::LogicalPlanBuilder;
 use siltstone_rules::names::same_name;
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use siltstone_sql::{TableName, TableRef, TimeTravel};
 use sqlparser::ast::{self, FunctionArg, TableFactor};
 
@@ -119,8 +119,8 @@ impl Environment<'_> {
                 Some([start, end, step] | [start, end, step, _]) if *step != 0 => {
                     literal_rows::range(*start, *end, *step)
                 }
-                _ => Err(Error::refused(
-                    "FAILED_FUNCTION_CALL",
+                _ => Err(Error::new(
+                    Class::FAILED_FUNCTION_CALL,
                     "range takes ([start,] end [, step]), and the step cannot be 0",
                 )),
             };

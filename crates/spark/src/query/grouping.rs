@@ -5,7 +5,7 @@ use std::sync::Arc;
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{Aggregate, Expr, FetchType, LogicalPlan};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use crate::errors::{Planned, not_supported};
 use crate::expression::comparison::{comparable, ensure_orderable};
@@ -61,8 +61,8 @@ impl<'a> Grouping<'a> {
         let Some(loose) = self.input.attributes().iter().find(|attribute| read.contains(&attribute.column)) else {
             return Ok(rebased);
         };
-        let class = if self.keys.is_empty() { "MISSING_GROUP_BY" } else { "MISSING_AGGREGATION" };
-        Err(Error::refused(class, format!("column {} is neither grouped by nor inside an aggregate", loose.field.name))
+        let class = if self.keys.is_empty() { Class::MISSING_GROUP_BY } else { Class::MISSING_AGGREGATION };
+        Err(Error::new(class, format!("column {} is neither grouped by nor inside an aggregate", loose.field.name))
             .with_help("add it to GROUP BY, or use any_value"))
     }
 }

@@ -2,7 +2,7 @@
 
 use datafusion::logical_expr::{Expr, JoinType};
 use siltstone_rules::names::same_name;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast::{self, BinaryOperator as Op, JoinConstraint, JoinOperator};
 
 use super::{Environment, Relation};
@@ -96,8 +96,9 @@ fn shared_keys(left: &Scope, right: &Scope, constraint: &JoinConstraint) -> Resu
         _ => Vec::new(),
     };
     let find = |scope: &Scope, name: &str| {
-        let missing =
-            || Error::refused("UNRESOLVED_USING_COLUMN_FOR_JOIN", format!("one side of the join has no column {name}"));
+        let missing = || {
+            Error::new(Class::UNRESOLVED_USING_COLUMN_FOR_JOIN, format!("one side of the join has no column {name}"))
+        };
         Ok::<_, Error>(scope.find(&[name])?.ok_or_else(missing)?.0.clone())
     };
     names.iter().map(|name| Ok((find(left, name)?, find(right, name)?))).collect()

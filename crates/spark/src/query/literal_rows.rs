@@ -12,7 +12,7 @@ use datafusion::logical_expr::LogicalPlanBuilder;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::PartitionStream;
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_rules::{DataType, Error, Result, StructField, StructType};
+use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 use sqlparser::ast;
 
 use crate::coercion::common_type;
@@ -33,7 +33,7 @@ pub(super) fn values(binder: &Binder, written: &ast::Values) -> Result<Frame> {
                 row.content.len(),
                 first.len()
             );
-            return Err(Error::refused("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", message));
+            return Err(Error::new(Class::INVALID_INLINE_TABLE__NUM_COLUMNS_MISMATCH, message));
         }
         columns.iter_mut().zip(binder.bind_all(&row.content)?).for_each(|(column, value)| column.push(value));
     }
@@ -59,7 +59,7 @@ fn column_type(name: &str, values: &[Typed]) -> Result<DataType> {
         let mixes_text = common.is_string() != next.is_string() && ![&common, next].contains(&&DataType::Null);
         common_type(&common, next).filter(|_| !mixes_text).ok_or_else(|| {
             let message = format!("column {name} of VALUES has both {common} and {next}");
-            Error::refused("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE", message)
+            Error::new(Class::INVALID_INLINE_TABLE__INCOMPATIBLE_TYPES_IN_INLINE_TABLE, message)
                 .with_help("cast them to one type")
         })
     })

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, Filter, LogicalPlan, LogicalPlanBuilder, Projection, SortExpr, SubqueryAlias};
 use siltstone_rules::names::same_name;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast::{self, LimitClause, OrderByKind, SetExpr};
 
 use crate::errors::{Planned, not_supported};
@@ -100,7 +100,7 @@ impl Relation {
         let mut attributes: Vec<_> = self.scope.visible().cloned().collect();
         if !columns.is_empty() && columns.len() != attributes.len() {
             let message = format!("{name} names {} columns, and has {}", columns.len(), attributes.len());
-            return Err(Error::refused("ASSIGNMENT_ARITY_MISMATCH", message));
+            return Err(Error::new(Class::ASSIGNMENT_ARITY_MISMATCH, message));
         }
         attributes.iter_mut().zip(columns).for_each(|(attribute, name)| attribute.field.name.clone_from(name));
         let qualifier: Arc<[String]> = Arc::new([name.to_owned()]);
@@ -164,7 +164,7 @@ impl<'a> Environment<'a> {
     fn row_count(self, written: &ast::Expr) -> Result<usize> {
         let count = Binder::new(self, &Scope::default()).bind(written)?.evaluate()?.integer();
         count.and_then(|count| usize::try_from(count).ok()).ok_or_else(|| {
-            Error::refused("INVALID_LIMIT_LIKE_EXPRESSION", format!("{written} is not a number of rows"))
+            Error::new(Class::INVALID_LIMIT_LIKE_EXPRESSION, format!("{written} is not a number of rows"))
         })
     }
 

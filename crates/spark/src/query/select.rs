@@ -2,7 +2,7 @@
 
 use datafusion::logical_expr::LogicalPlanBuilder;
 use siltstone_rules::names::same_name;
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 use sqlparser::ast::{self, GroupByExpr, SelectItem, SelectItemQualifiedWildcardKind};
 
 use super::grouping::Grouping;
@@ -95,10 +95,9 @@ impl Environment<'_> {
         let keys = self.group_keys(selection.group_by, &items, &with_aliases(false), &lifted)?;
         let having =
             selection.having.map(|condition| with_aliases(false).within(clause).predicate(condition)).transpose()?;
-        let order = selection
-            .order
-            .iter()
-            .map(|key| by_position(&key.expr, &items, &with_aliases(true).within(clause), "ORDER_BY_POS_OUT_OF_RANGE"));
+        let order = selection.order.iter().map(|key| {
+            by_position(&key.expr, &items, &with_aliases(true).within(clause), Class::ORDER_BY_POS_OUT_OF_RANGE)
+        });
         let order = order.collect::<Result<Vec<_>>>()?;
 
         // A sort key that is not among the items rides along as a column of its own.
@@ -146,8 +145,8 @@ impl Environment<'_> {
     ) -> Result<Relation> {
         if selection.is_distinct {
             if items.len() > shown {
-                return Err(Error::refused(
-                    "UNRESOLVED_COLUMN",
+                return Err(Error::new(
+                    Class::UNRESOLVED_COLUMN,
                     "with DISTINCT, ORDER BY can only use the selected columns",
                 ));
             }
@@ -187,25 +186,25 @@ impl Environment<'_> {
             }
             Some(GroupByExpr::Expressions(keys, modifiers)) if modifiers.is_empty() => keys
                 .iter()
-                .map(|key| by_position(key, items, binder, "GROUP_BY_POS_OUT_OF_RANGE"))
+                .map(|key| by_position(key, items, binder, Class::GROUP_BY_POS_OUT_OF_RANGE))
                 .collect::<Result<_>>()?,
             Some(other) => return Err(not_supported(other)),
         };
         match keys.iter().any(is_aggregated) {
-            true => Err(Error::refused("GROUP_BY_AGGREGATE", "GROUP BY cannot use an aggregate")),
+            true => Err(Error::new(Class::GROUP_BY_AGGREGATE, "GROUP BY cannot use an aggregate")),
             false => Ok(keys),
         }
     }
 }
 
 /// The expression, or the item that a whole number stands for.
-fn by_position(written: &ast::Expr, items: &[Item], binder: &Binder, class: &'static str) -> Result<Typed> {
+fn by_position(written: &ast::Expr, items: &[Item], binder: &Binder, class: Class) -> Result<Typed> {
     let value = binder.bind(written)?;
     if !matches!(written, ast::Expr::Value(_)) || value.data_type != DataType::Integer {
         return Ok(value);
     }
     let item = value.value().and_then(|number| items.get(usize::try_from(number.int() - 1).ok()?));
-    item.map(|(_, item)| item.clone()).ok_or_else(|| Error::refused(class, format!("the SELECT has no item {written}")))
+    item.map(|(_, item)| item.clone()).ok_or_else(|| Error::new(class, format!("the SELECT has no item {written}")))
 }
 
 /// `*`, `t.*` or `* EXCEPT (a, b)`.

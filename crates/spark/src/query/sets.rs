@@ -1,7 +1,7 @@
 //! UNION, INTERSECT and EXCEPT.
 
 use datafusion::logical_expr::{LogicalPlanBuilder, union};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast::{SetExpr, SetOperator, SetQuantifier};
 
 use super::{Environment, Relation, literal_rows};
@@ -45,7 +45,7 @@ impl Environment<'_> {
         let (ours, theirs) = (left.columns(), right.columns());
         if ours.len() != theirs.len() {
             let message = format!("the sides of {operator} have {} and {} columns", ours.len(), theirs.len());
-            return Err(Error::refused("NUM_COLUMNS_MISMATCH", message));
+            return Err(Error::new(Class::NUM_COLUMNS_MISMATCH, message));
         }
         let mut sides = (Vec::new(), Vec::new());
         for ((name, ours), (_, theirs)) in ours.into_iter().zip(theirs) {
@@ -54,7 +54,7 @@ impl Environment<'_> {
                     "column {name} is {} on one side of {operator} and {} on the other",
                     ours.data_type, theirs.data_type
                 );
-                Error::refused("INCOMPATIBLE_COLUMN_TYPE", message)
+                Error::new(Class::INCOMPATIBLE_COLUMN_TYPE, message)
             })?;
             let nullable = ours.nullable || theirs.nullable;
             let fitted = |value: Typed| {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::Chars;
 
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::parse::Cursor;
 use super::{Civil, DAY, HOUR, MINUTE, SECOND, Zone, day_of_year, fraction_micros, weekday};
@@ -191,7 +191,7 @@ impl Found {
 }
 
 fn bad_pattern(pattern: &str, reason: &str) -> Error {
-    Error::refused("INVALID_DATETIME_PATTERN", format!("{pattern:?} is not a date pattern: {reason}"))
+    Error::new(Class::INVALID_DATETIME_PATTERN, format!("{pattern:?} is not a date pattern: {reason}"))
         .with_help("a pattern looks like yyyy-MM-dd HH:mm:ss; put other letters in single quotes")
 }
 
@@ -214,7 +214,7 @@ fn check_field(letter: char, count: usize, pattern: &str) -> Result<()> {
         }
         'Y' | 'W' | 'w' | 'u' | 'e' | 'c' => {
             let message = format!("the date pattern {pattern:?} counts by weeks ({letter}), which Spark 3 gave up");
-            return Err(Error::refused("INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN", message)
+            return Err(Error::new(Class::INCONSISTENT_BEHAVIOR_CROSS_VERSION__DATETIME_WEEK_BASED_PATTERN, message)
                 .with_help("the year is yyyy; for weeks use weekofyear() or extract()"));
         }
         _ => return Err(bad_pattern(pattern, &format!("{letter} has no meaning"))),

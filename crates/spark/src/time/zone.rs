@@ -5,7 +5,7 @@ use std::fmt;
 use chrono::{DateTime, Offset, TimeZone};
 use chrono_tz::Tz;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::{Civil, DAY, SECOND, weekday};
 
@@ -44,7 +44,7 @@ impl Zone {
     /// Reads a region such as `Europe/Paris`, or an offset such as `+02:00` or `GMT-8`.
     pub fn parse(name: &str) -> Result<Self> {
         Self::find(name).ok_or_else(|| {
-            Error::refused("INVALID_TIMEZONE", format!("{name:?} is not a time zone"))
+            Error::new(Class::INVALID_TIMEZONE, format!("{name:?} is not a time zone"))
                 .with_help("use a region such as Europe/Paris, or an offset such as +02:00")
         })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use siltstone_rules::{DataType, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::Value;
 use super::decimal::MAX_PRECISION;
@@ -85,7 +85,7 @@ fn encode_node<'a>(document: &'a Document, keys: &mut Keys<'a>) -> Result<Vec<u8
             members.sort_by(|left, right| left.0.encode_utf16().cmp(right.0.encode_utf16()));
             if let Some(pair) = members.windows(2).find(|pair| pair[0].0 == pair[1].0) {
                 let message = format!("a variant cannot hold the key {:?} twice in one object", pair[0].0);
-                return Err(Error::invalid_data("VARIANT_DUPLICATE_KEY", message));
+                return Err(Error::new(Class::VARIANT_DUPLICATE_KEY, message));
             }
             let (ids, items): (Vec<_>, Vec<_>) = members.into_iter().map(|(_, id, item)| (id, item)).unzip();
             Ok(container(Some(&ids), &items))
@@ -162,8 +162,7 @@ pub fn decode(variant: &Value) -> Result<Document> {
     let mut decoder = Decoder { metadata: variant.item(METADATA).bytes(), nodes_left: bytes.len() };
     let known_version = decoder.metadata.first().is_some_and(|header| header & 0xF == VERSION);
     let document = decoder.node(bytes, 0).filter(|_| known_version);
-    document
-        .ok_or_else(|| Error::invalid_data("MALFORMED_VARIANT", "a variant's bytes are damaged or nested too deeply"))
+    document.ok_or_else(|| Error::new(Class::MALFORMED_VARIANT, "a variant's bytes are damaged or nested too deeply"))
 }
 
 struct Decoder<'a> {

@@ -1,7 +1,7 @@
 //! ALTER TABLE and COMMENT ON TABLE.
 
 use siltstone_rules::alter::{Alteration, ColumnChange, Dependents, FeatureHistory, NewColumn, Position};
-use siltstone_rules::{ColumnPath, Result, StructField};
+use siltstone_rules::{Class, ColumnPath, Result, StructField};
 use sqlparser::tokenizer::Token;
 
 use super::create::ColumnIn;
@@ -128,7 +128,7 @@ impl Grammar<'_, '_> {
         let start = self.start();
         let NewColumn { parent, field, position } = self.new_column()?;
         if field.default_expression().is_some() {
-            let class = "UNSUPPORTED_DEFAULT_VALUE.WITHOUT_SUGGESTION";
+            let class = Class::UNSUPPORTED_DEFAULT_VALUE__WITHOUT_SUGGESTION;
             return Err(self.error_since(start, class, "REPLACE COLUMNS takes no defaults"));
         }
         if !parent.is_empty() || !field.nullable || position != Position::Last {

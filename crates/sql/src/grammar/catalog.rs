@@ -1,6 +1,6 @@
 //! Statements about databases, views and the session, and SHOW and DESCRIBE.
 
-use siltstone_rules::{Result, settings};
+use siltstone_rules::{Class, Result, settings};
 use sqlparser::tokenizer::Token;
 
 use super::Grammar;
@@ -70,7 +70,9 @@ impl Grammar<'_, '_> {
         let start = self.start();
         match <[_; 1]>::try_from(self.name_parts()?) {
             Ok([name]) => Ok(name.value),
-            Err(_) => Err(self.error_since(start, "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "a view is in no database")),
+            Err(_) => {
+                Err(self.error_since(start, Class::TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS, "a view is in no database"))
+            }
         }
     }
 
@@ -149,7 +151,7 @@ impl Grammar<'_, '_> {
         let key = self.setting_text(&Token::Eq)?;
         let has_value = self.take(&Token::Eq);
         if key.contains(char::is_whitespace) || (has_value && key.is_empty()) {
-            return Err(self.error_since(start, "INVALID_SET_SYNTAX", "expected SET, SET key or SET key = value"));
+            return Err(self.error_since(start, Class::INVALID_SET_SYNTAX, "expected SET, SET key or SET key = value"));
         }
         Ok(match key.as_str() {
             _ if has_value => Setting::Set { key, value: self.setting_text(&Token::SemiColon)? },
@@ -216,7 +218,7 @@ impl Grammar<'_, '_> {
             {
                 Ok(TableRef::Name(TableName { database: Some(database), name }))
             }
-            _ => Err(self.error_since(start, "SHOW_COLUMNS_WITH_CONFLICT_NAMESPACE", "two databases are named")),
+            _ => Err(self.error_since(start, Class::SHOW_COLUMNS_WITH_CONFLICT_NAMESPACE, "two databases are named")),
         }
     }
 

@@ -1,7 +1,7 @@
 //! CREATE TABLE and REPLACE TABLE in all their forms, and the definitions of columns.
 
 use siltstone_rules::types::keys;
-use siltstone_rules::{ColumnPath, DataType, Result, StructField};
+use siltstone_rules::{Class, ColumnPath, DataType, Result, StructField};
 use sqlparser::tokenizer::Token;
 
 use super::types::RENAMED_FROM;
@@ -132,8 +132,8 @@ impl Grammar<'_, '_> {
             let Some(option) = self.eat_any(&["NOT NULL", "COMMENT", "DEFAULT", "GENERATED"]) else { break };
             if seen.contains(&option) {
                 let class = match statement {
-                    ColumnIn::CreateTable => "CREATE_TABLE_COLUMN_DESCRIPTOR_DUPLICATE",
-                    ColumnIn::AlterTable => "ALTER_TABLE_COLUMN_DESCRIPTOR_DUPLICATE",
+                    ColumnIn::CreateTable => Class::CREATE_TABLE_COLUMN_DESCRIPTOR_DUPLICATE,
+                    ColumnIn::AlterTable => Class::ALTER_TABLE_COLUMN_DESCRIPTOR_DUPLICATE,
                 };
                 return Err(self.error_since(start, class, &format!("{} has {option} twice", excerpt(&field.name))));
             }
@@ -155,8 +155,8 @@ impl Grammar<'_, '_> {
             };
             if seen.contains(&"DEFAULT") && seen.contains(&"GENERATED") {
                 let class = match field.generation_expression() {
-                    Some(_) => "GENERATED_COLUMN_WITH_DEFAULT_VALUE",
-                    None => "IDENTITY_COLUMN_WITH_DEFAULT_VALUE",
+                    Some(_) => Class::GENERATED_COLUMN_WITH_DEFAULT_VALUE,
+                    None => Class::IDENTITY_COLUMN_WITH_DEFAULT_VALUE,
                 };
                 return Err(self.error_since(start, class, "a column cannot both be generated and have a default"));
             }
@@ -178,17 +178,17 @@ impl Grammar<'_, '_> {
                 let option = self.expect_any(&["START WITH", "INCREMENT BY"])?;
                 let slot = if option == "START WITH" { &mut first } else { &mut step };
                 if slot.replace(self.number("a whole number")?).is_some() {
-                    let class = "IDENTITY_COLUMNS_DUPLICATED_SEQUENCE_GENERATOR_OPTION";
+                    let class = Class::IDENTITY_COLUMNS_DUPLICATED_SEQUENCE_GENERATOR_OPTION;
                     return Err(self.error_since(start, class, &format!("{option} is given twice")));
                 }
             }
         }
         if step == Some(0) {
-            return Err(self.error_since(start, "IDENTITY_COLUMNS_ILLEGAL_STEP", "INCREMENT BY cannot be 0"));
+            return Err(self.error_since(start, Class::IDENTITY_COLUMNS_ILLEGAL_STEP, "INCREMENT BY cannot be 0"));
         }
         if !matches!(field.data_type, DataType::Long | DataType::Integer) {
             let message = format!("an identity column is a BIGINT, not {}", field.data_type);
-            return Err(self.error_since(start, "IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE", &message));
+            return Err(self.error_since(start, Class::IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE, &message));
         }
         Ok(field
             .with_metadata(keys::IDENTITY_START, first.unwrap_or(1))
@@ -219,8 +219,8 @@ impl Grammar<'_, '_> {
             }
         }
         for (other, class) in [
-            ("PARTITIONED BY", "SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED"),
-            ("CLUSTERED BY", "SPECIFY_CLUSTER_BY_WITH_BUCKETING_IS_NOT_ALLOWED"),
+            ("PARTITIONED BY", Class::SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED),
+            ("CLUSTERED BY", Class::SPECIFY_CLUSTER_BY_WITH_BUCKETING_IS_NOT_ALLOWED),
         ] {
             if seen.contains(&"CLUSTER BY") && seen.contains(&other) {
                 return Err(self.error_since(first, class, &format!("a table has CLUSTER BY or {other}, not both")));

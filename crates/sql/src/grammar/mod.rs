@@ -24,7 +24,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use sqlparser::ast::Expr;
 use sqlparser::dialect::Dialect;
 use sqlparser::parser::{Parser, ParserError};
@@ -262,22 +262,22 @@ impl<'d> Grammar<'_, 'd> {
 
     fn too_deep(&self) -> Error {
         let message = format!("the text nests deeper than the limit of {MAX_DEPTH} levels");
-        self.error(self.place_ahead(0), "FAILED_TO_PARSE_TOO_COMPLEX", &message)
+        self.error(self.place_ahead(0), Class::FAILED_TO_PARSE_TOO_COMPLEX, &message)
             .with_help("drop needless parentheses, group a long sum into parts, or move a subquery into WITH")
     }
 
-    fn error(&self, place: Range<usize>, class: &'static str, message: &str) -> Error {
+    fn error(&self, place: Range<usize>, class: Class, message: &str) -> Error {
         error_at(&self.source.text, place, class, message)
     }
 
     /// An error about all that was taken since `start`.
-    fn error_since(&self, start: usize, class: &'static str, message: &str) -> Error {
+    fn error_since(&self, start: usize, class: Class, message: &str) -> Error {
         self.error(self.since(start), class, message)
     }
 
     /// The refusal of words that each parse, and that Spark does not allow together.
     fn not_allowed(&self, start: usize, message: &str) -> Error {
-        self.error_since(start, "INVALID_STATEMENT_OR_CLAUSE", message)
+        self.error_since(start, Class::INVALID_STATEMENT_OR_CLAUSE, message)
     }
 
     fn expected(&self, wanted: &str) -> Error {
@@ -312,7 +312,7 @@ impl<'d> Grammar<'_, 'd> {
     }
 
     fn given_twice(&self, start: usize, clause: &str) -> Error {
-        self.error_since(start, "DUPLICATE_CLAUSES", &format!("{clause} is given twice"))
+        self.error_since(start, Class::DUPLICATE_CLAUSES, &format!("{clause} is given twice"))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Expressions, from the loosest operator to the tightest, with Spark's precedence.
 
-use siltstone_rules::Result;
+use siltstone_rules::{Class, Result};
 use sqlparser::ast::{BinaryOperator as Op, Expr, UnaryOperator, Value};
 use sqlparser::tokenizer::Token;
 
@@ -122,7 +122,7 @@ impl Grammar<'_, '_> {
         let start = self.start();
         let escape = self.after("ESCAPE", Self::string)?;
         if escape.as_ref().is_some_and(|escape| escape.chars().count() != 1) {
-            return Err(self.error_since(start, "INVALID_ESC", "ESCAPE takes exactly one character"));
+            return Err(self.error_since(start, Class::INVALID_ESC, "ESCAPE takes exactly one character"));
         }
         Ok(like(negated, false, pattern, escape.map(|escape| Value::SingleQuotedString(escape).with_empty_span())))
     }

@@ -1,6 +1,6 @@
 //! The operands of an expression: literals, names, CASE, subqueries and lambdas, and what may follow them.
 
-use siltstone_rules::Result;
+use siltstone_rules::{Class, Result};
 use sqlparser::ast::helpers::attached_token::AttachedToken;
 use sqlparser::ast::{
     AccessExpr, CaseWhen, CastKind, DataType, DateTimeField, Expr, Interval, LambdaFunction, LambdaFunctionParameter,
@@ -138,7 +138,7 @@ impl Grammar<'_, '_> {
         let text = self.string()?;
         Ok(match kind {
             "X" if !text.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-                return Err(self.error_since(start, "INVALID_TYPED_LITERAL", "X'...' holds hexadecimal digits"));
+                return Err(self.error_since(start, Class::INVALID_TYPED_LITERAL, "X'...' holds hexadecimal digits"));
             }
             "X" => Expr::value(Value::HexStringLiteral("0".repeat(text.len() % 2) + &text)),
             "DATE" => typed_string(DataType::Date, text),

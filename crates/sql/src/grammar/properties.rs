@@ -1,6 +1,6 @@
 //! Lists of keys with values: TBLPROPERTIES and the kinds of OPTIONS.
 
-use siltstone_rules::{Properties, Result};
+use siltstone_rules::{Class, Properties, Result};
 use sqlparser::ast::{Expr, Value};
 use sqlparser::tokenizer::Token;
 
@@ -33,7 +33,7 @@ impl Grammar<'_, '_> {
             grammar.take(&Token::Eq);
             let repeated = format!("the key {} is given twice", excerpt(&key));
             match properties.insert(key, grammar.constant()?) {
-                Some(_) => Err(grammar.error_since(start, "DUPLICATE_KEY", &repeated)),
+                Some(_) => Err(grammar.error_since(start, Class::DUPLICATE_KEY, &repeated)),
                 None => Ok(()),
             }
         })?;
@@ -61,7 +61,7 @@ impl Grammar<'_, '_> {
             Some((_, help)) => Err(self
                 .error_since(
                     start,
-                    "UNSUPPORTED_FEATURE.SET_TABLE_PROPERTY",
+                    Class::UNSUPPORTED_FEATURE__SET_TABLE_PROPERTY,
                     &format!("the property {key} is reserved"),
                 )
                 .with_help(*help)),

@@ -1,6 +1,6 @@
 //! INSERT, COPY INTO, DELETE, UPDATE and MERGE.
 
-use siltstone_rules::Result;
+use siltstone_rules::{Class, Result};
 use sqlparser::ast::{Expr, SelectItem, TableFactor, Value};
 use sqlparser::tokenizer::Token;
 
@@ -48,7 +48,7 @@ impl Grammar<'_, '_> {
             let start = grammar.start();
             let column = grammar.name()?;
             if !seen.insert(siltstone_rules::names::fold(&column)) {
-                return Err(grammar.error_since(start, "DUPLICATE_KEY", "this partition column is given twice"));
+                return Err(grammar.error_since(start, Class::DUPLICATE_KEY, "this partition column is given twice"));
             }
             if !grammar.take(&Token::Eq) {
                 return Ok((column, PartitionValue::Dynamic));
@@ -120,7 +120,7 @@ impl Grammar<'_, '_> {
         if alias.as_ref().is_some_and(|alias| !alias.columns.is_empty()) {
             return Err(self.error_since(
                 start,
-                "COLUMN_ALIASES_NOT_ALLOWED",
+                Class::COLUMN_ALIASES_NOT_ALLOWED,
                 "the target's columns cannot be renamed",
             ));
         }
@@ -169,13 +169,13 @@ impl Grammar<'_, '_> {
             self.skip(1);
             let kinds = ["MATCHED", "NOT MATCHED BY SOURCE", "NOT MATCHED BY TARGET", "NOT MATCHED"];
             let (clauses, actions, class): (&mut Vec<MergeClause>, &[&str], _) = match self.expect_any(&kinds)? {
-                "MATCHED" => (&mut matched, &["UPDATE", "DELETE"], "NON_LAST_MATCHED_CLAUSE_OMIT_CONDITION"),
+                "MATCHED" => (&mut matched, &["UPDATE", "DELETE"], Class::NON_LAST_MATCHED_CLAUSE_OMIT_CONDITION),
                 "NOT MATCHED BY SOURCE" => (
                     &mut not_matched_by_source,
                     &["UPDATE SET", "DELETE"],
-                    "NON_LAST_NOT_MATCHED_BY_SOURCE_CLAUSE_OMIT_CONDITION",
+                    Class::NON_LAST_NOT_MATCHED_BY_SOURCE_CLAUSE_OMIT_CONDITION,
                 ),
-                _ => (&mut not_matched, &["INSERT"], "NON_LAST_NOT_MATCHED_BY_TARGET_CLAUSE_OMIT_CONDITION"),
+                _ => (&mut not_matched, &["INSERT"], Class::NON_LAST_NOT_MATCHED_BY_TARGET_CLAUSE_OMIT_CONDITION),
             };
             if clauses.last().is_some_and(|earlier| earlier.condition.is_none()) {
                 return Err(self
@@ -193,7 +193,7 @@ impl Grammar<'_, '_> {
         if matched.is_empty() && not_matched.is_empty() && not_matched_by_source.is_empty() {
             return Err(match self.peek() {
                 Token::EOF | Token::SemiColon => {
-                    self.error_since(start, "MERGE_WITHOUT_WHEN", "MERGE needs a WHEN clause")
+                    self.error_since(start, Class::MERGE_WITHOUT_WHEN, "MERGE needs a WHEN clause")
                 }
                 _ => self.expected("WHEN"),
             });

@@ -1,7 +1,7 @@
 //! Telling statements apart by their first word.
 
-use siltstone_rules::Result;
 use siltstone_rules::names::nearest;
+use siltstone_rules::{Class, Result};
 use sqlparser::ast::{Query, SetExpr, With};
 use sqlparser::tokenizer::Token;
 
@@ -35,7 +35,7 @@ const UNSUPPORTED: [&str; 15] = [
 impl Grammar<'_, '_> {
     pub(crate) fn single_statement(&mut self) -> Result<Command> {
         if matches!(self.peek(), Token::EOF | Token::SemiColon) {
-            return Err(self.error(self.place_ahead(0), "PARSE_EMPTY_STATEMENT", "the statement is empty"));
+            return Err(self.error(self.place_ahead(0), Class::PARSE_EMPTY_STATEMENT, "the statement is empty"));
         }
         let command = match self.eat("EXPLAIN") {
             true => {

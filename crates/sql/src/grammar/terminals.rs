@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use siltstone_rules::alter::IfMissing;
-use siltstone_rules::{ColumnPath, Result};
+use siltstone_rules::{Class, ColumnPath, Result};
 use sqlparser::ast::{Expr, Ident, Value, ValueWithSpan};
 use sqlparser::tokenizer::{Span, Token};
 
@@ -41,7 +41,7 @@ impl Grammar<'_, '_> {
 
     fn needs_backticks(&self, place: std::ops::Range<usize>) -> siltstone_rules::Error {
         let name = excerpt(self.written(place.clone()));
-        self.error(place, "INVALID_IDENTIFIER", &format!("the name {name} needs backticks"))
+        self.error(place, Class::INVALID_IDENTIFIER, &format!("the name {name} needs backticks"))
             .with_help("a name without backticks holds only ASCII letters, digits and underscores")
     }
 
@@ -136,7 +136,7 @@ impl Grammar<'_, '_> {
         let Some(value) = value else {
             let message = format!("the parameter {} has no value", excerpt(self.written(self.since(start))));
             return Err(self
-                .error_since(start, "UNBOUND_SQL_PARAMETER", &message)
+                .error_since(start, Class::UNBOUND_SQL_PARAMETER, &message)
                 .with_help("give values by name for :name markers, or a list with a value for each ?"));
         };
         self.nested(value.depth(MAX_DEPTH), |_| Ok(()))?;

@@ -2,7 +2,7 @@
 
 use siltstone_rules::names::did_you_mean;
 use siltstone_rules::types::{MAX_TYPE_DEPTH, keys};
-use siltstone_rules::{DataType, IntervalUnit, Result, StructField, StructType};
+use siltstone_rules::{Class, DataType, IntervalUnit, Result, StructField, StructType};
 use sqlparser::tokenizer::Token;
 
 use super::{Grammar, unsupported};
@@ -82,13 +82,13 @@ impl Grammar<'_, '_> {
         let start = self.start();
         if depth > MAX_TYPE_DEPTH {
             let message = format!("the type nests deeper than the limit of {MAX_TYPE_DEPTH} levels");
-            return Err(self.error(self.place_ahead(0), "FAILED_TO_PARSE_TOO_COMPLEX", &message));
+            return Err(self.error(self.place_ahead(0), Class::FAILED_TO_PARSE_TOO_COMPLEX, &message));
         }
         let Some(name) = self.word_ahead(0).map(str::to_ascii_uppercase) else { return Err(self.expected("a type")) };
         self.skip(1);
         match name.as_str() {
             "ARRAY" | "MAP" | "STRUCT" if !matches!(self.peek(), Token::Lt | Token::Neq) => Err(self
-                .error_since(start, "INCOMPLETE_TYPE_DEFINITION", &format!("{name} needs the types inside it"))
+                .error_since(start, Class::INCOMPLETE_TYPE_DEFINITION, &format!("{name} needs the types inside it"))
                 .with_help("write ARRAY<INT>, MAP<STRING, INT> or STRUCT<a: INT>")),
             "ARRAY" => self.angled(|grammar| grammar.type_at_depth(depth + 1)).map(DataType::array),
             "MAP" => self.angled(|grammar| {
@@ -104,7 +104,7 @@ impl Grammar<'_, '_> {
                 _ => Ok(DataType::String),
             },
             "CHAR" | "CHARACTER" | "VARCHAR" if self.peek() != &Token::LParen => Err(self
-                .error_since(start, "DATATYPE_MISSING_SIZE", &format!("{name} needs a length"))
+                .error_since(start, Class::DATATYPE_MISSING_SIZE, &format!("{name} needs a length"))
                 .with_help(format!("write {name}(10), or STRING for text of any length"))),
             "CHAR" | "CHARACTER" => self.parenthesized(|grammar| grammar.number("a length")).map(DataType::Char),
             "VARCHAR" => self.parenthesized(|grammar| grammar.number("a length")).map(DataType::Varchar),
@@ -116,13 +116,13 @@ impl Grammar<'_, '_> {
             "TIMESTAMP" if self.eat("WITHOUT TIME ZONE") => Ok(DataType::TimestampNtz),
             _ => match PLAIN_TYPES.iter().find(|(known, _)| *known == name) {
                 Some((_, kind)) if self.peek() != &Token::LParen => Ok(kind.clone()),
-                Some(_) => Err(self.error_since(start, "UNSUPPORTED_DATATYPE", &format!("{name} takes no size"))),
+                Some(_) => Err(self.error_since(start, Class::UNSUPPORTED_DATATYPE, &format!("{name} takes no size"))),
                 None => {
                     let known = PLAIN_TYPES.iter().map(|(known, _)| *known).chain(["STRING", "DECIMAL", "VARCHAR"]);
                     let name = excerpt(&name);
                     let hint =
                         if name == "TEXT" { "; did you mean STRING?".into() } else { did_you_mean(&name, known) };
-                    Err(self.error_since(start, "UNSUPPORTED_DATATYPE", &format!("there is no type {name}{hint}")))
+                    Err(self.error_since(start, Class::UNSUPPORTED_DATATYPE, &format!("there is no type {name}{hint}")))
                 }
             },
         }
@@ -154,12 +154,12 @@ impl Grammar<'_, '_> {
             _ => (10, 0),
         };
         if precision > 38 {
-            let class = "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION";
+            let class = Class::DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION;
             return Err(self.error_since(start, class, "a DECIMAL holds at most 38 digits"));
         }
         if precision == 0 || scale > precision {
             let message = "a DECIMAL's precision must be at least 1, and at least its scale";
-            return Err(self.error_since(start, "UNSUPPORTED_DATATYPE", message));
+            return Err(self.error_since(start, Class::UNSUPPORTED_DATATYPE, message));
         }
         Ok(DataType::Decimal { precision: precision as u8, scale: scale as u8 })
     }

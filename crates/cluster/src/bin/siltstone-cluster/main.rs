@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use ballista_core::error::BallistaError;
 use clap::Parser;
-use siltstone::{Error, ErrorKind};
+use siltstone::{Class, Error};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -55,9 +55,7 @@ async fn run(role: Role) -> siltstone::Result<()> {
             )
         }
     };
-    ended.map_err(|reason| {
-        Error::new(ErrorKind::Storage, "SILTSTONE_CLUSTER_FAILED", reason.to_string()).with_help(help)
-    })
+    ended.map_err(|reason| Error::new(Class::SILTSTONE_CLUSTER_FAILED, reason.to_string()).with_help(help))
 }
 
 /// The name by which other processes reach one that listens on `bind`.

@@ -16,8 +16,8 @@ use datafusion::physical_plan::metrics::MetricsSet;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use datafusion::prelude::SessionConfig;
-use siltstone::Error;
 use siltstone::wire::{encode_error, engine_error, external, stop_when_dropped};
+use siltstone::{Class, Error};
 
 #[derive(Default)]
 pub struct Engine(DefaultExecutionEngine);
@@ -44,7 +44,7 @@ fn ensure_one_partition(task: &Arc<dyn ExecutionPlan>) -> Result<()> {
     if !holds_several && !task.exists(|node| Ok(node.is::<RepartitionExec>()))? {
         return Ok(());
     }
-    let error = Error::refused("SILTSTONE_CLUSTER_PLAN", "the scheduler cut the plan in a way that could lose rows");
+    let error = Error::new(Class::SILTSTONE_CLUSTER_PLAN, "the scheduler cut the plan in a way that could lose rows");
     Err(external(error.with_help("run the statement without the cluster, and report it")))
 }
 

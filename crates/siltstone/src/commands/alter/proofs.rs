@@ -7,13 +7,13 @@ use siltstone_log::{Operation, Snapshot, Transaction};
 use siltstone_rules::alter::{self, Altered, Proof};
 use siltstone_rules::identity::Identity;
 use siltstone_rules::names::quote;
-use siltstone_rules::{ColumnPath, Error, Result};
+use siltstone_rules::{Class, ColumnPath, Error, Result};
 use siltstone_sql::{parse_expression, parse_select_item};
 
-use crate::outcome::Outcome;
+use crate::change::Change;
+use crate::executor::Executor;
 use crate::plan::Plan;
-use crate::resolve::OpenTable;
-use crate::run::Run;
+use crate::resolve::{OpenTable, Resolver};
 use crate::scan::DeltaScan;
 use crate::write::Check;
 
@@ -28,7 +28,7 @@ pub(super) fn description(proof: &Proof) -> String {
 
 /// Refuses the change if a row breaks it. A row that another writer adds meanwhile makes the commit conflict.
 pub(super) async fn ensure(
-    run: &Run,
+    executor: &Executor,
     snapshot: &Snapshot,
     altered: &Altered,
     transaction: &mut Transaction,
@@ -37,30 +37,35 @@ pub(super) async fn ensure(
     for proof in &altered.proofs {
         transaction.read_whole_table();
         let (owner, condition, class) = match proof {
-            Proof::Constraint { name, expression } => {
-                (format!("the new CHECK constraint {name}"), expression.clone(), "DELTA_NEW_CHECK_CONSTRAINT_VIOLATION")
-            }
+            Proof::Constraint { name, expression } => (
+                format!("the new CHECK constraint {name}"),
+                expression.clone(),
+                Class::DELTA_NEW_CHECK_CONSTRAINT_VIOLATION,
+            ),
             Proof::NotNull(column) => {
                 let name = column.parts().iter().map(|part| quote(part)).collect::<Vec<_>>().join(".");
-                ("the new NOT NULL".to_owned(), format!("{name} IS NOT NULL"), "DELTA_NEW_NOT_NULL_VIOLATION")
+                ("the new NOT NULL".to_owned(), format!("{name} IS NOT NULL"), Class::DELTA_NEW_NOT_NULL_VIOLATION)
             }
         };
-        let rows = DeltaScan::with_metadata(snapshot.clone(), table, run.settings()).into_frame()?;
-        let broken = run.planner().filter(&rows, &parse_expression(&format!("({condition}\n) IS NOT TRUE"))?).await?;
-        let count = first_number(run.stream(&broken.count()?.plan).await?.try_collect().await?).unwrap_or(0);
+        let rows = DeltaScan::with_metadata(snapshot.clone(), table, &executor.env.settings).into_frame()?;
+        let broken =
+            executor.env.planner().filter(&rows, &parse_expression(&format!("({condition}\n) IS NOT TRUE"))?).await?;
+        let count = first_number(executor.stream(&broken.count()?.plan).await?.try_collect().await?).unwrap_or(0);
         if count == 0 {
             continue;
         }
-        let example: Vec<RecordBatch> = run.stream(&broken.limit(1)?.plan).await?.try_collect().await?;
-        let check = Check::new(&owner, &condition, class, &table.schema, run.spark())?;
-        let shown =
-            example.iter().find(|batch| batch.num_rows() > 0).map(|batch| check.violation(batch, 0, run.spark()));
+        let example: Vec<RecordBatch> = executor.stream(&broken.limit(1)?.plan).await?.try_collect().await?;
+        let check = Check::new(&owner, &condition, class, &table.schema, &executor.env.spark)?;
+        let shown = example
+            .iter()
+            .find(|batch| batch.num_rows() > 0)
+            .map(|batch| check.violation(class, batch, 0, &executor.env.spark));
         let message = format!(
             "{count} row{} of the table {}",
             if count == 1 { "" } else { "s" },
             if count == 1 { "violates" } else { "violate" }
         );
-        return Err(Error::invalid_data(class, format!("{message} {}", check.description))
+        return Err(Error::new(class, format!("{message} {}", check.description))
             .with_details(shown.as_ref().and_then(Error::details).unwrap_or_default())
             .with_help("change or delete those rows first; a condition that is NULL counts as broken"));
     }
@@ -71,33 +76,34 @@ fn first_number(batches: Vec<RecordBatch>) -> Option<i64> {
     batches.iter().find_map(|batch| batch.column(0).as_primitive_opt::<Int64Type>()?.iter().next()?)
 }
 
-pub(super) async fn sync_identity(run: &Run, table: &OpenTable, column: &ColumnPath) -> Result<Outcome> {
+pub(super) async fn sync_identity(resolver: &Resolver, table: OpenTable, column: &ColumnPath) -> Result<Change> {
     let mut next = table.snapshot.definition().clone();
     let path = alter::locate(&next.metadata.schema, column)?;
-    let found = next.metadata.schema.fields.iter_mut().find(|field| path.parts() == [field.name.clone()]);
-    let Some((identity, field)) = found.and_then(|field| Some((Identity::of(field)?, field))) else {
-        return Err(Error::refused(
-            "DELTA_IDENTITY_COLUMNS_ALTER_NON_IDENTITY_COLUMN",
+    let found = next.metadata.schema.fields.iter().enumerate().find(|(_, field)| path.parts() == [field.name.clone()]);
+    let Some((position, identity)) = found.and_then(|(position, field)| Some((position, Identity::of(field)?))) else {
+        return Err(Error::new(
+            Class::DELTA_IDENTITY_COLUMNS_ALTER_NON_IDENTITY_COLUMN,
             format!("{path} is no identity column"),
         ));
     };
-    let mut transaction = run.begin(&table.log).await?;
-    if run.is_dry() {
-        return Ok(Plan::new(&table.label, "CHANGE COLUMN")
-            .with_effect(format!("the next value of {path} will lie beyond all that it holds"))
-            .into());
-    }
-    transaction.read_whole_table();
-    let furthest =
-        parse_select_item(&format!("{}({})", if identity.step > 0 { "max" } else { "min" }, quote(&field.name)))?;
-    let furthest = run
-        .planner()
-        .select(&DeltaScan::new(table.snapshot.clone(), run.settings()).into_frame()?, &[furthest])
-        .await?;
-    if let Some(furthest) = first_number(run.stream(&furthest.plan).await?.try_collect().await?) {
-        alter::sync_identity(field, furthest)?;
-    }
-    let operation = Operation::new("CHANGE COLUMN").with("column", super::operations::described(&path, field));
-    transaction.set_definition(next);
-    run.commit(&table.label, transaction, operation).await
+    let mut transaction = resolver.begin(&table.log).await?;
+    let plan = Plan::new(&table.label, "CHANGE COLUMN")
+        .with_effect(format!("the next value of {path} will lie beyond all that it holds"));
+    Ok(Change::new(plan, move |executor, commits| async move {
+        let field = &mut next.metadata.schema.fields[position];
+        transaction.read_whole_table();
+        let furthest =
+            parse_select_item(&format!("{}({})", if identity.step > 0 { "max" } else { "min" }, quote(&field.name)))?;
+        let furthest = executor
+            .env
+            .planner()
+            .select(&DeltaScan::new(table.snapshot.clone(), &executor.env.settings).into_frame()?, &[furthest])
+            .await?;
+        if let Some(furthest) = first_number(executor.stream(&furthest.plan).await?.try_collect().await?) {
+            siltstone_rules::identity::sync_identity(field, furthest)?;
+        }
+        let operation = Operation::new("CHANGE COLUMN").with("column", super::operations::described(&path, field));
+        transaction.set_definition(next);
+        commits.commit(&table.label, transaction, operation).await
+    }))
 }

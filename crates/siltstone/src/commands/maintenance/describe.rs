@@ -6,10 +6,10 @@ use siltstone_rules::{Result, secrets};
 use siltstone_spark::Frame;
 use siltstone_sql::{DescribeHistory, TableRef};
 
+use crate::catalog::DELTA;
 use crate::commands::describe::Described;
-use crate::delta::DELTA;
+use crate::resolve::Resolver;
 use crate::results::of_json;
-use crate::run::Run;
 
 const HISTORY: &str = "version BIGINT, timestamp TIMESTAMP, userId STRING, userName STRING, operation STRING, \
     operationParameters MAP<STRING, STRING>, job STRUCT<jobId: STRING, jobName: STRING, jobRunId: STRING, runId: STRING, \
@@ -33,8 +33,8 @@ fn micros(millis: i64) -> i64 {
     millis.saturating_mul(1000)
 }
 
-pub(in crate::commands) async fn history(run: &Run, statement: &DescribeHistory) -> Result<Frame> {
-    let table = run.open_delta(&statement.table, "DESCRIBE HISTORY").await?;
+pub(crate) async fn history(resolver: &Resolver, statement: &DescribeHistory) -> Result<Frame> {
+    let table = resolver.open_delta(&statement.table, "DESCRIBE HISTORY").await?;
     let row = |HistoryEntry { version, timestamp, info }: &HistoryEntry| {
         let text = |key: &str| info.other.get(key).map(as_text);
         let object = |key: &str| info.other.get(key).and_then(Value::as_object).map(as_texts);
@@ -52,16 +52,17 @@ pub(in crate::commands) async fn history(run: &Run, statement: &DescribeHistory)
     )
 }
 
-pub(in crate::commands) async fn detail(run: &Run, table: &TableRef) -> Result<Frame> {
-    let (target, Described { metadata, clustering, .. }) = (run.target(table).await?, Described::of(run, table).await?);
+pub(crate) async fn detail(resolver: &Resolver, table: &TableRef) -> Result<Frame> {
+    let (target, Described { metadata, clustering, .. }) =
+        (resolver.target(table).await?, Described::of(resolver, table).await?);
     let mut row = json!({
         "format": target.format, "description": metadata.description, "location": target.location.url(),
-        "name": target.entry.as_ref().map(|entry| format!("spark_catalog.{}.{}", entry.id.database, entry.id.name)).or(metadata.name),
+        "name": target.entry.as_ref().map(|entry| format!("{}.{}.{}", entry.id.catalog, entry.id.database, entry.id.name)).or(metadata.name),
         "partitionColumns": metadata.partition_columns, "properties": metadata.configuration,
         "clusteringColumns": clustering.iter().flatten().map(ToString::to_string).collect::<Vec<_>>(),
     });
     if target.format == DELTA {
-        let snapshot = run.open_target(target, "DESCRIBE DETAIL").await?.snapshot;
+        let snapshot = resolver.open_target(target, "DESCRIBE DETAIL").await?.snapshot;
         let (totals, protocol) = (snapshot.totals().await?, snapshot.protocol());
         let mut features = protocol
             .writer_features

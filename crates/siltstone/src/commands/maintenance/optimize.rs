@@ -5,22 +5,27 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use siltstone_log::actions::Add;
-use siltstone_log::{Operation, Snapshot};
+use siltstone_log::{Operation, Snapshot, Transaction};
+use siltstone_rules::names::did_you_mean;
 use siltstone_rules::other_readers::ensure_files_may_change;
 use siltstone_rules::settings::{OPTIMIZE_MAX_FILE_SIZE, OPTIMIZE_MIN_FILE_SIZE};
 use siltstone_rules::statistics::indexed_columns;
 use siltstone_rules::types::keys;
-use siltstone_rules::{ColumnPath, Error, MappingMode, Metadata, Result, StructType, alter};
+use siltstone_rules::{Class, ColumnPath, Error, MappingMode, Metadata, Result, StructType, alter};
 use siltstone_sql::{Optimize, OptimizeScope, Reorg, SqlExpression};
 
 use super::rewrite::{Bin, by_partition, exchange, pack, rewrite};
-use crate::commands::rows::{Matching, Tracking};
+use crate::change::Change;
+use crate::commands::rows::RowCondition;
+use crate::commit::CommitContext;
+use crate::environment::Environment;
+use crate::executor::Executor;
 use crate::outcome::Outcome;
 use crate::plan::Plan;
-use crate::resolve::OpenTable;
+use crate::resolve::{OpenTable, Resolver};
 use crate::results::of_json;
-use crate::run::Run;
 use crate::scan::{DeltaScan, footer};
+use crate::table::Tracking;
 
 /// Spark's tags: the files that were ordered together, by which columns, and the size that compaction aimed at.
 const CUBE: &str = "ZCUBE_ID";
@@ -34,7 +39,7 @@ const ROWS_PER_DELETED: u64 = 20;
 const SIZES: &str = "STRUCT<min: BIGINT, max: BIGINT, avg: DOUBLE, totalFiles: BIGINT, totalSize: BIGINT>";
 
 /// One run's work.
-struct Job {
+struct Rewrite {
     operation: Operation,
     considered: usize,
     bins: Vec<Bin>,
@@ -42,30 +47,31 @@ struct Job {
     is_clustering: bool,
 }
 
-pub(super) async fn run(run: &Run, statement: &Optimize) -> Result<Outcome> {
-    let table = run.open_delta(&statement.table, "OPTIMIZE").await?;
+pub(super) async fn plan(resolver: &Resolver, statement: &Optimize) -> Result<Change> {
+    let table = resolver.open_delta(&statement.table, "OPTIMIZE").await?;
     let (metadata, clustering) = (table.snapshot.metadata(), table.snapshot.clustering_columns().await?);
     let is_clustering = clustering.as_ref().is_some_and(|columns| !columns.is_empty());
     if clustering.is_some() && (statement.condition.is_some() || !statement.zorder_by.is_empty()) {
         let class = if statement.condition.is_some() {
-            "DELTA_CLUSTERING_WITH_PARTITION_PREDICATE"
+            Class::DELTA_CLUSTERING_WITH_PARTITION_PREDICATE
         } else {
-            "DELTA_CLUSTERING_WITH_ZORDER_BY"
+            Class::DELTA_CLUSTERING_WITH_ZORDER_BY
         };
-        return Err(Error::refused(class, "OPTIMIZE orders a clustered table by its clustering columns, as a whole")
+        return Err(Error::new(class, "OPTIMIZE orders a clustered table by its clustering columns, as a whole")
             .with_help("leave WHERE and ZORDER BY out"));
     }
     if statement.scope == OptimizeScope::Full && !is_clustering {
-        return Err(Error::refused(
-            "DELTA_OPTIMIZE_FULL_NOT_SUPPORTED",
+        return Err(Error::new(
+            Class::DELTA_OPTIMIZE_FULL_NOT_SUPPORTED,
             "OPTIMIZE FULL needs a table with clustering columns",
         ));
     }
     let zorder =
         statement.zorder_by.iter().map(|column| zorder_column(metadata, column)).collect::<Result<Vec<_>>>()?;
     let order = clustering.unwrap_or(zorder);
-    let (files, names) = (selected(run, &table.snapshot, statement.condition.as_ref()).await?, names_of(&order));
-    let size = |setting| run.settings().number(setting).unwrap_or(u64::MAX);
+    let (files, names) =
+        (selected(&resolver.env, &table.snapshot, statement.condition.as_ref()).await?, names_of(&order));
+    let size = |setting| resolver.env.settings.number(setting).unwrap_or(u64::MAX);
     let bins = by_partition(files.clone()).into_iter().flat_map(|files| match (order.is_empty(), is_clustering) {
         (true, _) => to_compact(files, size(&OPTIMIZE_MIN_FILE_SIZE), size(&OPTIMIZE_MAX_FILE_SIZE)),
         (false, true) => to_order(to_cluster(files, &names, statement.scope), &names),
@@ -76,48 +82,61 @@ pub(super) async fn run(run: &Run, statement: &Optimize) -> Result<Outcome> {
     let operation = operation.with("zOrderBy", zorder_by).with("clusterBy", cluster_by).with("auto", false);
     let operation =
         if is_clustering { operation.with("isFull", statement.scope == OptimizeScope::Full) } else { operation };
-    finish(run, &table, Job { operation, considered: files.len(), bins: bins.collect(), order, is_clustering }).await
+    plan_rewrite(
+        resolver,
+        table,
+        Rewrite { operation, considered: files.len(), bins: bins.collect(), order, is_clustering },
+    )
+    .await
 }
 
 /// `REORG TABLE ... APPLY (PURGE)`: deleted rows and dropped columns leave the files.
-pub(super) async fn purge(run: &Run, statement: &Reorg) -> Result<Outcome> {
-    let table = run.open_delta(&statement.table, "REORG").await?;
-    let (files, mut stale) = (selected(run, &table.snapshot, statement.condition.as_ref()).await?, Vec::new());
+pub(super) async fn plan_purge(resolver: &Resolver, statement: &Reorg) -> Result<Change> {
+    let table = resolver.open_delta(&statement.table, "REORG").await?;
+    let (files, mut stale) =
+        (selected(&resolver.env, &table.snapshot, statement.condition.as_ref()).await?, Vec::new());
     for file in &files {
         if file.deletion_vector.is_some() || has_dropped_column(&table.snapshot, file).await? {
             stale.push(file.clone());
         }
     }
-    let size = run.settings().number(&OPTIMIZE_MAX_FILE_SIZE).unwrap_or(u64::MAX);
+    let size = resolver.env.settings.number(&OPTIMIZE_MAX_FILE_SIZE).unwrap_or(u64::MAX);
     let bins = by_partition(stale).into_iter().flat_map(|files| pack(files, size)).collect();
     let operation = Operation::new("REORG")
         .with_predicate(statement.condition.as_ref().map(|it| it.text.as_str()))
         .with("applyPurge", true);
-    finish(run, &table, Job { operation, considered: files.len(), bins, order: Vec::new(), is_clustering: false }).await
+    plan_rewrite(
+        resolver,
+        table,
+        Rewrite { operation, considered: files.len(), bins, order: Vec::new(), is_clustering: false },
+    )
+    .await
 }
 
 fn names_of(columns: &[ColumnPath]) -> String {
     columns.iter().map(ToString::to_string).collect::<Value>().to_string()
 }
 
-async fn selected(run: &Run, table: &Snapshot, condition: Option<&SqlExpression>) -> Result<Vec<Arc<Add>>> {
-    let matching = Matching::new(run, table.metadata(), &[], condition)?;
+async fn selected(env: &Environment, table: &Snapshot, condition: Option<&SqlExpression>) -> Result<Vec<Arc<Add>>> {
+    let matching = RowCondition::new(env, table.metadata(), &[], condition)?;
     matching.ensure_reads_partitions(table.metadata())?;
-    DeltaScan::new(table.clone(), run.settings()).matching_files(&[matching.predicate]).await
+    DeltaScan::new(table.clone(), &env.settings).matching_files(&[matching.predicate]).await
 }
 
 fn zorder_column(table: &Metadata, column: &ColumnPath) -> Result<ColumnPath> {
-    let path = alter::locate(&table.schema, column)
-        .map_err(|error| error.with_class("DELTA_ZORDERING_COLUMN_DOES_NOT_EXIST"))?;
+    let path = alter::locate(&table.schema, column).ok().ok_or_else(|| {
+        let hint = did_you_mean(column.name(), table.schema.names());
+        Error::new(Class::DELTA_ZORDERING_COLUMN_DOES_NOT_EXIST, format!("the table has no column {column}{hint}"))
+    })?;
     if path.parts().len() == 1 && table.is_partition_column(path.name()) {
-        return Err(Error::refused(
-            "DELTA_ZORDERING_ON_PARTITION_COLUMN",
+        return Err(Error::new(
+            Class::DELTA_ZORDERING_ON_PARTITION_COLUMN,
             format!("{path} is a partition column, so all rows of a file have one value for it"),
         ));
     }
     if !indexed_columns(table).iter().any(|indexed| indexed.same(&path)) {
-        return Err(Error::refused(
-            "DELTA_ZORDERING_ON_COLUMN_WITHOUT_STATS",
+        return Err(Error::new(
+            Class::DELTA_ZORDERING_ON_COLUMN_WITHOUT_STATS,
             format!("{path} has no statistics, so ordering by it would not help"),
         )
         .with_help("add it to the table property delta.dataSkippingStatsColumns"));
@@ -180,18 +199,33 @@ async fn has_dropped_column(table: &Snapshot, file: &Add) -> Result<bool> {
     Ok(stored.all_fields().iter().any(|(_, field)| !known.contains(field.name.as_str())))
 }
 
-async fn finish(run: &Run, table: &OpenTable, job: Job) -> Result<Outcome> {
-    let mut transaction = run.begin(&table.log).await?;
+async fn plan_rewrite(resolver: &Resolver, table: OpenTable, job: Rewrite) -> Result<Change> {
+    let transaction = resolver.begin(&table.log).await?;
     ensure_files_may_change(table.snapshot.metadata())?;
     let old: Vec<u64> = job.bins.iter().flatten().map(|file| file.size).collect();
-    if run.is_dry() {
-        let effect = format!("{} of {} files are written again, with the same rows", old.len(), job.considered);
-        return Ok(Plan::new(&table.label, job.operation.name()).with_effect(effect).into());
-    }
+    let effect = format!("{} of {} files are written again, with the same rows", old.len(), job.considered);
+    let plan = Plan::new(&table.label, job.operation.name()).with_effect(effect);
+    Ok(Change::new(plan, move |executor, commits| async move {
+        apply(&executor, &commits, &table, job, &old, transaction).await
+    }))
+}
+
+/// `old` are the sizes of the files that are written again.
+async fn apply(
+    executor: &Executor,
+    commits: &CommitContext,
+    table: &OpenTable,
+    job: Rewrite,
+    old: &[u64],
+    mut transaction: Transaction,
+) -> Result<Outcome> {
     let mut new = Vec::new();
-    for files in rewrite(run, &table.snapshot, table.snapshot.definition(), &job.bins, &job.order).await? {
+    for files in rewrite(executor, &table.snapshot, table.snapshot.definition(), &job.bins, &job.order).await? {
         let tags = match job.order.is_empty() {
-            true => vec![(TARGET_SIZE, run.settings().number(&OPTIMIZE_MAX_FILE_SIZE).unwrap_or(u64::MAX).to_string())],
+            true => vec![(
+                TARGET_SIZE,
+                executor.env.settings.number(&OPTIMIZE_MAX_FILE_SIZE).unwrap_or(u64::MAX).to_string(),
+            )],
             false => vec![(CUBE, uuid::Uuid::new_v4().to_string()), (ORDERED_BY, names_of(&job.order))],
         };
         let tags = Some(tags.into_iter().map(|(key, value)| (key.to_owned(), Some(value))).collect());
@@ -206,7 +240,7 @@ async fn finish(run: &Run, table: &OpenTable, job: Job) -> Result<Outcome> {
         json!({"min": sizes.iter().min(), "max": sizes.iter().max(), "avg": total as f64 / sizes.len().max(1) as f64, "totalFiles": sizes.len(), "totalSize": total})
     };
     let metrics = json!({
-        "numFilesAdded": new.len(), "numFilesRemoved": old.len(), "filesRemoved": sizes(&old),
+        "numFilesAdded": new.len(), "numFilesRemoved": old.len(), "filesRemoved": sizes(old),
         "filesAdded": sizes(&new.iter().map(|file| file.size).collect::<Vec<_>>()),
         "partitionsOptimized": by_partition(job.bins.iter().flatten().cloned()).len(), "numBins": job.bins.len(),
         "totalConsideredFiles": job.considered, "totalFilesSkipped": job.considered - old.len(),
@@ -220,7 +254,7 @@ async fn finish(run: &Run, table: &OpenTable, job: Job) -> Result<Outcome> {
     let outcome = if transaction.is_empty() {
         Outcome::of(&table.label, &operation)
     } else {
-        run.commit(&table.label, transaction, operation).await?
+        commits.commit(&table.label, transaction, operation).await?
     };
     Ok(outcome.with_rows(rows))
 }

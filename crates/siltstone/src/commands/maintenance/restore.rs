@@ -14,22 +14,24 @@ use siltstone_rules::other_readers::ensure_files_may_change;
 use siltstone_rules::properties::{ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE, MAX_COLUMN_ID};
 use siltstone_rules::settings::RESTORE_DOWNGRADES_PROTOCOL;
 use siltstone_rules::write::ensure_removable;
-use siltstone_rules::{Definition, Error, Metadata, Result};
+use siltstone_rules::{Class, Definition, Error, Metadata, Result};
 use siltstone_sql::{Restore, TimeTravel};
 
-use crate::delta::{moment, set_clustering};
+use crate::change::Change;
+use crate::commands::load::restore_loaded;
+use crate::commands::write::set_clustering;
+use crate::environment::Environment;
 use crate::outcome::Outcome;
 use crate::plan::{Plan, Removes};
-use crate::resolve::OpenTable;
+use crate::resolve::{OpenTable, Resolver, moment};
 use crate::results::of_counts;
-use crate::run::Run;
 
-pub(super) async fn run(run: &Run, statement: &Restore) -> Result<Outcome> {
-    let table = run.open_delta(&statement.table, "RESTORE").await?;
-    let (now, then) = (&table.snapshot, wanted(run, &table, &statement.to).await?);
-    let mut transaction = run.begin(&table.log).await?;
-    let next = definition(run, &table, &then).await?;
-    let (restored, removed) = (missing_from(now, &then).await?, missing_from(&then, now).await?);
+pub(super) async fn plan(resolver: &Resolver, statement: &Restore) -> Result<Change> {
+    let table = resolver.open_delta(&statement.table, "RESTORE").await?;
+    let (now, then) = (table.snapshot.clone(), wanted(&resolver.env, &table, &statement.to).await?);
+    let mut transaction = resolver.begin(&table.log).await?;
+    let next = definition(&resolver.env, &table, &then).await?;
+    let (restored, removed) = (missing_from(&now, &then).await?, missing_from(&then, &now).await?);
     if !removed.is_empty() {
         ensure_removable(now.metadata())?;
     }
@@ -38,79 +40,80 @@ pub(super) async fn run(run: &Run, statement: &Restore) -> Result<Outcome> {
     let clustering = then.clustering_columns().await?.unwrap_or_default();
     let mut plan = Plan::new(&table.label, "RESTORE").changing(Some(now.definition()), &next);
     plan.changes.extend(set_clustering(&mut transaction, &next, &clustering).await?);
-    if run.is_dry() {
-        let back = Removes::all_of(restored.iter().map(AsRef::as_ref));
-        return Ok(plan
-            .removing(Removes::all_of(removed.iter().map(AsRef::as_ref)))
-            .with_effect(format!("{back} come back from version {}", then.version()))
-            .into());
-    }
-    crate::files::restore_loaded(now, &then, &mut transaction).await?;
-    transaction.read_whole_table();
-    transaction.set_definition(next);
-    transaction.extend(removed.iter().map(|file| file.remove(DataChange::Rows)));
-    transaction.extend(restored.iter().map(|file| Add { data_change: true, ..Add::clone(file) }));
-    let (totals, bytes) = (then.totals().await?, |files: &[Arc<Add>]| files.iter().map(|file| file.size).sum());
-    let values =
-        [totals.bytes, totals.files, removed.len() as u64, restored.len() as u64, bytes(&removed), bytes(&restored)];
-    let metrics = [
-        "tableSizeAfterRestore",
-        "numOfFilesAfterRestore",
-        "numRemovedFiles",
-        "numRestoredFiles",
-        "removedFilesSize",
-        "restoredFilesSize",
-    ];
-    let columns = [
-        "table_size_after_restore",
-        "num_of_files_after_restore",
-        "num_removed_files",
-        "num_restored_files",
-        "removed_files_size",
-        "restored_files_size",
-    ];
+    let back = Removes::all_of(restored.iter().map(AsRef::as_ref));
+    let plan = plan
+        .removing(Removes::all_of(removed.iter().map(AsRef::as_ref)))
+        .with_effect(format!("{back} come back from version {}", then.version()));
     let (version, time) = match &statement.to {
         TimeTravel::Version(version) => (Some(*version), None),
         TimeTravel::Timestamp(written) => (None, Some(written.to_string().trim_matches('\'').to_owned())),
     };
-    let operation = Operation::new("RESTORE")
-        .with("version", version)
-        .with("timestamp", time)
-        .with_metrics(metrics.into_iter().zip(values));
-    let outcome = match then.version() == now.version() {
-        true => Outcome::of(&table.label, &operation),
-        false => run.commit(&table.label, transaction, operation.preserving_row_ids()).await?,
-    };
-    Ok(outcome.with_rows(of_counts(&columns.into_iter().zip(values).collect::<Vec<_>>())?))
+    Ok(Change::new(plan, move |_, commits| async move {
+        restore_loaded(&now, &then, &mut transaction).await?;
+        transaction.read_whole_table();
+        transaction.set_definition(next);
+        transaction.extend(removed.iter().map(|file| file.remove(DataChange::Rows)));
+        transaction.extend(restored.iter().map(|file| Add { data_change: true, ..Add::clone(file) }));
+        let (totals, bytes) = (then.totals().await?, |files: &[Arc<Add>]| files.iter().map(|file| file.size).sum());
+        let values = [
+            totals.bytes,
+            totals.files,
+            removed.len() as u64,
+            restored.len() as u64,
+            bytes(&removed),
+            bytes(&restored),
+        ];
+        let metrics = [
+            "tableSizeAfterRestore",
+            "numOfFilesAfterRestore",
+            "numRemovedFiles",
+            "numRestoredFiles",
+            "removedFilesSize",
+            "restoredFilesSize",
+        ];
+        let columns = [
+            "table_size_after_restore",
+            "num_of_files_after_restore",
+            "num_removed_files",
+            "num_restored_files",
+            "removed_files_size",
+            "restored_files_size",
+        ];
+
+        let operation = Operation::new("RESTORE")
+            .with("version", version)
+            .with("timestamp", time)
+            .with_metrics(metrics.into_iter().zip(values));
+        let outcome = match then.version() == now.version() {
+            true => Outcome::of(&table.label, &operation),
+            false => commits.commit(&table.label, transaction, operation.preserving_row_ids()).await?,
+        };
+        Ok(outcome.with_rows(of_counts(&columns.into_iter().zip(values).collect::<Vec<_>>())?))
+    }))
 }
 
-async fn wanted(run: &Run, table: &OpenTable, to: &TimeTravel) -> Result<Snapshot> {
+async fn wanted(env: &Environment, table: &OpenTable, to: &TimeTravel) -> Result<Snapshot> {
     let latest = table.snapshot.version();
     let version = match to {
         TimeTravel::Version(version) => *version,
-        TimeTravel::Timestamp(written) => {
-            table.log.version_at(moment(run, written)?).await.map_err(|error| match error.class() {
-                "DELTA_TIMESTAMP_GREATER_THAN_COMMIT" => error.with_class("DELTA_CANNOT_RESTORE_TIMESTAMP_GREATER"),
-                "DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION" => {
-                    error.with_class("DELTA_CANNOT_RESTORE_TIMESTAMP_EARLIER")
-                }
-                _ => error,
-            })?
-        }
+        TimeTravel::Timestamp(written) => table.log.version_to_restore_at(moment(env, written)?).await?,
     };
     if version == latest {
         return Ok(table.snapshot.clone());
     }
-    table.log.snapshot_at(version).await.map_err(|error| match error.class() {
-        "DELTA_VERSION_NOT_FOUND" => error.with_class("DELTA_CANNOT_RESTORE_TABLE_VERSION"),
-        _ => error,
-    })
+    let earliest = table.log.earliest_version().await?.unwrap_or(0);
+    if !(earliest..latest).contains(&version) {
+        let message = format!("the table {} has no version {version}", table.log.location());
+        return Err(Error::new(Class::DELTA_CANNOT_RESTORE_TABLE_VERSION, message)
+            .with_help(format!("its log has the versions from {earliest} to {latest}")));
+    }
+    table.log.snapshot_at(version).await
 }
 
 /// The old definition, except for what must never go back: the protocol, identity counts, column ids and the guards.
-async fn definition(run: &Run, table: &OpenTable, then: &Snapshot) -> Result<Definition> {
+async fn definition(env: &Environment, table: &OpenTable, then: &Snapshot) -> Result<Definition> {
     let (now, mut next) = (&table.snapshot, then.definition().clone());
-    if !run.settings().is_on(&RESTORE_DOWNGRADES_PROTOCOL) {
+    if !env.settings.is_on(&RESTORE_DOWNGRADES_PROTOCOL) {
         next.protocol = now.protocol().with(then.protocol().features());
     }
     keep_identity_counts(&mut next.metadata, &table.log, then.version() + 1..=now.version()).await?;
@@ -165,8 +168,8 @@ async fn ensure_present(table: &Snapshot, files: &[Arc<Add>]) -> Result<()> {
     let check = |file: Result<siltstone_log::storage::FileRef>| async move {
         let file = file?;
         file.info().await?.map(drop).ok_or_else(|| {
-            Error::refused(
-                "DELTA_RESTORE_MISSING_FILES",
+            Error::new(
+                Class::DELTA_RESTORE_MISSING_FILES,
                 format!("version {version} cannot be restored: its file {file} is gone"),
             )
             .with_help("VACUUM deletes the files of old versions; choose a later one")

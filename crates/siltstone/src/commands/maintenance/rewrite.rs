@@ -8,11 +8,12 @@ use siltstone_log::{Snapshot, Transaction};
 use siltstone_rules::settings::{OPTIMIZE_MAX_FILE_SIZE, TARGET_FILE_SIZE};
 use siltstone_rules::{ColumnPath, Definition, Options, Result};
 
-use super::curve;
-use crate::commands::rows::Tracking;
-use crate::run::{Flow, Run};
+use super::zorder;
+use crate::executor::{Executor, Flow};
 use crate::scan::{DeltaScan, logged_rows};
-use crate::write::{Destination, FileOptions, Group, JOBS_AT_ONCE, Part, Spellings, Step, Target, tasks};
+use crate::table::{JOBS_AT_ONCE, Tracking, WriteGroup, WritePart};
+use crate::tasks;
+use crate::write::{Destination, FileOptions, Spellings, Step, WriteSpec};
 
 /// Files of one partition whose rows go into the same new files.
 pub(super) type Bin = Vec<Arc<Add>>;
@@ -41,41 +42,46 @@ pub(super) fn pack(files: Bin, most_bytes: u64) -> Vec<Bin> {
 
 /// The new files of each bin. `table` may lay the snapshot's columns out in another way.
 pub(super) async fn rewrite(
-    run: &Run,
+    executor: &Executor,
     snapshot: &Snapshot,
     table: &Definition,
     bins: &[Bin],
     order: &[ColumnPath],
 ) -> Result<Vec<Vec<Add>>> {
-    let (tracking, mut files) = (Tracking::of(&table.metadata), FileOptions::new(run.settings(), &Options::default())?);
-    files.target_size = run.settings().number(&OPTIMIZE_MAX_FILE_SIZE).map_or(usize::MAX, |size| size as usize);
+    let (tracking, mut files) =
+        (Tracking::of(&table.metadata), FileOptions::new(&executor.env.settings, &Options::default())?);
+    files.target_size = executor.env.settings.number(&OPTIMIZE_MAX_FILE_SIZE).map_or(usize::MAX, |size| size as usize);
     let (folder, hidden) = (snapshot.location().clone(), tracking.stored.clone());
-    let target = Target { folder, table: table.clone(), hidden, has_feed: false, files };
-    let shared = Destination::new(&run.site(), snapshot.storage(), target.clone())?;
+    let target = WriteSpec { folder, table: table.clone(), hidden, has_feed: false, files };
+    let shared = Destination::new(&executor.tracker, snapshot.storage(), target.clone())?;
     let destination_of = |bin: &Bin| {
-        let spelt = Spellings::group(bin.first(), |file| file, snapshot.metadata(), run.settings().time_zone())?;
+        let spelt = Spellings::group(bin.first(), |file| file, snapshot.metadata(), executor.env.settings.time_zone())?;
         let Some((spellings, _)) = spelt.into_iter().find(|(spellings, _)| !spellings.is_empty()) else {
             return Ok(shared.clone());
         };
         let files = FileOptions { spellings, ..target.files.clone() };
-        Destination::new(&run.site(), snapshot.storage(), Target { files, ..target.clone() })
+        Destination::new(&executor.tracker, snapshot.storage(), WriteSpec { files, ..target.clone() })
     };
     let job = |bin: &Bin| {
-        let scan =
-            DeltaScan::new(snapshot.clone(), run.settings()).with_files(bin.clone()).with_columns(tracking.columns());
-        let (run, destination, order) = (run.clone(), destination_of(bin), order.to_vec());
+        let scan = DeltaScan::new(snapshot.clone(), &executor.env.settings)
+            .with_files(bin.clone())
+            .with_columns(tracking.columns());
+        let (executor, destination, order) = (executor.clone(), destination_of(bin), order.to_vec());
         let count = bin.iter().map(|file| logged_rows(file).and(file.num_live_records())).sum();
         async move {
             let (rows, flow) = match order.is_empty() {
                 true => (scan.into_frame()?.plan, Flow::InOrder),
-                false => (curve::sorted(&run, &scan.into_frame()?, count, &order).await?, Flow::Any),
+                false => (zorder::sorted(&executor, &scan.into_frame()?, count, &order).await?, Flow::Any),
             };
-            Ok(destination?.store(&run, vec![Group::Together(vec![Part { rows, flow, step: Step::Copy }])]).await?.data)
+            Ok(destination?
+                .store(&executor, vec![WriteGroup::Together(vec![WritePart { rows, flow, step: Step::Copy }])])
+                .await?
+                .data)
         }
     };
-    let at_once = match (run.remote(), order.is_empty()) {
+    let at_once = match (executor.remote(), order.is_empty()) {
         (Some(_), _) => JOBS_AT_ONCE,
-        (None, true) => run.limits().rewrites(),
+        (None, true) => executor.env.limits().rewrites(),
         // A sort uses all cores, and all the memory, by itself.
         (None, false) => 1,
     };
@@ -109,14 +115,14 @@ pub(super) fn exchange(old: &[Bin], new: Vec<Add>, transaction: &mut Transaction
 
 /// Writes these files again for a definition that no file added meanwhile would fit.
 pub(in crate::commands) async fn rewrite_all(
-    run: &Run,
+    executor: &Executor,
     snapshot: &Snapshot,
     table: &Definition,
     files: Vec<Arc<Add>>,
     transaction: &mut Transaction,
 ) -> Result<Vec<(&'static str, u64)>> {
     transaction.read_whole_table();
-    let size = run.settings().number(&TARGET_FILE_SIZE).unwrap_or(u64::MAX);
+    let size = executor.env.settings.number(&TARGET_FILE_SIZE).unwrap_or(u64::MAX);
     let bins: Vec<_> = by_partition(files).into_iter().flat_map(|files| pack(files, size)).collect();
-    Ok(exchange(&bins, rewrite(run, snapshot, table, &bins, &[]).await?.concat(), transaction))
+    Ok(exchange(&bins, rewrite(executor, snapshot, table, &bins, &[]).await?.concat(), transaction))
 }

@@ -5,32 +5,33 @@ use std::time::Duration;
 
 use siltstone_log::actions::{Action, DeletionVectorDescriptor};
 use siltstone_log::storage::FileInfo;
-use siltstone_log::{Location, Operation, Snapshot, Storage, millis_ago};
+use siltstone_log::{Location, Operation, Snapshot, Storage, Transaction, millis_ago};
 use siltstone_rules::properties::DELETED_FILE_RETENTION;
 use siltstone_rules::settings::RETENTION_CHECK;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use siltstone_sql::{Vacuum, VacuumRun, VacuumScope};
 
 use crate::catalog::changed;
-use crate::clones;
+use crate::change::Change;
+use crate::commit::CommitContext;
+use crate::environment::Environment;
 use crate::folders::{Contents, Mark, Marker, split_path};
 use crate::outcome::Outcome;
 use crate::ownership;
 use crate::plan::Plan;
-use crate::resolve::OpenTable;
+use crate::resolve::{OpenTable, Resolver};
 use crate::results::of_text;
-use crate::run::Run;
 
-pub(super) async fn run(run: &Run, statement: &Vacuum) -> Result<Outcome> {
-    let table = run.open_delta(&statement.table, "VACUUM").await?;
+pub(super) async fn plan(resolver: &Resolver, statement: &Vacuum) -> Result<Change> {
+    let table = resolver.open_delta(&statement.table, "VACUUM").await?;
     table.snapshot.protocol().ensure_writable()?;
     let own = DELETED_FILE_RETENTION.retention(table.snapshot.metadata())?.unwrap_or(Duration::MAX);
-    let asked = statement.retain_hours.map(|hours| retention(run, hours, own)).transpose()?;
+    let asked = statement.retain_hours.map(|hours| retention(&resolver.env, hours, own)).transpose()?;
     let (cutoff, folder) = (millis_ago(asked.unwrap_or(own)), table.log.storage());
     // The listing comes first, so that a file which is committed meanwhile is in the version that is read afterwards.
     let contents = Contents::of(folder).await?;
     let (has_links, stale_markers) = (!contents.links.is_empty(), stale_markers(&contents, cutoff));
-    let mut doomed = ownership::collectable(run, folder, contents).await?;
+    let mut doomed = ownership::collectable(resolver, folder, contents).await?;
     doomed.retain(|file| file.modified < cutoff);
     let chosen_at = keep_needed(&mut doomed, &table, cutoff, has_links).await?;
     if statement.scope == VacuumScope::Lite {
@@ -40,43 +41,46 @@ pub(super) async fn run(run: &Run, statement: &Vacuum) -> Result<Outcome> {
         doomed.retain(|file| removed.has(&file.path));
     }
     let (count, bytes) = (doomed.len() as u64, doomed.iter().map(|file| file.size).sum::<u64>());
-    run.note_local("VACUUM");
-    if run.is_dry() {
-        return Ok(Plan::new(&table.label, "VACUUM")
-            .with_effect(format!("{count} files of {bytes} bytes that no retained version needs are deleted"))
-            .into());
-    }
-    if statement.run == VacuumRun::List {
-        let paths = doomed
-            .iter()
-            .map(|file| Ok([Some(folder.location().join(&file.path)?.url())]))
-            .collect::<Result<Vec<_>>>()?;
-        return Ok(Outcome::new(&table.label, "VACUUM").with_rows(of_text(["path"], &paths)?));
-    }
-    let millis = |period: Duration| u64::try_from(period.as_millis()).unwrap_or(u64::MAX);
-    let start = Operation::new("VACUUM START")
-        .with("retentionCheckEnabled", run.settings().is_on(&RETENTION_CHECK))
-        .with("defaultRetentionMillis", millis(own));
-    let start = asked.into_iter().fold(start, |start, asked| start.with("specifiedRetentionMillis", millis(asked)));
-    let started =
-        note(run, &table, start.with_metrics([("numFilesToDelete", count), ("sizeOfDataToDelete", bytes)])).await?;
-    // A RESTORE may have brought files back. None can after the start, until the end.
-    if started.version() != Some(chosen_at.version() + 1) {
-        keep_needed(&mut doomed, &table, cutoff, has_links).await?;
-    }
-    // So may a clone have come to read some.
-    let clones = if doomed.is_empty() { Vec::new() } else { clones::readers_now(run, folder.location()).await? };
-    if let Some(clone) = clones.iter().find(|clone| clone.is_being_made) {
-        note(run, &table, Operation::new("VACUUM END").with("status", "FAILED")).await?;
-        return Err(ownership::read_by_clone(&table.label, "vacuumed", clone));
-    }
-    doomed.retain(|file| clones.iter().all(|clone| !clone.files.contains(&file.path)));
-    let folders: HashSet<_> = doomed.iter().map(|file| split_path(&file.path).0).chain([""]).collect();
-    let metrics = [("numDeletedFiles", doomed.len() as u64), ("numVacuumedDirectories", folders.len() as u64)];
-    folder.delete(&doomed.iter().map(|file| file.path.clone()).chain(stale_markers).collect::<Vec<_>>()).await?;
-    let outcome =
-        note(run, &table, Operation::new("VACUUM END").with("status", "COMPLETED").with_metrics(metrics)).await?;
-    Ok(outcome.with_rows(of_text(["path"], &[[Some(folder.location().url())]])?))
+    let effect = format!("{count} files of {bytes} bytes that no retained version needs are deleted");
+    let (plan, only_lists) = (Plan::new(&table.label, "VACUUM").with_effect(effect), statement.run == VacuumRun::List);
+    let finder = ownership::CloneFinder::new(resolver);
+    Ok(Change::new(plan, move |executor, commits| async move {
+        executor.note_local("VACUUM");
+        let folder = table.log.storage();
+        if only_lists {
+            let paths = doomed
+                .iter()
+                .map(|file| Ok([Some(folder.location().join(&file.path)?.url())]))
+                .collect::<Result<Vec<_>>>()?;
+            return Ok(Outcome::new(&table.label, "VACUUM").with_rows(of_text(["path"], &paths)?));
+        }
+        let millis = |period: Duration| u64::try_from(period.as_millis()).unwrap_or(u64::MAX);
+        let start = Operation::new("VACUUM START")
+            .with("retentionCheckEnabled", executor.env.settings.is_on(&RETENTION_CHECK))
+            .with("defaultRetentionMillis", millis(own));
+        let start = asked.into_iter().fold(start, |start, asked| start.with("specifiedRetentionMillis", millis(asked)));
+        let started =
+            note(&commits, &table, start.with_metrics([("numFilesToDelete", count), ("sizeOfDataToDelete", bytes)]))
+                .await?;
+        // A RESTORE may have brought files back. None can after the start, until the end.
+        if started.version() != Some(chosen_at.version() + 1) {
+            keep_needed(&mut doomed, &table, cutoff, has_links).await?;
+        }
+        // So may a clone have come to read some.
+        let clones = if doomed.is_empty() { Vec::new() } else { finder.readers_now(folder.location()).await? };
+        if let Some(clone) = clones.iter().find(|clone| clone.is_being_made) {
+            note(&commits, &table, Operation::new("VACUUM END").with("status", "FAILED")).await?;
+            return Err(ownership::read_by_clone(&table.label, "vacuumed", clone));
+        }
+        doomed.retain(|file| clones.iter().all(|clone| !clone.files.contains(&file.path)));
+        let folders: HashSet<_> = doomed.iter().map(|file| split_path(&file.path).0).chain([""]).collect();
+        let metrics = [("numDeletedFiles", doomed.len() as u64), ("numVacuumedDirectories", folders.len() as u64)];
+        folder.delete(&doomed.iter().map(|file| file.path.clone()).chain(stale_markers).collect::<Vec<_>>()).await?;
+        let outcome =
+            note(&commits, &table, Operation::new("VACUUM END").with("status", "COMPLETED").with_metrics(metrics))
+                .await?;
+        Ok(outcome.with_rows(of_text(["path"], &[[Some(folder.location().url())]])?))
+    }))
 }
 
 /// What the writers left that were cut off while they created the table, or committed to it.
@@ -106,23 +110,24 @@ async fn keep_needed(doomed: &mut Vec<FileInfo>, table: &OpenTable, cutoff: i64,
 }
 
 /// A commit that only says what happens, on top of whatever version is the latest.
-async fn note(run: &Run, table: &OpenTable, operation: Operation) -> Result<Outcome> {
-    run.commit(&table.label, table.log.begin(run.settings()).await?, operation).await
+async fn note(commits: &CommitContext, table: &OpenTable, operation: Operation) -> Result<Outcome> {
+    let transaction = Transaction::new(&table.log, table.log.latest().await?, &commits.env.settings)?;
+    commits.commit(&table.label, transaction, operation).await
 }
 
-fn retention(run: &Run, hours: f64, own: Duration) -> Result<Duration> {
+fn retention(env: &Environment, hours: f64, own: Duration) -> Result<Duration> {
     if hours < 0.0 || hours.is_nan() {
-        return Err(Error::refused("DELTA_VACUUM_RETENTION_PERIOD_NEGATIVE", "RETAIN cannot be negative"));
+        return Err(Error::new(Class::DELTA_VACUUM_RETENTION_PERIOD_NEGATIVE, "RETAIN cannot be negative"));
     }
     let asked = Duration::try_from_secs_f64(hours * 3600.0).unwrap_or(Duration::MAX);
-    if asked >= own || !run.settings().is_on(&RETENTION_CHECK) {
+    if asked >= own || !env.settings.is_on(&RETENTION_CHECK) {
         return Ok(asked);
     }
     let message = format!(
         "RETAIN {hours} HOURS is less than the table's retention of {} hours: readers of old versions, and writes that are under way, could lose their files",
         own.as_secs() / 3600
     );
-    Err(Error::refused("DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT", message)
+    Err(Error::new(Class::DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT, message)
         .with_help(format!("if nothing else uses the table, set {} to false", RETENTION_CHECK.key)))
 }
 

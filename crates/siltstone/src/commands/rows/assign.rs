@@ -1,16 +1,13 @@
 //! From the SET and INSERT lists of a command to a value for each column.
 
-use std::sync::Arc;
-
 use siltstone_rules::identity::Identity;
 use siltstone_rules::names::same_name;
-use siltstone_rules::{ColumnPath, DataType, Error, Metadata, Result, StructField, StructType};
-use siltstone_spark::{CastMode, Frame, MissingFields, Scope, Typed};
+use siltstone_rules::{Class, ColumnPath, DataType, Error, Result, StructField, StructType};
+use siltstone_spark::{MissingFields, Scope, Typed};
 use siltstone_sql::{Assignment, is_default};
 
-use crate::run::Run;
-use crate::scan::RowColumn;
-use crate::write::{Change, Identities, Intake, NewRows, Step, default_value};
+use crate::resolve::Resolver;
+use crate::write::default_value;
 
 /// The path without the table's name or alias before it.
 pub(super) fn unqualified(path: &ColumnPath, qualifier: &[String], is_column: impl Fn(&str) -> bool) -> ColumnPath {
@@ -28,17 +25,15 @@ fn target<'a>(schema: &'a StructType, path: &ColumnPath) -> Result<&'a StructFie
     for name in path.parts() {
         let siblings = found.map_or(Some(schema), |parent| parent.data_type.as_struct());
         let siblings = siblings.ok_or_else(|| {
-            Error::refused(
-                "DELTA_UNSUPPORTED_NESTED_FIELD_IN_UPDATE",
+            Error::new(
+                Class::DELTA_UNSUPPORTED_NESTED_FIELD_IN_UPDATE,
                 format!("{path} lies in an array or a map, or has no parent struct"),
             )
         })?;
-        let class = if found.is_some() { "FIELD_NOT_FOUND" } else { "UNRESOLVED_COLUMN.WITH_SUGGESTION" };
+        let class = if found.is_some() { Class::FIELD_NOT_FOUND } else { Class::UNRESOLVED_COLUMN__WITH_SUGGESTION };
         let hint = siltstone_rules::names::did_you_mean(name, siblings.names());
         found = Some(
-            siblings
-                .field(name)
-                .ok_or_else(|| Error::refused(class, format!("the table has no column {path}{hint}")))?,
+            siblings.field(name).ok_or_else(|| Error::new(class, format!("the table has no column {path}{hint}")))?,
         );
     }
     found.ok_or_else(|| Error::internal("an assignment has no column"))
@@ -48,30 +43,29 @@ fn target<'a>(schema: &'a StructType, path: &ColumnPath) -> Result<&'a StructFie
 pub(super) struct Assigned(pub Vec<(ColumnPath, Typed)>);
 
 impl Assigned {
+    /// `if_repeated` is the class of a column that is given twice.
     pub async fn plan(
-        run: &Run,
+        resolver: &Resolver,
         written: &[Assignment],
         table: &StructType,
         qualifier: &[String],
         scope: &Scope,
         missing: MissingFields,
+        if_repeated: Class,
     ) -> Result<Self> {
         let mut values: Vec<(ColumnPath, Typed)> = Vec::new();
         for Assignment { column, value } in written {
             let path = unqualified(column, qualifier, |name| table.field(name).is_some());
             let field = target(table, &path)?;
             if values.iter().any(|(earlier, _)| earlier.overlaps(&path)) {
-                return Err(Error::refused(
-                    "DELTA_CONFLICT_SET_COLUMN",
-                    format!("{path} is given a value more than once"),
-                ));
+                return Err(Error::new(if_repeated, format!("{path} is given a value more than once")));
             }
             let value = match is_default(&value.expr) && path.parts().len() == 1 && table.field("default").is_none() {
-                true => default_value(field, run.spark())?
+                true => default_value(field, &resolver.env.spark)?
                     .map_or_else(|| Typed::null(DataType::Null), |default| Ok(default.typed()))?,
-                false => run.planner().expression(&value.expr, scope).await?,
+                false => resolver.planner().expression(&value.expr, scope).await?,
             };
-            values.push((path, value.assigned(field, missing, run.spark())?));
+            values.push((path, value.assigned(field, missing, &resolver.env.spark)?));
         }
         Ok(Self(values))
     }
@@ -89,8 +83,8 @@ impl Assigned {
     /// The columns of an updated row. A generated column that is not set is left out, to be computed anew.
     pub fn updating(&self, table: &StructType, old: impl Fn(&StructField) -> Typed) -> Result<Vec<(String, Typed)>> {
         if let Some(column) = table.fields.iter().find(|column| Identity::of(column).is_some() && self.sets(column)) {
-            return Err(Error::refused(
-                "DELTA_IDENTITY_COLUMNS_UPDATE_NOT_SUPPORTED",
+            return Err(Error::new(
+                Class::DELTA_IDENTITY_COLUMNS_UPDATE_NOT_SUPPORTED,
                 format!("the identity column {} cannot be updated", column.name),
             ));
         }
@@ -111,40 +105,5 @@ impl Assigned {
             }
             _ => Ok(old),
         }
-    }
-}
-
-/// The values of one clause, and the write path that completes and checks them.
-pub(super) struct NewValues {
-    columns: Vec<(String, Typed)>,
-    pub rows: Arc<NewRows>,
-}
-
-impl NewValues {
-    pub fn new(run: &Run, columns: Vec<(String, Typed)>, table: &Metadata, identities: &Identities) -> Result<Self> {
-        let columns = columns.into_iter().map(|(name, value)| {
-            let stored = table
-                .schema
-                .field(&name)
-                .map_or_else(|| value.data_type.clone(), |column| column.data_type.as_nullable());
-            Ok((name, value.cast(&stored, CastMode::Assignment, run.spark())?))
-        });
-        let columns = columns.collect::<Result<Vec<_>>>()?;
-        let given: StructType =
-            columns.iter().map(|(name, value)| StructField::new(name, value.data_type.clone())).collect();
-        let intake = Intake { input: given.clone(), assigned: given, within: None, context: *run.spark() };
-        Ok(Self { rows: Arc::new(NewRows::new(intake, table, identities)?), columns })
-    }
-
-    pub fn step(&self, change: Change) -> Step {
-        Step::Add(self.rows.clone(), change)
-    }
-
-    /// The values for each of these rows, followed by the row's id and position if the rows have them.
-    pub fn of(&self, rows: &Frame) -> Result<Frame> {
-        let kept =
-            |column: RowColumn| Some((column.name().to_owned(), rows.column(rows.schema.index_of(column.name())?)));
-        let kept = [RowColumn::RowId, RowColumn::RowIndex].into_iter().filter_map(kept);
-        rows.project(self.columns.iter().cloned().chain(kept).collect())
     }
 }

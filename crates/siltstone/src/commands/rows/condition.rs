@@ -3,56 +3,69 @@
 use datafusion::logical_expr::{Expr, lit};
 use siltstone_log::{Snapshot, Transaction};
 use siltstone_rules::settings::REPLACE_WHERE_DATA_COLUMNS;
-use siltstone_rules::{Definition, Error, ErrorKind, Metadata, Result};
+use siltstone_rules::{Class, Error, ErrorKind, Metadata, Result};
 use siltstone_spark::{Scope, Typed, plan_predicate};
 use siltstone_sql::SqlExpression;
 
-use super::positions::{Found, Positions};
+use crate::environment::Environment;
+use crate::executor::{Executor, Flow};
 use crate::plan::Removes;
-use crate::run::{Flow, Run};
 use crate::scan::DeltaScan;
+use crate::table::{FoundRows, Positions};
 
 /// A condition over the rows of one table.
-pub(crate) struct Matching {
+pub(crate) struct RowCondition {
     pub text: String,
     pub predicate: Expr,
 }
 
 /// A condition of a command, in which Delta allows neither subqueries nor aggregates.
-pub(super) fn plan_condition(run: &Run, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
-    plan_predicate(&written.expr, scope, run.spark()).map_err(|error| match error.class() {
-        "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY" => {
-            error.with_class("DELTA_UNSUPPORTED_SUBQUERY").with_help("use MERGE, with the subquery as its source")
+pub(super) fn plan_condition(env: &Environment, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
+    plan_predicate(&written.expr, scope, &env.spark).map_err(|error| match error.condition() {
+        Class::UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY => {
+            error.with_class(Class::DELTA_UNSUPPORTED_SUBQUERY).with_help("use MERGE, with the subquery as its source")
         }
-        "INVALID_WHERE_CONDITION" => error.with_class("UNSUPPORTED_EXPR_FOR_OPERATOR"),
+        Class::INVALID_WHERE_CONDITION => error.with_class(Class::UNSUPPORTED_EXPR_FOR_OPERATOR),
         _ => error,
     })
 }
 
-impl Matching {
+impl RowCondition {
     /// Without a condition, every row matches.
-    pub fn new(run: &Run, table: &Metadata, qualifier: &[String], written: Option<&SqlExpression>) -> Result<Self> {
+    pub fn new(
+        env: &Environment,
+        table: &Metadata,
+        qualifier: &[String],
+        written: Option<&SqlExpression>,
+    ) -> Result<Self> {
         let scope = Scope::default().with(qualifier, &table.schema, None);
         Ok(match written {
-            Some(written) => Self { text: written.text.clone(), predicate: plan_condition(run, written, &scope)?.expr },
+            Some(written) => Self { text: written.text.clone(), predicate: plan_condition(env, written, &scope)?.expr },
             None => Self { text: "true".to_owned(), predicate: lit(true) },
         })
     }
 
     /// The predicate of `replaceWhere`, which may read only what the table has `before`. Nothing for a new table.
-    pub fn for_overwrite(run: &Run, before: Option<&Snapshot>, table: &Metadata, text: &str) -> Result<Option<Self>> {
+    pub fn for_overwrite(
+        env: &Environment,
+        before: Option<&Snapshot>,
+        table: &Metadata,
+        text: &str,
+    ) -> Result<Option<Self>> {
         let written = SqlExpression::parse(text).map_err(|error| match error.kind() {
-            ErrorKind::Syntax => error.with_class("DELTA_FAILED_RECOGNIZE_PREDICATE").context("replaceWhere"),
+            ErrorKind::Syntax => error.with_class(Class::DELTA_FAILED_RECOGNIZE_PREDICATE).context("replaceWhere"),
             _ => error,
         })?;
         let Some(before) = before else { return Ok(None) };
-        let planned = |table| Self::new(run, table, &[], Some(&written));
+        let planned = |table| Self::new(env, table, &[], Some(&written));
         let matching =
-            planned(before.metadata()).and_then(|_| planned(table)).map_err(|error| match error.class() {
-                "DELTA_UNSUPPORTED_SUBQUERY" => error.with_class("UNSUPPORTED_FEATURE.OVERWRITE_BY_SUBQUERY"),
+            planned(before.metadata()).and_then(|_| planned(table)).map_err(|error| match error.condition() {
+                Class::DELTA_UNSUPPORTED_SUBQUERY => {
+                    error.with_class(Class::UNSUPPORTED_FEATURE__OVERWRITE_BY_SUBQUERY)
+                }
                 _ => error,
             })?;
-        if !run.settings().is_on(&REPLACE_WHERE_DATA_COLUMNS) {
+        if !env.settings.is_on(&REPLACE_WHERE_DATA_COLUMNS) {
             matching.ensure_reads_partitions(table)?;
         }
         Ok(Some(matching))
@@ -60,8 +73,8 @@ impl Matching {
 
     pub fn ensure_reads_partitions(&self, table: &Metadata) -> Result<()> {
         match self.predicate.column_refs().into_iter().find(|column| !table.is_partition_column(&column.name)) {
-            Some(column) => Err(Error::refused(
-                "DELTA_NON_PARTITION_COLUMN_REFERENCE",
+            Some(column) => Err(Error::new(
+                Class::DELTA_NON_PARTITION_COLUMN_REFERENCE,
                 format!("the condition reads {}, which is no partition column", column.name),
             )
             .with_help(format!("use only the partition columns ({})", table.partition_columns.join(", ")))),
@@ -70,12 +83,20 @@ impl Matching {
     }
 
     /// What a dry run can tell from the log alone.
-    pub async fn would_remove(&self, run: &Run, snapshot: &Snapshot, table: &Definition) -> Result<Removes> {
-        let filter = DeltaScan::with_metadata(snapshot.clone(), &table.metadata, run.settings())
-            .file_filter(std::slice::from_ref(&self.predicate))?;
-        let files = filter.matching(snapshot.files().await?)?;
-        let files = files.iter().map(AsRef::as_ref);
-        Ok(if filter.is_exact() { Removes::all_of(files) } else { Removes::at_most(files) })
+    pub fn would_remove(
+        &self,
+        env: &Environment,
+        snapshot: &Snapshot,
+        table: &Metadata,
+    ) -> impl Future<Output = Result<Removes>> + use<> {
+        let (settings, snapshot, table) = (env.settings.clone(), snapshot.clone(), table.clone());
+        let predicates = [self.predicate.clone()];
+        async move {
+            let filter = DeltaScan::with_metadata(snapshot.clone(), &table, &settings).file_filter(&predicates)?;
+            let files = filter.matching(snapshot.files().await?)?;
+            let files = files.iter().map(AsRef::as_ref);
+            Ok(if filter.is_exact() { Removes::all_of(files) } else { Removes::at_most(files) })
+        }
     }
 
     /// The files that may hold a match, and whether all their rows do. The transaction has then read them.
@@ -90,8 +111,8 @@ impl Matching {
     }
 
     /// Reads the condition's columns of the candidates, once.
-    pub(super) async fn find(&self, run: &Run, scan: &DeltaScan, candidates: Positions) -> Result<Positions> {
+    pub(super) async fn find(&self, executor: &Executor, scan: &DeltaScan, candidates: Positions) -> Result<Positions> {
         let rows = candidates.numbered(scan.clone())?.filter(self.predicate.clone())?;
-        Ok(Found::of(run, &rows, &candidates, Vec::new(), Flow::Any).await?.any)
+        Ok(FoundRows::of(executor, &rows, &candidates, Vec::new(), Flow::Any).await?.any)
     }
 }

@@ -6,75 +6,77 @@ use siltstone_log::actions::DataChange;
 use siltstone_log::{Operation, Snapshot, Transaction};
 use siltstone_rules::settings::DELETE_WITH_VECTORS;
 use siltstone_rules::write::ensure_removable;
-use siltstone_rules::{Definition, Result};
+use siltstone_rules::{Class, Definition, Result};
 use siltstone_sql::{Delete, TableRef};
 
-use super::Matching;
-use super::edit::{Edit, Edited};
-use crate::outcome::Outcome;
+use super::RowCondition;
+use crate::change::Change;
+use crate::executor::Executor;
 use crate::plan::Plan;
+use crate::resolve::Resolver;
 use crate::results;
-use crate::run::Run;
-use crate::write::Change;
+use crate::table::{Edit, Edited, row_count};
+use crate::write::ChangeType;
 
-pub(super) async fn run(run: &Run, delete: &Delete) -> Result<Outcome> {
-    let (started, table) = (Instant::now(), run.open_delta(&delete.table, "DELETE").await?);
+pub(super) async fn plan(resolver: &Resolver, delete: &Delete) -> Result<Change> {
+    let (started, table) = (Instant::now(), resolver.open_delta(&delete.table, "DELETE").await?);
     let (snapshot, qualifier) = (&table.snapshot, super::qualifier(&delete.table, delete.alias.as_ref(), &table));
-    let matching = Matching::new(run, snapshot.metadata(), &qualifier, delete.condition.as_ref())?;
+    let matching = RowCondition::new(&resolver.env, snapshot.metadata(), &qualifier, delete.condition.as_ref())?;
     if matching.predicate.is_volatile() {
-        return Err(siltstone_rules::Error::refused(
-            "INVALID_NON_DETERMINISTIC_EXPRESSIONS",
+        return Err(siltstone_rules::Error::new(
+            Class::INVALID_NON_DETERMINISTIC_EXPRESSIONS,
             "the condition gives another answer each time",
         ));
     }
     ensure_removable(snapshot.metadata())?;
-    let Some(mut transaction) = super::begin(run, &table).await? else {
-        return Ok(Outcome::skipped(run, &table.label, "DELETE", super::ALREADY_DONE));
+    let Some(mut transaction) = super::begin(resolver, &table).await? else {
+        return Ok(Change::nothing(&table.label, "DELETE", super::ALREADY_DONE));
     };
-    if run.is_dry() {
-        return Ok(Plan::new(&table.label, "DELETE")
-            .removing(matching.would_remove(run, snapshot, snapshot.definition()).await?)
-            .computing(siltstone_spark::may_fail(&matching.predicate))
-            .into());
-    }
-    let edited =
-        remove_matching(run, snapshot, snapshot.definition(), &matching, DataChange::Rows, &mut transaction).await?;
-    let operation = Operation::new("DELETE").with_predicate(Some(&matching.text)).with_metrics(edited.metrics());
-    let operation = operation
-        .with_metric("numDeletedRows", edited.removed_rows)
-        .with_metric("executionTimeMs", started.elapsed().as_millis() as u64);
-    let outcome = run.commit_if_needed(&table.label, transaction, operation.preserving_row_ids()).await?;
-    Ok(outcome.with_rows(results::of_counts(&[("num_affected_rows", edited.removed_rows)])?))
+    let plan = Plan::new(&table.label, "DELETE").computing(siltstone_spark::may_fail(&matching.predicate));
+    let removes = matching.would_remove(&resolver.env, snapshot, snapshot.metadata());
+    let change = Change::new(plan, move |executor, commits| async move {
+        let snapshot = &table.snapshot;
+        let edited =
+            remove_matching(&executor, snapshot, snapshot.definition(), &matching, DataChange::Rows, &mut transaction)
+                .await?;
+        let operation = Operation::new("DELETE").with_predicate(Some(&matching.text)).with_metrics(edited.metrics());
+        let operation = operation
+            .with_metric("numDeletedRows", edited.removed_rows)
+            .with_metric("executionTimeMs", started.elapsed().as_millis() as u64);
+        let outcome = commits.commit_if_needed(&table.label, transaction, operation.preserving_row_ids()).await?;
+        Ok(outcome.with_rows(results::of_counts(&[("num_affected_rows", edited.removed_rows)])?))
+    });
+    Ok(change.removing(removes))
 }
 
-pub(in crate::commands) async fn truncate(run: Run, table: &TableRef) -> Result<Outcome> {
-    let outcome = self::run(&run, &Delete { table: table.clone(), alias: None, condition: None }).await?;
-    Ok(outcome.with_rows(results::nothing()?))
+pub(in crate::commands) async fn plan_truncate(resolver: &Resolver, table: &TableRef) -> Result<Change> {
+    let change = plan(resolver, &Delete { table: table.clone(), alias: None, condition: None }).await?;
+    Ok(change.then(|outcome| async { Ok(outcome?.with_rows(results::nothing()?)) }))
 }
 
 /// `table` is the definition that the commit gives the table.
 pub(crate) async fn remove_matching(
-    run: &Run,
+    executor: &Executor,
     snapshot: &Snapshot,
     table: &Definition,
-    matching: &Matching,
+    matching: &RowCondition,
     change: DataChange,
     transaction: &mut Transaction,
 ) -> Result<Edited> {
-    let mut edit = Edit::new(run, snapshot, table, &DELETE_WITH_VECTORS);
+    let mut edit = Edit::new(executor, snapshot, table, &DELETE_WITH_VECTORS);
     let (candidates, all_match) = matching.candidates(&edit.scan(), transaction).await?;
     if all_match {
         let mut edited = Edited::default();
         for file in candidates.files() {
-            edited.removed_rows += super::edit::row_count(snapshot, file).await?.saturating_sub(file.num_deleted());
+            edited.removed_rows += row_count(snapshot, file).await?.saturating_sub(file.num_deleted());
             edited.remove_file(file, change, transaction);
         }
         return Ok(edited);
     }
-    let rows = matching.find(run, &edit.scan(), candidates).await?;
+    let rows = matching.find(executor, &edit.scan(), candidates).await?;
     edit.change = change;
     // Readers of the feed find the deleted rows in the difference between two vectors.
     edit.has_feed &= !edit.uses_vectors && change == DataChange::Rows;
-    edit.record(&rows, Change::Delete)?;
+    edit.record(&rows, ChangeType::Delete)?;
     edit.finish(&rows, transaction).await
 }

@@ -6,68 +6,67 @@ use datafusion::common::Column;
 use siltstone_log::Operation;
 use siltstone_rules::settings::UPDATE_WITH_VECTORS;
 use siltstone_rules::write::ensure_removable;
-use siltstone_rules::{Result, StructField};
+use siltstone_rules::{Class, Result, StructField};
 use siltstone_spark::{MissingFields, Scope, Typed};
 use siltstone_sql::Update;
 
-use super::Matching;
-use super::assign::{Assigned, NewValues};
-use super::edit::Edit;
-use crate::outcome::Outcome;
+use super::RowCondition;
+use super::assign::Assigned;
+use crate::change::Change;
+use crate::executor::Flow;
 use crate::plan::Plan;
+use crate::resolve::Resolver;
 use crate::results;
-use crate::run::{Flow, Run};
 use crate::scan::DeltaScan;
-use crate::write::{Change, Identities};
+use crate::table::{Edit, NewValues};
+use crate::write::{ChangeType, Identities};
 
-pub(super) async fn run(run: &Run, update: &Update) -> Result<Outcome> {
-    let (started, table) = (Instant::now(), run.open_delta(&update.table, "UPDATE").await?);
+pub(super) async fn plan(resolver: &Resolver, update: &Update) -> Result<Change> {
+    let (started, table) = (Instant::now(), resolver.open_delta(&update.table, "UPDATE").await?);
     let (snapshot, qualifier) = (&table.snapshot, super::qualifier(&update.table, update.alias.as_ref(), &table));
     let (metadata, schema) = (snapshot.metadata(), &snapshot.metadata().schema);
-    let matching = Matching::new(run, metadata, &qualifier, update.condition.as_ref())?;
+    let matching = RowCondition::new(&resolver.env, metadata, &qualifier, update.condition.as_ref())?;
     let scope = Scope::default().with(&qualifier, schema, None);
-    let assigned = Assigned::plan(run, &update.assignments, schema, &qualifier, &scope, MissingFields::Refused).await;
-    let assigned = assigned.map_err(|error| match error.class() {
-        "INVALID_WHERE_CONDITION" => error.with_class("UNSUPPORTED_EXPR_FOR_OPERATOR"),
+    let (missing, repeated) = (MissingFields::Refused, Class::DELTA_CONFLICT_SET_COLUMN);
+    let assigned = Assigned::plan(resolver, &update.assignments, schema, &qualifier, &scope, missing, repeated).await;
+    let assigned = assigned.map_err(|error| match error.condition() {
+        Class::INVALID_WHERE_CONDITION => error.with_class(Class::UNSUPPORTED_EXPR_FOR_OPERATOR),
         _ => error,
     })?;
     let old = |column: &StructField| Typed::new(Column::from_name(&column.name).into(), column.data_type.clone());
-    let values = NewValues::new(run, assigned.updating(schema, old)?, metadata, &Identities::default())?;
+    let values = NewValues::new(&resolver.env, assigned.updating(schema, old)?, metadata, &Identities::default())?;
     ensure_removable(metadata)?;
-    let Some(mut transaction) = super::begin(run, &table).await? else {
-        return Ok(Outcome::skipped(run, &table.label, "UPDATE", super::ALREADY_DONE));
+    let Some(mut transaction) = super::begin(resolver, &table).await? else {
+        return Ok(Change::nothing(&table.label, "UPDATE", super::ALREADY_DONE));
     };
-    if run.is_dry() {
-        let rows = matching.would_remove(run, snapshot, snapshot.definition()).await?;
-        let columns = assigned.0.iter().map(|(path, _)| path.to_string()).collect::<Vec<_>>().join(", ");
-        let plan = Plan::new(&table.label, "UPDATE")
-            .removing(rows)
-            .computing(
-                assigned
-                    .0
-                    .iter()
-                    .map(|(_, value)| &value.expr)
-                    .chain([&matching.predicate])
-                    .any(siltstone_spark::may_fail),
-            )
-            .with_effect(format!("the rows that match are written again, with new values for {columns}"));
-        return Ok(plan.with_unchecked(values.rows.checks()).into());
-    }
-    let mut edit = Edit::new(run, snapshot, snapshot.definition(), &UPDATE_WITH_VECTORS);
-    let (candidates, _) = matching.candidates(&edit.scan(), &mut transaction).await?;
-    let mut rows = matching.find(run, &edit.scan(), candidates).await?;
-    edit.record(&rows, Change::Preimage)?;
-    edit.update_in_place(&mut rows, &values, assigned.changed_columns(schema))?;
-    let tracked = edit.tracking.columns();
-    let updated = |before: DeltaScan| values.of(&before.with_columns(tracked).into_frame()?);
-    edit.add_from(&rows, updated, Flow::Any, &values.step(Change::Postimage))?;
-    let edited = edit.finish(&rows, &mut transaction).await?;
-    let operation = Operation::new("UPDATE")
-        .with_predicate(update.condition.as_ref().map(|condition| condition.text.as_str()))
-        .with_metrics(edited.metrics());
-    let operation = operation
-        .with_metric("numUpdatedRows", edited.removed_rows)
-        .with_metric("executionTimeMs", started.elapsed().as_millis() as u64);
-    let outcome = run.commit_if_needed(&table.label, transaction, operation.preserving_row_ids()).await?;
-    Ok(outcome.with_rows(results::of_counts(&[("num_affected_rows", edited.removed_rows)])?))
+    let removes = matching.would_remove(&resolver.env, snapshot, metadata);
+    let columns = assigned.0.iter().map(|(path, _)| path.to_string()).collect::<Vec<_>>().join(", ");
+    let plan = Plan::new(&table.label, "UPDATE")
+        .computing(
+            assigned.0.iter().map(|(_, value)| &value.expr).chain([&matching.predicate]).any(siltstone_spark::may_fail),
+        )
+        .with_effect(format!("the rows that match are written again, with new values for {columns}"))
+        .with_unchecked(values.rows.checks());
+    let operation =
+        Operation::new("UPDATE").with_predicate(update.condition.as_ref().map(|condition| condition.text.as_str()));
+    let changed = assigned.changed_columns(schema);
+    let change = Change::new(plan, move |executor, commits| async move {
+        let snapshot = &table.snapshot;
+        let mut edit = Edit::new(&executor, snapshot, snapshot.definition(), &UPDATE_WITH_VECTORS);
+        let (candidates, _) = matching.candidates(&edit.scan(), &mut transaction).await?;
+        let mut rows = matching.find(&executor, &edit.scan(), candidates).await?;
+        edit.record(&rows, ChangeType::Preimage)?;
+        edit.update_in_place(&mut rows, &values, changed)?;
+        let tracked = edit.tracking.columns();
+        let updated = |before: DeltaScan| values.of(&before.with_columns(tracked).into_frame()?);
+        edit.add_from(&rows, updated, Flow::Any, &values.step(ChangeType::Postimage))?;
+        let edited = edit.finish(&rows, &mut transaction).await?;
+        let operation = operation
+            .with_metrics(edited.metrics())
+            .with_metric("numUpdatedRows", edited.removed_rows)
+            .with_metric("executionTimeMs", started.elapsed().as_millis() as u64);
+        let outcome = commits.commit_if_needed(&table.label, transaction, operation.preserving_row_ids()).await?;
+        Ok(outcome.with_rows(results::of_counts(&[("num_affected_rows", edited.removed_rows)])?))
+    });
+    Ok(change.removing(removes))
 }

@@ -7,7 +7,7 @@ use siltstone_log::storage::REQUESTS_AT_ONCE;
 use siltstone_rules::merge::{MergeRules, merge_schemas};
 use siltstone_rules::names::fold;
 use siltstone_rules::widening::can_widen;
-use siltstone_rules::{Error, Result, StructField, StructType};
+use siltstone_rules::{CheckedBy, Class, Error, Result, StructField, StructType};
 
 use crate::files::source::SourceFile;
 use crate::scan::footer;
@@ -23,7 +23,7 @@ fn describe(files: &[SourceFile]) -> stream::BoxStream<'static, Result<StructTyp
 
 /// Every column that any of some files has, in the order of first appearance.
 #[derive(Debug, Default)]
-pub(in crate::files) struct Union {
+pub(crate) struct Union {
     pub schema: StructType,
     /// The file that gave each column its type, by folded name.
     pub origins: HashMap<String, String>,
@@ -56,7 +56,7 @@ impl Union {
     }
 
     pub fn add(&mut self, file: &str, schema: &StructType) -> Result<()> {
-        siltstone_rules::merge::ensure_no_duplicates(schema).map_err(|error| error.context(file))?;
+        siltstone_rules::merge::ensure_no_duplicates(schema, CheckedBy::Delta).map_err(|error| error.context(file))?;
         for column in &schema.fields {
             let key = fold(&column.name);
             let Some(known) = self.positions.get(&key).map(|at| &mut self.schema.fields[*at]) else {
@@ -86,9 +86,9 @@ impl Union {
     }
 
     /// Refuses files that give one column two types.
-    pub fn ensure_no_clash(&self, class: &'static str) -> Result<()> {
+    pub fn ensure_no_clash(&self, class: Class) -> Result<()> {
         self.clash.as_ref().map_or(Ok(()), |clash| {
-            Err(Error::refused(class, clash)
+            Err(Error::new(class, clash)
                 .with_help("read the files apart and cast the column, or write one of them again"))
         })
     }

@@ -12,7 +12,7 @@ use chrono::NaiveDate;
 use parquet::basic::Type as Physical;
 use parquet::file::metadata::ParquetMetaData;
 use siltstone_log::parquet_footer::SPARK_VERSION_KEY;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::Zone;
 
 use super::footer::note;
@@ -118,6 +118,6 @@ fn gregorian_day(day: i64) -> Result<i64> {
     let (year, month) = (years - 4800 + months / 10, months + 3 - 12 * (months / 10));
     let first_of_month = i32::try_from(year).ok().and_then(|year| NaiveDate::from_ymd_opt(year, month as u32, 1));
     let first_of_month =
-        first_of_month.ok_or_else(|| Error::invalid_data("DATETIME_OVERFLOW", "a date is out of range"))?;
+        first_of_month.ok_or_else(|| Error::new(Class::DATETIME_OVERFLOW, "a date is out of range"))?;
     Ok(i64::from(first_of_month.to_epoch_days()) + day_of_year - (153 * months + 2) / 5)
 }

@@ -10,7 +10,7 @@ use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType as Arrow, Float32Type, Float64Type, Int64Type, TimeUnit, TimestampMicrosecondType};
 use arrow::error::ArrowError;
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_rules::{DataType, Error, Result, StructField};
+use siltstone_rules::{Class, DataType, Error, Result, StructField};
 
 use super::calendar::Rebase;
 use super::shape::{Child, Shape};
@@ -89,7 +89,7 @@ fn whole_micros(stored: &ArrayRef) -> Result<&ArrayRef> {
     {
         return Ok(stored);
     }
-    Err(Error::invalid_data("PARQUET_TYPE_ILLEGAL", "a timestamp has nanoseconds, and a TIMESTAMP holds microseconds")
+    Err(Error::new(Class::PARQUET_TYPE_ILLEGAL, "a timestamp has nanoseconds, and a TIMESTAMP holds microseconds")
         .with_help("load the file with the source option truncateNanoseconds=true"))
 }
 
@@ -145,7 +145,7 @@ pub(in crate::scan) fn pad_char(array: ArrayRef, data_type: &DataType) -> ArrayR
 
 fn misfit(error: ArrowError) -> Error {
     let message = format!("a stored value does not fit the column's type: {error}");
-    Error::invalid_data("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", message)
+    Error::new(Class::FAILED_READ_FILE__PARQUET_COLUMN_DATA_TYPE_MISMATCH, message)
 }
 
 fn misshapen() -> Error {

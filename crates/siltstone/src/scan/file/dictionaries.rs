@@ -10,7 +10,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::page_index::offset_index::PageLocation;
 
-use super::positions::{Positions, row_group_spans};
+use super::positions::{RowPositions, row_group_spans};
 
 /// A smaller one is not worth a copy of the footer.
 const LEAST_DICTIONARY_BYTES: i64 = 32 << 10;
@@ -19,7 +19,7 @@ const LEAST_DICTIONARY_BYTES: i64 = 32 << 10;
 pub(super) fn without_needless(
     footer: Arc<ParquetMetaData>,
     leaves: &[usize],
-    positions: &Positions,
+    positions: &RowPositions,
 ) -> Result<Arc<ParquetMetaData>, ParquetError> {
     let Some(index) = footer.offset_index() else { return Ok(footer) };
     let mut shortened = Vec::new();

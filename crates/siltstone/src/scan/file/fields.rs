@@ -11,7 +11,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::ParquetMetaData;
 use parquet::schema::types::ColumnDescPtr;
 use siltstone_rules::names::fold;
-use siltstone_rules::{Error, MappingMode, Result, StructField};
+use siltstone_rules::{Class, Error, MappingMode, Result, StructField};
 
 /// The file's Arrow schema, by its Parquet types alone. INT96 is read as microseconds, as nanoseconds end in 2262.
 pub(super) fn arrow_schema(footer: &ParquetMetaData) -> Result<Schema, ParquetError> {
@@ -103,7 +103,7 @@ impl<'a> Siblings<'a> {
             [first, second, ..] => {
                 let (first, second) = (first.field.name(), second.field.name());
                 let message = format!("`{name}` could be the stored field `{first}` or `{second}`");
-                Err(Error::invalid_data("FAILED_READ_FILE.NO_HINT", message)
+                Err(Error::new(Class::FAILED_READ_FILE__NO_HINT, message)
                     .with_help("write the file again with names that differ by more than their case"))
             }
         }

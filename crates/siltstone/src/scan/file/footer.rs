@@ -13,7 +13,7 @@ use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataO
 use siltstone_log::arrow_types::from_arrow_schema;
 use siltstone_log::parquet_footer;
 use siltstone_log::storage::FileRef;
-use siltstone_rules::{Error, Result, StructType};
+use siltstone_rules::{Class, Error, Result, StructType};
 
 use super::fields;
 
@@ -52,7 +52,7 @@ pub(super) fn unreadable(file: &FileRef, error: ParquetError) -> Error {
     {
         return ours.clone();
     }
-    Error::damaged("FAILED_READ_FILE.NO_HINT", format!("cannot read {file} as Parquet: {error}"))
+    Error::new(Class::FAILED_READ_FILE__NO_HINT, format!("cannot read {file} as Parquet: {error}"))
         .with_help(ASK_THE_DOCTOR)
 }
 
@@ -82,7 +82,7 @@ impl ParquetBytes {
             Ok(None) => file.missing(),
             Ok(Some(found)) if found.size != self.size => {
                 let message = format!("the file {file} has {} bytes, where {} were expected", found.size, self.size);
-                Error::damaged("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", message).with_help(ASK_THE_DOCTOR)
+                Error::new(Class::FAILED_READ_FILE__CANNOT_READ_FILE_FOOTER, message).with_help(ASK_THE_DOCTOR)
             }
             _ => error,
         })

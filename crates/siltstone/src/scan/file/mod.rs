@@ -17,25 +17,24 @@ use arrow::array::{Array, ArrayRef, AsArray, Int64Array, RecordBatch, RecordBatc
 use arrow::compute::take;
 use arrow::datatypes::{Int64Type, SchemaRef};
 use async_trait::async_trait;
+pub(super) use convert::pad_char;
+use footer::ParquetBytes;
 use futures::{StreamExt, stream};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::push_decoder::ParquetPushDecoderBuilder;
 use parquet::file::metadata::ParquetMetaData;
+use positions::RowPositions;
 use serde::{Deserialize, Serialize};
+use shape::{Projection, Wanted};
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_log::{Location, Stores, deletion_vector, partition};
-use siltstone_rules::{DataType, Error, Result, StructField};
-
-pub(super) use convert::pad_char;
-use footer::ParquetBytes;
-use positions::Positions;
-use shape::{Projection, Wanted};
+use siltstone_rules::{Class, DataType, Error, Result, StructField};
 pub use whole::WholeFile;
 
 use super::layout::{ChosenFile, Layout, Origin, RowColumn, Rows};
 use super::skipping::Condition;
 use super::source::{Portion, Reader, Share};
-use crate::frame::BatchStream;
+use crate::batches::BatchStream;
 
 /// Batches of wide rows are cut to about this size, which also keeps their strings within Arrow's 2 GB.
 const BATCH_BYTES: u64 = 16 << 20;
@@ -147,7 +146,7 @@ impl Reading {
 
     async fn leave_out_deleted(
         &self,
-        positions: &mut Positions,
+        positions: &mut RowPositions,
         file: &ScanFile,
         footer: &ParquetMetaData,
         stores: &Stores,
@@ -161,7 +160,7 @@ impl Reading {
             if deleted.max().is_some_and(|last| last >= footer.file_metadata().num_rows().cast_unsigned()) {
                 let message = format!("the deletion vector of {} lists a row that the file lacks", file.location);
                 return Err(
-                    Error::damaged("SILTSTONE_DELETION_VECTOR_INVALID", message).with_help(footer::ASK_THE_DOCTOR)
+                    Error::new(Class::SILTSTONE_DELETION_VECTOR_INVALID, message).with_help(footer::ASK_THE_DOCTOR)
                 );
             }
             positions.remove(&deleted);
@@ -189,7 +188,7 @@ struct Assembler {
     file: Arc<ScanFile>,
     projection: Projection,
     /// Of the rows still to come.
-    positions: Positions,
+    positions: RowPositions,
     /// For each partition column, its value as often as the longest batch so far.
     repeated: Vec<Option<ArrayRef>>,
 }
@@ -200,7 +199,7 @@ impl Assembler {
         let reading = self.reading.clone();
         let columns = reading.columns.iter().filter_map(|position| reading.layout.columns.get(*position));
         let has_row_columns = columns.clone().any(|column| matches!(column.origin, Origin::Row(_)));
-        let positions = if has_row_columns { self.positions.take(rows) } else { Positions::default() };
+        let positions = if has_row_columns { self.positions.take(rows) } else { RowPositions::default() };
         let mut arrays = Vec::with_capacity(reading.columns.len());
         for (output, column) in columns.enumerate() {
             let array = match column.origin {
@@ -228,7 +227,13 @@ impl Assembler {
         Ok(slot.insert(repeated).clone())
     }
 
-    fn row_column(&self, kind: RowColumn, output: usize, stored: &RecordBatch, rows: &Positions) -> Result<ArrayRef> {
+    fn row_column(
+        &self,
+        kind: RowColumn,
+        output: usize,
+        stored: &RecordBatch,
+        rows: &RowPositions,
+    ) -> Result<ArrayRef> {
         let (add, count) = (&self.file.chosen.add, stored.num_rows());
         let tracked = |fresh: &dyn Fn(i64) -> Option<i64>| -> Result<ArrayRef> {
             let kept = self.projection.column(output, stored, &DataType::Long)?;

@@ -9,7 +9,7 @@ use roaring::RoaringTreemap;
 
 /// Runs of positions in ascending order. None is empty.
 #[derive(Debug, Default)]
-pub(super) struct Positions(VecDeque<Range<u64>>);
+pub(super) struct RowPositions(VecDeque<Range<u64>>);
 
 /// The positions that each row group of a file holds.
 pub(super) fn row_group_spans(footer: &ParquetMetaData) -> impl Iterator<Item = Range<u64>> {
@@ -20,7 +20,7 @@ pub(super) fn row_group_spans(footer: &ParquetMetaData) -> impl Iterator<Item = 
     })
 }
 
-impl Positions {
+impl RowPositions {
     /// Adds a run that lies after all others.
     pub fn push(&mut self, run: Range<u64>) {
         match self.0.back_mut() {

@@ -17,7 +17,7 @@ use super::Reading;
 use super::calendar::Calendars;
 use super::fields::{Siblings, Stored};
 use super::footer::ParquetBytes;
-use super::positions::{Positions, row_group_spans};
+use super::positions::{RowPositions, row_group_spans};
 use super::shape::can_read_as;
 use crate::scan::layout::{Layout, Origin};
 use crate::scan::skipping::{Condition, Leaf, Summary, Value};
@@ -31,7 +31,7 @@ pub(super) async fn positions(
     file: &ArrowReaderMetadata,
     source: &mut ParquetBytes,
     bytes: &Range<u64>,
-) -> Result<(Arc<ParquetMetaData>, Positions)> {
+) -> Result<(Arc<ParquetMetaData>, RowPositions)> {
     let (condition, mut footer) = (&reading.condition, file.metadata().clone());
     let probes = probes(condition, &reading.layout, file);
     let mut groups = Vec::new();
@@ -47,7 +47,7 @@ pub(super) async fn positions(
     if has_bounds && groups.iter().any(|(_, span)| span.end - span.start >= MIN_ROWS_FOR_PAGES) {
         footer = source.with_page_index(&footer).await?;
     }
-    let mut positions = Positions::default();
+    let mut positions = RowPositions::default();
     for (number, span) in groups {
         push_matching_pages(&mut positions, condition, &probes, &footer, number, span);
     }
@@ -56,7 +56,7 @@ pub(super) async fn positions(
 
 /// Columns break their pages at different rows, so each stretch between two breaks is judged on its own.
 fn push_matching_pages(
-    positions: &mut Positions,
+    positions: &mut RowPositions,
     condition: &Condition,
     probes: &[Probe],
     footer: &ParquetMetaData,

@@ -7,7 +7,7 @@ use siltstone_log::arrow_types::from_arrow_type;
 use siltstone_log::storage::FileRef;
 use siltstone_rules::names::fold;
 use siltstone_rules::widening::can_widen;
-use siltstone_rules::{ColumnPath, DataType, Error, MappingMode, Result, StructField};
+use siltstone_rules::{Class, ColumnPath, DataType, Error, MappingMode, Result, StructField};
 
 use super::calendar::{Calendars, Rebase};
 use super::convert;
@@ -59,7 +59,7 @@ impl Projection {
         let siblings = Siblings::new(stored.schema().fields(), 0);
         if layout.mapping == MappingMode::Id && !siblings.have_ids() {
             let message = format!("the table finds its columns by id, and {file} has no field ids");
-            return Err(Error::damaged("FAILED_READ_FILE.NO_HINT", message)
+            return Err(Error::new(Class::FAILED_READ_FILE__NO_HINT, message)
                 .with_help("write the file's rows again with a writer that supports column mapping by id"));
         }
         let calendars = Calendars::of(stored.metadata(), &layout.time_zone);
@@ -176,7 +176,7 @@ impl Matcher<'_> {
             None => ("the table's schema", "write the file's rows again with the table's types"),
         };
         let message = format!("column {path} is {stored} in {}, but {wanted} in {origin}", self.file);
-        Error::invalid_data("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", message).with_help(help)
+        Error::new(Class::FAILED_READ_FILE__PARQUET_COLUMN_DATA_TYPE_MISMATCH, message).with_help(help)
     }
 }
 

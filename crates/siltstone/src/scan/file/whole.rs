@@ -12,7 +12,7 @@ use siltstone_rules::Result;
 use super::calendar::Calendars;
 use super::footer::ParquetBytes;
 use super::{Reading, ScanFile};
-use crate::frame::BatchStream;
+use crate::batches::BatchStream;
 use crate::scan::layout::Layout;
 use crate::scan::source::{DEFAULT_BATCH_ROWS, Reader, Share};
 

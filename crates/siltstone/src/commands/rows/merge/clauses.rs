@@ -3,17 +3,18 @@
 use datafusion::common::{Column, TableReference};
 use datafusion::logical_expr::{Expr, lit};
 use siltstone_rules::identity::ensure_may_be_given;
-use siltstone_rules::{ColumnPath, DataType, Error, Metadata, Result, StructField, StructType};
+use siltstone_rules::{Class, ColumnPath, DataType, Error, Metadata, Result, StructField, StructType};
 use siltstone_spark::{MissingFields, Scope, Typed, conjuncts};
 use siltstone_sql::{Merge, MergeAction, MergeClause, SqlExpression};
 
 use super::{SOURCE, TARGET};
-use crate::commands::rows::assign::{Assigned, NewValues};
+use crate::commands::rows::assign::Assigned;
 use crate::commands::rows::condition::plan_condition;
-use crate::run::Run;
+use crate::resolve::Resolver;
+use crate::table::NewValues;
 use crate::write::Identities;
 
-const UNRESOLVED: &str = "DELTA_MERGE_UNRESOLVED_EXPRESSION";
+const UNRESOLVED: Class = Class::DELTA_MERGE_UNRESOLVED_EXPRESSION;
 
 pub(super) struct Clause {
     pub condition: Expr,
@@ -34,7 +35,7 @@ pub(super) struct Clauses {
 }
 
 struct Planning<'a> {
-    run: &'a Run,
+    resolver: &'a Resolver,
     table: &'a Metadata,
     qualifier: &'a [String],
     source: &'a StructType,
@@ -49,7 +50,7 @@ fn column(relation: &str, field: &StructField) -> Typed {
 impl Clauses {
     /// Expressions can name the columns that the table has `before`, and assignments those that it has `after`.
     pub async fn plan(
-        run: &Run,
+        resolver: &Resolver,
         merge: &Merge,
         evolves: bool,
         (before, after): (&Metadata, &Metadata),
@@ -64,7 +65,7 @@ impl Clauses {
         let identities = Identities::of(&after.schema);
         let planning = Planning {
             identities: &identities,
-            run,
+            resolver,
             table: after,
             qualifier,
             source,
@@ -86,8 +87,8 @@ impl Clauses {
             })
         };
         planned.await.map_err(|error: Error| {
-            let is_missing =
-                error.class().starts_with("UNRESOLVED_COLUMN") || (evolves && error.class() == "FIELD_NOT_FOUND");
+            let is_missing = error.condition().is_within(Class::UNRESOLVED_COLUMN)
+                || (evolves && error.condition() == Class::FIELD_NOT_FOUND);
             if is_missing { error.with_class(UNRESOLVED) } else { error }
         })
     }
@@ -105,15 +106,16 @@ impl Clauses {
 
 impl Planning<'_> {
     fn condition(&self, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
-        let condition = plan_condition(self.run, written, scope).map_err(|error| match error.class() {
-            "UNSUPPORTED_EXPR_FOR_OPERATOR" => error.with_class("DELTA_AGGREGATION_NOT_SUPPORTED"),
-            _ => error,
-        })?;
+        let condition =
+            plan_condition(&self.resolver.env, written, scope).map_err(|error| match error.condition() {
+                Class::UNSUPPORTED_EXPR_FOR_OPERATOR => error.with_class(Class::DELTA_AGGREGATION_NOT_SUPPORTED),
+                _ => error,
+            })?;
         if condition.is_deterministic() {
             return Ok(condition);
         }
-        Err(Error::refused(
-            "DELTA_NON_DETERMINISTIC_FUNCTION_NOT_SUPPORTED",
+        Err(Error::new(
+            Class::DELTA_NON_DETERMINISTIC_FUNCTION_NOT_SUPPORTED,
             format!("the condition {} gives another answer each time", written.text),
         )
         .with_help("compute it as a column of the source"))
@@ -126,7 +128,14 @@ impl Planning<'_> {
             let assigned = match action {
                 MergeAction::Delete => None,
                 MergeAction::Update(list) | MergeAction::Insert(list) => {
-                    Some(Assigned::plan(self.run, list, schema, self.qualifier, scope, self.missing).await)
+                    let repeated = match action {
+                        MergeAction::Insert(_) => Class::DELTA_DUPLICATE_COLUMNS_ON_INSERT,
+                        _ => Class::DELTA_CONFLICT_SET_COLUMN,
+                    };
+                    Some(
+                        Assigned::plan(self.resolver, list, schema, self.qualifier, scope, self.missing, repeated)
+                            .await,
+                    )
                 }
                 MergeAction::UpdateAll | MergeAction::InsertAll => Some(self.star(*action == MergeAction::UpdateAll)),
             };
@@ -134,13 +143,13 @@ impl Planning<'_> {
                 MergeAction::Update(_) | MergeAction::UpdateAll => {
                     assigned?.updating(schema, |field| column(TARGET, field))
                 }
-                _ => self.inserted(assigned),
+                _ => self.inserted(assigned?),
             });
             clauses.push(Clause {
                 may_fail: condition.as_ref().is_some_and(Typed::may_fail),
                 condition: condition.map_or(lit(true), |condition| condition.expr),
                 values: columns
-                    .map(|columns| NewValues::new(self.run, columns?, self.table, self.identities))
+                    .map(|columns| NewValues::new(&self.resolver.env, columns?, self.table, self.identities))
                     .transpose()?,
             });
         }
@@ -155,10 +164,10 @@ impl Planning<'_> {
                 Some(given) if updates && self.missing == MissingFields::Null => {
                     self.overlay(column(SOURCE, given), column(TARGET, field), field)?
                 }
-                Some(given) => column(SOURCE, given).assigned(field, self.missing, self.run.spark())?,
+                Some(given) => column(SOURCE, given).assigned(field, self.missing, &self.resolver.env.spark)?,
                 None if self.missing == MissingFields::Null => continue,
                 None => {
-                    return Err(Error::refused(
+                    return Err(Error::new(
                         UNRESOLVED,
                         format!("* needs the source to have the table's column {}", field.name),
                     )
@@ -173,7 +182,7 @@ impl Planning<'_> {
     /// The source's value, in which the fields that only the table has keep theirs.
     fn overlay(&self, new: Typed, old: Typed, field: &StructField) -> Result<Typed> {
         let (Some(given), DataType::Struct(stored)) = (new.data_type.as_struct(), &field.data_type) else {
-            return new.assigned(field, self.missing, self.run.spark());
+            return new.assigned(field, self.missing, &self.resolver.env.spark);
         };
         let (mut fields, mut is_absent) = (Vec::new(), new.expr.clone().is_null());
         for inner in &stored.fields {
@@ -189,14 +198,7 @@ impl Planning<'_> {
         Typed::structure(fields)?.null_where(is_absent)
     }
 
-    fn inserted(&self, assigned: Result<Assigned>) -> Result<Vec<(String, Typed)>> {
-        let assigned = assigned.map_err(|error| {
-            if error.class() == "DELTA_CONFLICT_SET_COLUMN" {
-                error.with_class("DELTA_DUPLICATE_COLUMNS_ON_INSERT")
-            } else {
-                error
-            }
-        })?;
+    fn inserted(&self, assigned: Assigned) -> Result<Vec<(String, Typed)>> {
         let whole = |(path, value): (ColumnPath, Typed)| match self
             .table
             .schema
@@ -204,8 +206,8 @@ impl Planning<'_> {
             .filter(|_| path.parts().len() == 1)
         {
             Some(field) => ensure_may_be_given(field).map(|()| (field.name.clone(), value)),
-            None => Err(Error::refused(
-                "DELTA_UNSUPPORTED_NESTED_FIELD_IN_OPERATION",
+            None => Err(Error::new(
+                Class::DELTA_UNSUPPORTED_NESTED_FIELD_IN_OPERATION,
                 format!("INSERT gives whole columns, and {path} is a field"),
             )),
         };

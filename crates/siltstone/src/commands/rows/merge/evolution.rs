@@ -5,7 +5,8 @@ use siltstone_rules::dependents::find_dependents;
 use siltstone_rules::merge::{MergeRules, ensure_no_duplicates, merge_schemas};
 use siltstone_rules::settings::AUTO_MERGE;
 use siltstone_rules::{
-    ColumnPath, DataType, Definition, Error, Metadata, Result, Settings, StructField, StructType, widening,
+    CheckedBy, Class, ColumnPath, DataType, Definition, Error, Metadata, Result, Settings, StructField, StructType,
+    widening,
 };
 use siltstone_sql::{Merge, MergeAction, MergeSchema};
 
@@ -35,7 +36,7 @@ pub(super) fn next_definition(
     qualifier: &[String],
     rules: &Rules,
 ) -> Result<Definition> {
-    ensure_no_duplicates(source).map_err(|error| error.context("the source"))?;
+    ensure_no_duplicates(source, CheckedBy::Delta).map_err(|error| error.context("the source"))?;
     if !evolves {
         return Ok(table.clone());
     }
@@ -64,7 +65,7 @@ pub(super) fn next_definition(
         field.data_type == DataType::Null && old.schema.type_at(path).is_none()
     };
     if let Some((path, _)) = schema.all_fields().into_iter().find(is_new_void) {
-        return Err(Error::refused("DELTA_MERGE_ADD_VOID_COLUMN", format!("the new column {path} has no type"))
+        return Err(Error::new(Class::DELTA_MERGE_ADD_VOID_COLUMN, format!("the new column {path} has no type"))
             .with_help("give it one with CAST(NULL AS ...)"));
     }
     for (path, field) in old.schema.all_fields().into_iter().filter(|(_, field)| field.data_type.as_struct().is_none())
@@ -75,16 +76,13 @@ pub(super) fn next_definition(
         {
             let readers = find_dependents(&path, old, rules.expressions)?;
             let class = if readers.constraints.is_empty() {
-                "DELTA_GENERATED_COLUMNS_DATA_TYPE_MISMATCH"
+                Class::DELTA_GENERATED_COLUMNS_DATA_TYPE_MISMATCH
             } else {
-                "DELTA_CONSTRAINT_DATA_TYPE_MISMATCH"
+                Class::DELTA_CONSTRAINT_DATA_TYPE_MISMATCH
             };
             if let Some(reader) = readers.constraints.iter().chain(&readers.generated_columns).next() {
-                return Err(Error::refused(
-                    class,
-                    format!("column {path} would be widened, and {} reads it", reader.name),
-                )
-                .with_help(format!("cast it to {}", field.data_type)));
+                return Err(Error::new(class, format!("column {path} would be widened, and {} reads it", reader.name))
+                    .with_help(format!("cast it to {}", field.data_type)));
             }
         }
     }

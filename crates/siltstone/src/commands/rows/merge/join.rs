@@ -9,21 +9,20 @@ use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, JoinType, Logica
 use futures::TryStreamExt;
 use roaring::RoaringTreemap;
 use siltstone_log::actions::Add;
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::{Frame, engine_error, value_text};
 
 use super::{SOURCE, TARGET};
-use crate::commands::rows::positions::{Found, Positions};
-use crate::input::Spool;
-use crate::run::{Flow, Joins, Run};
+use crate::executor::{Executor, Flow, Joins};
 use crate::scan::DeltaScan;
+use crate::table::{FoundRows, Positions, Spool};
 
 /// Up to this many keys are looked for one by one. Beyond, only the least and the greatest narrow the search.
 const MOST_LISTED_KEYS: usize = 256;
 /// What each task of a cluster is taken to have where no limit is set.
 const EXECUTOR_MEMORY: usize = 1 << 30;
 
-pub(super) struct Source {
+pub(super) struct MergeSource {
     pub spool: Spool,
     rows: Frame,
     pub joins: Joins,
@@ -38,15 +37,15 @@ pub(super) fn reads_only(expr: &Expr, side: &str) -> bool {
             .all(|column| column.relation.as_ref().is_some_and(|relation| relation.table() == side))
 }
 
-async fn rows_of(run: &Run, plan: datafusion::error::Result<LogicalPlanBuilder>) -> Result<Vec<RecordBatch>> {
-    run.stream(&plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?).await?.try_collect().await
+async fn rows_of(executor: &Executor, plan: datafusion::error::Result<LogicalPlanBuilder>) -> Result<Vec<RecordBatch>> {
+    executor.stream(&plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?).await?.try_collect().await
 }
 
-impl Source {
-    pub async fn of(run: &Run, rows: &Frame) -> Result<Self> {
-        let spool = Spool::of(run, rows).await?;
+impl MergeSource {
+    pub async fn of(executor: &Executor, rows: &Frame) -> Result<Self> {
+        let spool = Spool::of(executor, rows).await?;
         // A hash table cannot spill, and takes a few times the size of its rows.
-        let limit = run.limits().memory.or(run.remote().map(|_| EXECUTOR_MEMORY));
+        let limit = executor.env.limits().memory.or(executor.remote().map(|_| EXECUTOR_MEMORY));
         let fits = limit.is_none_or(|limit| spool.bytes + spool.rows as usize * 48 < limit / 4);
         Ok(Self {
             rows: spool.except(RoaringTreemap::new())?.aliased(SOURCE)?,
@@ -70,22 +69,22 @@ impl Source {
     /// The rows of these files that meet the filters and join a source row, each under the first clause that is true.
     pub async fn matches(
         &self,
-        run: &Run,
+        executor: &Executor,
         scan: DeltaScan,
         files: Vec<Arc<Add>>,
         filters: Vec<Expr>,
         on: &[Expr],
         clauses: Vec<Expr>,
-    ) -> Result<Found> {
+    ) -> Result<FoundRows> {
         let candidates = Positions::none_of(files);
         let targets = filters
             .into_iter()
             .try_fold(candidates.numbered(scan)?.aliased(TARGET)?, |rows, filter| rows.filter(filter))?;
-        Found::of(run, &self.join(&targets, on)?, &candidates, clauses, Flow::Joined(self.joins)).await
+        FoundRows::of(executor, &self.join(&targets, on)?, &candidates, clauses, Flow::Joined(self.joins)).await
     }
 
     /// Conditions that every matched row of the target meets: those that ON states, and those that the keys imply.
-    pub async fn target_filters(&self, run: &Run, on: &[Expr]) -> Result<Vec<Expr>> {
+    pub async fn target_filters(&self, executor: &Executor, on: &[Expr]) -> Result<Vec<Expr>> {
         let mut filters = Vec::new();
         for part in on {
             match part {
@@ -95,7 +94,7 @@ impl Source {
                     if let Some((target, key)) =
                         sides.find(|(target, key)| reads_only(target, TARGET) && reads_only(key, SOURCE))
                     {
-                        let among = self.among_keys(run, target, key).await?;
+                        let among = self.among_keys(executor, target, key).await?;
                         filters.extend(
                             among.map(
                                 |among| if *op == Operator::Eq { among } else { among.or(target.clone().is_null()) },
@@ -109,7 +108,7 @@ impl Source {
         Ok(filters)
     }
 
-    async fn among_keys(&self, run: &Run, target: &Expr, key: &Expr) -> Result<Option<Expr>> {
+    async fn among_keys(&self, executor: &Executor, target: &Expr, key: &Expr) -> Result<Option<Expr>> {
         if key.get_type(self.rows.plan.schema()).map_or(true, |kind| kind.is_floating()) {
             return Ok(None);
         }
@@ -122,7 +121,7 @@ impl Source {
             ScalarValue::try_from_array(batch.column(column), row).map(lit).map_err(engine_error)
         };
         let listed =
-            rows_of(run, keys().and_then(|keys| keys.distinct()?.limit(0, Some(MOST_LISTED_KEYS + 1)))).await?;
+            rows_of(executor, keys().and_then(|keys| keys.distinct()?.limit(0, Some(MOST_LISTED_KEYS + 1)))).await?;
         let listed = listed
             .iter()
             .flat_map(|batch| (0..batch.num_rows()).map(move |row| value(batch, 0, row)))
@@ -132,7 +131,7 @@ impl Source {
         }
         let column = datafusion::logical_expr::col("key");
         let bounds = rows_of(
-            run,
+            executor,
             keys().and_then(|keys| keys.aggregate(Vec::<Expr>::new(), [min(column.clone()), max(column)])),
         )
         .await?;
@@ -147,7 +146,7 @@ impl Source {
 
 /// The refusal of a row that several source rows match, with its values in the condition's columns.
 pub(super) async fn repeated_match(
-    run: &Run,
+    executor: &Executor,
     scan: DeltaScan,
     files: &Positions,
     (file, row): (usize, u64),
@@ -157,7 +156,7 @@ pub(super) async fn repeated_match(
         let mut only = files.cleared();
         only.insert(file, row);
         let rows: Vec<RecordBatch> =
-            run.stream(&scan.with_files(only.chosen()).into_frame()?.plan).await?.try_collect().await?;
+            executor.stream(&scan.with_files(only.chosen()).into_frame()?.plan).await?.try_collect().await?;
         let is_key = |name: &str| {
             on.iter()
                 .flat_map(Expr::column_refs)
@@ -172,13 +171,13 @@ pub(super) async fn repeated_match(
                 Ok(format!(
                     "    {} : {}",
                     field.name(),
-                    value_text(values, 0, run.spark())?.as_deref().unwrap_or("NULL")
+                    value_text(values, 0, &executor.env.spark)?.as_deref().unwrap_or("NULL")
                 ))
             })
             .collect::<Result<Vec<_>>>()
     };
-    Error::invalid_data(
-        "DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE",
+    Error::new(
+        Class::DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE,
         "several rows of the source match one row of the table, so it is unclear which should change it",
     )
     .with_details(keys.await.unwrap_or_default().join("\n"))

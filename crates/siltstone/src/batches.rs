@@ -1,0 +1,32 @@
+//! Rows as Arrow batches: the few helpers that every layer needs.
+
+use std::sync::Arc;
+
+use arrow::array::{RecordBatch, RecordBatchOptions};
+use arrow::datatypes::SchemaRef;
+use datafusion::catalog::TableProvider;
+use datafusion::datasource::provider_as_source;
+use datafusion::logical_expr::{LogicalPlanBuilder, UNNAMED_TABLE};
+use futures::stream::BoxStream;
+use siltstone_rules::{Error, Result, StructType};
+use siltstone_spark::{Frame, engine_error};
+
+/// Rows as they are computed.
+pub type BatchStream = BoxStream<'static, Result<RecordBatch>>;
+
+/// The batch's columns, by position, under another schema of the same types.
+pub(crate) fn relabel(schema: &SchemaRef, batch: &RecordBatch) -> Result<RecordBatch> {
+    batch_of(schema, batch.columns().to_vec(), batch.num_rows())
+}
+
+/// A batch that may have rows without columns.
+pub(crate) fn batch_of(schema: &SchemaRef, columns: Vec<arrow::array::ArrayRef>, rows: usize) -> Result<RecordBatch> {
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    RecordBatch::try_new_with_options(schema.clone(), columns, &options).map_err(Error::wrap)
+}
+
+/// All rows of a provider that has these columns.
+pub(crate) fn scan_of(provider: Arc<dyn TableProvider>, schema: StructType) -> Result<Frame> {
+    let plan = LogicalPlanBuilder::scan(UNNAMED_TABLE, provider_as_source(provider), None);
+    Ok(Frame::new(plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?, schema))
+}

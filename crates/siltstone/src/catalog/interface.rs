@@ -1,0 +1,140 @@
+//! What a session asks of a catalog.
+
+use async_trait::async_trait;
+use siltstone_log::{Durability, Location, Stores, TableHandle};
+use siltstone_rules::{Error, Result};
+
+use super::{CloneNote, DatabaseEntry, Neighbours, Reservation, SESSION_CATALOG, TableEntry, TableId, changed};
+
+/// A store of names, which several processes may use at once.
+///
+/// Four methods make a catalog whose tables can be read and written. One that leaves out the others refuses to create,
+/// rename or drop anything.
+///
+/// Each change happens whole or not at all, also if its process dies. One that was decided on an entry which has
+/// changed since fails with `SILTSTONE_CATALOG_CHANGED`, and its statement is then run again.
+#[async_trait]
+#[allow(unused_variables)]
+pub trait Catalog: Send + Sync {
+    /// The names, sorted. A session starts in the database `default`.
+    async fn databases(&self) -> Result<Vec<String>>;
+
+    /// The database of this name, which is in lower case.
+    async fn database(&self, name: &str) -> Result<Option<DatabaseEntry>>;
+
+    /// The names in a database, sorted.
+    async fn tables(&self, database: &str) -> Result<Vec<String>>;
+
+    /// The entry, once its folder is as the entry says. That may wait for the folder's lock.
+    async fn table(&self, id: &TableId) -> Result<Option<TableEntry>>;
+
+    /// The first part of its tables' names.
+    fn name(&self) -> &str {
+        SESSION_CATALOG
+    }
+
+    /// How the table is read and committed to. [`Stores::with_credentials`] gives it a login of its own. A statement
+    /// may ask several times.
+    async fn open(&self, table: &TableEntry, stores: &Stores) -> Result<TableHandle> {
+        stores.open(&table.location).map(TableHandle::new)
+    }
+
+    /// Of the entry as it is now. It waits for no lock.
+    async fn revision(&self, id: &TableId) -> Result<Option<String>> {
+        Ok(self.table(id).await?.and_then(|entry| entry.revision))
+    }
+
+    /// What the catalog knows to lie in, around or behind a folder. Tables that storage shows are found without it.
+    async fn neighbours(&self, folder: &Location) -> Result<Neighbours> {
+        Ok(Neighbours::default())
+    }
+
+    /// As they are now. It waits for no lock.
+    async fn neighbours_now(&self, folder: &Location) -> Result<Neighbours> {
+        self.neighbours(folder).await
+    }
+
+    /// Finishes what statements that were cut off have left undone, above all for this name.
+    async fn finish_pending(&self, id: &TableId) -> Result<()> {
+        Ok(())
+    }
+
+    /// The folder for a database that is given none.
+    fn database_location(&self, name: &str) -> Result<Location> {
+        cannot(self.name(), "create a database")
+    }
+
+    /// False if the name is taken. Of two that try at once, one succeeds.
+    async fn create_database(&self, database: &DatabaseEntry, durability: Durability) -> Result<bool> {
+        cannot(self.name(), "create a database")
+    }
+
+    /// The folder for a new managed table: that of its name, unless a renamed or dropped table still has it.
+    async fn home(&self, id: &TableId) -> Result<Location> {
+        cannot(self.name(), "create a table")
+    }
+
+    /// Makes or replaces an entry, and with it commits the prepared swap of Parquet files that has this family.
+    async fn put_table(&self, table: &TableEntry, swap: Option<&str>, durability: Durability) -> Result<()> {
+        cannot(self.name(), "create or change an entry")
+    }
+
+    /// From now on, the name has this entry as soon as the Delta table with this id is in the entry's folder.
+    async fn reserve(&self, table: &TableEntry, table_id: &str, durability: Durability) -> Result<Reservation> {
+        cannot(self.name(), "create a table")
+    }
+
+    /// After the table's first commit. If the name has gone to another meanwhile, that commit is taken back.
+    async fn confirm(&self, reservation: Reservation, durability: Durability) -> Result<()> {
+        Ok(())
+    }
+
+    /// After a first commit that was not made.
+    async fn cancel(&self, reservation: Reservation, durability: Durability) -> Result<()> {
+        Ok(())
+    }
+
+    /// Renames, and moves the folder if the two entries' differ. Gives what went wrong after the commit, in words.
+    async fn rename(
+        &self,
+        old: &TableEntry,
+        new: &TableEntry,
+        seen: &Neighbours,
+        durability: Durability,
+    ) -> Result<Option<String>> {
+        cannot(self.name(), "rename a table")
+    }
+
+    /// Drops the tables, and the database that has just those. The folder of each that comes with its neighbours is
+    /// deleted. Gives what went wrong after the commit, in words.
+    async fn drop_tables(
+        &self,
+        tables: &[(TableEntry, Option<Neighbours>)],
+        database: Option<&str>,
+        durability: Durability,
+    ) -> Result<Option<String>> {
+        cannot(self.name(), "drop anything")
+    }
+
+    /// Remembers a shallow clone, so that it is among its source's [`neighbours`](Self::neighbours).
+    async fn note_clone(&self, note: &CloneNote, durability: Durability) -> Result<()> {
+        cannot(self.name(), "keep track of a shallow clone")
+    }
+
+    /// Replaces each note that is still as the first of a pair by the second, or by none.
+    async fn correct_clones(&self, notes: &[(CloneNote, Option<CloneNote>)], durability: Durability) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn cannot<T>(catalog: &str, what: &str) -> Result<T> {
+    Err(Error::unsupported(format!("the catalog {catalog} cannot {what}")))
+}
+
+/// Refuses to go on with a name whose entry is no longer the one that was read.
+pub(crate) async fn ensure_unchanged(catalog: &dyn Catalog, id: &TableId, revision: Option<&str>) -> Result<()> {
+    match catalog.revision(id).await?.as_deref() == revision {
+        true => Ok(()),
+        false => Err(changed(format!("the table {id} was created, dropped, renamed or altered"))),
+    }
+}

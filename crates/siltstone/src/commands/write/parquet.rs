@@ -1,0 +1,280 @@
+//! Writes a Parquet folder: what the write means, and its new files.
+
+use std::sync::Arc;
+
+use siltstone_log::actions::Add;
+use siltstone_log::storage::{FileInfo, unescape_path};
+use siltstone_log::{Durability, Storage};
+use siltstone_rules::definition::ensure_partitionable;
+use siltstone_rules::write::{Overwritten, SaveMode, WriteAction, WriteOptions, WriteRequest, plan_write};
+use siltstone_rules::{CheckedBy, Class, Definition, Error, Metadata, Options, Result, StructType};
+
+use super::publish::{Publication, Replaced, sources};
+use crate::catalog::Ownership;
+use crate::change::Change;
+use crate::commit::CommitContext;
+use crate::environment::Environment;
+use crate::executor::Executor;
+use crate::files::parquet::schemas::Union;
+use crate::files::partitions::{common_columns, same_columns};
+use crate::folders::swap;
+use crate::outcome::Outcome;
+use crate::ownership::{self, PlainFolder, Tolerance};
+use crate::plan::{Plan, Removes};
+use crate::resolve::{ResolvedWrite, Resolver};
+use crate::write::{Check, FileKind, FileOptions, Identities, Output, Preparer};
+
+const OPTIONS: [&str; 6] =
+    ["compression", "maxRecordsPerFile", "partitionOverwriteMode", "mergeSchema", "overwriteSchema", "path"];
+/// Delta's options, and those of Spark's Parquet writer that would change what is stored.
+const LACKING: [&str; 10] = [
+    "replaceWhere",
+    "replaceUsing",
+    "replaceOn",
+    "targetAlias",
+    "txnAppId",
+    "txnVersion",
+    "userMetadata",
+    "timeZone",
+    "parquet.encryption.footer.key",
+    "parquet.encryption.column.keys",
+];
+
+pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<Change> {
+    let ResolvedWrite { target, action, declared, options, .. } = &request;
+    options.review(&OPTIONS, &LACKING, &resolver.env.warnings)?;
+    if !declared.cluster_by.is_empty()
+        || !declared.constraints.is_empty()
+        || declared.schema.fields.iter().any(has_rule)
+    {
+        return Err(Error::new(
+            Class::DELTA_ONLY_OPERATION,
+            "clustering, constraints, defaults and generated columns need a Delta table",
+        ));
+    }
+
+    let owner = PlainFolder::open(resolver, target).await?;
+    let folder = owner.folder.clone();
+    let contents = swap::settled_contents(&folder, None).await?;
+    let old = contents.visible();
+    let is_used = !old.is_empty() || !contents.links.is_empty();
+    match action {
+        WriteAction::Save(SaveMode::ErrorIfExists) if is_used => {
+            return Err(Error::new(Class::PATH_ALREADY_EXISTS, format!("{} already holds files", target.label))
+                .with_help("choose the mode append or overwrite"));
+        }
+        WriteAction::Save(SaveMode::Ignore) if is_used => {
+            return Ok(request.nothing("the folder holds files, and the mode is ignore"));
+        }
+        _ => {}
+    }
+    let (table, assigned) = definition(&resolver.env, &request)?;
+    let (replaced, within) = replaced(resolver, &request, &table.metadata).await?;
+    let keeps_files = matches!(replaced, Replaced::Nothing | Replaced::WrittenPartitions(_));
+    let warning = match keeps_files && request.data.is_some() {
+        true => difference(&folder, &old, &table.metadata).await?,
+        false => None,
+    };
+    let plan = Plan { effects: Vec::from_iter(warning.clone()), ..Plan::new(&target.label, request.operation()) };
+    let publication = Publication { env: resolver.env.clone(), request, folder, owner, replaced };
+    // A table without a query only names the files, which may be a stream's.
+    let doomed =
+        if publication.request.data.is_some() { publication.doomed(&contents, &[]).await? } else { Vec::new() };
+    let removes = |files: usize, exact| Removes { files: files as u64, rows: None, exact };
+    let plan = match publication.replaced {
+        Replaced::Nothing | Replaced::NothingThere => plan,
+        Replaced::WrittenPartitions(_) => plan.removing(removes(old.len(), false)),
+        Replaced::Everything | Replaced::Matching(..) => plan.removing(removes(doomed.len(), true)),
+    };
+    Ok(Change::new(plan, move |executor, commits| async move {
+        let new = write_files(&executor, &commits, &publication, &table, &assigned, within).await?;
+        let label = &publication.request.target.label;
+        warning.into_iter().for_each(|warning| commits.env.warnings.warn(format!("{label}: {warning}")));
+        let sum = |measure: fn(&Add) -> Option<u64>| new.iter().filter_map(measure).sum();
+        Ok(Outcome::new(label, publication.request.operation()).with_metrics([
+            ("numFiles", new.len() as u64),
+            ("numOutputRows", sum(Add::num_records)),
+            ("numOutputBytes", sum(|file| Some(file.size))),
+        ]))
+    }))
+}
+
+/// The old files that go, and any condition that the new rows must meet.
+async fn replaced(resolver: &Resolver, request: &ResolvedWrite, table: &Metadata) -> Result<(Replaced, Option<Check>)> {
+    let ResolvedWrite { target, action, options, .. } = request;
+    let is_dynamic = super::overwrite::is_dynamic(&resolver.env, options)?;
+    let replaced = match action {
+        WriteAction::Overwrite(Overwritten::Matching(condition)) => {
+            let check = |columns: &StructType| {
+                Check::new(
+                    "the overwritten partitions",
+                    condition,
+                    Class::DELTA_REPLACE_WHERE_MISMATCH,
+                    columns,
+                    &resolver.env.spark,
+                )
+            };
+            let partitions = table.partition_schema();
+            let of_folders = check(&partitions)
+                .map_err(|error| error.with_help("a Parquet table can replace whole partitions only"))?;
+            return Ok((Replaced::Matching(partitions, Box::new(of_folders)), Some(check(&table.schema)?)));
+        }
+        WriteAction::Save(SaveMode::Overwrite) if is_dynamic => Replaced::WrittenPartitions(table.partition_schema()),
+        WriteAction::Overwrite(Overwritten::WrittenPartitions) => Replaced::WrittenPartitions(table.partition_schema()),
+        WriteAction::Save(SaveMode::Overwrite) | WriteAction::Overwrite(_) => Replaced::Everything,
+        WriteAction::Save(SaveMode::Append) | WriteAction::Append => Replaced::Nothing,
+        WriteAction::Save(_) => Replaced::NothingThere,
+        _ if target.entry.is_some() => Replaced::Everything,
+        _ if request.data.is_none() && target.ownership == Ownership::External => Replaced::Nothing,
+        _ => ownership::ensure_free(resolver, target, Tolerance::Nothing).await.map(|()| Replaced::NothingThere)?,
+    };
+    Ok((replaced, None))
+}
+
+fn has_rule(column: &siltstone_rules::StructField) -> bool {
+    column.generation_expression().or(column.default_expression()).is_some()
+        || siltstone_rules::identity::Identity::of(column).is_some()
+}
+
+/// The columns that the files get, and the types that the data's columns take on the way.
+fn definition(env: &Environment, request: &ResolvedWrite) -> Result<(Definition, StructType)> {
+    let given = request.schema();
+    let defined = |schema: &StructType, partition_columns| {
+        let schema = siltstone_rules::char_varchar::stored_schema(schema);
+        Definition { metadata: Metadata { partition_columns, ..Metadata::new(schema) }, protocol: Default::default() }
+    };
+    let stored =
+        request.target.entry.as_ref().map(|entry| &entry.described).filter(|stored| !stored.schema.fields.is_empty());
+    if let (Some(stored), WriteAction::Append | WriteAction::Overwrite(_)) = (stored, &request.action) {
+        let table = defined(&stored.schema, stored.partition_columns.clone());
+        let mut options = WriteOptions::parse(&Options::default(), &env.settings, &env.warnings)?;
+        options.merge_schema = false;
+        let declared = Metadata { partition_columns: request.declared.partition_by.clone(), ..table.metadata.clone() };
+        let asked = WriteRequest {
+            input: given,
+            matching: request.matching,
+            action: &WriteAction::Append,
+            options: &options,
+            declared: &declared,
+        };
+        let rules =
+            siltstone_rules::definition::Rules { settings: &env.settings, expressions: &env.spark, next_version: 0 };
+        let assigned = plan_write(Some(&table), &asked, &rules)
+            .map_err(|error| error.with_help("a Parquet table takes data that has its columns"))?
+            .assigned;
+        return Ok((table, assigned));
+    }
+    siltstone_rules::merge::ensure_no_duplicates(given, CheckedBy::Spark)?;
+    let spelled = |name: &String| {
+        let missing = || {
+            Error::new(
+                Class::PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA,
+                format!("there is no column {name} to partition by"),
+            )
+        };
+        Ok(given.field(name).ok_or_else(missing)?.name.clone())
+    };
+    let partitioning = request.declared.partition_by.iter().map(spelled).collect::<Result<Vec<_>>>()?;
+    ensure_partitionable(given, &partitioning, CheckedBy::Spark)?;
+    let is_unstorable = |kind: &siltstone_rules::DataType| {
+        matches!(
+            kind,
+            siltstone_rules::DataType::Null
+                | siltstone_rules::DataType::Interval { .. }
+                | siltstone_rules::DataType::CalendarInterval
+        )
+    };
+    if let Some(column) = given.fields.iter().find(|column| column.data_type.contains(&is_unstorable)) {
+        let message = format!("column {} is {}, which a Parquet file cannot hold", column.name, column.data_type);
+        return Err(
+            Error::new(Class::UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE, message).with_help("cast it to another type")
+        );
+    }
+    Ok((defined(&given.as_nullable(), partitioning), given.clone()))
+}
+
+/// How the new files differ from those that stay, in words.
+async fn difference(folder: &Storage, old: &[FileInfo], new: &Metadata) -> Result<Option<String>> {
+    let old = sources(folder, old)?;
+    if old.is_empty() {
+        return Ok(None);
+    }
+    let partitioning = common_columns(&old)?;
+    if !same_columns(&partitioning, &new.partition_columns) {
+        let message = format!(
+            "the folder is partitioned by ({}), and the write by ({}); no reader could open both",
+            partitioning.join(", "),
+            new.partition_columns.join(", ")
+        );
+        return Err(Error::new(Class::CONFLICTING_PARTITION_COLUMN_NAMES, message)
+            .with_help("partition the write as the folder is"));
+    }
+    // An overwrite may take the files away meanwhile, and this is only for a warning.
+    let there = match Union::of(&old).await {
+        Err(error) if error.condition() == Class::FAILED_READ_FILE__FILE_NOT_EXIST => return Ok(None),
+        union => union?.schema,
+    };
+    let here = new.data_schema();
+    let mut found: Vec<_> = there
+        .fields
+        .iter()
+        .filter(|column| here.field(&column.name).is_none())
+        .map(|column| format!("it lacks {}", column.name))
+        .collect();
+    found.extend(here.fields.iter().filter_map(|column| {
+        match there.field(&column.name) {
+            None => Some(format!("it adds {}", column.name)),
+            Some(known) => (!known.data_type.same_type(&column.data_type))
+                .then(|| format!("it has {} as {}, not {}", column.name, column.data_type, known.data_type)),
+        }
+    }));
+    let advice =
+        "Spark takes the columns from one file unless it reads with mergeSchema; a Delta table would check this";
+    Ok((!found.is_empty())
+        .then(|| format!("the data's schema differs from the folder's: {}. {advice}", found.join("; "))))
+}
+
+async fn write_files(
+    executor: &Executor,
+    commits: &CommitContext,
+    publication: &Publication,
+    table: &Definition,
+    assigned: &StructType,
+    within: Option<Check>,
+) -> Result<Vec<Add>> {
+    let (ResolvedWrite { data, entry, options, .. }, folder) = (&publication.request, &publication.folder);
+    let Some(data) = data else {
+        if let Some(entry) = entry {
+            commits.put_entry(entry).await?;
+        }
+        return Ok(Vec::new());
+    };
+    // Without a log, the files of a task that was tried twice would both count.
+    executor.note_local("writing a folder of Parquet files");
+    let (options, marker) = (FileOptions::new(&executor.env.settings, options)?, commits.mark_folder(folder).await?);
+    let mut aside = folder.clone();
+    if folder.as_file().is_local() {
+        aside = folder.folder(&swap::aside(marker.family()))?;
+        aside.as_file().on_disk("make", |path| std::fs::create_dir(path)).await?;
+    }
+    let output = Arc::new(Output::new(&executor.tracker, &aside, table, FileKind::Plain, &options)?);
+    let preparer =
+        Arc::new(Preparer::new(&data.schema, assigned, &table.metadata, &Identities::default(), &executor.env.spark)?);
+    let (within, context) = (Arc::new(within), executor.env.spark);
+    let prepare = move |batch| {
+        let rows = preparer.prepare(&batch)?;
+        within.iter().try_for_each(|check| check.ensure(&rows, &context)).map(|()| rows)
+    };
+    let mut files = output.write(executor.streams(&data.plan).await?, prepare).await?;
+    if let Some(load) = &publication.request.load {
+        load.ensure_source_unchanged().await?;
+    }
+    if files.is_empty() && table.metadata.partition_columns.is_empty() {
+        files = output.empty_file().await?;
+    }
+    if commits.env.durability() == Durability::Synced {
+        aside.sync(files.iter().map(|file| aside.locate(&file.path)).collect::<Result<_>>()?).await?;
+    }
+    let paths: Vec<_> = files.iter().map(|file| unescape_path(&file.path)).collect();
+    publication.commit(commits, &marker, &aside, &paths).await.map(|()| files)
+}

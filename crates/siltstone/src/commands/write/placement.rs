@@ -1,0 +1,105 @@
+//! Where a table is, or will be once a statement has created it.
+
+use siltstone_log::Location;
+use siltstone_rules::names::fold;
+use siltstone_rules::{Class, Error, Result};
+use siltstone_sql::TableRef;
+
+use crate::catalog::{DELTA, Description, Ownership, TableEntry, TableId};
+use crate::resolve::{Resolver, Target};
+
+/// A table that may not exist yet, and the name that the catalog is to give it.
+pub(crate) struct Placement {
+    pub target: Target,
+    pub exists: bool,
+    id: Option<TableId>,
+}
+
+impl Placement {
+    pub async fn find(
+        resolver: &Resolver,
+        table: &TableRef,
+        format: Option<&str>,
+        location: Option<&str>,
+    ) -> Result<Self> {
+        let name = match table {
+            TableRef::Name(name) => name,
+            TableRef::Path { format: prefix, path } => {
+                let target = Target::at_path(prefix, path)?;
+                if prefix != DELTA || format.is_some_and(|format| fold(format) != DELTA) {
+                    return Err(Error::unsupported("only a Delta table can be defined by its path")
+                        .with_help("give the table a name and a LOCATION"));
+                }
+                if location.map(Location::parse).transpose()?.is_some_and(|other| other != target.location) {
+                    return Err(Error::new(
+                        Class::DELTA_AMBIGUOUS_PATHS_IN_CREATE_TABLE,
+                        "the table's path and its LOCATION differ",
+                    )
+                    .with_help("leave LOCATION out"));
+                }
+                return Ok(Self {
+                    exists: resolver.latest(&resolver.log(&target).await?).await?.is_some(),
+                    target,
+                    id: None,
+                });
+            }
+        };
+        let (id, location) = (resolver.table_id(name)?, location.map(Location::parse).transpose()?);
+        if let Some(entry) = resolver.look_up(&id).await? {
+            return Ok(Self { target: Target::of(entry), exists: true, id: Some(id) });
+        }
+        resolver.database(&id.database).await?;
+        let ownership = if location.is_some() { Ownership::External } else { Ownership::Managed };
+        let location = match location {
+            Some(location) => location,
+            None => resolver.catalog.home(&id).await?,
+        };
+        let format = format.map_or_else(|| resolver.default_format(), fold);
+        Ok(Self {
+            target: Target { label: id.to_string(), format, location, ownership, entry: None },
+            exists: false,
+            id: Some(id),
+        })
+    }
+
+    /// An existing table stays where it is and what it is.
+    pub fn ensure_matches(&self, format: Option<&str>, location: Option<&str>) -> Result<()> {
+        let Target { label, format: own, location: folder, .. } = &self.target;
+        if let Some(other) = format.filter(|format| fold(format) != *own) {
+            let class = if own == DELTA { Class::DELTA_INCONSISTENT_FORMAT } else { Class::DELTA_MISSING_DELTA_TABLE };
+            return Err(Error::new(
+                class,
+                format!("the table {label} is stored as {own}, and the write asks for {other}"),
+            )
+            .with_help("leave the format out, or drop the table first"));
+        }
+        match location.map(Location::parse).transpose()?.filter(|other| other != folder) {
+            Some(other) => Err(Error::new(
+                Class::DELTA_TABLE_LOCATION_MISMATCH,
+                format!("the table {label} is at {folder}, and the write asks for {other}"),
+            )
+            .with_help("leave the location out, or drop the table first")),
+            None => Ok(()),
+        }
+    }
+
+    /// What the catalog is to say of the table, if it has a name.
+    pub fn entry(&self, described: Description) -> Option<TableEntry> {
+        let Target { format, location, ownership, entry, .. } = self.target.clone();
+        let revision = entry.and_then(|entry| entry.revision);
+        Some(TableEntry { id: self.id.clone()?, revision, format, location, ownership, described })
+    }
+
+    /// Jobs that open managed tables by their paths must learn of one that lies elsewhere.
+    pub fn unusual_folder(&self) -> Option<String> {
+        let Target { label, location, ownership, .. } = &self.target;
+        let is_unusual = self.id.as_ref().is_some_and(|id| id.name != location.name());
+        (is_unusual && !self.exists && *ownership == Ownership::Managed)
+            .then(|| format!("{label} lies at {location}, because an earlier table of that name has its usual folder"))
+    }
+}
+
+pub(crate) fn already_exists(class: Class, label: &str) -> Error {
+    Error::new(class, format!("the table {label} already exists"))
+        .with_help("append to it or overwrite it, replace it with CREATE OR REPLACE, or add IF NOT EXISTS")
+}

@@ -1,0 +1,53 @@
+//! What stays the same throughout one statement: its settings, its moment in time, and where its warnings go.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use siltstone_log::{Durability, Stores, Transaction};
+use siltstone_rules::definition::Rules;
+use siltstone_rules::{Error, Result, Settings, Warnings};
+use siltstone_spark::{Constant, Context, Frame, Planner, Tables};
+use siltstone_sql::{TableRef, TimeTravel};
+
+use crate::runtime::Limits;
+
+#[derive(Clone)]
+pub(crate) struct Environment {
+    pub settings: Arc<Settings>,
+    pub spark: Context,
+    pub warnings: Warnings,
+    /// Under the session's own login.
+    pub stores: Stores,
+}
+
+impl Environment {
+    pub fn durability(&self) -> Durability {
+        Durability::of(&self.settings)
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits::of(&self.settings)
+    }
+
+    pub fn rules(&self, transaction: &Transaction) -> Rules<'_> {
+        Rules { settings: &self.settings, expressions: &self.spark, next_version: transaction.next_version() }
+    }
+
+    /// For expressions over rows that are at hand. They can name no table.
+    pub fn planner(&self) -> Planner<'_> {
+        Planner::new(&self.spark, &NoTables)
+    }
+}
+
+struct NoTables;
+
+#[async_trait]
+impl Tables for NoTables {
+    async fn table(&self, table: &TableRef, _: Option<&TimeTravel>) -> Result<Frame> {
+        Err(Error::unsupported(format!("this expression cannot read the table {table}")))
+    }
+
+    async fn function(&self, _: &str, _: &[Constant]) -> Result<Option<Frame>> {
+        Ok(None)
+    }
+}

@@ -1,0 +1,161 @@
+//! Runs one statement's plans, in this process or on the session's cluster.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
+use datafusion::physical_plan::{ExecutionPlan, execute_stream, execute_stream_partitioned};
+use futures::{StreamExt, TryStreamExt};
+use siltstone_log::Storage;
+use siltstone_rules::Result;
+use siltstone_spark::engine_error;
+
+use crate::batches::BatchStream;
+use crate::cluster::{Cluster, Remote};
+use crate::environment::Environment;
+use crate::runtime::Engines;
+use crate::scan::Pins;
+use crate::write::{Staging, WriteTracker};
+
+/// How a plan's joins are run, where the command knows better than the statistics.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Joins {
+    /// By one hash table of the left side.
+    HashLeft,
+    /// By sorting both sides, which can spill.
+    Sort,
+}
+
+/// What a command needs of the order of a plan's rows, or knows of its joins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flow {
+    Any,
+    /// A plain scan, in the order of its files.
+    InOrder,
+    Joined(Joins),
+}
+
+/// How many rows a plan gives, if that is known without running it.
+fn known_rows(plan: &Arc<dyn ExecutionPlan>) -> Option<u64> {
+    match StatisticsContext::new().compute(plan.as_ref(), &StatisticsArgs::new()).ok()?.num_rows {
+        datafusion::common::stats::Precision::Exact(rows) => Some(rows as u64),
+        _ => None,
+    }
+}
+
+/// Clones work for the same statement.
+#[derive(Clone)]
+pub(crate) struct Executor {
+    pub env: Environment,
+    pub tracker: WriteTracker,
+    /// The files that are deleted when the statement ends, however it does.
+    pub scratch: Arc<Staging>,
+    /// The folder of the table that the statement changes. A cluster keeps rows there for a while.
+    pub changed_folder: Arc<OnceLock<Storage>>,
+    cluster: Option<Arc<dyn Cluster>>,
+    engines: Arc<Engines>,
+    engine: Arc<OnceLock<SessionState>>,
+    pins: Arc<Pins>,
+    notes: Arc<Mutex<HashSet<String>>>,
+}
+
+impl Executor {
+    pub fn new(
+        env: Environment,
+        tracker: WriteTracker,
+        pins: Arc<Pins>,
+        engines: Arc<Engines>,
+        cluster: Option<Arc<dyn Cluster>>,
+    ) -> Self {
+        let (scratch, changed_folder, engine, notes) = Default::default();
+        Self { env, tracker, scratch, changed_folder, cluster, engines, engine, pins, notes }
+    }
+
+    pub fn remote(&self) -> Option<Remote<'_>> {
+        self.cluster.as_deref().map(|cluster| Remote { executor: self, cluster })
+    }
+
+    /// Tells the user of a cluster that it is not used for this.
+    pub fn note_local(&self, work: &str) {
+        let is_new = || self.notes.lock().unwrap_or_else(PoisonError::into_inner).insert(work.to_owned());
+        if self.cluster.is_some() && is_new() {
+            self.env.warnings.warn(format!("{work} runs on this machine, not on the cluster"));
+        }
+    }
+
+    pub fn engine(&self) -> Result<&SessionState> {
+        if let Some(engine) = self.engine.get() {
+            return Ok(engine);
+        }
+        let mut engine = self.engines.state(self.env.limits())?;
+        engine.config_mut().set_extension(self.pins.clone());
+        Ok(self.engine.get_or_init(|| engine))
+    }
+
+    pub async fn physical(&self, plan: &LogicalPlan) -> Result<Arc<dyn ExecutionPlan>> {
+        self.physical_with(plan, Flow::Any).await
+    }
+
+    pub async fn physical_with(&self, plan: &LogicalPlan, flow: Flow) -> Result<Arc<dyn ExecutionPlan>> {
+        let Flow::Joined(joins) = flow else {
+            return self.engine()?.create_physical_plan(plan).await.map_err(engine_error);
+        };
+        let mut engine = self.engine()?.clone();
+        let options = engine.config_mut().options_mut();
+        options.optimizer.repartition_joins = joins == Joins::Sort;
+        options.optimizer.prefer_hash_join = joins == Joins::HashLeft;
+        // DataFusion sorts for a join only where it has several partitions.
+        options.execution.target_partitions =
+            options.execution.target_partitions.max(if joins == Joins::Sort { 2 } else { 1 });
+        engine.create_physical_plan(plan).await.map_err(engine_error)
+    }
+
+    fn remote_for(&self, plan: &LogicalPlan) -> Option<Remote<'_>> {
+        self.remote().filter(|_| !Remote::is_at_hand(plan))
+    }
+
+    /// The plan's rows as one stream.
+    pub async fn stream(&self, plan: &LogicalPlan) -> Result<BatchStream> {
+        match self.remote_for(plan) {
+            Some(remote) => remote.stream(plan).await,
+            None => self.stream_here(plan, Flow::Any).await,
+        }
+    }
+
+    /// Like `stream`, and never on a cluster.
+    pub async fn stream_here(&self, plan: &LogicalPlan, flow: Flow) -> Result<BatchStream> {
+        let plan = self.physical_with(plan, flow).await?;
+        if flow == Flow::InOrder {
+            Ok(futures::stream::iter(self.split(plan)?).flatten().boxed())
+        } else {
+            self.merged(plan)
+        }
+    }
+
+    pub fn merged(&self, plan: Arc<dyn ExecutionPlan>) -> Result<BatchStream> {
+        let stream = execute_stream(plan, self.engine()?.task_ctx());
+        Ok(stream.map_err(engine_error)?.map_err(engine_error).boxed())
+    }
+
+    /// The plan's rows as streams that can be read side by side.
+    pub async fn streams(&self, plan: &LogicalPlan) -> Result<Vec<BatchStream>> {
+        match self.remote_for(plan) {
+            Some(remote) => Ok(vec![remote.stream(plan).await?]),
+            None => self.split(self.physical(plan).await?),
+        }
+    }
+
+    /// The streams of a write's input, never on a cluster. Whoever watches the progress is told how many rows to expect.
+    pub async fn streams_to_write(&self, plan: &LogicalPlan, flow: Flow) -> Result<Vec<BatchStream>> {
+        let plan = self.physical_with(plan, flow).await?;
+        self.tracker.meter.expect_rows(known_rows(&plan).unwrap_or(0));
+        self.split(plan)
+    }
+
+    pub fn split(&self, plan: Arc<dyn ExecutionPlan>) -> Result<Vec<BatchStream>> {
+        let streams = execute_stream_partitioned(plan, self.engine()?.task_ctx()).map_err(engine_error)?;
+        Ok(streams.into_iter().map(|stream| stream.map_err(engine_error).boxed()).collect())
+    }
+}

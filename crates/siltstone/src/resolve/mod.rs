@@ -1,0 +1,298 @@
+//! From the name or path in a statement to a table, as that statement sees it.
+//!
+//! Nothing here changes a table or a name. A look-up may only finish what a statement that was cut off had committed.
+
+mod changes;
+mod delta;
+mod plain_files;
+mod provider;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+pub(crate) use delta::{moment, snapshot_at};
+pub(crate) use provider::{AddedFormat, Declaration, Provider, ResolvedWrite};
+use siltstone_log::{DeltaLog, Location, Logs, Snapshot, TableHandle, Transaction};
+use siltstone_rules::names::{did_you_mean, fold};
+use siltstone_rules::settings::DEFAULT_FORMAT;
+use siltstone_rules::{Class, Error, Options, Result, StructType};
+use siltstone_spark::{Constant, Frame, Planner, Tables};
+use siltstone_sql::{TableName, TableRef, TimeTravel};
+
+use crate::catalog::{Catalog, DELTA, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
+use crate::environment::Environment;
+use crate::executor::Executor;
+use crate::files;
+use crate::files::ReadRequest;
+use crate::observed::Observed;
+use crate::scan::{LiveTable, Pins, missing_table};
+
+/// Where a table is, or will be.
+#[derive(Debug, Clone)]
+pub(crate) struct Target {
+    /// The name or the path, for messages.
+    pub label: String,
+    /// In lower case.
+    pub format: String,
+    pub location: Location,
+    pub ownership: Ownership,
+    /// What the catalog has of it.
+    pub entry: Option<TableEntry>,
+}
+
+/// A Delta table that exists, as the statement sees it.
+#[derive(Clone)]
+pub(crate) struct OpenTable {
+    pub label: String,
+    pub entry: Option<TableEntry>,
+    pub log: DeltaLog,
+    pub snapshot: Snapshot,
+}
+
+impl OpenTable {
+    /// A transaction on this version.
+    pub fn begin(&self, env: &Environment) -> Result<Transaction> {
+        Transaction::new(&self.log, Some(self.snapshot.clone()), &env.settings)
+    }
+
+    /// The table with these columns, and with the rows that it has whenever it is scanned.
+    pub fn into_live(self, env: &Environment) -> LiveTable {
+        LiveTable::new(self.label, self.entry.is_some(), self.log, self.snapshot, env.settings.clone())
+    }
+}
+
+impl Target {
+    pub fn at_path(format: &str, path: &str) -> Result<Self> {
+        let location = Location::parse(path)?;
+        // A URL may hold a password, which the parsed location has dropped.
+        let label = if path.contains("://") { location.to_string() } else { path.to_owned() };
+        Ok(Self { label, format: fold(format), location, ownership: Ownership::External, entry: None })
+    }
+
+    pub fn of(entry: TableEntry) -> Self {
+        let (label, format, location) = (entry.id.to_string(), entry.format.clone(), entry.location.clone());
+        Self { label, format, location, ownership: entry.ownership, entry: Some(entry) }
+    }
+}
+
+/// A table's name or path for messages, before it is looked up.
+pub(crate) fn label(table: &TableRef) -> String {
+    match table {
+        TableRef::Name(name) => name.to_string(),
+        TableRef::Path { format, path } => Target::at_path(format, path).map_or_else(|_| format.clone(), |it| it.label),
+    }
+}
+
+/// Finds tables and views, and notes what it found: a commit holds only if that is still so.
+pub(crate) struct Resolver {
+    pub env: Environment,
+    pub catalog: Arc<dyn Catalog>,
+    /// The current database.
+    pub database: String,
+    /// By folded name.
+    pub views: Arc<BTreeMap<String, Frame>>,
+    /// By folded name.
+    pub providers: Arc<BTreeMap<String, Provider>>,
+    pub logs: Logs,
+    pub pins: Arc<Pins>,
+    pub observed: Arc<Observed>,
+    /// For the sources that run a plan of their own once their rows are asked for.
+    pub executor: Executor,
+}
+
+impl Resolver {
+    pub fn planner(&self) -> Planner<'_> {
+        Planner::new(&self.env.spark, self)
+    }
+
+    pub fn provider(&self, name: &str) -> Result<&Provider> {
+        let known = || self.providers.keys().map(String::as_str);
+        self.providers.get(&fold(name)).ok_or_else(|| {
+            Error::new(
+                Class::DATA_SOURCE_NOT_FOUND,
+                format!("there is no format {name}{}", did_you_mean(name, known())),
+            )
+            .with_help(format!("use one of {}", known().collect::<Vec<_>>().join(", ")))
+        })
+    }
+
+    pub fn default_format(&self) -> String {
+        fold(self.env.settings.text(&DEFAULT_FORMAT).unwrap_or(DELTA))
+    }
+
+    /// The full name of a table to create, or the refusal of a name that no table can have.
+    pub fn table_id(&self, name: &TableName) -> Result<TableId> {
+        TableId::new(self.catalog.name(), name.database.as_deref().unwrap_or(&self.database), &name.name)
+    }
+
+    pub async fn database(&self, name: &str) -> Result<DatabaseEntry> {
+        if let Ok(name) = database_name(name)
+            && let Some(entry) = self.catalog.database(&name).await?
+        {
+            return Ok(entry);
+        }
+        let known = self.catalog.databases().await?;
+        let hint = did_you_mean(name, known.iter().map(String::as_str));
+        Err(Error::new(Class::SCHEMA_NOT_FOUND, format!("there is no database {name}{hint}"))
+            .with_help("SHOW DATABASES lists them, and CREATE DATABASE makes one"))
+    }
+
+    /// The catalog's entry of this name.
+    pub async fn look_up(&self, id: &TableId) -> Result<Option<TableEntry>> {
+        let entry = self.catalog.table(id).await?;
+        self.observed.note_name(id, entry.as_ref());
+        Ok(entry)
+    }
+
+    pub async fn find_table(&self, name: &TableName) -> Result<Option<TableEntry>> {
+        match self.table_id(name) {
+            Ok(id) => self.look_up(&id).await,
+            Err(_) => Ok(None),
+        }
+    }
+
+    pub fn find_view(&self, table: &TableRef) -> Option<&Frame> {
+        match table {
+            TableRef::Name(TableName { database: None, name }) => self.views.get(&fold(name)),
+            _ => None,
+        }
+    }
+
+    /// A table in the catalog, or a path at which there may be nothing.
+    pub async fn target(&self, table: &TableRef) -> Result<Target> {
+        match table {
+            TableRef::Path { format, path } => Target::at_path(format, path),
+            TableRef::Name(name) if self.find_view(table).is_some() => Err(Error::new(
+                Class::EXPECT_TABLE_NOT_VIEW,
+                format!("{name} is a temporary view, and this needs a table"),
+            )
+            .with_help("name the table with its database, or drop the view")),
+            TableRef::Name(name) => match self.find_table(name).await? {
+                Some(entry) => Ok(Target::of(entry)),
+                None => Err(self.no_such_table(name).await),
+            },
+        }
+    }
+
+    /// Like `target`, with the columns of a Parquet table whose entry has none.
+    pub async fn described_target(&self, table: &TableRef) -> Result<Target> {
+        let mut target = self.target(table).await?;
+        self.discover_columns(target.entry.as_mut()).await?;
+        Ok(target)
+    }
+
+    pub async fn no_such_table(&self, name: &TableName) -> Error {
+        let known = match self.table_id(name) {
+            Ok(id) => self.catalog.tables(&id.database).await.unwrap_or_default(),
+            Err(_) => Vec::new(),
+        };
+        let hint = did_you_mean(&name.name, known.iter().chain(self.views.keys()).map(String::as_str));
+        Error::new(Class::TABLE_OR_VIEW_NOT_FOUND, format!("there is no table or view {name}{hint}"))
+            .with_help("SHOW TABLES lists those in the warehouse; a folder is named as delta.`path`")
+    }
+
+    /// The catalog says how a table that it has is reached.
+    pub async fn handle(&self, target: &Target) -> Result<TableHandle> {
+        match &target.entry {
+            Some(entry) => self.catalog.open(entry, &self.env.stores).await,
+            None => self.env.stores.open(&target.location).map(TableHandle::new),
+        }
+    }
+
+    pub async fn log(&self, target: &Target) -> Result<DeltaLog> {
+        self.logs.open_handle(self.handle(target).await?)
+    }
+
+    /// The table as this statement sees it: the latest snapshot when it first asked.
+    pub async fn latest(&self, log: &DeltaLog) -> Result<Option<Snapshot>> {
+        let latest = self.pins.latest(log).await?;
+        self.observed.note_log(log, latest.as_ref());
+        Ok(latest)
+    }
+
+    /// A transaction on the table that the statement is to change. Dropping it changes nothing.
+    pub async fn begin(&self, log: &DeltaLog) -> Result<Transaction> {
+        self.executor.changed_folder.get_or_init(|| log.storage().clone());
+        Transaction::new(log, self.latest(log).await?, &self.env.settings)
+    }
+
+    /// The Delta table that a command works on. `command`, such as `OPTIMIZE`, is for the refusal of anything else.
+    pub async fn open_delta(&self, table: &TableRef, command: &str) -> Result<OpenTable> {
+        self.open_target(self.target(table).await?, command).await
+    }
+
+    pub async fn open_target(&self, target: Target, command: &str) -> Result<OpenTable> {
+        let Target { label, format, .. } = &target;
+        if format != DELTA {
+            let message = format!("{command} needs a Delta table, and {label} is stored as {format}");
+            let changes_rows = ["DELETE", "UPDATE", "MERGE"].contains(&command);
+            return Err(Error::new(
+                if changes_rows { Class::UNSUPPORTED_FEATURE__TABLE_OPERATION } else { Class::DELTA_ONLY_OPERATION },
+                message,
+            )
+            .with_help("CONVERT TO DELTA turns a Parquet table into a Delta table in place"));
+        }
+        let (log, Target { label, entry, .. }) = (self.log(&target).await?, target);
+        match self.latest(&log).await? {
+            Some(snapshot) => Ok(OpenTable { label, entry, log, snapshot }),
+            None => Err(missing_table(&label, &log, entry.is_some())),
+        }
+    }
+
+    /// The rows of a view, a table or a path, with a reader's options and schema.
+    pub async fn read_table(
+        &self,
+        table: &TableRef,
+        as_of: Option<&TimeTravel>,
+        options: &Options,
+        schema: Option<&StructType>,
+    ) -> Result<Frame> {
+        let no_versions = || {
+            Error::new(
+                Class::UNSUPPORTED_FEATURE__TIME_TRAVEL,
+                format!("{table} is no Delta table, so it has no versions"),
+            )
+        };
+        if let Some(view) = self.find_view(table) {
+            return as_of.map_or_else(|| Ok(view.clone()), |_| Err(no_versions()));
+        }
+        let (format, path, entry) = match table {
+            TableRef::Path { format, path } => (format.clone(), path.clone(), None),
+            TableRef::Name(_) => {
+                let Target { format, location, entry, .. } = self.target(table).await?;
+                (format, location.to_string(), entry)
+            }
+        };
+        let request = ReadRequest { paths: vec![path], options: options.clone(), schema: schema.cloned(), entry };
+        match as_of {
+            None => self.read(&format, request).await,
+            Some(_) if format == DELTA => delta::read(self, request, as_of.cloned()).await,
+            Some(_) => Err(no_versions()),
+        }
+    }
+
+    pub async fn read(&self, format: &str, request: ReadRequest) -> Result<Frame> {
+        let text = match self.provider(format)? {
+            Provider::Delta => return delta::read(self, request, None).await,
+            Provider::Added(format) => return format.read(request).await,
+            Provider::Text(format) => Some(*format),
+            Provider::Parquet => None,
+        };
+        let (env, found) = self.find_files(&request).await?;
+        let Some(text) = text else { return files::parquet::read(&env, found).await };
+        self.executor.note_local("reading CSV and JSON files");
+        files::read_text(&env, text, found).await
+    }
+}
+
+#[async_trait]
+impl Tables for Resolver {
+    async fn table(&self, table: &TableRef, as_of: Option<&TimeTravel>) -> Result<Frame> {
+        self.read_table(table, as_of, &Options::default(), None).await
+    }
+
+    async fn function(&self, name: &str, arguments: &[Constant]) -> Result<Option<Frame>> {
+        changes::table_function(self, name, arguments).await
+    }
+}

@@ -1,0 +1,153 @@
+//! What the statements of a session share, and the life of one: it is planned, then described or applied, and tried
+//! again after a lost race.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use siltstone_log::Logs;
+use siltstone_rules::settings::{CONFLICT_RETRIES, WAREHOUSE};
+use siltstone_rules::{Class, Error, ErrorKind, Result, Settings, Warnings};
+use siltstone_spark::{Context, Frame};
+
+use crate::catalog::{CATALOG_CHANGED, Catalog};
+use crate::change::Change;
+use crate::cluster::Cluster;
+use crate::commit::CommitContext;
+use crate::environment::Environment;
+use crate::executor::Executor;
+use crate::observed::Observed;
+use crate::outcome::Outcome;
+use crate::plan::Plan;
+use crate::progress::{Meter, Watcher};
+use crate::resolve::{Provider, Resolver};
+use crate::runtime::Engines;
+use crate::scan::Pins;
+use crate::write::{Staging, WriteTracker};
+
+/// How often a statement is run again because another changed what a name or a folder stands for.
+const MOST_RESTARTS: u64 = 50;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum RunMode {
+    #[default]
+    Apply,
+    /// The command is planned as usual, and that plan is its result.
+    DryRun,
+}
+
+/// A session without its public calls.
+pub(crate) struct SessionCore {
+    pub logs: Logs,
+    pub catalog: Arc<dyn Catalog>,
+    pub providers: Arc<BTreeMap<String, Provider>>,
+    pub warnings: Warnings,
+    pub watcher: Option<Watcher>,
+    pub cluster: Option<Arc<dyn Cluster>>,
+    pub engines: Arc<Engines>,
+    pub state: Mutex<MutableState>,
+}
+
+/// What statements can change. Each statement works on the copy that it took when it began.
+#[derive(Clone)]
+pub(crate) struct MutableState {
+    pub settings: Arc<Settings>,
+    pub database: String,
+    /// By folded name.
+    pub views: Arc<BTreeMap<String, Frame>>,
+}
+
+pub(crate) fn change_setting(settings: &mut Settings, key: &str, value: &str, warnings: &Warnings) -> Result<()> {
+    settings.set(key, value, warnings)?;
+    // The time zone is the one value that the settings cannot judge themselves.
+    siltstone_spark::Context::new(settings).map(drop)
+}
+
+impl SessionCore {
+    pub fn state(&self) -> MutexGuard<'_, MutableState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn conf(&self, key: &str) -> Option<String> {
+        self.state().settings.get(key).map(str::to_owned)
+    }
+
+    pub fn set_conf(&self, key: &str, value: &str) -> Result<()> {
+        if key == WAREHOUSE.key {
+            return Err(Error::new(Class::CANNOT_MODIFY_CONFIG, "a session's warehouse cannot change")
+                .with_help("start another session on that warehouse"));
+        }
+        // A receiver of warnings may call back into the session, so it is not called under the lock.
+        change_setting(&mut Settings::default(), key, value, &self.warnings)?;
+        Arc::make_mut(&mut self.state().settings).set(key, value, &Warnings::default())
+    }
+
+    pub fn unset_conf(&self, key: &str) {
+        Arc::make_mut(&mut self.state().settings).unset(key);
+    }
+
+    /// Begins a statement that only reads.
+    pub fn resolver(&self) -> Result<Resolver> {
+        self.start(self.cluster.clone()).map(|(resolver, _)| resolver)
+    }
+
+    /// Begins a statement that runs a plan which it already has.
+    pub fn executor(&self) -> Result<Executor> {
+        self.resolver().map(|resolver| resolver.executor)
+    }
+
+    fn start(&self, cluster: Option<Arc<dyn Cluster>>) -> Result<(Resolver, CommitContext)> {
+        let MutableState { settings, database, views } = self.state().clone();
+        let (pins, observed) = (Arc::new(Pins::new(settings.clone())), Arc::<Observed>::default());
+        let (warnings, stores) = (self.warnings.clone(), self.logs.stores().clone());
+        let env = Environment { spark: Context::new(&settings)?, settings, warnings, stores };
+        let (staging, meter) = (Arc::<Staging>::default(), Arc::new(Meter::new(self.watcher.clone())));
+        let commits =
+            CommitContext::new(env.clone(), self.catalog.clone(), staging.clone(), pins.clone(), observed.clone());
+        let executor =
+            Executor::new(env.clone(), WriteTracker { staging, meter }, pins.clone(), self.engines.clone(), cluster);
+        let (catalog, providers, logs) = (self.catalog.clone(), self.providers.clone(), self.logs.clone());
+        Ok((Resolver { env, catalog, database, views, providers, logs, pins, observed, executor }, commits))
+    }
+
+    /// Runs a command that changes something. It is planned again after a conflict, as often as the settings allow, and
+    /// what a failed try wrote is deleted. In a dry run, a refusal is the plan.
+    pub async fn change<F: Future<Output = Result<Change>>>(
+        &self,
+        mode: RunMode,
+        (table, operation): (&str, &str),
+        plan: impl Fn(Resolver) -> F,
+    ) -> Result<Outcome> {
+        let (mut retries, mut restarts) = (0, 0);
+        loop {
+            let (resolver, commits) = self.start(self.cluster.clone().filter(|_| mode == RunMode::Apply))?;
+            let executor = resolver.executor.clone();
+            let planned = Box::pin(plan(resolver)).await;
+            if mode == RunMode::Apply {
+                commits.correct_clone_notes().await;
+            }
+            let result = match (planned, mode) {
+                (Ok(change), RunMode::Apply) => change.apply(&executor, &commits).await,
+                (Ok(change), RunMode::DryRun) => change.describe().await,
+                (Err(refusal), _) => Err(refusal),
+            };
+            executor.scratch.discard().await;
+            commits.staging.discard().await;
+            let Err(error) = result else { return result };
+            let error = commits.clean_up_after(error).await;
+            match error.kind() {
+                _ if error.condition() == CATALOG_CHANGED && restarts < MOST_RESTARTS => {
+                    tokio::time::sleep(Duration::from_millis(restarts)).await;
+                    restarts += 1;
+                }
+                ErrorKind::Conflict if Some(retries) < commits.env.settings.number(&CONFLICT_RETRIES) => retries += 1,
+                ErrorKind::Refused | ErrorKind::Unsupported | ErrorKind::InvalidData | ErrorKind::Syntax
+                    if mode == RunMode::DryRun =>
+                {
+                    return Ok(Plan::new(table, operation).refused(&error).into());
+                }
+                _ => return Err(error),
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Running a statement's work side by side.
+
+use siltstone_rules::{Error, Result};
+
+use tokio::task::JoinSet;
+
+/// The results in the order of the work. After the first error the rest is stopped, and has ended when this returns.
+pub(crate) async fn all<T, F>(work: impl IntoIterator<Item = F>) -> Result<Vec<T>>
+where
+    T: Send + 'static,
+    F: Future<Output = Result<T>> + Send + 'static,
+{
+    let mut running = JoinSet::new();
+    for (position, task) in work.into_iter().enumerate() {
+        running.spawn(async move { task.await.map(|result| (position, result)) });
+    }
+    let mut results = Vec::with_capacity(running.len());
+    while let Some(joined) = running.join_next().await {
+        match joined.map_err(Error::wrap).flatten() {
+            Ok(result) => results.push(result),
+            Err(error) => {
+                running.shutdown().await;
+                return Err(error);
+            }
+        }
+    }
+    results.sort_by_key(|(position, _)| *position);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+/// Does the jobs with at most `threads` at a time, and returns their results in order.
+pub(crate) async fn limited<T, F>(threads: usize, jobs: impl IntoIterator<Item = F>) -> Result<Vec<T>>
+where
+    T: Send + 'static,
+    F: Future<Output = Result<T>> + Send + 'static,
+{
+    let turns = std::sync::Arc::new(tokio::sync::Semaphore::new(threads));
+    let in_turn = |job: F| {
+        let turns = turns.clone();
+        async move {
+            let _turn = turns.acquire().await.map_err(Error::wrap)?;
+            job.await
+        }
+    };
+    all(jobs.into_iter().map(in_turn).collect::<Vec<_>>()).await
+}
