@@ -58,9 +58,7 @@ def largest_circle(source):
 
 
 @pytest.mark.parametrize("crate", CRATES, ids=lambda crate: crate.name)
-def test_few_modules_of_a_crate_use_each_other(crate, request):
-    if crate.name == "spark":
-        request.applymarker(pytest.mark.xfail(reason="its planner and its functions use each other", strict=True))
+def test_few_modules_of_a_crate_use_each_other(crate):
     circle = largest_circle(crate / "src")
     assert len(circle) <= MOST_MODULES_IN_A_CIRCLE, f"these modules use each other: {', '.join(circle)}"
 

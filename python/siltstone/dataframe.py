@@ -89,10 +89,7 @@ class DataFrame:
 
     def toDF(self, *cols: Names) -> DataFrame:
         """Renames all columns, by position."""
-        old, new = self.columns, flat(cols)
-        if len(old) != len(new):
-            raise AnalysisException("ASSIGNMENT_ARITY_MISMATCH", f"{len(new)} names were given for the columns {old}")
-        return self.selectExpr(f"{quote(was)} AS {quote(name)}" for was, name in zip(old, new))
+        return DataFrame(self._session, self._native.to_df(flat(cols)))
 
     def limit(self, num: int) -> DataFrame:
         if num < 0:

@@ -117,8 +117,8 @@ def test_a_taken_port_is_an_error(cluster):
     [
         ("SELECT _c0 FROM csv.`in.csv`", "reading CSV and JSON files", [("7",), ("id",)]),
         ("SELECT id FROM table_changes('t', 0)", "reading the change data feed", [(1,), (2,)]),
-        ("SELECT monotonically_increasing_id() FROM t", "monotonically_increasing_id is computed by one", [(0,), (1,)]),
-        ("SELECT count(*) FROM t WHERE rand(1) < 2", "rand is computed by one", [(2,)]),
+        ("SELECT monotonically_increasing_id() FROM t", "numbered by one process", [(0,), (1,)]),
+        ("SELECT count(*) FROM t WHERE rand(1) < 2", "numbered by one process", [(2,)]),
         ("SELECT max(id) FROM range(5000000)", "more of this process's rows", [(4_999_999,)]),
         (f"SELECT {'abs(' * 80}id{')' * 80} FROM t", "nests too deeply", [(1,), (2,)]),
         ("COPY INTO t FROM 'in.csv' FILEFORMAT = CSV", "loading files", None),

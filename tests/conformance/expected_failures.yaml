@@ -107,7 +107,7 @@ differences/set_operations_with_all:
   2: {error: SILTSTONE_UNSUPPORTED}
 differences/within_group:
   why: not implemented
-  1: {error: UNRESOLVED_ROUTINE}
+  1: {error: SILTSTONE_UNSUPPORTED}
 differences/metadata_column:
   why: not implemented
   2: {error: UNRESOLVED_COLUMN}
@@ -151,11 +151,9 @@ copies_and_replacements/replace_using_through_each_call:
   12: {expect: [[3, null], [4, b], [5, b], [8, a]]}
   15: {expect: {version: 6, rows: [[3, null], [4, b], [5, b], [8, a]]}}
 copies_and_replacements/replace_on_a_condition:
-  why: aliases are not implemented inside the data and in replaceWhere
-  2: {error: DELTA_INSERT_REPLACE_ON_UNRESOLVED_COLUMNS_IN_CONDITION}
-  3: {expect: {version: 0, rows: [[1, a], [2, b], [3, null]]}}
+  why: replaceWhere does not take the targetAlias
   7: {error: UNRESOLVED_COLUMN}
-  8: {expect: {version: 1, rows: [[2, b], [3, null], [6, a]]}}
+  8: {expect: {version: 2, rows: [[4, null], [5, b], [6, a]]}}
 expression_edges/variants:
   why: text after the JSON value is refused on purpose
   21: {expect: [[null]]}

@@ -124,7 +124,7 @@ impl App {
     }
 
     async fn schema_log(&self, table: &str, until: Option<u64>) -> Result<()> {
-        let mut versions = DeltaTable::for_name(&self.session, &in_sql(table)?).await?.schema_log().await?;
+        let mut versions = DeltaTable::for_name(&self.session, &in_sql(table)).await?.schema_log().await?;
         versions.retain(|entry| until.is_none_or(|until| entry.version.unsigned_abs() <= until));
         print_reports(&versions, self.format)
     }
@@ -139,14 +139,14 @@ impl App {
     }
 
     async fn doctor(&self, table: &str) -> Result<Status> {
-        let diagnosis = self.session.doctor(&in_sql(table)?).await?;
+        let diagnosis = self.session.doctor(&in_sql(table)).await?;
         print_reports(std::slice::from_ref(&diagnosis), self.format)?;
         Ok(if diagnosis.damage.is_empty() { Status::Done } else { Status::Failed })
     }
 
     async fn history(&self, table: &str, limit: Option<usize>) -> Result<()> {
-        let limit = limit.map(|commits| format!(" LIMIT {commits}")).unwrap_or_default();
-        let mut frame = self.session.sql(&format!("DESCRIBE HISTORY {}{limit}", in_sql(table)?)).await?;
+        let mut frame =
+            DeltaTable::for_name(&self.session, &in_sql(table)).await?.history(limit.map(|it| it as u64)).await?;
         if self.format == Format::Table {
             frame = frame.select(&HISTORY_COLUMNS).await?;
         }
@@ -155,7 +155,8 @@ impl App {
 }
 
 fn is_text(frame: &DataFrame, statement: &str) -> bool {
-    use siltstone::sql::{Command, parse_statement};
+    use siltstone::sql::parse_statement;
+    use siltstone::unresolved::Command;
     frame.schema().fields.iter().all(|field| field.data_type.is_string())
         && matches!(parse_statement(statement), Ok(Command::ShowCreateTable(_) | Command::Explain(_)))
 }
@@ -164,12 +165,9 @@ pub fn is_path(table: &str) -> bool {
     table.contains(['/', std::path::MAIN_SEPARATOR])
 }
 
-/// A TABLE argument as SQL. A name is parsed first, so that it can be nothing but a name.
-fn in_sql(table: &str) -> Result<String> {
-    if is_path(table) {
-        return Ok(format!("delta.{}", quote(table)));
-    }
-    siltstone::sql::parse_table_ref(table).map(|_| format!("{table}\n"))
+/// A TABLE argument as a name in SQL.
+fn in_sql(table: &str) -> String {
+    if is_path(table) { format!("delta.{}", quote(table)) } else { table.to_owned() }
 }
 
 /// A file's text, or standard input's for `-`.

@@ -6,7 +6,7 @@
 mod columns;
 mod csv;
 mod errors;
-mod json;
+pub mod json;
 mod options;
 pub mod output;
 mod reader;

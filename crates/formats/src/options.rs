@@ -1,13 +1,14 @@
 //! The options of a CSV or JSON read, checked and in typed form.
 
 use encoding_rs::Encoding;
-use siltstone_rules::{Class, Error, Options, Result, StructType, Warnings};
+use siltstone_rules::{Error, Options, Result, StructType, Warnings};
+use siltstone_time::Zone;
+use siltstone_time::pattern::Pattern;
 
 use crate::text::Compression;
 use crate::values::Notation;
 use crate::values::number::DecimalMark;
-use crate::values::pattern::Pattern;
-use crate::values::time::{self, DateOrder, Reading, Zone};
+use crate::values::time::{self, DateOrder, Moment, MomentReading};
 
 const DEFAULT_MAX_RECORD_BYTES: usize = 64 << 20;
 /// Keeps a batch's text within Arrow's 32-bit offsets.
@@ -197,8 +198,7 @@ impl ReadOptions {
             multi_line: given.flag("multiLine")?.unwrap_or(is_load),
             max_record_bytes: given.parsed("maxRecordBytes", "up to 2^30", size)?.unwrap_or(DEFAULT_MAX_RECORD_BYTES),
             max_columns: given.parsed("maxColumns", "a number", size)?.unwrap_or(DEFAULT_MAX_COLUMNS),
-            zone: Zone::parse(zone)
-                .ok_or_else(|| Error::new(Class::INVALID_TIMEZONE, format!("'{zone}' is not a time zone")))?,
+            zone: Zone::parse(zone)?,
             notation: notation(given, profile)?,
             date_format: pattern(given, "dateFormat")?,
             timestamp_format: pattern(given, "timestampFormat")?,
@@ -218,11 +218,11 @@ impl ReadOptions {
     }
 
     /// Reads a date or time by the given patterns, of which `preferred` comes first, or else by its looks.
-    pub(crate) fn read_moment(&self, text: &str, preferred: Option<&Pattern>) -> Option<Reading> {
-        let by = |pattern: &Pattern| pattern.read(text).map(Reading::Clear);
+    pub(crate) fn read_moment(&self, text: &str, preferred: Option<&Pattern>) -> Option<MomentReading> {
+        let by = |pattern: &Pattern| Moment::by_pattern(text, pattern).map(MomentReading::Clear);
         match self.profile {
             Profile::Spark if preferred.is_some() => preferred.and_then(by),
-            Profile::Spark => time::read(text).filter(|reading| matches!(reading, Reading::Iso(_))),
+            Profile::Spark => time::read(text).filter(|reading| matches!(reading, MomentReading::Iso(_))),
             Profile::Load => {
                 let patterns = [preferred, self.timestamp_format.as_ref(), self.date_format.as_ref()];
                 patterns.into_iter().flatten().find_map(by).or_else(|| time::read(text))
@@ -295,11 +295,8 @@ fn encoding(given: &Options, key: &str) -> Result<Option<&'static Encoding>> {
 }
 
 fn pattern(given: &Options, key: &str) -> Result<Option<Pattern>> {
-    let unsupported = |part| {
-        Error::unsupported(format!("the option {key} has {part}, which Siltstone cannot parse by"))
-            .with_help("use the letters y M d D E H h a m s S X Z, as in dd/MM/yyyy HH:mm:ss.SSS")
-    };
-    given.get(key).map(|text| Pattern::parse(text).map_err(unsupported)).transpose()
+    let pattern = given.get(key).map(Pattern::for_lenient_parsing).transpose();
+    pattern.map_err(|error| error.context(format!("the option {key}")))
 }
 
 fn notation(given: &Options, profile: Profile) -> Result<Notation> {

@@ -11,7 +11,7 @@ use crate::errors::excerpt;
 use crate::json::JsonRecords;
 use crate::options::{Profile, ReadOptions, TextFormat};
 use crate::rows::{Decoded, Record, Rows};
-use crate::shape::Names;
+use crate::shape::NameIndex;
 use crate::text::TextWindow;
 use crate::{Input, Layout};
 
@@ -22,13 +22,13 @@ const BATCH_CELLS: usize = 2 << 20;
 
 /// Reads one file. It ends after its first error.
 pub struct Reader {
-    source: Option<Source>,
+    source: Option<Records>,
     rows: Rows,
     batch_rows: usize,
     options: Arc<ReadOptions>,
 }
 
-enum Source {
+enum Records {
     Json(JsonRecords),
     Csv(CsvRecords, Placement),
 }
@@ -39,13 +39,13 @@ impl Reader {
         let window = TextWindow::open(input, &options)?;
         layout.dated.iter().for_each(|seen| rows.members.settle_dates(seen, seen.date_orders()));
         let source = match options.format {
-            TextFormat::Json => Source::Json(JsonRecords::new(window, &options)),
+            TextFormat::Json => Records::Json(JsonRecords::new(window, &options)),
             TextFormat::Csv => {
                 let (layout, records) = match &layout.csv {
                     Some(layout) => (layout.clone(), layout.rows(window)?),
                     None => CsvLayout::read(window, &options, None)?,
                 };
-                Source::Csv(records, Placement::new(layout, &rows.members, input.name(), &options)?)
+                Records::Csv(records, Placement::new(layout, &rows.members, input.name(), &options)?)
             }
         };
         let batch_rows = (BATCH_CELLS / schema.all_fields().len().max(1)).clamp(1, BATCH_ROWS);
@@ -72,7 +72,7 @@ impl Iterator for Reader {
     }
 }
 
-impl Source {
+impl Records {
     /// Returns whether there was a record.
     fn read_record(&mut self, rows: &mut Rows, options: &ReadOptions) -> Result<bool> {
         match self {
@@ -155,7 +155,7 @@ impl Placement {
 }
 
 /// Spark fills columns by position, whatever a file's header says. That may rename a column, but must not swap two.
-fn check_header(layout: &CsvLayout, columns: &Names, file: &str, options: &ReadOptions) -> Result<()> {
+fn check_header(layout: &CsvLayout, columns: &NameIndex, file: &str, options: &ReadOptions) -> Result<()> {
     let is_wrong = |(name, column): &(&String, &String)| {
         let is_checked = options.ignores_header.map_or_else(|| columns.find(name, 0).is_some(), |ignores| !ignores);
         layout.has_header && is_checked && !same_name(name, column)

@@ -59,7 +59,7 @@ fn scalar_type(shape: &Shape, options: &ReadOptions) -> DataType {
 
 /// The columns that the files have, with the table's types where the table has them.
 pub(crate) fn for_load(seen: &Fields, table: &StructType, new_fields: NewFields, options: &ReadOptions) -> LoadSchema {
-    let mut planner = Planner { new_fields, options, left_out: Vec::new() };
+    let mut planner = SchemaPlanner { new_fields, options, left_out: Vec::new() };
     let is_reserved = |name: &str| options.rescued_column.as_deref().is_some_and(|rescued| same_name(rescued, name));
     let positions = table.positions();
     let fields = seen.iter().filter(|(name, _)| !is_reserved(name)).filter_map(|(name, shape)| {
@@ -73,13 +73,13 @@ pub(crate) fn for_load(seen: &Fields, table: &StructType, new_fields: NewFields,
     LoadSchema { schema, left_out: planner.left_out }
 }
 
-struct Planner<'a> {
+struct SchemaPlanner<'a> {
     new_fields: NewFields,
     options: &'a ReadOptions,
     left_out: Vec<ColumnPath>,
 }
 
-impl Planner<'_> {
+impl SchemaPlanner<'_> {
     /// The table's type, with the new fields inside it.
     fn known_type(&mut self, shape: &Shape, known: &DataType, path: &ColumnPath) -> DataType {
         let mut inner = |name: &str, known: &DataType| self.known_type(shape.child(name), known, &path.child(name));

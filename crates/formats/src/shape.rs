@@ -184,12 +184,12 @@ impl NumberRange {
 
 /// Names in the order of their first appearance, found without regard to case.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Names {
+pub(crate) struct NameIndex {
     names: Vec<String>,
     positions: HashMap<String, usize>,
 }
 
-impl Names {
+impl NameIndex {
     /// Records mostly repeat their order of fields, so `guess` is tried first.
     pub(crate) fn find(&self, name: &str, guess: usize) -> Option<usize> {
         if self.names.get(guess).is_some_and(|known| known == name) {
@@ -211,7 +211,7 @@ impl Names {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Fields {
-    names: Names,
+    names: NameIndex,
     /// Each field's shape, and its place in the table's type.
     shapes: Vec<(Shape, Option<usize>)>,
 }

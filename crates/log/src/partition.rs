@@ -3,15 +3,15 @@
 use std::fmt::{Display, LowerExp, Write};
 use std::sync::Arc;
 
-use arrow::array::timezone::Tz;
 use arrow::array::{Array, ArrayRef, AsArray, BinaryArray, BooleanArray, NullArray, PrimitiveArray, StringArray};
 use arrow::datatypes::{
     ArrowPrimitiveType, DataType as Arrow, Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type,
     Int32Type, Int64Type, TimeUnit, TimestampMicrosecondType,
 };
 use arrow::util::display::array_value_to_string;
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 use siltstone_rules::{Class, DataType, Error, Result};
+use siltstone_time::{Zone, timestamp_text};
 
 use crate::arrow_types::to_arrow_type;
 
@@ -30,7 +30,7 @@ pub fn to_text(array: &dyn Array, row: usize) -> Result<Option<String>> {
         Arrow::Timestamp(TimeUnit::Microsecond, Some(_)) => {
             instant(array, row)?.format("%Y-%m-%dT%H:%M:%S%.6fZ").to_string()
         }
-        Arrow::Timestamp(TimeUnit::Microsecond, None) => clock_text(instant(array, row)?),
+        Arrow::Timestamp(TimeUnit::Microsecond, None) => timestamp_text(instant(array, row)?.timestamp_micros()),
         Arrow::Date32 => {
             let days = array.as_primitive::<Date32Type>().value(row);
             NaiveDate::from_epoch_days(days).ok_or_else(out_of_range)?.to_string()
@@ -45,7 +45,7 @@ pub fn to_text(array: &dyn Array, row: usize) -> Result<Option<String>> {
 pub fn to_folder_text(array: &dyn Array, row: usize, time_zone: &str) -> Result<Option<String>> {
     match array.data_type() {
         Arrow::Timestamp(TimeUnit::Microsecond, Some(_)) if array.is_valid(row) => {
-            Ok(Some(clock_text(zone(time_zone)?.from_utc_datetime(&instant(array, row)?).naive_local())))
+            Ok(Some(timestamp_text(Zone::parse(time_zone)?.to_local(instant(array, row)?.timestamp_micros()))))
         }
         _ => to_text(array, row),
     }
@@ -79,7 +79,7 @@ pub fn to_array<'a>(
             primitives::<Date32Type>(texts, data_type, |text| Some(parse_clock(text)?.date().to_epoch_days()))?
         }
         DataType::Timestamp | DataType::TimestampNtz => {
-            let zone = zone(if *data_type == DataType::Timestamp { time_zone } else { "UTC" })?;
+            let zone = if *data_type == DataType::Timestamp { Zone::parse(time_zone)? } else { Zone::UTC };
             primitives::<TimestampMicrosecondType>(texts, data_type, |text| parse_timestamp(text, zone))?
         }
         other => return Err(not_a_partition_type(other)),
@@ -146,32 +146,19 @@ fn parse_clock(text: &str) -> Option<NaiveDateTime> {
     Some(date.parse::<NaiveDate>().ok()?.and_time(time.parse::<NaiveTime>().ok()?))
 }
 
-fn parse_timestamp(text: &str, zone: Tz) -> Option<i64> {
+fn parse_timestamp(text: &str, zone: Zone) -> Option<i64> {
     if let Some(utc) = text.strip_suffix('Z') {
         return Some(parse_clock(utc)?.and_utc().timestamp_micros());
     }
     let Some(clock) = parse_clock(text) else {
         return Some(DateTime::parse_from_rfc3339(text).ok()?.timestamp_micros());
     };
-    // As in Java, a repeated or skipped hour takes the offset from before the clocks changed.
-    let offset = match zone.offset_from_local_datetime(&clock).earliest() {
-        Some(offset) => offset,
-        None => zone.offset_from_utc_datetime(&clock.checked_sub_signed(TimeDelta::days(1))?),
-    };
-    Some(clock.checked_sub_offset(offset.fix())?.and_utc().timestamp_micros())
+    Some(zone.to_instant(clock.and_utc().timestamp_micros()))
 }
 
-fn zone(name: &str) -> Result<Tz> {
-    name.parse().map_err(|_| Error::new(Class::INVALID_TIMEZONE, format!("{name:?} is not a time zone")))
-}
-
-fn instant(array: &dyn Array, row: usize) -> Result<NaiveDateTime> {
+fn instant(array: &dyn Array, row: usize) -> Result<DateTime<Utc>> {
     let micros = array.as_primitive::<TimestampMicrosecondType>().value(row);
-    Ok(DateTime::from_timestamp_micros(micros).ok_or_else(out_of_range)?.naive_utc())
-}
-
-fn clock_text(clock: NaiveDateTime) -> String {
-    clock.format("%Y-%m-%d %H:%M:%S%.6f").to_string().trim_end_matches('0').trim_end_matches('.').to_owned()
+    DateTime::from_timestamp_micros(micros).ok_or_else(out_of_range)
 }
 
 /// Java's spelling, so that Spark and Siltstone name one partition alike.

@@ -86,6 +86,10 @@ impl Frame {
         self.derive(py, |frame| async move { frame.with_column_renamed(&old, &new) })
     }
 
+    fn to_df(&self, py: Python<'_>, names: Vec<String>) -> Result<Self> {
+        self.derive(py, |frame| async move { frame.to_df(&names) })
+    }
+
     fn limit(&self, py: Python<'_>, rows: usize) -> Result<Self> {
         self.derive(py, |frame| async move { frame.limit(rows) })
     }

@@ -100,11 +100,10 @@ impl Table {
     }
 
     fn optimize(&self, py: Python<'_>, conditions: Vec<String>, zorder_by: Vec<String>) -> Result<Frame> {
-        // Each is parsed alone first, so that none can reach into the next.
-        conditions.iter().try_for_each(|condition| siltstone::sql::parse_expression(condition).map(drop))?;
-        let all = conditions.into_iter().reduce(|left, right| format!("({left}\n) AND ({right}\n)"));
         self.change(py, |table| async move {
-            table.optimize(all.as_deref(), &zorder_by.iter().map(String::as_str).collect::<Vec<_>>()).await
+            let [conditions, zorder_by] =
+                [&conditions, &zorder_by].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
+            table.optimize_where_all(&conditions, &zorder_by).await
         })
     }
 

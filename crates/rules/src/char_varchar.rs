@@ -1,6 +1,5 @@
 //! CHAR and VARCHAR: a table stores them as strings, with the declared type as a note on the column.
 
-use crate::names::same_name;
 use crate::types::{DataType, StructField, StructType, keys};
 
 /// The column as a table stores it. A column without CHAR or VARCHAR in its type is left as it is.
@@ -18,8 +17,13 @@ pub fn stored_schema(schema: &StructType) -> StructType {
 
 /// The column's type with CHAR and VARCHAR where they were declared, at any depth.
 pub fn declared_type(field: &StructField) -> DataType {
-    let note = field.text(keys::CHAR_VARCHAR).and_then(|text| Note { rest: text, depth: 0 }.read_type());
-    overlay(&field.data_type, note.as_ref())
+    with_own_note(field, &[])
+}
+
+/// The notes of the fields around it come before the field's own.
+fn with_own_note(field: &StructField, outer: &[&DataType]) -> DataType {
+    let own = field.text(keys::CHAR_VARCHAR).and_then(|text| Note { rest: text, depth: 0 }.read_type());
+    overlay(&field.data_type, &outer.iter().copied().chain(&own).collect::<Vec<_>>())
 }
 
 /// The schema as a statement would declare it: with CHAR and VARCHAR types, and without the notes.
@@ -33,23 +37,22 @@ pub fn has_length(kind: &DataType) -> bool {
 }
 
 /// Fields are matched by name, since a note does not follow the fields that evolution adds.
-fn overlay(stored: &DataType, note: Option<&DataType>) -> DataType {
-    let inside = |name: &str| note.and_then(|note| note.child(name));
+fn overlay(stored: &DataType, notes: &[&DataType]) -> DataType {
+    let inside = |name: &str| notes.iter().filter_map(|note| note.child(name)).collect::<Vec<_>>();
     match stored {
-        DataType::String => note.filter(|note| has_length(note)).unwrap_or(stored).clone(),
+        DataType::String => notes.iter().copied().find(|note| has_length(note)).unwrap_or(stored).clone(),
         DataType::Array { element, contains_null } => {
-            DataType::Array { element: Box::new(overlay(element, inside("element"))), contains_null: *contains_null }
+            DataType::Array { element: Box::new(overlay(element, &inside("element"))), contains_null: *contains_null }
         }
         DataType::Map { key, value, value_contains_null } => DataType::Map {
-            key: Box::new(overlay(key, inside("key"))),
-            value: Box::new(overlay(value, inside("value"))),
+            key: Box::new(overlay(key, &inside("key"))),
+            value: Box::new(overlay(value, &inside("value"))),
             value_contains_null: *value_contains_null,
         },
         DataType::Struct(inner) => {
-            let noted = note.and_then(DataType::as_struct).map_or(&[][..], |note| &note.fields);
             let field = |field: &StructField| {
-                let note = noted.iter().find(|noted| same_name(&noted.name, &field.name));
-                field.with_type(overlay(&declared_type(field), note.map(|note| &note.data_type)))
+                let noted = notes.iter().filter_map(|note| Some(&note.as_struct()?.field(&field.name)?.data_type));
+                field.with_type(with_own_note(field, &noted.collect::<Vec<_>>()))
             };
             DataType::Struct(inner.fields.iter().map(field).collect())
         }

@@ -14,7 +14,7 @@ const MAX_COLUMNS: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Stored {
+struct ClusteringDomain {
     clustering_columns: Vec<Vec<String>>,
     #[serde(default)]
     domain_name: String,
@@ -48,7 +48,7 @@ pub fn configuration(table: &Metadata, columns: &[ColumnPath]) -> Result<String>
         .with_help("add it to the table property delta.dataSkippingStatsColumns"));
     }
     let clustering_columns = physical.into_iter().map(|(_, _, path)| path.parts().to_vec()).collect();
-    serde_json::to_string(&Stored { clustering_columns, domain_name: DOMAIN.to_owned() }).map_err(Error::wrap)
+    serde_json::to_string(&ClusteringDomain { clustering_columns, domain_name: DOMAIN.to_owned() }).map_err(Error::wrap)
 }
 
 /// The logical columns that a stored configuration names.
@@ -60,7 +60,7 @@ pub fn columns(table: &Metadata, configuration: &str) -> Result<Vec<ColumnPath>>
         )
         .with_help("set it again with ALTER TABLE ... CLUSTER BY")
     };
-    let stored: Stored = serde_json::from_str(configuration).map_err(|_| damaged())?;
+    let stored: ClusteringDomain = serde_json::from_str(configuration).map_err(|_| damaged())?;
     let logical = |parts| table.schema.logical_path(&ColumnPath::new(parts), table.mapping_mode()).ok_or_else(damaged);
     stored.clustering_columns.into_iter().map(logical).collect()
 }

@@ -70,7 +70,7 @@ impl StructType {
 
 /// Where a field without a physical name gets one.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum NewFields {
+pub(crate) enum PhysicalNaming {
     /// A fresh name and id, so that a dropped column's values never come back.
     Fresh,
     /// Mapping is being switched on: the files hold the logical names.
@@ -80,13 +80,13 @@ pub(crate) enum NewFields {
 }
 
 /// Gives an id and a physical name to each field that lacks them.
-pub(crate) fn assign(table: &mut Metadata, old: Option<&Metadata>, new_fields: NewFields) -> Result<()> {
+pub(crate) fn assign(table: &mut Metadata, old: Option<&Metadata>, naming: PhysicalNaming) -> Result<()> {
     let in_schema = table.schema.all_fields().iter().filter_map(|(_, field)| highest_id(field)).max();
     let recorded = old.into_iter().chain([&*table]).filter_map(|table| MAX_COLUMN_ID.number(table)).max();
     let mut highest = in_schema.max(recorded).unwrap_or(0);
     table.schema.edit_fields(&mut |path, field| {
-        let reused = match (new_fields, old) {
-            (NewFields::ReuseSame, Some(old)) => {
+        let reused = match (naming, old) {
+            (PhysicalNaming::ReuseSame, Some(old)) => {
                 old.schema.field_at(path).filter(|was| was.data_type.same_type(&field.data_type))
             }
             _ => None,
@@ -99,8 +99,8 @@ pub(crate) fn assign(table: &mut Metadata, old: Option<&Metadata>, new_fields: N
             field.metadata.insert(keys::COLUMN_ID.to_owned(), id.into());
         }
         if field.text(keys::PHYSICAL_NAME).is_none() {
-            let name = match (new_fields, reused.and_then(|was| was.text(keys::PHYSICAL_NAME))) {
-                (NewFields::KeepNames, _) => field.name.clone(),
+            let name = match (naming, reused.and_then(|was| was.text(keys::PHYSICAL_NAME))) {
+                (PhysicalNaming::KeepNames, _) => field.name.clone(),
                 (_, Some(name)) => name.to_owned(),
                 (_, None) => format!("col-{}", uuid::Uuid::new_v4()),
             };

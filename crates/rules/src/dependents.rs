@@ -32,13 +32,17 @@ pub struct Dependent {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Dependents {
+pub struct DependentExpressions {
     pub constraints: Vec<Dependent>,
     pub generated_columns: Vec<Dependent>,
 }
 
 /// The check constraints and generated columns that read a column, its parent or a field inside it.
-pub fn find_dependents(column: &ColumnPath, table: &Metadata, expressions: &dyn Expressions) -> Result<Dependents> {
+pub fn find_dependents(
+    column: &ColumnPath,
+    table: &Metadata,
+    expressions: &dyn Expressions,
+) -> Result<DependentExpressions> {
     let readers = |stored: Vec<(&str, &str)>| {
         let mut found = Vec::new();
         for (name, text) in stored {
@@ -49,7 +53,7 @@ pub fn find_dependents(column: &ColumnPath, table: &Metadata, expressions: &dyn 
         Ok::<_, Error>(found)
     };
     let generated = table.schema.fields.iter().filter_map(|field| Some((&*field.name, field.generation_expression()?)));
-    Ok(Dependents {
+    Ok(DependentExpressions {
         constraints: readers(table.check_constraints().collect())?,
         generated_columns: readers(generated.collect())?,
     })

@@ -45,7 +45,7 @@ pub enum Support {
     ReadAndWrite,
 }
 
-struct Row {
+struct FeatureFacts {
     feature: Feature,
     name: &'static str,
     /// The lowest reader and writer versions that can hold it. A writer version below 7 marks a legacy feature.
@@ -58,11 +58,11 @@ const WRITERS: (u32, u32) = (1, 7);
 const EVERYONE: (u32, u32) = (3, 7);
 
 #[rustfmt::skip]
-const TABLE: [Row; 30] = {
+const TABLE: [FeatureFacts; 30] = {
     use Feature::*;
     use Support::*;
-    const fn row(feature: Feature, name: &'static str, versions: (u32, u32), requires: &'static [Feature], support: Support) -> Row {
-        Row { feature, name, versions, requires, support }
+    const fn row(feature: Feature, name: &'static str, versions: (u32, u32), requires: &'static [Feature], support: Support) -> FeatureFacts {
+        FeatureFacts { feature, name, versions, requires, support }
     }
     [
         row(AppendOnly,                  "appendOnly",                  (1, 2),   &[], ReadAndWrite),
@@ -143,7 +143,7 @@ impl Feature {
         self.row().support
     }
 
-    fn row(self) -> &'static Row {
+    fn row(self) -> &'static FeatureFacts {
         &TABLE[self as usize]
     }
 }

@@ -23,6 +23,8 @@ pub mod protocol;
 pub mod secrets;
 pub mod settings;
 pub mod statistics;
+#[cfg(test)]
+mod testing;
 pub mod types;
 mod warnings;
 pub mod widening;
@@ -32,7 +34,7 @@ pub use column_mapping::MappingMode;
 pub use definition::Definition;
 pub use error::{CheckedBy, Class, Error, ErrorKind, Result};
 pub use features::Feature;
-pub use metadata::{Format, Metadata, Properties, Spelling};
+pub use metadata::{Format, LogSpelling, Metadata, Properties};
 pub use names::ColumnPath;
 pub use options::Options;
 pub use protocol::Protocol;

@@ -90,3 +90,6 @@ fn clash(path: &ColumnPath, table: &DataType, data: &DataType) -> Error {
         "cast it to {table}{widening}, or replace the table's rows and schema with overwriteSchema (--overwrite-schema)"
     ))
 }
+
+#[cfg(test)]
+mod tests;

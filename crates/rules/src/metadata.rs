@@ -23,12 +23,12 @@ pub struct Metadata {
     pub partition_columns: Vec<String>,
     pub configuration: Properties,
     pub created_time: Option<i64>,
-    pub spelling: Spelling,
+    pub spelling: LogSpelling,
 }
 
 /// How the log spelt the metadata. Spark compares a checksum with the log as text, and fails on any difference.
 #[derive(Debug, Clone, Default)]
-pub struct Spelling {
+pub struct LogSpelling {
     /// Written again for as long as it says what the schema is.
     schema: Option<Arc<str>>,
     /// Other writers store a property without a value as null.
@@ -36,13 +36,13 @@ pub struct Spelling {
 }
 
 /// Spelling does not make two definitions differ.
-impl PartialEq for Spelling {
+impl PartialEq for LogSpelling {
     fn eq(&self, _: &Self) -> bool {
         true
     }
 }
 
-impl Eq for Spelling {}
+impl Eq for LogSpelling {}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -81,7 +81,7 @@ impl TryFrom<MetadataAction> for Metadata {
             partition_columns: action.partition_columns,
             configuration: with_values(action.configuration),
             created_time: action.created_time,
-            spelling: Spelling { schema: action.schema_string, null_properties },
+            spelling: LogSpelling { schema: action.schema_string, null_properties },
         })
     }
 }
@@ -132,7 +132,7 @@ impl Metadata {
             partition_columns: Vec::new(),
             configuration: Properties::new(),
             created_time: None,
-            spelling: Spelling::default(),
+            spelling: LogSpelling::default(),
         }
     }
 

@@ -35,7 +35,7 @@ const STORES: [&str; 7] = ["aws", "azure", "dfs", "fs", "gcp", "gcs", "google"];
 const SIGNATURES: [&str; 3] = ["sig", "xamzsignature", "xgoogsignature"];
 
 /// Whether a setting, an option or a property of this name holds a credential.
-pub fn is_secret_name(name: &str) -> bool {
+fn is_secret_name(name: &str) -> bool {
     let letters = letters_of(name);
     let has_any = |words: &[&str]| words.iter().any(|word| letters.contains(word));
     let mut words = name.split(['.', '_', '-']).map(str::to_lowercase);

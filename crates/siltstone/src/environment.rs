@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use siltstone_log::{Durability, Stores, Transaction};
+use siltstone_plan::Read;
 use siltstone_rules::definition::Rules;
 use siltstone_rules::{Error, Result, Settings, Warnings};
-use siltstone_spark::{Constant, Context, Frame, Planner, Tables};
-use siltstone_sql::{TableRef, TimeTravel};
+use siltstone_spark::{Analyzer, Constant, Context, Found, Frame, Registry, Tables};
 
 use crate::runtime::Limits;
 
@@ -15,6 +15,8 @@ use crate::runtime::Limits;
 pub(crate) struct Environment {
     pub settings: Arc<Settings>,
     pub spark: Context,
+    pub functions: Arc<Registry>,
+    pub has_cluster: bool,
     pub warnings: Warnings,
     /// Under the session's own login.
     pub stores: Stores,
@@ -34,8 +36,13 @@ impl Environment {
     }
 
     /// For expressions over rows that are at hand. They can name no table.
-    pub fn planner(&self) -> Planner<'_> {
-        Planner::new(&self.spark, &NoTables)
+    pub fn analyzer(&self) -> Analyzer<'_> {
+        Analyzer {
+            context: self.spark,
+            functions: &self.functions,
+            tables: &NoTables,
+            is_for_cluster: self.has_cluster,
+        }
     }
 }
 
@@ -43,11 +50,15 @@ struct NoTables;
 
 #[async_trait]
 impl Tables for NoTables {
-    async fn table(&self, table: &TableRef, _: Option<&TimeTravel>) -> Result<Frame> {
-        Err(Error::unsupported(format!("this expression cannot read the table {table}")))
+    fn current_database(&self) -> &str {
+        ""
     }
 
-    async fn function(&self, _: &str, _: &[Constant]) -> Result<Option<Frame>> {
+    async fn table(&self, read: &Read) -> Result<Found> {
+        Err(Error::unsupported(format!("this expression cannot read the table {}", read.table)))
+    }
+
+    async fn function(&self, _: &str, _: &[Constant], _: &str) -> Result<Option<Frame>> {
         Ok(None)
     }
 }

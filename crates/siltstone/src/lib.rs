@@ -52,10 +52,11 @@ pub use plan::{Plan, Refusal, Removes};
 pub use progress::Progress;
 pub use session::{Session, SessionBuilder};
 pub use siltstone_rules::alter::{ColumnChange, Dependents, FeatureHistory, Position};
-pub use siltstone_rules::diff::DefinitionChange;
+pub use siltstone_rules::diff::DefinitionChange as Change;
 pub use siltstone_rules::write::{ColumnFate, Overwritten, SaveMode, V1_OVERWRITE_MARKER, WriteAction};
 pub use siltstone_rules::{Class, DataType, Error, ErrorKind, Result, StructField, StructType};
+pub use siltstone_spark::{Function, Signature};
 pub use siltstone_sql::{Parameter, Parameters};
 /// For the command line and the Python package, which are released together with this crate.
 #[doc(hidden)]
-pub use {siltstone_rules as rules, siltstone_sql as sql};
+pub use {siltstone_plan as unresolved, siltstone_rules as rules, siltstone_sql as sql};

@@ -1,8 +1,9 @@
 //! A load as a library call: what `siltstone write` does.
 
+use siltstone_plan::TableRef;
 use siltstone_rules::write::{SaveMode, WriteAction};
 use siltstone_rules::{Class, Options, Result, widening};
-use siltstone_sql::{TableRef, parse_table_ref};
+use siltstone_sql::parse_table_ref;
 
 use crate::catalog::DELTA;
 use crate::change::Change;
@@ -159,7 +160,7 @@ impl Load {
                     || table.clone(),
                     |path| TableRef::Path { format: target.format.clone(), path: path.to_owned() },
                 );
-                resolver.read_table(&existing, None, &Options::default(), None).await.ok().map(|rows| rows.schema)
+                resolver.schema_of(&existing).await.ok()
             }
         };
         let action = if path.is_some() { WriteAction::Save(self.mode) } else { WriteAction::save_as_table(self.mode) };

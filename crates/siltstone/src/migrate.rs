@@ -4,12 +4,13 @@ use std::fmt;
 
 use serde::Serialize;
 use siltstone_log::{Location, Operation};
+use siltstone_plan::{Command, CreateMode, CreateTable, TableRef};
 use siltstone_rules::alter::Altered;
 use siltstone_rules::diff::{DefinitionChange, DefinitionDiff};
 use siltstone_rules::migration::{self, Step, Target};
 use siltstone_rules::properties::with_session_defaults;
 use siltstone_rules::{Class, Error, Properties, Result, ddl};
-use siltstone_sql::{Command, CreateMode, CreateTable, TableRef, parse_statement, split_statements};
+use siltstone_sql::{parse_statement, split_statements};
 
 use crate::catalog::DELTA;
 use crate::commands::write::declared_metadata;

@@ -69,9 +69,8 @@ fn build(limits: Limits) -> Result<SessionState> {
         let reserved = &mut config.options_mut().execution.sort_spill_reservation_bytes;
         *reserved = (*reserved).min(pool / limits.threads / 8);
     }
-    Ok(SessionStateBuilder::new()
+    Ok(siltstone_spark::with_spark_rules(SessionStateBuilder::new())
         .with_config(config)
         .with_runtime_env(environment.build_arc().map_err(engine_error)?)
-        .with_optimizer_rules(siltstone_spark::optimizer_rules())
         .build())
 }

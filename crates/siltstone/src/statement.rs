@@ -8,7 +8,7 @@ use std::time::Duration;
 use siltstone_log::Logs;
 use siltstone_rules::settings::{CONFLICT_RETRIES, WAREHOUSE};
 use siltstone_rules::{Class, Error, ErrorKind, Result, Settings, Warnings};
-use siltstone_spark::{Context, Frame};
+use siltstone_spark::{Context, Registry, View};
 
 use crate::catalog::{CATALOG_CHANGED, Catalog};
 use crate::change::Change;
@@ -41,6 +41,7 @@ pub(crate) struct SessionCore {
     pub logs: Logs,
     pub catalog: Arc<dyn Catalog>,
     pub providers: Arc<BTreeMap<String, Provider>>,
+    pub functions: Arc<Registry>,
     pub warnings: Warnings,
     pub watcher: Option<Watcher>,
     pub cluster: Option<Arc<dyn Cluster>>,
@@ -54,7 +55,7 @@ pub(crate) struct MutableState {
     pub settings: Arc<Settings>,
     pub database: String,
     /// By folded name.
-    pub views: Arc<BTreeMap<String, Frame>>,
+    pub views: Arc<BTreeMap<String, Arc<View>>>,
 }
 
 pub(crate) fn change_setting(settings: &mut Settings, key: &str, value: &str, warnings: &Warnings) -> Result<()> {
@@ -91,16 +92,12 @@ impl SessionCore {
         self.start(self.cluster.clone()).map(|(resolver, _)| resolver)
     }
 
-    /// Begins a statement that runs a plan which it already has.
-    pub fn executor(&self) -> Result<Executor> {
-        self.resolver().map(|resolver| resolver.executor)
-    }
-
     fn start(&self, cluster: Option<Arc<dyn Cluster>>) -> Result<(Resolver, CommitContext)> {
         let MutableState { settings, database, views } = self.state().clone();
         let (pins, observed) = (Arc::new(Pins::new(settings.clone())), Arc::<Observed>::default());
         let (warnings, stores) = (self.warnings.clone(), self.logs.stores().clone());
-        let env = Environment { spark: Context::new(&settings)?, settings, warnings, stores };
+        let (functions, has_cluster) = (self.functions.clone(), cluster.is_some());
+        let env = Environment { spark: Context::new(&settings)?, settings, functions, has_cluster, warnings, stores };
         let (staging, meter) = (Arc::<Staging>::default(), Arc::new(Meter::new(self.watcher.clone())));
         let commits =
             CommitContext::new(env.clone(), self.catalog.clone(), staging.clone(), pins.clone(), observed.clone());

@@ -4,9 +4,7 @@ use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, DataType, Error, Result, StructField};
 
 use crate::cast::can_assign;
-use crate::context::Context;
 use crate::time::interval::counts_months;
-use crate::typed::Typed;
 use crate::values::decimal;
 
 /// The type to which Spark casts two values that it compares, or puts in one column.
@@ -38,21 +36,34 @@ pub fn common_type(left: &DataType, right: &DataType) -> Option<DataType> {
             _ => other.clone(),
         },
         (Array { element: a, contains_null: x }, Array { element: b, contains_null: y }) => {
-            Array { element: Box::new(common_type(a, b)?), contains_null: *x || *y }
+            let (element, gains_nulls) = common_part(a, b)?;
+            Array { element: Box::new(element), contains_null: *x || *y || gains_nulls }
         }
         (Map { key: k, value: a, value_contains_null: x }, Map { key: l, value: b, value_contains_null: y }) => {
-            let key = common_type(k, l).filter(|key| !may_become_null(k, key) && !may_become_null(l, key))?;
-            Map { key: Box::new(key), value: Box::new(common_type(a, b)?), value_contains_null: *x || *y }
+            let (key, _) = common_part(k, l).filter(|(_, gains_nulls)| !gains_nulls)?;
+            let (value, gains_nulls) = common_part(a, b)?;
+            Map { key: Box::new(key), value: Box::new(value), value_contains_null: *x || *y || gains_nulls }
         }
         (Struct(a), Struct(b)) if a.fields.len() == b.fields.len() => {
             let field = |(a, b): (&StructField, &StructField)| {
-                let data_type = common_type(&a.data_type, &b.data_type).filter(|_| same_name(&a.name, &b.name))?;
-                Some(StructField { nullable: a.nullable || b.nullable, ..StructField::new(&a.name, data_type) })
+                let (data_type, gains_nulls) =
+                    common_part(&a.data_type, &b.data_type).filter(|_| same_name(&a.name, &b.name))?;
+                Some(StructField {
+                    nullable: a.nullable || b.nullable || gains_nulls,
+                    ..StructField::new(&a.name, data_type)
+                })
             };
             Struct(a.fields.iter().zip(&b.fields).map(field).collect::<Option<_>>()?)
         }
         _ => return None,
     })
+}
+
+/// The common type of two elements or fields, and whether the cast of either to it is nullable.
+fn common_part(left: &DataType, right: &DataType) -> Option<(DataType, bool)> {
+    let common = common_type(left, right)?;
+    let gains_nulls = may_become_null(left, &common) || may_become_null(right, &common);
+    Some((common, gains_nulls))
 }
 
 /// Whether Spark declares the result of a cast nullable even where its input is not.
@@ -62,6 +73,7 @@ pub(crate) fn may_become_null(from: &DataType, to: &DataType) -> bool {
         (DataType::Variant, _) => true,
         (DataType::String, _) => !matches!(to, DataType::Binary),
         (_, DataType::String) => false,
+        (DataType::Boolean, DataType::Decimal { precision, scale }) => precision == scale,
         (_, DataType::Decimal { precision, scale }) => {
             decimal::shape(from).is_none_or(|(p, s)| p - s + u8::from(s > *scale) > precision - scale)
         }
@@ -112,9 +124,5 @@ pub(crate) fn common_type_of<'a>(types: impl IntoIterator<Item = &'a DataType>, 
     })
 }
 
-/// The values cast to their common type, and that type. `user` names what needs them so.
-pub(crate) fn unify(values: Vec<Typed>, user: &str, context: &Context) -> Result<(Vec<Typed>, DataType)> {
-    let common = common_type_of(values.iter().map(|value| &value.data_type), user)?;
-    let values = values.into_iter().map(|value| value.converted(&common, context)).collect::<Result<_>>()?;
-    Ok((values, common))
-}
+#[cfg(test)]
+mod tests;

@@ -22,6 +22,11 @@ impl Context {
         self.zone
     }
 
+    /// The same moment in another zone.
+    pub(crate) fn in_zone(self, zone: Zone) -> Self {
+        Self { zone, ..self }
+    }
+
     /// Microseconds since 1970.
     pub fn now(&self) -> i64 {
         self.now

@@ -9,12 +9,11 @@ use datafusion::datasource::{MemTable, provider_as_source};
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Projection, lit};
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_rules::names::{fold, same_name};
-use siltstone_rules::{Class, DataType, Result, StructField, StructType};
+use siltstone_rules::names::fold;
+use siltstone_rules::{DataType, Result, StructField, StructType};
 
 use crate::errors::Planned;
-use crate::scope::Attribute;
-use crate::typed::Typed;
+use crate::expression::Typed;
 
 /// Rows that have not been computed yet.
 ///
@@ -73,16 +72,7 @@ impl Frame {
     /// Whether computing the rows could refuse a value.
     pub fn may_fail(&self) -> bool {
         use datafusion::common::tree_node::TreeNode;
-        self.plan.exists(|step| Ok(step.expressions().iter().any(crate::kernel::may_fail))).unwrap_or(true)
-    }
-
-    /// The same rows, with a new name for each column.
-    pub fn named(&self, names: &[String]) -> Result<Self> {
-        if names.len() != self.schema.fields.len() {
-            let message = format!("{} names are given for {} columns", names.len(), self.schema.fields.len());
-            return Err(siltstone_rules::Error::new(Class::ASSIGNMENT_ARITY_MISMATCH, message));
-        }
-        self.project(names.iter().enumerate().map(|(at, name)| (name.clone(), self.column(at))).collect())
+        self.plan.exists(|step| Ok(step.expressions().iter().any(crate::expression::kernel::may_fail))).unwrap_or(true)
     }
 
     /// The rows that meet a condition which was planned over this frame's columns.
@@ -102,22 +92,12 @@ impl Frame {
         Ok(Self { plan: plan.planned()?, ..self.clone() })
     }
 
-    /// Without the columns of these names. A name that no column has is ignored, as in Spark.
+    /// Without the columns of these names.
     pub fn drop(&self, names: &[String]) -> Result<Self> {
         let dropped: HashSet<_> = names.iter().map(|name| fold(name)).collect();
-        let kept = self.attributes().filter(|attribute| !dropped.contains(&fold(&attribute.field.name)));
-        Ok(Self::of_columns(self.plan.clone(), kept.collect())?.qualified(&self.qualifier))
-    }
-
-    /// With a column under another name. A name that no column has is ignored, as in Spark.
-    pub fn rename(&self, old: &str, new: &str) -> Result<Self> {
-        let renamed = self.attributes().map(|mut attribute| {
-            if same_name(&attribute.field.name, old) {
-                new.clone_into(&mut attribute.field.name);
-            }
-            attribute
-        });
-        Ok(Self::of_columns(self.plan.clone(), renamed.collect())?.qualified(&self.qualifier))
+        let columns = self.schema.fields.iter().cloned().zip(self.plan.schema().columns());
+        let kept = columns.filter(|(field, _)| !dropped.contains(&fold(&field.name)));
+        Ok(Self::of_columns(self.plan.clone(), kept)?.qualified(&self.qualifier))
     }
 
     /// One row, with the number of rows as a BIGINT.
@@ -133,17 +113,9 @@ impl Frame {
         &self.qualifier
     }
 
-    pub(crate) fn attributes(&self) -> impl Iterator<Item = Attribute> {
-        let columns = self.schema.fields.iter().zip(self.plan.schema().columns());
-        columns.map(|(field, column)| Attribute {
-            qualifier: self.qualifier.clone(),
-            ..Attribute::new(field.clone(), column)
-        })
-    }
-
     /// Some of a plan's columns, under the names that the user knows.
-    pub(crate) fn of_columns(plan: LogicalPlan, columns: Vec<Attribute>) -> Result<Self> {
-        let (schema, columns): (Vec<_>, Vec<_>) = columns.into_iter().map(|one| (one.field, one.column)).unzip();
+    pub(crate) fn of_columns(plan: LogicalPlan, columns: impl Iterator<Item = (StructField, Column)>) -> Result<Self> {
+        let (schema, columns): (Vec<_>, Vec<_>) = columns.unzip();
         let schema = StructType::new(schema);
         let names = distinct_names(&schema);
         if columns == plan.schema().columns() && columns.iter().zip(&names).all(|(column, name)| column.name == *name) {

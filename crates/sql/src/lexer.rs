@@ -1,60 +1,42 @@
-//! Spark's lexical rules: text to sqlparser's tokens.
+//! Spark's lexical rules: text to tokens.
 //!
-//! sqlparser's tokenizer has no dialect with Spark's escapes, raw strings, number suffixes and names that start with
-//! a digit. Here a token's span holds byte offsets in its columns, and `>` is always a token of its own, so that
-//! `ARRAY<ARRAY<INT>>` needs no special case.
+//! `>` is always a token of its own, so that `ARRAY<ARRAY<INT>>` needs no special case.
 
 use std::ops::Range;
 
 use siltstone_rules::{Class, Result};
-use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan};
 
 use crate::literals::unescape;
 use crate::place::{SYNTAX_ERROR, error_at};
 
-/// Longer symbols come before those that they start with.
-const SYMBOLS: [(&str, Token); 33] = [
-    (",", Token::Comma),
-    ("(", Token::LParen),
-    (")", Token::RParen),
-    ("<=>", Token::Spaceship),
-    ("<=", Token::LtEq),
-    ("!>", Token::LtEq),
-    (">=", Token::GtEq),
-    ("!<", Token::GtEq),
-    ("<>", Token::Neq),
-    ("!=", Token::Neq),
-    ("<<", Token::ShiftLeft),
-    ("==", Token::DoubleEq),
-    ("=>", Token::RArrow),
-    ("->", Token::Arrow),
-    ("||", Token::StringConcat),
-    ("::", Token::DoubleColon),
-    ("=", Token::Eq),
-    ("<", Token::Lt),
-    (">", Token::Gt),
-    ("+", Token::Plus),
-    ("-", Token::Minus),
-    ("*", Token::Mul),
-    ("/", Token::Div),
-    ("%", Token::Mod),
-    (".", Token::Period),
-    (":", Token::Colon),
-    (";", Token::SemiColon),
-    ("[", Token::LBracket),
-    ("]", Token::RBracket),
-    ("&", Token::Ampersand),
-    ("|", Token::Pipe),
-    ("^", Token::Caret),
-    ("~", Token::Tilde),
-];
-
-/// The bytes of the text that a span covers.
-pub(crate) fn range(span: Span) -> Range<usize> {
-    span.start.column as usize..span.end.column as usize
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Token {
+    Word(Word),
+    /// With its suffix, in upper case.
+    Number(String),
+    /// A string, with its escapes decoded.
+    Text(String),
+    /// A `?`, and how many stand before it.
+    Placeholder(usize),
+    Symbol(&'static str),
+    /// A character that no rule takes.
+    Stray,
+    End,
 }
 
-pub(crate) fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Word {
+    pub value: String,
+    pub is_quoted: bool,
+}
+
+/// A token, and the bytes of the text that it covers.
+pub(crate) type Placed = (Token, Range<usize>);
+
+/// Longer symbols come before those that they start with.
+const SYMBOLS: &str = ", ( ) <=> <= !> >= !< <> != << == => -> || :: = < > + - * / % . : ; [ ] & | ^ ~ ! @";
+
+pub(crate) fn tokenize(text: &str) -> Result<Vec<Placed>> {
     Lexer::new(text).collect()
 }
 
@@ -62,13 +44,12 @@ pub(crate) fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
 pub(crate) fn spaced(text: &str) -> Result<String> {
     let mut spaced = String::new();
     let mut end_of_angle = None;
-    for token in tokenize(text)? {
-        let place = range(token.span);
-        let continues_shift = token.token == Token::Gt && end_of_angle == Some(place.start);
+    for (token, place) in tokenize(text)? {
+        let continues_shift = token == Token::Symbol(">") && end_of_angle == Some(place.start);
         if !spaced.is_empty() && !continues_shift {
             spaced.push(' ');
         }
-        end_of_angle = (token.token == Token::Gt).then_some(place.end);
+        end_of_angle = (token == Token::Symbol(">")).then_some(place.end);
         spaced.push_str(text.get(place).unwrap_or_default());
     }
     Ok(spaced)
@@ -119,38 +100,36 @@ impl<'t> Lexer<'t> {
 
     fn token(&mut self, first: char) -> Result<Token> {
         match self.rest.as_bytes() {
-            [b'\'' | b'"', ..] => return Ok(Token::SingleQuotedString(unescape(self.quoted("string")?, first))),
-            [b'`', ..] => return Ok(Token::make_word(&self.quoted("name")?.replace("``", "`"), Some('`'))),
+            [b'\'' | b'"', ..] => return Ok(Token::Text(unescape(self.quoted("string")?, first))),
+            [b'`', ..] => {
+                return Ok(Token::Word(Word { value: self.quoted("name")?.replace("``", "`"), is_quoted: true }));
+            }
             [b'r' | b'R', quote @ (b'\'' | b'"'), body @ ..] => {
                 let length = body.iter().position(|byte| byte == quote);
                 let length = length.ok_or_else(|| self.unclosed(SYNTAX_ERROR, "string"))?;
                 let body = self.take(length + 3).get(2..length + 2).unwrap_or_default();
-                return Ok(Token::SingleQuotedString(body.to_owned()));
+                return Ok(Token::Text(body.to_owned()));
             }
             _ => {}
         }
         if let Some(length) = number_length(self.rest) {
-            return Ok(Token::Number(self.take(length).to_ascii_uppercase(), false));
+            return Ok(Token::Number(self.take(length).to_ascii_uppercase()));
         }
         if is_word_part(first) {
             let word = self.take(self.rest.find(|c| !is_word_part(c)).unwrap_or(self.rest.len()));
             let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
-            return Ok(if is_number { Token::Number(word.to_owned(), false) } else { Token::make_word(word, None) });
+            let value = word.to_owned();
+            return Ok(if is_number { Token::Number(value) } else { Token::Word(Word { value, is_quoted: false }) });
         }
-        if let Some((symbol, token)) = SYMBOLS.iter().find(|(symbol, _)| self.rest.starts_with(symbol)) {
+        if let Some(symbol) = SYMBOLS.split(' ').find(|symbol| self.rest.starts_with(symbol)) {
             self.take(symbol.len());
-            return Ok(token.clone());
+            return Ok(Token::Symbol(symbol));
         }
-        self.take(first.len_utf8());
-        Ok(match first {
-            '?' => {
-                self.question_marks += 1;
-                Token::Placeholder(self.question_marks.to_string())
-            }
-            '!' => Token::ExclamationMark,
-            '@' => Token::AtSign,
-            other => Token::Char(other),
-        })
+        if self.take(first.len_utf8()) != "?" {
+            return Ok(Token::Stray);
+        }
+        self.question_marks += 1;
+        Ok(Token::Placeholder(self.question_marks - 1))
     }
 
     /// What stands between the quote at the start and its partner, with its escapes as written.
@@ -171,16 +150,15 @@ impl<'t> Lexer<'t> {
 }
 
 impl Iterator for Lexer<'_> {
-    type Item = Result<TokenWithSpan>;
+    type Item = Result<Placed>;
 
     fn next(&mut self) -> Option<Self::Item> {
         if let Err(error) = self.skip_blanks() {
             return Some(Err(error));
         }
-        let location = |offset: usize| Location::new(1, offset as u64);
-        let start = location(self.offset());
+        let start = self.offset();
         let token = self.token(self.rest.chars().next()?);
-        Some(token.map(|token| TokenWithSpan::new(token, Span::new(start, location(self.offset())))))
+        Some(token.map(|token| (token, start..self.offset())))
     }
 }
 

@@ -1,9 +1,7 @@
-//! Parses Spark SQL and Delta statements into [`Command`]s, whose queries and expressions are sqlparser's trees.
+//! Parses Spark SQL and Delta statements into plans.
 //!
-//! The trees use a closed part of sqlparser's types. Strings arrive decoded, parameters arrive as literals, special
-//! call syntax such as `substring(a FROM 2)` arrives as a plain call, and no tree is higher than [`MAX_DEPTH`].
+//! Strings arrive decoded, parameters arrive as literals, and no tree is higher than [`MAX_DEPTH`].
 
-mod command;
 mod grammar;
 mod lexer;
 mod literals;
@@ -12,15 +10,12 @@ mod parameters;
 mod place;
 mod script;
 
-pub use command::*;
 pub use grammar::MAX_DEPTH;
 use grammar::parse;
-pub use literals::{NumberLiteral, number_literal};
-pub use names::{TableName, TableRef, TimeTravel};
 pub use parameters::{Parameter, Parameters};
 pub use script::{is_complete, split_statements};
+use siltstone_plan::{Command, Expression, SqlExpression, TableRef, TimeTravel};
 use siltstone_rules::{ColumnPath, DataType, Result, StructType};
-use sqlparser::ast::{self, Expr, Query, SelectItem};
 
 /// Parses one statement, which may end with a semicolon.
 pub fn parse_statement(text: &str) -> Result<Command> {
@@ -32,16 +27,17 @@ pub fn parse_statement_with(text: &str, parameters: &Parameters) -> Result<Comma
     parse(text, parameters, |grammar| grammar.single_statement())
 }
 
-pub fn parse_query(text: &str) -> Result<Box<Query>> {
-    parse(text, &Parameters::None, |grammar| grammar.query())
-}
-
-pub fn parse_expression(text: &str) -> Result<Expr> {
+pub fn parse_expression(text: &str) -> Result<Expression> {
     parse(text, &Parameters::None, |grammar| grammar.expression())
 }
 
+/// Parses an expression, and keeps its text for the table's history.
+pub fn parse_sql_expression(text: &str) -> Result<SqlExpression> {
+    Ok(SqlExpression { text: text.trim().to_owned(), expr: parse_expression(text)? })
+}
+
 /// Parses `*`, or an expression with an optional alias.
-pub fn parse_select_item(text: &str) -> Result<SelectItem> {
+pub fn parse_select_item(text: &str) -> Result<Expression> {
     parse(text, &Parameters::None, |grammar| grammar.select_item())
 }
 
@@ -67,11 +63,6 @@ pub fn parse_data_type(text: &str) -> Result<DataType> {
 /// Parses `id INT NOT NULL, name STRING`, or the same fields as a `STRUCT<...>`.
 pub fn parse_schema(text: &str) -> Result<StructType> {
     parse(text, &Parameters::None, |grammar| grammar.schema())
-}
-
-/// The type of a CAST or of a typed literal.
-pub fn data_type(written: &ast::DataType) -> Result<DataType> {
-    parse_data_type(&written.to_string())
 }
 
 /// A check constraint's expression as Delta stores it: without comments, and with a space between any two tokens.

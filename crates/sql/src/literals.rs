@@ -1,15 +1,11 @@
 //! What the text of a string or of a number means.
 
+use siltstone_plan::Literal;
 use siltstone_rules::{Class, DataType, Error, Result};
-use sqlparser::ast::{Expr, Value};
 
 use crate::place::excerpt;
 
 const MAX_PRECISION: usize = 38;
-
-pub(crate) fn string(text: String) -> Expr {
-    Expr::value(Value::SingleQuotedString(text))
-}
 
 /// The value of what stands between two `quote`s.
 pub(crate) fn unescape(body: &str, quote: char) -> String {
@@ -58,16 +54,8 @@ fn numeric_escape(text: &str) -> Option<(char, &str)> {
     Some((char::from_u32(point).unwrap_or('?'), rest))
 }
 
-/// A number as written in SQL, with the type that Spark gives it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct NumberLiteral {
-    /// With the sign and without the suffix. Only a FLOAT or a DOUBLE keeps an exponent.
-    pub digits: String,
-    pub data_type: DataType,
-}
-
-/// Reads the text of a `Value::Number`: `1`, `-1L`, `1.50`, `1E3`, `1.5BD`.
-pub fn number_literal(text: &str) -> Result<NumberLiteral> {
+/// A number with the type that Spark gives it: `1`, `-1L`, `1.50`, `1E3`, `1.5BD`.
+pub(crate) fn number_literal(text: &str) -> Result<Literal> {
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let suffix = text.strip_prefix(digits).unwrap_or_default().to_ascii_uppercase();
     let (data_type, fits) = match suffix.as_str() {
@@ -86,10 +74,10 @@ pub fn number_literal(text: &str) -> Result<NumberLiteral> {
         let message = format!("the number {} does not fit {data_type}", excerpt(text));
         return Err(Error::new(Class::INVALID_NUMERIC_LITERAL_RANGE, message));
     }
-    Ok(NumberLiteral { digits: digits.to_owned(), data_type })
+    Ok(Literal::Number { digits: digits.to_owned(), data_type })
 }
 
-fn decimal(text: &str) -> Result<NumberLiteral> {
+fn decimal(text: &str) -> Result<Literal> {
     let (sign, unsigned) = text.strip_prefix('-').map_or(("", text), |unsigned| ("-", unsigned));
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -113,7 +101,7 @@ fn decimal(text: &str) -> Result<NumberLiteral> {
         digits.insert(digits.len() - scale, '.');
     }
     let data_type = DataType::Decimal { precision: precision as u8, scale: scale as u8 };
-    Ok(NumberLiteral { digits: format!("{sign}{digits}"), data_type })
+    Ok(Literal::Number { digits: format!("{sign}{digits}"), data_type })
 }
 
 fn not_a_number(text: &str) -> Error {

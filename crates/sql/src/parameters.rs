@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use siltstone_rules::names::string_literal;
+use siltstone_plan::{Expression, Literal};
 use siltstone_rules::{DataType, Result};
-use sqlparser::ast::{self, CastKind, Expr, TimezoneInfo, Value};
 
-use crate::grammar::build::{call, cast, typed_string};
-use crate::literals::{number_literal, string};
+use crate::literals::number_literal;
 
 /// The values for a statement's markers.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -66,36 +64,26 @@ impl Parameter {
         }
     }
 
-    /// The literal, and SQL that reads back as it, for an expression that a table or its history stores.
-    pub(crate) fn literal(&self) -> Result<(Expr, String)> {
-        let plain = |value: Value| (Expr::value(value.clone()), value.to_string());
-        let number = |text: String| plain(Value::Number(text, false));
-        let typed = |kind: ast::DataType, text: &str| {
-            (typed_string(kind.clone(), text.to_owned()), format!("{kind} {}", string_literal(text)))
-        };
-        let collection = |name: &str| {
-            let (items, texts): (_, Vec<_>) = self.inner().map(Self::literal).collect::<Result<_>>()?;
-            Ok((call(name, items), format!("{name}({})", texts.join(", "))))
-        };
-        Ok(match self {
-            Self::Null => plain(Value::Null),
-            Self::Boolean(value) => plain(Value::Boolean(*value)),
-            Self::Integer(value) => number(value.to_string()),
-            Self::Double(value) if value.is_finite() => number(format!("{value:E}D")),
+    pub(crate) fn literal(&self) -> Result<Expression> {
+        let collection =
+            |name: &str| Ok(Expression::call(name, self.inner().map(Self::literal).collect::<Result<_>>()?));
+        Ok(Expression::Literal(match self {
+            Self::Null => Literal::Null,
+            Self::Boolean(value) => Literal::Boolean(*value),
+            Self::Integer(value) => return Ok(Expression::integer(*value)),
+            Self::Double(value) if value.is_finite() => number_literal(&format!("{value:E}D"))?,
             Self::Double(value) => {
-                let name = value.to_string().replace("inf", "Infinity");
-                let text = format!("CAST('{name}' AS DOUBLE)");
-                (cast(CastKind::Cast, string(name), &DataType::Double), text)
+                return Ok(Expression::string(value.to_string().replace("inf", "Infinity")).cast(DataType::Double));
             }
-            Self::Decimal(digits) => number(number_literal(&format!("{digits}BD"))?.digits + "BD"),
-            Self::String(text) => (string(text.clone()), string_literal(text)),
-            Self::Binary(bytes) => plain(Value::HexStringLiteral(bytes.iter().map(|b| format!("{b:02X}")).collect())),
-            Self::Date(text) => typed(ast::DataType::Date, text),
-            Self::Timestamp(text) => typed(ast::DataType::Timestamp(None, TimezoneInfo::None), text),
-            Self::TimestampNtz(text) => typed(ast::DataType::TimestampNtz(None), text),
+            Self::Decimal(digits) => number_literal(&format!("{digits}BD"))?,
+            Self::String(text) => Literal::String(text.clone()),
+            Self::Binary(bytes) => Literal::Binary(bytes.clone()),
+            Self::Date(text) => Literal::Datetime(DataType::Date, text.clone()),
+            Self::Timestamp(text) => Literal::Datetime(DataType::Timestamp, text.clone()),
+            Self::TimestampNtz(text) => Literal::Datetime(DataType::TimestampNtz, text.clone()),
             Self::Array(_) => return collection("array"),
             Self::Map(_) => return collection("map"),
-        })
+        }))
     }
 }
 

@@ -1,8 +1,6 @@
 //! Finding where the statements of a script end, without parsing them.
 
-use sqlparser::tokenizer::Token;
-
-use crate::lexer::{Lexer, range};
+use crate::lexer::{Lexer, Token};
 
 /// The statements between semicolons, without the blanks and comments around them.
 ///
@@ -11,13 +9,13 @@ pub fn split_statements(script: &str) -> Vec<&str> {
     let mut statements = Vec::new();
     let (mut start, mut end) = (None, 0);
     for token in Lexer::new(script) {
-        let Ok(token) = token else {
+        let Ok((token, place)) = token else {
             (start, end) = (start.or(Some(end)), script.len());
             break;
         };
-        let place = range(token.span);
-        match token.token {
-            Token::SemiColon => statements.extend(start.take().and_then(|start| script.get(start..end))),
+
+        match token {
+            Token::Symbol(";") => statements.extend(start.take().and_then(|start| script.get(start..end))),
             _ => start = start.or(Some(place.start)),
         }
         end = place.end;
@@ -28,5 +26,5 @@ pub fn split_statements(script: &str) -> Vec<&str> {
 
 /// Whether text typed at a prompt ends with a semicolon that is outside quotes and comments.
 pub fn is_complete(text: &str) -> bool {
-    matches!(Lexer::new(text).last(), Some(Ok(last)) if last.token == Token::SemiColon)
+    matches!(Lexer::new(text).last(), Some(Ok((Token::Symbol(";"), _))))
 }

@@ -22,7 +22,7 @@ use super::Fault;
 use crate::json::Kind;
 use crate::options::{Profile, ReadOptions};
 use crate::values::number::{DecimalMark, Number, is_address, non_finite};
-use crate::values::time::{DateOrder, Moment, Reading};
+use crate::values::time::{DateOrder, Moment, MomentReading};
 use crate::values::{Notation, boolean, yes_or_no};
 
 const AMBIGUOUS_NUMBER: Fault = Fault::Ambiguous {
@@ -43,12 +43,12 @@ pub(super) enum Spelling {
 
 pub(crate) struct Leaf {
     data_type: DataType,
-    values: Values,
+    values: LeafBuilder,
     /// What the JSON strings of this column, or of the others, have shown.
     pub(super) date_order: Option<DateOrder>,
 }
 
-enum Values {
+enum LeafBuilder {
     Null(NullBuilder),
     Boolean(BooleanBuilder),
     /// Integers, days and microseconds.
@@ -62,77 +62,79 @@ enum Values {
 impl Leaf {
     pub(super) fn new(data_type: &DataType) -> Result<Self> {
         let values = match data_type {
-            DataType::Null => Values::Null(NullBuilder::new()),
-            DataType::Boolean => Values::Boolean(BooleanBuilder::with_capacity(0)),
+            DataType::Null => LeafBuilder::Null(NullBuilder::new()),
+            DataType::Boolean => LeafBuilder::Boolean(BooleanBuilder::with_capacity(0)),
             DataType::Date | DataType::Timestamp | DataType::TimestampNtz => {
-                Values::Whole(Int64Builder::with_capacity(0))
+                LeafBuilder::Whole(Int64Builder::with_capacity(0))
             }
-            whole if whole.is_integral() => Values::Whole(Int64Builder::with_capacity(0)),
-            DataType::Float | DataType::Double => Values::Real(Float64Builder::with_capacity(0)),
+            whole if whole.is_integral() => LeafBuilder::Whole(Int64Builder::with_capacity(0)),
+            DataType::Float | DataType::Double => LeafBuilder::Real(Float64Builder::with_capacity(0)),
             DataType::Decimal { .. } => {
-                Values::Decimal(Decimal128Builder::with_capacity(0).with_data_type(to_arrow_type(data_type)))
+                LeafBuilder::Decimal(Decimal128Builder::with_capacity(0).with_data_type(to_arrow_type(data_type)))
             }
-            text if text.is_string() => Values::Text(StringBuilder::with_capacity(0, 0)),
-            DataType::Binary => Values::Binary(BinaryBuilder::with_capacity(0, 0)),
+            text if text.is_string() => LeafBuilder::Text(StringBuilder::with_capacity(0, 0)),
+            DataType::Binary => LeafBuilder::Binary(BinaryBuilder::with_capacity(0, 0)),
             other => return Err(Error::unsupported(format!("{other} cannot be read from CSV or JSON"))),
         };
         Ok(Self { data_type: data_type.clone(), values, date_order: None })
     }
 
     pub(super) fn can_be_empty(&self) -> bool {
-        matches!(self.values, Values::Text(_) | Values::Binary(_))
+        matches!(self.values, LeafBuilder::Text(_) | LeafBuilder::Binary(_))
     }
 
     pub(super) fn push_null(&mut self) {
         match &mut self.values {
-            Values::Null(values) => values.append_null(),
-            Values::Boolean(values) => values.append_null(),
-            Values::Whole(values) => values.append_null(),
-            Values::Real(values) => values.append_null(),
-            Values::Decimal(values) => values.append_null(),
-            Values::Text(values) => values.append_null(),
-            Values::Binary(values) => values.append_null(),
+            LeafBuilder::Null(values) => values.append_null(),
+            LeafBuilder::Boolean(values) => values.append_null(),
+            LeafBuilder::Whole(values) => values.append_null(),
+            LeafBuilder::Real(values) => values.append_null(),
+            LeafBuilder::Decimal(values) => values.append_null(),
+            LeafBuilder::Text(values) => values.append_null(),
+            LeafBuilder::Binary(values) => values.append_null(),
         }
     }
 
     /// Appends nothing if it fails.
     pub(super) fn try_push(&mut self, text: &str, spelling: Spelling, options: &ReadOptions) -> Result<(), Fault> {
-        let wanted = Wanted { data_type: &self.data_type, spelling, date_order: self.date_order, options };
+        let conversion = Conversion { data_type: &self.data_type, spelling, date_order: self.date_order, options };
         match &mut self.values {
-            Values::Text(values) => values.append_value(text),
-            Values::Null(_) => return Err(wanted.wrong_type()),
-            Values::Boolean(values) => values.append_value(wanted.boolean(text.trim())?),
-            Values::Whole(values) if self.data_type.is_integral() => values.append_value(wanted.integer(text.trim())?),
-            Values::Whole(values) => values.append_value(wanted.instant(text.trim())?),
-            Values::Real(values) => values.append_value(wanted.real(text.trim())?),
-            Values::Decimal(values) => values.append_value(wanted.decimal(text.trim())?),
-            Values::Binary(values) => values.append_value(wanted.bytes(text)?),
+            LeafBuilder::Text(values) => values.append_value(text),
+            LeafBuilder::Null(_) => return Err(conversion.wrong_type()),
+            LeafBuilder::Boolean(values) => values.append_value(conversion.boolean(text.trim())?),
+            LeafBuilder::Whole(values) if self.data_type.is_integral() => {
+                values.append_value(conversion.integer(text.trim())?)
+            }
+            LeafBuilder::Whole(values) => values.append_value(conversion.instant(text.trim())?),
+            LeafBuilder::Real(values) => values.append_value(conversion.real(text.trim())?),
+            LeafBuilder::Decimal(values) => values.append_value(conversion.decimal(text.trim())?),
+            LeafBuilder::Binary(values) => values.append_value(conversion.bytes(text)?),
         }
         Ok(())
     }
 
     pub(super) fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
         Ok(match &mut self.values {
-            Values::Null(values) => Arc::new(std::mem::replace(values, NullBuilder::new()).finish()),
-            Values::Boolean(values) => Arc::new(values.finish()),
-            Values::Whole(values) => cast(&values.finish(), &to_arrow_type(&self.data_type))?,
-            Values::Real(values) => cast(&values.finish(), &to_arrow_type(&self.data_type))?,
-            Values::Decimal(values) => Arc::new(values.finish()),
-            Values::Text(values) => Arc::new(values.finish()),
-            Values::Binary(values) => Arc::new(values.finish()),
+            LeafBuilder::Null(values) => Arc::new(std::mem::replace(values, NullBuilder::new()).finish()),
+            LeafBuilder::Boolean(values) => Arc::new(values.finish()),
+            LeafBuilder::Whole(values) => cast(&values.finish(), &to_arrow_type(&self.data_type))?,
+            LeafBuilder::Real(values) => cast(&values.finish(), &to_arrow_type(&self.data_type))?,
+            LeafBuilder::Decimal(values) => Arc::new(values.finish()),
+            LeafBuilder::Text(values) => Arc::new(values.finish()),
+            LeafBuilder::Binary(values) => Arc::new(values.finish()),
         })
     }
 }
 
 /// The reading of one text as one type.
-struct Wanted<'a> {
+struct Conversion<'a> {
     data_type: &'a DataType,
     spelling: Spelling,
     date_order: Option<DateOrder>,
     options: &'a ReadOptions,
 }
 
-impl Wanted<'_> {
+impl Conversion<'_> {
     fn is_load(&self) -> bool {
         self.options.profile == Profile::Load
     }
@@ -242,7 +244,7 @@ impl Wanted<'_> {
             }
             DataType::TimestampNtz => moment.zone.is_none().then(|| moment.local_micros()),
             _ if self.is_load() && moment.is_skipped(self.options.zone) => return Err(Fault::SkippedTime),
-            _ => moment.utc_micros(self.options.zone),
+            _ => Some(moment.utc_micros(self.options.zone)),
         };
         if self.is_load() && moment.is_finer_than_micros() && !self.options.truncates_nanoseconds {
             return Err(Fault::Nanoseconds);
@@ -262,11 +264,11 @@ impl Wanted<'_> {
             Spelling::Json(_) => options.notation.date_order.or(self.date_order),
         };
         match (options.read_moment(text, pattern.as_ref()), order) {
-            (Some(Reading::Iso(moment) | Reading::Clear(moment)), _) => Ok(moment),
-            (Some(Reading::Ordered(shown, moment)), _) if order.is_none_or(|order| order == shown) => Ok(moment),
-            (Some(Reading::Either { day_first, .. }), Some(DateOrder::DayFirst)) => Ok(day_first),
-            (Some(Reading::Either { month_first, .. }), Some(DateOrder::MonthFirst)) => Ok(month_first),
-            (Some(Reading::Either { .. }), None) => Err(AMBIGUOUS_DATE),
+            (Some(MomentReading::Iso(moment) | MomentReading::Clear(moment)), _) => Ok(moment),
+            (Some(MomentReading::Ordered(shown, moment)), _) if order.is_none_or(|order| order == shown) => Ok(moment),
+            (Some(MomentReading::Either { day_first, .. }), Some(DateOrder::DayFirst)) => Ok(day_first),
+            (Some(MomentReading::Either { month_first, .. }), Some(DateOrder::MonthFirst)) => Ok(month_first),
+            (Some(MomentReading::Either { .. }), None) => Err(AMBIGUOUS_DATE),
             _ => Err(self.wrong_type()),
         }
     }

@@ -18,13 +18,13 @@ pub(crate) use findings::{Fault, Findings, Misfit};
 
 use self::leaf::{Leaf, Spelling};
 use crate::json::{Kind, Tape, Value};
-use crate::shape::{Names, Shape};
+use crate::shape::{NameIndex, Shape};
 use crate::values::Notation;
 use crate::values::time::DateOrders;
 
 /// The columns of a row, or the fields of a struct.
 pub(crate) struct Members {
-    pub(crate) names: Names,
+    pub(crate) names: NameIndex,
     pub(crate) columns: Vec<Column>,
     /// Which columns the current object has filled.
     is_filled: Vec<bool>,
@@ -32,7 +32,7 @@ pub(crate) struct Members {
 
 impl Members {
     pub(crate) fn new(schema: &StructType) -> Result<Self> {
-        let mut names = Names::default();
+        let mut names = NameIndex::default();
         let columns = schema.fields.iter().map(|field| {
             names.push(&field.name);
             Column::new(&field.data_type).map_err(|error| error.context(format!("column {}", field.name)))

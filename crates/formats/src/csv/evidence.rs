@@ -10,7 +10,7 @@ use crate::options::{Profile, ReadOptions};
 use crate::shape::{NumberRange, Shape};
 use crate::values::number::DecimalMark::{self, Comma, Point};
 use crate::values::number::{Number, is_address, non_finite};
-use crate::values::time::{DateOrders, Reading};
+use crate::values::time::{DateOrders, MomentReading};
 use crate::values::{Notation, boolean};
 
 /// What values that can be read in only one way have shown.
@@ -157,10 +157,10 @@ impl Evidence {
         let by = |pattern: &Option<_>| options.read_moment(text, pattern.as_ref());
         let retry = || options.timestamp_format.as_ref().and_then(|_| by(&options.timestamp_format));
         let Some(reading) = by(&options.date_format).or_else(retry) else { return false };
-        let (Reading::Iso(moment)
-        | Reading::Clear(moment)
-        | Reading::Ordered(_, moment)
-        | Reading::Either { day_first: moment, .. }) = reading;
+        let (MomentReading::Iso(moment)
+        | MomentReading::Clear(moment)
+        | MomentReading::Ordered(_, moment)
+        | MomentReading::Either { day_first: moment, .. }) = reading;
         // 1234-5-6 and 1.2.3000 are codes, and 2024.1.5 is a version.
         let is_code = match (text.as_bytes().get(4), text.len() < 10) {
             (Some(b'.'), true) => text.find('.') == Some(4),

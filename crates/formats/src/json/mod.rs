@@ -4,4 +4,4 @@ mod records;
 mod tape;
 
 pub(crate) use records::JsonRecords;
-pub(crate) use tape::{Kind, Tape, Value};
+pub use tape::{Kind, Tape, Value};

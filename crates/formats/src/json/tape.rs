@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 64;
 pub(super) const CUT_SHORT: &str = "the record is cut short";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Null,
     Boolean,
     Number,
@@ -59,17 +59,31 @@ impl SyntaxError {
 }
 
 #[derive(Default)]
-pub(crate) struct Tape {
+pub struct Tape {
     nodes: Vec<Node>,
+    /// The depth that was given to [`Self::strict`].
+    strict_depth: Option<usize>,
 }
 
 impl Tape {
+    /// A tape for JSON's own grammar, which has no bare NaN, and allows [half a character](Value::has_broken_escape).
+    pub fn strict(max_depth: usize) -> Self {
+        Self { nodes: Vec::new(), strict_depth: Some(max_depth) }
+    }
+
+    /// The value at the start of `text`, and what follows it.
+    pub fn parse_first<'a>(&'a mut self, text: &'a str) -> Option<(Value<'a>, &'a str)> {
+        let end = self.parse(text).ok()?;
+        Some((self.root(text), &text[end..]))
+    }
+
     /// Parses the value at the start of `text`, and returns where it ends.
     pub(crate) fn parse(&mut self, text: &str) -> Result<usize, SyntaxError> {
         let mut outcome = self.parse_as(text, text);
         // Python and Spark write NaN and Infinity bare. `serde_json` is shown numbers of the same length in their place.
         let is_word = |at: &usize| text.get(*at..).is_some_and(|rest| rest.starts_with(['N', 'I']));
-        let mut end = outcome.as_ref().err().map(|error| error.offset).filter(is_word);
+        let mut end =
+            outcome.as_ref().err().map(|error| error.offset).filter(|at| self.strict_depth.is_none() && is_word(at));
         while let Some(reached) = end {
             let part = &text[..text.floor_char_boundary(reached * 2 + 256)];
             outcome = self.parse_as(&part.replace("NaN", "0e0").replace("Infinity", "0e000000"), text);
@@ -90,13 +104,12 @@ impl Tape {
 
     /// The value that is all of `text`, if there is one.
     pub(crate) fn parse_whole<'a>(&'a mut self, text: &'a str) -> Option<Value<'a>> {
-        let text = text.trim();
-        (self.parse(text).ok()? == text.len()).then(|| self.root(text))
+        self.parse_first(text.trim()).and_then(|(value, rest)| rest.is_empty().then_some(value))
     }
 
     fn parse_as(&mut self, text: &str, written: &str) -> Result<usize, SyntaxError> {
         self.nodes.clear();
-        let mut level = Level { nodes: &mut self.nodes, text, written, depth: 0 };
+        let mut level = Level { nodes: &mut self.nodes, text, written, depth: 0, strict_depth: self.strict_depth };
         let outcome = if text.starts_with(['{', '[']) {
             level.push_container(0)
         } else {
@@ -113,6 +126,7 @@ struct Level<'t> {
     /// What the file has at the positions of `text`.
     written: &'t str,
     depth: usize,
+    strict_depth: Option<usize>,
 }
 
 impl Level<'_> {
@@ -132,19 +146,23 @@ impl Level<'_> {
         }
         let has_escapes = kind == Kind::String && raw.as_bytes().contains(&b'\\');
         let unescaped = has_escapes.then(|| serde_json::from_str(raw)).transpose();
-        let unescaped = unescaped.map_err(|_| E::custom("a \\u escape spells no character"))?;
+        if unescaped.is_err() && self.strict_depth.is_none() {
+            return Err(E::custom("a \\u escape spells no character"));
+        }
+        let unescaped = unescaped.unwrap_or_default();
         self.nodes.push(Node { kind, start, end: start + raw.len(), next: self.nodes.len() + 1, unescaped });
         Ok(start + raw.len())
     }
 
     fn push_container(&mut self, start: usize) -> Result<usize, serde_json::Error> {
-        if self.depth >= MAX_DEPTH {
-            return Err(de::Error::custom(format!("values are nested more than {MAX_DEPTH} levels deep")));
+        let max_depth = self.strict_depth.unwrap_or(MAX_DEPTH);
+        if self.depth >= max_depth {
+            return Err(de::Error::custom(format!("values are nested more than {max_depth} levels deep")));
         }
         let (index, text) = (self.nodes.len(), &self.text[start..]);
         let kind = if text.starts_with('{') { Kind::Object } else { Kind::Array };
         self.nodes.push(Node { kind, start, end: start, next: index, unescaped: None });
-        let inside = Level { nodes: self.nodes, text: self.text, written: self.written, depth: self.depth + 1 };
+        let inside = Level { nodes: self.nodes, depth: self.depth + 1, ..*self };
         let last_end = serde_json::Deserializer::from_str(text).deserialize_any(inside)?.unwrap_or(start);
         let end = last_end + self.text[last_end..].find(['}', ']']).map_or(0, |close| close + 1);
         (self.nodes[index].end, self.nodes[index].next) = (end, self.nodes.len());
@@ -179,31 +197,38 @@ impl<'de> Visitor<'de> for Level<'_> {
 
 /// A parsed value, borrowed from its tape and its text.
 #[derive(Clone, Copy)]
-pub(crate) struct Value<'a> {
+pub struct Value<'a> {
     nodes: &'a [Node],
     text: &'a str,
     index: usize,
 }
 
 impl<'a> Value<'a> {
-    pub(crate) fn kind(self) -> Kind {
+    pub fn kind(self) -> Kind {
         self.nodes[self.index].kind
     }
 
     /// The value as it was written.
-    pub(crate) fn raw(self) -> &'a str {
+    pub fn raw(self) -> &'a str {
         let node = &self.nodes[self.index];
         &self.text[node.start..node.end]
     }
 
     /// A string's content, a number as it was written, or compact JSON.
-    pub(crate) fn text(self) -> Cow<'a, str> {
+    pub fn text(self) -> Cow<'a, str> {
         let (node, raw) = (&self.nodes[self.index], self.raw());
         match node.kind {
             Kind::String => Cow::Borrowed(node.unescaped.as_deref().unwrap_or(&raw[1..raw.len() - 1])),
             Kind::Array | Kind::Object => Cow::Owned(self.to_json()),
             _ => Cow::Borrowed(raw),
         }
+    }
+
+    /// Whether a string in it has a `\u` escape for half a character, and so has no text.
+    pub fn has_broken_escape(self) -> bool {
+        let mut strings =
+            self.nodes[self.index..self.nodes[self.index].next].iter().filter(|node| node.kind == Kind::String);
+        strings.any(|node| node.unescaped.is_none() && self.text[node.start..node.end].contains('\\'))
     }
 
     /// Whether there is nothing in it but `null`, `[]` and `{}`.
@@ -243,7 +268,7 @@ impl<'a> Value<'a> {
     }
 
     /// An array's items; an object's keys and values in turn.
-    pub(crate) fn items(self) -> impl Iterator<Item = Value<'a>> {
+    pub fn items(self) -> impl Iterator<Item = Value<'a>> {
         let (mut index, end) = (self.index + 1, self.nodes[self.index].next);
         std::iter::from_fn(move || {
             let item = (index < end).then_some(Value { index, ..self })?;
@@ -252,7 +277,7 @@ impl<'a> Value<'a> {
         })
     }
 
-    pub(crate) fn fields(self) -> impl Iterator<Item = (Cow<'a, str>, Value<'a>)> {
+    pub fn fields(self) -> impl Iterator<Item = (Cow<'a, str>, Value<'a>)> {
         let mut items = self.items();
         std::iter::from_fn(move || Some((items.next()?.text(), items.next()?)))
     }

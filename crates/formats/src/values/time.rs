@@ -2,8 +2,9 @@
 //!
 //! Date parsers settle 03/04/2025 by a default. This one reports both meanings, and leaves the calendar to chrono.
 
-use chrono::{FixedOffset, Month, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone};
-use chrono_tz::Tz;
+use chrono::{Month, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
+use siltstone_time::Zone;
+use siltstone_time::pattern::{Pattern, WallClock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DateOrder {
@@ -19,8 +20,8 @@ pub(crate) struct DateOrders {
 }
 
 impl DateOrders {
-    pub(crate) fn of(reading: Option<Reading>) -> Self {
-        let shows = |order| matches!(reading, Some(Reading::Ordered(shown, _)) if shown == order);
+    pub(crate) fn of(reading: Option<MomentReading>) -> Self {
+        let shows = |order| matches!(reading, Some(MomentReading::Ordered(shown, _)) if shown == order);
         Self { day_first: shows(DateOrder::DayFirst), month_first: shows(DateOrder::MonthFirst) }
     }
 
@@ -39,42 +40,6 @@ impl DateOrders {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Zone {
-    Fixed(FixedOffset),
-    Named(Tz),
-}
-
-impl Zone {
-    pub(crate) const UTC: Self = Self::Named(Tz::UTC);
-
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        let offset = ["UTC", "GMT", "Z", "z"].iter().find_map(|name| text.strip_prefix(name)).unwrap_or(text);
-        if offset.is_empty() {
-            return (!text.is_empty()).then_some(Self::UTC);
-        }
-        let Some(digits) = offset.strip_prefix(['+', '-']) else { return text.parse().ok().map(Self::Named) };
-        let (hours, minutes) = match digits.split_once(':') {
-            Some(parts) => parts,
-            None if digits.len() == 4 => digits.split_at_checked(2)?,
-            None => (digits, "0"),
-        };
-        let (hours, minutes) = (i32::from(hours.parse::<u8>().ok()?), i32::from(minutes.parse::<u8>().ok()?));
-        let seconds = (hours * 60 + minutes) * if offset.starts_with('-') { -60 } else { 60 };
-        FixedOffset::east_opt(seconds).filter(|_| hours <= 18 && minutes < 60).map(Self::Fixed)
-    }
-
-    /// As in Java, a repeated hour is its first occurrence, and a skipped hour keeps the offset from before it.
-    fn offset_at(self, local: NaiveDateTime) -> Option<FixedOffset> {
-        let zone = match self {
-            Self::Fixed(offset) => return Some(offset),
-            Self::Named(zone) => zone,
-        };
-        let at = |local| zone.offset_from_local_datetime(&local).earliest();
-        at(local).or_else(|| at(local.checked_sub_signed(TimeDelta::days(1))?)).map(|offset| offset.fix())
-    }
-}
-
 /// A date, with as much of a time as the text gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Moment {
@@ -84,6 +49,12 @@ pub(crate) struct Moment {
 }
 
 impl Moment {
+    pub(crate) fn by_pattern(text: &str, pattern: &Pattern) -> Option<Self> {
+        let WallClock { days, nanos, zone } = pattern.parse_leniently(text)?;
+        let time = nanos.map(|nanos| NaiveTime::MIN + TimeDelta::nanoseconds(nanos));
+        Some(Self { date: NaiveDate::from_epoch_days(days.try_into().ok()?)?, time, zone })
+    }
+
     pub(crate) fn days(self) -> i32 {
         self.date.to_epoch_days()
     }
@@ -92,15 +63,14 @@ impl Moment {
         self.local().and_utc().timestamp_micros()
     }
 
-    pub(crate) fn utc_micros(self, default_zone: Zone) -> Option<i64> {
-        let offset = self.zone.unwrap_or(default_zone).offset_at(self.local())?;
-        Some(self.local_micros() - i64::from(offset.local_minus_utc()) * 1_000_000)
+    pub(crate) fn utc_micros(self, default_zone: Zone) -> i64 {
+        self.zone.unwrap_or(default_zone).to_instant(self.local_micros())
     }
 
     /// Whether the zone's clocks jump over its time of day.
     pub(crate) fn is_skipped(self, default_zone: Zone) -> bool {
-        let Zone::Named(zone) = self.zone.unwrap_or(default_zone) else { return false };
-        self.time.is_some() && zone.offset_from_local_datetime(&self.local()).earliest().is_none()
+        let (zone, local) = (self.zone.unwrap_or(default_zone), self.local_micros());
+        self.time.is_some() && zone.to_local(zone.to_instant(local)) != local
     }
 
     pub(crate) fn is_finer_than_micros(self) -> bool {
@@ -114,7 +84,7 @@ impl Moment {
 
 /// What a text can mean as a moment.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Reading {
+pub(crate) enum MomentReading {
     /// ISO 8601, which is all that Spark reads without a pattern.
     Iso(Moment),
     /// Another spelling with one meaning, such as 2025/03/04, 4 Mar 2025 or 03/03/2025.
@@ -127,7 +97,7 @@ pub(crate) enum Reading {
     },
 }
 
-pub(crate) fn read(text: &str) -> Option<Reading> {
+pub(crate) fn read(text: &str) -> Option<MomentReading> {
     let mut rest = Cursor(text);
     let is_negative = rest.take(&['-', '+']) == Some('-');
     let first = rest.part()?;
@@ -146,26 +116,26 @@ pub(crate) fn read(text: &str) -> Option<Reading> {
         Some(Moment { date, time, zone })
     };
     if let Some(month) = month_number(first) {
-        return moment(third, month, second).map(Reading::Clear);
+        return moment(third, month, second).map(MomentReading::Clear);
     }
     if let Some(month) = month_number(second) {
-        return moment(third, month, first).map(Reading::Clear);
+        return moment(third, month, first).map(MomentReading::Clear);
     }
     if separator == ' ' {
         return None;
     }
     if first.len() >= 4 {
         return moment(first, small_number(second)?, third).map(if separator == '-' {
-            Reading::Iso
+            MomentReading::Iso
         } else {
-            Reading::Clear
+            MomentReading::Clear
         });
     }
     match (moment(third, small_number(second)?, first), moment(third, small_number(first)?, second)) {
-        (Some(day_first), Some(month_first)) if day_first == month_first => Some(Reading::Clear(day_first)),
-        (Some(day_first), Some(month_first)) => Some(Reading::Either { day_first, month_first }),
-        (Some(moment), None) => Some(Reading::Ordered(DateOrder::DayFirst, moment)),
-        (None, moment) => moment.map(|moment| Reading::Ordered(DateOrder::MonthFirst, moment)),
+        (Some(day_first), Some(month_first)) if day_first == month_first => Some(MomentReading::Clear(day_first)),
+        (Some(day_first), Some(month_first)) => Some(MomentReading::Either { day_first, month_first }),
+        (Some(moment), None) => Some(MomentReading::Ordered(DateOrder::DayFirst, moment)),
+        (None, moment) => moment.map(|moment| MomentReading::Ordered(DateOrder::MonthFirst, moment)),
     }
 }
 
@@ -217,7 +187,11 @@ impl<'a> Cursor<'a> {
             Some(("PM" | "pm", rest)) => (hour % 12 + 12, rest.trim_start()),
             _ => (hour, rest),
         };
-        let zone = if rest.is_empty() { None } else { Some(Zone::parse(rest)?) };
+        let zone = match rest {
+            "" => None,
+            "z" => Some(Zone::UTC),
+            name => Some(Zone::find_unambiguous(name)?),
+        };
         Some((Some(NaiveTime::from_hms_nano_opt(hour, minute, second, nanos)?), zone))
     }
 }

@@ -1,9 +1,9 @@
 //! ALTER COLUMN: a column's type, comment, position, nullability, default and identity.
 
 use super::columns::place;
+use super::dependents::ColumnEdit;
 use super::paths::{field_mut, fields_mut, locate, type_mut};
-use super::readers::Edit;
-use super::{ColumnChange, Draft, Position, Proof};
+use super::{ColumnChange, Position, Proof, TableDraft};
 use crate::Class;
 use crate::error::{Error, Result};
 use crate::identity::Identity;
@@ -14,7 +14,7 @@ use crate::widening::{self, can_widen};
 
 const NOT_IN_DELTA: Class = Class::DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP;
 
-impl Draft<'_> {
+impl TableDraft<'_> {
     pub(super) fn change_columns(&mut self, changes: &[(ColumnPath, ColumnChange)]) -> Result<()> {
         let paths =
             changes.iter().map(|(column, _)| locate(&self.metadata.schema, column)).collect::<Result<Vec<_>>>()?;
@@ -147,7 +147,7 @@ impl Draft<'_> {
                 return Err(refusal(NOT_IN_DELTA)
                     .with_help(format!("first set the table property {} to true", ENABLE_TYPE_WIDENING.key)));
             }
-            self.ensure_no_dependents(path, Edit::Retype)?;
+            self.ensure_no_dependents(path, ColumnEdit::Retype)?;
         }
         *type_mut(&mut self.metadata.schema, path)? = to.clone();
         Ok(())

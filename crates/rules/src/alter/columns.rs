@@ -1,8 +1,8 @@
 //! ADD COLUMNS, RENAME COLUMN and DROP COLUMNS.
 
+use super::dependents::ColumnEdit;
 use super::paths::{field_mut, fields_mut, locate};
-use super::readers::Edit;
-use super::{Dependents, Draft, IfMissing, NewColumn, Position};
+use super::{Dependents, IfMissing, NewColumn, Position, TableDraft};
 use crate::error::{Error, Result};
 use crate::identity::Identity;
 use crate::names::{ColumnPath, did_you_mean};
@@ -11,7 +11,7 @@ use crate::{Class, MappingMode};
 
 const ENABLE_MAPPING: &str = "first run ALTER TABLE ... SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name')";
 
-impl Draft<'_> {
+impl TableDraft<'_> {
     pub(super) fn add_columns(&mut self, columns: &[NewColumn]) -> Result<()> {
         for NewColumn { parent, field, position } in columns {
             let parent = locate(&self.before.metadata.schema, parent)?;
@@ -39,7 +39,7 @@ impl Draft<'_> {
             return Err(taken(&renamed));
         }
         match dependents {
-            Dependents::Restrict => self.ensure_no_dependents(&column, Edit::Rename)?,
+            Dependents::Restrict => self.ensure_no_dependents(&column, ColumnEdit::Rename)?,
             Dependents::Cascade => self.rename_in_dependents(&column, to)?,
         }
         if self.metadata.mapping_mode() == MappingMode::None {
@@ -92,7 +92,7 @@ impl Draft<'_> {
             self.remove(&column)?;
         }
         if dependents == Dependents::Restrict {
-            dropped.iter().try_for_each(|column| self.ensure_no_dependents(column, Edit::Drop))?;
+            dropped.iter().try_for_each(|column| self.ensure_no_dependents(column, ColumnEdit::Drop))?;
         }
         self.ensure_data_column_stays()
     }

@@ -1,6 +1,6 @@
 //! ADD CONSTRAINT and DROP CONSTRAINT.
 
-use super::{Draft, IfMissing, Proof};
+use super::{IfMissing, Proof, TableDraft};
 use crate::dependents::Expressions;
 use crate::error::{Error, Result};
 use crate::names::{did_you_mean, same_name};
@@ -8,7 +8,7 @@ use crate::properties::{CONSTRAINT_PREFIX, constraint_name};
 use crate::types::{DataType, StructType};
 use crate::{Class, Metadata};
 
-impl Draft<'_> {
+impl TableDraft<'_> {
     pub(super) fn add_constraint(&mut self, name: &str, expression: &str) -> Result<()> {
         if name == "__CHAR_VARCHAR_STRING_LENGTH_CHECK__" {
             return Err(Error::new(

@@ -4,9 +4,9 @@ mod alteration;
 mod change_column;
 mod columns;
 mod constraints;
+mod dependents;
 mod drop_feature;
 mod paths;
-mod readers;
 mod replace_columns;
 mod table_properties;
 
@@ -42,7 +42,7 @@ pub struct Altered {
 }
 
 /// The parts of a table that one alteration edits.
-struct Draft<'a> {
+struct TableDraft<'a> {
     metadata: Metadata,
     before: &'a Definition,
     clustering: &'a mut Option<Vec<ColumnPath>>,
@@ -58,7 +58,8 @@ impl Altered {
 
     pub fn apply(mut self, alteration: &Alteration, rules: &Rules) -> Result<Self> {
         let Self { table, clustering, proofs, cascaded } = &mut self;
-        let mut draft = Draft { metadata: table.metadata.clone(), before: table, clustering, proofs, cascaded, rules };
+        let mut draft =
+            TableDraft { metadata: table.metadata.clone(), before: table, clustering, proofs, cascaded, rules };
         match alteration {
             Alteration::AddColumns(columns) => draft.add_columns(columns)?,
             Alteration::ChangeColumns(changes) => draft.change_columns(changes)?,
@@ -96,7 +97,7 @@ fn remove_mapping(table: &mut Metadata) -> Result<()> {
     Ok(())
 }
 
-impl Draft<'_> {
+impl TableDraft<'_> {
     fn cluster_by(&mut self, columns: &[ColumnPath]) -> Result<()> {
         if columns.is_empty() && self.clustering.is_none() {
             return Ok(());
@@ -114,3 +115,6 @@ impl Draft<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

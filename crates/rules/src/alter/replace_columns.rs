@@ -1,8 +1,8 @@
 //! REPLACE COLUMNS: a new list of columns, reached by the changes that the other commands allow.
 
-use super::Draft;
+use super::TableDraft;
 use super::change_column::is_upcast;
-use super::readers::Edit;
+use super::dependents::ColumnEdit;
 use crate::char_varchar::declared_schema;
 use crate::dependents::find_dependents;
 use crate::error::{Error, Result};
@@ -17,7 +17,7 @@ fn refusal(reason: String, help: &str) -> Error {
         .with_help(help)
 }
 
-impl Draft<'_> {
+impl TableDraft<'_> {
     pub(super) fn replace_columns(&mut self, columns: &[StructField]) -> Result<()> {
         if self.metadata.schema.fields.iter().any(|field| Identity::of(field).is_some()) {
             return Err(Error::new(
@@ -51,7 +51,7 @@ impl Draft<'_> {
             // The check of the generated columns that are left has a class of its own.
             if !find_dependents(&path, &self.before.metadata, self.rules.expressions)?.constraints.is_empty() {
                 let help = "drop them first, or use ALTER TABLE ... DROP COLUMN ... CASCADE";
-                self.ensure_no_dependents(&path, Edit::Drop).map_err(|error| error.with_help(help))?;
+                self.ensure_no_dependents(&path, ColumnEdit::Drop).map_err(|error| error.with_help(help))?;
             }
             self.forget(&path)?;
         }
@@ -95,7 +95,7 @@ impl Draft<'_> {
             },
             _ if old == new || (old.is_string() && new.is_string() && is_upcast(old, new)) => new.clone(),
             _ if can_widen(old, new) && widening::is_enabled(self.before) => {
-                self.ensure_no_dependents(path, Edit::Retype).map(|()| new.clone())?
+                self.ensure_no_dependents(path, ColumnEdit::Retype).map(|()| new.clone())?
             }
             _ if can_widen(old, new) => {
                 return Err(refusal(

@@ -1,6 +1,6 @@
 //! SET and UNSET TBLPROPERTIES.
 
-use super::Draft;
+use super::TableDraft;
 use crate::error::{Error, Result};
 use crate::properties::{FEATURE_PREFIX, MAX_COLUMN_ID, canonical_key, constraint_name, validate_properties};
 use crate::{Class, Properties};
@@ -40,7 +40,7 @@ fn use_cluster_by(class: Class) -> Error {
     Error::new(class, "the feature clustering cannot be asked for by a property").with_help("use CLUSTER BY")
 }
 
-impl Draft<'_> {
+impl TableDraft<'_> {
     pub(super) fn set_properties(&mut self, given: &Properties) -> Result<()> {
         ensure_no_reserved_keys(given.keys())?;
         let mut valid = validate_properties(given, self.rules.settings)?;

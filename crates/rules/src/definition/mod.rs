@@ -8,7 +8,7 @@ pub use validate::{ensure_partitionable, ensure_spark_accepts, find_invalid_name
 
 use crate::Class;
 use crate::char_varchar::stored_schema;
-use crate::column_mapping::{self, MappingMode, NewFields};
+use crate::column_mapping::{self, MappingMode, PhysicalNaming};
 use crate::dependents::Expressions;
 use crate::error::{Error, Result};
 use crate::features::Feature;
@@ -129,12 +129,12 @@ fn map_columns(proposed: &mut Metadata, old: Option<&Metadata>, change: Metadata
         )
         .with_help("copy the rows into a new table that has column mapping"));
     }
-    let new_fields = match change {
-        _ if switching => NewFields::KeepNames,
-        MetadataChange::OverwriteSchema | MetadataChange::Redefine if was == mode => NewFields::ReuseSame,
-        _ => NewFields::Fresh,
+    let naming = match change {
+        _ if switching => PhysicalNaming::KeepNames,
+        MetadataChange::OverwriteSchema | MetadataChange::Redefine if was == mode => PhysicalNaming::ReuseSame,
+        _ => PhysicalNaming::Fresh,
     };
-    column_mapping::assign(proposed, old, new_fields)
+    column_mapping::assign(proposed, old, naming)
 }
 
 /// Generation metadata that the protocol does not enforce came in with copied columns, and must not take effect.

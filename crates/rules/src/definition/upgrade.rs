@@ -136,3 +136,6 @@ pub fn ensure_features_allowed(before: Option<&Definition>, after: &Definition) 
         "once every reader of the table supports it, add it to the table property {ALLOWED_FEATURES}"
     )))
 }
+
+#[cfg(test)]
+mod tests;

@@ -42,10 +42,10 @@ pub enum ErrorKind {
 
 /// A refusal or a failure.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Error(Box<Parts>);
+pub struct Error(Box<ErrorParts>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Parts {
+struct ErrorParts {
     class: Class,
     message: String,
     details: Option<String>,
@@ -58,7 +58,7 @@ impl Error {
     /// An error of this class, which the place that finds the fault chooses.
     pub fn new(class: Class, message: impl Into<String>) -> Self {
         let message = without_signed_urls(message.into());
-        Self(Box::new(Parts { class, message, details: None, help: None, source: None }))
+        Self(Box::new(ErrorParts { class, message, details: None, help: None, source: None }))
     }
 
     /// Something that Spark can do and Siltstone cannot.
@@ -121,14 +121,6 @@ impl Error {
     #[must_use]
     pub fn context(mut self, doing: impl fmt::Display) -> Self {
         self.0.message = format!("{}: {}", without_signed_urls(doing.to_string()), self.0.message);
-        self
-    }
-
-    /// The same error under another class, where Spark reports it under that one.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_class(mut self, class: Class) -> Self {
-        self.0.class = class;
         self
     }
 

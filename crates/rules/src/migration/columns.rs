@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Planner;
+use super::MigrationPlanner;
 use crate::alter::{Alteration, ColumnChange, Dependents, IfMissing, NewColumn, Position};
 use crate::char_varchar::declared_schema;
 use crate::diff::in_order;
@@ -29,7 +29,7 @@ fn counting(field: &StructField) -> Option<(i64, i64, bool)> {
     Identity::of(field).map(|identity| (identity.start, identity.step, identity.allows_explicit))
 }
 
-impl Planner<'_> {
+impl MigrationPlanner<'_> {
     pub(super) fn change_columns(&mut self) -> Result<()> {
         let mut found = Differences::default();
         let [old, new] = [self.table(), &self.target.metadata].map(|table| declared_schema(&table.schema));

@@ -37,7 +37,7 @@ pub struct Step {
     pub drops: bool,
 }
 
-struct Planner<'a> {
+struct MigrationPlanner<'a> {
     target: &'a Target<'a>,
     rules: &'a Rules<'a>,
     now: Altered,
@@ -46,7 +46,7 @@ struct Planner<'a> {
 
 /// The steps, and the table after them.
 pub fn plan(table: Altered, target: &Target, rules: &Rules) -> Result<(Vec<Step>, Altered)> {
-    let mut planner = Planner { target, rules, now: table, steps: Vec::new() };
+    let mut planner = MigrationPlanner { target, rules, now: table, steps: Vec::new() };
     // Properties come first, because they may switch on the column mapping or the type widening that the rest needs.
     planner.set_properties()?;
     planner.rename_columns()?;
@@ -63,7 +63,7 @@ fn constraints(table: &Metadata) -> BTreeMap<String, String> {
     table.check_constraints().map(|(name, text)| (fold(name), text.to_owned())).collect()
 }
 
-impl Planner<'_> {
+impl MigrationPlanner<'_> {
     fn table(&self) -> &Metadata {
         &self.now.table.metadata
     }

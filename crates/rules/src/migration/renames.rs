@@ -1,6 +1,6 @@
 //! The renames that a file asks for with RENAMED FROM. None is ever guessed.
 
-use super::Planner;
+use super::MigrationPlanner;
 use crate::Class;
 use crate::alter::{Alteration, Dependents};
 use crate::error::{Error, Result};
@@ -11,7 +11,7 @@ fn unclear(path: &ColumnPath, former: &ColumnPath, why: &str, help: &str) -> Err
     Error::new(Class::SILTSTONE_MIGRATION_UNCLEAR_RENAME, message).with_help(help)
 }
 
-impl Planner<'_> {
+impl MigrationPlanner<'_> {
     pub(super) fn rename_columns(&mut self) -> Result<()> {
         // One rename can free the name, or rename the parent, that another waits for.
         while let Some((path, former)) = self.target.renames.iter().find(|(path, former)| self.is_due(path, former)) {

@@ -1,6 +1,6 @@
 //! The differences that no ALTER can make, each refused with the statement that would make it.
 
-use super::Planner;
+use super::MigrationPlanner;
 use crate::error::{Error, Result};
 use crate::names::{ColumnPath, quote_if_needed};
 use crate::properties::constraint_name;
@@ -13,7 +13,7 @@ fn refusal(cause: &str, statement: &str, help: &str) -> Error {
         .with_help(help)
 }
 
-impl Planner<'_> {
+impl MigrationPlanner<'_> {
     pub(super) fn ensure_same_partitioning(&self) -> Result<()> {
         let (old, new) = (&self.table().partition_columns, &self.target.metadata.partition_columns);
         if ColumnPath::new(old).same(&ColumnPath::new(new)) {

@@ -26,11 +26,11 @@ pub struct Property {
     pub key: &'static str,
     /// Empty where there is none.
     pub default: &'static str,
-    values: Values,
+    values: AllowedValues,
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Values {
+enum AllowedValues {
     Flag,
     Between(i64, i64),
     Interval,
@@ -48,7 +48,7 @@ macro_rules! properties {
 }
 
 const INT_MAX: i64 = i32::MAX as i64;
-use Values::{Between, Fixed, Flag, Interval, OneOf, Text};
+use AllowedValues::{Between, Fixed, Flag, Interval, OneOf, Text};
 
 properties! {
     MIN_READER_VERSION = "minReaderVersion", "", Between(1, 3);

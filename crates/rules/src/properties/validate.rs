@@ -1,8 +1,8 @@
 //! Checks the properties that a user gives, and adds the session's defaults for new tables.
 
 use super::{
-    ALL, COLUMN_MAPPING_MODE, DELETED_FILE_RETENTION, FEATURE_PREFIX, IGNORE_PROTOCOL_DEFAULTS, ISOLATION_LEVEL,
-    LOG_RETENTION, Property, Values, constraint_name, is_protocol_property, parse_interval,
+    ALL, AllowedValues, COLUMN_MAPPING_MODE, DELETED_FILE_RETENTION, FEATURE_PREFIX, IGNORE_PROTOCOL_DEFAULTS,
+    ISOLATION_LEVEL, LOG_RETENTION, Property, constraint_name, is_protocol_property, parse_interval,
 };
 use crate::error::{Error, Result};
 use crate::metadata::Properties;
@@ -102,21 +102,21 @@ fn ensure_log_outlives_files(given: &Properties) -> Result<()> {
 impl Property {
     fn ensure_takes(&self, value: &str) -> Result<()> {
         let (fits, wanted) = match self.values {
-            Values::Text => return Ok(()),
-            Values::Fixed => {
+            AllowedValues::Text => return Ok(()),
+            AllowedValues::Fixed => {
                 let message = format!("the table property {} is kept by Delta, and cannot be set", self.key);
                 return Err(Error::new(Class::DELTA_CANNOT_MODIFY_TABLE_PROPERTY, message).with_help("leave it out"));
             }
-            Values::Flag => (parse_bool(value).is_some(), "true or false".to_owned()),
-            Values::Between(low, high) => (
+            AllowedValues::Flag => (parse_bool(value).is_some(), "true or false".to_owned()),
+            AllowedValues::Between(low, high) => (
                 value.parse().is_ok_and(|number| (low..=high).contains(&number)),
                 format!("a whole number from {low} to {high}"),
             ),
-            Values::Interval => (
+            AllowedValues::Interval => (
                 parse_interval(value).is_some(),
                 "an interval such as '2 weeks', not negative and without months or years".to_owned(),
             ),
-            Values::OneOf(choices) => {
+            AllowedValues::OneOf(choices) => {
                 (choices.iter().any(|choice| choice.eq_ignore_ascii_case(value)), choices.join(" or "))
             }
         };
@@ -135,8 +135,8 @@ impl Property {
         let is_isolation_level =
             ["WriteSerializable", "SnapshotIsolation"].iter().any(|level| level.eq_ignore_ascii_case(value));
         match self.values {
-            Values::Interval if value.trim().is_empty() => Class::DELTA_INVALID_CALENDAR_INTERVAL_EMPTY,
-            Values::Interval if !counts_time(value) => Class::DELTA_INVALID_INTERVAL,
+            AllowedValues::Interval if value.trim().is_empty() => Class::DELTA_INVALID_CALENDAR_INTERVAL_EMPTY,
+            AllowedValues::Interval if !counts_time(value) => Class::DELTA_INVALID_INTERVAL,
             _ if self.key == COLUMN_MAPPING_MODE.key => Class::DELTA_MODE_NOT_SUPPORTED,
             _ if self.key == ISOLATION_LEVEL.key && !is_isolation_level => Class::DELTA_INVALID_ISOLATION_LEVEL,
             _ => INVALID_VALUE,

@@ -30,11 +30,11 @@ pub struct Setting {
     pub key: &'static str,
     /// Empty where there is none.
     pub default: &'static str,
-    values: Values,
+    values: AllowedValues,
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Values {
+enum AllowedValues {
     Flag,
     Count,
     /// Bytes, with an optional unit: `512m`, `1g`.
@@ -50,7 +50,7 @@ macro_rules! settings {
     };
 }
 
-use Values::{Count, Flag, OneOf, Size, Text};
+use AllowedValues::{Count, Flag, OneOf, Size, Text};
 
 settings! {
     /// The memory that one command may use for sorting, joining and buffering.

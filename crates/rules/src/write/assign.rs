@@ -249,3 +249,6 @@ pub(super) fn differing_leaves<'a>(
     }
     found
 }
+
+#[cfg(test)]
+mod tests;

@@ -34,44 +34,44 @@ pub(super) fn with_diff(error: Error, table: &StructType, data: &StructType) -> 
     if lines.len() > MOST_LINES {
         lines.retain(|line| matches!(line.sign, '+' | '~'));
     }
-    let width = |cell: fn(&Line) -> &str| lines.iter().map(|line| cell(line).chars().count()).max().unwrap_or(0);
+    let width = |cell: fn(&DiffLine) -> &str| lines.iter().map(|line| cell(line).chars().count()).max().unwrap_or(0);
     let (names, types) = (width(|line| &line.name), width(|line| &line.kind));
-    let text = |line: &Line| {
+    let text = |line: &DiffLine| {
         format!("  {} {:names$}  {:types$}    {}", line.sign, line.name, line.kind, line.note).trim_end().to_owned()
     };
     error.with_details(lines.iter().map(text).collect::<Vec<_>>().join("\n"))
 }
 
-struct Line {
+struct DiffLine {
     sign: char,
     name: String,
     kind: String,
     note: String,
 }
 
-impl Line {
+impl DiffLine {
     fn new(sign: char, path: &ColumnPath, kind: &DataType, note: impl Into<String>) -> Self {
         Self { sign, name: path.to_string(), kind: kind.to_string(), note: note.into() }
     }
 }
 
-fn compare_fields(table: &StructType, data: &StructType, parent: &ColumnPath, lines: &mut Vec<Line>) {
+fn compare_fields(table: &StructType, data: &StructType, parent: &ColumnPath, lines: &mut Vec<DiffLine>) {
     let (in_table, in_data) = (table.positions(), data.positions());
     for field in &table.fields {
         let path = parent.child(&field.name);
         match in_data.get(&fold(&field.name)) {
             Some(&at) => compare_types(&field.data_type, &data.fields[at].data_type, &path, lines),
-            None => lines.push(Line::new('-', &path, &field.data_type, "not in the data")),
+            None => lines.push(DiffLine::new('-', &path, &field.data_type, "not in the data")),
         }
     }
     for field in data.fields.iter().filter(|field| !in_table.contains_key(&fold(&field.name))) {
-        lines.push(Line::new('+', &parent.child(&field.name), &field.data_type, "not in the table"));
+        lines.push(DiffLine::new('+', &parent.child(&field.name), &field.data_type, "not in the table"));
     }
 }
 
-fn compare_types(table: &DataType, data: &DataType, path: &ColumnPath, lines: &mut Vec<Line>) {
+fn compare_types(table: &DataType, data: &DataType, path: &ColumnPath, lines: &mut Vec<DiffLine>) {
     match (table, data) {
-        _ if table.same_type(data) || *data == DataType::Null => lines.push(Line::new(' ', path, table, "")),
+        _ if table.same_type(data) || *data == DataType::Null => lines.push(DiffLine::new(' ', path, table, "")),
         (DataType::Struct(table), DataType::Struct(data)) => compare_fields(table, data, path, lines),
         (DataType::Array { element, .. }, DataType::Array { element: given, .. }) => {
             compare_types(element, given, &path.child("element"), lines)
@@ -80,6 +80,6 @@ fn compare_types(table: &DataType, data: &DataType, path: &ColumnPath, lines: &m
             compare_types(key, given_key, &path.child("key"), lines);
             compare_types(value, given, &path.child("value"), lines);
         }
-        _ => lines.push(Line::new('~', path, table, format!("{data} in the data"))),
+        _ => lines.push(DiffLine::new('~', path, table, format!("{data} in the data"))),
     }
 }

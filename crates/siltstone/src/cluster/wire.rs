@@ -72,6 +72,8 @@ pub fn encode_node(plan: &PhysicalPlan) -> Result<Option<Vec<u8>>> {
         Node::Spooled(scan)
     } else if plan.is::<datafusion::physical_plan::streaming::StreamingTableExec>() {
         return Err(Error::unsupported("it reads more of this process's rows than a query can send"));
+    } else if siltstone_spark::portable::numbers_rows(plan) {
+        return Err(Error::unsupported("the rows for a seeded or counting function are numbered by one process alone"));
     } else {
         return Ok(None);
     };

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use siltstone_log::Location;
+use siltstone_plan::{CatalogCommand, CreateDatabase, CreateMode, DatabaseTables, TableRef};
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::{Class, Error, Result, secrets};
-use siltstone_sql::{CatalogCommand, CreateDatabase, CreateMode, DatabaseTables, TableRef};
 
 use crate::catalog::{DEFAULT_DATABASE, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
 use crate::change::Change;

@@ -6,13 +6,13 @@ use siltstone_formats::Profile;
 use siltstone_log::actions::Add;
 use siltstone_log::storage::{REQUESTS_AT_ONCE, escape_path};
 use siltstone_log::{Operation, Storage};
+use siltstone_plan::{ConvertToDelta, Statistics};
 use siltstone_rules::definition::{MetadataChange, ensure_partitionable, update_metadata};
 use siltstone_rules::properties::{COLUMN_MAPPING_MODE, validate_properties};
 use siltstone_rules::{
     CheckedBy, Class, DataType, Definition, Error, MappingMode, Metadata, Options, Result, StructType, char_varchar,
     secrets,
 };
-use siltstone_sql::{ConvertToDelta, Statistics};
 
 use crate::catalog::{DELTA, PARQUET, TableEntry, changed};
 use crate::change::Change;
@@ -171,9 +171,11 @@ pub(super) async fn plan(resolver: &Resolver, statement: &ConvertToDelta) -> Res
 /// There is no table yet that could be repaired.
 fn not_parquet(error: Error) -> Error {
     match error.condition() {
-        Class::FAILED_READ_FILE__CANNOT_READ_FILE_FOOTER => error
-            .context("a Delta table takes every file of the folder, and one is not Parquet")
-            .with_help("move that file away, or begin its name with _"),
+        Class::FAILED_READ_FILE__CANNOT_READ_FILE_FOOTER | Class::FAILED_READ_FILE__NO_HINT => {
+            Error::new(Class::FAILED_READ_FILE__CANNOT_READ_FILE_FOOTER, error.message())
+                .context("a Delta table takes every file of the folder, and one is not Parquet")
+                .with_help("move that file away, or begin its name with _")
+        }
         _ => error,
     }
 }

@@ -1,11 +1,12 @@
 //! CREATE and REPLACE TABLE, with a list of columns, a query, or LIKE.
 
+use siltstone_plan::{CreateMode, CreateTable, CreateTableLike, Partitioning};
 use siltstone_rules::alter::ensure_no_reserved_keys;
 use siltstone_rules::properties::is_kept_by_delta;
 use siltstone_rules::types::keys;
 use siltstone_rules::write::WriteAction;
 use siltstone_rules::{CheckedBy, Class, Error, Result, secrets};
-use siltstone_sql::{CreateMode, CreateTable, CreateTableLike, Partitioning, constraint_text};
+use siltstone_sql::constraint_text;
 
 use crate::catalog::DELTA;
 use crate::change::Change;
@@ -15,7 +16,7 @@ use crate::resolve::{Declaration, Resolver};
 pub(crate) async fn plan(resolver: &Resolver, create: &CreateTable) -> Result<Change> {
     secrets::ensure_none_is_stored(&create.options)?;
     let data = match &create.query {
-        Some(query) => Some(resolver.planner().query(query).await?),
+        Some(query) => Some(resolver.analyzer().query(query).await?),
         None => None,
     };
     let mut declared = declaration(create)?;
@@ -86,7 +87,7 @@ pub(super) async fn plan_like(resolver: &Resolver, create: &CreateTableLike) -> 
     let mut declared = Declaration { properties: create.properties.clone(), ..Declaration::default() };
     let mut format = create.format.clone();
     match resolver.find_view(&create.source) {
-        Some(view) => declared.schema = view.schema.clone(),
+        Some(_) => declared.schema = resolver.schema_of(&create.source).await?,
         None => {
             let source = resolver.described_target(&create.source).await?;
             let format = format.get_or_insert_with(|| source.format.clone());
@@ -101,7 +102,7 @@ pub(super) async fn plan_like(resolver: &Resolver, create: &CreateTableLike) -> 
                     declared.inherited = Some((table.configuration, snapshot.protocol().clone()));
                 }
             } else {
-                declared.schema = resolver.read_table(&create.source, None, &Default::default(), None).await?.schema;
+                declared.schema = resolver.schema_of(&create.source).await?;
                 declared.partition_by = source.entry.map(|entry| entry.described.partition_columns).unwrap_or_default();
             }
         }

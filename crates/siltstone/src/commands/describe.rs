@@ -1,8 +1,8 @@
 //! DESCRIBE of a table, a column, a query and a database, in Spark's rows.
 
+use siltstone_plan::{TableRef, Verbosity};
 use siltstone_rules::{ColumnPath, Metadata, Protocol, Result, StructField, StructType, alter, secrets};
 use siltstone_spark::Frame;
-use siltstone_sql::{TableRef, Verbosity};
 
 use crate::catalog::{DELTA, DatabaseEntry, Ownership};
 use crate::resolve::{Resolver, Target};
@@ -34,11 +34,7 @@ impl Described {
         }
         let stored =
             target.as_ref().and_then(|target| target.entry.clone()).map(|entry| entry.described).unwrap_or_default();
-        let schema = if stored.schema.fields.is_empty() {
-            resolver.read_table(table, None, &Default::default(), None).await?.schema
-        } else {
-            stored.schema
-        };
+        let schema = if stored.schema.fields.is_empty() { resolver.schema_of(table).await? } else { stored.schema };
         let metadata = Metadata {
             partition_columns: stored.partition_columns,
             description: stored.comment,

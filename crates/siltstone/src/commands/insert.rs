@@ -1,11 +1,11 @@
 //! INSERT: lines the query's columns up with the table's, and hands them to the write.
 
-use siltstone_rules::names::{did_you_mean, quote, same_name, string_literal};
+use siltstone_plan::{Expression, Insert, InsertColumns, InsertMode, PartitionValue, Relation, Step};
+use siltstone_rules::names::{did_you_mean, quote, same_name};
 use siltstone_rules::write::{Matching, Overwritten, WriteAction};
 use siltstone_rules::{Class, Error, Options, Result, StructField, StructType};
-use siltstone_spark::{CastMode, Frame, Typed, constant};
-use siltstone_sql::{Insert, InsertColumns, InsertMode, PartitionValue, is_default, parse_expression};
-use sqlparser::ast::{Expr, Query, SelectItem, SetExpr};
+use siltstone_spark::{Frame, constant};
+use siltstone_sql::parse_expression;
 
 use crate::catalog::DELTA;
 use crate::change::Change;
@@ -26,7 +26,7 @@ pub(super) async fn plan(resolver: &Resolver, insert: &Insert) -> Result<Change>
     if insert.columns != InsertColumns::ByName {
         spell_defaults(&resolver.env, &mut query, &targets)?;
     }
-    let data = resolver.planner().query(&query).await?;
+    let data = resolver.analyzer().query(&query).await?;
     let mut columns: Vec<_> =
         data.schema.names().enumerate().map(|(at, name)| (name.to_owned(), data.column(at))).collect();
     if let InsertColumns::Listed(_) = insert.columns {
@@ -53,12 +53,13 @@ pub(super) async fn plan(resolver: &Resolver, insert: &Insert) -> Result<Change>
                 format!("column {} is given in PARTITION and in the data", column.name),
             ));
         }
-        let literal = text.map_or_else(|| "NULL".to_owned(), string_literal);
-        let value: Typed = constant(&parse_expression(&literal)?, &resolver.env.spark)?
-            .cast(&column.data_type, CastMode::Explicit, &resolver.env.spark)?
-            .typed();
-        columns.insert(position.min(columns.len()), (column.name.clone(), value));
-        conditions.push(format!("{} <=> CAST({literal} AS {})", quote(&column.name), column.data_type));
+        let literal = text.map_or(Expression::NULL, Expression::string).cast(column.data_type.clone());
+        columns.insert(
+            position.min(columns.len()),
+            (column.name.clone(), constant(&literal, &resolver.env.spark)?.typed()),
+        );
+        // The table's history keeps the condition as text.
+        conditions.push(format!("{} <=> {literal}", quote(&column.name)));
     }
     let data: Frame = if is_by_name || !fixed.is_empty() { data.project(columns)? } else { data };
     let options: Options = insert.options.iter().collect();
@@ -84,7 +85,7 @@ async fn columns_of(resolver: &Resolver, insert: &Insert) -> Result<(StructType,
         let table = resolver.open_target(target, "INSERT").await?.snapshot;
         return Ok((table.metadata().schema.clone(), table.metadata().partition_columns.clone()));
     }
-    let columns = resolver.read_table(&insert.table, None, &Default::default(), None).await?.schema;
+    let columns = resolver.schema_of(&insert.table).await?;
     Ok((columns, target.entry.map(|entry| entry.described.partition_columns).unwrap_or_default()))
 }
 
@@ -124,32 +125,28 @@ fn listed<'a>(names: &[String], schema: &'a StructType) -> Result<Vec<&'a Struct
 }
 
 /// Puts each column's default where a row or the SELECT says DEFAULT.
-fn spell_defaults(env: &Environment, query: &mut Query, targets: &[&StructField]) -> Result<()> {
-    let spell = |(value, column): (&mut Expr, &&StructField)| {
-        if is_default(value) {
+fn spell_defaults(env: &Environment, query: &mut Relation, targets: &[&StructField]) -> Result<()> {
+    let spell = |(item, column): (&mut Expression, &&StructField)| {
+        let value = if let Expression::Alias(value, _) = item { value } else { item };
+        if value.is_default() {
             *value = default_expression(env, column)?;
         }
         Ok(())
     };
-    match &mut *query.body {
-        SetExpr::Values(values) => {
-            values.rows.iter_mut().try_for_each(|row| row.content.iter_mut().zip(targets).try_for_each(spell))
-        }
-        SetExpr::Query(inner) => spell_defaults(env, inner, targets),
-        SetExpr::Select(select) => {
-            let values = select.projection.iter_mut().map_while(|item| match item {
-                SelectItem::UnnamedExpr(value) | SelectItem::ExprWithAlias { expr: value, .. } => Some(value),
-                _ => None,
-            });
-            values.zip(targets).try_for_each(spell)
+    match query.step_mut() {
+        Step::Values(rows) => rows.iter_mut().try_for_each(|row| row.iter_mut().zip(targets).try_for_each(spell)),
+        Step::With(_, inner) | Step::Limit { input: inner, .. } => spell_defaults(env, inner, targets),
+        Step::Select(_, select) => {
+            let known = select.items.iter_mut().take_while(|item| !matches!(item, Expression::Star { .. }));
+            known.zip(targets).try_for_each(spell)
         }
         _ => Ok(()),
     }
 }
 
-fn default_expression(env: &Environment, column: &StructField) -> Result<Expr> {
+fn default_expression(env: &Environment, column: &StructField) -> Result<Expression> {
     match (default_value(column, &env.spark)?, column.default_expression()) {
-        (Some(_), Some(text)) => parse_expression(&format!("CAST(({text}\n) AS {})", column.data_type)),
-        _ => parse_expression("NULL"),
+        (Some(_), Some(text)) => Ok(parse_expression(text)?.cast(column.data_type.clone())),
+        _ => Ok(Expression::NULL),
     }
 }

@@ -19,9 +19,9 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use siltstone_plan::{CatalogCommand, Command, Maintenance, RowChange};
 use siltstone_rules::{Error, Result};
-use siltstone_spark::Frame;
-use siltstone_sql::{CatalogCommand, Command, Maintenance, RowChange};
+use siltstone_spark::{Dataset, Frame};
 
 use crate::change::Change;
 use crate::outcome::Outcome;
@@ -31,7 +31,7 @@ use crate::statement::{RunMode, SessionCore};
 
 /// What a statement gives.
 pub(crate) enum Answer {
-    Rows(Frame),
+    Rows(Dataset),
     Changed(Box<Outcome>),
 }
 
@@ -42,8 +42,11 @@ pub(crate) async fn execute(session: &Arc<SessionCore>, command: Command) -> Res
     };
     Ok(match (subject(command), mode) {
         (Some(_), _) => Answer::Changed(Box::new(change(session, mode, command).await?)),
-        (None, RunMode::DryRun) => Answer::Rows(explain_query(&session.resolver()?, command).await?),
-        (None, RunMode::Apply) => Answer::Rows(answer(session, command).await?),
+        (None, RunMode::DryRun) => Answer::Rows(Dataset::holding(explain_query(&session.resolver()?, command).await?)),
+        (None, RunMode::Apply) => Answer::Rows(match command {
+            Command::Query(query) => session.resolver()?.analyzer().dataset(query).await?,
+            _ => Dataset::holding(answer(session, command).await?),
+        }),
     })
 }
 
@@ -51,7 +54,6 @@ pub(crate) async fn execute(session: &Arc<SessionCore>, command: Command) -> Res
 async fn answer(session: &SessionCore, command: &Command) -> Result<Frame> {
     let resolver = &session.resolver()?;
     match command {
-        Command::Query(query) => resolver.planner().query(query).await,
         Command::Show(show) => show::run(resolver, show).await,
         Command::ShowCreateTable(table) => show_create::run(resolver, table).await,
         Command::Setting(setting) => settings::run(session, setting),
@@ -67,7 +69,7 @@ async fn explain_query(resolver: &Resolver, command: &Command) -> Result<Frame> 
     let Command::Query(query) = command else {
         return Err(Error::unsupported("EXPLAIN takes a query, or a statement that changes a table"));
     };
-    let plan = resolver.executor.physical(&resolver.planner().query(query).await?.plan).await?;
+    let plan = resolver.executor.physical(&resolver.analyzer().query(query).await?.plan).await?;
     results::of_text(
         ["plan"],
         &[[Some(datafusion::physical_plan::displayable(plan.as_ref()).indent(false).to_string())]],

@@ -1,8 +1,8 @@
 //! SET and RESET.
 
+use siltstone_plan::Setting;
 use siltstone_rules::{Result, secrets};
 use siltstone_spark::Frame;
-use siltstone_sql::Setting;
 
 use crate::results;
 use crate::statement::SessionCore;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use arrow::array::{BooleanArray, StringArray};
 use siltstone_log::partition;
+use siltstone_plan::{Show, TableRef};
 use siltstone_rules::properties::{FEATURE_PREFIX, MIN_READER_VERSION, MIN_WRITER_VERSION};
 use siltstone_rules::{Class, Error, Properties, Result};
 use siltstone_spark::Frame;
-use siltstone_sql::{Show, TableRef};
 
 use super::describe::{self, Described};
 use super::maintenance;
@@ -48,7 +48,7 @@ pub(super) async fn run(resolver: &Resolver, show: &Show) -> Result<Frame> {
         Show::DescribeTable { table, column, verbosity } => {
             describe::table(resolver, table, column.as_ref(), *verbosity).await
         }
-        Show::DescribeQuery(query) => describe::columns(&resolver.planner().query(query).await?.schema),
+        Show::DescribeQuery(query) => describe::columns(&resolver.analyzer().query(query).await?.schema),
         Show::DescribeDatabase(name) => describe::database(resolver.catalog.name(), &resolver.database(name).await?),
         Show::DescribeDetail(table) => maintenance::detail(resolver, table).await,
     }

@@ -1,11 +1,11 @@
 //! SHOW CREATE TABLE: the statement that defines the table as it is.
 
+use siltstone_plan::TableRef;
 use siltstone_rules::definition::{MetadataChange, Rules, update_metadata};
 use siltstone_rules::names::{quote_if_needed, string_literal};
 use siltstone_rules::properties::{FEATURE_PREFIX, IGNORE_PROTOCOL_DEFAULTS, is_kept_by_delta};
 use siltstone_rules::{Class, Error, Feature, Properties, Result, Settings, char_varchar, ddl};
 use siltstone_spark::Frame;
-use siltstone_sql::TableRef;
 
 use super::describe::Described;
 use crate::catalog::Ownership;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use siltstone_plan::{CatalogCommand, CreateMode, CreateView, TableName, TableRef, ViewSource};
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::names::fold;
 use siltstone_rules::{Class, Error, Options, Result};
-use siltstone_spark::Frame;
-use siltstone_sql::{CatalogCommand, CreateMode, CreateView, TableName, TableRef, ViewSource};
+use siltstone_spark::{Dataset, View};
 
 use crate::resolve::Resolver;
 use crate::statement::SessionCore;
@@ -17,7 +17,7 @@ pub(super) async fn run(session: &SessionCore, resolver: &Resolver, command: &Ca
             let database = resolver.database(name).await?;
             session.state().database = database.name;
         }
-        CatalogCommand::CreateView(create) => register(session, &create.name, rows_of(resolver, create).await?)?,
+        CatalogCommand::CreateView(create) => register(session, &create.name, view_of(resolver, create).await?)?,
         CatalogCommand::DropView { name, if_missing } => {
             let was_there = remove(session, name);
             if !was_there && *if_missing == IfMissing::Refuse {
@@ -33,7 +33,7 @@ pub(super) async fn run(session: &SessionCore, resolver: &Resolver, command: &Ca
     Ok(())
 }
 
-async fn rows_of(resolver: &Resolver, create: &CreateView) -> Result<Frame> {
+async fn view_of(resolver: &Resolver, create: &CreateView) -> Result<View> {
     if create.mode == CreateMode::Create && resolver.views.contains_key(&fold(&create.name)) {
         return Err(Error::new(
             Class::TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
@@ -41,20 +41,22 @@ async fn rows_of(resolver: &Resolver, create: &CreateView) -> Result<Frame> {
         )
         .with_help("use CREATE OR REPLACE"));
     }
-    let rows = match &create.source {
-        ViewSource::Query(query) => resolver.planner().query(query).await?,
+    match &create.source {
+        ViewSource::Query(query) => resolver.analyzer().view(&create.name, query, &create.columns).await,
         ViewSource::Files { format, schema, options } => {
             let mut options: Options = options.iter().collect();
             let path = options
                 .remove("path")
                 .ok_or_else(|| Error::new(Class::SILTSTONE_INVALID_CALL, "the view needs the option path"))?;
-            resolver.read_table(&TableRef::Path { format: fold(format), path }, None, &options, schema.as_ref()).await?
+            let files = TableRef::Path { format: fold(format), path };
+            Ok(View::of_dataframe(Dataset::holding(
+                resolver.read_table(&files, None, &options, schema.as_ref()).await?,
+            )))
         }
-    };
-    if create.columns.is_empty() { Ok(rows) } else { rows.named(&create.columns) }
+    }
 }
 
-pub(crate) fn register(session: &SessionCore, name: &str, rows: Frame) -> Result<()> {
+pub(crate) fn register(session: &SessionCore, name: &str, view: View) -> Result<()> {
     let name = match siltstone_sql::parse_table_ref(name) {
         Ok(TableRef::Name(TableName { database: None, name })) => name,
         Ok(_) => {
@@ -65,7 +67,7 @@ pub(crate) fn register(session: &SessionCore, name: &str, rows: Frame) -> Result
         }
         Err(_) => name.to_owned(),
     };
-    Arc::make_mut(&mut session.state().views).insert(fold(&name), rows.qualified(&[]));
+    Arc::make_mut(&mut session.state().views).insert(fold(&name), Arc::new(view));
     Ok(())
 }
 

@@ -1,8 +1,9 @@
 //! ALTER TABLE as typed calls. A column is named as in SQL, such as `address.town`.
 
+use siltstone_plan::{AlterAction, AlterTable, Command, TableRef};
 use siltstone_rules::alter::{Alteration, ColumnChange, Dependents, FeatureHistory, IfMissing, NewColumn, Position};
 use siltstone_rules::{Class, ColumnPath, Result, StructField};
-use siltstone_sql::{AlterAction, AlterTable, Command, TableRef, parse_column_path, parse_table_ref};
+use siltstone_sql::{parse_column_path, parse_table_ref};
 
 use super::DeltaTable;
 use crate::outcome::Outcome;

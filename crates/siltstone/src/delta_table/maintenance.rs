@@ -1,10 +1,11 @@
 //! The commands that look after a table, as typed calls.
 
-use siltstone_rules::Result;
-use siltstone_sql::{
-    CloneTable, Command, CreateMode, DescribeHistory, Generate, Maintenance, Optimize, OptimizeScope, Reorg, Restore,
-    SqlExpression, TimeTravel, Vacuum, VacuumRun, VacuumScope, parse_column_path, parse_table_ref,
+use siltstone_plan::{
+    CloneTable, Command, Connective, CreateMode, DescribeHistory, Expression, Generate, Maintenance, Optimize,
+    OptimizeScope, Reorg, Restore, TimeTravel, Vacuum, VacuumRun, VacuumScope,
 };
+use siltstone_rules::Result;
+use siltstone_sql::{parse_column_path, parse_table_ref};
 
 use super::DeltaTable;
 use crate::commands::maintenance;
@@ -31,8 +32,18 @@ impl DeltaTable {
 
     /// `OPTIMIZE`, on the partitions that meet the condition. Without columns to order by, it compacts or clusters.
     pub async fn optimize(&self, partitions: Option<&str>, zorder_by: &[&str]) -> Result<Outcome> {
+        self.optimize_where_all(partitions.as_slice(), zorder_by).await
+    }
+
+    /// Like `optimize`, on the partitions that meet all conditions.
+    #[doc(hidden)]
+    pub async fn optimize_where_all(&self, conditions: &[&str], zorder_by: &[&str]) -> Result<Outcome> {
         let zorder_by = zorder_by.iter().map(|column| parse_column_path(column)).collect::<Result<_>>()?;
-        let condition = partitions.map(SqlExpression::parse).transpose()?;
+        let conditions =
+            conditions.iter().copied().map(siltstone_sql::parse_sql_expression).collect::<Result<Vec<_>>>()?;
+        let condition = conditions
+            .into_iter()
+            .reduce(|left, right| Expression::Chain(Connective::And, vec![left.expr, right.expr]).into());
         self.maintain(Maintenance::Optimize(Optimize {
             table: self.table.clone(),
             scope: OptimizeScope::Incremental,

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use datafusion::catalog::TableProvider;
 pub use rows::MergeBuilder;
+use siltstone_plan::{Command, Read, TableRef};
 use siltstone_rules::{Result, StructType};
-use siltstone_sql::{Command, TableRef};
 
 use crate::commands;
 use crate::environment::Environment;
@@ -83,8 +83,8 @@ impl DeltaTable {
 
     /// The rows.
     pub async fn to_df(&self) -> Result<DataFrame> {
-        let frame = self.session.0.resolver()?.read_table(&self.table, None, &Default::default(), None).await?;
-        Ok(DataFrame::new(self.session.clone(), frame.qualified(self.alias.as_slice())))
+        let rows = DataFrame::reading(self.session.clone(), Read::new(self.table.clone(), None)).await?;
+        Ok(self.alias.iter().fold(rows, |rows, name| rows.alias(name)))
     }
 
     /// The table for your own DataFusion context. Each scan reads the latest version.

@@ -1,10 +1,8 @@
 //! DELETE, UPDATE and MERGE as typed calls. Conditions and values are Spark SQL.
 
+use siltstone_plan::{Assignment, Command, Delete, Merge, MergeAction, MergeClause, MergeSchema, RowChange, Update};
 use siltstone_rules::{Class, Error, Result};
-use siltstone_sql::{
-    Assignment, Command, Delete, Merge, MergeAction, MergeClause, MergeSchema, RowChange, SqlExpression, Update,
-    parse_column_path, parse_query,
-};
+use siltstone_sql::parse_column_path;
 
 use super::DeltaTable;
 use crate::commands::rows;
@@ -15,7 +13,7 @@ fn assignments(values: &[(&str, &str)]) -> Result<Vec<Assignment>> {
     values
         .iter()
         .map(|(column, value)| {
-            Ok(Assignment { column: parse_column_path(column)?, value: SqlExpression::parse(value)? })
+            Ok(Assignment { column: parse_column_path(column)?, value: siltstone_sql::parse_sql_expression(value)? })
         })
         .collect()
 }
@@ -26,14 +24,15 @@ impl DeltaTable {
         let delete = Delete {
             table: self.table.clone(),
             alias: self.alias.clone(),
-            condition: condition.map(SqlExpression::parse).transpose()?,
+            condition: condition.map(siltstone_sql::parse_sql_expression).transpose()?,
         };
         self.execute(Command::Rows(Box::new(RowChange::Delete(delete)))).await
     }
 
     /// Gives new values to the rows that meet the condition, or to all rows.
     pub async fn update(&self, condition: Option<&str>, values: &[(&str, &str)]) -> Result<Outcome> {
-        let (assignments, condition) = (assignments(values)?, condition.map(SqlExpression::parse).transpose()?);
+        let (assignments, condition) =
+            (assignments(values)?, condition.map(siltstone_sql::parse_sql_expression).transpose()?);
         let update = Update { table: self.table.clone(), alias: self.alias.clone(), assignments, condition };
         self.execute(Command::Rows(Box::new(RowChange::Update(update)))).await
     }
@@ -65,8 +64,9 @@ pub struct MergeBuilder {
 
 impl MergeBuilder {
     fn clause(mut self, when: When, condition: Option<&str>, action: Result<MergeAction>) -> Self {
-        let clause = action
-            .and_then(|action| Ok(MergeClause { condition: condition.map(SqlExpression::parse).transpose()?, action }));
+        let clause = action.and_then(|action| {
+            Ok(MergeClause { condition: condition.map(siltstone_sql::parse_sql_expression).transpose()?, action })
+        });
         self.clauses.push((when, clause));
         self
     }
@@ -137,15 +137,14 @@ impl MergeBuilder {
         let merge = Merge {
             table: table.table.clone(),
             alias: table.alias.clone(),
-            // The DataFrame takes the place of this query.
-            source: parse_query("SELECT NULL")?,
-            source_alias: source.frame.qualifier().last().cloned(),
-            condition: SqlExpression::parse(&condition)?,
+            source: source.rows.plan().clone(),
+            source_alias: source.rows.qualifier().last().cloned(),
+            condition: siltstone_sql::parse_sql_expression(&condition)?,
             matched,
             not_matched,
             not_matched_by_source,
             schema,
         };
-        rows::merge_from(&table.session.0, table.mode, &merge, &source.frame).await
+        rows::merge_from(&table.session.0, table.mode, &merge, &source.rows).await
     }
 }

@@ -1,10 +1,12 @@
 //! Spark's `DataFrameReader`.
 
+use siltstone_plan::{Read, TableRef, TimeTravel};
+use siltstone_rules::names::fold;
 use siltstone_rules::{Class, Error, Options, Result, StructType};
-use siltstone_sql::TableRef;
 
 use super::DataFrame;
 use crate::files::ReadRequest;
+use crate::resolve::wants_changes;
 use crate::session::Session;
 
 /// Reads tables and files, with Spark's options and defaults.
@@ -54,7 +56,10 @@ impl DataFrameReader {
             _ => return Err(super::writer::one_path("load")),
         }
         let resolver = self.session.0.resolver()?;
-        let format = self.format.unwrap_or_else(|| resolver.default_format());
+        let format = fold(self.format.as_ref().unwrap_or(&resolver.default_format()));
+        if let ([path], None, true) = (paths.as_slice(), &self.schema, wants_changes(&self.options)?) {
+            return self.reading(TableRef::Path { format, path: path.clone() }, None).await;
+        }
         let request = ReadRequest { paths, options: self.options, schema: self.schema, entry: None };
         Ok(DataFrame::new(self.session, resolver.read(&format, request).await?))
     }
@@ -66,11 +71,11 @@ impl DataFrameReader {
                 .with_help("leave the schema out"));
         }
         let (table, as_of) = siltstone_sql::parse_table_at(name)?;
-        let frame = self.session.0.resolver()?.read_table(&table, as_of.as_ref(), &self.options, None).await?;
-        let qualifier = match table {
-            TableRef::Name(name) => name.database.into_iter().chain([name.name]).collect(),
-            TableRef::Path { .. } => Vec::new(),
-        };
-        Ok(DataFrame::new(self.session, frame.qualified(&qualifier)))
+        self.reading(table, as_of).await
+    }
+
+    async fn reading(self, table: TableRef, as_of: Option<TimeTravel>) -> Result<DataFrame> {
+        let options = self.options.iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+        DataFrame::reading(self.session, Read { options, ..Read::new(table, as_of) }).await
     }
 }

@@ -1,13 +1,14 @@
 //! Spark's `DataFrameWriter`.
 
+use siltstone_plan::TableRef;
 use siltstone_rules::write::{Matching, Overwritten, SaveMode, WriteAction};
 use siltstone_rules::{Class, Error, Options, Result};
-use siltstone_sql::{TableRef, parse_column_path, parse_table_ref};
+use siltstone_sql::{parse_column_path, parse_table_ref};
 
 use super::DataFrame;
 use crate::commands::write::Save;
 use crate::outcome::Outcome;
-use crate::resolve::{Declaration, label};
+use crate::resolve::{Declaration, Resolver, label};
 use crate::statement::RunMode;
 
 /// What both writers collect before their final call.
@@ -32,11 +33,12 @@ impl WriterSettings {
         let Self { data, format, options, declared, cluster_by, mode } = self;
         let cluster_by = cluster_by.iter().map(|name| parse_column_path(name)).collect::<Result<_>>()?;
         let (label, declared) = (label(&table), Declaration { cluster_by, ..declared });
-        let save = &Save { table, action, matching, format, data: Some(data.frame), declared, options, load: None };
-        data.session
-            .0
-            .change(mode, (&label, "WRITE"), |resolver| async move { save.clone().plan(&resolver).await })
-            .await
+        let save = &Save { table, action, matching, format, data: None, declared, options, load: None };
+        let DataFrame { session, rows, .. } = &data;
+        let planned = |resolver: Resolver| async move {
+            Save { data: Some(resolver.analyzer().rows(rows).await?), ..save.clone() }.plan(&resolver).await
+        };
+        session.0.change(mode, (&label, "WRITE"), planned).await
     }
 }
 

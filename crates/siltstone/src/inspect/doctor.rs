@@ -11,9 +11,10 @@ use futures::{StreamExt, TryStreamExt};
 use serde::Serialize;
 use siltstone_log::actions::Add;
 use siltstone_log::{Snapshot, Storage};
+use siltstone_plan::TableRef;
 use siltstone_rules::statistics::has_bounds;
 use siltstone_rules::{Class, Error, ErrorKind, Result};
-use siltstone_sql::{TableRef, parse_table_ref};
+use siltstone_sql::parse_table_ref;
 
 use crate::catalog::DELTA;
 use crate::executor::{Executor, Flow};

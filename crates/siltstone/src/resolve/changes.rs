@@ -1,9 +1,9 @@
 //! Which versions a read of the change data feed asks for, by its options or as a table function.
 
+use siltstone_plan::{TableRef, TimeTravel};
 use siltstone_rules::settings::CHANGE_FEED_OUT_OF_RANGE;
 use siltstone_rules::{Class, Error, Options, Result};
 use siltstone_spark::{Constant, Frame};
-use siltstone_sql::{TableRef, TimeTravel};
 
 use super::delta::moment;
 use super::{OpenTable, Resolver};
@@ -11,7 +11,12 @@ use crate::environment::Environment;
 use crate::table::read_changes;
 
 /// `table_changes(name, start [, end])` and `table_changes_by_path`.
-pub(super) async fn table_function(resolver: &Resolver, name: &str, arguments: &[Constant]) -> Result<Option<Frame>> {
+pub(super) async fn table_function(
+    resolver: &Resolver,
+    name: &str,
+    arguments: &[Constant],
+    database: &str,
+) -> Result<Option<Frame>> {
     if !matches!(name, "table_changes" | "table_changes_by_path") {
         return Ok(None);
     }
@@ -23,8 +28,11 @@ pub(super) async fn table_function(resolver: &Resolver, name: &str, arguments: &
     };
     let ([table, _] | [table, _, _]) = arguments else { return Err(wrong()) };
     let table = table.text(&resolver.env.spark)?.ok_or_else(wrong)?;
-    let table =
-        if name == "table_changes" { siltstone_sql::parse_table_ref(&table)? } else { TableRef::delta_path(table) };
+    let table = if name == "table_changes" {
+        siltstone_sql::parse_table_ref(&table)?.in_database(database)
+    } else {
+        TableRef::delta_path(table)
+    };
     let mut options = Options::default();
     for (side, bound) in ["starting", "ending"].into_iter().zip(&arguments[1..]) {
         let kind = if bound.data_type.is_integral() { "Version" } else { "Timestamp" };

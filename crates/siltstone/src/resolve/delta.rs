@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use siltstone_log::{DeltaLog, Snapshot};
+use siltstone_plan::{Expression, TimeTravel};
 use siltstone_rules::{Class, Error, Options, Result};
 use siltstone_spark::{Frame, constant};
-use siltstone_sql::TimeTravel;
-use sqlparser::ast::Expr;
 
 use super::{OpenTable, Resolver, Target, changes};
 use crate::batches::scan_of;
@@ -56,7 +55,7 @@ async fn stored_rows(resolver: &Resolver, request: ReadRequest, as_of: Option<Ti
         return Err(Error::new(Class::DELTA_ONEOF_IN_TIMETRAVEL, "the read names more than one version or time")
             .with_help("keep one of them"));
     }
-    let wants_changes = options.flag("readChangeFeed")?.or(options.flag("readChangeData")?) == Some(true);
+    let wants_changes = wants_changes(&options)?;
     let log = resolver.log(&target).await?;
     if let (Some(TimeTravel::Version(version)), false) = (moments.first(), wants_changes)
         && let Ok(snapshot) = log.snapshot_at(*version).await
@@ -89,6 +88,10 @@ async fn stored_rows(resolver: &Resolver, request: ReadRequest, as_of: Option<Ti
             if hides { rows.drop(&void) } else { Ok(rows) }
         }
     }
+}
+
+pub(crate) fn wants_changes(options: &Options) -> Result<bool> {
+    Ok(options.flag("readChangeFeed")?.or(options.flag("readChangeData")?) == Some(true))
 }
 
 fn by_options(options: &Options) -> Result<Vec<TimeTravel>> {
@@ -125,7 +128,7 @@ async fn no_table(target: &Target, log: &DeltaLog) -> Error {
 }
 
 /// The moment that a constant expression names, in milliseconds since 1970.
-pub(crate) fn moment(env: &Environment, written: &Expr) -> Result<i64> {
+pub(crate) fn moment(env: &Environment, written: &Expression) -> Result<i64> {
     let micros = constant(written, &env.spark).and_then(|value| value.timestamp(&env.spark));
     micros.ok().flatten().map(|micros| micros.div_euclid(1000)).ok_or_else(|| {
         Error::new(Class::INVALID_TIME_TRAVEL_TIMESTAMP_EXPR, format!("{written} is not a time"))

@@ -11,14 +11,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-pub(crate) use delta::{moment, snapshot_at};
+pub(crate) use delta::{moment, snapshot_at, wants_changes};
 pub(crate) use provider::{AddedFormat, Declaration, Provider, ResolvedWrite};
 use siltstone_log::{DeltaLog, Location, Logs, Snapshot, TableHandle, Transaction};
+use siltstone_plan::{Read, Step, TableName, TableRef, TimeTravel};
 use siltstone_rules::names::{did_you_mean, fold};
 use siltstone_rules::settings::DEFAULT_FORMAT;
 use siltstone_rules::{Class, Error, Options, Result, StructType};
-use siltstone_spark::{Constant, Frame, Planner, Tables};
-use siltstone_sql::{TableName, TableRef, TimeTravel};
+use siltstone_spark::{Analyzer, Constant, Found, Frame, Tables, View};
 
 use crate::catalog::{Catalog, DELTA, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
 use crate::environment::Environment;
@@ -91,7 +91,7 @@ pub(crate) struct Resolver {
     /// The current database.
     pub database: String,
     /// By folded name.
-    pub views: Arc<BTreeMap<String, Frame>>,
+    pub views: Arc<BTreeMap<String, Arc<View>>>,
     /// By folded name.
     pub providers: Arc<BTreeMap<String, Provider>>,
     pub logs: Logs,
@@ -102,8 +102,8 @@ pub(crate) struct Resolver {
 }
 
 impl Resolver {
-    pub fn planner(&self) -> Planner<'_> {
-        Planner::new(&self.env.spark, self)
+    pub fn analyzer(&self) -> Analyzer<'_> {
+        Analyzer { tables: self, ..self.env.analyzer() }
     }
 
     pub fn provider(&self, name: &str) -> Result<&Provider> {
@@ -152,7 +152,7 @@ impl Resolver {
         }
     }
 
-    pub fn find_view(&self, table: &TableRef) -> Option<&Frame> {
+    pub fn find_view(&self, table: &TableRef) -> Option<&Arc<View>> {
         match table {
             TableRef::Name(TableName { database: None, name }) => self.views.get(&fold(name)),
             _ => None,
@@ -240,7 +240,12 @@ impl Resolver {
         }
     }
 
-    /// The rows of a view, a table or a path, with a reader's options and schema.
+    /// The columns of a view, a table or a path.
+    pub async fn schema_of(&self, table: &TableRef) -> Result<StructType> {
+        Ok(self.analyzer().query(&Step::Read(Read::new(table.clone(), None)).into()).await?.schema)
+    }
+
+    /// The rows of a table or a path, with a reader's options and schema.
     pub async fn read_table(
         &self,
         table: &TableRef,
@@ -248,15 +253,6 @@ impl Resolver {
         options: &Options,
         schema: Option<&StructType>,
     ) -> Result<Frame> {
-        let no_versions = || {
-            Error::new(
-                Class::UNSUPPORTED_FEATURE__TIME_TRAVEL,
-                format!("{table} is no Delta table, so it has no versions"),
-            )
-        };
-        if let Some(view) = self.find_view(table) {
-            return as_of.map_or_else(|| Ok(view.clone()), |_| Err(no_versions()));
-        }
         let (format, path, entry) = match table {
             TableRef::Path { format, path } => (format.clone(), path.clone(), None),
             TableRef::Name(_) => {
@@ -268,7 +264,7 @@ impl Resolver {
         match as_of {
             None => self.read(&format, request).await,
             Some(_) if format == DELTA => delta::read(self, request, as_of.cloned()).await,
-            Some(_) => Err(no_versions()),
+            Some(_) => Err(no_versions(table)),
         }
     }
 
@@ -286,13 +282,26 @@ impl Resolver {
     }
 }
 
+fn no_versions(table: &TableRef) -> Error {
+    Error::new(Class::UNSUPPORTED_FEATURE__TIME_TRAVEL, format!("{table} is no Delta table, so it has no versions"))
+}
+
 #[async_trait]
 impl Tables for Resolver {
-    async fn table(&self, table: &TableRef, as_of: Option<&TimeTravel>) -> Result<Frame> {
-        self.read_table(table, as_of, &Options::default(), None).await
+    fn current_database(&self) -> &str {
+        &self.database
     }
 
-    async fn function(&self, name: &str, arguments: &[Constant]) -> Result<Option<Frame>> {
-        changes::table_function(self, name, arguments).await
+    async fn table(&self, Read { table, as_of, options, .. }: &Read) -> Result<Found> {
+        if let Some(view) = self.find_view(table) {
+            return if as_of.is_some() { Err(no_versions(table)) } else { Ok(Found::View(view.clone())) };
+        }
+        let options = options.iter().collect();
+        let rows = self.read_table(table, as_of.as_ref(), &options, None).await?;
+        Ok(if wants_changes(&options)? { Found::RowsUntilNow(rows) } else { Found::Rows(rows) })
+    }
+
+    async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>> {
+        changes::table_function(self, name, arguments, database).await
     }
 }

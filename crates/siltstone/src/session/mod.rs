@@ -13,6 +13,7 @@ use siltstone_rules::names::fold;
 use siltstone_rules::options::ensure_no_near_miss;
 use siltstone_rules::settings::{VARIABLE_SUBSTITUTION, WAREHOUSE};
 use siltstone_rules::{Error, Result, Settings, Warnings};
+use siltstone_spark::{Function, Registry};
 use siltstone_sql::Parameters;
 
 use crate::catalog::{Catalog, DEFAULT_DATABASE, Warehouse};
@@ -39,6 +40,7 @@ pub struct SessionBuilder {
     storage_options: Vec<(String, String)>,
     stores: Vec<(String, Arc<dyn ObjectStore>)>,
     formats: Vec<Arc<dyn TableFormat>>,
+    functions: Vec<Function>,
     warnings: Option<Warnings>,
     watcher: Option<Watcher>,
     cluster: Option<Arc<dyn Cluster>>,
@@ -82,6 +84,12 @@ impl SessionBuilder {
         self
     }
 
+    /// Adds a function of single rows, which this session's SQL can then call. A table's own expressions cannot.
+    pub fn function(mut self, function: Function) -> Self {
+        self.functions.push(function);
+        self
+    }
+
     /// Has a cluster's executors read and write the rows. This process still plans and commits.
     pub fn cluster(mut self, cluster: impl Cluster) -> Self {
         self.cluster = Some(Arc::new(cluster));
@@ -120,6 +128,8 @@ impl SessionBuilder {
             Some(catalog) => catalog,
             None => Arc::new(Warehouse::new(stores.open(&Location::parse(warehouse)?)?)),
         };
+        let mut functions = Registry::default();
+        self.functions.into_iter().try_for_each(|function| functions.add(function))?;
         let added = |format: Arc<dyn TableFormat>, session: &Weak<SessionCore>| {
             (fold(format.name()), Provider::Added(Arc::new(SessionFormat { format, session: session.clone() })))
         };
@@ -132,6 +142,7 @@ impl SessionBuilder {
                 self.formats.into_iter().map(|format| added(format, session)).chain(Provider::built_in()).collect(),
             ),
             warnings,
+            functions: Arc::new(functions),
             watcher: self.watcher,
             cluster: self.cluster,
             engines: Arc::default(),
@@ -173,7 +184,7 @@ impl Session {
     pub async fn sql_with(&self, text: &str, parameters: &Parameters) -> Result<DataFrame> {
         self.ensure_no_variable(text)?;
         match commands::execute(&self.0, siltstone_sql::parse_statement_with(text, parameters)?).await? {
-            Answer::Rows(rows) => Ok(DataFrame::new(self.clone(), rows)),
+            Answer::Rows(rows) => Ok(DataFrame::of(self.clone(), rows)),
             Answer::Changed(outcome) => DataFrame::of_outcome(self.clone(), *outcome),
         }
     }

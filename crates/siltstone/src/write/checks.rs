@@ -2,13 +2,14 @@
 
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::buffer::BooleanBuffer;
+use siltstone_plan::{Binary, Expression};
 use siltstone_rules::char_varchar::{declared_type, has_length};
 use siltstone_rules::dependents::{Expressions, invariant};
 use siltstone_rules::names::quote;
 use siltstone_rules::{Class, ColumnPath, DataType, Error, Metadata, Result, StructField, StructType};
-use siltstone_spark::{CastMode, Compiled, Context, value_text};
+use siltstone_spark::{CastMode, Compiled, Context, Scope, Typed, plan_expression, value_text};
 
-use super::fill::stored_expression;
+use super::fill::{around_stored, stored_expression};
 
 const VIOLATION: Class = Class::DELTA_VIOLATE_CONSTRAINT_WITH_VALUES;
 const LONGEST_SHOWN_VALUE: usize = 200;
@@ -25,8 +26,28 @@ pub(crate) struct Check {
 
 impl Check {
     pub fn new(owner: &str, text: &str, class: Class, schema: &StructType, context: &Context) -> Result<Self> {
-        let compile = |text: &str| Compiled::new(&stored_expression(text, owner, schema, context)?, schema);
-        let condition = stored_expression(text, owner, schema, context).and_then(|condition| {
+        let condition = stored_expression(text, owner, schema, context);
+        Self::of(format!("{owner} ({text})"), condition, context.references(text, schema), class, schema, context)
+    }
+
+    /// That a value which is given for a generated column is the one that its expression gives.
+    fn of_generated(column: &str, text: &str, schema: &StructType, context: &Context) -> Result<Self> {
+        let owner = format!("the generated column {column}");
+        let is_given = |computed| Expression::column([column]).binary(Binary::NullSafeEqual, computed);
+        let condition = around_stored(text, is_given, &owner, schema, context);
+        let read = context.references(text, schema).map(|read| [vec![ColumnPath::column(column)], read].concat());
+        Self::of(format!("{owner} ({} <=> ({text}))", quote(column)), condition, read, VIOLATION, schema, context)
+    }
+
+    fn of(
+        description: String,
+        condition: Result<Typed>,
+        read: Result<Vec<ColumnPath>>,
+        class: Class,
+        schema: &StructType,
+        context: &Context,
+    ) -> Result<Self> {
+        let condition = condition.and_then(|condition| {
             Compiled::new(&condition.cast(&DataType::Boolean, CastMode::Explicit, context)?, schema)
         });
         let condition = match condition {
@@ -40,14 +61,14 @@ impl Check {
             condition => condition,
         };
         let mut shown: Vec<(ColumnPath, Compiled)> = Vec::new();
-        for path in context.references(text, schema)? {
+        for path in read? {
             let path = outside_collections(&path, schema);
             if !shown.iter().any(|(known, _)| *known == path) {
-                let value = compile(&path.parts().iter().map(|part| quote(part)).collect::<Vec<_>>().join("."))?;
-                shown.push((path, value));
+                let value = plan_expression(&Expression::column(path.parts()), &Scope::of(schema), context)?;
+                shown.push((path, Compiled::new(&value, schema)?));
             }
         }
-        Ok(Self { description: format!("{owner} ({text})"), class, condition, shown })
+        Ok(Self { description, class, condition, shown })
     }
 
     /// For each row, whether it passes.
@@ -124,11 +145,7 @@ impl Checks {
         }
         for column in schema.fields.iter().filter(|column| given(column)) {
             if let Some(text) = column.generation_expression() {
-                let end_of_comment = if text.contains("--") { "\n" } else { "" };
-                add(
-                    format!("the generated column {}", column.name),
-                    &format!("{} <=> ({text}{end_of_comment})", quote(&column.name)),
-                )?;
+                conditions.push(Check::of_generated(&column.name, text, schema, context)?);
             }
         }
         let declared = schema.fields.iter().map(|field| field.with_type(declared_type(field))).enumerate();

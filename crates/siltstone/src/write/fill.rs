@@ -1,9 +1,11 @@
 //! Values for the columns that a write leaves out: defaults, generated columns and identity columns.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arrow::array::{ArrayRef, Int64Array};
+use siltstone_plan::Expression;
 use siltstone_rules::identity::Identity;
 use siltstone_rules::types::keys;
 use siltstone_rules::{Class, Error, ErrorKind, Result, StructField, StructType};
@@ -12,7 +14,19 @@ use siltstone_sql::parse_expression;
 
 /// Plans an expression that the table stores. One that we cannot compute as Spark would refuses the write.
 pub(crate) fn stored_expression(text: &str, owner: &str, schema: &StructType, context: &Context) -> Result<Typed> {
-    let planned = parse_expression(text).and_then(|parsed| plan_expression(&parsed, &Scope::of(schema), context));
+    around_stored(text, |stored| stored, owner, schema, context)
+}
+
+/// An expression that is built around one that the table stores.
+pub(super) fn around_stored(
+    text: &str,
+    around: impl FnOnce(Expression) -> Expression,
+    owner: &str,
+    schema: &StructType,
+    context: &Context,
+) -> Result<Typed> {
+    let planned =
+        parse_expression(text).and_then(|stored| plan_expression(&around(stored), &Scope::of(schema), context));
     planned.map_err(|error| {
         match error.kind() == ErrorKind::Unsupported || error.condition() == Class::UNRESOLVED_ROUTINE {
             true => Error::unsupported(format!(

@@ -4,6 +4,7 @@
 mod catalogs;
 mod faults;
 mod formats;
+mod functions;
 mod round_trips;
 mod typed_calls;
 

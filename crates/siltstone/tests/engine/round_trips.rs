@@ -206,7 +206,11 @@ async fn every_function() {
     // The first two count their rows, and the others differ between two runs.
     let unequal =
         "monotonically_increasing_id rand randn random uuid now current_timestamp localtimestamp unix_timestamp";
-    for name in siltstone_spark::function_names().into_iter().filter(|name| !unequal.split(' ').any(|it| it == *name)) {
+    for name in siltstone_spark::Registry::default()
+        .names()
+        .into_iter()
+        .filter(|name| !unequal.split(' ').any(|it| it == *name))
+    {
         let mut tried = 0;
         for shape in shapes.split(';') {
             let query = format!("SELECT {name}({shape}) FROM v");

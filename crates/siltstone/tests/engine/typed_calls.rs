@@ -49,7 +49,10 @@ fn the_manual_lists_every_function() {
     let table = manual.split_once("## Functions").unwrap().1.lines().filter(|line| line.starts_with('|'));
     let mut listed: Vec<_> = table.flat_map(|line| line.split('`').skip(1).step_by(2)).collect();
     listed.sort_unstable();
-    assert_eq!(listed, siltstone_spark::function_names().into_iter().filter(|it| *it != "between").collect::<Vec<_>>());
+    assert_eq!(
+        listed,
+        siltstone_spark::Registry::default().names().into_iter().filter(|it| *it != "between").collect::<Vec<_>>()
+    );
 }
 
 #[tokio::test]

@@ -10,17 +10,12 @@ pub use allowed::{can_assign, can_cast};
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::DataType as Arrow;
-pub use by_name::{MissingFields, cast_by_name};
-use datafusion::logical_expr::{Expr, expr_fn};
+pub use by_name::cast_by_name;
 use siltstone_log::arrow_types::{from_arrow_type, to_arrow_type};
 use siltstone_rules::{Class, DataType, Error, Result};
 pub(crate) use value::Caster;
 
-use crate::coercion::{is_datetime, may_become_null};
 use crate::context::Context;
-use crate::kernel::{Behaviour, Kernel};
-use crate::portable::Maker;
-use crate::typed::Typed;
 use crate::values::{Reader, build_array, decimal};
 
 /// Why a value is cast. It decides what happens to a value that does not fit.
@@ -46,36 +41,11 @@ pub fn cast_array(array: &ArrayRef, to: &DataType, mode: CastMode, context: &Con
     convert(array, &from, &to, Caster { mode, zone: context.zone() })
 }
 
-pub(crate) fn cast_expression(value: Typed, to: &DataType, mode: CastMode, context: &Context) -> Result<Typed> {
-    if &value.data_type == to {
-        return Ok(value);
-    }
-    let (from, to) = (without_lengths(&value.data_type), without_lengths(to));
-    ensure_castable(&from, &to)?;
-    let nullable = value.nullable || mode == CastMode::Try || may_become_null(&from, &to);
-    let is_native = widens_exactly(&from, &to) && !matches!(value.expr, Expr::Literal(..));
-    let cast = if to_arrow_type(&from) == to_arrow_type(&to) && !to.contains(&crate::coercion::is_interval) {
-        Typed::new(value.expr, to)
-    } else if is_native {
-        Typed::new(expr_fn::cast(value.expr, to_arrow_type(&to)), to)
-    } else {
-        let caster = Caster { mode, zone: context.zone() };
-        let behaviour =
-            if mode == CastMode::Try || never_fails(&from, &to) { Behaviour::Total } else { Behaviour::Fallible };
-        let kernel =
-            Kernel::new("cast", Maker::Cast(to.clone(), mode, *context), to.clone(), behaviour, move |inputs, _| {
-                convert(&inputs[0].array, &from, &to, caster)
-            });
-        kernel.variant(caster).call(vec![value])
-    };
-    Ok(cast.nullable_if(nullable))
-}
-
-fn without_lengths(data_type: &DataType) -> DataType {
+pub(crate) fn without_lengths(data_type: &DataType) -> DataType {
     data_type.map_leaves(&|leaf| if leaf.is_string() { DataType::String } else { leaf.clone() })
 }
 
-fn ensure_castable(from: &DataType, to: &DataType) -> Result<()> {
+pub(crate) fn ensure_castable(from: &DataType, to: &DataType) -> Result<()> {
     if can_cast(from, to) {
         return Ok(());
     }
@@ -87,28 +57,7 @@ fn ensure_castable(from: &DataType, to: &DataType) -> Result<()> {
     })
 }
 
-/// The casts on which DataFusion agrees with Spark, and which it can see through to skip files.
-fn widens_exactly(from: &DataType, to: &DataType) -> bool {
-    use DataType::{Byte, Double, Float, Integer, Long, Short};
-    matches!(
-        (from, to),
-        (Byte, Short) | (Byte | Short, Integer) | (Byte | Short | Integer, Long | Double) | (Float, Double)
-    )
-}
-
-fn never_fails(from: &DataType, to: &DataType) -> bool {
-    match (from, to) {
-        (DataType::Null, _) | (_, DataType::String) => true,
-        (_, DataType::Decimal { .. }) => !may_become_null(from, to),
-        _ => {
-            (from.is_numeric() && to.is_floating())
-                || (is_datetime(from) && is_datetime(to))
-                || widens_exactly(from, to)
-        }
-    }
-}
-
-fn convert(array: &ArrayRef, from: &DataType, to: &DataType, caster: Caster) -> Result<ArrayRef> {
+pub(crate) fn convert(array: &ArrayRef, from: &DataType, to: &DataType, caster: Caster) -> Result<ArrayRef> {
     let target = to_arrow_type(to);
     if let Some(converted) = convert_whole(array, from, to, &target, caster) {
         return Ok(converted);
@@ -157,3 +106,6 @@ fn arrow_agrees(from: &DataType, to: &DataType) -> bool {
         _ => from.is_floating() && (to.is_floating() || to.is_integral()),
     }
 }
+
+#[cfg(test)]
+mod tests;

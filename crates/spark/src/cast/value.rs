@@ -5,10 +5,10 @@ use siltstone_rules::{Class, DataType, Error, IntervalUnit, Result};
 use super::{CastMode, can_cast};
 use crate::time::parse::{parse_date, parse_local, parse_timestamp};
 use crate::time::{DAY, SECOND, Zone, interval};
+use crate::values::Value;
 use crate::values::decimal::{self, Exact, Rounding};
-use crate::values::json::Document;
 use crate::values::text::{shown, to_text, trim_blanks};
-use crate::values::{Value, variant};
+use crate::values::variant::{self, Content, Nested, Variant};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Caster {
@@ -37,8 +37,8 @@ impl Caster {
     fn cast_present(self, value: &Value, from: &DataType, to: &DataType) -> Result<Value> {
         let items = value.items().iter().cloned();
         match (from, to) {
-            (DataType::Variant, _) => self.cast_document(&variant::decode(value)?, to),
-            (_, DataType::Variant) => variant::encode(&document_of(value, from)),
+            (DataType::Variant, _) => self.cast_variant(Variant::of(value), to),
+            (_, DataType::Variant) => variant::encode((value, from)),
             (_, DataType::String) => to_text(value, from, self.zone).map(Value::Text),
             (DataType::Array { element: from, .. }, DataType::Array { element: to, .. }) => {
                 items.map(|item| self.cast(item, from, to)).collect()
@@ -89,28 +89,28 @@ impl Caster {
     }
 
     /// Casts a variant, or a part of one.
-    pub fn cast_document(self, document: &Document, to: &DataType) -> Result<Value> {
-        let converted = match (document, to) {
-            (_, DataType::Variant) => return variant::encode(document),
-            (Document::Leaf(Value::Null, _), _) => Some(Value::Null),
-            (Document::Leaf(Value::Decimal(_), _), DataType::String) => Some(document.to_json(self.zone)?.into()),
-            (Document::Leaf(value, from), _) => {
-                can_cast(from, to).then(|| self.cast_present_or_same(value, from, to).ok()).flatten()
+    pub fn cast_variant(self, variant: Variant, to: &DataType) -> Result<Value> {
+        let converted = match (variant.content()?, to) {
+            (_, DataType::Variant) => return variant::encode(variant),
+            (Content::Leaf(Value::Null, _), _) => Some(Value::Null),
+            (Content::Leaf(Value::Decimal(_), _), DataType::String) => Some(variant.to_json(self.zone)?.into()),
+            (Content::Leaf(value, from), _) => {
+                can_cast(&from, to).then(|| self.cast_present_or_same(&value, &from, to).ok()).flatten()
             }
-            (_, DataType::String) => Some(document.to_json(self.zone)?.into()),
-            (Document::Array(items), DataType::Array { element, .. }) => {
-                Some(items.iter().map(|item| self.cast_document(item, element)).collect::<Result<_>>()?)
+            (_, DataType::String) => Some(variant.to_json(self.zone)?.into()),
+            (Content::Array(items), DataType::Array { element, .. }) => {
+                Some(items.iter().map(|item| self.cast_variant(*item, element)).collect::<Result<_>>()?)
             }
-            (Document::Object(members), DataType::Map { value, .. }) => {
+            (Content::Object(members), DataType::Map { value, .. }) => {
                 let pair = |(key, member): &(String, _)| {
-                    Ok(Value::pair(key.as_str().into(), self.cast_document(member, value)?))
+                    Ok(Value::pair(key.as_str().into(), self.cast_variant(*member, value)?))
                 };
                 Some(members.iter().map(pair).collect::<Result<_>>()?)
             }
-            (Document::Object(members), DataType::Struct(shape)) => {
+            (Content::Object(members), DataType::Struct(shape)) => {
                 let fields =
                     shape.fields.iter().map(|field| match members.iter().find(|(key, _)| *key == field.name) {
-                        Some((_, member)) => self.cast_document(member, &field.data_type),
+                        Some((_, member)) => self.cast_variant(*member, &field.data_type),
                         None => Ok(Value::Null),
                     });
                 Some(fields.collect::<Result<_>>()?)
@@ -121,7 +121,7 @@ impl Caster {
             Some(value) => Ok(value),
             None if self.mode == CastMode::Try => Ok(Value::Null),
             None => {
-                let text = crate::errors::shortened(&document.to_json(self.zone)?);
+                let text = crate::errors::shortened(&variant.to_json(self.zone)?);
                 Err(Error::new(Class::INVALID_VARIANT_CAST, format!("the variant {text} cannot be cast to {to}"))
                     .with_help("try_variant_get gives NULL for such a value"))
             }
@@ -143,17 +143,6 @@ impl Caster {
         };
         Error::new(class, format!("the {from} value {} {reason} {to}", shown(value, from, self.zone)))
             .with_help("correct the value, or use try_cast to get NULL for it")
-    }
-}
-
-fn document_of(value: &Value, data_type: &DataType) -> Document {
-    match data_type {
-        _ if value.is_null() => Document::NULL,
-        DataType::Array { element, .. } => {
-            Document::Array(value.items().iter().map(|item| document_of(item, element)).collect())
-        }
-        DataType::Variant => variant::decode(value).unwrap_or(Document::NULL),
-        _ => Document::Leaf(value.clone(), data_type.clone()),
     }
 }
 

@@ -1,19 +1,19 @@
 //! Arithmetic on numbers: overflow and division by zero are errors, and decimals follow Spark's rules for scale.
 
+use Operation::{Add, Divide, Multiply, PositiveRemainder, Quotient, Remainder, Subtract};
 use arrow::array::{ArrayRef, AsArray};
 use arrow::compute::kernels::numeric;
 use arrow::datatypes::{Float64Type, i256};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, DataType, Error, Result};
-use sqlparser::ast::BinaryOperator as Op;
 
+use super::kernel::{Behaviour, Input, Kernel, each_row};
+use super::maker::Maker;
 use super::temporal;
+use super::typed::Typed;
 use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::context::Context;
 use crate::errors::overflow;
-use crate::kernel::{Behaviour, Input, Kernel, each_row};
-use crate::portable::Maker;
-use crate::typed::Typed;
 use crate::values::Value;
 use crate::values::decimal::{self, Exact, Rounding};
 
@@ -33,21 +33,7 @@ pub(crate) enum Operation {
     PositiveRemainder,
 }
 
-use Operation::{Add, Divide, Multiply, PositiveRemainder, Quotient, Remainder, Subtract};
-
 impl Operation {
-    pub(super) fn of(op: &Op) -> Option<Self> {
-        Some(match op {
-            Op::Plus => Add,
-            Op::Minus => Subtract,
-            Op::Multiply => Multiply,
-            Op::Divide => Divide,
-            Op::MyIntegerDivide => Quotient,
-            Op::Modulo => Remainder,
-            _ => return None,
-        })
-    }
-
     pub(super) fn symbol(self) -> &'static str {
         match self {
             Add => "+",
@@ -98,8 +84,8 @@ impl Operation {
         };
         let (left, right) = (left.converted(&operands, context)?, right.converted(&operands, context)?);
         let has_safe_divisor = right.value().is_some_and(|divisor| divisor.int() > 0 || divisor.float() > 0.0);
-        let is_total = if self.divides() { has_safe_divisor } else { operands.is_floating() };
-        let behaviour = if is_total { Behaviour::Total } else { Behaviour::Fallible };
+        let is_infallible = if self.divides() { has_safe_divisor } else { operands.is_floating() };
+        let behaviour = if is_infallible { Behaviour::Infallible } else { Behaviour::Fallible };
         let kernel = Kernel::new(
             self.symbol(),
             Maker::Arithmetic(self, *context),

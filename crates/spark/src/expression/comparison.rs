@@ -9,31 +9,18 @@ use datafusion::logical_expr::{Operator, binary_expr};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::char_varchar::declared_type;
 use siltstone_rules::{Class, DataType, Error, Result};
-use sqlparser::ast::BinaryOperator as Op;
 
+use super::cast::unify;
+use super::kernel::{Behaviour, Kernel, each_row};
+use super::maker::{Maker, Symbol};
+use super::typed::Typed;
 use crate::cast::CastMode;
-use crate::coercion::{common_type, is_orderable, unify};
+use crate::coercion::{common_type, is_orderable};
 use crate::context::Context;
-use crate::kernel::{Behaviour, Kernel, each_row};
-use crate::portable::Maker;
-use crate::typed::Typed;
 use crate::values::{Value, canonical_float};
 
 /// The name of the function that makes equal floats identical. It changes no comparison's answer.
 pub const COMPARABLE: &str = "comparable";
-
-pub(super) fn operator(op: &Op) -> Option<Operator> {
-    Some(match op {
-        Op::Eq => Operator::Eq,
-        Op::NotEq => Operator::NotEq,
-        Op::Lt => Operator::Lt,
-        Op::LtEq => Operator::LtEq,
-        Op::Gt => Operator::Gt,
-        Op::GtEq => Operator::GtEq,
-        Op::Spaceship => Operator::IsNotDistinctFrom,
-        _ => return None,
-    })
-}
 
 /// The value in the form that DataFusion may compare, sort, group and join by.
 pub(crate) fn comparable(value: Typed) -> Typed {
@@ -48,7 +35,7 @@ pub(crate) fn comparable(value: Typed) -> Typed {
         }
     }
     let (data_type, arrow) = (value.data_type.clone(), to_arrow_type(&value.data_type));
-    let kernel = Kernel::new(COMPARABLE, Maker::Comparable, data_type, Behaviour::Total, move |inputs, rows| {
+    let kernel = Kernel::new(COMPARABLE, Maker::Comparable, data_type, Behaviour::Infallible, move |inputs, rows| {
         let array = &inputs[0].array;
         if let Some(numbers) = array.as_primitive_opt::<Float64Type>() {
             return Ok(Arc::new(numbers.unary::<_, Float64Type>(canonical_float)));
@@ -141,11 +128,12 @@ fn pad_chars(values: &mut [Typed]) {
 }
 
 pub(crate) fn padded(value: Typed, length: usize) -> Typed {
-    let kernel = Kernel::new("pad", Maker::Pad(length), DataType::String, Behaviour::Total, move |inputs, rows| {
-        each_row(inputs, rows, &arrow::datatypes::DataType::Utf8, |text| {
-            Ok((!text[0].is_null()).then(|| format!("{:<length$}", text[0].text())).into())
-        })
-    });
+    let kernel =
+        Kernel::new("pad", Maker::Pad(length), DataType::String, Behaviour::Infallible, move |inputs, rows| {
+            each_row(inputs, rows, &arrow::datatypes::DataType::Utf8, |text| {
+                Ok((!text[0].is_null()).then(|| format!("{:<length$}", text[0].text())).into())
+            })
+        });
     kernel.variant(length).call(vec![value])
 }
 
@@ -171,12 +159,17 @@ pub(crate) fn compare_values(left: Typed, operator: Operator, right: Typed) -> T
         Operator::GtEq => Ordering::is_ge,
         _ => Ordering::is_eq,
     };
-    let kernel =
-        Kernel::new("compare", Maker::Compare(operator), DataType::Boolean, Behaviour::Total, move |inputs, rows| {
+    let kernel = Kernel::new(
+        "compare",
+        Maker::Compare(Symbol(operator)),
+        DataType::Boolean,
+        Behaviour::Infallible,
+        move |inputs, rows| {
             each_row(inputs, rows, &arrow::datatypes::DataType::Boolean, |pair| {
                 Ok((is_null_safe || !pair.iter().any(Value::is_null)).then(|| holds(pair[0].compare(&pair[1]))).into())
             })
-        });
+        },
+    );
     kernel.variant(operator).call(vec![left, right])
 }
 
@@ -205,7 +198,7 @@ pub(crate) fn in_list(subject: Typed, list: Vec<Typed>, context: &Context) -> Re
 
 /// Whether the first value is among the others.
 pub(crate) fn among_values(values: Vec<Typed>) -> Typed {
-    let kernel = Kernel::new("in", Maker::In, DataType::Boolean, Behaviour::Total, |inputs, rows| {
+    let kernel = Kernel::new("in", Maker::In, DataType::Boolean, Behaviour::Infallible, |inputs, rows| {
         each_row(inputs, rows, &arrow::datatypes::DataType::Boolean, |values| {
             let found = !values[0].is_null() && values[1..].contains(&values[0]);
             Ok((found || !values.iter().any(Value::is_null)).then_some(found).into())

@@ -5,17 +5,34 @@ use std::sync::Arc;
 use arrow::array::{Array, AsArray, BooleanArray};
 use arrow::compute::{and_kleene, or_kleene};
 use arrow::datatypes::DataType as Arrow;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{Case, Expr, cast};
+use siltstone_plan::Connective;
 use siltstone_rules::{Class, DataType, Error, Result};
-use sqlparser::ast::{self, BinaryOperator as Op};
 
-use super::Binder;
-use super::subquery::needs_join;
-use crate::coercion::unify;
-use crate::deferred::Deferred;
-use crate::kernel::{Behaviour, Kernel, may_fail};
-use crate::portable::Maker;
-use crate::typed::Typed;
+use super::cast::unify;
+use super::deferred::Deferred;
+use super::kernel::{Behaviour, Kernel, may_fail};
+use super::maker::Maker;
+use super::once::{evaluating, may_be_copied};
+use super::{Builder, Typed};
+
+/// DataFusion rebuilds a chain of AND as a tree that is as high as the chain is long.
+const MOST_VISIBLE_CONJUNCTS: usize = 64;
+
+const DEEPEST_VISIBLE_CASE: u32 = 4;
+
+/// How many CASEs lie inside each other, with something else between them. Each doubles DataFusion's time to plan.
+#[recursive::recursive]
+pub(crate) fn case_depth(expr: &Expr) -> u32 {
+    let mut deepest = 0;
+    drop(expr.apply_children(|child| {
+        let is_chained = matches!((expr, child), (Expr::Case(_), Expr::Case(_)));
+        deepest = deepest.max(case_depth(child) - u32::from(is_chained));
+        Ok(TreeNodeRecursion::Continue)
+    }));
+    deepest + u32::from(matches!(expr, Expr::Case(_)))
+}
 
 pub(crate) fn is_null(value: Typed) -> Typed {
     let is_constant = value.scalar().is_some();
@@ -35,24 +52,6 @@ pub(crate) fn not_if(negated: bool, condition: Typed) -> Typed {
     }
 }
 
-/// The parts of a condition that AND joins.
-pub fn conjuncts(condition: &ast::Expr) -> Vec<&ast::Expr> {
-    operands(condition, &Op::And)
-}
-
-/// The operands of a chain of one operator, in order.
-pub(crate) fn operands<'e>(chain: &'e ast::Expr, connective: &Op) -> Vec<&'e ast::Expr> {
-    let (mut found, mut pending) = (Vec::new(), vec![chain]);
-    while let Some(next) = pending.pop() {
-        match next {
-            ast::Expr::BinaryOp { left, op, right } if op == connective => pending.extend([&**right, &**left]),
-            ast::Expr::Nested(inner) => pending.push(inner),
-            operand => found.push(operand),
-        }
-    }
-    found
-}
-
 /// Joins conditions in a tree that is as low as can be.
 pub(crate) fn balanced(mut conditions: Vec<Expr>, join: fn(Expr, Expr) -> Expr) -> Option<Expr> {
     while conditions.len() > 1 {
@@ -64,12 +63,16 @@ pub(crate) fn balanced(mut conditions: Vec<Expr>, join: fn(Expr, Expr) -> Expr) 
     conditions.pop()
 }
 
-impl Binder<'_> {
+/// Whether DataFusion must see the expression, to turn a subquery in it into a join.
+pub(crate) fn needs_join(expr: &Expr) -> bool {
+    expr.exists(|expr| Ok(matches!(expr, Expr::Exists(_) | Expr::InSubquery(_) | Expr::ScalarSubquery(_))))
+        .unwrap_or(true)
+}
+
+impl Builder<'_> {
     pub(crate) fn boolean(&self, value: Typed, user: &str) -> Result<Typed> {
         match &value.data_type {
-            DataType::Boolean | DataType::Null | DataType::String => {
-                value.converted(&DataType::Boolean, self.context())
-            }
+            DataType::Boolean | DataType::Null | DataType::String => value.converted(&DataType::Boolean, &self.context),
             other => Err(Error::new(
                 Class::DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
                 format!("{user} needs a BOOLEAN, and got {other}"),
@@ -77,21 +80,19 @@ impl Binder<'_> {
         }
     }
 
-    pub(super) fn chain(&self, chain: &ast::Expr, connective: &Op) -> Result<Typed> {
-        self.connect(self.bind_all(operands(chain, connective))?, connective)
-    }
-
-    pub(crate) fn connect(&self, conditions: Vec<Typed>, connective: &Op) -> Result<Typed> {
-        let user = connective.to_string();
-        let conditions = conditions.into_iter().map(|one| self.boolean(one, &user)).collect::<Result<Vec<_>>>()?;
+    pub(crate) fn connect(&self, conditions: Vec<Typed>, connective: Connective) -> Result<Typed> {
+        let conditions =
+            conditions.into_iter().map(|one| self.boolean(one, connective.word())).collect::<Result<Vec<_>>>()?;
         let nullable = conditions.iter().any(|one| one.nullable);
         let is_constant = conditions.iter().all(|one| one.scalar().is_some());
         let mut parts: Vec<Expr> = conditions.into_iter().map(|one| one.expr).collect();
-        let is_and = *connective == Op::And;
-        if parts.iter().skip(1).any(|part| may_fail(part) && !needs_join(part)) {
+        let is_and = connective == Connective::And;
+        let is_long = is_and && parts.iter().filter(|part| !needs_join(part)).count() > MOST_VISIBLE_CONJUNCTS;
+        if is_long || parts.iter().skip(1).any(|part| may_fail(part) && !needs_join(part)) {
             let ordered: Vec<_> = parts.iter().filter(|part| !needs_join(part)).cloned().collect();
             // The harmless conjuncts also stay in sight, to skip files and to join by.
-            parts.retain(|part| needs_join(part) || (is_and && !may_fail(part) && !part.is_volatile()));
+            let mut room = 0..if is_and { MOST_VISIBLE_CONJUNCTS } else { 0 };
+            parts.retain(|part| needs_join(part) || (!may_fail(part) && !part.is_volatile() && room.next().is_some()));
             let (deferred, arguments) = Deferred::new(&ordered, &[], self)?;
             parts.push(in_turn(deferred, is_and, arguments).expr);
         }
@@ -99,30 +100,17 @@ impl Binder<'_> {
         Ok(Typed::condition(joined.unwrap_or(Expr::Literal(is_and.into(), None)), nullable).folded_if(is_constant))
     }
 
-    pub(super) fn case(
-        &self,
-        operand: Option<&ast::Expr>,
-        arms: &[ast::CaseWhen],
-        otherwise: Option<&ast::Expr>,
-    ) -> Result<Typed> {
-        let operand = operand.map(|operand| self.bind(operand)).transpose()?;
-        let arm = |arm: &ast::CaseWhen| {
-            let condition = match &operand {
-                Some(operand) => self.binary(operand.clone(), &Op::Eq, self.bind(&arm.condition)?)?,
-                None => self.bind(&arm.condition)?,
-            };
-            Ok((condition, self.bind(&arm.result)?))
-        };
-        self.choose(arms.iter().map(arm).collect::<Result<_>>()?, otherwise.map(|value| self.bind(value)).transpose()?)
-    }
-
     /// The value of the first arm whose condition is true.
     pub(crate) fn choose(&self, arms: Vec<(Typed, Typed)>, otherwise: Option<Typed>) -> Result<Typed> {
         let (conditions, mut values): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
         values.push(otherwise.map_or_else(|| Typed::null(DataType::Null), Ok)?);
-        let (values, data_type) = unify(values, "CASE", self.context())?;
-        // DataFusion turns a BOOLEAN CASE into AND and OR, which would compute every arm for every row.
-        if data_type == DataType::Boolean && conditions.iter().skip(1).chain(&values).any(|part| may_fail(&part.expr)) {
+        let (values, data_type) = unify(values, "CASE", &self.context)?;
+        // DataFusion turns a BOOLEAN CASE into AND and OR, which compute every arm, and copy the conditions.
+        let must_stay = || {
+            conditions.iter().skip(1).chain(&values).any(Typed::may_fail)
+                || !conditions.iter().all(|condition| may_be_copied(&condition.expr))
+        };
+        if data_type == DataType::Boolean && must_stay() {
             let number =
                 |value: Typed| Typed::new(cast(value.expr, Arrow::Int8), DataType::Byte).nullable_if(value.nullable);
             let mut values = values.into_iter().map(number);
@@ -140,9 +128,13 @@ impl Binder<'_> {
                     format!("a condition must be BOOLEAN, not {}", condition.data_type),
                 ));
             }
-            arms.push((Box::new(condition.converted(&DataType::Boolean, self.context())?.expr), value));
+            arms.push((Box::new(condition.converted(&DataType::Boolean, &self.context)?.expr), value));
         }
         let case = Expr::Case(Case::new(None, arms, values.next()));
+        if case_depth(&case) > DEEPEST_VISIBLE_CASE && !needs_join(&case) {
+            let (deferred, arguments) = Deferred::new(&[case], &[], self)?;
+            return Ok(evaluating(data_type, deferred, arguments).nullable_if(nullable));
+        }
         Ok(Typed::new(case, data_type).nullable_if(nullable).folded_if(is_constant))
     }
 }
@@ -150,7 +142,7 @@ impl Binder<'_> {
 /// Each condition sees only the rows that those before it have left open.
 pub(crate) fn in_turn(conditions: Arc<Deferred>, is_and: bool, arguments: Vec<Typed>) -> Typed {
     let (identity, maker) = (conditions.identity(), Maker::InTurn { is_and, conditions: conditions.clone() });
-    let behaviour = if conditions.is_random() { Behaviour::Random } else { Behaviour::Fallible };
+    let behaviour = conditions.behaviour(Behaviour::Fallible);
     let kernel =
         Kernel::new(if is_and { "and" } else { "or" }, maker, DataType::Boolean, behaviour, move |inputs, rows| {
             let batch = conditions.batch_of(inputs, rows)?;

@@ -2,15 +2,15 @@
 
 use siltstone_rules::{Class, DataType, Error, IntervalUnit, Result};
 
+use super::Typed;
 use super::arithmetic::Operation::{self, Add, Divide, Multiply, Quotient, Subtract};
+use super::kernel::row_by_row;
+use super::maker::Maker;
 use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::context::Context;
 use crate::errors::{datetime_overflow, overflow};
-use crate::kernel::row_by_row;
-use crate::portable::Maker;
 use crate::time::interval::{DAY_TO_SECOND, DAYS, YEAR_TO_MONTH, counts_months};
 use crate::time::{DAY, Zone, add_calendar, add_months};
-use crate::typed::Typed;
 use crate::values::Value;
 use crate::values::decimal::{self, Exact, Rounding};
 

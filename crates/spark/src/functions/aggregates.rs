@@ -7,133 +7,118 @@ use arrow::datatypes::{DataType as Arrow, Decimal256Type};
 use datafusion::functions_aggregate::{
     average, bool_and_or, correlation, count, covariance, median, min_max, stddev, sum, variance,
 };
+use datafusion::functions_window::nth_value;
 use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{AggregateUDF, Expr, expr_fn};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Decimal, Double, Long};
-use siltstone_rules::{Class, Error, Result};
-use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments, NullTreatment};
+use siltstone_rules::Result;
 
 use super::fold::{Fold, Keep};
-use super::{Call, ensure_count, plain_argument, written_arguments};
-use crate::errors::{not_supported, overflow};
+use super::{Call, Function, MANY};
+use crate::errors::overflow;
 use crate::expression::arithmetic::Operation;
 use crate::expression::comparison::{comparable, ensure_orderable};
-use crate::expression::{Binder, conditions};
-use crate::kernel::{Behaviour, Kernel, row_by_row};
-use crate::portable::Maker;
-use crate::typed::Typed;
+use crate::expression::kernel::{Behaviour, Kernel, row_by_row};
+use crate::expression::maker::Maker;
+use crate::expression::{Builder, Typed, conditions};
 use crate::values::decimal::{self, Exact};
 use crate::values::{Value, build_array};
 
-pub(super) const NAMES: &str = "count count_if approx_count_distinct sum avg mean min max min_by max_by first first_value \
-    last last_value any_value collect_list array_agg collect_set bool_and every bool_or any some stddev std stddev_samp \
-    stddev_pop variance var_samp var_pop corr covar_pop covar_samp median";
-
-pub(super) fn exists(name: &str) -> bool {
-    NAMES.split_whitespace().any(|known| known == name)
+pub(super) fn functions() -> Vec<Function> {
+    let of_one = |name| Function::named(name).arguments(1..=1);
+    let statistic = |name, count| Function::named(name).takes(vec![Double; count]).returns(Double);
+    let picked = |name| Function::named(name).arguments(1..=2);
+    vec![
+        Function::named("count").arguments(1..=MANY).returns(Long).aggregate(count_rows),
+        of_one("count_if").returns(Long).aggregate(|all, call| {
+            all.only_where(call.builder.boolean(call.get(0), call.name)?.expr).count(call.get(0))
+        }),
+        of_one("approx_count_distinct")
+            .returns(Long)
+            .aggregate(|all, call| Aggregation { distinct: true, ..all }.count(call.get(0))),
+        of_one("sum").aggregate(|all, call| match call.type_of(0) {
+            kind if kind.is_integral() || matches!(kind, Decimal { .. }) => all.exact_sum(call.get(0)),
+            _ => all.real(sum::sum_udaf(), call),
+        }),
+        of_one("avg").alias("mean").aggregate(|all, call| match call.type_of(0) {
+            Decimal { .. } => all.exact_average(call.get(0)),
+            _ => all.real(average::avg_udaf(), call),
+        }),
+        of_one("min").aggregate(|all, call| all.extreme(call.get(0), call.name)),
+        of_one("max").aggregate(|all, call| all.extreme(call.get(0), call.name)),
+        Function::named("min_by").arguments(2..=2).aggregate(|all, call| by_other_value(all, call, Keep::Least)),
+        Function::named("max_by").arguments(2..=2).aggregate(|all, call| by_other_value(all, call, Keep::Greatest)),
+        picked("first")
+            .alias("first_value")
+            .over_window(nth_value::first_value_udwf)
+            .aggregate(|all, call| by_position(all, call, Keep::First)),
+        picked("last")
+            .alias("last_value")
+            .over_window(nth_value::last_value_udwf)
+            .aggregate(|all, call| by_position(all, call, Keep::Last)),
+        picked("any_value").aggregate(|all, call| by_position(all, call, Keep::First)),
+        of_one("collect_list").alias("array_agg").aggregate(collected),
+        of_one("collect_set").aggregate(|all, call| collected(Aggregation { distinct: true, ..all }, call)),
+        of_one("bool_and")
+            .alias("every")
+            .returns(Boolean)
+            .aggregate(|all, call| all.logical(bool_and_or::bool_and_udaf(), call)),
+        of_one("bool_or")
+            .alias("any")
+            .alias("some")
+            .returns(Boolean)
+            .aggregate(|all, call| all.logical(bool_and_or::bool_or_udaf(), call)),
+        statistic("stddev", 1)
+            .alias("std")
+            .alias("stddev_samp")
+            .aggregate(|all, call| all.real(stddev::stddev_udaf(), call)),
+        statistic("stddev_pop", 1).aggregate(|all, call| all.real(stddev::stddev_pop_udaf(), call)),
+        statistic("variance", 1).alias("var_samp").aggregate(|all, call| all.real(variance::var_samp_udaf(), call)),
+        statistic("var_pop", 1).aggregate(|all, call| all.real(variance::var_pop_udaf(), call)),
+        statistic("median", 1).aggregate(|all, call| all.real(median::median_udaf(), call)),
+        statistic("corr", 2).aggregate(|all, call| all.real(correlation::corr_udaf(), call)),
+        statistic("covar_pop", 2).aggregate(|all, call| all.real(covariance::covar_pop_udaf(), call)),
+        statistic("covar_samp", 2).aggregate(|all, call| all.real(covariance::covar_samp_udaf(), call)),
+    ]
 }
 
 /// Computes one of DataFusion's aggregates over a group or a window, and gives the column that holds its result.
-pub(super) type Lift<'a> = &'a dyn Fn(AggregateFunction, &DataType) -> Result<Expr>;
+pub(crate) type Lift<'a> = &'a dyn Fn(AggregateFunction, &DataType) -> Result<Expr>;
 
-pub(super) fn call(binder: &Binder, name: &str, function: &ast::Function) -> Result<Typed> {
-    let Some(clause) = binder.clause else {
-        return Err(Error::new(
-            Class::INVALID_WHERE_CONDITION,
-            format!("the aggregate {name} is not allowed in an expression over one row"),
-        )
-        .with_help("aggregates belong in SELECT, HAVING or ORDER BY"));
-    };
-    if binder.inside_aggregate.replace(true) {
-        return Err(Error::new(Class::NESTED_AGGREGATE_FUNCTION, format!("{name} stands inside another aggregate")));
-    }
-    let lift = |call, data_type: &DataType| {
-        Ok(binder.lift(&clause.lifted.aggregates, Expr::AggregateFunction(call), data_type))
-    };
-    let planned = plan(binder, name, function, &lift);
-    binder.inside_aggregate.set(false);
-    planned
+/// Which of a group's values a call aggregates.
+pub(crate) struct Aggregation<'a> {
+    pub builder: Builder<'a>,
+    pub lift: Lift<'a>,
+    pub distinct: bool,
+    pub ignores_nulls: bool,
+    pub filter: Option<Expr>,
 }
 
-struct Aggregation<'a> {
-    binder: &'a Binder<'a>,
-    lift: Lift<'a>,
-    distinct: bool,
-    filter: Option<Expr>,
+/// The rows in which no argument is NULL.
+fn count_rows(all: Aggregation, call: Call) -> Result<Typed> {
+    if call.count() == 1 {
+        return all.count(call.get(0));
+    }
+    let fields = call.arguments.iter().enumerate().map(|(at, value)| (at.to_string(), value.clone())).collect();
+    call.arguments.iter().fold(all, Aggregation::where_present).count(Typed::structure(fields)?)
 }
 
-pub(super) fn plan(binder: &Binder, name: &str, function: &ast::Function, lift: Lift) -> Result<Typed> {
-    if !function.within_group.is_empty() {
-        return Err(not_supported("WITHIN GROUP"));
-    }
-    let argument = |written: &FunctionArg| match written {
-        FunctionArg::Unnamed(FunctionArgExpr::Wildcard) if name == "count" => Typed::literal(1_i64, Long),
-        other => binder.bind(plain_argument(other)?),
-    };
-    let c = Call { binder, name, arguments: written_arguments(function).iter().map(argument).collect::<Result<_>>()? };
-    let (fewest, most) = match name {
-        "count" => (1, super::MANY),
-        "min_by" | "max_by" | "corr" | "covar_pop" | "covar_samp" => (2, 2),
-        "first" | "first_value" | "last" | "last_value" | "any_value" => (1, 2),
-        _ => (1, 1),
-    };
-    ensure_count(name, c.count(), fewest, most)?;
-    let distinct = matches!(&function.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some());
-    let filter = function
-        .filter
-        .as_ref()
-        .map(|condition| binder.predicate(condition))
-        .transpose()?
-        .map(|condition| condition.expr);
-    let all = Aggregation { binder, lift, distinct, filter };
-    let (value, kind) = (c.get(0), c.type_of(0));
-    let real = |function| {
-        all.compute(function, Call { arguments: c.arguments.clone(), ..c }.cast(&[Double])?.arguments, Double)
-    };
-    match name {
-        "count" if c.count() == 1 => all.count(value),
-        "count" => {
-            let fields = c.arguments.iter().enumerate().map(|(at, value)| (at.to_string(), value.clone())).collect();
-            c.arguments.iter().fold(all, Aggregation::where_present).count(Typed::structure(fields)?)
-        }
-        "approx_count_distinct" => Aggregation { distinct: true, ..all }.count(value),
-        "count_if" => all.only_where(binder.boolean(value.clone(), name)?.expr).count(value),
-        "sum" if kind.is_integral() || matches!(kind, Decimal { .. }) => all.exact_sum(value),
-        "sum" => real(sum::sum_udaf()),
-        "avg" | "mean" if matches!(kind, Decimal { .. }) => all.exact_average(value),
-        "avg" | "mean" => real(average::avg_udaf()),
-        "min" | "max" => all.extreme(value, name),
-        "min_by" | "max_by" => {
-            ensure_orderable(&c.type_of(1), name)?;
-            let pair = Typed::structure(vec![("order".to_owned(), c.get(1)), ("value".to_owned(), value)])?;
-            all.where_present(&c.get(1))
-                .one(if name == "min_by" { Keep::Least } else { Keep::Greatest }, pair)?
-                .field("value")
-        }
-        "collect_list" | "array_agg" | "collect_set" => {
-            let list = Aggregation { distinct: false, ..all }.where_present(&value).keep(Keep::All, value)?;
-            if distinct || name == "collect_set" { binder.apply("array_distinct", vec![list]) } else { Ok(list) }
-        }
-        "bool_and" | "every" => all.compute(bool_and_or::bool_and_udaf(), vec![binder.boolean(value, name)?], Boolean),
-        "bool_or" | "any" | "some" => {
-            all.compute(bool_and_or::bool_or_udaf(), vec![binder.boolean(value, name)?], Boolean)
-        }
-        "stddev" | "std" | "stddev_samp" => real(stddev::stddev_udaf()),
-        "stddev_pop" => real(stddev::stddev_pop_udaf()),
-        "variance" | "var_samp" => real(variance::var_samp_udaf()),
-        "var_pop" => real(variance::var_pop_udaf()),
-        "corr" => real(correlation::corr_udaf()),
-        "covar_pop" => real(covariance::covar_pop_udaf()),
-        "covar_samp" => real(covariance::covar_samp_udaf()),
-        "median" => real(median::median_udaf()),
-        _ => {
-            let ignores_nulls = function.null_treatment == Some(NullTreatment::IgnoreNulls)
-                || (c.count() == 2 && c.constant(1)?.is_true());
-            let all = if ignores_nulls { all.where_present(&value) } else { all };
-            all.one(if name.starts_with("last") { Keep::Last } else { Keep::First }, value)
-        }
-    }
+fn by_other_value(all: Aggregation, call: Call, keep: Keep) -> Result<Typed> {
+    ensure_orderable(&call.type_of(1), call.name)?;
+    let pair = Typed::structure(vec![("order".to_owned(), call.get(1)), ("value".to_owned(), call.get(0))])?;
+    all.where_present(&call.get(1)).one(keep, pair)?.field("value")
+}
+
+fn by_position(all: Aggregation, call: Call, keep: Keep) -> Result<Typed> {
+    let ignores_nulls = all.ignores_nulls || (call.count() == 2 && call.constant(1)?.is_true());
+    if ignores_nulls { all.where_present(&call.get(0)) } else { all }.one(keep, call.get(0))
+}
+
+fn collected(all: Aggregation, call: Call) -> Result<Typed> {
+    let distinct = all.distinct;
+    let list = Aggregation { distinct: false, ..all }.where_present(&call.get(0)).keep(Keep::All, call.get(0))?;
+    if distinct { call.apply("array_distinct", vec![list]) } else { Ok(list) }
 }
 
 impl Aggregation<'_> {
@@ -159,6 +144,14 @@ impl Aggregation<'_> {
         Ok(Typed::new((self.lift)(call, &result)?, result))
     }
 
+    fn real(&self, function: Arc<AggregateUDF>, call: Call) -> Result<Typed> {
+        self.compute(function, call.cast(&[Double])?.arguments, Double)
+    }
+
+    fn logical(&self, function: Arc<AggregateUDF>, call: Call) -> Result<Typed> {
+        self.compute(function, vec![self.builder.boolean(call.get(0), call.name)?], Boolean)
+    }
+
     fn count(&self, value: Typed) -> Result<Typed> {
         Ok(self.compute(count::count_udaf(), vec![value], Long)?.nullable_if(false))
     }
@@ -172,7 +165,7 @@ impl Aggregation<'_> {
 
     fn one(self, keep: Keep, value: Typed) -> Result<Typed> {
         let all = Self { distinct: false, ..self };
-        all.binder.apply("get", vec![all.keep(keep, value)?, Typed::integer(0)])
+        super::apply(all.builder, "get", vec![all.keep(keep, value)?, Typed::integer(0)])
     }
 
     fn extreme(self, value: Typed, name: &str) -> Result<Typed> {
@@ -189,13 +182,11 @@ impl Aggregation<'_> {
         let (scale, result) = match value.data_type {
             Decimal { precision, scale } => (scale, decimal::bounded(precision + 10, scale)),
             Long => (0, Long),
-            _ => return self.compute(sum::sum_udaf(), vec![value.converted(&Long, self.binder.context())?], Long),
+            _ => return self.compute(sum::sum_udaf(), vec![value.converted(&Long, &self.builder.context)?], Long),
         };
         let wide = Typed::new(expr_fn::cast(value.expr, Arrow::Decimal256(60, scale.cast_signed())), result.clone());
         let total = self.compute(sum::sum_udaf(), vec![wide], result.clone())?;
-        let narrowed = narrowed(total);
-        self.binder.environment.statement.note_opaque(&narrowed);
-        Ok(narrowed)
+        Ok(self.builder.input(narrowed(total)))
     }
 
     fn exact_average(&self, value: Typed) -> Result<Typed> {
@@ -208,7 +199,7 @@ impl Aggregation<'_> {
 /// A sum that was made in 256 bits, in its own type.
 pub(crate) fn narrowed(total: Typed) -> Typed {
     let (result, scale) = (total.data_type.clone(), decimal::scale_of(&total.data_type));
-    let kernel = Kernel::new("narrow", Maker::Narrow, result.clone(), Behaviour::Total, move |inputs, _| {
+    let kernel = Kernel::new("narrow", Maker::Narrow, result.clone(), Behaviour::Infallible, move |inputs, _| {
         let narrow = |unscaled| {
             let exact = Exact { unscaled, scale: scale.into() };
             let fitted = match &result {
@@ -226,7 +217,7 @@ pub(crate) fn narrowed(total: Typed) -> Typed {
 
 pub(crate) fn average_of(sum: Typed, count: Typed, result: DataType) -> Typed {
     let scale = decimal::scale_of(&sum.data_type);
-    row_by_row("avg", Maker::Average(result.clone()), vec![sum, count], result.clone(), move |v| {
-        Operation::Divide.on_exact(Exact::new(v[0].unscaled(), scale), Exact::new(v[1].unscaled(), 0), &result)
+    row_by_row("avg", Maker::Average(result.clone()), vec![sum, count], result.clone(), move |row| {
+        Operation::Divide.on_exact(Exact::new(row[0].unscaled(), scale), Exact::new(row[1].unscaled(), 0), &result)
     })
 }

@@ -5,133 +5,158 @@ use std::collections::BTreeSet;
 use siltstone_rules::DataType::{self, Boolean, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
-use super::{Call, Entry, MANY, maps};
+use super::{Call, Function, MANY, maps};
 use crate::coercion::common_type_of;
 use crate::errors::{bad_parameter, result_too_large};
 use crate::expression::comparison::ensure_orderable;
-use crate::kernel::row_by_row;
-use crate::portable::Maker;
+use crate::expression::kernel::row_by_row;
+use crate::expression::maker::Maker;
+use crate::expression::typed::{Typed, find_field};
 use crate::time::DAY;
 use crate::time::interval::counts_months;
-use crate::typed::{Typed, find_field};
 use crate::values::Value;
 
 /// More items than this in one array would exhaust the memory before they reached Arrow's limit.
 const MOST_ITEMS: usize = 1 << 26;
 
-pub(super) const FUNCTIONS: &[Entry] = &[
-    ("array", 0, MANY, |c| {
-        let (c, element) = c.unified()?;
-        let result = list(element, c.arguments.iter().any(|item| item.nullable));
-        Ok(c.with_nulls(result, |items| Ok(Value::List(items.to_vec())))?.nullable_if(false))
-    }),
-    ("named_struct", 0, MANY, named_struct),
-    ("size cardinality array_size", 1, 1, |c| match c.type_of(0) {
-        DataType::Array { .. } | DataType::Map { .. } => c.total(Integer, |v| Value::count(v[0].items().len())),
-        DataType::Null => Typed::null(Integer),
-        _ => Err(c.unexpected(0, "an ARRAY or a MAP")),
-    }),
-    ("[]", 2, 2, |c| {
-        lookup(c, |index, size| (0..size).contains(&index).then_some(index).ok_or(Class::INVALID_ARRAY_INDEX))
-    }),
-    ("element_at", 2, 2, |c| {
-        lookup(c, |index, size| match index {
-            0 => Err(Class::INVALID_INDEX_OF_ZERO),
-            _ if index.abs() > size => Err(Class::INVALID_ARRAY_INDEX_IN_ELEMENT_AT),
-            _ => Ok(if index > 0 { index - 1 } else { size + index }),
-        })
-    }),
-    ("get", 2, 2, |c| {
-        let element = c.element(0)?;
-        c.cast_one(1, &Integer)?.partial(element, |v| usize::try_from(v[1].int()).ok().map(|at| v[0].item(at).clone()))
-    }),
-    ("array_contains", 2, 2, |c| {
-        with_item(c, 1)?.0.partial(Boolean, |v| found_or_unknown(v[0].items().contains(&v[1]), v[0].items()))
-    }),
-    ("array_position", 2, 2, |c| {
-        with_item(c, 1)?
-            .0
-            .total(Long, |v| Value::count(v[0].items().iter().position(|it| *it == v[1]).map_or(0, |at| at + 1)))
-    }),
-    ("array_remove", 2, 2, |c| {
-        let (c, result) = with_item(c, 1)?;
-        c.total(result, |v| v[0].items().iter().filter(|it| **it != v[1]).cloned().collect::<Value>())
-    }),
-    ("array_append", 2, 2, |c| insert(Call { arguments: vec![c.get(0), Typed::integer(-1), c.get(1)], ..c })),
-    ("array_prepend", 2, 2, |c| insert(Call { arguments: vec![c.get(0), Typed::integer(1), c.get(1)], ..c })),
-    ("array_insert", 3, 3, insert),
-    ("array_distinct", 1, 1, |c| as_sets(c, |v| distinct(v[0].items().iter()))),
-    ("array_union", 2, 2, |c| as_sets(c, |v| distinct(v.iter().flat_map(Value::items)))),
-    ("array_intersect", 2, 2, |c| as_sets(c, |v| distinct(v[0].items().iter().filter(|it| v[1].items().contains(it))))),
-    ("array_except", 2, 2, |c| as_sets(c, |v| distinct(v[0].items().iter().filter(|it| !v[1].items().contains(it))))),
-    ("arrays_overlap", 2, 2, |c| {
-        let (c, _) = c.unified()?;
-        ensure_orderable(&c.element(0)?, c.name)?;
-        c.partial(Boolean, |v| match v.iter().any(|side| side.items().is_empty()) {
-            true => Some(false),
-            false => found_or_unknown(
-                present(&v[0]).any(|it| v[1].items().contains(it)),
-                &[v[0].items(), v[1].items()].concat(),
-            ),
-        })
-    }),
-    ("array_compact", 1, 1, |c| {
-        let result = list(c.element(0)?, false);
-        c.total(result, |v| present(&v[0]).cloned().collect::<Value>())
-    }),
-    ("array_min array_max", 1, 1, |c| {
-        let (element, wants_least) = (c.element(0)?, c.name == "array_min");
-        ensure_orderable(&element, c.name)?;
-        c.partial(element, move |v| {
-            if wants_least { present(&v[0]).min() } else { present(&v[0]).rev().max() }.cloned()
-        })
-    }),
-    ("sort_array", 1, 2, |c| {
-        let result = c.type_of(0);
-        ensure_orderable(&c.element(0)?, c.name)?;
-        c.or_default(1, Typed::literal(true, Boolean)?)
-            .cast_one(1, &Boolean)?
-            .total(result, |v| sorted(&v[0], |a, b| if v[1].is_true() { a.cmp(b) } else { b.cmp(a) }))
-    }),
-    ("array_sort", 1, 1, |c| as_sets(c, |v| sorted(&v[0], |a, b| (a.is_null(), a).cmp(&(b.is_null(), b))))),
-    ("array_join", 2, 3, |c| {
-        c.cast(&[DataType::array(Text), Text])?.total(Text, |v| {
-            let parts = v[0].items().iter().filter_map(|item| if item.is_null() { v.get(2) } else { Some(item) });
-            parts.map(Value::text).collect::<Vec<_>>().join(v[1].text())
-        })
-    }),
-    ("array_repeat", 2, 2, |c| {
-        let result = list(c.type_of(0), c.get(0).nullable);
-        c.cast_one(1, &Integer)?.with_nulls(result, |v| match v[1].is_null() {
-            true => Ok(Value::Null),
-            false => Ok(Value::List(vec![v[0].clone(); bounded(v[1].int().max(0).into())?])),
-        })
-    }),
-    ("slice", 3, 3, |c| {
-        let result = c.element(0).map(|_| c.type_of(0))?;
-        c.cast(&[result.clone(), Integer])?.fallible(result, |v| {
-            if v[1].int() == 0 || v[2].int() < 0 {
-                return Err(bad_parameter("slice", "the start cannot be 0, and the length cannot be negative"));
-            }
-            let start = if v[1].int() > 0 { v[1].int() - 1 } else { v[0].items().len() as i64 + v[1].int() };
-            Ok(v[0]
-                .items()
-                .iter()
-                .skip(usize::try_from(start).unwrap_or(usize::MAX))
-                .take(v[2].int() as usize)
-                .cloned()
-                .collect())
-        })
-    }),
-    ("flatten", 1, 1, |c| match c.element(0)? {
-        inner @ DataType::Array { .. } => c.partial(inner, |v| {
-            (!v[0].items().iter().any(Value::is_null))
-                .then(|| v[0].items().iter().flat_map(Value::items).cloned().collect::<Value>())
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::named("array").arguments(0..=MANY).planned_by(|call| {
+            let (call, element) = call.unified()?;
+            let result = list(element, call.arguments.iter().any(|item| item.nullable));
+            Ok(call.by_row_with_nulls(result, |items| Ok(Value::List(items.to_vec())))?.nullable_if(false))
         }),
-        _ => Err(c.unexpected(0, "an ARRAY of arrays")),
-    }),
-    ("sequence", 2, 3, sequence),
-];
+        Function::named("named_struct").arguments(0..=MANY).planned_by(named_struct),
+        Function::named("size").alias("cardinality").alias("array_size").arguments(1..=1).planned_by(|call| match call
+            .type_of(0)
+        {
+            DataType::Array { .. } | DataType::Map { .. } => {
+                call.by_row(Integer, |row| Value::count(row[0].items().len()))
+            }
+            DataType::Null => Typed::null(Integer),
+            _ => Err(call.unexpected(0, "an ARRAY or a MAP")),
+        }),
+        Function::named("[]").arguments(2..=2).planned_by(|call| {
+            lookup(call, |index, size| (0..size).contains(&index).then_some(index).ok_or(Class::INVALID_ARRAY_INDEX))
+        }),
+        Function::named("element_at").arguments(2..=2).planned_by(|call| {
+            lookup(call, |index, size| match index {
+                0 => Err(Class::INVALID_INDEX_OF_ZERO),
+                _ if index.abs() > size => Err(Class::INVALID_ARRAY_INDEX_IN_ELEMENT_AT),
+                _ => Ok(if index > 0 { index - 1 } else { size + index }),
+            })
+        }),
+        Function::named("get").arguments(2..=2).planned_by(|call| {
+            let element = call.element(0)?;
+            call.cast_one(1, &Integer)?
+                .by_row_or_null(element, |row| usize::try_from(row[1].int()).ok().map(|at| row[0].item(at).clone()))
+        }),
+        Function::named("array_contains").arguments(2..=2).planned_by(|call| {
+            with_item(call, 1)?
+                .0
+                .by_row_or_null(Boolean, |row| found_or_unknown(row[0].items().contains(&row[1]), row[0].items()))
+        }),
+        Function::named("array_position").arguments(2..=2).planned_by(|call| {
+            with_item(call, 1)?.0.by_row(Long, |row| {
+                Value::count(row[0].items().iter().position(|it| *it == row[1]).map_or(0, |at| at + 1))
+            })
+        }),
+        Function::named("array_remove").arguments(2..=2).planned_by(|call| {
+            let (call, result) = with_item(call, 1)?;
+            call.by_row(result, |row| row[0].items().iter().filter(|it| **it != row[1]).cloned().collect::<Value>())
+        }),
+        Function::named("array_append")
+            .arguments(2..=2)
+            .planned_by(|call| insert(Call { arguments: vec![call.get(0), Typed::integer(-1), call.get(1)], ..call })),
+        Function::named("array_prepend")
+            .arguments(2..=2)
+            .planned_by(|call| insert(Call { arguments: vec![call.get(0), Typed::integer(1), call.get(1)], ..call })),
+        Function::named("array_insert").arguments(3..=3).planned_by(insert),
+        Function::named("array_distinct")
+            .arguments(1..=1)
+            .planned_by(|call| as_sets(call, |row| distinct(row[0].items().iter()))),
+        Function::named("array_union")
+            .arguments(2..=2)
+            .planned_by(|call| as_sets(call, |row| distinct(row.iter().flat_map(Value::items)))),
+        Function::named("array_intersect").arguments(2..=2).planned_by(|call| {
+            as_sets(call, |row| distinct(row[0].items().iter().filter(|it| row[1].items().contains(it))))
+        }),
+        Function::named("array_except").arguments(2..=2).planned_by(|call| {
+            as_sets(call, |row| distinct(row[0].items().iter().filter(|it| !row[1].items().contains(it))))
+        }),
+        Function::named("arrays_overlap").arguments(2..=2).planned_by(|call| {
+            let (call, _) = call.unified()?;
+            ensure_orderable(&call.element(0)?, call.name)?;
+            call.by_row_or_null(Boolean, |row| match row.iter().any(|side| side.items().is_empty()) {
+                true => Some(false),
+                false => found_or_unknown(
+                    present(&row[0]).any(|it| row[1].items().contains(it)),
+                    &[row[0].items(), row[1].items()].concat(),
+                ),
+            })
+        }),
+        Function::named("array_compact").arguments(1..=1).planned_by(|call| {
+            let result = list(call.element(0)?, false);
+            call.by_row(result, |row| present(&row[0]).cloned().collect::<Value>())
+        }),
+        Function::named("array_min").alias("array_max").arguments(1..=1).planned_by(|call| {
+            let (element, wants_least) = (call.element(0)?, call.name == "array_min");
+            ensure_orderable(&element, call.name)?;
+            call.by_row_or_null(element, move |row| {
+                if wants_least { present(&row[0]).min() } else { present(&row[0]).rev().max() }.cloned()
+            })
+        }),
+        Function::named("sort_array").arguments(1..=2).planned_by(|call| {
+            let result = call.type_of(0);
+            ensure_orderable(&call.element(0)?, call.name)?;
+            call.or_default(1, Typed::literal(true, Boolean)?)
+                .cast_one(1, &Boolean)?
+                .by_row(result, |row| sorted(&row[0], |a, b| if row[1].is_true() { a.cmp(b) } else { b.cmp(a) }))
+        }),
+        Function::named("array_sort")
+            .arguments(1..=1)
+            .planned_by(|call| as_sets(call, |row| sorted(&row[0], |a, b| (a.is_null(), a).cmp(&(b.is_null(), b))))),
+        Function::named("array_join").takes([DataType::array(Text), Text]).arguments(2..=3).returns(Text).by_row(
+            |row| {
+                let parts =
+                    row[0].items().iter().filter_map(|item| if item.is_null() { row.get(2) } else { Some(item) });
+                parts.map(Value::text).collect::<Vec<_>>().join(row[1].text())
+            },
+        ),
+        Function::named("array_repeat").arguments(2..=2).planned_by(|call| {
+            let result = list(call.type_of(0), call.get(0).nullable);
+            call.cast_one(1, &Integer)?.by_row_with_nulls(result, |row| match row[1].is_null() {
+                true => Ok(Value::Null),
+                false => Ok(Value::List(vec![row[0].clone(); bounded(row[1].int().max(0).into())?])),
+            })
+        }),
+        Function::named("slice").arguments(3..=3).planned_by(|call| {
+            let result = call.element(0).map(|_| call.type_of(0))?;
+            call.cast(&[result.clone(), Integer])?.try_by_row(result, |row| {
+                if row[1].int() == 0 || row[2].int() < 0 {
+                    return Err(bad_parameter("slice", "the start cannot be 0, and the length cannot be negative"));
+                }
+                let start =
+                    if row[1].int() > 0 { row[1].int() - 1 } else { row[0].items().len() as i64 + row[1].int() };
+                Ok(row[0]
+                    .items()
+                    .iter()
+                    .skip(usize::try_from(start).unwrap_or(usize::MAX))
+                    .take(row[2].int() as usize)
+                    .cloned()
+                    .collect())
+            })
+        }),
+        Function::named("flatten").arguments(1..=1).planned_by(|call| match call.element(0)? {
+            inner @ DataType::Array { .. } => call.by_row_or_null(inner, |row| {
+                (!row[0].items().iter().any(Value::is_null))
+                    .then(|| row[0].items().iter().flat_map(Value::items).cloned().collect::<Value>())
+            }),
+            _ => Err(call.unexpected(0, "an ARRAY of arrays")),
+        }),
+        Function::named("sequence").arguments(2..=3).planned_by(sequence),
+    ]
+}
 
 pub(super) fn list(element: DataType, contains_null: bool) -> DataType {
     DataType::Array { element: Box::new(element), contains_null }
@@ -145,7 +170,7 @@ fn found_or_unknown(found: bool, searched: &[Value]) -> Option<bool> {
     (found || !searched.iter().any(Value::is_null)).then_some(found)
 }
 
-fn distinct<'v>(items: impl Iterator<Item = &'v Value>) -> Value {
+fn distinct<'row>(items: impl Iterator<Item = &'row Value>) -> Value {
     let mut seen = BTreeSet::new();
     items.filter(|item| seen.insert(*item)).cloned().collect()
 }
@@ -165,8 +190,8 @@ pub(super) fn out_of_bounds(class: Class, index: i64, size: usize) -> Error {
         .with_help("get and try_element_at give NULL for such an index")
 }
 
-fn named_struct(c: Call) -> Result<Typed> {
-    if !c.count().is_multiple_of(2) {
+fn named_struct(call: Call) -> Result<Typed> {
+    if !call.count().is_multiple_of(2) {
         return Err(super::wrong_count("named_struct takes a name and a value for each field".to_owned()));
     }
     let field = |pair: &[Typed]| match pair[0].value() {
@@ -176,16 +201,16 @@ fn named_struct(c: Call) -> Result<Typed> {
             "the names in named_struct must be constant text",
         )),
     };
-    Typed::structure(c.arguments.chunks(2).map(field).collect::<Result<_>>()?)
+    Typed::structure(call.arguments.chunks(2).map(field).collect::<Result<_>>()?)
 }
 
 /// `structs.name`
 pub(crate) fn field_of_each(structs: Typed, name: &str) -> Result<Typed> {
     let none = StructType::default();
     let shape = structs.data_type.child("element").and_then(DataType::as_struct).unwrap_or(&none);
-    let (position, StructField { data_type, .. }) = find_field(shape, name)?;
+    let (position, StructField { data_type, .. }) = find_field(shape, name, Class::FIELD_NOT_FOUND)?;
     let result = DataType::array(data_type.clone());
-    let each = move |v: &[Value]| Ok(v[0].items().iter().map(|item| item.item(position).clone()).collect());
+    let each = move |row: &[Value]| Ok(row[0].items().iter().map(|item| item.item(position).clone()).collect());
     Ok(row_by_row(
         &format!("field {position} of each"),
         Maker::FieldOfEach(name.to_owned()),
@@ -195,87 +220,90 @@ pub(crate) fn field_of_each(structs: Typed, name: &str) -> Result<Typed> {
     ))
 }
 
-fn lookup(c: Call, place: fn(i64, i64) -> Result<i64, Class>) -> Result<Typed> {
-    let element = match c.type_of(0) {
-        DataType::Map { .. } => return maps::lookup(c),
+fn lookup(call: Call, place: fn(i64, i64) -> Result<i64, Class>) -> Result<Typed> {
+    let element = match call.type_of(0) {
+        DataType::Map { .. } => return maps::lookup(call),
         DataType::Array { element, .. } => *element,
-        other if c.name == "[]" => {
+        other if call.name == "[]" => {
             return Err(Error::new(Class::INVALID_EXTRACT_BASE_FIELD_TYPE, format!("{other} has no items")));
         }
-        _ => return Err(c.unexpected(0, "an ARRAY or a MAP")),
+        _ => return Err(call.unexpected(0, "an ARRAY or a MAP")),
     };
-    if c.type_of(1).is_numeric() && !c.type_of(1).is_integral() {
-        return Err(c.unexpected(1, Integer));
+    if call.type_of(1).is_numeric() && !call.type_of(1).is_integral() {
+        return Err(call.unexpected(1, Integer));
     }
-    let item =
-        c.cast_one(1, &Integer)?.fallible(element, move |v| match place(v[1].int(), v[0].items().len() as i64) {
-            Ok(at) => Ok(v[0].item(at as usize).clone()),
-            Err(class) => Err(out_of_bounds(class, v[1].int(), v[0].items().len())),
-        });
+    let item = call.cast_one(1, &Integer)?.try_by_row(element, move |row| {
+        match place(row[1].int(), row[0].items().len() as i64) {
+            Ok(at) => Ok(row[0].item(at as usize).clone()),
+            Err(class) => Err(out_of_bounds(class, row[1].int(), row[0].items().len())),
+        }
+    });
     Ok(item?.nullable_if(true))
 }
 
 /// The call with the array in its first argument and another argument cast to one item type, and the array's type.
-fn with_item(c: Call, position: usize) -> Result<(Call, DataType)> {
-    let (element, item) = (c.element(0)?, c.type_of(position));
+fn with_item(call: Call, position: usize) -> Result<(Call, DataType)> {
+    let (element, item) = (call.element(0)?, call.type_of(position));
     if element.is_string() != item.is_string() && ![&element, &item].contains(&&DataType::Null) {
         return Err(Error::new(
             Class::DATATYPE_MISMATCH__ARRAY_FUNCTION_DIFF_TYPES,
-            format!("{} got an array of {element} and a {item}", c.name),
+            format!("{} got an array of {element} and a {item}", call.name),
         ));
     }
-    let common = common_type_of([&element, &item], c.name)?;
+    let common = common_type_of([&element, &item], call.name)?;
     let result = DataType::array(common.clone());
-    Ok((c.cast_one(0, &result)?.cast_one(position, &common)?, result))
+    Ok((call.cast_one(0, &result)?.cast_one(position, &common)?, result))
 }
 
-fn as_sets(c: Call, body: fn(&[Value]) -> Value) -> Result<Typed> {
-    let (c, common) = c.unified()?;
-    ensure_orderable(&c.element(0)?, c.name)?;
-    c.total(common, body)
+fn as_sets(call: Call, body: fn(&[Value]) -> Value) -> Result<Typed> {
+    let (call, common) = call.unified()?;
+    ensure_orderable(&call.element(0)?, call.name)?;
+    call.by_row(common, body)
 }
 
 /// A position beyond either end pads the array with NULL.
-fn insert(c: Call) -> Result<Typed> {
-    let (c, result) = with_item(c.cast_one(1, &Integer)?, 2)?;
-    c.with_nulls(result, |v| {
-        if v[0].is_null() || v[1].is_null() {
+fn insert(call: Call) -> Result<Typed> {
+    let (call, result) = with_item(call.cast_one(1, &Integer)?, 2)?;
+    call.by_row_with_nulls(result, |row| {
+        if row[0].is_null() || row[1].is_null() {
             return Ok(Value::Null);
         }
-        let Some(before) = bounded(v[1].unscaled().abs())?.checked_sub(1) else {
-            return Err(out_of_bounds(Class::INVALID_INDEX_OF_ZERO, 0, v[0].items().len()));
+        let Some(before) = bounded(row[1].unscaled().abs())?.checked_sub(1) else {
+            return Err(out_of_bounds(Class::INVALID_INDEX_OF_ZERO, 0, row[0].items().len()));
         };
         let turn = |items: &mut Vec<Value>| {
-            if v[1].int() < 0 {
+            if row[1].int() < 0 {
                 items.reverse()
             }
         };
-        let mut items = v[0].items().to_vec();
+        let mut items = row[0].items().to_vec();
         turn(&mut items);
         items.resize(items.len().max(before), Value::Null);
-        items.insert(before, v[2].clone());
+        items.insert(before, row[2].clone());
         turn(&mut items);
         Ok(Value::List(items))
     })
 }
 
-fn sequence(c: Call) -> Result<Typed> {
-    let (c, element, unit) = match (c.type_of(0), c.type_of(2)) {
-        (DataType::Date, step) if !counts_months(&step) && (c.count() == 2 || step == crate::time::interval::DAYS) => {
-            (c.cast_one(1, &DataType::Date)?, DataType::Date, DAY)
+fn sequence(call: Call) -> Result<Typed> {
+    let (call, element, unit) = match (call.type_of(0), call.type_of(2)) {
+        (DataType::Date, step)
+            if !counts_months(&step) && (call.count() == 2 || step == crate::time::interval::DAYS) =>
+        {
+            (call.cast_one(1, &DataType::Date)?, DataType::Date, DAY)
         }
-        _ => match c.unified() {
-            Ok((c, common)) if common.is_integral() => (c, common, 1),
+        _ => match call.unified() {
+            Ok((call, common)) if common.is_integral() => (call, common, 1),
             _ => return Err(crate::errors::not_supported("a sequence of anything but integers, or dates by days")),
         },
     };
-    c.fallible(list(element, false), move |v| {
-        let span = v[1].unscaled() - v[0].unscaled();
-        let step = v.get(2).map_or(if span < 0 { -1 } else { 1 }, |step| step.unscaled() / i128::from(unit));
+    call.try_by_row(list(element, false), move |row| {
+        let span = row[1].unscaled() - row[0].unscaled();
+        let step = row.get(2).map_or(if span < 0 { -1 } else { 1 }, |step| step.unscaled() / i128::from(unit));
         if span != 0 && span.signum() != step.signum() {
             return Err(bad_parameter("sequence", "the step leads away from the end"));
         }
         let count = bounded(span.checked_div(step).unwrap_or(0) + 1)?;
-        Ok((0..count).map(|at| Value::Int((v[0].unscaled() + at as i128 * step) as i64)).collect())
+        Ok((0..count).map(|at| Value::Int((row[0].unscaled() + at as i128 * step) as i64)).collect())
     })
 }

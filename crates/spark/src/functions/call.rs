@@ -1,4 +1,4 @@
-//! One call of a scalar function while it is planned.
+//! One call of a function while it is planned.
 
 use std::sync::Arc;
 
@@ -9,24 +9,36 @@ use datafusion::logical_expr::{ColumnarValue, ReturnFieldArgs, ScalarFunctionArg
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, DataType, Error, Result};
 
-use crate::coercion::{casts_implicitly, unify};
+use crate::coercion::casts_implicitly;
 use crate::context::Context;
 use crate::errors::{Planned, bad_parameter};
-use crate::expression::Binder;
-use crate::kernel::{Behaviour, Input, Kernel, each_row};
+use crate::expression::cast::unify;
+use crate::expression::kernel::{Behaviour, Input, Kernel, each_row};
+use crate::expression::maker::Maker;
+use crate::expression::{Builder, Typed};
 use crate::time::Zone;
-use crate::typed::Typed;
 use crate::values::Value;
 
-pub(super) struct Call<'a> {
-    pub binder: &'a Binder<'a>,
+pub(crate) struct Call<'a> {
+    pub builder: Builder<'a>,
     pub name: &'a str,
     pub arguments: Vec<Typed>,
+    /// How another process makes the call's kernels again. Nothing where none can.
+    pub maker: Option<Maker>,
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    pub fn new(builder: Builder<'a>, name: &'a str, arguments: Vec<Typed>) -> Self {
+        Self { builder, name, arguments, maker: None }
+    }
+
+    /// Calls another function.
+    pub fn apply(&self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
+        super::apply(self.builder, name, arguments)
+    }
+
     pub fn context(&self) -> &Context {
-        self.binder.context()
+        &self.builder.context
     }
 
     pub fn zone(&self) -> Zone {
@@ -69,7 +81,7 @@ impl Call<'_> {
 
     /// Casts all arguments to one type.
     pub fn unified(self) -> Result<(Self, DataType)> {
-        let (arguments, common) = unify(self.arguments, self.name, self.binder.context())?;
+        let (arguments, common) = unify(self.arguments, self.name, &self.builder.context)?;
         Ok((Self { arguments, ..self }, common))
     }
 
@@ -107,47 +119,40 @@ impl Call<'_> {
         }
     }
 
-    /// For a function whose results depend on the rows before, and which therefore has no recipe.
-    pub fn counting(self) -> Self {
-        self.binder.calling.take();
-        self
-    }
-
-    pub fn columns(
+    pub fn by_batch(
         self,
         result: DataType,
         behaviour: Behaviour,
         body: impl Fn(&[Input], usize) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Result<Typed> {
-        Ok(Kernel::new(self.name, self.binder.calling.borrow().clone(), result, behaviour, body)
-            .variant(self.zone())
-            .call(self.arguments))
+        let zone = self.zone();
+        Ok(Kernel::new(self.name, self.maker, result, behaviour, body).variant(zone).call(self.arguments))
     }
 
     /// Computes row by row, and sees NULL arguments.
-    pub fn with_nulls(
+    pub fn by_row_with_nulls(
         self,
         result: DataType,
         body: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static,
     ) -> Result<Typed> {
         let arrow = to_arrow_type(&result);
-        self.columns(result, Behaviour::Fallible, move |inputs, rows| each_row(inputs, rows, &arrow, &body))
+        self.by_batch(result, Behaviour::Fallible, move |inputs, rows| each_row(inputs, rows, &arrow, &body))
     }
 
     /// Computes row by row. The result is NULL where an argument is.
-    pub fn fallible(
+    pub fn try_by_row(
         self,
         result: DataType,
         body: impl Fn(&[Value]) -> Result<Value> + Send + Sync + 'static,
     ) -> Result<Typed> {
-        self.with_nulls(
+        self.by_row_with_nulls(
             result,
             move |values| if values.iter().any(Value::is_null) { Ok(Value::Null) } else { body(values) },
         )
     }
 
-    /// Like `fallible`, for a function that has an answer for every value.
-    pub fn total<V: Into<Value>>(
+    /// Like `try_by_row`, for a function that has an answer for every value.
+    pub fn by_row<V: Into<Value>>(
         self,
         result: DataType,
         body: impl Fn(&[Value]) -> V + Send + Sync + 'static,
@@ -156,22 +161,22 @@ impl Call<'_> {
         let strict = move |values: &[Value]| {
             Ok(if values.iter().any(Value::is_null) { Value::Null } else { body(values).into() })
         };
-        self.columns(result, Behaviour::Total, move |inputs, rows| each_row(inputs, rows, &arrow, &strict))
+        self.by_batch(result, Behaviour::Infallible, move |inputs, rows| each_row(inputs, rows, &arrow, &strict))
     }
 
-    /// Like `total`, for a function that may give NULL for other values too.
-    pub fn partial<V: Into<Value>>(
+    /// Like `by_row`, for a function that may give NULL for other values too.
+    pub fn by_row_or_null<V: Into<Value>>(
         self,
         result: DataType,
         body: impl Fn(&[Value]) -> V + Send + Sync + 'static,
     ) -> Result<Typed> {
-        Ok(self.total(result, body)?.nullable_if(true))
+        Ok(self.by_row(result, body)?.nullable_if(true))
     }
 
     /// A function of DataFusion's that has Spark's meaning for these argument types.
     pub fn borrowed(self, function: Arc<ScalarUDF>, result: DataType) -> Result<Typed> {
         let (name, arrow, config) = (self.name.to_owned(), to_arrow_type(&result), Arc::default());
-        self.columns(result, Behaviour::Fallible, move |inputs, rows| {
+        self.by_batch(result, Behaviour::Fallible, move |inputs, rows| {
             let argument = |input: &Input| match input.is_constant {
                 true => ScalarValue::try_from_array(&input.array, 0).map(ColumnarValue::Scalar),
                 false => Ok(ColumnarValue::Array(input.array.clone())),

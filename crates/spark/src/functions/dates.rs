@@ -3,71 +3,120 @@
 use siltstone_rules::DataType::{self, Byte, Date, Decimal, Integer, String as Text, Timestamp, TimestampNtz};
 use siltstone_rules::{Class, Error, Result};
 
-use super::{Call, Entry};
+use super::{Call, Function};
+use crate::expression::Typed;
 use crate::expression::temporal::date;
 use crate::time::interval::counts_months;
 use crate::time::pattern::{MONTHS, WEEKDAYS, name_text};
 use crate::time::{Civil, DAY, HOUR, MINUTE, SECOND, Zone, add_months, day_of_year, iso_week, weekday};
-use crate::typed::Typed;
 use crate::values::Value;
 
-pub(super) const FUNCTIONS: &[Entry] = &[
-    ("current_date curdate", 0, 0, |c| Typed::literal(c.zone().to_local(c.context().now()).div_euclid(DAY), Date)),
-    ("year", 1, 1, |c| of_date(c, |days| Civil::of(days).year)),
-    ("quarter", 1, 1, |c| of_date(c, |days| (Civil::of(days).month + 2) / 3)),
-    ("month", 1, 1, |c| of_date(c, |days| Civil::of(days).month)),
-    ("day dayofmonth", 1, 1, |c| of_date(c, |days| Civil::of(days).day)),
-    ("dayofyear", 1, 1, |c| of_date(c, day_of_year)),
-    ("dayofweek", 1, 1, |c| of_date(c, |days| (weekday(days) + 1) % 7 + 1)),
-    ("weekday", 1, 1, |c| of_date(c, weekday)),
-    ("weekofyear", 1, 1, |c| of_date(c, iso_week)),
-    ("unix_date", 1, 1, |c| of_date(c, |days| days)),
-    ("monthname", 1, 1, |c| c.cast(&[Date])?.total(Text, |v| name_text(&MONTHS, Civil::of(v[0].int()).month - 1, 3))),
-    ("dayname", 1, 1, |c| c.cast(&[Date])?.total(Text, |v| name_text(&WEEKDAYS, weekday(v[0].int()), 3))),
-    ("hour", 1, 1, |c| of_clock(c, Integer, |clock| (clock / HOUR).into())),
-    ("minute", 1, 1, |c| of_clock(c, Integer, |clock| (clock % HOUR / MINUTE).into())),
-    ("second", 1, 1, |c| of_clock(c, Integer, |clock| (clock % MINUTE / SECOND).into())),
-    ("date_part datepart", 2, 2, date_part),
-    ("date_from_unix_date", 1, 1, |c| c.cast(&[Integer])?.total(Date, |v| v[0].int())),
-    ("date_add dateadd", 2, 2, |c| by_days(c)?.fallible(Date, |v| date(Some(v[0].int() + v[1].int())))),
-    ("date_sub", 2, 2, |c| by_days(c)?.fallible(Date, |v| date(Some(v[0].int() - v[1].int())))),
-    ("datediff date_diff", 2, 2, |c| c.cast(&[Date])?.total(Integer, |v| v[0].int() - v[1].int())),
-    ("add_months", 2, 2, |c| c.cast(&[Date, Integer])?.fallible(Date, |v| date(add_months(v[0].int(), v[1].int())))),
-    ("last_day", 1, 1, |c| {
-        c.cast(&[Date])?.total(Date, |v| v[0].int() + Civil::of(v[0].int()).month_length() - Civil::of(v[0].int()).day)
-    }),
-    ("next_day", 2, 2, |c| c.cast(&[Date, Text])?.fallible(Date, |v| next_day(v[0].int(), v[1].text()))),
-    ("trunc", 2, 2, |c| c.cast(&[Date, Text])?.partial(Date, |v| start_of(v[1].text(), v[0].int()))),
-    ("make_date", 3, 3, |c| c.cast(&[Integer])?.fallible(Date, |v| date(Some(day_of(v)?)))),
-];
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::named("current_date")
+            .alias("curdate")
+            .planned_by(|call| Typed::literal(call.zone().to_local(call.context().now()).div_euclid(DAY), Date)),
+        Function::named("year").arguments(1..=1).planned_by(|call| of_date(call, |days| Civil::of(days).year)),
+        Function::named("quarter")
+            .arguments(1..=1)
+            .planned_by(|call| of_date(call, |days| (Civil::of(days).month + 2) / 3)),
+        Function::named("month").arguments(1..=1).planned_by(|call| of_date(call, |days| Civil::of(days).month)),
+        Function::named("day")
+            .alias("dayofmonth")
+            .arguments(1..=1)
+            .planned_by(|call| of_date(call, |days| Civil::of(days).day)),
+        Function::named("dayofyear").arguments(1..=1).planned_by(|call| of_date(call, day_of_year)),
+        Function::named("dayofweek")
+            .arguments(1..=1)
+            .planned_by(|call| of_date(call, |days| (weekday(days) + 1) % 7 + 1)),
+        Function::named("weekday").arguments(1..=1).planned_by(|call| of_date(call, weekday)),
+        Function::named("weekofyear").arguments(1..=1).planned_by(|call| of_date(call, iso_week)),
+        Function::named("unix_date").arguments(1..=1).planned_by(|call| of_date(call, |days| days)),
+        Function::named("monthname")
+            .takes([Date])
+            .returns(Text)
+            .by_row(|row| name_text(&MONTHS, Civil::of(row[0].int()).month - 1, 3)),
+        Function::named("dayname")
+            .takes([Date])
+            .returns(Text)
+            .by_row(|row| name_text(&WEEKDAYS, weekday(row[0].int()), 3)),
+        Function::named("hour")
+            .arguments(1..=1)
+            .planned_by(|call| of_clock(call, Integer, |clock| (clock / HOUR).into())),
+        Function::named("minute")
+            .arguments(1..=1)
+            .planned_by(|call| of_clock(call, Integer, |clock| (clock % HOUR / MINUTE).into())),
+        Function::named("second")
+            .arguments(1..=1)
+            .planned_by(|call| of_clock(call, Integer, |clock| (clock % MINUTE / SECOND).into())),
+        Function::named("date_part").alias("datepart").arguments(2..=2).planned_by(date_part),
+        Function::named("date_from_unix_date").takes([Integer]).returns(Date).by_row(|row| row[0].int()),
+        Function::named("date_add")
+            .alias("dateadd")
+            .arguments(2..=2)
+            .planned_by(|call| by_days(call)?.try_by_row(Date, |row| date(Some(row[0].int() + row[1].int())))),
+        Function::named("date_sub")
+            .arguments(2..=2)
+            .planned_by(|call| by_days(call)?.try_by_row(Date, |row| date(Some(row[0].int() - row[1].int())))),
+        Function::named("datediff")
+            .alias("date_diff")
+            .takes([Date, Date])
+            .returns(Integer)
+            .by_row(|row| row[0].int() - row[1].int()),
+        Function::named("add_months")
+            .takes([Date, Integer])
+            .returns(Date)
+            .try_by_row(|row| date(add_months(row[0].int(), row[1].int()))),
+        Function::named("last_day")
+            .takes([Date])
+            .returns(Date)
+            .by_row(|row| row[0].int() + Civil::of(row[0].int()).month_length() - Civil::of(row[0].int()).day),
+        Function::named("next_day")
+            .takes([Date, Text])
+            .returns(Date)
+            .try_by_row(|row| next_day(row[0].int(), row[1].text())),
+        Function::named("trunc")
+            .takes([Date, Text])
+            .returns(Date)
+            .by_row_or_null(|row| start_of(row[1].text(), row[0].int())),
+        Function::named("make_date")
+            .takes([Integer, Integer, Integer])
+            .returns(Date)
+            .try_by_row(|row| date(Some(day_of(row)?))),
+    ]
+}
 
 const SECONDS: DataType = Decimal { precision: 8, scale: 6 };
 
-fn of_date(c: Call, part: fn(i64) -> i64) -> Result<Typed> {
-    c.cast(&[Date])?.total(Integer, move |v| part(v[0].int()))
+fn of_date(call: Call, part: fn(i64) -> i64) -> Result<Typed> {
+    call.cast(&[Date])?.by_row(Integer, move |row| part(row[0].int()))
 }
 
 /// The call with an argument as a timestamp of either kind, and the zone in which that has its wall-clock time.
-pub(super) fn on_the_clock(c: Call, position: usize) -> Result<(Call, Zone)> {
-    let zone = c.zone();
-    if c.type_of(position) == TimestampNtz { Ok((c, Zone::UTC)) } else { Ok((c.cast_one(position, &Timestamp)?, zone)) }
+pub(super) fn on_the_clock(call: Call, position: usize) -> Result<(Call, Zone)> {
+    let zone = call.zone();
+    if call.type_of(position) == TimestampNtz {
+        Ok((call, Zone::UTC))
+    } else {
+        Ok((call.cast_one(position, &Timestamp)?, zone))
+    }
 }
 
-fn of_clock(c: Call, result: DataType, part: fn(i64) -> Value) -> Result<Typed> {
-    let (c, zone) = on_the_clock(c, 0)?;
-    c.total(result, move |v| part(zone.to_local(v[0].int()).rem_euclid(DAY)))
+fn of_clock(call: Call, result: DataType, part: fn(i64) -> Value) -> Result<Typed> {
+    let (call, zone) = on_the_clock(call, 0)?;
+    call.by_row(result, move |row| part(zone.to_local(row[0].int()).rem_euclid(DAY)))
 }
 
-fn by_days(c: Call) -> Result<Call> {
-    match c.type_of(1) {
-        Byte | DataType::Short | Integer | Text | DataType::Null => c.cast(&[Date, Integer]),
-        _ => Err(c.unexpected(1, Integer)),
+fn by_days(call: Call) -> Result<Call> {
+    match call.type_of(1) {
+        Byte | DataType::Short | Integer | Text | DataType::Null => call.cast(&[Date, Integer]),
+        _ => Err(call.unexpected(1, Integer)),
     }
 }
 
 /// The day that the first three values name.
-pub(super) fn day_of(v: &[Value]) -> Result<i64> {
-    let (year, month, day) = (v[0].int(), v[1].int(), v[2].int());
+pub(super) fn day_of(row: &[Value]) -> Result<i64> {
+    let (year, month, day) = (row[0].int(), row[1].int(), row[2].int());
     Civil { year, month, day }.days().ok_or_else(|| out_of_bounds(format!("there is no date {year}-{month}-{day}")))
 }
 
@@ -95,8 +144,8 @@ pub(super) fn start_of(unit: &str, days: i64) -> Option<i64> {
     }
 }
 
-fn date_part(c: Call) -> Result<Typed> {
-    let written = c.constant(0)?.text().to_lowercase();
+fn date_part(call: Call) -> Result<Typed> {
+    let written = call.constant(0)?.text().to_lowercase();
     let field = match written.as_str() {
         "y" | "years" | "yr" | "yrs" => "year",
         "qtr" => "quarter",
@@ -111,23 +160,23 @@ fn date_part(c: Call) -> Result<Typed> {
         other => other,
     };
     let name = format!("{field} part");
-    let c = Call { name: &name, arguments: vec![c.get(1)], binder: c.binder };
-    let (source, is_interval) = (c.type_of(0), matches!(c.type_of(0), DataType::Interval { .. }));
+    let call = Call { name: &name, arguments: vec![call.get(1)], ..call };
+    let (source, is_interval) = (call.type_of(0), matches!(call.type_of(0), DataType::Interval { .. }));
     match (field, is_interval, counts_months(&source)) {
-        ("year", true, true) => c.total(Integer, |v| v[0].int() / 12),
-        ("month", true, true) => c.total(Byte, |v| v[0].int() % 12),
-        ("day", true, false) => c.total(Integer, |v| v[0].int() / DAY),
-        ("hour", true, false) => c.total(Byte, |v| v[0].int() % DAY / HOUR),
-        ("minute", true, false) => c.total(Byte, |v| v[0].int() % HOUR / MINUTE),
-        ("second", true, false) => c.total(SECONDS, |v| Value::Decimal((v[0].int() % MINUTE).into())),
-        ("second", false, _) => of_clock(c, SECONDS, |clock| Value::Decimal((clock % MINUTE).into())),
-        ("yearofweek", false, _) => of_date(c, |days| Civil::of(days - weekday(days) + 3).year),
-        ("dayofweek_iso" | "dow_iso", false, _) => of_date(c, |days| weekday(days) + 1),
+        ("year", true, true) => call.by_row(Integer, |row| row[0].int() / 12),
+        ("month", true, true) => call.by_row(Byte, |row| row[0].int() % 12),
+        ("day", true, false) => call.by_row(Integer, |row| row[0].int() / DAY),
+        ("hour", true, false) => call.by_row(Byte, |row| row[0].int() % DAY / HOUR),
+        ("minute", true, false) => call.by_row(Byte, |row| row[0].int() % HOUR / MINUTE),
+        ("second", true, false) => call.by_row(SECONDS, |row| Value::Decimal((row[0].int() % MINUTE).into())),
+        ("second", false, _) => of_clock(call, SECONDS, |clock| Value::Decimal((clock % MINUTE).into())),
+        ("yearofweek", false, _) => of_date(call, |days| Civil::of(days - weekday(days) + 3).year),
+        ("dayofweek_iso" | "dow_iso", false, _) => of_date(call, |days| weekday(days) + 1),
         (
             "year" | "quarter" | "month" | "weekofyear" | "day" | "dayofweek" | "dayofyear" | "hour" | "minute",
             false,
             _,
-        ) => c.binder.apply(field, c.arguments),
+        ) => call.apply(field, call.arguments.clone()),
         _ => Err(Error::new(Class::INVALID_EXTRACT_FIELD, format!("{source} has no part called {written}"))),
     }
 }

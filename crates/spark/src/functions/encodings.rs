@@ -1,76 +1,90 @@
 //! Digests, and numbers and bytes as text.
 
-use std::sync::Arc;
-
-use arrow::array::StringArray;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use datafusion_spark::function::{hash, url};
 use siltstone_rules::DataType::{self, Binary, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
-use super::{Call, Entry};
+use super::{Call, Function};
 use crate::errors::{bad_parameter, not_supported};
-use crate::kernel::Behaviour;
 use crate::values::Value;
 use crate::values::decimal::{self, Exact, Rounding};
 use crate::values::text::{hex, unhex};
 
-pub(super) const FUNCTIONS: &[Entry] = &[
-    ("md5", 1, 1, |c| c.cast(&[Binary])?.borrowed(datafusion::functions::crypto::md5(), Text)),
-    ("sha sha1", 1, 1, |c| c.cast(&[Binary])?.borrowed(hash::sha1(), Text)),
-    ("sha2", 2, 2, |c| Ok(c.cast(&[Binary, Integer])?.borrowed(hash::sha2(), Text)?.nullable_if(true))),
-    ("crc32", 1, 1, |c| c.cast(&[Binary])?.borrowed(hash::crc32(), Long)),
-    ("hex", 1, 1, |c| match c.type_of(0) {
-        Binary | Text => c.total(Text, |v| hex(v[0].bytes())),
-        _ => c.cast(&[Long])?.total(Text, |v| format!("{:X}", v[0].int())),
-    }),
-    ("unhex", 1, 1, |c| c.cast(&[Text])?.partial(Binary, |v| unhex(v[0].bytes()).map(Value::Bytes))),
-    ("bin", 1, 1, |c| c.cast(&[Long])?.total(Text, |v| format!("{:b}", v[0].int()))),
-    ("conv", 3, 3, |c| {
-        Ok(c.cast(&[Text, Integer])?
-            .fallible(Text, |v| convert(v[0].text(), v[1].int(), v[2].int()))?
-            .nullable_if(true))
-    }),
-    // Spark breaks the lines as MIME does.
-    ("base64", 1, 1, |c| {
-        c.cast(&[Binary])?
-            .total(Text, |v| v[0].bytes().chunks(57).map(|line| STANDARD.encode(line)).collect::<Vec<_>>().join("\r\n"))
-    }),
-    ("unbase64", 1, 1, |c| {
-        c.cast(&[Text])?.fallible(Binary, |v| {
-            let digits: Vec<u8> =
-                v[0].bytes().iter().copied().filter(|c| c.is_ascii_alphanumeric() || b"+/".contains(c)).collect();
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::named("md5")
+            .arguments(1..=1)
+            .planned_by(|call| call.cast(&[Binary])?.borrowed(datafusion::functions::crypto::md5(), Text)),
+        Function::named("sha")
+            .alias("sha1")
+            .arguments(1..=1)
+            .planned_by(|call| call.cast(&[Binary])?.borrowed(hash::sha1(), Text)),
+        Function::named("sha2")
+            .arguments(2..=2)
+            .planned_by(|call| Ok(call.cast(&[Binary, Integer])?.borrowed(hash::sha2(), Text)?.nullable_if(true))),
+        Function::named("crc32")
+            .arguments(1..=1)
+            .planned_by(|call| call.cast(&[Binary])?.borrowed(hash::crc32(), Long)),
+        Function::named("hex").arguments(1..=1).planned_by(|call| match call.type_of(0) {
+            Binary | Text => call.by_row(Text, |row| hex(row[0].bytes())),
+            _ => call.cast(&[Long])?.by_row(Text, |row| format!("{:X}", row[0].int())),
+        }),
+        Function::named("unhex")
+            .takes([Text])
+            .returns(Binary)
+            .by_row_or_null(|row| unhex(row[0].bytes()).map(Value::Bytes)),
+        Function::named("bin").takes([Long]).returns(Text).by_row(|row| format!("{:b}", row[0].int())),
+        Function::named("conv").arguments(3..=3).planned_by(|call| {
+            Ok(call
+                .cast(&[Text, Integer])?
+                .try_by_row(Text, |row| convert(row[0].text(), row[1].int(), row[2].int()))?
+                .nullable_if(true))
+        }),
+        // Spark breaks the lines as MIME does.
+        Function::named("base64")
+            .takes([Binary])
+            .returns(Text)
+            .by_row(|row| row[0].bytes().chunks(57).map(|line| STANDARD.encode(line)).collect::<Vec<_>>().join("\r\n")),
+        Function::named("unbase64").takes([Text]).returns(Binary).try_by_row(|row| {
+            let digits: Vec<u8> = row[0]
+                .bytes()
+                .iter()
+                .copied()
+                .filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte))
+                .collect();
             STANDARD_NO_PAD.decode(digits).map(Value::Bytes).map_err(|error| bad_parameter("unbase64", error))
-        })
-    }),
-    ("encode", 2, 2, |c| in_utf8(c.cast(&[Text])?)?.total(Binary, |v| Value::Bytes(v[0].bytes().to_vec()))),
-    ("decode", 2, 2, |c| {
-        in_utf8(c.cast(&[Binary, Text])?)?.fallible(Text, |v| {
-            let text = std::str::from_utf8(v[0].bytes());
-            text.map(Value::from)
-                .map_err(|_| Error::new(Class::MALFORMED_CHARACTER_CODING, "decode: the bytes are not UTF-8"))
-        })
-    }),
-    ("format_number", 2, 2, |c| match (c.type_of(0), c.type_of(1)) {
-        (number, places) if number.is_numeric() && places.is_integral() => {
-            c.partial(Text, move |v| grouped(&v[0], &number, v[1].int()))
-        }
-        _ => Err(not_supported("format_number with anything but a number and a count of places")),
-    }),
-    ("url_encode", 1, 1, |c| c.cast(&[Text])?.borrowed(url::url_encode(), Text)),
-    ("url_decode", 1, 1, |c| c.cast(&[Text])?.borrowed(url::url_decode(), Text)),
-    ("uuid", 0, 0, |c| {
-        c.columns(Text, Behaviour::Random, |_, rows| {
-            Ok(Arc::new(StringArray::from_iter_values((0..rows).map(|_| uuid::Uuid::new_v4().to_string()))))
-        })
-    }),
-];
+        }),
+        Function::named("encode").arguments(2..=2).planned_by(|call| {
+            in_utf8(call.cast(&[Text])?)?.by_row(Binary, |row| Value::Bytes(row[0].bytes().to_vec()))
+        }),
+        Function::named("decode").arguments(2..=2).planned_by(|call| {
+            in_utf8(call.cast(&[Binary, Text])?)?.try_by_row(Text, |row| {
+                let text = std::str::from_utf8(row[0].bytes());
+                text.map(Value::from)
+                    .map_err(|_| Error::new(Class::MALFORMED_CHARACTER_CODING, "decode: the bytes are not UTF-8"))
+            })
+        }),
+        Function::named("format_number").arguments(2..=2).planned_by(|call| match (call.type_of(0), call.type_of(1)) {
+            (number, places) if number.is_numeric() && places.is_integral() => {
+                call.by_row_or_null(Text, move |row| grouped(&row[0], &number, row[1].int()))
+            }
+            _ => Err(not_supported("format_number with anything but a number and a count of places")),
+        }),
+        Function::named("url_encode")
+            .arguments(1..=1)
+            .planned_by(|call| call.cast(&[Text])?.borrowed(url::url_encode(), Text)),
+        Function::named("url_decode")
+            .arguments(1..=1)
+            .planned_by(|call| call.cast(&[Text])?.borrowed(url::url_decode(), Text)),
+    ]
+}
 
-fn in_utf8(c: Call) -> Result<Call> {
-    match c.constant(1)?.text() {
-        charset if charset.eq_ignore_ascii_case("utf-8") => Ok(c),
-        charset => Err(not_supported(format!("{} with the character set {charset}", c.name))),
+fn in_utf8(call: Call) -> Result<Call> {
+    match call.constant(1)?.text() {
+        charset if charset.eq_ignore_ascii_case("utf-8") => Ok(call),
+        charset => Err(not_supported(format!("{} with the character set {charset}", call.name))),
     }
 }
 

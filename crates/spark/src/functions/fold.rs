@@ -51,6 +51,11 @@ impl Fold {
         }
     }
 
+    /// The same aggregate, with a second argument that says which rows count.
+    pub(crate) fn filtered(self) -> Self {
+        Self { is_filtered: true, ..self }
+    }
+
     /// Whether the result depends on the order of the rows.
     pub(crate) fn follows_order(&self) -> bool {
         matches!(self.keep, Keep::First | Keep::Last | Keep::All)

@@ -30,7 +30,7 @@ fn statistics() -> [(Arc<AggregateUDF>, usize); 9] {
 }
 
 /// The name of the function that stands in for one of DataFusion's.
-pub(super) fn name_for(function: &AggregateUDF) -> String {
+pub(crate) fn name_for(function: &AggregateUDF) -> String {
     format!("{} of each frame", function.name())
 }
 

@@ -1,18 +1,15 @@
 //! Functions that give rows: `explode` and its relatives.
 
 use siltstone_rules::{DataType, Result, StructField, StructType};
-use sqlparser::ast;
 
-use super::{Call, ensure_count, name_of, plain_argument, written_arguments};
-use crate::expression::Binder;
-use crate::portable::Maker;
-use crate::typed::Typed;
+use super::{Body, Call, Function};
+use crate::expression::Typed;
+use crate::expression::maker::Maker;
 use crate::values::Value;
 
-pub(super) const NAMES: &str = "explode explode_outer posexplode posexplode_outer inline inline_outer";
-
-pub(crate) fn exists(name: &str) -> bool {
-    NAMES.split(' ').any(|known| known == name)
+pub(super) fn functions() -> Vec<Function> {
+    let names = ["explode", "explode_outer", "posexplode", "posexplode_outer", "inline", "inline_outer"];
+    names.map(|name| Function::named(name).arguments(1..=1).body(Body::Generator)).into()
 }
 
 /// The rows for each input row, as an array of structs.
@@ -23,21 +20,9 @@ pub(crate) struct Generated {
     pub is_outer: bool,
 }
 
-/// Plans the expression if it is a call of a generator.
-pub(crate) fn plan(binder: &Binder, expression: &ast::Expr) -> Result<Option<Generated>> {
-    match expression {
-        ast::Expr::Function(function) if exists(&name_of(function)) => {
-            let written = written_arguments(function).iter().map(plain_argument).collect::<Result<Vec<_>>>()?;
-            apply(binder, &name_of(function), binder.bind_all(written)?).map(Some)
-        }
-        _ => Ok(None),
-    }
-}
-
-pub(crate) fn apply(binder: &Binder, name: &str, arguments: Vec<Typed>) -> Result<Generated> {
-    ensure_count(name, arguments.len(), 1, 1)?;
-    let c = Call { binder, name, arguments };
-    let (mut fields, is_spread) = match (&c.type_of(0), name.starts_with("inline")) {
+pub(crate) fn plan(call: Call) -> Result<Generated> {
+    let name = call.name;
+    let (mut fields, is_spread) = match (&call.type_of(0), name.starts_with("inline")) {
         (DataType::Array { element, .. }, false) => (vec![StructField::new("col", (**element).clone())], false),
         (DataType::Map { key, value, .. }, false) => {
             (vec![StructField::new("key", (**key).clone()), StructField::new("value", (**value).clone())], true)
@@ -45,22 +30,22 @@ pub(crate) fn apply(binder: &Binder, name: &str, arguments: Vec<Typed>) -> Resul
         (DataType::Array { element, .. }, true) if let DataType::Struct(shape) = &**element => {
             (shape.as_nullable().fields, true)
         }
-        _ => return Err(c.unexpected(0, "an ARRAY or a MAP")),
+        _ => return Err(call.unexpected(0, "an ARRAY or a MAP")),
     };
     let is_numbered = name.starts_with("pos");
     if is_numbered {
         fields.insert(0, StructField::new("pos", DataType::Integer));
     }
     let columns = StructType::new(fields);
-    let spread = move |v: &[Value]| {
-        let row = |(at, item): (usize, &Value)| {
+    let spread = move |row: &[Value]| {
+        let generated = |(at, item): (usize, &Value)| {
             let values = if is_spread { item.items() } else { std::slice::from_ref(item) };
             is_numbered.then(|| Value::count(at)).into_iter().chain(values.iter().cloned()).collect::<Value>()
         };
-        v[0].items().iter().enumerate().map(row).collect::<Value>()
+        row[0].items().iter().enumerate().map(generated).collect::<Value>()
     };
     let result = DataType::array(DataType::Struct(columns.clone()));
     let rows =
-        binder.while_calling(Maker::Generator(name.to_owned(), *binder.context()), || c.total(result, spread))?;
+        Call { maker: Some(Maker::Generator(name.to_owned(), *call.context())), ..call }.by_row(result, spread)?;
     Ok(Generated { rows, columns, is_outer: name.ends_with("_outer") })
 }

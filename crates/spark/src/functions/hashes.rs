@@ -4,29 +4,33 @@ use siltstone_rules::DataType::{self, Binary, Integer, Long, String as Text};
 use siltstone_rules::Result;
 use twox_hash::XxHash64;
 
-use super::{Call, Entry, MANY};
-use crate::typed::Typed;
+use super::{Call, Function, MANY};
+use crate::expression::Typed;
 use crate::values::{Value, canonical_float};
 
 const FIRST_SEED: i64 = 42;
 
 type Step = fn(i64, &[u8]) -> i64;
 
-pub(super) const FUNCTIONS: &[Entry] = &[
-    ("hash", 1, MANY, |c| hashed(c, Integer, |seed, bytes| murmur(seed as u32, bytes).cast_signed().into())),
-    ("xxhash64", 1, MANY, |c| {
-        hashed(c, Long, |seed, bytes| XxHash64::oneshot(seed.cast_unsigned(), bytes).cast_signed())
-    }),
-];
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::named("hash")
+            .arguments(1..=MANY)
+            .planned_by(|call| hashed(call, Integer, |seed, bytes| murmur(seed as u32, bytes).cast_signed().into())),
+        Function::named("xxhash64").arguments(1..=MANY).planned_by(|call| {
+            hashed(call, Long, |seed, bytes| XxHash64::oneshot(seed.cast_unsigned(), bytes).cast_signed())
+        }),
+    ]
+}
 
-fn hashed(c: Call, result: DataType, step: Step) -> Result<Typed> {
+fn hashed(call: Call, result: DataType, step: Step) -> Result<Typed> {
     let is_unhashable =
         |kind: &DataType| matches!(kind, DataType::Map { .. } | DataType::Variant | DataType::CalendarInterval);
-    if let Some(position) = c.arguments.iter().position(|one| one.data_type.contains(&is_unhashable)) {
-        return Err(c.unexpected(position, "without maps and variants"));
+    if let Some(position) = call.arguments.iter().position(|one| one.data_type.contains(&is_unhashable)) {
+        return Err(call.unexpected(position, "without maps and variants"));
     }
-    let types: Vec<_> = c.arguments.iter().map(|one| one.data_type.clone()).collect();
-    let hash = c.with_nulls(result, move |values| {
+    let types: Vec<_> = call.arguments.iter().map(|one| one.data_type.clone()).collect();
+    let hash = call.by_row_with_nulls(result, move |values| {
         Ok(values.iter().zip(&types).fold(FIRST_SEED, |seed, (value, kind)| mix(seed, value, kind, step)).into())
     });
     Ok(hash?.nullable_if(false))

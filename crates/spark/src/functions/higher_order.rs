@@ -7,53 +7,48 @@ use arrow::compute::take;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Integer};
 use siltstone_rules::{Class, Error, Result};
-use sqlparser::ast::{self, FunctionArg};
 
 use super::maps::{map_type, of_pairs};
-use super::{Call, ensure_count, plain_argument};
-use crate::deferred::Deferred;
-use crate::expression::Binder;
-use crate::kernel::{Behaviour, Input, Kernel};
-use crate::portable::Maker;
-use crate::typed::Typed;
+use super::{Body, Call, Function};
+use crate::expression::Typed;
+use crate::expression::conditions::is_not_null;
+use crate::expression::deferred::Deferred;
+use crate::expression::kernel::{Behaviour, Input, Kernel};
+use crate::expression::maker::Maker;
 use crate::values::{Reader, Value, build_array};
 
-pub(super) const NAMES: &str =
-    "transform filter exists forall zip_with map_filter transform_keys transform_values aggregate reduce";
+pub(super) fn functions() -> Vec<Function> {
+    let over_one = ["transform", "filter", "exists", "forall", "map_filter", "transform_keys", "transform_values"];
+    let mut all =
+        Vec::from(over_one.map(|name| Function::named(name).arguments(2..=2).body(Body::HigherOrder(1, each_item))));
+    all.push(Function::named("zip_with").arguments(3..=3).body(Body::HigherOrder(2, each_item)));
+    all.push(Function::named("aggregate").alias("reduce").arguments(3..=4).body(Body::HigherOrder(2, reduce)));
+    all
+}
+
+/// Analyses a lambda over parameters of the offered types, of which it must name at least so many. It gives the body,
+/// and a column for each offered parameter.
+pub(crate) type Lambda<'a> = Box<dyn Fn(&[DataType], usize) -> Result<(Typed, Vec<Typed>)> + 'a>;
+
+/// The lambdas of a call. There is at least one.
+pub(crate) type Lambdas<'a> = &'a [Lambda<'a>];
 
 /// A row's collections, and the lambda's result for each of their items.
 type Combine = fn(&Value, Vec<Value>) -> Result<Value>;
-
-pub(super) fn call(binder: &Binder, name: &str, written: &[FunctionArg]) -> Option<Result<Typed>> {
-    NAMES.split(' ').any(|known| known == name).then(|| {
-        let written = written.iter().map(plain_argument).collect::<Result<Vec<_>>>()?;
-        match name {
-            "aggregate" | "reduce" => {
-                ensure_count(name, written.len(), 3, 4).and_then(|()| reduce(binder, name, &written))
-            }
-            _ => {
-                let inputs = collections_of(name);
-                ensure_count(name, written.len(), inputs + 1, inputs + 1)?;
-                each_item(
-                    Call { binder, name, arguments: binder.bind_all(written[..inputs].iter().copied())? },
-                    written[inputs],
-                )
-            }
-        }
-    })
-}
 
 /// The values of the lambda's two parameters, for a row's collections and a position in them.
 type Spread = fn(&[Value], usize) -> [Value; 2];
 
 /// The types of the lambda's parameters, how many of them it must name, and their values.
-fn parameters(c: &Call) -> Result<([DataType; 2], usize, Spread)> {
-    Ok(match c.name {
-        "zip_with" => ([c.element(0)?, c.element(1)?], 2, |v, at| [v[0].item(at).clone(), v[1].item(at).clone()]),
-        "transform" | "filter" | "exists" | "forall" => {
-            ([c.element(0)?, Integer], 1, |v, at| [v[0].item(at).clone(), Value::count(at)])
+fn parameters(call: &Call) -> Result<([DataType; 2], usize, Spread)> {
+    Ok(match call.name {
+        "zip_with" => {
+            ([call.element(0)?, call.element(1)?], 2, |row, at| [row[0].item(at).clone(), row[1].item(at).clone()])
         }
-        _ => (c.entry(0)?.into(), 2, |v, at| [v[0].item(at).item(0).clone(), v[0].item(at).item(1).clone()]),
+        "transform" | "filter" | "exists" | "forall" => {
+            ([call.element(0)?, Integer], 1, |row, at| [row[0].item(at).clone(), Value::count(at)])
+        }
+        _ => (call.entry(0)?.into(), 2, |row, at| [row[0].item(at).item(0).clone(), row[0].item(at).item(1).clone()]),
     })
 }
 
@@ -61,29 +56,22 @@ fn collections_of(name: &str) -> usize {
     if name == "zip_with" { 2 } else { 1 }
 }
 
-fn each_item(c: Call, lambda: &ast::Expr) -> Result<Typed> {
-    let (offered, required, _) = parameters(&c)?;
-    let (mut body, parameters) = c.binder.lambda(lambda, &offered, required)?;
-    if matches!(c.name, "filter" | "map_filter" | "exists" | "forall") {
-        body = c.binder.boolean(body, c.name)?;
+fn each_item(call: Call, lambdas: Lambdas) -> Result<Typed> {
+    let (offered, required, _) = parameters(&call)?;
+    let (mut body, parameters) = lambdas[0](&offered, required)?;
+    if matches!(call.name, "filter" | "map_filter" | "exists" | "forall") {
+        body = call.builder.boolean(body, call.name)?;
     }
-    let (deferred, captured) = Deferred::new(&[body.expr], &parameters, c.binder)?;
-    over_items(c.binder, c.name, body.data_type, deferred, [c.arguments, captured].concat())
+    let (deferred, captured) = Deferred::new(&[body.expr], &parameters, &call.builder)?;
+    over_items(Call { arguments: [call.arguments, captured].concat(), ..call }, body.data_type, deferred)
 }
 
 /// The arguments are the collections, and then what the lambda captures. `body` is the type of its results.
-pub(crate) fn over_items(
-    binder: &Binder,
-    name: &str,
-    body: DataType,
-    deferred: Arc<Deferred>,
-    arguments: Vec<Typed>,
-) -> Result<Typed> {
-    let (c, maker) =
-        (Call { binder, name, arguments }, Maker::EachItem(name.to_owned(), body.clone(), deferred.clone()));
-    let ([first, second], _, spread) = parameters(&c)?;
+pub(crate) fn over_items(call: Call, body: DataType, deferred: Arc<Deferred>) -> Result<Typed> {
+    let (name, maker) = (call.name, Maker::EachItem(call.name.to_owned(), body.clone(), deferred.clone()));
+    let ([first, second], _, spread) = parameters(&call)?;
     let (result, combine): (DataType, Combine) = match name {
-        "filter" | "map_filter" => (c.type_of(0), |items, kept| {
+        "filter" | "map_filter" => (call.type_of(0), |items, kept| {
             Ok(items
                 .items()
                 .iter()
@@ -103,7 +91,7 @@ pub(crate) fn over_items(
         _ => (DataType::array(body), |_, results| Ok(Value::List(results))),
     };
     let (identity, own, arrow) = (deferred.identity(), collections_of(name), to_arrow_type(&result));
-    let kernel = Kernel::new(name, maker, result, Behaviour::Fallible, move |inputs, rows| {
+    let kernel = Kernel::new(name, maker, result, deferred.behaviour(Behaviour::Fallible), move |inputs, rows| {
         let collections = rows_of(&inputs[..own], rows)?;
         let size =
             |row: &[Value]| (!row.iter().any(Value::is_null)).then(|| row.iter().map(|one| one.items().len()).max())?;
@@ -121,7 +109,7 @@ pub(crate) fn over_items(
         };
         build_array(collections.iter().map(combined).collect::<Result<_>>()?, &arrow)
     });
-    Ok(kernel.variant(identity).call(c.arguments).nullable_if(true))
+    Ok(kernel.variant(identity).call(call.arguments).nullable_if(true))
 }
 
 fn decided_by(decisive: bool, answers: &[Value]) -> Value {
@@ -157,23 +145,26 @@ fn evaluate(
     Ok((0..count).map(|at| reader.get(at)).collect())
 }
 
-fn reduce(binder: &Binder, name: &str, written: &[&ast::Expr]) -> Result<Typed> {
-    let c = Call { binder, name, arguments: binder.bind_all(written[..2].iter().copied())? };
-    let state = c.type_of(1).as_nullable();
-    let (body, parameters) = binder.lambda(written[2], &[state.clone(), c.element(0)?], 2)?;
+fn reduce(call: Call, lambdas: Lambdas) -> Result<Typed> {
+    let name = call.name;
+    let state = call.type_of(1).as_nullable();
+    let (body, parameters) = lambdas[0](&[state.clone(), call.element(0)?], 2)?;
     if !body.data_type.same_type(&state) {
         return Err(Error::new(
             Class::DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
             format!("the lambda of {name} must give {state}, and gives {}", body.data_type),
         ));
     }
-    let (deferred, captured) = Deferred::new(&[body.expr], &parameters, binder)?;
-    let reduced = folded(name, state, deferred, [c.arguments.clone(), captured].concat());
-    let Some(finish) = written.get(3) else { return Ok(reduced) };
-    let finished =
-        each_item(Call { binder, name: "transform", arguments: vec![binder.apply("array", vec![reduced])?] }, finish)?;
-    let has_items = crate::expression::conditions::is_not_null(c.get(0));
-    binder.choose(vec![(has_items, binder.apply("get", vec![finished, Typed::integer(0)])?)], None)
+    let (deferred, captured) = Deferred::new(&[body.expr], &parameters, &call.builder)?;
+    let reduced = |items| folded(name, state, deferred, [vec![items, call.get(1)], captured].concat());
+    if lambdas.len() == 1 {
+        return Ok(reduced(call.get(0)));
+    }
+    call.builder.once(call.get(0), |items| {
+        let alone = call.apply("array", vec![reduced(items.clone())])?;
+        let finished = each_item(Call::new(call.builder, "transform", vec![alone]), &lambdas[1..])?;
+        call.builder.choose(vec![(is_not_null(items), call.apply("get", vec![finished, Typed::integer(0)])?)], None)
+    })
 }
 
 /// All rows take their first step together, then their second, and so on.
@@ -183,7 +174,7 @@ pub(crate) fn folded(name: &str, state: DataType, deferred: Arc<Deferred>, argum
         name,
         Maker::Reduce(name.to_owned(), deferred.clone()),
         state,
-        Behaviour::Fallible,
+        deferred.behaviour(Behaviour::Fallible),
         move |inputs, rows| {
             let mut all = rows_of(&inputs[..2], rows)?;
             for at in 0..all.iter().map(|row| row[0].items().len()).max().unwrap_or(0) {

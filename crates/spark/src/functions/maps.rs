@@ -5,65 +5,77 @@ use std::collections::BTreeSet;
 use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
 use super::arrays::list;
-use super::{Call, Entry, MANY};
+use super::{Call, Function, MANY};
 use crate::coercion::common_type_of;
 use crate::errors::bad_parameter;
-use crate::typed::Typed;
+use crate::expression::Typed;
 use crate::values::Value;
 
-pub(super) const FUNCTIONS: &[Entry] = &[
-    ("map", 0, MANY, |c| {
-        if !c.count().is_multiple_of(2) {
-            return Err(super::wrong_count("map takes a key and a value for each entry".to_owned()));
-        }
-        let side = |first: usize| c.arguments.iter().skip(first).step_by(2);
-        let key = common_type_of(side(0).map(|one| &one.data_type), "map")?;
-        let value = common_type_of(side(1).map(|one| &one.data_type), "map")?;
-        let result = map_type(key.clone(), value.clone(), side(1).any(|one| one.nullable))?;
-        let types: Vec<_> = [key, value].into_iter().cycle().take(c.count()).collect();
-        let map = c.cast(&types)?.with_nulls(result, |v| of_pairs(v.chunks(2).map(|pair| Value::List(pair.to_vec()))));
-        Ok(map?.nullable_if(false))
-    }),
-    ("map_from_arrays", 2, 2, |c| {
-        let result = map_type(c.element(0)?, c.element(1)?, true)?;
-        c.fallible(result, |v| match v[0].items().len() == v[1].items().len() {
-            true => of_pairs(
-                v[0].items().iter().zip(v[1].items()).map(|(key, value)| Value::pair(key.clone(), value.clone())),
-            ),
-            false => Err(bad_parameter("map_from_arrays", "the arrays differ in length")),
-        })
-    }),
-    ("map_from_entries", 1, 1, |c| match c.element(0)?.as_struct().map(|entry| entry.fields.as_slice()) {
-        Some([key, value]) => {
-            let result = map_type(key.data_type.clone(), value.data_type.clone(), true)?;
-            let map = c.fallible(result, |v| match v[0].items().iter().any(Value::is_null) {
-                true => Ok(Value::Null),
-                false => of_pairs(v[0].items().iter().cloned()),
-            });
-            Ok(map?.nullable_if(true))
-        }
-        _ => Err(c.unexpected(0, "an ARRAY of pairs")),
-    }),
-    ("map_concat", 1, MANY, |c| {
-        let (c, common) = c.unified()?;
-        c.entry(0)?;
-        c.fallible(common, |maps| of_pairs(maps.iter().flat_map(Value::items).cloned()))
-    }),
-    ("map_keys", 1, 1, |c| {
-        let result = DataType::array(c.entry(0)?.0);
-        c.total(result, |v| v[0].items().iter().map(|pair| pair.item(0).clone()).collect::<Value>())
-    }),
-    ("map_values", 1, 1, |c| {
-        let result = DataType::array(c.entry(0)?.1);
-        c.total(result, |v| v[0].items().iter().map(|pair| pair.item(1).clone()).collect::<Value>())
-    }),
-    ("map_entries", 1, 1, |c| {
-        let (key, value) = c.entry(0)?;
-        let entry = StructType::new([StructField::new("key", key).not_null(), StructField::new("value", value)]);
-        c.total(list(DataType::Struct(entry), false), |v| v[0].clone())
-    }),
-    ("map_contains_key", 2, 2, |c| by_key(c)?.total(DataType::Boolean, |v| find(v).is_some())),
-];
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::named("map").arguments(0..=MANY).planned_by(|call| {
+            if !call.count().is_multiple_of(2) {
+                return Err(super::wrong_count("map takes a key and a value for each entry".to_owned()));
+            }
+            let side = |first: usize| call.arguments.iter().skip(first).step_by(2);
+            let key = common_type_of(side(0).map(|one| &one.data_type), "map")?;
+            let value = common_type_of(side(1).map(|one| &one.data_type), "map")?;
+            let result = map_type(key.clone(), value.clone(), side(1).any(|one| one.nullable))?;
+            let types: Vec<_> = [key, value].into_iter().cycle().take(call.count()).collect();
+            let map = call
+                .cast(&types)?
+                .by_row_with_nulls(result, |row| of_pairs(row.chunks(2).map(|pair| Value::List(pair.to_vec()))));
+            Ok(map?.nullable_if(false))
+        }),
+        Function::named("map_from_arrays").arguments(2..=2).planned_by(|call| {
+            let result = map_type(call.element(0)?, call.element(1)?, true)?;
+            call.try_by_row(result, |row| match row[0].items().len() == row[1].items().len() {
+                true => of_pairs(
+                    row[0]
+                        .items()
+                        .iter()
+                        .zip(row[1].items())
+                        .map(|(key, value)| Value::pair(key.clone(), value.clone())),
+                ),
+                false => Err(bad_parameter("map_from_arrays", "the arrays differ in length")),
+            })
+        }),
+        Function::named("map_from_entries").arguments(1..=1).planned_by(|call| {
+            match call.element(0)?.as_struct().map(|entry| entry.fields.as_slice()) {
+                Some([key, value]) => {
+                    let result = map_type(key.data_type.clone(), value.data_type.clone(), true)?;
+                    let map = call.try_by_row(result, |row| match row[0].items().iter().any(Value::is_null) {
+                        true => Ok(Value::Null),
+                        false => of_pairs(row[0].items().iter().cloned()),
+                    });
+                    Ok(map?.nullable_if(true))
+                }
+                _ => Err(call.unexpected(0, "an ARRAY of pairs")),
+            }
+        }),
+        Function::named("map_concat").arguments(1..=MANY).planned_by(|call| {
+            let (call, common) = call.unified()?;
+            call.entry(0)?;
+            call.try_by_row(common, |maps| of_pairs(maps.iter().flat_map(Value::items).cloned()))
+        }),
+        Function::named("map_keys").arguments(1..=1).planned_by(|call| {
+            let result = DataType::array(call.entry(0)?.0);
+            call.by_row(result, |row| row[0].items().iter().map(|pair| pair.item(0).clone()).collect::<Value>())
+        }),
+        Function::named("map_values").arguments(1..=1).planned_by(|call| {
+            let result = DataType::array(call.entry(0)?.1);
+            call.by_row(result, |row| row[0].items().iter().map(|pair| pair.item(1).clone()).collect::<Value>())
+        }),
+        Function::named("map_entries").arguments(1..=1).planned_by(|call| {
+            let (key, value) = call.entry(0)?;
+            let entry = StructType::new([StructField::new("key", key).not_null(), StructField::new("value", value)]);
+            call.by_row(list(DataType::Struct(entry), false), |row| row[0].clone())
+        }),
+        Function::named("map_contains_key")
+            .arguments(2..=2)
+            .planned_by(|call| by_key(call)?.by_row(DataType::Boolean, |row| find(row).is_some())),
+    ]
+}
 
 pub(super) fn map_type(key: DataType, value: DataType, value_contains_null: bool) -> Result<DataType> {
     if key.contains(&|inner| matches!(inner, DataType::Map { .. } | DataType::Variant)) {
@@ -85,17 +97,18 @@ pub(super) fn of_pairs(pairs: impl Iterator<Item = Value>) -> Result<Value> {
 }
 
 /// The call with its map's keys and its second argument in one type.
-fn by_key(c: Call) -> Result<Call> {
-    let ((key, value), sought) = (c.entry(0)?, c.type_of(1));
-    let common = if key.is_numeric() && sought.is_numeric() { common_type_of([&key, &sought], c.name)? } else { key };
-    c.cast(&[DataType::map(common.clone(), value), common])
+fn by_key(call: Call) -> Result<Call> {
+    let ((key, value), sought) = (call.entry(0)?, call.type_of(1));
+    let common =
+        if key.is_numeric() && sought.is_numeric() { common_type_of([&key, &sought], call.name)? } else { key };
+    call.cast(&[DataType::map(common.clone(), value), common])
 }
 
-fn find(v: &[Value]) -> Option<Value> {
-    v[0].items().iter().find(|pair| *pair.item(0) == v[1]).map(|pair| pair.item(1).clone())
+fn find(row: &[Value]) -> Option<Value> {
+    row[0].items().iter().find(|pair| *pair.item(0) == row[1]).map(|pair| pair.item(1).clone())
 }
 
-pub(super) fn lookup(c: Call) -> Result<Typed> {
-    let (_, value) = c.entry(0)?;
-    by_key(c)?.partial(value, find)
+pub(super) fn lookup(call: Call) -> Result<Typed> {
+    let (_, value) = call.entry(0)?;
+    by_key(call)?.by_row_or_null(value, find)
 }

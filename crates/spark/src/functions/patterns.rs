@@ -10,63 +10,74 @@ use siltstone_rules::DataType::{self, Boolean, Integer, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
 use super::java_regex::{Dollar, Translated, translate};
-use super::{Call, Entry, maps};
+use super::{Call, Function, maps};
 use crate::errors::{bad_parameter, not_supported, shortened};
-use crate::typed::Typed;
+use crate::expression::Typed;
 use crate::values::Value;
 
-pub(super) const FUNCTIONS: &[Entry] = &[
-    ("like", 2, 3, like),
-    ("ilike", 2, 3, |mut c| {
-        for position in 0..2 {
-            c.arguments[position] = c.binder.apply("lower", vec![c.get(position)])?;
-        }
-        like(c)
-    }),
-    ("rlike regexp regexp_like", 2, 2, |c| {
-        let (c, patterns) = (c.cast(&[Text])?, Compiler::new(JavaPattern::new));
-        patterns.check(&c)?;
-        Ok(c.fallible(Boolean, move |v| Ok(patterns.get(v[1].text())?.is_match(v[0].text())?.into()))?
-            .nullable_if(true))
-    }),
-    ("regexp_count", 2, 2, |c| {
-        matching(c.cast(&[Text])?, Integer, |regex, v| Ok(Value::count(all_matches(regex, v[0].text()).count())))
-    }),
-    ("regexp_substr", 2, 2, |c| {
-        matching(c.cast(&[Text])?, Text, |regex, v| {
-            Ok(regex.find(v[0].text()).map(|it| it.as_str()).filter(|it| !it.is_empty()).into())
-        })
-    }),
-    ("regexp_extract", 2, 3, |c| {
-        matching(c.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?, Text, |regex, v| {
-            regex.captures(v[0].text()).map_or(Ok("".into()), |found| group(&found, v[2].int()))
-        })
-    }),
-    ("regexp_extract_all", 2, 3, |c| {
-        matching(c.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?, DataType::array(Text), |regex, v| {
-            all_matches(regex, v[0].text()).map(|found| group(&found, v[2].int())).collect()
-        })
-    }),
-    ("regexp_replace", 3, 3, |c| matching(c.cast(&[Text])?, Text, |regex, v| replace(regex, v[0].text(), v[2].text()))),
-    ("split", 2, 3, |c| {
-        let parts = DataType::Array { element: Box::new(Text), contains_null: false };
-        matching(c.or_default(2, Typed::integer(-1)).cast(&[Text, Text, Integer])?, parts, |regex, v| {
-            Ok(split(regex, v[0].text(), v[2].int()).into_iter().map(Value::from).collect())
-        })
-    }),
-    ("str_to_map", 1, 3, |c| {
-        let separators = Compiler::new(JavaPattern::new);
-        let c = c.or_default(1, Typed::string(",")).or_default(2, Typed::string(":")).cast(&[Text])?;
-        matching(c, DataType::map(Text, Text), move |regex, v| {
-            let separator = separators.get(v[2].text())?;
-            let pair = |entry| {
-                let parts = split(separator.for_places_in(entry)?, entry, 2);
-                Ok(Value::pair(parts.first().copied().into(), parts.get(1).copied().into()))
-            };
-            maps::of_pairs(split(regex, v[0].text(), -1).into_iter().map(pair).collect::<Result<Vec<_>>>()?.into_iter())
-        })
-    }),
-];
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::named("like").arguments(2..=3).planned_by(like),
+        Function::named("ilike").arguments(2..=3).planned_by(|mut call| {
+            for position in 0..2 {
+                call.arguments[position] = call.apply("lower", vec![call.get(position)])?;
+            }
+            like(call)
+        }),
+        Function::named("rlike").alias("regexp").alias("regexp_like").arguments(2..=2).planned_by(|call| {
+            let (call, patterns) = (call.cast(&[Text])?, Compiler::new(JavaPattern::new));
+            patterns.check(&call)?;
+            Ok(call
+                .try_by_row(Boolean, move |row| Ok(patterns.get(row[1].text())?.is_match(row[0].text())?.into()))?
+                .nullable_if(true))
+        }),
+        Function::named("regexp_count").arguments(2..=2).planned_by(|call| {
+            matching(call.cast(&[Text])?, Integer, |regex, row| {
+                Ok(Value::count(all_matches(regex, row[0].text()).count()))
+            })
+        }),
+        Function::named("regexp_substr").arguments(2..=2).planned_by(|call| {
+            matching(call.cast(&[Text])?, Text, |regex, row| {
+                Ok(regex.find(row[0].text()).map(|it| it.as_str()).filter(|it| !it.is_empty()).into())
+            })
+        }),
+        Function::named("regexp_extract").arguments(2..=3).planned_by(|call| {
+            matching(call.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?, Text, |regex, row| {
+                regex.captures(row[0].text()).map_or(Ok("".into()), |found| group(&found, row[2].int()))
+            })
+        }),
+        Function::named("regexp_extract_all").arguments(2..=3).planned_by(|call| {
+            matching(
+                call.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?,
+                DataType::array(Text),
+                |regex, row| all_matches(regex, row[0].text()).map(|found| group(&found, row[2].int())).collect(),
+            )
+        }),
+        Function::named("regexp_replace").arguments(3..=3).planned_by(|call| {
+            matching(call.cast(&[Text])?, Text, |regex, row| replace(regex, row[0].text(), row[2].text()))
+        }),
+        Function::named("split").arguments(2..=3).planned_by(|call| {
+            let parts = DataType::Array { element: Box::new(Text), contains_null: false };
+            matching(call.or_default(2, Typed::integer(-1)).cast(&[Text, Text, Integer])?, parts, |regex, row| {
+                Ok(split(regex, row[0].text(), row[2].int()).into_iter().map(Value::from).collect())
+            })
+        }),
+        Function::named("str_to_map").arguments(1..=3).planned_by(|call| {
+            let separators = Compiler::new(JavaPattern::new);
+            let call = call.or_default(1, Typed::string(",")).or_default(2, Typed::string(":")).cast(&[Text])?;
+            matching(call, DataType::map(Text, Text), move |regex, row| {
+                let separator = separators.get(row[2].text())?;
+                let pair = |entry| {
+                    let parts = split(separator.for_places_in(entry)?, entry, 2);
+                    Ok(Value::pair(parts.first().copied().into(), parts.get(1).copied().into()))
+                };
+                maps::of_pairs(
+                    split(regex, row[0].text(), -1).into_iter().map(pair).collect::<Result<Vec<_>>>()?.into_iter(),
+                )
+            })
+        }),
+    ]
+}
 
 type Compile<T> = Box<dyn Fn(&str) -> Result<T> + Send + Sync>;
 
@@ -159,13 +170,15 @@ fn ends_in_break(text: &str) -> bool {
 }
 
 fn matching(
-    c: Call,
+    call: Call,
     result: DataType,
     body: impl Fn(&Regex, &[Value]) -> Result<Value> + Send + Sync + 'static,
 ) -> Result<Typed> {
     let patterns = Compiler::new(JavaPattern::new);
-    patterns.check(&c)?;
-    Ok(c.fallible(result, move |v| body(patterns.get(v[1].text())?.for_places_in(v[0].text())?, v))?.nullable_if(true))
+    patterns.check(&call)?;
+    Ok(call
+        .try_by_row(result, move |row| body(patterns.get(row[1].text())?.for_places_in(row[0].text())?, row))?
+        .nullable_if(true))
 }
 
 /// As in Java, an empty match may directly follow another match.
@@ -175,7 +188,7 @@ fn all_matches<'t>(regex: &'t Regex, text: &'t str) -> impl Iterator<Item = Capt
         let found = regex.captures_at(text, from?)?;
         let whole = found.get(0)?;
         from = if whole.is_empty() {
-            text[whole.end()..].chars().next().map(|c| whole.end() + c.len_utf8())
+            text[whole.end()..].chars().next().map(|next| whole.end() + next.len_utf8())
         } else {
             Some(whole.end())
         };
@@ -244,10 +257,10 @@ fn split<'t>(regex: &'t Regex, text: &'t str, limit: i64) -> Vec<&'t str> {
     parts
 }
 
-fn like(c: Call) -> Result<Typed> {
-    let c = c.or_default(2, Typed::string("\\")).cast(&[Text])?;
-    let escape = c.constant(2)?.text().chars().next().unwrap_or('\\');
-    let (subject, pattern) = (c.get(0), c.get(1));
+fn like(call: Call) -> Result<Typed> {
+    let call = call.or_default(2, Typed::string("\\")).cast(&[Text])?;
+    let escape = call.constant(2)?.text().chars().next().unwrap_or('\\');
+    let (subject, pattern) = (call.get(0), call.get(1));
     let is_plain =
         pattern.value().is_some_and(|pattern| !pattern.is_null() && !pattern.text().contains([escape, '\\']));
     if is_plain && subject.scalar().is_none() {
@@ -255,7 +268,7 @@ fn like(c: Call) -> Result<Typed> {
         return Ok(Typed::condition(Expr::Like(like), subject.nullable));
     }
     let patterns = Compiler::new(move |pattern| compiled(&like_pattern(pattern, escape)?, pattern));
-    c.fallible(Boolean, move |v| Ok(patterns.get(v[1].text())?.is_match(v[0].text()).into()))
+    call.try_by_row(Boolean, move |row| Ok(patterns.get(row[1].text())?.is_match(row[0].text()).into()))
 }
 
 fn like_pattern(pattern: &str, escape: char) -> Result<String> {

@@ -1,15 +1,35 @@
-//! DataFusion's window functions that pick a value of another row, in a form that survives being sent to a cluster.
+//! The functions that exist only over a window.
 //!
-//! DataFusion's own may be turned round to reuse a sort, and a serialised plan has neither that fact nor IGNORE NULLS.
+//! Those that pick a value of another row are wrapped, so that they survive being sent to a cluster: DataFusion's own
+//! may be turned round to reuse a sort, and a serialised plan has neither that fact nor IGNORE NULLS.
 
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType as Arrow, FieldRef};
 use datafusion::error::Result;
-use datafusion::functions_window::{lead_lag, nth_value};
+use datafusion::functions_window::{cume_dist, lead_lag, nth_value, ntile, rank, row_number};
 use datafusion::logical_expr::function::{ExpressionArgs, PartitionEvaluatorArgs, WindowUDFFieldArgs};
 use datafusion::logical_expr::{PartitionEvaluator, Signature, WindowUDF, WindowUDFImpl};
 use datafusion::physical_expr::PhysicalExpr;
+use siltstone_rules::DataType::{Double, Integer};
+
+use super::{Body, Function};
+
+/// One without a result type gives a value of its first argument.
+pub(super) fn functions() -> Vec<Function> {
+    let all = [
+        Function::named("row_number").returns(Integer).over_window(row_number::row_number_udwf),
+        Function::named("rank").returns(Integer).over_window(rank::rank_udwf),
+        Function::named("dense_rank").returns(Integer).over_window(rank::dense_rank_udwf),
+        Function::named("percent_rank").returns(Double).over_window(rank::percent_rank_udwf),
+        Function::named("cume_dist").returns(Double).over_window(cume_dist::cume_dist_udwf),
+        Function::named("ntile").arguments(1..=1).returns(Integer).over_window(ntile::ntile_udwf),
+        Function::named("lag").arguments(1..=3).over_window(lead_lag::lag_udwf),
+        Function::named("lead").arguments(1..=3).over_window(lead_lag::lead_udwf),
+        Function::named("nth_value").arguments(2..=2).over_window(nth_value::nth_value_udwf),
+    ];
+    all.map(|declared| declared.body(Body::Window)).into()
+}
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Positional {
@@ -19,7 +39,7 @@ struct Positional {
     name: String,
 }
 
-pub(super) fn function(inner: Arc<WindowUDF>, ignores_nulls: bool) -> Arc<WindowUDF> {
+pub(crate) fn function(inner: Arc<WindowUDF>, ignores_nulls: bool) -> Arc<WindowUDF> {
     let name = format!("{} {} nulls", inner.name(), if ignores_nulls { "ignoring" } else { "respecting" });
     Arc::new(Positional { inner, ignores_nulls, name }.into())
 }

@@ -7,121 +7,176 @@ use datafusion_spark::function::string as spark;
 use siltstone_rules::DataType::{self, Binary, Boolean, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
-use super::{Call, Entry, MANY, arrays};
+use super::{Call, Function, MANY, arrays};
 use crate::errors::result_too_large;
-use crate::kernel::Behaviour;
-use crate::typed::Typed;
+use crate::expression::Typed;
+use crate::expression::kernel::Behaviour;
 use crate::values::Value;
 
-pub(super) const FUNCTIONS: &[Entry] = &[
-    ("upper ucase", 1, 1, |c| mapped(c, str::to_uppercase)),
-    ("lower lcase", 1, 1, |c| mapped(c, str::to_lowercase)),
-    ("initcap", 1, 1, |c| mapped(c, |text| text.split_inclusive(' ').map(capitalised).collect())),
-    ("length len char_length character_length", 1, 1, |c| match c.type_of(0) {
-        Binary => c.total(Integer, |v| Value::count(v[0].bytes().len())),
-        _ => c.cast(&[Text])?.columns(Integer, Behaviour::Total, |inputs, _| {
-            let texts = inputs[0].array.as_string::<i32>().iter();
-            Ok(Arc::new(texts.map(|text| Some(text?.chars().count() as i32)).collect::<Int32Array>()))
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::named("upper").alias("ucase").arguments(1..=1).planned_by(|call| mapped(call, str::to_uppercase)),
+        Function::named("lower").alias("lcase").arguments(1..=1).planned_by(|call| mapped(call, str::to_lowercase)),
+        Function::named("initcap")
+            .arguments(1..=1)
+            .planned_by(|call| mapped(call, |text| text.split_inclusive(' ').map(capitalised).collect())),
+        Function::named("length")
+            .alias("len")
+            .alias("char_length")
+            .alias("character_length")
+            .arguments(1..=1)
+            .planned_by(|call| match call.type_of(0) {
+                Binary => call.by_row(Integer, |row| Value::count(row[0].bytes().len())),
+                _ => call.cast(&[Text])?.by_batch(Integer, Behaviour::Infallible, |inputs, _| {
+                    let texts = inputs[0].array.as_string::<i32>().iter();
+                    Ok(Arc::new(texts.map(|text| Some(text?.chars().count() as i32)).collect::<Int32Array>()))
+                }),
+            }),
+        Function::named("octet_length")
+            .arguments(1..=1)
+            .planned_by(|call| text_or_bytes(call, 1)?.0.by_row(Integer, |row| Value::count(row[0].bytes().len()))),
+        Function::named("bit_length")
+            .arguments(1..=1)
+            .planned_by(|call| text_or_bytes(call, 1)?.0.by_row(Integer, |row| Value::count(row[0].bytes().len() * 8))),
+        Function::named("ascii")
+            .takes([Text])
+            .returns(Integer)
+            .by_row(|row| row[0].text().chars().next().map_or(0, |letter| i64::from(u32::from(letter)))),
+        Function::named("char")
+            .alias("chr")
+            .takes([Long])
+            .returns(Text)
+            .by_row(|row| if row[0].int() < 0 { String::new() } else { char::from(row[0].int() as u8).to_string() }),
+        Function::named("concat").arguments(0..=MANY).planned_by(concat),
+        Function::named("concat_ws").arguments(1..=MANY).planned_by(concat_ws),
+        Function::named("substring")
+            .alias("substr")
+            .arguments(2..=3)
+            .planned_by(|call| substring(call.or_default(2, Typed::integer(i32::MAX)))),
+        Function::named("left").arguments(2..=2).planned_by(|call| {
+            substring(Call { arguments: vec![call.get(0), Typed::integer(1), call.get(1)], ..call })
         }),
-    }),
-    ("octet_length", 1, 1, |c| text_or_bytes(c, 1)?.0.total(Integer, |v| Value::count(v[0].bytes().len()))),
-    ("bit_length", 1, 1, |c| text_or_bytes(c, 1)?.0.total(Integer, |v| Value::count(v[0].bytes().len() * 8))),
-    ("ascii", 1, 1, |c| {
-        c.cast(&[Text])?.total(Integer, |v| v[0].text().chars().next().map_or(0, |c| i64::from(u32::from(c))))
-    }),
-    ("char chr", 1, 1, |c| {
-        c.cast(&[Long])?
-            .total(Text, |v| if v[0].int() < 0 { String::new() } else { char::from(v[0].int() as u8).to_string() })
-    }),
-    ("concat", 0, MANY, concat),
-    ("concat_ws", 1, MANY, concat_ws),
-    ("substring substr", 2, 3, |c| substring(c.or_default(2, Typed::integer(i32::MAX)))),
-    ("left", 2, 2, |c| substring(Call { arguments: vec![c.get(0), Typed::integer(1), c.get(1)], ..c })),
-    ("right", 2, 2, |c| {
-        c.cast(&[Text, Integer])?
-            .total(Text, |v| part(&v[0], -v[1].int().max(0), if v[1].int() > 0 { i64::MAX } else { 0 }))
-    }),
-    ("trim", 1, 2, |c| trim(c, |text, unwanted| text.trim_matches(unwanted))),
-    ("ltrim", 1, 2, |c| trim(c, |text, unwanted| text.trim_start_matches(unwanted))),
-    ("rtrim", 1, 2, |c| trim(c, |text, unwanted| text.trim_end_matches(unwanted))),
-    ("btrim", 1, 2, |c| c.binder.apply("trim", c.arguments.into_iter().rev().collect())),
-    ("lpad rpad", 2, 3, pad),
-    ("repeat", 2, 2, |c| c.cast(&[Text, Integer])?.fallible(Text, |v| repeated(v[0].text(), v[1].int()))),
-    ("space", 1, 1, |c| c.cast(&[Integer])?.fallible(Text, |v| repeated(" ", v[0].int()))),
-    ("reverse", 1, 1, |c| match c.type_of(0) {
-        list @ DataType::Array { .. } => c.total(list, |v| v[0].items().iter().rev().cloned().collect::<Value>()),
-        _ => mapped(c, |text| text.chars().rev().collect()),
-    }),
-    ("replace", 2, 3, |c| {
-        let c = c.or_default(2, Typed::string("")).cast(&[Text])?;
-        c.total(Text, |v| {
-            if v[1].text().is_empty() { v[0].clone() } else { v[0].text().replace(v[1].text(), v[2].text()).into() }
-        })
-    }),
-    ("translate", 3, 3, |c| {
-        c.cast(&[Text])?.total(Text, |v| {
-            let swap =
-                |c| v[1].text().chars().position(|from| from == c).map_or(Some(c), |at| v[2].text().chars().nth(at));
-            v[0].text().chars().filter_map(swap).collect::<String>()
-        })
-    }),
-    ("overlay", 3, 4, |c| {
-        c.or_default(3, Typed::integer(-1)).cast(&[Text, Text, Integer])?.total(Text, |v| {
-            let covered = if v[3].int() >= 0 { v[3].int() } else { v[1].text().chars().count() as i64 };
-            [part(&v[0], 1, v[2].int() - 1).text(), v[1].text(), part(&v[0], v[2].int() + covered, i64::MAX).text()]
+        Function::named("right")
+            .takes([Text, Integer])
+            .returns(Text)
+            .by_row(|row| part(&row[0], -row[1].int().max(0), if row[1].int() > 0 { i64::MAX } else { 0 })),
+        Function::named("trim")
+            .arguments(1..=2)
+            .planned_by(|call| trim(call, |text, unwanted| text.trim_matches(unwanted))),
+        Function::named("ltrim")
+            .arguments(1..=2)
+            .planned_by(|call| trim(call, |text, unwanted| text.trim_start_matches(unwanted))),
+        Function::named("rtrim")
+            .arguments(1..=2)
+            .planned_by(|call| trim(call, |text, unwanted| text.trim_end_matches(unwanted))),
+        Function::named("btrim")
+            .arguments(1..=2)
+            .planned_by(|call| call.apply("trim", call.arguments.iter().rev().cloned().collect())),
+        Function::named("lpad").alias("rpad").arguments(2..=3).planned_by(pad),
+        Function::named("repeat")
+            .takes([Text, Integer])
+            .returns(Text)
+            .try_by_row(|row| repeated(row[0].text(), row[1].int())),
+        Function::named("space").takes([Integer]).returns(Text).try_by_row(|row| repeated(" ", row[0].int())),
+        Function::named("reverse").arguments(1..=1).planned_by(|call| match call.type_of(0) {
+            list @ DataType::Array { .. } => {
+                call.by_row(list, |row| row[0].items().iter().rev().cloned().collect::<Value>())
+            }
+            _ => mapped(call, |text| text.chars().rev().collect()),
+        }),
+        Function::named("replace").arguments(2..=3).planned_by(|call| {
+            let call = call.or_default(2, Typed::string("")).cast(&[Text])?;
+            call.by_row(Text, |row| {
+                if row[1].text().is_empty() {
+                    row[0].clone()
+                } else {
+                    row[0].text().replace(row[1].text(), row[2].text()).into()
+                }
+            })
+        }),
+        Function::named("translate").takes([Text, Text, Text]).returns(Text).by_row(|row| {
+            let swap = |letter| {
+                row[1]
+                    .text()
+                    .chars()
+                    .position(|from| from == letter)
+                    .map_or(Some(letter), |at| row[2].text().chars().nth(at))
+            };
+            row[0].text().chars().filter_map(swap).collect::<String>()
+        }),
+        Function::named("overlay").arguments(3..=4).planned_by(|call| {
+            call.or_default(3, Typed::integer(-1)).cast(&[Text, Text, Integer])?.by_row(Text, |row| {
+                let covered = if row[3].int() >= 0 { row[3].int() } else { row[1].text().chars().count() as i64 };
+                [
+                    part(&row[0], 1, row[2].int() - 1).text(),
+                    row[1].text(),
+                    part(&row[0], row[2].int() + covered, i64::MAX).text(),
+                ]
                 .concat()
-        })
-    }),
-    ("instr", 2, 2, |c| c.cast(&[Text])?.total(Integer, |v| position(v[0].text(), v[1].text(), 1))),
-    ("locate position charindex", 2, 3, |c| {
-        c.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?.with_nulls(Integer, |v| {
-            Ok((v[2].is_null() || !v.iter().any(Value::is_null))
-                .then(|| position(v[1].text(), v[0].text(), v[2].int()))
-                .into())
-        })
-    }),
-    ("contains", 2, 2, |c| {
-        text_or_bytes(c, 2)?.0.total(Boolean, |v| {
-            v[1].bytes().is_empty() || v[0].bytes().windows(v[1].bytes().len()).any(|it| it == v[1].bytes())
-        })
-    }),
-    ("startswith", 2, 2, |c| text_or_bytes(c, 2)?.0.total(Boolean, |v| v[0].bytes().starts_with(v[1].bytes()))),
-    ("endswith", 2, 2, |c| text_or_bytes(c, 2)?.0.total(Boolean, |v| v[0].bytes().ends_with(v[1].bytes()))),
-    ("find_in_set", 2, 2, |c| {
-        c.cast(&[Text])?.total(Integer, |v| {
-            Value::count(v[1].text().split(',').position(|it| it == v[0].text()).map_or(0, |at| at + 1))
-        })
-    }),
-    ("substring_index", 3, 3, |c| {
-        c.cast(&[Text, Text, Integer])?.total(Text, |v| Value::from(before(v[0].text(), v[1].text(), v[2].int())))
-    }),
-    ("split_part", 3, 3, |c| {
-        c.cast(&[Text, Text, Integer])?.fallible(Text, |v| split_part(v[0].text(), v[1].text(), v[2].int()))
-    }),
-    ("levenshtein", 2, 2, |c| {
-        c.cast(&[Text])?.total(Integer, |v| Value::count(strsim::levenshtein(v[0].text(), v[1].text())))
-    }),
-    ("soundex", 1, 1, |c| c.cast(&[Text])?.borrowed(spark::soundex(), Text)),
-    ("format_string printf", 1, MANY, |c| {
-        // Java rounds the decimal digits half up, and the borrowed function does not.
-        if c.arguments.iter().any(|one| one.data_type.is_numeric() && !one.data_type.is_integral()) {
-            return Err(crate::errors::not_supported("format_string with a fractional number")
-                .with_help("use format_number, or cast it to STRING"));
-        }
-        c.cast_one(0, &Text)?.borrowed(spark::format_string(), Text)
-    }),
-    ("elt", 2, MANY, |c| {
-        let chosen = c.cast(&[Integer, Text])?.with_nulls(Text, |v| match usize::try_from(v[0].int()) {
-            _ if v[0].is_null() => Ok(Value::Null),
-            Ok(at) if (1..v.len()).contains(&at) => Ok(v[at].clone()),
-            _ => Err(arrays::out_of_bounds(Class::INVALID_ARRAY_INDEX, v[0].int(), v.len() - 1)),
-        });
-        Ok(chosen?.nullable_if(true))
-    }),
-];
+            })
+        }),
+        Function::named("instr")
+            .takes([Text, Text])
+            .returns(Integer)
+            .by_row(|row| position(row[0].text(), row[1].text(), 1)),
+        Function::named("locate").alias("position").alias("charindex").arguments(2..=3).planned_by(|call| {
+            call.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?.by_row_with_nulls(Integer, |row| {
+                Ok((row[2].is_null() || !row.iter().any(Value::is_null))
+                    .then(|| position(row[1].text(), row[0].text(), row[2].int()))
+                    .into())
+            })
+        }),
+        Function::named("contains").arguments(2..=2).planned_by(|call| {
+            text_or_bytes(call, 2)?.0.by_row(Boolean, |row| {
+                row[1].bytes().is_empty() || row[0].bytes().windows(row[1].bytes().len()).any(|it| it == row[1].bytes())
+            })
+        }),
+        Function::named("startswith").arguments(2..=2).planned_by(|call| {
+            text_or_bytes(call, 2)?.0.by_row(Boolean, |row| row[0].bytes().starts_with(row[1].bytes()))
+        }),
+        Function::named("endswith").arguments(2..=2).planned_by(|call| {
+            text_or_bytes(call, 2)?.0.by_row(Boolean, |row| row[0].bytes().ends_with(row[1].bytes()))
+        }),
+        Function::named("find_in_set").takes([Text, Text]).returns(Integer).by_row(|row| {
+            Value::count(row[1].text().split(',').position(|it| it == row[0].text()).map_or(0, |at| at + 1))
+        }),
+        Function::named("substring_index")
+            .takes([Text, Text, Integer])
+            .returns(Text)
+            .by_row(|row| Value::from(before(row[0].text(), row[1].text(), row[2].int()))),
+        Function::named("split_part")
+            .takes([Text, Text, Integer])
+            .returns(Text)
+            .try_by_row(|row| split_part(row[0].text(), row[1].text(), row[2].int())),
+        Function::named("levenshtein")
+            .takes([Text, Text])
+            .returns(Integer)
+            .by_row(|row| Value::count(strsim::levenshtein(row[0].text(), row[1].text()))),
+        Function::named("soundex")
+            .arguments(1..=1)
+            .planned_by(|call| call.cast(&[Text])?.borrowed(spark::soundex(), Text)),
+        Function::named("format_string").alias("printf").arguments(1..=MANY).planned_by(|call| {
+            // Java rounds the decimal digits half up, and the borrowed function does not.
+            if call.arguments.iter().any(|one| one.data_type.is_numeric() && !one.data_type.is_integral()) {
+                return Err(crate::errors::not_supported("format_string with a fractional number")
+                    .with_help("use format_number, or cast it to STRING"));
+            }
+            call.cast_one(0, &Text)?.borrowed(spark::format_string(), Text)
+        }),
+        Function::named("elt").arguments(2..=MANY).planned_by(|call| {
+            let chosen =
+                call.cast(&[Integer, Text])?.by_row_with_nulls(Text, |row| match usize::try_from(row[0].int()) {
+                    _ if row[0].is_null() => Ok(Value::Null),
+                    Ok(at) if (1..row.len()).contains(&at) => Ok(row[at].clone()),
+                    _ => Err(arrays::out_of_bounds(Class::INVALID_ARRAY_INDEX, row[0].int(), row.len() - 1)),
+                });
+            Ok(chosen?.nullable_if(true))
+        }),
+    ]
+}
 
-fn mapped(c: Call, change: fn(&str) -> String) -> Result<Typed> {
-    c.cast(&[Text])?.columns(Text, Behaviour::Total, move |inputs, _| {
+fn mapped(call: Call, change: fn(&str) -> String) -> Result<Typed> {
+    call.cast(&[Text])?.by_batch(Text, Behaviour::Infallible, move |inputs, _| {
         Ok(Arc::new(inputs[0].array.as_string::<i32>().iter().map(|text| text.map(change)).collect::<StringArray>()))
     })
 }
@@ -135,44 +190,46 @@ fn capitalised(word: &str) -> String {
 }
 
 /// The first arguments as BINARY if all of them are, and else as text.
-fn text_or_bytes(c: Call, count: usize) -> Result<(Call, DataType)> {
+fn text_or_bytes(call: Call, count: usize) -> Result<(Call, DataType)> {
     let kind =
-        if count > 0 && c.arguments.iter().take(count).all(|one| one.data_type == Binary) { Binary } else { Text };
-    Ok(((0..count).try_fold(c, |c, position| c.cast_one(position, &kind))?, kind))
+        if count > 0 && call.arguments.iter().take(count).all(|one| one.data_type == Binary) { Binary } else { Text };
+    Ok(((0..count).try_fold(call, |call, position| call.cast_one(position, &kind))?, kind))
 }
 
-fn concat(c: Call) -> Result<Typed> {
-    if c.arguments.iter().any(|one| matches!(one.data_type, DataType::Array { .. })) {
-        let (c, common) = c.unified()?;
-        return c.total(common, |lists| lists.iter().flat_map(Value::items).cloned().collect::<Value>());
+fn concat(call: Call) -> Result<Typed> {
+    if call.arguments.iter().any(|one| matches!(one.data_type, DataType::Array { .. })) {
+        let (call, common) = call.unified()?;
+        return call.by_row(common, |lists| lists.iter().flat_map(Value::items).cloned().collect::<Value>());
     }
-    let count = c.count();
-    match text_or_bytes(c, count)? {
-        (c, Binary) => c.total(Binary, |parts| Value::Bytes(parts.iter().flat_map(Value::bytes).copied().collect())),
-        (c, _) => c.total(Text, |parts| parts.iter().map(Value::text).collect::<String>()),
+    let count = call.count();
+    match text_or_bytes(call, count)? {
+        (call, Binary) => {
+            call.by_row(Binary, |parts| Value::Bytes(parts.iter().flat_map(Value::bytes).copied().collect()))
+        }
+        (call, _) => call.by_row(Text, |parts| parts.iter().map(Value::text).collect::<String>()),
     }
 }
 
-fn concat_ws(c: Call) -> Result<Typed> {
+fn concat_ws(call: Call) -> Result<Typed> {
     let wanted = |(at, one): (usize, &Typed)| match one.data_type {
         DataType::Array { .. } if at > 0 => DataType::array(Text),
         _ => Text,
     };
-    let types: Vec<_> = c.arguments.iter().enumerate().map(wanted).collect();
-    let nullable = c.get(0).nullable;
-    let joined = c.cast(&types)?.with_nulls(Text, |v| {
-        let parts = v[1..]
+    let types: Vec<_> = call.arguments.iter().enumerate().map(wanted).collect();
+    let nullable = call.get(0).nullable;
+    let joined = call.cast(&types)?.by_row_with_nulls(Text, |row| {
+        let parts = row[1..]
             .iter()
             .flat_map(|part| if let Value::List(items) = part { items } else { std::slice::from_ref(part) });
         let parts: Vec<_> = parts.filter(|part| !part.is_null()).map(Value::text).collect();
-        Ok((!v[0].is_null()).then(|| parts.join(v[0].text())).into())
+        Ok((!row[0].is_null()).then(|| parts.join(row[0].text())).into())
     });
     Ok(joined?.nullable_if(nullable))
 }
 
-fn substring(c: Call) -> Result<Typed> {
-    let (c, kind) = text_or_bytes(c, 1)?;
-    c.cast(&[kind.clone(), Integer])?.total(kind, |v| part(&v[0], v[1].int(), v[2].int()))
+fn substring(call: Call) -> Result<Typed> {
+    let (call, kind) = text_or_bytes(call, 1)?;
+    call.cast(&[kind.clone(), Integer])?.by_row(kind, |row| part(&row[0], row[1].int(), row[2].int()))
 }
 
 /// A negative position counts from the end, and may lie before the start.
@@ -187,21 +244,22 @@ fn part(whole: &Value, position: i64, length: i64) -> Value {
 }
 
 /// The characters to remove come first.
-fn trim(mut c: Call, cut: for<'t> fn(&'t str, &dyn Fn(char) -> bool) -> &'t str) -> Result<Typed> {
-    if c.count() == 1 {
-        c.arguments.insert(0, Typed::string(" "));
+fn trim(mut call: Call, cut: for<'t> fn(&'t str, &dyn Fn(char) -> bool) -> &'t str) -> Result<Typed> {
+    if call.count() == 1 {
+        call.arguments.insert(0, Typed::string(" "));
     }
-    c.cast(&[Text])?.total(Text, move |v| Value::from(cut(v[1].text(), &|c| v[0].text().contains(c))))
+    call.cast(&[Text])?
+        .by_row(Text, move |row| Value::from(cut(row[1].text(), &|letter| row[0].text().contains(letter))))
 }
 
-fn pad(c: Call) -> Result<Typed> {
-    if c.type_of(0) == Binary {
-        return Err(crate::errors::not_supported(format!("{} of BINARY", c.name)));
+fn pad(call: Call) -> Result<Typed> {
+    if call.type_of(0) == Binary {
+        return Err(crate::errors::not_supported(format!("{} of BINARY", call.name)));
     }
-    let on_the_left = c.name == "lpad";
-    c.or_default(2, Typed::string(" ")).cast(&[Text, Integer, Text])?.fallible(Text, move |v| {
-        let (kept, wanted) = (part(&v[0], 1, v[1].int()), v[1].int().max(0) as usize);
-        let filler: String = v[2].text().chars().cycle().take(wanted - kept.text().chars().count()).collect();
+    let on_the_left = call.name == "lpad";
+    call.or_default(2, Typed::string(" ")).cast(&[Text, Integer, Text])?.try_by_row(Text, move |row| {
+        let (kept, wanted) = (part(&row[0], 1, row[1].int()), row[1].int().max(0) as usize);
+        let filler: String = row[2].text().chars().cycle().take(wanted - kept.text().chars().count()).collect();
         Ok(if on_the_left { filler + kept.text() } else { kept.text().to_owned() + &filler }.into())
     })
 }

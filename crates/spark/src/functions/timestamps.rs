@@ -6,92 +6,114 @@ use siltstone_rules::DataType::{
 use siltstone_rules::{Class, Error, Result};
 
 use super::dates::{day_of, on_the_clock, out_of_bounds, start_of};
-use super::{Call, Entry};
+use super::{Call, Function};
 use crate::coercion::is_datetime;
 use crate::errors::{bad_parameter, datetime_overflow, shortened};
+use crate::expression::Typed;
 use crate::time::interval::{self, DAY_TO_SECOND, YEAR_TO_MONTH};
 use crate::time::pattern::Pattern;
 use crate::time::{Civil, DAY, HOUR, MINUTE, SECOND, Zone, add_calendar};
-use crate::typed::Typed;
 use crate::values::Value;
 
-pub(super) const FUNCTIONS: &[Entry] = &[
-    ("current_timestamp now", 0, 0, |c| Typed::literal(c.context().now(), Timestamp)),
-    ("localtimestamp", 0, 0, |c| Typed::literal(c.zone().to_local(c.context().now()), TimestampNtz)),
-    ("date_format", 2, 2, |c| format(c.cast(&[Timestamp, Text])?, 1)),
-    ("from_unixtime", 1, 2, |c| format(c.or_default(1, Typed::string(DEFAULT_PATTERN)).cast(&[Long, Text])?, SECOND)),
-    ("to_timestamp to_timestamp_ltz", 1, 2, |c| parse(c, Timestamp)),
-    ("to_timestamp_ntz", 1, 2, |c| parse(c, TimestampNtz)),
-    ("to_date", 1, 2, |c| match (c.count(), c.binder) {
-        (1, _) => c.get(0).converted(&Date, c.context()),
-        (_, binder) => parse(c, Timestamp)?.converted(&Date, binder.context()),
-    }),
-    ("unix_timestamp to_unix_timestamp", 0, 2, |c| {
-        let (binder, now) = (c.binder, Typed::literal(c.context().now(), Timestamp)?);
-        let instant = parse(c.or_default(0, now).or_default(1, Typed::string(DEFAULT_PATTERN)), Timestamp)?;
-        Call { binder, name: "whole seconds", arguments: vec![instant] }.total(Long, |v| v[0].int() / SECOND)
-    }),
-    ("unix_seconds", 1, 1, |c| c.cast(&[Timestamp])?.total(Long, |v| v[0].int().div_euclid(SECOND))),
-    ("unix_millis", 1, 1, |c| c.cast(&[Timestamp])?.total(Long, |v| v[0].int().div_euclid(1000))),
-    ("unix_micros", 1, 1, |c| c.cast(&[Timestamp])?.total(Long, |v| v[0].int())),
-    ("timestamp_seconds", 1, 1, |c| match c.type_of(0) {
-        kind if kind.is_numeric() && !kind.is_integral() => c.get(0).converted(&Timestamp, c.context()),
-        _ => c.cast(&[Long])?.fallible(Timestamp, |v| checked(v[0].int().checked_mul(SECOND))),
-    }),
-    ("timestamp_millis", 1, 1, |c| c.cast(&[Long])?.fallible(Timestamp, |v| checked(v[0].int().checked_mul(1000)))),
-    ("timestamp_micros", 1, 1, |c| c.cast(&[Long])?.total(Timestamp, |v| v[0].int())),
-    ("from_utc_timestamp", 2, 2, |c| {
-        c.cast(&[Timestamp, Text])?.fallible(Timestamp, |v| Ok(Zone::parse(v[1].text())?.to_local(v[0].int()).into()))
-    }),
-    ("to_utc_timestamp", 2, 2, |c| {
-        c.cast(&[Timestamp, Text])?.fallible(Timestamp, |v| Ok(Zone::parse(v[1].text())?.to_instant(v[0].int()).into()))
-    }),
-    ("date_trunc", 2, 2, |c| {
-        let zone = c.zone();
-        c.cast(&[Text, Timestamp])?.partial(Timestamp, move |v| truncate(v[0].text(), v[1].int(), zone))
-    }),
-    ("months_between", 2, 3, |c| {
-        let zone = c.zone();
-        let c = c.or_default(2, Typed::literal(true, Boolean)?).cast(&[Timestamp, Timestamp, Boolean])?;
-        c.total(Double, move |v| months_between(v[0].int(), v[1].int(), v[2].is_true(), zone))
-    }),
-    ("timestampadd", 3, 3, |c| {
-        let (c, zone) = on_the_clock(c.cast_one(0, &Text)?.cast_one(1, &Long)?, 2)?;
-        let result = c.type_of(2);
-        c.fallible(result, move |v| checked(add(step(v[0].text())?, v[1].int(), v[2].int(), zone)))
-    }),
-    ("timestampdiff", 3, 3, |c| {
-        let zone = c.zone();
-        c.cast(&[Text, Timestamp])?.fallible(Long, move |v| {
-            checked(between(step(v[0].text())?, zone.to_local(v[1].int()), zone.to_local(v[2].int())))
-        })
-    }),
-    ("make_timestamp make_timestamp_ltz", 6, 7, |c| make(c, Timestamp)),
-    ("make_timestamp_ntz", 6, 6, |c| make(c, TimestampNtz)),
-    ("make_ym_interval", 0, 2, |c| {
-        c.cast(&[Integer])?
-            .fallible(YEAR_TO_MONTH, |v| checked(sum(v, &[12, 1]).filter(|months| i32::try_from(*months).is_ok())))
-    }),
-    ("make_dt_interval", 0, 4, |c| {
-        c.cast(&[Integer, Integer, Integer, FRACTIONAL])?
-            .fallible(DAY_TO_SECOND, |v| checked(sum(v, &[DAY, HOUR, MINUTE, 1])))
-    }),
-    ("make_interval", 0, 7, |c| {
-        c.cast(&[Integer, Integer, Integer, Integer, Integer, Integer, FRACTIONAL])?.fallible(
-            DataType::CalendarInterval,
-            |v| {
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::named("current_timestamp")
+            .alias("now")
+            .planned_by(|call| Typed::literal(call.context().now(), Timestamp)),
+        Function::named("localtimestamp")
+            .planned_by(|call| Typed::literal(call.zone().to_local(call.context().now()), TimestampNtz)),
+        Function::named("date_format").arguments(2..=2).planned_by(|call| format(call.cast(&[Timestamp, Text])?, 1)),
+        Function::named("from_unixtime")
+            .arguments(1..=2)
+            .planned_by(|call| format(call.or_default(1, Typed::string(DEFAULT_PATTERN)).cast(&[Long, Text])?, SECOND)),
+        Function::named("to_timestamp")
+            .alias("to_timestamp_ltz")
+            .arguments(1..=2)
+            .planned_by(|call| parse(call, Timestamp)),
+        Function::named("to_timestamp_ntz").arguments(1..=2).planned_by(|call| parse(call, TimestampNtz)),
+        Function::named("to_date").arguments(1..=2).planned_by(|call| match (call.count(), *call.context()) {
+            (1, _) => call.get(0).converted(&Date, call.context()),
+            (_, context) => parse(call, Timestamp)?.converted(&Date, &context),
+        }),
+        Function::named("unix_timestamp").alias("to_unix_timestamp").arguments(0..=2).planned_by(|call| {
+            let (builder, maker, now) =
+                (call.builder, call.maker.clone(), Typed::literal(call.context().now(), Timestamp)?);
+            let instant = parse(call.or_default(0, now).or_default(1, Typed::string(DEFAULT_PATTERN)), Timestamp)?;
+            Call { builder, maker, name: "whole seconds", arguments: vec![instant] }
+                .by_row(Long, |row| row[0].int() / SECOND)
+        }),
+        Function::named("unix_seconds").takes([Timestamp]).returns(Long).by_row(|row| row[0].int().div_euclid(SECOND)),
+        Function::named("unix_millis").takes([Timestamp]).returns(Long).by_row(|row| row[0].int().div_euclid(1000)),
+        Function::named("unix_micros").takes([Timestamp]).returns(Long).by_row(|row| row[0].int()),
+        Function::named("timestamp_seconds").arguments(1..=1).planned_by(|call| match call.type_of(0) {
+            kind if kind.is_numeric() && !kind.is_integral() => call.get(0).converted(&Timestamp, call.context()),
+            _ => call.cast(&[Long])?.try_by_row(Timestamp, |row| checked(row[0].int().checked_mul(SECOND))),
+        }),
+        Function::named("timestamp_millis")
+            .takes([Long])
+            .returns(Timestamp)
+            .try_by_row(|row| checked(row[0].int().checked_mul(1000))),
+        Function::named("timestamp_micros").takes([Long]).returns(Timestamp).by_row(|row| row[0].int()),
+        Function::named("from_utc_timestamp")
+            .takes([Timestamp, Text])
+            .returns(Timestamp)
+            .try_by_row(|row| Ok(Zone::parse(row[1].text())?.to_local(row[0].int()).into())),
+        Function::named("to_utc_timestamp")
+            .takes([Timestamp, Text])
+            .returns(Timestamp)
+            .try_by_row(|row| Ok(Zone::parse(row[1].text())?.to_instant(row[0].int()).into())),
+        Function::named("date_trunc").arguments(2..=2).planned_by(|call| {
+            let zone = call.zone();
+            call.cast(&[Text, Timestamp])?
+                .by_row_or_null(Timestamp, move |row| truncate(row[0].text(), row[1].int(), zone))
+        }),
+        Function::named("months_between").arguments(2..=3).planned_by(|call| {
+            let zone = call.zone();
+            let call = call.or_default(2, Typed::literal(true, Boolean)?).cast(&[Timestamp, Timestamp, Boolean])?;
+            call.by_row(Double, move |row| months_between(row[0].int(), row[1].int(), row[2].is_true(), zone))
+        }),
+        Function::named("timestampadd").arguments(3..=3).planned_by(|call| {
+            let (call, zone) = on_the_clock(call.cast_one(0, &Text)?.cast_one(1, &Long)?, 2)?;
+            let result = call.type_of(2);
+            call.try_by_row(result, move |row| checked(add(step(row[0].text())?, row[1].int(), row[2].int(), zone)))
+        }),
+        Function::named("timestampdiff").arguments(3..=3).planned_by(|call| {
+            let zone = call.zone();
+            call.cast(&[Text, Timestamp])?.try_by_row(Long, move |row| {
+                checked(between(step(row[0].text())?, zone.to_local(row[1].int()), zone.to_local(row[2].int())))
+            })
+        }),
+        Function::named("make_timestamp")
+            .alias("make_timestamp_ltz")
+            .arguments(6..=7)
+            .planned_by(|call| make(call, Timestamp)),
+        Function::named("make_timestamp_ntz").arguments(6..=6).planned_by(|call| make(call, TimestampNtz)),
+        Function::named("make_ym_interval")
+            .takes([Integer])
+            .arguments(0..=2)
+            .returns(YEAR_TO_MONTH)
+            .try_by_row(|row| checked(sum(row, &[12, 1]).filter(|months| i32::try_from(*months).is_ok()))),
+        Function::named("make_dt_interval")
+            .takes([Integer, Integer, Integer, FRACTIONAL])
+            .arguments(0..=4)
+            .returns(DAY_TO_SECOND)
+            .try_by_row(|row| checked(sum(row, &[DAY, HOUR, MINUTE, 1]))),
+        Function::named("make_interval")
+            .takes([Integer, Integer, Integer, Integer, Integer, Integer, FRACTIONAL])
+            .arguments(0..=7)
+            .returns(DataType::CalendarInterval)
+            .try_by_row(|row| {
                 let span = || {
                     interval::calendar(
-                        sum(v, &[12, 1])?,
-                        sum(v, &[0, 0, 7, 1])?,
-                        sum(v, &[0, 0, 0, 0, HOUR, MINUTE, 1])?,
+                        sum(row, &[12, 1])?,
+                        sum(row, &[0, 0, 7, 1])?,
+                        sum(row, &[0, 0, 0, 0, HOUR, MINUTE, 1])?,
                     )
                 };
                 span().ok_or_else(datetime_overflow)
-            },
-        )
-    }),
-];
+            }),
+    ]
+}
 
 const DEFAULT_PATTERN: &str = "yyyy-MM-dd HH:mm:ss";
 /// Seconds, whose unscaled value is microseconds.
@@ -113,37 +135,37 @@ fn sum(values: &[Value], weights: &[i64]) -> Option<i64> {
 
 /// A function that uses the pattern in the second argument, which is checked once if it is a constant.
 fn with_pattern(
-    c: Call,
+    call: Call,
     result: DataType,
     check: fn(&str) -> Result<Pattern>,
     body: impl Fn(&Pattern, &[Value]) -> Result<Value> + Send + Sync + 'static,
 ) -> Result<Typed> {
     let known =
-        c.get(1).value().filter(|pattern| !pattern.is_null()).map(|pattern| check(pattern.text())).transpose()?;
-    c.fallible(result, move |v| match &known {
-        Some(pattern) => body(pattern, v),
-        None => body(&check(v[1].text())?, v),
+        call.get(1).value().filter(|pattern| !pattern.is_null()).map(|pattern| check(pattern.text())).transpose()?;
+    call.try_by_row(result, move |row| match &known {
+        Some(pattern) => body(pattern, row),
+        None => body(&check(row[1].text())?, row),
     })
 }
 
-fn format(c: Call, unit: i64) -> Result<Typed> {
-    let zone = c.zone();
-    with_pattern(c, Text, Pattern::new, move |pattern, v| {
-        Ok(pattern.format(checked(v[0].int().checked_mul(unit))?.int(), zone).into())
+fn format(call: Call, unit: i64) -> Result<Typed> {
+    let zone = call.zone();
+    with_pattern(call, Text, Pattern::new, move |pattern, row| {
+        Ok(pattern.format(checked(row[0].int().checked_mul(unit))?.int(), zone).into())
     })
 }
 
-fn parse(c: Call, result: DataType) -> Result<Typed> {
-    if c.count() == 1 || is_datetime(&c.type_of(0)) {
-        return c.get(0).converted(&result, c.context());
+fn parse(call: Call, result: DataType) -> Result<Typed> {
+    if call.count() == 1 || is_datetime(&call.type_of(0)) {
+        return call.get(0).converted(&result, call.context());
     }
-    let (session_zone, is_local) = (c.zone(), result == TimestampNtz);
-    let parsed = with_pattern(c.cast(&[Text])?, result, Pattern::for_parsing, move |pattern, v| {
-        match pattern.parse(v[0].text()) {
+    let (session_zone, is_local) = (call.zone(), result == TimestampNtz);
+    let parsed = with_pattern(call.cast(&[Text])?, result, Pattern::for_parsing, move |pattern, row| {
+        match pattern.parse(row[0].text()) {
             Some((local, _)) if is_local => Ok(local.into()),
             Some((local, zone)) => Ok(zone.unwrap_or(session_zone).to_instant(local).into()),
             None => {
-                let message = format!("'{}' does not fit the pattern '{}'", shortened(v[0].text()), v[1].text());
+                let message = format!("'{}' does not fit the pattern '{}'", shortened(row[0].text()), row[1].text());
                 Err(Error::new(Class::CANNOT_PARSE_TIMESTAMP, message)
                     .with_help("try_to_timestamp gives NULL for such a value"))
             }
@@ -225,18 +247,19 @@ fn between(step: Step, start: i64, end: i64) -> Option<i64> {
     }
 }
 
-fn make(c: Call, result: DataType) -> Result<Typed> {
-    let session_zone = if result == Timestamp { c.zone() } else { Zone::UTC };
-    c.cast(&[Integer, Integer, Integer, Integer, Integer, FRACTIONAL, Text])?.fallible(result, move |v| {
-        if !(0..24).contains(&v[3].int())
-            || !(0..60).contains(&v[4].int())
-            || !(0..=i128::from(MINUTE)).contains(&v[5].unscaled())
+fn make(call: Call, result: DataType) -> Result<Typed> {
+    let session_zone = if result == Timestamp { call.zone() } else { Zone::UTC };
+    call.cast(&[Integer, Integer, Integer, Integer, Integer, FRACTIONAL, Text])?.try_by_row(result, move |row| {
+        if !(0..24).contains(&row[3].int())
+            || !(0..60).contains(&row[4].int())
+            || !(0..=i128::from(MINUTE)).contains(&row[5].unscaled())
         {
             return Err(out_of_bounds("the hour, the minute or the second is out of range".to_owned()));
         }
-        let zone = v.get(6).map_or(Ok(session_zone), |name| Zone::parse(name.text()))?;
-        let local =
-            day_of(v)?.checked_mul(DAY).and_then(|midnight| midnight.checked_add(sum(&v[3..6], &[HOUR, MINUTE, 1])?));
+        let zone = row.get(6).map_or(Ok(session_zone), |name| Zone::parse(name.text()))?;
+        let local = day_of(row)?
+            .checked_mul(DAY)
+            .and_then(|midnight| midnight.checked_add(sum(&row[3..6], &[HOUR, MINUTE, 1])?));
         checked(local.map(|local| zone.to_instant(local)))
     })
 }

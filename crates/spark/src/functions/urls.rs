@@ -6,15 +6,18 @@ use regex::Regex;
 use siltstone_rules::DataType::String as Text;
 use siltstone_rules::{Class, Error, Result};
 
-use super::Entry;
+use super::Function;
 use crate::errors::shortened;
 use crate::values::Value;
 
-pub(super) const FUNCTIONS: &[Entry] = &[("parse_url", 2, 3, |c| {
-    let parsed =
-        c.cast(&[Text])?.fallible(Text, |v| Ok(part(v[0].text(), v[1].text(), v.get(2).map(Value::text))?.into()));
-    Ok(parsed?.nullable_if(true))
-})];
+pub(super) fn functions() -> Vec<Function> {
+    vec![Function::named("parse_url").arguments(2..=3).planned_by(|call| {
+        let parsed = call
+            .cast(&[Text])?
+            .try_by_row(Text, |row| Ok(part(row[0].text(), row[1].text(), row.get(2).map(Value::text))?.into()));
+        Ok(parsed?.nullable_if(true))
+    })]
+}
 
 static URL: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(concat!(

@@ -4,29 +4,37 @@ use arrow::array::new_empty_array;
 use datafusion::common::{Column, ScalarValue};
 use datafusion::logical_expr::expr::ScalarFunction;
 use datafusion::logical_expr::{Case, Expr, Like, Operator, binary_expr, expr_fn};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use siltstone_rules::{DataType, Error, Result};
 
 use super::{Blob, Recipe};
 use crate::errors::Planned;
+use crate::expression::deferred::Deferred;
+use crate::expression::maker::{KnownValue, Symbol};
 
 /// JSON is read by recursion, to 128 levels, and a node takes up to three.
 const MOST_DEPTH: usize = 40;
 
 /// Expressions over numbered inputs of these types.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Bodies {
-    pub inputs: Vec<DataType>,
+struct Bodies {
+    inputs: Vec<DataType>,
     bodies: Vec<Node>,
 }
 
-impl Bodies {
-    pub fn new(inputs: Vec<DataType>, bodies: &[Expr]) -> Result<Self> {
-        Ok(Self { inputs, bodies: bodies.iter().map(|body| Node::of(body, 0)).collect::<Result<_>>()? })
+impl Serialize for Deferred {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let bodies = self.written().iter().map(|body| Node::of(body, 0)).collect::<Result<_>>();
+        let bodies = bodies.map_err(|error| ser::Error::custom(error.message()))?;
+        Bodies { inputs: self.inputs().to_vec(), bodies }.serialize(serializer)
     }
+}
 
-    pub fn take_expressions(&mut self) -> Result<Vec<Expr>> {
-        Node::all(std::mem::take(&mut self.bodies))
+impl<'de> Deserialize<'de> for Deferred {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Bodies { inputs, bodies } = Bodies::deserialize(deserializer)?;
+        let compiled = Node::all(bodies).and_then(|written| Self::compiled(inputs, written));
+        compiled.map_err(|error| de::Error::custom(error.message()))
     }
 }
 
@@ -46,7 +54,7 @@ enum Test {
 enum Node {
     Input(String),
     Literal(Blob),
-    Binary(Box<Node>, #[serde(with = "operator")] Operator, Box<Node>),
+    Binary(Box<Node>, Symbol, Box<Node>),
     Test(Test, Box<Node>),
     /// To the type of the empty array.
     Cast(Box<Node>, Blob),
@@ -67,7 +75,7 @@ impl Node {
         Ok(match expr {
             Expr::Column(column) => Self::Input(column.name.clone()),
             Expr::Literal(value, _) => Self::Literal(literal(value)?),
-            Expr::BinaryExpr(both) => Self::Binary(boxed(&both.left)?, both.op, boxed(&both.right)?),
+            Expr::BinaryExpr(both) => Self::Binary(boxed(&both.left)?, Symbol(both.op), boxed(&both.right)?),
             Expr::Not(inner) => Self::Test(Test::Not, boxed(inner)?),
             Expr::IsNull(inner) => Self::Test(Test::IsNull, boxed(inner)?),
             Expr::IsNotNull(inner) => Self::Test(Test::IsNotNull, boxed(inner)?),
@@ -100,7 +108,7 @@ impl Node {
         Ok(match self {
             Self::Input(name) => Expr::Column(Column::from_name(name)),
             Self::Literal(value) => Expr::Literal(scalar(&value)?, None),
-            Self::Binary(left, operator, right) => binary_expr(left.into_expr()?, operator, right.into_expr()?),
+            Self::Binary(left, Symbol(operator), right) => binary_expr(left.into_expr()?, operator, right.into_expr()?),
             Self::Test(test, inner) => {
                 let make = match test {
                     Test::Not => Expr::Not,
@@ -127,40 +135,38 @@ impl Node {
     }
 }
 
+impl Serialize for KnownValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        literal(&self.0).map_err(ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for KnownValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        scalar(&Blob::deserialize(deserializer)?).map(Self).map_err(de::Error::custom)
+    }
+}
+
+impl Serialize for Symbol {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Symbol {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        use Operator::{And, Eq, Gt, GtEq, IsNotDistinctFrom, Lt, LtEq, NotEq, Or};
+        let symbol = String::deserialize(deserializer)?;
+        let mut known = [And, Or, Eq, NotEq, Lt, LtEq, Gt, GtEq, IsNotDistinctFrom].into_iter();
+        let found = known.find(|operator| operator.to_string() == symbol);
+        found.map(Self).ok_or_else(|| de::Error::custom(format!("no operator {symbol}")))
+    }
+}
+
 fn literal(value: &ScalarValue) -> Result<Blob> {
     Blob::of_array(value.to_array().planned()?)
 }
 
 fn scalar(literal: &Blob) -> Result<ScalarValue> {
     ScalarValue::try_from_array(&literal.to_array()?, 0).planned()
-}
-
-pub(super) mod optional_literal {
-    use serde::{Deserializer, Serializer, de, ser};
-
-    use super::{Blob, Deserialize, ScalarValue, Serialize, literal, scalar};
-
-    pub fn serialize<S: Serializer>(value: &Option<ScalarValue>, serializer: S) -> Result<S::Ok, S::Error> {
-        value.as_ref().map(literal).transpose().map_err(ser::Error::custom)?.serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<ScalarValue>, D::Error> {
-        Option::<Blob>::deserialize(deserializer)?.as_ref().map(scalar).transpose().map_err(de::Error::custom)
-    }
-}
-
-/// An operator by its symbol.
-pub(crate) mod operator {
-    use datafusion::logical_expr::Operator::{self, And, Eq, Gt, GtEq, IsNotDistinctFrom, Lt, LtEq, NotEq, Or};
-    use serde::{Deserialize, Deserializer, Serializer, de};
-
-    pub fn serialize<S: Serializer>(operator: &Operator, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(operator)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Operator, D::Error> {
-        let symbol = String::deserialize(deserializer)?;
-        let mut known = [And, Or, Eq, NotEq, Lt, LtEq, Gt, GtEq, IsNotDistinctFrom].into_iter();
-        known.find(|it| it.to_string() == symbol).ok_or_else(|| de::Error::custom(format!("no operator {symbol}")))
-    }
 }

@@ -9,14 +9,14 @@ mod recipe;
 
 pub use blob::{Blob, decode_batch, encode_batch};
 use datafusion::logical_expr::ScalarUDF;
-pub(crate) use expression::{Bodies, operator};
-pub use recipe::Recipe;
-pub(crate) use recipe::{Argument, Maker};
 
+pub use recipe::Recipe;
+
+pub use crate::engine::barrier::numbers_rows;
+use crate::expression::kernel::Kernel;
 pub use crate::functions::fold::Fold;
 pub use crate::functions::framewise::framewise_function;
 pub use crate::functions::positional::window_function;
-use crate::kernel::Kernel;
 
 /// Whether the function is a kernel, and not one of DataFusion's.
 pub fn is_kernel(function: &ScalarUDF) -> bool {

@@ -1,29 +1,16 @@
-//! JSON as Spark reads and writes it: numbers keep their digits, and objects keep their order and repeated keys.
-
-use std::fmt;
+//! JSON text as Spark writes it, and the paths that lead into JSON and into variants.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
 use siltstone_rules::{DataType, Error, Result};
 
-use super::decimal::{Exact, MAX_PRECISION};
+use super::Value;
 use super::text::to_text;
-use super::{Value, variant};
 use crate::time::Zone;
 use crate::time::pattern::Pattern;
 
 /// The deepest nesting of a JSON document or a variant.
 pub const MAX_DEPTH: usize = 256;
-
-/// A JSON document or a variant. Leaves are typed, because a variant's are.
-#[derive(Debug, Clone)]
-pub enum Document {
-    Leaf(Value, DataType),
-    Array(Vec<Document>),
-    Object(Vec<(String, Document)>),
-}
 
 /// One step of a path such as `$.items[0]`.
 #[derive(Debug, Clone)]
@@ -32,99 +19,36 @@ pub enum Step {
     Index(usize),
 }
 
-impl Document {
-    pub const NULL: Self = Self::Leaf(Value::Null, DataType::Null);
-
-    pub fn parse(text: &str) -> Option<Self> {
-        Self::from_raw(serde_json::from_str(text).ok()?, 0)
-    }
-
-    fn from_raw(raw: &RawValue, depth: usize) -> Option<Self> {
-        let text = raw.get();
-        Some(match text.as_bytes().first().filter(|_| depth < MAX_DEPTH)? {
-            b'{' => {
-                let members = members(text)?.into_iter().map(|(key, raw)| Some((key, Self::from_raw(raw, depth + 1)?)));
-                Self::Object(members.collect::<Option<_>>()?)
-            }
-            b'[' => {
-                let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
-                Self::Array(items.into_iter().map(|raw| Self::from_raw(raw, depth + 1)).collect::<Option<_>>()?)
-            }
-            b'"' => Self::Leaf(Value::Text(serde_json::from_str(text).ok()?), DataType::String),
-            b'n' => Self::NULL,
-            b't' | b'f' => Self::Leaf((text == "true").into(), DataType::Boolean),
-            _ => Self::number(text)?,
-        })
-    }
-
-    fn number(text: &str) -> Option<Self> {
-        if let Ok(integer) = text.parse::<i64>() {
-            return Some(Self::Leaf(integer.into(), DataType::Long));
+/// `to_json`, which leaves out the NULL fields of structs.
+pub fn to_json(value: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
+    let items = value.items().iter();
+    let time = |pattern: &str, zone| Ok(quoted(&Pattern::new(pattern)?.format(value.int(), zone)));
+    match data_type {
+        _ if value.is_null() => Ok("null".to_owned()),
+        DataType::Variant => to_text(value, data_type, zone),
+        DataType::Array { element, .. } => array(items.map(|item| to_json(item, element, zone))),
+        DataType::Map { key, value, .. } => {
+            object(items.map(|pair| Ok((key_text(pair.item(0), key, zone)?, to_json(pair.item(1), value, zone)?))))
         }
-        let decimal = Exact::parse(text).filter(|_| !text.contains(['e', 'E'])).and_then(|exact| {
-            let scale = u8::try_from(exact.scale).ok().filter(|scale| *scale <= MAX_PRECISION)?;
-            let unscaled = exact.fit(MAX_PRECISION, scale)?;
-            let precision = scale.max(exact.digits() as u8);
-            Some(Self::Leaf(Value::Decimal(unscaled), DataType::Decimal { precision, scale }))
-        });
-        decimal.or_else(|| Some(Self::Leaf(Value::Float(text.parse().ok()?), DataType::Double)))
-    }
-
-    /// The document that `to_json` writes for a value: NULL fields of structs are left out.
-    pub fn of_value(value: &Value, data_type: &DataType, zone: Zone) -> Result<Self> {
-        let items = value.items().iter();
-        Ok(match data_type {
-            _ if value.is_null() => Self::NULL,
-            DataType::Variant => variant::decode(value)?,
-            DataType::Array { element, .. } => {
-                Self::Array(items.map(|item| Self::of_value(item, element, zone)).collect::<Result<_>>()?)
-            }
-            DataType::Map { key, value, .. } => {
-                let member =
-                    |pair: &Value| Ok((key_text(pair.item(0), key, zone)?, Self::of_value(pair.item(1), value, zone)?));
-                Self::Object(items.map(member).collect::<Result<_>>()?)
-            }
-            DataType::Struct(inner) => {
-                let present = items.zip(&inner.fields).filter(|(item, _)| !item.is_null());
-                let members = present
-                    .map(|(item, field)| Ok((field.name.clone(), Self::of_value(item, &field.data_type, zone)?)));
-                Self::Object(members.collect::<Result<_>>()?)
-            }
-            DataType::Timestamp => Self::time(value, "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", zone)?,
-            DataType::TimestampNtz => Self::time(value, "yyyy-MM-dd'T'HH:mm:ss.SSS", Zone::UTC)?,
-            // A variant's decimals lose their trailing zeros. These keep them.
-            DataType::Decimal { .. } => {
-                Self::Leaf(Value::Text(scientific_if_tiny(value, data_type, zone)?), data_type.clone())
-            }
-            _ => Self::Leaf(value.clone(), data_type.clone()),
-        })
-    }
-
-    fn time(value: &Value, pattern: &str, zone: Zone) -> Result<Self> {
-        Ok(Self::Leaf(Pattern::new(pattern)?.format(value.int(), zone).into(), DataType::String))
-    }
-
-    pub fn at(&self, path: &[Step]) -> Option<&Self> {
-        path.iter().try_fold(self, |document, step| match (document, step) {
-            (Self::Object(members), Step::Key(key)) => {
-                members.iter().find(|(name, _)| name == key).map(|(_, found)| found)
-            }
-            (Self::Array(items), Step::Index(index)) => items.get(*index),
-            _ => None,
-        })
-    }
-
-    pub fn to_json(&self, zone: Zone) -> Result<String> {
-        let join = |parts: Result<Vec<String>>| parts.map(|parts| parts.join(","));
-        match self {
-            Self::Array(items) => Ok(format!("[{}]", join(items.iter().map(|item| item.to_json(zone)).collect())?)),
-            Self::Object(members) => {
-                let member = |(key, item): &(String, Self)| Ok(format!("{}:{}", quoted(key), item.to_json(zone)?));
-                Ok(format!("{{{}}}", join(members.iter().map(member).collect())?))
-            }
-            Self::Leaf(value, data_type) => leaf_json(value, data_type, zone),
+        DataType::Struct(inner) => {
+            let present = items.zip(&inner.fields).filter(|(item, _)| !item.is_null());
+            object(present.map(|(item, field)| Ok((&field.name, to_json(item, &field.data_type, zone)?))))
         }
+        DataType::Timestamp => time("yyyy-MM-dd'T'HH:mm:ss.SSSXXX", zone),
+        DataType::TimestampNtz => time("yyyy-MM-dd'T'HH:mm:ss.SSS", Zone::UTC),
+        // A variant's decimals lose their trailing zeros. These keep them.
+        DataType::Decimal { .. } => scientific_if_tiny(value, data_type, zone),
+        _ => leaf(value, data_type, zone),
     }
+}
+
+pub(super) fn array(items: impl Iterator<Item = Result<String>>) -> Result<String> {
+    Ok(format!("[{}]", items.collect::<Result<Vec<_>>>()?.join(",")))
+}
+
+pub(super) fn object(members: impl Iterator<Item = Result<(impl AsRef<str>, String)>>) -> Result<String> {
+    let members = members.map(|member| member.map(|(key, json)| format!("{}:{json}", quoted(key.as_ref()))));
+    Ok(format!("{{{}}}", members.collect::<Result<Vec<_>>>()?.join(",")))
 }
 
 fn key_text(key: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
@@ -148,7 +72,7 @@ fn scientific_if_tiny(value: &Value, data_type: &DataType, zone: Zone) -> Result
     Ok(format!("{sign}{first}{point}{rest}E{exponent}"))
 }
 
-fn leaf_json(value: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
+pub(super) fn leaf(value: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
     let text = to_text(value, data_type, zone)?;
     Ok(match (value, data_type) {
         (Value::Float(number), _) if !number.is_finite() => quoted(&text),
@@ -198,23 +122,4 @@ pub fn parse_path(path: &str) -> Option<Vec<Step>> {
         }
     }
     Some(steps)
-}
-
-/// An object's members in order, with repeated keys.
-pub(super) fn members(object: &str) -> Option<Vec<(String, &RawValue)>> {
-    serde_json::Deserializer::from_str(object).deserialize_map(Members).ok()
-}
-
-struct Members;
-
-impl<'de> Visitor<'de> for Members {
-    type Value = Vec<(String, &'de RawValue)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect()
-    }
 }

@@ -1,22 +1,28 @@
 //! `get_json_object`, which reads JSON more leniently than `parse_json`, and takes every fraction for a DOUBLE.
 
-use std::borrow::Cow;
+use siltstone_formats::json::{Kind, Tape, Value};
+use siltstone_rules::{Error, Result};
 
-use serde_json::value::RawValue;
-
-use super::json::{MAX_DEPTH, Step, members, parse_path, quoted};
+use super::json::{MAX_DEPTH, Step, array, object, parse_path, quoted};
 use super::text::float_text;
 
 /// The part of the first JSON value in `text` that the path names: a string's content, or else JSON.
 pub fn extract(text: &str, path: &str) -> Option<String> {
     let path = parse_path(path).filter(|_| !path.contains("[\""))?;
-    let text = first_value(text).map(Cow::Borrowed).or_else(|| Some(first_value(&strict(text))?.to_owned().into()))?;
-    let found = find(&text, &path)?;
-    if found.starts_with('"') { serde_json::from_str(found).ok() } else { respelt(found, 0) }
+    let mut tape = Tape::strict(MAX_DEPTH);
+    let mut extract_from = |text: &str| {
+        let (json, _) = tape.parse_first(text).filter(|(json, rest)| is_delimited(*json, rest))?;
+        let found = find(json, &path).filter(|found| !found.has_broken_escape());
+        Some(found.and_then(
+            |found| if found.kind() == Kind::String { Some(found.text().into()) } else { respelt(found).ok() },
+        ))
+    };
+    extract_from(text).or_else(|| extract_from(&strict(text)))?
 }
 
-fn first_value(text: &str) -> Option<&str> {
-    Some(serde_json::Deserializer::from_str(text).into_iter::<&RawValue>().next()?.ok()?.get())
+/// Text may follow a value, but `2024-01-01` is not the number 2024.
+fn is_delimited(json: Value, rest: &str) -> bool {
+    json.raw().starts_with(['{', '[', '"']) || rest.chars().take(1).all(|next| " \t\r\n\"[]{},:".contains(next))
 }
 
 /// The text with its strings in double quotes, and with the control characters in them escaped.
@@ -44,37 +50,45 @@ fn strict(text: &str) -> String {
 }
 
 /// A member that is null counts as missing, and an item that is null does not.
-fn find<'a>(json: &'a str, path: &[Step]) -> Option<&'a str> {
-    match path.split_first() {
-        None => Some(json),
-        Some(_) if path.len() > MAX_DEPTH => None,
-        Some((Step::Index(index), rest)) => find(items(json)?.get(*index)?.get(), rest),
-        Some((Step::Key(key), rest)) => {
-            let named = members(json)?.into_iter().filter(|(name, _)| name == key.trim_start());
-            named.map(|(_, value)| value.get()).filter(|value| *value != "null").find_map(|value| find(value, rest))
+fn find<'a>(json: Value<'a>, path: &[Step]) -> Option<Value<'a>> {
+    match (path.split_first(), json.kind()) {
+        (None, _) => Some(json),
+        (Some((Step::Index(index), rest)), Kind::Array) => find(json.items().nth(*index)?, rest),
+        (Some((Step::Key(key), rest)), Kind::Object) => {
+            let mut named =
+                json.fields().filter(|(name, value)| name == key.trim_start() && value.kind() != Kind::Null);
+            named.find_map(|(_, value)| find(value, rest))
         }
+        _ => None,
     }
 }
 
-fn items(array: &str) -> Option<Vec<&RawValue>> {
-    serde_json::from_str(array).ok()
-}
-
-fn respelt(json: &str, depth: usize) -> Option<String> {
-    let inner = |value: &RawValue| respelt(value.get(), depth + 1);
-    Some(match json.as_bytes().first().filter(|_| depth < MAX_DEPTH)? {
-        b'{' => {
-            let members =
-                members(json)?.into_iter().map(|(key, value)| Some(format!("{}:{}", quoted(&key), inner(value)?)));
-            format!("{{{}}}", members.collect::<Option<Vec<_>>>()?.join(","))
-        }
-        b'[' => format!("[{}]", items(json)?.into_iter().map(inner).collect::<Option<Vec<_>>>()?.join(",")),
-        b'"' => quoted(&serde_json::from_str::<String>(json).ok()?),
-        b'-' | b'0'..=b'9' if json.contains(['.', 'e', 'E']) => match json.parse::<f64>().ok()? {
+fn respelt(json: Value) -> Result<String> {
+    Ok(match (json.kind(), json.raw()) {
+        (Kind::Object, _) => object(json.fields().map(|(key, value)| Ok((key, respelt(value)?))))?,
+        (Kind::Array, _) => array(json.items().map(respelt))?,
+        (Kind::String, _) => quoted(&json.text()),
+        (Kind::Number, raw) if raw.contains(['.', 'e', 'E']) => match raw.parse::<f64>().map_err(Error::wrap)? {
             number if number.is_finite() => float_text(number),
             number => quoted(&float_text(number)),
         },
-        _ if json == "-0" => "0".to_owned(),
-        _ => json.to_owned(),
+        (_, "-0") => "0".to_owned(),
+        (_, raw) => raw.to_owned(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::extract;
+
+    #[test]
+    fn half_a_character_spoils_only_its_own_value() {
+        let text = r#"{"a": 1, "b": ["\ud800"]}"#;
+        assert_eq!(["$.a", "$.b", "$.b[0]"].map(|path| extract(text, path)), [Some("1".to_owned()), None, None]);
+    }
+
+    #[test]
+    fn text_that_only_starts_like_a_value_is_not_json() {
+        assert_eq!(["2024-01-01", "trueish", "1 x"].map(|text| extract(text, "$")), [None, None, Some("1".to_owned())]);
+    }
 }

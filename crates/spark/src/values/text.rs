@@ -7,8 +7,10 @@ use siltstone_log::arrow_types::from_arrow_type;
 use siltstone_rules::names::string_literal;
 use siltstone_rules::{DataType, Result};
 
-use super::{Reader, Value, decimal, variant};
+use super::variant::Variant;
+use super::{Reader, Value, decimal};
 use crate::context::Context;
+pub use crate::time::parse::trim_blanks;
 use crate::time::{self, Zone, interval};
 
 /// Spark's text for one row of an array, or nothing for NULL.
@@ -46,7 +48,7 @@ pub fn to_text(value: &Value, data_type: &DataType, zone: Zone) -> Result<String
             let fields = items.iter().zip(&inner.fields).map(|(item, field)| to_text(item, &field.data_type, zone));
             format!("{{{}}}", join(fields.collect())?)
         }
-        (Value::List(_), _) => variant::decode(value)?.to_json(zone)?,
+        (Value::List(_), _) => Variant::of(value).to_json(zone)?,
     })
 }
 
@@ -101,9 +103,4 @@ pub fn unhex(digits: &[u8]) -> Option<Vec<u8>> {
     let byte =
         |pair: &[u8]| pair.iter().try_fold(0, |sum, digit| Some(sum * 16 + char::from(*digit).to_digit(16)? as u8));
     digits.rchunks(2).rev().map(byte).collect()
-}
-
-/// Text without the white space and control characters around it, which Spark's casts ignore.
-pub fn trim_blanks(text: &str) -> &str {
-    text.trim_matches(|c: char| c <= ' ' || c == '\u{7f}')
 }

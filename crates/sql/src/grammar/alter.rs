@@ -1,18 +1,17 @@
 //! ALTER TABLE and COMMENT ON TABLE.
 
+use siltstone_plan::{AlterAction, AlterTable, TableRef};
 use siltstone_rules::alter::{Alteration, ColumnChange, Dependents, FeatureHistory, NewColumn, Position};
 use siltstone_rules::{Class, ColumnPath, Result, StructField};
-use sqlparser::tokenizer::Token;
 
 use super::create::ColumnIn;
 use super::{Grammar, unsupported};
-use crate::command::{AlterAction, AlterTable};
-use crate::names::TableRef;
+use crate::lexer::Token;
 
 const COLUMN_CHANGES: [&str; 8] =
     ["TYPE", "COMMENT", "FIRST", "AFTER", "SET NOT NULL", "DROP NOT NULL", "SET DEFAULT", "DROP DEFAULT"];
 
-impl Grammar<'_, '_> {
+impl Grammar<'_> {
     pub(super) fn comment_on(&mut self) -> Result<AlterTable> {
         let table = self.table_after("COMMENT ON TABLE")?;
         self.expect("IS")?;
@@ -94,7 +93,7 @@ impl Grammar<'_, '_> {
     /// `deletionVectors` or `typeWidening-preview`.
     fn feature_name(&mut self) -> Result<String> {
         let name = self.identifier()?.value;
-        Ok(if self.take(&Token::Minus) { format!("{name}-{}", self.name()?) } else { name })
+        Ok(if self.take("-") { format!("{name}-{}", self.name()?) } else { name })
     }
 
     fn dependents(&mut self) -> Dependents {
@@ -153,7 +152,7 @@ impl Grammar<'_, '_> {
             true => vec![(column.clone(), self.restated_column(&column)?)],
             false => vec![(column, self.column_change()?)],
         };
-        while !is_restated && self.take(&Token::Comma) {
+        while !is_restated && self.take(",") {
             changes.push((self.column_path()?, self.column_change()?));
         }
         Ok(AlterAction::Change(Alteration::ChangeColumns(changes)))

@@ -1,183 +1,144 @@
 //! Function calls, with the special syntax that some functions have.
 
+use siltstone_plan::{Call, Expression, Identifier, Over};
 use siltstone_rules::Result;
-use sqlparser::ast::{
-    CastKind, DateTimeField, DuplicateTreatment, Expr, ExtractSyntax, FunctionArg, FunctionArgExpr,
-    FunctionArgOperator, FunctionArgumentList, Ident, NullTreatment, ObjectName, OrderByExpr, TrimWhereField,
-    WindowType,
-};
-use sqlparser::parser::Parser;
-use sqlparser::tokenizer::Token;
 
-use super::Grammar;
-use super::build::{argument, call, cast, function};
-use crate::literals::string;
+use super::{Grammar, unsupported};
+use crate::lexer::Token;
 
 const TIME_UNITS: [&str; 11] =
     ["YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "DAYOFYEAR", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND"];
 
-impl Grammar<'_, '_> {
+impl Grammar<'_> {
     /// The rest of a call, from its opening parenthesis.
-    pub(super) fn call(&mut self, name: Vec<Ident>) -> Result<Expr> {
-        let special = match name.as_slice() {
-            [only] => only.value.to_ascii_lowercase(),
-            _ => String::new(),
-        };
-        match special.as_str() {
-            "cast" => self.parenthesized(|grammar| grammar.cast(CastKind::Cast)),
-            "try_cast" => self.parenthesized(|grammar| grammar.cast(CastKind::TryCast)),
-            "exists" if self.starts_query(1) => {
-                Ok(Expr::Exists { subquery: self.parenthesized(Self::query)?, negated: false })
-            }
+    pub(super) fn call(&mut self, name: &[Identifier]) -> Result<Expression> {
+        let name = name.iter().map(|part| part.value.to_lowercase()).collect::<Vec<_>>().join(".");
+        match name.as_str() {
+            "cast" | "try_cast" => self.parenthesized(|grammar| grammar.cast(name == "try_cast")),
+            "exists" if self.starts_query(1) => self.parenthesized(Self::query).map(Expression::Exists),
             "extract" if self.is_one_of(2, &["FROM"]) => self.parenthesized(Self::extract),
             "position" => self.parenthesized(Self::position),
-            "substr" | "substring" => self.keyword_call(&special, &["FROM", "FOR"]),
-            "overlay" => self.keyword_call(&special, &["PLACING", "FROM", "FOR"]),
+            "substr" | "substring" => self.keyword_call(&name, &["FROM", "FOR"]),
+            "overlay" => self.keyword_call(&name, &["PLACING", "FROM", "FOR"]),
             "trim" => self.parenthesized(Self::trim),
-            "timestampadd" | "dateadd" | "date_add" => self.call_with_unit("timestampadd", name),
-            "timestampdiff" | "datediff" | "date_diff" | "timediff" => self.call_with_unit("timestampdiff", name),
-            _ => self.plain_call(name),
+            "timestampadd" | "dateadd" | "date_add" => self.call_with_unit("timestampadd", &name),
+            "timestampdiff" | "datediff" | "date_diff" | "timediff" => self.call_with_unit("timestampdiff", &name),
+            _ => self.plain_call(&name),
         }
     }
 
-    fn cast(&mut self, kind: CastKind) -> Result<Expr> {
-        let expr = self.expression()?;
+    fn cast(&mut self, is_try: bool) -> Result<Expression> {
+        let value = Box::new(self.expression()?);
         self.expect("AS")?;
-        Ok(cast(kind, expr, &self.data_type()?))
+        Ok(Expression::Cast { value, to: self.data_type()?, is_try })
     }
 
-    fn extract(&mut self) -> Result<Expr> {
-        let field = if self.is_text(0) { Ident::new(self.string()?) } else { self.identifier()? };
+    fn extract(&mut self) -> Result<Expression> {
+        let field = if self.is_text(0) { self.string()? } else { self.identifier()?.value };
         self.expect("FROM")?;
-        let expr = Box::new(self.expression()?);
-        Ok(Expr::Extract { field: DateTimeField::Custom(field), syntax: ExtractSyntax::From, expr })
+        Ok(Expression::call("date_part", vec![Expression::string(field), self.expression()?]))
     }
 
-    fn position(&mut self) -> Result<Expr> {
+    fn position(&mut self) -> Result<Expression> {
         let mut arguments = vec![self.nested(1, Self::value)?];
-        if self.eat("IN") || self.take(&Token::Comma) {
+        if self.eat("IN") || self.take(",") {
             arguments.extend(self.list(Self::expression)?);
         }
-        Ok(call("position", arguments))
+        Ok(Expression::call("position", arguments))
     }
 
     /// A call in which these words may stand for the commas.
-    fn keyword_call(&mut self, name: &str, words: &[&str]) -> Result<Expr> {
+    fn keyword_call(&mut self, name: &str, words: &[&str]) -> Result<Expression> {
         self.parenthesized(|grammar| {
             let mut arguments = vec![grammar.expression()?];
-            while grammar.take(&Token::Comma) || words.get(arguments.len() - 1).is_some_and(|word| grammar.eat(word)) {
+            while grammar.take(",") || words.get(arguments.len() - 1).is_some_and(|word| grammar.eat(word)) {
                 arguments.push(grammar.expression()?);
             }
-            Ok(call(name, arguments))
+            Ok(Expression::call(name, arguments))
         })
     }
 
-    fn trim(&mut self) -> Result<Expr> {
+    fn trim(&mut self) -> Result<Expression> {
         let names_side = self.starts_operand(1) || self.is_one_of(1, &["FROM"]);
         let side = if names_side { self.eat_any(&["BOTH", "LEADING", "TRAILING"]) } else { None };
-        let trim_where = side.map(|side| match side {
-            "BOTH" => TrimWhereField::Both,
-            "LEADING" => TrimWhereField::Leading,
-            _ => TrimWhereField::Trailing,
-        });
         let mut arguments = if self.at("FROM") { Vec::new() } else { self.list(Self::expression)? };
-        if trim_where.is_none() && (arguments.len() > 1 || !self.at("FROM")) {
-            return Ok(call("trim", arguments));
+        if side.is_none() && (arguments.len() > 1 || !self.at("FROM")) {
+            return Ok(Expression::call("trim", arguments));
         }
         if arguments.len() > 1 {
             return Err(self.expected("one set of characters before FROM"));
         }
         self.expect("FROM")?;
-        let (trim_what, expr) = (arguments.pop().map(Box::new), Box::new(self.expression()?));
-        Ok(Expr::Trim { trim_where, trim_what, expr, trim_characters: None })
+        arguments.push(self.expression()?);
+        let name = match side {
+            Some("LEADING") => "ltrim",
+            Some("TRAILING") => "rtrim",
+            _ => "trim",
+        };
+        Ok(Expression::call(name, arguments))
     }
 
     /// With three arguments the first is a unit. With two, `date_add(day, 1)` reads a column called day.
-    fn call_with_unit(&mut self, with_unit: &str, name: Vec<Ident>) -> Result<Expr> {
-        let is_unit = self.is_one_of(1, &TIME_UNITS) && self.ahead(2) == &Token::Comma;
+    fn call_with_unit(&mut self, with_unit: &str, name: &str) -> Result<Expression> {
+        let is_unit = self.is_one_of(1, &TIME_UNITS) && self.is(2, ",");
         let Some(unit) = self.word_ahead(1).filter(|_| is_unit).map(str::to_ascii_uppercase) else {
             return self.plain_call(name);
         };
         let mut arguments = self.parenthesized_list(Self::expression)?;
         if let [first, _, _] = arguments.as_mut_slice() {
-            *first = string(unit);
-            return Ok(call(with_unit, arguments));
+            *first = Expression::string(unit);
+            return Ok(Expression::call(with_unit, arguments));
         }
-        Ok(call(&ObjectName::from(name).to_string(), arguments))
+        Ok(Expression::call(name, arguments))
     }
 
-    fn plain_call(&mut self, name: Vec<Ident>) -> Result<Expr> {
-        self.require(&Token::LParen)?;
-        let quantifier = if self.starts_operand(1) || self.ahead(1) == &Token::Mul {
-            self.eat_any(&["DISTINCT", "ALL"])
-        } else {
-            None
-        };
-        let duplicate_treatment = (quantifier == Some("DISTINCT")).then_some(DuplicateTreatment::Distinct);
-        let args = self.arguments()?;
-        let nulls_inside = self.null_treatment();
-        self.require(&Token::RParen)?;
-
-        let mut call = function(name.into(), FunctionArgumentList { duplicate_treatment, args, clauses: Vec::new() });
-        call.within_group = self.after("WITHIN GROUP", Self::within_group)?.unwrap_or_default();
-        if self.ahead(1) == &Token::LParen && self.eat("FILTER") {
-            call.filter = Some(Box::new(self.parenthesized(|grammar| {
-                grammar.expect("WHERE")?;
-                grammar.expression()
-            })?));
+    fn plain_call(&mut self, name: &str) -> Result<Expression> {
+        self.require("(")?;
+        let quantifier =
+            if self.starts_operand(1) || self.is(1, "*") { self.eat_any(&["DISTINCT", "ALL"]) } else { None };
+        let mut call = Call::new(name, self.arguments()?);
+        call.is_distinct = quantifier == Some("DISTINCT");
+        let nulls_inside = self.ignores_nulls();
+        self.require(")")?;
+        self.refuse_any(&["WITHIN GROUP"])?;
+        if self.is(1, "(") && self.eat("FILTER") {
+            call.filter =
+                Some(self.parenthesized(|grammar| grammar.expect("WHERE").and_then(|()| grammar.expression()))?);
         }
-        call.null_treatment = nulls_inside.or_else(|| self.null_treatment());
+        call.ignores_nulls = nulls_inside.or_else(|| self.ignores_nulls());
         if self.starts_operand(1) && self.eat("OVER") {
-            call.over = Some(match self.take(&Token::LParen) {
-                true => WindowType::WindowSpec(self.nested(2, |grammar| grammar.delegate(Parser::parse_window_spec))?),
-                false => WindowType::NamedWindow(self.identifier()?),
+            call.over = Some(if self.is(0, "(") {
+                Over::Window(self.window()?)
+            } else {
+                Over::Named(self.identifier()?.value)
             });
         }
-        Ok(Expr::Function(call))
+        Ok(Expression::Call(Box::new(call)))
     }
 
-    fn within_group(&mut self) -> Result<Vec<OrderByExpr>> {
-        self.parenthesized(|grammar| {
-            grammar.expect("ORDER BY")?;
-            grammar.list(|grammar| grammar.delegate(Parser::parse_order_by_expr))
-        })
-    }
-
-    fn null_treatment(&mut self) -> Option<NullTreatment> {
-        let ignores = self.eat_any(&["IGNORE NULLS", "RESPECT NULLS"])? == "IGNORE NULLS";
-        Some(if ignores { NullTreatment::IgnoreNulls } else { NullTreatment::RespectNulls })
+    fn ignores_nulls(&mut self) -> Option<bool> {
+        Some(self.eat_any(&["IGNORE NULLS", "RESPECT NULLS"])? == "IGNORE NULLS")
     }
 
     /// What stands between a call's parentheses.
-    pub(super) fn arguments(&mut self) -> Result<Vec<FunctionArg>> {
-        // A call is several nodes high in sqlparser's tree.
-        self.nested(1, |grammar| match grammar.peek() {
-            Token::RParen => Ok(Vec::new()),
-            _ => grammar.list(Self::argument),
-        })
+    pub(super) fn arguments(&mut self) -> Result<Vec<Expression>> {
+        // Analysing a call takes several frames of the stack.
+        self.nested(1, |grammar| if grammar.is(0, ")") { Ok(Vec::new()) } else { grammar.list(Self::argument) })
     }
 
-    fn argument(&mut self) -> Result<FunctionArg> {
-        if let Some(qualifier) = self.wildcard()? {
-            return Ok(FunctionArg::Unnamed(match qualifier.is_empty() {
-                true => FunctionArgExpr::Wildcard,
-                false => FunctionArgExpr::QualifiedWildcard(qualifier.into()),
-            }));
+    fn argument(&mut self) -> Result<Expression> {
+        match self.wildcard()? {
+            Some(qualifier) => Ok(Expression::Star { qualifier, except: Vec::new() }),
+            None if self.is(1, "=>") => Err(unsupported("arguments by name")),
+            None => self.named_expression(),
         }
-        if self.ahead(1) == &Token::RArrow {
-            let name = self.identifier()?;
-            self.skip(1);
-            let arg = FunctionArgExpr::Expr(self.expression()?);
-            return Ok(FunctionArg::Named { name, arg, operator: FunctionArgOperator::RightArrow });
-        }
-        self.named_expression().map(argument)
     }
 
     /// Takes `*` or `a.b.*`, and returns what stands before the star.
-    pub(super) fn wildcard(&mut self) -> Result<Option<Vec<Ident>>> {
-        let qualifies = |at: &usize| matches!(self.ahead(*at), Token::Word(_)) && self.ahead(at + 1) == &Token::Period;
+    pub(super) fn wildcard(&mut self) -> Result<Option<Vec<Identifier>>> {
+        let qualifies = |at: &usize| matches!(self.ahead(*at), Token::Word(_)) && self.is(at + 1, ".");
         let parts = (0..).step_by(2).take_while(qualifies).count();
-        if self.ahead(2 * parts) != &Token::Mul {
+        if !self.is(2 * parts, "*") {
             return Ok(None);
         }
         let qualifier = if parts > 0 { self.dotted_name()? } else { Vec::new() };

@@ -1,18 +1,17 @@
 //! Statements about databases, views and the session, and SHOW and DESCRIBE.
 
+use siltstone_plan::{
+    CatalogCommand, Command, CreateDatabase, CreateMode, CreateView, DatabaseTables, DescribeHistory, Maintenance,
+    Setting, Show, TableName, TableRef, Verbosity, ViewSource,
+};
 use siltstone_rules::{Class, Result, settings};
-use sqlparser::tokenizer::Token;
 
 use super::Grammar;
-use crate::command::{
-    CatalogCommand, Command, CreateDatabase, CreateMode, CreateView, DatabaseTables, DescribeHistory, Maintenance,
-    Setting, Show, Verbosity, ViewSource,
-};
-use crate::names::{TableName, TableRef};
+use crate::lexer::Token;
 
 const DATABASE: [&str; 3] = ["DATABASE", "SCHEMA", "NAMESPACE"];
 
-impl Grammar<'_, '_> {
+impl Grammar<'_> {
     /// What follows CREATE DATABASE.
     pub(super) fn create_database(&mut self) -> Result<CatalogCommand> {
         let mode = if self.eat("IF NOT EXISTS") { CreateMode::CreateIfNotExists } else { CreateMode::Create };
@@ -47,8 +46,10 @@ impl Grammar<'_, '_> {
         let name = self.view_name()?;
         let (mut columns, mut schema) = (Vec::new(), None);
         match (self.peek(), self.ahead(2)) {
-            (Token::LParen, Token::Comma | Token::RParen) => columns = self.parenthesized_list(Self::name)?,
-            (Token::LParen, _) => schema = Some(self.parenthesized(Self::schema)?),
+            (Token::Symbol("("), Token::Symbol(",") | Token::Symbol(")")) => {
+                columns = self.parenthesized_list(Self::name)?
+            }
+            (Token::Symbol("("), _) => schema = Some(self.parenthesized(Self::schema)?),
             _ => {}
         }
         let source = match self.expect_any(&["AS", "USING"])? {
@@ -112,24 +113,28 @@ impl Grammar<'_, '_> {
 
     /// The text up to the end of the statement, as written.
     pub(super) fn rest_of_statement(&mut self) -> String {
-        self.text_before(&Token::SemiColon)
+        self.text_before(";")
     }
 
-    fn text_before(&mut self, stop: &Token) -> String {
+    fn ends_at(&self, distance: usize, stop: &str) -> bool {
+        self.ahead(distance) == &Token::End || self.is(distance, ";") || self.is(distance, stop)
+    }
+
+    fn text_before(&mut self, stop: &str) -> String {
         let start = self.start();
-        while ![&Token::EOF, &Token::SemiColon, stop].contains(&self.peek()) {
+        while !self.ends_at(0, stop) {
             self.skip(1);
         }
         self.written(self.since(start)).to_owned()
     }
 
     /// A key or a value of SET: plain text, or one name in backticks or one string.
-    fn setting_text(&mut self, stop: &Token) -> Result<String> {
-        let stands_alone = |at| [&Token::EOF, &Token::SemiColon, stop].contains(&self.ahead(at));
+    fn setting_text(&mut self, stop: &str) -> Result<String> {
+        let stands_alone = |at| self.ends_at(at, stop);
         match self.peek() {
-            Token::Word(word) if word.quote_style.is_some() && stands_alone(1) => self.name(),
-            Token::SingleQuotedString(_) | Token::Placeholder(_) if stands_alone(1) => self.constant(),
-            Token::Colon if self.is_marker(0) && stands_alone(2) => self.constant(),
+            Token::Word(word) if word.is_quoted && stands_alone(1) => self.name(),
+            Token::Text(_) | Token::Placeholder(_) if stands_alone(1) => self.constant(),
+            Token::Symbol(":") if self.is_marker(0) && stands_alone(2) => self.constant(),
             _ => Ok(self.text_before(stop)),
         }
     }
@@ -148,13 +153,13 @@ impl Grammar<'_, '_> {
         if self.eat_before_name(&["VAR", "VARIABLE"]).is_some() {
             return Err(super::unsupported("variables").with_help("bind values as parameters"));
         }
-        let key = self.setting_text(&Token::Eq)?;
-        let has_value = self.take(&Token::Eq);
+        let key = self.setting_text("=")?;
+        let has_value = self.take("=");
         if key.contains(char::is_whitespace) || (has_value && key.is_empty()) {
             return Err(self.error_since(start, Class::INVALID_SET_SYNTAX, "expected SET, SET key or SET key = value"));
         }
         Ok(match key.as_str() {
-            _ if has_value => Setting::Set { key, value: self.setting_text(&Token::SemiColon)? },
+            _ if has_value => Setting::Set { key, value: self.setting_text(";")? },
             "" | "-v" => Setting::ShowAll,
             _ => Setting::Show(key),
         })
@@ -197,7 +202,7 @@ impl Grammar<'_, '_> {
             "PARTITIONS" => Show::Partitions(self.table()?),
             "TBLPROPERTIES" => {
                 let table = self.table()?;
-                let has_key = self.peek() == &Token::LParen;
+                let has_key = self.is(0, "(");
                 Show::Properties { table, key: has_key.then(|| self.parenthesized(Self::property_key)).transpose()? }
             }
             "CURRENT" => self.expect_any(&DATABASE).map(|_| Show::CurrentDatabase)?,
@@ -228,7 +233,7 @@ impl Grammar<'_, '_> {
 
     pub(super) fn describe(&mut self) -> Result<Command> {
         self.skip(1);
-        let starts_query = self.peek() == &Token::LParen || (self.starts_query(0) && !self.at("TABLE"));
+        let starts_query = self.is(0, "(") || (self.starts_query(0) && !self.at("TABLE"));
         if starts_query || self.eat_before_name(&["QUERY"]).is_some() {
             return Ok(Command::Show(Show::DescribeQuery(self.query()?)));
         }

@@ -1,13 +1,14 @@
 //! CREATE TABLE and REPLACE TABLE in all their forms, and the definitions of columns.
 
+use siltstone_plan::{
+    CloneTable, Command, CreateMode, CreateTable, CreateTableLike, Partitioning, SqlExpression, TableRef,
+};
 use siltstone_rules::types::keys;
 use siltstone_rules::{Class, ColumnPath, DataType, Result, StructField};
-use sqlparser::tokenizer::Token;
 
 use super::types::RENAMED_FROM;
 use super::{Grammar, unsupported};
-use crate::command::{CloneTable, Command, CreateMode, CreateTable, CreateTableLike, Partitioning, SqlExpression};
-use crate::names::TableRef;
+use crate::lexer::Token;
 use crate::place::excerpt;
 
 const CLAUSES: [&str; 8] =
@@ -20,7 +21,7 @@ pub(super) enum ColumnIn {
     AlterTable,
 }
 
-impl Grammar<'_, '_> {
+impl Grammar<'_> {
     pub(super) fn create(&mut self) -> Result<Command> {
         let start = self.start();
         let mode = match self.expect_any(&["CREATE OR REPLACE", "CREATE", "REPLACE"])? {
@@ -70,10 +71,10 @@ impl Grammar<'_, '_> {
 
     fn table_definition(&mut self, mut table: CreateTable) -> Result<CreateTable> {
         let start = self.start();
-        if self.peek() == &Token::LParen && !self.starts_query(1) {
-            self.source.accepts_renames.set(true);
+        if self.is(0, "(") && !self.starts_query(1) {
+            self.accepts_renames = true;
             self.parenthesized_list(|grammar| grammar.table_element(&mut table))?;
-            self.source.accepts_renames.set(false);
+            self.accepts_renames = false;
             table.schema.edit_fields(&mut |path, field| {
                 let former = field.text(RENAMED_FROM).map(str::to_owned);
                 table.renames.extend(former.map(|former| (path.clone(), former)));
@@ -82,7 +83,7 @@ impl Grammar<'_, '_> {
         }
         let mut table = self.table_clauses(table, &CLAUSES)?;
         self.refuse_any(&["STORED", "ROW FORMAT", "SKEWED BY", "DEFAULT COLLATION"])?;
-        if self.eat("AS") || self.peek() == &Token::LParen || self.starts_query(0) {
+        if self.eat("AS") || self.is(0, "(") || self.starts_query(0) {
             if !table.schema.fields.is_empty() || !table.constraints.is_empty() {
                 return Err(self
                     .not_allowed(start, "a table that is made from a query takes its columns from the query")
@@ -107,7 +108,7 @@ impl Grammar<'_, '_> {
 
     pub(super) fn at_constraint(&self) -> bool {
         (self.at("CONSTRAINT") && self.is_one_of(2, &["CHECK", "PRIMARY", "FOREIGN", "UNIQUE"]))
-            || (self.at("CHECK") && self.ahead(1) == &Token::LParen)
+            || (self.at("CHECK") && self.is(1, "("))
     }
 
     /// `CONSTRAINT name CHECK (expression)`, with the expression's text as Delta stores it.
@@ -168,13 +169,13 @@ impl Grammar<'_, '_> {
     fn generated(&mut self, field: StructField, start: usize) -> Result<StructField> {
         let by_default = self.expect_any(&["ALWAYS", "BY DEFAULT"])? == "BY DEFAULT";
         self.expect("AS")?;
-        if !by_default && self.peek() == &Token::LParen {
+        if !by_default && self.is(0, "(") {
             return Ok(field.with_metadata(keys::GENERATION, self.parenthesized(Self::sql_expression)?.text));
         }
         self.expect("IDENTITY")?;
         let (mut first, mut step) = (None::<i64>, None::<i64>);
-        if self.take(&Token::LParen) {
-            while !self.take(&Token::RParen) {
+        if self.take("(") {
+            while !self.take(")") {
                 let option = self.expect_any(&["START WITH", "INCREMENT BY"])?;
                 let slot = if option == "START WITH" { &mut first } else { &mut step };
                 if slot.replace(self.number("a whole number")?).is_some() {
@@ -248,7 +249,7 @@ impl Grammar<'_, '_> {
                 table.schema.fields.push(field);
                 return Ok(Partitioning::Column(column));
             }
-            if grammar.ahead(1) != &Token::LParen {
+            if !grammar.is(1, "(") {
                 return grammar.column_path().map(Partitioning::Column);
             }
             let is_bucket = grammar.at("BUCKET");

@@ -1,14 +1,13 @@
 //! Delta's statements about a table's files and history.
 
-use siltstone_rules::{Result, StructType};
-use sqlparser::tokenizer::Token;
-
-use super::Grammar;
-use crate::command::{
+use siltstone_plan::{
     ConvertToDelta, Generate, Optimize, OptimizeScope, Reorg, Restore, Statistics, Vacuum, VacuumRun, VacuumScope,
 };
+use siltstone_rules::{Result, StructType};
 
-impl Grammar<'_, '_> {
+use super::Grammar;
+
+impl Grammar<'_> {
     pub(super) fn convert(&mut self) -> Result<ConvertToDelta> {
         let table = self.table_after("CONVERT TO DELTA")?;
         let statistics = if self.eat("NO STATISTICS") { Statistics::Skip } else { Statistics::Collect };
@@ -38,10 +37,10 @@ impl Grammar<'_, '_> {
         let table = self.table_after("REORG TABLE")?;
         let condition = self.after("WHERE", Self::sql_expression)?;
         self.expect("APPLY")?;
-        self.require(&Token::LParen)?;
+        self.require("(")?;
         self.refuse_any(&["UPGRADE UNIFORM"])?;
         self.expect("PURGE")?;
-        self.require(&Token::RParen)?;
+        self.require(")")?;
         Ok(Reorg { table, condition })
     }
 

@@ -1,11 +1,8 @@
 //! Spark's grammar, as methods of [`Grammar`]. This file holds the cursor; each other file holds one topic.
 //!
-//! sqlparser supplies the token stream, the tree, and the clauses that it reads as Spark does: GROUP BY, ORDER BY,
-//! windows, join conditions and `* EXCEPT`. It calls back here for each expression inside them. Nothing is parsed
-//! twice, so the time is linear and an error's place is where the text went wrong.
+//! Nothing is parsed twice, so the time is linear and an error's place is where the text went wrong.
 
 mod alter;
-pub(crate) mod build;
 mod calls;
 mod catalog;
 mod create;
@@ -19,115 +16,63 @@ mod rows;
 mod statement;
 mod terminals;
 mod types;
+mod windows;
 
-use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use siltstone_rules::{Class, Error, Result};
-use sqlparser::ast::Expr;
-use sqlparser::dialect::Dialect;
-use sqlparser::parser::{Parser, ParserError};
-use sqlparser::tokenizer::Token;
 
-use crate::lexer::{range, tokenize};
+use crate::lexer::{Placed, Token, tokenize};
 use crate::parameters::Parameters;
 use crate::place::{SYNTAX_ERROR, error_at, excerpt};
 
-/// The highest tree that a text may make. A subquery counts as five levels. Chains of AND, OR, `||` and UNION ALL
-/// are balanced, and lists are flat, so their length hardly counts.
+/// The highest tree that a text may make. A subquery counts as five levels. Chains of `||` and UNION ALL are
+/// balanced, and lists and chains of AND or OR are flat, so their length hardly counts.
 pub const MAX_DEPTH: usize = 500;
 
 /// Runs one rule, which must use up the text.
 pub(crate) fn parse<T>(text: &str, parameters: &Parameters, rule: impl FnOnce(&mut Grammar) -> Result<T>) -> Result<T> {
-    let source = Source { text: text.to_owned(), parameters: parameters.clone(), ..Source::default() };
-    let mut tokens = Parser::new(&source).with_recursion_limit(MAX_DEPTH).with_tokens_with_locations(tokenize(text)?);
-    let mut grammar = Grammar { tokens: &mut tokens, source: &source };
+    let (tokens, bound) = (tokenize(text)?, BTreeMap::new());
+    let mut grammar = Grammar { text, tokens, next: 0, parameters, bound, depth: 0, height: 0, accepts_renames: false };
     let parsed = rule(&mut grammar)?;
     match grammar.peek() {
-        Token::EOF => Ok(parsed),
+        Token::End => Ok(parsed),
         _ => Err(grammar.expected("nothing more")),
     }
 }
 
-/// The text, and what parsing has learnt of it. It is also the dialect through which sqlparser calls back.
-#[derive(Debug, Default)]
-struct Source {
-    text: String,
-    parameters: Parameters,
+pub(crate) struct Grammar<'t> {
+    text: &'t str,
+    tokens: Vec<Placed>,
+    next: usize,
+    parameters: &'t Parameters,
     /// For each marker that was bound, by its start: its end, and its value as SQL.
-    bound: RefCell<BTreeMap<usize, (usize, String)>>,
+    bound: BTreeMap<usize, (usize, String)>,
     /// The levels above the node that is being parsed.
-    depth: Cell<usize>,
+    depth: usize,
     /// The height of the highest finished node at this level.
-    height: Cell<usize>,
+    height: usize,
     /// Only the columns of a CREATE TABLE may say RENAMED FROM.
-    accepts_renames: Cell<bool>,
-    /// An error of ours on its way out through sqlparser.
-    failure: RefCell<Option<Error>>,
+    accepts_renames: bool,
 }
 
-impl Dialect for Source {
-    fn is_identifier_start(&self, c: char) -> bool {
-        self.is_identifier_part(c)
-    }
-
-    fn is_identifier_part(&self, c: char) -> bool {
-        c.is_ascii_alphanumeric() || c == '_'
-    }
-
-    fn parse_prefix(&self, tokens: &mut Parser) -> Option<Result<Expr, ParserError>> {
-        Some(Grammar { tokens, source: self }.expression().map_err(|error| {
-            self.failure.replace(Some(error));
-            // This is the one error after which sqlparser tries no other reading.
-            ParserError::RecursionLimitExceeded
-        }))
-    }
-
-    fn get_next_precedence(&self, _: &Parser) -> Option<Result<u8, ParserError>> {
-        Some(Ok(0))
-    }
-
-    fn supports_group_by_expr(&self) -> bool {
-        true
-    }
-
-    fn supports_group_by_with_modifier(&self) -> bool {
-        true
-    }
-
-    fn supports_order_by_all(&self) -> bool {
-        true
-    }
-
-    fn supports_select_wildcard_except(&self) -> bool {
-        true
-    }
-
-    fn supports_window_clause_named_window_reference(&self) -> bool {
-        true
-    }
-}
-
-pub(crate) struct Grammar<'g, 'd> {
-    tokens: &'g mut Parser<'d>,
-    source: &'g Source,
-}
-
-impl<'d> Grammar<'_, 'd> {
+impl Grammar<'_> {
     fn peek(&self) -> &Token {
         self.ahead(0)
     }
 
     fn ahead(&self, distance: usize) -> &Token {
-        &self.tokens.token_at(self.tokens.index() + distance).token
+        self.tokens.get(self.next + distance).map_or(&Token::End, |(token, _)| token)
+    }
+
+    fn last_taken(&self) -> Option<&Placed> {
+        self.tokens.get(self.next.checked_sub(1)?)
     }
 
     fn place_ahead(&self, distance: usize) -> Range<usize> {
-        match self.ahead(distance) {
-            Token::EOF => self.source.text.trim_end().len()..self.source.text.len(),
-            _ => range(self.tokens.token_at(self.tokens.index() + distance).span),
-        }
+        let at_the_end = || self.text.trim_end().len()..self.text.len();
+        self.tokens.get(self.next + distance).map_or_else(at_the_end, |(_, place)| place.clone())
     }
 
     /// Where the next token starts.
@@ -137,21 +82,21 @@ impl<'d> Grammar<'_, 'd> {
 
     /// From `start` to the end of the last token that was taken.
     fn since(&self, start: usize) -> Range<usize> {
-        start..range(self.tokens.get_current_token().span).end.max(start)
+        start..self.last_taken().map_or(start, |(_, place)| place.end.max(start))
     }
 
     fn written(&self, place: Range<usize>) -> &str {
-        self.source.text.get(place).unwrap_or_default()
+        self.text.get(place).unwrap_or_default()
     }
 
     fn skip(&mut self, count: usize) {
-        (0..count).for_each(|_| self.tokens.advance_token());
+        self.next = self.tokens.len().min(self.next + count);
     }
 
     /// The word at a distance, unless it is in backticks. No word is reserved, so each rule decides what it means.
     fn word_ahead(&self, distance: usize) -> Option<&str> {
         match self.ahead(distance) {
-            Token::Word(word) if word.quote_style.is_none() => Some(&word.value),
+            Token::Word(word) if !word.is_quoted => Some(&word.value),
             _ => None,
         }
     }
@@ -185,12 +130,19 @@ impl<'d> Grammar<'_, 'd> {
         self.eat_any(phrases).ok_or_else(|| self.expected_any(phrases))
     }
 
-    fn take(&mut self, token: &Token) -> bool {
-        self.tokens.consume_token(token)
+    /// Whether the symbol stands at a distance.
+    fn is(&self, distance: usize, symbol: &str) -> bool {
+        matches!(self.ahead(distance), Token::Symbol(found) if *found == symbol)
     }
 
-    fn require(&mut self, token: &Token) -> Result<()> {
-        if self.take(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+    fn take(&mut self, symbol: &str) -> bool {
+        let found = self.is(0, symbol);
+        self.skip(found.into());
+        found
+    }
+
+    fn require(&mut self, symbol: &str) -> Result<()> {
+        if self.take(symbol) { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
     }
 
     /// Runs a rule if the phrase comes next.
@@ -201,16 +153,16 @@ impl<'d> Grammar<'_, 'd> {
     /// One or more, with commas between.
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = vec![item(self)?];
-        while self.take(&Token::Comma) {
+        while self.take(",") {
             items.push(item(self)?);
         }
         Ok(items)
     }
 
     fn parenthesized<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.require(&Token::LParen)?;
+        self.require("(")?;
         let parsed = inside(self)?;
-        self.require(&Token::RParen)?;
+        self.require(")")?;
         Ok(parsed)
     }
 
@@ -220,44 +172,45 @@ impl<'d> Grammar<'_, 'd> {
 
     /// A list whose parentheses may be left out.
     fn loose_list<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        if self.peek() == &Token::LParen { self.parenthesized_list(item) } else { self.list(item) }
-    }
-
-    /// Leaves a clause to sqlparser.
-    fn delegate<T>(&mut self, rule: impl FnOnce(&mut Parser<'d>) -> Result<T, ParserError>) -> Result<T> {
-        rule(self.tokens).map_err(|error| match (self.source.failure.take(), error) {
-            (Some(ours), _) => ours,
-            (None, ParserError::RecursionLimitExceeded) => self.too_deep(),
-            (None, ParserError::ParserError(message) | ParserError::TokenizerError(message)) => {
-                let (message, offset) = message.rsplit_once(" at Line: 1, Column: ").unwrap_or((&message, ""));
-                let start = offset.parse().unwrap_or_else(|_| self.start());
-                let message = message.replacen("Expected:", "expected", 1).replacen("found:", "found", 1);
-                self.error(start..start, SYNTAX_ERROR, &message.replace(char::is_control, " "))
-            }
-        })
+        if self.is(0, "(") { self.parenthesized_list(item) } else { self.list(item) }
     }
 
     /// Runs a rule whose node stands `levels` above the nodes inside it.
     #[recursive::recursive]
     fn nested<T>(&mut self, levels: usize, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let source = self.source;
-        let (depth, siblings) = (source.depth.get(), source.height.replace(0));
-        if depth + levels > MAX_DEPTH {
+        let siblings = std::mem::take(&mut self.height);
+        self.depth += levels;
+        if self.depth > MAX_DEPTH {
             return Err(self.too_deep());
         }
-        source.depth.set(depth + levels);
         let parsed = rule(self)?;
-        source.depth.set(depth);
+        self.depth -= levels;
         self.grow(levels)?;
-        source.height.set(source.height.get().max(siblings));
+        self.height = self.height.max(siblings);
         Ok(parsed)
     }
 
     /// Notes that what was just parsed was put under more nodes, as each `+` of a long sum does.
-    fn grow(&self, levels: usize) -> Result<()> {
-        let height = self.source.height.get() + levels;
-        self.source.height.set(height);
-        if self.source.depth.get() + height > MAX_DEPTH { Err(self.too_deep()) } else { Ok(()) }
+    fn grow(&mut self, levels: usize) -> Result<()> {
+        self.height += levels;
+        if self.depth + self.height > MAX_DEPTH { Err(self.too_deep()) } else { Ok(()) }
+    }
+
+    /// Joins the operands of an associative operator in their order, where each join is `levels` high.
+    ///
+    /// A long chain becomes a balanced tree: copying, printing and dropping a tree all recurse.
+    fn balanced<T>(&mut self, mut first: T, mut rest: Vec<T>, levels: usize, join: &dyn Fn(T, T) -> T) -> Result<T> {
+        const LONGEST_KEPT_AS_WRITTEN: usize = 8;
+        while rest.len() >= LONGEST_KEPT_AS_WRITTEN {
+            let mut operands = std::mem::take(&mut rest).into_iter();
+            first = operands.next().into_iter().fold(first, join);
+            while let Some(left) = operands.next() {
+                rest.push(operands.next().into_iter().fold(left, join));
+            }
+            self.grow(levels)?;
+        }
+        self.grow(levels * rest.len())?;
+        Ok(rest.into_iter().fold(first, join))
     }
 
     fn too_deep(&self) -> Error {
@@ -267,7 +220,7 @@ impl<'d> Grammar<'_, 'd> {
     }
 
     fn error(&self, place: Range<usize>, class: Class, message: &str) -> Error {
-        error_at(&self.source.text, place, class, message)
+        error_at(self.text, place, class, message)
     }
 
     /// An error about all that was taken since `start`.
@@ -282,7 +235,7 @@ impl<'d> Grammar<'_, 'd> {
 
     fn expected(&self, wanted: &str) -> Error {
         let found = match self.peek() {
-            Token::EOF => "the end of the text".to_owned(),
+            Token::End => "the end of the text".to_owned(),
             _ => excerpt(self.written(self.place_ahead(0))),
         };
         self.error(self.place_ahead(0), SYNTAX_ERROR, &format!("expected {wanted}, found {found}"))

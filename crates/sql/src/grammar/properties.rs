@@ -1,10 +1,10 @@
 //! Lists of keys with values: TBLPROPERTIES and the kinds of OPTIONS.
 
+use siltstone_plan::{Expression, Literal};
 use siltstone_rules::{Class, Properties, Result};
-use sqlparser::ast::{Expr, Value};
-use sqlparser::tokenizer::Token;
 
 use super::Grammar;
+use crate::lexer::Token;
 use crate::place::{SYNTAX_ERROR, excerpt};
 
 /// Properties that Spark keeps for itself, each with the way to get what it would set.
@@ -15,7 +15,7 @@ const RESERVED: [(&str, &str); 4] = [
     ("external", "a table with a LOCATION is external"),
 ];
 
-impl Grammar<'_, '_> {
+impl Grammar<'_> {
     /// `(key = value, ...)`. The equals signs may be left out.
     pub(super) fn properties(&mut self) -> Result<Properties> {
         self.properties_with(Self::property_key)
@@ -30,7 +30,7 @@ impl Grammar<'_, '_> {
         self.parenthesized_list(|grammar| {
             let start = grammar.start();
             let key = key(grammar)?;
-            grammar.take(&Token::Eq);
+            grammar.take("=");
             let repeated = format!("the key {} is given twice", excerpt(&key));
             match properties.insert(key, grammar.constant()?) {
                 Some(_) => Err(grammar.error_since(start, Class::DUPLICATE_KEY, &repeated)),
@@ -42,8 +42,8 @@ impl Grammar<'_, '_> {
 
     pub(super) fn property_key(&mut self) -> Result<String> {
         // One literal only: in `('key' 'value')` the next is the value.
-        if let Token::SingleQuotedString(key) = self.peek().clone()
-            && self.ahead(2) != &Token::Eq
+        if let Token::Text(key) = self.peek().clone()
+            && !self.is(2, "=")
         {
             self.skip(1);
             return Ok(key);
@@ -76,8 +76,8 @@ impl Grammar<'_, '_> {
             return Ok(word.to_owned());
         }
         match self.peek() {
-            Token::SingleQuotedString(_) => self.string(),
-            Token::Number(..) | Token::Minus => self.signed_number(),
+            Token::Text(_) => self.string(),
+            Token::Number(..) | Token::Symbol("-") => self.signed_number(),
             _ if self.is_marker(0) => constant_text(self.parameter()?)
                 .ok_or_else(|| self.error_since(start, SYNTAX_ERROR, "this parameter must hold one plain value")),
             _ => Err(self.expected("a string in quotes, a number, TRUE or FALSE")),
@@ -86,19 +86,13 @@ impl Grammar<'_, '_> {
 }
 
 /// A literal other than NULL as the text that casts back to it.
-pub(super) fn constant_text(literal: Expr) -> Option<String> {
-    let value = match literal {
-        Expr::Value(literal) => literal.value,
-        Expr::TypedString(typed) => typed.value.value,
-        _ => return None,
-    };
-    match value {
-        Value::SingleQuotedString(text) => Some(text),
-        Value::Boolean(value) => Some(value.to_string()),
-        Value::Number(text, _) => {
-            let digits = crate::number_literal(&text).ok()?.digits;
-            Some(if digits.contains('E') { format!("{:?}", digits.parse::<f64>().ok()?) } else { digits })
-        }
+pub(super) fn constant_text(literal: Expression) -> Option<String> {
+    let Expression::Literal(literal) = literal else { return None };
+    match literal {
+        Literal::String(text) | Literal::Datetime(_, text) => Some(text),
+        Literal::Boolean(value) => Some(value.to_string()),
+        Literal::Number { digits, .. } if digits.contains('E') => Some(format!("{:?}", digits.parse::<f64>().ok()?)),
+        Literal::Number { digits, .. } => Some(digits),
         _ => None,
     }
 }

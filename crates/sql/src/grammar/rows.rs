@@ -1,19 +1,17 @@
 //! INSERT, COPY INTO, DELETE, UPDATE and MERGE.
 
+use siltstone_plan::{
+    Assignment, CopyInto, Delete, Expression, Insert, InsertColumns, InsertMode, Literal, Merge, MergeAction,
+    MergeClause, MergeSchema, PartitionValue, Read, Step, TableName, TableRef, Update,
+};
 use siltstone_rules::{Class, Result};
-use sqlparser::ast::{Expr, SelectItem, TableFactor, Value};
-use sqlparser::tokenizer::Token;
 
 use super::properties::constant_text;
-use super::{Grammar, build, unsupported};
-use crate::command::{
-    Assignment, CopyInto, Delete, Insert, InsertColumns, InsertMode, Merge, MergeAction, MergeClause, MergeSchema,
-    PartitionValue, Update,
-};
-use crate::names::TableRef;
+use super::{Grammar, unsupported};
+use crate::lexer::Token;
 use crate::place::SYNTAX_ERROR;
 
-impl Grammar<'_, '_> {
+impl Grammar<'_> {
     pub(super) fn insert(&mut self) -> Result<Insert> {
         self.skip(1);
         let mut mode = match self.expect_any(&["INTO", "OVERWRITE"])? {
@@ -25,12 +23,12 @@ impl Grammar<'_, '_> {
         }
         self.eat("TABLE");
         let table = self.table()?;
-        let options = if self.ahead(1) == &Token::LParen { self.after("WITH", Self::properties)? } else { None };
+        let options = if self.is(1, "(") { self.after("WITH", Self::properties)? } else { None };
         let partition = self.after("PARTITION", Self::partition_values)?.unwrap_or_default();
         self.refuse_any(&["IF NOT EXISTS"])?;
         let columns = if self.eat("BY NAME") {
             InsertColumns::ByName
-        } else if self.peek() == &Token::LParen && self.ahead(1) != &Token::LParen && !self.starts_query(1) {
+        } else if self.is(0, "(") && !self.is(1, "(") && !self.starts_query(1) {
             InsertColumns::Listed(self.parenthesized_list(Self::name)?)
         } else {
             InsertColumns::ByPosition
@@ -50,12 +48,12 @@ impl Grammar<'_, '_> {
             if !seen.insert(siltstone_rules::names::fold(&column)) {
                 return Err(grammar.error_since(start, Class::DUPLICATE_KEY, "this partition column is given twice"));
             }
-            if !grammar.take(&Token::Eq) {
+            if !grammar.take("=") {
                 return Ok((column, PartitionValue::Dynamic));
             }
             let start = grammar.start();
             let value = match grammar.expression()? {
-                Expr::Value(literal) if literal.value == Value::Null => Some(PartitionValue::Null),
+                Expression::Literal(Literal::Null) => Some(PartitionValue::Null),
                 other => constant_text(other).map(PartitionValue::Text),
             };
             let refusal = || grammar.error_since(start, SYNTAX_ERROR, "a value in PARTITION must be a literal");
@@ -67,18 +65,18 @@ impl Grammar<'_, '_> {
         let table = self.table_after("COPY INTO")?;
         self.expect("FROM")?;
         let (select, source) = match self.peek() {
-            Token::LParen => self.parenthesized(Self::selection_from_files)?,
+            Token::Symbol("(") => self.parenthesized(Self::selection_from_files)?,
             _ => (Vec::new(), self.string()?),
         };
         self.expect("FILEFORMAT")?;
-        self.require(&Token::Eq)?;
+        self.require("=")?;
         let format = if self.is_text(0) { self.string()? } else { self.name()? }.to_lowercase();
         let (mut files, mut pattern, mut format_options, mut copy_options) = (None, None, None, None);
         loop {
             self.refuse_any(&["VALIDATE"])?;
             let start = self.start();
             let Some(clause) = self.eat_any(&["FILES", "PATTERN", "FORMAT_OPTIONS", "COPY_OPTIONS"]) else { break };
-            self.take(&Token::Eq);
+            self.take("=");
             let repeats = match clause {
                 "FILES" => files.replace(self.parenthesized_list(Self::string)?).is_some(),
                 "PATTERN" => pattern.replace(self.string()?).is_some(),
@@ -105,7 +103,7 @@ impl Grammar<'_, '_> {
         })
     }
 
-    fn selection_from_files(&mut self) -> Result<(Vec<SelectItem>, String)> {
+    fn selection_from_files(&mut self) -> Result<(Vec<Expression>, String)> {
         self.expect("SELECT")?;
         self.refuse_any(&["DISTINCT"])?;
         let items = self.list(Self::select_item)?;
@@ -116,15 +114,15 @@ impl Grammar<'_, '_> {
     fn target(&mut self, phrase: &str) -> Result<(TableRef, Option<String>)> {
         let table = self.table_after(phrase)?;
         let start = self.start();
-        let alias = self.table_alias()?;
-        if alias.as_ref().is_some_and(|alias| !alias.columns.is_empty()) {
+        let alias = self.table_alias_name()?;
+        if alias.is_some() && self.column_aliases()?.is_some() {
             return Err(self.error_since(
                 start,
                 Class::COLUMN_ALIASES_NOT_ALLOWED,
                 "the target's columns cannot be renamed",
             ));
         }
-        Ok((table, alias.map(|alias| alias.name.value)))
+        Ok((table, alias.map(|alias| alias.value)))
     }
 
     pub(super) fn delete(&mut self) -> Result<Delete> {
@@ -141,7 +139,7 @@ impl Grammar<'_, '_> {
 
     fn assignment(&mut self) -> Result<Assignment> {
         let column = self.column_path()?;
-        self.require(&Token::Eq)?;
+        self.require("=")?;
         Ok(Assignment { column, value: self.sql_expression()? })
     }
 
@@ -152,14 +150,15 @@ impl Grammar<'_, '_> {
         let (table, alias) = self.target("INTO")?;
         self.expect("USING")?;
         let source = self.relation()?;
-        let source_alias = match &source {
-            TableFactor::Table { alias: Some(alias), .. }
-            | TableFactor::Derived { alias: Some(alias), .. }
-            | TableFactor::NestedJoin { alias: Some(alias), .. } => Some(&alias.name),
-            TableFactor::Table { name, .. } => name.0.last().and_then(|part| part.as_ident()),
+        let source_alias = match source.step() {
+            Step::Alias(_, name)
+            | Step::Read(Read {
+                table: TableRef::Name(TableName { name, .. }) | TableRef::Path { path: name, .. },
+                ..
+            }) => Some(name.clone()),
+            Step::Function(call) => Some(call.name.clone()),
             _ => None,
-        }
-        .map(|name| name.value.clone());
+        };
         self.expect("ON")?;
         let condition = self.sql_expression()?;
 
@@ -192,13 +191,13 @@ impl Grammar<'_, '_> {
         }
         if matched.is_empty() && not_matched.is_empty() && not_matched_by_source.is_empty() {
             return Err(match self.peek() {
-                Token::EOF | Token::SemiColon => {
+                Token::End | Token::Symbol(";") => {
                     self.error_since(start, Class::MERGE_WITHOUT_WHEN, "MERGE needs a WHEN clause")
                 }
                 _ => self.expected("WHEN"),
             });
         }
-        let source = build::query(build::select_all(source));
+
         Ok(Merge { table, alias, source, source_alias, condition, matched, not_matched, not_matched_by_source, schema })
     }
 
@@ -206,7 +205,7 @@ impl Grammar<'_, '_> {
         let start = self.start();
         match self.expect_any(allowed)? {
             "DELETE" => Ok(MergeAction::Delete),
-            "INSERT" if self.take(&Token::Mul) => Ok(MergeAction::InsertAll),
+            "INSERT" if self.take("*") => Ok(MergeAction::InsertAll),
             "INSERT" => {
                 let columns = self.parenthesized_list(Self::column_path)?;
                 self.expect("VALUES")?;
@@ -222,7 +221,7 @@ impl Grammar<'_, '_> {
             "UPDATE SET" => self.list(Self::assignment).map(MergeAction::Update),
             _ => {
                 self.expect("SET")?;
-                if self.take(&Token::Mul) {
+                if self.take("*") {
                     Ok(MergeAction::UpdateAll)
                 } else {
                     self.list(Self::assignment).map(MergeAction::Update)

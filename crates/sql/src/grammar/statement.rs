@@ -1,12 +1,11 @@
 //! Telling statements apart by their first word.
 
+use siltstone_plan::{CatalogCommand, Command, Maintenance, RowChange, Step, TableRef};
 use siltstone_rules::names::nearest;
 use siltstone_rules::{Class, Result};
-use sqlparser::ast::{Query, SetExpr, With};
-use sqlparser::tokenizer::Token;
 
-use super::{Grammar, build};
-use crate::command::{CatalogCommand, Command, Maintenance, RowChange};
+use super::Grammar;
+use crate::lexer::Token;
 
 const FIRST_WORDS: [&str; 29] = [
     "SELECT", "WITH", "VALUES", "TABLE", "ALTER", "COMMENT", "CONVERT", "COPY", "CREATE", "DELETE", "DESC", "DESCRIBE",
@@ -32,9 +31,9 @@ const UNSUPPORTED: [&str; 15] = [
     "UNCACHE",
 ];
 
-impl Grammar<'_, '_> {
+impl Grammar<'_> {
     pub(crate) fn single_statement(&mut self) -> Result<Command> {
-        if matches!(self.peek(), Token::EOF | Token::SemiColon) {
+        if matches!(self.peek(), Token::End | Token::Symbol(";")) {
             return Err(self.error(self.place_ahead(0), Class::PARSE_EMPTY_STATEMENT, "the statement is empty"));
         }
         let command = match self.eat("EXPLAIN") {
@@ -45,18 +44,18 @@ impl Grammar<'_, '_> {
             false => self.statement()?,
         };
         let mut has_ended = false;
-        while self.take(&Token::SemiColon) {
+        while self.take(";") {
             has_ended = true;
         }
         match self.peek() {
-            Token::EOF => Ok(command),
+            Token::End => Ok(command),
             _ if has_ended => Err(self.expected("one statement only").with_help("run the statements one at a time")),
             _ => Err(self.expected("the end of the statement")),
         }
     }
 
     fn statement(&mut self) -> Result<Command> {
-        if self.peek() == &Token::LParen || self.is_one_of(0, &["SELECT", "VALUES", "TABLE"]) {
+        if self.is(0, "(") || self.is_one_of(0, &["SELECT", "VALUES", "TABLE"]) {
             return self.query().map(Command::Query);
         }
         self.refuse_any(&UNSUPPORTED)?;
@@ -98,7 +97,7 @@ impl Grammar<'_, '_> {
         }
     }
 
-    pub(super) fn table_after(&mut self, phrase: &str) -> Result<crate::TableRef> {
+    pub(super) fn table_after(&mut self, phrase: &str) -> Result<TableRef> {
         self.expect(phrase)?;
         self.table()
     }
@@ -109,23 +108,17 @@ impl Grammar<'_, '_> {
         let with = self.common_tables()?;
         if self.at("INSERT") {
             let mut insert = self.insert()?;
-            insert.query = within(with, insert.query);
+            insert.query = Step::With(with, insert.query).into();
             return Ok(Command::Insert(Box::new(insert)));
         }
         if self.at("MERGE") {
             let mut merge = self.merge()?;
-            merge.source = within(with, merge.source);
+            merge.source = Step::With(with, merge.source).into();
             return Ok(Command::Rows(Box::new(RowChange::Merge(merge))));
         }
         if self.is_one_of(0, &["UPDATE", "DELETE"]) {
             return Err(super::unsupported("WITH before UPDATE or DELETE"));
         }
-        Ok(Command::Query(within(with, self.query()?)))
+        Ok(Command::Query(Step::With(with, self.query()?).into()))
     }
-}
-
-fn within(with: With, query: Box<Query>) -> Box<Query> {
-    let mut outer = if query.with.is_some() { build::query(SetExpr::Query(query)) } else { query };
-    outer.with = Some(with);
-    outer
 }

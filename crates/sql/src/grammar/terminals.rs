@@ -2,24 +2,24 @@
 
 use std::str::FromStr;
 
+use siltstone_plan::{Expression, Identifier, Literal, SqlExpression, TableRef};
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::{Class, ColumnPath, Result};
-use sqlparser::ast::{Expr, Ident, Value, ValueWithSpan};
-use sqlparser::tokenizer::{Span, Token};
 
 use super::{Grammar, MAX_DEPTH, parse};
-use crate::command::SqlExpression;
-use crate::names::{TableRef, database_name};
+use crate::lexer::Token;
+use crate::names::{database_name, table_ref};
 use crate::parameters::{Parameter, Parameters};
 use crate::place::{SYNTAX_ERROR, excerpt};
 
-impl Grammar<'_, '_> {
-    pub(super) fn identifier(&mut self) -> Result<Ident> {
+impl Grammar<'_> {
+    pub(super) fn identifier(&mut self) -> Result<Identifier> {
         let Token::Word(word) = self.peek() else { return Err(self.expected("a name")) };
-        if word.quote_style.is_none() && !word.value.is_ascii() {
+        if !word.is_quoted && !word.value.is_ascii() {
             return Err(self.needs_backticks(self.place_ahead(0)));
         }
-        let identifier = word.to_ident(self.tokens.peek_token_ref().span);
+        let identifier =
+            Identifier { value: word.value.clone(), is_quoted: word.is_quoted, place: Some(self.place_ahead(0)) };
         self.skip(1);
         Ok(identifier)
     }
@@ -33,7 +33,7 @@ impl Grammar<'_, '_> {
     }
 
     fn ensure_no_hyphen(&self, start: usize) -> Result<()> {
-        match self.peek() == &Token::Minus && self.word_ahead(1).is_some() {
+        match self.is(0, "-") && self.word_ahead(1).is_some() {
             true => Err(self.needs_backticks(start..self.place_ahead(1).end)),
             false => Ok(()),
         }
@@ -46,33 +46,33 @@ impl Grammar<'_, '_> {
     }
 
     /// `a.b.c`, or `IDENTIFIER('a.b.c')`.
-    pub(super) fn name_parts(&mut self) -> Result<Vec<Ident>> {
+    pub(super) fn name_parts(&mut self) -> Result<Vec<Identifier>> {
         let start = self.start();
         let parts = self.dotted_name()?;
         self.ensure_no_hyphen(start)?;
         Ok(parts)
     }
 
-    pub(super) fn dotted_name(&mut self) -> Result<Vec<Ident>> {
-        if self.at("IDENTIFIER") && self.ahead(1) == &Token::LParen && self.is_text(2) {
+    pub(super) fn dotted_name(&mut self) -> Result<Vec<Identifier>> {
+        if self.at("IDENTIFIER") && self.is(1, "(") && self.is_text(2) {
             self.skip(1);
             let text = self.parenthesized(|grammar| {
                 let mut text = grammar.string()?;
-                while grammar.take(&Token::StringConcat) {
+                while grammar.take("||") {
                     text += &grammar.string()?;
                 }
                 Ok(text)
             })?;
             let parts = parse(&text, &Parameters::None, |grammar| grammar.plain_dotted_name())?;
-            // The spans point into another text.
-            return Ok(parts.into_iter().map(|part| Ident { span: Span::empty(), ..part }).collect());
+            // The places point into another text.
+            return Ok(parts.into_iter().map(|part| Identifier { place: None, ..part }).collect());
         }
         self.plain_dotted_name()
     }
 
-    fn plain_dotted_name(&mut self) -> Result<Vec<Ident>> {
+    fn plain_dotted_name(&mut self) -> Result<Vec<Identifier>> {
         let mut parts = vec![self.identifier()?];
-        while self.peek() == &Token::Period && self.ahead(1) != &Token::Mul {
+        while self.is(0, ".") && !self.is(1, "*") {
             self.skip(1);
             parts.push(self.identifier()?);
             if parts.len() > MAX_DEPTH {
@@ -87,10 +87,10 @@ impl Grammar<'_, '_> {
     }
 
     pub(crate) fn table(&mut self) -> Result<TableRef> {
-        TableRef::from_parts(&self.table_name_parts()?)
+        table_ref(&self.table_name_parts()?)
     }
 
-    pub(super) fn table_name_parts(&mut self) -> Result<Vec<Ident>> {
+    pub(super) fn table_name_parts(&mut self) -> Result<Vec<Identifier>> {
         match self.peek() {
             Token::Word(_) => self.name_parts(),
             _ => Err(self.expected("a table").with_help("name a table as table, database.table or delta.`path`")),
@@ -112,27 +112,25 @@ impl Grammar<'_, '_> {
 
     pub(super) fn is_marker(&self, distance: usize) -> bool {
         match self.ahead(distance) {
-            Token::Colon => matches!(self.ahead(distance + 1), Token::Word(_)),
+            Token::Symbol(":") => matches!(self.ahead(distance + 1), Token::Word(_)),
             other => matches!(other, Token::Placeholder(_)),
         }
     }
 
     /// Whether a string stands there, or a marker that may give one.
     pub(super) fn is_text(&self, distance: usize) -> bool {
-        matches!(self.ahead(distance), Token::SingleQuotedString(_)) || self.is_marker(distance)
+        matches!(self.ahead(distance), Token::Text(_)) || self.is_marker(distance)
     }
 
     /// The literal for the marker that comes next.
-    pub(super) fn parameter(&mut self) -> Result<Expr> {
-        let (source, start) = (self.source, self.start());
-        let value: Option<&Parameter> = match (self.peek(), self.ahead(1), &source.parameters) {
-            (Token::Colon, Token::Word(name), Parameters::Named(values)) => values.get(&name.value),
-            (Token::Placeholder(number), _, Parameters::Positional(values)) => {
-                number.parse::<usize>().ok().and_then(|number| values.get(number - 1))
-            }
+    pub(super) fn parameter(&mut self) -> Result<Expression> {
+        let start = self.start();
+        let value: Option<&Parameter> = match (self.peek(), self.ahead(1), self.parameters) {
+            (Token::Symbol(":"), Token::Word(name), Parameters::Named(values)) => values.get(&name.value),
+            (Token::Placeholder(number), _, Parameters::Positional(values)) => values.get(*number),
             _ => None,
         };
-        self.skip(if self.peek() == &Token::Colon { 2 } else { 1 });
+        self.skip(if self.is(0, ":") { 2 } else { 1 });
         let Some(value) = value else {
             let message = format!("the parameter {} has no value", excerpt(self.written(self.since(start))));
             return Err(self
@@ -140,8 +138,8 @@ impl Grammar<'_, '_> {
                 .with_help("give values by name for :name markers, or a list with a value for each ?"));
         };
         self.nested(value.depth(MAX_DEPTH), |_| Ok(()))?;
-        let (literal, text) = value.literal()?;
-        source.bound.borrow_mut().insert(start, (self.since(start).end, text));
+        let literal = value.literal()?;
+        self.bound.insert(start, (self.since(start).end, literal.to_string()));
         Ok(literal)
     }
 
@@ -150,12 +148,12 @@ impl Grammar<'_, '_> {
         let start = self.start();
         if self.is_marker(0) {
             return match self.parameter()? {
-                Expr::Value(ValueWithSpan { value: Value::SingleQuotedString(text), .. }) => Ok(text),
+                Expression::Literal(Literal::String(text)) => Ok(text),
                 _ => Err(self.error_since(start, SYNTAX_ERROR, "this parameter must hold a string")),
             };
         }
         let mut joined: Option<String> = None;
-        while let Token::SingleQuotedString(text) = self.peek() {
+        while let Token::Text(text) = self.peek() {
             joined.get_or_insert_default().push_str(text);
             self.skip(1);
         }
@@ -167,12 +165,12 @@ impl Grammar<'_, '_> {
         let start = self.start();
         if self.is_marker(0) {
             return match self.parameter()? {
-                Expr::Value(ValueWithSpan { value: Value::Number(text, _), .. }) => Ok(text),
+                Expression::Literal(Literal::Number { digits: text, .. }) => Ok(text),
                 _ => Err(self.error_since(start, SYNTAX_ERROR, "this parameter must hold a number")),
             };
         }
-        let sign = if self.take(&Token::Minus) { "-" } else { "" };
-        let Token::Number(digits, _) = self.peek() else { return Err(self.expected("a number")) };
+        let sign = if self.take("-") { "-" } else { "" };
+        let Token::Number(digits) = self.peek() else { return Err(self.expected("a number")) };
         let number = format!("{sign}{digits}");
         self.skip(1);
         Ok(number)
@@ -193,7 +191,7 @@ impl Grammar<'_, '_> {
         let expr = self.expression()?;
         let place = self.since(start);
         let (mut text, mut copied) = (String::new(), start);
-        for (marker, (end, literal)) in self.source.bound.borrow().range(place.clone()) {
+        for (marker, (end, literal)) in self.bound.range(place.clone()) {
             text += self.written(copied..*marker);
             // Without a space, `1-?` and -1 would make a comment, and `r?` a raw string.
             if !text.is_empty() && !text.ends_with([' ', '(']) {

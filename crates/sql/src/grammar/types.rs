@@ -3,9 +3,9 @@
 use siltstone_rules::names::did_you_mean;
 use siltstone_rules::types::{MAX_TYPE_DEPTH, keys};
 use siltstone_rules::{Class, DataType, IntervalUnit, Result, StructField, StructType};
-use sqlparser::tokenizer::Token;
 
 use super::{Grammar, unsupported};
+use crate::lexer::Token;
 use crate::place::excerpt;
 
 /// Holds a field's former name until the CREATE TABLE around it collects them all.
@@ -42,13 +42,13 @@ const INTERVAL_UNITS: [(&str, IntervalUnit); 6] = [
     ("SECOND", IntervalUnit::Second),
 ];
 
-impl Grammar<'_, '_> {
+impl Grammar<'_> {
     pub(crate) fn data_type(&mut self) -> Result<DataType> {
         self.type_at_depth(0)
     }
 
     pub(crate) fn schema(&mut self) -> Result<StructType> {
-        if self.at("STRUCT") && matches!(self.ahead(1), Token::Lt | Token::Neq) {
+        if self.at("STRUCT") && matches!(self.ahead(1), Token::Symbol("<") | Token::Symbol("<>")) {
             self.skip(1);
             return self.struct_fields(0);
         }
@@ -58,7 +58,7 @@ impl Grammar<'_, '_> {
     /// `name[:] TYPE [NOT NULL] [COMMENT '...']`
     pub(super) fn field(&mut self, depth: usize) -> Result<StructField> {
         let name = self.name()?;
-        self.take(&Token::Colon);
+        self.take(":");
         let mut field = StructField::new(name, self.type_at_depth(depth)?);
         self.renamed_from(&mut field)?;
         field.nullable = !self.eat("NOT NULL");
@@ -71,7 +71,7 @@ impl Grammar<'_, '_> {
 
     /// Takes `RENAMED FROM name` where it is allowed and not yet given.
     pub(super) fn renamed_from(&mut self, field: &mut StructField) -> Result<()> {
-        if self.source.accepts_renames.get() && field.text(RENAMED_FROM).is_none() && self.eat("RENAMED FROM") {
+        if self.accepts_renames && field.text(RENAMED_FROM).is_none() && self.eat("RENAMED FROM") {
             field.metadata.insert(RENAMED_FROM.to_owned(), self.name()?.into());
         }
         Ok(())
@@ -87,13 +87,13 @@ impl Grammar<'_, '_> {
         let Some(name) = self.word_ahead(0).map(str::to_ascii_uppercase) else { return Err(self.expected("a type")) };
         self.skip(1);
         match name.as_str() {
-            "ARRAY" | "MAP" | "STRUCT" if !matches!(self.peek(), Token::Lt | Token::Neq) => Err(self
+            "ARRAY" | "MAP" | "STRUCT" if !matches!(self.peek(), Token::Symbol("<") | Token::Symbol("<>")) => Err(self
                 .error_since(start, Class::INCOMPLETE_TYPE_DEFINITION, &format!("{name} needs the types inside it"))
                 .with_help("write ARRAY<INT>, MAP<STRING, INT> or STRUCT<a: INT>")),
             "ARRAY" => self.angled(|grammar| grammar.type_at_depth(depth + 1)).map(DataType::array),
             "MAP" => self.angled(|grammar| {
                 let key = grammar.type_at_depth(depth + 1)?;
-                grammar.require(&Token::Comma)?;
+                grammar.require(",")?;
                 Ok(DataType::map(key, grammar.type_at_depth(depth + 1)?))
             }),
             "STRUCT" => self.struct_fields(depth + 1).map(DataType::Struct),
@@ -103,7 +103,7 @@ impl Grammar<'_, '_> {
                 }
                 _ => Ok(DataType::String),
             },
-            "CHAR" | "CHARACTER" | "VARCHAR" if self.peek() != &Token::LParen => Err(self
+            "CHAR" | "CHARACTER" | "VARCHAR" if !self.is(0, "(") => Err(self
                 .error_since(start, Class::DATATYPE_MISSING_SIZE, &format!("{name} needs a length"))
                 .with_help(format!("write {name}(10), or STRING for text of any length"))),
             "CHAR" | "CHARACTER" => self.parenthesized(|grammar| grammar.number("a length")).map(DataType::Char),
@@ -115,7 +115,7 @@ impl Grammar<'_, '_> {
             }),
             "TIMESTAMP" if self.eat("WITHOUT TIME ZONE") => Ok(DataType::TimestampNtz),
             _ => match PLAIN_TYPES.iter().find(|(known, _)| *known == name) {
-                Some((_, kind)) if self.peek() != &Token::LParen => Ok(kind.clone()),
+                Some((_, kind)) if !self.is(0, "(") => Ok(kind.clone()),
                 Some(_) => Err(self.error_since(start, Class::UNSUPPORTED_DATATYPE, &format!("{name} takes no size"))),
                 None => {
                     let known = PLAIN_TYPES.iter().map(|(known, _)| *known).chain(["STRING", "DECIMAL", "VARCHAR"]);
@@ -129,27 +129,27 @@ impl Grammar<'_, '_> {
     }
 
     fn angled<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.require(&Token::Lt)?;
+        self.require("<")?;
         let parsed = inside(self)?;
-        self.require(&Token::Gt)?;
+        self.require(">")?;
         Ok(parsed)
     }
 
     fn struct_fields(&mut self, depth: usize) -> Result<StructType> {
-        if self.take(&Token::Neq) {
+        if self.take("<>") {
             return Ok(StructType::default());
         }
         self.angled(|grammar| match grammar.peek() {
-            Token::Gt => Ok(StructType::default()),
+            Token::Symbol(">") => Ok(StructType::default()),
             _ => grammar.list(|grammar| grammar.field(depth)).map(StructType::new),
         })
     }
 
     fn decimal_type(&mut self, start: usize) -> Result<DataType> {
         let (precision, scale): (u32, u32) = match self.peek() {
-            Token::LParen => self.parenthesized(|grammar| {
+            Token::Symbol("(") => self.parenthesized(|grammar| {
                 let precision = grammar.number("a precision")?;
-                Ok((precision, if grammar.take(&Token::Comma) { grammar.number("a scale")? } else { 0 }))
+                Ok((precision, if grammar.take(",") { grammar.number("a scale")? } else { 0 }))
             })?,
             _ => (10, 0),
         };

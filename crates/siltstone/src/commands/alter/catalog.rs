@@ -1,11 +1,11 @@
 //! The ALTERs that change the catalog: RENAME TO, SET LOCATION, and what it keeps of a Parquet table.
 
 use siltstone_log::Location;
+use siltstone_plan::TableName;
 use siltstone_rules::alter::{Alteration, NewColumn, Position};
 use siltstone_rules::settings::BYPASS_LOCATION_SCHEMA_CHECK;
 use siltstone_rules::types::keys;
 use siltstone_rules::{CheckedBy, Class, Error, Result, secrets};
-use siltstone_sql::TableName;
 
 use crate::catalog::{DELTA, Ownership, TableEntry, TableId};
 use crate::change::Change;

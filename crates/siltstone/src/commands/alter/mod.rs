@@ -6,9 +6,10 @@ mod operations;
 mod proofs;
 
 use siltstone_log::{Operation, Transaction};
+use siltstone_plan::{AlterAction, AlterTable};
 use siltstone_rules::alter::{Alteration, Altered, ColumnChange, IfMissing};
 use siltstone_rules::{Class, Error, MappingMode, Result};
-use siltstone_sql::{AlterAction, AlterTable, constraint_text};
+use siltstone_sql::constraint_text;
 
 use super::maintenance::rewrite_all;
 use crate::catalog::DELTA;

@@ -4,11 +4,10 @@ use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::Int64Type;
 use futures::TryStreamExt;
 use siltstone_log::{Operation, Snapshot, Transaction};
+use siltstone_plan::{Expression, SqlExpression, Unary};
 use siltstone_rules::alter::{self, Altered, Proof};
 use siltstone_rules::identity::Identity;
-use siltstone_rules::names::quote;
 use siltstone_rules::{Class, ColumnPath, Error, Result};
-use siltstone_sql::{parse_expression, parse_select_item};
 
 use crate::change::Change;
 use crate::executor::Executor;
@@ -39,23 +38,24 @@ pub(super) async fn ensure(
         let (owner, condition, class) = match proof {
             Proof::Constraint { name, expression } => (
                 format!("the new CHECK constraint {name}"),
-                expression.clone(),
+                siltstone_sql::parse_sql_expression(expression)?,
                 Class::DELTA_NEW_CHECK_CONSTRAINT_VIOLATION,
             ),
             Proof::NotNull(column) => {
-                let name = column.parts().iter().map(|part| quote(part)).collect::<Vec<_>>().join(".");
-                ("the new NOT NULL".to_owned(), format!("{name} IS NOT NULL"), Class::DELTA_NEW_NOT_NULL_VIOLATION)
+                let name = Expression::column(column.parts());
+                let present = SqlExpression { text: format!("{name} IS NOT NULL"), expr: name.unary(Unary::IsNotNull) };
+                ("the new NOT NULL".to_owned(), present, Class::DELTA_NEW_NOT_NULL_VIOLATION)
             }
         };
         let rows = DeltaScan::with_metadata(snapshot.clone(), table, &executor.env.settings).into_frame()?;
         let broken =
-            executor.env.planner().filter(&rows, &parse_expression(&format!("({condition}\n) IS NOT TRUE"))?).await?;
+            executor.env.analyzer().over(rows, |rows| rows.filter(condition.expr.unary(Unary::IsNotTrue))).await?;
         let count = first_number(executor.stream(&broken.count()?.plan).await?.try_collect().await?).unwrap_or(0);
         if count == 0 {
             continue;
         }
         let example: Vec<RecordBatch> = executor.stream(&broken.limit(1)?.plan).await?.try_collect().await?;
-        let check = Check::new(&owner, &condition, class, &table.schema, &executor.env.spark)?;
+        let check = Check::new(&owner, &condition.text, class, &table.schema, &executor.env.spark)?;
         let shown = example
             .iter()
             .find(|batch| batch.num_rows() > 0)
@@ -93,12 +93,9 @@ pub(super) async fn sync_identity(resolver: &Resolver, table: OpenTable, column:
         let field = &mut next.metadata.schema.fields[position];
         transaction.read_whole_table();
         let furthest =
-            parse_select_item(&format!("{}({})", if identity.step > 0 { "max" } else { "min" }, quote(&field.name)))?;
-        let furthest = executor
-            .env
-            .planner()
-            .select(&DeltaScan::new(table.snapshot.clone(), &executor.env.settings).into_frame()?, &[furthest])
-            .await?;
+            Expression::call(if identity.step > 0 { "max" } else { "min" }, vec![Expression::column([&field.name])]);
+        let rows = DeltaScan::new(table.snapshot.clone(), &executor.env.settings).into_frame()?;
+        let furthest = executor.env.analyzer().over(rows, |rows| rows.select(vec![furthest])).await?;
         if let Some(furthest) = first_number(executor.stream(&furthest.plan).await?.try_collect().await?) {
             siltstone_rules::identity::sync_identity(field, furthest)?;
         }

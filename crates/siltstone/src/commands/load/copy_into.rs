@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use siltstone_log::Location;
+use siltstone_plan::CopyInto;
 use siltstone_rules::write::{Matching, WriteAction};
 use siltstone_rules::{Class, Error, ErrorKind, Options, Result, widening};
-use siltstone_sql::CopyInto;
 
 use super::format::FileFormat;
 use super::record::{self, Examined, FileState};

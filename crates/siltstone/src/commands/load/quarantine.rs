@@ -13,12 +13,12 @@ use futures::{StreamExt, TryStreamExt};
 use siltstone_formats::BadRecord;
 use siltstone_formats::output::write_json_lines;
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_rules::{Class, ColumnPath, Error, ErrorKind, Result, StructType};
-use siltstone_spark::Frame;
-use siltstone_sql::{
-    Assignment, Merge, MergeAction, MergeClause, MergeSchema, SqlExpression, TableRef, parse_query, parse_schema,
-    parse_statement, parse_table_ref,
+use siltstone_plan::{
+    Assignment, Command, CreateMode, CreateTable, Expression, Merge, MergeAction, MergeClause, MergeSchema, TableRef,
 };
+use siltstone_rules::{Class, ColumnPath, Error, ErrorKind, Result, StructType};
+use siltstone_spark::{Dataset, Frame};
+use siltstone_sql::{parse_schema, parse_table_ref};
 
 use super::versions::content;
 use crate::batches::batch_of;
@@ -173,23 +173,24 @@ impl Quarantine {
 
     /// Two statements of their own.
     async fn merge(&self, rows: &Frame) -> Result<()> {
-        let create = parse_statement(&format!("CREATE TABLE IF NOT EXISTS {} ({COLUMNS}) USING delta", self.table))?;
-        commands::change(&self.session, RunMode::Apply, &create).await?;
-        let value = |name| Ok(Assignment { column: ColumnPath::column(name), value: SqlExpression::parse(name)? });
-        let action = MergeAction::Insert(self.columns.names().map(value).collect::<Result<_>>()?);
+        let create = CreateTable::new(self.table.clone(), CreateMode::CreateIfNotExists);
+        let create = CreateTable { schema: self.columns.clone(), format: Some(DELTA.to_owned()), ..create };
+        commands::change(&self.session, RunMode::Apply, &Command::CreateTable(Box::new(create))).await?;
+        let value = |name| Assignment { column: ColumnPath::column(name), value: Expression::column([name]).into() };
+        let rows = Dataset::holding(rows.clone());
+        let action = MergeAction::Insert(self.columns.names().map(value).collect());
         let merge = Merge {
             table: self.table.clone(),
             alias: Some("old".to_owned()),
-            // The rows take the place of this query.
-            source: parse_query("SELECT NULL")?,
+            source: rows.plan().clone(),
             source_alias: Some("new".to_owned()),
-            condition: SqlExpression::parse(SAME_ROW)?,
+            condition: siltstone_sql::parse_sql_expression(SAME_ROW)?,
             matched: Vec::new(),
             not_matched: vec![MergeClause { condition: None, action }],
             not_matched_by_source: Vec::new(),
             schema: MergeSchema::BySetting,
         };
-        commands::rows::merge_from(&self.session, RunMode::Apply, &merge, rows).await.map(drop)
+        commands::rows::merge_from(&self.session, RunMode::Apply, &merge, &rows).await.map(drop)
     }
 }
 

@@ -1,6 +1,5 @@
 //! The SELECT of a COPY INTO: values computed from each row of a file and from the file's `_metadata`.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use arrow::array::{
@@ -8,15 +7,12 @@ use arrow::array::{
 };
 use arrow::datatypes::DataType as Arrow;
 use siltstone_log::arrow_types::{to_arrow_fields, to_arrow_schema};
+use siltstone_plan::{Binary, Expression};
 use siltstone_rules::merge::ensure_no_duplicates;
 use siltstone_rules::names::same_name;
 use siltstone_rules::{CheckedBy, ColumnPath, DataType, Error, Result, StructField, StructType};
 use siltstone_spark::{Compiled, Context, Scope, plan_expression};
-use siltstone_sql::{parse_expression, parse_schema};
-use sqlparser::ast::{
-    BinaryOperator, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, SelectItem,
-    visit_expressions, visit_expressions_mut,
-};
+use siltstone_sql::parse_schema;
 
 use crate::batches::batch_of;
 use crate::files::source::SourceFile;
@@ -33,45 +29,30 @@ const CHOOSE: [&str; 4] = ["coalesce", "ifnull", "nullif", "nvl"];
 pub(crate) struct Select {
     /// How many of the `values` stand before `*`, and the columns in its EXCEPT.
     star: Option<(usize, Vec<String>)>,
-    values: Vec<(String, Expr)>,
+    values: Vec<(String, Expression)>,
     /// Every name in the values that could be a column's or a field's.
     pub paths: Vec<ColumnPath>,
 }
 
 impl Select {
-    pub fn new(items: &[SelectItem]) -> Result<Self> {
+    pub fn new(items: &[Expression]) -> Result<Self> {
         let mut select = Self::default();
         for item in items {
-            let (name, value) = match item {
-                SelectItem::ExprWithAlias { expr, alias } => (alias, expr),
-                SelectItem::UnnamedExpr(expr @ Expr::Identifier(name)) => (name, expr),
-                SelectItem::UnnamedExpr(expr @ Expr::CompoundIdentifier(parts)) if let Some(name) = parts.last() => {
-                    (name, expr)
-                }
-                SelectItem::Wildcard(options) if select.star.is_none() => {
-                    let left_out = options.opt_except.iter();
-                    let left_out =
-                        left_out.flat_map(|all| [&all.first_element].into_iter().chain(&all.additional_elements));
-                    select.star = Some((select.values.len(), left_out.map(|name| name.value.clone()).collect()));
+            let (name, mut value) = match (item, item.own_name()) {
+                (Expression::Alias(value, _), Some(name)) => (name, (**value).clone()),
+                (Expression::Column(_), Some(name)) => (name, item.clone()),
+                (Expression::Star { qualifier, except }, _) if qualifier.is_empty() && select.star.is_none() => {
+                    select.star = Some((select.values.len(), except.iter().map(|name| name.value.clone()).collect()));
                     continue;
                 }
-                other => {
-                    return Err(Error::unsupported(format!("COPY INTO cannot tell which column {other} is for"))
+                _ => {
+                    return Err(Error::unsupported(format!("COPY INTO cannot tell which column {item} is for"))
                         .with_help("select * once, and give each computed value a name with AS"));
                 }
             };
-            let (mut value, file_path) = (value.clone(), parse_expression("_metadata.file_path")?);
-            let _ = visit_expressions_mut(&mut value, |part| {
-                if matches!(part, Expr::Function(_)) && same_name(&part.to_string(), "input_file_name()") {
-                    part.clone_from(&file_path);
-                }
-                ControlFlow::<()>::Continue(())
-            });
-            let _ = visit_expressions(&value, |part| {
-                select.paths.extend(path_of(part));
-                ControlFlow::<()>::Continue(())
-            });
-            select.values.push((name.value.clone(), value));
+            spell_file_name(&mut value);
+            select.paths.extend(value.descendants().filter_map(path_of));
+            select.values.push((name.to_owned(), value));
         }
         Ok(select)
     }
@@ -87,7 +68,10 @@ impl Select {
     /// The columns of the files that go into the table as they are, and so are parsed by its types.
     pub fn passed_on(&self, table: &StructType) -> StructType {
         let renamed = self.values.iter().filter_map(|(name, value)| match (value, table.field(name)) {
-            (Expr::Identifier(own), Some(column)) if !self.stars(&own.value) || table.field(&own.value).is_none() => {
+            (Expression::Column(parts), Some(column))
+                if let [own] = &parts[..]
+                    && (!self.stars(&own.value) || table.field(&own.value).is_none()) =>
+            {
                 Some(StructField::new(&own.value, column.data_type.clone()))
             }
             _ => None,
@@ -104,11 +88,10 @@ impl Select {
             if is_text(&ColumnPath::column(name)) {
                 note_sources(value, &mut texts);
             }
-            let _ = visit_expressions(value, |part| {
+            for part in value.descendants() {
                 text_operands(part).into_iter().for_each(|operand| note_sources(operand, &mut texts));
                 number_operands(part).into_iter().for_each(|operand| note_sources(operand, &mut numbers));
-                ControlFlow::<()>::Continue(())
-            });
+            }
         }
         let typed = self.passed_on(table);
         texts.retain(|path| !self.stars(&path.parts()[0]) && typed.field(&path.parts()[0]).is_none());
@@ -128,7 +111,7 @@ impl Select {
         let own = read.fields.iter().map(|column| StructField::new(&column.name, column.data_type.clone()));
         let inputs: StructType = own.chain([StructField::new(METADATA, DataType::Struct(metadata.clone()))]).collect();
         ensure_no_duplicates(&inputs, CheckedBy::Delta)?;
-        let column = |name: &str| (name.to_owned(), Expr::Identifier(Ident::with_quote('`', name)));
+        let column = |name: &str| (name.to_owned(), Expression::column([name]));
         let (mut items, at) = (self.values.clone(), self.star.as_ref().map_or(0, |(at, _)| *at));
         items.splice(at..at, starred.names().filter(|name| self.stars(name)).map(column));
         items.extend(kept.filter(|kept| !items.iter().any(|(name, _)| same_name(name, kept))).map(column));
@@ -143,58 +126,43 @@ impl Select {
     }
 }
 
-fn path_of(value: &Expr) -> Option<ColumnPath> {
-    match value {
-        Expr::Identifier(name) => Some(ColumnPath::column(&name.value)),
-        Expr::CompoundIdentifier(parts) => Some(ColumnPath::new(parts.iter().map(|part| &part.value))),
-        _ => None,
+fn spell_file_name(value: &mut Expression) {
+    match *value == Expression::call("input_file_name", Vec::new()) {
+        true => *value = Expression::column([METADATA, "file_path"]),
+        false => value.operands_mut().into_iter().for_each(spell_file_name),
     }
 }
 
-/// The arguments of a call of one of these functions.
-fn arguments<'a>(call: &'a Function, mut names: impl Iterator<Item = &'static str>) -> Vec<&'a Expr> {
-    let FunctionArguments::List(list) = &call.args else { return Vec::new() };
-    let is_named = names.any(|name| same_name(name, &call.name.to_string()));
-    let plain = |argument: &'a FunctionArg| match argument {
-        FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) if is_named => Some(value),
-        _ => None,
-    };
-    list.args.iter().filter_map(plain).collect()
+fn path_of(value: &Expression) -> Option<ColumnPath> {
+    let Expression::Column(parts) = value else { return None };
+    Some(ColumnPath::new(parts.iter().map(|part| &part.value)))
 }
 
-fn text_operands(value: &Expr) -> Vec<&Expr> {
+fn text_operands(value: &Expression) -> Vec<&Expression> {
     match value {
-        Expr::Function(call) => arguments(call, TAKE_TEXT.split_whitespace()),
-        Expr::BinaryOp { left, op: BinaryOperator::StringConcat, right } => vec![left, right],
-        Expr::Trim { expr, .. } | Expr::Substring { expr, .. } => vec![expr],
-        Expr::Cast { expr, data_type, .. } if same_name(&data_type.to_string(), "string") => vec![expr],
+        Expression::Call(call) if TAKE_TEXT.split_whitespace().any(|name| name == call.name) => value.operands(),
+        Expression::Cast { to: DataType::String, .. } => value.operands(),
         _ => Vec::new(),
     }
 }
 
 /// As text, these would be put in another order, or not be added up.
-fn number_operands(value: &Expr) -> Vec<&Expr> {
-    use BinaryOperator::{Divide, Gt, GtEq, Lt, LtEq, Minus, Modulo, Multiply, Plus};
+fn number_operands(value: &Expression) -> Vec<&Expression> {
     match value {
-        Expr::BinaryOp { left, op: Divide | Gt | GtEq | Lt | LtEq | Minus | Modulo | Multiply | Plus, right } => {
-            vec![left, right]
-        }
-        Expr::Between { expr, low, high, .. } => vec![expr, low, high],
-        Expr::Function(call) => arguments(call, ["greatest", "least"].into_iter()),
+        Expression::Binary(_, Binary::Equal | Binary::NullSafeEqual | Binary::NotEqual, _) => Vec::new(),
+        Expression::Binary(..) => value.operands(),
+        Expression::Call(call) if ["between", "greatest", "least"].contains(&&*call.name) => value.operands(),
         _ => Vec::new(),
     }
 }
 
 /// Notes the fields whose value `value` can have.
-fn note_sources(value: &Expr, found: &mut Vec<ColumnPath>) {
+fn note_sources(value: &Expression, found: &mut Vec<ColumnPath>) {
     let choices = match value {
-        Expr::Nested(inner) => vec![&**inner],
-        Expr::Function(call) if let [_, then, otherwise] = arguments(call, ["if"].into_iter())[..] => {
-            vec![then, otherwise]
-        }
-        Expr::Function(call) => arguments(call, CHOOSE.into_iter()),
-        Expr::Case { conditions, else_result, .. } => {
-            conditions.iter().map(|when| &when.result).chain(else_result.as_deref()).collect()
+        Expression::Call(call) if call.name == "if" => call.arguments.iter().skip(1).collect(),
+        Expression::Call(call) if CHOOSE.contains(&&*call.name) => value.operands(),
+        Expression::Case { arms, otherwise, .. } => {
+            arms.iter().map(|(_, value)| value).chain(otherwise.as_deref()).collect()
         }
         other => return found.extend(path_of(other)),
     };

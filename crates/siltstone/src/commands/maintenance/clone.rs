@@ -6,13 +6,13 @@ use std::sync::Arc;
 use siltstone_log::actions::Add;
 use siltstone_log::storage::{FileRef, REQUESTS_AT_ONCE};
 use siltstone_log::{DeltaLog, Operation, Storage};
+use siltstone_plan::{CloneTable, CreateMode};
 use siltstone_rules::definition::{MetadataChange, ensure_features_allowed, update_metadata};
 use siltstone_rules::properties::{
     CHECKPOINT_PROTECTION_BEFORE, IN_COMMIT_TIMESTAMP_TIMESTAMP, IN_COMMIT_TIMESTAMP_VERSION,
     MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID, validate_properties,
 };
 use siltstone_rules::{Class, ColumnPath, Definition, Error, Metadata, Protocol, Result, secrets};
-use siltstone_sql::{CloneTable, CreateMode};
 
 use crate::catalog::{Catalog, DELTA, PARQUET, changed};
 use crate::change::Change;

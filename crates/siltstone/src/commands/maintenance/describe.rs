@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value, json};
 use siltstone_log::HistoryEntry;
+use siltstone_plan::{DescribeHistory, TableRef};
 use siltstone_rules::{Result, secrets};
 use siltstone_spark::Frame;
-use siltstone_sql::{DescribeHistory, TableRef};
 
 use crate::catalog::DELTA;
 use crate::commands::describe::Described;

@@ -1,7 +1,7 @@
 //! GENERATE: the symlink manifests of a table's latest version.
 
+use siltstone_plan::Generate;
 use siltstone_rules::{Class, Error, Result};
-use siltstone_sql::Generate;
 
 use crate::change::Change;
 use crate::plan::Plan;

@@ -13,8 +13,8 @@ mod zorder;
 pub(super) use clone::plan as plan_clone;
 pub(crate) use describe::{detail, history};
 pub(super) use rewrite::rewrite_all;
+use siltstone_plan::Maintenance;
 use siltstone_rules::{Error, Result};
-use siltstone_sql::Maintenance;
 
 use crate::change::Change;
 use crate::resolve::Resolver;

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use siltstone_log::actions::Add;
 use siltstone_log::{Operation, Snapshot, Transaction};
+use siltstone_plan::{Optimize, OptimizeScope, Reorg, SqlExpression};
 use siltstone_rules::names::did_you_mean;
 use siltstone_rules::other_readers::ensure_files_may_change;
 use siltstone_rules::settings::{OPTIMIZE_MAX_FILE_SIZE, OPTIMIZE_MIN_FILE_SIZE};
 use siltstone_rules::statistics::indexed_columns;
 use siltstone_rules::types::keys;
 use siltstone_rules::{Class, ColumnPath, Error, MappingMode, Metadata, Result, StructType, alter};
-use siltstone_sql::{Optimize, OptimizeScope, Reorg, SqlExpression};
 
 use super::rewrite::{Bin, by_partition, exchange, pack, rewrite};
 use crate::change::Change;

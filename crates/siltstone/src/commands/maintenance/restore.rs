@@ -8,6 +8,7 @@ use futures::{StreamExt, TryStreamExt};
 use siltstone_log::actions::{Action, Add, DataChange};
 use siltstone_log::storage::REQUESTS_AT_ONCE;
 use siltstone_log::{DeltaLog, Operation, Snapshot};
+use siltstone_plan::{Restore, TimeTravel};
 use siltstone_rules::definition::ensure_features_allowed;
 use siltstone_rules::identity::IdentityTrail;
 use siltstone_rules::other_readers::ensure_files_may_change;
@@ -15,7 +16,6 @@ use siltstone_rules::properties::{ALLOWED_FEATURES, CHECKPOINT_PROTECTION_BEFORE
 use siltstone_rules::settings::RESTORE_DOWNGRADES_PROTOCOL;
 use siltstone_rules::write::ensure_removable;
 use siltstone_rules::{Class, Definition, Error, Metadata, Result};
-use siltstone_sql::{Restore, TimeTravel};
 
 use crate::change::Change;
 use crate::commands::load::restore_loaded;

@@ -6,10 +6,10 @@ use std::time::Duration;
 use siltstone_log::actions::{Action, DeletionVectorDescriptor};
 use siltstone_log::storage::FileInfo;
 use siltstone_log::{Location, Operation, Snapshot, Storage, Transaction, millis_ago};
+use siltstone_plan::{Vacuum, VacuumRun, VacuumScope};
 use siltstone_rules::properties::DELETED_FILE_RETENTION;
 use siltstone_rules::settings::RETENTION_CHECK;
 use siltstone_rules::{Class, Error, Result};
-use siltstone_sql::{Vacuum, VacuumRun, VacuumScope};
 
 use crate::catalog::changed;
 use crate::change::Change;

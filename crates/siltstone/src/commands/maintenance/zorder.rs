@@ -4,9 +4,9 @@ use arrow::array::{RecordBatch, UInt32Array};
 use arrow::compute::{concat_batches, take_record_batch};
 use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, ScalarUDF};
 use futures::TryStreamExt;
+use siltstone_plan::{Binary, Expression};
 use siltstone_rules::{ColumnPath, Error, Result};
 use siltstone_spark::{Frame, Typed, engine_error};
-use siltstone_sql::parse_expression;
 
 use crate::executor::Executor;
 use crate::write::Curve;
@@ -45,10 +45,12 @@ async fn sample(executor: &Executor, rows: &Frame, count: Option<u64>, keys: &[T
     let mut keys = rows.project(keys.iter().map(|key| (String::new(), key.clone())).collect())?;
     // Executors thin the rows out first, so that few of them come to the client.
     if let Some(count) = count.filter(|_| executor.remote().is_some()) {
+        let number = |value: u64| Expression::integer(value.cast_signed());
+        let drawn = Expression::call("rand", Vec::new()).binary(Binary::Multiply, number(count));
         keys = executor
             .env
-            .planner()
-            .filter(&keys, &parse_expression(&format!("rand() * {count} < {}", 16 * SAMPLE))?)
+            .analyzer()
+            .over(keys, |keys| keys.filter(drawn.binary(Binary::Less, number(16 * SAMPLE as u64))))
             .await?;
     }
     let every = |rows: &RecordBatch, first: usize, step: usize| {

@@ -1,10 +1,10 @@
 //! From the SET and INSERT lists of a command to a value for each column.
 
+use siltstone_plan::Assignment;
 use siltstone_rules::identity::Identity;
-use siltstone_rules::names::same_name;
+use siltstone_rules::names::{did_you_mean, same_name};
 use siltstone_rules::{Class, ColumnPath, DataType, Error, Result, StructField, StructType};
-use siltstone_spark::{MissingFields, Scope, Typed};
-use siltstone_sql::{Assignment, is_default};
+use siltstone_spark::{MissingFields, Place, Scope, Typed};
 
 use crate::resolve::Resolver;
 use crate::write::default_value;
@@ -20,7 +20,7 @@ pub(super) fn unqualified(path: &ColumnPath, qualifier: &[String], is_column: im
 }
 
 /// The field that an assignment names. Only structs can be stepped into.
-fn target<'a>(schema: &'a StructType, path: &ColumnPath) -> Result<&'a StructField> {
+fn target<'a>(schema: &'a StructType, path: &ColumnPath, place: Place) -> Result<&'a StructField> {
     let mut found: Option<&StructField> = None;
     for name in path.parts() {
         let siblings = found.map_or(Some(schema), |parent| parent.data_type.as_struct());
@@ -30,11 +30,14 @@ fn target<'a>(schema: &'a StructType, path: &ColumnPath) -> Result<&'a StructFie
                 format!("{path} lies in an array or a map, or has no parent struct"),
             )
         })?;
-        let class = if found.is_some() { Class::FIELD_NOT_FOUND } else { Class::UNRESOLVED_COLUMN__WITH_SUGGESTION };
-        let hint = siltstone_rules::names::did_you_mean(name, siblings.names());
-        found = Some(
-            siblings.field(name).ok_or_else(|| Error::new(class, format!("the table has no column {path}{hint}")))?,
-        );
+        let missing = || {
+            let message = format!("the table has no column {path}{}", did_you_mean(name, siblings.names()));
+            match found {
+                Some(_) => Error::new(place.missing_field(), message),
+                None => place.missing_column(message, siblings.names()),
+            }
+        };
+        found = Some(siblings.field(name).ok_or_else(missing)?);
     }
     found.ok_or_else(|| Error::internal("an assignment has no column"))
 }
@@ -50,20 +53,22 @@ impl Assigned {
         table: &StructType,
         qualifier: &[String],
         scope: &Scope,
-        missing: MissingFields,
+        place: Place,
         if_repeated: Class,
     ) -> Result<Self> {
+        let missing =
+            if place == (Place::MergeValue { evolves: true }) { MissingFields::Null } else { MissingFields::Refused };
         let mut values: Vec<(ColumnPath, Typed)> = Vec::new();
         for Assignment { column, value } in written {
             let path = unqualified(column, qualifier, |name| table.field(name).is_some());
-            let field = target(table, &path)?;
+            let field = target(table, &path, place)?;
             if values.iter().any(|(earlier, _)| earlier.overlaps(&path)) {
                 return Err(Error::new(if_repeated, format!("{path} is given a value more than once")));
             }
-            let value = match is_default(&value.expr) && path.parts().len() == 1 && table.field("default").is_none() {
+            let value = match value.expr.is_default() && path.parts().len() == 1 && table.field("default").is_none() {
                 true => default_value(field, &resolver.env.spark)?
                     .map_or_else(|| Typed::null(DataType::Null), |default| Ok(default.typed()))?,
-                false => resolver.planner().expression(&value.expr, scope).await?,
+                false => resolver.analyzer().expression(&value.expr, scope, place).await?,
             };
             values.push((path, value.assigned(field, missing, &resolver.env.spark)?));
         }

@@ -2,10 +2,10 @@
 
 use datafusion::logical_expr::{Expr, lit};
 use siltstone_log::{Snapshot, Transaction};
+use siltstone_plan::SqlExpression;
 use siltstone_rules::settings::REPLACE_WHERE_DATA_COLUMNS;
 use siltstone_rules::{Class, Error, ErrorKind, Metadata, Result};
-use siltstone_spark::{Scope, Typed, plan_predicate};
-use siltstone_sql::SqlExpression;
+use siltstone_spark::{Place, Scope};
 
 use crate::environment::Environment;
 use crate::executor::{Executor, Flow};
@@ -19,17 +19,6 @@ pub(crate) struct RowCondition {
     pub predicate: Expr,
 }
 
-/// A condition of a command, in which Delta allows neither subqueries nor aggregates.
-pub(super) fn plan_condition(env: &Environment, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
-    plan_predicate(&written.expr, scope, &env.spark).map_err(|error| match error.condition() {
-        Class::UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY => {
-            error.with_class(Class::DELTA_UNSUPPORTED_SUBQUERY).with_help("use MERGE, with the subquery as its source")
-        }
-        Class::INVALID_WHERE_CONDITION => error.with_class(Class::UNSUPPORTED_EXPR_FOR_OPERATOR),
-        _ => error,
-    })
-}
-
 impl RowCondition {
     /// Without a condition, every row matches.
     pub fn new(
@@ -39,10 +28,12 @@ impl RowCondition {
         written: Option<&SqlExpression>,
     ) -> Result<Self> {
         let scope = Scope::default().with(qualifier, &table.schema, None);
-        Ok(match written {
-            Some(written) => Self { text: written.text.clone(), predicate: plan_condition(env, written, &scope)?.expr },
-            None => Self { text: "true".to_owned(), predicate: lit(true) },
-        })
+        let everything = || Ok(Self { text: "true".to_owned(), predicate: lit(true) });
+        written.map_or_else(everything, |written| Self::at(Place::RowCondition, env, &scope, written))
+    }
+
+    fn at(place: Place, env: &Environment, scope: &Scope, written: &SqlExpression) -> Result<Self> {
+        Ok(Self { text: written.text.clone(), predicate: env.analyzer().condition(&written.expr, scope, place)?.expr })
     }
 
     /// The predicate of `replaceWhere`, which may read only what the table has `before`. Nothing for a new table.
@@ -52,19 +43,17 @@ impl RowCondition {
         table: &Metadata,
         text: &str,
     ) -> Result<Option<Self>> {
-        let written = SqlExpression::parse(text).map_err(|error| match error.kind() {
-            ErrorKind::Syntax => error.with_class(Class::DELTA_FAILED_RECOGNIZE_PREDICATE).context("replaceWhere"),
+        let written = siltstone_sql::parse_sql_expression(text).map_err(|error| match error.kind() {
+            ErrorKind::Syntax => {
+                Error::new(Class::DELTA_FAILED_RECOGNIZE_PREDICATE, format!("replaceWhere: {}", error.message()))
+                    .with_details(error.details().unwrap_or_default())
+                    .with_source(error)
+            }
             _ => error,
         })?;
         let Some(before) = before else { return Ok(None) };
-        let planned = |table| Self::new(env, table, &[], Some(&written));
-        let matching =
-            planned(before.metadata()).and_then(|_| planned(table)).map_err(|error| match error.condition() {
-                Class::DELTA_UNSUPPORTED_SUBQUERY => {
-                    error.with_class(Class::UNSUPPORTED_FEATURE__OVERWRITE_BY_SUBQUERY)
-                }
-                _ => error,
-            })?;
+        let planned = |table: &Metadata| Self::at(Place::ReplaceWhere, env, &Scope::of(&table.schema), &written);
+        let matching = planned(before.metadata()).and_then(|_| planned(table))?;
         if !env.settings.is_on(&REPLACE_WHERE_DATA_COLUMNS) {
             matching.ensure_reads_partitions(table)?;
         }

@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use siltstone_log::actions::DataChange;
 use siltstone_log::{Operation, Snapshot, Transaction};
+use siltstone_plan::{Delete, TableRef};
 use siltstone_rules::settings::DELETE_WITH_VECTORS;
 use siltstone_rules::write::ensure_removable;
 use siltstone_rules::{Class, Definition, Result};
-use siltstone_sql::{Delete, TableRef};
 
 use super::RowCondition;
 use crate::change::Change;
@@ -19,8 +19,9 @@ use crate::table::{Edit, Edited, row_count};
 use crate::write::ChangeType;
 
 pub(super) async fn plan(resolver: &Resolver, delete: &Delete) -> Result<Change> {
-    let (started, table) = (Instant::now(), resolver.open_delta(&delete.table, "DELETE").await?);
-    let (snapshot, qualifier) = (&table.snapshot, super::qualifier(&delete.table, delete.alias.as_ref(), &table));
+    let started = Instant::now();
+    let (table, qualifier) = super::open(resolver, &delete.table, delete.alias.as_ref(), "DELETE").await?;
+    let snapshot = &table.snapshot;
     let matching = RowCondition::new(&resolver.env, snapshot.metadata(), &qualifier, delete.condition.as_ref())?;
     if matching.predicate.is_volatile() {
         return Err(siltstone_rules::Error::new(

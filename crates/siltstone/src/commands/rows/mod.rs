@@ -14,9 +14,9 @@ pub(super) use delete::plan_truncate;
 pub(crate) use delete::remove_matching;
 pub(crate) use merge::{MatchingData, merge_from};
 use siltstone_log::Transaction;
+use siltstone_plan::{RowChange, TableRef};
 use siltstone_rules::write::Idempotence;
 use siltstone_rules::{Options, Result};
-use siltstone_sql::{RowChange, TableRef};
 
 use crate::change::Change;
 use crate::resolve::{OpenTable, Resolver};
@@ -26,7 +26,7 @@ pub(super) async fn plan(resolver: &Resolver, change: &RowChange) -> Result<Chan
         RowChange::Delete(statement) => delete::plan(resolver, statement).await,
         RowChange::Update(statement) => update::plan(resolver, statement).await,
         RowChange::Merge(statement) => {
-            merge::plan(resolver, statement, resolver.planner().query(&statement.source).await?).await
+            merge::plan(resolver, statement, resolver.analyzer().query(&statement.source).await?).await
         }
     }
 }
@@ -43,12 +43,20 @@ async fn begin(resolver: &Resolver, table: &OpenTable) -> Result<Option<Transact
     })
 }
 
-/// What may stand before the names of the table's columns.
-fn qualifier(table: &TableRef, alias: Option<&String>, open: &OpenTable) -> Vec<String> {
-    match (alias, &open.entry, table) {
+/// The table that a command changes, and what may stand before the names of its columns.
+async fn open(
+    resolver: &Resolver,
+    table: &TableRef,
+    alias: Option<&String>,
+    command: &str,
+) -> Result<(OpenTable, Vec<String>)> {
+    let behind_view = resolver.find_view(table).and_then(|view| view.table());
+    let open = resolver.open_delta(behind_view.as_ref().unwrap_or(table), command).await?;
+    let qualifier = match (alias, open.entry.as_ref().filter(|_| behind_view.is_none()), table) {
         (Some(alias), ..) => vec![alias.clone()],
         (None, Some(entry), _) => vec![entry.id.database.clone(), entry.id.name.clone()],
         (None, None, TableRef::Path { format, path }) => vec![format.clone(), path.clone()],
         (None, None, TableRef::Name(name)) => vec![name.name.clone()],
-    }
+    };
+    Ok((open, qualifier))
 }

@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use datafusion::common::Column;
 use siltstone_log::Operation;
+use siltstone_plan::Update;
 use siltstone_rules::settings::UPDATE_WITH_VECTORS;
 use siltstone_rules::write::ensure_removable;
 use siltstone_rules::{Class, Result, StructField};
-use siltstone_spark::{MissingFields, Scope, Typed};
-use siltstone_sql::Update;
+use siltstone_spark::{Place, Scope, Typed};
 
 use super::RowCondition;
 use super::assign::Assigned;
@@ -22,17 +22,14 @@ use crate::table::{Edit, NewValues};
 use crate::write::{ChangeType, Identities};
 
 pub(super) async fn plan(resolver: &Resolver, update: &Update) -> Result<Change> {
-    let (started, table) = (Instant::now(), resolver.open_delta(&update.table, "UPDATE").await?);
-    let (snapshot, qualifier) = (&table.snapshot, super::qualifier(&update.table, update.alias.as_ref(), &table));
+    let started = Instant::now();
+    let (table, qualifier) = super::open(resolver, &update.table, update.alias.as_ref(), "UPDATE").await?;
+    let snapshot = &table.snapshot;
     let (metadata, schema) = (snapshot.metadata(), &snapshot.metadata().schema);
     let matching = RowCondition::new(&resolver.env, metadata, &qualifier, update.condition.as_ref())?;
     let scope = Scope::default().with(&qualifier, schema, None);
-    let (missing, repeated) = (MissingFields::Refused, Class::DELTA_CONFLICT_SET_COLUMN);
-    let assigned = Assigned::plan(resolver, &update.assignments, schema, &qualifier, &scope, missing, repeated).await;
-    let assigned = assigned.map_err(|error| match error.condition() {
-        Class::INVALID_WHERE_CONDITION => error.with_class(Class::UNSUPPORTED_EXPR_FOR_OPERATOR),
-        _ => error,
-    })?;
+    let (place, repeated) = (Place::UpdateValue, Class::DELTA_CONFLICT_SET_COLUMN);
+    let assigned = Assigned::plan(resolver, &update.assignments, schema, &qualifier, &scope, place, repeated).await?;
     let old = |column: &StructField| Typed::new(Column::from_name(&column.name).into(), column.data_type.clone());
     let values = NewValues::new(&resolver.env, assigned.updating(schema, old)?, metadata, &Identities::default())?;
     ensure_removable(metadata)?;

@@ -12,11 +12,11 @@ use std::sync::Arc;
 pub(crate) use declaration::{declared_metadata, set_clustering};
 pub(crate) use placement::{Placement, already_exists};
 use siltstone_log::Location;
+use siltstone_plan::TableRef;
 use siltstone_rules::names::fold;
 use siltstone_rules::write::{Matching, Overwritten, WriteAction};
 use siltstone_rules::{Class, Error, ErrorKind, Options, Result, StructType, secrets};
 use siltstone_spark::Frame;
-use siltstone_sql::TableRef;
 
 use crate::catalog::{DELTA, Description, Ownership, PARQUET, TableEntry};
 use crate::change::Change;

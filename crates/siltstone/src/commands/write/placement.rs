@@ -1,9 +1,9 @@
 //! Where a table is, or will be once a statement has created it.
 
 use siltstone_log::Location;
+use siltstone_plan::TableRef;
 use siltstone_rules::names::fold;
 use siltstone_rules::{Class, Error, Result};
-use siltstone_sql::TableRef;
 
 use crate::catalog::{DELTA, Description, Ownership, TableEntry, TableId};
 use crate::resolve::{Resolver, Target};

@@ -6,9 +6,9 @@
 
 use chrono::{Days, Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use siltstone_log::actions::Add;
+use siltstone_plan::{Expression, Literal};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{DataType, StructField};
-use sqlparser::ast::{self, Expr, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::log_statistics::partition_value;
 use super::value::{MICROS_PER_DAY, divide};
@@ -60,8 +60,7 @@ pub(super) fn derivations<'a>(leaf: &'a Leaf, layout: &'a Layout) -> Vec<Derivat
     let mut rules: Vec<Rule> = generated.iter().filter_map(|(field, expr)| rule(field, expr, leaf)).collect();
     let part = |names: &&[&str]| {
         let gives_part = |expr| {
-            call(expr)
-                .is_some_and(|(name, args)| names.contains(&&*name) && matches!(args[..], [arg] if reads(arg, leaf)))
+            call(expr).is_some_and(|(name, args)| names.contains(&name) && matches!(args, [arg] if reads(arg, leaf)))
         };
         generated.iter().find(|(_, expr)| gives_part(expr)).map(|(field, _)| *field)
     };
@@ -70,12 +69,9 @@ pub(super) fn derivations<'a>(leaf: &'a Leaf, layout: &'a Layout) -> Vec<Derivat
     rules.into_iter().map(|rule| Derivation { rule, source: &leaf.data_type, layout }).collect()
 }
 
-fn rule<'a>(partition: &'a StructField, expr: &Expr, leaf: &Leaf) -> Option<Rule<'a>> {
+fn rule<'a>(partition: &'a StructField, expr: &Expression, leaf: &Leaf) -> Option<Rule<'a>> {
     match expr {
-        Expr::Nested(inner) => return rule(partition, inner, leaf),
-        Expr::Cast { expr, data_type, .. }
-            if reads(expr, leaf) && siltstone_sql::data_type(data_type).ok()? == DataType::Date =>
-        {
+        Expression::Cast { value, to: DataType::Date, .. } if reads(value, leaf) => {
             return Some(Rule::DateStart(partition, Period::Days(1)));
         }
         // The text of a TIMESTAMP partition may be in its writer's zone.
@@ -85,7 +81,7 @@ fn rule<'a>(partition: &'a StructField, expr: &Expr, leaf: &Leaf) -> Option<Rule
         _ => {}
     }
     let (name, args) = call(expr)?;
-    match (name.as_str(), &args[..]) {
+    match (name, args) {
         ("date" | "to_date", [source]) if reads(source, leaf) => Some(Rule::DateStart(partition, Period::Days(1))),
         ("trunc", [source, unit]) if reads(source, leaf) => Some(Rule::DateStart(partition, period(constant(unit)?)?)),
         ("date_trunc", [unit, source]) if reads(source, leaf) => {
@@ -104,30 +100,20 @@ fn rule<'a>(partition: &'a StructField, expr: &Expr, leaf: &Leaf) -> Option<Rule
     }
 }
 
-fn reads(expr: &Expr, leaf: &Leaf) -> bool {
-    let names = match expr {
-        Expr::Identifier(name) => std::slice::from_ref(name),
-        Expr::CompoundIdentifier(names) => names,
-        _ => return false,
-    };
+fn reads(expr: &Expression, leaf: &Leaf) -> bool {
+    let Expression::Column(names) = expr else { return false };
     names.len() == leaf.fields.len()
         && names.iter().zip(&leaf.fields).all(|(name, field)| same_name(&name.value, &field.name))
 }
 
 /// A function's name in lower case, and its arguments.
-fn call(expr: &Expr) -> Option<(String, Vec<&Expr>)> {
-    let Expr::Function(ast::Function { name, args: FunctionArguments::List(list), .. }) = expr else { return None };
-    let args = list.args.iter().map(|arg| match arg {
-        FunctionArg::Unnamed(FunctionArgExpr::Expr(arg)) => Some(arg),
-        _ => None,
-    });
-    Some((name.to_string().to_lowercase(), args.collect::<Option<_>>()?))
+fn call(expr: &Expression) -> Option<(&str, &[Expression])> {
+    if let Expression::Call(call) = expr { Some((&call.name, &call.arguments)) } else { None }
 }
 
-fn constant(expr: &Expr) -> Option<&str> {
-    let Expr::Value(constant) = expr else { return None };
-    match &constant.value {
-        ast::Value::SingleQuotedString(text) | ast::Value::Number(text, _) => Some(text),
+fn constant(expr: &Expression) -> Option<&str> {
+    match expr {
+        Expression::Literal(Literal::String(text) | Literal::Number { digits: text, .. }) => Some(text),
         _ => None,
     }
 }

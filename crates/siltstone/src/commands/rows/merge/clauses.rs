@@ -2,19 +2,16 @@
 
 use datafusion::common::{Column, TableReference};
 use datafusion::logical_expr::{Expr, lit};
+use siltstone_plan::{Connective, Expression, Merge, MergeAction, MergeClause};
 use siltstone_rules::identity::ensure_may_be_given;
 use siltstone_rules::{Class, ColumnPath, DataType, Error, Metadata, Result, StructField, StructType};
-use siltstone_spark::{MissingFields, Scope, Typed, conjuncts};
-use siltstone_sql::{Merge, MergeAction, MergeClause, SqlExpression};
+use siltstone_spark::{MissingFields, Place, Scope, Typed};
 
 use super::{SOURCE, TARGET};
 use crate::commands::rows::assign::Assigned;
-use crate::commands::rows::condition::plan_condition;
 use crate::resolve::Resolver;
 use crate::table::NewValues;
 use crate::write::Identities;
-
-const UNRESOLVED: Class = Class::DELTA_MERGE_UNRESOLVED_EXPRESSION;
 
 pub(super) struct Clause {
     pub condition: Expr,
@@ -39,6 +36,7 @@ struct Planning<'a> {
     table: &'a Metadata,
     qualifier: &'a [String],
     source: &'a StructType,
+    evolves: bool,
     missing: MissingFields,
     identities: &'a Identities,
 }
@@ -69,27 +67,16 @@ impl Clauses {
             table: after,
             qualifier,
             source,
+            evolves,
             missing: if evolves { MissingFields::Null } else { MissingFields::Refused },
         };
-        let planned = async {
-            let part = |expr: &sqlparser::ast::Expr| {
-                planning.condition(&SqlExpression { text: expr.to_string(), expr: expr.clone() }, &both)
-            };
-            Ok(Self {
-                identities: identities.clone(),
-                on: conjuncts(&merge.condition.expr)
-                    .into_iter()
-                    .map(|expr| Ok(part(expr)?.expr))
-                    .collect::<Result<_>>()?,
-                matched: planning.clauses(&merge.matched, &both).await?,
-                inserts: planning.clauses(&merge.not_matched, &with_source(Scope::default())).await?,
-                unmatched: planning.clauses(&merge.not_matched_by_source, &with_target(Scope::default())).await?,
-            })
-        };
-        planned.await.map_err(|error: Error| {
-            let is_missing = error.condition().is_within(Class::UNRESOLVED_COLUMN)
-                || (evolves && error.condition() == Class::FIELD_NOT_FOUND);
-            if is_missing { error.with_class(UNRESOLVED) } else { error }
+        let conjuncts = merge.condition.expr.links(Connective::And).into_iter();
+        Ok(Self {
+            identities: identities.clone(),
+            on: conjuncts.map(|part| Ok(planning.condition(part, &both)?.expr)).collect::<Result<_>>()?,
+            matched: planning.clauses(&merge.matched, &both).await?,
+            inserts: planning.clauses(&merge.not_matched, &with_source(Scope::default())).await?,
+            unmatched: planning.clauses(&merge.not_matched_by_source, &with_target(Scope::default())).await?,
         })
     }
 
@@ -105,18 +92,15 @@ impl Clauses {
 }
 
 impl Planning<'_> {
-    fn condition(&self, written: &SqlExpression, scope: &Scope) -> Result<Typed> {
+    fn condition(&self, written: &Expression, scope: &Scope) -> Result<Typed> {
         let condition =
-            plan_condition(&self.resolver.env, written, scope).map_err(|error| match error.condition() {
-                Class::UNSUPPORTED_EXPR_FOR_OPERATOR => error.with_class(Class::DELTA_AGGREGATION_NOT_SUPPORTED),
-                _ => error,
-            })?;
+            self.resolver.analyzer().condition(written, scope, Place::MergeCondition { evolves: self.evolves })?;
         if condition.is_deterministic() {
             return Ok(condition);
         }
         Err(Error::new(
             Class::DELTA_NON_DETERMINISTIC_FUNCTION_NOT_SUPPORTED,
-            format!("the condition {} gives another answer each time", written.text),
+            format!("the condition {written} gives another answer each time"),
         )
         .with_help("compute it as a column of the source"))
     }
@@ -124,7 +108,7 @@ impl Planning<'_> {
     async fn clauses(&self, written: &[MergeClause], scope: &Scope) -> Result<Vec<Clause>> {
         let (mut clauses, schema) = (Vec::new(), &self.table.schema);
         for MergeClause { condition, action } in written {
-            let condition = condition.as_ref().map(|written| self.condition(written, scope)).transpose()?;
+            let condition = condition.as_ref().map(|written| self.condition(&written.expr, scope)).transpose()?;
             let assigned = match action {
                 MergeAction::Delete => None,
                 MergeAction::Update(list) | MergeAction::Insert(list) => {
@@ -132,10 +116,8 @@ impl Planning<'_> {
                         MergeAction::Insert(_) => Class::DELTA_DUPLICATE_COLUMNS_ON_INSERT,
                         _ => Class::DELTA_CONFLICT_SET_COLUMN,
                     };
-                    Some(
-                        Assigned::plan(self.resolver, list, schema, self.qualifier, scope, self.missing, repeated)
-                            .await,
-                    )
+                    let place = Place::MergeValue { evolves: self.evolves };
+                    Some(Assigned::plan(self.resolver, list, schema, self.qualifier, scope, place, repeated).await)
                 }
                 MergeAction::UpdateAll | MergeAction::InsertAll => Some(self.star(*action == MergeAction::UpdateAll)),
             };
@@ -161,14 +143,14 @@ impl Planning<'_> {
         let mut values = Vec::new();
         for field in &self.table.schema.fields {
             let value = match self.source.field(&field.name) {
-                Some(given) if updates && self.missing == MissingFields::Null => {
+                Some(given) if updates && self.evolves => {
                     self.overlay(column(SOURCE, given), column(TARGET, field), field)?
                 }
                 Some(given) => column(SOURCE, given).assigned(field, self.missing, &self.resolver.env.spark)?,
-                None if self.missing == MissingFields::Null => continue,
+                None if self.evolves => continue,
                 None => {
                     return Err(Error::new(
-                        UNRESOLVED,
+                        Class::DELTA_MERGE_UNRESOLVED_EXPRESSION,
                         format!("* needs the source to have the table's column {}", field.name),
                     )
                     .with_help("list the columns, or write MERGE WITH SCHEMA EVOLUTION to leave it alone"));

@@ -1,5 +1,6 @@
 //! The schema that a MERGE with evolution gives its table: what its clauses write of the source.
 
+use siltstone_plan::{Merge, MergeAction, MergeSchema};
 use siltstone_rules::definition::{MetadataChange, Rules, update_from_data};
 use siltstone_rules::dependents::find_dependents;
 use siltstone_rules::merge::{MergeRules, ensure_no_duplicates, merge_schemas};
@@ -8,7 +9,6 @@ use siltstone_rules::{
     CheckedBy, Class, ColumnPath, DataType, Definition, Error, Metadata, Result, Settings, StructField, StructType,
     widening,
 };
-use siltstone_sql::{Merge, MergeAction, MergeSchema};
 
 use crate::commands::rows::assign::unqualified;
 

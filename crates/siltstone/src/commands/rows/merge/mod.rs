@@ -5,6 +5,7 @@ mod evolution;
 mod join;
 mod replace;
 
+use siltstone_spark::Dataset;
 use std::time::Instant;
 
 use clauses::{Clause, Clauses};
@@ -13,11 +14,11 @@ use join::MergeSource;
 pub(crate) use replace::MatchingData;
 use serde_json::{Value, json};
 use siltstone_log::{Operation, Snapshot, Transaction};
+use siltstone_plan::{Merge, MergeAction, MergeClause};
 use siltstone_rules::settings::MERGE_WITH_VECTORS;
 use siltstone_rules::write::ensure_removable;
 use siltstone_rules::{Definition, Result};
 use siltstone_spark::Frame;
-use siltstone_sql::{Merge, MergeAction, MergeClause};
 
 use crate::change::Change;
 use crate::environment::Environment;
@@ -35,14 +36,21 @@ const TARGET: &str = "target";
 const SOURCE: &str = "source";
 
 /// Runs a MERGE whose source is these rows, in place of its query.
-pub(crate) async fn merge_from(session: &SessionCore, mode: RunMode, merge: &Merge, source: &Frame) -> Result<Outcome> {
-    let planned = |resolver: Resolver| async move { plan(&resolver, merge, source.clone()).await };
+pub(crate) async fn merge_from(
+    session: &SessionCore,
+    mode: RunMode,
+    merge: &Merge,
+    source: &Dataset,
+) -> Result<Outcome> {
+    let planned =
+        |resolver: Resolver| async move { plan(&resolver, merge, resolver.analyzer().rows(source).await?).await };
     session.change(mode, (&label(&merge.table), "MERGE"), planned).await
 }
 
 pub(super) async fn plan(resolver: &Resolver, merge: &Merge, source: Frame) -> Result<Change> {
-    let (started, table) = (Instant::now(), resolver.open_delta(&merge.table, "MERGE").await?);
-    let qualifier = super::qualifier(&merge.table, merge.alias.as_ref(), &table);
+    let started = Instant::now();
+    let (table, qualifier) = super::open(resolver, &merge.table, merge.alias.as_ref(), "MERGE").await?;
+
     let Some(mut transaction) = super::begin(resolver, &table).await? else {
         return Ok(Change::nothing(&table.label, "MERGE", super::ALREADY_DONE));
     };

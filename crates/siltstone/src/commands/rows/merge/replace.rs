@@ -3,16 +3,15 @@
 use datafusion::logical_expr::Expr;
 use roaring::RoaringTreemap;
 use siltstone_log::{Snapshot, Transaction};
-use siltstone_rules::names::quote;
+use siltstone_plan::{Binary, Connective, Expression};
 use siltstone_rules::settings::DELETE_WITH_VECTORS;
 use siltstone_rules::write::ReplaceBy;
-use siltstone_rules::{Class, Definition, Error, Metadata, Result};
-use siltstone_spark::{Frame, Scope, conjuncts};
-use siltstone_sql::SqlExpression;
+use siltstone_rules::{Definition, Metadata, Result};
+use siltstone_spark::{Frame, Place, Scope};
+use siltstone_sql::parse_expression;
 
 use super::join::MergeSource;
 use super::{SOURCE, TARGET};
-use crate::commands::rows::condition::plan_condition;
 use crate::environment::Environment;
 use crate::executor::Executor;
 use crate::table::{Edit, Edited, Spool};
@@ -25,23 +24,20 @@ pub(crate) struct MatchingData {
 
 impl MatchingData {
     pub fn new(env: &Environment, by: &ReplaceBy, table: &Metadata, data: &Frame) -> Result<Self> {
-        let (text, table_alias, data_alias) = match by {
+        let (condition, table_alias, data_alias) = match by {
             ReplaceBy::Condition { text, table_alias } => {
-                (text.clone(), table_alias.clone(), data.qualifier().to_vec())
+                (parse_expression(text)?, table_alias.clone(), data.qualifier().to_vec())
             }
             ReplaceBy::Columns(names) => {
-                let equal = |name: &String| format!("{TARGET}.{0} = {SOURCE}.{0}", quote(name));
-                let text = names.iter().map(equal).collect::<Vec<_>>().join(" AND ");
-                (text, Some(TARGET.to_owned()), vec![SOURCE.to_owned()])
+                let column = |side, name| Expression::column([side, name]);
+                let equal = names.iter().map(|name| column(TARGET, name).binary(Binary::Equal, column(SOURCE, name)));
+                (Expression::Chain(Connective::And, equal.collect()), Some(TARGET.to_owned()), vec![SOURCE.to_owned()])
             }
         };
         let scope = Scope::default().with(table_alias.as_slice(), &table.schema, Some(TARGET));
         let scope = scope.with(&data_alias, &data.schema, Some(SOURCE));
-        let part = |expr: &sqlparser::ast::Expr| {
-            plan_condition(env, &SqlExpression { text: expr.to_string(), expr: expr.clone() }, &scope).map(|it| it.expr)
-        };
-        let on = conjuncts(&SqlExpression::parse(&text)?.expr).into_iter().map(part).collect::<Result<_>>();
-        Ok(Self { on: on.map_err(with_advice_on_aliases)? })
+        let part = |part| Ok(env.analyzer().condition(part, &scope, Place::ReplaceOn)?.expr);
+        Ok(Self { on: condition.links(Connective::And).into_iter().map(part).collect::<Result<_>>()? })
     }
 
     /// `data` becomes the rows as they were computed here, so that those which are written are those that were matched.
@@ -63,15 +59,4 @@ impl MatchingData {
         *data = source.spool.except(RoaringTreemap::new())?.drop(&[Spool::ROW.to_owned()])?;
         edit.finish(&rows, transaction).await
     }
-}
-
-fn with_advice_on_aliases(error: Error) -> Error {
-    let class = match error.condition() {
-        Class::AMBIGUOUS_REFERENCE => Class::DELTA_INSERT_REPLACE_ON_AMBIGUOUS_COLUMNS_IN_CONDITION,
-        class if class.is_within(Class::UNRESOLVED_COLUMN) => {
-            Class::DELTA_INSERT_REPLACE_ON_UNRESOLVED_COLUMNS_IN_CONDITION
-        }
-        _ => return error,
-    };
-    error.with_class(class).with_help("name the table with the option targetAlias, and the data with alias()")
 }

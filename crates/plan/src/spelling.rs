@@ -1,0 +1,237 @@
+//! An expression as text: as SQL, and as the name that Spark gives its result.
+
+use std::fmt;
+
+use siltstone_rules::DataType;
+use siltstone_rules::names::{quote, quote_if_needed, string_literal};
+
+use crate::{Binary, Call, Connective, Expression, FrameBound, Identifier, Literal, Over, SortKey, Unary, Window};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Sql,
+    /// Without qualifiers, quotes and suffixes.
+    ResultName,
+}
+
+/// SQL that reads back as the same expression, but that a subquery is only hinted at.
+impl fmt::Display for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Style::Sql.spell(self))
+    }
+}
+
+impl Expression {
+    /// The name of the column or field that it passes on, if it does no more than that, or else its alias.
+    pub fn own_name(&self) -> Option<&str> {
+        match self {
+            Self::Column(parts) => Some(&parts.last()?.value),
+            Self::Field(_, name) => Some(&name.value),
+            Self::Alias(_, names) => names.first().map(String::as_str),
+            _ => None,
+        }
+    }
+
+    /// The name of its column in a SELECT.
+    pub fn result_name(&self) -> String {
+        match self {
+            Self::Cast { value, .. } if matches!(**value, Self::Column(_)) => value.result_name(),
+            Self::Alias(..) => self.own_name().unwrap_or_default().to_owned(),
+            _ => Style::ResultName.spell(self),
+        }
+    }
+}
+
+impl Binary {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::Quotient => "div",
+            Self::Remainder => "%",
+            Self::BitwiseAnd => "&",
+            Self::BitwiseOr => "|",
+            Self::BitwiseXor => "^",
+            Self::Equal => "=",
+            Self::NullSafeEqual => "<=>",
+            Self::NotEqual => "<>",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+        }
+    }
+}
+
+impl Connective {
+    pub fn word(self) -> &'static str {
+        if self == Self::And { "AND" } else { "OR" }
+    }
+}
+
+impl Style {
+    #[recursive::recursive]
+    fn spell(self, expression: &Expression) -> String {
+        use Expression as E;
+        let spell = |inner: &Expression| self.spell(inner);
+        match expression {
+            E::Literal(literal) => self.literal(literal),
+            E::Column(parts) if self == Self::ResultName => self.path(&parts[parts.len().saturating_sub(1)..], ""),
+            E::Column(parts) => self.path(parts, "."),
+            E::Field(value, name) => format!("{}.{}", spell(value), self.name(name)),
+            E::Index(value, index) => format!("{}[{}]", spell(value), spell(index)),
+            E::Star { qualifier, except } => {
+                let star = qualifier.iter().map(|part| self.name(part) + ".").collect::<String>() + "*";
+                if except.is_empty() { star } else { format!("{star} EXCEPT ({})", self.path(except, ", ")) }
+            }
+            E::Alias(value, names) => {
+                let names: Vec<_> = names.iter().map(|name| quote_if_needed(name)).collect();
+                format!("{} AS {}", spell(value), names.join(", "))
+            }
+            E::Row(items) => format!("({})", self.list(items)),
+            E::Cast { value, to, is_try } => {
+                format!("{}({} AS {to})", if *is_try { "TRY_CAST" } else { "CAST" }, spell(value))
+            }
+            E::Unary(operator, value) => unary(*operator, &spell(value)),
+            E::Binary(left, Binary::NotEqual, right) if self == Self::ResultName => {
+                format!("(NOT ({} = {}))", spell(left), spell(right))
+            }
+            E::Binary(left, operator, right) => format!("({} {} {})", spell(left), operator.symbol(), spell(right)),
+            E::Chain(connective, links) => {
+                let links: Vec<_> = links.iter().map(spell).collect();
+                match (self, links.split_first()) {
+                    (Self::ResultName, Some((first, rest))) => {
+                        let closed: String =
+                            rest.iter().map(|link| format!(" {} {link})", connective.word())).collect();
+                        format!("{}{first}{closed}", "(".repeat(rest.len()))
+                    }
+                    _ => format!("({})", links.join(&format!(" {} ", connective.word()))),
+                }
+            }
+            E::Case { operand, arms, otherwise } => {
+                let operand: String = operand.iter().map(|operand| format!(" {}", spell(operand))).collect();
+                let arms: String =
+                    arms.iter().map(|(test, value)| format!(" WHEN {} THEN {}", spell(test), spell(value))).collect();
+                let otherwise: String = otherwise.iter().map(|value| format!(" ELSE {}", spell(value))).collect();
+                format!("CASE{operand}{arms}{otherwise} END")
+            }
+            E::In(value, list) => format!("({} IN ({}))", spell(value), self.list(list)),
+            E::LikeEach { value, function, is_negated, joined_by, patterns } => {
+                let (not, like) = (if *is_negated { "NOT " } else { "" }, function.to_uppercase());
+                let quantifier = if *joined_by == Connective::And { "ALL" } else { "ANY" };
+                format!("({} {not}{like} {quantifier} ({}))", spell(value), self.list(patterns))
+            }
+            E::Call(call) => self.call(call),
+            E::Lambda(parameters, body) => {
+                let parameters: Vec<_> = parameters.iter().map(|name| quote_if_needed(name)).collect();
+                format!("({}) -> {}", parameters.join(", "), spell(body))
+            }
+            E::ScalarSubquery(_) => "scalarsubquery()".to_owned(),
+            E::Exists(_) => "exists()".to_owned(),
+            E::InSubquery(value, _) => format!("({} IN (listquery()))", spell(value)),
+        }
+    }
+
+    fn name(self, name: &Identifier) -> String {
+        if self == Self::Sql && name.is_quoted { quote(&name.value) } else { name.value.clone() }
+    }
+
+    fn path(self, names: &[Identifier], separator: &str) -> String {
+        names.iter().map(|name| self.name(name)).collect::<Vec<_>>().join(separator)
+    }
+
+    fn list(self, items: &[Expression]) -> String {
+        items.iter().map(|item| self.spell(item)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn literal(self, literal: &Literal) -> String {
+        match literal {
+            Literal::Null => "NULL".to_owned(),
+            Literal::Boolean(value) => value.to_string(),
+            Literal::Number { digits: text, .. } | Literal::String(text) if self == Self::ResultName => text.clone(),
+            Literal::Number { digits, data_type } => {
+                let suffix = match data_type {
+                    DataType::Byte => "Y",
+                    DataType::Short => "S",
+                    DataType::Long if digits.parse::<i32>().is_ok() => "L",
+                    DataType::Float => "F",
+                    DataType::Double => "D",
+                    DataType::Decimal { .. } => "BD",
+                    _ => "",
+                };
+                format!("{digits}{suffix}")
+            }
+            Literal::String(text) => string_literal(text),
+            Literal::Binary(bytes) => {
+                format!("X'{}'", bytes.iter().map(|byte| format!("{byte:02X}")).collect::<String>())
+            }
+            Literal::Datetime(data_type, text) => format!("{data_type} {}", string_literal(text)),
+            Literal::Interval(text, None) => format!("INTERVAL {}", string_literal(text)),
+            Literal::Interval(text, Some((first, last))) => {
+                let range = DataType::Interval { first: *first, last: *last }.to_string();
+                range.replacen(' ', &format!(" {} ", string_literal(text)), 1)
+            }
+        }
+    }
+
+    fn call(self, call: &Call) -> String {
+        let arguments = match (call.name.as_str(), &call.arguments[..], self) {
+            ("like", [value, pattern], Self::ResultName) => {
+                return format!("{} LIKE {}", self.spell(value), self.spell(pattern));
+            }
+            ("count", [Expression::Star { .. }], Self::ResultName) => "1".to_owned(),
+            (_, arguments, _) => self.list(arguments),
+        };
+        let distinct = if call.is_distinct { "DISTINCT " } else { "" };
+        let filter: String = call.filter.iter().map(|test| format!(" FILTER (WHERE {})", self.spell(test))).collect();
+        let nulls = if call.ignores_nulls == Some(true) { " IGNORE NULLS" } else { "" };
+        let over = match &call.over {
+            None => String::new(),
+            Some(Over::Named(name)) => format!(" OVER {}", quote_if_needed(name)),
+            Some(Over::Window(window)) => format!(" OVER ({})", self.window(window)),
+        };
+        format!("{}({distinct}{arguments}){filter}{nulls}{over}", call.name)
+    }
+
+    fn window(self, Window { partition_by, order_by, frame }: &Window) -> String {
+        let key = |key: &SortKey| {
+            let direction = if key.is_ascending { "ASC" } else { "DESC" };
+            format!("{} {direction} NULLS {}", self.spell(&key.value), if key.nulls_first { "FIRST" } else { "LAST" })
+        };
+        let distance =
+            |amount: &Option<Expression>| amount.as_ref().map_or("UNBOUNDED".to_owned(), |it| self.spell(it));
+        let bound = |bound: &FrameBound| match bound {
+            FrameBound::Preceding(amount) => distance(amount) + " PRECEDING",
+            FrameBound::CurrentRow => "CURRENT ROW".to_owned(),
+            FrameBound::Following(amount) => distance(amount) + " FOLLOWING",
+        };
+        let clauses = [
+            (!partition_by.is_empty()).then(|| format!("PARTITION BY {}", self.list(partition_by))),
+            (!order_by.is_empty())
+                .then(|| format!("ORDER BY {}", order_by.iter().map(key).collect::<Vec<_>>().join(", "))),
+            frame.as_ref().map(|frame| {
+                let units = if frame.counts_rows { "ROWS" } else { "RANGE" };
+                format!("{units} BETWEEN {} AND {}", bound(&frame.start), bound(&frame.end))
+            }),
+        ];
+        clauses.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn unary(operator: Unary, value: &str) -> String {
+    let (before, after) = match operator {
+        Unary::Not => ("NOT ", ""),
+        Unary::Minus => ("- ", ""),
+        Unary::Plus => ("+ ", ""),
+        Unary::BitwiseNot => ("~ ", ""),
+        Unary::IsNull => ("", " IS NULL"),
+        Unary::IsNotNull => ("", " IS NOT NULL"),
+        Unary::IsTrue => ("", " IS TRUE"),
+        Unary::IsNotTrue => ("", " IS NOT TRUE"),
+        Unary::IsFalse => ("", " IS FALSE"),
+        Unary::IsNotFalse => ("", " IS NOT FALSE"),
+    };
+    format!("({before}{value}{after})")
+}

@@ -1,0 +1,336 @@
+//! From an unresolved expression to a typed one.
+
+use std::cell::{Cell, RefCell};
+
+use datafusion::common::Column;
+use datafusion::logical_expr::{Expr, Operator, out_ref_col};
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_plan::{Binary, Connective, Expression, Identifier, Unary, Window};
+use siltstone_rules::names::same_name;
+use siltstone_rules::{Class, DataType, Error, Result};
+
+use super::rows::{Item, RowNumber};
+use super::scope::{Attribute, Scope};
+use super::statement::Environment;
+use super::{Place, literal};
+use crate::cast::CastMode;
+use crate::errors::not_supported;
+use crate::expression::arithmetic::Operation;
+use crate::expression::comparison::{compare, in_list};
+use crate::expression::conditions::{is_not_null, is_null, not_if};
+use crate::expression::typed::find_field;
+use crate::expression::{Builder, Typed};
+use crate::functions;
+
+/// The functions that a bare word calls, where no column has its name.
+const WITHOUT_PARENTHESES: [&str; 2] = ["current_date", "current_timestamp"];
+
+/// The calls that a query computes below its expressions, each under the name of the column that holds it.
+#[derive(Default)]
+pub(super) struct Lifted {
+    pub aggregates: RefCell<Vec<(Expr, String)>>,
+    pub windows: RefCell<Vec<(Expr, String)>>,
+}
+
+impl Lifted {
+    pub fn is_empty(&self) -> bool {
+        self.aggregates.borrow().is_empty() && self.windows.borrow().is_empty()
+    }
+}
+
+/// What a SELECT lends to the expressions in it.
+#[derive(Clone, Copy)]
+pub(super) struct Clause<'a> {
+    pub lifted: &'a Lifted,
+    pub named_windows: &'a [(String, Window)],
+    pub row_number: Option<&'a RowNumber>,
+}
+
+/// The names of a SELECT's own results.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Aliases<'a> {
+    pub items: &'a [Item],
+    /// In ORDER BY they hide the input's columns.
+    pub come_first: bool,
+}
+
+pub(super) struct Binder<'a> {
+    pub environment: Environment<'a>,
+    pub builder: Builder<'a>,
+    pub scope: &'a Scope,
+    pub place: Place,
+    /// Nothing where aggregates and windows are not allowed.
+    pub clause: Option<Clause<'a>>,
+    pub row_number: Option<&'a RowNumber>,
+    aliases: Aliases<'a>,
+    /// The parameters of the lambdas around the expression, innermost last.
+    pub variables: RefCell<Vec<(String, Typed)>>,
+    pub inside_aggregate: Cell<bool>,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(environment: Environment<'a>, scope: &'a Scope) -> Self {
+        let (clause, row_number, aliases, variables, inside_aggregate) = Default::default();
+        let (builder, place) = (environment.builder(), Place::Anywhere);
+        Self { environment, builder, scope, place, clause, row_number, aliases, variables, inside_aggregate }
+    }
+
+    pub fn at(self, place: Place) -> Self {
+        Self { place, ..self }
+    }
+
+    pub fn within(self, clause: Clause<'a>) -> Self {
+        Self { clause: Some(clause), ..self.numbering(clause.row_number) }
+    }
+
+    pub fn numbering(self, row_number: Option<&'a RowNumber>) -> Self {
+        Self { row_number, ..self }
+    }
+
+    pub fn with_aliases(self, aliases: Aliases<'a>) -> Self {
+        Self { aliases, ..self }
+    }
+
+    /// A condition. Like Spark, this takes no other type for one, not even that of a bare NULL.
+    pub fn predicate(&self, expression: &Expression) -> Result<Typed> {
+        let bound = self.bind(expression)?;
+        match bound.data_type {
+            DataType::Boolean => Ok(bound),
+            other => Err(Error::new(
+                Class::DATATYPE_MISMATCH__FILTER_NOT_BOOLEAN,
+                format!("the condition {expression} is {other}, not BOOLEAN"),
+            )),
+        }
+    }
+
+    pub fn bind_all<'e>(&self, expressions: impl IntoIterator<Item = &'e Expression>) -> Result<Vec<Typed>> {
+        expressions.into_iter().map(|expression| self.bind(expression)).collect()
+    }
+
+    #[recursive::recursive]
+    pub fn bind(&self, expression: &Expression) -> Result<Typed> {
+        use Expression as E;
+        let context = &self.builder.context;
+        match expression {
+            E::Literal(written) => literal::typed(written, context),
+            E::Column(parts) => self.name(parts),
+            E::Field(value, name) => self.member(self.bind(value)?, &name.value),
+            E::Index(value, index) => self.index(self.bind(value)?, self.bind(index)?),
+            E::Star { .. } => Err(not_supported(format!("{expression} in this place"))),
+            E::Alias(value, _) => self.bind(value),
+            E::Row(items) => Typed::structure(self.fields(items)?),
+            E::Cast { value, to, is_try } => {
+                self.bind(value)?.computed().cast(to, if *is_try { CastMode::Try } else { CastMode::Explicit }, context)
+            }
+            E::Unary(Unary::Not, test) if let E::Exists(query) = &**test => self.exists(query, true),
+            E::Unary(Unary::Not, test) if let E::InSubquery(value, query) = &**test => {
+                self.in_subquery(value, query, true)
+            }
+            E::Unary(operator, value) => self.unary(*operator, self.bind(value)?),
+            E::Binary(left, operator, right) => self.binary(self.bind(left)?, *operator, self.bind(right)?),
+            E::Chain(connective, _) => self.builder.connect(self.bind_all(expression.links(*connective))?, *connective),
+            E::Case { operand: None, arms, otherwise } => self.case(None, arms, otherwise.as_deref()),
+            E::Case { operand: Some(operand), arms, otherwise } => {
+                self.builder.once(self.bind(operand)?, |operand| self.case(Some(operand), arms, otherwise.as_deref()))
+            }
+            E::In(value, list) => in_list(self.bind(value)?, self.bind_all(list)?, context),
+            E::LikeEach { value, function, is_negated, joined_by, patterns } => {
+                self.like_each(value, function, *is_negated, *joined_by, patterns)
+            }
+            E::Call(call) => self.call(call),
+            E::Lambda(..) => {
+                Err(Error::new(Class::INVALID_LAMBDA_FUNCTION_CALL, "only functions such as transform take a lambda"))
+            }
+            E::ScalarSubquery(query) => self.scalar_subquery(query),
+            E::Exists(query) => self.exists(query, false),
+            E::InSubquery(value, query) => self.in_subquery(value, query, false),
+        }
+    }
+
+    fn apply(&self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
+        functions::apply(self.builder, name, arguments)
+    }
+
+    fn unary(&self, operator: Unary, operand: Typed) -> Result<Typed> {
+        let truth = |operand, test: fn(Expr) -> Expr| {
+            Ok(Typed::condition(test(self.builder.boolean(operand, "IS")?.expr), false))
+        };
+        match operator {
+            Unary::Not => Ok(not_if(true, self.builder.boolean(operand, "NOT")?)),
+            Unary::Minus => self.apply("negative", vec![operand]),
+            Unary::Plus => self.apply("positive", vec![operand]),
+            Unary::BitwiseNot => self.apply("~", vec![operand]),
+            Unary::IsNull => Ok(is_null(operand)),
+            Unary::IsNotNull => Ok(is_not_null(operand)),
+            Unary::IsTrue => truth(operand, Expr::is_true),
+            Unary::IsNotTrue => truth(operand, Expr::is_not_true),
+            Unary::IsFalse => truth(operand, Expr::is_false),
+            Unary::IsNotFalse => truth(operand, Expr::is_not_false),
+        }
+    }
+
+    fn binary(&self, left: Typed, operator: Binary, right: Typed) -> Result<Typed> {
+        let context = &self.builder.context;
+        match operator {
+            Binary::Add => Operation::Add.apply(left, right, context),
+            Binary::Subtract => Operation::Subtract.apply(left, right, context),
+            Binary::Multiply => Operation::Multiply.apply(left, right, context),
+            Binary::Divide => Operation::Divide.apply(left, right, context),
+            Binary::Quotient => Operation::Quotient.apply(left, right, context),
+            Binary::Remainder => Operation::Remainder.apply(left, right, context),
+            Binary::BitwiseAnd | Binary::BitwiseOr | Binary::BitwiseXor => {
+                self.apply(operator.symbol(), vec![left, right])
+            }
+            Binary::Equal => compare(left, Operator::Eq, right, context),
+            Binary::NullSafeEqual => compare(left, Operator::IsNotDistinctFrom, right, context),
+            Binary::NotEqual => compare(left, Operator::NotEq, right, context),
+            Binary::Less => compare(left, Operator::Lt, right, context),
+            Binary::LessOrEqual => compare(left, Operator::LtEq, right, context),
+            Binary::Greater => compare(left, Operator::Gt, right, context),
+            Binary::GreaterOrEqual => compare(left, Operator::GtEq, right, context),
+        }
+    }
+
+    fn case(
+        &self,
+        operand: Option<Typed>,
+        arms: &[(Expression, Expression)],
+        otherwise: Option<&Expression>,
+    ) -> Result<Typed> {
+        let arm = |(test, value): &(Expression, Expression)| {
+            let condition = match &operand {
+                Some(operand) => self.binary(operand.clone(), Binary::Equal, self.bind(test)?)?,
+                None => self.bind(test)?,
+            };
+            Ok((condition, self.bind(value)?))
+        };
+        self.builder
+            .choose(arms.iter().map(arm).collect::<Result<_>>()?, otherwise.map(|value| self.bind(value)).transpose()?)
+    }
+
+    fn like_each(
+        &self,
+        value: &Expression,
+        function: &str,
+        is_negated: bool,
+        joined_by: Connective,
+        patterns: &[Expression],
+    ) -> Result<Typed> {
+        self.builder.once(self.bind(value)?, |value| {
+            let test =
+                |pattern| Ok(not_if(is_negated, self.apply(function, vec![value.clone(), self.bind(pattern)?])?));
+            self.builder.connect(patterns.iter().map(test).collect::<Result<_>>()?, joined_by)
+        })
+    }
+
+    fn index(&self, value: Typed, index: Typed) -> Result<Typed> {
+        match index.value().filter(|_| index.data_type.is_string()) {
+            Some(name) => self.member(value, name.text()),
+            None => self.apply("[]", vec![value, index]),
+        }
+    }
+
+    /// `value.name`: a field of a struct or of each struct in an array, or a map's value.
+    fn member(&self, value: Typed, name: &str) -> Result<Typed> {
+        match &value.data_type {
+            DataType::Array { element, .. } if element.as_struct().is_some() => functions::field_of_each(value, name),
+            DataType::Array { .. } | DataType::Map { .. } => self.apply("[]", vec![value, Typed::string(name)]),
+            DataType::Struct(fields) => {
+                find_field(fields, name, self.place.missing_field()).map(drop).and_then(|()| value.field(name))
+            }
+            _ => value.field(name),
+        }
+    }
+
+    fn name(&self, written: &[Identifier]) -> Result<Typed> {
+        let parts = texts(written);
+        match (self.resolve(&parts)?, written) {
+            (Some((value, used)), _) => parts[used..].iter().try_fold(value, |value, name| self.member(value, name)),
+            (None, [word])
+                if !word.is_quoted && WITHOUT_PARENTHESES.iter().any(|name| same_name(name, &word.value)) =>
+            {
+                self.apply(&word.value.to_lowercase(), Vec::new())
+            }
+            (None, _) => Err(self.scope.unresolved(&parts, self.place)),
+        }
+    }
+
+    /// What a dotted name starts with, and how many of its parts say so.
+    fn resolve(&self, parts: &[&str]) -> Result<Option<(Typed, usize)>> {
+        let named = |name: &str, value: &Typed| same_name(name, parts.first()?).then(|| (value.clone(), 1));
+        let variable = self.variables.borrow().iter().rev().find_map(|(name, value)| named(name, value));
+        let alias = || self.aliases.items.iter().find_map(|item| named(&item.name, &item.value));
+        let comes_first = self.aliases.come_first && !self.inside_aggregate.get();
+        if let Some(found) = variable.or_else(|| comes_first.then(alias)?) {
+            return Ok(Some(found));
+        }
+        if let Some((column, used)) = self.scope.find(parts, self.place)? {
+            return Ok(Some((self.builder.input(column.typed()), used)));
+        }
+        if let Some(found) = alias() {
+            return Ok(Some(found));
+        }
+        let Some(outer) = self.environment.outer else { return Ok(None) };
+        let Some((column, used)) = outer.scope.find(parts, self.place)? else { return Ok(None) };
+        let expr = out_ref_col(to_arrow_type(&column.field.data_type), column.column.clone());
+        outer.references.borrow_mut().push(expr.clone());
+        Ok(Some((Typed { expr, ..column.typed() }, used)))
+    }
+
+    /// The columns that one item of a SELECT gives.
+    pub fn items(&self, written: &Expression) -> Result<Vec<Item>> {
+        match written {
+            Expression::Star { qualifier, except } => {
+                except.iter().try_for_each(|name| self.name(std::slice::from_ref(name)).map(drop))?;
+                let is_kept = |item: &Item| !except.iter().any(|name| same_name(&name.value, &item.name));
+                Ok(self.star(qualifier)?.into_iter().filter(is_kept).collect())
+            }
+            Expression::Column(parts)
+                if let Some((column, used)) = self.scope.find(&texts(parts), self.place)?
+                    && used == parts.len() =>
+            {
+                Ok(vec![Item { name: written.result_name(), ..self.passing_on(column) }])
+            }
+            _ => Ok(vec![Item::new(written.result_name(), self.bind(written)?)]),
+        }
+    }
+
+    fn passing_on(&self, column: &Attribute) -> Item {
+        let item = Item::passing_on(column);
+        Item { value: self.builder.input(item.value), hidden: false, ..item }
+    }
+
+    /// The columns of a relation, or the fields of a struct, that `qualifier.*` stands for.
+    fn star(&self, qualifier: &[Identifier]) -> Result<Vec<Item>> {
+        let parts = texts(qualifier);
+        let columns = self
+            .scope
+            .attributes()
+            .iter()
+            .filter(|one| one.is_qualified_by(&parts) && !(one.hidden && parts.is_empty()));
+        let columns: Vec<_> = columns.map(|column| self.passing_on(column)).collect();
+        if !columns.is_empty() || parts.is_empty() {
+            return Ok(columns);
+        }
+        let no_such =
+            || Error::new(Class::CANNOT_RESOLVE_STAR_EXPAND, format!("{} is no table and no struct", parts.join(".")));
+        let value = self.name(qualifier).map_err(|_| no_such())?;
+        let fields = value.data_type.as_struct().ok_or_else(no_such)?.fields.iter().enumerate();
+        Ok(fields.map(|(at, field)| Item::new(&field.name, value.clone().field_at(at, field))).collect())
+    }
+
+    /// The column that will hold a call which the query computes beforehand.
+    pub fn lift(&self, calls: &RefCell<Vec<(Expr, String)>>, call: Expr, data_type: &DataType) -> Expr {
+        let known = calls.borrow().iter().find(|(known, _)| *known == call).map(|(_, name)| name.clone());
+        let name = known.unwrap_or_else(|| {
+            let name = self.builder.fresh_name("computed");
+            calls.borrow_mut().push((call, name.clone()));
+            name
+        });
+        self.builder.input(Typed::new(Column::from_name(name).into(), data_type.clone())).expr
+    }
+}
+
+fn texts(names: &[Identifier]) -> Vec<&str> {
+    names.iter().map(|name| name.value.as_str()).collect()
+}

@@ -1,0 +1,238 @@
+//! What a DataFrame and a view hold: an unresolved plan, which is analysed anew at every action.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use siltstone_plan::{PlanId, Read, Relation, Step, TableRef};
+use siltstone_rules::names::same_name;
+use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
+
+use super::rows::{Item, Rows};
+use super::scope::{Attribute, common_qualifier};
+use super::statement::{Environment, Source, Statement};
+use super::{Analyzer, Found};
+use crate::coercion::common_type;
+use crate::context::Context;
+use crate::frame::Frame;
+use crate::functions::Registry;
+use crate::time::Zone;
+
+/// What each name of a plan stood for when the plan was made, by its node's id. Neither USE nor a new view changes it.
+pub(super) type Pins = BTreeMap<u64, Pin>;
+
+#[derive(Clone)]
+pub(super) enum Pin {
+    Rows(Frame),
+    View(Arc<View>),
+    /// A table that is looked up at each use, in this database unless the plan names one.
+    Database(String),
+}
+
+/// A plan that has been found valid, and the columns that it gives.
+#[derive(Clone)]
+pub struct Dataset {
+    pub(super) plan: Relation,
+    pins: Arc<Pins>,
+    pub(super) columns: Arc<[Attribute]>,
+    schema: Arc<StructType>,
+}
+
+impl Dataset {
+    /// Rows that no plan describes, such as a user's Arrow data.
+    pub fn holding(rows: Frame) -> Self {
+        let (id, columns) = (PlanId::fresh(), Attribute::all_of(&rows).collect());
+        let schema = Arc::new(rows.schema.clone());
+        Self { plan: Step::Held(id).into(), columns, schema, pins: Arc::new([(id.0, Pin::Rows(rows))].into()) }
+    }
+
+    fn analyzed(environment: Environment, plan: Relation, earlier: Option<&Self>) -> Result<Self> {
+        let rows = Environment { known: earlier, ..environment }.whole(&plan)?;
+        let (mut pins, mut resolved) =
+            (earlier.map(|it| it.pins.clone()).unwrap_or_default(), environment.statement.resolved.take());
+        if !resolved.is_empty() {
+            Arc::make_mut(&mut pins).append(&mut resolved);
+        }
+        let schema = Arc::new(rows.scope.visible().map(|column| column.field.clone()).collect());
+        Ok(Self { plan, pins, columns: rows.scope.attributes().into(), schema })
+    }
+
+    pub fn plan(&self) -> &Relation {
+        &self.plan
+    }
+
+    pub fn schema(&self) -> &StructType {
+        &self.schema
+    }
+
+    /// What may stand before the names of its columns.
+    pub fn qualifier(&self) -> Arc<[String]> {
+        common_qualifier(self.columns.iter())
+    }
+
+    /// The same rows, whose columns this name qualifies.
+    pub fn alias(&self, name: &str) -> Self {
+        let qualifier = Arc::from([name.to_owned()]);
+        let columns = self.columns.iter().filter(|column| !column.hidden).map(|column| column.qualified(&qualifier));
+        Self { plan: self.plan.clone().alias(name), columns: columns.collect(), ..self.clone() }
+    }
+
+    /// Like [`Analyzer::derive`], for a step that names no table and calls no function.
+    pub fn derive(&self, step: impl FnOnce(Relation) -> Relation) -> Result<Self> {
+        let statement = Statement::new(Registry::built_in());
+        Self::analyzed(Environment::new(&statement, Context::default()), step(self.plan.clone()), Some(self))
+    }
+
+    fn rows(&self, environment: Environment, changed: Class) -> Result<Rows> {
+        let rows = Environment { pins: &self.pins, ..environment }.whole(&self.plan)?;
+        environment.conformed(rows, &self.schema, changed)
+    }
+}
+
+impl fmt::Debug for Dataset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Dataset({})", self.schema)
+    }
+}
+
+/// A temporary view.
+#[derive(Debug)]
+pub struct View {
+    rows: Dataset,
+    /// New names for the columns, if any.
+    names: Vec<String>,
+    /// The time zone in which CREATE VIEW was run. Nothing for a DataFrame's view.
+    zone: Option<Zone>,
+}
+
+impl View {
+    /// As in Spark, it keeps the tables and the random values that the DataFrame has.
+    pub fn of_dataframe(rows: Dataset) -> Self {
+        Self { rows, names: Vec::new(), zone: None }
+    }
+
+    /// The table, if the view is `SELECT * FROM` it, so that a change of the view's rows is one of the table's.
+    pub fn table(&self) -> Option<TableRef> {
+        let mut step = self.rows.plan.step();
+        loop {
+            step = match step {
+                Step::Select(input, select) if self.names.is_empty() && select.keeps_everything() => input.step(),
+                Step::Alias(input, _) => input.step(),
+                Step::Read(Read { table, as_of: None, options, id }) if options.is_empty() => {
+                    return match self.rows.pins.get(&id.0)? {
+                        Pin::Database(database) => Some(table.in_database(database)),
+                        _ => None,
+                    };
+                }
+                _ => return None,
+            };
+        }
+    }
+}
+
+impl Analyzer<'_> {
+    /// Checks a plan, and settles what its names stand for.
+    pub async fn dataset(&self, plan: &Relation) -> Result<Dataset> {
+        self.analyze(|environment| Dataset::analyzed(environment, plan.clone(), None)).await
+    }
+
+    /// A dataset with more steps. Only those are analysed, so a chain of calls costs as much as its length.
+    pub async fn derive(&self, from: &Dataset, steps: impl FnOnce(Relation) -> Relation) -> Result<Dataset> {
+        let plan = steps(from.plan.clone());
+        self.analyze(|environment| Dataset::analyzed(environment, plan.clone(), Some(from))).await
+    }
+
+    /// The rows for one action.
+    pub async fn rows(&self, dataset: &Dataset) -> Result<Frame> {
+        self.analyze(|environment| dataset.rows(environment, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS)?.into_frame())
+            .await
+    }
+
+    /// Rows that are at hand, after more steps.
+    pub async fn over(&self, rows: Frame, steps: impl FnOnce(Relation) -> Relation) -> Result<Frame> {
+        self.rows(&self.derive(&Dataset::holding(rows), steps).await?).await
+    }
+
+    /// The view of CREATE VIEW. Its tables, and the views under it, are looked up again at each use.
+    pub async fn view(&self, name: &str, plan: &Relation, names: &[String]) -> Result<View> {
+        let is_itself = |(source, found): &(Source, Found)| match (source, found) {
+            (Source::Read(Read { table: TableRef::Name(read), .. }), Found::View(_)) => same_name(&read.name, name),
+            _ => false,
+        };
+        let mut rows = self
+            .analyze(|environment| {
+                let rows = Dataset::analyzed(environment, plan.clone(), None)?;
+                if environment.statement.fetched.unwrap_or_default().iter().any(is_itself) {
+                    return Err(Error::new(Class::RECURSIVE_VIEW, format!("the view {name} would read itself"))
+                        .with_help("give the new view another name"));
+                }
+                Ok(rows)
+            })
+            .await?;
+        if !names.is_empty() {
+            rows.derive(|input| Step::NameColumns(input, names.to_vec()).into())?;
+        }
+        let tables = rows.pins.iter().filter(|(_, pin)| !matches!(pin, Pin::View(_)));
+        rows.pins =
+            Arc::new(tables.map(|(id, _)| (*id, Pin::Database(self.tables.current_database().to_owned()))).collect());
+        Ok(View { rows, names: names.to_vec(), zone: Some(self.context.zone()) })
+    }
+}
+
+impl Environment<'_> {
+    /// The rows of a view, where the node `id` reads it.
+    pub(super) fn view(self, view: &View, id: PlanId) -> Result<Rows> {
+        let inside =
+            Environment::new(self.statement, view.zone.map_or(self.context, |zone| self.context.in_zone(zone)));
+        let (salt, changed) = match view.zone {
+            Some(_) => (self.seed(id), Class::INCOMPATIBLE_VIEW_SCHEMA_CHANGE),
+            None => (0, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS),
+        };
+        let steps_outside = self.steps_outside + view.rows.plan.height();
+        let rows = view.rows.rows(Environment { salt, steps_outside, ..inside }, changed)?;
+        if view.names.is_empty() { Ok(rows) } else { rows.with_names(&view.names) }
+    }
+
+    /// The columns that the plan gave when it was made, from those that it gives today.
+    fn conformed(self, rows: Rows, schema: &StructType, changed: Class) -> Result<Rows> {
+        let is_same = |(now, then): (&Attribute, &StructField)| {
+            now.field.name == then.name && now.field.data_type == then.data_type
+        };
+        if rows.scope.visible().count() == schema.fields.len() && rows.scope.visible().zip(&schema.fields).all(is_same)
+        {
+            return Ok(rows);
+        }
+        let help = "make the view or the DataFrame again";
+        let item = |(position, then): (usize, &StructField)| {
+            let namesakes = schema.names().take(position).filter(|name| same_name(name, &then.name)).count();
+            let now = rows.scope.visible().filter(|now| same_name(&now.field.name, &then.name)).nth(namesakes);
+            let now = now.ok_or_else(|| {
+                Error::new(changed, format!("the query no longer has a column {}", then.name)).with_help(help)
+            })?;
+            if !widens(&now.field.data_type, &then.data_type) {
+                let message =
+                    format!("column {} was {}, and is now {}", then.name, then.data_type, now.field.data_type);
+                return Err(Error::new(Class::CANNOT_UP_CAST_DATATYPE, message).with_help(help));
+            }
+            let wanted = if now.field.data_type.same_type(&then.data_type) {
+                now.field.data_type.clone()
+            } else {
+                then.data_type.as_nullable()
+            };
+            Ok(Item {
+                name: then.name.clone(),
+                value: now.typed().converted(&wanted, &self.context)?,
+                ..Item::passing_on(now)
+            })
+        };
+        let items = schema.fields.iter().enumerate().map(item).collect::<Result<_>>()?;
+        rows.project(items, self.builder())
+    }
+}
+
+/// Spark's up-cast.
+fn widens(from: &DataType, to: &DataType) -> bool {
+    let is_widest = common_type(from, to).is_some_and(|common| common.same_type(to));
+    let loses_digits = matches!(from, DataType::Decimal { .. }) && to.is_floating();
+    if to.is_string() { !from.is_nested() } else { is_widest && !from.is_string() && !loses_digits }
+}

@@ -1,0 +1,128 @@
+//! Where rows come from: tables, views, table functions and generators.
+
+use datafusion::common::{NullHandling, UnnestOptions};
+use siltstone_plan::{Call, Expression, PlanId, Read, TableName, TableRef};
+use siltstone_rules::names::same_name;
+use siltstone_rules::{Class, DataType, Error, Result};
+
+use super::binder::Binder;
+use super::dataset::Pin;
+use super::relations::one_row;
+use super::rows::{Item, Rows};
+use super::scope::Scope;
+use super::statement::{Environment, Source};
+use super::{Found, literal_rows};
+use crate::errors::not_supported;
+use crate::expression::Typed;
+use crate::functions::generators::Generated;
+
+impl Environment<'_> {
+    pub(super) fn read(self, read: &Read) -> Result<Rows> {
+        let (qualifier, common) = match &read.table {
+            TableRef::Name(TableName { database: None, name }) => {
+                let common = self.common_tables.iter().rev().find(|(known, _)| same_name(known, name));
+                (vec![name.clone()], common.filter(|_| read.as_of.is_none()))
+            }
+            TableRef::Name(TableName { database: Some(database), name }) => {
+                (vec![database.clone(), name.clone()], None)
+            }
+            TableRef::Path { format, path } => (vec![format.clone(), path.clone()], None),
+        };
+        let rows = match (common, self.pins.get(&read.id.0)) {
+            (Some((_, rows)), _) => Rows::instance(rows.plan.clone(), rows.scope.attributes().to_vec(), self.builder()),
+            (_, Some(Pin::Rows(frame))) => Rows::of(frame, self.builder()),
+            (_, Some(Pin::View(view))) => self.view(view, read.id),
+            (_, Some(Pin::Database(database))) => {
+                self.fetch(Source::Read(Read { table: read.table.in_database(database), ..read.clone() }), read.id)
+            }
+            (_, None) => self.fetch(Source::Read(read.clone()), read.id),
+        };
+        Ok(rows?.qualified(qualifier))
+    }
+
+    fn fetch(self, source: Source, id: PlanId) -> Result<Rows> {
+        let (rows, pin) = match self.statement.found(source)? {
+            Found::Rows(frame) => (Rows::of(frame, self.builder()), Pin::Rows(frame.clone())),
+            Found::RowsUntilNow(frame) => {
+                (Rows::of(frame, self.builder()), Pin::Database(self.statement.database.to_owned()))
+            }
+            Found::View(view) => (self.view(view, id), Pin::View(view.clone())),
+        };
+        if self.steps_outside == 0 {
+            self.statement.resolved.borrow_mut().insert(id.0, pin);
+        }
+        rows
+    }
+
+    pub(super) fn table_function(self, call: &Call) -> Result<Rows> {
+        let no_columns = Scope::default();
+        let binder = Binder::new(self, &no_columns);
+        if let Some(generated) = binder.generator(call)? {
+            return self.generate(one_row()?, generated);
+        }
+        let arguments = binder.bind_all(&call.arguments)?;
+        if call.name == "range" {
+            let number =
+                |argument: Typed| argument.converted(&DataType::Long, &self.context)?.evaluate().map(|it| it.integer());
+            let numbers = arguments.into_iter().map(number).collect::<Result<Option<Vec<_>>>>()?;
+            let frame = match numbers.as_deref() {
+                Some([end]) => literal_rows::range(0, *end, 1),
+                Some([start, end]) => literal_rows::range(*start, *end, 1),
+                Some([start, end, step] | [start, end, step, _]) if *step != 0 => {
+                    literal_rows::range(*start, *end, *step)
+                }
+                _ => Err(Error::new(
+                    Class::FAILED_FUNCTION_CALL,
+                    "range takes ([start,] end [, step]), and the step cannot be 0",
+                )),
+            };
+            return Rows::of(&frame?, self.builder());
+        }
+        let arguments = arguments.into_iter().map(Typed::evaluate).collect::<Result<_>>()?;
+        let database = match self.pins.get(&call.id.0) {
+            Some(Pin::Database(database)) => database,
+            _ => self.statement.database,
+        };
+        self.fetch(Source::Function { name: call.name.clone(), arguments, database: database.to_owned() }, call.id)
+    }
+
+    pub(super) fn lateral_view(
+        self,
+        input: Rows,
+        generator: &Expression,
+        is_outer: bool,
+        alias: &str,
+        names: &[String],
+    ) -> Result<Rows> {
+        let number = self.row_number(&input);
+        let generated = match generator {
+            Expression::Call(call) => Binder::new(self, &input.scope).numbering(number.as_ref()).generator(call)?,
+            _ => None,
+        };
+        let generated = generated.ok_or_else(|| not_supported(format!("LATERAL VIEW {generator}")))?;
+        let (mut scope, input) = (input.scope.clone(), input.numbered(number.as_ref(), [&generated.rows.expr])?);
+        let rows = self.generate(input, Generated { is_outer: generated.is_outer || is_outer, ..generated })?;
+        let rows = if names.is_empty() { rows } else { rows.with_names(names)? }.qualified([alias.to_owned()]);
+        rows.scope.attributes().iter().for_each(|column| scope.push(column.clone()));
+        Ok(Rows { scope, ..rows })
+    }
+
+    /// A row for each generated one. The plan keeps the input's columns, and the scope has only the new ones.
+    pub(super) fn generate(self, input: Rows, Generated { rows, columns, is_outer }: Generated) -> Result<Rows> {
+        let kept = input.scope.attributes().len();
+
+        let listed = input.extend(vec![Item::new("", rows)], self.builder())?;
+        let column = listed.scope.attributes()[kept].column.clone();
+        let row = Typed::new(column.clone().into(), DataType::Struct(columns.clone()));
+        let nulls = if is_outer { NullHandling::PreserveAndExpandEmpty } else { NullHandling::Drop };
+        let unnested = listed
+            .change(|plan| plan.unnest_column_with_options(column, UnnestOptions::new().with_null_handling(nulls)))?;
+        let fields = columns
+            .fields
+            .iter()
+            .enumerate()
+            .map(|(at, field)| Item::new(&field.name, row.clone().field_at(at, field)));
+        let spread = unnested.extend(fields.collect(), self.builder())?;
+        Ok(Rows { scope: spread.scope.attributes()[kept + 1..].iter().cloned().collect(), ..spread })
+    }
+}

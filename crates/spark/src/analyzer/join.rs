@@ -1,0 +1,96 @@
+//! Joins.
+
+use datafusion::logical_expr::{Expr, JoinType, Operator, lit};
+use siltstone_plan::{Connective, JoinCondition, JoinKind};
+use siltstone_rules::names::same_name;
+use siltstone_rules::{Class, Error, Result};
+
+use super::Place;
+use super::binder::Binder;
+use super::rows::{Item, Rows};
+use super::scope::{Attribute, Scope};
+use super::statement::Environment;
+use crate::expression::comparison::compare;
+use crate::expression::conditions::balanced;
+use crate::functions;
+
+impl Environment<'_> {
+    pub(super) fn join(self, left: Rows, right: Rows, kind: JoinKind, on: &JoinCondition) -> Result<Rows> {
+        let both = || left.scope.attributes().iter().chain(right.scope.attributes()).cloned().collect::<Scope>();
+        let keys = shared_keys(&left.scope, &right.scope, on)?;
+        // Each conjunct stands alone, so that DataFusion finds the equalities among them.
+        let conjuncts: Result<Vec<_>> = match on {
+            JoinCondition::On(condition) => {
+                let both = both();
+                let binder = Binder::new(self, &both);
+                condition.links(Connective::And).into_iter().map(|part| binder.predicate(part)).collect()
+            }
+            _ => keys
+                .iter()
+                .map(|(left, right)| compare(left.typed(), Operator::Eq, right.typed(), &self.context))
+                .collect(),
+        };
+        let condition = balanced(conjuncts?.into_iter().map(|part| part.expr).collect(), Expr::and);
+
+        let side = |scope: &Scope, may_be_missing: bool| {
+            let attribute = |one: &Attribute| {
+                let mut attribute = one.clone();
+                attribute.field.nullable |= may_be_missing;
+                attribute.hidden |= keys.iter().any(|(left, right)| [left.id, right.id].contains(&one.id));
+                attribute
+            };
+            scope.attributes().iter().map(attribute).collect::<Vec<_>>()
+        };
+        let mut attributes = side(&left.scope, matches!(kind, JoinKind::Right | JoinKind::Full));
+        if !matches!(kind, JoinKind::Semi | JoinKind::Anti) {
+            attributes.extend(side(&right.scope, matches!(kind, JoinKind::Left | JoinKind::Full)));
+        }
+        let joined =
+            Rows { scope: attributes.into_iter().collect(), plan: left.plan }.change(|plan| match condition {
+                None if kind == JoinKind::Inner => plan.cross_join(right.plan),
+                condition => plan.join_on(right.plan, join_type(kind), [condition.unwrap_or(lit(true))]),
+            })?;
+        if keys.is_empty() {
+            return Ok(joined);
+        }
+        let merged = |(left, right): &(Attribute, Attribute)| {
+            let value = match kind {
+                JoinKind::Full => functions::apply(self.builder(), "coalesce", vec![left.typed(), right.typed()])?,
+                JoinKind::Right => right.typed(),
+                _ => left.typed(),
+            };
+            Ok(Item::new(&left.field.name, value))
+        };
+        let others = joined.scope.attributes().iter().map(|column| Ok(Item::passing_on(column)));
+        let items = keys.iter().map(merged).chain(others).collect::<Result<_>>()?;
+        joined.project(items, self.builder())
+    }
+}
+
+fn join_type(kind: JoinKind) -> JoinType {
+    match kind {
+        JoinKind::Inner => JoinType::Inner,
+        JoinKind::Left => JoinType::Left,
+        JoinKind::Right => JoinType::Right,
+        JoinKind::Full => JoinType::Full,
+        JoinKind::Semi => JoinType::LeftSemi,
+        JoinKind::Anti => JoinType::LeftAnti,
+    }
+}
+
+/// The pairs of columns that USING or NATURAL joins by.
+fn shared_keys(left: &Scope, right: &Scope, on: &JoinCondition) -> Result<Vec<(Attribute, Attribute)>> {
+    let is_shared = |name: &String| right.visible().any(|other| same_name(&other.field.name, name));
+    let names: Vec<String> = match on {
+        JoinCondition::Using(names) => names.clone(),
+        JoinCondition::Natural => left.visible().map(|one| one.field.name.clone()).filter(is_shared).collect(),
+        _ => Vec::new(),
+    };
+    let find = |scope: &Scope, name: &str| {
+        let missing = || {
+            Error::new(Class::UNRESOLVED_USING_COLUMN_FOR_JOIN, format!("one side of the join has no column {name}"))
+        };
+        Ok::<_, Error>(scope.find(&[name], Place::Anywhere)?.ok_or_else(missing)?.0.clone())
+    };
+    names.iter().map(|name| Ok((find(left, name)?, find(right, name)?))).collect()
+}

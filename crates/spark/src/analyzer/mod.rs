@@ -1,0 +1,132 @@
+//! From an unresolved plan to DataFusion's: names become columns with ids, and Spark's casts are put in place.
+//!
+//! Analysis itself does not wait. When it meets a table that it has not seen, it stops; the table is fetched, and
+//! analysis starts again. So only tables that a query really reads are opened, and each only once.
+
+mod binder;
+mod calls;
+mod dataset;
+mod from;
+mod grouping;
+mod join;
+mod literal;
+mod literal_rows;
+mod place;
+mod relations;
+mod rows;
+mod scope;
+mod select;
+mod sets;
+mod statement;
+mod stored;
+mod subquery;
+mod windows;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use binder::Binder;
+pub use dataset::{Dataset, View};
+pub use place::Place;
+pub use scope::Scope;
+use siltstone_plan::{Expression, Read, Relation};
+use siltstone_rules::{Class, Error, Result};
+use statement::{Environment, Source, Statement};
+pub use stored::Compiled;
+
+use crate::context::Context;
+use crate::expression::{Constant, Typed};
+use crate::frame::Frame;
+use crate::functions::Registry;
+
+/// Where a query's tables come from.
+#[async_trait]
+pub trait Tables: Sync {
+    /// The database of a table that is named without one.
+    fn current_database(&self) -> &str;
+
+    async fn table(&self, read: &Read) -> Result<Found>;
+
+    /// A table function, by its name in lower case, or nothing if there is none of that name.
+    async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>>;
+}
+
+/// What a name or a path stands for.
+#[derive(Debug, Clone)]
+pub enum Found {
+    /// A DataFrame keeps these. Those of a Delta table follow its commits by themselves.
+    Rows(Frame),
+    /// Rows that a commit outdates, such as a table's changes. Each action asks for them again.
+    RowsUntilNow(Frame),
+    View(Arc<View>),
+}
+
+/// Analyses the plans of one statement, or of one action on a DataFrame.
+#[derive(Clone, Copy)]
+pub struct Analyzer<'a> {
+    pub context: Context,
+    pub functions: &'a Registry,
+    pub tables: &'a dyn Tables,
+    /// On a cluster, a random function without a seed draws anew in each task. Numbered rows would have to stay here.
+    pub is_for_cluster: bool,
+}
+
+impl Analyzer<'_> {
+    /// The rows of a statement's own query.
+    pub async fn query(&self, plan: &Relation) -> Result<Frame> {
+        self.analyze(|environment| environment.relation(plan)?.into_frame()).await
+    }
+
+    /// An expression over single rows. Whether it may hold a subquery depends on its place.
+    pub async fn expression(&self, expression: &Expression, scope: &Scope, place: Place) -> Result<Typed> {
+        self.analyze(|environment| Binder::new(environment, scope).at(place).bind(expression)).await
+    }
+
+    /// A BOOLEAN over single rows, without subqueries.
+    pub fn condition(&self, expression: &Expression, scope: &Scope, place: Place) -> Result<Typed> {
+        let statement = Statement::new(self.functions);
+        Binder::new(Environment::new(&statement, self.context), scope).at(place).predicate(expression)
+    }
+
+    async fn analyze<T>(&self, attempt: impl Fn(Environment<'_>) -> Result<T>) -> Result<T> {
+        let mut fetched = Vec::new();
+        loop {
+            let source = {
+                let statement = Statement::reading(self, &fetched);
+                let outcome = attempt(Environment::new(&statement, self.context));
+                match statement.missing.take() {
+                    Some(source) => source,
+                    None => return outcome,
+                }
+            };
+            let found = match &source {
+                Source::Read(read) => self.tables.table(read).await?,
+                Source::Function { name, arguments, database } => {
+                    let no_such = || {
+                        Error::new(
+                            Class::UNRESOLVABLE_TABLE_VALUED_FUNCTION,
+                            format!("there is no table function {name}"),
+                        )
+                    };
+                    Found::RowsUntilNow(self.tables.function(name, arguments, database).await?.ok_or_else(no_such)?)
+                }
+            };
+            fetched.push((source, found));
+        }
+    }
+}
+
+/// An expression over single rows that any engine could compute: it reads no table, and calls no user's function.
+pub fn plan_expression(expression: &Expression, scope: &Scope, context: &Context) -> Result<Typed> {
+    plan_at(expression, scope, Place::Anywhere, context)
+}
+
+fn plan_at(expression: &Expression, scope: &Scope, place: Place, context: &Context) -> Result<Typed> {
+    let statement = Statement::new(Registry::built_in());
+    Binder::new(Environment::new(&statement, *context), scope).at(place).bind(expression)
+}
+
+/// The value of an expression that names no columns.
+pub fn constant(expression: &Expression, context: &Context) -> Result<Constant> {
+    plan_expression(expression, &Scope::default(), context)?.evaluate()
+}

@@ -1,0 +1,165 @@
+//! Each step of a relation, and the simple ones in full.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use arrow::datatypes::{Field, Schema};
+use datafusion::common::{Column, DFSchema};
+use datafusion::logical_expr::utils::split_conjunction_owned;
+use datafusion::logical_expr::{EmptyRelation, Expr, LogicalPlan, LogicalPlanBuilder};
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_plan::{Connective, Expression, Relation, Select, Step};
+use siltstone_rules::names::{fold, same_name};
+use siltstone_rules::{Class, Error, Result};
+
+use super::binder::Binder;
+use super::dataset::{Dataset, Pin};
+use super::literal_rows;
+use super::rows::{RowNumber, Rows, is_correlated, renamed};
+use super::scope::{Attribute, Scope, common_qualifier};
+use super::statement::Environment;
+use crate::errors::Planned;
+use crate::expression::Typed;
+use crate::expression::conditions::balanced;
+
+/// DataFusion runs and drops a plan by recursion.
+const MOST_STEPS: usize = 2000;
+
+impl Environment<'_> {
+    /// The relation of a DataFrame or a view, which no parser has kept from growing.
+    pub(super) fn whole(self, relation: &Relation) -> Result<Rows> {
+        if self.steps_outside.max(relation.height()) > MOST_STEPS {
+            let message = format!("the rows go through more than the limit of {MOST_STEPS} steps");
+            return Err(Error::new(Class::FAILED_TO_PARSE_TOO_COMPLEX, message)
+                .with_help("compute several columns in one select, or write the rows to a table on the way"));
+        }
+        self.relation(relation)
+    }
+
+    #[recursive::recursive]
+    pub(super) fn relation(self, relation: &Relation) -> Result<Rows> {
+        if let Some(known) = self.known_as(relation) {
+            return without_rows(known);
+        }
+        match relation.step() {
+            Step::OneRow => one_row(),
+            Step::Read(read) => self.read(read),
+            Step::Held(id) => match self.pins.get(&id.0) {
+                Some(Pin::Rows(frame)) => Rows::of(frame, self.builder()),
+                _ => Err(Error::internal("a plan has lost the rows that it reads")),
+            },
+            Step::Function(call) => self.table_function(call),
+            Step::Values(rows) => Rows::of(&literal_rows::values(self, rows)?, self.builder()),
+            Step::Filter(..) => self.filters(relation),
+            Step::Select(input, select) => self.select(self.relation(input)?, select),
+            Step::WithColumn(input, name, value) => self.with_column(self.relation(input)?, name, value),
+            Step::Rename { input, from, to } => Ok(self.relation(input)?.map_columns(|column| {
+                Some(if same_name(&column.field.name, from) { renamed(column, to) } else { column.clone() })
+            })),
+            Step::Drop(input, names) => {
+                let dropped: HashSet<_> = names.iter().map(|name| fold(name)).collect();
+                Ok(self
+                    .relation(input)?
+                    .map_columns(|column| (!dropped.contains(&fold(&column.field.name))).then(|| column.clone())))
+            }
+            Step::NameColumns(input, names) => self.relation(input)?.with_names(names),
+            Step::Alias(input, name) => Ok(self.relation(input)?.qualified([name.clone()])),
+            Step::Limit { input, limit, offset } => {
+                let rows = self.relation(input)?;
+                let skip = offset.as_ref().map_or(Ok(0), |offset| self.row_count(offset))?;
+                let fetch = limit.as_ref().map(|limit| self.row_count(limit)).transpose()?;
+                rows.change(|plan| plan.limit(skip, fetch))
+            }
+            Step::Join { left, right, kind, on } => self.join(self.relation(left)?, self.relation(right)?, *kind, on),
+            Step::SetOperation { left, right, operator, keeps_duplicates } => {
+                self.combine(self.relation(left)?, *operator, *keeps_duplicates, self.relation(right)?)
+            }
+            Step::LateralView { input, generator, is_outer, alias, columns } => {
+                self.lateral_view(self.relation(input)?, generator, *is_outer, alias, columns)
+            }
+            Step::With(named, body) => {
+                let mut common_tables = self.common_tables.to_vec();
+                for (name, table) in named {
+                    let rows = Environment { common_tables: &common_tables, ..self }.relation(table)?;
+                    let items = rows.items();
+                    common_tables.push((name.clone(), rows.project_exactly(items, self.builder())?));
+                }
+                Environment { common_tables: &common_tables, ..self }.relation(body)
+            }
+        }
+    }
+
+    fn known_as(&self, relation: &Relation) -> Option<&Dataset> {
+        self.known.filter(|known| known.plan.is(relation))
+    }
+
+    /// Nothing where the rows cannot be numbered.
+    pub(super) fn row_number(&self, rows: &Rows) -> Option<RowNumber> {
+        (self.outer.is_none() || !is_correlated(&rows.plan)).then(|| RowNumber::new(self.builder()))
+    }
+
+    /// A run of filters as one, in which each condition sees only the rows that those before it have kept.
+    fn filters(self, mut relation: &Relation) -> Result<Rows> {
+        let mut written = Vec::new();
+        while let (Step::Filter(input, condition), None) = (relation.step(), self.known_as(relation)) {
+            written.push(condition);
+            relation = input;
+        }
+        let (mut rows, mut pending) = (self.relation(relation)?, Vec::new());
+        for condition in written.into_iter().rev() {
+            let number = self.row_number(&rows);
+            let condition = Binder::new(self, &rows.scope).numbering(number.as_ref()).predicate(condition)?;
+            let Some(number) = number.filter(|number| number.is_read_by(&condition.expr)) else {
+                pending.push(condition);
+                continue;
+            };
+            // The other conjuncts go first, where they can still skip files.
+            let (random, plain): (Vec<_>, _) =
+                split_conjunction_owned(condition.expr).into_iter().partition(|part| number.is_read_by(part));
+            pending.extend(plain.into_iter().map(|part| Typed::condition(part, true)));
+            rows = self.filter_by_all(rows, std::mem::take(&mut pending))?.numbered(Some(&number), &random)?;
+            rows = balanced(random, Expr::and).into_iter().try_fold(rows, Rows::filter)?;
+        }
+        self.filter_by_all(rows, pending)
+    }
+
+    fn filter_by_all(self, rows: Rows, conditions: Vec<Typed>) -> Result<Rows> {
+        if conditions.is_empty() {
+            Ok(rows)
+        } else {
+            rows.filter(self.builder().connect(conditions, Connective::And)?.expr)
+        }
+    }
+
+    fn row_count(self, written: &Expression) -> Result<usize> {
+        let count = Binder::new(self, &Scope::default()).bind(written)?.evaluate()?.integer();
+        count.and_then(|count| usize::try_from(count).ok()).ok_or_else(|| {
+            Error::new(Class::INVALID_LIMIT_LIKE_EXPRESSION, format!("{written} is not a number of rows"))
+        })
+    }
+
+    fn with_column(self, input: Rows, name: &str, value: &Expression) -> Result<Rows> {
+        let qualifier = common_qualifier(input.scope.visible());
+        let selected = self
+            .select(input, &Select { items: vec![Expression::STAR, value.clone().alias(name)], ..Select::default() })?;
+        let mut columns = selected.scope.attributes().to_vec();
+        let (at, new) = (columns.iter().position(|one| same_name(&one.field.name, name)).unwrap_or(0), columns.pop());
+        columns.splice(at..columns.len().min(at + 1), new.map(|new| new.qualified(&qualifier)));
+        Ok(Rows { scope: columns.into_iter().collect(), ..selected })
+    }
+}
+
+pub(super) fn one_row() -> Result<Rows> {
+    Ok(Rows { plan: LogicalPlanBuilder::empty(true).build().planned()?, scope: Scope::default() })
+}
+
+/// The dataset's columns, for checking a step that reads them.
+fn without_rows(known: &Dataset) -> Result<Rows> {
+    let numbered = || known.columns.iter().enumerate().map(|(position, column)| (position.to_string(), column));
+    let fields: Vec<_> =
+        numbered().map(|(name, column)| Field::new(name, to_arrow_type(&column.field.data_type), true)).collect();
+    let schema = Arc::new(DFSchema::try_from(Schema::new(fields)).planned()?);
+    let scope =
+        numbered().map(|(name, column)| Attribute { column: Column::from_name(name), ..column.clone() }).collect();
+    Ok(Rows { plan: LogicalPlan::EmptyRelation(EmptyRelation { produce_one_row: false, schema }), scope })
+}

@@ -1,0 +1,209 @@
+//! One SELECT: its items, and the grouping, windows, order and DISTINCT around them.
+
+use std::collections::HashSet;
+
+use datafusion::logical_expr::{LogicalPlanBuilder, SortExpr};
+use siltstone_plan::{Expression, GroupBy, Literal, Select, SortKey};
+use siltstone_rules::names::fold;
+use siltstone_rules::{Class, DataType, Error, Result};
+
+use super::binder::{Aliases, Binder, Clause, Lifted};
+use super::grouping::Grouping;
+use super::rows::{Item, Rows};
+use super::scope::Scope;
+use super::statement::Environment;
+use crate::errors::not_supported;
+use crate::expression::Typed;
+use crate::expression::comparison::{comparable, ensure_orderable};
+use crate::expression::once::may_be_copied;
+
+impl Environment<'_> {
+    pub(super) fn select(self, input: Rows, select: &Select) -> Result<Rows> {
+        let (lifted, number) = (Lifted::default(), self.row_number(&input));
+        let clause = Clause { lifted: &lifted, named_windows: &select.windows, row_number: number.as_ref() };
+        self.note_group_keys(&select.group_by, &input.scope);
+        let (mut rows, mut items, has_generator) = self.items(input, select, clause)?;
+
+        let scope = rows.scope.clone();
+        let with_aliases = |come_first| {
+            Binder::new(self, &scope).numbering(number.as_ref()).with_aliases(Aliases { items: &items, come_first })
+        };
+        let keys = group_keys(&select.group_by, &items, &with_aliases(false), &lifted)?;
+        let having = select
+            .having
+            .as_ref()
+            .map(|condition| with_aliases(false).within(clause).predicate(condition))
+            .transpose()?;
+        let order = select.order_by.iter().map(|key| {
+            by_position(&key.value, &items, &with_aliases(true).within(clause), Class::ORDER_BY_POS_OUT_OF_RANGE)
+        });
+        let order = order.collect::<Result<Vec<_>>>()?;
+
+        // A sort key that is not among the items rides along as a column of its own.
+        let shown = items.len();
+        let mut place = |key: Typed| {
+            items.iter().position(|item| item.value.expr == key.expr).unwrap_or_else(|| {
+                items.push(Item::new("", key));
+                items.len() - 1
+            })
+        };
+        let order: Vec<usize> = order.into_iter().map(&mut place).collect();
+
+        let (aggregates, mut windows) = (lifted.aggregates.take(), lifted.windows.take());
+        if !keys.is_empty() || !aggregates.is_empty() || having.is_some() {
+            if has_generator {
+                return Err(not_supported("a generator beside aggregates"));
+            }
+            let grouping = Grouping::new(&scope, keys, self.builder())?;
+            let input =
+                rows.numbered(number.as_ref(), grouping.keys().chain(aggregates.iter().map(|(call, _)| call)))?;
+            rows = Rows { plan: grouping.aggregate(input.plan, aggregates)?, scope: Scope::default() };
+            for expr in
+                items.iter_mut().map(|item| &mut item.value.expr).chain(windows.iter_mut().map(|(call, _)| call))
+            {
+                *expr = grouping.rebase(std::mem::take(expr))?;
+            }
+            if let Some(condition) = having {
+                let condition = grouping.rebase(condition.expr)?;
+                rows = rows.numbered(number.as_ref(), [&condition])?.filter(condition)?;
+            }
+        }
+        rows = rows.numbered(
+            number.as_ref(),
+            items.iter().map(|item| &item.value.expr).chain(windows.iter().map(|(call, _)| call)),
+        )?;
+        for (call, name) in windows {
+            rows = rows.change(|plan| plan.window([call.alias(name)]))?;
+        }
+        self.finish(rows, items, shown, &order, select)
+    }
+
+    /// Keeps the keys in sight inside deferred expressions. One that fails here names an item, or fails again later.
+    fn note_group_keys(self, written: &GroupBy, scope: &Scope) {
+        let GroupBy::Keys(keys) = written else { return };
+        let keys = keys.iter().filter_map(|key| Binder::new(self, scope).bind(key).ok());
+        keys.filter(|key| key.is_deterministic() && key.expr.any_column_refs())
+            .for_each(|key| drop(self.builder().input(key)));
+    }
+
+    /// The input with what the items need computed beforehand, the items, and whether one of them is a generator.
+    fn items(self, mut rows: Rows, select: &Select, clause: Clause) -> Result<(Rows, Vec<Item>, bool)> {
+        let named = select.items.iter().flat_map(Expression::descendants).filter_map(|part| match part {
+            Expression::Column(parts) => Some(fold(&parts.first()?.value)),
+            _ => None,
+        });
+        let named: HashSet<_> = named.collect();
+        let (mut items, mut has_generator) = (Vec::new(), false);
+        for written in &select.items {
+            let binder = Binder::new(self, &rows.scope)
+                .within(clause)
+                .with_aliases(Aliases { items: &items, come_first: false });
+            let (value, names) = match written {
+                Expression::Alias(value, names) => (&**value, names.as_slice()),
+                value => (value, &[][..]),
+            };
+            if let Expression::Call(call) = value
+                && let Some(generated) = binder.generator(call)?
+            {
+                if std::mem::replace(&mut has_generator, true) {
+                    return Err(not_supported("a second generator in one SELECT"));
+                }
+                let (scope, input) = (rows.scope.clone(), rows.numbered(clause.row_number, [&generated.rows.expr])?);
+                let new = self.generate(input, generated)?;
+                let new = if names.is_empty() { new } else { new.with_names(names)? };
+                items.extend(
+                    new.items().into_iter().map(|item| Item { value: self.builder().input(item.value), ..item }),
+                );
+                rows = Rows { plan: new.plan, scope };
+                continue;
+            }
+            let mut new = binder.items(written)?;
+            // An alias that later items read is computed once, or each of them could double the expression.
+            let is_over_single_rows =
+                select.group_by == GroupBy::default() && !has_generator && clause.lifted.is_empty();
+            if let [item] = new.as_mut_slice()
+                && is_over_single_rows
+                && named.contains(&fold(&item.name))
+                && !rows.scope.has(&item.name)
+                && item.value.expr.any_column_refs()
+                && !may_be_copied(&item.value.expr)
+            {
+                let helper = Item { hidden: true, ..Item::new("", item.value.clone()) };
+                rows = rows.numbered(clause.row_number, [&item.value.expr])?.extend(vec![helper], self.builder())?;
+                item.value = rows
+                    .scope
+                    .attributes()
+                    .last()
+                    .map_or(item.value.clone(), |column| self.builder().input(column.typed()));
+            }
+            items.append(&mut new);
+        }
+        Ok((rows, items, has_generator))
+    }
+
+    /// Computes the items, of which the first `shown` are the result, and sorts by those at the positions in `order`.
+    fn finish(self, input: Rows, items: Vec<Item>, shown: usize, order: &[usize], select: &Select) -> Result<Rows> {
+        let mut result = if select.is_distinct {
+            if items.len() > shown {
+                return Err(Error::new(
+                    Class::UNRESOLVED_COLUMN,
+                    "with DISTINCT, ORDER BY can only use the selected columns",
+                ));
+            }
+            items.iter().try_for_each(|item| ensure_orderable(&item.value.data_type, "DISTINCT"))?;
+            let items = items.into_iter().map(|item| Item { value: comparable(item.value), ..item }).collect();
+            input.project_exactly(items, self.builder())?.change(LogicalPlanBuilder::distinct)?
+        } else {
+            input.project(items, self.builder())?
+        };
+        if !order.is_empty() {
+            let keys = order
+                .iter()
+                .zip(&select.order_by)
+                .map(|(at, key)| sort_key(result.scope.attributes()[*at].typed(), key));
+            let keys = keys.collect::<Result<Vec<_>>>()?.concat();
+            result = result.change(|plan| plan.sort(keys))?;
+        }
+        Ok(Rows { scope: result.scope.attributes()[..shown].iter().cloned().collect(), ..result })
+    }
+}
+
+pub(super) fn sort_key(key: Typed, order: &SortKey) -> Result<Vec<SortExpr>> {
+    ensure_orderable(&key.data_type, "ORDER BY")?;
+    let SortKey { is_ascending, nulls_first, .. } = *order;
+    if key.data_type.is_nested() && nulls_first != is_ascending {
+        // NULLS FIRST and LAST move only the key itself. A NULL inside it is always the least.
+        return Ok(vec![
+            key.expr.clone().is_null().sort(!nulls_first, true),
+            comparable(key).expr.sort(is_ascending, is_ascending),
+        ]);
+    }
+    Ok(vec![comparable(key).expr.sort(is_ascending, nulls_first)])
+}
+
+fn group_keys(written: &GroupBy, items: &[Item], binder: &Binder, lifted: &Lifted) -> Result<Vec<Typed>> {
+    let is_aggregated = |value: &Typed| {
+        let read = value.expr.column_refs();
+        lifted.aggregates.borrow().iter().any(|(_, name)| read.iter().any(|column| column.name == *name))
+    };
+    let keys: Vec<Typed> = match written {
+        GroupBy::All => items.iter().map(|item| item.value.clone()).filter(|item| !is_aggregated(item)).collect(),
+        GroupBy::Keys(keys) => keys
+            .iter()
+            .map(|key| by_position(key, items, binder, Class::GROUP_BY_POS_OUT_OF_RANGE))
+            .collect::<Result<_>>()?,
+    };
+    match keys.iter().any(is_aggregated) {
+        true => Err(Error::new(Class::GROUP_BY_AGGREGATE, "GROUP BY cannot use an aggregate")),
+        false => Ok(keys),
+    }
+}
+
+/// The expression, or the item that a whole number stands for.
+fn by_position(written: &Expression, items: &[Item], binder: &Binder, class: Class) -> Result<Typed> {
+    let Expression::Literal(Literal::Number { digits, data_type: DataType::Integer }) = written else {
+        return binder.bind(written);
+    };
+    let item = digits.parse::<usize>().ok().and_then(|number| items.get(number.checked_sub(1)?));
+    item.map(|item| item.value.clone()).ok_or_else(|| Error::new(class, format!("the SELECT has no item {written}")))
+}

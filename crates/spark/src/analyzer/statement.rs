@@ -1,0 +1,103 @@
+//! The state of one attempt at analysing a statement, and what the names in each part of it can stand for.
+
+use std::cell::RefCell;
+
+use datafusion::logical_expr::Expr;
+use siltstone_plan::{PlanId, Read};
+use siltstone_rules::{Error, Result};
+use twox_hash::XxHash64;
+
+use super::dataset::{Dataset, Pins};
+use super::rows::Rows;
+use super::scope::Scope;
+use super::{Analyzer, Found};
+use crate::context::Context;
+use crate::expression::{Builder, Constant, Notes};
+use crate::functions::Registry;
+
+/// Something that only the engine can supply.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Source {
+    Read(Read),
+    Function { name: String, arguments: Vec<Constant>, database: String },
+}
+
+pub(super) struct Statement<'a> {
+    pub functions: &'a Registry,
+    pub database: &'a str,
+    pub is_for_cluster: bool,
+    /// Nothing where no table may be read.
+    pub fetched: Option<&'a [(Source, Found)]>,
+    pub missing: RefCell<Option<Source>>,
+    /// What the statement's own names were found to stand for.
+    pub resolved: RefCell<Pins>,
+    notes: Notes,
+}
+
+impl<'a> Statement<'a> {
+    /// One that reads no tables.
+    pub fn new(functions: &'a Registry) -> Self {
+        let (missing, resolved, notes) = Default::default();
+        Self { functions, database: "", is_for_cluster: false, fetched: None, missing, resolved, notes }
+    }
+
+    pub fn reading(analyzer: &Analyzer<'a>, fetched: &'a [(Source, Found)]) -> Self {
+        let (database, is_for_cluster) = (analyzer.tables.current_database(), analyzer.is_for_cluster);
+        Self { database, is_for_cluster, fetched: Some(fetched), ..Self::new(analyzer.functions) }
+    }
+
+    pub fn found(&self, source: Source) -> Result<&'a Found> {
+        let found = self.fetched.unwrap_or_default().iter().find(|(known, _)| *known == source);
+        found.map(|(_, found)| found).ok_or_else(|| {
+            self.missing.replace(Some(source));
+            Error::internal("a table was not fetched")
+        })
+    }
+}
+
+/// What surrounds one part of a statement.
+#[derive(Clone, Copy)]
+pub(super) struct Environment<'a> {
+    pub statement: &'a Statement<'a>,
+    /// Inside a view, the time zone is the view's.
+    pub context: Context,
+    pub common_tables: &'a [(String, Rows)],
+    pub outer: Option<&'a Outer<'a>>,
+    pub pins: &'a Pins,
+    /// A DataFrame whose columns are known, and whose rows are not needed.
+    pub known: Option<&'a Dataset>,
+    /// How many steps the rows still go through outside the view that this is in. It is 0 outside any view.
+    pub steps_outside: usize,
+    /// Makes each use of an SQL view draw its own random values.
+    pub salt: u64,
+}
+
+/// The query around a subquery, and the columns of it that the subquery reads.
+pub(super) struct Outer<'a> {
+    pub scope: &'a Scope,
+    pub references: RefCell<Vec<Expr>>,
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(statement: &'a Statement<'a>, context: Context) -> Self {
+        static NONE: Pins = Pins::new();
+        Self {
+            statement,
+            context,
+            common_tables: &[],
+            outer: None,
+            pins: &NONE,
+            known: None,
+            steps_outside: 0,
+            salt: 0,
+        }
+    }
+
+    pub fn builder(&self) -> Builder<'a> {
+        Builder { context: self.context, notes: &self.statement.notes }
+    }
+
+    pub fn seed(&self, id: PlanId) -> u64 {
+        XxHash64::oneshot(self.salt, &id.0.to_le_bytes())
+    }
+}

@@ -1,0 +1,232 @@
+//! Window functions, and aggregates over windows.
+
+use std::sync::Arc;
+
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::expr::{AggregateFunction, WindowFunction, WindowFunctionParams};
+use datafusion::logical_expr::{
+    AggregateUDF, Case, Expr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, expr_fn,
+};
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_plan::{Call, Expression, FrameBound, Over, Window};
+use siltstone_rules::DataType::{self, Double, Integer, Long};
+use siltstone_rules::names::same_name;
+use siltstone_rules::{Class, Error, Result};
+
+use super::binder::{Binder, Clause};
+use super::select::sort_key;
+use crate::errors::not_supported;
+use crate::expression::Typed;
+use crate::expression::comparison::comparable;
+use crate::functions::fold::Fold;
+use crate::functions::framewise::{self, framewise_function};
+use crate::functions::{Body, Function, positional};
+
+impl Binder<'_> {
+    pub(super) fn over_window(&self, function: &Function, call: &Call, over: &Over) -> Result<Typed> {
+        let name = call.name.as_str();
+        let clause =
+            self.clause.filter(|_| !self.inside_aggregate.get()).ok_or_else(|| self.place.misplaced_window(name))?;
+        let written = specification(over, clause)?;
+        ensure_clauses_apply(function, call, written)?;
+        let window = window(self, written)?;
+        let lift = |fun, params, data_type: &DataType| {
+            self.lift(&clause.lifted.windows, Expr::WindowFunction(Box::new(WindowFunction { fun, params })), data_type)
+        };
+        let Some(implementation) = function.declared.over_window else {
+            return self.aggregate(function, call, &|AggregateFunction { func, params }, data_type| {
+                let (func, args) = match params.filter {
+                    Some(condition) => filtered(func, params.args, *condition)?,
+                    None => (func, params.args),
+                };
+                let needs_recomputing = *data_type == Double && !window.window_frame.start_bound.is_unbounded();
+                let func =
+                    framewise_function(&framewise::name_for(&func)).filter(|_| needs_recomputing).unwrap_or(func);
+                Ok(lift(
+                    WindowFunctionDefinition::AggregateUDF(func),
+                    WindowFunctionParams { args, ..window.clone() },
+                    data_type,
+                ))
+            });
+        };
+
+        let mut planned = function.call(self.builder, name, self.bind_all(&call.arguments)?)?;
+        let (mut ignores_nulls, is_first_or_last) =
+            (call.ignores_nulls == Some(true), matches!(function.body, Body::Aggregate(_)));
+        if is_first_or_last && planned.count() == 2 {
+            planned = planned.cast_one(1, &DataType::Boolean)?;
+            ignores_nulls |= planned.constant(1)?.is_true();
+            planned.arguments.pop();
+        }
+        if window.order_by.is_empty() && !is_first_or_last {
+            return Err(Error::new(
+                Class::WINDOW_FUNCTION_FRAME_NOT_ORDERED,
+                format!("{name} needs ORDER BY in its window"),
+            ));
+        }
+        let own = planned.type_of(0);
+        let planned = planned.cast(&[own.clone(), Long, own.clone()])?;
+        (1..planned.count()).try_for_each(|position| planned.constant(position).map(drop))?;
+        match name {
+            "ntile" | "nth_value" if planned.constant(planned.count() - 1)?.int() < 1 => {
+                return Err(Error::new(
+                    Class::DATATYPE_MISMATCH__VALUE_OUT_OF_RANGE,
+                    format!("the number that {name} takes must be 1 or more"),
+                ));
+            }
+            "lag" | "lead" if planned.count() > 1 && planned.constant(1)?.int() == 0 => ignores_nulls = false,
+            _ => {}
+        }
+        let params =
+            WindowFunctionParams { args: planned.arguments.into_iter().map(|one| one.expr).collect(), ..window };
+        let Some(result) = function.declared.result.clone() else {
+            let picker = positional::function(implementation(), ignores_nulls);
+            return Ok(Typed::new(lift(WindowFunctionDefinition::WindowUDF(picker), params, &own), own));
+        };
+        let column = lift(WindowFunctionDefinition::WindowUDF(implementation()), params, &result);
+        Ok(self.builder.input(Typed::new(expr_fn::cast(column, to_arrow_type(&result)), result).nullable_if(false)))
+    }
+}
+
+/// Refuses a clause that the function would otherwise ignore.
+fn ensure_clauses_apply(function: &Function, call: &Call, window: &Window) -> Result<()> {
+    use FrameBound::{CurrentRow, Following, Preceding};
+    let name = call.name.as_str();
+    let takes_no = |class, clause: &str| Error::new(class, format!("{name} over a window takes no {clause}"));
+    if call.filter.is_some() {
+        return Err(takes_no(Class::INVALID_SQL_SYNTAX, "FILTER").with_help("give it if(condition, value, NULL)"));
+    }
+    if call.is_distinct {
+        return Err(takes_no(Class::DISTINCT_WINDOW_FUNCTION_UNSUPPORTED, "DISTINCT"));
+    }
+    let picks_a_row =
+        matches!(name, "first" | "first_value" | "last" | "last_value" | "any_value" | "nth_value" | "lag" | "lead");
+    if call.ignores_nulls == Some(true) && !picks_a_row {
+        return Err(takes_no(Class::INVALID_SQL_SYNTAX, "IGNORE NULLS"));
+    }
+    let Some(frame) = &window.frame else { return Ok(()) };
+    let bounds = (&frame.start, &frame.end);
+    let is_own_frame = matches!(bounds, (Preceding(None), CurrentRow)) && frame.counts_rows != (name == "cume_dist");
+    if matches!(function.body, Body::Window) && name != "nth_value" && (picks_a_row || !is_own_frame) {
+        return Err(takes_no(Class::INVALID_SQL_SYNTAX, "frame"));
+    }
+    if !frame.counts_rows && window.order_by.is_empty() && !matches!(bounds, (Preceding(None), Following(None))) {
+        return Err(Error::new(
+            Class::DATATYPE_MISMATCH__RANGE_FRAME_WITHOUT_ORDER,
+            "a RANGE frame needs ORDER BY in its window",
+        ));
+    }
+    Ok(())
+}
+
+/// An aggregate over the rows that meet a condition. A serialised plan would lose a window's own FILTER.
+fn filtered(
+    function: Arc<AggregateUDF>,
+    mut arguments: Vec<Expr>,
+    condition: Expr,
+) -> Result<(Arc<AggregateUDF>, Vec<Expr>)> {
+    if let Some(fold) = Fold::of(&function)? {
+        arguments.push(condition);
+        return Ok((fold.filtered().function(), arguments));
+    }
+    // DataFusion's aggregates leave NULL out.
+    let or_null = |value| Expr::Case(Case::new(None, vec![(Box::new(condition.clone()), Box::new(value))], None));
+    Ok((function, arguments.into_iter().map(or_null).collect()))
+}
+
+fn specification<'a>(over: &'a Over, clause: Clause<'a>) -> Result<&'a Window> {
+    match over {
+        Over::Window(written) => Ok(written),
+        Over::Named(name) => {
+            let found = clause.named_windows.iter().find(|(known, _)| same_name(known, name));
+            found
+                .map(|(_, window)| window)
+                .ok_or_else(|| Error::new(Class::MISSING_WINDOW_SPECIFICATION, format!("there is no window {name}")))
+        }
+    }
+}
+
+/// A sort key, as the number that the distances of a RANGE frame are added to if it has any.
+fn measured(key: Typed, window: &Window) -> Result<Typed> {
+    use FrameBound::{Following, Preceding};
+    let mut bounds =
+        window.frame.iter().filter(|frame| !frame.counts_rows).flat_map(|frame| [&frame.start, &frame.end]);
+    if !bounds.any(|bound| matches!(bound, Preceding(Some(_)) | Following(Some(_)))) {
+        return Ok(key);
+    }
+    match &key.data_type {
+        _ if window.order_by.len() > 1 => Err(Error::new(
+            Class::DATATYPE_MISMATCH__RANGE_FRAME_MULTI_ORDER,
+            "a RANGE with distances needs one sort key",
+        )),
+        DataType::Date => Ok(Typed::new(expr_fn::cast(key.expr, to_arrow_type(&Integer)), Integer)),
+        kind if kind.is_numeric() => Ok(key),
+        kind => Err(Error::new(
+            Class::DATATYPE_MISMATCH__RANGE_FRAME_INVALID_TYPE,
+            format!("a RANGE cannot count its distances in {kind}"),
+        )),
+    }
+}
+
+/// How far after the current row a bound lies, or `unbounded`.
+fn place(bound: &WindowFrameBound, unbounded: i128) -> i128 {
+    let distance = |amount: &ScalarValue| amount.to_string().parse::<i128>().ok();
+    match bound {
+        WindowFrameBound::CurrentRow => 0,
+        WindowFrameBound::Preceding(amount) => distance(amount).map_or(unbounded, |distance| -distance),
+        WindowFrameBound::Following(amount) => distance(amount).unwrap_or(unbounded),
+    }
+}
+
+fn window(binder: &Binder, written: &Window) -> Result<WindowFunctionParams> {
+    let partition_by = binder.bind_all(&written.partition_by)?.into_iter().map(|key| comparable(key).expr).collect();
+    let order_by = written
+        .order_by
+        .iter()
+        .map(|key| sort_key(measured(binder.bind(&key.value)?, written)?, key))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
+    let window_frame = match &written.frame {
+        None => WindowFrame::new((!order_by.is_empty()).then_some(false)),
+        Some(frame) => {
+            let by_rows = frame.counts_rows;
+            let bound = |written: &FrameBound| {
+                let distance = |amount: &Option<Expression>| match amount
+                    .as_ref()
+                    .map(|amount| binder.bind(amount)?.evaluate())
+                    .transpose()?
+                {
+                    None => Ok(ScalarValue::UInt64(None)),
+                    Some(amount) => match amount.integer().and_then(|amount| u64::try_from(amount).ok()) {
+                        Some(amount) if by_rows => Ok(ScalarValue::UInt64(Some(amount))),
+                        Some(amount) => Ok(ScalarValue::Utf8(Some(amount.to_string()))),
+                        None => Err(not_supported("a frame whose bounds are not counts")),
+                    },
+                };
+                Ok::<_, Error>(match written {
+                    FrameBound::CurrentRow => WindowFrameBound::CurrentRow,
+                    FrameBound::Preceding(amount) => WindowFrameBound::Preceding(distance(amount)?),
+                    FrameBound::Following(amount) => WindowFrameBound::Following(distance(amount)?),
+                })
+            };
+            let units = if by_rows || order_by.is_empty() { WindowFrameUnits::Rows } else { WindowFrameUnits::Range };
+            let (start, end) = (bound(&frame.start)?, bound(&frame.end)?);
+            if place(&start, i128::MIN) > place(&end, i128::MAX) {
+                return Err(Error::new(
+                    Class::DATATYPE_MISMATCH__SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON,
+                    "the window's frame starts after its end",
+                ));
+            }
+            WindowFrame::new_bounds(units, start, end)
+        }
+    };
+    Ok(WindowFunctionParams {
+        args: Vec::new(),
+        partition_by,
+        order_by,
+        window_frame,
+        filter: None,
+        null_treatment: None,
+        distinct: false,
+    })
+}

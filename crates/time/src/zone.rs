@@ -1,0 +1,165 @@
+//! Time zones, named as Java names them.
+
+use std::fmt;
+
+use chrono::{DateTime, Offset, TimeZone};
+use chrono_tz::Tz;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use siltstone_rules::{Class, Error, Result};
+
+use super::{Civil, DAY, SECOND, weekday};
+
+/// The last year for which chrono-tz lists changes of the clock.
+const LAST_LISTED_YEAR: i64 = 2099;
+
+/// Java's three-letter names that the time zone database lacks.
+const SHORT_NAMES: &[(&str, Tz)] = &[
+    ("AET", Tz::Australia__Sydney),
+    ("AST", Tz::America__Anchorage),
+    ("BET", Tz::America__Sao_Paulo),
+    ("BST", Tz::Asia__Dhaka),
+    ("CST", Tz::America__Chicago),
+    ("CTT", Tz::Asia__Shanghai),
+    ("ECT", Tz::Europe__Paris),
+    ("IST", Tz::Asia__Kolkata),
+    ("JST", Tz::Asia__Tokyo),
+    ("NST", Tz::Pacific__Auckland),
+    ("PST", Tz::America__Los_Angeles),
+];
+
+/// A time zone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Zone(Rule);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Rule {
+    /// Seconds east of Greenwich.
+    Fixed(i64),
+    Region(Tz),
+}
+
+impl Zone {
+    pub const UTC: Self = Self(Rule::Fixed(0));
+
+    /// Reads a region such as `Europe/Paris`, or an offset such as `+02:00` or `GMT-8`.
+    pub fn parse(name: &str) -> Result<Self> {
+        Self::find(name).ok_or_else(|| {
+            Error::new(Class::INVALID_TIMEZONE, format!("{name:?} is not a time zone"))
+                .with_help("use a region such as Europe/Paris, or an offset such as +02:00")
+        })
+    }
+
+    pub(crate) fn find(name: &str) -> Option<Self> {
+        let short = SHORT_NAMES.iter().find(|(short, _)| *short == name);
+        short.map(|(_, region)| Self(Rule::Region(*region))).or_else(|| Self::find_unambiguous(name))
+    }
+
+    /// A region or an offset, but none of Java's short names: its `BST` is in Bangladesh, and a file's is in Britain.
+    pub fn find_unambiguous(name: &str) -> Option<Self> {
+        let offset = ["UTC", "GMT", "UT"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+        if name == "Z" || (offset.is_empty() && !name.is_empty()) {
+            return Some(Self::UTC);
+        }
+        if offset.starts_with(['+', '-']) {
+            return parse_offset(offset).map(|seconds| Self(Rule::Fixed(seconds)));
+        }
+        name.parse().ok().map(|region| Self(Rule::Region(region)))
+    }
+
+    /// Microseconds east of Greenwich at an instant.
+    pub fn offset_at(self, instant: i64) -> i64 {
+        match self.0 {
+            Rule::Fixed(seconds) => seconds * SECOND,
+            Rule::Region(region) => {
+                let time = DateTime::from_timestamp_micros(in_listed_years(instant));
+                let time = time.unwrap_or(DateTime::<chrono::Utc>::MIN_UTC).naive_utc();
+                i64::from(region.offset_from_utc_datetime(&time).fix().local_minus_utc()) * SECOND
+            }
+        }
+    }
+
+    /// Microseconds east of Greenwich in that part of a year which has no daylight saving.
+    pub fn standard_offset_in(self, year: i64) -> i64 {
+        let months = (1..=12).filter_map(|month| Civil { year, month, day: 1 }.days());
+        months.map(|day| self.offset_at(day * DAY)).min().unwrap_or(0)
+    }
+
+    /// What the wall clock shows at an instant.
+    pub fn to_local(self, instant: i64) -> i64 {
+        instant.saturating_add(self.offset_at(instant))
+    }
+
+    /// When the wall clock shows `local`. A repeated time is the earlier one; a skipped time moves on by the gap.
+    pub fn to_instant(self, local: i64) -> i64 {
+        self.to_instant_preferring(local, None)
+    }
+
+    /// Changes the wall-clock time of an instant. A repeated time keeps the offset that the instant had.
+    pub fn change_local(self, instant: i64, change: impl FnOnce(i64) -> Option<i64>) -> Option<i64> {
+        Some(self.to_instant_preferring(change(self.to_local(instant))?, Some(self.offset_at(instant))))
+    }
+
+    fn to_instant_preferring(self, local: i64, preferred: Option<i64>) -> i64 {
+        let (before, after) = (self.offset_at(local.saturating_sub(DAY)), self.offset_at(local.saturating_add(DAY)));
+        let holds = |offset: &i64| self.offset_at(local.saturating_sub(*offset)) == *offset;
+        let near_a_change = [before, after].into_iter().filter(|_| before != after);
+        local.saturating_sub(preferred.into_iter().chain(near_a_change).find(holds).unwrap_or(before))
+    }
+}
+
+impl fmt::Display for Zone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Rule::Fixed(0) => f.write_str("UTC"),
+            Rule::Fixed(seconds) => {
+                let minutes = seconds.abs() / 60;
+                write!(f, "{}{:02}:{:02}", if seconds < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)?;
+                if seconds % 60 == 0 { Ok(()) } else { write!(f, ":{:02}", seconds.abs() % 60) }
+            }
+            Rule::Region(region) => f.write_str(region.name()),
+        }
+    }
+}
+
+impl Serialize for Zone {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Zone {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+/// Seconds in `+h`, `+hh:mm`, `+hhmm` or `+hh:mm:ss`.
+fn parse_offset(text: &str) -> Option<i64> {
+    let (sign, body) = text.split_at_checked(1)?;
+    let parts: Vec<&str> = match body.len() {
+        4 | 6 if !body.contains(':') => {
+            (0..body.len()).step_by(2).map(|at| body.get(at..at + 2)).collect::<Option<_>>()?
+        }
+        _ => body.split(':').collect(),
+    };
+    let valid = |part: &&str| (1..=2).contains(&part.len()) && part.bytes().all(|digit| digit.is_ascii_digit());
+    if parts.len() > 3 || !parts.iter().all(valid) {
+        return None;
+    }
+    let amounts =
+        parts.iter().zip([3600, 60, 1]).map(|(part, unit)| Some(part.parse::<i64>().ok().filter(|n| *n < 60)? * unit));
+    let seconds = amounts.sum::<Option<i64>>().filter(|seconds| *seconds <= 18 * 3600)?;
+    Some(if sign == "-" { -seconds } else { seconds })
+}
+
+/// Java applies a region's last rule for ever. The same moment in a listed year with the same calendar follows it.
+fn in_listed_years(instant: i64) -> i64 {
+    let year = Civil::of(instant.div_euclid(DAY)).year;
+    if year <= LAST_LISTED_YEAR {
+        return instant;
+    }
+    // Counting from March leaves leap days out of it, and no region changes its clocks in January or February.
+    let march = |year: i64| Civil { year, month: 3, day: 1 }.days().unwrap_or(0);
+    let twin = (2080..LAST_LISTED_YEAR).find(|twin| weekday(march(*twin)) == weekday(march(year)));
+    instant - (march(year) - march(twin.unwrap_or(year))) * DAY
+}
