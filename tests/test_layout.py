@@ -33,7 +33,7 @@ def code_of(file):
 def uses(source):
     """The other top-level modules that each one names, directly or by what the crate's root exports from them."""
     root = code_of(source / "lib.rs")
-    modules = set(re.findall(r"\bmod (\w+);", root))
+    modules = set(re.findall(r"\bmod (\w+);", root)) - set(re.findall(r"#\[cfg\(test\)\]\nmod (\w+);", root))
     exports = re.findall(r"\buse (?:crate::|self::)?(\w+)::([^;]*);", root)
     homes = {name: home for home, names in exports if home in modules for name in re.findall(r"\w+", names)}
     homes |= {module: module for module in modules}
@@ -42,7 +42,7 @@ def uses(source):
         parts = file.relative_to(source).with_suffix("").parts
         to_root = "super::" * (len(parts) - (parts[-1] == "mod"))
         paths = re.findall(rf"(?<![\w:])(?:crate::|{to_root})(?=([^;]*))", code_of(file))
-        if parts[0] in modules:
+        if parts[0] in modules and parts[-1] != "tests":
             used[parts[0]] |= {homes[name] for path in paths for name in first_names(path) if name in homes}
     return used
 

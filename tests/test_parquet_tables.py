@@ -66,7 +66,7 @@ def test_the_columns_outlive_the_files(session):
 def test_a_file_that_is_not_parquet_is_named_by_convert(session):
     put("data/a.parquet", id=[1])
     Path("data/README.md").write_text("About these files.")
-    with refused("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "README.md") as caught:
+    with refused("DELTA_CONVERT_NON_PARQUET_TABLE", "README.md") as caught:
         session.sql("CONVERT TO DELTA parquet.`./data`")
     assert "doctor" not in str(caught.value)
 

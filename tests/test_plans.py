@@ -211,3 +211,26 @@ def test_a_deep_struct(session):
     session.sql(f"CREATE TABLE t (c {'STRUCT<a:' * 60}INT{'>' * 60})")
     session.sql("INSERT INTO t VALUES (NULL)")
     assert rows(session.table("t")) == [(None,)]
+
+
+def test_only_row_changes_go_through_a_view(session):
+    session.sql("CREATE TABLE t AS SELECT 1 AS id")
+    session.sql("CREATE TEMPORARY VIEW v AS SELECT * FROM t")
+    with refused("EXPECT_TABLE_NOT_VIEW"):
+        session.sql("TRUNCATE TABLE v")
+    session.sql("MERGE INTO v USING (SELECT 2 AS id) s ON v.id = s.id WHEN NOT MATCHED THEN INSERT *")
+    assert rows(session.table("t")) == [(1,), (2,)]
+
+
+def test_a_replaced_column_is_not_taken_for_the_old_one(session):
+    frame = session.range(1).alias("a")
+    assert rows(frame.select("id", "id").withColumn("id", "5")) == [(5, 5)]
+    with refused("UNRESOLVED_COLUMN"):
+        frame.withColumn("id", "id + 10").filter("a.id = 0")
+
+
+def test_a_lambda_does_not_capture_a_renamed_column(session):
+    session.sql("CREATE TABLE t (a INT, items ARRAY<INT>) TBLPROPERTIES ('delta.columnMapping.mode' = 'name')")
+    session.sql("ALTER TABLE t ADD CONSTRAINT small CHECK (forall(items, x -> x <= a))")
+    with refused("SILTSTONE_UNSUPPORTED", match="parameter of a lambda"):
+        session.sql("ALTER TABLE t RENAME COLUMN a TO x CASCADE")

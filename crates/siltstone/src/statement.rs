@@ -121,7 +121,7 @@ impl SessionCore {
             let executor = resolver.executor.clone();
             let planned = Box::pin(plan(resolver)).await;
             if mode == RunMode::Apply {
-                commits.correct_clone_notes().await;
+                commits.correct_clone_notes(&self.logs).await;
             }
             let result = match (planned, mode) {
                 (Ok(change), RunMode::Apply) => change.apply(&executor, &commits).await,

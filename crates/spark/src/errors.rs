@@ -7,16 +7,33 @@ use siltstone_rules::{Class, Error};
 
 /// Our error for one of DataFusion's. One of ours that travelled through it comes back unchanged.
 pub fn engine_error(error: DataFusionError) -> Error {
+    // DataFusion runs a correlated subquery only as a join, and fails in many ways where it cannot make one.
+    const SUBQUERY_FAILURES: [&str; 6] = [
+        "'decorrelate_predicate_subquery'",
+        "'scalar_subquery_to_join'",
+        "Invalid (non-executable) plan",
+        "support logical expression Exists",
+        "support logical expression InSubquery",
+        "support logical expression ScalarSubquery",
+    ];
+    let has_failed_on_subquery = || SUBQUERY_FAILURES.iter().any(|mark| error.to_string().contains(mark));
     match error.find_root() {
-        DataFusionError::NotImplemented(reason) => Error::unsupported(format!("this query cannot be run: {reason}")),
+        DataFusionError::External(_) => Error::wrap(error),
+
         DataFusionError::Execution(reason) if reason.contains("Scalar subquery returned more than one row") => {
             too_many_rows()
         }
         DataFusionError::Plan(reason) if reason.to_lowercase().contains("subquery") => {
             Error::unsupported(format!("this subquery cannot be run: {reason}")).with_help("rewrite it as a join")
         }
+        _ if has_failed_on_subquery() => unsupported_subquery("in this shape or place"),
+        DataFusionError::NotImplemented(reason) => Error::unsupported(format!("this query cannot be run: {reason}")),
         _ => Error::wrap(error),
     }
+}
+
+pub(crate) fn unsupported_subquery(which: &str) -> Error {
+    not_supported(format!("a subquery {which}")).with_help("rewrite it as a join")
 }
 
 pub fn too_many_rows() -> Error {

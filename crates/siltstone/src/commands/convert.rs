@@ -172,7 +172,7 @@ pub(super) async fn plan(resolver: &Resolver, statement: &ConvertToDelta) -> Res
 fn not_parquet(error: Error) -> Error {
     match error.condition() {
         Class::FAILED_READ_FILE__CANNOT_READ_FILE_FOOTER | Class::FAILED_READ_FILE__NO_HINT => {
-            Error::new(Class::FAILED_READ_FILE__CANNOT_READ_FILE_FOOTER, error.message())
+            Error::new(Class::DELTA_CONVERT_NON_PARQUET_TABLE, error.message())
                 .context("a Delta table takes every file of the folder, and one is not Parquet")
                 .with_help("move that file away, or begin its name with _")
         }

@@ -4,7 +4,7 @@ mod first;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use siltstone_log::{DeltaLog, Operation, Snapshot, Storage, Transaction};
+use siltstone_log::{DeltaLog, Logs, Operation, Snapshot, Storage, Transaction};
 use siltstone_rules::settings::SKIP_EMPTY_COMMITS;
 use siltstone_rules::{Error, ErrorKind, Result};
 
@@ -96,8 +96,18 @@ impl CommitContext {
     }
 
     /// Passes on what planning has learnt of clones, so that a table which is none is opened only once.
-    pub async fn correct_clone_notes(&self) {
-        let stale = self.observed.take_stale_clones();
+    pub async fn correct_clone_notes(&self, logs: &Logs) {
+        let mut stale = Vec::new();
+        for (note, now) in self.observed.take_stale_clones() {
+            // A clone that has been made again since planning has the very same note.
+
+            if now.is_some()
+                || note.source.is_none()
+                || matches!(async { logs.open(&note.location)?.exists().await }.await, Ok(false))
+            {
+                stale.push((note, now));
+            }
+        }
         if !stale.is_empty() {
             // It only saves work, and this login may not be allowed to change the catalog.
             drop(self.catalog.correct_clones(&stale, self.env.durability()).await);

@@ -53,20 +53,25 @@ pub(crate) async fn ensure_may_move_to(resolver: &Resolver, target: &Target) -> 
     ensure_free_or(Class::LOCATION_ALREADY_EXISTS, resolver, target, Tolerance::Nothing).await
 }
 
-async fn ensure_free_or(class: Class, resolver: &Resolver, target: &Target, tolerance: Tolerance) -> Result<()> {
-    let folder = resolver.handle(target).await?.folder;
-    let neighbours = ensure_apart(resolver, target).await?;
+pub(crate) async fn ensure_no_foreign_files(class: Class, folder: &Storage, tolerance: Tolerance) -> Result<()> {
     // Two listings, because one can show a rival's file and miss the marker that says whose it is.
-    if first_foreign(&Contents::of(&folder).await?, tolerance).is_some()
-        && let Some(file) = first_foreign(&Contents::of(&folder).await?, tolerance)
+    if first_foreign(&Contents::of(folder).await?, tolerance).is_some()
+        && let Some(file) = first_foreign(&Contents::of(folder).await?, tolerance)
     {
         let message =
-            format!("a table cannot be made at {}, which already holds files, such as {file}", target.location);
+            format!("a table cannot be made at {}, which already holds files, such as {file}", folder.location());
         return Err(Error::new(class, message).with_help(
             "choose an empty folder. CONVERT TO DELTA makes a table of Parquet files, and CREATE TABLE ... LOCATION \
              without a query gives a name to a table that is there",
         ));
     }
+    Ok(())
+}
+
+async fn ensure_free_or(class: Class, resolver: &Resolver, target: &Target, tolerance: Tolerance) -> Result<()> {
+    let folder = resolver.handle(target).await?.folder;
+    let neighbours = ensure_apart(resolver, target).await?;
+    ensure_no_foreign_files(class, &folder, tolerance).await?;
     ensure_holds_no_tenant(target, &neighbours)
 }
 

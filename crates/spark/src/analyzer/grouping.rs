@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::{Aggregate, Expr, FetchType, LogicalPlan};
 use siltstone_rules::{Class, Error, Result};
 
@@ -18,17 +19,23 @@ const FEW_ROWS: usize = 1024;
 
 pub(super) struct Grouping<'a> {
     input: &'a Scope,
-    /// Each key as the query wrote it, as it is grouped by, and the name of the column that holds it.
-    keys: Vec<(Expr, Expr, String)>,
+    /// Each key as the query wrote it, as it is grouped by, and the column that holds it.
+    keys: Vec<(Expr, Expr, Column)>,
 }
 
 impl<'a> Grouping<'a> {
     pub fn new(input: &'a Scope, written: Vec<Typed>, builder: Builder) -> Result<Self> {
-        let mut keys: Vec<(Expr, Expr, String)> = Vec::new();
+        let mut keys: Vec<(Expr, Expr, Column)> = Vec::new();
         for key in written {
             ensure_orderable(&key.data_type, "GROUP BY")?;
             if !keys.iter().any(|(known, ..)| *known == key.expr) {
-                keys.push((key.expr.clone(), comparable(key).expr, builder.fresh_name("key")));
+                let (written, grouped) = (key.expr.clone(), comparable(key).expr);
+                // A plain column keeps its name, by which a subquery above may read it.
+                let name = builder.fresh_name("key");
+                keys.push(match grouped.try_as_col().cloned() {
+                    Some(column) => (written, grouped, column),
+                    None => (written, grouped.alias(&name), Column::from_name(name)),
+                });
             }
         }
         Ok(Self { input, keys })
@@ -45,7 +52,7 @@ impl<'a> Grouping<'a> {
                 "they would not see its order; leave the ORDER BY out, and use min_by, max_by, sort_array or a window",
             ));
         }
-        let keys = self.keys.iter().map(|(_, key, name)| key.clone().alias(name)).collect();
+        let keys = self.keys.iter().map(|(_, key, _)| key.clone()).collect();
         let aggregates = aggregates.into_iter().map(|(call, name)| call.alias(name)).collect();
         Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates).planned()?))
     }
@@ -54,14 +61,14 @@ impl<'a> Grouping<'a> {
     pub fn rebase(&self, expr: Expr) -> Result<Expr> {
         let rebased = expr.transform_down(|expr| {
             Ok(match self.keys.iter().find(|(key, ..)| *key == expr && expr.any_column_refs()) {
-                Some((.., name)) => {
-                    Transformed::new(Expr::Column(Column::from_name(name)), true, TreeNodeRecursion::Jump)
-                }
+                Some((.., column)) => Transformed::new(Expr::Column(column.clone()), true, TreeNodeRecursion::Jump),
                 None => Transformed::no(expr),
             })
         });
         let rebased = rebased.planned()?.data;
-        let read = rebased.column_refs();
+        let mut read = rebased.column_refs();
+        read.extend(read_by_subqueries(&rebased));
+        read.retain(|column| self.keys.iter().all(|(.., key)| key != *column));
         let Some(loose) = self.input.attributes().iter().find(|attribute| read.contains(&attribute.column)) else {
             return Ok(rebased);
         };
@@ -90,4 +97,20 @@ fn is_sorted(mut plan: &LogicalPlan) -> bool {
             other => return matches!(other, LogicalPlan::Sort(_)),
         };
     }
+}
+
+fn read_by_subqueries(expr: &Expr) -> Vec<&Column> {
+    let mut read = Vec::new();
+    drop(expr.apply(|node| {
+        if let Expr::ScalarSubquery(subquery)
+        | Expr::Exists(Exists { subquery, .. })
+        | Expr::InSubquery(InSubquery { subquery, .. }) = node
+        {
+            read.extend(subquery.outer_ref_columns.iter().filter_map(|outer| {
+                if let Expr::OuterReferenceColumn(_, column) = outer { Some(column) } else { None }
+            }));
+        }
+        Ok(TreeNodeRecursion::Continue)
+    }));
+    read
 }

@@ -5,6 +5,7 @@
 
 mod binder;
 mod calls;
+mod correlation;
 mod dataset;
 mod from;
 mod grouping;

@@ -13,9 +13,10 @@ use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, Error, Result};
 
 use super::binder::Binder;
+use super::correlation::is_correlated;
 use super::dataset::{Dataset, Pin};
 use super::literal_rows;
-use super::rows::{RowNumber, Rows, is_correlated, renamed};
+use super::rows::{RowNumber, Rows, renamed};
 use super::scope::{Attribute, Scope, common_qualifier};
 use super::statement::Environment;
 use crate::errors::Planned;
@@ -143,8 +144,13 @@ impl Environment<'_> {
         let selected = self
             .select(input, &Select { items: vec![Expression::STAR, value.clone().alias(name)], ..Select::default() })?;
         let mut columns = selected.scope.attributes().to_vec();
-        let (at, new) = (columns.iter().position(|one| same_name(&one.field.name, name)).unwrap_or(0), columns.pop());
-        columns.splice(at..columns.len().min(at + 1), new.map(|new| new.qualified(&qualifier)));
+        let Some(new) = columns.pop() else { return Ok(selected) };
+        let mut replaced = columns.iter_mut().filter(|column| same_name(&column.field.name, name)).peekable();
+        // A replacement has no qualifier, since in Spark the qualified name still means the old column.
+        match replaced.peek() {
+            Some(_) => replaced.for_each(|column| column.clone_from(&new)),
+            None => columns.push(new.qualified(&qualifier)),
+        }
         Ok(Rows { scope: columns.into_iter().collect(), ..selected })
     }
 }

@@ -10,6 +10,7 @@ use datafusion::common::{Column, TableReference};
 use datafusion::logical_expr::{Expr, Filter, LogicalPlan, LogicalPlanBuilder, Projection, SubqueryAlias};
 use siltstone_rules::{Class, DataType, Error, Result};
 
+use super::correlation::is_correlated;
 use super::scope::{Attribute, ColumnId, Scope, common_qualifier};
 use super::subquery::with_unknown_memberships;
 use crate::engine::barrier::{Barrier, Purpose};
@@ -134,6 +135,7 @@ impl Rows {
         let computed = self.scope.attributes().iter().filter(|column| column.inlined_size > 0);
         let sizes: HashMap<_, _> = computed.map(|column| (column.column.clone(), column.inlined_size)).collect();
         let grows = |reader: &Expr| !matches!(reader, Expr::Column(_)) && inlined_size(reader, &sizes) > MOST_INLINED;
+        // DataFusion cannot make a join of a subquery across a barrier.
         if sizes.is_empty() || !readers.into_iter().any(grows) || is_correlated(&self.plan) {
             return Ok((self.plan, sizes));
         }
@@ -193,11 +195,6 @@ pub(super) fn renamed(column: &Attribute, name: &str) -> Attribute {
     let mut renamed = Attribute { id: ColumnId::fresh(), ..column.clone() };
     name.clone_into(&mut renamed.field.name);
     renamed
-}
-
-/// Whether it reads a column of the query around it. DataFusion cannot make a join of that across a barrier.
-pub(super) fn is_correlated(plan: &LogicalPlan) -> bool {
-    plan.exists(|step| Ok(step.contains_outer_reference())).unwrap_or(true)
 }
 
 /// How many nodes the definitions of its columns would add to an expression. Those in a CASE count double.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use datafusion::logical_expr::{LogicalPlanBuilder, SortExpr};
 use siltstone_plan::{Expression, GroupBy, Literal, Select, SortKey};
-use siltstone_rules::names::fold;
+use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::binder::{Aliases, Binder, Clause, Lifted};
@@ -29,11 +29,17 @@ impl Environment<'_> {
             Binder::new(self, &scope).numbering(number.as_ref()).with_aliases(Aliases { items: &items, come_first })
         };
         let keys = group_keys(&select.group_by, &items, &with_aliases(false), &lifted)?;
-        let having = select
-            .having
-            .as_ref()
-            .map(|condition| with_aliases(false).within(clause).predicate(condition))
-            .transpose()?;
+        // In HAVING an item hides the input's column of its name, unless that is a key.
+        let is_key = |name: &str| {
+            scope
+                .visible()
+                .any(|it| same_name(&it.field.name, name) && keys.iter().any(|key| key.expr == it.typed().expr))
+        };
+        let hiding: Vec<_> =
+            items.iter().filter(|item| select.having.is_some() && !is_key(&item.name)).cloned().collect();
+        let in_having =
+            Binder::new(self, &scope).within(clause).with_aliases(Aliases { items: &hiding, come_first: true });
+        let having = select.having.as_ref().map(|condition| in_having.predicate(condition)).transpose()?;
         let order = select.order_by.iter().map(|key| {
             by_position(&key.value, &items, &with_aliases(true).within(clause), Class::ORDER_BY_POS_OUT_OF_RANGE)
         });
@@ -107,6 +113,12 @@ impl Environment<'_> {
             {
                 if std::mem::replace(&mut has_generator, true) {
                     return Err(not_supported("a second generator in one SELECT"));
+                }
+                if generated.rows.expr.column_refs().into_iter().any(|column| !rows.plan.schema().has_column(column))
+                    && !clause.lifted.is_empty()
+                {
+                    return Err(not_supported("a generator over an aggregate or a window")
+                        .with_help("compute that in a subquery"));
                 }
                 let (scope, input) = (rows.scope.clone(), rows.numbered(clause.row_number, [&generated.rows.expr])?);
                 let new = self.generate(input, generated)?;

@@ -97,6 +97,11 @@ impl Expressions for Context {
                 places.extend(steps.into_iter().nth(column.parts().len() - 1).and_then(|(_, place)| place));
             }
         }
+        let would_capture = |part: &Expression| matches!(part, Expression::Lambda(parameters, _) if parameters.iter().any(|it| same_name(it, to)));
+        if column.parts().len() == 1 && !places.is_empty() && parse_expression(text)?.descendants().any(would_capture) {
+            return Err(Error::unsupported(format!("in {text}, the name {to} already means a parameter of a lambda"))
+                .with_help("choose another name for the column"));
+        }
         places.sort_by_key(|place| std::cmp::Reverse(place.start));
         // A bare word such as `null` would mean something else.
         let name = match parse_expression(to) {

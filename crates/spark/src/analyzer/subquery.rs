@@ -8,17 +8,16 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
-use datafusion::logical_expr::{
-    BinaryExpr, Expr, Filter, LogicalPlan, LogicalPlanBuilder, Operator, Subquery, binary_expr, lit, when,
-};
+use datafusion::logical_expr::{BinaryExpr, Expr, Filter, LogicalPlan, Operator, Subquery, binary_expr, lit, when};
 use siltstone_plan::{Expression, Relation};
-use siltstone_rules::{Class, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::binder::Binder;
+use super::correlation::Total;
 use super::rows::{Item, Rows};
 use super::statement::{Environment, Outer};
 use crate::errors::Planned;
-use crate::expression::conditions::needs_join;
+use crate::expression::conditions::{maybe_null, needs_join, not_if};
 use crate::expression::{Typed, comparison};
 
 impl Binder<'_> {
@@ -32,62 +31,65 @@ impl Binder<'_> {
     }
 
     pub(super) fn scalar_subquery(&self, query: &Relation) -> Result<Typed> {
-        let (relation, references) = self.subquery(query)?;
-        let value = only_column(&relation, Class::INVALID_SUBQUERY_EXPRESSION)?;
+        let (rows, references) = self.subquery(query)?;
+        let value = only_column(&rows, Class::INVALID_SUBQUERY_EXPRESSION)?;
         let data_type = value.data_type.clone();
-        let plan = relation.project_exactly(vec![Item::new("", value)], self.builder)?.plan;
-        Ok(Typed::new(Expr::ScalarSubquery(subquery(plan, references)), data_type))
+        let rows = subquery(rows.project_exactly(vec![Item::new("", value)], self.builder)?.plan, references);
+        match Total::of(&rows.subquery, self.builder)? {
+            Some(total) => self.value_of(&total, &rows, data_type),
+            None => Ok(maybe_null(Typed::new(Expr::ScalarSubquery(rows), data_type))),
+        }
+    }
+
+    fn value_of(&self, total: &Total, rows: &Subquery, data_type: DataType) -> Result<Typed> {
+        let value = Expr::Column(rows.subquery.schema().qualified_field(0).into());
+        let value =
+            if total.is_kept == lit(true) { value } else { when(total.is_kept.clone(), value).end().planned()? };
+        Ok(maybe_null(Typed::new(Expr::ScalarSubquery(rows.with_plan(total.giving(value, self.builder)?)), data_type)))
+    }
+
+    fn has_its_row(&self, total: &Total, rows: &Subquery) -> Result<Expr> {
+        if total.is_kept == lit(true) {
+            return Ok(lit(true));
+        }
+        let is_kept = Expr::ScalarSubquery(rows.with_plan(total.giving(total.is_kept.clone(), self.builder)?));
+        Ok(maybe_null(Typed::new(is_kept, DataType::Boolean)).expr.is_true())
     }
 
     pub(super) fn exists(&self, query: &Relation, negated: bool) -> Result<Typed> {
-        let (relation, references) = self.subquery(query)?;
-        let items = relation.items();
-        let rows = subquery(relation.project_exactly(items, self.builder)?.plan, references);
-        let exists = match is_correlated_total(&rows) {
-            true => has_its_row(&rows).planned()?.eq(lit(!negated)),
-            false => Expr::Exists(Exists::new(rows, negated)),
-        };
-        Ok(Typed::condition(exists, false))
+        let (rows, references) = self.subquery(query)?;
+        let items = rows.items();
+        let rows = subquery(rows.project_exactly(items, self.builder)?.plan, references);
+        Ok(match Total::of(&rows.subquery, self.builder)? {
+            Some(total) => not_if(negated, Typed::condition(self.has_its_row(&total, &rows)?, false)),
+            None => Typed::condition(Expr::Exists(Exists::new(rows, negated)), false),
+        })
     }
 
     pub(super) fn in_subquery(&self, subject: &Expression, query: &Relation, negated: bool) -> Result<Typed> {
-        let (relation, references) = self.subquery(query)?;
-        let value = only_column(&relation, Class::DATATYPE_MISMATCH__IN_SUBQUERY_LENGTH_MISMATCH)?;
+        let (rows, references) = self.subquery(query)?;
+        let value = only_column(&rows, Class::DATATYPE_MISMATCH__IN_SUBQUERY_LENGTH_MISMATCH)?;
         let (subject, value) = comparison::meet(self.bind(subject)?, value, "IN", &self.builder.context)?;
-        let plan = relation.project_exactly(vec![Item::new("", value)], self.builder)?.plan;
-        let rows = subquery(plan, references);
-        if is_correlated_total(&rows) {
-            let is_member = has_its_row(&rows).planned()?.and(subject.expr.eq(Expr::ScalarSubquery(rows)));
-            return Ok(Typed::condition(if negated { !is_member } else { is_member }, true));
+        let data_type = value.data_type.clone();
+        let rows = subquery(rows.project_exactly(vec![Item::new("", value)], self.builder)?.plan, references);
+        if let Some(total) = Total::of(&rows.subquery, self.builder)? {
+            let is_member =
+                self.has_its_row(&total, &rows)?.and(subject.expr.eq(self.value_of(&total, &rows, data_type)?.expr));
+            return Ok(not_if(negated, Typed::condition(is_member, true)));
         }
         Ok(Typed::condition(Expr::InSubquery(InSubquery::new(Box::new(subject.expr), rows, negated)), true))
     }
 }
 
-/// An aggregate without GROUP BY has a row where nothing matches. DataFusion knows that only of a scalar subquery.
-fn is_correlated_total(rows: &Subquery) -> bool {
-    let is_total =
-        |step: &LogicalPlan| Ok(matches!(step, LogicalPlan::Aggregate(total) if total.group_expr.is_empty()));
-    !rows.outer_ref_columns.is_empty()
-        && rows.subquery.max_rows().is_some_and(|most| most <= 1)
-        && rows.subquery.exists(is_total).unwrap_or(false)
-}
-
-fn has_its_row(rows: &Subquery) -> EngineResult<Expr> {
-    let value = Expr::Column(rows.subquery.schema().qualified_field(0).into());
-    let marked = LogicalPlanBuilder::from(rows.subquery.clone()).project([value.is_null()])?.build()?;
-    Ok(Expr::ScalarSubquery(rows.with_plan(Arc::new(marked))).is_not_null())
-}
-
 /// A filter's condition in which `IN (subquery)` is NULL where SQL says so.
 ///
-/// DataFusion knows of NULL only in an uncorrelated conjunct. Elsewhere it gives false, which NOT makes true.
+/// DataFusion knows of NULL only in an uncorrelated conjunct that tests a column.
+/// Elsewhere it gives false, which NOT makes true.
 pub(super) fn with_unknown_memberships(condition: Expr) -> EngineResult<Expr> {
     if !needs_join(&condition) {
         return Ok(condition);
     }
-    let is_uncorrelated =
-        |test: &Expr| matches!(test, Expr::InSubquery(it) if it.subquery.outer_ref_columns.is_empty());
+    let is_uncorrelated = |test: &Expr| matches!(test, Expr::InSubquery(it) if it.subquery.outer_ref_columns.is_empty() && it.expr.any_column_refs());
     let conjunct = |part: Expr| match &part {
         Expr::Not(inner) if is_uncorrelated(inner) => Ok(part),
         other if is_uncorrelated(other) => Ok(part),

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use datafusion::catalog::Session;
+use datafusion::common::tree_node::Transformed;
 use datafusion::error::Result;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::context::QueryPlanner;
 use datafusion::logical_expr::LogicalPlan;
-use datafusion::optimizer::Optimizer;
+use datafusion::optimizer::push_down_filter::PushDownFilter;
+use datafusion::optimizer::{ApplyOrder, Optimizer, OptimizerConfig, OptimizerRule};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 
@@ -20,7 +22,34 @@ const LEFT_OUT: [&str; 2] = ["extract_leaf_expressions", "push_down_leaf_project
 /// Gives an engine the optimizer and the physical planner for this crate's plans.
 pub fn with_spark_rules(engine: SessionStateBuilder) -> SessionStateBuilder {
     let rules = Optimizer::new().rules.into_iter().filter(|rule| !LEFT_OUT.contains(&rule.name()));
-    engine.with_optimizer_rules(rules.collect()).with_query_planner(Arc::new(WithBarriers))
+    let guarded =
+        rules.map(|rule| if rule.name() == PushDownFilter::new().name() { Arc::new(FilterPushdown) } else { rule });
+    engine.with_optimizer_rules(guarded.collect()).with_query_planner(Arc::new(WithBarriers))
+}
+
+/// DataFusion's rule moves a filter that reads no column below an aggregate without keys, which then still gives a row.
+#[derive(Debug)]
+struct FilterPushdown;
+
+impl OptimizerRule for FilterPushdown {
+    fn name(&self) -> &str {
+        "push_down_filter"
+    }
+
+    fn apply_order(&self) -> Option<ApplyOrder> {
+        Some(ApplyOrder::TopDown)
+    }
+
+    fn rewrite(&self, plan: LogicalPlan, config: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
+        let mut below = &plan;
+        while let LogicalPlan::Filter(filter) = below {
+            below = &filter.input;
+        }
+        match below {
+            LogicalPlan::Aggregate(total) if total.group_expr.is_empty() => Ok(Transformed::no(plan)),
+            _ => PushDownFilter::new().rewrite(plan, config),
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -44,6 +44,15 @@ pub(crate) fn is_not_null(value: Typed) -> Typed {
     Typed::condition(value.expr.is_not_null(), false).folded_if(is_constant)
 }
 
+/// The same value, which DataFusion must not take for one that is never NULL. It does for a subquery without rows.
+pub(crate) fn maybe_null(value: Typed) -> Typed {
+    let kernel =
+        Kernel::new("maybe_null", Maker::MaybeNull, value.data_type.clone(), Behaviour::Infallible, |inputs, _| {
+            Ok(inputs[0].array.clone())
+        });
+    kernel.call(vec![value])
+}
+
 pub(crate) fn not_if(negated: bool, condition: Typed) -> Typed {
     let is_constant = condition.scalar().is_some();
     match negated {

@@ -59,6 +59,7 @@ pub(crate) enum Maker {
     FieldOfEach(String),
     Structure(Vec<String>),
     Comparable,
+    MaybeNull,
     Pad(usize),
     Compare(Symbol),
     In,

@@ -38,6 +38,7 @@ impl Maker {
             Self::FieldOfEach(name) => functions::field_of_each(nth(0)?, &name),
             Self::Structure(names) => Typed::structure(names.into_iter().zip(values).collect()),
             Self::Comparable => Ok(comparison::comparable(nth(0)?)),
+            Self::MaybeNull => Ok(conditions::maybe_null(nth(0)?)),
             Self::Pad(length) => Ok(comparison::padded(nth(0)?, length)),
             Self::Compare(operator) => Ok(comparison::compare_values(nth(0)?, operator.0, nth(1)?)),
             Self::In => Ok(comparison::among_values(values)),

@@ -63,6 +63,9 @@ impl Quarantine {
             if name.contains('/') && !name.contains('`') { TableRef::delta_path(name) } else { parse_table_ref(name)? },
             parse_schema(COLUMNS)?,
         );
+        if resolver.find_view(&table).is_some() {
+            resolver.target(&table).await?;
+        }
         let place = Placement::find(resolver, &table, Some(DELTA), None).await?;
         if place.target.location == target.location {
             return Err(Error::new(

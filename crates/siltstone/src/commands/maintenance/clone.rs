@@ -220,6 +220,11 @@ pub(in crate::commands) async fn plan(resolver: &Resolver, statement: &CloneTabl
         if source.log.is_none() {
             let files = with_statistics(&executor, &source.folder, &source.definition, source.files).await;
             source.files = files.map_err(|error| explain(error, &source.label))?;
+            if existing.is_none() {
+                // Reading every file can take minutes.
+                let class = Class::DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION;
+                ownership::ensure_no_foreign_files(class, log.storage(), Tolerance::Nothing).await?;
+            }
         }
 
         let shared = source.shared_files()?;

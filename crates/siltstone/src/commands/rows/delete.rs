@@ -51,6 +51,8 @@ pub(super) async fn plan(resolver: &Resolver, delete: &Delete) -> Result<Change>
 }
 
 pub(in crate::commands) async fn plan_truncate(resolver: &Resolver, table: &TableRef) -> Result<Change> {
+    // Unlike DELETE, it does not go through a view.
+    resolver.target(table).await?;
     let change = plan(resolver, &Delete { table: table.clone(), alias: None, condition: None }).await?;
     Ok(change.then(|outcome| async { Ok(outcome?.with_rows(results::nothing()?)) }))
 }

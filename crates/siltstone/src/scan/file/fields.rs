@@ -103,7 +103,7 @@ impl<'a> Siblings<'a> {
             [first, second, ..] => {
                 let (first, second) = (first.field.name(), second.field.name());
                 let message = format!("`{name}` could be the stored field `{first}` or `{second}`");
-                Err(Error::new(Class::FAILED_READ_FILE__NO_HINT, message)
+                Err(Error::new(Class::FAILED_READ_FILE, message)
                     .with_help("write the file again with names that differ by more than their case"))
             }
         }

@@ -1,0 +1,83 @@
+"""Subqueries that an optimizer easily gets wrong. Each has DuckDB's answer, or is refused."""
+
+import duckdb
+import pytest
+
+from support import refused, rows
+
+TABLES = [
+    "CREATE TABLE e (id INT, d INT, sal INT)",
+    "INSERT INTO e VALUES (1, 10, 100), (2, 10, 200), (3, 20, 200), (4, 20, NULL), (5, NULL, 50)",
+    "CREATE TABLE o (id INT, d INT, amt INT)",
+    "INSERT INTO o VALUES (1, 10, 5), (1, 10, 7), (2, 20, 1), (9, 40, 3), (NULL, NULL, 4)",
+]
+MINE = "FROM o WHERE o.id = e.id"
+
+
+@pytest.fixture(autouse=True)
+def reference(session):
+    other = duckdb.connect()
+    for statement in TABLES:
+        session.sql(statement)
+        other.sql(statement)
+    return other
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM (SELECT 'e' t, count(*) n FROM e UNION ALL SELECT 'o', count(*) FROM o) WHERE t = 'o'",
+        "SELECT * FROM (SELECT 'e' t, sum(sal) n FROM e) WHERE t = 'o'",
+        "SELECT * FROM (SELECT count(*) n FROM e) WHERE (SELECT max(id) FROM o) = 1",
+        "SELECT count(*) FROM e HAVING 1 = 0",
+        "SELECT id FROM e WHERE 5 NOT IN (SELECT d FROM o)",
+        "SELECT id FROM e WHERE 5 NOT IN (SELECT amt + 10 FROM o)",
+        "SELECT id FROM e WHERE 10 IN (SELECT d FROM o)",
+        "SELECT id FROM e WHERE CAST(NULL AS INT) NOT IN (SELECT amt FROM o)",
+        "SELECT (SELECT 'a' FROM e WHERE id = 99) IS NULL",
+        "SELECT id, (SELECT 1 FROM o WHERE o.id = 99) FROM e",
+        "SELECT id FROM e WHERE (SELECT 1 FROM o WHERE amt = 99) IS NOT NULL",
+        f"SELECT id FROM e WHERE EXISTS (SELECT max(amt) {MINE})",
+        f"SELECT id FROM e WHERE EXISTS (SELECT max(amt) {MINE} HAVING max(amt) IS NULL)",
+        f"SELECT id FROM e WHERE NOT EXISTS (SELECT count(*) {MINE} HAVING count(*) > 1)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM (SELECT count(*) c {MINE}) WHERE c = 0)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 {MINE} LIMIT 1)",
+        f"SELECT id FROM e WHERE 0 IN (SELECT count(*) {MINE})",
+        f"SELECT id FROM e WHERE id NOT IN (SELECT count(*) {MINE} HAVING count(*) <> 2)",
+        f"SELECT id, (SELECT count(*) {MINE}) FROM e",
+        f"SELECT id, (SELECT count(*) + 1 {MINE} HAVING count(*) < 2) FROM e",
+        f"SELECT id, (SELECT coalesce(sum(amt), -1) {MINE}) FROM e",
+        f"SELECT id, (SELECT max(amt) {MINE} HAVING count(*) = 1) FROM e",
+        "SELECT d, (SELECT max(amt) FROM o WHERE o.d = e.d) FROM e GROUP BY d",
+        "SELECT d, sum(sal) sal FROM e GROUP BY d HAVING sal > 200",
+        "SELECT -d AS d FROM e GROUP BY d HAVING d > 10",
+    ],
+)
+def test_same_answer(query, session, reference):
+    assert rows(session.sql(query)) == sorted(reference.sql(query).fetchall(), key=repr)
+
+
+def test_a_list_of_no_rows_is_empty(session):
+    sizes = session.sql(f"SELECT id, size((SELECT collect_list(amt) {MINE})) FROM e WHERE id < 4")
+    assert rows(sizes) == [(1, 2), (2, 1), (3, 0)]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        f"SELECT (SELECT max(r) FROM (SELECT count(*) OVER () r {MINE})) FROM e",
+        f"SELECT (SELECT sum(c) FROM (SELECT count(*) c {MINE})) FROM e",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM (SELECT rank() OVER (ORDER BY amt) r {MINE}) WHERE r = 1)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 {MINE} OFFSET 1)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM (SELECT amt {MINE} ORDER BY amt LIMIT 1) WHERE amt = 7)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT count(*) {MINE} HAVING count(*) < e.d)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT d {MINE} EXCEPT SELECT 10)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM o a LEFT JOIN (SELECT * {MINE}) b ON a.d = b.d)",
+        f"SELECT EXISTS (SELECT 1 {MINE}) FROM e",
+        "SELECT explode(collect_list(id)), d FROM e GROUP BY d",
+        "UPDATE o SET amt = (SELECT max(sal) FROM e WHERE e.id = o.id)",
+    ],
+)
+def test_refused(statement, session):
+    with refused("SILTSTONE_UNSUPPORTED"):
+        session.sql(statement).collect()
