@@ -234,3 +234,16 @@ def test_a_lambda_does_not_capture_a_renamed_column(session):
     session.sql("ALTER TABLE t ADD CONSTRAINT small CHECK (forall(items, x -> x <= a))")
     with refused("SILTSTONE_UNSUPPORTED", match="parameter of a lambda"):
         session.sql("ALTER TABLE t RENAME COLUMN a TO x CASCADE")
+
+
+def test_a_wide_table(session):
+    session.sql(f"CREATE TABLE t AS SELECT id, {', '.join(f'id + {n} AS c{n}' for n in range(300))} FROM range(3)")
+    joined = session.sql("SELECT * FROM t JOIN t u USING (id) ORDER BY id DESC")
+    assert [tuple(row) for row in joined.collect()] == [(n, *[*range(n, n + 300)] * 2) for n in (2, 1, 0)]
+    assert joined.count() == 3
+    backwards = ", ".join([*(f"c{n}" for n in reversed(range(300))), "id"])
+    session.sql(f"INSERT INTO t ({backwards}) SELECT {backwards} FROM t WHERE id = 1")
+    session.sql(
+        f"MERGE INTO t USING (SELECT {backwards} FROM t WHERE id = 2) s ON t.id = s.id WHEN MATCHED THEN DELETE"
+    )
+    assert rows(session.table("t")) == [(n, *range(n, n + 300)) for n in (0, 1, 1)]

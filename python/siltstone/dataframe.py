@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from siltstone import _native
 from siltstone._arguments import Names, flat, optional_module, quote, sql_text
 from siltstone._layout import layout
-from siltstone.errors import AnalysisException
 from siltstone.report import Report
 from siltstone.row import Row
 from siltstone.types import StructType

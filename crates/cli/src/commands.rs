@@ -119,7 +119,7 @@ impl App {
     async fn schema(&self, table: &str, version: Option<u64>) -> Result<()> {
         let schema = declared_schema(self.open(table, version).await?.schema());
         let width = schema.names().map(|name| name.chars().count()).max().unwrap_or(0);
-        let columns: Vec<_> = schema.fields.iter().map(|field| Column::new(field, width)).collect();
+        let columns: Vec<_> = schema.fields.iter().map(|field| ColumnLine::new(field, width)).collect();
         print_reports(&columns, self.format)
     }
 
@@ -187,7 +187,7 @@ async fn read_text(path: &Path) -> Result<String> {
 
 /// One line of `schema`.
 #[derive(Serialize)]
-struct Column {
+struct ColumnLine {
     name: String,
     r#type: String,
     nullable: bool,
@@ -196,7 +196,7 @@ struct Column {
     line: String,
 }
 
-impl Column {
+impl ColumnLine {
     fn new(field: &StructField, name_width: usize) -> Self {
         let mut line = format!("{:name_width$}  {}", field.name, field.data_type);
         line.extend((!field.nullable).then_some(" NOT NULL"));
@@ -213,7 +213,7 @@ impl Column {
     }
 }
 
-impl fmt::Display for Column {
+impl fmt::Display for ColumnLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.line)
     }

@@ -23,23 +23,23 @@ const BORDERS: &str = "     -             ";
 
 /// Whether anyone still reads the output. A closed pipe is no error: `siltstone show t | head` is ordinary use.
 #[derive(PartialEq, Eq)]
-enum Reader {
+enum OutputReader {
     Reading,
     Gone,
 }
 
-fn print(bytes: &[u8]) -> Result<Reader> {
+fn print(bytes: &[u8]) -> Result<OutputReader> {
     Progress::clear();
     let mut out = io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {
-        Ok(()) => Ok(Reader::Reading),
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Reader::Gone),
+        Ok(()) => Ok(OutputReader::Reading),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(OutputReader::Gone),
         Err(error) => Err(Error::wrap(error).context("cannot write the output")),
     }
 }
 
 /// CSV and JSON are exact in a file or a pipe. On a terminal, their control characters are escaped.
-fn print_data(write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Reader> {
+fn print_data(write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<OutputReader> {
     let mut bytes = Vec::new();
     write(&mut bytes)?;
     if io::stdout().is_terminal() && !bytes.is_empty() {
@@ -99,7 +99,7 @@ pub async fn print_rows(frame: &DataFrame, format: Format) -> Result<usize> {
             Format::Json => print_data(|out| write_json_lines(&batch, out))?,
             Format::Table => page.add(&batch)?,
         };
-        if reader == Reader::Gone {
+        if reader == OutputReader::Gone {
             return Ok(rows);
         }
         next = stream.try_next().await?;
@@ -127,13 +127,13 @@ impl Page {
         Self { schema: schema.clone(), rows: Vec::new() }
     }
 
-    fn add(&mut self, batch: &RecordBatch) -> Result<Reader> {
+    fn add(&mut self, batch: &RecordBatch) -> Result<OutputReader> {
         let columns = batch.columns().iter().map(|column| terminal_cells(column)).collect::<Result<Vec<_>>>()?;
         self.rows.extend((0..batch.num_rows()).map(|row| columns.iter().map(|cells| cells[row].clone()).collect()));
-        if self.rows.len() < ROWS_IN_TABLE { Ok(Reader::Reading) } else { self.print() }
+        if self.rows.len() < ROWS_IN_TABLE { Ok(OutputReader::Reading) } else { self.print() }
     }
 
-    fn print(&mut self) -> Result<Reader> {
+    fn print(&mut self) -> Result<OutputReader> {
         let fields = self.schema.fields();
         let mut table = Table::new();
         table.load_preset(BORDERS);

@@ -71,7 +71,7 @@ pub async fn run(app: &App, write: Write) -> Result<Status> {
     };
     match outcome.plan() {
         Some(plan) => app.print_plan(plan),
-        None => print_reports(&[Summary::of(&outcome)], app.format).map(|()| Status::Done),
+        None => print_reports(&[WriteSummary::of(&outcome)], app.format).map(|()| Status::Done),
     }
 }
 
@@ -83,7 +83,7 @@ pub fn committed(outcome: &Outcome) -> String {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Summary<'a> {
+struct WriteSummary<'a> {
     table: &'a str,
     operation: &'a str,
     version: Option<i64>,
@@ -93,7 +93,7 @@ struct Summary<'a> {
     metrics: &'a BTreeMap<String, u64>,
 }
 
-impl<'a> Summary<'a> {
+impl<'a> WriteSummary<'a> {
     fn of(outcome: &'a Outcome) -> Self {
         let metrics = outcome.metrics();
         let count = |name| metrics.get(name).copied().unwrap_or(0);
@@ -109,7 +109,7 @@ impl<'a> Summary<'a> {
     }
 }
 
-impl fmt::Display for Summary<'_> {
+impl fmt::Display for WriteSummary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.version.is_none() && self.metrics.is_empty() {
             return write!(f, "wrote nothing: {} is left as it was", self.table);

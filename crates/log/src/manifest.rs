@@ -18,7 +18,7 @@ const HADOOP_CHECKSUM: &str = ".manifest.crc";
 const PURGE: &str = "set delta.enableDeletionVectors to false, and run REORG TABLE ... APPLY (PURGE)";
 
 /// The partitions whose manifests are written.
-enum Scope {
+enum ManifestScope {
     All,
     /// By their folders.
     Partitions(HashSet<String>),
@@ -27,7 +27,7 @@ enum Scope {
 impl DeltaLog {
     /// Writes the manifests of every partition, and deletes those of partitions that are gone.
     pub async fn generate_manifest(&self, snapshot: &Snapshot, durability: Durability) -> Result<()> {
-        self.write_manifests(snapshot.clone(), &Scope::All, durability).await
+        self.write_manifests(snapshot.clone(), &ManifestScope::All, durability).await
     }
 
     /// Makes the manifests name the table's files in its own folder, after that was moved here. It can be repeated.
@@ -68,12 +68,19 @@ impl DeltaLog {
         let touched = added.chain(commit.removes().map(|remove| remove.partition_values.as_ref()));
         let touched: Option<HashSet<_>> = touched.map(|values| Some(folder_of(table, values?))).collect();
         let is_first = self.storage().folder(FOLDER)?.list_folders().await?.is_empty();
-        let scope = touched.filter(|_| commit.metadata.is_none() && !is_first).map_or(Scope::All, Scope::Partitions);
+        let scope = touched
+            .filter(|_| commit.metadata.is_none() && !is_first)
+            .map_or(ManifestScope::All, ManifestScope::Partitions);
         self.write_manifests(after.clone(), &scope, durability).await
     }
 
     /// A writer that committed later may have written its manifests sooner, so this ends only at the latest version.
-    async fn write_manifests(&self, mut snapshot: Snapshot, scope: &Scope, durability: Durability) -> Result<()> {
+    async fn write_manifests(
+        &self,
+        mut snapshot: Snapshot,
+        scope: &ManifestScope,
+        durability: Durability,
+    ) -> Result<()> {
         loop {
             write(&snapshot, scope, durability).await?;
             let latest = self.snapshot().await?;
@@ -119,7 +126,7 @@ pub(crate) async fn ensure_can_follow(table: &Metadata, commit: &Changes, before
     Err(Error::new(Class::DELTA_VIOLATE_TABLE_PROPERTY_VALIDATION_FAILED, message).with_help(PURGE))
 }
 
-async fn write(snapshot: &Snapshot, scope: &Scope, durability: Durability) -> Result<()> {
+async fn write(snapshot: &Snapshot, scope: &ManifestScope, durability: Durability) -> Result<()> {
     snapshot.ensure_fits_manifest().await?;
     // Writing would make the folder of a table that was dropped or renamed again.
     if !snapshot.is_still_there().await? {
@@ -132,13 +139,13 @@ async fn write(snapshot: &Snapshot, scope: &Scope, durability: Durability) -> Re
     }
     for file in snapshot.files().await? {
         let folder = folder_of(table, &file.partition_values);
-        if !matches!(scope, Scope::Partitions(wanted) if !wanted.contains(&folder)) {
+        if !matches!(scope, ManifestScope::Partitions(wanted) if !wanted.contains(&folder)) {
             manifests.entry(folder).or_default().push_str(&line(&snapshot.storage().locate(&file.path)?));
         }
     }
     let known = match scope {
-        Scope::All => folders_with_manifests(&root).await?,
-        Scope::Partitions(folders) => folders.clone(),
+        ManifestScope::All => folders_with_manifests(&root).await?,
+        ManifestScope::Partitions(folders) => folders.clone(),
     };
     let emptied =
         known.iter().filter(|folder| !manifests.contains_key(*folder)).map(|folder| format!("{folder}{NAME}"));

@@ -7,9 +7,9 @@ use crate::errors::Result;
 use crate::frame::{Frame, Report, report};
 use crate::runtime::Runner;
 
-type Values = Vec<(String, String)>;
+type WrittenAssignments = Vec<(String, String)>;
 /// The clause's name, its condition and its assignments.
-type Clause = (String, Option<String>, Values);
+type WrittenClause = (String, Option<String>, WrittenAssignments);
 
 #[pyclass(frozen, module = "siltstone._native")]
 pub struct Table {
@@ -17,11 +17,11 @@ pub struct Table {
     pub runner: Runner,
 }
 
-fn borrowed(values: &Values) -> Vec<(&str, &str)> {
+fn borrowed(values: &WrittenAssignments) -> Vec<(&str, &str)> {
     values.iter().map(|(column, value)| (column.as_str(), value.as_str())).collect()
 }
 
-fn with_clause(merge: MergeBuilder, (name, condition, values): &Clause) -> siltstone::Result<MergeBuilder> {
+fn with_clause(merge: MergeBuilder, (name, condition, values): &WrittenClause) -> siltstone::Result<MergeBuilder> {
     let (condition, values) = (condition.as_deref(), borrowed(values));
     Ok(match name.as_str() {
         "update" => merge.when_matched_update(condition, &values),
@@ -83,7 +83,7 @@ impl Table {
         self.change(py, |table| async move { table.delete(condition.as_deref()).await })
     }
 
-    fn update(&self, py: Python<'_>, condition: Option<String>, values: Values) -> Result<Frame> {
+    fn update(&self, py: Python<'_>, condition: Option<String>, values: WrittenAssignments) -> Result<Frame> {
         self.change(py, |table| async move { table.update(condition.as_deref(), &borrowed(&values)).await })
     }
 
@@ -92,7 +92,7 @@ impl Table {
         py: Python<'_>,
         source: &Frame,
         condition: &str,
-        clauses: Vec<Clause>,
+        clauses: Vec<WrittenClause>,
         evolves: bool,
     ) -> Result<Frame> {
         let merge = clauses.iter().try_fold(self.table.merge(&source.frame, condition), with_clause)?;

@@ -7,11 +7,12 @@ use arrow::array::RecordBatch;
 use datafusion::common::Column;
 use datafusion::datasource::{MemTable, provider_as_source};
 use datafusion::functions_aggregate::expr_fn::count;
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Projection, lit};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, lit};
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::names::fold;
 use siltstone_rules::{DataType, Result, StructField, StructType};
 
+use crate::engine::pick::projection;
 use crate::errors::Planned;
 use crate::expression::Typed;
 
@@ -64,9 +65,8 @@ impl Frame {
     /// One column for each of these values, which were planned over this frame's columns.
     pub fn project(&self, columns: Vec<(String, Typed)>) -> Result<Self> {
         let schema: StructType = columns.iter().map(|(name, value)| value.to_field(name)).collect();
-        let exprs = columns.into_iter().zip(distinct_names(&schema)).map(|((_, value), name)| value.expr.alias(name));
-        let projection = Projection::try_new(exprs.collect(), Arc::new(self.plan.clone())).planned()?;
-        Ok(Self::new(LogicalPlan::Projection(projection), schema))
+        let values = columns.into_iter().map(|(_, value)| value.expr).zip(distinct_names(&schema));
+        Ok(Self::new(projection(self.plan.clone(), values.collect()).planned()?, schema))
     }
 
     /// Whether computing the rows could refuse a value.
@@ -121,9 +121,7 @@ impl Frame {
         if columns == plan.schema().columns() && columns.iter().zip(&names).all(|(column, name)| column.name == *name) {
             return Ok(Self::new(plan, schema));
         }
-        let exprs = columns.into_iter().zip(names).map(|(column, name)| Expr::Column(column).alias(name));
-        let projection = Projection::try_new(exprs.collect(), Arc::new(plan)).planned()?;
-        Ok(Self::new(LogicalPlan::Projection(projection), schema))
+        Ok(Self::new(projection(plan, columns.into_iter().map(Expr::Column).zip(names).collect()).planned()?, schema))
     }
 }
 

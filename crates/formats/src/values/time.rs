@@ -98,7 +98,7 @@ pub(crate) enum MomentReading {
 }
 
 pub(crate) fn read(text: &str) -> Option<MomentReading> {
-    let mut rest = Cursor(text);
+    let mut rest = MomentText(text);
     let is_negative = rest.take(&['-', '+']) == Some('-');
     let first = rest.part()?;
     let separator = rest.take(&['-', '/', '.', ' '])?;
@@ -147,9 +147,9 @@ fn month_number(name: &str) -> Option<u32> {
     name.parse::<Month>().ok().map(|month| month.number_from_month())
 }
 
-struct Cursor<'a>(&'a str);
+struct MomentText<'a>(&'a str);
 
-impl<'a> Cursor<'a> {
+impl<'a> MomentText<'a> {
     fn take(&mut self, any_of: &[char]) -> Option<char> {
         let first = self.0.chars().next().filter(|first| any_of.contains(first))?;
         self.0 = &self.0[first.len_utf8()..];

@@ -29,21 +29,21 @@ pub(super) const FIELDS: [&str; 10] = [
 ];
 
 /// A field that a checkpoint may lack. Then it is NULL in every row.
-struct Column<A>(Option<A>);
+struct StoredColumn<A>(Option<A>);
 
-impl<A: Array> Column<A> {
+impl<A: Array> StoredColumn<A> {
     fn at(&self, row: usize) -> Option<&A> {
         self.0.as_ref().filter(|array| array.is_valid(row))
     }
 }
 
-impl Column<StringArray> {
+impl StoredColumn<StringArray> {
     fn text(&self, row: usize) -> Option<String> {
         self.at(row).map(|array| array.value(row).to_owned())
     }
 }
 
-impl Column<Int64Array> {
+impl StoredColumn<Int64Array> {
     fn number<N: TryFrom<i64>>(&self, row: usize) -> Option<N> {
         self.at(row)?.value(row).try_into().ok()
     }
@@ -51,26 +51,26 @@ impl Column<Int64Array> {
 
 /// The fields of a struct that a checkpoint may lack.
 #[derive(Clone, Copy)]
-struct Group<'a>(Option<&'a StructArray>);
+struct StoredGroup<'a>(Option<&'a StructArray>);
 
-impl<'a> Group<'a> {
+impl<'a> StoredGroup<'a> {
     fn field(self, name: &str) -> Option<&'a ArrayRef> {
         self.0?.column_by_name(name)
     }
 
-    fn texts(self, name: &str) -> Result<Column<StringArray>> {
-        self.field(name).map(as_texts).transpose().map(Column)
+    fn texts(self, name: &str) -> Result<StoredColumn<StringArray>> {
+        self.field(name).map(as_texts).transpose().map(StoredColumn)
     }
 
-    fn numbers(self, name: &str) -> Result<Column<Int64Array>> {
+    fn numbers(self, name: &str) -> Result<StoredColumn<Int64Array>> {
         let numbers = self.field(name).map(|array| cast(array, &DataType::Int64)).transpose().map_err(Error::wrap)?;
-        Ok(Column(numbers.map(|array| array.as_primitive::<Int64Type>().clone())))
+        Ok(StoredColumn(numbers.map(|array| array.as_primitive::<Int64Type>().clone())))
     }
 
     fn maps(self, name: &str) -> Result<impl Fn(usize) -> Option<Tags> + use<'a>> {
         let maps = self.field(name).map(|array| array.as_map_opt().ok_or_else(|| lacks(name))).transpose()?;
-        let keys = Column(maps.map(|maps| as_texts(maps.keys())).transpose()?);
-        let values = Column(maps.map(|maps| as_texts(maps.values())).transpose()?);
+        let keys = StoredColumn(maps.map(|maps| as_texts(maps.keys())).transpose()?);
+        let values = StoredColumn(maps.map(|maps| as_texts(maps.values())).transpose()?);
         Ok(move |row: usize| {
             let offsets = maps.filter(|maps| maps.is_valid(row))?.value_offsets();
             let entries = offsets[row] as usize..offsets[row + 1] as usize;
@@ -89,12 +89,12 @@ fn lacks(field: &str) -> Error {
 
 pub(super) fn from_batch(batch: &RecordBatch, adds: &mut Vec<Arc<Add>>) -> Result<()> {
     let rows = batch.column_by_name("add").and_then(|column| column.as_struct_opt()).ok_or_else(|| lacks("form"))?;
-    let add = Group(Some(rows));
+    let add = StoredGroup(Some(rows));
     let (paths, sizes, times) = (add.texts("path")?, add.numbers("size")?, add.numbers("modificationTime")?);
     let (partition_values, tags) = (add.maps("partitionValues")?, add.maps("tags")?);
     let (row_ids, row_versions) = (add.numbers("baseRowId")?, add.numbers("defaultRowCommitVersion")?);
     let (stats, providers) = (add.texts("stats")?, add.texts("clusteringProvider")?);
-    let vectors = deletion_vectors(Group(add.field("deletionVector").and_then(|column| column.as_struct_opt())))?;
+    let vectors = deletion_vectors(StoredGroup(add.field("deletionVector").and_then(|column| column.as_struct_opt())))?;
 
     let options = EncoderOptions::default();
     let parsed_field = rows.fields().find("stats_parsed").map(|(_, field)| field);
@@ -124,7 +124,7 @@ pub(super) fn from_batch(batch: &RecordBatch, adds: &mut Vec<Arc<Add>>) -> Resul
     Ok(())
 }
 
-fn deletion_vectors(vector: Group<'_>) -> Result<impl Fn(usize) -> Result<Option<DeletionVectorDescriptor>>> {
+fn deletion_vectors(vector: StoredGroup<'_>) -> Result<impl Fn(usize) -> Result<Option<DeletionVectorDescriptor>>> {
     let (kinds, places) = (vector.texts("storageType")?, vector.texts("pathOrInlineDv")?);
     let (offsets, sizes, counts) =
         (vector.numbers("offset")?, vector.numbers("sizeInBytes")?, vector.numbers("cardinality")?);

@@ -25,13 +25,13 @@ use crate::storage::Durability;
 const GROUP_ROWS: usize = 16 << 10;
 
 /// What a checkpoint holds.
-struct Content {
+struct CheckpointContent {
     table_actions: Vec<Action>,
     adds: Vec<Arc<Add>>,
     removes: Vec<Arc<Remove>>,
 }
 
-impl Content {
+impl CheckpointContent {
     async fn of(snapshot: &Snapshot) -> Result<Self> {
         let mut table_actions = vec![snapshot.protocol().clone().into(), snapshot.metadata().clone().into()];
         let transactions = snapshot.transactions().await?.values();
@@ -98,7 +98,7 @@ fn classic_name(version: i64) -> String {
 
 pub(crate) async fn write(log: &LogFolder, snapshot: &Snapshot, durability: Durability) -> Result<Checkpoint> {
     let (version, table, anchor) = (snapshot.version(), snapshot.metadata().clone(), snapshot.anchor()?);
-    let mut content = Content::of(snapshot).await?;
+    let mut content = CheckpointContent::of(snapshot).await?;
     let files = content.adds.len();
     let rows = content.table_actions.len() + files + content.removes.len();
     let mut pointer = json!({"version": version, "size": rows, "numOfAddFiles": files});
@@ -147,7 +147,7 @@ pub(crate) async fn write(log: &LogFolder, snapshot: &Snapshot, durability: Dura
 pub(crate) async fn write_classic_twin(log: &LogFolder, checkpoint: &Checkpoint, durability: Durability) -> Result<()> {
     let Some(CheckpointFile::Json(actions)) = checkpoint.open(log).await?.pop() else { return Ok(()) };
     let Some(table) = actions.iter().find_map(Action::as_metadata).cloned() else { return Ok(()) };
-    let content = Content { table_actions: actions, adds: Vec::new(), removes: Vec::new() };
+    let content = CheckpointContent { table_actions: actions, adds: Vec::new(), removes: Vec::new() };
     let columns = [schema::table_actions(), schema::file_actions(&table), schema::v2_actions()];
     let bytes = crate::blocking(move || content.to_parquet(&columns, &table)).await??;
     log.files.file(&classic_name(checkpoint.version))?.put(bytes, durability).await.map(drop)

@@ -73,9 +73,9 @@ pub(super) fn create_new(path: &Path, root: Option<&Path>) -> io::Result<File> {
 /// A hidden file beside its target, which goes away when this is dropped.
 ///
 /// It moves with its folder. So if the anchor holds after it was written, it reaches that table's folder or none.
-struct Staged(PathBuf);
+struct TemporaryFile(PathBuf);
 
-impl Staged {
+impl TemporaryFile {
     /// `None` if the anchor does not hold.
     fn write(
         target: &Path,
@@ -96,7 +96,7 @@ impl Staged {
     }
 }
 
-impl Drop for Staged {
+impl Drop for TemporaryFile {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.0);
     }
@@ -126,7 +126,9 @@ pub(super) fn put_if_absent(
     if path.try_exists()? {
         return Ok(if anchor.map_or(Ok(true), Anchor::holds_on_disk)? { Linked::Theirs } else { Linked::Adrift });
     }
-    let Some((staged, metadata)) = Staged::write(path, content, durability, anchor)? else { return Ok(Linked::Adrift) };
+    let Some((staged, metadata)) = TemporaryFile::write(path, content, durability, anchor)? else {
+        return Ok(Linked::Adrift);
+    };
     let Err(error) = fs::hard_link(&staged.0, path) else {
         remove_hadoop_checksum(path);
         return Ok(Linked::Ours(metadata));
@@ -152,7 +154,7 @@ pub(super) fn replace(
     durability: Durability,
     anchor: Option<&Anchor>,
 ) -> io::Result<Option<Metadata>> {
-    let Some((staged, metadata)) = Staged::write(path, content, durability, anchor)? else { return Ok(None) };
+    let Some((staged, metadata)) = TemporaryFile::write(path, content, durability, anchor)? else { return Ok(None) };
     remove_hadoop_checksum(path);
     Ok(if_anchored(fs::rename(&staged.0, path), anchor)?.map(|()| metadata))
 }

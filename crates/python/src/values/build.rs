@@ -24,19 +24,19 @@ type Slot<'a> = Option<&'a Value>;
 pub fn build_batch(rows: &[Value], schema: &StructType) -> Result<RecordBatch> {
     let path = ColumnPath::default();
     let slots: Vec<_> = rows.iter().map(Some).collect();
-    let columns = Column { slots: &slots, data_type: &DataType::Null, path: &path }.fields(schema)?;
+    let columns = ColumnBuilder { slots: &slots, data_type: &DataType::Null, path: &path }.fields(schema)?;
     let fields = schema.fields.iter().map(|field| to_arrow_field(field).with_nullable(field.nullable));
     RecordBatch::try_new(Arc::new(Schema::new(fields.collect::<Vec<Field>>())), columns).map_err(Error::wrap)
 }
 
 #[derive(Clone, Copy)]
-struct Column<'a> {
+struct ColumnBuilder<'a> {
     slots: &'a [Slot<'a>],
     data_type: &'a DataType,
     path: &'a ColumnPath,
 }
 
-impl<'a> Column<'a> {
+impl<'a> ColumnBuilder<'a> {
     fn build(self) -> Result<ArrayRef> {
         Ok(match self.data_type {
             DataType::Boolean => Arc::new(BooleanArray::from(self.convert(|value| match value {
@@ -109,7 +109,7 @@ impl<'a> Column<'a> {
             let message = format!("column {path} is NOT NULL, and a row has no value for it");
             return Err(Error::new(Class::FIELD_NOT_NULLABLE, message));
         }
-        Column { slots, data_type, path: &path }.build()
+        ColumnBuilder { slots, data_type, path: &path }.build()
     }
 
     fn list(self, element: &DataType, contains_null: bool) -> Result<ArrayRef> {

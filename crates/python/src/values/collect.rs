@@ -64,13 +64,13 @@ fn values<'py>(py: Python<'py>, array: &dyn Array) -> Result<Vec<Object<'py>>> {
         }
         DataType::List(_) => {
             let list = array.as_list::<i32>();
-            let elements = Children::of(py, list.values(), list.value_offsets())?;
+            let elements = ChildColumns::of(py, list.values(), list.value_offsets())?;
             each(py, array, |at| Ok(PyList::new(py, elements.at(at))?.into_any()))
         }
         DataType::Map(..) => {
             let map = array.as_map();
-            let keys = Children::of(py, map.keys(), map.value_offsets())?;
-            let items = Children::of(py, map.values(), map.value_offsets())?;
+            let keys = ChildColumns::of(py, map.keys(), map.value_offsets())?;
+            let items = ChildColumns::of(py, map.values(), map.value_offsets())?;
             each(py, array, |at| {
                 let dict = PyDict::new(py);
                 keys.at(at).iter().zip(items.at(at)).try_for_each(|(key, item)| dict.set_item(key, item))?;
@@ -124,12 +124,12 @@ fn duration(py: Python<'_>, micros: i64) -> PyResult<Object<'_>> {
 }
 
 /// The elements of a list array, which may be a slice of a longer one.
-struct Children<'a, 'py> {
+struct ChildColumns<'a, 'py> {
     objects: Vec<Object<'py>>,
     offsets: &'a [i32],
 }
 
-impl<'a, 'py> Children<'a, 'py> {
+impl<'a, 'py> ChildColumns<'a, 'py> {
     fn of(py: Python<'py>, elements: &ArrayRef, offsets: &'a [i32]) -> Result<Self> {
         let (first, last) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
         Ok(Self { objects: values(py, &elements.slice(first, last - first))?, offsets })

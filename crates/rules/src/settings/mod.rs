@@ -30,11 +30,11 @@ pub struct Setting {
     pub key: &'static str,
     /// Empty where there is none.
     pub default: &'static str,
-    values: AllowedValues,
+    values: SettingValues,
 }
 
 #[derive(Debug, Clone, Copy)]
-enum AllowedValues {
+enum SettingValues {
     Flag,
     Count,
     /// Bytes, with an optional unit: `512m`, `1g`.
@@ -50,7 +50,7 @@ macro_rules! settings {
     };
 }
 
-use AllowedValues::{Count, Flag, OneOf, Size, Text};
+use SettingValues::{Count, Flag, OneOf, Size, Text};
 
 settings! {
     /// The memory that one command may use for sorting, joining and buffering.

@@ -31,7 +31,7 @@ const FOLDERS_OF_A_NEW_CATALOG: usize = 3;
 /// A commit holds what it changes, and the checkpoint everything.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Stored {
+struct JournalFile {
     format_version: u64,
     version: i64,
     /// Tells our own file from a rival's after a write whose answer was lost.
@@ -155,7 +155,7 @@ impl Journal {
         let mut version = Version { number: -1, state: Arc::default(), head: None, inherited: Vec::new() };
         let file = commits.file(CHECKPOINT)?;
         if let Some(stored) =
-            file.read().await?.and_then(|(text, _)| decode::<Stored>(&file, &text, FORMAT_VERSION).ok())
+            file.read().await?.and_then(|(text, _)| decode::<JournalFile>(&file, &text, FORMAT_VERSION).ok())
             && let head = commits.file(&commit_name(stored.version))?
             && let Some(seen) = head.info().await?
         {
@@ -176,7 +176,7 @@ impl Journal {
             async move {
                 let file = file?;
                 let (text, seen) = file.read().await?.ok_or_else(|| damaged(&file, "it is missing"))?;
-                Ok::<_, Error>((number, decode::<Stored>(&file, &text, FORMAT_VERSION)?, Anchor::new(file, seen)))
+                Ok::<_, Error>((number, decode::<JournalFile>(&file, &text, FORMAT_VERSION)?, Anchor::new(file, seen)))
             }
         };
         let mut commits =
@@ -200,7 +200,7 @@ impl Journal {
 }
 
 fn encode(version: i64, changes: Difference) -> Result<Bytes> {
-    let stored = Stored { format_version: FORMAT_VERSION, version, write_id: super::random_id(), changes };
+    let stored = JournalFile { format_version: FORMAT_VERSION, version, write_id: super::random_id(), changes };
     Ok(serde_json::to_vec(&stored).map_err(Error::wrap)?.into())
 }
 

@@ -27,14 +27,14 @@ const MARK: &[u8] = b"siltstone ";
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Serialize, Deserialize)]
-enum Node {
+enum SentNode {
     Table(ScanDescription<Reading>),
     Spooled(ScanDescription<SpoolReader>),
     Work(Arc<Work>),
 }
 
 #[derive(Serialize, Deserialize)]
-enum Function<'a> {
+enum SentFunction<'a> {
     Kernel(Recipe),
     Curve(Cow<'a, Curve>),
 }
@@ -65,11 +65,11 @@ pub fn is_ours(bytes: &[u8]) -> bool {
 pub fn encode_node(plan: &PhysicalPlan) -> Result<Option<Vec<u8>>> {
     let node = if let Some(exec) = plan.downcast_ref::<WorkExec>() {
         exec.work.folder().into_iter().try_for_each(crate::scan::ensure_shared)?;
-        Node::Work(exec.work.clone())
+        SentNode::Work(exec.work.clone())
     } else if let Some(scan) = ScanDescription::of(plan)? {
-        Node::Table(scan)
+        SentNode::Table(scan)
     } else if let Some(scan) = ScanDescription::of(plan)? {
-        Node::Spooled(scan)
+        SentNode::Spooled(scan)
     } else if plan.is::<datafusion::physical_plan::streaming::StreamingTableExec>() {
         return Err(Error::unsupported("it reads more of this process's rows than a query can send"));
     } else if siltstone_spark::portable::numbers_rows(plan) {
@@ -83,17 +83,17 @@ pub fn encode_node(plan: &PhysicalPlan) -> Result<Option<Vec<u8>>> {
 /// No store is asked for before the node runs, so the scheduler needs no credentials.
 pub fn decode_node(bytes: &[u8], children: &[PhysicalPlan], stores: &Stores) -> Result<PhysicalPlan> {
     match unseal(bytes)? {
-        Node::Table(scan) => scan.into_plan(stores),
-        Node::Spooled(scan) => scan.into_plan(stores),
-        Node::Work(work) => WorkExec::of_children(work, children.to_vec(), stores),
+        SentNode::Table(scan) => scan.into_plan(stores),
+        SentNode::Spooled(scan) => scan.into_plan(stores),
+        SentNode::Work(work) => WorkExec::of_children(work, children.to_vec(), stores),
     }
 }
 
 /// Nothing for a function of DataFusion's, which is known by its name.
 pub fn encode_function(function: &ScalarUDF) -> Result<Option<Vec<u8>>> {
     match function.inner().downcast_ref::<Curve>() {
-        Some(curve) => seal(&Function::Curve(Cow::Borrowed(curve))).map(Some),
-        None if is_kernel(function) => seal(&Function::Kernel(Recipe::of(function)?)).map(Some),
+        Some(curve) => seal(&SentFunction::Curve(Cow::Borrowed(curve))).map(Some),
+        None if is_kernel(function) => seal(&SentFunction::Kernel(Recipe::of(function)?)).map(Some),
         None => Ok(None),
     }
 }
@@ -101,8 +101,8 @@ pub fn encode_function(function: &ScalarUDF) -> Result<Option<Vec<u8>>> {
 /// The inverse of [`encode_function`].
 pub fn decode_function(bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
     match unseal(bytes)? {
-        Function::Kernel(recipe) => recipe.make(),
-        Function::Curve(curve) => Ok(Arc::new(curve.into_owned().into())),
+        SentFunction::Kernel(recipe) => recipe.make(),
+        SentFunction::Curve(curve) => Ok(Arc::new(curve.into_owned().into())),
     }
 }
 

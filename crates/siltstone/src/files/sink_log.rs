@@ -10,7 +10,7 @@ use siltstone_rules::{Class, Error, Result};
 use crate::folders::{SINK_LOG, split_path};
 
 #[derive(Deserialize)]
-struct Entry {
+struct SinkEntry {
     path: String,
     action: String,
 }
@@ -54,8 +54,8 @@ impl SinkLog {
         };
         let (text, _) = file.read().await?.ok_or_else(|| damaged("is missing"))?;
         let entries = text.strip_prefix(b"v1").ok_or_else(|| damaged("has an unknown version"))?;
-        for entry in serde_json::Deserializer::from_slice(entries).into_iter::<Entry>() {
-            let Entry { path, action } = entry.map_err(|_| damaged("cannot be read"))?;
+        for entry in serde_json::Deserializer::from_slice(entries).into_iter::<SinkEntry>() {
+            let SinkEntry { path, action } = entry.map_err(|_| damaged("cannot be read"))?;
             let path = unescape_path(&path);
             let known = self.files.entry(split_path(&path).1.to_owned()).or_default();
             if action == "add" { known.push(path) } else { known.retain(|known| *known != path) }

@@ -90,7 +90,7 @@ fn ensure_readable(then: &Metadata, version: i64, reader: &Snapshot, class: Clas
 
 /// What a file's rows mean: their commit, its time in milliseconds, and the kind of change unless the file says it.
 #[derive(Clone, Copy)]
-struct Origin {
+struct FeedSource {
     version: i64,
     timestamp: i64,
     change: Option<&'static str>,
@@ -99,14 +99,14 @@ struct Origin {
 #[derive(Default)]
 struct Listed {
     files: Vec<ChosenFile>,
-    origins: Vec<Origin>,
+    origins: Vec<FeedSource>,
 }
 
 impl Listed {
     async fn add(&mut self, commit: &Commit, table: &Snapshot) -> Result<()> {
         let mut push = |add: Add, rows: Rows, change| {
             self.files.push(ChosenFile { add: Arc::new(add), rows });
-            self.origins.push(Origin { version: commit.version, timestamp: commit.timestamp, change });
+            self.origins.push(FeedSource { version: commit.version, timestamp: commit.timestamp, change });
         };
         let (mut adds, mut removes, mut has_change_files) = (Vec::new(), HashMap::new(), false);
         for action in &commit.actions {

@@ -16,7 +16,7 @@ use super::fill::{Identities, Sequence, default_value, stored_expression};
 use crate::batches::batch_of;
 
 /// Where a column's values come from.
-enum Origin {
+enum ValueSource {
     /// The input's column at this position, first cast to this type.
     Input(usize, DataType),
     Constant(ScalarValue),
@@ -25,7 +25,7 @@ enum Origin {
 }
 
 pub(crate) struct Preparer {
-    columns: Vec<(StructField, Origin)>,
+    columns: Vec<(StructField, ValueSource)>,
     schema: SchemaRef,
     text_partitions: Vec<usize>,
     pub checks: Checks,
@@ -50,7 +50,7 @@ impl Preparer {
         let position = |column: &StructField| positions.get(&fold(&column.name)).copied();
         let origin = |column: &StructField| {
             Ok(match (position(column), column.generation_expression(), identities.find(column)) {
-                (Some(at), ..) => Origin::Input(at, assigned.fields[at].data_type.clone()),
+                (Some(at), ..) => ValueSource::Input(at, assigned.fields[at].data_type.clone()),
                 (None, Some(text), _) => {
                     let value = stored_expression(
                         text,
@@ -58,15 +58,15 @@ impl Preparer {
                         &table.schema,
                         context,
                     )?;
-                    Origin::Generated(Compiled::new(
+                    ValueSource::Generated(Compiled::new(
                         &value.cast(&column.data_type, CastMode::TableInsert, context)?,
                         &table.schema,
                     )?)
                 }
-                (None, None, Some(sequence)) => Origin::Identity(sequence.clone()),
-                (None, None, None) => {
-                    Origin::Constant(default_value(column, context)?.map_or(ScalarValue::Null, |default| default.value))
-                }
+                (None, None, Some(sequence)) => ValueSource::Identity(sequence.clone()),
+                (None, None, None) => ValueSource::Constant(
+                    default_value(column, context)?.map_or(ScalarValue::Null, |default| default.value),
+                ),
             })
         };
         let fields = &table.schema.fields;
@@ -91,21 +91,23 @@ impl Preparer {
     /// The rows in the table's schema, not yet checked.
     pub fn complete(&self, input: &RecordBatch) -> Result<RecordBatch> {
         let rows = input.num_rows();
-        let values = |(column, origin): &(StructField, Origin)| match origin {
-            Origin::Input(at, assigned) => {
+        let values = |(column, origin): &(StructField, ValueSource)| match origin {
+            ValueSource::Input(at, assigned) => {
                 cast_array(input.column(*at), assigned, CastMode::TableInsert, &self.context)
                     .and_then(|values| cast_by_name(&values, &column.data_type, CastMode::TableInsert, &self.context))
                     .map_err(|error| error.context(format!("column {}", column.name)))
             }
-            Origin::Constant(value) if !value.is_null() => value.to_array_of_size(rows).map_err(Error::wrap),
-            Origin::Identity(sequence) => sequence.take(rows),
-            Origin::Constant(_) | Origin::Generated(_) => Ok(new_null_array(&to_arrow_type(&column.data_type), rows)),
+            ValueSource::Constant(value) if !value.is_null() => value.to_array_of_size(rows).map_err(Error::wrap),
+            ValueSource::Identity(sequence) => sequence.take(rows),
+            ValueSource::Constant(_) | ValueSource::Generated(_) => {
+                Ok(new_null_array(&to_arrow_type(&column.data_type), rows))
+            }
         };
         let mut columns = self.columns.iter().map(values).collect::<Result<Vec<_>>>()?;
-        if self.columns.iter().any(|(_, origin)| matches!(origin, Origin::Generated(_))) {
+        if self.columns.iter().any(|(_, origin)| matches!(origin, ValueSource::Generated(_))) {
             let sources = batch_of(&self.schema, columns.clone(), rows)?;
             for (values, (column, origin)) in columns.iter_mut().zip(&self.columns) {
-                if let Origin::Generated(expression) = origin {
+                if let ValueSource::Generated(expression) = origin {
                     *values = expression
                         .evaluate(&sources)
                         .map_err(|error| error.context(format!("the generated column {}", column.name)))?;

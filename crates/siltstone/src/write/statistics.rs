@@ -19,7 +19,7 @@ use siltstone_rules::statistics::{has_bounds, indexed_columns};
 use siltstone_rules::{ColumnPath, Definition, Error, Feature, Result};
 
 /// A column or a field that has statistics.
-struct Leaf {
+struct LeafStatistics {
     /// Its position in a row, and then in each struct.
     positions: Vec<usize>,
     physical: ColumnPath,
@@ -27,25 +27,25 @@ struct Leaf {
 }
 
 #[derive(Clone, Default)]
-struct Seen {
+struct SeenValues {
     nulls: usize,
     bounds: Option<(ScalarValue, ScalarValue)>,
     /// The JSON of the bounds and of the count of NULLs, for a column that is copied from another file.
     carried: Option<[Option<String>; 3]>,
 }
 
-type Members<'a> = HashMap<String, &'a RawValue>;
+type FieldStatistics<'a> = HashMap<String, &'a RawValue>;
 
 /// The statistics of a file whose columns may be copied.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct OldStatistics<'a> {
     #[serde(borrow)]
-    min_values: Members<'a>,
+    min_values: FieldStatistics<'a>,
     #[serde(borrow)]
-    max_values: Members<'a>,
+    max_values: FieldStatistics<'a>,
     #[serde(borrow)]
-    null_count: Members<'a>,
+    null_count: FieldStatistics<'a>,
     num_records: Option<u64>,
     tight_bounds: Option<bool>,
 }
@@ -57,11 +57,12 @@ impl<'a> OldStatistics<'a> {
     }
 
     /// Nothing unless all that we would record of the leaf is there.
-    fn of_leaf(&self, leaf: &Leaf) -> Option<[Option<String>; 3]> {
+    fn of_leaf(&self, leaf: &LeafStatistics) -> Option<[Option<String>; 3]> {
         let [low, high, nulls] = [&self.min_values, &self.max_values, &self.null_count].map(|group| {
             let (column, inside) = leaf.physical.parts().split_first()?;
-            let member =
-                |parent: &'a RawValue, name: &String| serde_json::from_str::<Members>(parent.get()).ok()?.remove(name);
+            let member = |parent: &'a RawValue, name: &String| {
+                serde_json::from_str::<FieldStatistics>(parent.get()).ok()?.remove(name)
+            };
             inside.iter().try_fold(*group.get(column)?, member).map(RawValue::get).filter(|text| *text != "null")
         });
         let needs_bounds = leaf.has_bounds && nulls?.parse::<u64>().ok()? != self.num_records?;
@@ -73,11 +74,11 @@ impl<'a> OldStatistics<'a> {
 /// Collects the statistics of one file. A clone of an empty one serves the next.
 #[derive(Clone)]
 pub(crate) struct FileStatistics {
-    leaves: Arc<[Leaf]>,
+    leaves: Arc<[LeafStatistics]>,
     prefix_length: usize,
     says_tight: bool,
     rows: usize,
-    seen: Vec<Seen>,
+    seen: Vec<SeenValues>,
 }
 
 impl FileStatistics {
@@ -89,11 +90,11 @@ impl FileStatistics {
                 fields = fields?.field(name)?.data_type.as_struct();
             }
             let physical = metadata.schema.physical_path(&path, metadata.mapping_mode())?;
-            Some(Leaf { positions, physical, has_bounds: has_bounds(metadata.schema.type_at(&path)?) })
+            Some(LeafStatistics { positions, physical, has_bounds: has_bounds(metadata.schema.type_at(&path)?) })
         };
-        let leaves: Arc<[Leaf]> = indexed_columns(metadata).into_iter().filter_map(leaf).collect();
+        let leaves: Arc<[LeafStatistics]> = indexed_columns(metadata).into_iter().filter_map(leaf).collect();
         Self {
-            seen: vec![Seen::default(); leaves.len()],
+            seen: vec![SeenValues::default(); leaves.len()],
             leaves,
             prefix_length: STATS_STRING_PREFIX_LENGTH
                 .number(metadata)

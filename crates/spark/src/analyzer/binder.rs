@@ -11,7 +11,7 @@ use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::rows::{Item, RowNumber};
 use super::scope::{Attribute, Scope};
-use super::statement::Environment;
+use super::statement::Surroundings;
 use super::{Place, literal};
 use crate::cast::CastMode;
 use crate::errors::not_supported;
@@ -40,7 +40,7 @@ impl Lifted {
 
 /// What a SELECT lends to the expressions in it.
 #[derive(Clone, Copy)]
-pub(super) struct Clause<'a> {
+pub(super) struct SelectContext<'a> {
     pub lifted: &'a Lifted,
     pub named_windows: &'a [(String, Window)],
     pub row_number: Option<&'a RowNumber>,
@@ -55,12 +55,12 @@ pub(super) struct Aliases<'a> {
 }
 
 pub(super) struct Binder<'a> {
-    pub environment: Environment<'a>,
+    pub surroundings: Surroundings<'a>,
     pub builder: Builder<'a>,
     pub scope: &'a Scope,
     pub place: Place,
     /// Nothing where aggregates and windows are not allowed.
-    pub clause: Option<Clause<'a>>,
+    pub clause: Option<SelectContext<'a>>,
     pub row_number: Option<&'a RowNumber>,
     aliases: Aliases<'a>,
     /// The parameters of the lambdas around the expression, innermost last.
@@ -69,17 +69,17 @@ pub(super) struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(environment: Environment<'a>, scope: &'a Scope) -> Self {
+    pub fn new(surroundings: Surroundings<'a>, scope: &'a Scope) -> Self {
         let (clause, row_number, aliases, variables, inside_aggregate) = Default::default();
-        let (builder, place) = (environment.builder(), Place::Anywhere);
-        Self { environment, builder, scope, place, clause, row_number, aliases, variables, inside_aggregate }
+        let (builder, place) = (surroundings.builder(), Place::Anywhere);
+        Self { surroundings, builder, scope, place, clause, row_number, aliases, variables, inside_aggregate }
     }
 
     pub fn at(self, place: Place) -> Self {
         Self { place, ..self }
     }
 
-    pub fn within(self, clause: Clause<'a>) -> Self {
+    pub fn within(self, clause: SelectContext<'a>) -> Self {
         Self { clause: Some(clause), ..self.numbering(clause.row_number) }
     }
 
@@ -270,7 +270,7 @@ impl<'a> Binder<'a> {
         if let Some(found) = alias() {
             return Ok(Some(found));
         }
-        let Some(outer) = self.environment.outer else { return Ok(None) };
+        let Some(outer) = self.surroundings.outer else { return Ok(None) };
         let Some((column, used)) = outer.scope.find(parts, self.place)? else { return Ok(None) };
         let expr = out_ref_col(to_arrow_type(&column.field.data_type), column.column.clone());
         outer.references.borrow_mut().push(expr.clone());

@@ -19,7 +19,7 @@ pub(super) fn field_name(value: &Expression, position: usize) -> String {
 
 impl Binder<'_> {
     pub(super) fn call(&self, call: &Call) -> Result<Typed> {
-        let (name, function) = (call.name.as_str(), self.environment.statement.functions.find(&call.name)?);
+        let (name, function) = (call.name.as_str(), self.surroundings.statement.functions.find(&call.name)?);
         if let Some(over) = &call.over {
             return self.over_window(function, call, over);
         }
@@ -61,8 +61,8 @@ impl Binder<'_> {
     /// Nothing inside a lambda, where each item needs a value of its own.
     fn draw(&self, call: &Call) -> Option<Draw> {
         let number = self.row_number.filter(|_| self.variables.borrow().is_empty())?;
-        let keeps_seed = !self.environment.statement.is_for_cluster || number.0.scalar().is_some();
-        Some(Draw { row_number: number.0.clone(), seed: keeps_seed.then(|| self.environment.seed(call.id)) })
+        let keeps_seed = !self.surroundings.statement.is_for_cluster || number.0.scalar().is_some();
+        Some(Draw { row_number: number.0.clone(), seed: keeps_seed.then(|| self.surroundings.seed(call.id)) })
     }
 
     /// The values, with each `*` expanded, under the names that they would have as fields.
@@ -126,7 +126,7 @@ impl Binder<'_> {
 
     /// The rows that the call gives, if it is of a generator.
     pub(super) fn generator(&self, call: &Call) -> Result<Option<Generated>> {
-        match self.environment.statement.functions.get(&call.name) {
+        match self.surroundings.statement.functions.get(&call.name) {
             Some(function @ Function { body: Body::Generator, .. }) => {
                 generators::plan(function.call(self.builder, &call.name, self.bind_all(&call.arguments)?)?).map(Some)
             }

@@ -10,7 +10,7 @@ use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
 use super::rows::{Item, Rows};
 use super::scope::{Attribute, common_qualifier};
-use super::statement::{Environment, Source, Statement};
+use super::statement::{Lookup, Statement, Surroundings};
 use super::{Analyzer, Found};
 use crate::coercion::common_type;
 use crate::context::Context;
@@ -19,10 +19,10 @@ use crate::functions::Registry;
 use crate::time::Zone;
 
 /// What each name of a plan stood for when the plan was made, by its node's id. Neither USE nor a new view changes it.
-pub(super) type Pins = BTreeMap<u64, Pin>;
+pub(super) type Bindings = BTreeMap<u64, Binding>;
 
 #[derive(Clone)]
-pub(super) enum Pin {
+pub(super) enum Binding {
     Rows(Frame),
     View(Arc<View>),
     /// A table that is looked up at each use, in this database unless the plan names one.
@@ -33,7 +33,7 @@ pub(super) enum Pin {
 #[derive(Clone)]
 pub struct Dataset {
     pub(super) plan: Relation,
-    pins: Arc<Pins>,
+    bindings: Arc<Bindings>,
     pub(super) columns: Arc<[Attribute]>,
     schema: Arc<StructType>,
 }
@@ -43,18 +43,18 @@ impl Dataset {
     pub fn holding(rows: Frame) -> Self {
         let (id, columns) = (PlanId::fresh(), Attribute::all_of(&rows).collect());
         let schema = Arc::new(rows.schema.clone());
-        Self { plan: Step::Held(id).into(), columns, schema, pins: Arc::new([(id.0, Pin::Rows(rows))].into()) }
+        Self { plan: Step::Held(id).into(), columns, schema, bindings: Arc::new([(id.0, Binding::Rows(rows))].into()) }
     }
 
-    fn analyzed(environment: Environment, plan: Relation, earlier: Option<&Self>) -> Result<Self> {
-        let rows = Environment { known: earlier, ..environment }.whole(&plan)?;
-        let (mut pins, mut resolved) =
-            (earlier.map(|it| it.pins.clone()).unwrap_or_default(), environment.statement.resolved.take());
+    fn analyzed(surroundings: Surroundings, plan: Relation, earlier: Option<&Self>) -> Result<Self> {
+        let rows = Surroundings { known: earlier, ..surroundings }.whole(&plan)?;
+        let (mut bindings, mut resolved) =
+            (earlier.map(|it| it.bindings.clone()).unwrap_or_default(), surroundings.statement.resolved.take());
         if !resolved.is_empty() {
-            Arc::make_mut(&mut pins).append(&mut resolved);
+            Arc::make_mut(&mut bindings).append(&mut resolved);
         }
         let schema = Arc::new(rows.scope.visible().map(|column| column.field.clone()).collect());
-        Ok(Self { plan, pins, columns: rows.scope.attributes().into(), schema })
+        Ok(Self { plan, bindings, columns: rows.scope.attributes().into(), schema })
     }
 
     pub fn plan(&self) -> &Relation {
@@ -80,12 +80,12 @@ impl Dataset {
     /// Like [`Analyzer::derive`], for a step that names no table and calls no function.
     pub fn derive(&self, step: impl FnOnce(Relation) -> Relation) -> Result<Self> {
         let statement = Statement::new(Registry::built_in());
-        Self::analyzed(Environment::new(&statement, Context::default()), step(self.plan.clone()), Some(self))
+        Self::analyzed(Surroundings::new(&statement, Context::default()), step(self.plan.clone()), Some(self))
     }
 
-    fn rows(&self, environment: Environment, changed: Class) -> Result<Rows> {
-        let rows = Environment { pins: &self.pins, ..environment }.whole(&self.plan)?;
-        environment.conformed(rows, &self.schema, changed)
+    fn rows(&self, surroundings: Surroundings, changed: Class) -> Result<Rows> {
+        let rows = Surroundings { bindings: &self.bindings, ..surroundings }.whole(&self.plan)?;
+        surroundings.conformed(rows, &self.schema, changed)
     }
 }
 
@@ -119,8 +119,8 @@ impl View {
                 Step::Select(input, select) if self.names.is_empty() && select.keeps_everything() => input.step(),
                 Step::Alias(input, _) => input.step(),
                 Step::Read(Read { table, as_of: None, options, id }) if options.is_empty() => {
-                    return match self.rows.pins.get(&id.0)? {
-                        Pin::Database(database) => Some(table.in_database(database)),
+                    return match self.rows.bindings.get(&id.0)? {
+                        Binding::Database(database) => Some(table.in_database(database)),
                         _ => None,
                     };
                 }
@@ -133,18 +133,18 @@ impl View {
 impl Analyzer<'_> {
     /// Checks a plan, and settles what its names stand for.
     pub async fn dataset(&self, plan: &Relation) -> Result<Dataset> {
-        self.analyze(|environment| Dataset::analyzed(environment, plan.clone(), None)).await
+        self.analyze(|surroundings| Dataset::analyzed(surroundings, plan.clone(), None)).await
     }
 
     /// A dataset with more steps. Only those are analysed, so a chain of calls costs as much as its length.
     pub async fn derive(&self, from: &Dataset, steps: impl FnOnce(Relation) -> Relation) -> Result<Dataset> {
         let plan = steps(from.plan.clone());
-        self.analyze(|environment| Dataset::analyzed(environment, plan.clone(), Some(from))).await
+        self.analyze(|surroundings| Dataset::analyzed(surroundings, plan.clone(), Some(from))).await
     }
 
     /// The rows for one action.
     pub async fn rows(&self, dataset: &Dataset) -> Result<Frame> {
-        self.analyze(|environment| dataset.rows(environment, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS)?.into_frame())
+        self.analyze(|surroundings| dataset.rows(surroundings, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS)?.into_frame())
             .await
     }
 
@@ -155,14 +155,14 @@ impl Analyzer<'_> {
 
     /// The view of CREATE VIEW. Its tables, and the views under it, are looked up again at each use.
     pub async fn view(&self, name: &str, plan: &Relation, names: &[String]) -> Result<View> {
-        let is_itself = |(source, found): &(Source, Found)| match (source, found) {
-            (Source::Read(Read { table: TableRef::Name(read), .. }), Found::View(_)) => same_name(&read.name, name),
+        let is_itself = |(source, found): &(Lookup, Found)| match (source, found) {
+            (Lookup::Read(Read { table: TableRef::Name(read), .. }), Found::View(_)) => same_name(&read.name, name),
             _ => false,
         };
         let mut rows = self
-            .analyze(|environment| {
-                let rows = Dataset::analyzed(environment, plan.clone(), None)?;
-                if environment.statement.fetched.unwrap_or_default().iter().any(is_itself) {
+            .analyze(|surroundings| {
+                let rows = Dataset::analyzed(surroundings, plan.clone(), None)?;
+                if surroundings.statement.fetched.unwrap_or_default().iter().any(is_itself) {
                     return Err(Error::new(Class::RECURSIVE_VIEW, format!("the view {name} would read itself"))
                         .with_help("give the new view another name"));
                 }
@@ -172,24 +172,25 @@ impl Analyzer<'_> {
         if !names.is_empty() {
             rows.derive(|input| Step::NameColumns(input, names.to_vec()).into())?;
         }
-        let tables = rows.pins.iter().filter(|(_, pin)| !matches!(pin, Pin::View(_)));
-        rows.pins =
-            Arc::new(tables.map(|(id, _)| (*id, Pin::Database(self.tables.current_database().to_owned()))).collect());
+        let tables = rows.bindings.iter().filter(|(_, binding)| !matches!(binding, Binding::View(_)));
+        rows.bindings = Arc::new(
+            tables.map(|(id, _)| (*id, Binding::Database(self.tables.current_database().to_owned()))).collect(),
+        );
         Ok(View { rows, names: names.to_vec(), zone: Some(self.context.zone()) })
     }
 }
 
-impl Environment<'_> {
+impl Surroundings<'_> {
     /// The rows of a view, where the node `id` reads it.
     pub(super) fn view(self, view: &View, id: PlanId) -> Result<Rows> {
         let inside =
-            Environment::new(self.statement, view.zone.map_or(self.context, |zone| self.context.in_zone(zone)));
+            Surroundings::new(self.statement, view.zone.map_or(self.context, |zone| self.context.in_zone(zone)));
         let (salt, changed) = match view.zone {
             Some(_) => (self.seed(id), Class::INCOMPATIBLE_VIEW_SCHEMA_CHANGE),
             None => (0, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS),
         };
         let steps_outside = self.steps_outside + view.rows.plan.height();
-        let rows = view.rows.rows(Environment { salt, steps_outside, ..inside }, changed)?;
+        let rows = view.rows.rows(Surroundings { salt, steps_outside, ..inside }, changed)?;
         if view.names.is_empty() { Ok(rows) } else { rows.with_names(&view.names) }
     }
 

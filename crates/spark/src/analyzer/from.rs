@@ -6,17 +6,17 @@ use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::binder::Binder;
-use super::dataset::Pin;
+use super::dataset::Binding;
 use super::relations::one_row;
 use super::rows::{Item, Rows};
 use super::scope::Scope;
-use super::statement::{Environment, Source};
+use super::statement::{Lookup, Surroundings};
 use super::{Found, literal_rows};
 use crate::errors::not_supported;
 use crate::expression::Typed;
 use crate::functions::generators::Generated;
 
-impl Environment<'_> {
+impl Surroundings<'_> {
     pub(super) fn read(self, read: &Read) -> Result<Rows> {
         let (qualifier, common) = match &read.table {
             TableRef::Name(TableName { database: None, name }) => {
@@ -28,28 +28,28 @@ impl Environment<'_> {
             }
             TableRef::Path { format, path } => (vec![format.clone(), path.clone()], None),
         };
-        let rows = match (common, self.pins.get(&read.id.0)) {
+        let rows = match (common, self.bindings.get(&read.id.0)) {
             (Some((_, rows)), _) => Rows::instance(rows.plan.clone(), rows.scope.attributes().to_vec(), self.builder()),
-            (_, Some(Pin::Rows(frame))) => Rows::of(frame, self.builder()),
-            (_, Some(Pin::View(view))) => self.view(view, read.id),
-            (_, Some(Pin::Database(database))) => {
-                self.fetch(Source::Read(Read { table: read.table.in_database(database), ..read.clone() }), read.id)
+            (_, Some(Binding::Rows(frame))) => Rows::of(frame, self.builder()),
+            (_, Some(Binding::View(view))) => self.view(view, read.id),
+            (_, Some(Binding::Database(database))) => {
+                self.fetch(Lookup::Read(Read { table: read.table.in_database(database), ..read.clone() }), read.id)
             }
-            (_, None) => self.fetch(Source::Read(read.clone()), read.id),
+            (_, None) => self.fetch(Lookup::Read(read.clone()), read.id),
         };
         Ok(rows?.qualified(qualifier))
     }
 
-    fn fetch(self, source: Source, id: PlanId) -> Result<Rows> {
-        let (rows, pin) = match self.statement.found(source)? {
-            Found::Rows(frame) => (Rows::of(frame, self.builder()), Pin::Rows(frame.clone())),
+    fn fetch(self, source: Lookup, id: PlanId) -> Result<Rows> {
+        let (rows, binding) = match self.statement.found(source)? {
+            Found::Rows(frame) => (Rows::of(frame, self.builder()), Binding::Rows(frame.clone())),
             Found::RowsUntilNow(frame) => {
-                (Rows::of(frame, self.builder()), Pin::Database(self.statement.database.to_owned()))
+                (Rows::of(frame, self.builder()), Binding::Database(self.statement.database.to_owned()))
             }
-            Found::View(view) => (self.view(view, id), Pin::View(view.clone())),
+            Found::View(view) => (self.view(view, id), Binding::View(view.clone())),
         };
         if self.steps_outside == 0 {
-            self.statement.resolved.borrow_mut().insert(id.0, pin);
+            self.statement.resolved.borrow_mut().insert(id.0, binding);
         }
         rows
     }
@@ -79,11 +79,11 @@ impl Environment<'_> {
             return Rows::of(&frame?, self.builder());
         }
         let arguments = arguments.into_iter().map(Typed::evaluate).collect::<Result<_>>()?;
-        let database = match self.pins.get(&call.id.0) {
-            Some(Pin::Database(database)) => database,
+        let database = match self.bindings.get(&call.id.0) {
+            Some(Binding::Database(database)) => database,
             _ => self.statement.database,
         };
-        self.fetch(Source::Function { name: call.name.clone(), arguments, database: database.to_owned() }, call.id)
+        self.fetch(Lookup::Function { name: call.name.clone(), arguments, database: database.to_owned() }, call.id)
     }
 
     pub(super) fn lateral_view(

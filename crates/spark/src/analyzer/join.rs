@@ -9,12 +9,12 @@ use super::Place;
 use super::binder::Binder;
 use super::rows::{Item, Rows};
 use super::scope::{Attribute, Scope};
-use super::statement::Environment;
+use super::statement::Surroundings;
 use crate::expression::comparison::compare;
 use crate::expression::conditions::balanced;
 use crate::functions;
 
-impl Environment<'_> {
+impl Surroundings<'_> {
     pub(super) fn join(self, left: Rows, right: Rows, kind: JoinKind, on: &JoinCondition) -> Result<Rows> {
         let both = || left.scope.attributes().iter().chain(right.scope.attributes()).cloned().collect::<Scope>();
         let keys = shared_keys(&left.scope, &right.scope, on)?;

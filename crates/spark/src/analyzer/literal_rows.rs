@@ -19,16 +19,16 @@ use super::binder::Binder;
 use super::calls::field_name;
 use super::rows::RowNumber;
 use super::scope::Scope;
-use super::statement::Environment;
+use super::statement::Surroundings;
 use crate::coercion::common_type;
 use crate::errors::Planned;
 use crate::expression::Typed;
 use crate::frame::Frame;
 
-pub(super) fn values(environment: Environment, written: &[Vec<Expression>]) -> Result<Frame> {
+pub(super) fn values(surroundings: Surroundings, written: &[Vec<Expression>]) -> Result<Frame> {
     // Each call has a seed of its own, and gives one value.
     let (no_columns, only_row) = (Scope::default(), RowNumber(Typed::literal(0_i64, DataType::Long)?));
-    let binder = Binder::new(environment, &no_columns).numbering(Some(&only_row));
+    let binder = Binder::new(surroundings, &no_columns).numbering(Some(&only_row));
     let first = written.first().map_or(&[][..], Vec::as_slice);
     let mut columns = vec![Vec::with_capacity(written.len()); first.len()];
     for (number, row) in written.iter().enumerate() {
@@ -46,7 +46,7 @@ pub(super) fn values(environment: Environment, written: &[Vec<Expression>]) -> R
             nullable: values.iter().any(|value| value.nullable),
             ..StructField::new(&name, column_type(&name, &values)?)
         };
-        let cell = |value: Typed| Ok(value.converted(&field.data_type, &environment.context)?.evaluate()?.value);
+        let cell = |value: Typed| Ok(value.converted(&field.data_type, &surroundings.context)?.evaluate()?.value);
         arrays.push(ScalarValue::iter_to_array(values.into_iter().map(cell).collect::<Result<Vec<_>>>()?).planned()?);
         fields.push(field);
     }

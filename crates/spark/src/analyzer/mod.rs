@@ -32,7 +32,7 @@ pub use place::Place;
 pub use scope::Scope;
 use siltstone_plan::{Expression, Read, Relation};
 use siltstone_rules::{Class, Error, Result};
-use statement::{Environment, Source, Statement};
+use statement::{Lookup, Statement, Surroundings};
 pub use stored::Compiled;
 
 use crate::context::Context;
@@ -75,34 +75,34 @@ pub struct Analyzer<'a> {
 impl Analyzer<'_> {
     /// The rows of a statement's own query.
     pub async fn query(&self, plan: &Relation) -> Result<Frame> {
-        self.analyze(|environment| environment.relation(plan)?.into_frame()).await
+        self.analyze(|surroundings| surroundings.relation(plan)?.into_frame()).await
     }
 
     /// An expression over single rows. Whether it may hold a subquery depends on its place.
     pub async fn expression(&self, expression: &Expression, scope: &Scope, place: Place) -> Result<Typed> {
-        self.analyze(|environment| Binder::new(environment, scope).at(place).bind(expression)).await
+        self.analyze(|surroundings| Binder::new(surroundings, scope).at(place).bind(expression)).await
     }
 
     /// A BOOLEAN over single rows, without subqueries.
     pub fn condition(&self, expression: &Expression, scope: &Scope, place: Place) -> Result<Typed> {
         let statement = Statement::new(self.functions);
-        Binder::new(Environment::new(&statement, self.context), scope).at(place).predicate(expression)
+        Binder::new(Surroundings::new(&statement, self.context), scope).at(place).predicate(expression)
     }
 
-    async fn analyze<T>(&self, attempt: impl Fn(Environment<'_>) -> Result<T>) -> Result<T> {
+    async fn analyze<T>(&self, attempt: impl Fn(Surroundings<'_>) -> Result<T>) -> Result<T> {
         let mut fetched = Vec::new();
         loop {
             let source = {
                 let statement = Statement::reading(self, &fetched);
-                let outcome = attempt(Environment::new(&statement, self.context));
+                let outcome = attempt(Surroundings::new(&statement, self.context));
                 match statement.missing.take() {
                     Some(source) => source,
                     None => return outcome,
                 }
             };
             let found = match &source {
-                Source::Read(read) => self.tables.table(read).await?,
-                Source::Function { name, arguments, database } => {
+                Lookup::Read(read) => self.tables.table(read).await?,
+                Lookup::Function { name, arguments, database } => {
                     let no_such = || {
                         Error::new(
                             Class::UNRESOLVABLE_TABLE_VALUED_FUNCTION,
@@ -124,7 +124,7 @@ pub fn plan_expression(expression: &Expression, scope: &Scope, context: &Context
 
 fn plan_at(expression: &Expression, scope: &Scope, place: Place, context: &Context) -> Result<Typed> {
     let statement = Statement::new(Registry::built_in());
-    Binder::new(Environment::new(&statement, *context), scope).at(place).bind(expression)
+    Binder::new(Surroundings::new(&statement, *context), scope).at(place).bind(expression)
 }
 
 /// The value of an expression that names no columns.

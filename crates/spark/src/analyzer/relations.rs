@@ -14,11 +14,11 @@ use siltstone_rules::{Class, Error, Result};
 
 use super::binder::Binder;
 use super::correlation::is_correlated;
-use super::dataset::{Dataset, Pin};
+use super::dataset::{Binding, Dataset};
 use super::literal_rows;
 use super::rows::{RowNumber, Rows, renamed};
 use super::scope::{Attribute, Scope, common_qualifier};
-use super::statement::Environment;
+use super::statement::Surroundings;
 use crate::errors::Planned;
 use crate::expression::Typed;
 use crate::expression::conditions::balanced;
@@ -26,7 +26,7 @@ use crate::expression::conditions::balanced;
 /// DataFusion runs and drops a plan by recursion.
 const MOST_STEPS: usize = 2000;
 
-impl Environment<'_> {
+impl Surroundings<'_> {
     /// The relation of a DataFrame or a view, which no parser has kept from growing.
     pub(super) fn whole(self, relation: &Relation) -> Result<Rows> {
         if self.steps_outside.max(relation.height()) > MOST_STEPS {
@@ -45,8 +45,8 @@ impl Environment<'_> {
         match relation.step() {
             Step::OneRow => one_row(),
             Step::Read(read) => self.read(read),
-            Step::Held(id) => match self.pins.get(&id.0) {
-                Some(Pin::Rows(frame)) => Rows::of(frame, self.builder()),
+            Step::Held(id) => match self.bindings.get(&id.0) {
+                Some(Binding::Rows(frame)) => Rows::of(frame, self.builder()),
                 _ => Err(Error::internal("a plan has lost the rows that it reads")),
             },
             Step::Function(call) => self.table_function(call),
@@ -81,11 +81,11 @@ impl Environment<'_> {
             Step::With(named, body) => {
                 let mut common_tables = self.common_tables.to_vec();
                 for (name, table) in named {
-                    let rows = Environment { common_tables: &common_tables, ..self }.relation(table)?;
+                    let rows = Surroundings { common_tables: &common_tables, ..self }.relation(table)?;
                     let items = rows.items();
                     common_tables.push((name.clone(), rows.project_exactly(items, self.builder())?));
                 }
-                Environment { common_tables: &common_tables, ..self }.relation(body)
+                Surroundings { common_tables: &common_tables, ..self }.relation(body)
             }
         }
     }

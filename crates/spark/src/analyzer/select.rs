@@ -7,20 +7,20 @@ use siltstone_plan::{Expression, GroupBy, Literal, Select, SortKey};
 use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, DataType, Error, Result};
 
-use super::binder::{Aliases, Binder, Clause, Lifted};
+use super::binder::{Aliases, Binder, Lifted, SelectContext};
 use super::grouping::Grouping;
 use super::rows::{Item, Rows};
 use super::scope::Scope;
-use super::statement::Environment;
+use super::statement::Surroundings;
 use crate::errors::not_supported;
 use crate::expression::Typed;
 use crate::expression::comparison::{comparable, ensure_orderable};
 use crate::expression::once::may_be_copied;
 
-impl Environment<'_> {
+impl Surroundings<'_> {
     pub(super) fn select(self, input: Rows, select: &Select) -> Result<Rows> {
         let (lifted, number) = (Lifted::default(), self.row_number(&input));
-        let clause = Clause { lifted: &lifted, named_windows: &select.windows, row_number: number.as_ref() };
+        let clause = SelectContext { lifted: &lifted, named_windows: &select.windows, row_number: number.as_ref() };
         self.note_group_keys(&select.group_by, &input.scope);
         let (mut rows, mut items, has_generator) = self.items(input, select, clause)?;
 
@@ -93,7 +93,7 @@ impl Environment<'_> {
     }
 
     /// The input with what the items need computed beforehand, the items, and whether one of them is a generator.
-    fn items(self, mut rows: Rows, select: &Select, clause: Clause) -> Result<(Rows, Vec<Item>, bool)> {
+    fn items(self, mut rows: Rows, select: &Select, clause: SelectContext) -> Result<(Rows, Vec<Item>, bool)> {
         let named = select.items.iter().flat_map(Expression::descendants).filter_map(|part| match part {
             Expression::Column(parts) => Some(fold(&parts.first()?.value)),
             _ => None,

@@ -6,13 +6,13 @@ use siltstone_rules::{Class, Error, Result};
 
 use super::rows::{Item, Rows};
 use super::scope::Attribute;
-use super::statement::Environment;
+use super::statement::Surroundings;
 use crate::coercion::common_type;
 use crate::errors::{Planned, not_supported};
 use crate::expression::Typed;
 use crate::expression::comparison::{comparable, ensure_orderable};
 
-impl Environment<'_> {
+impl Surroundings<'_> {
     pub(super) fn combine(
         self,
         left: Rows,

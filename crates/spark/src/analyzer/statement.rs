@@ -7,7 +7,7 @@ use siltstone_plan::{PlanId, Read};
 use siltstone_rules::{Error, Result};
 use twox_hash::XxHash64;
 
-use super::dataset::{Dataset, Pins};
+use super::dataset::{Bindings, Dataset};
 use super::rows::Rows;
 use super::scope::Scope;
 use super::{Analyzer, Found};
@@ -17,7 +17,7 @@ use crate::functions::Registry;
 
 /// Something that only the engine can supply.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Source {
+pub(super) enum Lookup {
     Read(Read),
     Function { name: String, arguments: Vec<Constant>, database: String },
 }
@@ -27,10 +27,10 @@ pub(super) struct Statement<'a> {
     pub database: &'a str,
     pub is_for_cluster: bool,
     /// Nothing where no table may be read.
-    pub fetched: Option<&'a [(Source, Found)]>,
-    pub missing: RefCell<Option<Source>>,
+    pub fetched: Option<&'a [(Lookup, Found)]>,
+    pub missing: RefCell<Option<Lookup>>,
     /// What the statement's own names were found to stand for.
-    pub resolved: RefCell<Pins>,
+    pub resolved: RefCell<Bindings>,
     notes: Notes,
 }
 
@@ -41,12 +41,12 @@ impl<'a> Statement<'a> {
         Self { functions, database: "", is_for_cluster: false, fetched: None, missing, resolved, notes }
     }
 
-    pub fn reading(analyzer: &Analyzer<'a>, fetched: &'a [(Source, Found)]) -> Self {
+    pub fn reading(analyzer: &Analyzer<'a>, fetched: &'a [(Lookup, Found)]) -> Self {
         let (database, is_for_cluster) = (analyzer.tables.current_database(), analyzer.is_for_cluster);
         Self { database, is_for_cluster, fetched: Some(fetched), ..Self::new(analyzer.functions) }
     }
 
-    pub fn found(&self, source: Source) -> Result<&'a Found> {
+    pub fn found(&self, source: Lookup) -> Result<&'a Found> {
         let found = self.fetched.unwrap_or_default().iter().find(|(known, _)| *known == source);
         found.map(|(_, found)| found).ok_or_else(|| {
             self.missing.replace(Some(source));
@@ -57,13 +57,13 @@ impl<'a> Statement<'a> {
 
 /// What surrounds one part of a statement.
 #[derive(Clone, Copy)]
-pub(super) struct Environment<'a> {
+pub(super) struct Surroundings<'a> {
     pub statement: &'a Statement<'a>,
     /// Inside a view, the time zone is the view's.
     pub context: Context,
     pub common_tables: &'a [(String, Rows)],
     pub outer: Option<&'a Outer<'a>>,
-    pub pins: &'a Pins,
+    pub bindings: &'a Bindings,
     /// A DataFrame whose columns are known, and whose rows are not needed.
     pub known: Option<&'a Dataset>,
     /// How many steps the rows still go through outside the view that this is in. It is 0 outside any view.
@@ -78,15 +78,15 @@ pub(super) struct Outer<'a> {
     pub references: RefCell<Vec<Expr>>,
 }
 
-impl<'a> Environment<'a> {
+impl<'a> Surroundings<'a> {
     pub fn new(statement: &'a Statement<'a>, context: Context) -> Self {
-        static NONE: Pins = Pins::new();
+        static NONE: Bindings = Bindings::new();
         Self {
             statement,
             context,
             common_tables: &[],
             outer: None,
-            pins: &NONE,
+            bindings: &NONE,
             known: None,
             steps_outside: 0,
             salt: 0,

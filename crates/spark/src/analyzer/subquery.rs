@@ -15,18 +15,18 @@ use siltstone_rules::{Class, DataType, Error, Result};
 use super::binder::Binder;
 use super::correlation::Total;
 use super::rows::{Item, Rows};
-use super::statement::{Environment, Outer};
+use super::statement::{Outer, Surroundings};
 use crate::errors::Planned;
 use crate::expression::conditions::{maybe_null, needs_join, not_if};
 use crate::expression::{Typed, comparison};
 
 impl Binder<'_> {
     fn subquery(&self, query: &Relation) -> Result<(Rows, Vec<Expr>)> {
-        if self.environment.statement.fetched.is_none() {
+        if self.surroundings.statement.fetched.is_none() {
             return Err(self.place.misplaced_subquery());
         }
         let outer = Outer { scope: self.scope, references: RefCell::default() };
-        let relation = Environment { outer: Some(&outer), ..self.environment }.relation(query)?;
+        let relation = Surroundings { outer: Some(&outer), ..self.surroundings }.relation(query)?;
         Ok((relation, outer.references.into_inner()))
     }
 

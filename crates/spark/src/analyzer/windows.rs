@@ -13,7 +13,7 @@ use siltstone_rules::DataType::{self, Double, Integer, Long};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Error, Result};
 
-use super::binder::{Binder, Clause};
+use super::binder::{Binder, SelectContext};
 use super::select::sort_key;
 use crate::errors::not_supported;
 use crate::expression::Typed;
@@ -134,7 +134,7 @@ fn filtered(
     Ok((function, arguments.into_iter().map(or_null).collect()))
 }
 
-fn specification<'a>(over: &'a Over, clause: Clause<'a>) -> Result<&'a Window> {
+fn specification<'a>(over: &'a Over, clause: SelectContext<'a>) -> Result<&'a Window> {
     match over {
         Over::Window(written) => Ok(written),
         Over::Named(name) => {

@@ -8,24 +8,20 @@ use std::sync::Arc;
 
 use arrow::array::{Int64Array, RecordBatch};
 use arrow::datatypes::{DataType as Arrow, Field, Schema};
-use async_trait::async_trait;
-use datafusion::catalog::Session;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchema, DFSchemaRef, internal_datafusion_err};
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
-use datafusion::logical_expr::{Expr, Extension, LogicalPlan, UserDefinedLogicalNode, UserDefinedLogicalNodeCore};
+use datafusion::logical_expr::{Expr, Extension, LogicalPlan, UserDefinedLogicalNodeCore};
 use datafusion::physical_expr::{EquivalenceProperties, LexOrdering, OrderingRequirements, PhysicalExpr};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, Distribution, ExecutionPlan, ExecutionPlanProperties, InputDistributionRequirements,
     PlanProperties,
 };
-use datafusion::physical_planner::{ExtensionPlanner, PhysicalPlanner};
 use futures::StreamExt;
 
-type Plan = Arc<dyn ExecutionPlan>;
+type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
 /// As in Spark, the bits above these hold the partition.
 const ROW_BITS: u32 = 33;
@@ -48,6 +44,12 @@ pub(crate) struct Barrier {
 impl Barrier {
     pub fn above(input: LogicalPlan, purpose: Purpose) -> Result<LogicalPlan> {
         Ok(LogicalPlan::Extension(Extension { node: Arc::new(Self::new(input, purpose)?) }))
+    }
+
+    pub(super) fn physical(&self, input: PhysicalPlan) -> PhysicalPlan {
+        let Purpose::Numbering(name) = &self.purpose else { return BarrierExec::above(input, None, None) };
+        let order = input.output_ordering().filter(|_| input.output_partitioning().partition_count() == 1).cloned();
+        BarrierExec::above(input, Some(name.clone()), order)
     }
 
     fn new(input: LogicalPlan, purpose: Purpose) -> Result<Self> {
@@ -116,35 +118,9 @@ impl UserDefinedLogicalNodeCore for Barrier {
     }
 }
 
-pub(super) struct BarrierPlanner;
-
-#[async_trait]
-impl ExtensionPlanner for BarrierPlanner {
-    async fn plan_extension(
-        &self,
-        _: &dyn PhysicalPlanner,
-        node: &dyn UserDefinedLogicalNode,
-        _: &[&LogicalPlan],
-        inputs: &[Plan],
-        _: &dyn Session,
-        _: &PhysicalPlanningContext,
-    ) -> Result<Option<Plan>> {
-        let Some(Barrier { purpose, .. }) = node.as_any().downcast_ref() else { return Ok(None) };
-        let input = only(inputs.to_vec())?;
-        Ok(Some(match purpose {
-            Purpose::Numbering(name) => {
-                let order =
-                    input.output_ordering().filter(|_| input.output_partitioning().partition_count() == 1).cloned();
-                BarrierExec::above(input, Some(name.clone()), order)
-            }
-            Purpose::Fence(_) => BarrierExec::above(input, None, None),
-        }))
-    }
-}
-
 /// Once the plan is optimized, they have done their work.
-pub(super) fn without_fences(plan: Plan) -> Result<Plan> {
-    let remove = |node: Plan| match node.downcast_ref::<BarrierExec>() {
+pub(super) fn without_fences(plan: PhysicalPlan) -> Result<PhysicalPlan> {
+    let remove = |node: PhysicalPlan| match node.downcast_ref::<BarrierExec>() {
         Some(BarrierExec { input, number: None, .. }) => Ok(Transformed::yes(input.clone())),
         _ => Ok(Transformed::no(node)),
     };
@@ -152,13 +128,13 @@ pub(super) fn without_fences(plan: Plan) -> Result<Plan> {
 }
 
 /// Whether the step numbers rows by their partition, which the tasks of a cluster do not know.
-pub fn numbers_rows(step: &Plan) -> bool {
+pub fn numbers_rows(step: &PhysicalPlan) -> bool {
     step.is::<BarrierExec>()
 }
 
 #[derive(Debug)]
 struct BarrierExec {
-    input: Plan,
+    input: PhysicalPlan,
     number: Option<String>,
     /// The order that the query gave the rows before they are numbered.
     order: Option<LexOrdering>,
@@ -166,7 +142,7 @@ struct BarrierExec {
 }
 
 impl BarrierExec {
-    fn above(input: Plan, number: Option<String>, order: Option<LexOrdering>) -> Plan {
+    fn above(input: PhysicalPlan, number: Option<String>, order: Option<LexOrdering>) -> PhysicalPlan {
         let properties = match &number {
             Some(name) => {
                 let fields =
@@ -197,7 +173,7 @@ impl ExecutionPlan for BarrierExec {
         &self.properties
     }
 
-    fn children(&self) -> Vec<&Plan> {
+    fn children(&self) -> Vec<&PhysicalPlan> {
         vec![&self.input]
     }
 
@@ -223,7 +199,7 @@ impl ExecutionPlan for BarrierExec {
         Ok(TreeNodeRecursion::Continue)
     }
 
-    fn with_new_children(self: Arc<Self>, children: Vec<Plan>) -> Result<Plan> {
+    fn with_new_children(self: Arc<Self>, children: Vec<PhysicalPlan>) -> Result<PhysicalPlan> {
         Ok(Self::above(only(children)?, self.number.clone(), self.order.clone()))
     }
 

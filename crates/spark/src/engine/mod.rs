@@ -1,6 +1,7 @@
 //! What DataFusion needs in order to run this crate's plans with Spark's meaning.
 
 pub(crate) mod barrier;
+pub(crate) mod pick;
 
 use std::sync::Arc;
 
@@ -10,11 +11,12 @@ use datafusion::common::tree_node::Transformed;
 use datafusion::error::Result;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::context::QueryPlanner;
-use datafusion::logical_expr::LogicalPlan;
+use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
+use datafusion::logical_expr::{LogicalPlan, UserDefinedLogicalNode};
 use datafusion::optimizer::push_down_filter::PushDownFilter;
 use datafusion::optimizer::{ApplyOrder, Optimizer, OptimizerConfig, OptimizerRule};
 use datafusion::physical_plan::ExecutionPlan;
-use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
+use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, PhysicalPlanner};
 
 /// These rules look for DataFusion's own field access, which our plans never hold.
 const LEFT_OUT: [&str; 2] = ["extract_leaf_expressions", "push_down_leaf_projections"];
@@ -24,7 +26,7 @@ pub fn with_spark_rules(engine: SessionStateBuilder) -> SessionStateBuilder {
     let rules = Optimizer::new().rules.into_iter().filter(|rule| !LEFT_OUT.contains(&rule.name()));
     let guarded =
         rules.map(|rule| if rule.name() == PushDownFilter::new().name() { Arc::new(FilterPushdown) } else { rule });
-    engine.with_optimizer_rules(guarded.collect()).with_query_planner(Arc::new(WithBarriers))
+    engine.with_optimizer_rules(guarded.collect()).with_query_planner(Arc::new(OwnSteps))
 }
 
 /// DataFusion's rule moves a filter that reads no column below an aggregate without keys, which then still gives a row.
@@ -53,12 +55,31 @@ impl OptimizerRule for FilterPushdown {
 }
 
 #[derive(Debug)]
-struct WithBarriers;
+struct OwnSteps;
 
 #[async_trait]
-impl QueryPlanner for WithBarriers {
+impl QueryPlanner for OwnSteps {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
-        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(barrier::BarrierPlanner)]);
+        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(OwnSteps)]);
         barrier::without_fences(planner.create_physical_plan(plan, session).await?)
+    }
+}
+
+#[async_trait]
+impl ExtensionPlanner for OwnSteps {
+    async fn plan_extension(
+        &self,
+        _: &dyn PhysicalPlanner,
+        step: &dyn UserDefinedLogicalNode,
+        _: &[&LogicalPlan],
+        inputs: &[Arc<dyn ExecutionPlan>],
+        _: &dyn Session,
+        _: &PhysicalPlanningContext,
+    ) -> Result<Option<Arc<dyn ExecutionPlan>>> {
+        let (step, [input]) = (step.as_any(), inputs) else { return Ok(None) };
+        match step.downcast_ref::<pick::Pick>() {
+            Some(pick) => pick.physical(input.clone()).map(Some),
+            None => Ok(step.downcast_ref::<barrier::Barrier>().map(|barrier| barrier.physical(input.clone()))),
+        }
     }
 }

@@ -45,7 +45,7 @@ impl Datum for Input {
     }
 }
 
-type Body = Arc<dyn Fn(&[Input], usize) -> Result<ArrayRef> + Send + Sync>;
+type Computation = Arc<dyn Fn(&[Input], usize) -> Result<ArrayRef> + Send + Sync>;
 
 /// When a kernel may be run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -66,7 +66,7 @@ pub(crate) struct Kernel {
     result: DataType,
     behaviour: Behaviour,
     signature: Signature,
-    body: Body,
+    body: Computation,
     /// Nothing for a kernel that counts its rows, since a copy would count them again.
     pub maker: Option<Maker>,
     pub arguments: Arc<[Argument]>,

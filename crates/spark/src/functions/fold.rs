@@ -66,20 +66,20 @@ impl Fold {
         let inputs = [to_arrow_type(&self.element)].into_iter().chain(self.is_filtered.then_some(Arrow::Boolean));
         let (result, state) = (Arc::new(list.clone()), Arc::new(vec![list.clone()]));
         let start = Arc::new(move |_: datafusion::logical_expr::function::AccumulatorArgs| {
-            Ok(Box::new(Kept { keep, list: list.clone(), values: Vec::new() }) as Box<dyn Accumulator>)
+            Ok(Box::new(KeptValues { keep, list: list.clone(), values: Vec::new() }) as Box<dyn Accumulator>)
         });
         Arc::new(create_udaf(&keep.name(), inputs.collect(), result, Volatility::Immutable, start, state))
     }
 }
 
 #[derive(Debug)]
-struct Kept {
+struct KeptValues {
     keep: Keep,
     list: Arrow,
     values: Vec<Value>,
 }
 
-impl Kept {
+impl KeptValues {
     fn offer(&mut self, value: Value) {
         let replaces = |kept: &Value| match self.keep {
             Keep::Least => value < *kept,
@@ -102,7 +102,7 @@ fn values(array: &ArrayRef) -> Result<impl Iterator<Item = Value>> {
     Ok((0..array.len()).map(move |row| reader.get(row)))
 }
 
-impl Accumulator for Kept {
+impl Accumulator for KeptValues {
     fn update_batch(&mut self, inputs: &[ArrayRef]) -> EngineResult<()> {
         let counted = inputs.get(1).map(|wanted| filter(&inputs[0], wanted.as_boolean())).transpose()?;
         values(counted.as_ref().unwrap_or(&inputs[0])).map_err(external)?.for_each(|value| self.offer(value));

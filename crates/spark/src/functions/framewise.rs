@@ -40,14 +40,14 @@ pub fn framewise_function(name: &str) -> Option<Arc<AggregateUDF>> {
     let start = Arc::new(move |call: AccumulatorArgs| {
         let (exprs, fields) = (call.exprs.to_vec(), call.expr_fields.to_vec());
         let (inner, schema, columns) = (inner.clone(), call.schema.clone(), vec![VecDeque::new(); arity]);
-        Ok(Box::new(Frame { inner, schema, exprs, fields, columns }) as Box<dyn Accumulator>)
+        Ok(Box::new(FrameValues { inner, schema, exprs, fields, columns }) as Box<dyn Accumulator>)
     });
     let (inputs, result) = (vec![Arrow::Float64; arity], Arc::new(Arrow::Float64));
     Some(Arc::new(create_udaf(name, inputs, result, Volatility::Immutable, start, Arc::default())))
 }
 
 #[derive(Debug)]
-struct Frame {
+struct FrameValues {
     inner: Arc<AggregateUDF>,
     schema: Schema,
     exprs: Vec<Arc<dyn PhysicalExpr>>,
@@ -56,7 +56,7 @@ struct Frame {
     columns: Vec<VecDeque<Option<f64>>>,
 }
 
-impl Accumulator for Frame {
+impl Accumulator for FrameValues {
     fn update_batch(&mut self, entering: &[ArrayRef]) -> Result<()> {
         self.columns
             .iter_mut()

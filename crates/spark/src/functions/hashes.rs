@@ -10,7 +10,7 @@ use crate::values::{Value, canonical_float};
 
 const FIRST_SEED: i64 = 42;
 
-type Step = fn(i64, &[u8]) -> i64;
+type Mixer = fn(i64, &[u8]) -> i64;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -23,7 +23,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn hashed(call: Call, result: DataType, step: Step) -> Result<Typed> {
+fn hashed(call: Call, result: DataType, step: Mixer) -> Result<Typed> {
     let is_unhashable =
         |kind: &DataType| matches!(kind, DataType::Map { .. } | DataType::Variant | DataType::CalendarInterval);
     if let Some(position) = call.arguments.iter().position(|one| one.data_type.contains(&is_unhashable)) {
@@ -36,7 +36,7 @@ fn hashed(call: Call, result: DataType, step: Step) -> Result<Typed> {
     Ok(hash?.nullable_if(false))
 }
 
-fn mix(seed: i64, value: &Value, data_type: &DataType, step: Step) -> i64 {
+fn mix(seed: i64, value: &Value, data_type: &DataType, step: Mixer) -> i64 {
     let (items, float) = (value.items().iter(), canonical_float(value.float()));
     match data_type {
         _ if value.is_null() => seed,

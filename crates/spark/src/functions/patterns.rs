@@ -25,7 +25,7 @@ pub(super) fn functions() -> Vec<Function> {
             like(call)
         }),
         Function::named("rlike").alias("regexp").alias("regexp_like").arguments(2..=2).planned_by(|call| {
-            let (call, patterns) = (call.cast(&[Text])?, Compiler::new(JavaPattern::new));
+            let (call, patterns) = (call.cast(&[Text])?, PatternCache::new(JavaPattern::new));
             patterns.check(&call)?;
             Ok(call
                 .try_by_row(Boolean, move |row| Ok(patterns.get(row[1].text())?.is_match(row[0].text())?.into()))?
@@ -63,7 +63,7 @@ pub(super) fn functions() -> Vec<Function> {
             })
         }),
         Function::named("str_to_map").arguments(1..=3).planned_by(|call| {
-            let separators = Compiler::new(JavaPattern::new);
+            let separators = PatternCache::new(JavaPattern::new);
             let call = call.or_default(1, Typed::string(",")).or_default(2, Typed::string(":")).cast(&[Text])?;
             matching(call, DataType::map(Text, Text), move |regex, row| {
                 let separator = separators.get(row[2].text())?;
@@ -82,12 +82,12 @@ pub(super) fn functions() -> Vec<Function> {
 type Compile<T> = Box<dyn Fn(&str) -> Result<T> + Send + Sync>;
 
 /// Keeps the last pattern compiled, since it is seldom another in the next row.
-struct Compiler<T> {
+struct PatternCache<T> {
     compile: Compile<T>,
     last: Mutex<Option<(String, Arc<T>)>>,
 }
 
-impl<T> Compiler<T> {
+impl<T> PatternCache<T> {
     fn new(compile: impl Fn(&str) -> Result<T> + Send + Sync + 'static) -> Self {
         Self { compile: Box::new(compile), last: Mutex::default() }
     }
@@ -174,7 +174,7 @@ fn matching(
     result: DataType,
     body: impl Fn(&Regex, &[Value]) -> Result<Value> + Send + Sync + 'static,
 ) -> Result<Typed> {
-    let patterns = Compiler::new(JavaPattern::new);
+    let patterns = PatternCache::new(JavaPattern::new);
     patterns.check(&call)?;
     Ok(call
         .try_by_row(result, move |row| body(patterns.get(row[1].text())?.for_places_in(row[0].text())?, row))?
@@ -267,7 +267,7 @@ fn like(call: Call) -> Result<Typed> {
         let like = Like::new(false, Box::new(subject.expr), Box::new(pattern.expr), None, false);
         return Ok(Typed::condition(Expr::Like(like), subject.nullable));
     }
-    let patterns = Compiler::new(move |pattern| compiled(&like_pattern(pattern, escape)?, pattern));
+    let patterns = PatternCache::new(move |pattern| compiled(&like_pattern(pattern, escape)?, pattern));
     call.try_by_row(Boolean, move |row| Ok(patterns.get(row[1].text())?.is_match(row[0].text()).into()))
 }
 

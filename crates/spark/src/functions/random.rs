@@ -41,9 +41,9 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 /// Makes a value of each row's 128 random bits.
-type Shape = fn(&mut dyn Iterator<Item = [u64; 2]>) -> ArrayRef;
+type FromBits = fn(&mut dyn Iterator<Item = [u64; 2]>) -> ArrayRef;
 
-fn drawn(call: Call, draw: Option<Draw>, result: DataType, shape: Shape) -> Result<Typed> {
+fn drawn(call: Call, draw: Option<Draw>, result: DataType, shape: FromBits) -> Result<Typed> {
     let named = if call.count() == 1 { Some(call.constant(0)?.int().cast_unsigned()) } else { None };
     let Some(seed) = named.or(draw.as_ref().and_then(|draw| draw.seed)) else {
         return call.by_batch(result, Behaviour::Random, move |_, rows| {

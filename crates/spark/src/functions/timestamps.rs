@@ -203,47 +203,47 @@ fn months_between(end: i64, start: i64, rounded: bool, zone: Zone) -> f64 {
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum TimeUnit {
     Months(i64),
     Micros(i64),
 }
 
-fn step(unit: &str) -> Result<Step> {
+fn step(unit: &str) -> Result<TimeUnit> {
     Ok(match unit.to_lowercase().as_str() {
-        "year" => Step::Months(12),
-        "quarter" => Step::Months(3),
-        "month" => Step::Months(1),
-        "week" => Step::Micros(7 * DAY),
-        "day" | "dayofyear" => Step::Micros(DAY),
-        "hour" => Step::Micros(HOUR),
-        "minute" => Step::Micros(MINUTE),
-        "second" => Step::Micros(SECOND),
-        "millisecond" => Step::Micros(1000),
-        "microsecond" => Step::Micros(1),
+        "year" => TimeUnit::Months(12),
+        "quarter" => TimeUnit::Months(3),
+        "month" => TimeUnit::Months(1),
+        "week" => TimeUnit::Micros(7 * DAY),
+        "day" | "dayofyear" => TimeUnit::Micros(DAY),
+        "hour" => TimeUnit::Micros(HOUR),
+        "minute" => TimeUnit::Micros(MINUTE),
+        "second" => TimeUnit::Micros(SECOND),
+        "millisecond" => TimeUnit::Micros(1000),
+        "microsecond" => TimeUnit::Micros(1),
         _ => return Err(bad_parameter("the unit", format!("there is none called {unit}"))),
     })
 }
 
-fn add(step: Step, count: i64, instant: i64, zone: Zone) -> Option<i64> {
+fn add(step: TimeUnit, count: i64, instant: i64, zone: Zone) -> Option<i64> {
     let (months, micros) = match step {
-        Step::Months(size) => (count.checked_mul(size)?, 0),
+        TimeUnit::Months(size) => (count.checked_mul(size)?, 0),
         // Unlike an interval of 24 hours, these count the time that passes, whatever the clock does.
-        Step::Micros(size) if size < DAY => return instant.checked_add(count.checked_mul(size)?),
-        Step::Micros(size) => (0, count.checked_mul(size)?),
+        TimeUnit::Micros(size) if size < DAY => return instant.checked_add(count.checked_mul(size)?),
+        TimeUnit::Micros(size) => (0, count.checked_mul(size)?),
     };
     zone.change_local(instant, |local| add_calendar(local, months, micros / DAY))
 }
 
 /// The whole steps between two wall-clock times.
-fn between(step: Step, start: i64, end: i64) -> Option<i64> {
+fn between(step: TimeUnit, start: i64, end: i64) -> Option<i64> {
     let place = |local: i64| {
         let civil = Civil::of(local.div_euclid(DAY));
         i128::from(civil.months_since_year_zero() * 32 + civil.day) * i128::from(DAY)
             + i128::from(local.rem_euclid(DAY))
     };
     match step {
-        Step::Micros(size) => Some(end.checked_sub(start)? / size),
-        Step::Months(size) => ((place(end) - place(start)) / i128::from(32 * DAY * size)).try_into().ok(),
+        TimeUnit::Micros(size) => Some(end.checked_sub(start)? / size),
+        TimeUnit::Months(size) => ((place(end) - place(start)) / i128::from(32 * DAY * size)).try_into().ok(),
     }
 }
 

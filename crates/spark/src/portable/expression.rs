@@ -19,12 +19,12 @@ const MOST_DEPTH: usize = 40;
 #[derive(Serialize, Deserialize)]
 struct Bodies {
     inputs: Vec<DataType>,
-    bodies: Vec<Node>,
+    bodies: Vec<SentExpression>,
 }
 
 impl Serialize for Deferred {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let bodies = self.written().iter().map(|body| Node::of(body, 0)).collect::<Result<_>>();
+        let bodies = self.written().iter().map(|body| SentExpression::of(body, 0)).collect::<Result<_>>();
         let bodies = bodies.map_err(|error| ser::Error::custom(error.message()))?;
         Bodies { inputs: self.inputs().to_vec(), bodies }.serialize(serializer)
     }
@@ -33,13 +33,13 @@ impl Serialize for Deferred {
 impl<'de> Deserialize<'de> for Deferred {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Bodies { inputs, bodies } = Bodies::deserialize(deserializer)?;
-        let compiled = Node::all(bodies).and_then(|written| Self::compiled(inputs, written));
+        let compiled = SentExpression::all(bodies).and_then(|written| Self::compiled(inputs, written));
         compiled.map_err(|error| de::Error::custom(error.message()))
     }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-enum Test {
+enum UnaryTest {
     Not,
     IsNull,
     IsNotNull,
@@ -51,20 +51,20 @@ enum Test {
 
 /// The kinds of expression that the planner makes.
 #[derive(Serialize, Deserialize)]
-enum Node {
+enum SentExpression {
     Input(String),
     Literal(Blob),
-    Binary(Box<Node>, Symbol, Box<Node>),
-    Test(Test, Box<Node>),
+    Binary(Box<SentExpression>, Symbol, Box<SentExpression>),
+    Test(UnaryTest, Box<SentExpression>),
     /// To the type of the empty array.
-    Cast(Box<Node>, Blob),
-    Case(Vec<(Node, Node)>, Option<Box<Node>>),
-    In(Box<Node>, Vec<Node>),
-    Like(Box<Node>, Box<Node>),
-    Call(Recipe, Vec<Node>),
+    Cast(Box<SentExpression>, Blob),
+    Case(Vec<(SentExpression, SentExpression)>, Option<Box<SentExpression>>),
+    In(Box<SentExpression>, Vec<SentExpression>),
+    Like(Box<SentExpression>, Box<SentExpression>),
+    Call(Recipe, Vec<SentExpression>),
 }
 
-impl Node {
+impl SentExpression {
     fn of(expr: &Expr, depth: usize) -> Result<Self> {
         if depth > MOST_DEPTH {
             return Err(Error::unsupported("an expression nests too deeply to be sent"));
@@ -76,13 +76,13 @@ impl Node {
             Expr::Column(column) => Self::Input(column.name.clone()),
             Expr::Literal(value, _) => Self::Literal(literal(value)?),
             Expr::BinaryExpr(both) => Self::Binary(boxed(&both.left)?, Symbol(both.op), boxed(&both.right)?),
-            Expr::Not(inner) => Self::Test(Test::Not, boxed(inner)?),
-            Expr::IsNull(inner) => Self::Test(Test::IsNull, boxed(inner)?),
-            Expr::IsNotNull(inner) => Self::Test(Test::IsNotNull, boxed(inner)?),
-            Expr::IsTrue(inner) => Self::Test(Test::IsTrue, boxed(inner)?),
-            Expr::IsFalse(inner) => Self::Test(Test::IsFalse, boxed(inner)?),
-            Expr::IsNotTrue(inner) => Self::Test(Test::IsNotTrue, boxed(inner)?),
-            Expr::IsNotFalse(inner) => Self::Test(Test::IsNotFalse, boxed(inner)?),
+            Expr::Not(inner) => Self::Test(UnaryTest::Not, boxed(inner)?),
+            Expr::IsNull(inner) => Self::Test(UnaryTest::IsNull, boxed(inner)?),
+            Expr::IsNotNull(inner) => Self::Test(UnaryTest::IsNotNull, boxed(inner)?),
+            Expr::IsTrue(inner) => Self::Test(UnaryTest::IsTrue, boxed(inner)?),
+            Expr::IsFalse(inner) => Self::Test(UnaryTest::IsFalse, boxed(inner)?),
+            Expr::IsNotTrue(inner) => Self::Test(UnaryTest::IsNotTrue, boxed(inner)?),
+            Expr::IsNotFalse(inner) => Self::Test(UnaryTest::IsNotFalse, boxed(inner)?),
             Expr::Cast(cast) => {
                 Self::Cast(boxed(&cast.expr)?, Blob::of_array(new_empty_array(cast.field.data_type()))?)
             }
@@ -111,13 +111,13 @@ impl Node {
             Self::Binary(left, Symbol(operator), right) => binary_expr(left.into_expr()?, operator, right.into_expr()?),
             Self::Test(test, inner) => {
                 let make = match test {
-                    Test::Not => Expr::Not,
-                    Test::IsNull => Expr::IsNull,
-                    Test::IsNotNull => Expr::IsNotNull,
-                    Test::IsTrue => Expr::IsTrue,
-                    Test::IsFalse => Expr::IsFalse,
-                    Test::IsNotTrue => Expr::IsNotTrue,
-                    Test::IsNotFalse => Expr::IsNotFalse,
+                    UnaryTest::Not => Expr::Not,
+                    UnaryTest::IsNull => Expr::IsNull,
+                    UnaryTest::IsNotNull => Expr::IsNotNull,
+                    UnaryTest::IsTrue => Expr::IsTrue,
+                    UnaryTest::IsFalse => Expr::IsFalse,
+                    UnaryTest::IsNotTrue => Expr::IsNotTrue,
+                    UnaryTest::IsNotFalse => Expr::IsNotFalse,
                 };
                 make(boxed(*inner)?)
             }

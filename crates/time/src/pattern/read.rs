@@ -20,14 +20,14 @@ pub struct WallClock {
 impl Pattern {
     /// The wall-clock time that the text spells, and its zone if it names one.
     pub fn parse(&self, text: &str) -> Option<(i64, Option<Zone>)> {
-        let WallClock { days, nanos, zone } = Progress::of(text, self, false)?;
+        let WallClock { days, nanos, zone } = PartialReading::of(text, self, false)?;
         Some((days.checked_mul(DAY)?.checked_add(nanos.unwrap_or(0) / 1000)?, zone))
     }
 
     /// Also takes what has the same meaning in another spelling: numbers without their leading zero, more or fewer
     /// spaces, long and short names, any form of an offset, and a fraction that is missing or has up to nine digits.
     pub fn parse_leniently(&self, text: &str) -> Option<WallClock> {
-        Progress::of(text, self, true)
+        PartialReading::of(text, self, true)
     }
 }
 
@@ -44,16 +44,17 @@ impl Piece {
 
 /// A text that is read up to some point, and what it has said so far.
 #[derive(Clone, Copy)]
-struct Progress<'a> {
+struct PartialReading<'a> {
     rest: Cursor<'a>,
     is_lenient: bool,
     amounts: [Option<i64>; LETTERS.len()],
     zone: Option<Zone>,
 }
 
-impl Progress<'_> {
+impl PartialReading<'_> {
     fn of(text: &str, pattern: &Pattern, is_lenient: bool) -> Option<WallClock> {
-        let mut progress = Progress { rest: Cursor(text), is_lenient, amounts: [None; LETTERS.len()], zone: None };
+        let mut progress =
+            PartialReading { rest: Cursor(text), is_lenient, amounts: [None; LETTERS.len()], zone: None };
         progress.pieces(&pattern.0).filter(|()| progress.rest.0.is_empty())?;
         progress.wall_clock()
     }

@@ -87,7 +87,7 @@ impl Publication {
         let values = |files: &[SourceFile]| {
             let zone = self.env.settings.time_zone();
             let found = Partitions::discover(files, Some(columns), siltstone_formats::Profile::Spark, zone)?;
-            let of_file = |at| Ok(found.of_file(at)?.into_iter().map(|(_, value)| value).collect::<Vec<_>>());
+            let of_file = |at| Ok(found.of_file(at)?.into_values().collect::<Vec<_>>());
             (0..files.len()).map(of_file).collect::<Result<Vec<_>>>()
         };
         let new: Vec<_> = folders.iter().map(|folder| any.clone().in_folders(folder)).collect();

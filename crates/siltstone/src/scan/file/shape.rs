@@ -85,10 +85,10 @@ impl Projection {
 }
 
 /// A shape, and the first leaf of the stored field that it reads.
-type Found = (usize, Shape);
+type FoundField = (usize, Shape);
 
 /// The reader returns the fields in the file's order, and only those that are read.
-fn numbered(found: Vec<Option<Found>>) -> Vec<Option<Child>> {
+fn numbered(found: Vec<Option<FoundField>>) -> Vec<Option<Child>> {
     let mut order: Vec<usize> = found.iter().flatten().map(|(first_leaf, _)| *first_leaf).collect();
     order.sort_unstable();
     order.dedup();
@@ -104,7 +104,7 @@ struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    fn field(&mut self, field: &StructField, siblings: &Siblings, parent: &ColumnPath) -> Result<Option<Found>> {
+    fn field(&mut self, field: &StructField, siblings: &Siblings, parent: &ColumnPath) -> Result<Option<FoundField>> {
         if field.data_type == DataType::Null {
             return Ok(None);
         }

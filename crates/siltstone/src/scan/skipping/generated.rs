@@ -31,7 +31,7 @@ enum Period {
 /// The period that the first one to four of year, month, day and hour name.
 const PERIODS: [Period; 4] = [Period::Months(12), Period::Months(1), Period::Days(1), Period::Hour];
 
-enum Rule<'a> {
+enum Derived<'a> {
     Copy(&'a StructField),
     Prefix(&'a StructField),
     /// A date that starts a period.
@@ -45,7 +45,7 @@ enum Rule<'a> {
 }
 
 pub(super) struct Derivation<'a> {
-    rule: Rule<'a>,
+    rule: Derived<'a>,
     source: &'a DataType,
     layout: &'a Layout,
 }
@@ -57,7 +57,7 @@ pub(super) fn derivations<'a>(leaf: &'a Leaf, layout: &'a Layout) -> Vec<Derivat
     let generated: Vec<_> =
         partitions.filter(|_| layout.trusts_generated_columns).filter_map(|column| parse(&column.field)).collect();
 
-    let mut rules: Vec<Rule> = generated.iter().filter_map(|(field, expr)| rule(field, expr, leaf)).collect();
+    let mut rules: Vec<Derived> = generated.iter().filter_map(|(field, expr)| rule(field, expr, leaf)).collect();
     let part = |names: &&[&str]| {
         let gives_part = |expr| {
             call(expr).is_some_and(|(name, args)| names.contains(&name) && matches!(args, [arg] if reads(arg, leaf)))
@@ -65,36 +65,38 @@ pub(super) fn derivations<'a>(leaf: &'a Leaf, layout: &'a Layout) -> Vec<Derivat
         generated.iter().find(|(_, expr)| gives_part(expr)).map(|(field, _)| *field)
     };
     let parts: Vec<_> = PARTS.iter().map_while(part).collect();
-    rules.extend((!parts.is_empty()).then_some(Rule::Parts(parts)));
+    rules.extend((!parts.is_empty()).then_some(Derived::Parts(parts)));
     rules.into_iter().map(|rule| Derivation { rule, source: &leaf.data_type, layout }).collect()
 }
 
-fn rule<'a>(partition: &'a StructField, expr: &Expression, leaf: &Leaf) -> Option<Rule<'a>> {
+fn rule<'a>(partition: &'a StructField, expr: &Expression, leaf: &Leaf) -> Option<Derived<'a>> {
     match expr {
         Expression::Cast { value, to: DataType::Date, .. } if reads(value, leaf) => {
-            return Some(Rule::DateStart(partition, Period::Days(1)));
+            return Some(Derived::DateStart(partition, Period::Days(1)));
         }
         // The text of a TIMESTAMP partition may be in its writer's zone.
         _ if reads(expr, leaf) && partition.data_type == leaf.data_type && leaf.data_type != DataType::Timestamp => {
-            return Some(Rule::Copy(partition));
+            return Some(Derived::Copy(partition));
         }
         _ => {}
     }
     let (name, args) = call(expr)?;
     match (name, args) {
-        ("date" | "to_date", [source]) if reads(source, leaf) => Some(Rule::DateStart(partition, Period::Days(1))),
-        ("trunc", [source, unit]) if reads(source, leaf) => Some(Rule::DateStart(partition, period(constant(unit)?)?)),
+        ("date" | "to_date", [source]) if reads(source, leaf) => Some(Derived::DateStart(partition, Period::Days(1))),
+        ("trunc", [source, unit]) if reads(source, leaf) => {
+            Some(Derived::DateStart(partition, period(constant(unit)?)?))
+        }
         ("date_trunc", [unit, source]) if reads(source, leaf) => {
-            Some(Rule::InstantStart(partition, period(constant(unit)?)?))
+            Some(Derived::InstantStart(partition, period(constant(unit)?)?))
         }
         ("date_format", [source, pattern]) if reads(source, leaf) && PATTERNS.contains(&constant(pattern)?) => {
-            Some(Rule::Formatted(partition))
+            Some(Derived::Formatted(partition))
         }
         ("substring" | "substr", [source, start, _])
             if reads(source, leaf) && matches!(constant(start)?, "0" | "1") =>
         {
             (partition.data_type == DataType::String && leaf.data_type == DataType::String)
-                .then_some(Rule::Prefix(partition))
+                .then_some(Derived::Prefix(partition))
         }
         _ => None,
     }
@@ -136,21 +138,23 @@ impl Derivation<'_> {
         let text = |field: &StructField| self.layout.partition_text(field, file);
         let zoned = *self.source == DataType::Timestamp;
         match &self.rule {
-            Rule::Copy(field) => partition_value(text(field)?, self.source, self.layout),
-            Rule::Prefix(field) => text(field).map(|prefix| (Value::Text(prefix.into()), Value::above_prefix(prefix))),
-            Rule::DateStart(field, period) => {
+            Derived::Copy(field) => partition_value(text(field)?, self.source, self.layout),
+            Derived::Prefix(field) => {
+                text(field).map(|prefix| (Value::Text(prefix.into()), Value::above_prefix(prefix)))
+            }
+            Derived::DateStart(field, period) => {
                 self.span(text(field)?.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN), *period, zoned)
             }
-            Rule::InstantStart(field, period) => {
+            Derived::InstantStart(field, period) => {
                 // In another zone the start falls on a month's last day, from which the calendar would come up short.
                 let longest =
                     if let Period::Months(months) = period { Period::Days(u64::from(*months) * 31) } else { *period };
                 self.span(text(field)?.trim_end_matches('Z').replace(' ', "T").parse().ok()?, longest, true)
             }
-            Rule::Formatted(field) => {
+            Derived::Formatted(field) => {
                 self.span_of_parts(text(field)?.split('-').map(Some), *self.source != DataType::Date)
             }
-            Rule::Parts(fields) => self.span_of_parts(fields.iter().map(|field| text(field)), zoned),
+            Derived::Parts(fields) => self.span_of_parts(fields.iter().map(|field| text(field)), zoned),
         }
     }
 

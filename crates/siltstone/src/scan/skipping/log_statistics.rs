@@ -26,14 +26,14 @@ const TIE_BREAKERS: [char; 4] = ['\u{7F}', '\u{FFFD}', '\u{10FFFF}', '?'];
 pub(super) struct LogStatistics<'a> {
     leaves: &'a [Leaf],
     layout: &'a Layout,
-    wanted: Wanted<'a>,
+    wanted: WantedStatistics<'a>,
     /// For each leaf, the partition columns that are generated from it.
     derivations: Vec<Vec<Derivation<'a>>>,
 }
 
 impl<'a> LogStatistics<'a> {
     pub fn new(leaves: &'a [Leaf], layout: &'a Layout) -> Self {
-        let mut wanted = Wanted::default();
+        let mut wanted = WantedStatistics::default();
         wanted.insert(["numRecords"], leaves.len() * GROUPS.len());
         for (number, leaf) in leaves.iter().enumerate().filter(|(_, leaf)| leaf.origin == Origin::Data) {
             for (offset, group) in GROUPS.into_iter().enumerate() {
@@ -150,12 +150,12 @@ fn timestamp(text: &str, data_type: &DataType) -> Option<(i128, i128)> {
 
 /// The keys to look for in a JSON object, and the slots that their values go to.
 #[derive(Default)]
-struct Wanted<'a> {
+struct WantedStatistics<'a> {
     slot: Option<usize>,
-    inside: BTreeMap<&'a str, Wanted<'a>>,
+    inside: BTreeMap<&'a str, WantedStatistics<'a>>,
 }
 
-impl<'a> Wanted<'a> {
+impl<'a> WantedStatistics<'a> {
     fn insert(&mut self, path: impl IntoIterator<Item = &'a str>, slot: usize) {
         path.into_iter().fold(self, |node, key| node.inside.entry(key).or_default()).slot = Some(slot);
     }
@@ -163,7 +163,7 @@ impl<'a> Wanted<'a> {
 
 /// Walks an object without building anything, and notes the text of each wanted value.
 struct Picker<'a, 'de> {
-    wanted: &'a Wanted<'a>,
+    wanted: &'a WantedStatistics<'a>,
     slots: &'a mut [Option<&'de str>],
 }
 
@@ -201,10 +201,10 @@ impl<'de> Visitor<'de> for Picker<'_, 'de> {
 }
 
 /// Looks a key up as it is read.
-struct Key<'a>(&'a Wanted<'a>);
+struct Key<'a>(&'a WantedStatistics<'a>);
 
 impl<'a, 'de> DeserializeSeed<'de> for Key<'a> {
-    type Value = Option<&'a Wanted<'a>>;
+    type Value = Option<&'a WantedStatistics<'a>>;
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
         json.deserialize_str(self)
@@ -212,7 +212,7 @@ impl<'a, 'de> DeserializeSeed<'de> for Key<'a> {
 }
 
 impl<'a> Visitor<'_> for Key<'a> {
-    type Value = Option<&'a Wanted<'a>>;
+    type Value = Option<&'a WantedStatistics<'a>>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a key")
