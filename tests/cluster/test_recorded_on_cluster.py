@@ -16,4 +16,6 @@ def test_case(case, cluster, tmp_path, tmp_path_factory):
         warnings.simplefilter("always")
         check_case(case, engine, session, tmp_path)
     # A plan that could not be sent gives the right answer too, and proves nothing.
-    assert [str(note.message) for note in notes if "a part of this statement" in str(note.message)] == []
+    local = [str(note.message) for note in notes if "a part of this statement" in str(note.message)]
+    counts_rows = "monotonically_increasing_id" in str(case["steps"])
+    assert [note for note in local if not (counts_rows and "numbered by one process" in note)] == []

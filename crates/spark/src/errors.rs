@@ -18,6 +18,13 @@ pub fn engine_error(error: DataFusionError) -> Error {
     ];
     let has_failed_on_subquery = || SUBQUERY_FAILURES.iter().any(|mark| error.to_string().contains(mark));
     match error.find_root() {
+        // On a cluster, Ballista hides the error that it wraps.
+        DataFusionError::External(cause)
+            if !cause.is::<Error>()
+                && let Some((_, reason)) = cause.to_string().split_once("This feature is not implemented: ") =>
+        {
+            cannot_run(reason)
+        }
         DataFusionError::External(_) => Error::wrap(error),
 
         DataFusionError::Execution(reason) if reason.contains("Scalar subquery returned more than one row") => {
@@ -27,9 +34,13 @@ pub fn engine_error(error: DataFusionError) -> Error {
             Error::unsupported(format!("this subquery cannot be run: {reason}")).with_help("rewrite it as a join")
         }
         _ if has_failed_on_subquery() => unsupported_subquery("in this shape or place"),
-        DataFusionError::NotImplemented(reason) => Error::unsupported(format!("this query cannot be run: {reason}")),
+        DataFusionError::NotImplemented(reason) => cannot_run(reason),
         _ => Error::wrap(error),
     }
+}
+
+fn cannot_run(reason: &str) -> Error {
+    Error::unsupported(format!("this query cannot be run: {reason}"))
 }
 
 pub(crate) fn unsupported_subquery(which: &str) -> Error {
