@@ -25,7 +25,7 @@ impl Arguments {
     pub fn checked(line: &[OsString]) -> Result<Self, clap::Error> {
         let arguments = Self::try_parse_from(line).map_err(|usage| without_secrets(usage, line))?;
         match &arguments.command {
-            Command::Write(write) => write.contradiction(),
+            Command::OnTables(TableCommand::Write(write)) => write.contradiction(),
             _ => None,
         }
         .map_or(Ok(arguments), |problem| Err(Self::command().error(ErrorKind::ArgumentConflict, problem)))
@@ -66,6 +66,16 @@ pub struct Shared {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run a PySpark job as spark-submit does, and exit with its status
+    Submit(Submit),
+    /// Start a Spark Connect server, and print its address
+    Serve(Serve),
+    #[command(flatten)]
+    OnTables(TableCommand),
+}
+
+#[derive(Subcommand)]
+pub enum TableCommand {
     /// Write JSON, CSV or Parquet files to a table
     Write(Write),
     /// Run SQL statements; with neither TEXT nor a file, open a prompt
@@ -144,6 +154,56 @@ pub struct Write {
     #[arg(long)]
     pub dry_run: bool,
 }
+
+#[derive(Args)]
+pub struct Serve {
+    /// Any other than this machine's loopback needs TLS
+    #[arg(long, default_value = "127.0.0.1")]
+    pub host: String,
+    /// 0 picks a free port
+    #[arg(long, default_value_t = 15002)]
+    pub port: u16,
+    /// What clients must send. Other users can see it here, but not in SPARK_CONNECT_AUTHENTICATE_TOKEN [default: made up]
+    #[arg(long)]
+    pub token: Option<String>,
+    /// The server's certificate chain, as PEM
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+    /// The certificate's private key, as PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Submit {
+    /// Print the plan of each write, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Python files and archives that the job and its functions import
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub py_files: Vec<String>,
+    /// What spark-submit needs to start JVMs. It is accepted, and has no effect
+    #[arg(long, hide = true, aliases = JVM_OPTIONS)]
+    pub master: Vec<String>,
+    /// The script, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "JOB.py [ARGS]")]
+    pub job: Vec<OsString>,
+}
+
+const JVM_OPTIONS: [&str; 12] = [
+    "deploy-mode",
+    "driver-cores",
+    "driver-memory",
+    "exclude-packages",
+    "executor-cores",
+    "executor-memory",
+    "jars",
+    "name",
+    "num-executors",
+    "packages",
+    "repositories",
+    "total-executor-cores",
+];
 
 #[derive(Args)]
 pub struct Migrate {

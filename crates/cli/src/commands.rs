@@ -9,7 +9,7 @@ use siltstone::rules::names::quote;
 use siltstone::{Class, DataFrame, DeltaTable, Error, ErrorKind, Outcome, Plan, Result, Session, StructField};
 
 use crate::Status;
-use crate::args::{Command, Format, Migrate, Shared};
+use crate::args::{Format, Migrate, Shared, TableCommand};
 use crate::messages::{self, Progress};
 use crate::results::{print_reports, print_rows, print_text, text_column};
 
@@ -27,24 +27,23 @@ pub struct App {
 impl App {
     pub fn new(shared: Shared) -> Result<Self> {
         let builder = Session::builder().on_warning(messages::warning).on_progress(Progress::update);
-        let builder = shared.warehouse.into_iter().fold(builder, |builder, warehouse| builder.warehouse(warehouse));
-        let builder = shared.conf.into_iter().fold(builder, |builder, (key, value)| builder.conf(key, value));
-        Ok(Self { session: crate::with_cluster(builder, shared.cluster.as_deref())?.build()?, format: shared.output })
+        let session = crate::configured(builder, shared.warehouse, shared.conf, shared.cluster.as_deref())?;
+        Ok(Self { session, format: shared.output })
     }
 
-    pub async fn run(&self, command: Command) -> Result<Status> {
+    pub async fn run(&self, command: TableCommand) -> Result<Status> {
         match command {
-            Command::Write(write) => return crate::write::run(self, write).await,
-            Command::Sql { text: Some(text), .. } => return self.run_script(&text).await,
-            Command::Sql { file, .. } => {
+            TableCommand::Write(write) => return crate::write::run(self, write).await,
+            TableCommand::Sql { text: Some(text), .. } => return self.run_script(&text).await,
+            TableCommand::Sql { file, .. } => {
                 return self.run_script(&read_text(file.as_deref().unwrap_or(Path::new("-"))).await?).await;
             }
-            Command::Show { table, version, limit } => self.show(&table, version, limit).await?,
-            Command::Schema { table, version, log: false } => self.schema(&table, version).await?,
-            Command::History { table, limit } => self.history(&table, limit).await?,
-            Command::Schema { table, version, log: true } => self.schema_log(&table, version).await?,
-            Command::Migrate(migrate) => return self.migrate(migrate).await,
-            Command::Doctor { table } => return self.doctor(&table).await,
+            TableCommand::Show { table, version, limit } => self.show(&table, version, limit).await?,
+            TableCommand::Schema { table, version, log: false } => self.schema(&table, version).await?,
+            TableCommand::History { table, limit } => self.history(&table, limit).await?,
+            TableCommand::Schema { table, version, log: true } => self.schema_log(&table, version).await?,
+            TableCommand::Migrate(migrate) => return self.migrate(migrate).await,
+            TableCommand::Doctor { table } => return self.doctor(&table).await,
         }
         Ok(Status::Done)
     }

@@ -5,17 +5,19 @@ mod commands;
 mod messages;
 mod prompt;
 mod results;
+mod spark;
 mod write;
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use siltstone::{Class, Error, ErrorKind, Result, SessionBuilder};
+use siltstone::{Class, Error, ErrorKind, Result, Session, SessionBuilder};
+pub use spark::{print_plan, start_server};
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
-use crate::args::{Arguments, Command};
+use crate::args::{Arguments, Command, TableCommand};
 use crate::commands::App;
 
 /// Planning recurses over expressions and schemas, as deep as their limits allow.
@@ -38,8 +40,19 @@ pub fn runtime() -> Result<Runtime> {
     builder.enable_all().thread_name("siltstone").thread_stack_size(STACK_SIZE).build().map_err(Error::wrap)
 }
 
+/// The session that the options of every command describe.
+pub fn configured(
+    builder: SessionBuilder,
+    warehouse: Option<String>,
+    conf: Vec<(String, String)>,
+    cluster: Option<&str>,
+) -> Result<Session> {
+    let builder = warehouse.into_iter().fold(builder, |builder, warehouse| builder.warehouse(warehouse));
+    with_cluster(conf.into_iter().fold(builder, |builder, (key, value)| builder.conf(key, value)), cluster)?.build()
+}
+
 /// Has the session use the cluster whose scheduler is at this address, if one is given.
-pub fn with_cluster(session: SessionBuilder, address: Option<&str>) -> Result<SessionBuilder> {
+fn with_cluster(session: SessionBuilder, address: Option<&str>) -> Result<SessionBuilder> {
     match address {
         None => Ok(session),
         #[cfg(feature = "cluster")]
@@ -53,7 +66,9 @@ pub fn with_cluster(session: SessionBuilder, address: Option<&str>) -> Result<Se
 }
 
 /// Runs a command line, whose first item is the program's name, and returns the exit status.
-pub fn main(arguments: Vec<OsString>) -> u8 {
+///
+/// `python` runs jobs and their functions, unless the environment names another.
+pub fn main(arguments: Vec<OsString>, python: String) -> u8 {
     let arguments = match Arguments::checked(&arguments) {
         Ok(arguments) => arguments,
         Err(usage) => {
@@ -61,7 +76,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
-    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(|| run(arguments));
+    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || run(arguments, &python));
     let outcome = thread.map_err(Error::wrap).and_then(|thread| {
         thread.join().unwrap_or_else(|_| Err(Error::internal("the command stopped on a fault in Siltstone")))
     });
@@ -72,11 +87,18 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     status as u8
 }
 
-fn run(arguments: Arguments) -> Result<Status> {
+fn run(Arguments { command, shared }: Arguments, python: &str) -> Result<Status> {
+    match command {
+        Command::Serve(server) => spark::serve(shared, server, python).map(|()| Status::Done),
+        Command::Submit(job) => Err(spark::submit(shared, job, python)),
+        Command::OnTables(command) => run_on_tables(App::new(shared)?, command),
+    }
+}
+
+fn run_on_tables(app: App, command: TableCommand) -> Result<Status> {
     let runtime = runtime()?;
-    let app = App::new(arguments.shared)?;
-    let outcome = match arguments.command {
-        Command::Sql { text: None, file: None } if std::io::stdin().is_terminal() => {
+    let outcome = match command {
+        TableCommand::Sql { text: None, file: None } if std::io::stdin().is_terminal() => {
             prompt::run(&app, runtime.handle())
         }
         command => runtime.block_on(interruptible(app.run(command))),

@@ -1,17 +1,32 @@
 //! Expressions, before their names and types are known.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use siltstone_rules::names::same_name;
-use siltstone_rules::{DataType, IntervalUnit};
+use siltstone_rules::{ColumnPath, DataType, IntervalUnit};
 
-use crate::{PlanId, Relation};
+use crate::{Code, FrameId, PlanId, Relation};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Expression {
     Literal(Literal),
     /// `a.b.c`. The analyzer finds out which parts are a qualifier, the column and its fields.
     Column(Vec<Identifier>),
+    /// `df["a.b"]` or `df["*"]`: a `Column` or a `Star`, as that DataFrame knows it.
+    OfFrame(FrameId, Box<Expression>),
+    /// `colRegex`: the columns whose whole names match.
+    Matching(String),
+    /// `withField`, or without a value `dropFields`.
+    WithField {
+        value: Box<Expression>,
+        field: ColumnPath,
+        new: Option<Box<Expression>>,
+    },
+    /// An alias whose column gets this metadata.
+    Annotated(Box<Expression>, serde_json::Map<String, serde_json::Value>),
+    /// `name => value`, among a call's arguments.
+    Named(String, Box<Expression>),
     /// `value.name`
     Field(Box<Expression>, Identifier),
     /// `value[index]`
@@ -148,12 +163,14 @@ pub struct Call {
     pub ignores_nulls: Option<bool>,
     pub over: Option<Over>,
     pub id: PlanId,
+    /// The function itself, where the name is only a label.
+    pub code: Option<Arc<Code>>,
 }
 
 impl Call {
     pub fn new(name: &str, arguments: Vec<Expression>) -> Self {
         let (name, id) = (name.to_lowercase(), PlanId::fresh());
-        Self { name, arguments, is_distinct: false, filter: None, ignores_nulls: None, over: None, id }
+        Self { name, arguments, is_distinct: false, filter: None, ignores_nulls: None, over: None, id, code: None }
     }
 }
 
@@ -198,9 +215,18 @@ pub struct SortKey {
 macro_rules! operands {
     ($expression:expr, $iter:ident, $($reference:tt)+) => {
         match $expression {
-            Self::Literal(_) | Self::Column(_) | Self::Star { .. } | Self::ScalarSubquery(_) | Self::Exists(_) => Vec::new(),
+            Self::Literal(_)
+            | Self::Column(_)
+            | Self::OfFrame(..)
+            | Self::Matching(_)
+            | Self::Star { .. }
+            | Self::ScalarSubquery(_)
+            | Self::Exists(_) => Vec::new(),
+            Self::WithField { value, new, .. } => [value].into_iter().chain(new).map(|one| $($reference)+ **one).collect(),
             Self::Field(value, _)
             | Self::Alias(value, _)
+            | Self::Annotated(value, _)
+            | Self::Named(_, value)
             | Self::Cast { value, .. }
             | Self::Unary(_, value)
             | Self::Lambda(_, value)

@@ -1,14 +1,18 @@
 //! What a statement or a DataFrame asks for, as plain data. Every front end builds it, and no name in it is resolved.
 
+mod code;
 mod command;
 mod expression;
 mod id;
 mod names;
 mod relation;
+mod reshape;
 mod spelling;
 
+pub use code::*;
 pub use command::*;
 pub use expression::*;
 pub use id::PlanId;
 pub use names::{TableName, TableRef, TimeTravel};
 pub use relation::*;
+pub use reshape::*;

@@ -4,13 +4,18 @@ use std::sync::Arc;
 
 use siltstone_rules::Properties;
 
-use crate::{Call, Expression, PlanId, SortKey, TableRef, TimeTravel, Window};
+use crate::{Call, Expression, PlanId, Reshape, SortKey, Statistic, TableRef, TimeTravel, Window};
+
+/// The number by which a client knows a DataFrame, so that `df["x"]` can mean the column of that one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FrameId(pub i64);
 
 /// Rows, as a tree of steps. Copies share the tree.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Relation {
     step: Arc<Step>,
     height: usize,
+    frame: Option<FrameId>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -64,6 +69,23 @@ pub enum Step {
     },
     /// WITH. Each of the named relations sees those before it.
     With(Vec<(String, Relation)>, Relation),
+    /// A join whose right side can read the columns of the left.
+    LateralJoin {
+        left: Relation,
+        right: Relation,
+        kind: JoinKind,
+        on: JoinCondition,
+    },
+    /// UNION ALL that matches columns, and fields of structs, by name.
+    UnionByName {
+        left: Relation,
+        right: Relation,
+        fills_missing: bool,
+    },
+    Reshape(Relation, Box<Reshape>),
+    Statistic(Relation, Box<Statistic>),
+    /// The rows go through what the engine holds under this id, such as a cache or a user's function.
+    Through(Relation, PlanId),
 }
 
 /// A table, a view or files.
@@ -149,13 +171,17 @@ impl From<Step> for Relation {
             | Step::Select(input, _)
             | Step::WithColumn(input, ..)
             | Step::Limit { input, .. }
-            | Step::LateralView { input, .. } => input.height + 1,
-            Step::Join { left, right, .. } | Step::SetOperation { left, right, .. } => {
-                left.height.max(right.height) + 1
-            }
+            | Step::LateralView { input, .. }
+            | Step::Reshape(input, _)
+            | Step::Statistic(input, _) => input.height + 1,
+            Step::Join { left, right, .. }
+            | Step::LateralJoin { left, right, .. }
+            | Step::SetOperation { left, right, .. }
+            | Step::UnionByName { left, right, .. } => left.height.max(right.height) + 1,
+            Step::Through(input, _) => input.height + 1,
             Step::With(named, body) => named.iter().map(|(_, one)| one.height).sum::<usize>() + body.height,
         };
-        Self { step: Arc::new(step), height }
+        Self { step: Arc::new(step), height, frame: None }
     }
 }
 
@@ -174,6 +200,19 @@ impl Relation {
         self.height
     }
 
+    /// The same rows, as the DataFrame of this number.
+    pub fn as_frame(&self, frame: FrameId) -> Self {
+        let step = match self.frame {
+            None => self.step.clone(),
+            Some(_) => Arc::new(Step::Drop(self.clone(), Vec::new())),
+        };
+        Self { step, height: self.height, frame: Some(frame) }
+    }
+
+    pub fn frame(&self) -> Option<FrameId> {
+        self.frame
+    }
+
     /// Whether one is a copy of the other.
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.step, &other.step)
@@ -181,6 +220,10 @@ impl Relation {
 
     pub fn select(self, items: Vec<Expression>) -> Self {
         Step::Select(self, Box::new(Select { items, ..Select::default() })).into()
+    }
+
+    pub fn reshape(self, how: Reshape) -> Self {
+        Step::Reshape(self, Box::new(how)).into()
     }
 
     pub fn filter(self, condition: Expression) -> Self {

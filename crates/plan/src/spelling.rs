@@ -26,6 +26,7 @@ impl Expression {
     pub fn own_name(&self) -> Option<&str> {
         match self {
             Self::Column(parts) => Some(&parts.last()?.value),
+            Self::OfFrame(_, inner) | Self::Annotated(inner, _) => inner.own_name(),
             Self::Field(_, name) => Some(&name.value),
             Self::Alias(_, names) => names.first().map(String::as_str),
             _ => None,
@@ -35,7 +36,8 @@ impl Expression {
     /// The name of its column in a SELECT.
     pub fn result_name(&self) -> String {
         match self {
-            Self::Cast { value, .. } if matches!(**value, Self::Column(_)) => value.result_name(),
+            Self::Cast { value, .. } if matches!(**value, Self::Column(_) | Self::OfFrame(..)) => value.result_name(),
+            Self::Annotated(alias, _) => alias.result_name(),
             Self::Alias(..) => self.own_name().unwrap_or_default().to_owned(),
             _ => Style::ResultName.spell(self),
         }
@@ -80,6 +82,13 @@ impl Style {
             E::Literal(literal) => self.literal(literal),
             E::Column(parts) if self == Self::ResultName => self.path(&parts[parts.len().saturating_sub(1)..], ""),
             E::Column(parts) => self.path(parts, "."),
+            E::OfFrame(_, inner) | E::Annotated(inner, _) => spell(inner),
+            E::Matching(pattern) => quote(pattern),
+            E::WithField { value, field, new: None } => format!("update_fields({}, dropfield({field}))", spell(value)),
+            E::WithField { value, new: Some(new), .. } => {
+                format!("update_fields({}, WithField({}))", spell(value), spell(new))
+            }
+            E::Named(name, value) => format!("{} => {}", quote_if_needed(name), spell(value)),
             E::Field(value, name) => format!("{}.{}", spell(value), self.name(name)),
             E::Index(value, index) => format!("{}[{}]", spell(value), spell(index)),
             E::Star { qualifier, except } => {

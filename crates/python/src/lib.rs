@@ -4,6 +4,7 @@ mod capsule;
 mod errors;
 mod frame;
 mod runtime;
+mod server;
 mod session;
 mod table;
 mod values;
@@ -27,6 +28,8 @@ mod _native {
     #[pymodule_export]
     use crate::frame::{Fetched, Frame};
     #[pymodule_export]
+    use crate::server::ConnectServer;
+    #[pymodule_export]
     use crate::session::Session;
     #[pymodule_export]
     use crate::table::Table;
@@ -38,8 +41,9 @@ mod _native {
 
     /// Runs the command, and returns its exit status.
     #[pyfunction]
-    fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| siltstone_cli::main(arguments))
+    fn main(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<u8> {
+        let python = py.import("sys")?.getattr("executable")?.extract()?;
+        Ok(py.detach(|| siltstone_cli::main(arguments, python)))
     }
 
     /// A column list or a single type, as Spark's JSON.

@@ -6,7 +6,7 @@ use arrow::array::{RecordBatchIterator, RecordBatchReader};
 use arrow::error::ArrowError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, SessionBuilder, StructType};
+use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, StructType};
 use siltstone_log::arrow_types::ensure_no_period;
 
 use crate::capsule;
@@ -41,15 +41,9 @@ impl Session {
         let runner = Runner::default();
         let listener = runner.clone();
         let builder = siltstone::Session::builder().on_warning(move |message| listener.note_warning(message));
-        let builder = warehouse.into_iter().fold(builder, |builder, warehouse| builder.warehouse(warehouse));
-        let builder = conf.into_iter().fold(builder, |builder, (key, value)| builder.conf(key, value));
         let builder =
             storage_options.into_iter().fold(builder, |so_far, (key, value)| so_far.storage_option(key, value));
-        Ok(Self {
-            session: runner
-                .finish(py, siltstone_cli::with_cluster(builder, cluster).and_then(SessionBuilder::build))?,
-            runner,
-        })
+        Ok(Self { session: runner.finish(py, siltstone_cli::configured(builder, warehouse, conf, cluster))?, runner })
     }
 
     fn get_conf(&self, key: &str) -> Option<String> {

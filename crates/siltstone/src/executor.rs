@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use datafusion::common::tree_node::TreeNode;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
-use datafusion::physical_plan::{ExecutionPlan, execute_stream, execute_stream_partitioned};
+use datafusion::physical_plan::{ExecutionPlan, displayable, execute_stream, execute_stream_partitioned};
 use futures::{StreamExt, TryStreamExt};
 use siltstone_log::Storage;
 use siltstone_rules::Result;
@@ -17,6 +19,7 @@ use crate::cluster::{Cluster, Remote};
 use crate::environment::Environment;
 use crate::runtime::Engines;
 use crate::scan::Pins;
+use crate::tasks::one_after_another;
 use crate::write::{Staging, WriteTracker};
 
 /// How a plan's joins are run, where the command knows better than the statistics.
@@ -122,6 +125,21 @@ impl Executor {
             Some(remote) => remote.stream(plan).await,
             None => self.stream_here(plan, Flow::Any).await,
         }
+    }
+
+    /// Like `stream`. Rows that no step has shuffled come in the order of their files, as users expect of a result.
+    pub async fn stream_in_order(&self, plan: &LogicalPlan) -> Result<BatchStream> {
+        if let Some(remote) = self.remote_for(plan) {
+            return remote.stream(plan).await;
+        }
+        let plan = self.physical(plan).await?;
+        // A shuffle would have to keep all rows for the streams that wait.
+        let is_shuffled = plan.exists(|step| Ok(step.is::<RepartitionExec>())).map_err(engine_error)?;
+        if is_shuffled { self.merged(plan) } else { Ok(one_after_another(self.split(plan)?)) }
+    }
+
+    pub async fn explain(&self, plan: &LogicalPlan) -> Result<String> {
+        Ok(displayable(self.physical(plan).await?.as_ref()).indent(false).to_string())
     }
 
     /// Like `stream`, and never on a cluster.

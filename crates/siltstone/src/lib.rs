@@ -23,6 +23,7 @@ mod migrate;
 mod observed;
 mod outcome;
 mod ownership;
+mod passages;
 mod plan;
 mod progress;
 mod resolve;
@@ -57,6 +58,8 @@ pub use siltstone_rules::write::{ColumnFate, Overwritten, SaveMode, V1_OVERWRITE
 pub use siltstone_rules::{Class, DataType, Error, ErrorKind, Result, StructField, StructType};
 pub use siltstone_spark::{Function, Signature};
 pub use siltstone_sql::{Parameter, Parameters};
+#[doc(hidden)]
+pub use {input::Canonical, passages::Kept, passages::Mapped};
 /// For the command line and the Python package, which are released together with this crate.
 #[doc(hidden)]
 pub use {siltstone_plan as unresolved, siltstone_rules as rules, siltstone_sql as sql};

@@ -136,6 +136,13 @@ impl Migration {
     }
 
     async fn apply_one(&self, Declared { text, create }: &Declared, planned: &[String]) -> Result<Outcome> {
+        if self.session.0.run_mode(RunMode::Apply) == RunMode::DryRun {
+            return Err(Error::new(
+                Class::SILTSTONE_INVALID_CALL,
+                "a migration cannot be applied under siltstone.dryRun",
+            )
+            .with_help("without applying it, a migration is its own dry run"));
+        }
         if planned == std::slice::from_ref(text) {
             return commands::change(
                 &self.session.0,

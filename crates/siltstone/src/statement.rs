@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use siltstone_log::Logs;
-use siltstone_rules::settings::{CONFLICT_RETRIES, WAREHOUSE};
+use siltstone_rules::settings::{CONFLICT_RETRIES, DRY_RUN, WAREHOUSE};
 use siltstone_rules::{Class, Error, ErrorKind, Result, Settings, Warnings};
 use siltstone_spark::{Context, Registry, View};
 
@@ -41,7 +41,10 @@ pub(crate) struct SessionCore {
     pub logs: Logs,
     pub catalog: Arc<dyn Catalog>,
     pub providers: Arc<BTreeMap<String, Provider>>,
-    pub functions: Arc<Registry>,
+    /// What RESET goes back to.
+    pub initial_settings: Arc<Settings>,
+    /// No setting turns this off.
+    pub only_plans: bool,
     pub warnings: Warnings,
     pub watcher: Option<Watcher>,
     pub cluster: Option<Arc<dyn Cluster>>,
@@ -54,6 +57,7 @@ pub(crate) struct SessionCore {
 pub(crate) struct MutableState {
     pub settings: Arc<Settings>,
     pub database: String,
+    pub functions: Arc<Registry>,
     /// By folded name.
     pub views: Arc<BTreeMap<String, Arc<View>>>,
 }
@@ -84,7 +88,12 @@ impl SessionCore {
     }
 
     pub fn unset_conf(&self, key: &str) {
-        Arc::make_mut(&mut self.state().settings).unset(key);
+        Arc::make_mut(&mut self.state().settings).reset(key, &self.initial_settings);
+    }
+
+    /// The mode in which a command really runs.
+    pub fn run_mode(&self, asked: RunMode) -> RunMode {
+        if self.only_plans || self.state().settings.is_on(&DRY_RUN) { RunMode::DryRun } else { asked }
     }
 
     /// Begins a statement that only reads.
@@ -93,10 +102,10 @@ impl SessionCore {
     }
 
     fn start(&self, cluster: Option<Arc<dyn Cluster>>) -> Result<(Resolver, CommitContext)> {
-        let MutableState { settings, database, views } = self.state().clone();
+        let MutableState { settings, database, functions, views } = self.state().clone();
         let (pins, observed) = (Arc::new(Pins::new(settings.clone())), Arc::<Observed>::default());
         let (warnings, stores) = (self.warnings.clone(), self.logs.stores().clone());
-        let (functions, has_cluster) = (self.functions.clone(), cluster.is_some());
+        let has_cluster = cluster.is_some();
         let env = Environment { spark: Context::new(&settings)?, settings, functions, has_cluster, warnings, stores };
         let (staging, meter) = (Arc::<Staging>::default(), Arc::new(Meter::new(self.watcher.clone())));
         let commits =
@@ -115,7 +124,7 @@ impl SessionCore {
         (table, operation): (&str, &str),
         plan: impl Fn(Resolver) -> F,
     ) -> Result<Outcome> {
-        let (mut retries, mut restarts) = (0, 0);
+        let (mode, mut retries, mut restarts) = (self.run_mode(mode), 0, 0);
         loop {
             let (resolver, commits) = self.start(self.cluster.clone().filter(|_| mode == RunMode::Apply))?;
             let executor = resolver.executor.clone();

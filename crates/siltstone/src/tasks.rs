@@ -1,8 +1,12 @@
 //! Running a statement's work side by side.
 
+use datafusion::common::runtime::SpawnedTask;
+use futures::StreamExt;
 use siltstone_rules::{Error, Result};
-
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+
+use crate::batches::BatchStream;
 
 /// The results in the order of the work. After the first error the rest is stopped, and has ended when this returns.
 pub(crate) async fn all<T, F>(work: impl IntoIterator<Item = F>) -> Result<Vec<T>>
@@ -43,4 +47,24 @@ where
         }
     };
     all(jobs.into_iter().map(in_turn).collect::<Vec<_>>()).await
+}
+
+/// The batches of each stream in turn. Those that wait compute a few batches ahead, until the result is dropped.
+pub(crate) fn one_after_another(streams: Vec<BatchStream>) -> BatchStream {
+    const AHEAD: usize = 16;
+    let ahead = |mut batches: BatchStream| {
+        let (sender, receiver) = mpsc::channel(AHEAD);
+        let task = SpawnedTask::spawn(async move {
+            while let Some(batch) = batches.next().await
+                && sender.send(batch).await.is_ok()
+            {}
+        });
+        futures::stream::try_unfold((receiver, task), |(mut receiver, task)| async move {
+            match receiver.recv().await {
+                Some(batch) => Ok(Some((batch?, (receiver, task)))),
+                None => task.join().await.map(|()| None).map_err(Error::wrap),
+            }
+        })
+    };
+    futures::stream::iter(streams.into_iter().map(ahead).collect::<Vec<_>>()).flatten().boxed()
 }

@@ -19,7 +19,9 @@ pub mod portable;
 mod time;
 mod values;
 
-pub use analyzer::{Analyzer, Compiled, Dataset, Found, Place, Scope, Tables, View, constant, plan_expression};
+pub use analyzer::{
+    Analyzer, Compiled, Dataset, Found, Passage, Place, Scope, Supplies, Tables, View, constant, plan_expression,
+};
 pub use cast::{CastMode, can_assign, can_cast, cast_array, cast_by_name};
 pub use coercion::common_type;
 pub use context::Context;
@@ -30,6 +32,7 @@ pub use expression::comparison::COMPARABLE;
 pub use expression::kernel::may_fail;
 pub use expression::{Constant, Typed};
 pub use frame::Frame;
-pub use functions::{Function, Registry, Signature};
+pub use functions::{Function, Interpreter, Registry, Signature};
 pub use time::Zone;
+pub use values::pretty::pretty_texts;
 pub use values::text::value_text;

@@ -47,6 +47,9 @@ pub enum Parameter {
     Array(Vec<Parameter>),
     /// A MAP, as keys with their values.
     Map(Vec<(Parameter, Parameter)>),
+    /// A constant that a client has built.
+    #[doc(hidden)]
+    Built(Expression),
 }
 
 impl Parameter {
@@ -64,7 +67,8 @@ impl Parameter {
         }
     }
 
-    pub(crate) fn literal(&self) -> Result<Expression> {
+    #[doc(hidden)]
+    pub fn literal(&self) -> Result<Expression> {
         let collection =
             |name: &str| Ok(Expression::call(name, self.inner().map(Self::literal).collect::<Result<_>>()?));
         Ok(Expression::Literal(match self {
@@ -83,6 +87,7 @@ impl Parameter {
             Self::TimestampNtz(text) => Literal::Datetime(DataType::TimestampNtz, text.clone()),
             Self::Array(_) => return collection("array"),
             Self::Map(_) => return collection("map"),
+            Self::Built(constant) => return Ok(constant.clone()),
         }))
     }
 }

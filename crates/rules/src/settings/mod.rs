@@ -1,5 +1,6 @@
 //! Session settings: each declared once, beside its default and the values that it takes.
 
+mod clients;
 mod machine;
 mod unhonoured;
 
@@ -65,6 +66,8 @@ settings! {
     CLUSTER_PARTITIONS = "siltstone.clusterPartitions", "16", Count;
     /// The size at which a data file is closed and the next begun.
     TARGET_FILE_SIZE = "siltstone.targetFileSize", "256m", Size;
+    /// Whether every command that would change something only gives its plan.
+    DRY_RUN = "siltstone.dryRun", "false", Flag;
 
     WAREHOUSE = "spark.sql.warehouse.dir", "", Text;
     /// Read it with [`Settings::time_zone`]: a session's default is the machine's zone.
@@ -134,6 +137,8 @@ impl Settings {
             setting.ensure_takes(value)?;
         } else if let Some(harmless) = unhonoured::values_of(key) {
             unhonoured::ensure_changes_nothing(key, value, harmless)?;
+        } else if clients::is_known(key) {
+            // The engine only keeps it.
         } else if let Some(meant) = meant_setting(key) {
             return Err(Error::new(
                 Class::SILTSTONE_MISSPELT_SETTING,
@@ -147,8 +152,10 @@ impl Settings {
         Ok(())
     }
 
-    pub fn unset(&mut self, key: &str) {
+    /// Gives the key the value that it has in `initial`, or none.
+    pub fn reset(&mut self, key: &str, initial: &Self) {
         self.given.remove(key);
+        self.given.extend(initial.given.get(key).map(|value| (key.to_owned(), value.clone())));
     }
 
     /// The value of any key: as set, else its default.
@@ -156,6 +163,7 @@ impl Settings {
         let default = || match find(key) {
             Some(setting) if setting.key == TIME_ZONE.key => Some(self.time_zone()),
             Some(setting) => self.text(setting),
+            None if let Some(default) = clients::default_of(key) => Some(default),
             None => {
                 unhonoured::values_of(key).filter(|_| unhonoured::keys().any(|known| known == key))?.first().copied()
             }

@@ -69,11 +69,8 @@ async fn explain_query(resolver: &Resolver, command: &Command) -> Result<Frame> 
     let Command::Query(query) = command else {
         return Err(Error::unsupported("EXPLAIN takes a query, or a statement that changes a table"));
     };
-    let plan = resolver.executor.physical(&resolver.analyzer().query(query).await?.plan).await?;
-    results::of_text(
-        ["plan"],
-        &[[Some(datafusion::physical_plan::displayable(plan.as_ref()).indent(false).to_string())]],
-    )
+    let plan = resolver.executor.explain(&resolver.analyzer().query(query).await?.plan).await?;
+    results::of_text(["plan"], &[[Some(plan)]])
 }
 
 /// What a changing statement is about, and its name until it knows a better one.
@@ -112,6 +109,7 @@ fn subject(command: &Command) -> Option<(String, &'static str)> {
 
 pub(crate) async fn change(session: &Arc<SessionCore>, mode: RunMode, command: &Command) -> Result<Outcome> {
     let (table, operation) = subject(command).ok_or_else(|| Error::internal("a query was run as a change"))?;
+    let mode = session.run_mode(mode);
     let attempt = || {
         session.change(mode, (&table, operation), |resolver| async move {
             if let (Command::Catalog(CatalogCommand::DropTable { table, .. }), RunMode::Apply) = (command, mode) {

@@ -44,7 +44,8 @@ impl DeltaTable {
         Ok(session.0.logs.open(&siltstone_log::Location::parse(path)?)?.latest().await?.is_some())
     }
 
-    async fn open(session: &Session, mut table: TableRef) -> Result<Self> {
+    #[doc(hidden)]
+    pub async fn open(session: &Session, mut table: TableRef) -> Result<Self> {
         let open = session.0.resolver()?.open_delta(&table, "DeltaTable").await?;
         // A later USE must not make the handle mean another table.
         if let (TableRef::Name(name), Some(entry)) = (&mut table, open.entry) {

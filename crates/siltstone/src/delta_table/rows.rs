@@ -1,7 +1,7 @@
 //! DELETE, UPDATE and MERGE as typed calls. Conditions and values are Spark SQL.
 
 use siltstone_plan::{Assignment, Command, Delete, Merge, MergeAction, MergeClause, MergeSchema, RowChange, Update};
-use siltstone_rules::{Class, Error, Result};
+use siltstone_rules::Result;
 use siltstone_sql::parse_column_path;
 
 use super::DeltaTable;
@@ -114,24 +114,9 @@ impl MergeBuilder {
     /// Runs the MERGE, as one commit.
     pub async fn execute(self) -> Result<Outcome> {
         let Self { table, source, condition, clauses, schema } = self;
-        if clauses.is_empty() {
-            return Err(Error::new(Class::DELTA_MERGE_MISSING_WHEN, "a MERGE needs at least one clause"));
-        }
         let mut kinds: [Vec<MergeClause>; 3] = Default::default();
         for (when, clause) in clauses {
-            let earlier = &mut kinds[when as usize];
-            if earlier.last().is_some_and(|last| last.condition.is_none()) {
-                let class = [
-                    Class::DELTA_NON_LAST_MATCHED_CLAUSE_OMIT_CONDITION,
-                    Class::DELTA_NON_LAST_NOT_MATCHED_CLAUSE_OMIT_CONDITION,
-                    Class::DELTA_NON_LAST_NOT_MATCHED_BY_SOURCE_CLAUSE_OMIT_CONDITION,
-                ];
-                return Err(Error::new(
-                    class[when as usize],
-                    "only the last clause of its kind can be without a condition",
-                ));
-            }
-            earlier.push(clause?);
+            kinds[when as usize].push(clause?);
         }
         let [matched, not_matched, not_matched_by_source] = kinds;
         let merge = Merge {

@@ -80,6 +80,24 @@ impl DataFrame {
         self.rows.schema()
     }
 
+    #[doc(hidden)]
+    pub fn dataset(&self) -> &Dataset {
+        &self.rows
+    }
+
+    /// The same rows, as the start of a plan.
+    #[doc(hidden)]
+    pub async fn without_lineage(&self) -> Result<Self> {
+        Ok(Self::new(self.session.clone(), self.analyzed().await?.1))
+    }
+
+    /// The plan that an action would run, as text.
+    #[doc(hidden)]
+    pub async fn explain(&self) -> Result<String> {
+        let (executor, rows) = self.analyzed().await?;
+        executor.explain(&rows.plan).await
+    }
+
     /// The schema of the batches.
     pub fn arrow_schema(&self) -> SchemaRef {
         to_arrow_schema(self.schema())
@@ -140,7 +158,7 @@ impl DataFrame {
     pub async fn stream(&self) -> Result<BatchStream> {
         let schema = self.arrow_schema();
         let (executor, rows) = self.analyzed().await?;
-        let stream = executor.stream(&rows.plan).await?;
+        let stream = executor.stream_in_order(&rows.plan).await?;
         Ok(stream.map(move |batch| relabel(&schema, &batch?)).boxed())
     }
 

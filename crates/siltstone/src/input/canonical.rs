@@ -16,7 +16,7 @@ use uuid::Uuid;
 
 use crate::batches::batch_of;
 
-pub(crate) struct Canonical {
+pub struct Canonical {
     pub columns: StructType,
     schema: SchemaRef,
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use arrow::array::{Array, BooleanArray, Int64Array, RecordBatch, RecordBatchReader};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::SchemaRef;
-pub(crate) use canonical::Canonical;
+pub use canonical::Canonical;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
 use futures::StreamExt;
 use roaring::RoaringTreemap;
@@ -42,8 +42,8 @@ pub(crate) fn in_steps(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> 
         .map(move |start| batch.slice(start, MOST_ROWS.min(batch.num_rows() - start)))
 }
 
-pub(crate) fn from_batches(limits: Limits, schema: &SchemaRef, batches: Vec<RecordBatch>) -> Result<Frame> {
-    let canonical = Arc::new(Canonical::new(schema)?);
+pub(crate) fn from_batches(limits: Limits, canonical: Canonical, batches: Vec<RecordBatch>) -> Result<Frame> {
+    let canonical = Arc::new(canonical);
     let batches: Vec<_> = batches.into_iter().flat_map(in_steps).collect();
     let rows: usize = batches.iter().map(RecordBatch::num_rows).sum();
     let streams = (rows / LEAST_ROWS_PER_STREAM).clamp(1, limits.threads);

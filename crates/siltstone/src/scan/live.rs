@@ -69,13 +69,21 @@ impl LiveTable {
         Self { planned: DeltaScan::new(snapshot.clone(), &settings), label, is_in_catalog, log, snapshot, settings }
     }
 
-    async fn current(&self, pins: Option<&Pins>) -> Result<DeltaScan> {
-        let Self { label, log, snapshot, .. } = self;
+    /// The id and the version of the table that a scan would read.
+    pub async fn identity(&self, pins: Option<&Pins>) -> Result<(String, i64)> {
+        self.latest(pins).await.map(|latest| (latest.metadata().id.clone(), latest.version()))
+    }
+
+    async fn latest(&self, pins: Option<&Pins>) -> Result<Snapshot> {
         let latest = match pins {
-            Some(pins) => pins.latest(log).await?,
-            None => log.latest().await?,
+            Some(pins) => pins.latest(&self.log).await?,
+            None => self.log.latest().await?,
         };
-        let latest = latest.ok_or_else(|| missing_table(label, log, self.is_in_catalog))?;
+        latest.ok_or_else(|| missing_table(&self.label, &self.log, self.is_in_catalog))
+    }
+
+    async fn current(&self, pins: Option<&Pins>) -> Result<DeltaScan> {
+        let (Self { label, snapshot, .. }, latest) = (self, self.latest(pins).await?);
         if !still_reads(snapshot.metadata(), latest.metadata()) {
             let message = format!("the columns of {label} have changed since this DataFrame or view was made");
             return Err(

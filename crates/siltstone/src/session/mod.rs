@@ -1,6 +1,7 @@
 //! A session: the warehouse, the settings and the temporary views that statements run with.
 
 mod machine_zone;
+mod plans;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
@@ -18,14 +19,14 @@ use siltstone_sql::Parameters;
 
 use crate::catalog::{Catalog, DEFAULT_DATABASE, Warehouse};
 use crate::cluster::Cluster;
-use crate::commands::Answer;
+
 use crate::format::{SessionFormat, TableFormat};
 use crate::frame::{DataFrame, DataFrameReader};
+use crate::input;
 use crate::progress::{Progress, Watcher};
 use crate::resolve::Provider;
 use crate::runtime::Limits;
 use crate::statement::{MutableState, SessionCore, change_setting};
-use crate::{commands, input};
 
 /// The entry to everything. Clones share their settings, views and caches.
 #[derive(Clone)]
@@ -133,16 +134,21 @@ impl SessionBuilder {
         let added = |format: Arc<dyn TableFormat>, session: &Weak<SessionCore>| {
             (fold(format.name()), Provider::Added(Arc::new(SessionFormat { format, session: session.clone() })))
         };
-        let state =
-            MutableState { settings: Arc::new(settings), database: DEFAULT_DATABASE.to_owned(), views: Arc::default() };
+        let state = MutableState {
+            settings: Arc::new(settings),
+            database: DEFAULT_DATABASE.to_owned(),
+            functions: Arc::new(functions),
+            views: Arc::default(),
+        };
         Ok(Session(Arc::new_cyclic(|session| SessionCore {
             logs: Logs::new(stores, warnings.clone()),
             catalog,
             providers: Arc::new(
                 self.formats.into_iter().map(|format| added(format, session)).chain(Provider::built_in()).collect(),
             ),
+            initial_settings: Arc::default(),
+            only_plans: false,
             warnings,
-            functions: Arc::new(functions),
             watcher: self.watcher,
             cluster: self.cluster,
             engines: Arc::default(),
@@ -182,11 +188,7 @@ impl Session {
 
     /// Runs one statement, with values for its `:name` or `?` markers.
     pub async fn sql_with(&self, text: &str, parameters: &Parameters) -> Result<DataFrame> {
-        self.ensure_no_variable(text)?;
-        match commands::execute(&self.0, siltstone_sql::parse_statement_with(text, parameters)?).await? {
-            Answer::Rows(rows) => Ok(DataFrame::of(self.clone(), rows)),
-            Answer::Changed(outcome) => DataFrame::of_outcome(self.clone(), *outcome),
-        }
+        self.run(self.parse(text, parameters)?).await
     }
 
     /// Spark puts a setting's value, or nothing, in the place of `${key}`, even inside a string. We would store the marker.
@@ -213,7 +215,7 @@ impl Session {
 
     /// Arrow data that is in memory. It is not copied.
     pub fn from_batches(&self, schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<DataFrame> {
-        Ok(DataFrame::new(self.clone(), input::from_batches(self.limits(), &schema, batches)?))
+        Ok(DataFrame::new(self.clone(), input::from_batches(self.limits(), input::Canonical::new(&schema)?, batches)?))
     }
 
     /// A stream of Arrow data. It is read as it is needed; one too large to keep can be read only once.

@@ -117,7 +117,10 @@ impl<'a> Binder<'a> {
             E::Field(value, name) => self.member(self.bind(value)?, &name.value),
             E::Index(value, index) => self.index(self.bind(value)?, self.bind(index)?),
             E::Star { .. } => Err(not_supported(format!("{expression} in this place"))),
-            E::Alias(value, _) => self.bind(value),
+            E::Alias(value, _) | E::Annotated(value, _) => self.bind(value),
+            E::OfFrame(..) | E::Matching(_) | E::WithField { .. } | E::Named(..) => {
+                Err(not_supported(expression.to_string()))
+            }
             E::Row(items) => Typed::structure(self.fields(items)?),
             E::Cast { value, to, is_try } => {
                 self.bind(value)?.computed().cast(to, if *is_try { CastMode::Try } else { CastMode::Explicit }, context)

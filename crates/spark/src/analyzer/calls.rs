@@ -19,6 +19,9 @@ pub(super) fn field_name(value: &Expression, position: usize) -> String {
 
 impl Binder<'_> {
     pub(super) fn call(&self, call: &Call) -> Result<Typed> {
+        if let Some(code) = call.code.as_ref().or(self.surroundings.statement.functions.code(&call.name)) {
+            return self.user_code(code, call);
+        }
         let (name, function) = (call.name.as_str(), self.surroundings.statement.functions.find(&call.name)?);
         if let Some(over) = &call.over {
             return self.over_window(function, call, over);

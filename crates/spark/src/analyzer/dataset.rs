@@ -8,6 +8,7 @@ use siltstone_plan::{PlanId, Read, Relation, Step, TableRef};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
+use super::passage::{Passage, Supplies};
 use super::rows::{Item, Rows};
 use super::scope::{Attribute, common_qualifier};
 use super::statement::{Lookup, Statement, Surroundings};
@@ -27,13 +28,14 @@ pub(super) enum Binding {
     View(Arc<View>),
     /// A table that is looked up at each use, in this database unless the plan names one.
     Database(String),
+    Passage(Arc<dyn Passage>),
 }
 
 /// A plan that has been found valid, and the columns that it gives.
 #[derive(Clone)]
 pub struct Dataset {
     pub(super) plan: Relation,
-    bindings: Arc<Bindings>,
+    pub(super) bindings: Arc<Bindings>,
     pub(super) columns: Arc<[Attribute]>,
     schema: Arc<StructType>,
 }
@@ -134,6 +136,15 @@ impl Analyzer<'_> {
     /// Checks a plan, and settles what its names stand for.
     pub async fn dataset(&self, plan: &Relation) -> Result<Dataset> {
         self.analyze(|surroundings| Dataset::analyzed(surroundings, plan.clone(), None)).await
+    }
+
+    /// Like `dataset`, for a plan that holds rows or passages.
+    pub async fn supplied(&self, plan: &Relation, Supplies(bindings): &Supplies) -> Result<Dataset> {
+        let analyzed = self
+            .analyze(|surroundings| Dataset::analyzed(Surroundings { bindings, ..surroundings }, plan.clone(), None));
+        let mut dataset = analyzed.await?;
+        Arc::make_mut(&mut dataset.bindings).extend(bindings.clone());
+        Ok(dataset)
     }
 
     /// A dataset with more steps. Only those are analysed, so a chain of calls costs as much as its length.

@@ -35,7 +35,7 @@ impl Surroundings<'_> {
             (_, Some(Binding::Database(database))) => {
                 self.fetch(Lookup::Read(Read { table: read.table.in_database(database), ..read.clone() }), read.id)
             }
-            (_, None) => self.fetch(Lookup::Read(read.clone()), read.id),
+            (_, None | Some(Binding::Passage(_))) => self.fetch(Lookup::Read(read.clone()), read.id),
         };
         Ok(rows?.qualified(qualifier))
     }

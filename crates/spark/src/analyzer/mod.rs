@@ -5,6 +5,7 @@
 
 mod binder;
 mod calls;
+mod code;
 mod correlation;
 mod dataset;
 mod from;
@@ -12,6 +13,7 @@ mod grouping;
 mod join;
 mod literal;
 mod literal_rows;
+mod passage;
 mod place;
 mod relations;
 mod rows;
@@ -28,6 +30,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use binder::Binder;
 pub use dataset::{Dataset, View};
+pub use passage::{Passage, Supplies};
 pub use place::Place;
 pub use scope::Scope;
 use siltstone_plan::{Expression, Read, Relation};

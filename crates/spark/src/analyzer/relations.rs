@@ -50,6 +50,7 @@ impl Surroundings<'_> {
                 _ => Err(Error::internal("a plan has lost the rows that it reads")),
             },
             Step::Function(call) => self.table_function(call),
+            Step::Through(input, id) => self.through(self.relation(input)?, *id),
             Step::Values(rows) => Rows::of(&literal_rows::values(self, rows)?, self.builder()),
             Step::Filter(..) => self.filters(relation),
             Step::Select(input, select) => self.select(self.relation(input)?, select),
@@ -77,6 +78,9 @@ impl Surroundings<'_> {
             }
             Step::LateralView { input, generator, is_outer, alias, columns } => {
                 self.lateral_view(self.relation(input)?, generator, *is_outer, alias, columns)
+            }
+            Step::LateralJoin { .. } | Step::UnionByName { .. } | Step::Reshape(..) | Step::Statistic(..) => {
+                Err(Error::unsupported("this step is not supported"))
             }
             Step::With(named, body) => {
                 let mut common_tables = self.common_tables.to_vec();

@@ -12,6 +12,7 @@ mod function;
 pub(crate) mod generators;
 mod hashes;
 pub(crate) mod higher_order;
+mod interpreted;
 mod java_regex;
 mod json;
 mod maps;
@@ -31,6 +32,8 @@ pub(crate) use call::Call;
 pub(crate) use function::Body;
 use function::MANY;
 pub use function::{Function, Signature};
+pub use interpreted::Interpreter;
+use siltstone_plan::Code;
 use siltstone_rules::names::did_you_mean;
 use siltstone_rules::{Class, Error, Result};
 
@@ -69,12 +72,14 @@ fn by_each_name(function: Function) -> Vec<(String, Arc<Function>)> {
 #[derive(Clone, Default)]
 pub struct Registry {
     added: BTreeMap<String, Arc<Function>>,
+    defined: BTreeMap<String, Arc<Code>>,
+    interpreter: Option<Arc<dyn Interpreter>>,
 }
 
 impl Registry {
     /// For the expressions that a table stores, which other engines must be able to compute.
     pub(crate) fn built_in() -> &'static Self {
-        static ALONE: Registry = Registry { added: BTreeMap::new() };
+        static ALONE: Registry = Registry { added: BTreeMap::new(), defined: BTreeMap::new(), interpreter: None };
         &ALONE
     }
 
@@ -90,9 +95,10 @@ impl Registry {
 
     /// The names that SQL can call, sorted.
     pub fn names(&self) -> Vec<&str> {
-        let all = BUILT_IN.keys().chain(self.added.keys()).map(String::as_str);
+        let all = BUILT_IN.keys().chain(self.added.keys()).chain(self.defined.keys()).map(String::as_str);
         let mut names: Vec<_> = all.filter(|name| name.starts_with(char::is_alphabetic)).collect();
         names.sort_unstable();
+        names.dedup();
         names
     }
 

@@ -7,6 +7,7 @@ mod build;
 pub mod decimal;
 pub mod json;
 pub mod json_text;
+pub mod pretty;
 mod read;
 pub mod text;
 pub mod variant;

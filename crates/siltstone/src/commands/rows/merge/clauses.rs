@@ -45,6 +45,22 @@ fn column(relation: &str, field: &StructField) -> Typed {
     Typed::new(Column::new(Some(TableReference::bare(relation)), &field.name).into(), field.data_type.clone())
 }
 
+/// For a MERGE that was built. The grammar checks one that was written.
+pub(super) fn ensure_each_can_apply(merge: &Merge) -> Result<()> {
+    let kinds = [
+        (&merge.matched, Class::DELTA_NON_LAST_MATCHED_CLAUSE_OMIT_CONDITION),
+        (&merge.not_matched, Class::DELTA_NON_LAST_NOT_MATCHED_CLAUSE_OMIT_CONDITION),
+        (&merge.not_matched_by_source, Class::DELTA_NON_LAST_NOT_MATCHED_BY_SOURCE_CLAUSE_OMIT_CONDITION),
+    ];
+    if kinds.iter().all(|(clauses, _)| clauses.is_empty()) {
+        return Err(Error::new(Class::DELTA_MERGE_MISSING_WHEN, "a MERGE needs at least one clause"));
+    }
+    match kinds.iter().find(|(clauses, _)| clauses.iter().rev().skip(1).any(|clause| clause.condition.is_none())) {
+        Some((_, class)) => Err(Error::new(*class, "only the last clause of its kind can be without a condition")),
+        None => Ok(()),
+    }
+}
+
 impl Clauses {
     /// Expressions can name the columns that the table has `before`, and assignments those that it has `after`.
     pub async fn plan(

@@ -42,6 +42,7 @@ pub(crate) async fn merge_from(
     merge: &Merge,
     source: &Dataset,
 ) -> Result<Outcome> {
+    clauses::ensure_each_can_apply(merge)?;
     let planned =
         |resolver: Resolver| async move { plan(&resolver, merge, resolver.analyzer().rows(source).await?).await };
     session.change(mode, (&label(&merge.table), "MERGE"), planned).await

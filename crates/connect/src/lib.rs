@@ -1,0 +1,25 @@
+//! A Spark Connect and Delta Connect server. It translates protobuf to Siltstone's plans, and results to Arrow.
+//!
+//! From the top: `server` listens, `service` answers the calls, `execute` and `analyze` serve a plan, `commands`,
+//! `delta` and `catalog` change things, and `translate` makes plans. `session` is what one client has.
+
+mod analyze;
+mod artifacts;
+mod catalog;
+mod clients;
+mod commands;
+mod config;
+mod delta;
+mod errors;
+mod execute;
+mod operation;
+mod python;
+mod server;
+mod service;
+mod session;
+mod show;
+mod translate;
+mod types;
+
+pub use server::{Server, ServerOptions, Tls, spark_defaults};
+use siltstone_connect_proto::spark::connect as proto;

@@ -1,0 +1,56 @@
+//! What a front end supplies with a plan: rows that it holds, and passages that rows go through.
+
+use std::sync::Arc;
+
+use siltstone_plan::{PlanId, Relation, Step};
+use siltstone_rules::{Error, Result};
+
+use super::dataset::{Binding, Bindings, Dataset};
+use super::rows::{Item, Rows};
+use super::scope::Attribute;
+use super::statement::Surroundings;
+use crate::frame::Frame;
+
+/// A step that the engine carries out, such as a cache.
+pub trait Passage: Send + Sync {
+    /// The rows that come out. Nothing is computed yet.
+    fn rows(&self, input: Frame) -> Result<Frame>;
+
+    /// Whether the columns that come out are those that went in, so that they keep their identity.
+    fn keeps_columns(&self) -> bool;
+}
+
+/// What the nodes of a plan stand for, where no name says it.
+#[derive(Clone, Default)]
+pub struct Supplies(pub(super) Bindings);
+
+impl Supplies {
+    /// The dataset's plan, whose names go on meaning what they meant.
+    pub fn rows(&mut self, dataset: &Dataset) -> Relation {
+        self.0.extend(dataset.bindings.iter().map(|(id, binding)| (*id, binding.clone())));
+        dataset.plan().clone()
+    }
+
+    pub fn through(&mut self, input: Relation, passage: Arc<dyn Passage>) -> Relation {
+        let id = PlanId::fresh();
+        self.0.insert(id.0, Binding::Passage(passage));
+        Step::Through(input, id).into()
+    }
+}
+
+impl Surroundings<'_> {
+    pub(super) fn through(self, input: Rows, id: PlanId) -> Result<Rows> {
+        let Some(Binding::Passage(passage)) = self.bindings.get(&id.0) else {
+            return Err(Error::internal("a plan has lost one of its steps"));
+        };
+        if !passage.keeps_columns() {
+            return Rows::of(&passage.rows(input.into_frame()?)?, self.builder());
+        }
+        let columns = input.scope.attributes().to_vec();
+        let all = columns.iter().map(|column| Item { hidden: false, ..Item::passing_on(column) }).collect();
+        let output = Rows::of(&passage.rows(input.project(all, self.builder())?.into_frame()?)?, self.builder())?;
+        let same =
+            |(old, new): (Attribute, &Attribute)| Attribute { column: new.column.clone(), inlined_size: 0, ..old };
+        Ok(Rows { scope: columns.into_iter().zip(output.scope.attributes()).map(same).collect(), ..output })
+    }
+}

@@ -1,0 +1,1 @@
+"""How a worker runs each kind of Python UDF over Arrow batches."""
