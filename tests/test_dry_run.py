@@ -30,7 +30,7 @@ SETTLED_BY_COMMIT = re.compile(f"{run.RANDOM_PROPERTIES.pattern}|maxColumnId|inC
 
 
 def is_change(statement):
-    is_about_a_view = re.match(r"(CREATE( OR REPLACE)? TEMP(ORARY)?|DROP) VIEW", statement)
+    is_about_a_view = re.match(r"(CREATE( OR REPLACE)?( GLOBAL)? TEMP(ORARY)?|ALTER|DROP) VIEW", statement)
     return statement.upper().startswith(CHANGING) and not is_about_a_view
 
 

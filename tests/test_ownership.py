@@ -201,7 +201,7 @@ def test_a_parquet_overwrite_deletes_only_its_own_files(other, session):
 def test_a_parquet_overwrite_replaces_files_of_any_name_and_leaves_nothing_else(session):
     parquet_file("out/000000_0", 5)
     session.range(1).write.parquet("out", mode="overwrite")
-    assert [name.endswith(".parquet") for name in os.listdir("out")] == [True]
+    assert [name.endswith(".parquet") for name in os.listdir("out") if name != "_SUCCESS"] == [True]
 
 
 @pytest.mark.parametrize("columns", ["'a._COPYING_' AS p", "1 AS `.p`"])

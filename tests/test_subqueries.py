@@ -51,6 +51,20 @@ def reference(session):
         "SELECT d, (SELECT max(amt) FROM o WHERE o.d = e.d) FROM e GROUP BY d",
         "SELECT d, sum(sal) sal FROM e GROUP BY d HAVING sal > 200",
         "SELECT -d AS d FROM e GROUP BY d HAVING d > 10",
+        f"SELECT (SELECT max(r) FROM (SELECT count(*) OVER () r {MINE})) FROM e",
+        f"SELECT (SELECT sum(c) FROM (SELECT count(*) c {MINE})) FROM e",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM (SELECT rank() OVER (ORDER BY amt) r {MINE}) WHERE r = 1)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 {MINE} OFFSET 1)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM (SELECT amt {MINE} ORDER BY amt LIMIT 1) WHERE amt = 7)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT count(*) {MINE} HAVING count(*) < e.d)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT d {MINE} EXCEPT SELECT 10)",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM o a LEFT JOIN (SELECT * {MINE}) b ON a.d = b.d)",
+        f"SELECT EXISTS (SELECT 1 {MINE}) FROM e",
+        "SELECT id, (SELECT count(*) FROM o WHERE o.d > e.d OR o.id = e.id) FROM e",
+        "SELECT id, d IN (SELECT d FROM o WHERE o.id <= e.id), d NOT IN (SELECT d FROM o) FROM e",
+        "SELECT d, (SELECT count(*) FROM o WHERE o.d < e.d) FROM e GROUP BY d",
+        f"SELECT id FROM e WHERE EXISTS (SELECT 1 {MINE} AND amt > (SELECT avg(amt) FROM o p WHERE p.d >= o.d))",
+        f"SELECT id, t.* FROM e, LATERAL (SELECT DISTINCT o.d + sal x {MINE} UNION ALL SELECT sal) t",
     ],
 )
 def test_same_answer(query, session, reference):
@@ -62,22 +76,17 @@ def test_a_list_of_no_rows_is_empty(session):
     assert rows(sizes) == [(1, 2), (2, 1), (3, 0)]
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        f"SELECT (SELECT max(r) FROM (SELECT count(*) OVER () r {MINE})) FROM e",
-        f"SELECT (SELECT sum(c) FROM (SELECT count(*) c {MINE})) FROM e",
-        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM (SELECT rank() OVER (ORDER BY amt) r {MINE}) WHERE r = 1)",
-        f"SELECT id FROM e WHERE EXISTS (SELECT 1 {MINE} OFFSET 1)",
-        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM (SELECT amt {MINE} ORDER BY amt LIMIT 1) WHERE amt = 7)",
-        f"SELECT id FROM e WHERE EXISTS (SELECT count(*) {MINE} HAVING count(*) < e.d)",
-        f"SELECT id FROM e WHERE EXISTS (SELECT d {MINE} EXCEPT SELECT 10)",
-        f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM o a LEFT JOIN (SELECT * {MINE}) b ON a.d = b.d)",
-        f"SELECT EXISTS (SELECT 1 {MINE}) FROM e",
-        "SELECT explode(collect_list(id)), d FROM e GROUP BY d",
-        "UPDATE o SET amt = (SELECT max(sal) FROM e WHERE e.id = o.id)",
-    ],
-)
-def test_refused(statement, session):
+def test_refused_in_an_update(session):
     with refused("SILTSTONE_UNSUPPORTED"):
-        session.sql(statement).collect()
+        session.sql("UPDATE o SET amt = (SELECT max(sal) FROM e WHERE e.id = o.id)")
+
+
+def test_outer_rows_that_differ_each_time_are_refused(session):
+    drawn = "SELECT transform(array(id), x -> rand())[0] r FROM e"
+    with refused("SILTSTONE_UNSUPPORTED", "differ each time"):
+        session.sql(f"SELECT (SELECT count(*) FROM o WHERE o.amt < e.r) FROM ({drawn}) e").collect()
+
+
+@pytest.mark.parametrize("clause", ["ORDER BY :n, id", "GROUP BY :n, id ORDER BY id"])
+def test_a_parameter_is_no_position(clause, session):
+    assert [row[0] for row in session.sql(f"SELECT -id FROM e {clause}", {"n": 1}).collect()] == [-1, -2, -3, -4, -5]

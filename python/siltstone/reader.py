@@ -71,3 +71,7 @@ class DataFrameReader:
 
     def parquet(self, *paths: Path, **options: OptionValue) -> DataFrame:
         return self.load(paths, "parquet", None, **options)
+
+    def text(self, paths: Path | Iterable[Path], wholetext: bool = False, **options: OptionValue) -> DataFrame:
+        """Reads a row for each line, or for each file, into the column `value`."""
+        return self.load(paths, "text", None, wholetext=wholetext or None, **options)

@@ -100,6 +100,22 @@ class DataFrameWriter(Generic[Outcome]):
         """Writes a plain Parquet folder."""
         return self.save(path, "parquet", mode, partitionBy, compression=compression)
 
+    def csv(
+        self, path: Path, mode: str | None = None, partitionBy: Names | None = None, **options: OptionValue
+    ) -> Outcome:
+        """Writes a folder of CSV files."""
+        return self.save(path, "csv", mode, partitionBy, **options)
+
+    def json(
+        self, path: Path, mode: str | None = None, partitionBy: Names | None = None, **options: OptionValue
+    ) -> Outcome:
+        """Writes a folder of JSON Lines."""
+        return self.save(path, "json", mode, partitionBy, **options)
+
+    def text(self, path: Path, compression: str | None = None, lineSep: str | None = None) -> Outcome:
+        """Writes one STRING column, as a line for each row."""
+        return self.save(path, "text", compression=compression, lineSep=lineSep)
+
     def _take(
         self, format: str | None, mode: str | None, partitionBy: Names | None, options: dict[str, OptionValue]
     ) -> None:

@@ -178,3 +178,6 @@ expression_edges/subqueries:
   why: IN (subquery) outside a filter is not implemented
   2: {error: SILTSTONE_UNSUPPORTED}
   4: {error: SILTSTONE_UNSUPPORTED}
+views/a_circle_through_a_subquery:
+  why: refused on purpose
+  3: {error: RECURSIVE_VIEW}

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use siltstone_rules::Result;
+use siltstone_spark::SPARK_VERSION;
 
 use crate::errors::{invalid, locked, required, unsupported};
 use crate::proto::analyze_plan_request::Analyze;
@@ -13,9 +14,6 @@ use crate::proto::relation::RelType;
 use crate::session::{Cached, ClientSession};
 use crate::translate::{Translator, plan_id};
 use crate::{proto, show, types};
-
-/// The release whose behaviour Siltstone follows.
-const SPARK_VERSION: &str = "4.1.1";
 
 pub(crate) async fn answer(session: &ClientSession, asked: Analyze) -> Result<Analysis> {
     let frame = async |plan: &Option<proto::Plan>| Translator::new(session).frame(root_of(plan)?).await;

@@ -51,7 +51,7 @@ pub(crate) fn answer(session: &ClientSession, request: OpType) -> Result<ConfigR
 /// Gives a warning in place of an error where the client asks for that, as its session builder does.
 fn change(session: &ClientSession, key: &str, value: Option<&str>, is_silent: bool) -> Result<Option<String>> {
     let changed = match value {
-        Some(value) => session.engine.set_conf(key, value),
+        Some(value) => ensure_no_other_store(key).and_then(|()| session.engine.set_conf(key, value)),
         None => Ok(session.engine.unset_conf(key)),
     };
     let refused = &mut locked(&session.holdings).refused_settings;
@@ -69,4 +69,14 @@ fn change(session: &ClientSession, key: &str, value: Option<&str>, is_silent: bo
         }
         Err(refusal) => Err(refusal),
     }
+}
+
+/// The engine does not read Hadoop's settings. Without this one, a job's paths would lead to another store.
+fn ensure_no_other_store(key: &str) -> Result<()> {
+    if !(key.contains("fs.s3a.") && key.ends_with(".endpoint")) {
+        return Ok(());
+    }
+    Err(Error::unsupported(format!("Siltstone does not follow the setting {key}")).with_help(
+        "leave it out, and start Siltstone with AWS_ENDPOINT, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY set",
+    ))
 }

@@ -55,7 +55,12 @@ pub(crate) async fn run(
 /// The relations that change something are run only here, as the root of an execution.
 async fn rows_of(translator: &mut Translator<'_>, root: &proto::Relation) -> Result<DataFrame> {
     match &root.rel_type {
-        Some(RelType::Catalog(call)) => catalog::run(translator.session, call).await,
+        Some(RelType::Catalog(call)) => {
+            match catalog::run_once(translator.session, call, crate::translate::plan_id(root)).await? {
+                Some(result) => Ok(result),
+                None => translator.frame(root).await,
+            }
+        }
         Some(RelType::Extension(packed)) => match delta::change(translator, packed).await? {
             Some(result) => Ok(result),
             None => translator.frame(root).await,

@@ -1,10 +1,11 @@
 //! What one client has on the server: the engine's session, and the DataFrames, files and Python processes kept for it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use siltstone::{DataFrame, Kept, Outcome, Plan, Session};
+use siltstone_plan::Command;
 use siltstone_rules::{Error, Result};
 
 use crate::artifacts::Artifacts;
@@ -38,6 +39,10 @@ pub(crate) struct Cached {
 pub(crate) struct Holdings {
     /// By the client's id of the plan.
     pub cached: HashMap<i64, Arc<Cached>>,
+    /// The folded names that CACHE TABLE was given.
+    pub cached_tables: HashSet<String>,
+    /// The plans of `catalog.createTable` that have been run.
+    pub created_tables: HashSet<i64>,
     pub checkpoints: HashMap<String, DataFrame>,
     /// Queries and reads of files, the latest first. A client sends them again with each action.
     sources: VecDeque<(proto::Relation, DataFrame)>,
@@ -107,8 +112,20 @@ impl ClientSession {
     }
 
     /// Runs a statement, and gives its rows.
-    pub async fn run(&self, command: siltstone_plan::Command) -> Result<DataFrame> {
-        self.engine.run(command).await.map(|result| self.noted(result))
+    pub async fn run(&self, command: Command) -> Result<DataFrame> {
+        let of_catalog = if let Command::Catalog(command) = &command { Some(command.clone()) } else { None };
+        let result = self.noted(self.engine.run(command).await?);
+        if let Some(command) = of_catalog {
+            crate::catalog::follow_cache_command(self, &command).await?;
+        }
+        Ok(result)
+    }
+
+    /// Files are listed again, and cached rows computed again, at their next use.
+    pub fn forget_sources(&self) {
+        let mut holdings = locked(&self.holdings);
+        holdings.sources.clear();
+        holdings.cached.values().for_each(|cached| cached.rows.clear());
     }
 
     /// Frees what it holds, even if a late request still has the session.

@@ -7,21 +7,25 @@ mod columns;
 mod csv;
 mod errors;
 pub mod json;
+mod lines;
 mod options;
 pub mod output;
 mod reader;
 mod refit;
+mod relaxed_json;
 mod rows;
 mod schema;
 mod shape;
 mod survey;
 mod text;
 mod values;
+pub mod writer;
 
 use std::io::{self, Cursor, Read};
 
 pub use errors::BadRecord;
-pub use options::{BadRecords, Profile, ReadOptions, TextFormat, read_option_names};
+pub use lines::{LINE_OPTIONS, LineOptions, Lines};
+pub use options::{BadRecords, Profile, ReadOptions, TextFormat, followed_options, read_option_names};
 pub use reader::Reader;
 pub use refit::Refit;
 pub use rows::Decoded;

@@ -5,9 +5,10 @@ use siltstone_rules::{Error, Options, Result, StructType, Warnings};
 use siltstone_time::Zone;
 use siltstone_time::pattern::Pattern;
 
+use crate::relaxed_json::Liberties;
 use crate::text::Compression;
 use crate::values::Notation;
-use crate::values::number::DecimalMark;
+use crate::values::number::{DecimalMark, non_finite};
 use crate::values::time::{self, DateOrder, Moment, MomentReading};
 
 const DEFAULT_MAX_RECORD_BYTES: usize = 64 << 20;
@@ -21,11 +22,14 @@ const COMMON: &[&str] = &[
     "compression",
     "dateFormat",
     "encoding",
+    "lineSep",
     "maxColumns",
     "maxRecordBytes",
     "mode",
     "multiLine",
     "rescuedDataColumn",
+    // Types are inferred from all records, which is the best sample.
+    "samplingRatio",
     "timestampFormat",
     "timestampNTZFormat",
     "timeZone",
@@ -35,40 +39,42 @@ const CSV: &[&str] = &[
     "comment",
     "decimalSeparator",
     "delimiter",
+    "emptyValue",
     "enforceSchema",
     "escape",
     "header",
     "ignoreLeadingWhiteSpace",
     "ignoreTrailingWhiteSpace",
     "inferSchema",
+    // It sizes a buffer of Spark's parser. Here `maxRecordBytes` is the limit.
+    "maxCharsPerColumn",
+    "nanValue",
+    "negativeInf",
     "nullValue",
+    "positiveInf",
     "preferDate",
     "quote",
     "sep",
     "skipBlankRows",
     "skipRows",
 ];
-const JSON: &[&str] = &["dropFieldIfAllNull", "primitivesAsString"];
+const JSON: &[&str] = &[
+    "allowBackslashEscapingAnyCharacter",
+    "allowComments",
+    "allowNumericLeadingZeros",
+    "allowSingleQuotes",
+    "allowUnquotedControlChars",
+    "allowUnquotedFieldNames",
+    "dropFieldIfAllNull",
+    "primitivesAsString",
+];
 
 /// Spark's options of which only one value is implemented.
 const FIXED: &[(&str, &str)] = &[
-    ("allowBackslashEscapingAnyCharacter", "false"),
-    ("allowComments", "false"),
     ("allowNonNumericNumbers", "true"),
-    ("allowNumericLeadingZeros", "false"),
-    ("allowSingleQuotes", "false"),
-    ("allowUnquotedControlChars", "false"),
-    ("allowUnquotedFieldNames", "false"),
-    ("emptyValue", ""),
     ("inferTimestamp", "false"),
-    ("lineSep", "\n"),
     ("locale", "en-US"),
-    ("maxCharsPerColumn", "-1"),
-    ("nanValue", "NaN"),
-    ("negativeInf", "-Inf"),
-    ("positiveInf", "Inf"),
     ("prefersDecimal", "false"),
-    ("samplingRatio", "1.0"),
     ("unescapedQuoteHandling", "STOP_AT_DELIMITER"),
 ];
 const LACKING: &[&str] =
@@ -146,6 +152,7 @@ pub struct ReadOptions {
     pub(crate) infers_types: bool,
     pub(crate) prefers_date: bool,
     pub(crate) drops_null_fields: bool,
+    pub(crate) liberties: Liberties,
     pub(crate) csv: CsvOptions,
 }
 
@@ -162,6 +169,12 @@ pub(crate) struct CsvOptions {
     pub(crate) trim_start: Option<bool>,
     pub(crate) trim_end: Option<bool>,
     pub(crate) null_value: Option<String>,
+    /// What `""` is read as.
+    pub(crate) empty_value: Option<String>,
+    /// Further spellings of NaN and the infinities.
+    non_finite: Vec<(String, f64)>,
+    /// The one line break that may end a record, where that is not `\n`.
+    pub(crate) line_end: Option<&'static str>,
 }
 
 impl ReadOptions {
@@ -189,7 +202,11 @@ impl ReadOptions {
             rescued_column: given.get("rescuedDataColumn").map(str::to_owned),
             corrupt_column: given.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record").to_owned(),
             // To Spark's reader the option means nothing.
-            compression: if is_load { given.parsed("compression", "gzip or zstd", Compression::named)? } else { None },
+            compression: if is_load {
+                given.parsed("compression", "gzip, zstd, bzip2 or deflate", Compression::named)?
+            } else {
+                None
+            },
             ignores_header: given.flag("enforceSchema")?,
             unselected: None,
             truncates_nanoseconds: given.flag("truncateNanoseconds")?.unwrap_or(false),
@@ -209,6 +226,7 @@ impl ReadOptions {
             },
             prefers_date: given.flag("preferDate")?.unwrap_or(true),
             drops_null_fields: given.flag("dropFieldIfAllNull")?.unwrap_or(false),
+            liberties: if format == TextFormat::Json { Liberties::new(given)? } else { Liberties::default() },
             csv: CsvOptions::new(given, profile)?,
         })
     }
@@ -232,12 +250,11 @@ impl ReadOptions {
 }
 
 impl CsvOptions {
+    pub(crate) fn non_finite(&self, text: &str) -> Option<f64> {
+        non_finite(text).or_else(|| Some(self.non_finite.iter().find(|(spelling, _)| spelling == text)?.1))
+    }
+
     fn new(given: &Options, profile: Profile) -> Result<Self> {
-        let separator = |key| {
-            given.parsed(key, "one or more characters, such as ; or \\t", |text| {
-                Some(text.replace("\\t", "\t")).filter(|text| !text.is_empty() && !text.contains(['\r', '\n', '"']))
-            })
-        };
         let character = |key| {
             given.parsed(key, "one ASCII character, or nothing", |text| match text.as_bytes() {
                 [] | [0] => Some(None),
@@ -246,7 +263,7 @@ impl CsvOptions {
             })
         };
         Ok(Self {
-            separator: separator("sep")?.or(separator("delimiter")?),
+            separator: separator(given)?,
             quote: character("quote")?,
             escape: character("escape")?.unwrap_or((profile == Profile::Spark).then_some(b'\\')),
             comment: character("comment")?.flatten().map(char::from),
@@ -256,13 +273,45 @@ impl CsvOptions {
             trim_start: given.flag("ignoreLeadingWhiteSpace")?,
             trim_end: given.flag("ignoreTrailingWhiteSpace")?,
             null_value: given.get("nullValue").map(str::to_owned),
+            empty_value: given.get("emptyValue").filter(|text| !text.is_empty()).map(str::to_owned),
+            non_finite: [("nanValue", f64::NAN), ("positiveInf", f64::INFINITY), ("negativeInf", f64::NEG_INFINITY)]
+                .into_iter()
+                .filter_map(|(key, number)| Some((given.get(key)?.to_owned(), number)))
+                .collect(),
+            line_end: match given.get("lineSep") {
+                None | Some("\n") => None,
+                Some("\r\n") => Some("\r\n"),
+                Some("\r") => Some("\r"),
+                Some(_) => {
+                    return Err(Error::unsupported(
+                        "Siltstone does not implement the option lineSep, but for line breaks",
+                    )
+                    .with_help("read the file with the format text, which takes any lineSep"));
+                }
+            },
         })
     }
+}
+
+/// As in Spark, a tab or another character may be spelt as in a string of Java's.
+pub(crate) fn separator(given: &Options) -> Result<Option<String>> {
+    let key = if given.get("sep").is_some() { "sep" } else { "delimiter" };
+    given.parsed(key, "one or more characters, such as ; or \\t", |text| {
+        let spellings = [("\\t", "\t"), ("\\b", "\u{8}"), ("\\f", "\u{c}"), ("\\'", "'"), ("\\\\", "\\")];
+        let text = spellings.iter().fold(text.to_owned(), |text, (spelt, meant)| text.replace(spelt, meant));
+        Some(text).filter(|text| !text.is_empty() && !text.contains(['\r', '\n', '"']))
+    })
 }
 
 /// Every option that a read of CSV or JSON follows or refuses.
 pub fn read_option_names() -> impl Iterator<Item = &'static str> {
     [COMMON, CSV, JSON, LACKING].concat().into_iter().chain(FIXED.iter().map(|(key, _)| *key))
+}
+
+/// Those that a read of this format follows or refuses.
+pub fn followed_options(format: TextFormat) -> Vec<&'static str> {
+    let own = [COMMON, if format == TextFormat::Csv { CSV } else { JSON }, LACKING].concat();
+    own.into_iter().chain(FIXED.iter().map(|(key, _)| *key)).collect()
 }
 
 fn review(format: TextFormat, given: &Options, warnings: &Warnings) -> Result<()> {

@@ -131,16 +131,16 @@ impl Placement {
         let options = findings.options;
         let mut fields = record.fields();
         for (position, target) in self.targets.iter().enumerate() {
-            let field = fields.next().filter(|field| !self.layout.is_null(field, options));
+            let field = fields.next().and_then(|field| self.layout.value(field, options));
             let notation = self.layout.notations.get(position).copied().unwrap_or(options.notation);
             match (*target, field) {
                 (Some(at), Some(field)) => findings.within(
                     || members.names.as_slice()[at].clone(),
-                    |findings| members.columns[at].push_cell(&field.text, notation, findings),
+                    |findings| members.columns[at].push_cell(&field, notation, findings),
                 ),
                 (Some(at), None) => members.columns[at].push_null(),
-                (None, Some(field)) if !field.text.trim().is_empty() => {
-                    findings.note_text(&self.layout.names[position], &field.text, Fault::Unexpected);
+                (None, Some(field)) if !field.trim().is_empty() => {
+                    findings.note_text(&self.layout.names[position], &field, Fault::Unexpected);
                 }
                 (None, _) => {}
             }

@@ -7,6 +7,7 @@ use std::io::Read;
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use siltstone_rules::Result;
 
+use crate::relaxed_json::Relaxed;
 use crate::{Input, ReadOptions, TextFormat, errors};
 
 const BLOCK_BYTES: usize = 256 * 1024;
@@ -15,6 +16,8 @@ const BLOCK_BYTES: usize = 256 * 1024;
 pub enum Compression {
     Gzip,
     Zstd,
+    Bzip2,
+    Deflate,
 }
 
 impl Compression {
@@ -23,6 +26,8 @@ impl Compression {
         match name.to_lowercase().as_str() {
             "gz" | "gzip" => Some(Self::Gzip),
             "zst" | "zstd" => Some(Self::Zstd),
+            "bz2" | "bzip2" => Some(Self::Bzip2),
+            "deflate" => Some(Self::Deflate),
             _ => None,
         }
     }
@@ -38,6 +43,8 @@ pub fn decompressed(input: &dyn Input, given: Option<Compression>) -> Result<Box
         Ok(match Compression::of(input.name(), given) {
             Some(Compression::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(input.open()?)),
             Some(Compression::Zstd) => Box::new(zstd::Decoder::new(input.open()?)?),
+            Some(Compression::Bzip2) => Box::new(bzip2::read::MultiBzDecoder::new(input.open()?)),
+            Some(Compression::Deflate) => Box::new(flate2::read::ZlibDecoder::new(input.open()?)),
             None => input.open()?,
         })
     };
@@ -63,6 +70,7 @@ pub(crate) struct TextWindow {
     name: String,
     bytes: Box<dyn Read + Send>,
     decoder: Decoder,
+    relaxed: Option<Relaxed>,
     max_record_bytes: usize,
     text: String,
     consumed: usize,
@@ -77,6 +85,7 @@ impl TextWindow {
             name: input.name().to_owned(),
             bytes: decompressed(input, options.compression)?,
             decoder: options.encoding.unwrap_or(UTF_8).new_decoder(),
+            relaxed: Relaxed::new(options.liberties, !options.multi_line),
             max_record_bytes: options.max_record_bytes,
             text: String::new(),
             consumed: 0,
@@ -173,7 +182,12 @@ impl TextWindow {
         let read = self.bytes.by_ref().take(length as u64).read_to_end(&mut block);
         self.is_complete = read.map_err(|error| errors::cannot_read(&self.name, error))? < length;
         self.text.reserve(self.decoder.max_utf8_buffer_length_without_replacement(block.len()).unwrap_or(0));
-        match self.decoder.decode_to_string_without_replacement(&block, &mut self.text, self.is_complete).0 {
+        let start = self.text.len();
+        let outcome = self.decoder.decode_to_string_without_replacement(&block, &mut self.text, self.is_complete).0;
+        if let Some(relaxed) = &mut self.relaxed {
+            relaxed.rewrite(&self.text.split_off(start), self.is_complete, &mut self.text);
+        }
+        match outcome {
             DecoderResult::InputEmpty => Ok(()),
             _ => Err(errors::undecodable(&self.name, self.line_at(self.rest().len()), self.decoder.encoding().name())),
         }

@@ -119,7 +119,7 @@ impl DeltaLog {
     }
 
     pub(crate) fn no_table(&self) -> Error {
-        Error::new(Class::DELTA_MISSING_DELTA_TABLE, format!("there is no Delta table at {}", self.location()))
+        Error::new(Class::DELTA_MISSING_DELTA_TABLE, format!("{} is not a Delta table", self.location()))
             .with_help("check the path; a folder of Parquet files becomes a table with CONVERT TO DELTA")
     }
 }

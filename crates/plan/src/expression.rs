@@ -161,6 +161,7 @@ pub struct Call {
     pub filter: Option<Expression>,
     /// `IGNORE NULLS` or `RESPECT NULLS`.
     pub ignores_nulls: Option<bool>,
+    pub within_group: Vec<SortKey>,
     pub over: Option<Over>,
     pub id: PlanId,
     /// The function itself, where the name is only a label.
@@ -170,7 +171,17 @@ pub struct Call {
 impl Call {
     pub fn new(name: &str, arguments: Vec<Expression>) -> Self {
         let (name, id) = (name.to_lowercase(), PlanId::fresh());
-        Self { name, arguments, is_distinct: false, filter: None, ignores_nulls: None, over: None, id, code: None }
+        Self {
+            name,
+            arguments,
+            is_distinct: false,
+            filter: None,
+            ignores_nulls: None,
+            within_group: Vec::new(),
+            over: None,
+            id,
+            code: None,
+        }
     }
 }
 
@@ -241,8 +252,9 @@ macro_rules! operands {
                 ends.chain(arms.$iter().flat_map(|(condition, value)| [condition, value])).collect()
             }
             Self::Call(call) => {
-                let Call { arguments, filter, .. } = $($reference)+ **call;
-                arguments.$iter().chain(filter).collect()
+                let Call { arguments, filter, within_group, .. } = $($reference)+ **call;
+                let keys = within_group.$iter().map(|key| $($reference)+ key.value);
+                arguments.$iter().chain(filter).chain(keys).collect()
             }
         }
     };
@@ -267,6 +279,10 @@ impl Expression {
         Self::Literal(Literal::Number { digits: number.to_string(), data_type })
     }
 
+    pub fn double(number: f64) -> Self {
+        Self::Literal(Literal::Number { digits: format!("{number:?}"), data_type: DataType::Double })
+    }
+
     pub fn call(name: &str, arguments: Vec<Self>) -> Self {
         Self::Call(Box::new(Call::new(name, arguments)))
     }
@@ -287,9 +303,50 @@ impl Expression {
         Self::Alias(Box::new(self), vec![name.into()])
     }
 
+    /// The same value, which GROUP BY and ORDER BY take for a constant even if it is a whole number.
+    pub fn never_a_position(self) -> Self {
+        if matches!(self, Self::Literal(_)) { self.alias("") } else { self }
+    }
+
+    pub fn unaliased(&self) -> &Self {
+        if let Self::Alias(value, _) = self { value } else { self }
+    }
+
+    /// The parts of its dotted name, if it is a column or a field by name.
+    pub fn name_parts(&self) -> Option<&[Identifier]> {
+        match self {
+            Self::Column(parts) => Some(parts),
+            Self::OfFrame(_, name) => name.name_parts(),
+            _ => None,
+        }
+    }
+
+    /// Whether it stands for any number of columns.
+    pub fn is_star(&self) -> bool {
+        match self {
+            Self::OfFrame(_, name) => name.is_star(),
+            other => matches!(other, Self::Star { .. } | Self::Matching(_)),
+        }
+    }
+
+    /// Whether it is `*` or `df["*"]`.
+    pub fn is_whole_row(&self) -> bool {
+        if let Self::OfFrame(_, name) = self { name.is_whole_row() } else { *self == Self::STAR }
+    }
+
+    /// Whether it is the literal TRUE.
+    pub fn is_true(&self) -> bool {
+        *self == Self::Literal(Literal::Boolean(true))
+    }
+
     /// Whether it is the bare word DEFAULT.
     pub fn is_default(&self) -> bool {
-        matches!(self, Self::Column(parts) if matches!(&parts[..], [word] if !word.is_quoted && same_name(&word.value, "default")))
+        self.is_bare_word("default")
+    }
+
+    /// Whether it is this word, without backticks.
+    pub fn is_bare_word(&self, keyword: &str) -> bool {
+        matches!(self, Self::Column(parts) if matches!(&parts[..], [word] if !word.is_quoted && same_name(&word.value, keyword)))
     }
 
     /// The operands of a chain, with those of the like chains inside it. Anything else is a chain of one.

@@ -1,5 +1,6 @@
 //! What a statement or a DataFrame asks for, as plain data. Every front end builds it, and no name in it is resolved.
 
+mod call_names;
 mod code;
 mod command;
 mod expression;

@@ -30,8 +30,7 @@ pub enum Step {
     Values(Vec<Vec<Expression>>),
     Filter(Relation, Expression),
     Select(Relation, Box<Select>),
-    /// Replaces the column of this name, or else adds one at the end.
-    WithColumn(Relation, String, Expression),
+
     /// A name that no column has is ignored, here and in `Drop`.
     Rename {
         input: Relation,
@@ -69,6 +68,8 @@ pub enum Step {
     },
     /// WITH. Each of the named relations sees those before it.
     With(Vec<(String, Relation)>, Relation),
+    /// A union among the relations of WITH RECURSIVE.
+    Recursive(Box<Recursive>),
     /// A join whose right side can read the columns of the left.
     LateralJoin {
         left: Relation,
@@ -86,6 +87,18 @@ pub enum Step {
     Statistic(Relation, Box<Statistic>),
     /// The rows go through what the engine holds under this id, such as a cache or a user's function.
     Through(Relation, PlanId),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Recursive {
+    pub name: String,
+    /// New names for the columns, if any.
+    pub columns: Vec<String>,
+    pub first: Relation,
+    /// Under the name, it reads the rows that it gave last, or at first those of `first`.
+    pub next: Relation,
+    pub keeps_duplicates: bool,
+    pub most_levels: u32,
 }
 
 /// A table, a view or files.
@@ -126,6 +139,11 @@ pub enum GroupBy {
     Keys(Vec<Expression>),
     /// Every item that has no aggregate.
     All,
+    /// By each of several sets, which list the positions of their keys.
+    Sets {
+        keys: Vec<Expression>,
+        sets: Vec<Vec<usize>>,
+    },
 }
 
 impl Default for GroupBy {
@@ -169,7 +187,6 @@ impl From<Step> for Relation {
             }
             Step::Filter(input, _)
             | Step::Select(input, _)
-            | Step::WithColumn(input, ..)
             | Step::Limit { input, .. }
             | Step::LateralView { input, .. }
             | Step::Reshape(input, _)
@@ -179,6 +196,7 @@ impl From<Step> for Relation {
             | Step::SetOperation { left, right, .. }
             | Step::UnionByName { left, right, .. } => left.height.max(right.height) + 1,
             Step::Through(input, _) => input.height + 1,
+            Step::Recursive(query) => query.first.height.max(query.next.height) + 1,
             Step::With(named, body) => named.iter().map(|(_, one)| one.height).sum::<usize>() + body.height,
         };
         Self { step: Arc::new(step), height, frame: None }

@@ -1,8 +1,11 @@
-//! The calls on a DataFrame that no clause of SQL says in the same way.
+//! The steps over one input that are no SELECT: most calls on a DataFrame, and the clauses of SQL that mirror them.
 
-use siltstone_rules::{ColumnPath, StructType};
+use siltstone_rules::{Class, ColumnPath, Error, Result, StructType};
 
-use crate::{Expression, SortKey};
+use crate::{Expression, GroupBy, SortKey};
+
+/// Each row is grouped once for each set.
+pub const MOST_GROUPING_SETS: usize = 4096;
 
 /// One step over one input. A `String` that names a column is matched whole, and a `ColumnPath` part by part.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,27 +19,81 @@ pub enum Reshape {
     /// `sortWithinPartitions`
     SortWithin(Vec<SortKey>),
     /// `repartition` and `coalesce`: how many files the rows make, and which rows go together.
-    Repartition { partitions: Option<usize>, by: Vec<Expression>, shuffles: bool },
+    Repartition {
+        partitions: Option<usize>,
+        by: Vec<Expression>,
+        shuffles: bool,
+    },
     /// `groupBy(..).agg(..)`: the keys, and then the aggregates.
-    Aggregate { keys: Vec<Expression>, sets: KeySets, aggregates: Vec<Expression> },
+    Aggregate {
+        keys: Vec<Expression>,
+        sets: KeySets,
+        aggregates: Vec<Expression>,
+    },
     /// The keys, and then a column for each of the values and each aggregate.
-    Pivot { keys: Vec<Expression>, column: Expression, values: Vec<Expression>, aggregates: Vec<Expression> },
+    Pivot {
+        keys: Vec<Expression>,
+        column: Expression,
+        values: Vec<Expression>,
+        aggregates: Vec<Expression>,
+    },
     /// Without `values`, it takes all columns that are not among `ids`.
-    Unpivot { ids: Vec<Expression>, values: Option<Vec<Expression>>, name_column: String, value_column: String },
+    Unpivot {
+        ids: Vec<Expression>,
+        values: Option<Vec<Expression>>,
+        name_column: String,
+        value_column: String,
+    },
+    /// SQL's PIVOT, whose keys are all the columns that it does not read.
+    PivotClause {
+        column: Expression,
+        values: Vec<Expression>,
+        aggregates: Vec<Expression>,
+    },
+    UnpivotClause(UnpivotClause),
     /// One row for each value of these columns, or of all.
     Deduplicate(Option<Vec<String>>),
     /// The rows whose random number is at least `lower` and less than `upper`.
-    Sample { lower: f64, upper: f64, with_replacement: bool, seed: i64 },
+    Sample {
+        lower: f64,
+        upper: f64,
+        with_replacement: bool,
+        seed: i64,
+    },
     /// `sampleBy`: of the rows with each value, that share.
-    SampleBy { column: Expression, fractions: Vec<(Expression, f64)>, seed: i64 },
+    SampleBy {
+        column: Expression,
+        fractions: Vec<(Expression, f64)>,
+        seed: i64,
+    },
     /// `to(schema)`
     ToSchema(StructType),
     /// One value for all these columns, or all that it fits if none is named; or else one value for each.
-    FillNulls { columns: Vec<ColumnPath>, values: Vec<Expression> },
+    FillNulls {
+        columns: Vec<ColumnPath>,
+        values: Vec<Expression>,
+    },
     /// Keeps the rows with so many values in these columns. No columns means all, and no number means every one.
-    DropNulls { columns: Vec<ColumnPath>, least_present: Option<usize> },
+    DropNulls {
+        columns: Vec<ColumnPath>,
+        least_present: Option<usize>,
+    },
     /// Each old value and its new one, in these columns or else in all that they fit.
-    Replace { columns: Vec<ColumnPath>, replacements: Vec<(Expression, Expression)> },
+    Replace {
+        columns: Vec<ColumnPath>,
+        replacements: Vec<(Expression, Expression)>,
+    },
+}
+
+/// SQL's UNPIVOT, which keeps all the columns that it does not list.
+#[derive(Debug, Clone, PartialEq)]
+pub struct UnpivotClause {
+    /// For each new row: what goes in the name column, unless the names of its columns do, and those columns.
+    pub rows: Vec<(Option<String>, Vec<Expression>)>,
+    pub name_column: String,
+    pub value_columns: Vec<String>,
+    /// Whether a row stays whose values are all NULL.
+    pub keeps_nulls: bool,
 }
 
 /// By which subsets of its keys an aggregation groups.
@@ -46,6 +103,43 @@ pub enum KeySets {
     Rollup,
     Cube,
     Listed(Vec<Vec<Expression>>),
+}
+
+impl KeySets {
+    /// The sets, each with its members. A member of a ROLLUP or a CUBE is one key, or several that go together.
+    pub fn of(&self, members: &[Vec<Expression>]) -> Result<Vec<Vec<Expression>>> {
+        let count = members.len();
+        Ok(match self {
+            Self::Whole => vec![members.concat()],
+            Self::Rollup if count >= MOST_GROUPING_SETS => return Err(too_many_sets()),
+            Self::Rollup => (0..=count).rev().map(|taken| members[..taken].concat()).collect(),
+            Self::Cube if count > MOST_GROUPING_SETS.ilog2() as usize => return Err(too_many_sets()),
+            Self::Cube => {
+                let set = |id: usize| members.iter().zip((0..count).rev()).filter(move |(_, bit)| id >> bit & 1 == 0);
+                (0..1 << count).map(|id| set(id).flat_map(|(keys, _)| keys.clone()).collect()).collect()
+            }
+            Self::Listed(sets) => sets.clone(),
+        })
+    }
+}
+
+pub fn too_many_sets() -> Error {
+    Error::new(Class::GROUPING_SIZE_LIMIT_EXCEEDED, format!("there are more than {MOST_GROUPING_SETS} grouping sets"))
+        .with_help("list the sets that you need with GROUPING SETS")
+}
+
+impl GroupBy {
+    /// The keys come first in `grouping_id`, and then those that only a set names.
+    pub fn by_sets(mut keys: Vec<Expression>, sets: Vec<Vec<Expression>>) -> Self {
+        let mut position = |key: Expression| {
+            keys.iter().position(|known| *known == key).unwrap_or_else(|| {
+                keys.push(key);
+                keys.len() - 1
+            })
+        };
+        let sets = sets.into_iter().map(|set| set.into_iter().map(&mut position).collect()).collect();
+        Self::Sets { keys, sets }
+    }
 }
 
 /// The calls of `DataFrame.stat`, whose results have the columns that Spark Connect gives them.

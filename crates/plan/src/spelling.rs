@@ -3,8 +3,9 @@
 use std::fmt;
 
 use siltstone_rules::DataType;
-use siltstone_rules::names::{quote, quote_if_needed, string_literal};
+use siltstone_rules::names::{quote, quote_if_needed, same_name, string_literal};
 
+use crate::call_names::{frame_of, shown};
 use crate::{Binary, Call, Connective, Expression, FrameBound, Identifier, Literal, Over, SortKey, Unary, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +29,7 @@ impl Expression {
             Self::Column(parts) => Some(&parts.last()?.value),
             Self::OfFrame(_, inner) | Self::Annotated(inner, _) => inner.own_name(),
             Self::Field(_, name) => Some(&name.value),
+            Self::Index(_, index) if let Self::Literal(Literal::String(name)) = &**index => Some(name),
             Self::Alias(_, names) => names.first().map(String::as_str),
             _ => None,
         }
@@ -36,7 +38,9 @@ impl Expression {
     /// The name of its column in a SELECT.
     pub fn result_name(&self) -> String {
         match self {
-            Self::Cast { value, .. } if matches!(**value, Self::Column(_) | Self::OfFrame(..)) => value.result_name(),
+            Self::Cast { value, .. } if matches!(**value, Self::Column(_) | Self::OfFrame(..) | Self::Alias(..)) => {
+                value.result_name()
+            }
             Self::Annotated(alias, _) => alias.result_name(),
             Self::Alias(..) => self.own_name().unwrap_or_default().to_owned(),
             _ => Style::ResultName.spell(self),
@@ -84,7 +88,7 @@ impl Style {
             E::Column(parts) => self.path(parts, "."),
             E::OfFrame(_, inner) | E::Annotated(inner, _) => spell(inner),
             E::Matching(pattern) => quote(pattern),
-            E::WithField { value, field, new: None } => format!("update_fields({}, dropfield({field}))", spell(value)),
+            E::WithField { value, new: None, .. } => format!("update_fields({}, dropfield())", spell(value)),
             E::WithField { value, new: Some(new), .. } => {
                 format!("update_fields({}, WithField({}))", spell(value), spell(new))
             }
@@ -133,6 +137,11 @@ impl Style {
                 format!("({} {not}{like} {quantifier} ({}))", spell(value), self.list(patterns))
             }
             E::Call(call) => self.call(call),
+            E::Lambda(parameters, body) if self == Self::ResultName => {
+                let mut body = (**body).clone();
+                hide_parameters(&mut body, parameters);
+                format!("lambdafunction({}{})", spell(&body), ", namedlambdavariable()".repeat(parameters.len()))
+            }
             E::Lambda(parameters, body) => {
                 let parameters: Vec<_> = parameters.iter().map(|name| quote_if_needed(name)).collect();
                 format!("({}) -> {}", parameters.join(", "), spell(body))
@@ -186,40 +195,50 @@ impl Style {
     }
 
     fn call(self, call: &Call) -> String {
-        let arguments = match (call.name.as_str(), &call.arguments[..], self) {
-            ("like", [value, pattern], Self::ResultName) => {
-                return format!("{} LIKE {}", self.spell(value), self.spell(pattern));
-            }
-            ("count", [Expression::Star { .. }], Self::ResultName) => "1".to_owned(),
-            (_, arguments, _) => self.list(arguments),
+        let arguments = call.arguments.iter().map(|argument| self.spell(argument)).collect::<Vec<_>>();
+        let head = match self {
+            Self::ResultName if call.code.is_none() => shown(call, arguments),
+            _ => format!("{}({}{})", call.name, if call.is_distinct { "DISTINCT " } else { "" }, arguments.join(", ")),
         };
-        let distinct = if call.is_distinct { "DISTINCT " } else { "" };
+        let within = match call.within_group.as_slice() {
+            [] => String::new(),
+            keys => format!(" WITHIN GROUP (ORDER BY {})", self.sort_keys(keys)),
+        };
         let filter: String = call.filter.iter().map(|test| format!(" FILTER (WHERE {})", self.spell(test))).collect();
-        let nulls = if call.ignores_nulls == Some(true) { " IGNORE NULLS" } else { "" };
+        let nulls = if call.ignores_nulls == Some(true) && self == Self::Sql { " IGNORE NULLS" } else { "" };
         let over = match &call.over {
             None => String::new(),
             Some(Over::Named(name)) => format!(" OVER {}", quote_if_needed(name)),
+            Some(Over::Window(window)) if self == Self::ResultName => {
+                format!(" OVER ({})", self.window(&Window { frame: Some(frame_of(call, window)), ..window.clone() }))
+            }
             Some(Over::Window(window)) => format!(" OVER ({})", self.window(window)),
         };
-        format!("{}({distinct}{arguments}){filter}{nulls}{over}", call.name)
+        format!("{head}{within}{filter}{nulls}{over}")
     }
 
-    fn window(self, Window { partition_by, order_by, frame }: &Window) -> String {
+    fn sort_keys(self, keys: &[SortKey]) -> String {
         let key = |key: &SortKey| {
             let direction = if key.is_ascending { "ASC" } else { "DESC" };
             format!("{} {direction} NULLS {}", self.spell(&key.value), if key.nulls_first { "FIRST" } else { "LAST" })
         };
+        keys.iter().map(key).collect::<Vec<_>>().join(", ")
+    }
+
+    fn window(self, Window { partition_by, order_by, frame }: &Window) -> String {
         let distance =
             |amount: &Option<Expression>| amount.as_ref().map_or("UNBOUNDED".to_owned(), |it| self.spell(it));
         let bound = |bound: &FrameBound| match bound {
+            FrameBound::Preceding(Some(amount)) if self == Self::ResultName => {
+                format!("-{} FOLLOWING", self.spell(amount))
+            }
             FrameBound::Preceding(amount) => distance(amount) + " PRECEDING",
             FrameBound::CurrentRow => "CURRENT ROW".to_owned(),
             FrameBound::Following(amount) => distance(amount) + " FOLLOWING",
         };
         let clauses = [
             (!partition_by.is_empty()).then(|| format!("PARTITION BY {}", self.list(partition_by))),
-            (!order_by.is_empty())
-                .then(|| format!("ORDER BY {}", order_by.iter().map(key).collect::<Vec<_>>().join(", "))),
+            (!order_by.is_empty()).then(|| format!("ORDER BY {}", self.sort_keys(order_by))),
             frame.as_ref().map(|frame| {
                 let units = if frame.counts_rows { "ROWS" } else { "RANGE" };
                 format!("{units} BETWEEN {} AND {}", bound(&frame.start), bound(&frame.end))
@@ -243,4 +262,18 @@ fn unary(operator: Unary, value: &str) -> String {
         Unary::IsNotFalse => ("", " IS NOT FALSE"),
     };
     format!("({before}{value}{after})")
+}
+
+/// Spark shows all parameters of a lambda alike.
+#[recursive::recursive]
+fn hide_parameters(body: &mut Expression, parameters: &[String]) {
+    match body {
+        Expression::Column(parts)
+            if parts.first().is_some_and(|first| parameters.iter().any(|it| same_name(it, &first.value))) =>
+        {
+            let hidden = Expression::call("namedlambdavariable", Vec::new());
+            *body = parts.drain(1..).fold(hidden, |value, field| Expression::Field(Box::new(value), field));
+        }
+        other => other.operands_mut().into_iter().for_each(|operand| hide_parameters(operand, parameters)),
+    }
 }

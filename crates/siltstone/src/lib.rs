@@ -59,6 +59,11 @@ pub use siltstone_rules::{Class, DataType, Error, ErrorKind, Result, StructField
 pub use siltstone_spark::{Function, Signature};
 pub use siltstone_sql::{Parameter, Parameters};
 #[doc(hidden)]
+pub use {
+    commands::listing::Listed,
+    session::names::{Columns, Listing, ListingKind},
+};
+#[doc(hidden)]
 pub use {input::Canonical, passages::Kept, passages::Mapped};
 /// For the command line and the Python package, which are released together with this crate.
 #[doc(hidden)]

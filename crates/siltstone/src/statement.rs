@@ -20,7 +20,7 @@ use crate::observed::Observed;
 use crate::outcome::Outcome;
 use crate::plan::Plan;
 use crate::progress::{Meter, Watcher};
-use crate::resolve::{Provider, Resolver};
+use crate::resolve::{Provider, Resolver, TemporaryViews};
 use crate::runtime::Engines;
 use crate::scan::Pins;
 use crate::write::{Staging, WriteTracker};
@@ -49,6 +49,8 @@ pub(crate) struct SessionCore {
     pub watcher: Option<Watcher>,
     pub cluster: Option<Arc<dyn Cluster>>,
     pub engines: Arc<Engines>,
+    /// Shared by the sessions of a server.
+    pub global_views: Arc<Mutex<TemporaryViews>>,
     pub state: Mutex<MutableState>,
 }
 
@@ -113,7 +115,11 @@ impl SessionCore {
         let executor =
             Executor::new(env.clone(), WriteTracker { staging, meter }, pins.clone(), self.engines.clone(), cluster);
         let (catalog, providers, logs) = (self.catalog.clone(), self.providers.clone(), self.logs.clone());
-        Ok((Resolver { env, catalog, database, views, providers, logs, pins, observed, executor }, commits))
+        let global_views = self.global_views.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Ok((
+            Resolver { env, catalog, database, views, global_views, providers, logs, pins, observed, executor },
+            commits,
+        ))
     }
 
     /// Runs a command that changes something. It is planned again after a conflict, as often as the settings allow, and

@@ -23,7 +23,7 @@ impl Context {
     }
 
     /// The same moment in another zone.
-    pub(crate) fn in_zone(self, zone: Zone) -> Self {
+    pub fn in_zone(self, zone: Zone) -> Self {
         Self { zone, ..self }
     }
 

@@ -100,6 +100,11 @@ impl Frame {
         Ok(Self::of_columns(self.plan.clone(), kept)?.qualified(&self.qualifier))
     }
 
+    /// Whether the user has chosen its partitions.
+    pub fn is_repartitioned(&self) -> bool {
+        crate::engine::arrange::Arrange::decides_partitions(&self.plan)
+    }
+
     /// One row, with the number of rows as a BIGINT.
     pub fn count(&self) -> Result<Self> {
         let plan = LogicalPlanBuilder::from(self.plan.clone())

@@ -46,6 +46,11 @@ pub fn parse_table_ref(text: &str) -> Result<TableRef> {
     parse(text, &Parameters::None, |grammar| grammar.table())
 }
 
+/// Parses `database` or `spark_catalog.database`.
+pub fn parse_database(text: &str) -> Result<String> {
+    parse(text, &Parameters::None, |grammar| grammar.database())
+}
+
 /// Parses a table that may be followed by a version, as in `events@v3`.
 pub fn parse_table_at(text: &str) -> Result<(TableRef, Option<TimeTravel>)> {
     parse(text, &Parameters::None, |grammar| Ok((grammar.table()?, grammar.time_travel()?)))

@@ -5,7 +5,7 @@ use siltstone_rules::names::{quote_if_needed, same_name};
 use siltstone_rules::{Class, Error, Result};
 
 const FILE_FORMATS: [&str; 9] = ["delta", "parquet", "csv", "json", "orc", "avro", "text", "xml", "binaryfile"];
-const CATALOG: &str = "spark_catalog";
+pub(crate) const CATALOG: &str = "spark_catalog";
 
 pub(crate) fn table_ref(parts: &[Identifier]) -> Result<TableRef> {
     let named = |database: Option<&Identifier>, name: &Identifier| {

@@ -5,9 +5,8 @@ mod writes;
 
 pub(crate) use rows::{RowChanges, When};
 use siltstone::DataFrame;
-use siltstone_plan::{CatalogCommand, Command};
+use siltstone_plan::{Command, ViewScope};
 use siltstone_rules::Result;
-use siltstone_rules::alter::IfMissing;
 
 use crate::errors::{invalid, locked, required, unsupported};
 use crate::proto;
@@ -44,7 +43,7 @@ pub(crate) async fn run(translator: &mut Translator<'_>, command: &CommandType) 
         CommandType::MergeIntoTableCommand(given) => drop(rows::merge_into(translator, given).await?),
         CommandType::CreateDataframeView(given) => {
             let rows = Translator::new(session).frame(required(given.input.as_ref(), "the DataFrame")?).await?;
-            rows.create_or_replace_temp_view(&given.name)?;
+            rows.create_temp_view(&given.name, given.is_global, given.replace)?;
         }
         CommandType::RegisterFunction(given) => session.engine.define_function(code_of(given)?),
         CommandType::RegisterTableFunction(_) => return Err(unsupported("Python table functions; use mapInPandas")),
@@ -91,7 +90,7 @@ async fn with_views(
     views.iter().try_for_each(|(name, rows)| rows.create_or_replace_temp_view(name))?;
     let result = session.run(command).await;
     for (name, _) in views {
-        session.engine.run(Command::Catalog(CatalogCommand::DropView { name, if_missing: IfMissing::Ignore })).await?;
+        session.engine.drop_temp_view(&name, ViewScope::Session);
     }
     result
 }

@@ -101,7 +101,10 @@ impl Translator<'_> {
             RelType::RelationChanges(_) => refuse("read.changes(); use the option readChangeFeed"),
             RelType::CachedLocalRelation(_) => refuse("large DataFrames from clients before PySpark 4.1"),
             RelType::MlRelation(_) => refuse("Spark ML"),
-            RelType::Catalog(_) => refuse("the result of a call on spark.catalog as a DataFrame; use spark.table()"),
+            RelType::Catalog(call) => match crate::catalog::created_table(call) {
+                Some(name) => std::future::ready(self.named_table(name, Default::default())).boxed(),
+                None => refuse("the result of a call on spark.catalog as a DataFrame"),
+            },
             other => self.reshape_or_statistic(other),
         }
     }

@@ -13,7 +13,7 @@ use siltstone_plan::{
     Command, DescribeHistory, Expression, Literal, Maintenance, Read, Relation, Show, Step, TableRef,
 };
 use siltstone_rules::settings::DEFAULT_FORMAT;
-use siltstone_rules::{DataType, Error, IntervalUnit, Result, StructField, StructType};
+use siltstone_rules::{DataType, Error, IntervalUnit, Properties, Result, StructField, StructType};
 use siltstone_spark::portable::encode_batch;
 use siltstone_sql::{Parameter, Parameters};
 
@@ -49,6 +49,12 @@ pub(crate) fn delta_table(given: Option<&delta::DeltaTable>) -> Result<TableRef>
 }
 
 impl Translator<'_> {
+    pub(super) fn named_table(&mut self, name: &str, options: Properties) -> Result<Relation> {
+        self.named_sources += 1;
+        let (table, as_of) = siltstone_sql::parse_table_at(name)?;
+        Ok(Step::Read(Read { options, id: self.next_seed(), ..Read::new(table, as_of) }).into())
+    }
+
     pub(super) async fn read(&mut self, given: &proto::Relation, read: &proto::Read) -> Result<Relation> {
         if read.is_streaming {
             return Err(unsupported("Structured Streaming"));
@@ -57,10 +63,7 @@ impl Translator<'_> {
             ReadType::DataSource(source) if source.predicates.is_empty() => source,
             ReadType::DataSource(_) => return Err(unsupported("JDBC")),
             ReadType::NamedTable(named) => {
-                self.named_sources += 1;
-                let (table, as_of) = siltstone_sql::parse_table_at(&named.unparsed_identifier)?;
-                let options = named.options.clone().into_iter().collect();
-                return Ok(Step::Read(Read { options, id: self.next_seed(), ..Read::new(table, as_of) }).into());
+                return self.named_table(&named.unparsed_identifier, named.options.clone().into_iter().collect());
             }
         };
         let engine = &self.session.engine;

@@ -21,7 +21,7 @@ use siltstone_rules::{DataType, Error, Result};
 use super::Fault;
 use crate::json::Kind;
 use crate::options::{Profile, ReadOptions};
-use crate::values::number::{DecimalMark, Number, is_address, non_finite};
+use crate::values::number::{DecimalMark, Number, is_address};
 use crate::values::time::{DateOrder, Moment, MomentReading};
 use crate::values::{Notation, boolean, yes_or_no};
 
@@ -205,7 +205,7 @@ impl Conversion<'_> {
     }
 
     fn real(&self, text: &str) -> Result<f64, Fault> {
-        if let Some(value) = non_finite(text) {
+        if let Some(value) = self.options.csv.non_finite(text) {
             return Ok(value);
         }
         let plain = self.plain_number(text)?;

@@ -9,7 +9,7 @@ use crate::errors::excerpt;
 use crate::options::{Profile, ReadOptions};
 use crate::shape::{NumberRange, Shape};
 use crate::values::number::DecimalMark::{self, Comma, Point};
-use crate::values::number::{Number, is_address, non_finite};
+use crate::values::number::{Number, is_address};
 use crate::values::time::{DateOrders, MomentReading};
 use crate::values::{Notation, boolean};
 
@@ -102,7 +102,7 @@ impl Evidence {
         }
         if boolean(text).is_some() {
             self.booleans += 1;
-        } else if non_finite(text).is_some() {
+        } else if options.csv.non_finite(text).is_some() {
             self.non_finite += 1;
         } else if self.first_text.is_none() {
             self.first_text = Some((line, excerpt(text)));

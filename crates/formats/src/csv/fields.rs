@@ -16,6 +16,8 @@ pub(crate) struct Dialect {
     pub(crate) comment: Option<char>,
     /// Whether a quoted field may hold line breaks.
     pub(crate) multi_line: bool,
+    /// The one line break that may end a record, if not any may.
+    pub(crate) line_end: Option<&'static str>,
     /// Whether an empty line is a record.
     pub(crate) has_empty_records: bool,
     pub(crate) trim_start: bool,

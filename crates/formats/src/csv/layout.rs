@@ -1,5 +1,6 @@
 //! How one CSV file is laid out: its dialect, where its rows start, and what its columns are called.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use siltstone_rules::names::fold;
@@ -39,6 +40,7 @@ impl CsvLayout {
             escape: csv.escape,
             comment: csv.comment,
             multi_line: options.multi_line,
+            line_end: csv.line_end,
             has_empty_records: is_load,
             trim_start: csv.trim_start.unwrap_or(false),
             trim_end: csv.trim_end.unwrap_or(false),
@@ -76,10 +78,13 @@ impl CsvLayout {
         Ok(records)
     }
 
-    pub(crate) fn is_null(&self, field: &Field<'_>, options: &ReadOptions) -> bool {
-        match field.text.as_ref() {
-            "" => !field.quoted || self.quoted_empty_is_null,
-            text => options.csv.null_value.as_deref() == Some(text),
+    /// Nothing for NULL.
+    pub(crate) fn value<'a>(&self, field: Field<'a>, options: &'a ReadOptions) -> Option<Cow<'a, str>> {
+        let is_null = |text: &str| options.csv.null_value.as_deref() == Some(text);
+        match (field.text.as_ref(), &options.csv.empty_value) {
+            ("", Some(empty)) if field.quoted => (!is_null(empty)).then(|| empty.into()),
+            ("", _) => (field.quoted && !self.quoted_empty_is_null).then_some(field.text),
+            (text, _) => (!is_null(text)).then_some(field.text),
         }
     }
 

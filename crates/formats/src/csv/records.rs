@@ -1,6 +1,6 @@
 //! Finds the records of a CSV file, passing over comments.
 
-use siltstone_rules::Result;
+use siltstone_rules::{Error, Result};
 
 use super::fields::{Dialect, Field, Flaw, Span};
 use crate::text::TextWindow;
@@ -69,6 +69,16 @@ impl CsvRecords {
                 self.dialect.split(&rest[..length], &mut self.spans);
             }
             self.lent = rest.len().min(length + if rest[length..].starts_with("\r\n") { 2 } else { 1 });
+            let line_end = &rest[length..self.lent];
+            if self.dialect.line_end.is_some_and(|wanted| !line_end.is_empty() && line_end != wanted) {
+                let place = format!("{}, line {}", self.window.name(), self.window.line());
+                return Err(Error::unsupported(format!(
+                    "{place}: a line break that is not the lineSep stands outside quotes"
+                ))
+                .with_help(
+                    "leave lineSep out if every line break ends a record, or quote such values and set multiLine=true",
+                ));
+            }
             if !is_comment && (self.dialect.has_empty_records || rest[..length].bytes().any(|byte| byte != b' ')) {
                 break (length, flaw);
             }

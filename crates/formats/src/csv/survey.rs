@@ -58,8 +58,8 @@ pub(crate) fn survey(
             None => {}
         }
         for (column, field) in columns.iter_mut().zip(record.fields()) {
-            if !layout.is_null(&field, options) {
-                column.observe(&field.text, record.line, options);
+            if let Some(text) = layout.value(field, options) {
+                column.observe(&text, record.line, options);
             }
         }
     }

@@ -168,7 +168,9 @@ impl JsonRecords {
         let is_laid_out = self.spans_lines || self.array_line.is_some() || (offset > self.lent && continues);
         if rest.as_bytes().get(offset) == Some(&b'\'') && self.profile == Profile::Spark {
             // Spark reads these, so NULL in their place would be a wrong result.
-            return Err(self.fatal(self.window.line_at(offset), "JSON needs double quotes", &rest[..self.lent]));
+            return Err(self
+                .fatal(self.window.line_at(offset), "JSON needs double quotes", &rest[..self.lent])
+                .with_help("set the option allowSingleQuotes=true"));
         }
         if self.line_by_line || (self.profile == Profile::Load && !is_laid_out) {
             return Ok(Some(problem));

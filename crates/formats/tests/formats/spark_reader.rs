@@ -68,6 +68,6 @@ fn pretty_printed_json_needs_multi_line() {
 
 #[test]
 fn options_are_never_ignored() {
-    assert_says(&spark(Json).option("allowComments", "true").refusal("{}"), &["allowComments"]);
+    assert_says(&spark(Json).option("prefersDecimal", "true").refusal("{}"), &["prefersDecimal"]);
     assert_says(&spark(Csv).option("heder", "true").refusal("a\n"), &["heder", "header"]);
 }

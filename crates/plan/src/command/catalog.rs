@@ -5,18 +5,38 @@ use siltstone_rules::{ColumnPath, Properties};
 
 use super::CreateMode;
 use crate::Relation;
-use crate::names::TableRef;
+use crate::names::{TableName, TableRef};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum CatalogCommand {
-    DropTable { table: TableRef, if_missing: IfMissing },
+    DropTable {
+        table: TableRef,
+        if_missing: IfMissing,
+    },
     TruncateTable(TableRef),
     RefreshTable(TableRef),
+    /// With the temporary view that `AS query` makes under that name.
+    CacheTable(TableRef, Option<Box<CreateView>>),
+    UncacheTable(TableRef, IfMissing),
+    ClearCache,
+    /// ANALYZE TABLE, with the columns that it names.
+    AnalyzeTable(TableRef, Vec<String>),
+    /// MSCK REPAIR TABLE
+    RepairTable(TableRef),
     CreateDatabase(CreateDatabase),
-    DropDatabase { name: String, if_missing: IfMissing, tables: DatabaseTables },
+    DropDatabase {
+        name: String,
+        if_missing: IfMissing,
+        tables: DatabaseTables,
+    },
     Use(String),
-    CreateView(CreateView),
-    DropView { name: String, if_missing: IfMissing },
+    UseCatalog(String),
+    CreateView(Box<CreateView>),
+    AlterView(TableName, ViewChange),
+    DropView {
+        name: TableName,
+        if_missing: IfMissing,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,20 +56,47 @@ pub enum DatabaseTables {
     Cascade,
 }
 
-/// `CREATE [OR REPLACE] TEMPORARY VIEW`
 #[derive(Debug, Clone, PartialEq)]
 pub struct CreateView {
-    pub name: String,
-    /// `Create` or `CreateOrReplace`.
+    /// A temporary view's has no database.
+    pub name: TableName,
+    pub scope: ViewScope,
     pub mode: CreateMode,
-    /// New names for the columns, if any.
-    pub columns: Vec<String>,
+    /// New names for the columns, if any, each with its comment.
+    pub columns: Vec<(String, Option<String>)>,
+    pub comment: Option<String>,
+    pub properties: Properties,
     pub source: ViewSource,
+}
+
+/// Who sees a view, and for how long.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ViewScope {
+    Session,
+    /// All sessions of a server, in the database `global_temp`.
+    Global,
+    Catalog,
+}
+
+/// A query together with its text, which the catalog stores.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SqlQuery {
+    pub text: String,
+    pub plan: Relation,
+}
+
+/// `ALTER VIEW`
+#[derive(Debug, Clone, PartialEq)]
+pub enum ViewChange {
+    Query(SqlQuery),
+    RenameTo(TableName),
+    SetProperties(Properties),
+    UnsetProperties(Vec<String>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum ViewSource {
-    Query(Relation),
+    Query(SqlQuery),
     /// `[(schema)] USING format OPTIONS (path '...', ...)`
     Files {
         format: String,
@@ -72,7 +119,10 @@ pub enum Setting {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Show {
     Tables { database: Option<String>, pattern: Option<String> },
-    Views { pattern: Option<String> },
+    TablesExtended { database: Option<String>, pattern: String },
+    Views { database: Option<String>, pattern: Option<String> },
+    Catalogs { pattern: Option<String> },
+    Functions { kind: FunctionKind, pattern: Option<String> },
     Databases { pattern: Option<String> },
     CurrentDatabase,
     Columns(TableRef),
@@ -89,4 +139,11 @@ pub enum Verbosity {
     Plain,
     /// `EXTENDED` or `FORMATTED`
     Extended,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FunctionKind {
+    All,
+    System,
+    User,
 }

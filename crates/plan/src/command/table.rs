@@ -126,6 +126,7 @@ pub enum AlterAction {
     },
     RenameTo(TableName),
     SetLocation(String),
-    /// ADD, DROP, RENAME or RECOVER PARTITIONS, none of which a Delta table has.
+    /// ADD, DROP or RENAME PARTITION, none of which a Delta table has.
     ManagePartitions,
+    RecoverPartitions,
 }

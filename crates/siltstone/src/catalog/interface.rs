@@ -4,7 +4,9 @@ use async_trait::async_trait;
 use siltstone_log::{Durability, Location, Stores, TableHandle};
 use siltstone_rules::{Error, Result};
 
-use super::{CloneNote, DatabaseEntry, Neighbours, Reservation, SESSION_CATALOG, TableEntry, TableId, changed};
+use super::{
+    CloneNote, DatabaseEntry, Neighbours, Reservation, SESSION_CATALOG, TableEntry, TableId, ViewEntry, changed,
+};
 
 /// A store of names, which several processes may use at once.
 ///
@@ -22,7 +24,7 @@ pub trait Catalog: Send + Sync {
     /// The database of this name, which is in lower case.
     async fn database(&self, name: &str) -> Result<Option<DatabaseEntry>>;
 
-    /// The names in a database, sorted.
+    /// The names of the tables in a database, sorted.
     async fn tables(&self, database: &str) -> Result<Vec<String>>;
 
     /// The entry, once its folder is as the entry says. That may wait for the folder's lock.
@@ -114,6 +116,40 @@ pub trait Catalog: Send + Sync {
         durability: Durability,
     ) -> Result<Option<String>> {
         cannot(self.name(), "drop anything")
+    }
+
+    /// Like [`drop_tables`](Self::drop_tables), for a database that has just those tables and views.
+    async fn drop_database(
+        &self,
+        database: &str,
+        tables: &[(TableEntry, Option<Neighbours>)],
+        views: &[ViewEntry],
+        durability: Durability,
+    ) -> Result<Option<String>> {
+        match views {
+            [] => self.drop_tables(tables, Some(database), durability).await,
+            _ => cannot(self.name(), "drop a database that has views"),
+        }
+    }
+
+    /// The names of the views in a database, sorted.
+    async fn views(&self, database: &str) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The view of this name. It is asked for only where no table has the name.
+    async fn view(&self, id: &TableId) -> Result<Option<ViewEntry>> {
+        Ok(None)
+    }
+
+    /// Removes one view and adds another, as one step. So it creates, replaces, renames or drops a view.
+    async fn exchange_view(
+        &self,
+        old: Option<&ViewEntry>,
+        new: Option<&ViewEntry>,
+        durability: Durability,
+    ) -> Result<()> {
+        cannot(self.name(), "store a view")
     }
 
     /// Remembers a shallow clone, so that it is among its source's [`neighbours`](Self::neighbours).

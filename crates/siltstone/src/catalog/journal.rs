@@ -22,6 +22,8 @@ const FOLDER: &str = "_siltstone.catalog";
 const COMMITS: &str = "commits.v2";
 const CHECKPOINT: &str = "checkpoint.json";
 pub(super) const FORMAT_VERSION: u64 = 2;
+/// Only a file that has views says so. A release without views would give their names to tables, so it must refuse it.
+const FORMAT_WITH_VIEWS: u64 = 3;
 const COMMITS_PER_CHECKPOINT: i64 = 32;
 /// Each lost attempt means that another writer has committed.
 const MOST_ATTEMPTS: u64 = 10_000;
@@ -200,7 +202,8 @@ impl Journal {
 }
 
 fn encode(version: i64, changes: Difference) -> Result<Bytes> {
-    let stored = JournalFile { format_version: FORMAT_VERSION, version, write_id: super::random_id(), changes };
+    let format_version = if changes.concerns_views() { FORMAT_WITH_VIEWS } else { FORMAT_VERSION };
+    let stored = JournalFile { format_version, version, write_id: super::random_id(), changes };
     Ok(serde_json::to_vec(&stored).map_err(Error::wrap)?.into())
 }
 
@@ -212,11 +215,11 @@ pub(super) fn decode<T: DeserializeOwned>(file: &FileRef, text: &[u8], format: u
         format_version: u64,
     }
     let version = serde_json::from_slice::<Versioned>(text).map_err(|error| damaged(file, error))?.format_version;
-    if version > FORMAT_VERSION {
+    if version > FORMAT_WITH_VIEWS {
         let message = format!("the catalog's file {file} has format {version}, from a later Siltstone");
         return Err(Error::unsupported(message).with_help("upgrade Siltstone"));
     }
-    if version != format {
+    if version.min(FORMAT_VERSION) != format {
         return Err(damaged(file, format!("it belongs with the folder {COMMITS}, which is missing")));
     }
     serde_json::from_slice(text).map_err(|error| damaged(file, error))

@@ -1,9 +1,10 @@
-//! The catalog: which names stand for which tables, and how each table is reached.
+//! The catalog: which names stand for which tables and views, and how each table is reached.
 //!
 //! A session uses the one in its warehouse, unless [`SessionBuilder::catalog`](crate::SessionBuilder::catalog) gives it
 //! another [`Catalog`].
 
 mod chores;
+mod dropping;
 mod format_one;
 mod interface;
 mod journal;
@@ -25,6 +26,8 @@ const SESSION_CATALOG: &str = "spark_catalog";
 pub(crate) const DELTA: &str = "delta";
 pub(crate) const PARQUET: &str = "parquet";
 pub(crate) const DEFAULT_DATABASE: &str = "default";
+/// Where the global temporary views are. No catalog knows of it.
+pub(crate) const GLOBAL_DATABASE: &str = "global_temp";
 /// The class of a statement that lost a race for a name. It is run again.
 pub(crate) const CATALOG_CHANGED: Class = Class::SILTSTONE_CATALOG_CHANGED;
 const MAX_NAME_LENGTH: usize = 200;
@@ -53,6 +56,10 @@ impl TableId {
         })
     }
 
+    pub(crate) fn parts(&self) -> [String; 3] {
+        [&self.catalog, &self.database, &self.name].map(Clone::clone)
+    }
+
     fn key(&self) -> String {
         format!("{}.{}", self.database, self.name)
     }
@@ -70,6 +77,11 @@ impl fmt::Display for TableId {
             database => write!(f, "{database}.{}", self.name),
         }
     }
+}
+
+/// Whether a table of this format is just the files in its folder.
+pub(crate) fn has_plain_files(format: &str) -> bool {
+    format == PARQUET || siltstone_formats::writer::FileFormat::named(format).is_some()
 }
 
 pub(crate) fn database_name(name: &str) -> Result<String> {
@@ -126,6 +138,32 @@ pub struct Description {
     pub comment: Option<String>,
     pub properties: Properties,
     pub options: Properties,
+}
+
+/// What a catalog has of a view. A view and a table cannot have the same name.
+#[derive(Debug, Clone)]
+pub struct ViewEntry {
+    pub id: TableId,
+    /// Of the entry that was read, which a change must still find. A new name has none.
+    pub revision: Option<String>,
+    pub definition: ViewDefinition,
+}
+
+/// A query, and what it needs to mean tomorrow what it means today.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ViewDefinition {
+    /// In Spark SQL.
+    pub text: String,
+    /// The view's columns, with their comments.
+    pub schema: StructType,
+    /// What the query calls each of those.
+    pub query_columns: Vec<String>,
+    /// Where the query's tables are, unless it says.
+    pub database: String,
+    pub time_zone: String,
+    pub comment: Option<String>,
+    pub properties: Properties,
 }
 
 /// What a catalog has of a database.

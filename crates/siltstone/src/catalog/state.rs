@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use siltstone_rules::Properties;
+use siltstone_rules::{Properties, Result};
 
-use super::{DEFAULT_DATABASE, Description, Ownership, TableId};
+use super::{DEFAULT_DATABASE, Description, Ownership, TableId, ViewDefinition, ViewEntry, changed};
 
 /// A folder inside the warehouse is stored relative to it, so that a warehouse can be moved or copied.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,13 @@ pub(super) struct StoredTable {
     pub ownership: Ownership,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<Description>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct StoredView {
+    /// New with each change of the entry.
+    pub revision: String,
+    pub definition: ViewDefinition,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +92,7 @@ pub(super) struct CatalogState {
     pub databases: Records<StoredDatabase>,
     /// By [`TableId::key`].
     pub tables: Records<StoredTable>,
+    pub views: Records<StoredView>,
     /// By the key of the clone's folder.
     pub clones: Records<StoredClone>,
     /// By a random id.
@@ -99,9 +107,17 @@ pub(super) struct Difference {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     tables: Edits<StoredTable>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    views: Edits<StoredView>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     clones: Edits<StoredClone>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     chores: Edits<Chore>,
+}
+
+impl Difference {
+    pub fn concerns_views(&self) -> bool {
+        !self.views.is_empty()
+    }
 }
 
 impl CatalogState {
@@ -109,6 +125,7 @@ impl CatalogState {
         Difference {
             databases: edits(&earlier.databases, &self.databases),
             tables: edits(&earlier.tables, &self.tables),
+            views: edits(&earlier.views, &self.views),
             clones: edits(&earlier.clones, &self.clones),
             chores: edits(&earlier.chores, &self.chores),
         }
@@ -117,6 +134,7 @@ impl CatalogState {
     pub fn apply(&mut self, difference: Difference) {
         apply(&mut self.databases, difference.databases);
         apply(&mut self.tables, difference.tables);
+        apply(&mut self.views, difference.views);
         apply(&mut self.clones, difference.clones);
         apply(&mut self.chores, difference.chores);
     }
@@ -127,11 +145,25 @@ impl CatalogState {
 
     /// Whether the name is as a statement found it: free in a database that exists, or at that revision.
     pub fn is_as_read(&self, id: &TableId, revision: Option<&str>) -> bool {
-        self.revision(id) == revision && (id.database == DEFAULT_DATABASE || self.databases.contains_key(&id.database))
+        self.revision(id) == revision
+            && !self.views.contains_key(&id.key())
+            && (id.database == DEFAULT_DATABASE || self.databases.contains_key(&id.database))
     }
 
-    pub fn names_in(&self, database: &str) -> Vec<String> {
-        self.tables.keys().filter_map(|key| Some(key.strip_prefix(database)?.strip_prefix('.')?.to_owned())).collect()
+    pub fn tables_in(&self, database: &str) -> Vec<String> {
+        names_in(&self.tables, database)
+    }
+
+    pub fn views_in(&self, database: &str) -> Vec<String> {
+        names_in(&self.views, database)
+    }
+
+    /// Refuses a view that is no longer as its statement found it.
+    pub fn remove_view(&mut self, view: &ViewEntry) -> Result<()> {
+        match self.views.remove(&view.id.key()) {
+            Some(stored) if view.revision.as_ref() == Some(&stored.revision) => Ok(()),
+            _ => Err(changed(format!("the view {} was dropped, renamed or altered", view.id))),
+        }
     }
 
     pub fn add_chore(&mut self, id: &str, table: &TableId, folder: StoredLocation, work: ChoreKind) {
@@ -156,6 +188,10 @@ impl CatalogState {
             }
         }
     }
+}
+
+fn names_in<T>(records: &Records<T>, database: &str) -> Vec<String> {
+    records.keys().filter_map(|key| Some(key.strip_prefix(database)?.strip_prefix('.')?.to_owned())).collect()
 }
 
 fn edits<T: Eq>(before: &Records<T>, after: &Records<T>) -> Edits<T> {

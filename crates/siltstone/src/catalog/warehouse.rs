@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use siltstone_log::{Durability, Location, Storage, now_millis};
-use siltstone_rules::{Class, Error, ErrorKind, Properties, Result};
+use siltstone_rules::{Class, Error, Properties, Result};
 
 use super::chores::PATIENCE_MILLIS;
 use super::journal::Journal;
 use super::neighbours::is_occupied;
-use super::state::{CatalogState, Chore, ChoreKind, StoredClone, StoredDatabase, StoredLocation, StoredTable};
+use super::state::{
+    CatalogState, Chore, ChoreKind, StoredClone, StoredDatabase, StoredLocation, StoredTable, StoredView,
+};
 use super::{
     Catalog, CloneNote, DEFAULT_DATABASE, DatabaseEntry, Description, Neighbours, Ownership, Reservation, TableEntry,
-    TableId, changed, random_id,
+    TableId, ViewEntry, changed, random_id,
 };
-use crate::folders::departure;
 
 pub(crate) struct Warehouse {
     pub(super) root: Storage,
@@ -69,28 +70,6 @@ impl Warehouse {
         let Some(stored) = state.databases.get(name) else { return Ok(None) };
         Ok(Some(entry(self.locate(&stored.location)?, stored.comment.clone(), stored.properties.clone())))
     }
-
-    /// Marks folders before the commit that takes them away, and removes the marks if it is not made.
-    async fn commit_departures(
-        &self,
-        folders: &[(String, Storage)],
-        durability: Durability,
-        change: impl Fn(&mut CatalogState) -> Result<()> + Send + Sync,
-    ) -> Result<()> {
-        let committed = async {
-            for (id, folder) in folders {
-                departure::announce(folder, id, durability).await?;
-            }
-            self.journal.edit(durability, change).await
-        };
-        let committed = committed.await;
-        if committed.as_ref().is_err_and(|error| error.kind() != ErrorKind::OutcomeUnknown) {
-            for (id, folder) in folders {
-                departure::call_off(folder, id).await;
-            }
-        }
-        committed
-    }
 }
 
 #[async_trait]
@@ -128,7 +107,7 @@ impl Catalog for Warehouse {
     async fn tables(&self, database: &str) -> Result<Vec<String>> {
         let is_named_here =
             |chore: &Chore| chore.table.database == database && matches!(chore.work, ChoreKind::Name { .. });
-        Ok(self.settled(is_named_here).await?.names_in(database))
+        Ok(self.settled(is_named_here).await?.tables_in(database))
     }
 
     async fn table(&self, id: &TableId) -> Result<Option<TableEntry>> {
@@ -282,36 +261,50 @@ impl Catalog for Warehouse {
         database: Option<&str>,
         durability: Durability,
     ) -> Result<Option<String>> {
-        let mut leaving = Vec::new();
-        for (table, _) in tables.iter().filter(|(_, seen)| seen.is_some()) {
-            leaving.push((random_id(), self.root.stores().open(&table.location)?));
-        }
-        let remove = |state: &mut CatalogState| {
-            if database
-                .is_some_and(|name| !state.databases.contains_key(name) || state.names_in(name).len() != tables.len())
-            {
-                return Err(changed("the database was dropped, or got another table"));
+        self.drop_all(tables, &[], database, durability).await
+    }
+
+    async fn drop_database(
+        &self,
+        database: &str,
+        tables: &[(TableEntry, Option<Neighbours>)],
+        views: &[ViewEntry],
+        durability: Durability,
+    ) -> Result<Option<String>> {
+        self.drop_all(tables, views, Some(database), durability).await
+    }
+
+    async fn views(&self, database: &str) -> Result<Vec<String>> {
+        Ok(self.journal.state().await?.views_in(database))
+    }
+
+    async fn view(&self, id: &TableId) -> Result<Option<ViewEntry>> {
+        let stored = self.journal.state().await?.views.get(&id.key()).cloned();
+        Ok(stored.map(|it| ViewEntry {
+            id: id.clone(),
+            revision: Some(it.revision.clone()),
+            definition: it.definition.clone(),
+        }))
+    }
+
+    async fn exchange_view(
+        &self,
+        old: Option<&ViewEntry>,
+        new: Option<&ViewEntry>,
+        durability: Durability,
+    ) -> Result<()> {
+        let exchange = |state: &mut CatalogState| {
+            old.iter().try_for_each(|old| state.remove_view(old))?;
+            let Some(ViewEntry { id, definition, .. }) = new else { return Ok(()) };
+            if !state.is_as_read(id, None) {
+                return Err(changed(format!("the name {id} was taken, or its database dropped")));
             }
-            for (table, seen) in tables {
-                if !state.is_as_read(&table.id, table.revision.as_deref()) {
-                    return Err(changed(format!("the table {} was dropped, renamed or altered", table.id)));
-                }
-                seen.iter().try_for_each(|seen| self.ensure_no_newcomer(state, table, seen))?;
-            }
-            tables.iter().for_each(|(table, _)| drop(state.tables.remove(&table.id.key())));
-            database.iter().for_each(|name| drop(state.databases.remove(*name)));
-            for ((table, _), (id, _)) in tables.iter().filter(|(_, seen)| seen.is_some()).zip(&leaving) {
-                state.add_chore(id, &table.id, self.place(&table.location), ChoreKind::Erase { helped: false });
-                state.clones.remove(&self.place(&table.location).key());
-            }
+            state
+                .views
+                .insert(id.key(), Arc::new(StoredView { revision: random_id(), definition: definition.clone() }));
             Ok(())
         };
-        self.commit_departures(&leaving, durability, remove).await?;
-        let mut problem = None;
-        for (id, folder) in &leaving {
-            problem = problem.or(self.erase(id, folder, durability).await.err());
-        }
-        Ok(problem.map(|error| format!("a later statement deletes what is left: {}", error.message())))
+        self.journal.edit(durability, exchange).await
     }
 
     async fn note_clone(&self, note: &CloneNote, durability: Durability) -> Result<()> {

@@ -7,7 +7,10 @@ use siltstone_plan::{CatalogCommand, CreateDatabase, CreateMode, DatabaseTables,
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::{Class, Error, Result, secrets};
 
-use crate::catalog::{DEFAULT_DATABASE, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
+use super::stored_views;
+use crate::catalog::{
+    DEFAULT_DATABASE, DatabaseEntry, GLOBAL_DATABASE, Ownership, TableEntry, TableId, ViewEntry, database_name,
+};
 use crate::change::Change;
 use crate::ownership;
 use crate::plan::Plan;
@@ -21,6 +24,9 @@ pub(super) async fn plan(session: &Arc<SessionCore>, resolver: &Resolver, comman
         CatalogCommand::DropDatabase { name, if_missing, tables } => {
             drop_database(resolver, name, *if_missing, *tables).await
         }
+        CatalogCommand::CreateView(create) => stored_views::create(resolver, create).await,
+        CatalogCommand::AlterView(name, change) => stored_views::alter(resolver, name, change).await,
+        CatalogCommand::DropView { name, if_missing } => stored_views::drop(resolver, name, *if_missing).await,
         _ => Err(Error::internal("a statement about the session was run as a change")),
     }
 }
@@ -52,11 +58,17 @@ async fn drop_table(
     if resolver.find_view(table).is_some() {
         let plan =
             Plan::new(&name.to_string(), OPERATION).without_commit("only the temporary view of this name is dropped");
-        let (session, view) = (session.clone(), name.name.clone());
+        let (session, view) = (session.clone(), name.clone());
         return Ok(Change::without_version(plan, move |_| async move {
             super::views::remove(&session, &view);
             Ok(())
         }));
+    }
+    if let Ok(id) = resolver.table_id(name)
+        && resolver.catalog.view(&id).await?.is_some()
+    {
+        return Err(Error::new(Class::WRONG_COMMAND_FOR_OBJECT_TYPE, format!("{name} is a view, not a table"))
+            .with_help("use DROP VIEW"));
     }
     match (resolver.find_table(name).await?, if_missing) {
         (Some(entry), _) => remove(resolver, Plan::new(&entry.id.to_string(), OPERATION), &[entry], None).await,
@@ -65,14 +77,14 @@ async fn drop_table(
     }
 }
 
-/// Drops the tables, and with them their database if one is named.
+/// Drops the tables, and with them their database and its views if one is named.
 async fn remove(
     resolver: &Resolver,
     mut plan: Plan,
     tables: &[TableEntry],
-    database: Option<DatabaseEntry>,
+    database: Option<(DatabaseEntry, Vec<ViewEntry>)>,
 ) -> Result<Change> {
-    let (mut dropped, folder) = (Vec::new(), database.as_ref().map(|it| &it.location));
+    let (mut dropped, folder) = (Vec::new(), database.as_ref().map(|(it, _)| &it.location));
     for table in tables {
         let neighbours = match table.ownership {
             Ownership::Managed => ownership::ensure_may_take_away(resolver, table, "dropped", tables, folder).await?,
@@ -86,11 +98,15 @@ async fn remove(
     }
     let label = plan.table.clone();
     Ok(Change::without_version(plan, move |commits| async move {
-        let name = database.as_ref().map(|database| database.name.as_str());
-        if let Some(problem) = commits.catalog.drop_tables(&dropped, name, commits.env.durability()).await? {
+        let (catalog, durability) = (&commits.catalog, commits.env.durability());
+        let problem = match &database {
+            Some((database, views)) => catalog.drop_database(&database.name, &dropped, views, durability).await?,
+            None => catalog.drop_tables(&dropped, None, durability).await?,
+        };
+        if let Some(problem) = problem {
             commits.env.warnings.warn(format!("{label} is dropped, but not all its files are deleted; {problem}"));
         }
-        if let Some(folder) = database.and_then(|database| database.location.local_path()) {
+        if let Some(folder) = database.and_then(|(database, _)| database.location.local_path()) {
             // Anything else in the folder is not ours to delete, so this succeeds only if it is empty.
             drop(std::fs::remove_dir(folder));
         }
@@ -102,6 +118,10 @@ async fn create_database(resolver: &Resolver, create: &CreateDatabase) -> Result
     const OPERATION: &str = "CREATE DATABASE";
     secrets::ensure_none_is_stored(&create.properties)?;
     let name = database_name(&create.name)?;
+    if name == GLOBAL_DATABASE {
+        let message = format!("the name {name} is kept for the global temporary views");
+        return Err(Error::new(Class::INVALID_SCHEMA_OR_RELATION_NAME, message).with_help("choose another name"));
+    }
     let location =
         create.location.as_deref().map_or_else(|| resolver.catalog.database_location(&name), Location::parse)?;
     let entry = DatabaseEntry {
@@ -140,18 +160,23 @@ async fn drop_database(
     if database.name == DEFAULT_DATABASE {
         return Err(Error::new(Class::UNSUPPORTED_FEATURE__DROP_DATABASE, "the default database cannot be dropped"));
     }
-    let names = resolver.catalog.tables(&database.name).await?;
+    let names = resolver.names_in(&database.name).await?;
     if !names.is_empty() && tables == DatabaseTables::Restrict {
         return Err(Error::new(
             Class::SCHEMA_NOT_EMPTY,
-            format!("the database {name} still has tables: {}", names.join(", ")),
+            format!("the database {name} still has tables or views:  {}", names.join(", ")),
         )
         .with_help("add CASCADE to drop them too"));
     }
-    let mut entries = Vec::new();
+    let (mut entries, mut views) = (Vec::new(), Vec::new());
     for table in &names {
-        entries.extend(resolver.look_up(&TableId::new(resolver.catalog.name(), &database.name, table)?).await?);
+        let id = TableId::new(resolver.catalog.name(), &database.name, table)?;
+        match resolver.look_up(&id).await? {
+            Some(entry) => entries.push(entry),
+            None => views.extend(resolver.catalog.view(&id).await?),
+        }
     }
-    let plan = Plan::new(name, OPERATION).with_effect("the database is dropped");
-    remove(resolver, plan, &entries, Some(database)).await
+    let mut plan = Plan::new(name, OPERATION).with_effect("the database is dropped");
+    plan.effects.extend(views.iter().map(|view| format!("the view {} is dropped", view.id)));
+    remove(resolver, plan, &entries, Some((database, views))).await
 }

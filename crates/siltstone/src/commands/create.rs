@@ -11,7 +11,7 @@ use siltstone_sql::constraint_text;
 use crate::catalog::DELTA;
 use crate::change::Change;
 use crate::commands::write::Save;
-use crate::resolve::{Declaration, Resolver};
+use crate::resolve::{Declaration, Named, Resolver};
 
 pub(crate) async fn plan(resolver: &Resolver, create: &CreateTable) -> Result<Change> {
     secrets::ensure_none_is_stored(&create.options)?;
@@ -86,9 +86,10 @@ pub(crate) fn declaration(create: &CreateTable) -> Result<Declaration> {
 pub(super) async fn plan_like(resolver: &Resolver, create: &CreateTableLike) -> Result<Change> {
     let mut declared = Declaration { properties: create.properties.clone(), ..Declaration::default() };
     let mut format = create.format.clone();
-    match resolver.find_view(&create.source) {
-        Some(_) => declared.schema = resolver.schema_of(&create.source).await?,
-        None => {
+    match resolver.named(&create.source).await? {
+        Named::View(view) => declared.schema = view.definition.schema,
+        Named::TemporaryView(_) => declared.schema = resolver.schema_of(&create.source).await?,
+        Named::Table(_) => {
             let source = resolver.described_target(&create.source).await?;
             let format = format.get_or_insert_with(|| source.format.clone());
             if source.format == DELTA {

@@ -1,17 +1,19 @@
 //! DESCRIBE of a table, a column, a query and a database, in Spark's rows.
 
 use siltstone_plan::{TableRef, Verbosity};
+use siltstone_rules::names::quote;
 use siltstone_rules::{ColumnPath, Metadata, Protocol, Result, StructField, StructType, alter, secrets};
 use siltstone_spark::Frame;
 
-use crate::catalog::{DELTA, DatabaseEntry, Ownership};
-use crate::resolve::{Resolver, Target};
+use crate::catalog::{DELTA, DatabaseEntry, Ownership, ViewDefinition, ViewEntry};
+use crate::resolve::{Named, Resolver, Target};
 use crate::results::of_text;
 
 /// The definition of a table of any format, or of a view, as it may be shown: its secrets are redacted.
 pub(crate) struct Described {
     /// Nothing for a view.
     pub target: Option<Target>,
+    pub view: Option<ViewEntry>,
     pub metadata: Metadata,
     pub protocol: Option<Protocol>,
     pub clustering: Option<Vec<ColumnPath>>,
@@ -19,14 +21,28 @@ pub(crate) struct Described {
 
 impl Described {
     pub async fn of(resolver: &Resolver, table: &TableRef) -> Result<Self> {
-        let target =
-            if resolver.find_view(table).is_some() { None } else { Some(resolver.described_target(table).await?) };
+        let target = match resolver.named(table).await? {
+            Named::Table(mut target) => {
+                resolver.discover_columns(target.entry.as_mut()).await.map(|()| Some(*target))?
+            }
+            Named::TemporaryView(_) => None,
+            Named::View(view) => {
+                let ViewDefinition { schema, comment, properties, .. } = view.definition.clone();
+                let metadata = Metadata {
+                    description: comment,
+                    configuration: secrets::redacted(&properties),
+                    ..Metadata::new(schema)
+                };
+                return Ok(Self { target: None, view: Some(*view), metadata, protocol: None, clustering: None });
+            }
+        };
         if let Some(delta) = target.clone().filter(|target| target.format == DELTA) {
             let snapshot = resolver.open_target(delta, "DESCRIBE").await?.snapshot;
             let clustering = snapshot.clustering_columns().await?;
             let configuration = secrets::redacted(&snapshot.metadata().configuration);
             return Ok(Self {
                 target,
+                view: None,
                 metadata: Metadata { configuration, ..snapshot.metadata().clone() },
                 protocol: Some(snapshot.protocol().clone()),
                 clustering,
@@ -41,7 +57,39 @@ impl Described {
             configuration: secrets::redacted(&stored.properties),
             ..Metadata::new(schema)
         };
-        Ok(Self { target, metadata, protocol: None, clustering: None })
+        Ok(Self { target, view: None, metadata, protocol: None, clustering: None })
+    }
+
+    /// The lines below the columns in DESCRIBE EXTENDED. A temporary view has none.
+    pub(super) fn details(&self) -> Result<Vec<(&'static str, String)>> {
+        let mut lines = Vec::new();
+        let comment = self.metadata.description.clone().map(|comment| ("Comment", comment));
+        if let Some(ViewEntry { id, definition, .. }) = &self.view {
+            lines.extend([
+                ("Catalog", id.catalog.clone()),
+                ("Database", id.database.clone()),
+                ("Table", id.name.clone()),
+            ]);
+            lines.extend([("Type", "VIEW".to_owned())].into_iter().chain(comment));
+            let columns: Vec<_> = definition.query_columns.iter().map(|name| quote(name)).collect();
+            lines.extend([
+                ("View Text", definition.text.clone()),
+                ("View Original Text", definition.text.clone()),
+                ("View Schema Mode", "COMPENSATION".to_owned()),
+                ("View Catalog and Namespace", format!("{}.{}", id.catalog, definition.database)),
+                ("View Query Output Columns", format!("[{}]", columns.join(", "))),
+            ]);
+        } else if let Some(target) = &self.target {
+            let kind = if target.ownership == Ownership::Managed { "MANAGED" } else { "EXTERNAL" };
+            lines.extend([("Name", target.label.clone()), ("Type", kind.to_owned())].into_iter().chain(comment));
+            lines.extend([("Location", target.location.url()), ("Provider", target.format.clone())]);
+        }
+        let properties: Vec<_> =
+            super::show::properties(self)?.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        if self.target.is_some() || !properties.is_empty() {
+            lines.push(("Table Properties", format!("[{}]", properties.join(","))));
+        }
+        Ok(lines)
     }
 }
 
@@ -92,22 +140,10 @@ pub(super) async fn table(
             rows.extend(paths.iter().filter_map(|path| Some(row(path.to_string(), schema.field_at(path)?))));
         }
     }
-    if let Some(target) = described.target.as_ref().filter(|_| verbosity == Verbosity::Extended) {
-        let properties: Vec<_> =
-            super::show::properties(&described)?.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        let kind = if target.ownership == Ownership::Managed { "MANAGED" } else { "EXTERNAL" };
-        rows.extend([
-            line("", ""),
-            line("# Detailed Table Information", ""),
-            line("Name", &target.label),
-            line("Type", kind),
-        ]);
-        rows.extend(metadata.description.iter().map(|comment| line("Comment", comment)));
-        rows.extend([
-            line("Location", &target.location.url()),
-            line("Provider", &target.format),
-            line("Table Properties", &format!("[{}]", properties.join(","))),
-        ]);
+    let details = described.details()?;
+    if verbosity == Verbosity::Extended && !details.is_empty() {
+        rows.extend([line("", ""), line("# Detailed Table Information", "")]);
+        rows.extend(details.iter().map(|(name, value)| line(name, value)));
     }
     of_text(HEADER, &rows)
 }

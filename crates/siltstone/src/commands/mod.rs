@@ -4,14 +4,17 @@ pub(crate) mod alter;
 mod catalog;
 mod convert;
 pub(crate) mod create;
-mod describe;
+pub(crate) mod describe;
 mod insert;
+pub(crate) mod listing;
 pub(crate) mod load;
 pub(crate) mod maintenance;
 pub(crate) mod rows;
+mod session;
 mod settings;
 mod show;
 pub(crate) mod show_create;
+mod stored_views;
 pub(crate) mod views;
 pub(crate) mod write;
 
@@ -40,7 +43,9 @@ pub(crate) async fn execute(session: &Arc<SessionCore>, command: Command) -> Res
         Command::Explain(explained) => (RunMode::DryRun, &**explained),
         command => (RunMode::Apply, command),
     };
-    Ok(match (subject(command), mode) {
+    let is_temporary =
+        matches!(command, Command::Catalog(command) if session::is_about_temporary_view(session, command));
+    Ok(match (subject(command).filter(|_| !is_temporary), mode) {
         (Some(_), _) => Answer::Changed(Box::new(change(session, mode, command).await?)),
         (None, RunMode::DryRun) => Answer::Rows(Dataset::holding(explain_query(&session.resolver()?, command).await?)),
         (None, RunMode::Apply) => Answer::Rows(match command {
@@ -57,7 +62,7 @@ async fn answer(session: &SessionCore, command: &Command) -> Result<Frame> {
         Command::Show(show) => show::run(resolver, show).await,
         Command::ShowCreateTable(table) => show_create::run(resolver, table).await,
         Command::Setting(setting) => settings::run(session, setting),
-        Command::Catalog(command) => views::run(session, resolver, command).await.and_then(|()| results::nothing()),
+        Command::Catalog(command) => session::run(session, resolver, command).await.and_then(|()| results::nothing()),
         Command::Maintenance(command) if let Maintenance::History(history) = &**command => {
             maintenance::history(resolver, history).await
         }
@@ -89,6 +94,9 @@ fn subject(command: &Command) -> Option<(String, &'static str)> {
             return Some((create.name.clone(), "CREATE DATABASE"));
         }
         Command::Catalog(CatalogCommand::DropDatabase { name, .. }) => return Some((name.clone(), "DROP DATABASE")),
+        Command::Catalog(CatalogCommand::CreateView(create)) => return Some((create.name.to_string(), "CREATE VIEW")),
+        Command::Catalog(CatalogCommand::AlterView(name, _)) => return Some((name.to_string(), "ALTER VIEW")),
+        Command::Catalog(CatalogCommand::DropView { name, .. }) => return Some((name.to_string(), "DROP VIEW")),
         Command::Rows(change) => match &**change {
             RowChange::Delete(delete) => (&delete.table, "DELETE"),
             RowChange::Update(update) => (&update.table, "UPDATE"),

@@ -1,28 +1,38 @@
 //! SHOW: the names in the catalog, and a table's columns, partitions and properties.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use arrow::array::{BooleanArray, StringArray};
 use siltstone_log::partition;
-use siltstone_plan::{Show, TableRef};
+use siltstone_plan::{FunctionKind, Show, TableRef};
 use siltstone_rules::properties::{FEATURE_PREFIX, MIN_READER_VERSION, MIN_WRITER_VERSION};
 use siltstone_rules::{Class, Error, Properties, Result};
-use siltstone_spark::Frame;
+use siltstone_spark::{Frame, Registry};
 
 use super::describe::{self, Described};
+use super::listing::{self, matches};
 use super::maintenance;
+use crate::catalog::has_plain_files;
 use crate::resolve::Resolver;
-use crate::results::{of_columns, of_text};
+use crate::results::of_text;
 
 pub(super) async fn run(resolver: &Resolver, show: &Show) -> Result<Frame> {
     match show {
-        Show::Tables { database, pattern } => {
-            let database = resolver.database(database.as_deref().unwrap_or(&resolver.database)).await?.name;
-            let tables = resolver.catalog.tables(&database).await?.into_iter().map(|name| (database.as_str(), name));
-            relations("tableName", tables.chain(views(resolver)), pattern.as_deref())
+        Show::Tables { database, pattern } => listing::tables(resolver, database.as_deref(), pattern.as_deref()).await,
+        Show::TablesExtended { database, pattern } => listing::extended(resolver, database.as_deref(), pattern).await,
+        Show::Views { database, pattern } => listing::views(resolver, database.as_deref(), pattern.as_deref()).await,
+        Show::Catalogs { pattern } => list(
+            "catalog",
+            [resolver.catalog.name().to_owned()].into_iter().filter(|name| matches(pattern.as_deref(), name)),
+        ),
+        Show::Functions { kind, pattern } => {
+            let built_in = Registry::default();
+            let built_in = built_in.names();
+            let is_wanted = |name: &&str| {
+                let own = if built_in.binary_search(name).is_ok() { FunctionKind::System } else { FunctionKind::User };
+                [FunctionKind::All, own].contains(kind) && matches(pattern.as_deref(), name)
+            };
+            list("function", resolver.env.functions.names().into_iter().filter(is_wanted).map(str::to_owned))
         }
-        Show::Views { pattern } => relations("viewName", views(resolver), pattern.as_deref()),
         Show::Databases { pattern } => list(
             "namespace",
             resolver.catalog.databases().await?.into_iter().filter(|name| matches(pattern.as_deref(), name)),
@@ -54,34 +64,8 @@ pub(super) async fn run(resolver: &Resolver, show: &Show) -> Result<Frame> {
     }
 }
 
-fn views(resolver: &Resolver) -> impl Iterator<Item = (&str, String)> {
-    resolver.views.keys().map(|name| ("", name.clone()))
-}
-
 fn list(column: &str, values: impl Iterator<Item = String>) -> Result<Frame> {
     of_text([column], &values.map(|value| [Some(value)]).collect::<Vec<_>>())
-}
-
-fn relations<'a>(column: &str, all: impl Iterator<Item = (&'a str, String)>, pattern: Option<&str>) -> Result<Frame> {
-    let (databases, names): (Vec<_>, Vec<_>) = all.filter(|(_, name)| matches(pattern, name)).unzip();
-    let temporary: BooleanArray = databases.iter().map(|database| Some(database.is_empty())).collect();
-    of_columns(vec![
-        ("namespace", Arc::new(StringArray::from(databases))),
-        (column, Arc::new(StringArray::from(names))),
-        ("isTemporary", Arc::new(temporary)),
-    ])
-}
-
-/// `*` matches anything, and `|` separates choices.
-fn matches(pattern: Option<&str>, name: &str) -> bool {
-    let fits = |choice: &str| {
-        let glob = choice.trim().split('*').map(globset::escape).collect::<Vec<_>>().join("*");
-        globset::GlobBuilder::new(&glob)
-            .case_insensitive(true)
-            .build()
-            .is_ok_and(|glob| glob.compile_matcher().is_match(name))
-    };
-    pattern.is_none_or(|pattern| pattern.split('|').any(fits))
 }
 
 /// With the protocol and the clustering columns, as Spark shows them.
@@ -106,14 +90,25 @@ pub(super) fn properties(table: &Described) -> Result<Properties> {
 }
 
 async fn partitions(resolver: &Resolver, table: &TableRef) -> Result<Frame> {
-    let snapshot = resolver.open_delta(table, "SHOW PARTITIONS").await?.snapshot;
-    let (columns, mapping) = (snapshot.metadata().partition_schema(), snapshot.metadata().mapping_mode());
-    if columns.fields.is_empty() {
-        return Err(Error::new(
+    let ensure_partitioned = |columns: &[String]| match columns {
+        [] => Err(Error::new(
             Class::INVALID_PARTITION_OPERATION__PARTITION_SCHEMA_IS_EMPTY,
             format!("{table} is not partitioned"),
-        ));
+        )),
+        _ => Ok(()),
+    };
+    let target = resolver.described_target(table).await?;
+    if let Some(entry) = target.entry.as_ref().filter(|entry| has_plain_files(&entry.format)) {
+        ensure_partitioned(&entry.described.partition_columns)?;
+        let files = resolver.files_of(entry).await?.1.files;
+        let folders = files.iter().map(|file| {
+            partition::folder(file.partition.iter().map(|(name, value)| (name.as_str(), value.as_deref())))
+        });
+        return list("partition", folders.collect::<BTreeSet<_>>().into_iter());
     }
+    let snapshot = resolver.open_target(target, "SHOW PARTITIONS").await?.snapshot;
+    let (columns, mapping) = (snapshot.metadata().partition_schema(), snapshot.metadata().mapping_mode());
+    ensure_partitioned(&snapshot.metadata().partition_columns)?;
     let folders = snapshot.files().await?.iter().map(|file| {
         partition::folder(
             columns

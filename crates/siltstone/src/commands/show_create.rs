@@ -1,22 +1,25 @@
-//! SHOW CREATE TABLE: the statement that defines the table as it is.
+//! SHOW CREATE TABLE: the statement that defines the table or the view as it is.
 
 use siltstone_plan::TableRef;
 use siltstone_rules::definition::{MetadataChange, Rules, update_metadata};
 use siltstone_rules::names::{quote_if_needed, string_literal};
 use siltstone_rules::properties::{FEATURE_PREFIX, IGNORE_PROTOCOL_DEFAULTS, is_kept_by_delta};
-use siltstone_rules::{Class, Error, Feature, Properties, Result, Settings, char_varchar, ddl};
+use siltstone_rules::{Class, Error, Feature, Properties, Result, Settings, StructField, char_varchar, ddl};
 use siltstone_spark::Frame;
 
 use super::describe::Described;
-use crate::catalog::Ownership;
+use crate::catalog::{Ownership, ViewEntry};
 use crate::resolve::Resolver;
 use crate::results::of_text;
 
 pub(super) async fn run(resolver: &Resolver, table: &TableRef) -> Result<Frame> {
     let described = Described::of(resolver, table).await?;
+    if let Some(view) = &described.view {
+        return of_text(["createtab_stmt"], &[[Some(create_view(view))]]);
+    }
     let (metadata, Some(target)) = (&described.metadata, &described.target) else {
         return Err(Error::new(
-            Class::EXPECT_TABLE_NOT_VIEW,
+            Class::EXPECT_PERMANENT_VIEW_NOT_TEMP,
             format!("{table} is a temporary view, and has no statement"),
         ));
     };
@@ -25,6 +28,8 @@ pub(super) async fn run(resolver: &Resolver, table: &TableRef) -> Result<Frame> 
     let name = target.entry.as_ref().map_or_else(|| table.to_string(), |entry| entry.id.to_string());
     let mut lines =
         vec![format!("CREATE TABLE {name} (\n  {}\n)", items.join(",\n  ")), format!("USING {}", target.format)];
+    let options = target.entry.as_ref().map(|entry| &entry.described.options).filter(|options| !options.is_empty());
+    lines.extend(options.map(|options| format!("OPTIONS (\n  {}\n)", ddl::pairs(options).join(",\n  "))));
     let partitioning: Vec<_> =
         metadata.partition_columns.iter().map(|name| quote_if_needed(name).to_string()).collect();
     let clustering: Vec<_> = described.clustering.iter().flatten().map(ToString::to_string).collect();
@@ -39,6 +44,19 @@ pub(super) async fn run(resolver: &Resolver, table: &TableRef) -> Result<Frame> 
         (!properties.is_empty()).then(|| format!("TBLPROPERTIES (\n  {}\n)", ddl::pairs(&properties).join(",\n  "))),
     );
     of_text(["createtab_stmt"], &[[Some(lines.join("\n"))]])
+}
+
+fn create_view(ViewEntry { id, definition, .. }: &ViewEntry) -> String {
+    let column = |column: &StructField| {
+        let comment = column.comment().map(|comment| format!(" COMMENT {}", string_literal(comment)));
+        format!("{}{}", quote_if_needed(&column.name), comment.unwrap_or_default())
+    };
+    let columns: Vec<_> = definition.schema.fields.iter().map(column).collect();
+    let mut lines = vec![format!("CREATE VIEW {}.{} (\n  {})", id.database, id.name, columns.join(",\n  "))];
+    lines.extend(definition.comment.iter().map(|comment| format!("COMMENT {}", string_literal(comment))));
+    let properties = ddl::pairs(&definition.properties);
+    lines.extend((!properties.is_empty()).then(|| format!("TBLPROPERTIES (\n  {})", properties.join(",\n  "))));
+    format!("{}\nWITH SCHEMA COMPENSATION\nAS {}\n", lines.join("\n"), definition.text)
 }
 
 /// Those that a user set, and the features that the rest of the statement would not bring.

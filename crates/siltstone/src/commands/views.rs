@@ -1,77 +1,134 @@
-//! What lasts only as long as the session: temporary views, and the current database.
+//! Temporary views, of one session or of all the sessions of a server.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError};
 
-use siltstone_plan::{CatalogCommand, CreateMode, CreateView, TableName, TableRef, ViewSource};
-use siltstone_rules::alter::IfMissing;
-use siltstone_rules::names::fold;
+use siltstone_plan::{CreateMode, CreateView, TableName, TableRef, ViewChange, ViewScope, ViewSource};
+use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, Error, Options, Result};
 use siltstone_spark::{Dataset, View};
 
+use super::stored_views::named_columns;
+use crate::catalog::GLOBAL_DATABASE;
 use crate::resolve::Resolver;
 use crate::statement::SessionCore;
 
-pub(super) async fn run(session: &SessionCore, resolver: &Resolver, command: &CatalogCommand) -> Result<()> {
-    match command {
-        CatalogCommand::Use(name) => {
-            let database = resolver.database(name).await?;
-            session.state().database = database.name;
-        }
-        CatalogCommand::CreateView(create) => register(session, &create.name, view_of(resolver, create).await?)?,
-        CatalogCommand::DropView { name, if_missing } => {
-            let was_there = remove(session, name);
-            if !was_there && *if_missing == IfMissing::Refuse {
-                return Err(resolver.no_such_table(&TableName { database: None, name: name.clone() }).await);
-            }
-        }
-        // Every statement looks for the latest version anyway.
-        CatalogCommand::RefreshTable(table) if resolver.find_view(table).is_none() => {
-            drop(resolver.target(table).await?)
-        }
-        _ => {}
-    }
-    Ok(())
+type Views = BTreeMap<String, Arc<View>>;
+
+/// The name by which a query reads the temporary view that is made under this one.
+fn full_name(name: &str, scope: ViewScope) -> TableName {
+    TableName { database: (scope == ViewScope::Global).then(|| GLOBAL_DATABASE.to_owned()), name: name.to_owned() }
 }
 
-async fn view_of(resolver: &Resolver, create: &CreateView) -> Result<View> {
-    if create.mode == CreateMode::Create && resolver.views.contains_key(&fold(&create.name)) {
-        return Err(Error::new(
-            Class::TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
-            format!("the view {} already exists", create.name),
-        )
-        .with_help("use CREATE OR REPLACE"));
+/// Works on the views among which this name would be. Nothing, if it cannot be a temporary view's.
+fn among<T>(session: &SessionCore, name: &TableName, work: impl FnOnce(&mut Views, String) -> T) -> Option<T> {
+    let key = fold(&name.name);
+    match &name.database {
+        None => Some(work(Arc::make_mut(&mut session.state().views), key)),
+        Some(database) if same_name(database, GLOBAL_DATABASE) => {
+            Some(work(Arc::make_mut(&mut session.global_views.lock().unwrap_or_else(PoisonError::into_inner)), key))
+        }
+        Some(_) => None,
     }
-    match &create.source {
-        ViewSource::Query(query) => resolver.analyzer().view(&create.name, query, &create.columns).await,
+}
+
+pub(super) fn exists(session: &SessionCore, name: &TableName) -> bool {
+    among(session, name, |views, key| views.contains_key(&key)).unwrap_or(false)
+}
+
+/// Whether there was such a view.
+pub(crate) fn remove(session: &SessionCore, name: &TableName) -> bool {
+    among(session, name, |views, key| views.remove(&key)).flatten().is_some()
+}
+
+fn put(session: &SessionCore, name: &TableName, view: Arc<View>, mode: CreateMode) -> Result<()> {
+    let put = |views: &mut Views, key| {
+        if mode == CreateMode::Create && views.contains_key(&key) {
+            return Err(Error::new(
+                Class::TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
+                format!("the view {name} already exists"),
+            )
+            .with_help("use CREATE OR REPLACE, or another name"));
+        }
+        views.insert(key, view);
+        Ok(())
+    };
+    among(session, name, put).unwrap_or_else(|| Err(too_many_parts(&name.to_string())))
+}
+
+fn too_many_parts(name: &str) -> Error {
+    Error::new(
+        Class::TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS,
+        format!("a temporary view has a name of one part, unlike {name}"),
+    )
+}
+
+pub(super) async fn create(session: &SessionCore, resolver: &Resolver, create: &CreateView) -> Result<()> {
+    let name = full_name(&create.name.name, create.scope);
+    let view = match &create.source {
+        ViewSource::Query(query) => {
+            if !create.columns.is_empty() {
+                named_columns(resolver.analyzer().dataset(&query.plan).await?.schema(), &create.columns)?;
+            }
+            let columns: Vec<_> = create.columns.iter().map(|(name, _)| name.clone()).collect();
+            resolver.analyzer().view(&name.to_string(), &query.plan, &columns).await?
+        }
         ViewSource::Files { format, schema, options } => {
             let mut options: Options = options.iter().collect();
             let path = options
                 .remove("path")
                 .ok_or_else(|| Error::new(Class::SILTSTONE_INVALID_CALL, "the view needs the option path"))?;
             let files = TableRef::Path { format: fold(format), path };
-            Ok(View::of_dataframe(Dataset::holding(
-                resolver.read_table(&files, None, &options, schema.as_ref()).await?,
-            )))
+            View::of_dataframe(Dataset::holding(resolver.read_table(&files, None, &options, schema.as_ref()).await?))
         }
+    };
+    put(session, &name, Arc::new(view), create.mode)
+}
+
+pub(super) async fn alter(
+    session: &SessionCore,
+    resolver: &Resolver,
+    name: &TableName,
+    change: &ViewChange,
+) -> Result<()> {
+    let Some(view) = resolver.find_view(&TableRef::Name(name.clone())) else {
+        return Err(resolver.no_such_table(name).await);
+    };
+    match change {
+        ViewChange::Query(query) => {
+            let view = resolver.analyzer().view(&name.to_string(), &query.plan, &[]).await?;
+            put(session, name, Arc::new(view), CreateMode::CreateOrReplace)
+        }
+        ViewChange::RenameTo(new) => {
+            if new.database.as_ref().is_some_and(|new| name.database.as_ref().is_none_or(|old| !same_name(old, new))) {
+                return Err(too_many_parts(&new.to_string()));
+            }
+            put(session, &TableName { name: new.name.clone(), ..name.clone() }, view.clone(), CreateMode::Create)?;
+            remove(session, name);
+            Ok(())
+        }
+        ViewChange::SetProperties(_) | ViewChange::UnsetProperties(_) => Err(Error::new(
+            Class::EXPECT_PERMANENT_VIEW_NOT_TEMP,
+            format!("{name} is a temporary view, and has no properties"),
+        )),
     }
 }
 
-pub(crate) fn register(session: &SessionCore, name: &str, view: View) -> Result<()> {
-    let name = match siltstone_sql::parse_table_ref(name) {
-        Ok(TableRef::Name(TableName { database: None, name })) => name,
-        Ok(_) => {
-            return Err(Error::new(
-                Class::TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS,
-                format!("a temporary view has a name of one part, unlike {name}"),
-            ));
-        }
-        Err(_) => name.to_owned(),
-    };
-    Arc::make_mut(&mut session.state().views).insert(fold(&name), Arc::new(view));
-    Ok(())
+/// The name that a call gives a temporary view. One that is no identifier is taken as it stands.
+pub(crate) fn given_name(name: &str, scope: ViewScope) -> Result<TableName> {
+    match siltstone_sql::parse_table_ref(name) {
+        Ok(TableRef::Name(TableName { database: None, name })) => Ok(full_name(&name, scope)),
+        Ok(_) => Err(too_many_parts(name)),
+        Err(_) => Ok(full_name(name, scope)),
+    }
 }
 
-/// Whether there was such a view.
-pub(super) fn remove(session: &SessionCore, name: &str) -> bool {
-    Arc::make_mut(&mut session.state().views).remove(&fold(name)).is_some()
+pub(crate) fn register(
+    session: &SessionCore,
+    name: &str,
+    scope: ViewScope,
+    mode: CreateMode,
+    rows: Dataset,
+) -> Result<()> {
+    put(session, &given_name(name, scope)?, Arc::new(View::of_dataframe(rows)), mode)
 }

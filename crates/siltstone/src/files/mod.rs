@@ -1,4 +1,4 @@
-//! Reading files that are not a Delta table: JSON, CSV and Parquet.
+//! Reading files that are not a Delta table: JSON, CSV, text and Parquet.
 
 pub(crate) mod listing;
 pub(crate) mod parquet;
@@ -11,7 +11,8 @@ mod walk;
 
 use std::sync::Arc;
 
-use siltstone_formats::{Profile, ReadOptions, TextFormat};
+use siltstone_formats::writer::FileFormat;
+use siltstone_formats::{LINE_OPTIONS, LineOptions, Profile, ReadOptions, TextFormat, followed_options};
 use siltstone_rules::{Class, Error, Options, Result, StructType};
 use siltstone_spark::Frame;
 
@@ -33,12 +34,36 @@ pub(crate) struct ReadRequest {
     pub entry: Option<TableEntry>,
 }
 
-pub(crate) async fn read_text(env: &Environment, format: TextFormat, found: FilesToRead) -> Result<Frame> {
+pub(crate) async fn read_text(env: &Environment, format: FileFormat, found: FilesToRead) -> Result<Frame> {
     let (FilesToRead { files, options, schema }, zone) = (found, env.settings.time_zone());
-    let options = ReadOptions::new(format, Profile::Spark, &options, zone, &env.warnings)?;
-    let table = TextFiles::open(files, schema.as_ref(), options, zone, env.limits().threads).await?;
+    let table = match record_format(format) {
+        Some(format) => {
+            let options = ReadOptions::new(format, Profile::Spark, &options, zone, &env.warnings)?;
+            TextFiles::open(files, schema.as_ref(), options, zone, env.limits().threads).await?
+        }
+        None => TextFiles::of_lines(files, schema.as_ref(), LineOptions::new(&options, &env.warnings)?, zone)?,
+    };
     let schema = table.schema.clone();
     scan_of(Arc::new(FileStreams(Arc::new(table))), schema)
+}
+
+fn record_format(format: FileFormat) -> Option<TextFormat> {
+    match format {
+        FileFormat::Csv => Some(TextFormat::Csv),
+        FileFormat::Json => Some(TextFormat::Json),
+        FileFormat::Text => None,
+    }
+}
+
+/// Those of a table's options that concern its reads. The others were for its writes, or were ignored when it was made.
+fn read_options(entry: &TableEntry) -> Options {
+    let mut keys = match FileFormat::named(&entry.format).map(record_format) {
+        Some(Some(format)) => followed_options(format),
+        Some(None) => LINE_OPTIONS.to_vec(),
+        None => parquet::OPTIONS.concat(),
+    };
+    keys.extend(listing::OPTIONS.concat());
+    entry.described.options.iter().filter(|(key, _)| keys.iter().any(|it| it.eq_ignore_ascii_case(key))).collect()
 }
 
 /// What a read is about.
@@ -52,13 +77,8 @@ pub(crate) struct FilesToRead {
 
 pub(crate) async fn find(env: &Environment, catalog: &dyn Catalog, request: &ReadRequest) -> Result<FilesToRead> {
     let described = request.entry.as_ref().map(|entry| &entry.described);
-    let stored = described.iter().flat_map(|described| &described.options).map(|(key, value)| (&**key, &**value));
-    // A table's other options were for its writes, or were ignored when it was made.
-    let is_for_reads = |key: &str| {
-        listing::OPTIONS.iter().chain(&parquet::OPTIONS).flat_map(|keys| *keys).any(|it| it.eq_ignore_ascii_case(key))
-    };
-    let stored = stored.filter(|(key, _)| is_for_reads(key));
-    let mut options: Options = stored.chain(request.options.iter()).collect();
+    let mut options = request.entry.as_ref().map(read_options).unwrap_or_default();
+    options.extend(request.options.iter());
     let selection = Selection::take(&mut options)?;
     let lister = Lister { stores: &env.stores, selection: &selection, warnings: &env.warnings };
     let mut files = match &request.entry {

@@ -1,4 +1,4 @@
-//! CSV and JSON files on any store: surveyed side by side, and parsed as streams.
+//! CSV, JSON and text files on any store: surveyed side by side, and parsed as streams.
 
 use std::sync::Arc;
 
@@ -6,8 +6,12 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
-use siltstone_formats::{BadRecords, Decoded, Layout, Profile, ReadOptions, Reader, Survey, TextFormat};
-use siltstone_rules::{Error, Result, StructType};
+use siltstone_formats::writer::FileFormat;
+use siltstone_formats::{
+    BadRecords, Decoded, Layout, LineOptions, Lines, Profile, ReadOptions, Reader, Survey, TextFormat,
+};
+use siltstone_log::arrow_types::to_arrow_schema;
+use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 
 use super::partitions::Partitions;
 use super::source::{Running, SourceFile, blocking};
@@ -42,11 +46,22 @@ pub(crate) fn parse(
     schema: StructType,
     options: Arc<ReadOptions>,
 ) -> BoxStream<'static, Result<Decoded>> {
+    pulled(
+        move |running| Reader::new(&file.input(running), &layout, &schema, options),
+        |reader| reader.next().transpose(),
+    )
+}
+
+/// The items of a reader that blocks.
+fn pulled<R: Send + 'static, T: Send + 'static>(
+    open: impl FnOnce(&Running) -> Result<R> + Send + 'static,
+    pull: fn(&mut R) -> Result<Option<T>>,
+) -> BoxStream<'static, Result<T>> {
     let (wanted, running) = Running::new();
-    let opened = blocking(move |_| Reader::new(&file.input(&running), &layout, &schema, options));
-    let next = move |mut reader: Reader| {
+    let opened = blocking(move |_| open(&running));
+    let next = move |mut reader: R| {
         let _wanted = &wanted;
-        blocking(move |_| Ok(reader.next().transpose()?.map(|decoded| (decoded, reader))))
+        blocking(move |_| Ok(pull(&mut reader)?.map(|item| (item, reader))))
     };
     stream::once(async move { Ok::<_, Error>(stream::try_unfold(opened.await?, next)) }).try_flatten().boxed()
 }
@@ -59,10 +74,38 @@ pub(crate) struct TextFiles {
     data: StructType,
     pub files: Vec<SourceFile>,
     pub partitions: Partitions,
-    options: Arc<ReadOptions>,
+    decoding: Decoding,
+}
+
+#[derive(Debug)]
+enum Decoding {
+    Records(Arc<ReadOptions>),
+    Lines(Arc<LineOptions>),
 }
 
 impl TextFiles {
+    pub fn of_lines(
+        files: Vec<SourceFile>,
+        given: Option<&StructType>,
+        options: LineOptions,
+        zone: &str,
+    ) -> Result<Self> {
+        let given = given.map(StructType::as_nullable);
+        let partitions = Partitions::discover(&files, given.as_ref(), Profile::Spark, zone)?;
+        let data = match given {
+            Some(given) => partitions.removed_from(&given),
+            None => [StructField::new("value", DataType::String)].into_iter().collect(),
+        };
+        FileFormat::Text.ensure_holds(&data)?;
+        Ok(Self {
+            schema: partitions.added_to(&data),
+            data,
+            files,
+            partitions,
+            decoding: Decoding::Lines(options.into()),
+        })
+    }
+
     pub async fn open(
         files: Vec<SourceFile>,
         given: Option<&StructType>,
@@ -79,12 +122,12 @@ impl TextFiles {
             None if files.is_empty() => return Err(super::no_schema()),
             None => survey(&files, &options, None, threads).await?.0.spark_schema(&options),
         };
-        Ok(Self { schema: partitions.added_to(&data), data, files, partitions, options })
+        Ok(Self { schema: partitions.added_to(&data), data, files, partitions, decoding: Decoding::Records(options) })
     }
 
     /// JSON fields that nobody asks for are skipped, unless what is wrong with them could change the result.
-    fn columns_to_parse(&self, wanted: &SchemaRef) -> StructType {
-        let ReadOptions { format, bad_records, rescued_column, corrupt_column, .. } = &*self.options;
+    fn columns_to_parse(&self, options: &ReadOptions, wanted: &SchemaRef) -> StructType {
+        let ReadOptions { format, bad_records, rescued_column, corrupt_column, .. } = options;
         let judges_all =
             *bad_records != BadRecords::Null || rescued_column.is_some() || self.data.field(corrupt_column).is_some();
         if *format == TextFormat::Csv || judges_all || wanted.fields().len() == self.schema.fields.len() {
@@ -95,8 +138,20 @@ impl TextFiles {
 
     /// The rows of the file at this position, with the `wanted` ones of the schema's columns.
     pub fn rows(self: Arc<Self>, file: usize, wanted: SchemaRef) -> BoxStream<'static, Result<RecordBatch>> {
-        let columns = self.columns_to_parse(&wanted);
-        let decoded = parse(self.files[file].clone(), Layout::default(), columns, self.options.clone());
-        decoded.map(move |decoded| self.partitions.complete(file, &decoded?.batch, &wanted)).boxed()
+        let source = self.files[file].clone();
+        let batches = match &self.decoding {
+            Decoding::Records(options) => {
+                let columns = self.columns_to_parse(options, &wanted);
+                parse(source, Layout::default(), columns, options.clone()).map_ok(|decoded| decoded.batch).boxed()
+            }
+            Decoding::Lines(options) => {
+                let (options, schema) = (options.clone(), to_arrow_schema(&self.data));
+                let lines = pulled(move |running| Lines::new(&source.input(running), &options), Lines::next_batch);
+                lines
+                    .map(move |lines| RecordBatch::try_new(schema.clone(), vec![Arc::new(lines?)]).map_err(Error::wrap))
+                    .boxed()
+            }
+        };
+        batches.map(move |batch| self.partitions.complete(file, &batch?, &wanted)).boxed()
     }
 }

@@ -1,4 +1,4 @@
-//! Exchanges the files of a Parquet folder as one step, though it has no log.
+//! Exchanges the files of a folder as one step, though it has no log.
 //!
 //! The new files are hidden while they are written. One marker that lists the old files then commits the swap. Showing
 //! the new files and deleting the old ones can be repeated, so whoever finds that marker does it before reading.

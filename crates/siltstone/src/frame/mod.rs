@@ -1,6 +1,7 @@
 //! A lazy table of rows, and the readers and writers around it.
 
 mod reader;
+mod temp_view;
 mod writer;
 mod writer_v2;
 
@@ -13,7 +14,7 @@ pub use reader::DataFrameReader;
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_plan::{Read, Relation, Step};
 use siltstone_rules::{Result, StructType};
-use siltstone_spark::{Dataset, Frame, View};
+use siltstone_spark::{Dataset, Frame};
 use siltstone_sql::{parse_expression, parse_select_item};
 pub use writer::DataFrameWriter;
 pub use writer_v2::DataFrameWriterV2;
@@ -22,7 +23,7 @@ use crate::batches::{BatchStream, relabel};
 use crate::executor::Executor;
 use crate::outcome::Outcome;
 use crate::session::Session;
-use crate::{commands, tasks};
+use crate::tasks;
 
 /// Rows that are computed when they are asked for, from the latest version of each table.
 ///
@@ -118,7 +119,7 @@ impl DataFrame {
     /// Adds a column, or replaces the one of that name.
     pub async fn with_column(&self, name: &str, expression: &str) -> Result<Self> {
         let expression = parse_expression(expression)?;
-        self.then(|input| Step::WithColumn(input, name.to_owned(), expression).into()).await
+        self.then(|input| input.reshape(siltstone_plan::Reshape::WithColumns(vec![expression.alias(name)]))).await
     }
 
     /// Renames a column. As in Spark, a name that is not there changes nothing.
@@ -173,7 +174,7 @@ impl DataFrame {
 
     /// Makes the rows a view that this session's SQL can name.
     pub fn create_or_replace_temp_view(&self, name: &str) -> Result<()> {
-        commands::views::register(&self.session.0, name, View::of_dataframe(self.rows.clone()))
+        self.create_temp_view(name, false, true)
     }
 
     /// Spark's first writer: save modes, to a path or a name.

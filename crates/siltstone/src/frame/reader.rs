@@ -24,7 +24,7 @@ impl DataFrameReader {
         Self { session, format: None, options: Options::default(), schema: None }
     }
 
-    /// `delta`, which is the default, `parquet`, `json` or `csv`.
+    /// `delta`, which is the default, `parquet`, `json`, `csv` or `text`.
     pub fn format(mut self, name: impl Into<String>) -> Self {
         self.format = Some(name.into());
         self

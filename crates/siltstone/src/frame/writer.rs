@@ -55,7 +55,7 @@ impl DataFrameWriter {
         Self { common: WriterSettings::new(data), mode: SaveMode::default() }
     }
 
-    /// `delta`, which is the default, or `parquet`.
+    /// `delta`, which is the default, `parquet`, `csv`, `json` or `text`.
     pub fn format(mut self, name: impl Into<String>) -> Self {
         self.common.format = Some(name.into());
         self

@@ -1,12 +1,16 @@
-//! Where a write of Parquet files may put its files, and which old ones it may delete.
+//! Where a write of plain files may put its files, and which old ones it may delete.
 
 use futures::{StreamExt, TryStreamExt, stream};
+use siltstone_formats::Compression;
+use siltstone_formats::writer::FileFormat;
 use siltstone_log::Storage;
 use siltstone_log::storage::{FileInfo, REQUESTS_AT_ONCE};
 use siltstone_rules::{Error, Result};
+use uuid::Uuid;
+use uuid::fmt::Hyphenated;
 
 use super::{CloneFinder, ensure_apart, in_use, is_below, others, read_by_clone, shown};
-use crate::catalog::Neighbours;
+use crate::catalog::{Neighbours, PARQUET};
 use crate::folders::{Contents, DELTA_LOG, SINK_LOG, is_hidden, part_of_delta_table, split_path};
 use crate::resolve::{Resolver, Target};
 
@@ -75,11 +79,12 @@ impl PlainFolder {
             |file: &&FileInfo| split_path(&file.path).0.split('/').any(|it| !it.is_empty() && !it.contains('='));
         let mut foreign = doomed.iter().find(is_in_plain_folder).map(|file| file.path.clone());
         if foreign.is_none() {
-            foreign = self.first_not_parquet(doomed).await?;
+            foreign = self.first_foreign(doomed).await?;
         }
         foreign.map_or(Ok(()), |file| {
+            let format = if self.target.format == PARQUET { "Parquet" } else { &self.target.format };
             let message =
-                format!("{folder} cannot be overwritten, because it holds {file}, which is none of its Parquet files");
+                format!("{folder} cannot be overwritten, because it holds {file}, which is none of its {format} files");
             Err(in_use(message, "move that away or delete it, or write to another folder"))
         })
     }
@@ -90,10 +95,27 @@ impl PlainFolder {
         in_use(message, "remove the link, or write to the folder that it leads to")
     }
 
-    /// Hive and others give Parquet files no extension.
-    async fn first_not_parquet(&self, files: &[FileInfo]) -> Result<Option<String>> {
+    /// Whether it has the extension of the folder's format, or is a part that Spark or we wrote in any format.
+    pub fn is_named_as_data(&self, path: &str) -> bool {
+        let name = split_path(path).1;
+        let id = name.strip_prefix("part-").and_then(|rest| rest.split_once('-')?.1.get(..Hyphenated::LENGTH));
+        let has_own_extension = match FileFormat::named(&self.target.format) {
+            Some(format) => {
+                let bare = name.rsplit_once('.').filter(|(_, last)| Compression::named(last).is_some());
+                bare.map_or(name, |(bare, _)| bare).ends_with(&format!(".{}", format.extension()))
+            }
+            None => name.ends_with(".parquet"),
+        };
+        has_own_extension || id.is_some_and(|id| Uuid::try_parse(id).is_ok())
+    }
+
+    async fn first_foreign(&self, files: &[FileInfo]) -> Result<Option<String>> {
         let mut looks = Vec::new();
-        for info in files.iter().filter(|file| file.size > 0 && !file.path.ends_with(".parquet")) {
+        for info in files.iter().filter(|file| file.size > 0 && !self.is_named_as_data(&file.path)) {
+            // Hive and others give Parquet files no extension. Text has nothing else to be known by.
+            if self.target.format != PARQUET {
+                return Ok(Some(info.path.clone()));
+            }
             let (file, path) = (self.folder.file(&info.path)?, info.path.clone());
             looks
                 .push(async move { file.read_range(0..4).await.map(|start| (start != PARQUET_MAGIC).then_some(path)) });

@@ -119,7 +119,7 @@ async fn no_table(target: &Target, log: &DeltaLog) -> Error {
         (Some(_), _) => missing_table(&target.label, log, true),
         (None, true) => Error::new(
             Class::DELTA_TABLE_NOT_FOUND,
-            format!("{} has no Delta log, so it is no Delta table", target.label),
+            format!("{} has no Delta log, so it is not a Delta table", target.label),
         )
         .with_help("read it as parquet, or make it a table with CONVERT TO DELTA"),
         (None, false) => Error::new(Class::PATH_NOT_FOUND, format!("Path does not exist: {}", target.label))

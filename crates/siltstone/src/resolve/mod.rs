@@ -6,6 +6,7 @@ mod changes;
 mod delta;
 mod plain_files;
 mod provider;
+mod views;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,12 +19,12 @@ use siltstone_plan::{Read, Step, TableName, TableRef, TimeTravel};
 use siltstone_rules::names::{did_you_mean, fold};
 use siltstone_rules::settings::DEFAULT_FORMAT;
 use siltstone_rules::{Class, Error, Options, Result, StructType};
-use siltstone_spark::{Analyzer, Constant, Found, Frame, Tables, View};
+use siltstone_spark::{Analyzer, Constant, Found, Frame, Tables};
+pub(crate) use views::{Named, TemporaryViews};
 
 use crate::catalog::{Catalog, DELTA, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
 use crate::environment::Environment;
 use crate::executor::Executor;
-use crate::files;
 use crate::files::ReadRequest;
 use crate::observed::Observed;
 use crate::scan::{LiveTable, Pins, missing_table};
@@ -90,8 +91,8 @@ pub(crate) struct Resolver {
     pub catalog: Arc<dyn Catalog>,
     /// The current database.
     pub database: String,
-    /// By folded name.
-    pub views: Arc<BTreeMap<String, Arc<View>>>,
+    pub views: TemporaryViews,
+    pub global_views: TemporaryViews,
     /// By folded name.
     pub providers: Arc<BTreeMap<String, Provider>>,
     pub logs: Logs,
@@ -152,39 +153,34 @@ impl Resolver {
         }
     }
 
-    pub fn find_view(&self, table: &TableRef) -> Option<&Arc<View>> {
-        match table {
-            TableRef::Name(TableName { database: None, name }) => self.views.get(&fold(name)),
-            _ => None,
-        }
-    }
-
     /// A table in the catalog, or a path at which there may be nothing.
     pub async fn target(&self, table: &TableRef) -> Result<Target> {
-        match table {
-            TableRef::Path { format, path } => Target::at_path(format, path),
-            TableRef::Name(name) if self.find_view(table).is_some() => Err(Error::new(
-                Class::EXPECT_TABLE_NOT_VIEW,
-                format!("{name} is a temporary view, and this needs a table"),
-            )
-            .with_help("name the table with its database, or drop the view")),
-            TableRef::Name(name) => match self.find_table(name).await? {
-                Some(entry) => Ok(Target::of(entry)),
-                None => Err(self.no_such_table(name).await),
-            },
-        }
+        let (what, help) = match self.named(table).await? {
+            Named::Table(target) => return Ok(*target),
+            Named::TemporaryView(_) => ("a temporary view", "name the table with its database, or drop the view"),
+            Named::View(_) => ("a view", "name a table that the view reads; ALTER VIEW changes the view itself"),
+        };
+        Err(Error::new(Class::EXPECT_TABLE_NOT_VIEW, format!("{table} is {what}, and this needs a table"))
+            .with_help(help))
     }
 
-    /// Like `target`, with the columns of a Parquet table whose entry has none.
+    /// Like `target`, with the columns of a table of plain files whose entry has none.
     pub async fn described_target(&self, table: &TableRef) -> Result<Target> {
         let mut target = self.target(table).await?;
         self.discover_columns(target.entry.as_mut()).await?;
         Ok(target)
     }
 
+    /// The names of a database's tables and views, sorted.
+    pub async fn names_in(&self, database: &str) -> Result<Vec<String>> {
+        let mut names = [self.catalog.tables(database).await?, self.catalog.views(database).await?].concat();
+        names.sort();
+        Ok(names)
+    }
+
     pub async fn no_such_table(&self, name: &TableName) -> Error {
         let known = match self.table_id(name) {
-            Ok(id) => self.catalog.tables(&id.database).await.unwrap_or_default(),
+            Ok(id) => self.names_in(&id.database).await.unwrap_or_default(),
             Err(_) => Vec::new(),
         };
         let hint = did_you_mean(&name.name, known.iter().chain(self.views.keys()).map(String::as_str));
@@ -253,12 +249,26 @@ impl Resolver {
         options: &Options,
         schema: Option<&StructType>,
     ) -> Result<Frame> {
-        let (format, path, entry) = match table {
-            TableRef::Path { format, path } => (format.clone(), path.clone(), None),
-            TableRef::Name(_) => {
-                let Target { format, location, entry, .. } = self.target(table).await?;
-                (format, location.to_string(), entry)
-            }
+        let target = match table {
+            TableRef::Path { .. } => None,
+            TableRef::Name(_) => Some(self.target(table).await?),
+        };
+        self.read_target(table, target, as_of, options, schema).await
+    }
+
+    /// A path has no target, since it may be a glob.
+    async fn read_target(
+        &self,
+        table: &TableRef,
+        target: Option<Target>,
+        as_of: Option<&TimeTravel>,
+        options: &Options,
+        schema: Option<&StructType>,
+    ) -> Result<Frame> {
+        let (format, path, entry) = match (table, target) {
+            (_, Some(Target { format, location, entry, .. })) => (format, location.to_string(), entry),
+            (TableRef::Path { format, path }, None) => (format.clone(), path.clone(), None),
+            (TableRef::Name(name), None) => return Err(self.no_such_table(name).await),
         };
         let request = ReadRequest { paths: vec![path], options: options.clone(), schema: schema.cloned(), entry };
         match as_of {
@@ -269,16 +279,14 @@ impl Resolver {
     }
 
     pub async fn read(&self, format: &str, request: ReadRequest) -> Result<Frame> {
-        let text = match self.provider(format)? {
-            Provider::Delta => return delta::read(self, request, None).await,
-            Provider::Added(format) => return format.read(request).await,
-            Provider::Text(format) => Some(*format),
-            Provider::Parquet => None,
-        };
-        let (env, found) = self.find_files(&request).await?;
-        let Some(text) = text else { return files::parquet::read(&env, found).await };
-        self.executor.note_local("reading CSV and JSON files");
-        files::read_text(&env, text, found).await
+        match self.provider(format)? {
+            Provider::Delta => delta::read(self, request, None).await,
+            Provider::Added(format) => format.read(request).await,
+            Provider::Parquet | Provider::Text(_) => {
+                let (env, found) = self.find_files(&request).await?;
+                self.read_files(&env, format, found).await
+            }
+        }
     }
 }
 
@@ -292,13 +300,8 @@ impl Tables for Resolver {
         &self.database
     }
 
-    async fn table(&self, Read { table, as_of, options, .. }: &Read) -> Result<Found> {
-        if let Some(view) = self.find_view(table) {
-            return if as_of.is_some() { Err(no_versions(table)) } else { Ok(Found::View(view.clone())) };
-        }
-        let options = options.iter().collect();
-        let rows = self.read_table(table, as_of.as_ref(), &options, None).await?;
-        Ok(if wants_changes(&options)? { Found::RowsUntilNow(rows) } else { Found::Rows(rows) })
+    async fn table(&self, read: &Read) -> Result<Found> {
+        self.find_rows(read, &[]).await
     }
 
     async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>> {

@@ -1,9 +1,10 @@
 //! The files of a table that has no log, and the columns that they give it.
 
 use siltstone_rules::{Result, StructType};
+use siltstone_spark::Frame;
 
-use super::Resolver;
-use crate::catalog::{PARQUET, TableEntry};
+use super::{Provider, Resolver};
+use crate::catalog::{TableEntry, has_plain_files};
 use crate::environment::Environment;
 use crate::files::partitions::common_columns;
 use crate::files::{self, FilesToRead, ReadRequest};
@@ -19,20 +20,30 @@ impl Resolver {
         Ok((env, found))
     }
 
-    /// Gives a Parquet table that was defined without columns those of its files, and the partitioning of its folders.
+    pub async fn files_of(&self, entry: &TableEntry) -> Result<(Environment, FilesToRead)> {
+        let (paths, options, schema) = Default::default();
+        self.find_files(&ReadRequest { paths, options, schema, entry: Some(entry.clone()) }).await
+    }
+
+    pub(super) async fn read_files(&self, env: &Environment, format: &str, found: FilesToRead) -> Result<Frame> {
+        let Provider::Text(format) = self.provider(format)? else { return files::parquet::read(env, found).await };
+        self.executor.note_local("reading CSV and JSON files");
+        files::read_text(env, *format, found).await
+    }
+
+    /// Gives a table that was defined without columns those of its files, and the partitioning of its folders.
     pub async fn discover_columns(&self, entry: Option<&mut TableEntry>) -> Result<()> {
-        let Some(entry) = entry.filter(|entry| entry.format == PARQUET && entry.described.schema.fields.is_empty())
+        let Some(entry) =
+            entry.filter(|entry| has_plain_files(&entry.format) && entry.described.schema.fields.is_empty())
         else {
             return Ok(());
         };
-        let (paths, options, schema) = Default::default();
-        let request = ReadRequest { paths, options, schema, entry: Some(entry.clone()) };
-        let (env, found) = self.find_files(&request).await?;
+        let (env, found) = self.files_of(entry).await?;
         if found.files.is_empty() {
             return Ok(());
         }
         let partitioning = common_columns(&found.files);
-        let columns = files::parquet::read(&env, found).await?.schema;
+        let columns = self.read_files(&env, &entry.format, found).await?.schema;
         let partitions: StructType = partitioning?.iter().filter_map(|name| columns.field(name)).cloned().collect();
         let others = columns.fields.iter().filter(|column| partitions.field(&column.name).is_none());
         entry.described.schema = others.chain(&partitions.fields).cloned().collect();

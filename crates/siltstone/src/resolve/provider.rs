@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use siltstone_formats::TextFormat;
+use siltstone_formats::writer::FileFormat;
 use siltstone_rules::write::{Matching, WriteAction};
 use siltstone_rules::{ColumnPath, Options, Properties, Protocol, Result, StructType};
 use siltstone_spark::Frame;
@@ -18,18 +18,14 @@ use crate::write::LoadHooks;
 pub(crate) enum Provider {
     Delta,
     Parquet,
-    Text(TextFormat),
+    Text(FileFormat),
     Added(Arc<dyn AddedFormat>),
 }
 
 impl Provider {
-    pub fn built_in() -> [(String, Self); 4] {
-        let all = [
-            (DELTA, Self::Delta),
-            (PARQUET, Self::Parquet),
-            ("json", Self::Text(TextFormat::Json)),
-            ("csv", Self::Text(TextFormat::Csv)),
-        ];
+    pub fn built_in() -> impl Iterator<Item = (String, Self)> {
+        let text = FileFormat::ALL.map(|format| (format.name(), Self::Text(format)));
+        let all = [(DELTA, Self::Delta), (PARQUET, Self::Parquet)].into_iter().chain(text);
         all.map(|(name, provider)| (name.to_owned(), provider))
     }
 }

@@ -145,7 +145,7 @@ impl TableProvider for LiveTable {
     }
 }
 
-/// The refusal of a command on a folder that holds no Delta table.
+/// The refusal of a command on a folder that holds no Delta table. Jobs look for the words "is not a Delta table".
 pub(crate) fn missing_table(label: &str, log: &DeltaLog, is_in_catalog: bool) -> Error {
     match is_in_catalog {
         true => Error::new(
@@ -153,7 +153,7 @@ pub(crate) fn missing_table(label: &str, log: &DeltaLog, is_in_catalog: bool) ->
             format!("the table {label} is in the catalog, but {} has no Delta log", log.location()),
         )
         .with_help("put the folder back, or DROP TABLE to forget it"),
-        false => Error::new(Class::DELTA_MISSING_DELTA_TABLE, format!("there is no Delta table at {label}"))
+        false => Error::new(Class::DELTA_MISSING_DELTA_TABLE, format!("{label} is not a Delta table"))
             .with_help("check the path; CONVERT TO DELTA makes a table of a Parquet folder"),
     }
 }

@@ -1,6 +1,7 @@
 //! A session: the warehouse, the settings and the temporary views that statements run with.
 
 mod machine_zone;
+pub(crate) mod names;
 mod plans;
 
 use std::fmt;
@@ -152,6 +153,7 @@ impl SessionBuilder {
             watcher: self.watcher,
             cluster: self.cluster,
             engines: Arc::default(),
+            global_views: Arc::default(),
             state: Mutex::new(state),
         })))
     }

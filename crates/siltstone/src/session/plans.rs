@@ -29,6 +29,7 @@ impl Session {
             watcher: core.watcher.clone(),
             cluster: core.cluster.clone(),
             engines: core.engines.clone(),
+            global_views: core.global_views.clone(),
             state: Mutex::new(state),
         }))
     }

@@ -23,6 +23,7 @@ mod splice;
 mod staging;
 mod statistics;
 mod step;
+mod text;
 
 pub(crate) use checks::Check;
 pub(crate) use curve::Curve;
@@ -38,3 +39,4 @@ pub(crate) use spellings::Spellings;
 pub(crate) use staging::{FileFamily, Staging};
 pub(crate) use statistics::FileStatistics;
 pub(crate) use step::{ChangeType, Intake, NewRows, Step};
+pub(crate) use text::TextEncoding;

@@ -9,7 +9,7 @@ use arrow::datatypes::{DataType as Arrow, Field, Schema};
 use futures::TryStreamExt;
 use indexmap::IndexMap;
 use siltstone_log::actions::{Add, PartitionValues};
-use siltstone_log::storage::{WrittenFile, escape_path};
+use siltstone_log::storage::{FileWriter, WrittenFile, escape_path};
 use siltstone_log::{Storage, partition};
 use siltstone_rules::properties::{RANDOM_PREFIX_LENGTH, RANDOMIZE_FILE_PREFIXES};
 use siltstone_rules::{DataType, Definition, Error, Feature, MappingMode, Result, StructField};
@@ -20,6 +20,7 @@ use super::encoding::{Encoding, Turn};
 use super::layout::FileLayout;
 use super::partitioner::{Partitioner, Piece};
 use super::statistics::FileStatistics;
+use super::text::{TextEncoder, TextEncoding};
 use super::{FileOptions, Staging};
 use crate::batches::{BatchStream, batch_of};
 use crate::progress::Meter;
@@ -34,7 +35,7 @@ const MOST_HELD_PER_TASK: usize = 512 << 20;
 const LEAST_ROWS_AT_ONCE: usize = 4096;
 
 /// What a set of files is for.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub(crate) enum FileKind {
     /// Rows of a Delta table, followed by these hidden columns.
     Data(Vec<StructField>),
@@ -42,6 +43,14 @@ pub(crate) enum FileKind {
     Changes,
     /// Rows of a Parquet folder.
     Plain,
+    /// The records of a folder of CSV, JSON or text files.
+    Text(Arc<TextEncoding>),
+}
+
+impl FileKind {
+    fn has_log(&self) -> bool {
+        matches!(self, Self::Data(_) | Self::Changes)
+    }
 }
 
 /// Who is told of the files that are written.
@@ -80,7 +89,7 @@ impl Output {
         let hidden = match &kind {
             FileKind::Data(hidden) => hidden.clone(),
             FileKind::Changes => vec![StructField::new(CHANGE_TYPE, DataType::String)],
-            FileKind::Plain => Vec::new(),
+            FileKind::Plain | FileKind::Text(_) => Vec::new(),
         };
         let keeps_partitions = table.protocol.supports(Feature::MaterializePartitionColumns);
         let stored = metadata.schema.fields.iter().chain(&hidden).enumerate();
@@ -154,7 +163,7 @@ impl Output {
         Ok(files)
     }
 
-    /// A file without rows, which keeps the columns of an empty Parquet folder.
+    /// A file without rows, which keeps the columns of an empty folder.
     pub async fn empty_file(self: &Arc<Self>) -> Result<Vec<Add>> {
         let mut series = FileSeries::new(self, None, 1)?;
         series.file = Some(series.start()?);
@@ -184,7 +193,7 @@ impl RowWriter {
         }
         let output = self.output.clone();
         self.turn.get_or_insert_with(|| output.encoding.enter());
-        if output.kind != FileKind::Changes {
+        if !matches!(output.kind, FileKind::Changes) {
             output.tracker.meter.add_rows(rows.num_rows() as u64);
         }
         if output.partitioning.is_empty() {
@@ -252,9 +261,14 @@ pub(super) struct FileSeries {
 
 struct OpenFile {
     path: String,
-    encoder: Encoder,
+    encoder: FileEncoder,
     statistics: Option<FileStatistics>,
     rows: usize,
+}
+
+enum FileEncoder {
+    Parquet(Encoder),
+    Text(TextEncoder),
 }
 
 impl FileSeries {
@@ -272,25 +286,38 @@ impl FileSeries {
     }
 
     fn start(&self) -> Result<Box<OpenFile>> {
-        let (path, encoder) = self.create()?;
+        let (path, encoder) = match &self.output.kind {
+            FileKind::Text(text) => {
+                let counter = if self.folder.is_empty() { "-c000" } else { ".c000" };
+                let (path, file) = self.next_file(&format!("{counter}{}", text.style.extension))?;
+                (path, FileEncoder::Text(TextEncoder::new(text, file)?))
+            }
+            _ => self.create().map(|(path, encoder)| (path, FileEncoder::Parquet(encoder)))?,
+        };
         Ok(Box::new(OpenFile { path, encoder, statistics: self.output.statistics.clone(), rows: 0 }))
     }
 
-    /// The path of the next file, and its encoder.
+    /// The path of the next Parquet file, and its encoder.
     pub fn create(&self) -> Result<(String, Encoder)> {
+        let output = &*self.output;
+        let (path, file) = self.next_file(&format!(".c000{}", output.encoding.extension))?;
+        Ok((path, Encoder::new(output.encoding.clone(), file, self.memory, output.options.target_size)?))
+    }
+
+    fn next_file(&self, ending: &str) -> Result<(String, FileWriter)> {
         let (output, id) = (&*self.output, self.output.tracker.staging.fresh_id());
         // A long value would make a folder's name that no file system takes. Readers of a Delta table never look at it.
-        let is_too_long = output.kind != FileKind::Plain && self.folder.split('/').any(|name| name.len() > 255);
+        let is_too_long = output.kind.has_log() && self.folder.split('/').any(|name| name.len() > 255);
         let folder = match output.random_prefix.or(is_too_long.then_some(2)) {
             Some(length) => format!("{}/", &Uuid::new_v4().simple().to_string()[..length]),
             None => self.folder.clone(),
         };
-        let (root, stem) = if output.kind == FileKind::Changes { ("_change_data/", "cdc") } else { ("", "part") };
-        let path = format!("{root}{folder}{stem}-{:05}-{id}.c000{}", self.done.len(), output.encoding.extension);
+        let (root, stem) =
+            if matches!(output.kind, FileKind::Changes) { ("_change_data/", "cdc") } else { ("", "part") };
+        let path = format!("{root}{folder}{stem}-{:05}-{id}{ending}", self.done.len());
         output.tracker.staging.add(&output.folder, path.clone());
         let file = output.folder.create(&path)?;
-        let encoder = Encoder::new(output.encoding.clone(), file, self.memory, output.options.target_size)?;
-        Ok((path, encoder))
+        Ok((path, file))
     }
 
     async fn write(&mut self, mut rows: RecordBatch) -> Result<()> {
@@ -300,9 +327,14 @@ impl FileSeries {
             rows = rows.slice(taken.num_rows(), rows.num_rows() - taken.num_rows());
             file.rows += taken.num_rows();
             file.statistics.iter_mut().try_for_each(|statistics| statistics.add(&taken))?;
-            file.encoder.write(self.output.layout.stored(&taken)?).await?;
-            let is_full =
-                file.rows == self.output.options.most_rows || file.encoder.size() >= self.output.options.target_size;
+            let is_large = match &mut file.encoder {
+                FileEncoder::Parquet(encoder) => {
+                    encoder.write(self.output.layout.stored(&taken)?).await?;
+                    encoder.size() >= self.output.options.target_size
+                }
+                FileEncoder::Text(encoder) => encoder.write(&taken).await.map(|()| false)?,
+            };
+            let is_full = is_large || file.rows == self.output.options.most_rows;
             self.file = Some(file);
             if is_full {
                 self.close_file().await?;
@@ -328,9 +360,12 @@ impl FileSeries {
 
     async fn close_file(&mut self) -> Result<()> {
         let Some(file) = self.file.take() else { return Ok(()) };
-        let written = file.encoder.finish().await?;
+        let written = match file.encoder {
+            FileEncoder::Parquet(encoder) => encoder.finish().await?,
+            FileEncoder::Text(encoder) => encoder.finish().await?,
+        };
         // Only the count is kept of a file that needs no statistics.
-        let counted = || (self.output.kind == FileKind::Plain).then(|| format!(r#"{{"numRecords":{}}}"#, file.rows));
+        let counted = || (!self.output.kind.has_log()).then(|| format!(r#"{{"numRecords":{}}}"#, file.rows));
         self.note(&file.path, written, file.statistics.as_ref().map(FileStatistics::to_json).or_else(counted));
         Ok(())
     }

@@ -1,16 +1,19 @@
 //! From an unresolved expression to a typed one.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use datafusion::common::Column;
-use datafusion::logical_expr::{Expr, Operator, out_ref_col};
-use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_plan::{Binary, Connective, Expression, Identifier, Unary, Window};
+use datafusion::logical_expr::{Expr, Operator};
+use siltstone_plan::{Binary, Connective, Expression, FrameId, Identifier, Unary, Window};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, DataType, Error, Result};
 
-use super::rows::{Item, RowNumber};
-use super::scope::{Attribute, Scope};
+use super::frames::FrameUse;
+use super::grouping_sets::GroupingCall;
+use super::joined_subquery::JoinedSubqueries;
+use super::rows::{Item, RowNumber, Rows};
+use super::scope::Scope;
 use super::statement::Surroundings;
 use super::{Place, literal};
 use crate::cast::CastMode;
@@ -23,13 +26,15 @@ use crate::expression::{Builder, Typed};
 use crate::functions;
 
 /// The functions that a bare word calls, where no column has its name.
-const WITHOUT_PARENTHESES: [&str; 2] = ["current_date", "current_timestamp"];
+const WITHOUT_PARENTHESES: [&str; 5] = ["current_date", "current_timestamp", "current_user", "session_user", "user"];
 
 /// The calls that a query computes below its expressions, each under the name of the column that holds it.
 #[derive(Default)]
 pub(super) struct Lifted {
     pub aggregates: RefCell<Vec<(Expr, String)>>,
     pub windows: RefCell<Vec<(Expr, String)>>,
+    pub groupings: RefCell<Vec<GroupingCall>>,
+    pub subqueries: JoinedSubqueries,
 }
 
 impl Lifted {
@@ -44,6 +49,19 @@ pub(super) struct SelectContext<'a> {
     pub lifted: &'a Lifted,
     pub named_windows: &'a [(String, Window)],
     pub row_number: Option<&'a RowNumber>,
+}
+
+impl SelectContext<'_> {
+    /// The rows with the row number and the subqueries that one of these reads.
+    pub fn supply<'e>(
+        &self,
+        rows: Rows,
+        readers: impl IntoIterator<Item = &'e Expr>,
+        builder: Builder,
+    ) -> Result<Rows> {
+        let readers: Vec<_> = readers.into_iter().collect();
+        self.lifted.subqueries.supply(rows.numbered(self.row_number, readers.iter().copied())?, readers, builder)
+    }
 }
 
 /// The names of a SELECT's own results.
@@ -63,6 +81,12 @@ pub(super) struct Binder<'a> {
     pub clause: Option<SelectContext<'a>>,
     pub row_number: Option<&'a RowNumber>,
     aliases: Aliases<'a>,
+    /// Nothing where the step cannot join a subquery to its input.
+    pub joined: Option<&'a JoinedSubqueries>,
+    /// Only in a filter does DataFusion run EXISTS and IN.
+    pub is_filter: bool,
+    /// In a join's condition, the DataFrames that are joined.
+    pub sides: &'a [Arc<FrameUse>],
     /// The parameters of the lambdas around the expression, innermost last.
     pub variables: RefCell<Vec<(String, Typed)>>,
     pub inside_aggregate: Cell<bool>,
@@ -70,9 +94,22 @@ pub(super) struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     pub fn new(surroundings: Surroundings<'a>, scope: &'a Scope) -> Self {
-        let (clause, row_number, aliases, variables, inside_aggregate) = Default::default();
+        let (clause, row_number, aliases, joined, is_filter, sides, variables, inside_aggregate) = Default::default();
         let (builder, place) = (surroundings.builder(), Place::Anywhere);
-        Self { surroundings, builder, scope, place, clause, row_number, aliases, variables, inside_aggregate }
+        Self {
+            surroundings,
+            builder,
+            scope,
+            place,
+            clause,
+            row_number,
+            aliases,
+            joined,
+            is_filter,
+            sides,
+            variables,
+            inside_aggregate,
+        }
     }
 
     pub fn at(self, place: Place) -> Self {
@@ -80,7 +117,15 @@ impl<'a> Binder<'a> {
     }
 
     pub fn within(self, clause: SelectContext<'a>) -> Self {
-        Self { clause: Some(clause), ..self.numbering(clause.row_number) }
+        Self { clause: Some(clause), joined: Some(&clause.lifted.subqueries), ..self.numbering(clause.row_number) }
+    }
+
+    pub fn filtering(self, joined: &'a JoinedSubqueries) -> Self {
+        Self { joined: Some(joined), is_filter: true, ..self }
+    }
+
+    pub fn joining(self, sides: &'a [Arc<FrameUse>]) -> Self {
+        Self { sides, ..self }
     }
 
     pub fn numbering(self, row_number: Option<&'a RowNumber>) -> Self {
@@ -116,11 +161,20 @@ impl<'a> Binder<'a> {
             E::Column(parts) => self.name(parts),
             E::Field(value, name) => self.member(self.bind(value)?, &name.value),
             E::Index(value, index) => self.index(self.bind(value)?, self.bind(index)?),
-            E::Star { .. } => Err(not_supported(format!("{expression} in this place"))),
-            E::Alias(value, _) | E::Annotated(value, _) => self.bind(value),
-            E::OfFrame(..) | E::Matching(_) | E::WithField { .. } | E::Named(..) => {
-                Err(not_supported(expression.to_string()))
+            E::OfFrame(frame, name) if !expression.is_star() => self.name_in_frame(*frame, name),
+            E::Star { .. } | E::OfFrame(..) | E::Matching(_) => {
+                Err(not_supported(format!("{expression} in this place")))
             }
+            E::Alias(value, _) => self.bind(value),
+            E::Annotated(value, metadata) => Ok(Typed { metadata: metadata.clone(), ..self.bind(value)? }),
+            E::WithField { value, field, new } => {
+                self.with_field(self.bind(value)?, field.parts(), new.as_ref().map(|new| self.bind(new)).transpose()?)
+            }
+            E::Named(name, _) => Err(Error::new(
+                Class::NAMED_PARAMETERS_NOT_SUPPORTED,
+                format!("the argument {name} cannot be given by name"),
+            )
+            .with_help("give the arguments in their order")),
             E::Row(items) => Typed::structure(self.fields(items)?),
             E::Cast { value, to, is_try } => {
                 self.bind(value)?.computed().cast(to, if *is_try { CastMode::Try } else { CastMode::Explicit }, context)
@@ -150,7 +204,7 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn apply(&self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
+    pub(super) fn apply(&self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
         functions::apply(self.builder, name, arguments)
     }
 
@@ -245,7 +299,7 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn name(&self, written: &[Identifier]) -> Result<Typed> {
+    pub(super) fn name(&self, written: &[Identifier]) -> Result<Typed> {
         let parts = texts(written);
         match (self.resolve(&parts)?, written) {
             (Some((value, used)), _) => parts[used..].iter().try_fold(value, |value, name| self.member(value, name)),
@@ -256,6 +310,23 @@ impl<'a> Binder<'a> {
             }
             (None, _) => Err(self.scope.unresolved(&parts, self.place)),
         }
+    }
+
+    fn name_in_frame(&self, frame: FrameId, name: &Expression) -> Result<Typed> {
+        let (value, used) = if let Some((column, used)) = self.column_of_frame(self.scope, frame, name)? {
+            (self.builder.input(column.typed()), used)
+        } else if let Some(outer) = self.surroundings.outer
+            && let Some((column, used)) = self.column_of_frame(outer.scope, frame, name)?
+        {
+            (outer.reference_to(column), used)
+        } else {
+            return Err(self.missing_in_frame(frame, name));
+        };
+        name.name_parts()
+            .into_iter()
+            .flatten()
+            .skip(used)
+            .try_fold(value, |value, field| self.member(value, &field.value))
     }
 
     /// What a dotted name starts with, and how many of its parts say so.
@@ -274,52 +345,7 @@ impl<'a> Binder<'a> {
             return Ok(Some(found));
         }
         let Some(outer) = self.surroundings.outer else { return Ok(None) };
-        let Some((column, used)) = outer.scope.find(parts, self.place)? else { return Ok(None) };
-        let expr = out_ref_col(to_arrow_type(&column.field.data_type), column.column.clone());
-        outer.references.borrow_mut().push(expr.clone());
-        Ok(Some((Typed { expr, ..column.typed() }, used)))
-    }
-
-    /// The columns that one item of a SELECT gives.
-    pub fn items(&self, written: &Expression) -> Result<Vec<Item>> {
-        match written {
-            Expression::Star { qualifier, except } => {
-                except.iter().try_for_each(|name| self.name(std::slice::from_ref(name)).map(drop))?;
-                let is_kept = |item: &Item| !except.iter().any(|name| same_name(&name.value, &item.name));
-                Ok(self.star(qualifier)?.into_iter().filter(is_kept).collect())
-            }
-            Expression::Column(parts)
-                if let Some((column, used)) = self.scope.find(&texts(parts), self.place)?
-                    && used == parts.len() =>
-            {
-                Ok(vec![Item { name: written.result_name(), ..self.passing_on(column) }])
-            }
-            _ => Ok(vec![Item::new(written.result_name(), self.bind(written)?)]),
-        }
-    }
-
-    fn passing_on(&self, column: &Attribute) -> Item {
-        let item = Item::passing_on(column);
-        Item { value: self.builder.input(item.value), hidden: false, ..item }
-    }
-
-    /// The columns of a relation, or the fields of a struct, that `qualifier.*` stands for.
-    fn star(&self, qualifier: &[Identifier]) -> Result<Vec<Item>> {
-        let parts = texts(qualifier);
-        let columns = self
-            .scope
-            .attributes()
-            .iter()
-            .filter(|one| one.is_qualified_by(&parts) && !(one.hidden && parts.is_empty()));
-        let columns: Vec<_> = columns.map(|column| self.passing_on(column)).collect();
-        if !columns.is_empty() || parts.is_empty() {
-            return Ok(columns);
-        }
-        let no_such =
-            || Error::new(Class::CANNOT_RESOLVE_STAR_EXPAND, format!("{} is no table and no struct", parts.join(".")));
-        let value = self.name(qualifier).map_err(|_| no_such())?;
-        let fields = value.data_type.as_struct().ok_or_else(no_such)?.fields.iter().enumerate();
-        Ok(fields.map(|(at, field)| Item::new(&field.name, value.clone().field_at(at, field))).collect())
+        Ok(outer.scope.find(parts, self.place)?.map(|(column, used)| (outer.reference_to(column), used)))
     }
 
     /// The column that will hold a call which the query computes beforehand.
@@ -334,6 +360,6 @@ impl<'a> Binder<'a> {
     }
 }
 
-fn texts(names: &[Identifier]) -> Vec<&str> {
+pub(super) fn texts(names: &[Identifier]) -> Vec<&str> {
     names.iter().map(|name| name.value.as_str()).collect()
 }

@@ -1,12 +1,12 @@
 //! Calls: the registry says what kind of function a name is, and this gives each kind what it needs of the query.
 
 use datafusion::logical_expr::Expr;
-use siltstone_plan::{Call, Expression};
+use siltstone_plan::{Call, Expression, SortKey};
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::binder::Binder;
 use crate::expression::Typed;
-use crate::functions::aggregates::{Aggregation, Lift};
+use crate::functions::aggregates::{Aggregation, Lift, OrderKey};
 use crate::functions::generators::{self, Generated};
 use crate::functions::higher_order::Lambda;
 use crate::functions::random::Draw;
@@ -22,7 +22,14 @@ impl Binder<'_> {
         if let Some(code) = call.code.as_ref().or(self.surroundings.statement.functions.code(&call.name)) {
             return self.user_code(code, call);
         }
+        if matches!(call.name.as_str(), "grouping" | "grouping_id") {
+            return self.grouping(call);
+        }
         let (name, function) = (call.name.as_str(), self.surroundings.statement.functions.find(&call.name)?);
+        let takes_order = matches!(function.body, Body::Aggregate(_)) && function.declared.over_window.is_none();
+        if !call.within_group.is_empty() && !takes_order {
+            return Err(Error::new(Class::INVALID_SQL_SYNTAX, format!("{name} takes no WITHIN GROUP")));
+        }
         if let Some(over) = &call.over {
             return self.over_window(function, call, over);
         }
@@ -52,6 +59,13 @@ impl Binder<'_> {
         let fields = self.fields(&call.arguments)?;
         match function.body {
             Body::Struct => Typed::structure(fields),
+            Body::Named(plan) => {
+                let names: Vec<_> = call.arguments.iter().map(Expression::own_name).collect();
+                plan(function.call(self.builder, name, self.bind_all(&call.arguments)?)?, &names)
+            }
+            Body::OfDatabase(plan) => {
+                function.ensure_count(name, fields.len()).and_then(|()| plan(self.surroundings.statement.database))
+            }
             _ => function.apply(
                 self.builder,
                 name,
@@ -73,7 +87,7 @@ impl Binder<'_> {
         let mut fields = Vec::new();
         for value in written {
             match value {
-                Expression::Star { .. } => {
+                _ if value.is_star() => {
                     fields.extend(self.items(value)?.into_iter().map(|item| (item.name, item.value)))
                 }
                 _ => fields.push((field_name(value, fields.len()), self.bind(value)?)),
@@ -116,15 +130,27 @@ impl Binder<'_> {
         let Body::Aggregate(plan) = function.body else {
             return Err(Error::new(Class::UNSUPPORTED_EXPR_FOR_WINDOW, format!("{} is no window function", call.name)));
         };
-        let argument = |written: &Expression| match *written == Expression::STAR && call.name == "count" {
-            true => Typed::literal(1_i64, DataType::Long),
-            false => self.bind(written),
+        let arguments = match call.arguments.as_slice() {
+            [all] if call.name == "count" && !call.is_distinct && all.is_whole_row() => {
+                vec![Typed::literal(1_i64, DataType::Long)?]
+            }
+            written => self.fields(written)?.into_iter().map(|(_, value)| value).collect(),
         };
-        let planned =
-            function.call(self.builder, &call.name, call.arguments.iter().map(argument).collect::<Result<_>>()?)?;
+        let planned = function.call(self.builder, &call.name, arguments)?;
         let filter = call.filter.as_ref().map(|condition| Ok(self.predicate(condition)?.expr)).transpose()?;
         let ignores_nulls = call.ignores_nulls == Some(true);
-        plan(Aggregation { builder: self.builder, lift, distinct: call.is_distinct, ignores_nulls, filter }, planned)
+        let key = |key: &SortKey| {
+            Ok(OrderKey {
+                value: self.bind(&key.value)?,
+                is_descending: !key.is_ascending,
+                nulls_first: key.nulls_first,
+            })
+        };
+        let order = call.within_group.iter().map(key).collect::<Result<_>>()?;
+        plan(
+            Aggregation { builder: self.builder, lift, distinct: call.is_distinct, ignores_nulls, filter, order },
+            planned,
+        )
     }
 
     /// The rows that the call gives, if it is of a generator.

@@ -1,11 +1,14 @@
-//! The shapes of correlated subquery that DataFusion turns into a join with the same answer. Others are refused.
+//! The shapes of correlated subquery that DataFusion turns into a join with the same answer.
 
 use std::sync::Arc;
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::error::Result as EngineResult;
-use datafusion::logical_expr::{Expr, FetchType, JoinType, LogicalPlan, LogicalPlanBuilder, SkipType, lit};
+use datafusion::logical_expr::utils::split_conjunction;
+use datafusion::logical_expr::{
+    BinaryExpr, Expr, FetchType, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, SkipType, lit,
+};
 use siltstone_rules::Result;
 
 use crate::errors::{Planned, unsupported_subquery};
@@ -14,6 +17,28 @@ use crate::expression::Builder;
 /// Whether it reads a column of the query around it.
 pub(super) fn is_correlated(plan: &LogicalPlan) -> bool {
     plan.exists(|step| Ok(step.contains_outer_reference())).unwrap_or(true)
+}
+
+/// Whether only filters read the outer query, and below a grouping only by comparing a column with `=`.
+#[recursive::recursive]
+pub(super) fn has_plain_conditions(plan: &LogicalPlan, is_grouped: bool) -> bool {
+    let is_key = |inner: &Expr, outer: &Expr| {
+        let inner = if let Expr::Cast(cast) = inner { &*cast.expr } else { inner };
+        inner.try_as_col().is_some() && !outer.any_column_refs()
+    };
+    let is_plain = |part: &Expr| match part {
+        _ if !part.contains_outer() || !is_grouped => true,
+        Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) => is_key(left, right) || is_key(right, left),
+        _ => false,
+    };
+    let is_own_plain = match plan {
+        _ if !is_correlated(plan) => return true,
+        LogicalPlan::Filter(filter) => split_conjunction(&filter.predicate).into_iter().all(is_plain),
+        LogicalPlan::Unnest(_) | LogicalPlan::Extension(_) => false,
+        _ => !plan.contains_outer_reference(),
+    };
+    let is_grouped = is_grouped || matches!(plan, LogicalPlan::Aggregate(_) | LogicalPlan::Distinct(_));
+    is_own_plain && plan.inputs().into_iter().all(|input| has_plain_conditions(input, is_grouped))
 }
 
 /// A correlated aggregate without GROUP BY. It has a row where nothing matches, unless a filter above it drops that.

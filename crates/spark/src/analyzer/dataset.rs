@@ -85,9 +85,9 @@ impl Dataset {
         Self::analyzed(Surroundings::new(&statement, Context::default()), step(self.plan.clone()), Some(self))
     }
 
-    fn rows(&self, surroundings: Surroundings, changed: Class) -> Result<Rows> {
+    fn rows(&self, surroundings: Surroundings, changed: Class, fits: Fits) -> Result<Rows> {
         let rows = Surroundings { bindings: &self.bindings, ..surroundings }.whole(&self.plan)?;
-        surroundings.conformed(rows, &self.schema, changed)
+        surroundings.conformed(rows, &self.schema, changed, fits)
     }
 }
 
@@ -97,7 +97,7 @@ impl fmt::Debug for Dataset {
     }
 }
 
-/// A temporary view.
+/// A query under a name.
 #[derive(Debug)]
 pub struct View {
     rows: Dataset,
@@ -105,12 +105,19 @@ pub struct View {
     names: Vec<String>,
     /// The time zone in which CREATE VIEW was run. Nothing for a DataFrame's view.
     zone: Option<Zone>,
+    /// The catalog, the database and the name of a view that is not temporary.
+    stored_as: Option<[String; 3]>,
 }
 
 impl View {
     /// As in Spark, it keeps the tables and the random values that the DataFrame has.
     pub fn of_dataframe(rows: Dataset) -> Self {
-        Self { rows, names: Vec::new(), zone: None }
+        Self { rows, names: Vec::new(), zone: None, stored_as: None }
+    }
+
+    /// A view of the catalog, whose query gave these columns when it was made.
+    pub fn stored(name: [String; 3], rows: Dataset, columns: StructType, names: Vec<String>, zone: Zone) -> Self {
+        Self { rows: Dataset { schema: Arc::new(columns), ..rows }, names, zone: Some(zone), stored_as: Some(name) }
     }
 
     /// The table, if the view is `SELECT * FROM` it, so that a change of the view's rows is one of the table's.
@@ -155,8 +162,10 @@ impl Analyzer<'_> {
 
     /// The rows for one action.
     pub async fn rows(&self, dataset: &Dataset) -> Result<Frame> {
-        self.analyze(|surroundings| dataset.rows(surroundings, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS)?.into_frame())
-            .await
+        self.analyze(|surroundings| {
+            dataset.rows(surroundings, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS, widens)?.into_frame()
+        })
+        .await
     }
 
     /// Rows that are at hand, after more steps.
@@ -167,7 +176,9 @@ impl Analyzer<'_> {
     /// The view of CREATE VIEW. Its tables, and the views under it, are looked up again at each use.
     pub async fn view(&self, name: &str, plan: &Relation, names: &[String]) -> Result<View> {
         let is_itself = |(source, found): &(Lookup, Found)| match (source, found) {
-            (Lookup::Read(Read { table: TableRef::Name(read), .. }), Found::View(_)) => same_name(&read.name, name),
+            (Lookup::Read(Read { table: TableRef::Name(read), .. }), Found::View(view)) => {
+                view.stored_as.is_none() && same_name(&read.to_string(), name)
+            }
             _ => false,
         };
         let mut rows = self
@@ -183,11 +194,14 @@ impl Analyzer<'_> {
         if !names.is_empty() {
             rows.derive(|input| Step::NameColumns(input, names.to_vec()).into())?;
         }
-        let tables = rows.bindings.iter().filter(|(_, binding)| !matches!(binding, Binding::View(_)));
+        let tables = rows
+            .bindings
+            .iter()
+            .filter(|(_, binding)| !matches!(binding, Binding::View(view) if view.stored_as.is_none()));
         rows.bindings = Arc::new(
             tables.map(|(id, _)| (*id, Binding::Database(self.tables.current_database().to_owned()))).collect(),
         );
-        Ok(View { rows, names: names.to_vec(), zone: Some(self.context.zone()) })
+        Ok(View { rows, names: names.to_vec(), zone: Some(self.context.zone()), stored_as: None })
     }
 }
 
@@ -201,12 +215,17 @@ impl Surroundings<'_> {
             None => (0, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS),
         };
         let steps_outside = self.steps_outside + view.rows.plan.height();
-        let rows = view.rows.rows(Surroundings { salt, steps_outside, ..inside }, changed)?;
-        if view.names.is_empty() { Ok(rows) } else { rows.with_names(&view.names) }
+        let fits = if view.stored_as.is_some() { crate::cast::can_cast } else { widens };
+        let rows = view.rows.rows(Surroundings { salt, steps_outside, ..inside }, changed, fits)?;
+        let rows = if view.names.is_empty() { rows } else { rows.with_names(&view.names)? };
+        Ok(match &view.stored_as {
+            Some(name) => rows.qualified(name.clone()),
+            None => rows,
+        })
     }
 
     /// The columns that the plan gave when it was made, from those that it gives today.
-    fn conformed(self, rows: Rows, schema: &StructType, changed: Class) -> Result<Rows> {
+    fn conformed(self, rows: Rows, schema: &StructType, changed: Class, fits: Fits) -> Result<Rows> {
         let is_same = |(now, then): (&Attribute, &StructField)| {
             now.field.name == then.name && now.field.data_type == then.data_type
         };
@@ -221,7 +240,7 @@ impl Surroundings<'_> {
             let now = now.ok_or_else(|| {
                 Error::new(changed, format!("the query no longer has a column {}", then.name)).with_help(help)
             })?;
-            if !widens(&now.field.data_type, &then.data_type) {
+            if !fits(&now.field.data_type, &then.data_type) {
                 let message =
                     format!("column {} was {}, and is now {}", then.name, then.data_type, now.field.data_type);
                 return Err(Error::new(Class::CANNOT_UP_CAST_DATATYPE, message).with_help(help));
@@ -241,6 +260,9 @@ impl Surroundings<'_> {
         rows.project(items, self.builder())
     }
 }
+
+/// Whether a column that has come to be of the first type may still be read as the second.
+type Fits = fn(&DataType, &DataType) -> bool;
 
 /// Spark's up-cast.
 fn widens(from: &DataType, to: &DataType) -> bool {

@@ -9,7 +9,7 @@ use super::binder::Binder;
 use super::dataset::Binding;
 use super::relations::one_row;
 use super::rows::{Item, Rows};
-use super::scope::Scope;
+use super::scope::{Attribute, Scope, common_qualifier};
 use super::statement::{Lookup, Surroundings};
 use super::{Found, literal_rows};
 use crate::errors::not_supported;
@@ -37,7 +37,11 @@ impl Surroundings<'_> {
             }
             (_, None | Some(Binding::Passage(_))) => self.fetch(Lookup::Read(read.clone()), read.id),
         };
-        Ok(rows?.qualified(qualifier))
+        let rows = rows?;
+        // What the catalog has comes with its name of three parts.
+        let own = common_qualifier(rows.scope.attributes().iter());
+        let is_full = own.len() == 3 && own.iter().rev().zip(qualifier.iter().rev()).all(|(a, b)| same_name(a, b));
+        Ok(if is_full { rows.qualified(own.to_vec()) } else { rows.qualified(qualifier) })
     }
 
     fn fetch(self, source: Lookup, id: PlanId) -> Result<Rows> {
@@ -102,27 +106,45 @@ impl Surroundings<'_> {
         let generated = generated.ok_or_else(|| not_supported(format!("LATERAL VIEW {generator}")))?;
         let (mut scope, input) = (input.scope.clone(), input.numbered(number.as_ref(), [&generated.rows.expr])?);
         let rows = self.generate(input, Generated { is_outer: generated.is_outer || is_outer, ..generated })?;
-        let rows = if names.is_empty() { rows } else { rows.with_names(names)? }.qualified([alias.to_owned()]);
+        let rows = named(rows, names)?.qualified([alias.to_owned()]);
         rows.scope.attributes().iter().for_each(|column| scope.push(column.clone()));
         Ok(Rows { scope, ..rows })
+    }
+
+    /// The input's columns beside each row that a generator makes of the list, and the new columns.
+    pub(super) fn exploded(self, input: Rows, generator: &str, list: Expression) -> Result<(Rows, Vec<Attribute>)> {
+        let generated = Binder::new(self, &input.scope).generator(&Call::new(generator, vec![list]))?;
+        let generated = generated.ok_or_else(|| Error::internal(format!("{generator} is no generator")))?;
+        let scope = input.scope.clone();
+        let new = self.generate(input, generated)?;
+        Ok((Rows { plan: new.plan, scope }, new.scope.attributes().to_vec()))
     }
 
     /// A row for each generated one. The plan keeps the input's columns, and the scope has only the new ones.
     pub(super) fn generate(self, input: Rows, Generated { rows, columns, is_outer }: Generated) -> Result<Rows> {
         let kept = input.scope.attributes().len();
-
-        let listed = input.extend(vec![Item::new("", rows)], self.builder())?;
+        let listed = self.holding_order(input)?.extend(vec![Item::new("", rows)], self.builder())?;
         let column = listed.scope.attributes()[kept].column.clone();
         let row = Typed::new(column.clone().into(), DataType::Struct(columns.clone()));
         let nulls = if is_outer { NullHandling::PreserveAndExpandEmpty } else { NullHandling::Drop };
         let unnested = listed
             .change(|plan| plan.unnest_column_with_options(column, UnnestOptions::new().with_null_handling(nulls)))?;
-        let fields = columns
-            .fields
-            .iter()
-            .enumerate()
-            .map(|(at, field)| Item::new(&field.name, row.clone().field_at(at, field)));
+        let fields = columns.fields.iter().enumerate().map(|(at, field)| {
+            Item::new(&field.name, row.clone().field_at(at, field).nullable_if(is_outer || field.nullable))
+        });
         let spread = unnested.extend(fields.collect(), self.builder())?;
         Ok(Rows { scope: spread.scope.attributes()[kept + 1..].iter().cloned().collect(), ..spread })
+    }
+}
+
+/// A generator's columns under these names, if there are any.
+pub(super) fn named(generated: Rows, names: &[String]) -> Result<Rows> {
+    match generated.scope.visible().count() {
+        _ if names.is_empty() => Ok(generated),
+        count if count == names.len() => generated.with_names(names),
+        count => Err(Error::new(
+            Class::UDTF_ALIAS_NUMBER_MISMATCH,
+            format!("the generator gives {count} columns, and has {} names", names.len()),
+        )),
     }
 }

@@ -5,30 +5,37 @@ use std::sync::Arc;
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::expr::{Exists, InSubquery};
-use datafusion::logical_expr::{Aggregate, Expr, FetchType, LogicalPlan};
+use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, lit, when};
 use siltstone_rules::{Class, Error, Result};
 
+use super::grouping_sets::GroupingCall;
+use super::order::with_groups_in_order;
+use super::rows::Rows;
 use super::scope::Scope;
-use crate::errors::{Planned, not_supported};
+use super::statement::Surroundings;
+use crate::errors::Planned;
 use crate::expression::comparison::{comparable, ensure_orderable};
 use crate::expression::{Builder, Typed};
 use crate::functions::fold::Fold;
-
-/// So few sorted rows stay in one batch, and so keep their order.
-const FEW_ROWS: usize = 1024;
 
 pub(super) struct Grouping<'a> {
     input: &'a Scope,
     /// Each key as the query wrote it, as it is grouped by, and the column that holds it.
     keys: Vec<(Expr, Expr, Column)>,
+    /// The position among those of each key that the query wrote, which may repeat one.
+    positions: Vec<usize>,
+    /// The calls of `grouping`, by the columns that stand in for them.
+    stand_ins: Vec<(Expr, Expr)>,
 }
 
 impl<'a> Grouping<'a> {
     pub fn new(input: &'a Scope, written: Vec<Typed>, builder: Builder) -> Result<Self> {
-        let mut keys: Vec<(Expr, Expr, Column)> = Vec::new();
+        let (mut keys, mut positions): (Vec<(Expr, Expr, Column)>, _) = (Vec::new(), Vec::new());
         for key in written {
             ensure_orderable(&key.data_type, "GROUP BY")?;
-            if !keys.iter().any(|(known, ..)| *known == key.expr) {
+            let known = keys.iter().position(|(known, ..)| *known == key.expr);
+            positions.push(known.unwrap_or(keys.len()));
+            if known.is_none() {
                 let (written, grouped) = (key.expr.clone(), comparable(key).expr);
                 // A plain column keeps its name, by which a subquery above may read it.
                 let name = builder.fresh_name("key");
@@ -38,7 +45,36 @@ impl<'a> Grouping<'a> {
                 });
             }
         }
-        Ok(Self { input, keys })
+        Ok(Self { input, keys, positions, stand_ins: Vec::new() })
+    }
+
+    /// Groups by each of these sets of the written keys. Gives the rows to aggregate.
+    pub fn by_sets(
+        &mut self,
+        surroundings: Surroundings,
+        input: Rows,
+        sets: &[Vec<usize>],
+        calls: &[GroupingCall],
+    ) -> Result<Rows> {
+        let sets: Vec<_> =
+            sets.iter().map(|set| set.iter().filter_map(|at| self.positions.get(*at).copied()).collect()).collect();
+        let (rows, set) = surroundings.for_each_set(input, self.keys.len(), &sets)?;
+        let keys: Vec<_> = self.keys().collect();
+        let value = |call: &GroupingCall| Ok((call.stand_in.clone().into(), set.value_of(call, &keys)?));
+        self.stand_ins = calls.iter().map(value).collect::<Result<_>>()?;
+        for (position, (_, grouped, column)) in self.keys.iter_mut().enumerate() {
+            let name = surroundings.builder().fresh_name("key");
+            let masked = when(set.bit(position).eq(lit(0_i64)), std::mem::take(grouped).unalias()).end().planned()?;
+            (*grouped, *column) = (masked.alias(&name), Column::from_name(name));
+        }
+        self.keys.extend([set.number, set.id].map(|column| (column.clone().into(), column.clone().into(), column)));
+        Ok(rows)
+    }
+
+    /// Whether an expression over the groups reads a key that a set may leave out.
+    pub fn reads_key(&self, rebased: &Expr) -> bool {
+        let read = rebased.column_refs();
+        self.keys.iter().rev().skip(2).any(|(.., column)| read.contains(column))
     }
 
     /// The keys, as expressions over the input.
@@ -46,13 +82,16 @@ impl<'a> Grouping<'a> {
         self.keys.iter().map(|(key, ..)| key)
     }
 
-    pub fn aggregate(&self, input: LogicalPlan, aggregates: Vec<(Expr, String)>) -> Result<LogicalPlan> {
-        if is_sorted(&input) && aggregates.iter().any(|(call, _)| follows_order(call)) {
-            return Err(not_supported("first, last or collect_list over a subquery with ORDER BY").with_help(
-                "they would not see its order; leave the ORDER BY out, and use min_by, max_by, sort_array or a window",
-            ));
+    pub fn aggregate(
+        &self,
+        mut input: LogicalPlan,
+        aggregates: Vec<(Expr, String)>,
+        builder: Builder,
+    ) -> Result<LogicalPlan> {
+        let keys: Vec<_> = self.keys.iter().map(|(_, key, _)| key.clone()).collect();
+        if aggregates.iter().any(|(call, _)| follows_order(call)) {
+            input = with_groups_in_order(input, keys.iter().cloned().map(Expr::unalias).collect(), builder)?;
         }
-        let keys = self.keys.iter().map(|(_, key, _)| key.clone()).collect();
         let aggregates = aggregates.into_iter().map(|(call, name)| call.alias(name)).collect();
         Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates).planned()?))
     }
@@ -60,6 +99,9 @@ impl<'a> Grouping<'a> {
     /// The expression over the groups. It may read the input only through keys and aggregates.
     pub fn rebase(&self, expr: Expr) -> Result<Expr> {
         let rebased = expr.transform_down(|expr| {
+            if let Some((_, value)) = self.stand_ins.iter().find(|(stand_in, _)| *stand_in == expr) {
+                return Ok(Transformed::new(value.clone(), true, TreeNodeRecursion::Jump));
+            }
             Ok(match self.keys.iter().find(|(key, ..)| *key == expr && expr.any_column_refs()) {
                 Some((.., column)) => Transformed::new(Expr::Column(column.clone()), true, TreeNodeRecursion::Jump),
                 None => Transformed::no(expr),
@@ -81,22 +123,6 @@ impl<'a> Grouping<'a> {
 fn follows_order(call: &Expr) -> bool {
     let Expr::AggregateFunction(call) = call else { return false };
     Fold::of(&call.func).is_ok_and(|fold| fold.is_some_and(|fold| fold.follows_order()))
-}
-
-/// Whether the rows have an order, which the aggregation would lose.
-fn is_sorted(mut plan: &LogicalPlan) -> bool {
-    loop {
-        plan = match plan {
-            LogicalPlan::Projection(step) => &step.input,
-            LogicalPlan::SubqueryAlias(step) => &step.input,
-            LogicalPlan::Filter(step) => &step.input,
-            LogicalPlan::Extension(barrier) if let [input] = barrier.node.inputs()[..] => input,
-            LogicalPlan::Limit(step) if !matches!(step.get_fetch_type(), Ok(FetchType::Literal(Some(..=FEW_ROWS)))) => {
-                &step.input
-            }
-            other => return matches!(other, LogicalPlan::Sort(_)),
-        };
-    }
 }
 
 fn read_by_subqueries(expr: &Expr) -> Vec<&Column> {

@@ -22,7 +22,8 @@ impl Surroundings<'_> {
         let conjuncts: Result<Vec<_>> = match on {
             JoinCondition::On(condition) => {
                 let both = both();
-                let binder = Binder::new(self, &both);
+                let sides: Vec<_> = [&left, &right].iter().filter_map(|side| side.scope.frame.clone()).collect();
+                let binder = Binder::new(self, &both).joining(&sides);
                 condition.links(Connective::And).into_iter().map(|part| binder.predicate(part)).collect()
             }
             _ => keys
@@ -53,16 +54,22 @@ impl Surroundings<'_> {
         if keys.is_empty() {
             return Ok(joined);
         }
+        // One side's key stands for both, unless either may be missing.
         let merged = |(left, right): &(Attribute, Attribute)| {
-            let value = match kind {
-                JoinKind::Full => functions::apply(self.builder(), "coalesce", vec![left.typed(), right.typed()])?,
-                JoinKind::Right => right.typed(),
-                _ => left.typed(),
-            };
-            Ok(Item::new(&left.field.name, value))
+            Ok(match kind {
+                JoinKind::Full => {
+                    let either = functions::apply(self.builder(), "coalesce", vec![left.typed(), right.typed()])?;
+                    Item::new(&left.field.name, either.nullable_if(true))
+                }
+                JoinKind::Right => Item::passing_on(right),
+                _ => Item::passing_on(left),
+            })
         };
-        let others = joined.scope.attributes().iter().map(|column| Ok(Item::passing_on(column)));
-        let items = keys.iter().map(merged).chain(others).collect::<Result<_>>()?;
+        let mut items = keys.iter().map(merged).collect::<Result<Vec<_>>>()?;
+        let shown: Vec<_> = items.iter().map(|key| key.id).collect();
+        items.extend(
+            joined.scope.attributes().iter().filter(|column| !shown.contains(&column.id)).map(Item::passing_on),
+        );
         joined.project(items, self.builder())
     }
 }

@@ -3,26 +3,45 @@
 //! Analysis itself does not wait. When it meets a table that it has not seen, it stops; the table is fetched, and
 //! analysis starts again. So only tables that a query really reads are opened, and each only once.
 
+mod aggregation;
 mod binder;
 mod calls;
 mod code;
 mod correlation;
 mod dataset;
+mod dependent;
+mod frames;
 mod from;
 mod grouping;
+mod grouping_sets;
+mod items;
 mod join;
+mod joined_subquery;
+mod lateral;
+mod left_out;
 mod literal;
 mod literal_rows;
+mod missing;
+mod naming;
+mod order;
 mod passage;
+mod pivot;
 mod place;
+mod recursion;
 mod relations;
+mod reshape;
 mod rows;
+mod sample;
 mod scope;
 mod select;
 mod sets;
 mod statement;
+mod statistics;
 mod stored;
+mod structs;
 mod subquery;
+mod time_windows;
+mod window_frame;
 mod windows;
 
 use std::sync::Arc;

@@ -8,16 +8,17 @@ use datafusion::common::{Column, DFSchema};
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{EmptyRelation, Expr, LogicalPlan, LogicalPlanBuilder};
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_plan::{Connective, Expression, Relation, Select, Step};
+use siltstone_plan::{Connective, Expression, Relation, SetOperator, Step};
 use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, Error, Result};
 
 use super::binder::Binder;
 use super::correlation::is_correlated;
 use super::dataset::{Binding, Dataset};
+use super::joined_subquery::JoinedSubqueries;
 use super::literal_rows;
 use super::rows::{RowNumber, Rows, renamed};
-use super::scope::{Attribute, Scope, common_qualifier};
+use super::scope::{Attribute, Scope};
 use super::statement::Surroundings;
 use crate::errors::Planned;
 use crate::expression::Typed;
@@ -39,6 +40,12 @@ impl Surroundings<'_> {
 
     #[recursive::recursive]
     pub(super) fn relation(self, relation: &Relation) -> Result<Rows> {
+        let mut rows = self.step(relation)?;
+        rows.scope.frame = self.note_frame(relation, &rows.scope);
+        Ok(rows)
+    }
+
+    fn step(self, relation: &Relation) -> Result<Rows> {
         if let Some(known) = self.known_as(relation) {
             return without_rows(known);
         }
@@ -53,18 +60,18 @@ impl Surroundings<'_> {
             Step::Through(input, id) => self.through(self.relation(input)?, *id),
             Step::Values(rows) => Rows::of(&literal_rows::values(self, rows)?, self.builder()),
             Step::Filter(..) => self.filters(relation),
-            Step::Select(input, select) => self.select(self.relation(input)?, select),
-            Step::WithColumn(input, name, value) => self.with_column(self.relation(input)?, name, value),
-            Step::Rename { input, from, to } => Ok(self.relation(input)?.map_columns(|column| {
-                Some(if same_name(&column.field.name, from) { renamed(column, to) } else { column.clone() })
-            })),
+            Step::Select(input, select) => self.relation(input)?.remembering(|rows| self.select(rows, select)),
+            Step::Rename { input, from, to } => self.relation(input)?.remembering(|rows| {
+                Ok(rows.edit_columns(|it| {
+                    Some(if same_name(&it.field.name, from) { renamed(it, to) } else { it.clone() })
+                }))
+            }),
             Step::Drop(input, names) => {
                 let dropped: HashSet<_> = names.iter().map(|name| fold(name)).collect();
-                Ok(self
-                    .relation(input)?
-                    .map_columns(|column| (!dropped.contains(&fold(&column.field.name))).then(|| column.clone())))
+                let kept = |column: &Attribute| (!dropped.contains(&fold(&column.field.name))).then(|| column.clone());
+                self.relation(input)?.remembering(|rows| Ok(rows.edit_columns(kept)))
             }
-            Step::NameColumns(input, names) => self.relation(input)?.with_names(names),
+            Step::NameColumns(input, names) => self.relation(input)?.remembering(|rows| rows.with_names(names)),
             Step::Alias(input, name) => Ok(self.relation(input)?.qualified([name.clone()])),
             Step::Limit { input, limit, offset } => {
                 let rows = self.relation(input)?;
@@ -79,9 +86,14 @@ impl Surroundings<'_> {
             Step::LateralView { input, generator, is_outer, alias, columns } => {
                 self.lateral_view(self.relation(input)?, generator, *is_outer, alias, columns)
             }
-            Step::LateralJoin { .. } | Step::UnionByName { .. } | Step::Reshape(..) | Step::Statistic(..) => {
-                Err(Error::unsupported("this step is not supported"))
+            Step::LateralJoin { left, right, kind, on } => self.lateral_join(self.relation(left)?, right, *kind, on),
+            Step::UnionByName { left, right, fills_missing } => {
+                let (left, right) = self.aligned(self.relation(left)?, self.relation(right)?, *fills_missing)?;
+                self.combine(left, SetOperator::Union, true, right)
             }
+            Step::Recursive(query) => self.recursive(query),
+            Step::Reshape(input, how) => self.reshape(input, how),
+            Step::Statistic(input, statistic) => self.statistic(self.relation(input)?, statistic),
             Step::With(named, body) => {
                 let mut common_tables = self.common_tables.to_vec();
                 for (name, table) in named {
@@ -103,27 +115,49 @@ impl Surroundings<'_> {
         (self.outer.is_none() || !is_correlated(&rows.plan)).then(|| RowNumber::new(self.builder()))
     }
 
-    /// A run of filters as one, in which each condition sees only the rows that those before it have kept.
-    fn filters(self, mut relation: &Relation) -> Result<Rows> {
-        let mut written = Vec::new();
+    /// A run of filters as one.
+    fn filters(self, top: &Relation) -> Result<Rows> {
+        if self.known.is_none()
+            && let Some(rows) = self.within_aggregation(top, &[])?
+        {
+            return Ok(rows);
+        }
+        let (mut relation, mut steps) = (top, Vec::new());
         while let (Step::Filter(input, condition), None) = (relation.step(), self.known_as(relation)) {
-            written.push(condition);
+            steps.push((relation, condition));
             relation = input;
         }
-        let (mut rows, mut pending) = (self.relation(relation)?, Vec::new());
-        for condition in written.into_iter().rev() {
+        let rows = self.relation(relation)?;
+        let scope = rows.scope.clone();
+        steps.iter().skip(1).for_each(|(step, _)| drop(self.note_frame(step, &scope)));
+        let conditions = steps.iter().rev().map(|(_, condition)| *condition);
+        let rows = self.recalling(rows, conditions.clone())?;
+        Ok(Rows { scope, ..self.filter(rows, conditions)? })
+    }
+
+    /// Each condition sees only the rows that those before it have kept.
+    pub(super) fn filter<'e>(
+        self,
+        mut rows: Rows,
+        conditions: impl IntoIterator<Item = &'e Expression>,
+    ) -> Result<Rows> {
+        let (mut pending, joined) = (Vec::new(), JoinedSubqueries::default());
+        for condition in conditions {
             let number = self.row_number(&rows);
-            let condition = Binder::new(self, &rows.scope).numbering(number.as_ref()).predicate(condition)?;
-            let Some(number) = number.filter(|number| number.is_read_by(&condition.expr)) else {
+            let binder = Binder::new(self, &rows.scope).numbering(number.as_ref()).filtering(&joined);
+            let condition = binder.predicate(condition)?;
+            let must_wait =
+                |part: &Expr| joined.are_read_by(part) || number.as_ref().is_some_and(|it| it.is_read_by(part));
+            if !must_wait(&condition.expr) {
                 pending.push(condition);
                 continue;
-            };
-            // The other conjuncts go first, where they can still skip files.
-            let (random, plain): (Vec<_>, _) =
-                split_conjunction_owned(condition.expr).into_iter().partition(|part| number.is_read_by(part));
+            }
+            // The other conjuncts go first, where they can still skip files and make joins.
+            let (late, plain): (Vec<_>, _) = split_conjunction_owned(condition.expr).into_iter().partition(must_wait);
             pending.extend(plain.into_iter().map(|part| Typed::condition(part, true)));
-            rows = self.filter_by_all(rows, std::mem::take(&mut pending))?.numbered(Some(&number), &random)?;
-            rows = balanced(random, Expr::and).into_iter().try_fold(rows, Rows::filter)?;
+            rows = self.filter_by_all(rows, std::mem::take(&mut pending))?.numbered(number.as_ref(), &late)?;
+            rows = joined.supply(rows, &late, self.builder())?;
+            rows = balanced(late, Expr::and).into_iter().try_fold(rows, Rows::filter)?;
         }
         self.filter_by_all(rows, pending)
     }
@@ -141,21 +175,6 @@ impl Surroundings<'_> {
         count.and_then(|count| usize::try_from(count).ok()).ok_or_else(|| {
             Error::new(Class::INVALID_LIMIT_LIKE_EXPRESSION, format!("{written} is not a number of rows"))
         })
-    }
-
-    fn with_column(self, input: Rows, name: &str, value: &Expression) -> Result<Rows> {
-        let qualifier = common_qualifier(input.scope.visible());
-        let selected = self
-            .select(input, &Select { items: vec![Expression::STAR, value.clone().alias(name)], ..Select::default() })?;
-        let mut columns = selected.scope.attributes().to_vec();
-        let Some(new) = columns.pop() else { return Ok(selected) };
-        let mut replaced = columns.iter_mut().filter(|column| same_name(&column.field.name, name)).peekable();
-        // A replacement has no qualifier, since in Spark the qualified name still means the old column.
-        match replaced.peek() {
-            Some(_) => replaced.for_each(|column| column.clone_from(&new)),
-            None => columns.push(new.qualified(&qualifier)),
-        }
-        Ok(Rows { scope: columns.into_iter().collect(), ..selected })
     }
 }
 

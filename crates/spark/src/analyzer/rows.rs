@@ -11,11 +11,12 @@ use datafusion::logical_expr::{Expr, Filter, LogicalPlan, LogicalPlanBuilder, Pr
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::correlation::is_correlated;
+use super::order::{is_sorted, with_sort_keys};
 use super::scope::{Attribute, ColumnId, Scope, common_qualifier};
 use super::subquery::with_unknown_memberships;
 use crate::engine::barrier::{Barrier, Purpose};
 use crate::errors::Planned;
-use crate::expression::conditions::case_depth;
+use crate::expression::conditions::{case_depth, needs_join};
 use crate::expression::deferred::size_of;
 use crate::expression::{Builder, Typed};
 use crate::frame::Frame;
@@ -127,7 +128,11 @@ impl Rows {
         if !is_exact && exprs.len() == carried.len() {
             return Ok(Self { plan, scope });
         }
-        Ok(Self { plan: LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(plan)).planned()?), scope })
+        let projection = match plan {
+            LogicalPlan::Projection(below) if !is_exact && can_join(&below, &exprs) => joined(below, exprs),
+            plan => Projection::try_new(exprs, Arc::new(plan)),
+        };
+        Ok(Self { plan: LogicalPlan::Projection(projection.planned()?), scope })
     }
 
     /// The plan, behind a fence if one of these would grow too much, and the sizes that can still be inlined.
@@ -155,7 +160,10 @@ impl Rows {
         let read = number.filter(|number| readers.into_iter().any(|reader| number.is_read_by(reader)));
         match read.and_then(|number| number.0.expr.try_as_col()) {
             Some(column) if !self.plan.schema().has_column(column) => {
-                Ok(Self { plan: Barrier::above(self.plan, Purpose::Numbering(column.name.clone())).planned()?, ..self })
+                let sorted = is_sorted(&self.plan).then(|| with_sort_keys(&self.plan)).transpose().planned()?;
+                let (plan, keys) = sorted.flatten().unwrap_or((self.plan, Vec::new()));
+                let (name, sort_keys) = (column.name.clone(), keys.into_iter().map(|key| key.expr).collect());
+                Ok(Self { plan: Barrier::above(plan, Purpose::Numbering { name, sort_keys }).planned()?, ..self })
             }
             _ => Ok(self),
         }
@@ -171,6 +179,18 @@ impl Rows {
     /// With each visible column changed, or left out.
     pub fn map_columns(self, change: impl FnMut(&Attribute) -> Option<Attribute>) -> Self {
         Self { scope: self.scope.visible().filter_map(change).collect(), ..self }
+    }
+
+    /// Like `map_columns`, and the keys of a USING join stay within reach.
+    pub fn edit_columns(self, mut change: impl FnMut(&Attribute) -> Option<Attribute>) -> Self {
+        let columns = self.scope.attributes().iter();
+        Self { scope: columns.filter_map(|it| if it.hidden { Some(it.clone()) } else { change(it) }).collect(), ..self }
+    }
+
+    /// Each column is named after its position, so that an expression can tell namesakes apart.
+    pub fn with_numbers_as_names(self) -> Self {
+        let mut positions = 0_usize..;
+        self.map_columns(|column| Some(renamed(column, &positions.next()?.to_string())))
     }
 
     pub fn qualified(self, qualifier: impl Into<Arc<[String]>>) -> Self {
@@ -189,6 +209,21 @@ impl Rows {
         let mut names = names.iter();
         Ok(self.map_columns(|column| Some(Attribute { qualifier: Arc::default(), ..renamed(column, names.next()?) })))
     }
+}
+
+/// Whether the new values read only what the projection below passes on, so that it can compute them too.
+fn can_join(below: &Projection, exprs: &[Expr]) -> bool {
+    let passed: HashSet<_> = below.expr.iter().filter_map(Expr::try_as_col).collect();
+    let mut new = exprs.iter().filter(|expr| expr.try_as_col().is_none());
+    new.all(|expr| !needs_join(expr) && expr.column_refs().is_subset(&passed))
+}
+
+/// One projection in place of two. A loop of `withColumn` would else cost the cube of its length.
+fn joined(below: Projection, exprs: Vec<Expr>) -> datafusion::error::Result<Projection> {
+    let new = exprs.into_iter().filter(|expr| expr.try_as_col().is_none()).collect();
+    let new = Projection::try_new(new, below.input.clone())?;
+    let schema = Arc::new(below.schema.join(&new.schema)?);
+    Projection::try_new_with_schema(below.expr.into_iter().chain(new.expr).collect(), below.input, schema)
 }
 
 pub(super) fn renamed(column: &Attribute, name: &str) -> Attribute {

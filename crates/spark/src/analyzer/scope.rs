@@ -9,6 +9,7 @@ use siltstone_rules::names::{did_you_mean, fold, same_name};
 use siltstone_rules::{ColumnPath, Error, Result, StructField, StructType};
 
 use super::Place;
+use super::frames::FrameUse;
 use crate::expression::Typed;
 use crate::frame::Frame;
 
@@ -75,8 +76,12 @@ impl Attribute {
 /// The columns of one or more relations. Names match without regard to case.
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
-    attributes: Vec<Attribute>,
-    by_name: HashMap<String, Vec<usize>>,
+    attributes: Arc<Vec<Attribute>>,
+    by_name: Arc<HashMap<String, Vec<usize>>>,
+    /// What each of the steps below has left out, the latest last.
+    pub(super) left_out: Arc<Vec<Scope>>,
+    /// The DataFrame whose result this is.
+    pub(super) frame: Option<Arc<FrameUse>>,
 }
 
 impl Scope {
@@ -96,8 +101,8 @@ impl Scope {
     }
 
     pub(super) fn push(&mut self, attribute: Attribute) {
-        self.by_name.entry(fold(&attribute.field.name)).or_default().push(self.attributes.len());
-        self.attributes.push(attribute);
+        Arc::make_mut(&mut self.by_name).entry(fold(&attribute.field.name)).or_default().push(self.attributes.len());
+        Arc::make_mut(&mut self.attributes).push(attribute);
     }
 
     pub(super) fn attributes(&self) -> &[Attribute] {
@@ -114,10 +119,19 @@ impl Scope {
 
     /// The column that a dotted name starts with, and how many of the parts name it. The rest are fields.
     pub(super) fn find(&self, parts: &[&str], place: Place) -> Result<Option<(&Attribute, usize)>> {
+        self.find_among(parts, place, |column, is_qualified| is_qualified || !column.hidden)
+    }
+
+    /// Like `find`, among the columns that pass a test. That is also told whether the name has a qualifier.
+    pub(super) fn find_among(
+        &self,
+        parts: &[&str],
+        place: Place,
+        counts: impl Fn(&Attribute, bool) -> bool,
+    ) -> Result<Option<(&Attribute, usize)>> {
         for (position, name) in parts.iter().enumerate().take(4).rev() {
             let named = self.by_name.get(&fold(name)).into_iter().flatten().map(|at| &self.attributes[*at]);
-            let mut found =
-                named.filter(|one| one.is_qualified_by(&parts[..position]) && (position > 0 || !one.hidden));
+            let mut found = named.filter(|one| one.is_qualified_by(&parts[..position]) && counts(one, position > 0));
             let Some(first) = found.next() else { continue };
             if let Some(second) = found.find(|other| other.id != first.id) {
                 let full = |one: &Attribute| ColumnPath::new(one.qualifier.iter()).child(&one.field.name);

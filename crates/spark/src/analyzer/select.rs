@@ -8,9 +8,12 @@ use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::binder::{Aliases, Binder, Lifted, SelectContext};
+use super::from::named;
 use super::grouping::Grouping;
-use super::rows::{Item, Rows};
-use super::scope::Scope;
+use super::grouping_sets::without_sets;
+use super::rows::{Item, Rows, renamed};
+use super::scope::{Attribute, Scope};
+use super::sets::ensure_comparable;
 use super::statement::Surroundings;
 use crate::errors::not_supported;
 use crate::expression::Typed;
@@ -19,6 +22,21 @@ use crate::expression::once::may_be_copied;
 
 impl Surroundings<'_> {
     pub(super) fn select(self, input: Rows, select: &Select) -> Result<Rows> {
+        if let Some(rows) = self.over_time_windows(&input, select)? {
+            return Ok(rows);
+        }
+        if let Some(rows) = self.generators_last(&input, select)? {
+            return Ok(rows);
+        }
+        if let [key] = select.order_by.as_slice()
+            && key.value.is_bare_word("all")
+            && !input.scope.has("all")
+            && !select.items.iter().any(|item| item.own_name().is_some_and(|name| same_name(name, "all")))
+        {
+            let rows = self.select(input, &Select { order_by: Vec::new(), ..select.clone() })?;
+            let keys = rows.scope.visible().map(|column| sort_key(column.typed(), key)).collect::<Result<Vec<_>>>()?;
+            return rows.change(|plan| plan.sort(keys.concat()));
+        }
         let (lifted, number) = (Lifted::default(), self.row_number(&input));
         let clause = SelectContext { lifted: &lifted, named_windows: &select.windows, row_number: number.as_ref() };
         self.note_group_keys(&select.group_by, &input.scope);
@@ -39,11 +57,27 @@ impl Surroundings<'_> {
             items.iter().filter(|item| select.having.is_some() && !is_key(&item.name)).cloned().collect();
         let in_having =
             Binder::new(self, &scope).within(clause).with_aliases(Aliases { items: &hiding, come_first: true });
+        let in_having = in_having.filtering(&lifted.subqueries);
         let having = select.having.as_ref().map(|condition| in_having.predicate(condition)).transpose()?;
         let order = select.order_by.iter().map(|key| {
             by_position(&key.value, &items, &with_aliases(true).within(clause), Class::ORDER_BY_POS_OUT_OF_RANGE)
         });
         let order = order.collect::<Result<Vec<_>>>()?;
+
+        let (aggregates, mut windows, groupings) =
+            (lifted.aggregates.take(), lifted.windows.take(), lifted.groupings.take());
+        let sets = if let GroupBy::Sets { sets, .. } = &select.group_by { Some(sets) } else { None };
+        if sets.is_none() && !groupings.is_empty() {
+            return Err(without_sets());
+        }
+        let is_grouped = !keys.is_empty() || !aggregates.is_empty() || having.is_some() || sets.is_some();
+        if !is_grouped && !select.is_distinct {
+            // The keys of a USING join stay within reach of the next step.
+            let is_key =
+                |it: &&Attribute| it.hidden && !it.field.name.is_empty() && items.iter().all(|item| item.id != it.id);
+            let keys: Vec<_> = scope.attributes().iter().filter(is_key).map(Item::passing_on).collect();
+            items.extend(keys);
+        }
 
         // A sort key that is not among the items rides along as a column of its own.
         let shown = items.len();
@@ -55,29 +89,32 @@ impl Surroundings<'_> {
         };
         let order: Vec<usize> = order.into_iter().map(&mut place).collect();
 
-        let (aggregates, mut windows) = (lifted.aggregates.take(), lifted.windows.take());
-        if !keys.is_empty() || !aggregates.is_empty() || having.is_some() {
+        if is_grouped {
             if has_generator {
                 return Err(not_supported("a generator beside aggregates"));
             }
-            let grouping = Grouping::new(&scope, keys, self.builder())?;
+            let mut grouping = Grouping::new(&scope, keys, self.builder())?;
+            if let Some(sets) = sets {
+                rows = grouping.by_sets(self, rows, sets, &groupings)?;
+            }
             let input =
-                rows.numbered(number.as_ref(), grouping.keys().chain(aggregates.iter().map(|(call, _)| call)))?;
-            rows = Rows { plan: grouping.aggregate(input.plan, aggregates)?, scope: Scope::default() };
+                clause.supply(rows, grouping.keys().chain(aggregates.iter().map(|(call, _)| call)), self.builder())?;
+            rows = Rows { plan: grouping.aggregate(input.plan, aggregates, self.builder())?, scope: Scope::default() };
             for expr in
                 items.iter_mut().map(|item| &mut item.value.expr).chain(windows.iter_mut().map(|(call, _)| call))
             {
                 *expr = grouping.rebase(std::mem::take(expr))?;
             }
+            for item in items.iter_mut().filter(|_| sets.is_some()) {
+                item.value.nullable |= grouping.reads_key(&item.value.expr);
+            }
             if let Some(condition) = having {
                 let condition = grouping.rebase(condition.expr)?;
-                rows = rows.numbered(number.as_ref(), [&condition])?.filter(condition)?;
+                rows = clause.supply(rows, [&condition], self.builder())?.filter(condition)?;
             }
         }
-        rows = rows.numbered(
-            number.as_ref(),
-            items.iter().map(|item| &item.value.expr).chain(windows.iter().map(|(call, _)| call)),
-        )?;
+        let readers = items.iter().map(|item| &item.value.expr).chain(windows.iter().map(|(call, _)| call));
+        rows = clause.supply(rows, readers, self.builder())?;
         for (call, name) in windows {
             rows = rows.change(|plan| plan.window([call.alias(name)]))?;
         }
@@ -86,7 +123,7 @@ impl Surroundings<'_> {
 
     /// Keeps the keys in sight inside deferred expressions. One that fails here names an item, or fails again later.
     fn note_group_keys(self, written: &GroupBy, scope: &Scope) {
-        let GroupBy::Keys(keys) = written else { return };
+        let (GroupBy::Keys(keys) | GroupBy::Sets { keys, .. }) = written else { return };
         let keys = keys.iter().filter_map(|key| Binder::new(self, scope).bind(key).ok());
         keys.filter(|key| key.is_deterministic() && key.expr.any_column_refs())
             .for_each(|key| drop(self.builder().input(key)));
@@ -94,11 +131,11 @@ impl Surroundings<'_> {
 
     /// The input with what the items need computed beforehand, the items, and whether one of them is a generator.
     fn items(self, mut rows: Rows, select: &Select, clause: SelectContext) -> Result<(Rows, Vec<Item>, bool)> {
-        let named = select.items.iter().flat_map(Expression::descendants).filter_map(|part| match part {
+        let read = select.items.iter().flat_map(Expression::descendants).filter_map(|part| match part {
             Expression::Column(parts) => Some(fold(&parts.first()?.value)),
             _ => None,
         });
-        let named: HashSet<_> = named.collect();
+        let read: HashSet<_> = read.collect();
         let (mut items, mut has_generator) = (Vec::new(), false);
         for written in &select.items {
             let binder = Binder::new(self, &rows.scope)
@@ -111,18 +148,18 @@ impl Surroundings<'_> {
             if let Expression::Call(call) = value
                 && let Some(generated) = binder.generator(call)?
             {
-                if std::mem::replace(&mut has_generator, true) {
-                    return Err(not_supported("a second generator in one SELECT"));
-                }
+                has_generator = true;
                 if generated.rows.expr.column_refs().into_iter().any(|column| !rows.plan.schema().has_column(column))
                     && !clause.lifted.is_empty()
                 {
                     return Err(not_supported("a generator over an aggregate or a window")
                         .with_help("compute that in a subquery"));
                 }
-                let (scope, input) = (rows.scope.clone(), rows.numbered(clause.row_number, [&generated.rows.expr])?);
-                let new = self.generate(input, generated)?;
-                let new = if names.is_empty() { new } else { new.with_names(names)? };
+                let (mut scope, input) =
+                    (rows.scope.clone(), clause.supply(rows, [&generated.rows.expr], self.builder())?);
+                let new = named(self.generate(input, generated)?, names)?;
+                // Without a name in scope, they are still passed through the next generator.
+                new.scope.visible().for_each(|column| scope.push(Attribute { hidden: true, ..renamed(column, "") }));
                 items.extend(
                     new.items().into_iter().map(|item| Item { value: self.builder().input(item.value), ..item }),
                 );
@@ -135,13 +172,13 @@ impl Surroundings<'_> {
                 select.group_by == GroupBy::default() && !has_generator && clause.lifted.is_empty();
             if let [item] = new.as_mut_slice()
                 && is_over_single_rows
-                && named.contains(&fold(&item.name))
+                && read.contains(&fold(&item.name))
                 && !rows.scope.has(&item.name)
                 && item.value.expr.any_column_refs()
                 && !may_be_copied(&item.value.expr)
             {
                 let helper = Item { hidden: true, ..Item::new("", item.value.clone()) };
-                rows = rows.numbered(clause.row_number, [&item.value.expr])?.extend(vec![helper], self.builder())?;
+                rows = clause.supply(rows, [&item.value.expr], self.builder())?.extend(vec![helper], self.builder())?;
                 item.value = rows
                     .scope
                     .attributes()
@@ -162,7 +199,7 @@ impl Surroundings<'_> {
                     "with DISTINCT, ORDER BY can only use the selected columns",
                 ));
             }
-            items.iter().try_for_each(|item| ensure_orderable(&item.value.data_type, "DISTINCT"))?;
+            items.iter().try_for_each(|item| ensure_comparable(&item.value.data_type, "DISTINCT"))?;
             let items = items.into_iter().map(|item| Item { value: comparable(item.value), ..item }).collect();
             input.project_exactly(items, self.builder())?.change(LogicalPlanBuilder::distinct)?
         } else {
@@ -200,7 +237,7 @@ fn group_keys(written: &GroupBy, items: &[Item], binder: &Binder, lifted: &Lifte
     };
     let keys: Vec<Typed> = match written {
         GroupBy::All => items.iter().map(|item| item.value.clone()).filter(|item| !is_aggregated(item)).collect(),
-        GroupBy::Keys(keys) => keys
+        GroupBy::Keys(keys) | GroupBy::Sets { keys, .. } => keys
             .iter()
             .map(|key| by_position(key, items, binder, Class::GROUP_BY_POS_OUT_OF_RANGE))
             .collect::<Result<_>>()?,

@@ -1,14 +1,17 @@
 //! UNION, INTERSECT and EXCEPT.
 
-use datafusion::logical_expr::{LogicalPlanBuilder, union};
-use siltstone_plan::SetOperator;
-use siltstone_rules::{Class, Error, Result};
+use std::collections::HashSet;
 
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, union};
+use siltstone_plan::SetOperator;
+use siltstone_rules::{Class, DataType, Error, Result};
+
+use super::order::ranked;
 use super::rows::{Item, Rows};
-use super::scope::Attribute;
+use super::scope::{Attribute, ColumnId};
 use super::statement::Surroundings;
 use crate::coercion::common_type;
-use crate::errors::{Planned, not_supported};
+use crate::errors::Planned;
 use crate::expression::Typed;
 use crate::expression::comparison::{comparable, ensure_orderable};
 
@@ -21,15 +24,16 @@ impl Surroundings<'_> {
         right: Rows,
     ) -> Result<Rows> {
         let word = format!("{operator:?}").to_uppercase();
-        if keeps_duplicates && operator != SetOperator::Union {
-            return Err(not_supported(format!("{word} ALL")));
-        }
+        let compares = operator != SetOperator::Union || !keeps_duplicates;
         let (ours, theirs) = (left.items(), right.items());
         if ours.len() != theirs.len() {
             let message = format!("the sides of {word} have {} and {} columns", ours.len(), theirs.len());
             return Err(Error::new(Class::NUM_COLUMNS_MISMATCH, message));
         }
         let mut sides = (Vec::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let ids: Vec<_> =
+            ours.iter().map(|item| if seen.insert(item.id) { item.id } else { ColumnId::fresh() }).collect();
         for (Item { name, value: ours, .. }, Item { value: theirs, .. }) in ours.into_iter().zip(theirs) {
             let common = common_type(&ours.data_type, &theirs.data_type).ok_or_else(|| {
                 let message = format!(
@@ -38,14 +42,16 @@ impl Surroundings<'_> {
                 );
                 Error::new(Class::INCOMPATIBLE_COLUMN_TYPE, message)
             })?;
-            let nullable = ours.nullable || theirs.nullable;
+            let nullable = match operator {
+                SetOperator::Union => ours.nullable || theirs.nullable,
+                SetOperator::Intersect => ours.nullable && theirs.nullable,
+                SetOperator::Except => ours.nullable,
+            };
             let fitted = |value: Typed| {
-                let value = value.computed().converted(&common, &self.context)?.nullable_if(nullable);
-                let value = if keeps_duplicates {
-                    value
-                } else {
-                    ensure_orderable(&common, &word).map(|()| comparable(value))?
-                };
+                let value = value.computed().converted(&common, &self.context)?;
+                let value =
+                    if compares { ensure_comparable(&common, &word).map(|()| comparable(value))? } else { value };
+                let value = value.nullable_if(nullable);
                 Ok::<_, Error>(Item::new(&name, value))
             };
             sides.0.push(fitted(ours)?);
@@ -58,15 +64,39 @@ impl Surroundings<'_> {
             ..ours.clone()
         };
         let columns: Vec<_> = left.scope.visible().zip(right.scope.visible()).map(column).collect();
-        let (left, right) = (left.plan, right.plan);
+        let (mut left, mut right) = (left.plan, right.plan);
+        if compares && keeps_duplicates {
+            (left, right) = (self.with_copies_counted(left)?, self.with_copies_counted(right)?);
+        }
         let plan = match operator {
             SetOperator::Union if keeps_duplicates => union(left, right),
             SetOperator::Union => {
                 LogicalPlanBuilder::from(left).union_distinct(right).and_then(LogicalPlanBuilder::build)
             }
-            SetOperator::Intersect => LogicalPlanBuilder::intersect(left, right, false),
-            _ => LogicalPlanBuilder::except(left, right, false),
+            SetOperator::Intersect => LogicalPlanBuilder::intersect(left, right, keeps_duplicates),
+            _ => LogicalPlanBuilder::except(left, right, keeps_duplicates),
         };
-        Rows::instance(plan.planned()?, columns, self.builder())
+        // The columns are still those of the first DataFrame.
+        let mut ids = ids.into_iter();
+        let rows = Rows::instance(plan.planned()?, columns, self.builder())?;
+        Ok(rows.map_columns(|column| Some(Attribute { id: ids.next()?, ..column.clone() })))
     }
+
+    /// Each row with a number among its equals, which makes all rows distinct.
+    fn with_copies_counted(self, plan: LogicalPlan) -> Result<LogicalPlan> {
+        let columns = plan.schema().columns().into_iter().map(Expr::Column).collect();
+        Ok(ranked(plan, columns, Vec::new(), self.builder())?.0)
+    }
+}
+
+/// For a step that looks for equal rows.
+pub(super) fn ensure_comparable(data_type: &DataType, user: &str) -> Result<()> {
+    if data_type.contains(&|inner| matches!(inner, DataType::Map { .. })) {
+        return Err(Error::new(
+            Class::UNSUPPORTED_FEATURE__SET_OPERATION_ON_MAP_TYPE,
+            format!("{user} cannot compare values of {data_type}"),
+        )
+        .with_help("turn the map into an array with sort_array(map_entries(..)), or leave it out"));
+    }
+    ensure_orderable(data_type, user)
 }

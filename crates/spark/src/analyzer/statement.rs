@@ -1,18 +1,22 @@
 //! The state of one attempt at analysing a statement, and what the names in each part of it can stand for.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use datafusion::logical_expr::Expr;
-use siltstone_plan::{PlanId, Read};
+use datafusion::logical_expr::{Expr, out_ref_col};
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_plan::{FrameId, PlanId, Read};
 use siltstone_rules::{Error, Result};
 use twox_hash::XxHash64;
 
 use super::dataset::{Bindings, Dataset};
+use super::frames::FrameUse;
 use super::rows::Rows;
-use super::scope::Scope;
+use super::scope::{Attribute, Scope};
 use super::{Analyzer, Found};
 use crate::context::Context;
-use crate::expression::{Builder, Constant, Notes};
+use crate::expression::{Builder, Constant, Notes, Typed};
 use crate::functions::Registry;
 
 /// Something that only the engine can supply.
@@ -31,14 +35,16 @@ pub(super) struct Statement<'a> {
     pub missing: RefCell<Option<Lookup>>,
     /// What the statement's own names were found to stand for.
     pub resolved: RefCell<Bindings>,
+    /// The DataFrames that have been analysed so far.
+    pub frames: RefCell<HashMap<FrameId, Vec<Arc<FrameUse>>>>,
     notes: Notes,
 }
 
 impl<'a> Statement<'a> {
     /// One that reads no tables.
     pub fn new(functions: &'a Registry) -> Self {
-        let (missing, resolved, notes) = Default::default();
-        Self { functions, database: "", is_for_cluster: false, fetched: None, missing, resolved, notes }
+        let (missing, resolved, frames, notes) = Default::default();
+        Self { functions, database: "", is_for_cluster: false, fetched: None, missing, resolved, frames, notes }
     }
 
     pub fn reading(analyzer: &Analyzer<'a>, fetched: &'a [(Lookup, Found)]) -> Self {
@@ -76,6 +82,14 @@ pub(super) struct Surroundings<'a> {
 pub(super) struct Outer<'a> {
     pub scope: &'a Scope,
     pub references: RefCell<Vec<Expr>>,
+}
+
+impl Outer<'_> {
+    pub fn reference_to(&self, column: &Attribute) -> Typed {
+        let expr = out_ref_col(to_arrow_type(&column.field.data_type), column.column.clone());
+        self.references.borrow_mut().push(expr.clone());
+        Typed { expr, ..column.typed() }
+    }
 }
 
 impl<'a> Surroundings<'a> {

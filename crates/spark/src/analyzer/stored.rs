@@ -24,7 +24,12 @@ const NOT_FOR_GENERATED_COLUMNS: &str = "current_date curdate current_timestamp 
     array_append array_prepend array_insert get btrim split_part regexp_count regexp_substr regexp_extract_all sec csc unix_date \
     date_from_unix_date unix_seconds unix_millis unix_micros timestamp_seconds timestamp_millis timestamp_micros monthname dayname \
     make_dt_interval make_ym_interval map_contains_key equal_null nullifzero zeroifnull url_encode url_decode parse_json \
-    try_parse_json variant_get try_variant_get is_variant_null raise_error";
+    try_parse_json variant_get try_variant_get is_variant_null raise_error to_char to_varchar to_number try_to_number \
+    to_binary try_to_binary mask luhn_check quote is_valid_utf8 make_valid_utf8 validate_utf8 try_validate_utf8 aes_encrypt \
+    aes_decrypt try_aes_decrypt regexp_instr try_parse_url try_url_decode width_bucket bit_get getbit bitmap_bit_position \
+    bitmap_bucket_number bitmap_count convert_timezone try_make_interval try_make_timestamp try_make_timestamp_ltz \
+    try_make_timestamp_ntz window_time json_array_length json_object_keys schema_of_variant to_variant_object current_catalog \
+    current_database current_schema current_timezone current_user session_user user version collation";
 
 /// An expression that is ready to run on batches of one schema.
 #[derive(Debug, Clone)]

@@ -7,16 +7,19 @@ use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::expr::{Exists, InSubquery};
-use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
+use datafusion::logical_expr::utils::{conjunction, disjunction, split_conjunction_owned};
 use datafusion::logical_expr::{BinaryExpr, Expr, Filter, LogicalPlan, Operator, Subquery, binary_expr, lit, when};
 use siltstone_plan::{Expression, Relation};
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::binder::Binder;
-use super::correlation::Total;
+use super::correlation::{Total, has_plain_conditions, is_correlated};
+use super::dependent::seen_from;
+use super::joined_subquery::JoinedSubqueries;
 use super::rows::{Item, Rows};
+use super::scope::Attribute;
 use super::statement::{Outer, Surroundings};
-use crate::errors::Planned;
+use crate::errors::{Planned, unsupported_subquery};
 use crate::expression::conditions::{maybe_null, needs_join, not_if};
 use crate::expression::{Typed, comparison};
 
@@ -30,11 +33,25 @@ impl Binder<'_> {
         Ok((relation, outer.references.into_inner()))
     }
 
+    /// Where the subquery goes if DataFusion cannot run it. Nothing if it can, or if nothing else could.
+    fn joining_instead(&self, rows: &LogicalPlan, is_value: bool) -> Option<&JoinedSubqueries> {
+        let is_native = match Total::of(rows, self.builder) {
+            _ if !is_value && !self.is_filter => false,
+            Ok(None) if is_value => !is_correlated(rows),
+            shape => shape.is_ok() && has_plain_conditions(rows, false),
+        };
+        self.joined.filter(|_| !is_native)
+    }
+
     pub(super) fn scalar_subquery(&self, query: &Relation) -> Result<Typed> {
         let (rows, references) = self.subquery(query)?;
         let value = only_column(&rows, Class::INVALID_SUBQUERY_EXPRESSION)?;
         let data_type = value.data_type.clone();
-        let rows = subquery(rows.project_exactly(vec![Item::new("", value)], self.builder)?.plan, references);
+        let rows = rows.project_exactly(vec![Item::new("", value)], self.builder)?.plan;
+        if let Some(joined) = self.joining_instead(&rows, true) {
+            return Ok(joined.add(rows, Some(data_type), self.builder));
+        }
+        let rows = subquery(rows, references);
         match Total::of(&rows.subquery, self.builder)? {
             Some(total) => self.value_of(&total, &rows, data_type),
             None => Ok(maybe_null(Typed::new(Expr::ScalarSubquery(rows), data_type))),
@@ -59,7 +76,11 @@ impl Binder<'_> {
     pub(super) fn exists(&self, query: &Relation, negated: bool) -> Result<Typed> {
         let (rows, references) = self.subquery(query)?;
         let items = rows.items();
-        let rows = subquery(rows.project_exactly(items, self.builder)?.plan, references);
+        let rows = rows.project_exactly(items, self.builder)?.plan;
+        if let Some(joined) = self.joining_instead(&rows, false) {
+            return Ok(not_if(negated, joined.add(rows, None, self.builder)));
+        }
+        let rows = subquery(rows, references);
         Ok(match Total::of(&rows.subquery, self.builder)? {
             Some(total) => not_if(negated, Typed::condition(self.has_its_row(&total, &rows)?, false)),
             None => Typed::condition(Expr::Exists(Exists::new(rows, negated)), false),
@@ -68,8 +89,30 @@ impl Binder<'_> {
 
     pub(super) fn in_subquery(&self, subject: &Expression, query: &Relation, negated: bool) -> Result<Typed> {
         let (rows, references) = self.subquery(query)?;
-        let value = only_column(&rows, Class::DATATYPE_MISMATCH__IN_SUBQUERY_LENGTH_MISMATCH)?;
-        let (subject, value) = comparison::meet(self.bind(subject)?, value, "IN", &self.builder.context)?;
+        let subjects = match subject {
+            Expression::Row(several) if several.len() > 1 && rows.scope.visible().count() > 1 => {
+                self.bind_all(several)?
+            }
+            _ => vec![self.bind(subject)?],
+        };
+        if subjects.len() != rows.scope.visible().count() {
+            let message =
+                format!("IN compares {} values with {} columns", subjects.len(), rows.scope.visible().count());
+            return Err(Error::new(Class::DATATYPE_MISMATCH__IN_SUBQUERY_LENGTH_MISMATCH, message));
+        }
+        let meet = |(subject, column): (Typed, &Attribute)| {
+            comparison::meet(subject, column.typed(), "IN", &self.builder.context)
+        };
+        let mut pairs = subjects.into_iter().zip(rows.scope.visible()).map(meet).collect::<Result<Vec<_>>>()?;
+        let joined = if pairs.len() > 1 { self.joined } else { self.joining_instead(&rows.plan, false) };
+        if let Some(joined) = joined
+            .filter(|_| !pairs.iter().any(|(subject, _)| subject.expr.contains_outer() || needs_join(&subject.expr)))
+        {
+            return Ok(not_if(negated, self.membership(joined, &rows, pairs)?));
+        }
+        let (Some((subject, value)), None) = (pairs.pop(), pairs.pop()) else {
+            return Err(unsupported_subquery("after IN with several columns, in this place,"));
+        };
         let data_type = value.data_type.clone();
         let rows = subquery(rows.project_exactly(vec![Item::new("", value)], self.builder)?.plan, references);
         if let Some(total) = Total::of(&rows.subquery, self.builder)? {
@@ -78,6 +121,27 @@ impl Binder<'_> {
             return Ok(not_if(negated, Typed::condition(is_member, true)));
         }
         Ok(Typed::condition(Expr::InSubquery(InSubquery::new(Box::new(subject.expr), rows, negated)), true))
+    }
+
+    /// True if a row is equal, and else NULL if one differs only where either side is NULL.
+    fn membership(&self, joined: &JoinedSubqueries, rows: &Rows, pairs: Vec<(Typed, Typed)>) -> Result<Typed> {
+        let any_row = |conditions: Vec<Expr>| {
+            let condition = conjunction(conditions).unwrap_or(lit(true));
+            let matching = rows.clone().filter(seen_from(&rows.plan, condition, self.builder)?)?;
+            Ok::<_, Error>(joined.add(matching.plan, None, self.builder).expr)
+        };
+        let equal = pairs.iter().map(|(subject, value)| subject.expr.clone().eq(value.expr.clone()));
+        let is_member = any_row(equal.clone().collect())?;
+        // Asked for each side alone, so that only its rows with a NULL are compared with all of the other.
+        let (subjects, values): (Vec<_>, Vec<_>) = pairs.iter().cloned().unzip();
+        let has_null =
+            |side: Vec<Typed>| disjunction(side.into_iter().filter(|it| it.nullable).map(|it| it.expr.is_null()));
+        let is_open = |has_null| any_row([has_null].into_iter().chain(equal.clone().map(Expr::is_not_false)).collect());
+        let open = [subjects, values].into_iter().filter_map(has_null).map(is_open).collect::<Result<Vec<_>>>()?;
+        Ok(match disjunction(open) {
+            Some(is_open) => Typed::condition(is_member.or(is_open.and(lit(ScalarValue::Boolean(None)))), true),
+            None => Typed::condition(is_member, false),
+        })
     }
 }
 

@@ -2,22 +2,17 @@
 
 use std::sync::Arc;
 
-use datafusion::common::ScalarValue;
 use datafusion::logical_expr::expr::{AggregateFunction, WindowFunction, WindowFunctionParams};
-use datafusion::logical_expr::{
-    AggregateUDF, Case, Expr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, expr_fn,
-};
+use datafusion::logical_expr::{AggregateUDF, Case, Expr, WindowFunctionDefinition, expr_fn};
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_plan::{Call, Expression, FrameBound, Over, Window};
-use siltstone_rules::DataType::{self, Double, Integer, Long};
+use siltstone_plan::{Call, Expression, FrameBound, Over, Unary, Window};
+use siltstone_rules::DataType::{self, Double, Long};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Error, Result};
 
 use super::binder::{Binder, SelectContext};
-use super::select::sort_key;
-use crate::errors::not_supported;
+use super::window_frame::window;
 use crate::expression::Typed;
-use crate::expression::comparison::comparable;
 use crate::functions::fold::Fold;
 use crate::functions::framewise::{self, framewise_function};
 use crate::functions::{Body, Function, positional};
@@ -28,6 +23,11 @@ impl Binder<'_> {
         let clause =
             self.clause.filter(|_| !self.inside_aggregate.get()).ok_or_else(|| self.place.misplaced_window(name))?;
         let written = specification(over, clause)?;
+        if let ("lag" | "lead", [value, offset, default]) = (name, call.arguments.as_slice())
+            && self.bind(default)?.scalar().is_none()
+        {
+            return self.bind(&with_any_default(call, value, offset, default));
+        }
         ensure_clauses_apply(function, call, written)?;
         let window = window(self, written)?;
         let lift = |fun, params, data_type: &DataType| {
@@ -53,9 +53,10 @@ impl Binder<'_> {
         let mut planned = function.call(self.builder, name, self.bind_all(&call.arguments)?)?;
         let (mut ignores_nulls, is_first_or_last) =
             (call.ignores_nulls == Some(true), matches!(function.body, Body::Aggregate(_)));
-        if is_first_or_last && planned.count() == 2 {
-            planned = planned.cast_one(1, &DataType::Boolean)?;
-            ignores_nulls |= planned.constant(1)?.is_true();
+        if (is_first_or_last && planned.count() == 2) || (name == "nth_value" && planned.count() == 3) {
+            let flag = planned.count() - 1;
+            planned = planned.cast_one(flag, &DataType::Boolean)?;
+            ignores_nulls |= planned.constant(flag)?.is_true();
             planned.arguments.pop();
         }
         if window.order_by.is_empty() && !is_first_or_last {
@@ -86,6 +87,15 @@ impl Binder<'_> {
         let column = lift(WindowFunctionDefinition::WindowUDF(implementation()), params, &result);
         Ok(self.builder.input(Typed::new(expr_fn::cast(column, to_arrow_type(&result)), result).nullable_if(false)))
     }
+}
+
+/// `lag` or `lead` with a default that differs from row to row. DataFusion takes only a constant.
+fn with_any_default(call: &Call, value: &Expression, offset: &Expression, default: &Expression) -> Expression {
+    let of =
+        |value: Expression| Expression::Call(Box::new(Call { arguments: vec![value, offset.clone()], ..call.clone() }));
+    let witness = if call.ignores_nulls == Some(true) { value.clone() } else { value.clone().unary(Unary::IsNull) };
+    let arms = vec![(of(witness).unary(Unary::IsNull), default.clone())];
+    Expression::Case { operand: None, arms, otherwise: Some(Box::new(of(value.clone()))) }
 }
 
 /// Refuses a clause that the function would otherwise ignore.
@@ -144,89 +154,4 @@ fn specification<'a>(over: &'a Over, clause: SelectContext<'a>) -> Result<&'a Wi
                 .ok_or_else(|| Error::new(Class::MISSING_WINDOW_SPECIFICATION, format!("there is no window {name}")))
         }
     }
-}
-
-/// A sort key, as the number that the distances of a RANGE frame are added to if it has any.
-fn measured(key: Typed, window: &Window) -> Result<Typed> {
-    use FrameBound::{Following, Preceding};
-    let mut bounds =
-        window.frame.iter().filter(|frame| !frame.counts_rows).flat_map(|frame| [&frame.start, &frame.end]);
-    if !bounds.any(|bound| matches!(bound, Preceding(Some(_)) | Following(Some(_)))) {
-        return Ok(key);
-    }
-    match &key.data_type {
-        _ if window.order_by.len() > 1 => Err(Error::new(
-            Class::DATATYPE_MISMATCH__RANGE_FRAME_MULTI_ORDER,
-            "a RANGE with distances needs one sort key",
-        )),
-        DataType::Date => Ok(Typed::new(expr_fn::cast(key.expr, to_arrow_type(&Integer)), Integer)),
-        kind if kind.is_numeric() => Ok(key),
-        kind => Err(Error::new(
-            Class::DATATYPE_MISMATCH__RANGE_FRAME_INVALID_TYPE,
-            format!("a RANGE cannot count its distances in {kind}"),
-        )),
-    }
-}
-
-/// How far after the current row a bound lies, or `unbounded`.
-fn place(bound: &WindowFrameBound, unbounded: i128) -> i128 {
-    let distance = |amount: &ScalarValue| amount.to_string().parse::<i128>().ok();
-    match bound {
-        WindowFrameBound::CurrentRow => 0,
-        WindowFrameBound::Preceding(amount) => distance(amount).map_or(unbounded, |distance| -distance),
-        WindowFrameBound::Following(amount) => distance(amount).unwrap_or(unbounded),
-    }
-}
-
-fn window(binder: &Binder, written: &Window) -> Result<WindowFunctionParams> {
-    let partition_by = binder.bind_all(&written.partition_by)?.into_iter().map(|key| comparable(key).expr).collect();
-    let order_by = written
-        .order_by
-        .iter()
-        .map(|key| sort_key(measured(binder.bind(&key.value)?, written)?, key))
-        .collect::<Result<Vec<_>>>()?
-        .concat();
-    let window_frame = match &written.frame {
-        None => WindowFrame::new((!order_by.is_empty()).then_some(false)),
-        Some(frame) => {
-            let by_rows = frame.counts_rows;
-            let bound = |written: &FrameBound| {
-                let distance = |amount: &Option<Expression>| match amount
-                    .as_ref()
-                    .map(|amount| binder.bind(amount)?.evaluate())
-                    .transpose()?
-                {
-                    None => Ok(ScalarValue::UInt64(None)),
-                    Some(amount) => match amount.integer().and_then(|amount| u64::try_from(amount).ok()) {
-                        Some(amount) if by_rows => Ok(ScalarValue::UInt64(Some(amount))),
-                        Some(amount) => Ok(ScalarValue::Utf8(Some(amount.to_string()))),
-                        None => Err(not_supported("a frame whose bounds are not counts")),
-                    },
-                };
-                Ok::<_, Error>(match written {
-                    FrameBound::CurrentRow => WindowFrameBound::CurrentRow,
-                    FrameBound::Preceding(amount) => WindowFrameBound::Preceding(distance(amount)?),
-                    FrameBound::Following(amount) => WindowFrameBound::Following(distance(amount)?),
-                })
-            };
-            let units = if by_rows || order_by.is_empty() { WindowFrameUnits::Rows } else { WindowFrameUnits::Range };
-            let (start, end) = (bound(&frame.start)?, bound(&frame.end)?);
-            if place(&start, i128::MIN) > place(&end, i128::MAX) {
-                return Err(Error::new(
-                    Class::DATATYPE_MISMATCH__SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON,
-                    "the window's frame starts after its end",
-                ));
-            }
-            WindowFrame::new_bounds(units, start, end)
-        }
-    };
-    Ok(WindowFunctionParams {
-        args: Vec::new(),
-        partition_by,
-        order_by,
-        window_frame,
-        filter: None,
-        null_treatment: None,
-        distinct: false,
-    })
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use arrow::array::{Int64Array, RecordBatch};
 use arrow::datatypes::{DataType as Arrow, Field, Schema};
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::common::{DFSchema, DFSchemaRef, internal_datafusion_err};
+use datafusion::common::{DFSchema, DFSchemaRef};
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, Extension, LogicalPlan, UserDefinedLogicalNodeCore};
@@ -21,6 +21,8 @@ use datafusion::physical_plan::{
 };
 use futures::StreamExt;
 
+use super::only;
+
 type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
 /// As in Spark, the bits above these hold the partition.
@@ -29,7 +31,8 @@ const ROW_BITS: u32 = 33;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Hash)]
 pub(crate) enum Purpose {
     /// Adds a BIGINT column of this name. No filter moves below it, since that would change the numbers.
-    Numbering(String),
+    /// The keys by which the rows are sorted are kept until here, or DataFusion would drop the sort.
+    Numbering { name: String, sort_keys: Vec<Expr> },
     /// Keeps the definitions of these columns from being copied into the expressions that read them.
     Fence(Vec<String>),
 }
@@ -47,14 +50,14 @@ impl Barrier {
     }
 
     pub(super) fn physical(&self, input: PhysicalPlan) -> PhysicalPlan {
-        let Purpose::Numbering(name) = &self.purpose else { return BarrierExec::above(input, None, None) };
+        let Purpose::Numbering { name, .. } = &self.purpose else { return BarrierExec::above(input, None, None) };
         let order = input.output_ordering().filter(|_| input.output_partitioning().partition_count() == 1).cloned();
         BarrierExec::above(input, Some(name.clone()), order)
     }
 
     fn new(input: LogicalPlan, purpose: Purpose) -> Result<Self> {
         let schema = match &purpose {
-            Purpose::Numbering(name) => {
+            Purpose::Numbering { name, .. } => {
                 Arc::new(input.schema().join(&DFSchema::try_from(Schema::new(vec![number_field(name)]))?)?)
             }
             Purpose::Fence(_) => input.schema().clone(),
@@ -65,10 +68,6 @@ impl Barrier {
 
 fn number_field(name: &str) -> Field {
     Field::new(name, Arrow::Int64, false)
-}
-
-fn only<T>(mut inputs: Vec<T>) -> Result<T> {
-    inputs.pop().ok_or_else(|| internal_datafusion_err!("a barrier has lost its input"))
 }
 
 impl PartialOrd for Barrier {
@@ -91,12 +90,15 @@ impl UserDefinedLogicalNodeCore for Barrier {
     }
 
     fn expressions(&self) -> Vec<Expr> {
-        Vec::new()
+        match &self.purpose {
+            Purpose::Numbering { sort_keys, .. } => sort_keys.clone(),
+            Purpose::Fence(_) => Vec::new(),
+        }
     }
 
     fn prevent_predicate_push_down_columns(&self) -> HashSet<String> {
         match &self.purpose {
-            Purpose::Numbering(_) => self.schema.fields().iter().map(|field| field.name().clone()).collect(),
+            Purpose::Numbering { .. } => self.schema.fields().iter().map(|field| field.name().clone()).collect(),
             Purpose::Fence(columns) => columns.iter().cloned().collect(),
         }
     }
@@ -105,8 +107,12 @@ impl UserDefinedLogicalNodeCore for Barrier {
         write!(f, "Barrier: {:?}", self.purpose)
     }
 
-    fn with_exprs_and_inputs(&self, _: Vec<Expr>, inputs: Vec<LogicalPlan>) -> Result<Self> {
-        Self::new(only(inputs)?, self.purpose.clone())
+    fn with_exprs_and_inputs(&self, sort_keys: Vec<Expr>, inputs: Vec<LogicalPlan>) -> Result<Self> {
+        let purpose = match self.purpose.clone() {
+            Purpose::Numbering { name, .. } => Purpose::Numbering { name, sort_keys },
+            fence => fence,
+        };
+        Self::new(only(inputs)?, purpose)
     }
 
     fn necessary_children_exprs(&self, wanted: &[usize]) -> Option<Vec<Vec<usize>>> {

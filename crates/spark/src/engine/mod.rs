@@ -1,5 +1,6 @@
 //! What DataFusion needs in order to run this crate's plans with Spark's meaning.
 
+pub(crate) mod arrange;
 pub(crate) mod barrier;
 pub(crate) mod pick;
 
@@ -7,6 +8,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use datafusion::catalog::Session;
+use datafusion::common::internal_datafusion_err;
 use datafusion::common::tree_node::Transformed;
 use datafusion::error::Result;
 use datafusion::execution::SessionStateBuilder;
@@ -73,13 +75,20 @@ impl ExtensionPlanner for OwnSteps {
         step: &dyn UserDefinedLogicalNode,
         _: &[&LogicalPlan],
         inputs: &[Arc<dyn ExecutionPlan>],
-        _: &dyn Session,
+        session: &dyn Session,
         _: &PhysicalPlanningContext,
     ) -> Result<Option<Arc<dyn ExecutionPlan>>> {
         let (step, [input]) = (step.as_any(), inputs) else { return Ok(None) };
+        if let Some(arrange) = step.downcast_ref::<arrange::Arrange>() {
+            return arrange.physical(input.clone(), session).map(Some);
+        }
         match step.downcast_ref::<pick::Pick>() {
             Some(pick) => pick.physical(input.clone()).map(Some),
             None => Ok(step.downcast_ref::<barrier::Barrier>().map(|barrier| barrier.physical(input.clone()))),
         }
     }
+}
+
+fn only<T>(mut inputs: Vec<T>) -> Result<T> {
+    inputs.pop().ok_or_else(|| internal_datafusion_err!("a step has lost its input"))
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use datafusion::common::{Column, DFSchema, DFSchemaRef, internal_datafusion_err};
+use datafusion::common::{Column, DFSchema, DFSchemaRef};
 use datafusion::error::Result;
 use datafusion::logical_expr::{Expr, Extension, LogicalPlan, Projection, UserDefinedLogicalNodeCore};
 use datafusion::physical_expr::expressions;
@@ -89,8 +89,8 @@ impl UserDefinedLogicalNodeCore for Pick {
         write!(f, "Pick: {} columns", self.picked.len())
     }
 
-    fn with_exprs_and_inputs(&self, _: Vec<Expr>, mut inputs: Vec<LogicalPlan>) -> Result<Self> {
-        let input = inputs.pop().ok_or_else(|| internal_datafusion_err!("a projection has lost its input"))?;
+    fn with_exprs_and_inputs(&self, _: Vec<Expr>, inputs: Vec<LogicalPlan>) -> Result<Self> {
+        let input = super::only(inputs)?;
         Self::new(input, self.picked.iter().map(|(column, _, name)| (column.clone(), name.clone())).collect())
     }
 

@@ -76,12 +76,20 @@ impl Typed {
     pub fn assigned(self, column: &StructField, missing: MissingFields, context: &Context) -> Result<Self> {
         let to = column.data_type.as_nullable();
         ensure_fits(&self.data_type, &to, missing).map_err(|error| error.context(format!("column {}", column.name)))?;
+        self.by_field_names(&to, context)
+    }
+
+    /// The value as an assignment casts it. A field that it lacks is NULL, and one that `to` lacks is left out.
+    pub(crate) fn by_field_names(self, to: &DataType, context: &Context) -> Result<Self> {
+        let (result, to) = (to.clone(), to.as_nullable());
         if self.data_type.as_nullable() == to || !self.data_type.contains(&|kind| kind.as_struct().is_some()) {
-            return self.cast(&to, CastMode::Assignment, context);
+            return self.cast(&result, CastMode::Assignment, context);
         }
         let (context, maker) = (*context, Maker::Assign(to.clone(), *context));
         let convert = move |inputs: &[Input], _| cast_by_name(&inputs[0].array, &to, CastMode::Assignment, &context);
-        Ok(Kernel::new("assign", maker, column.data_type.as_nullable(), Behaviour::Fallible, convert).call(vec![self]))
+        let assigned =
+            Kernel::new("assign", maker, result.as_nullable(), Behaviour::Fallible, convert).call(vec![self]);
+        Ok(Self { data_type: result, ..assigned })
     }
 }
 

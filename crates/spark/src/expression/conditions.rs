@@ -53,6 +53,22 @@ pub(crate) fn maybe_null(value: Typed) -> Typed {
     kernel.call(vec![value])
 }
 
+/// The value, or this error for a row that meets the condition.
+pub(crate) fn failing_where(condition: Expr, value: Typed, class: Class, message: &str) -> Typed {
+    let (maker, text) = (Maker::FailingWhere(class, message.to_owned()), message.to_owned());
+    let kernel = Kernel::new(
+        "failing_where",
+        maker,
+        value.data_type.clone(),
+        Behaviour::Fallible,
+        move |inputs, rows| match rows > 0 && inputs[0].array.as_boolean().true_count() > 0 {
+            true => Err(Error::new(class, text.clone())),
+            false => inputs[1].expanded(rows),
+        },
+    );
+    kernel.variant(class).call(vec![Typed::condition(condition, false), value])
+}
+
 pub(crate) fn not_if(negated: bool, condition: Typed) -> Typed {
     let is_constant = condition.scalar().is_some();
     match negated {

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use datafusion::common::{Column, ScalarValue};
 use datafusion::logical_expr::{Expr, Operator};
 use serde::{Deserialize, Serialize};
-use siltstone_rules::{DataType, StructField};
+use siltstone_rules::{Class, DataType, StructField};
 
 use super::Typed;
 use super::arithmetic::Operation;
 use super::deferred::Deferred;
 use crate::cast::CastMode;
 use crate::context::Context;
+use crate::functions::sums::Overflow;
 
 /// A constant argument.
 #[derive(Clone)]
@@ -60,11 +61,12 @@ pub(crate) enum Maker {
     Structure(Vec<String>),
     Comparable,
     MaybeNull,
+    FailingWhere(Class, String),
     Pad(usize),
     Compare(Symbol),
     In,
-    Narrow,
-    Average(DataType),
+    Narrow(Overflow),
+    Average(DataType, Overflow),
     InTurn {
         is_and: bool,
         conditions: Arc<Deferred>,

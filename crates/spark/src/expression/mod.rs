@@ -62,7 +62,7 @@ impl Builder<'_> {
     }
 
     /// The type of an input, and nothing for what is computed from inputs.
-    fn type_of_input(&self, expr: &Expr) -> Option<DataType> {
+    pub fn type_of_input(&self, expr: &Expr) -> Option<DataType> {
         match expr {
             Expr::Column(column) => self.notes.columns.borrow().get(column).cloned(),
             Expr::OuterReferenceColumn(field, _) => from_arrow_type(field.data_type()).ok(),

@@ -2,48 +2,35 @@
 
 use std::sync::Arc;
 
-use arrow::array::AsArray;
-use arrow::datatypes::{DataType as Arrow, Decimal256Type};
-use datafusion::functions_aggregate::{
-    average, bool_and_or, correlation, count, covariance, median, min_max, stddev, sum, variance,
-};
+use datafusion::functions_aggregate::{array_agg, bit_and_or_xor, bool_and_or, count, min_max};
 use datafusion::functions_window::nth_value;
 use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{AggregateUDF, Expr, expr_fn};
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_rules::DataType::{self, Boolean, Decimal, Double, Long};
-use siltstone_rules::Result;
+use siltstone_rules::DataType::{self, Boolean, Double, Long};
+use siltstone_rules::{Class, Error, Result};
 
 use super::fold::{Fold, Keep};
 use super::{Call, Function, MANY};
-use crate::errors::overflow;
-use crate::expression::arithmetic::Operation;
 use crate::expression::comparison::{comparable, ensure_orderable};
-use crate::expression::kernel::{Behaviour, Kernel, row_by_row};
-use crate::expression::maker::Maker;
 use crate::expression::{Builder, Typed, conditions};
-use crate::values::decimal::{self, Exact};
-use crate::values::{Value, build_array};
+use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
     let of_one = |name| Function::named(name).arguments(1..=1);
-    let statistic = |name, count| Function::named(name).takes(vec![Double; count]).returns(Double);
     let picked = |name| Function::named(name).arguments(1..=2);
     vec![
-        Function::named("count").arguments(1..=MANY).returns(Long).aggregate(count_rows),
+        Function::named("count").arguments(1..=MANY).returns(Long).aggregate(|all, call| all.count_rows(call)),
         of_one("count_if").returns(Long).aggregate(|all, call| {
             all.only_where(call.builder.boolean(call.get(0), call.name)?.expr).count(call.get(0))
         }),
-        of_one("approx_count_distinct")
-            .returns(Long)
-            .aggregate(|all, call| Aggregation { distinct: true, ..all }.count(call.get(0))),
-        of_one("sum").aggregate(|all, call| match call.type_of(0) {
-            kind if kind.is_integral() || matches!(kind, Decimal { .. }) => all.exact_sum(call.get(0)),
-            _ => all.real(sum::sum_udaf(), call),
-        }),
-        of_one("avg").alias("mean").aggregate(|all, call| match call.type_of(0) {
-            Decimal { .. } => all.exact_average(call.get(0)),
-            _ => all.real(average::avg_udaf(), call),
+        Function::named("approx_count_distinct").arguments(1..=2).returns(Long).aggregate(|all, call| {
+            // The count is exact, which lies within any deviation.
+            let call = call.cast_one(1, &Double)?;
+            if call.count() == 2 {
+                call.required_constant(1)?;
+            }
+            Aggregation { distinct: true, ..all }.count(call.get(0))
         }),
         of_one("min").aggregate(|all, call| all.extreme(call.get(0), call.name)),
         of_one("max").aggregate(|all, call| all.extreme(call.get(0), call.name)),
@@ -69,17 +56,9 @@ pub(super) fn functions() -> Vec<Function> {
             .alias("some")
             .returns(Boolean)
             .aggregate(|all, call| all.logical(bool_and_or::bool_or_udaf(), call)),
-        statistic("stddev", 1)
-            .alias("std")
-            .alias("stddev_samp")
-            .aggregate(|all, call| all.real(stddev::stddev_udaf(), call)),
-        statistic("stddev_pop", 1).aggregate(|all, call| all.real(stddev::stddev_pop_udaf(), call)),
-        statistic("variance", 1).alias("var_samp").aggregate(|all, call| all.real(variance::var_samp_udaf(), call)),
-        statistic("var_pop", 1).aggregate(|all, call| all.real(variance::var_pop_udaf(), call)),
-        statistic("median", 1).aggregate(|all, call| all.real(median::median_udaf(), call)),
-        statistic("corr", 2).aggregate(|all, call| all.real(correlation::corr_udaf(), call)),
-        statistic("covar_pop", 2).aggregate(|all, call| all.real(covariance::covar_pop_udaf(), call)),
-        statistic("covar_samp", 2).aggregate(|all, call| all.real(covariance::covar_samp_udaf(), call)),
+        of_one("bit_and").aggregate(|all, call| all.bitwise(bit_and_or_xor::bit_and_udaf(), call)),
+        of_one("bit_or").aggregate(|all, call| all.bitwise(bit_and_or_xor::bit_or_udaf(), call)),
+        of_one("bit_xor").aggregate(|all, call| all.bitwise(bit_and_or_xor::bit_xor_udaf(), call)),
     ]
 }
 
@@ -93,15 +72,18 @@ pub(crate) struct Aggregation<'a> {
     pub distinct: bool,
     pub ignores_nulls: bool,
     pub filter: Option<Expr>,
+    /// What WITHIN GROUP says. A function that follows it takes it out, and any other refuses it.
+    pub order: Vec<OrderKey>,
 }
 
-/// The rows in which no argument is NULL.
-fn count_rows(all: Aggregation, call: Call) -> Result<Typed> {
-    if call.count() == 1 {
-        return all.count(call.get(0));
-    }
-    let fields = call.arguments.iter().enumerate().map(|(at, value)| (at.to_string(), value.clone())).collect();
-    call.arguments.iter().fold(all, Aggregation::where_present).count(Typed::structure(fields)?)
+pub(crate) struct OrderKey {
+    pub value: Typed,
+    pub is_descending: bool,
+    pub nulls_first: bool,
+}
+
+pub(super) fn out_of_range(message: String) -> Error {
+    Error::new(Class::DATATYPE_MISMATCH__VALUE_OUT_OF_RANGE, message)
 }
 
 fn by_other_value(all: Aggregation, call: Call, keep: Keep) -> Result<Typed> {
@@ -129,11 +111,19 @@ impl Aggregation<'_> {
         Self { filter: Some(self.filter.into_iter().fold(condition, Expr::and)), ..self }
     }
 
-    fn where_present(self, value: &Typed) -> Self {
+    pub(super) fn where_present(self, value: &Typed) -> Self {
         self.only_where(conditions::is_not_null(value.clone()).expr)
     }
 
-    fn compute(&self, function: Arc<AggregateUDF>, arguments: Vec<Typed>, result: DataType) -> Result<Typed> {
+    pub(super) fn compute(
+        &self,
+        function: Arc<AggregateUDF>,
+        arguments: Vec<Typed>,
+        result: DataType,
+    ) -> Result<Typed> {
+        if !self.order.is_empty() {
+            return Err(Error::new(Class::INVALID_SQL_SYNTAX, "this aggregate takes no WITHIN GROUP"));
+        }
         let arguments =
             arguments.into_iter().map(|value| if self.distinct { comparable(value) } else { value }.expr).collect();
         let call = AggregateFunction::new_udf(
@@ -147,19 +137,59 @@ impl Aggregation<'_> {
         Ok(Typed::new((self.lift)(call, &result)?, result))
     }
 
-    fn real(&self, function: Arc<AggregateUDF>, call: Call) -> Result<Typed> {
+    pub(super) fn real(&self, function: Arc<AggregateUDF>, call: Call) -> Result<Typed> {
         self.compute(function, call.cast(&[Double])?.arguments, Double)
+    }
+
+    /// The key of WITHIN GROUP, for a function that takes one at most.
+    pub(super) fn take_only_key(&mut self, name: &str) -> Result<Option<OrderKey>> {
+        match self.order.len() {
+            2.. => {
+                let message = format!("WITHIN GROUP of {name} takes one key");
+                Err(Error::new(Class::INVALID_WITHIN_GROUP_EXPRESSION__WRONG_NUM_ORDERINGS, message))
+            }
+            1 if self.distinct => {
+                let message = format!("{name} takes DISTINCT or WITHIN GROUP, and not both");
+                Err(Error::new(Class::INVALID_WITHIN_GROUP_EXPRESSION__DISTINCT_UNSUPPORTED, message))
+            }
+            _ => Ok(self.order.pop()),
+        }
+    }
+
+    /// The values as an array, in no order. It may be NULL, and may hold NULL for rows that do not count.
+    pub(super) fn gather(&self, value: Typed) -> Result<Typed> {
+        let list = DataType::array(value.data_type.clone());
+        let gathered = self.compute(array_agg::array_agg_udaf(), vec![value], list.clone())?;
+        // DataFusion has another name for the items.
+        Ok(self.builder.input(Typed::new(expr_fn::cast(gathered.expr, to_arrow_type(&list)), list)))
+    }
+
+    /// The rows in which no argument is NULL.
+    pub(super) fn count_rows(self, call: Call) -> Result<Typed> {
+        if call.count() == 1 {
+            return self.count(call.get(0));
+        }
+        let fields = call.arguments.iter().enumerate().map(|(at, value)| (at.to_string(), value.clone())).collect();
+        call.arguments.iter().fold(self, Self::where_present).count(Typed::structure(fields)?)
+    }
+
+    fn bitwise(&self, function: Arc<AggregateUDF>, call: Call) -> Result<Typed> {
+        match call.type_of(0) {
+            kind if kind.is_integral() => self.compute(function, call.arguments, kind),
+            DataType::Null => self.bitwise(function, call.cast(&[DataType::Integer])?),
+            _ => Err(call.unexpected(0, "an integer")),
+        }
     }
 
     fn logical(&self, function: Arc<AggregateUDF>, call: Call) -> Result<Typed> {
         self.compute(function, vec![self.builder.boolean(call.get(0), call.name)?], Boolean)
     }
 
-    fn count(&self, value: Typed) -> Result<Typed> {
+    pub(super) fn count(&self, value: Typed) -> Result<Typed> {
         Ok(self.compute(count::count_udaf(), vec![value], Long)?.nullable_if(false))
     }
 
-    fn keep(&self, keep: Keep, value: Typed) -> Result<Typed> {
+    pub(super) fn keep(&self, keep: Keep, value: Typed) -> Result<Typed> {
         let list = DataType::array(value.data_type.clone());
         Ok(self
             .compute(Fold { keep, element: value.data_type.clone(), is_filtered: false }.function(), vec![value], list)?
@@ -179,48 +209,4 @@ impl Aggregation<'_> {
         }
         self.compute(if name == "min" { min_max::min_udaf() } else { min_max::max_udaf() }, vec![value], kind)
     }
-
-    /// DataFusion's sums wrap around, so they are made in a type that cannot overflow, and then narrowed.
-    fn exact_sum(&self, value: Typed) -> Result<Typed> {
-        let (scale, result) = match value.data_type {
-            Decimal { precision, scale } => (scale, decimal::bounded(precision + 10, scale)),
-            Long => (0, Long),
-            _ => return self.compute(sum::sum_udaf(), vec![value.converted(&Long, &self.builder.context)?], Long),
-        };
-        let wide = Typed::new(expr_fn::cast(value.expr, Arrow::Decimal256(60, scale.cast_signed())), result.clone());
-        let total = self.compute(sum::sum_udaf(), vec![wide], result.clone())?;
-        Ok(self.builder.input(narrowed(total)))
-    }
-
-    fn exact_average(&self, value: Typed) -> Result<Typed> {
-        let (precision, scale) = decimal::shape(&value.data_type).unwrap_or_default();
-        let result = decimal::bounded(precision + 4, scale + 4);
-        Ok(average_of(self.exact_sum(value.clone())?, self.count(value)?, result))
-    }
-}
-
-/// A sum that was made in 256 bits, in its own type.
-pub(crate) fn narrowed(total: Typed) -> Typed {
-    let (result, scale) = (total.data_type.clone(), decimal::scale_of(&total.data_type));
-    let kernel = Kernel::new("narrow", Maker::Narrow, result.clone(), Behaviour::Infallible, move |inputs, _| {
-        let narrow = |unscaled| {
-            let exact = Exact { unscaled, scale: scale.into() };
-            let fitted = match &result {
-                Decimal { precision, scale } => exact.fit(*precision, *scale).map(Value::Decimal),
-                _ => exact.to_integer(decimal::Rounding::Down).map(Value::Int),
-            };
-            fitted.ok_or_else(|| overflow("a sum"))
-        };
-        let totals =
-            inputs[0].array.as_primitive::<Decimal256Type>().iter().map(|total| total.map_or(Ok(Value::Null), narrow));
-        build_array(totals.collect::<Result<_>>()?, &to_arrow_type(&result))
-    });
-    kernel.call(vec![total])
-}
-
-pub(crate) fn average_of(sum: Typed, count: Typed, result: DataType) -> Typed {
-    let scale = decimal::scale_of(&sum.data_type);
-    row_by_row("avg", Maker::Average(result.clone()), vec![sum, count], result.clone(), move |row| {
-        Operation::Divide.on_exact(Exact::new(row[0].unscaled(), scale), Exact::new(row[1].unscaled(), 0), &result)
-    })
 }

@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use siltstone_rules::DataType::{self, Boolean, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
-use super::{Call, Function, MANY, maps};
+use super::{Body, Call, Function, MANY, maps};
 use crate::coercion::common_type_of;
 use crate::errors::{bad_parameter, result_too_large};
 use crate::expression::comparison::ensure_orderable;
 use crate::expression::kernel::row_by_row;
 use crate::expression::maker::Maker;
 use crate::expression::typed::{Typed, find_field};
-use crate::time::DAY;
-use crate::time::interval::counts_months;
+
 use crate::values::Value;
 
 /// More items than this in one array would exhaust the memory before they reached Arrow's limit.
@@ -113,7 +112,7 @@ pub(super) fn functions() -> Vec<Function> {
                 .cast_one(1, &Boolean)?
                 .by_row(result, |row| sorted(&row[0], |a, b| if row[1].is_true() { a.cmp(b) } else { b.cmp(a) }))
         }),
-        Function::named("array_sort")
+        Function::named("#sorted")
             .arguments(1..=1)
             .planned_by(|call| as_sets(call, |row| sorted(&row[0], |a, b| (a.is_null(), a).cmp(&(b.is_null(), b))))),
         Function::named("array_join").takes([DataType::array(Text), Text]).arguments(2..=3).returns(Text).by_row(
@@ -154,7 +153,13 @@ pub(super) fn functions() -> Vec<Function> {
             }),
             _ => Err(call.unexpected(0, "an ARRAY of arrays")),
         }),
-        Function::named("sequence").arguments(2..=3).planned_by(sequence),
+        Function::named("arrays_zip").arguments(0..=MANY).body(Body::Named(|call, names| {
+            (0..call.count()).try_for_each(|position| call.element(position).map(drop))?;
+            let name = |at: usize| names.get(at).copied().flatten().map_or_else(|| at.to_string(), str::to_owned);
+            let arrays = call.arguments.iter().enumerate().map(|(at, array)| (name(at), array.clone()));
+            call.apply("#zipped", vec![Typed::structure(arrays.collect())?])
+        })),
+        Function::named("#zipped").arguments(1..=1).planned_by(zipped),
     ]
 }
 
@@ -181,7 +186,7 @@ fn sorted(list: &Value, order: impl Fn(&Value, &Value) -> std::cmp::Ordering) ->
     Value::List(items)
 }
 
-fn bounded(count: i128) -> Result<usize> {
+pub(super) fn bounded(count: i128) -> Result<usize> {
     usize::try_from(count).ok().filter(|count| *count <= MOST_ITEMS).ok_or_else(result_too_large)
 }
 
@@ -285,25 +290,16 @@ fn insert(call: Call) -> Result<Typed> {
     })
 }
 
-fn sequence(call: Call) -> Result<Typed> {
-    let (call, element, unit) = match (call.type_of(0), call.type_of(2)) {
-        (DataType::Date, step)
-            if !counts_months(&step) && (call.count() == 2 || step == crate::time::interval::DAYS) =>
-        {
-            (call.cast_one(1, &DataType::Date)?, DataType::Date, DAY)
-        }
-        _ => match call.unified() {
-            Ok((call, common)) if common.is_integral() => (call, common, 1),
-            _ => return Err(crate::errors::not_supported("a sequence of anything but integers, or dates by days")),
-        },
-    };
-    call.try_by_row(list(element, false), move |row| {
-        let span = row[1].unscaled() - row[0].unscaled();
-        let step = row.get(2).map_or(if span < 0 { -1 } else { 1 }, |step| step.unscaled() / i128::from(unit));
-        if span != 0 && span.signum() != step.signum() {
-            return Err(bad_parameter("sequence", "the step leads away from the end"));
-        }
-        let count = bounded(span.checked_div(step).unwrap_or(0) + 1)?;
-        Ok((0..count).map(|at| Value::Int((row[0].unscaled() + at as i128 * step) as i64)).collect())
+/// An array of structs, from a struct of arrays. NULL fills up the shorter ones.
+fn zipped(call: Call) -> Result<Typed> {
+    let item = |array: &StructField| Some(StructField::new(&array.name, array.data_type.child("element")?.clone()));
+    let fields =
+        call.type_of(0).as_struct().and_then(|arrays| arrays.fields.iter().map(item).collect::<Option<Vec<_>>>());
+    let fields = fields.ok_or_else(|| call.unexpected(0, "a STRUCT of arrays"))?;
+    call.by_row_or_null(list(DataType::Struct(StructType::new(fields)), false), |row| {
+        let arrays = row[0].items();
+        let longest = arrays.iter().map(|array| array.items().len()).max().unwrap_or(0);
+        let across = |at| arrays.iter().map(|array| array.item(at).clone()).collect::<Value>();
+        (!arrays.iter().any(Value::is_null)).then(|| (0..longest).map(across).collect::<Value>())
     })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, AsArray};
 use arrow::datatypes::Field;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF};
@@ -17,7 +17,7 @@ use crate::expression::kernel::{Behaviour, Input, Kernel, each_row};
 use crate::expression::maker::Maker;
 use crate::expression::{Builder, Typed};
 use crate::time::Zone;
-use crate::values::Value;
+use crate::values::{Value, build_array};
 
 pub(crate) struct Call<'a> {
     pub builder: Builder<'a>,
@@ -103,6 +103,14 @@ impl<'a> Call<'a> {
         })
     }
 
+    /// A constant argument that is not NULL.
+    pub fn required_constant(&self, position: usize) -> Result<Value> {
+        Some(self.constant(position)?).filter(|value| !value.is_null()).ok_or_else(|| {
+            let message = format!("argument {} of {} cannot be NULL", position + 1, self.name);
+            Error::new(Class::DATATYPE_MISMATCH__UNEXPECTED_NULL, message)
+        })
+    }
+
     /// The type of the items of an array argument.
     pub fn element(&self, position: usize) -> Result<DataType> {
         match self.type_of(position) {
@@ -171,6 +179,32 @@ impl<'a> Call<'a> {
         body: impl Fn(&[Value]) -> V + Send + Sync + 'static,
     ) -> Result<Typed> {
         Ok(self.by_row(result, body)?.nullable_if(true))
+    }
+
+    /// Computes from the text in the first argument, where all others are constants. `start` makes what the rows of
+    /// one batch share. The result may be NULL, and is where the text is.
+    pub fn by_text<Shared>(
+        self,
+        result: DataType,
+        start: impl Fn() -> Shared + Send + Sync + 'static,
+        body: impl Fn(&mut Shared, &str) -> Result<Value> + Send + Sync + 'static,
+    ) -> Result<Typed> {
+        (1..self.count()).try_for_each(|position| self.constant(position).map(drop))?;
+        let arrow = to_arrow_type(&result);
+        let computed = self.cast_one(0, &DataType::String)?.by_batch(result, Behaviour::Fallible, move |inputs, _| {
+            let (mut shared, texts) = (start(), inputs[0].array.as_string::<i32>().iter());
+            let values = texts.map(|text| text.map_or(Ok(Value::Null), |text| body(&mut shared, text)));
+            build_array(values.collect::<Result<_>>()?, &arrow)
+        });
+        Ok(computed?.nullable_if(true))
+    }
+
+    /// Refuses an argument that is neither text nor a bare NULL, where Spark would not cast it.
+    pub fn ensure_text(&self, position: usize) -> Result<()> {
+        match self.type_of(position) {
+            kind if kind.is_string() || kind == DataType::Null => Ok(()),
+            _ => Err(self.unexpected(position, DataType::String)),
+        }
     }
 
     /// A function of DataFusion's that has Spark's meaning for these argument types.

@@ -1,5 +1,6 @@
 //! Functions that choose among values, test them, or turn an error into NULL.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, new_null_array};
@@ -82,18 +83,17 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("try_multiply").arguments(2..=2).planned_by(|call| tried(&call, Operation::Multiply)),
         Function::named("try_divide").arguments(2..=2).planned_by(|call| tried(&call, Operation::Divide)),
         Function::named("try_mod").arguments(2..=2).planned_by(|call| tried(&call, Operation::Remainder)),
-        Function::named("try_element_at")
-            .arguments(2..=2)
-            .planned_by(|call| or_null(&call, |arguments| call.apply("element_at", arguments))),
-        Function::named("try_to_timestamp")
-            .arguments(1..=2)
-            .planned_by(|call| or_null(&call, |arguments| call.apply("to_timestamp", arguments))),
-        Function::named("try_to_date")
-            .arguments(1..=2)
-            .planned_by(|call| or_null(&call, |arguments| call.apply("to_date", arguments))),
-        Function::named("try_parse_json")
-            .arguments(1..=1)
-            .planned_by(|call| or_null(&call, |arguments| call.apply("parse_json", arguments))),
+        tried_function("element_at", 2..=2),
+        tried_function("to_timestamp", 1..=2),
+        tried_function("to_date", 1..=2),
+        tried_function("parse_json", 1..=1),
+        tried_function("parse_url", 2..=3),
+        tried_function("url_decode", 1..=1),
+        tried_function("aes_decrypt", 2..=5),
+        tried_function("make_interval", 1..=7),
+        tried_function("make_timestamp", 1..=7),
+        tried_function("make_timestamp_ltz", 6..=7),
+        tried_function("make_timestamp_ntz", 6..=6),
         Function::named("boolean")
             .alias("tinyint")
             .alias("smallint")
@@ -173,6 +173,13 @@ fn extreme(call: Call) -> Result<Typed> {
         Ok(values.iter().filter(|value| !value.is_null()).reduce(better).cloned().unwrap_or_default())
     });
     Ok(chosen?.nullable_if(nullable))
+}
+
+/// `try_` and the name of a function.
+fn tried_function(name: &'static str, count: RangeInclusive<usize>) -> Function {
+    Function::named(&format!("try_{name}"))
+        .arguments(count)
+        .planned_by(move |call| or_null(&call, |arguments| call.apply(name, arguments)))
 }
 
 fn tried(call: &Call, operation: Operation) -> Result<Typed> {

@@ -1,10 +1,15 @@
 //! Functions of dates, and the parts of dates, timestamps and intervals.
 
+use std::sync::Arc;
+
+use arrow::array::AsArray;
+use arrow::datatypes::{Date32Type, Int32Type};
 use siltstone_rules::DataType::{self, Byte, Date, Decimal, Integer, String as Text, Timestamp, TimestampNtz};
 use siltstone_rules::{Class, Error, Result};
 
 use super::{Call, Function};
 use crate::expression::Typed;
+use crate::expression::kernel::Behaviour;
 use crate::expression::temporal::date;
 use crate::time::interval::counts_months;
 use crate::time::pattern::{MONTHS, WEEKDAYS, name_text};
@@ -49,7 +54,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("second")
             .arguments(1..=1)
             .planned_by(|call| of_clock(call, Integer, |clock| (clock % MINUTE / SECOND).into())),
-        Function::named("date_part").alias("datepart").arguments(2..=2).planned_by(date_part),
+        Function::named("date_part").alias("datepart").alias("extract").arguments(2..=2).planned_by(date_part),
         Function::named("date_from_unix_date").takes([Integer]).returns(Date).by_row(|row| row[0].int()),
         Function::named("date_add")
             .alias("dateadd")
@@ -89,7 +94,10 @@ pub(super) fn functions() -> Vec<Function> {
 const SECONDS: DataType = Decimal { precision: 8, scale: 6 };
 
 fn of_date(call: Call, part: fn(i64) -> i64) -> Result<Typed> {
-    call.cast(&[Date])?.by_row(Integer, move |row| part(row[0].int()))
+    call.cast(&[Date])?.by_batch(Integer, Behaviour::Infallible, move |inputs, _| {
+        let days = inputs[0].array.as_primitive::<Date32Type>();
+        Ok(Arc::new(days.unary::<_, Int32Type>(|day| part(day.into()) as i32)))
+    })
 }
 
 /// The call with an argument as a timestamp of either kind, and the zone in which that has its wall-clock time.
@@ -161,6 +169,9 @@ fn date_part(call: Call) -> Result<Typed> {
     };
     let name = format!("{field} part");
     let call = Call { name: &name, arguments: vec![call.get(1)], ..call };
+    if call.type_of(0) == DataType::CalendarInterval {
+        return part_of_span(call, field);
+    }
     let (source, is_interval) = (call.type_of(0), matches!(call.type_of(0), DataType::Interval { .. }));
     match (field, is_interval, counts_months(&source)) {
         ("year", true, true) => call.by_row(Integer, |row| row[0].int() / 12),
@@ -179,4 +190,21 @@ fn date_part(call: Call) -> Result<Typed> {
         ) => call.apply(field, call.arguments.clone()),
         _ => Err(Error::new(Class::INVALID_EXTRACT_FIELD, format!("{source} has no part called {written}"))),
     }
+}
+
+fn part_of_span(call: Call, field: &str) -> Result<Typed> {
+    // From its months, its days and its microseconds.
+    let (result, part): (DataType, fn(i64, i64, i64) -> Value) = match field {
+        "year" => (Integer, |months, _, _| (months / 12).into()),
+        "month" => (Byte, |months, _, _| (months % 12).into()),
+        "day" => (Integer, |_, days, micros| (days + micros / DAY).into()),
+        "hour" => (Byte, |_, _, micros| (micros % DAY / HOUR).into()),
+        "minute" => (Byte, |_, _, micros| (micros % HOUR / MINUTE).into()),
+        "second" => (SECONDS, |_, _, micros| Value::Decimal((micros % MINUTE).into())),
+        _ => return Err(Error::new(Class::INVALID_EXTRACT_FIELD, format!("an interval has no part called {field}"))),
+    };
+    call.by_row(result, move |row| match row[0] {
+        Value::Calendar(span) => part(span.months.into(), span.days.into(), span.nanoseconds / 1000),
+        _ => Value::Null,
+    })
 }

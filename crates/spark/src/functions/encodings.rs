@@ -1,15 +1,15 @@
 //! Digests, and numbers and bytes as text.
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
 use datafusion_spark::function::{hash, url};
-use siltstone_rules::DataType::{self, Binary, Integer, Long, String as Text};
+use siltstone_rules::DataType::{Binary, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
 use super::{Call, Function};
-use crate::errors::{bad_parameter, not_supported};
+use crate::errors::{bad_parameter, shortened};
+use crate::expression::Typed;
 use crate::values::Value;
-use crate::values::decimal::{self, Exact, Rounding};
 use crate::values::text::{hex, unhex};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -54,39 +54,55 @@ pub(super) fn functions() -> Vec<Function> {
                 .copied()
                 .filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte))
                 .collect();
-            STANDARD_NO_PAD.decode(digits).map(Value::Bytes).map_err(|error| bad_parameter("unbase64", error))
+            LENIENT_BASE64.decode(digits).map(Value::Bytes).map_err(|error| bad_parameter("unbase64", error))
         }),
-        Function::named("encode").arguments(2..=2).planned_by(|call| {
-            in_utf8(call.cast(&[Text])?)?.by_row(Binary, |row| Value::Bytes(row[0].bytes().to_vec()))
-        }),
-        Function::named("decode").arguments(2..=2).planned_by(|call| {
-            in_utf8(call.cast(&[Binary, Text])?)?.try_by_row(Text, |row| {
-                let text = std::str::from_utf8(row[0].bytes());
-                text.map(Value::from)
-                    .map_err(|_| Error::new(Class::MALFORMED_CHARACTER_CODING, "decode: the bytes are not UTF-8"))
-            })
-        }),
-        Function::named("format_number").arguments(2..=2).planned_by(|call| match (call.type_of(0), call.type_of(1)) {
-            (number, places) if number.is_numeric() && places.is_integral() => {
-                call.by_row_or_null(Text, move |row| grouped(&row[0], &number, row[1].int()))
-            }
-            _ => Err(not_supported("format_number with anything but a number and a count of places")),
-        }),
+        Function::named("to_binary").alias("try_to_binary").takes([Text]).arguments(1..=2).planned_by(to_binary),
         Function::named("url_encode")
             .arguments(1..=1)
             .planned_by(|call| call.cast(&[Text])?.borrowed(url::url_encode(), Text)),
-        Function::named("url_decode")
-            .arguments(1..=1)
-            .planned_by(|call| call.cast(&[Text])?.borrowed(url::url_decode(), Text)),
+        Function::named("url_decode").takes([Text]).returns(Text).try_by_row(|row| url_decoded(row[0].text())),
     ]
 }
 
-fn in_utf8(call: Call) -> Result<Call> {
-    match call.constant(1)?.text() {
-        charset if charset.eq_ignore_ascii_case("utf-8") => Ok(call),
-        charset => Err(not_supported(format!("{} with the character set {charset}", call.name))),
-    }
+fn to_binary(call: Call) -> Result<Typed> {
+    let (is_tried, call) = (call.name == "try_to_binary", call.or_default(1, Typed::string("hex")));
+    let Value::Text(format) = call.constant(1)? else { return Typed::null(Binary) };
+    let read: fn(&str) -> Option<Vec<u8>> = match format.to_lowercase().as_str() {
+        "hex" => |text| unhex(text.as_bytes()),
+        "utf-8" | "utf8" => |text| Some(text.into()),
+        "base64" => from_base64,
+        _ if is_tried => return Typed::null(Binary),
+        _ => {
+            let message = "the format of to_binary is hex, utf-8 or base64";
+            return Err(Error::new(Class::DATATYPE_MISMATCH__INVALID_ARG_VALUE, message));
+        }
+    };
+    call.by_text(
+        Binary,
+        || (),
+        move |(), text| match read(text) {
+            None if !is_tried => {
+                Err(Error::new(Class::CONVERSION_INVALID_INPUT, format!("'{}' is not {format}", shortened(text)))
+                    .with_help("try_to_binary gives NULL for such a value"))
+            }
+            bytes => Ok(bytes.map(Value::Bytes).into()),
+        },
+    )
 }
+
+/// The padding may be left out, but not be wrong.
+fn from_base64(text: &str) -> Option<Vec<u8>> {
+    let text: String = text.split_whitespace().collect();
+    let digits = text.trim_end_matches('=');
+    LENIENT_BASE64
+        .decode(digits)
+        .ok()
+        .filter(|_| [digits.len(), digits.len().next_multiple_of(4)].contains(&text.len()))
+}
+
+/// Like Java's, it ignores the unused bits of the last digit.
+const LENIENT_BASE64: GeneralPurpose =
+    GeneralPurpose::new(&base64::alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
 
 /// Numbers are unsigned 64-bit, unless the new base is negative.
 fn convert(text: &str, from: i64, to: i64) -> Result<Value> {
@@ -114,32 +130,16 @@ fn convert(text: &str, from: i64, to: i64) -> Result<Value> {
     Ok(sign.chars().chain(reversed.into_iter().rev()).collect::<String>().into())
 }
 
-/// `1,234.50`
-fn grouped(number: &Value, data_type: &DataType, places: i64) -> Option<String> {
-    let places = u8::try_from(places).ok()?;
-    let plain = match number {
-        Value::Float(number) if number.is_nan() => return Some("NaN".to_owned()),
-        Value::Float(number) if number.is_infinite() => return Some(if *number < 0.0 { "-∞" } else { "∞" }.to_owned()),
-        Value::Float(number) => match format!("{number}") {
-            shortest if shortest.split_once('.').is_some_and(|(_, fraction)| fraction.len() > places.into()) => {
-                format!("{number:.*}", places.into())
-            }
-            shortest => shortest,
-        },
-        exact => {
-            let scale = decimal::scale_of(data_type);
-            let rounded = Exact::new(exact.unscaled(), scale).rescale(scale.min(places).into(), Rounding::HalfEven)?;
-            let sign = if exact.unscaled() < 0 { "-" } else { "" };
-            format!("{sign}{}", decimal::plain_text(rounded.unscaled.as_i128().abs(), scale.min(places)))
-        }
-    };
-    let (sign, unsigned) = plain.split_at(usize::from(plain.starts_with('-')));
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    Some(format!(
-        "{sign}{}{}{fraction:0<width$}",
-        groups.join(","),
-        if places > 0 { "." } else { "" },
-        width = places.into()
-    ))
+fn url_decoded(text: &str) -> Result<Value> {
+    let text = text.replace('+', " ");
+    let mut parts = text.as_bytes().split(|byte| *byte == b'%');
+    let mut bytes = parts.next().unwrap_or_default().to_vec();
+    for part in parts {
+        let escaped = part.get(..2).and_then(unhex).ok_or_else(|| {
+            Error::new(Class::CANNOT_DECODE_URL, format!("in '{}', a % lacks its two digits", shortened(&text)))
+                .with_help("try_url_decode gives NULL for such a value")
+        })?;
+        bytes.extend(escaped.iter().chain(&part[2..]));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned().into())
 }

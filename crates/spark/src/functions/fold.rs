@@ -1,21 +1,24 @@
 //! Aggregates that keep a few values, for what DataFusion's own compute differently or with other Arrow types.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray};
-use arrow::compute::filter;
+use arrow::compute::{concat, filter};
 use arrow::datatypes::DataType as Arrow;
-use datafusion::common::ScalarValue;
+use datafusion::common::{ScalarValue, internal_err};
 use datafusion::error::Result as EngineResult;
-use datafusion::logical_expr::{Accumulator, AggregateUDF, TypeSignature, Volatility, create_udaf};
+use datafusion::logical_expr::function::AccumulatorArgs;
+use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Signature, Volatility};
 use serde::{Deserialize, Serialize};
-use siltstone_log::arrow_types::{from_arrow_type, to_arrow_type};
+use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Result};
 
+use super::moments::Moments;
 use crate::errors::external;
 use crate::values::{Reader, Value, build_scalar};
 
-/// Which of a group's values are kept. The aggregate gives them as an array.
+/// What is kept of a group's values. The aggregate gives it as an array.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Keep {
     First,
@@ -23,16 +26,14 @@ pub(super) enum Keep {
     Least,
     Greatest,
     All,
-}
-
-impl Keep {
-    fn name(self) -> String {
-        format!("keep {self:?}")
-    }
+    /// Of DOUBLEs.
+    Product,
+    /// The [`Moments`] of DOUBLEs.
+    Moments,
 }
 
 /// One of these aggregates. The others are DataFusion's, and a cluster knows those by name.
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fold {
     pub(super) keep: Keep,
     pub(super) element: DataType,
@@ -42,13 +43,7 @@ pub struct Fold {
 
 impl Fold {
     pub fn of(function: &AggregateUDF) -> Result<Option<Self>> {
-        let mut all = [Keep::First, Keep::Last, Keep::Least, Keep::Greatest, Keep::All].into_iter();
-        match (all.find(|keep| keep.name() == function.name()), &function.signature().type_signature) {
-            (Some(keep), TypeSignature::Exact(inputs)) if let [element, rest @ ..] = inputs.as_slice() => {
-                Ok(Some(Self { keep, element: from_arrow_type(element)?, is_filtered: !rest.is_empty() }))
-            }
-            _ => Ok(None),
-        }
+        Ok(function.inner().downcast_ref::<FoldFunction>().map(|function| function.fold.clone()))
     }
 
     /// The same aggregate, with a second argument that says which rows count.
@@ -62,13 +57,48 @@ impl Fold {
     }
 
     pub fn function(&self) -> Arc<AggregateUDF> {
-        let (keep, list) = (self.keep, to_arrow_type(&DataType::array(self.element.clone())));
         let inputs = [to_arrow_type(&self.element)].into_iter().chain(self.is_filtered.then_some(Arrow::Boolean));
-        let (result, state) = (Arc::new(list.clone()), Arc::new(vec![list.clone()]));
-        let start = Arc::new(move |_: datafusion::logical_expr::function::AccumulatorArgs| {
-            Ok(Box::new(KeptValues { keep, list: list.clone(), values: Vec::new() }) as Box<dyn Accumulator>)
-        });
-        Arc::new(create_udaf(&keep.name(), inputs.collect(), result, Volatility::Immutable, start, state))
+        let signature = Signature::exact(inputs.collect(), Volatility::Immutable);
+        Arc::new(FoldFunction { fold: self.clone(), name: format!("keep {:?}", self.keep), signature }.into())
+    }
+
+    fn start(&self) -> KeptValues {
+        KeptValues { keep: self.keep, list: to_arrow_type(&DataType::array(self.element.clone())), values: Vec::new() }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct FoldFunction {
+    fold: Fold,
+    name: String,
+    signature: Signature,
+}
+
+impl Hash for FoldFunction {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.name, &self.signature).hash(state);
+    }
+}
+
+impl AggregateUDFImpl for FoldFunction {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[Arrow]) -> EngineResult<Arrow> {
+        Ok(self.fold.start().list)
+    }
+
+    fn accumulator(&self, _: AccumulatorArgs) -> EngineResult<Box<dyn Accumulator>> {
+        Ok(Box::new(self.fold.start()))
+    }
+
+    fn create_sliding_accumulator(&self, _: AccumulatorArgs) -> EngineResult<Box<dyn Accumulator>> {
+        Ok(Box::new(FrameRows { fold: self.fold.clone(), columns: Vec::new() }))
     }
 }
 
@@ -81,39 +111,42 @@ struct KeptValues {
 
 impl KeptValues {
     fn offer(&mut self, value: Value) {
-        let replaces = |kept: &Value| match self.keep {
-            Keep::Least => value < *kept,
-            Keep::Greatest => value > *kept,
-            keep => keep == Keep::Last,
-        };
-        match self.values.first() {
-            Some(kept) if self.keep != Keep::All => {
-                if replaces(kept) {
-                    self.values[0] = value;
-                }
-            }
-            _ => self.values.push(value),
+        match (self.keep, self.values.first_mut()) {
+            (Keep::All, _) | (_, None) => self.values.push(value),
+            (Keep::Product, Some(kept)) => *kept = (kept.float() * value.float()).into(),
+            (Keep::Least, Some(kept)) if value < *kept => *kept = value,
+            (Keep::Greatest, Some(kept)) if value > *kept => *kept = value,
+            (Keep::Last, Some(kept)) => *kept = value,
+            _ => {}
         }
     }
 }
 
-fn values(array: &ArrayRef) -> Result<impl Iterator<Item = Value>> {
-    let reader = Reader::new(array)?;
+fn values(array: &ArrayRef) -> EngineResult<impl Iterator<Item = Value>> {
+    let reader = Reader::new(array).map_err(external)?;
     Ok((0..array.len()).map(move |row| reader.get(row)))
 }
 
 impl Accumulator for KeptValues {
     fn update_batch(&mut self, inputs: &[ArrayRef]) -> EngineResult<()> {
         let counted = inputs.get(1).map(|wanted| filter(&inputs[0], wanted.as_boolean())).transpose()?;
-        values(counted.as_ref().unwrap_or(&inputs[0])).map_err(external)?.for_each(|value| self.offer(value));
+        let entering = values(counted.as_ref().unwrap_or(&inputs[0]))?;
+        if self.keep == Keep::Moments {
+            self.values = entering.map(|value| value.float()).fold(Moments::of(&self.values), Moments::with).values();
+        } else {
+            entering.for_each(|value| self.offer(value));
+        }
         Ok(())
     }
 
     fn merge_batch(&mut self, states: &[ArrayRef]) -> EngineResult<()> {
-        values(&states[0])
-            .map_err(external)?
-            .flat_map(|list| list.items().to_vec())
-            .for_each(|value| self.offer(value));
+        for state in values(&states[0])? {
+            if self.keep == Keep::Moments {
+                self.values = Moments::of(&self.values).merged(Moments::of(state.items())).values();
+            } else {
+                state.items().iter().for_each(|value| self.offer(value.clone()));
+            }
+        }
         Ok(())
     }
 
@@ -127,5 +160,55 @@ impl Accumulator for KeptValues {
 
     fn size(&self) -> usize {
         size_of_val(self) + self.values.capacity() * size_of::<Value>()
+    }
+}
+
+/// The rows of a window's frame whose start moves. They are folded anew for each frame.
+#[derive(Debug)]
+struct FrameRows {
+    fold: Fold,
+    columns: Vec<ArrayRef>,
+}
+
+impl Accumulator for FrameRows {
+    fn update_batch(&mut self, entering: &[ArrayRef]) -> EngineResult<()> {
+        let joined = |(at, new): (usize, &ArrayRef)| match self.columns.get(at) {
+            Some(old) => concat(&[old.as_ref(), new.as_ref()]),
+            None => Ok(new.clone()),
+        };
+        self.columns = entering.iter().enumerate().map(joined).collect::<Result<_, _>>()?;
+        Ok(())
+    }
+
+    fn retract_batch(&mut self, leaving: &[ArrayRef]) -> EngineResult<()> {
+        for (column, old) in self.columns.iter_mut().zip(leaving) {
+            let gone = old.len().min(column.len());
+            *column = column.slice(gone, column.len() - gone);
+        }
+        Ok(())
+    }
+
+    fn supports_retract_batch(&self) -> bool {
+        true
+    }
+
+    fn evaluate(&mut self) -> EngineResult<ScalarValue> {
+        let mut fresh = self.fold.start();
+        if !self.columns.is_empty() {
+            fresh.update_batch(&self.columns)?;
+        }
+        fresh.evaluate()
+    }
+
+    fn state(&mut self) -> EngineResult<Vec<ScalarValue>> {
+        internal_err!("a window's frame is never computed in parts")
+    }
+
+    fn merge_batch(&mut self, _: &[ArrayRef]) -> EngineResult<()> {
+        self.state().map(drop)
+    }
+
+    fn size(&self) -> usize {
+        size_of_val(self) + self.columns.iter().map(|column| column.get_array_memory_size()).sum::<usize>()
     }
 }

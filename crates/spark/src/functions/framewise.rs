@@ -9,13 +9,13 @@ use arrow::array::{ArrayRef, AsArray, Float64Array};
 use arrow::datatypes::{DataType as Arrow, Field, FieldRef, Float64Type, Schema};
 use datafusion::common::{ScalarValue, internal_err};
 use datafusion::error::Result;
-use datafusion::functions_aggregate::{average, correlation, covariance, stddev, sum, variance};
+use datafusion::functions_aggregate::{average, correlation, covariance, regr, stddev, sum, variance};
 use datafusion::logical_expr::function::AccumulatorArgs;
 use datafusion::logical_expr::{Accumulator, AggregateUDF, Volatility, create_udaf};
 use datafusion::physical_expr::PhysicalExpr;
 
 /// Each with the number of its arguments.
-fn statistics() -> [(Arc<AggregateUDF>, usize); 9] {
+fn statistics() -> [(Arc<AggregateUDF>, usize); 15] {
     [
         (sum::sum_udaf(), 1),
         (average::avg_udaf(), 1),
@@ -26,6 +26,12 @@ fn statistics() -> [(Arc<AggregateUDF>, usize); 9] {
         (correlation::corr_udaf(), 2),
         (covariance::covar_pop_udaf(), 2),
         (covariance::covar_samp_udaf(), 2),
+        (regr::regr_sxx_udaf(), 2),
+        (regr::regr_syy_udaf(), 2),
+        (regr::regr_sxy_udaf(), 2),
+        (regr::regr_slope_udaf(), 2),
+        (regr::regr_intercept_udaf(), 2),
+        (regr::regr_r2_udaf(), 2),
     ]
 }
 

@@ -45,6 +45,10 @@ pub(crate) enum Body {
     Random(fn(Call, Option<Draw>) -> Result<Typed>),
     /// Its fields are named after its arguments.
     Struct,
+    /// It gets the name of each argument that has one.
+    Named(fn(Call, &[Option<&str>]) -> Result<Typed>),
+    /// A constant, which may depend on the current database.
+    OfDatabase(fn(&str) -> Result<Typed>),
     /// So many values, and then lambdas.
     HigherOrder(usize, fn(Call, Lambdas) -> Result<Typed>),
     Aggregate(fn(Aggregation, Call) -> Result<Typed>),
@@ -94,7 +98,7 @@ impl Function {
     ) -> Result<Typed> {
         match &self.body {
             Body::Scalar(plan) => plan(self.call(builder, name, arguments)?).map(Typed::computed),
-            Body::Random(plan) => Ok(plan(self.call(builder, name, arguments)?, draw)?.computed().nullable_if(false)),
+            Body::Random(plan) => Ok(plan(self.call(builder, name, arguments)?, draw)?.computed()),
             Body::Window => {
                 Err(Error::new(Class::WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE, format!("{name} needs OVER (...)")))
             }

@@ -61,7 +61,7 @@ fn mix(seed: i64, value: &Value, data_type: &DataType, step: Mixer) -> i64 {
 }
 
 /// Spark's variant of Murmur3, which mixes each byte of a tail on its own.
-fn murmur(seed: u32, bytes: &[u8]) -> u32 {
+pub(super) fn murmur(seed: u32, bytes: &[u8]) -> u32 {
     let (words, tail) = bytes.as_chunks::<4>();
     let words = words
         .iter()

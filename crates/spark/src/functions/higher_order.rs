@@ -22,6 +22,16 @@ pub(super) fn functions() -> Vec<Function> {
     let mut all =
         Vec::from(over_one.map(|name| Function::named(name).arguments(2..=2).body(Body::HigherOrder(1, each_item))));
     all.push(Function::named("zip_with").arguments(3..=3).body(Body::HigherOrder(2, each_item)));
+    all.push(Function::named("map_zip_with").arguments(3..=3).body(Body::HigherOrder(2, |call, lambdas| {
+        each_item(Call { arguments: vec![call.apply("#aligned maps", call.arguments.clone())?], ..call }, lambdas)
+    })));
+    all.push(Function::named("array_sort").arguments(1..=2).body(Body::HigherOrder(
+        1,
+        |call, lambdas| match lambdas {
+            [] => call.apply("#sorted", call.arguments.clone()),
+            _ => each_item(call, lambdas),
+        },
+    )));
     all.push(Function::named("aggregate").alias("reduce").arguments(3..=4).body(Body::HigherOrder(2, reduce)));
     all
 }
@@ -30,25 +40,32 @@ pub(super) fn functions() -> Vec<Function> {
 /// and a column for each offered parameter.
 pub(crate) type Lambda<'a> = Box<dyn Fn(&[DataType], usize) -> Result<(Typed, Vec<Typed>)> + 'a>;
 
-/// The lambdas of a call. There is at least one.
+/// The lambdas of a call. Only `array_sort` may have none.
 pub(crate) type Lambdas<'a> = &'a [Lambda<'a>];
 
 /// A row's collections, and the lambda's result for each of their items.
 type Combine = fn(&Value, Vec<Value>) -> Result<Value>;
 
-/// The values of the lambda's two parameters, for a row's collections and a position in them.
-type Spread = fn(&[Value], usize) -> [Value; 2];
+/// The value of one of the lambda's parameters, for a row's collections and a position in them.
+type Spread = fn(&[Value], usize) -> Value;
 
-/// The types of the lambda's parameters, how many of them it must name, and their values.
-fn parameters(call: &Call) -> Result<([DataType; 2], usize, Spread)> {
+/// The types and the values of the lambda's parameters, and how many of them it must name.
+fn parameters(call: &Call) -> Result<(Vec<(DataType, Spread)>, usize)> {
+    let (item, key): (Spread, Spread) = (|row, at| row[0].item(at).clone(), |row, at| row[0].item(at).item(0).clone());
     Ok(match call.name {
-        "zip_with" => {
-            ([call.element(0)?, call.element(1)?], 2, |row, at| [row[0].item(at).clone(), row[1].item(at).clone()])
-        }
+        "zip_with" => (vec![(call.element(0)?, item), (call.element(1)?, |row, at| row[1].item(at).clone())], 2),
+        "array_sort" => (vec![(call.element(0)?, item); 2], 2),
         "transform" | "filter" | "exists" | "forall" => {
-            ([call.element(0)?, Integer], 1, |row, at| [row[0].item(at).clone(), Value::count(at)])
+            (vec![(call.element(0)?, item), (Integer, |_, at| Value::count(at))], 1)
         }
-        _ => (call.entry(0)?.into(), 2, |row, at| [row[0].item(at).item(0).clone(), row[0].item(at).item(1).clone()]),
+        "map_zip_with" => {
+            let (key_type, pair) = call.entry(0)?;
+            let side = |name| pair.child(name).cloned().ok_or_else(|| call.unexpected(0, "aligned maps"));
+            let left: Spread = |row, at| row[0].item(at).item(1).item(0).clone();
+            let right: Spread = |row, at| row[0].item(at).item(1).item(1).clone();
+            (vec![(key_type, key), (side("left")?, left), (side("right")?, right)], 3)
+        }
+        _ => (vec![(call.entry(0)?.0, key), (call.entry(0)?.1, |row, at| row[0].item(at).item(1).clone())], 2),
     })
 }
 
@@ -57,7 +74,8 @@ fn collections_of(name: &str) -> usize {
 }
 
 fn each_item(call: Call, lambdas: Lambdas) -> Result<Typed> {
-    let (offered, required, _) = parameters(&call)?;
+    let (offered, required) = parameters(&call)?;
+    let offered: Vec<_> = offered.into_iter().map(|(data_type, _)| data_type).collect();
     let (mut body, parameters) = lambdas[0](&offered, required)?;
     if matches!(call.name, "filter" | "map_filter" | "exists" | "forall") {
         body = call.builder.boolean(body, call.name)?;
@@ -69,7 +87,11 @@ fn each_item(call: Call, lambdas: Lambdas) -> Result<Typed> {
 /// The arguments are the collections, and then what the lambda captures. `body` is the type of its results.
 pub(crate) fn over_items(call: Call, body: DataType, deferred: Arc<Deferred>) -> Result<Typed> {
     let (name, maker) = (call.name, Maker::EachItem(call.name.to_owned(), body.clone(), deferred.clone()));
-    let ([first, second], _, spread) = parameters(&call)?;
+    if name == "array_sort" {
+        return sorted_by(call, &body, deferred, maker);
+    }
+    let (parameters, _) = parameters(&call)?;
+    let (first, second) = (parameters[0].0.clone(), parameters[1].0.clone());
     let (result, combine): (DataType, Combine) = match name {
         "filter" | "map_filter" => (call.type_of(0), |items, kept| {
             Ok(items
@@ -85,7 +107,7 @@ pub(crate) fn over_items(call: Call, body: DataType, deferred: Arc<Deferred>) ->
         "transform_keys" => (map_type(body, second, true)?, |map, keys| {
             of_pairs(map.items().iter().zip(keys).map(|(pair, key)| Value::pair(key, pair.item(1).clone())))
         }),
-        "transform_values" => (map_type(first, body, true)?, |map, values| {
+        "transform_values" | "map_zip_with" => (map_type(first, body, true)?, |map, values| {
             Ok(map.items().iter().zip(values).map(|(pair, value)| Value::pair(pair.item(0).clone(), value)).collect())
         }),
         _ => (DataType::array(body), |_, results| Ok(Value::List(results))),
@@ -95,21 +117,60 @@ pub(crate) fn over_items(call: Call, body: DataType, deferred: Arc<Deferred>) ->
         let collections = rows_of(&inputs[..own], rows)?;
         let size =
             |row: &[Value]| (!row.iter().any(Value::is_null)).then(|| row.iter().map(|one| one.items().len()).max())?;
-        let (mut owners, mut firsts, mut seconds) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut owners, mut values) = (Vec::new(), vec![Vec::new(); parameters.len()]);
         for (number, row) in collections.iter().enumerate() {
-            for [first, second] in (0..size(row).unwrap_or(0)).map(|at| spread(row, at)) {
-                owners.push(number as u32);
-                firsts.push(first);
-                seconds.push(second);
+            let size = size(row).unwrap_or(0);
+            owners.extend(std::iter::repeat_n(number as u32, size));
+            for (column, (_, spread)) in values.iter_mut().zip(&parameters) {
+                column.extend((0..size).map(|at| spread(row, at)));
             }
         }
-        let mut results = evaluate(&deferred, [firsts, seconds], &inputs[own..], owners, rows)?.into_iter();
+        let mut results = evaluate(&deferred, values, &inputs[own..], owners, rows)?.into_iter();
         let combined = |row: &Vec<Value>| {
             size(row).map_or(Ok(Value::Null), |size| combine(&row[0], results.by_ref().take(size).collect()))
         };
         build_array(collections.iter().map(combined).collect::<Result<_>>()?, &arrow)
     });
     Ok(kernel.variant(identity).call(call.arguments).nullable_if(true))
+}
+
+/// Each item is inserted by bisection. All rows make their next comparison together.
+fn sorted_by(call: Call, body: &DataType, deferred: Arc<Deferred>, maker: Maker) -> Result<Typed> {
+    if *body != Integer {
+        let message = format!("the lambda of array_sort must give INT, and gives {body}");
+        return Err(Error::new(Class::DATATYPE_MISMATCH__UNEXPECTED_RETURN_TYPE, message));
+    }
+    let (identity, arrow) = (deferred.identity(), to_arrow_type(&call.type_of(0)));
+    let behaviour = deferred.behaviour(Behaviour::Fallible);
+    let kernel = Kernel::new(call.name, maker, call.type_of(0), behaviour, move |inputs, rows| {
+        let mut lists: Vec<_> = rows_of(&inputs[..1], rows)?.into_iter().flatten().collect();
+        // A row, the item that is being inserted, and the places that it may still go to.
+        let mut open: Vec<_> =
+            (0..rows).filter(|row| lists[*row].items().len() > 1).map(|row| (row, 1, 0..1_usize)).collect();
+        while !open.is_empty() {
+            let pairs = open.iter().map(|(row, next, places)| {
+                (lists[*row].item(*next).clone(), lists[*row].item(places.start.midpoint(places.end)).clone())
+            });
+            let (values, owners): ((Vec<_>, Vec<_>), _) = (pairs.unzip(), open.iter().map(|it| it.0 as u32).collect());
+            let orders = evaluate(&deferred, <[_; 2]>::from(values), &inputs[1..], owners, rows)?;
+            if orders.iter().any(Value::is_null) {
+                return Err(Error::new(Class::COMPARATOR_RETURNS_NULL, "the lambda of array_sort gave NULL"));
+            }
+            for ((row, next, places), order) in open.iter_mut().zip(orders) {
+                let middle = places.start.midpoint(places.end);
+                *places = if order.int() < 0 { places.start..middle } else { middle + 1..places.end };
+                if places.start == places.end
+                    && let Value::List(items) = &mut lists[*row]
+                {
+                    items[places.start..=*next].rotate_right(1);
+                    (*next, *places) = (*next + 1, 0..*next + 1);
+                }
+            }
+            open.retain(|(row, next, _)| *next < lists[*row].items().len());
+        }
+        build_array(lists, &arrow)
+    });
+    Ok(kernel.variant(identity).call(call.arguments))
 }
 
 fn decided_by(decisive: bool, answers: &[Value]) -> Value {
@@ -125,10 +186,10 @@ fn rows_of(inputs: &[Input], rows: usize) -> Result<Vec<Vec<Value>>> {
         .collect())
 }
 
-/// The lambda's results for these values of its two parameters. `owners` are the rows that they come from.
+/// The lambda's results for these values of its parameters. `owners` are the rows that they come from.
 fn evaluate(
     deferred: &Deferred,
-    values: [Vec<Value>; 2],
+    values: impl IntoIterator<Item = Vec<Value>>,
     captured: &[Input],
     owners: Vec<u32>,
     rows: usize,

@@ -1,4 +1,4 @@
-//! Java's regular expressions in the regex crate's syntax. What that would read differently is refused.
+//! Java's regular expressions in the syntax of our two engines. What they would read differently is refused.
 
 use std::iter::Peekable;
 use std::str::Chars;
@@ -7,21 +7,29 @@ use siltstone_rules::{Error, Result};
 
 use crate::errors::{not_supported, shortened};
 
-/// What `$` becomes outside multi-line mode. Java's also matches before a last line break.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dollar {
-    EndOnly,
-    /// This takes the line break into the match, which Java does not.
-    WithLastBreak,
+pub(super) enum Engine {
+    /// The regex crate. It has no look-around, and so its anchors are Java's only in some texts.
+    Linear,
+    /// fancy-regex.
+    Backtracking,
 }
 
+#[derive(Default)]
 pub(super) struct Translated {
     pub pattern: String,
-    /// Whether it has `^` or `$` in multi-line mode, where only `\r` and `\n` end a line here.
+    /// For each group but the whole match. The pattern itself only numbers them.
+    pub group_names: Vec<Option<String>>,
+    /// Whether it has something that the linear engine lacks.
+    pub needs_backtracking: bool,
+    /// Whether it has `$` or `\Z`, which in Java also match before a last line break.
+    pub has_end_anchor: bool,
+    /// Whether it has `^` or `$` in multi-line mode.
     pub has_line_anchor: bool,
-    /// Whether it has `^` in multi-line mode, which Java never matches at the end of the text.
-    pub has_line_start: bool,
 }
+
+/// As members of a class.
+const LINE_BREAKS: &str = r"\n\r\x85\u2028\u2029";
 
 const ASCII_CLASSES: [&str; 13] = [
     "Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit",
@@ -36,6 +44,8 @@ struct Flags {
     multi_line: bool,
     dot_all: bool,
     comments: bool,
+    /// Whether only `\n` ends a line.
+    unix_lines: bool,
 }
 
 impl Flags {
@@ -55,18 +65,20 @@ enum Atom {
 struct Translator<'a> {
     source: &'a str,
     rest: Peekable<Chars<'a>>,
+    engine: Engine,
+    /// Between `\Q` and `\E`.
+    is_quoting: bool,
     flags: Flags,
     /// The flags outside each open group.
     outer_flags: Vec<Flags>,
     done: Translated,
 }
 
-pub(super) fn translate(source: &str, dollar: Dollar) -> Result<Translated> {
-    let done = Translated { pattern: String::new(), has_line_anchor: false, has_line_start: false };
-    let mut translator =
-        Translator { source, rest: source.chars().peekable(), flags: Flags::default(), outer_flags: Vec::new(), done };
+pub(super) fn translate(source: &str, engine: Engine) -> Result<Translated> {
+    let (rest, (flags, outer_flags, done)) = (source.chars().peekable(), Default::default());
+    let mut translator = Translator { source, rest, engine, is_quoting: false, flags, outer_flags, done };
     while let Some(next) = translator.next() {
-        let part = translator.part(next, dollar)?;
+        let part = translator.part(next)?;
         translator.done.pattern += &part;
     }
     Ok(translator.done)
@@ -79,7 +91,13 @@ impl Translator<'_> {
 
     fn next(&mut self) -> Option<char> {
         loop {
-            match self.rest.next()? {
+            let next = self.rest.next()?;
+            if next == '\\' && self.take(if self.is_quoting { 'E' } else { 'Q' }) {
+                self.is_quoting = !self.is_quoting;
+                continue;
+            }
+            match next {
+                _ if self.is_quoting => return Some(next),
                 '#' if self.flags.comments => drop(self.until('\n')),
                 ' ' | '\t'..='\r' if self.flags.comments => {}
                 other => return Some(other),
@@ -95,51 +113,122 @@ impl Translator<'_> {
         self.rest.by_ref().take_while(|next| *next != end).collect()
     }
 
-    fn part(&mut self, first: char, dollar: Dollar) -> Result<String> {
+    fn part(&mut self, first: char) -> Result<String> {
         let flags = self.flags;
         Ok(match first {
+            _ if self.is_quoting => self.literal(first),
             '.' if flags.dot_all => "(?s:.)".to_owned(),
-            '.' => r"[^\n\r\x85\u2028\u2029]".to_owned(),
-            '^' | '$' if flags.multi_line => {
-                self.done.has_line_anchor = true;
-                self.done.has_line_start |= first == '^';
-                format!("(?mR:{first})")
-            }
-            '$' if dollar == Dollar::WithLastBreak => r"(?:(?:\r\n|[\n\r\x85\u2028\u2029])?$)".to_owned(),
+            '.' => format!("[^{}]", self.line_breaks()),
+            '^' | '$' if flags.multi_line => self.line_anchor(first),
+            '$' => self.end_anchor(),
+            '\\' if self.take('Z') => self.end_anchor(),
+            '\\' if self.take('R') => format!(r"(?:\r\n|[\x0B\f{LINE_BREAKS}])"),
+            '\\' if self.rest.peek().is_some_and(|sign| matches!(sign, '1'..='9' | 'k')) => self.back_reference()?,
             '(' => self.group()?,
             ')' => {
                 self.flags = self.outer_flags.pop().unwrap_or(flags);
                 ")".to_owned()
             }
-            '[' => self.class()?,
+            '[' => {
+                let class = self.class()?;
+                self.folded(class)
+            }
             '*' | '+' | '?' | '{' => {
                 let counts = if first == '{' { self.until('}') + "}" } else { String::new() };
-                if self.take('+') {
-                    return Err(self.lacking("a possessive quantifier"));
-                }
-                format!("{first}{counts}")
+                let manner = self.rest.next_if(|manner| matches!(manner, '+' | '?'));
+                self.done.needs_backtracking |= manner == Some('+');
+                format!("{first}{counts}{}", String::from_iter(manner))
             }
-            '^' | '$' | '|' => first.to_string(),
+            '^' | '|' => first.to_string(),
             _ => match self.atom(first)? {
-                Atom::Literal(letter) if letter.is_ascii_alphabetic() && flags.folds_ascii() => {
-                    format!("[{}]", self.range(letter, letter))
-                }
-                Atom::Literal(literal) => escaped(literal),
+                Atom::Literal(literal) => self.literal(literal),
                 Atom::Other(text) => text,
             },
         })
     }
 
+    fn literal(&self, letter: char) -> String {
+        match letter.is_ascii_alphabetic() && self.flags.folds_ascii() {
+            true => format!("[{}]", self.range(letter, letter)),
+            false => self.folded(escaped(letter)),
+        }
+    }
+
+    fn folded(&self, atom: String) -> String {
+        if self.flags.ignores_case && self.flags.unicode_case { format!("(?i:{atom})") } else { atom }
+    }
+
+    fn line_breaks(&self) -> &'static str {
+        if self.flags.unix_lines { r"\n" } else { LINE_BREAKS }
+    }
+
+    /// Matches anywhere but between the two characters of one line break.
+    fn outside_break(&self) -> &'static str {
+        if self.flags.unix_lines { "" } else { r"(?!(?<=\r)\n)" }
+    }
+
+    fn end_anchor(&mut self) -> String {
+        self.done.has_end_anchor = true;
+        let pair = if self.flags.unix_lines { "" } else { r"\r\n|" };
+        match self.engine {
+            Engine::Linear => r"\z".to_owned(),
+            Engine::Backtracking => format!(r"(?:{}(?=(?:{pair}[{}])?\z))", self.outside_break(), self.line_breaks()),
+        }
+    }
+
+    /// Java's `^` never matches at the end of the text.
+    fn line_anchor(&mut self, anchor: char) -> String {
+        self.done.has_line_anchor = true;
+        let (outside, breaks) = (self.outside_break(), self.line_breaks());
+        match (self.engine, anchor) {
+            (Engine::Linear, _) => format!("(?m{}:{anchor})", if self.flags.unix_lines { "" } else { "R" }),
+            (Engine::Backtracking, '^') => format!(r"(?:(?<![^{breaks}]){outside}(?!\z))"),
+            (Engine::Backtracking, _) => format!("(?:{outside}(?![^{breaks}]))"),
+        }
+    }
+
+    /// After the backslash: `k<name>`, or as many digits as still name a group.
+    fn back_reference(&mut self) -> Result<String> {
+        self.done.needs_backtracking = true;
+        let groups = self.done.group_names.len();
+        let number = match self.rest.next().and_then(|sign| sign.to_digit(10)) {
+            None if self.take('<') => {
+                let name = Some(self.until('>'));
+                self.done.group_names.iter().position(|known| *known == name).map(|at| at + 1)
+            }
+            first => first.map(|first| {
+                let mut number = first as usize;
+                while let Some(digit) = self.rest.peek().and_then(|digit| digit.to_digit(10))
+                    && number * 10 + digit as usize <= groups
+                {
+                    (number, _) = (number * 10 + digit as usize, self.rest.next());
+                }
+                number
+            }),
+        };
+        match number.filter(|number| *number <= groups) {
+            Some(_) if self.flags.ignores_case => Err(self.lacking("a back-reference under the flag i")),
+            Some(number) => Ok(format!(r"(?:\{number})")),
+            None => Err(self.lacking("a back-reference to no earlier group")),
+        }
+    }
+
     /// After an opening parenthesis. Flags last to the end of the group that they stand in.
     fn group(&mut self) -> Result<String> {
-        let before = self.flags;
+        self.outer_flags.push(self.flags);
         if !self.take('?') {
-            self.outer_flags.push(before);
+            self.done.group_names.push(None);
             return Ok("(".to_owned());
         }
-        if self.take('<') && self.rest.peek().is_some_and(char::is_ascii_alphabetic) {
-            self.outer_flags.push(before);
-            return Ok(format!("(?<{}>", self.until('>')));
+        let behind = if self.take('<') { "<" } else { "" };
+        if let Some(kind) = self.rest.next_if(|kind| matches!(kind, '=' | '!' | '>')) {
+            self.done.needs_backtracking = true;
+            return Ok(format!("(?{behind}{kind}"));
+        }
+        if !behind.is_empty() {
+            let name = self.until('>');
+            self.done.group_names.push(Some(name));
+            return Ok("(".to_owned());
         }
         let mut is_on = true;
         loop {
@@ -151,12 +240,13 @@ impl Translator<'_> {
                 Some('m') => self.flags.multi_line = is_on,
                 Some('s') => self.flags.dot_all = is_on,
                 Some('x') => self.flags.comments = is_on,
-                Some(end @ (':' | ')')) => {
-                    self.outer_flags.extend((end == ':').then_some(before));
-                    let folds = self.flags.ignores_case && self.flags.unicode_case;
-                    return Ok(format!("(?{}i{end}", if folds { "" } else { "-" }));
+                Some('d') => self.flags.unix_lines = is_on,
+                Some(':') => return Ok("(?:".to_owned()),
+                Some(')') => {
+                    self.outer_flags.pop();
+                    return Ok(String::new());
                 }
-                _ => return Err(self.lacking("look-around, or that kind of group,")),
+                _ => return Err(self.lacking("that kind of group")),
             }
         }
     }
@@ -167,6 +257,7 @@ impl Translator<'_> {
         while depth > 0 {
             let Some(next) = self.next() else { break };
             class += &match next {
+                _ if self.is_quoting => self.range(next, next),
                 '[' => {
                     depth += 1;
                     self.opening()
@@ -178,7 +269,7 @@ impl Translator<'_> {
                 '&' if self.take('&') => "&&".to_owned(),
                 _ => self.member(next)?,
             };
-            is_first = next == '[';
+            is_first = next == '[' && !self.is_quoting;
         }
         Ok(class)
     }
@@ -205,6 +296,13 @@ impl Translator<'_> {
 
     /// As members of a class.
     fn range(&self, low: char, high: char) -> String {
+        // fancy-regex drops the backslash before these, and doubled they are operators.
+        match [low, high].map(|end| "-&~".contains(end).then_some(end as u8)) {
+            [Some(_), _] if low == high => return format!("[{low}]"),
+            [Some(code), _] if low < high => return format!("[{low}]{}", self.range((code + 1).into(), high)),
+            [_, Some(code)] if low < high => return format!("{}[{high}]", self.range(low, (code - 1).into())),
+            _ => {}
+        }
         let letters = ('A'..='z').filter(|letter| self.flags.folds_ascii() && (low..=high).contains(letter));
         let both_cases =
             letters.filter(char::is_ascii_alphabetic).flat_map(|it| [it.to_ascii_lowercase(), it.to_ascii_uppercase()]);
@@ -233,6 +331,15 @@ impl Translator<'_> {
                 let code = u32::from_str_radix(&digits, 16).ok().and_then(char::from_u32);
                 Atom::Literal(code.ok_or_else(|| self.lacking("that character code"))?)
             }
+            '0' => {
+                let mut code = 0;
+                for _ in 0..3 {
+                    let digit = self.rest.next_if(|digit| code < 0o40 && digit.is_digit(8));
+                    code = digit.map_or(code, |digit| code * 8 + (digit as u8 - b'0'));
+                }
+                Atom::Literal(code.into())
+            }
+            'c' if let Some(letter) = self.rest.next_if(char::is_ascii) => Atom::Literal((letter as u8 ^ 0x40).into()),
             't' => Atom::Literal('\t'),
             'n' => Atom::Literal('\n'),
             'r' => Atom::Literal('\r'),

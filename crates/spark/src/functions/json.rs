@@ -1,51 +1,142 @@
-//! Functions of JSON text and of variants.
+//! Functions of JSON text.
 
-use siltstone_rules::DataType::{self, Boolean, String as Text, Variant};
-use siltstone_rules::{Class, Error, Result};
+use siltstone_formats::json::{Kind, Value as Json};
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_rules::DataType::{self, Integer, String as Text, Variant};
+use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
-use super::{Call, Function};
-use crate::cast::{CastMode, Caster};
-use crate::errors::not_supported;
+use super::records::Malformed;
+use super::{Call, Function, MANY};
+use crate::errors::shortened;
 use crate::expression::Typed;
-use crate::values::json::{parse_path, to_json};
-use crate::values::{Value, json_text, variant};
+use crate::expression::kernel::{Behaviour, each_row};
+use crate::values::inferred::{JsonInference, type_text};
+use crate::values::json::indented;
+use crate::values::json_reader::{BLANKS, JsonReader, Leniency};
+use crate::values::json_typed::JsonTyper;
+use crate::values::style::ValueStyle;
+use crate::values::time_reader::TimeReader;
+use crate::values::{Value, json_text};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::named("to_json").arguments(1..=1).planned_by(|call| match (call.type_of(0), call.zone()) {
-            (kind, zone) if kind.is_nested() || kind == Variant => {
-                call.try_by_row(Text, move |row| Ok(to_json(&row[0], &kind, zone)?.into()))
-            }
-            _ => Err(call.unexpected(0, "a STRUCT, an ARRAY, a MAP or a VARIANT")),
+        Function::named("from_json").arguments(2..=3).planned_by(from_json),
+        Function::named("to_json").arguments(1..=2).planned_by(to_json),
+        Function::named("schema_of_json").arguments(1..=2).planned_by(schema_of_json),
+        Function::named("get_json_object").takes([Text, Text]).planned_by(get_json_object),
+        Function::named("json_array_length")
+            .arguments(1..=1)
+            .planned_by(|call| inspected(call, Kind::Array, Integer, |json| Value::count(json.items().count()))),
+        Function::named("json_object_keys").arguments(1..=1).planned_by(|call| {
+            inspected(call, Kind::Object, DataType::array(Text), |json| {
+                json.fields().map(|(key, _)| Value::from(&*key)).collect()
+            })
         }),
-        Function::named("get_json_object").arguments(2..=2).planned_by(|call| {
-            if call.constant(1)?.text().contains('*') {
-                return Err(not_supported("a wildcard in the path of get_json_object"));
-            }
-            call.cast(&[Text])?.by_row_or_null(Text, |row| json_text::extract(row[0].text(), row[1].text()))
-        }),
-        Function::named("parse_json")
-            .takes([Text])
-            .returns(Variant)
-            .try_by_row(|row| variant::from_json(row[0].text())),
-        Function::named("variant_get").arguments(2..=3).planned_by(|call| variant_get(call, CastMode::Explicit)),
-        Function::named("try_variant_get").arguments(2..=3).planned_by(|call| variant_get(call, CastMode::Try)),
-        Function::named("is_variant_null").arguments(1..=1).planned_by(|call| {
-            let is_null = |row: &[Value]| Ok((!row[0].is_null() && variant::Variant::of(&row[0]).is_null()?).into());
-            Ok(call.cast(&[Variant])?.by_row_with_nulls(Boolean, is_null)?.nullable_if(false))
-        }),
+        Function::named("#members of JSON").takes([Text]).arguments(2..=MANY).planned_by(members),
     ]
 }
 
-fn variant_get(call: Call, mode: CastMode) -> Result<Typed> {
-    let call = call.or_default(2, Typed::string("variant")).cast(&[Variant, Text])?;
-    let result: DataType = siltstone_sql::parse_data_type(call.constant(2)?.text())?;
-    let caster = Caster { mode, zone: call.zone() };
-    let found = call.try_by_row(result.clone(), move |row| {
-        let path = parse_path(row[1].text());
-        let path = path
-            .ok_or_else(|| Error::new(Class::INVALID_VARIANT_GET_PATH, format!("'{}' is not a path", row[1].text())))?;
-        variant::Variant::of(&row[0]).at(&path)?.map_or(Ok(Value::Null), |part| caster.cast_variant(part, &result))
+fn usual_reader() -> JsonReader {
+    JsonReader::new(Leniency::usual())
+}
+
+fn inspected(call: Call, kind: Kind, result: DataType, inspect: fn(Json) -> Value) -> Result<Typed> {
+    call.ensure_text(0)?;
+    call.by_text(result, usual_reader, move |reader, text| {
+        Ok(reader.read(text, |json| (json.kind() == kind).then(|| inspect(json))).into())
+    })
+}
+
+/// Computes row by row with one reader for the batch, and sees NULL arguments.
+fn with_reader(call: Call, result: DataType, compute: fn(&mut JsonReader, &[Value]) -> Value) -> Result<Typed> {
+    let arrow = to_arrow_type(&result);
+    let computed = call.by_batch(result, Behaviour::Infallible, move |inputs, rows| {
+        let mut reader = usual_reader();
+        each_row(inputs, rows, &arrow, |row| Ok(compute(&mut reader, row)))
     });
-    Ok(found?.nullable_if(true))
+    Ok(computed?.nullable_if(true))
+}
+
+fn get_json_object(call: Call) -> Result<Typed> {
+    let Some(path) = call.get(1).value().map(|path| json_text::path_of(path.text())) else {
+        return with_reader(call, Text, |reader, row| {
+            json_text::path_of(row[1].text()).and_then(|path| json_text::extract(reader, row[0].text(), &path)).into()
+        });
+    };
+    call.by_text(Text, usual_reader, move |reader, text| {
+        Ok(path.as_ref().and_then(|path| json_text::extract(reader, text, path)).into())
+    })
+}
+
+/// The one row of `json_tuple`. Of members with one name, the last that is not null counts.
+fn members(call: Call) -> Result<Typed> {
+    let columns = StructType::new((0..call.count() - 1).map(|at| StructField::new(format!("c{at}"), Text)));
+    with_reader(call, DataType::array(DataType::Struct(columns)), |reader, row| {
+        let mut found = vec![Value::Null; row.len() - 1];
+        reader.read(row[0].text(), |json| {
+            for (key, member) in
+                json.fields().filter(|(_, member)| json.kind() == Kind::Object && member.kind() != Kind::Null)
+            {
+                let wanting = found.iter_mut().zip(&row[1..]).filter(|(_, name)| !name.is_null() && name.text() == key);
+                wanting.for_each(|(slot, _)| *slot = json_text::content(member).into());
+            }
+        });
+        Value::List(vec![Value::List(found)])
+    })
+}
+
+fn from_json(call: Call) -> Result<Typed> {
+    let (schema, options) = (call.schema(1)?, call.options(2)?);
+    call.ensure_text(0)?;
+    if !schema.is_nested() && schema != Variant {
+        let message = format!("the schema of from_json must be a STRUCT, an ARRAY or a MAP, and is {schema}");
+        return Err(Error::new(Class::DATATYPE_MISMATCH__INVALID_JSON_SCHEMA, message));
+    }
+    if schema.contains(&|inner| matches!(inner, DataType::Map { key, .. } if **key != Text)) {
+        let message = "the keys of a map in the schema of from_json must be STRING";
+        return Err(Error::new(Class::DATATYPE_MISMATCH__INVALID_JSON_MAP_KEY_TYPE, message));
+    }
+    let (leniency, times) = (Leniency::of(&options)?, TimeReader::new(&options, call.zone())?);
+    let malformed = Malformed::new(call.name, &options, &schema)?;
+    call.by_text(
+        schema,
+        move || JsonReader::new(leniency),
+        move |reader, text| {
+            if text.trim_start_matches(BLANKS).is_empty() {
+                return Ok(Value::Null);
+            }
+            let mut typer = JsonTyper { times: &times, allows_non_finite: leniency.non_finite, has_dropped: false };
+            let read = reader.read(text, |json| match (json.kind(), &malformed.wanted) {
+                (Kind::Object, DataType::Array { element, .. }) if element.as_struct().is_some() => {
+                    Some(Value::List(vec![typer.typed(json, element)?]))
+                }
+                (_, wanted) => typer.typed(json, wanted).filter(|value| !value.is_null()),
+            });
+            malformed.settle(text, read.flatten(), !typer.has_dropped)
+        },
+    )
+}
+
+fn to_json(call: Call) -> Result<Typed> {
+    let (kind, options) = (call.type_of(0), call.options(1)?);
+    if !kind.is_nested() && kind != Variant {
+        return Err(call.unexpected(0, "a STRUCT, an ARRAY, a MAP or a VARIANT"));
+    }
+    let (style, is_pretty) = (ValueStyle::new(&options, call.zone())?, options.flag("pretty")? == Some(true));
+    call.try_by_row(Text, move |row| {
+        let mut json = String::new();
+        style.push_json(&row[0], &kind, &mut json)?;
+        Ok(if is_pretty { indented(&json) } else { json }.into())
+    })
+}
+
+fn schema_of_json(call: Call) -> Result<Typed> {
+    let (text, options) = (call.required_constant(0)?, call.options(1)?);
+    call.ensure_text(0)?;
+    let inference = JsonInference::new(&options, call.zone())?;
+    let found = JsonReader::new(Leniency::of(&options)?).read(text.text(), |json| inference.type_of(json));
+    let found = found.or(text.text().trim_start_matches(BLANKS).is_empty().then_some(Text)).ok_or_else(|| {
+        Error::new(Class::MALFORMED_RECORD_IN_PARSING, format!("'{}' is not JSON", shortened(text.text())))
+    })?;
+    Ok(Typed::string(&type_text(&found, "STRUCT")))
 }

@@ -1,6 +1,6 @@
 //! Functions of maps.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
@@ -53,7 +53,11 @@ pub(super) fn functions() -> Vec<Function> {
                 _ => Err(call.unexpected(0, "an ARRAY of pairs")),
             }
         }),
-        Function::named("map_concat").arguments(1..=MANY).planned_by(|call| {
+        Function::named("#aligned maps").arguments(2..=2).planned_by(aligned),
+        Function::named("map_concat").arguments(0..=MANY).planned_by(|call| {
+            if call.count() == 0 {
+                return Typed::literal(Value::List(Vec::new()), DataType::map(DataType::String, DataType::String));
+            }
             let (call, common) = call.unified()?;
             call.entry(0)?;
             call.try_by_row(common, |maps| of_pairs(maps.iter().flat_map(Value::items).cloned()))
@@ -111,4 +115,24 @@ fn find(row: &[Value]) -> Option<Value> {
 pub(super) fn lookup(call: Call) -> Result<Typed> {
     let (_, value) = call.entry(0)?;
     by_key(call)?.by_row_or_null(value, find)
+}
+
+/// For each key of either map, the values that the two have for it.
+fn aligned(call: Call) -> Result<Typed> {
+    let call = Call { name: "map_zip_with", ..call };
+    let ((left_key, left), (right_key, right)) = (call.entry(0)?, call.entry(1)?);
+    let key = common_type_of([&left_key, &right_key], call.name)?;
+    let call = call.cast(&[&left, &right].map(|value| DataType::map(key.clone(), value.clone())))?;
+    let pair = StructType::new([StructField::new("left", left), StructField::new("right", right)]);
+    Call { name: "aligned maps", ..call }.by_row(DataType::map(key, DataType::Struct(pair)), |maps| {
+        let (mut places, mut entries) = (BTreeMap::new(), Vec::new());
+        for (side, map) in maps.iter().enumerate() {
+            for entry in map.items() {
+                let place = *places.entry(entry.item(0)).or_insert(entries.len());
+                entries.extend((place == entries.len()).then(|| (entry.item(0).clone(), vec![Value::Null; 2])));
+                entries[place].1[side] = entry.item(1).clone();
+            }
+        }
+        entries.into_iter().map(|(key, values)| Value::pair(key, Value::List(values))).collect::<Value>()
+    })
 }

@@ -1,28 +1,49 @@
 //! The registry of functions. Each is declared once, in its topic's list; one that is in no list is refused by name.
+//!
+//! A name that starts with `#` is a step of another function, declared so that its kernel can travel to a cluster.
 
 pub(crate) mod aggregates;
 mod arrays;
+mod buckets;
 mod call;
+mod charsets;
+mod ciphers;
 pub(crate) mod conditional;
+mod csv;
 mod dates;
 mod encodings;
 pub(crate) mod fold;
 pub(crate) mod framewise;
 mod function;
+mod gathered;
 pub(crate) mod generators;
 mod hashes;
 pub(crate) mod higher_order;
 mod interpreted;
+mod java_pattern;
 mod java_regex;
 mod json;
 mod maps;
 mod math;
+mod moments;
+mod number_text;
 mod patterns;
+mod percentiles;
 pub(crate) mod positional;
 pub(crate) mod random;
+mod records;
+mod sequences;
+mod session;
+mod statistics;
 mod strings;
+pub(crate) mod sums;
+mod text_arrays;
+mod time_windows;
 mod timestamps;
 mod urls;
+mod variants;
+mod words;
+mod xorshift;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -33,6 +54,7 @@ pub(crate) use function::Body;
 use function::MANY;
 pub use function::{Function, Signature};
 pub use interpreted::Interpreter;
+pub use session::SPARK_VERSION;
 use siltstone_plan::Code;
 use siltstone_rules::names::did_you_mean;
 use siltstone_rules::{Class, Error, Result};
@@ -43,21 +65,35 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
     let topics = [
         aggregates::functions(),
         arrays::functions(),
+        buckets::functions(),
+        charsets::functions(),
+        ciphers::functions(),
         conditional::functions(),
+        csv::functions(),
         dates::functions(),
         encodings::functions(),
+        gathered::functions(),
         generators::functions(),
         hashes::functions(),
         higher_order::functions(),
         json::functions(),
         maps::functions(),
         math::functions(),
+        number_text::functions(),
         patterns::functions(),
+        percentiles::functions(),
         positional::functions(),
         random::functions(),
+        sequences::functions(),
+        session::functions(),
+        statistics::functions(),
         strings::functions(),
+        sums::functions(),
+        time_windows::functions(),
         timestamps::functions(),
         urls::functions(),
+        variants::functions(),
+        words::functions(),
     ];
     let structure = Function::named("struct").arguments(0..=MANY).body(Body::Struct);
     topics.into_iter().flatten().chain([structure]).flat_map(by_each_name).collect()

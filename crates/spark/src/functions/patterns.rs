@@ -2,20 +2,23 @@
 
 use std::iter::Peekable;
 use std::str::Chars;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use datafusion::logical_expr::{Expr, Like};
-use regex::{Captures, Match, Regex};
+use regex::Regex;
+use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Integer, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
-use super::java_regex::{Dollar, Translated, translate};
+use super::aggregates::out_of_range;
+use super::java_pattern::{JavaPattern, unusable};
 use super::{Call, Function, maps};
-use crate::errors::{bad_parameter, not_supported, shortened};
+use crate::errors::{bad_parameter, shortened};
 use crate::expression::Typed;
+use crate::expression::kernel::{Behaviour, each_row};
 use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
+    let with_number = |name| Function::named(name).takes([Text, Text, Integer]).arguments(2..=3);
     vec![
         Function::named("like").arguments(2..=3).planned_by(like),
         Function::named("ilike").arguments(2..=3).planned_by(|mut call| {
@@ -24,196 +27,121 @@ pub(super) fn functions() -> Vec<Function> {
             }
             like(call)
         }),
-        Function::named("rlike").alias("regexp").alias("regexp_like").arguments(2..=2).planned_by(|call| {
-            let (call, patterns) = (call.cast(&[Text])?, PatternCache::new(JavaPattern::new));
-            patterns.check(&call)?;
-            Ok(call
-                .try_by_row(Boolean, move |row| Ok(patterns.get(row[1].text())?.is_match(row[0].text())?.into()))?
-                .nullable_if(true))
-        }),
-        Function::named("regexp_count").arguments(2..=2).planned_by(|call| {
-            matching(call.cast(&[Text])?, Integer, |regex, row| {
-                Ok(Value::count(all_matches(regex, row[0].text()).count()))
+        Function::named("rlike")
+            .alias("regexp")
+            .alias("regexp_like")
+            .takes([Text, Text])
+            .planned_by(|call| matching(call, Boolean, |pattern, row| Ok(pattern.is_match(row[0].text())?.into()))),
+        Function::named("regexp_count").takes([Text, Text]).planned_by(|call| {
+            matching(call, Integer, |pattern, row| {
+                pattern
+                    .matches(row[0].text(), false)
+                    .try_fold(0, |count, found| found.map(|_| count + 1))
+                    .map(Value::Int)
             })
         }),
-        Function::named("regexp_substr").arguments(2..=2).planned_by(|call| {
-            matching(call.cast(&[Text])?, Text, |regex, row| {
-                Ok(regex.find(row[0].text()).map(|it| it.as_str()).filter(|it| !it.is_empty()).into())
+        Function::named("regexp_substr").takes([Text, Text]).planned_by(|call| {
+            matching(call, Text, |pattern, row| {
+                let found = pattern.matches(row[0].text(), false).next().transpose()?;
+                Ok(found.map(|found| &row[0].text()[found.whole]).filter(|part| !part.is_empty()).into())
             })
         }),
-        Function::named("regexp_extract").arguments(2..=3).planned_by(|call| {
-            matching(call.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?, Text, |regex, row| {
-                regex.captures(row[0].text()).map_or(Ok("".into()), |found| group(&found, row[2].int()))
+        // Like Spark's, it takes the number of a group and ignores it.
+        with_number("regexp_instr").planned_by(|call| {
+            matching(call, Integer, |pattern, row| {
+                let found = pattern.matches(row[0].text(), false).next().transpose()?;
+                Ok(Value::count(found.map_or(0, |found| row[0].text()[..found.whole.start].encode_utf16().count() + 1)))
             })
         }),
-        Function::named("regexp_extract_all").arguments(2..=3).planned_by(|call| {
-            matching(
-                call.or_default(2, Typed::integer(1)).cast(&[Text, Text, Integer])?,
-                DataType::array(Text),
-                |regex, row| all_matches(regex, row[0].text()).map(|found| group(&found, row[2].int())).collect(),
-            )
+        with_number("regexp_extract").planned_by(|call| {
+            matching(call.or_default(2, Typed::integer(1)), Text, |pattern, row| {
+                groups(pattern, row[0].text(), row[2].int()).next().unwrap_or(Ok("".into()))
+            })
         }),
-        Function::named("regexp_replace").arguments(3..=3).planned_by(|call| {
-            matching(call.cast(&[Text])?, Text, |regex, row| replace(regex, row[0].text(), row[2].text()))
+        with_number("regexp_extract_all").planned_by(|call| {
+            matching(call.or_default(2, Typed::integer(1)), DataType::array(Text), |pattern, row| {
+                groups(pattern, row[0].text(), row[2].int()).collect()
+            })
         }),
-        Function::named("split").arguments(2..=3).planned_by(|call| {
+        Function::named("regexp_replace").takes([Text, Text, Text, Integer]).arguments(3..=4).planned_by(|call| {
+            let call = call.or_default(3, Typed::integer(1));
+            let skipped = match call.constant(3)? {
+                Value::Int(..1) => return Err(out_of_range("the position of regexp_replace counts from 1".to_owned())),
+                position => position.int().max(1) as usize - 1,
+            };
+            matching(call, Text, move |pattern, row| replace(pattern, row[0].text(), row[2].text(), skipped))
+        }),
+        with_number("split").planned_by(|call| {
             let parts = DataType::Array { element: Box::new(Text), contains_null: false };
-            matching(call.or_default(2, Typed::integer(-1)).cast(&[Text, Text, Integer])?, parts, |regex, row| {
-                Ok(split(regex, row[0].text(), row[2].int()).into_iter().map(Value::from).collect())
+            matching(call.or_default(2, Typed::integer(-1)), parts, |pattern, row| {
+                Ok(split(pattern, row[0].text(), row[2].int())?.into_iter().map(Value::from).collect())
             })
         }),
-        Function::named("str_to_map").arguments(1..=3).planned_by(|call| {
-            let separators = PatternCache::new(JavaPattern::new);
-            let call = call.or_default(1, Typed::string(",")).or_default(2, Typed::string(":")).cast(&[Text])?;
-            matching(call, DataType::map(Text, Text), move |regex, row| {
-                let separator = separators.get(row[2].text())?;
-                let pair = |entry| {
-                    let parts = split(separator.for_places_in(entry)?, entry, 2);
-                    Ok(Value::pair(parts.first().copied().into(), parts.get(1).copied().into()))
-                };
-                maps::of_pairs(
-                    split(regex, row[0].text(), -1).into_iter().map(pair).collect::<Result<Vec<_>>>()?.into_iter(),
-                )
-            })
-        }),
+        Function::named("str_to_map").takes([Text]).arguments(1..=3).planned_by(str_to_map),
     ]
 }
 
-type Compile<T> = Box<dyn Fn(&str) -> Result<T> + Send + Sync>;
-
-/// Keeps the last pattern compiled, since it is seldom another in the next row.
-struct PatternCache<T> {
-    compile: Compile<T>,
-    last: Mutex<Option<(String, Arc<T>)>>,
-}
-
-impl<T> PatternCache<T> {
-    fn new(compile: impl Fn(&str) -> Result<T> + Send + Sync + 'static) -> Self {
-        Self { compile: Box::new(compile), last: Mutex::default() }
-    }
-
-    /// Refuses a constant pattern before any row is read.
-    fn check(&self, call: &Call) -> Result<()> {
-        if let Some(Value::Text(pattern)) = call.get(1).value() { self.get(&pattern).map(drop) } else { Ok(()) }
-    }
-
-    fn get(&self, pattern: &str) -> Result<Arc<T>> {
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, compiled)) = last.as_ref().filter(|(known, _)| known == pattern) {
-            return Ok(compiled.clone());
-        }
-        Ok(last.insert((pattern.to_owned(), (self.compile)(pattern)?.into())).1.clone())
-    }
-}
-
-fn compiled(translated: &str, written: &str) -> Result<Regex> {
-    Regex::new(translated).map_err(|error| {
-        bad_parameter("the pattern", format!("'{}' cannot be used", shortened(written))).with_details(error.to_string())
+/// Computes row by row with the pattern in the second argument. A constant one is compiled, or refused, at once.
+fn with_pattern<Pattern: Send + Sync + 'static>(
+    call: Call,
+    result: DataType,
+    compile: impl Fn(&str) -> Result<Pattern> + Send + Sync + 'static,
+    body: impl Fn(&Pattern, &[Value]) -> Result<Value> + Send + Sync + 'static,
+) -> Result<Typed> {
+    let (known, arrow) = (known_pattern(&call, 1, &compile)?, to_arrow_type(&result));
+    call.by_batch(result, Behaviour::Fallible, move |inputs, rows| {
+        // The next row seldom has another pattern.
+        let mut last: Option<(String, Pattern)> = None;
+        each_row(inputs, rows, &arrow, |row| match (&known, &last) {
+            _ if row.iter().any(Value::is_null) => Ok(Value::Null),
+            (Some(pattern), _) => body(pattern, row),
+            (None, Some((written, pattern))) if written == row[1].text() => body(pattern, row),
+            (None, _) => body(&last.insert((row[1].text().to_owned(), compile(row[1].text())?)).1, row),
+        })
     })
 }
 
-/// The line breaks that Java knows besides `\r` and `\n`.
-const RARE_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
-
-/// A Java pattern, with both readings of its `$`.
-struct JavaPattern {
-    written: String,
-    translated: Translated,
-    end_only: Regex,
-    with_last_break: Regex,
-}
-
-impl JavaPattern {
-    fn new(written: &str) -> Result<Self> {
-        let translated = translate(written, Dollar::EndOnly)?;
-        Ok(Self {
-            written: written.to_owned(),
-            end_only: compiled(&translated.pattern, written)?,
-            with_last_break: compiled(&translate(written, Dollar::WithLastBreak)?.pattern, written)?,
-            translated,
-        })
-    }
-
-    fn is_match(&self, text: &str) -> Result<bool> {
-        self.ensure_same_lines(text, || self.with_last_break.find(text))?;
-        Ok(self.with_last_break.is_match(text))
-    }
-
-    /// The expression whose matches in this text lie where Java's do.
-    fn for_places_in(&self, text: &str) -> Result<&Regex> {
-        self.ensure_same_lines(text, || self.end_only.find_iter(text).last())?;
-        let places = |regex: &Regex| regex.find_iter(text).map(|found| found.range()).collect::<Vec<_>>();
-        if ends_in_break(text) && places(&self.end_only) != places(&self.with_last_break) {
-            let what = format!("the $ in '{}', on a text that ends in a line break,", shortened(&self.written));
-            return Err(not_supported(what).with_help(r"write \z"));
-        }
-        Ok(&self.end_only)
-    }
-
-    fn ensure_same_lines<'t>(&self, text: &'t str, deciding: impl Fn() -> Option<Match<'t>>) -> Result<()> {
-        let has_empty_last_line = self.translated.has_line_start && (text.is_empty() || ends_in_break(text));
-        if (has_empty_last_line && deciding().is_some_and(|found| found.start() == text.len()))
-            || (self.translated.has_line_anchor && text.contains(RARE_BREAKS))
-        {
-            let what = format!(
-                "'{}', on a text with an empty last line or with Unicode's line breaks,",
-                shortened(&self.written)
-            );
-            return Err(not_supported(what).with_help("split the text into lines, and leave the flag m out"));
-        }
-        Ok(())
-    }
-}
-
-fn ends_in_break(text: &str) -> bool {
-    text.ends_with(['\n', '\r']) || text.ends_with(RARE_BREAKS)
+fn known_pattern<Pattern>(
+    call: &Call,
+    position: usize,
+    compile: impl Fn(&str) -> Result<Pattern>,
+) -> Result<Option<Pattern>> {
+    call.get(position).value().filter(|written| !written.is_null()).map(|written| compile(written.text())).transpose()
 }
 
 fn matching(
     call: Call,
     result: DataType,
-    body: impl Fn(&Regex, &[Value]) -> Result<Value> + Send + Sync + 'static,
+    body: impl Fn(&JavaPattern, &[Value]) -> Result<Value> + Send + Sync + 'static,
 ) -> Result<Typed> {
-    let patterns = PatternCache::new(JavaPattern::new);
-    patterns.check(&call)?;
-    Ok(call
-        .try_by_row(result, move |row| body(patterns.get(row[1].text())?.for_places_in(row[0].text())?, row))?
-        .nullable_if(true))
+    Ok(with_pattern(call, result, JavaPattern::new, body)?.nullable_if(true))
 }
 
-/// As in Java, an empty match may directly follow another match.
-fn all_matches<'t>(regex: &'t Regex, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
-    let mut from = Some(0);
-    std::iter::from_fn(move || {
-        let found = regex.captures_at(text, from?)?;
-        let whole = found.get(0)?;
-        from = if whole.is_empty() {
-            text[whole.end()..].chars().next().map(|next| whole.end() + next.len_utf8())
-        } else {
-            Some(whole.end())
-        };
-        Some(found)
+/// One group of each match.
+fn groups(pattern: &JavaPattern, text: &str, number: i64) -> impl Iterator<Item = Result<Value>> {
+    pattern.matches(text, number != 0).map(move |found| match usize::try_from(number) {
+        Ok(number) if number <= pattern.group_count() => Ok(text[found?.group(number)].into()),
+        _ => Err(bad_parameter("the pattern", format!("it has no group {number}"))),
     })
 }
 
-fn group(found: &Captures, number: i64) -> Result<Value> {
-    match usize::try_from(number).ok().filter(|number| *number < found.len()) {
-        Some(number) => Ok(found.get(number).map_or("", |part| part.as_str()).into()),
-        None => Err(bad_parameter("the pattern", format!("it has no group {number}"))),
-    }
-}
-
-fn replace(regex: &Regex, text: &str, replacement: &str) -> Result<Value> {
-    let (mut result, mut done) = (String::new(), 0);
-    for found in all_matches(regex, text) {
-        let Some(whole) = found.get(0) else { continue };
-        result += &text[done..whole.start()];
-        done = whole.end();
+/// The first characters are left as they are, and the pattern does not see them.
+fn replace(pattern: &JavaPattern, text: &str, replacement: &str, skipped: usize) -> Result<Value> {
+    let start = text.char_indices().nth(skipped).map(|(at, _)| at);
+    let Some(start) = start.or((skipped == 0).then_some(0)) else { return Ok(text.into()) };
+    let (mut result, text, mut done) = (text[..start].to_owned(), &text[start..], 0);
+    for found in pattern.matches(text, replacement.contains('$')) {
+        let found = found?;
+        result += &text[done..found.whole.start];
+        done = found.whole.end;
         let mut rest = replacement.chars().peekable();
         while let Some(next) = rest.next() {
             match next {
                 '\\' => result.push(rest.next().ok_or_else(|| bad_replacement(replacement))?),
-                '$' => result += referenced(regex, &found, &mut rest).ok_or_else(|| bad_replacement(replacement))?,
+                '$' => {
+                    result +=
+                        &text[found.group(referenced(pattern, &mut rest).ok_or_else(|| bad_replacement(replacement))?)]
+                }
                 plain => result.push(plain),
             }
         }
@@ -222,21 +150,17 @@ fn replace(regex: &Regex, text: &str, replacement: &str) -> Result<Value> {
 }
 
 /// The group after a `$`: `{name}`, or as many digits as still name one.
-fn referenced<'t>(regex: &Regex, found: &Captures<'t>, rest: &mut Peekable<Chars>) -> Option<&'t str> {
-    let number = if rest.next_if_eq(&'{').is_some() {
-        let name: String = rest.take_while(|letter| *letter != '}').collect();
-        regex.capture_names().position(|known| known == Some(&name))?
-    } else {
-        let mut number = rest.next()?.to_digit(10)? as usize;
-        while let Some(longer) =
-            rest.peek().and_then(|digit| digit.to_digit(10)).map(|digit| number * 10 + digit as usize)
-            && longer < found.len()
-        {
-            (number, _) = (longer, rest.next());
-        }
-        number
-    };
-    (number < found.len()).then(|| found.get(number).map_or("", |part| part.as_str()))
+fn referenced(pattern: &JavaPattern, rest: &mut Peekable<Chars>) -> Option<usize> {
+    if rest.next_if_eq(&'{').is_some() {
+        return pattern.group_named(&rest.take_while(|letter| *letter != '}').collect::<String>());
+    }
+    let mut number = rest.next()?.to_digit(10)? as usize;
+    while let Some(longer) = rest.peek().and_then(|digit| digit.to_digit(10)).map(|digit| number * 10 + digit as usize)
+        && longer <= pattern.group_count()
+    {
+        (number, _) = (longer, rest.next());
+    }
+    (number <= pattern.group_count()).then_some(number)
 }
 
 fn bad_replacement(replacement: &str) -> Error {
@@ -245,16 +169,42 @@ fn bad_replacement(replacement: &str) -> Error {
     Error::new(Class::INVALID_REGEXP_REPLACE, message).with_help("put a backslash before a literal $ or backslash")
 }
 
-fn split<'t>(regex: &'t Regex, text: &'t str, limit: i64) -> Vec<&'t str> {
+fn split<'t>(pattern: &JavaPattern, text: &'t str, limit: i64) -> Result<Vec<&'t str>> {
     let (mut parts, mut start) = (Vec::new(), 0);
-    let is_cut = |cut: &Match| cut.end() > 0 && !(regex.as_str().is_empty() && cut.end() == text.len());
-    let cuts = all_matches(regex, text).filter_map(|found| found.get(0)).filter(is_cut);
-    for cut in cuts.take(if limit > 0 { limit as usize - 1 } else { usize::MAX }) {
-        parts.push(&text[start..cut.start()]);
-        start = cut.end();
+    for found in pattern.matches(text, false) {
+        let cut = found?.whole;
+        if parts.len() as i64 + 1 == limit {
+            break;
+        }
+        if cut.end > 0 && !(pattern.written.is_empty() && cut.end == text.len()) {
+            parts.push(&text[start..cut.start]);
+            start = cut.end;
+        }
     }
     parts.push(&text[start..]);
-    parts
+    Ok(parts)
+}
+
+fn str_to_map(call: Call) -> Result<Typed> {
+    let call = call.or_default(1, Typed::string(",")).or_default(2, Typed::string(":"));
+    let known = known_pattern(&call, 2, JavaPattern::new)?;
+    matching(call, DataType::map(Text, Text), move |between_entries, row| {
+        let own;
+        let separator = match &known {
+            Some(separator) => separator,
+            None => {
+                own = JavaPattern::new(row[2].text())?;
+                &own
+            }
+        };
+        let pair = |entry| {
+            split(separator, entry, 2)
+                .map(|parts| Value::pair(parts.first().copied().into(), parts.get(1).copied().into()))
+        };
+        maps::of_pairs(
+            split(between_entries, row[0].text(), -1)?.into_iter().map(pair).collect::<Result<Vec<_>>>()?.into_iter(),
+        )
+    })
 }
 
 fn like(call: Call) -> Result<Typed> {
@@ -267,8 +217,9 @@ fn like(call: Call) -> Result<Typed> {
         let like = Like::new(false, Box::new(subject.expr), Box::new(pattern.expr), None, false);
         return Ok(Typed::condition(Expr::Like(like), subject.nullable));
     }
-    let patterns = PatternCache::new(move |pattern| compiled(&like_pattern(pattern, escape)?, pattern));
-    call.try_by_row(Boolean, move |row| Ok(patterns.get(row[1].text())?.is_match(row[0].text()).into()))
+    let compile =
+        move |written: &str| Regex::new(&like_pattern(written, escape)?).map_err(|error| unusable(written, error));
+    with_pattern(call, Boolean, compile, |pattern, row| Ok(pattern.is_match(row[0].text()).into()))
 }
 
 fn like_pattern(pattern: &str, escape: char) -> Result<String> {

@@ -26,7 +26,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("ntile").arguments(1..=1).returns(Integer).over_window(ntile::ntile_udwf),
         Function::named("lag").arguments(1..=3).over_window(lead_lag::lag_udwf),
         Function::named("lead").arguments(1..=3).over_window(lead_lag::lead_udwf),
-        Function::named("nth_value").arguments(2..=2).over_window(nth_value::nth_value_udwf),
+        Function::named("nth_value").arguments(2..=3).over_window(nth_value::nth_value_udwf),
     ];
     all.map(|declared| declared.body(Body::Window)).into()
 }

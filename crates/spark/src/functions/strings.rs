@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use arrow::array::{AsArray, Int32Array, StringArray};
+use arrow::compute::kernels::comparison;
 use datafusion_spark::function::string as spark;
-use siltstone_rules::DataType::{self, Binary, Boolean, Integer, Long, String as Text};
+use siltstone_rules::DataType::{self, Binary, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
-use super::{Call, Function, MANY, arrays};
+use super::{Call, Function, MANY, arrays, text_arrays};
 use crate::errors::result_too_large;
 use crate::expression::Typed;
 use crate::expression::kernel::Behaviour;
-use crate::values::Value;
+use crate::values::{Value, printf};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -105,14 +106,15 @@ pub(super) fn functions() -> Vec<Function> {
             row[0].text().chars().filter_map(swap).collect::<String>()
         }),
         Function::named("overlay").arguments(3..=4).planned_by(|call| {
-            call.or_default(3, Typed::integer(-1)).cast(&[Text, Text, Integer])?.by_row(Text, |row| {
-                let covered = if row[3].int() >= 0 { row[3].int() } else { row[1].text().chars().count() as i64 };
-                [
-                    part(&row[0], 1, row[2].int() - 1).text(),
-                    row[1].text(),
-                    part(&row[0], row[2].int() + covered, i64::MAX).text(),
-                ]
-                .concat()
+            let (call, kind) = text_or_bytes(call.or_default(3, Typed::integer(-1)), 2)?;
+            call.cast(&[kind.clone(), kind.clone(), Integer])?.by_row(kind, |row| {
+                let covered = if row[3].int() >= 0 { row[3].int() } else { size(&row[1]) as i64 };
+                let parts =
+                    [&part(&row[0], 1, row[2].int() - 1), &row[1], &part(&row[0], row[2].int() + covered, i64::MAX)];
+                match row[0] {
+                    Value::Bytes(_) => Value::Bytes(parts.map(Value::bytes).concat()),
+                    _ => parts.map(Value::text).concat().into(),
+                }
             })
         }),
         Function::named("instr")
@@ -126,17 +128,15 @@ pub(super) fn functions() -> Vec<Function> {
                     .into())
             })
         }),
-        Function::named("contains").arguments(2..=2).planned_by(|call| {
-            text_or_bytes(call, 2)?.0.by_row(Boolean, |row| {
-                row[1].bytes().is_empty() || row[0].bytes().windows(row[1].bytes().len()).any(|it| it == row[1].bytes())
-            })
-        }),
-        Function::named("startswith").arguments(2..=2).planned_by(|call| {
-            text_or_bytes(call, 2)?.0.by_row(Boolean, |row| row[0].bytes().starts_with(row[1].bytes()))
-        }),
-        Function::named("endswith").arguments(2..=2).planned_by(|call| {
-            text_or_bytes(call, 2)?.0.by_row(Boolean, |row| row[0].bytes().ends_with(row[1].bytes()))
-        }),
+        Function::named("contains")
+            .arguments(2..=2)
+            .planned_by(|call| text_arrays::tested(text_or_bytes(call, 2)?.0, comparison::contains)),
+        Function::named("startswith")
+            .arguments(2..=2)
+            .planned_by(|call| text_arrays::tested(text_or_bytes(call, 2)?.0, comparison::starts_with)),
+        Function::named("endswith")
+            .arguments(2..=2)
+            .planned_by(|call| text_arrays::tested(text_or_bytes(call, 2)?.0, comparison::ends_with)),
         Function::named("find_in_set").takes([Text, Text]).returns(Integer).by_row(|row| {
             Value::count(row[1].text().split(',').position(|it| it == row[0].text()).map_or(0, |at| at + 1))
         }),
@@ -148,18 +148,21 @@ pub(super) fn functions() -> Vec<Function> {
             .takes([Text, Text, Integer])
             .returns(Text)
             .try_by_row(|row| split_part(row[0].text(), row[1].text(), row[2].int())),
-        Function::named("levenshtein")
-            .takes([Text, Text])
-            .returns(Integer)
-            .by_row(|row| Value::count(strsim::levenshtein(row[0].text(), row[1].text()))),
+        Function::named("levenshtein").takes([Text, Text, Integer]).arguments(2..=3).returns(Integer).by_row(|row| {
+            let distance = strsim::levenshtein(row[0].text(), row[1].text()) as i64;
+            if row.get(2).is_some_and(|limit| distance > limit.int()) { -1 } else { distance }
+        }),
         Function::named("soundex")
             .arguments(1..=1)
             .planned_by(|call| call.cast(&[Text])?.borrowed(spark::soundex(), Text)),
         Function::named("format_string").alias("printf").arguments(1..=MANY).planned_by(|call| {
-            // Java rounds the decimal digits half up, and the borrowed function does not.
-            if call.arguments.iter().any(|one| one.data_type.is_numeric() && !one.data_type.is_integral()) {
-                return Err(crate::errors::not_supported("format_string with a fractional number")
-                    .with_help("use format_number, or cast it to STRING"));
+            // The borrowed function does not round as Java does.
+            let types: Vec<_> = call.arguments[1..].iter().map(|one| one.data_type.clone()).collect();
+            if types.iter().any(|kind| kind.is_numeric() && !kind.is_integral()) {
+                return call.cast_one(0, &Text)?.by_row_with_nulls(Text, move |row| match &row[0] {
+                    Value::Text(template) => printf::format(template, &row[1..], &types).map(Value::Text),
+                    _ => Ok(Value::Null),
+                });
             }
             call.cast_one(0, &Text)?.borrowed(spark::format_string(), Text)
         }),
@@ -206,7 +209,7 @@ fn concat(call: Call) -> Result<Typed> {
         (call, Binary) => {
             call.by_row(Binary, |parts| Value::Bytes(parts.iter().flat_map(Value::bytes).copied().collect()))
         }
-        (call, _) => call.by_row(Text, |parts| parts.iter().map(Value::text).collect::<String>()),
+        (call, _) => text_arrays::concat(call),
     }
 }
 
@@ -217,6 +220,9 @@ fn concat_ws(call: Call) -> Result<Typed> {
     };
     let types: Vec<_> = call.arguments.iter().enumerate().map(wanted).collect();
     let nullable = call.get(0).nullable;
+    if types.iter().all(DataType::is_string) {
+        return Ok(text_arrays::joined(call.cast(&types)?)?.nullable_if(nullable));
+    }
     let joined = call.cast(&types)?.by_row_with_nulls(Text, |row| {
         let parts = row[1..]
             .iter()
@@ -228,15 +234,20 @@ fn concat_ws(call: Call) -> Result<Typed> {
 }
 
 fn substring(call: Call) -> Result<Typed> {
-    let (call, kind) = text_or_bytes(call, 1)?;
-    call.cast(&[kind.clone(), Integer])?.by_row(kind, |row| part(&row[0], row[1].int(), row[2].int()))
+    match text_or_bytes(call, 1)? {
+        (call, Binary) => {
+            call.cast(&[Binary, Integer])?.by_row(Binary, |row| part(&row[0], row[1].int(), row[2].int()))
+        }
+        (call, _) => text_arrays::substring(call.cast(&[Text, Integer])?),
+    }
 }
 
-/// A negative position counts from the end, and may lie before the start.
+fn size(whole: &Value) -> usize {
+    if let Value::Bytes(bytes) = whole { bytes.len() } else { whole.text().chars().count() }
+}
+
 fn part(whole: &Value, position: i64, length: i64) -> Value {
-    let size = || if let Value::Bytes(bytes) = whole { bytes.len() } else { whole.text().chars().count() };
-    let start = if position < 0 { size() as i64 + position } else { (position - 1).max(0) };
-    let (skipped, taken) = (start.max(0) as usize, (start.saturating_add(length) - start.max(0)).max(0) as usize);
+    let (skipped, taken) = text_arrays::skipped_and_taken(|| size(whole), position, length);
     match whole {
         Value::Bytes(bytes) => Value::Bytes(bytes.iter().skip(skipped).take(taken).copied().collect()),
         _ => whole.text().chars().skip(skipped).take(taken).collect::<String>().into(),
@@ -248,15 +259,19 @@ fn trim(mut call: Call, cut: for<'t> fn(&'t str, &dyn Fn(char) -> bool) -> &'t s
     if call.count() == 1 {
         call.arguments.insert(0, Typed::string(" "));
     }
-    call.cast(&[Text])?
-        .by_row(Text, move |row| Value::from(cut(row[1].text(), &|letter| row[0].text().contains(letter))))
+    text_arrays::trimmed(call.cast(&[Text])?, cut)
 }
 
 fn pad(call: Call) -> Result<Typed> {
-    if call.type_of(0) == Binary {
-        return Err(crate::errors::not_supported(format!("{} of BINARY", call.name)));
-    }
     let on_the_left = call.name == "lpad";
+    if call.type_of(0) == Binary && (call.count() == 2 || call.type_of(2) == Binary) {
+        let call = call.or_default(2, Typed::literal(Value::Bytes(vec![0]), Binary)?).cast_one(1, &Integer)?;
+        return call.by_row(Binary, move |row| {
+            let (kept, wanted) = (part(&row[0], 1, row[1].int()), row[1].int().max(0) as usize);
+            let filler: Vec<_> = row[2].bytes().iter().copied().cycle().take(wanted - kept.bytes().len()).collect();
+            Value::Bytes(if on_the_left { [&filler, kept.bytes()] } else { [kept.bytes(), &filler] }.concat())
+        });
+    }
     call.or_default(2, Typed::string(" ")).cast(&[Text, Integer, Text])?.try_by_row(Text, move |row| {
         let (kept, wanted) = (part(&row[0], 1, row[1].int()), row[1].int().max(0) as usize);
         let filler: String = row[2].text().chars().cycle().take(wanted - kept.text().chars().count()).collect();

@@ -8,7 +8,7 @@ use siltstone_rules::{Class, Error, Result};
 use super::dates::{day_of, on_the_clock, out_of_bounds, start_of};
 use super::{Call, Function};
 use crate::coercion::is_datetime;
-use crate::errors::{bad_parameter, datetime_overflow, shortened};
+use crate::errors::{bad_parameter, datetime_overflow, not_supported, shortened};
 use crate::expression::Typed;
 use crate::time::interval::{self, DAY_TO_SECOND, YEAR_TO_MONTH};
 use crate::time::pattern::Pattern;
@@ -83,10 +83,23 @@ pub(super) fn functions() -> Vec<Function> {
                 checked(between(step(row[0].text())?, zone.to_local(row[1].int()), zone.to_local(row[2].int())))
             })
         }),
-        Function::named("make_timestamp")
-            .alias("make_timestamp_ltz")
-            .arguments(6..=7)
-            .planned_by(|call| make(call, Timestamp)),
+        Function::named("convert_timezone").arguments(2..=3).planned_by(|mut call| {
+            if call.count() == 2 {
+                call.arguments.insert(0, Typed::string(&call.zone().to_string()));
+            }
+            let zones =
+                [0, 1].map(|position| call.get(position).value().and_then(|name| Zone::parse(name.text()).ok()));
+            call.cast(&[Text, Text, TimestampNtz])?.try_by_row(TimestampNtz, move |row| {
+                let zone = |at: usize| zones[at].map_or_else(|| Zone::parse(row[at].text()), Ok);
+                Ok(zone(1)?.to_local(zone(0)?.to_instant(row[2].int())).into())
+            })
+        }),
+        Function::named("make_timestamp").arguments(1..=7).planned_by(|call| match call.count() {
+            1 => Ok(call.cast(&[Date])?.cast(&[Timestamp])?.get(0)),
+            6.. => make(call, Timestamp),
+            _ => Err(not_supported("make_timestamp of a date and a TIME").with_help("give it the six numbers")),
+        }),
+        Function::named("make_timestamp_ltz").arguments(6..=7).planned_by(|call| make(call, Timestamp)),
         Function::named("make_timestamp_ntz").arguments(6..=6).planned_by(|call| make(call, TimestampNtz)),
         Function::named("make_ym_interval")
             .takes([Integer])

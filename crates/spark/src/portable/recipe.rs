@@ -5,15 +5,15 @@ use std::sync::Arc;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{Expr, ScalarUDF};
 use serde::{Deserialize, Serialize};
-use siltstone_rules::{Error, Result, StructField};
+use siltstone_rules::{Error, Result};
 
 use crate::context::Context;
 use crate::errors::Planned;
-use crate::expression::cast::MissingFields;
+
 use crate::expression::kernel::Kernel;
 use crate::expression::maker::{Argument, Maker};
 use crate::expression::{Builder, Notes, Typed, comparison, conditions, once};
-use crate::functions::{self, Call, aggregates, conditional, generators, higher_order};
+use crate::functions::{self, Call, conditional, generators, higher_order, sums};
 
 impl Maker {
     fn make(self, arguments: &[Argument]) -> Result<Typed> {
@@ -28,7 +28,7 @@ impl Maker {
             Self::Function(name, written, context) => functions::apply(builder(context), &name, stand_ins(&written)),
             Self::Generator(name, context) => Ok(generators::plan(Call::new(builder(context), &name, values))?.rows),
             Self::Cast(to, mode, context) => nth(0)?.cast(&to, mode, &context),
-            Self::Assign(to, context) => nth(0)?.assigned(&StructField::new("", to), MissingFields::Null, &context),
+            Self::Assign(to, context) => nth(0)?.by_field_names(&to, &context),
             Self::Arithmetic(operation, context) => operation.apply(nth(0)?, nth(1)?, &context),
             Self::Field(position) => {
                 let parent = nth(0)?.data_type;
@@ -39,11 +39,12 @@ impl Maker {
             Self::Structure(names) => Typed::structure(names.into_iter().zip(values).collect()),
             Self::Comparable => Ok(comparison::comparable(nth(0)?)),
             Self::MaybeNull => Ok(conditions::maybe_null(nth(0)?)),
+            Self::FailingWhere(class, text) => Ok(conditions::failing_where(nth(0)?.expr, nth(1)?, class, &text)),
             Self::Pad(length) => Ok(comparison::padded(nth(0)?, length)),
             Self::Compare(operator) => Ok(comparison::compare_values(nth(0)?, operator.0, nth(1)?)),
             Self::In => Ok(comparison::among_values(values)),
-            Self::Narrow => Ok(aggregates::narrowed(nth(0)?)),
-            Self::Average(result) => Ok(aggregates::average_of(nth(0)?, nth(1)?, result)),
+            Self::Narrow(overflow) => Ok(sums::narrowed(nth(0)?, overflow)),
+            Self::Average(result, overflow) => Ok(sums::average_of(nth(0)?, nth(1)?, result, overflow)),
             Self::InTurn { is_and, conditions } => Ok(conditions::in_turn(conditions, is_and, values)),
             Self::OrNull(name, result, body) => Ok(conditional::null_on_error(&name, result, body, values)),
             Self::Once(result, body) => Ok(once::evaluating(result, body, values)),

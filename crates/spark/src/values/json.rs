@@ -17,6 +17,8 @@ pub const MAX_DEPTH: usize = 256;
 pub enum Step {
     Key(String),
     Index(usize),
+    /// `[*]`
+    Each,
 }
 
 /// `to_json`, which leaves out the NULL fields of structs.
@@ -51,7 +53,7 @@ pub(super) fn object(members: impl Iterator<Item = Result<(impl AsRef<str>, Stri
     Ok(format!("{{{}}}", members.collect::<Result<Vec<_>>>()?.join(",")))
 }
 
-fn key_text(key: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
+pub(super) fn key_text(key: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
     match key {
         // Spark writes a date or a timestamp that is a key as the number that it stores.
         Value::Int(number) => Ok(number.to_string()),
@@ -102,6 +104,38 @@ pub(super) fn quoted(text: &str) -> String {
     out + "\""
 }
 
+/// Compact JSON with a line for each member of an object. The items of an array stay on its line.
+pub fn indented(json: &str) -> String {
+    let (mut out, mut open, mut rest) = (String::new(), Vec::new(), json.chars().peekable());
+    let line = |open: &[char]| format!("\n{}", "  ".repeat(open.iter().filter(|it| **it == '{').count()));
+    while let Some(next) = rest.next() {
+        match next {
+            '"' => {
+                out.push(next);
+                while let Some(inside) = rest.next_if(|it| *it != '"') {
+                    out.push(inside);
+                    out.extend((inside == '\\').then(|| rest.next()).flatten());
+                }
+                out.extend(rest.next());
+            }
+            '{' | '[' if let Some(close) = rest.next_if(|it| "}]".contains(*it)) => out.extend([next, ' ', close]),
+            '{' | '[' | ',' => {
+                open.extend((next != ',').then_some(next));
+                out.push(next);
+                out += &if open.last() == Some(&'{') { line(&open) } else { " ".to_owned() };
+            }
+            '}' | ']' => {
+                open.pop();
+                out += &if next == '}' { line(&open) } else { " ".to_owned() };
+                out.push(next);
+            }
+            ':' => out += " : ",
+            _ => out.push(next),
+        }
+    }
+    out
+}
+
 /// Reads `$.a['b c'][0]`.
 pub fn parse_path(path: &str) -> Option<Vec<Step>> {
     let mut rest = path.strip_prefix('$')?;
@@ -114,6 +148,9 @@ pub fn parse_path(path: &str) -> Option<Vec<Step>> {
         } else if let Some(quote) = ["'", "\""].into_iter().find(|quote| rest.starts_with(&format!("[{quote}"))) {
             let (key, tail) = rest.get(2..)?.split_once(&format!("{quote}]"))?;
             steps.push(Step::Key(key.to_owned()));
+            rest = tail;
+        } else if let Some(tail) = rest.strip_prefix("[*]") {
+            steps.push(Step::Each);
             rest = tail;
         } else {
             let (index, tail) = rest.strip_prefix('[')?.split_once(']')?;

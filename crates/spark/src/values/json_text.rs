@@ -1,66 +1,83 @@
-//! `get_json_object`, which reads JSON more leniently than `parse_json`, and takes every fraction for a DOUBLE.
+//! Parts of JSON text as text, as `get_json_object` gives them. It takes every fraction for a DOUBLE.
 
-use siltstone_formats::json::{Kind, Tape, Value};
+use siltstone_formats::json::{Kind, Value};
 use siltstone_rules::{Error, Result};
 
-use super::json::{MAX_DEPTH, Step, array, object, parse_path, quoted};
+use super::json::{Step, array, object, parse_path, quoted};
+use super::json_reader::JsonReader;
 use super::text::float_text;
 
+/// A path of `get_json_object`. Nothing for one that finds nothing in any text.
+pub fn path_of(text: &str) -> Option<Vec<Step>> {
+    let is_any_key = |step: &Step| matches!(step, Step::Key(key) if key == "*");
+    parse_path(text).filter(|path| !text.contains("[\"") && !path.iter().any(is_any_key))
+}
+
 /// The part of the first JSON value in `text` that the path names: a string's content, or else JSON.
-pub fn extract(text: &str, path: &str) -> Option<String> {
-    let path = parse_path(path).filter(|_| !path.contains("[\""))?;
-    let mut tape = Tape::strict(MAX_DEPTH);
-    let mut extract_from = |text: &str| {
-        let (json, _) = tape.parse_first(text).filter(|(json, rest)| is_delimited(*json, rest))?;
-        let found = find(json, &path).filter(|found| !found.has_broken_escape());
-        Some(found.and_then(
-            |found| if found.kind() == Kind::String { Some(found.text().into()) } else { respelt(found).ok() },
-        ))
+pub fn extract(reader: &mut JsonReader, text: &str, path: &[Step]) -> Option<String> {
+    let mut found = Vec::new();
+    reader.read(text, |json| collect(json, path, Style::Bare, &mut found))??.then(|| found.join(" "))
+}
+
+/// A string's content, or else JSON.
+pub fn content(json: Value) -> Option<String> {
+    match json.kind() {
+        _ if json.has_broken_escape() => None,
+        Kind::String => Some(json.text().into()),
+        _ => respelt(json).ok(),
+    }
+}
+
+/// How what a path finds is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    /// A string has no quotes.
+    Bare,
+    Quoted,
+    /// Arrays give their items.
+    Flattened,
+}
+
+/// Adds what the path finds, and says whether it found something. Nothing if that cannot be written.
+fn collect(json: Value, path: &[Step], style: Style, found: &mut Vec<String>) -> Option<bool> {
+    let of_items = |rest, style| {
+        let mut parts = Vec::new();
+        let hits =
+            json.items().map(|item| collect(item, rest, style, &mut parts).map(usize::from)).sum::<Option<usize>>()?;
+        Some((hits, parts.join(",")))
     };
-    extract_from(text).or_else(|| extract_from(&strict(text)))?
-}
-
-/// Text may follow a value, but `2024-01-01` is not the number 2024.
-fn is_delimited(json: Value, rest: &str) -> bool {
-    json.raw().starts_with(['{', '[', '"']) || rest.chars().take(1).all(|next| " \t\r\n\"[]{},:".contains(next))
-}
-
-/// The text with its strings in double quotes, and with the control characters in them escaped.
-fn strict(text: &str) -> String {
-    let (mut strict, mut quote, mut rest) = (String::new(), None, text.chars());
-    while let Some(next) = rest.next() {
-        match (quote, next) {
-            (None, '"' | '\'') => {
-                quote = Some(next);
-                strict.push('"');
-            }
-            (Some(opening), _) if next == opening => {
-                quote = None;
-                strict.push('"');
-            }
-            (Some(_), '\\') => match rest.next() {
-                Some('\'') => strict.push('\''),
-                escaped => strict.extend(['\\'].into_iter().chain(escaped)),
-            },
-            (Some(_), '"' | ..' ') => strict += &format!("\\u{:04x}", u32::from(next)),
-            _ => strict.push(next),
+    let (hits, text) = match (json.kind(), path) {
+        (Kind::Array, []) if style == Style::Flattened => of_items(path, style)?,
+        (_, []) if style == Style::Bare => (1, content(json)?),
+        (_, []) => (1, respelt(json).ok().filter(|_| !json.has_broken_escape())?),
+        (Kind::Object, [Step::Key(key), rest @ ..]) => {
+            // A member that is null counts as missing, and an item that is null does not.
+            let named = json.fields().filter(|(name, value)| name == key.trim_start() && value.kind() != Kind::Null);
+            let mut outcomes = named.map(|(_, value)| collect(value, rest, style, found));
+            return outcomes.find(|outcome| *outcome != Some(false)).unwrap_or(Some(false));
         }
-    }
-    strict
+        (Kind::Array, [Step::Index(index), rest @ ..]) => {
+            let style = if let [Step::Each, ..] = rest { Style::Quoted } else { style };
+            return json.items().nth(*index).map_or(Some(false), |item| collect(item, rest, style, found));
+        }
+        (Kind::Array, [Step::Each, Step::Each, rest @ ..]) => bracketed(of_items(rest, Style::Flattened)?),
+        (Kind::Array, [Step::Each, rest @ ..]) if style == Style::Quoted => bracketed(of_items(rest, style)?),
+        // Only the outermost wildcard leaves out the brackets around a single hit.
+        (Kind::Array, [Step::Each, rest @ ..]) => {
+            match of_items(rest, if style == Style::Bare { Style::Quoted } else { style })? {
+                (0, _) => return Some(false),
+                single @ (1, _) => single,
+                several => bracketed(several),
+            }
+        }
+        _ => return Some(false),
+    };
+    found.extend((hits > 0 || !text.is_empty()).then_some(text));
+    Some(hits > 0)
 }
 
-/// A member that is null counts as missing, and an item that is null does not.
-fn find<'a>(json: Value<'a>, path: &[Step]) -> Option<Value<'a>> {
-    match (path.split_first(), json.kind()) {
-        (None, _) => Some(json),
-        (Some((Step::Index(index), rest)), Kind::Array) => find(json.items().nth(*index)?, rest),
-        (Some((Step::Key(key), rest)), Kind::Object) => {
-            let mut named =
-                json.fields().filter(|(name, value)| name == key.trim_start() && value.kind() != Kind::Null);
-            named.find_map(|(_, value)| find(value, rest))
-        }
-        _ => None,
-    }
+fn bracketed((hits, items): (usize, String)) -> (usize, String) {
+    (hits, format!("[{items}]"))
 }
 
 fn respelt(json: Value) -> Result<String> {
@@ -68,10 +85,12 @@ fn respelt(json: Value) -> Result<String> {
         (Kind::Object, _) => object(json.fields().map(|(key, value)| Ok((key, respelt(value)?))))?,
         (Kind::Array, _) => array(json.items().map(respelt))?,
         (Kind::String, _) => quoted(&json.text()),
-        (Kind::Number, raw) if raw.contains(['.', 'e', 'E']) => match raw.parse::<f64>().map_err(Error::wrap)? {
-            number if number.is_finite() => float_text(number),
-            number => quoted(&float_text(number)),
-        },
+        (Kind::Number, raw) if raw.contains(['.', 'e', 'E', 'N', 'I']) => {
+            match raw.parse::<f64>().map_err(Error::wrap)? {
+                number if number.is_finite() => float_text(number),
+                number => quoted(&float_text(number)),
+            }
+        }
         (_, "-0") => "0".to_owned(),
         (_, raw) => raw.to_owned(),
     })
@@ -79,7 +98,11 @@ fn respelt(json: Value) -> Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::extract;
+    use crate::values::json_reader::{JsonReader, Leniency};
+
+    fn extract(text: &str, path: &str) -> Option<String> {
+        super::extract(&mut JsonReader::new(Leniency::usual()), text, &super::path_of(path)?)
+    }
 
     #[test]
     fn half_a_character_spoils_only_its_own_value() {

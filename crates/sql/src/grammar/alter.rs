@@ -20,14 +20,17 @@ impl Grammar<'_> {
     }
 
     pub(super) fn alter(&mut self) -> Result<AlterTable> {
-        self.refuse_any(&["ALTER DATABASE", "ALTER SCHEMA", "ALTER NAMESPACE", "ALTER VIEW"])?;
+        self.refuse_any(&["ALTER DATABASE", "ALTER SCHEMA", "ALTER NAMESPACE"])?;
         Ok(AlterTable { table: self.table_after("ALTER TABLE")?, action: self.alter_action()? })
     }
 
     fn alter_action(&mut self) -> Result<AlterAction> {
         let partitions =
             ["PARTITION", "ADD PARTITION", "ADD IF NOT EXISTS PARTITION", "DROP PARTITION", "DROP IF EXISTS PARTITION"];
-        if self.eat("RECOVER PARTITIONS") || self.eat_any(&partitions).is_some() {
+        if self.eat("RECOVER PARTITIONS") {
+            return Ok(AlterAction::RecoverPartitions);
+        }
+        if self.eat_any(&partitions).is_some() {
             self.rest_of_statement();
             return Ok(AlterAction::ManagePartitions);
         }

@@ -100,7 +100,9 @@ impl Grammar<'_> {
         call.is_distinct = quantifier == Some("DISTINCT");
         let nulls_inside = self.ignores_nulls();
         self.require(")")?;
-        self.refuse_any(&["WITHIN GROUP"])?;
+        let keys = |grammar: &mut Self| grammar.expect("ORDER BY").and_then(|()| grammar.list(Self::sort_key));
+        call.within_group =
+            self.after("WITHIN GROUP", |grammar| grammar.nested(1, |it| it.parenthesized(keys)))?.unwrap_or_default();
         if self.is(1, "(") && self.eat("FILTER") {
             call.filter =
                 Some(self.parenthesized(|grammar| grammar.expect("WHERE").and_then(|()| grammar.expression()))?);

@@ -1,13 +1,15 @@
-//! Statements about databases, views and the session, and SHOW and DESCRIBE.
+//! Statements about databases and the session, and SHOW and DESCRIBE.
 
 use siltstone_plan::{
-    CatalogCommand, Command, CreateDatabase, CreateMode, CreateView, DatabaseTables, DescribeHistory, Maintenance,
-    Setting, Show, TableName, TableRef, Verbosity, ViewSource,
+    CatalogCommand, Command, CreateDatabase, CreateMode, DatabaseTables, DescribeHistory, FunctionKind, Maintenance,
+    Setting, Show, TableName, TableRef, Verbosity,
 };
+use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Result, settings};
 
 use super::Grammar;
 use crate::lexer::Token;
+use crate::names::CATALOG;
 
 const DATABASE: [&str; 3] = ["DATABASE", "SCHEMA", "NAMESPACE"];
 
@@ -40,41 +42,33 @@ impl Grammar<'_> {
         }
     }
 
-    /// What follows CREATE TEMPORARY VIEW.
-    pub(super) fn create_view(&mut self, mode: CreateMode) -> Result<CatalogCommand> {
-        let start = self.start();
-        let name = self.view_name()?;
-        let (mut columns, mut schema) = (Vec::new(), None);
-        match (self.peek(), self.ahead(2)) {
-            (Token::Symbol("("), Token::Symbol(",") | Token::Symbol(")")) => {
-                columns = self.parenthesized_list(Self::name)?
-            }
-            (Token::Symbol("("), _) => schema = Some(self.parenthesized(Self::schema)?),
-            _ => {}
-        }
-        let source = match self.expect_any(&["AS", "USING"])? {
-            "AS" if schema.is_none() => ViewSource::Query(self.query()?),
-            "USING" if columns.is_empty() => {
-                let format = self.format_name()?;
-                ViewSource::Files {
-                    format,
-                    schema,
-                    options: self.after("OPTIONS", Self::properties)?.unwrap_or_default(),
-                }
-            }
-            _ => return Err(self.not_allowed(start, "a view's columns have types with USING, and none with AS")),
+    pub(super) fn analyze_table(&mut self) -> Result<CatalogCommand> {
+        self.refuse_any(&["ANALYZE TABLES"])?;
+        let table = self.table_after("ANALYZE TABLE")?;
+        self.refuse_any(&["PARTITION"])?;
+        self.expect("COMPUTE STATISTICS")?;
+        let columns = match self.eat_any(&["NOSCAN", "FOR ALL COLUMNS", "FOR COLUMNS"]) {
+            Some("FOR COLUMNS") => self.list(Self::name)?,
+            _ => Vec::new(),
         };
-        Ok(CatalogCommand::CreateView(CreateView { name, mode, columns, source }))
+        Ok(CatalogCommand::AnalyzeTable(table, columns))
     }
 
-    fn view_name(&mut self) -> Result<String> {
-        let start = self.start();
-        match <[_; 1]>::try_from(self.name_parts()?) {
-            Ok([name]) => Ok(name.value),
-            Err(_) => {
-                Err(self.error_since(start, Class::TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS, "a view is in no database"))
-            }
-        }
+    pub(super) fn repair_table(&mut self) -> Result<CatalogCommand> {
+        self.eat("MSCK");
+        let table = self.table_after("REPAIR TABLE")?;
+        self.eat_any(&["ADD PARTITIONS", "DROP PARTITIONS", "SYNC PARTITIONS"]);
+        Ok(CatalogCommand::RepairTable(table))
+    }
+
+    /// Whether SET is followed by the choice of a catalog, and not by a setting that is called so.
+    pub(super) fn at_set_catalog(&self) -> bool {
+        self.at("SET CATALOG") && (matches!(self.ahead(2), Token::Word(_)) || self.is_text(2))
+    }
+
+    pub(super) fn set_catalog(&mut self) -> Result<CatalogCommand> {
+        self.skip(2);
+        if self.is_text(0) { self.string() } else { self.name() }.map(CatalogCommand::UseCatalog)
     }
 
     pub(super) fn drop(&mut self) -> Result<CatalogCommand> {
@@ -175,10 +169,14 @@ impl Grammar<'_> {
 
     pub(super) fn show(&mut self) -> Result<Command> {
         self.skip(1);
-        self.refuse_any(&["CATALOGS", "FUNCTIONS", "TABLE EXTENDED"])?;
+        if let Some(words) = self.eat_any(&["FUNCTIONS", "ALL FUNCTIONS", "SYSTEM FUNCTIONS", "USER FUNCTIONS"]) {
+            return self.show_functions(words).map(Command::Show);
+        }
         let kinds = [
             "TABLES",
+            "TABLE EXTENDED",
             "VIEWS",
+            "CATALOGS",
             "DATABASES",
             "SCHEMAS",
             "NAMESPACES",
@@ -191,10 +189,15 @@ impl Grammar<'_> {
         Ok(Command::Show(match self.expect_any(&kinds)? {
             "CREATE TABLE" => return self.table().map(Command::ShowCreateTable),
             "TABLES" => Show::Tables { database: self.in_database()?, pattern: self.pattern()? },
-            "VIEWS" => {
-                self.in_database()?;
-                Show::Views { pattern: self.pattern()? }
+            "TABLE EXTENDED" => {
+                let database = self.in_database()?;
+                self.expect("LIKE")?;
+                let pattern = self.string()?;
+                self.refuse_any(&["PARTITION"])?;
+                Show::TablesExtended { database, pattern }
             }
+            "VIEWS" => Show::Views { database: self.in_database()?, pattern: self.pattern()? },
+            "CATALOGS" => Show::Catalogs { pattern: self.pattern()? },
             "COLUMNS" => {
                 self.expect_any(&["IN", "FROM"])?;
                 Show::Columns(self.table_in_database()?)
@@ -206,8 +209,26 @@ impl Grammar<'_> {
                 Show::Properties { table, key: has_key.then(|| self.parenthesized(Self::property_key)).transpose()? }
             }
             "CURRENT" => self.expect_any(&DATABASE).map(|_| Show::CurrentDatabase)?,
-            _ => Show::Databases { pattern: self.pattern()? },
+            _ => {
+                if self.in_database()?.is_some_and(|catalog| !same_name(&catalog, CATALOG)) {
+                    return Err(super::unsupported("databases inside a database"));
+                }
+                Show::Databases { pattern: self.pattern()? }
+            }
         }))
+    }
+
+    fn show_functions(&mut self, words: &str) -> Result<Show> {
+        let kind = match words {
+            "SYSTEM FUNCTIONS" => FunctionKind::System,
+            "USER FUNCTIONS" => FunctionKind::User,
+            _ => FunctionKind::All,
+        };
+        // No function belongs to a database.
+        self.in_database()?;
+        self.eat("LIKE");
+        let pattern = if matches!(self.peek(), Token::Word(_)) { Some(self.name()?) } else { self.pattern()? };
+        Ok(Show::Functions { kind, pattern })
     }
 
     fn in_database(&mut self) -> Result<Option<String>> {

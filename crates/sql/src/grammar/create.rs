@@ -29,16 +29,22 @@ impl Grammar<'_> {
             "REPLACE" => CreateMode::Replace,
             _ => CreateMode::CreateOrReplace,
         };
-        if mode != CreateMode::Replace && self.eat_any(&["TEMPORARY VIEW", "TEMP VIEW"]).is_some() {
-            return self.create_view(mode).map(Command::Catalog);
+        if mode != CreateMode::Replace
+            && let Some(scope) = self.view_scope()
+        {
+            return self.create_view(scope, mode).map(Command::Catalog);
         }
         if mode == CreateMode::Create && self.eat_any(&["DATABASE", "SCHEMA", "NAMESPACE"]).is_some() {
             return self.create_database().map(Command::Catalog);
         }
-        if self.is_one_of(0, &["VIEW", "GLOBAL", "MATERIALIZED"]) {
-            return Err(unsupported("views that outlast a session").with_help("use CREATE TEMPORARY VIEW"));
-        }
-        self.refuse_any(&["FUNCTION", "INDEX", "TEMPORARY FUNCTION", "TEMPORARY TABLE", "TEMP TABLE"])?;
+        self.refuse_any(&[
+            "MATERIALIZED VIEW",
+            "FUNCTION",
+            "INDEX",
+            "TEMPORARY FUNCTION",
+            "TEMPORARY TABLE",
+            "TEMP TABLE",
+        ])?;
         self.eat("EXTERNAL");
         self.expect("TABLE")?;
         let mode = match (mode, self.eat("IF NOT EXISTS")) {

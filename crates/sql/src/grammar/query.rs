@@ -1,15 +1,20 @@
 //! Queries: WITH, set operations, SELECT and VALUES.
 
-use siltstone_plan::{Expression, GroupBy, Identifier, Read, Relation, Select, SetOperator, SortKey, Step};
+use siltstone_plan::{Expression, Identifier, Read, Recursive, Relation, Reshape, Select, SetOperator, Step};
 use siltstone_rules::Result;
 
-use super::{Grammar, MAX_DEPTH, unsupported};
+use super::ordering::Ordering;
+use super::{Grammar, MAX_DEPTH};
 use crate::lexer::Token;
 
 /// What a subquery counts towards [`MAX_DEPTH`]: its nodes are large, and so are the frames that walk them.
 const QUERY_LEVELS: usize = 5;
 
-const AFTER_QUERY: [&str; 7] = ["UNION", "EXCEPT", "MINUS", "INTERSECT", "ORDER", "LIMIT", "OFFSET"];
+/// How deep WITH RECURSIVE may go, unless it says otherwise.
+const RECURSION_LEVELS: u32 = 100;
+
+const AFTER_QUERY: [&str; 10] =
+    ["UNION", "EXCEPT", "MINUS", "INTERSECT", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "LIMIT", "OFFSET"];
 
 /// Words that start a clause, and so are no alias unless AS comes first.
 pub(super) const CLAUSE_WORDS: [&str; 17] = [
@@ -34,25 +39,34 @@ pub(super) const CLAUSE_WORDS: [&str; 17] = [
 
 /// A query without its ORDER BY. That can name the input of a bare SELECT, and only the result of anything else.
 enum Term {
-    Select(Relation, Box<Select>),
+    /// With what its hints say of partitions.
+    Select(Relation, Box<Select>, Option<Reshape>),
     Closed(Relation),
 }
 
 impl Term {
     fn close(self) -> Relation {
         match self {
-            Self::Select(input, select) => Step::Select(input, select).into(),
+            Self::Select(input, select, hint) => {
+                hint.into_iter().fold(Step::Select(input, select).into(), Relation::reshape)
+            }
             Self::Closed(relation) => relation,
         }
     }
 
-    fn ordered_by(self, order_by: Vec<SortKey>) -> Self {
-        match self {
-            Self::Select(input, select) => Self::Select(input, Box::new(Select { order_by, ..*select })),
-            Self::Closed(input) => {
-                Self::Select(input, Box::new(Select { items: vec![Expression::STAR], order_by, ..Select::default() }))
-            }
+    fn ordered(self, Ordering { keys, is_total, distribution }: Ordering) -> Relation {
+        let is_distributed = distribution.is_some() || matches!(self, Self::Select(.., Some(_)));
+        let has_position = keys.iter().any(|key| matches!(key.value, Expression::Literal(_)));
+        if keys.is_empty() || (is_distributed && !is_total && !has_position) {
+            let sort = (!keys.is_empty()).then_some(Reshape::SortWithin(keys));
+            return distribution.into_iter().chain(sort).fold(self.close(), Relation::reshape);
         }
+        // One sorted partition is also what SORT BY asks for.
+        let (input, select) = match self {
+            Self::Select(input, select, _) => (input, *select),
+            Self::Closed(input) => (input, Select { items: vec![Expression::STAR], ..Select::default() }),
+        };
+        Step::Select(input, Box::new(Select { order_by: keys, ..select })).into()
     }
 }
 
@@ -84,12 +98,7 @@ impl Grammar<'_> {
     pub(crate) fn query(&mut self) -> Result<Relation> {
         self.nested(QUERY_LEVELS, |grammar| {
             let with = grammar.after("WITH", Self::common_tables)?;
-            let mut term = grammar.union()?;
-            grammar.refuse_any(&["ORDER BY ALL"])?;
-            if let Some(keys) = grammar.after("ORDER BY", |grammar| grammar.list(Self::sort_key))? {
-                term = term.ordered_by(keys);
-            }
-            let mut query = term.close();
+            let mut query = grammar.union()?.ordered(grammar.ordering()?);
             let limit =
                 if grammar.eat("LIMIT ALL") { None } else { grammar.after("LIMIT", Self::expression)?.map(Box::new) };
             let offset = grammar.after("OFFSET", Self::expression)?.map(Box::new);
@@ -102,15 +111,25 @@ impl Grammar<'_> {
 
     /// What follows WITH.
     pub(super) fn common_tables(&mut self) -> Result<Vec<(String, Relation)>> {
-        if !self.is_one_of(1, &["AS"]) && self.at("RECURSIVE") {
-            return Err(unsupported("WITH RECURSIVE"));
-        }
+        let is_recursive = !self.is_one_of(1, &["AS"]) && !self.is(1, "(") && self.eat("RECURSIVE");
         self.list(|grammar| {
             let name = grammar.identifier()?.value;
             let columns = if grammar.starts_query(1) { None } else { grammar.column_aliases()? };
+            let most_levels = grammar.after("MAX RECURSION LEVEL", |grammar| grammar.number("a number of levels"))?;
             grammar.eat("AS");
             let query = grammar.parenthesized(Self::query)?;
-            Ok((name, columns.into_iter().fold(query, |query, names| Step::NameColumns(query, names).into())))
+            let query = match query.step().clone() {
+                Step::SetOperation { left: first, right: next, operator: SetOperator::Union, keeps_duplicates }
+                    if is_recursive =>
+                {
+                    let (name, columns, most_levels) =
+                        (name.clone(), columns.unwrap_or_default(), most_levels.unwrap_or(RECURSION_LEVELS));
+                    Step::Recursive(Box::new(Recursive { name, columns, first, next, keeps_duplicates, most_levels }))
+                        .into()
+                }
+                _ => columns.into_iter().fold(query, |query, names| Step::NameColumns(query, names).into()),
+            };
+            Ok((name, query))
         })
     }
 
@@ -166,6 +185,7 @@ impl Grammar<'_> {
     }
 
     fn select(&mut self) -> Result<Term> {
+        let hint = self.hinted_distribution();
         let quantifies = self.starts_operand(1) || self.is(1, "*");
         let is_distinct = quantifies && self.eat_any(&["DISTINCT", "ALL"]) == Some("DISTINCT");
         let items = self.list(Self::select_item)?;
@@ -174,33 +194,17 @@ impl Grammar<'_> {
             input = self.lateral_view(input)?;
             self.grow(1)?;
         }
+        let input = self.pivoted(&input)?.unwrap_or(input);
         let input = self.after("WHERE", Self::expression)?.into_iter().fold(input, Relation::filter);
         let group_by = self.after("GROUP BY", Self::group_by)?.unwrap_or_default();
         let having = self.after("HAVING", Self::expression)?;
         let window = |grammar: &mut Self| Ok((grammar.name()?, grammar.expect("AS").and_then(|()| grammar.window())?));
         let windows = self.after("WINDOW", |grammar| grammar.list(window))?.unwrap_or_default();
-        // These only say which of Spark's partitions a row goes to.
-        for clause in ["CLUSTER BY", "DISTRIBUTE BY"] {
-            self.after(clause, |grammar| grammar.list(Self::expression))?;
-        }
-        let order_by = self.after("SORT BY", |grammar| grammar.list(Self::sort_key))?.unwrap_or_default();
-        Ok(Term::Select(input, Box::new(Select { items, group_by, having, windows, order_by, is_distinct })))
-    }
-
-    fn group_by(&mut self) -> Result<GroupBy> {
-        if self.eat("ALL") {
-            return Ok(GroupBy::All);
-        }
-        let keys = self.list(|grammar| {
-            grammar.refuse_any(if grammar.is(1, "(") { &["ROLLUP", "CUBE"] } else { &["GROUPING SETS"] })?;
-            if grammar.is(0, "(") && grammar.is(1, ")") {
-                grammar.skip(2);
-                return Ok(Expression::Row(Vec::new()));
-            }
-            grammar.expression()
-        })?;
-        self.refuse_any(&["WITH ROLLUP", "WITH CUBE", "GROUPING SETS"])?;
-        Ok(GroupBy::Keys(keys))
+        Ok(Term::Select(
+            input,
+            Box::new(Select { items, group_by, having, windows, order_by: Vec::new(), is_distinct }),
+            hint,
+        ))
     }
 
     pub(crate) fn select_item(&mut self) -> Result<Expression> {

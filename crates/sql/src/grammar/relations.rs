@@ -51,25 +51,52 @@ impl Grammar<'_> {
     pub(super) fn relations(&mut self) -> Result<Relation> {
         let mut left = self.joined_relation()?;
         while self.take(",") {
-            left =
-                Step::Join { left, right: self.joined_relation()?, kind: JoinKind::Inner, on: JoinCondition::Always }
-                    .into();
+            left = match self.eat_lateral() {
+                true => {
+                    let (right, kind, on) = (self.relation()?, JoinKind::Inner, JoinCondition::Always);
+                    self.joins(Step::LateralJoin { left, right, kind, on }.into())?
+                }
+                false => Step::Join {
+                    left,
+                    right: self.joined_relation()?,
+                    kind: JoinKind::Inner,
+                    on: JoinCondition::Always,
+                }
+                .into(),
+            };
             self.grow(1)?;
         }
         Ok(left)
     }
 
+    fn eat_lateral(&mut self) -> bool {
+        self.starts_operand(1) && self.eat("LATERAL")
+    }
+
     fn joined_relation(&mut self) -> Result<Relation> {
-        let mut left = self.relation()?;
+        self.eat_lateral();
+        let first = self.relation()?;
+        self.joins(first)
+    }
+
+    /// The joins and pivots that follow a relation.
+    fn joins(&mut self, mut left: Relation) -> Result<Relation> {
         loop {
-            self.refuse_any(&["PIVOT", "UNPIVOT", "TABLESAMPLE"])?;
+            while let Some(pivoted) = self.pivoted(&left)? {
+                left = pivoted;
+            }
             let natural = self.eat("NATURAL");
             let Some((_, kind)) = JOINS.into_iter().find(|(phrase, _)| self.eat(phrase)) else {
                 return if natural { Err(self.expected("JOIN")) } else { Ok(left) };
             };
-            let right = self.relation()?;
+            let (is_lateral, right) = (self.eat_lateral(), self.relation()?);
             let on = if natural { JoinCondition::Natural } else { self.join_condition()? };
-            left = Step::Join { left, right, kind, on }.into();
+            left = if is_lateral {
+                Step::LateralJoin { left, right, kind, on }
+            } else {
+                Step::Join { left, right, kind, on }
+            }
+            .into();
             self.grow(1)?;
         }
     }
@@ -83,9 +110,6 @@ impl Grammar<'_> {
     }
 
     pub(super) fn relation(&mut self) -> Result<Relation> {
-        if self.starts_operand(1) && self.eat("LATERAL") && self.starts_query(1) {
-            return Err(unsupported("a LATERAL subquery"));
-        }
         let relation = if self.is(0, "(") && self.starts_query(1) {
             self.parenthesized(Self::query)?.alias(UNNAMED)
         } else if self.is(0, "(") {
@@ -95,6 +119,7 @@ impl Grammar<'_> {
         } else {
             self.table_or_function()?
         };
+        let relation = self.sampled(relation)?;
         self.aliased(relation)
     }
 

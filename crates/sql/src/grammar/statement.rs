@@ -13,23 +13,8 @@ const FIRST_WORDS: [&str; 29] = [
     "SET", "SHOW", "TRUNCATE", "UPDATE", "USE", "VACUUM",
 ];
 
-const UNSUPPORTED: [&str; 15] = [
-    "ADD",
-    "ANALYZE",
-    "BEGIN",
-    "CACHE",
-    "CALL",
-    "CLEAR CACHE",
-    "COMMIT",
-    "DECLARE",
-    "EXECUTE",
-    "GRANT",
-    "LOAD DATA",
-    "MSCK",
-    "REPAIR",
-    "ROLLBACK",
-    "UNCACHE",
-];
+const UNSUPPORTED: [&str; 9] =
+    ["ADD", "BEGIN", "CALL", "COMMIT", "DECLARE", "EXECUTE", "GRANT", "LOAD DATA", "ROLLBACK"];
 
 impl Grammar<'_> {
     pub(crate) fn single_statement(&mut self) -> Result<Command> {
@@ -65,6 +50,7 @@ impl Grammar<'_> {
         match first.as_str() {
             "WITH" => self.statement_with_common_tables(),
             "CREATE" | "REPLACE" => self.create(),
+            "ALTER" if self.at("ALTER VIEW") => self.alter_view().map(Command::Catalog),
             "ALTER" => self.alter().map(Command::Alter),
             "COMMENT" => self.comment_on().map(Command::Alter),
             "CONVERT" => self.convert().map(Command::Convert),
@@ -82,6 +68,12 @@ impl Grammar<'_> {
             "USE" => self.use_database().map(Command::Catalog),
             "TRUNCATE" => self.table_after("TRUNCATE TABLE").map(CatalogCommand::TruncateTable).map(Command::Catalog),
             "REFRESH" => self.table_after("REFRESH TABLE").map(CatalogCommand::RefreshTable).map(Command::Catalog),
+            "CACHE" => self.cache().map(Command::Catalog),
+            "UNCACHE" => self.uncache().map(Command::Catalog),
+            "CLEAR" => self.expect("CLEAR CACHE").map(|()| Command::Catalog(CatalogCommand::ClearCache)),
+            "ANALYZE" => self.analyze_table().map(Command::Catalog),
+            "MSCK" | "REPAIR" => self.repair_table().map(Command::Catalog),
+            "SET" if self.at_set_catalog() => self.set_catalog().map(Command::Catalog),
             "SET" => self.set().map(Command::Setting),
             "RESET" => Ok(Command::Setting(self.reset())),
             "SHOW" => self.show(),

@@ -102,7 +102,7 @@ impl Grammar<'_> {
         if self.is_text(0) { self.string().map(TableRef::delta_path) } else { self.table() }
     }
 
-    pub(super) fn database(&mut self) -> Result<String> {
+    pub(crate) fn database(&mut self) -> Result<String> {
         database_name(&self.name_parts()?)
     }
 
@@ -189,6 +189,11 @@ impl Grammar<'_> {
     pub(super) fn sql_expression(&mut self) -> Result<SqlExpression> {
         let start = self.start();
         let expr = self.expression()?;
+        Ok(SqlExpression { text: self.text_with_values(start), expr })
+    }
+
+    /// All that was taken since `start`, with a literal for each parameter.
+    pub(super) fn text_with_values(&self, start: usize) -> String {
         let place = self.since(start);
         let (mut text, mut copied) = (String::new(), start);
         for (marker, (end, literal)) in self.bound.range(place.clone()) {
@@ -203,6 +208,6 @@ impl Grammar<'_> {
             }
             copied = *end;
         }
-        Ok(SqlExpression { text: text + self.written(copied..place.end), expr })
+        text + self.written(copied..place.end)
     }
 }

@@ -8,7 +8,7 @@ use super::{Grammar, unsupported};
 impl Grammar<'_> {
     /// NULL is the least value, unless the key says otherwise.
     pub(super) fn sort_key(&mut self) -> Result<SortKey> {
-        let value = self.expression()?;
+        let value = self.key_or_position()?;
         let is_ascending = self.eat_any(&["ASC", "DESC"]) != Some("DESC");
         let nulls = self.after("NULLS", |grammar| grammar.expect_any(&["FIRST", "LAST"]))?;
         Ok(SortKey { value, is_ascending, nulls_first: nulls.map_or(is_ascending, |place| place == "FIRST") })

@@ -32,7 +32,7 @@ pub(super) async fn rename(resolver: &Resolver, target: Target, name: &TableName
         )
         .with_help("copy it there with CREATE TABLE ... AS SELECT"));
     }
-    if resolver.look_up(&id).await?.is_some() {
+    if resolver.look_up(&id).await?.is_some() || resolver.catalog.view(&id).await?.is_some() {
         return Err(
             already_exists(Class::TABLE_OR_VIEW_ALREADY_EXISTS, &id.to_string()).with_help("choose another name")
         );

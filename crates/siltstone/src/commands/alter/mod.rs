@@ -26,6 +26,14 @@ pub(super) async fn plan(resolver: &Resolver, statement: &AlterTable) -> Result<
     match &statement.action {
         AlterAction::RenameTo(name) => return catalog::rename(resolver, target, name).await,
         AlterAction::SetLocation(location) => return catalog::set_location(resolver, target, location).await,
+        AlterAction::RecoverPartitions if target.format != DELTA => {
+            super::session::ensure_repairable(&resolver.described_target(&statement.table).await?)?;
+            return Ok(Change::nothing(
+                &target.label,
+                "ALTER TABLE",
+                "every read finds the partitions by their folders",
+            ));
+        }
         AlterAction::Change(change) if target.format != DELTA => {
             return catalog::alter_description(target, change);
         }

@@ -16,10 +16,10 @@ pub(crate) use merge::{MatchingData, merge_from};
 use siltstone_log::Transaction;
 use siltstone_plan::{RowChange, TableRef};
 use siltstone_rules::write::Idempotence;
-use siltstone_rules::{Options, Result};
+use siltstone_rules::{Class, Error, Options, Result};
 
 use crate::change::Change;
-use crate::resolve::{OpenTable, Resolver};
+use crate::resolve::{Named, OpenTable, Resolver};
 
 pub(super) async fn plan(resolver: &Resolver, change: &RowChange) -> Result<Change> {
     match change {
@@ -51,10 +51,20 @@ async fn open(
     command: &str,
 ) -> Result<(OpenTable, Vec<String>)> {
     let behind_view = resolver.find_view(table).and_then(|view| view.table());
-    let open = resolver.open_delta(behind_view.as_ref().unwrap_or(table), command).await?;
+    let open = match resolver.named(behind_view.as_ref().unwrap_or(table)).await? {
+        Named::Table(target) => resolver.open_target(*target, command).await?,
+        Named::View(view) if command != "TRUNCATE" => {
+            return Err(Error::new(
+                Class::DELTA_UNSUPPORTED_SOURCE,
+                format!("{command} needs a Delta table, and {} is a view", view.id),
+            )
+            .with_help("name the table that the view reads"));
+        }
+        _ => resolver.open_delta(behind_view.as_ref().unwrap_or(table), command).await?,
+    };
     let qualifier = match (alias, open.entry.as_ref().filter(|_| behind_view.is_none()), table) {
         (Some(alias), ..) => vec![alias.clone()],
-        (None, Some(entry), _) => vec![entry.id.database.clone(), entry.id.name.clone()],
+        (None, Some(entry), _) => entry.id.parts().to_vec(),
         (None, None, TableRef::Path { format, path }) => vec![format.clone(), path.clone()],
         (None, None, TableRef::Name(name)) => vec![name.name.clone()],
     };

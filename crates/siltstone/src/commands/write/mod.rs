@@ -2,8 +2,9 @@
 
 mod declaration;
 mod delta;
+mod folder;
+mod folder_files;
 mod overwrite;
-mod parquet;
 mod placement;
 mod publish;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub(crate) use declaration::{declared_metadata, set_clustering};
 pub(crate) use placement::{Placement, already_exists};
+use siltstone_formats::writer::FileFormat;
 use siltstone_log::Location;
 use siltstone_plan::TableRef;
 use siltstone_rules::names::fold;
@@ -18,10 +20,10 @@ use siltstone_rules::write::{Matching, Overwritten, WriteAction};
 use siltstone_rules::{Class, Error, ErrorKind, Options, Result, StructType, secrets};
 use siltstone_spark::Frame;
 
-use crate::catalog::{DELTA, Description, Ownership, PARQUET, TableEntry};
+use crate::catalog::{DELTA, Description, Ownership, TableEntry, has_plain_files};
 use crate::change::Change;
 use crate::plan::Plan;
-use crate::resolve::{AddedFormat, Declaration, Provider, ResolvedWrite, Resolver, Target};
+use crate::resolve::{AddedFormat, Declaration, Named, Provider, ResolvedWrite, Resolver, Target};
 use crate::write::LoadHooks;
 
 /// A write as a front end asks for it.
@@ -62,13 +64,30 @@ impl Save {
     async fn plan_definition(mut self, resolver: &Resolver) -> Result<Change> {
         let location = self.take_location()?;
         secrets::ensure_none_is_stored(&self.declared.properties)?;
+        if let TableRef::Name(name) = &self.table
+            && let Some(Named::View(view)) = resolver.find_in_catalog(name).await?
+        {
+            match self.action {
+                WriteAction::Create => {}
+                WriteAction::CreateIfNotExists => {
+                    return Ok(Change::nothing(&view.id.to_string(), "CREATE TABLE", "a view has the name"));
+                }
+                _ => {
+                    return Err(Error::new(
+                        Class::DELTA_CANNOT_WRITE_INTO_VIEW,
+                        format!("{name} is a view, and holds no rows"),
+                    )
+                    .with_help("drop it with DROP VIEW, or choose another name"));
+                }
+            }
+        }
         let mut place = Placement::find(resolver, &self.table, self.format.as_deref(), location.as_deref()).await?;
         let wants_delta = self.format.as_deref().is_some_and(|format| fold(format) == DELTA);
         self.ensure_chooses_no_rows(&resolver.env, place.exists)?;
         if self.action == WriteAction::CreateOrAppend {
             resolver.discover_columns(place.target.entry.as_mut()).await?;
         }
-        if self.action == WriteAction::ReplaceData && place.target.format == PARQUET {
+        if self.action == WriteAction::ReplaceData && has_plain_files(&place.target.format) {
             if place.exists && self.keeps_partitions(resolver, &mut place.target, wants_delta).await? {
                 place.ensure_matches(self.format.as_deref(), location.as_deref())?;
                 let (action, matching) = (WriteAction::Overwrite(Overwritten::WrittenPartitions), Matching::CastByName);
@@ -103,8 +122,11 @@ impl Save {
         }
 
         let replaces = matches!(self.action, WriteAction::Replace | WriteAction::CreateOrReplace);
-        if replaces && target.format == PARQUET && (self.data.is_none() || target.ownership == Ownership::External) {
-            let message = format!("replacing {} would delete its Parquet files, which have no history", target.label);
+        if replaces
+            && has_plain_files(&target.format)
+            && (self.data.is_none() || target.ownership == Ownership::External)
+        {
+            let message = format!("replacing {} would delete its files, which have no history", target.label);
             return Err(Error::new(Class::UNSUPPORTED_FEATURE__TABLE_OPERATION, message).with_help(
                 "use DROP TABLE and CREATE TABLE to define it anew, and INSERT OVERWRITE to replace its rows",
             ));
@@ -112,7 +134,7 @@ impl Save {
         let described = match &target.entry {
             _ if target.format == DELTA => Description::default(),
             Some(old) if action == WriteAction::Append => old.described.clone(),
-            _ => self.description(),
+            _ => self.description(&target.format),
         };
         // A Delta table whose log has gone is created anew, under its entry.
         let mut entry = place.entry(described).filter(|new| {
@@ -168,7 +190,7 @@ impl Save {
     }
 
     /// What the catalog keeps of a table whose files do not say.
-    fn description(&self) -> Description {
+    fn description(&self, format: &str) -> Description {
         let Declaration { schema, partition_by, properties, comment, .. } = &self.declared;
         let columns = self.data.as_ref().map_or(schema, |data| &data.schema).as_nullable();
         let partitions: StructType = partition_by.iter().filter_map(|name| columns.field(name)).cloned().collect();
@@ -176,7 +198,9 @@ impl Save {
         let is_kept = |(key, value): &(&str, &str)| {
             let is_for_later =
                 ["compression", overwrite::OVERWRITE_MODE].iter().any(|kept| kept.eq_ignore_ascii_case(key));
-            (self.data.is_none() || is_for_later) && !secrets::is_secret(key, value)
+            // Text files cannot be read without the options that they were written with.
+            (self.data.is_none() || is_for_later || FileFormat::named(format).is_some())
+                && !secrets::is_secret(key, value)
         };
         Description {
             schema: others.chain(&partitions.fields).cloned().collect(),
@@ -198,12 +222,8 @@ impl Save {
         let request = ResolvedWrite { target, entry, action, matching, data, declared, options, load };
         match resolver.provider(&name)? {
             Provider::Delta => Box::pin(delta::plan(resolver, request)).await,
-            Provider::Parquet => Box::pin(parquet::plan(resolver, request)).await,
+            Provider::Parquet | Provider::Text(_) => Box::pin(folder::plan(resolver, request)).await,
             Provider::Added(format) => Ok(by_added_format(format.clone(), request)),
-            Provider::Text(_) => {
-                Err(Error::unsupported(format!("Siltstone reads {name} files, but stores no table as {name}"))
-                    .with_help(format!("use delta or parquet; the command line prints any query with --output {name}")))
-            }
         }
     }
 }

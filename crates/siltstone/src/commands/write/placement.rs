@@ -48,6 +48,13 @@ impl Placement {
         if let Some(entry) = resolver.look_up(&id).await? {
             return Ok(Self { target: Target::of(entry), exists: true, id: Some(id) });
         }
+        if resolver.catalog.view(&id).await?.is_some() {
+            return Err(Error::new(
+                Class::TABLE_OR_VIEW_ALREADY_EXISTS,
+                format!("a view is called {id}, so no table can be"),
+            )
+            .with_help("drop it with DROP VIEW, or choose another name"));
+        }
         resolver.database(&id.database).await?;
         let ownership = if location.is_some() { Ownership::External } else { Ownership::Managed };
         let location = match location {

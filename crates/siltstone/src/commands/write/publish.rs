@@ -1,4 +1,4 @@
-//! The commit of a write to a Parquet folder: which old files it replaces, and their swap for the new ones.
+//! The commit of a write to a folder without a log: which old files it replaces, and their swap for the new ones.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -55,7 +55,7 @@ impl Publication {
     pub async fn doomed(&self, contents: &Contents, new: &[String]) -> Result<Vec<FileInfo>> {
         if let Some(path) = new.iter().find(|path| path.split('/').any(is_hidden)) {
             let message =
-                format!("rows would go to the folder {}, which readers of Parquet files skip", split_path(path).0);
+                format!("rows would go to the folder {}, which readers of plain files skip", split_path(path).0);
             return Err(Error::new(Class::SILTSTONE_HIDDEN_PARTITION, message)
                 .with_help("change that column's name or value, or use a Delta table"));
         }
@@ -66,7 +66,7 @@ impl Publication {
                 return Err(changed(format!("files were written to {}", self.request.target.label)));
             }
             Replaced::Nothing | Replaced::NothingThere => return Ok(Vec::new()),
-            Replaced::Everything => files.retain(|file| file.size > 0 || file.path.ends_with(".parquet")),
+            Replaced::Everything => files.retain(|file| file.size > 0 || self.owner.is_named_as_data(&file.path)),
             Replaced::WrittenPartitions(columns) => {
                 let written = self.written_folders(&sources(&self.folder, &files)?, columns, new)?;
                 files.retain(|file| written.contains(split_path(&file.path).0));

@@ -102,6 +102,13 @@ impl Nested for (&Value, &DataType) {
             (value, DataType::Array { element, .. }) => {
                 Content::Array(value.items().iter().map(|item| (item, &**element)).collect())
             }
+            (value, DataType::Struct(shape)) => {
+                let members = shape.fields.iter().zip(value.items());
+                Content::Object(members.map(|(field, item)| (field.name.clone(), (item, &field.data_type))).collect())
+            }
+            (pairs, DataType::Map { value, .. }) => Content::Object(
+                pairs.items().iter().map(|pair| (pair.item(0).text().to_owned(), (pair.item(1), &**value))).collect(),
+            ),
             (value, data_type) => Content::Leaf(value.clone(), data_type.clone()),
         })
     }

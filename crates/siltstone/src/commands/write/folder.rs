@@ -1,20 +1,19 @@
-//! Writes a Parquet folder: what the write means, and its new files.
+//! Writes a folder of Parquet, CSV, JSON or text files: what the write means, and whether it may happen.
 
-use std::sync::Arc;
-
+use siltstone_formats::writer::{FileFormat, FileStyle};
+use siltstone_log::Storage;
 use siltstone_log::actions::Add;
-use siltstone_log::storage::{FileInfo, unescape_path};
-use siltstone_log::{Durability, Storage};
+use siltstone_log::storage::FileInfo;
 use siltstone_rules::definition::ensure_partitionable;
 use siltstone_rules::write::{Overwritten, SaveMode, WriteAction, WriteOptions, WriteRequest, plan_write};
 use siltstone_rules::{CheckedBy, Class, Definition, Error, Metadata, Options, Result, StructType};
+use siltstone_spark::ValueStyle;
 
+use super::folder_files::{NewFiles, write_files};
 use super::publish::{Publication, Replaced, sources};
-use crate::catalog::Ownership;
+use crate::catalog::{Ownership, PARQUET};
 use crate::change::Change;
-use crate::commit::CommitContext;
 use crate::environment::Environment;
-use crate::executor::Executor;
 use crate::files::parquet::schemas::Union;
 use crate::files::partitions::{common_columns, same_columns};
 use crate::folders::swap;
@@ -22,7 +21,7 @@ use crate::outcome::Outcome;
 use crate::ownership::{self, PlainFolder, Tolerance};
 use crate::plan::{Plan, Removes};
 use crate::resolve::{ResolvedWrite, Resolver};
-use crate::write::{Check, FileKind, FileOptions, Identities, Output, Preparer};
+use crate::write::{Check, TextEncoding};
 
 const OPTIONS: [&str; 6] =
     ["compression", "maxRecordsPerFile", "partitionOverwriteMode", "mergeSchema", "overwriteSchema", "path"];
@@ -42,7 +41,10 @@ const LACKING: [&str; 10] = [
 
 pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<Change> {
     let ResolvedWrite { target, action, declared, options, .. } = &request;
-    options.review(&OPTIONS, &LACKING, &resolver.env.warnings)?;
+    let styles = match FileFormat::named(&target.format) {
+        Some(format) => Some(text_styles(&resolver.env, format, &request)?),
+        None => options.review(&OPTIONS, &LACKING, &resolver.env.warnings).map(|()| None)?,
+    };
     if !declared.cluster_by.is_empty()
         || !declared.constraints.is_empty()
         || declared.schema.fields.iter().any(has_rule)
@@ -55,6 +57,9 @@ pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<
 
     let owner = PlainFolder::open(resolver, target).await?;
     let folder = owner.folder.clone();
+    if folder.location().local_path().is_some_and(|path| path.is_file()) {
+        return over_file(&request);
+    }
     let contents = swap::settled_contents(&folder, None).await?;
     let old = contents.visible();
     let is_used = !old.is_empty() || !contents.links.is_empty();
@@ -69,10 +74,13 @@ pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<
         _ => {}
     }
     let (table, assigned) = definition(&resolver.env, &request)?;
+    // A table that only names files takes its columns from them.
+    let styles = styles.filter(|_| request.data.is_some() || !table.metadata.schema.fields.is_empty());
+    let text = styles.map(|(files, values)| TextEncoding::new(files, values, &table.metadata)).transpose()?;
     let (replaced, within) = replaced(resolver, &request, &table.metadata).await?;
     let keeps_files = matches!(replaced, Replaced::Nothing | Replaced::WrittenPartitions(_));
     let warning = match keeps_files && request.data.is_some() {
-        true => difference(&folder, &old, &table.metadata).await?,
+        true => difference(&folder, &old, &table.metadata, &target.format).await?,
         false => None,
     };
     let plan = Plan { effects: Vec::from_iter(warning.clone()), ..Plan::new(&target.label, request.operation()) };
@@ -87,7 +95,7 @@ pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<
         Replaced::Everything | Replaced::Matching(..) => plan.removing(removes(doomed.len(), true)),
     };
     Ok(Change::new(plan, move |executor, commits| async move {
-        let new = write_files(&executor, &commits, &publication, &table, &assigned, within).await?;
+        let new = write_files(&executor, &commits, &publication, NewFiles { table, assigned, within, text }).await?;
         let label = &publication.request.target.label;
         warning.into_iter().for_each(|warning| commits.env.warnings.warn(format!("{label}: {warning}")));
         let sum = |measure: fn(&Add) -> Option<u64>| new.iter().filter_map(measure).sum();
@@ -97,6 +105,26 @@ pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<
             ("numOutputBytes", sum(|file| Some(file.size))),
         ]))
     }))
+}
+
+/// A file lies where the folder would be. Spark's overwrite deletes it, though it may be the job's own input.
+fn over_file(request: &ResolvedWrite) -> Result<Change> {
+    let class = match request.action {
+        WriteAction::Save(SaveMode::Ignore) => return Ok(request.nothing("a file is there, and the mode is ignore")),
+        WriteAction::Save(SaveMode::ErrorIfExists) => Class::PATH_ALREADY_EXISTS,
+        _ => Class::SILTSTONE_FOLDER_IN_USE,
+    };
+    Err(Error::new(class, format!("{} is a file, and a write makes a folder", request.target.location))
+        .with_help("write to another path, or delete the file first"))
+}
+
+/// A table's own options say how its files look, and a write can only add to them.
+fn text_styles(env: &Environment, format: FileFormat, request: &ResolvedWrite) -> Result<(FileStyle, ValueStyle)> {
+    let entry = request.entry.as_ref().or(request.target.entry.as_ref());
+    let stored = entry.iter().flat_map(|entry| &entry.described.options).map(|(key, value)| (&**key, &**value));
+    let options = request.options.iter().chain(stored).collect();
+    let files = FileStyle::new(format, &options, (&OPTIONS, &LACKING), &env.warnings)?;
+    Ok((files, ValueStyle::new(&options, env.spark.zone())?))
 }
 
 /// The old files that go, and any condition that the new rows must meet.
@@ -116,7 +144,7 @@ async fn replaced(resolver: &Resolver, request: &ResolvedWrite, table: &Metadata
             };
             let partitions = table.partition_schema();
             let of_folders = check(&partitions)
-                .map_err(|error| error.with_help("a Parquet table can replace whole partitions only"))?;
+                .map_err(|error| error.with_help("a table without a log can replace whole partitions only"))?;
             return Ok((Replaced::Matching(partitions, Box::new(of_folders)), Some(check(&table.schema)?)));
         }
         WriteAction::Save(SaveMode::Overwrite) if is_dynamic => Replaced::WrittenPartitions(table.partition_schema()),
@@ -160,11 +188,15 @@ fn definition(env: &Environment, request: &ResolvedWrite) -> Result<(Definition,
         let rules =
             siltstone_rules::definition::Rules { settings: &env.settings, expressions: &env.spark, next_version: 0 };
         let assigned = plan_write(Some(&table), &asked, &rules)
-            .map_err(|error| error.with_help("a Parquet table takes data that has its columns"))?
+            .map_err(|error| error.with_help("a table without a log takes data that has its columns"))?
             .assigned;
         return Ok((table, assigned));
     }
-    siltstone_rules::merge::ensure_no_duplicates(given, CheckedBy::Spark)?;
+    // The result of a join may go to CSV files as it is.
+    let is_bare_csv = request.target.format == FileFormat::Csv.name() && matches!(request.action, WriteAction::Save(_));
+    if !is_bare_csv || !request.declared.partition_by.is_empty() {
+        siltstone_rules::merge::ensure_no_duplicates(given, CheckedBy::Spark)?;
+    }
     let spelled = |name: &String| {
         let missing = || {
             Error::new(
@@ -184,7 +216,9 @@ fn definition(env: &Environment, request: &ResolvedWrite) -> Result<(Definition,
                 | siltstone_rules::DataType::CalendarInterval
         )
     };
-    if let Some(column) = given.fields.iter().find(|column| column.data_type.contains(&is_unstorable)) {
+    if request.target.format == PARQUET
+        && let Some(column) = given.fields.iter().find(|column| column.data_type.contains(&is_unstorable))
+    {
         let message = format!("column {} is {}, which a Parquet file cannot hold", column.name, column.data_type);
         return Err(
             Error::new(Class::UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE, message).with_help("cast it to another type")
@@ -194,7 +228,7 @@ fn definition(env: &Environment, request: &ResolvedWrite) -> Result<(Definition,
 }
 
 /// How the new files differ from those that stay, in words.
-async fn difference(folder: &Storage, old: &[FileInfo], new: &Metadata) -> Result<Option<String>> {
+async fn difference(folder: &Storage, old: &[FileInfo], new: &Metadata, format: &str) -> Result<Option<String>> {
     let old = sources(folder, old)?;
     if old.is_empty() {
         return Ok(None);
@@ -208,6 +242,9 @@ async fn difference(folder: &Storage, old: &[FileInfo], new: &Metadata) -> Resul
         );
         return Err(Error::new(Class::CONFLICTING_PARTITION_COLUMN_NAMES, message)
             .with_help("partition the write as the folder is"));
+    }
+    if format != PARQUET {
+        return Ok(None);
     }
     // An overwrite may take the files away meanwhile, and this is only for a warning.
     let there = match Union::of(&old).await {
@@ -232,49 +269,4 @@ async fn difference(folder: &Storage, old: &[FileInfo], new: &Metadata) -> Resul
         "Spark takes the columns from one file unless it reads with mergeSchema; a Delta table would check this";
     Ok((!found.is_empty())
         .then(|| format!("the data's schema differs from the folder's: {}. {advice}", found.join("; "))))
-}
-
-async fn write_files(
-    executor: &Executor,
-    commits: &CommitContext,
-    publication: &Publication,
-    table: &Definition,
-    assigned: &StructType,
-    within: Option<Check>,
-) -> Result<Vec<Add>> {
-    let (ResolvedWrite { data, entry, options, .. }, folder) = (&publication.request, &publication.folder);
-    let Some(data) = data else {
-        if let Some(entry) = entry {
-            commits.put_entry(entry).await?;
-        }
-        return Ok(Vec::new());
-    };
-    // Without a log, the files of a task that was tried twice would both count.
-    executor.note_local("writing a folder of Parquet files");
-    let (options, marker) = (FileOptions::new(&executor.env.settings, options)?, commits.mark_folder(folder).await?);
-    let mut aside = folder.clone();
-    if folder.as_file().is_local() {
-        aside = folder.folder(&swap::aside(marker.family()))?;
-        aside.as_file().on_disk("make", |path| std::fs::create_dir(path)).await?;
-    }
-    let output = Arc::new(Output::new(&executor.tracker, &aside, table, FileKind::Plain, &options)?);
-    let preparer =
-        Arc::new(Preparer::new(&data.schema, assigned, &table.metadata, &Identities::default(), &executor.env.spark)?);
-    let (within, context) = (Arc::new(within), executor.env.spark);
-    let prepare = move |batch| {
-        let rows = preparer.prepare(&batch)?;
-        within.iter().try_for_each(|check| check.ensure(&rows, &context)).map(|()| rows)
-    };
-    let mut files = output.write(executor.streams(&data.plan).await?, prepare).await?;
-    if let Some(load) = &publication.request.load {
-        load.ensure_source_unchanged().await?;
-    }
-    if files.is_empty() && table.metadata.partition_columns.is_empty() {
-        files = output.empty_file().await?;
-    }
-    if commits.env.durability() == Durability::Synced {
-        aside.sync(files.iter().map(|file| aside.locate(&file.path)).collect::<Result<_>>()?).await?;
-    }
-    let paths: Vec<_> = files.iter().map(|file| unescape_path(&file.path)).collect();
-    publication.commit(commits, &marker, &aside, &paths).await.map(|()| files)
 }

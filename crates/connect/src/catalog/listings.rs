@@ -1,0 +1,125 @@
+//! The rows from which the client makes its `Database`, `Table`, `Column` and `Function`. It takes them by position.
+
+use arrow::array::AsArray;
+use serde_json::{Value, json};
+use siltstone::catalog::Ownership;
+use siltstone::{DataFrame, Listed, Listing, ListingKind, Session};
+use siltstone_plan::{Command, FunctionKind, Show, TableRef};
+use siltstone_rules::{Class, ColumnPath, Error, Result, StructField};
+
+use super::database;
+
+const DATABASE: &str = "name STRING, catalog STRING, description STRING, locationUri STRING";
+const TABLE: &str =
+    "name STRING, catalog STRING, namespace ARRAY<STRING>, description STRING, tableType STRING, isTemporary BOOLEAN";
+const COLUMN: &str = "name STRING, description STRING, dataType STRING, nullable BOOLEAN, isPartition BOOLEAN, \
+                      isBucket BOOLEAN, isCluster BOOLEAN";
+const FUNCTION: &str =
+    "name STRING, catalog STRING, namespace ARRAY<STRING>, description STRING, className STRING, isTemporary BOOLEAN";
+
+/// The names that a SHOW of one column gives.
+async fn shown(engine: &Session, show: Show) -> Result<Vec<String>> {
+    let batches = engine.run(Command::Show(show)).await?.collect().await?;
+    let columns = batches.iter().filter_map(|batch| batch.columns().first()?.as_string_opt::<i32>());
+    Ok(columns.flatten().flatten().map(str::to_owned).collect())
+}
+
+pub(super) async fn catalogs(engine: &Session, pattern: Option<String>) -> Result<DataFrame> {
+    let rows: Vec<_> = shown(engine, Show::Catalogs { pattern }).await?.iter().map(|it| json!({"name": it})).collect();
+    engine.rows_of_json("name STRING, description STRING", &rows)
+}
+
+pub(super) async fn databases(engine: &Session, pattern: Option<String>) -> Result<DataFrame> {
+    these_databases(engine, &shown(engine, Show::Databases { pattern }).await?).await
+}
+
+pub(super) async fn these_databases(engine: &Session, names: &[String]) -> Result<DataFrame> {
+    let (catalog, mut rows) = (engine.current_names().0, Vec::new());
+    for name in names {
+        let found = engine.database(name).await?;
+        let (description, location) = (found.comment.unwrap_or_default(), found.location.url());
+        rows.push(json!({"name": found.name, "catalog": catalog, "description": description, "locationUri": location}));
+    }
+    engine.rows_of_json(DATABASE, &rows)
+}
+
+pub(super) async fn tables(
+    engine: &Session,
+    listed: Listed,
+    in_database: &Option<String>,
+    pattern: &Option<String>,
+) -> Result<DataFrame> {
+    let found = engine.listings(listed, in_database.as_deref().map(database).as_deref(), pattern.as_deref()).await?;
+    engine.rows_of_json(TABLE, &found.iter().map(|listing| table_row(engine, listing)).collect::<Vec<_>>())
+}
+
+pub(super) async fn table(engine: &Session, table: &TableRef) -> Result<DataFrame> {
+    engine.rows_of_json(TABLE, &[table_row(engine, &existing(engine, table).await?)])
+}
+
+pub(super) async fn existing(engine: &Session, table: &TableRef) -> Result<Listing> {
+    engine.listing(table).await?.ok_or_else(|| {
+        Error::new(Class::TABLE_OR_VIEW_NOT_FOUND, format!("there is no table or view {table}"))
+            .with_help("listTables() gives those of a database")
+    })
+}
+
+fn table_row(engine: &Session, Listing { name, kind, comment }: &Listing) -> Value {
+    let is_temporary = *kind == ListingKind::TemporaryView;
+    json!({
+        "name": name.name,
+        "catalog": (!is_temporary).then(|| engine.current_names().0),
+        "namespace": name.database.as_slice(),
+        "description": comment,
+        "tableType": match kind {
+            ListingKind::Table(Ownership::Managed) => "MANAGED",
+            ListingKind::Table(Ownership::External) => "EXTERNAL",
+            ListingKind::View => "VIEW",
+            ListingKind::TemporaryView => "TEMPORARY",
+        },
+        "isTemporary": is_temporary,
+    })
+}
+
+pub(super) async fn columns(engine: &Session, table: &TableRef) -> Result<DataFrame> {
+    let found = engine.columns(table).await?;
+    let row = |column: &StructField| {
+        json!({
+            "name": column.name,
+            "description": column.comment(),
+            "dataType": column.data_type.catalog_string(),
+            "nullable": column.nullable,
+            "isPartition": found.partitioning.contains(&column.name),
+            "isBucket": false,
+            "isCluster": found.clustering.contains(&ColumnPath::column(&column.name)),
+        })
+    };
+    engine.rows_of_json(COLUMN, &found.schema.fields.iter().map(row).collect::<Vec<_>>())
+}
+
+pub(super) async fn functions(
+    engine: &Session,
+    in_database: &Option<String>,
+    pattern: Option<String>,
+) -> Result<DataFrame> {
+    if let Some(name) = in_database {
+        engine.database(&database(name)).await?;
+    }
+    function_rows(engine, &shown(engine, Show::Functions { kind: FunctionKind::All, pattern }).await?)
+}
+
+/// No function belongs to a database.
+pub(super) async fn function(engine: &Session, name: &str, in_database: &Option<String>) -> Result<DataFrame> {
+    let mut found = shown(engine, Show::Functions { kind: FunctionKind::All, pattern: None }).await?;
+    found.retain(|known| in_database.is_none() && known.eq_ignore_ascii_case(name));
+    if found.is_empty() {
+        return Err(Error::new(Class::UNRESOLVED_ROUTINE, format!("Siltstone has no function {name}"))
+            .with_help("listFunctions() gives those that it has"));
+    }
+    function_rows(engine, &found)
+}
+
+fn function_rows(engine: &Session, names: &[String]) -> Result<DataFrame> {
+    let rows: Vec<_> = names.iter().map(|name| json!({"name": name, "isTemporary": true})).collect();
+    engine.rows_of_json(FUNCTION, &rows)
+}

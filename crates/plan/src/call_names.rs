@@ -1,0 +1,134 @@
+//! How Spark shows a call in the name of a result: under its function's own name, and with its default arguments.
+
+use crate::{Call, Expression, FrameBound, Window, WindowFrame};
+
+const IN_CAPITALS: [&str; 38] = [
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cbrt",
+    "ceil",
+    "cos",
+    "cosh",
+    "cot",
+    "csc",
+    "degrees",
+    "e",
+    "exp",
+    "expm1",
+    "floor",
+    "hypot",
+    "log10",
+    "log1p",
+    "log2",
+    "pi",
+    "power",
+    "radians",
+    "sec",
+    "signum",
+    "sin",
+    "sinh",
+    "spark_partition_id",
+    "sqrt",
+    "tan",
+    "tanh",
+    "rank",
+    "dense_rank",
+    "percent_rank",
+    "rlike",
+    "regexp",
+];
+const TIME_FORMAT: &str = "yyyy-MM-dd HH:mm:ss";
+
+/// The text of a call whose arguments have these texts.
+pub(crate) fn shown(call: &Call, mut arguments: Vec<String>) -> String {
+    let name = call.name.as_str();
+    match (name, arguments.as_slice()) {
+        ("like", [value, pattern]) => return format!("{value} LIKE {pattern}"),
+        ("isnull", [value]) => return format!("({value} IS NULL)"),
+        ("isnotnull", [value]) => return format!("({value} IS NOT NULL)"),
+        ("positive", [value]) => return format!("(+ {value})"),
+        ("if", [_, _, _]) => return format!("(IF({}))", arguments.join(", ")),
+        ("date" | "timestamp" | "string" | "int" | "bigint" | "double" | "float" | "boolean" | "binary", [value]) => {
+            return value.clone();
+        }
+        ("count", [_]) if call.arguments.iter().all(Expression::is_whole_row) => arguments = vec!["1".to_owned()],
+        _ => {}
+    }
+    arguments.truncate(most_shown(name));
+    let (required, defaults) = defaults(name);
+    let given = arguments.len().checked_sub(required).unwrap_or(defaults.len());
+    arguments.extend(defaults.iter().skip(given).map(|text| (*text).to_owned()));
+    let name = match (name, arguments.len()) {
+        ("array_agg", _) => "collect_list".to_owned(),
+        ("curdate", _) => "current_date".to_owned(),
+        ("current_database", _) => "current_schema".to_owned(),
+        ("dateadd", _) => "date_add".to_owned(),
+        ("random", _) => "rand".to_owned(),
+        ("to_varchar", _) => "to_char".to_owned(),
+        ("ceil" | "floor", 2) => name.to_owned(),
+        ("log", 1) => "ln".to_owned(),
+        _ if name == "log" || IN_CAPITALS.contains(&name) => name.to_uppercase(),
+        _ => name.to_owned(),
+    };
+    format!("{name}({}{})", if call.is_distinct { "DISTINCT " } else { "" }, arguments.join(", "))
+}
+
+/// Schemas, options and flags are left out.
+fn most_shown(function: &str) -> usize {
+    match function {
+        "any_value" | "first" | "first_value" | "last" | "last_value" | "mode" | "approx_count_distinct" => 1,
+        "from_csv" | "from_json" | "from_xml" | "to_csv" | "to_json" | "to_xml" => 1,
+        "schema_of_csv" | "schema_of_json" | "schema_of_xml" => 1,
+        "variant_get" | "try_variant_get" | "nth_value" => 2,
+        _ => usize::MAX,
+    }
+}
+
+/// How many arguments come before those with a default, and the defaults.
+fn defaults(function: &str) -> (usize, &'static [&'static str]) {
+    match function {
+        "aes_encrypt" => (2, &["GCM", "DEFAULT", "", ""]),
+        "aes_decrypt" | "try_aes_decrypt" => (2, &["GCM", "DEFAULT", ""]),
+        "approx_percentile" | "percentile_approx" => (2, &["10000"]),
+        "from_unixtime" | "to_unix_timestamp" => (1, &[TIME_FORMAT]),
+        "unix_timestamp" => (0, &["current_timestamp()", TIME_FORMAT]),
+        "lag" | "lead" => (1, &["1", "NULL"]),
+        "listagg" | "string_agg" => (1, &["NULL"]),
+        "locate" | "position" | "percentile" | "regexp_extract" | "regexp_extract_all" => (2, &["1"]),
+        "lpad" | "rpad" => (2, &[" "]),
+        "make_dt_interval" => (0, &["0", "0", "0", "0.000000"]),
+        "make_interval" | "try_make_interval" => (0, &["0", "0", "0", "0", "0", "0", "0.000000"]),
+        "make_ym_interval" => (0, &["0", "0"]),
+        "mask" => (1, &["X", "x", "n", "NULL"]),
+        "months_between" => (2, &["true"]),
+        "overlay" => (3, &["-1"]),
+        "regexp_instr" => (2, &["0"]),
+        "regexp_replace" => (3, &["1"]),
+        "round" | "bround" => (1, &["0"]),
+        "sentences" => (1, &["", ""]),
+        "sort_array" => (1, &["true"]),
+        "split" => (2, &["-1"]),
+        "str_to_map" => (1, &[",", ":"]),
+        "substr" | "substring" => (2, &["2147483647"]),
+        _ => (0, &[]),
+    }
+}
+
+/// The frame that the call has, whether it was written or not.
+pub(crate) fn frame_of(call: &Call, window: &Window) -> WindowFrame {
+    use FrameBound::{CurrentRow, Following, Preceding};
+    let rows = |start, end| WindowFrame { counts_rows: true, start, end };
+    let offset = || Some(call.arguments.get(1).cloned().unwrap_or(Expression::integer(1)));
+    window.frame.clone().unwrap_or_else(|| match call.name.as_str() {
+        "lag" => rows(Preceding(offset()), Preceding(offset())),
+        "lead" => rows(Following(offset()), Following(offset())),
+        "row_number" | "rank" | "dense_rank" | "percent_rank" | "ntile" => rows(Preceding(None), CurrentRow),
+        _ if window.order_by.is_empty() => rows(Preceding(None), Following(None)),
+        _ => WindowFrame { counts_rows: false, start: Preceding(None), end: CurrentRow },
+    })
+}

@@ -1,0 +1,71 @@
+//! Statements that change at most the session: USE, temporary views, and upkeep that only Spark needs.
+
+use siltstone_plan::{CatalogCommand, TableRef, ViewScope};
+use siltstone_rules::alter::IfMissing;
+use siltstone_rules::names::same_name;
+use siltstone_rules::{Class, Error, Result};
+
+use super::views;
+use crate::catalog::DELTA;
+use crate::resolve::{Resolver, Target};
+use crate::statement::SessionCore;
+
+/// Whether a statement about a view means a temporary one.
+pub(super) fn is_about_temporary_view(session: &SessionCore, command: &CatalogCommand) -> bool {
+    match command {
+        CatalogCommand::CreateView(create) => create.scope != ViewScope::Catalog,
+        CatalogCommand::AlterView(name, _) | CatalogCommand::DropView { name, .. } => views::exists(session, name),
+        _ => false,
+    }
+}
+
+pub(super) async fn run(session: &SessionCore, resolver: &Resolver, command: &CatalogCommand) -> Result<()> {
+    match command {
+        CatalogCommand::Use(name) | CatalogCommand::UseCatalog(name) if same_name(name, resolver.catalog.name()) => {}
+        CatalogCommand::Use(name) => {
+            let database = resolver.database(name).await?;
+            session.state().database = database.name;
+        }
+        CatalogCommand::UseCatalog(name) => {
+            return Err(Error::new(Class::CATALOG_NOT_FOUND, format!("there is no catalog {name}"))
+                .with_help(format!("the session's only catalog is {}", resolver.catalog.name())));
+        }
+        CatalogCommand::CreateView(create) | CatalogCommand::CacheTable(_, Some(create)) => {
+            views::create(session, resolver, create).await?
+        }
+        CatalogCommand::AlterView(name, change) => views::alter(session, resolver, name, change).await?,
+        CatalogCommand::DropView { name, .. } => _ = views::remove(session, name),
+        // Every statement looks for the latest version and lists the folders anyway, and none uses such statistics.
+        CatalogCommand::RefreshTable(table)
+        | CatalogCommand::CacheTable(table, None)
+        | CatalogCommand::UncacheTable(table, IfMissing::Refuse) => drop(resolver.named(table).await?),
+        CatalogCommand::ClearCache | CatalogCommand::UncacheTable(_, IfMissing::Ignore) => {}
+        CatalogCommand::AnalyzeTable(table, columns) => {
+            plain_table(resolver, table, "ANALYZE TABLE").await?;
+            let schema = resolver.schema_of(table).await?;
+            if let Some(column) = columns.iter().find(|column| schema.field(column).is_none()) {
+                return Err(Error::new(Class::COLUMN_NOT_FOUND, format!("{table} has no column {column}")));
+            }
+        }
+        CatalogCommand::RepairTable(table) => ensure_repairable(&plain_table(resolver, table, "REPAIR TABLE").await?)?,
+        _ => return Err(Error::internal("a statement that changes the catalog was run as a query")),
+    }
+    Ok(())
+}
+
+async fn plain_table(resolver: &Resolver, table: &TableRef, command: &str) -> Result<Target> {
+    let target = resolver.described_target(table).await?;
+    if target.format == DELTA {
+        let message = format!("{command} is not for a Delta table, such as {}", target.label);
+        return Err(Error::new(Class::NOT_SUPPORTED_COMMAND_FOR_V2_TABLE, message)
+            .with_help("leave it out: the table's log has its partitions and its statistics"));
+    }
+    Ok(target)
+}
+
+pub(super) fn ensure_repairable(table: &Target) -> Result<()> {
+    match table.entry.as_ref().is_some_and(|entry| !entry.described.partition_columns.is_empty()) {
+        true => Ok(()),
+        false => Err(Error::new(Class::NOT_A_PARTITIONED_TABLE, format!("{} has no partitions to find", table.label))),
+    }
+}

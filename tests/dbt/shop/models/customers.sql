@@ -1,0 +1,3 @@
+{{ config(materialized='table') }}
+
+select customer, sum(amount) as spent from {{ ref('paid') }} group by customer

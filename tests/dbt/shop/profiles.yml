@@ -1,0 +1,9 @@
+shop:
+  target: local
+  outputs:
+    local:
+      type: spark
+      method: session
+      host: unused
+      schema: shop
+      threads: 1
