@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import cluster
+import connect
 import contenders
 import fixtures
 import scaling
@@ -62,7 +63,7 @@ def speed(names: list[str], repeats: int, with_spark: bool) -> None:
 
 
 def main() -> None:
-    parts = [*WORK, "growth", "memory"]
+    parts = [*WORK, "connect", "growth", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repeats", type=int, default=5)
@@ -77,6 +78,9 @@ def main() -> None:
         if names := [name for name in arguments.only if name in WORK]:
             fixtures.prepare(Path.cwd())
             speed(names, arguments.repeats, arguments.spark)
+        if "connect" in arguments.only:
+            connect.submit(arguments.repeats)
+            connect.round_trips(arguments.repeats)
         if "growth" in arguments.only:
             scaling.growth()
         if "memory" in arguments.only:

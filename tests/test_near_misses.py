@@ -151,11 +151,10 @@ def test_a_misspelt_storage_option_is_refused():
         siltstone.Session(storage_options={"aws_endpoint_uri": "http://127.0.0.1:1"})
 
 
-def test_an_order_that_an_aggregate_would_lose_is_refused(session):
+def test_an_aggregate_sees_the_order_of_its_subquery(session):
     ordered = "SELECT id FROM range(100000) ORDER BY id DESC"
-    for call in ("first(id)", "last(id)", "collect_list(id)"):
-        with refused("SILTSTONE_UNSUPPORTED", "ORDER BY"):
-            session.sql(f"SELECT {call} FROM ({ordered}) WHERE id > 0")
+    seen = session.sql(f"SELECT first(id), last(id), collect_list(id) FROM ({ordered}) WHERE id > 0")
+    assert rows(seen) == [(99999, 1, list(range(99999, 0, -1)))]
     assert rows(session.sql(f"SELECT max(id) FROM ({ordered})")) == [(99999,)]
     assert rows(session.sql(f"SELECT collect_list(id) FROM ({ordered} LIMIT 3)")) == [([99999, 99998, 99997],)]
 

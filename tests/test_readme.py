@@ -13,7 +13,12 @@ def blocks(language):
     return found
 
 
-def test_the_console_examples():
+def test_the_job_is_the_example():
+    assert (ROOT / "examples/job.py").read_text().endswith(blocks("py")[0])
+
+
+def test_the_console_examples(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     for block in blocks("console"):
         for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
             assert subprocess.run(command, shell=True, check=True, capture_output=True, text=True).stdout == shown

@@ -61,7 +61,13 @@ def reference(session):
         f"SELECT id FROM e WHERE EXISTS (SELECT 1 FROM o a LEFT JOIN (SELECT * {MINE}) b ON a.d = b.d)",
         f"SELECT EXISTS (SELECT 1 {MINE}) FROM e",
         "SELECT id, (SELECT count(*) FROM o WHERE o.d > e.d OR o.id = e.id) FROM e",
-        "SELECT id, d IN (SELECT d FROM o WHERE o.id <= e.id), d NOT IN (SELECT d FROM o) FROM e",
+        "SELECT id, if(d IN (SELECT d FROM o WHERE o.id <= e.id), 1, 0), if(d NOT IN (SELECT d FROM o), 1, 0) FROM e",
+        f"SELECT id FROM e WHERE d IN (SELECT d {MINE} ORDER BY amt LIMIT 1)",
+        f"SELECT id, sum((SELECT count(*) {MINE})) FROM e GROUP BY id",
+        f"SELECT CASE WHEN EXISTS (SELECT 1 {MINE}) THEN 1 ELSE 0 END, count(*) FROM e GROUP BY 1",
+        "SELECT e.id, amt FROM e JOIN o ON o.id = e.id AND amt = (SELECT max(amt) FROM o p WHERE p.id = e.id)",
+        "SELECT k, count(*) FROM (SELECT (sal > 100) IS TRUE k FROM e) GROUP BY k",
+        "SELECT count(*) FROM e GROUP BY ()",
         "SELECT d, (SELECT count(*) FROM o WHERE o.d < e.d) FROM e GROUP BY d",
         f"SELECT id FROM e WHERE EXISTS (SELECT 1 {MINE} AND amt > (SELECT avg(amt) FROM o p WHERE p.d >= o.d))",
         f"SELECT id, t.* FROM e, LATERAL (SELECT DISTINCT o.d + sal x {MINE} UNION ALL SELECT sal) t",
@@ -90,3 +96,8 @@ def test_outer_rows_that_differ_each_time_are_refused(session):
 @pytest.mark.parametrize("clause", ["ORDER BY :n, id", "GROUP BY :n, id ORDER BY id"])
 def test_a_parameter_is_no_position(clause, session):
     assert [row[0] for row in session.sql(f"SELECT -id FROM e {clause}", {"n": 1}).collect()] == [-1, -2, -3, -4, -5]
+
+
+def test_a_long_chain_of_lateral_joins_is_refused(session):
+    with refused("FAILED_TO_PARSE_TOO_COMPLEX"):
+        session.sql("SELECT 1 FROM e" + f", LATERAL (SELECT amt {MINE} LIMIT 1)" * 30)

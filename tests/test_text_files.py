@@ -230,7 +230,7 @@ def test_csv_reader_options(session):
     [
         ("allowSingleQuotes", r"""{'a': 'it\'s "x"', "b": "'"}""", ('it\'s "x"', "'")),
         ("allowComments", '{"a": /* * / **/ "//", "b": 1} // end', ("//", 1)),
-        ("allowUnquotedFieldNames", '{a: [true, null], b_2 : {c:1}}', ([True, None], (1,))),
+        ("allowUnquotedFieldNames", "{a: [true, null], b_2 : {c:1}}", ([True, None], (1,))),
         ("allowUnquotedControlChars", '{"a": "x\ty"}', ("x\ty",)),
         ("allowBackslashEscapingAnyCharacter", r'{"a": "\$\n"}', ("$\n",)),
         ("allowNumericLeadingZeros", '{"a": -007, "b": 00, "c": 00.05, "d": 100}', (-7, 0, 0.05, 100)),
@@ -239,3 +239,15 @@ def test_csv_reader_options(session):
 def test_json_liberties(session, option, text, row, multi_line):
     Path("in.json").write_text(text + "\n")
     assert rows(session.read.json("in.json", multiLine=multi_line, **{option: True})) == [row]
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+@pytest.mark.parametrize("layout", ["", "PARTITIONED BY (p)"])
+def test_only_a_managed_table_is_truncated(session, tmp_path, format, layout):
+    session.conf.set("spark.sql.sources.partitionOverwriteMode", "dynamic")
+    session.sql(f"CREATE TABLE own USING {format} {layout} AS {WORDS}")
+    session.sql(f"CREATE TABLE outside USING {format} {layout} LOCATION '{tmp_path / 'out'}' AS {WORDS}")
+    session.sql("TRUNCATE TABLE own")
+    with refused("UNSUPPORTED_FEATURE"):
+        session.sql("TRUNCATE TABLE outside")
+    assert (session.table("own").count(), session.table("outside").count()) == (0, 3)

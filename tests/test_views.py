@@ -89,7 +89,9 @@ def test_a_view_and_a_table_race_for_a_name(session, warehouse):
     for name in [f"n{number}" for number in range(8)]:
         with ThreadPoolExecutor() as pool:
             kinds = ["VIEW", "TABLE", "VIEW"]
-            outcomes = list(pool.map(attempt, [f"CREATE {kind} {name} AS SELECT {n} n" for n, kind in enumerate(kinds)]))
+            outcomes = list(
+                pool.map(attempt, [f"CREATE {kind} {name} AS SELECT {n} n" for n, kind in enumerate(kinds)])
+            )
         assert sorted(outcomes) == ["TABLE_OR_VIEW_ALREADY_EXISTS"] * 2 + ["made"]
         assert rows(session.table(name)) == [(outcomes.index("made"),)]
 
@@ -130,3 +132,9 @@ def test_show_table_extended_lists_what_is_broken_too(session, warehouse):
         "Schema: root\n |-- id: integer (nullable = true)\n |-- tags: array (nullable = true)\n"
         " |    |-- element: string (containsNull = true)\n"
     )
+
+
+def test_a_merges_source_is_named_in_full(session):
+    session.sql("CREATE VIEW v AS SELECT 2 id")
+    session.sql("MERGE INTO t USING v ON default.t.id = spark_catalog.default.v.id WHEN MATCHED THEN DELETE")
+    assert rows(session.table("t")) == [(1, None)]

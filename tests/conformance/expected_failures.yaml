@@ -94,20 +94,6 @@ differences/commits_of_enabling_row_tracking:
 differences/commits_of_drop_feature:
   why: fewer commits
   3: {expect: {version: 5}}
-differences/recursive_query:
-  why: not implemented
-  1: {error: SILTSTONE_UNSUPPORTED}
-differences/rollup_and_cube:
-  why: not implemented
-  1: {error: SILTSTONE_UNSUPPORTED}
-  2: {error: SILTSTONE_UNSUPPORTED}
-differences/set_operations_with_all:
-  why: not implemented
-  1: {error: SILTSTONE_UNSUPPORTED}
-  2: {error: SILTSTONE_UNSUPPORTED}
-differences/within_group:
-  why: not implemented
-  1: {error: SILTSTONE_UNSUPPORTED}
 differences/metadata_column:
   why: not implemented
   2: {error: UNRESOLVED_COLUMN}
@@ -130,10 +116,6 @@ differences/zone_name_in_a_pattern:
 differences/wildcard_in_a_json_path:
   why: not implemented
   1: {error: SILTSTONE_UNSUPPORTED}
-ordering/what_a_key_may_be:
-  why: ORDER BY ALL is not implemented
-  6: {error: SILTSTONE_UNSUPPORTED}
-  7: {error: SILTSTONE_UNSUPPORTED}
 ordering/after_other_operators:
   why: Spark refuses a window function in ORDER BY
   8: {expect: [[3], [4], [5], [6], [1], [2]]}
@@ -170,14 +152,13 @@ expression_edges/regular_expressions:
   78: {error: WRONG_NUM_ARGS}
 expression_edges/windows:
   why: not implemented, but for a frame that reaches past its type
-  15: {error: DATATYPE_MISMATCH}
   26: {error: SILTSTONE_UNSUPPORTED}
   29: {expect: [[-128, 1], [126, 2], [127, 2]]}
   34: {error: SILTSTONE_UNSUPPORTED}
-expression_edges/subqueries:
-  why: IN (subquery) outside a filter is not implemented
-  2: {error: SILTSTONE_UNSUPPORTED}
-  4: {error: SILTSTONE_UNSUPPORTED}
 views/a_circle_through_a_subquery:
   why: refused on purpose
   3: {error: RECURSIVE_VIEW}
+queries/session_variables_and_identifier_clause:
+  why: session variables are not implemented
+  2: {error: SILTSTONE_UNSUPPORTED}
+  3: {error: UNRESOLVED_COLUMN}

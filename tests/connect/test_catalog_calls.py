@@ -108,7 +108,7 @@ def test_functions(spark):
 
 
 def test_create_table_gives_the_tables_dataframe(spark, tmp_path):
-    made = spark.catalog.createTable("t", source="delta", schema=StructType().add("id", "int"), description="all")
+    made = spark.catalog.createTable("t", source="delta", schema=StructType().add("id", "integer"), description="all")
     spark.sql("INSERT INTO t VALUES (1), (2)")
     assert rows(made) == [(1,), (2,)] and made.filter("id > 1").count() == 1
     assert spark.catalog.getTable("t").description == "all"
@@ -175,4 +175,3 @@ def test_upkeep_of_plain_files(spark, tmp_path):
     assert [it.partition for it in catalog.listPartitions("q")] == ["p=a", "p=b"]
     catalog.refreshByPath(folder)
     assert kept.count() == 2
-

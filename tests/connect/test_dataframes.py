@@ -5,7 +5,6 @@ import yaml
 from dataframe_cases import FOLDER, answer, cases, recorded
 
 CASES = [(case, recorded(topic)[case]) for topic in sorted(FOLDER.glob("*.txt")) for case in cases(topic)]
-# Where Siltstone is known to differ: why, and its own answer where that is not Spark's.
 DIFFERENCES = yaml.safe_load((FOLDER / "differences.yaml").read_text())
 
 

@@ -95,3 +95,8 @@ def test_long_chains(spark):
         narrow = narrow.where(F.col("id") != step + 2)
     assert tuple(wide.first()) == (0, *range(300))
     assert narrow.count() == 2
+
+
+def test_zip_with_index_counts_in_order(events):
+    indexed = events.orderBy(F.desc("at")).select("id").zipWithIndex()
+    assert sorted((index, id) for id, index in indexed.collect()) == list(enumerate(latest_first()))

@@ -21,6 +21,11 @@ from pyspark.sql.connect.proto import base_pb2_grpc
 from servers import Server
 
 ENDLESS = "SELECT count(*) FROM range(1000000000000000) WHERE id % 7 = 9"
+CONNECT = """
+import os, sys, time
+from pyspark.sql import SparkSession, functions as F
+spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
+"""
 
 
 class Raw:
@@ -112,11 +117,12 @@ def test_tls(tmp_path):
     make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
     subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
     with Server(tmp_path, "--tls-cert", str(certificate), "--tls-key", str(key)) as server:
-        job = "import sys; from pyspark.sql import SparkSession as S; print(S.builder.remote(sys.argv[1]).create().range(3).count())"  # noqa: E501
+        job = tmp_path / "job.py"
+        job.write_text(CONNECT + "print(spark.range(3).count())")
         environment = os.environ | {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(certificate)}
-        done = subprocess.run([sys.executable, "-c", job, server.address], env=environment, capture_output=True)
+        done = subprocess.run([sys.executable, job, server.address], env=environment, capture_output=True)
         assert ";use_ssl=true;" in server.address
-        assert done.stdout == b"3\n", done.stderr
+        assert done.stdout == b"3\n", done.stderr.decode()
 
 
 def test_a_repeated_write_runs_once(server, spark):
@@ -173,6 +179,7 @@ def test_an_idle_session_ends_with_its_files(tmp_path, monkeypatch):
         eventually(lambda: not list(scratch.iterdir()))
         with pytest.raises(PySparkException, match="SESSION_CLOSED"):
             spark.range(1).collect()
+        spark.stop()
 
 
 def test_an_interrupt_stops_only_what_it_names(spark):
@@ -196,10 +203,8 @@ def test_an_interrupt_stops_only_what_it_names(spark):
 
 
 def test_a_killed_client_leaves_no_worker_and_no_commit(tmp_path):
-    job = """
-import os, sys, time
-from pyspark.sql import SparkSession, functions as F
-spark, marker, table = SparkSession.builder.remote(sys.argv[1]).create(), sys.argv[2], sys.argv[3]
+    hanging_write = """
+marker, table = sys.argv[2:]
 def hang(value):
     with open(marker + ".new", "w") as file:
         file.write(str(os.getpid()))
@@ -207,10 +212,11 @@ def hang(value):
     time.sleep(1000)
 spark.range(1).select(F.udf(hang)("id").alias("v")).write.format("delta").save(table)
 """
-    marker, table = tmp_path / "worker", tmp_path / "table"
+    job, marker, table = tmp_path / "job.py", tmp_path / "worker", tmp_path / "table"
+    job.write_text(CONNECT + hanging_write)
     with Server(tmp_path, "--conf", "spark.connect.execute.manager.detachedTimeout=100ms") as server:
-        with subprocess.Popen([sys.executable, "-c", job, server.address, marker, table]) as client:
-            eventually(marker.exists)
+        with subprocess.Popen([sys.executable, job, server.address, marker, table]) as client:
+            eventually(lambda: marker.exists() or client.poll() is not None)
             client.send_signal(signal.SIGKILL)
         eventually(lambda: not is_running(int(marker.read_text())))
         assert not list(Path(table).rglob("*.json"))
@@ -257,15 +263,17 @@ def test_sessions_have_their_own_settings_and_views(server, spark):
     assert spark.cloneSession().table("v").count() == 1
     spark.sql("RESET")
     assert spark.conf.get("spark.sql.sources.default") == "parquet"
+    other.stop()
 
 
-@pytest.mark.filterwarnings("ignore:.*ansi")
+@pytest.mark.filterwarnings("ignore:.*caseSensitive")
 def test_a_setting_that_the_builder_could_not_set_stops_the_job(server):
-    spark = SparkSession.builder.remote(server.address).config("spark.sql.ansi.enabled", "false").create()
-    with pytest.raises(PySparkException, match="spark.sql.ansi.enabled"):
+    spark = SparkSession.builder.remote(server.address).config("spark.sql.caseSensitive", "true").create()
+    with pytest.raises(PySparkException, match="spark.sql.caseSensitive"):
         spark.range(1).collect()
-    spark.conf.unset("spark.sql.ansi.enabled")
+    spark.conf.unset("spark.sql.caseSensitive")
     assert spark.range(1).count() == 1
+    spark.stop()
 
 
 def test_a_long_error_arrives_whole(spark):

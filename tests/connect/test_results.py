@@ -156,3 +156,45 @@ def test_errors_are_pysparks(spark, action, exception, condition, state):
     with pytest.raises(exception) as raised:
         action(spark)
     assert (raised.value.getCondition(), raised.value.getSqlState()) == (condition, state)
+
+
+def test_frames_and_views_follow_a_parquet_table(spark):
+    spark.range(2).write.saveAsTable("t")
+    spark.table("t").createOrReplaceTempView("v")
+    readers = [spark.sql("SELECT * FROM t"), spark.table("t"), spark.table("v")]
+    for statement, count in [("INSERT INTO t VALUES (5)", 3), ("INSERT OVERWRITE t VALUES (6)", 1)]:
+        spark.sql(statement)
+        assert [rows.count() for rows in readers] == [count] * 3
+
+
+def test_a_name_that_is_used_again_changes_no_earlier_frame(spark):
+    frames = []
+    for number in range(2):
+        spark.range(number, number + 1).createOrReplaceTempView("v")
+        frames += [spark.sql("SELECT * FROM v"), spark.table("v")]
+        assert frames[-1].columns == ["id"]
+    spark.catalog.dropTempView("v")
+    assert [rows.first().id for rows in frames] == [0, 0, 1, 1]
+
+
+def test_a_frame_that_was_let_go_is_refused_only_if_its_view_has_changed(spark):
+    for name in ("kept", "replaced"):
+        spark.range(1).createOrReplaceTempView(name)
+    kept, replaced = spark.sql("SELECT * FROM kept"), spark.sql("SELECT * FROM replaced")
+    spark.range(2).createOrReplaceTempView("replaced")
+    for _ in range(501):
+        spark.sql("SELECT 1")
+    assert kept.count() == 1
+    with pytest.raises(AnalysisException, match="make it again"):
+        replaced.count()
+
+
+def test_caching_counts_for_a_view_that_was_made_before(spark):
+    rows = spark.range(1).select(F.current_timestamp())
+    rows.createOrReplaceTempView("v")
+    assert rows.cache().collect() == spark.table("v").collect()
+    assert rows.unpersist().collect() != spark.table("v").collect()
+
+
+def test_mean_is_named_avg(spark):
+    assert spark.range(3).agg({"id": "mean"}).first().asDict() == {"avg(id)": 1.0}

@@ -5,7 +5,11 @@ from support import rows
 
 def test_a_file_for_each_partition_that_was_asked_for(spark, tmp_path):
     grouped = spark.range(1000).selectExpr("string(id % 100) value").distinct()
-    for name, frame, count in [("any", grouped, 1), ("one", grouped.coalesce(1), 1), ("three", grouped.repartition(3), 3)]:
+    for name, frame, count in [
+        ("any", grouped, 1),
+        ("one", grouped.coalesce(1), 1),
+        ("three", grouped.repartition(3), 3),
+    ]:
         frame.write.text(str(tmp_path / name))
         assert len(list((tmp_path / name).glob("part-*.txt"))) == count
         assert rows(spark.read.text(str(tmp_path / name))) == rows(grouped)

@@ -7,9 +7,9 @@ import pytest
 STRINGS = r"""SELECT * FROM VALUES ('a', 1), ('', 2), (NULL, 3), (' x ', 4), ('a,b', 5), ('a"b', 6), ('"a', 7),
     ('a\\b', 8), ('a\\"b', 9), ('a\nb', 10), ('#c', 11), ('é☃😀\t\u0001/', 12), ('  ', 13), ('a\rb', 14), ('a||b', 15),
     ('a\r\nb', 16)"""
-TYPES = """SELECT true b, 1Y y, 1.5F f, 1e10 d, double('NaN') nan, 1.50 m, CAST(0 AS DECIMAL(20, 10)) zero, X'00ff41' bin,
-    DATE'0001-01-02' day, TIMESTAMP'2024-01-02 03:04:05.678912' at, TIMESTAMP_NTZ'2024-01-02 03:04:05' ntz,
-    INTERVAL 3 DAY i"""
+TYPES = """SELECT true b, 1Y y, 1.5F f, 1e10 d, double('NaN') nan, 1.50 m, CAST(0 AS DECIMAL(20, 10)) zero,
+    X'00ff41' bin, DATE'0001-01-02' day, TIMESTAMP'2024-01-02 03:04:05.678912' at,
+    TIMESTAMP_NTZ'2024-01-02 03:04:05' ntz, INTERVAL 3 DAY i"""
 NESTED = """SELECT array(1, NULL) a, named_struct('x', int(NULL), 'y', DATE'2024-01-02') s, map(1.5D, int(NULL)) m,
     NULL n, parse_json('{"a": [1, null]}') v"""
 ONE_COLUMN = r"SELECT * FROM VALUES ('a'), (''), (NULL), ('#x'), ('b\nc')"

@@ -1,19 +1,17 @@
 //! `AnalyzePlan`: what a client asks about a plan without running it.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
-
 use siltstone_rules::Result;
-use siltstone_spark::SPARK_VERSION;
 
 use crate::errors::{invalid, locked, required, unsupported};
 use crate::proto::analyze_plan_request::Analyze;
 use crate::proto::analyze_plan_response::{self as response, Result as Analysis};
 use crate::proto::plan::OpType;
 use crate::proto::relation::RelType;
-use crate::session::{Cached, ClientSession};
+use crate::session::ClientSession;
 use crate::translate::{Translator, plan_id};
 use crate::{proto, show, types};
+
+const SPARK_VERSION: &str = "4.1.1";
 
 pub(crate) async fn answer(session: &ClientSession, asked: Analyze) -> Result<Analysis> {
     let frame = async |plan: &Option<proto::Plan>| Translator::new(session).frame(root_of(plan)?).await;
@@ -55,25 +53,17 @@ pub(crate) async fn answer(session: &ClientSession, asked: Analyze) -> Result<An
             let relation = required(it.relation, "the DataFrame")?;
             Translator::new(session).frame(&relation).await?;
             let id = required(plan_id(&relation), "the id of the DataFrame")?;
-            let seen_changes = session.shared.unversioned_changes.load(Ordering::Relaxed).into();
-            let cached = Cached {
-                relation,
-                level: it.storage_level.unwrap_or_default(),
-                rows: Default::default(),
-                seen_changes,
-            };
-            locked(&session.holdings).cached.entry(id).or_insert(Arc::new(cached));
+            locked(&session.holdings).caches.persist(id, it.storage_level.unwrap_or_default());
             Analysis::Persist(response::Persist {})
         }
         Analyze::Unpersist(it) => {
-            let removed =
-                it.relation.as_ref().and_then(plan_id).and_then(|id| locked(&session.holdings).cached.remove(&id));
-            removed.iter().for_each(|cached| cached.rows.clear());
+            let id = it.relation.as_ref().and_then(plan_id);
+            locked(&session.holdings).caches.unpersist(|other| Some(other) == id);
             Analysis::Unpersist(response::Unpersist {})
         }
         Analyze::GetStorageLevel(it) => {
             let id = it.relation.as_ref().and_then(plan_id);
-            let level = id.and_then(|id| Some(locked(&session.holdings).cached.get(&id)?.level));
+            let level = id.and_then(|id| locked(&session.holdings).caches.level(id));
             let none = proto::StorageLevel { replication: 1, ..Default::default() };
             Analysis::GetStorageLevel(response::GetStorageLevel { storage_level: Some(level.unwrap_or(none)) })
         }

@@ -1,11 +1,10 @@
 //! Files that a client sends: the rows of large DataFrames, and modules for its Python functions.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{BufReader, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
 use siltstone_rules::{Error, Result};
 use tempfile::{NamedTempFile, TempDir};
@@ -28,9 +27,9 @@ impl Artifacts {
         self.folder.get().is_some() && self.path(name).is_ok_and(|path| path.is_file())
     }
 
-    pub fn cached(&self, hash: &str) -> Result<Bytes> {
-        let read = fs::read(self.path(&format!("cache/{hash}"))?);
-        read.map(Bytes::from).map_err(|_| invalid("the rows of a DataFrame were sent to another session"))
+    pub fn cached(&self, hash: &str) -> Result<BufReader<File>> {
+        let opened = File::open(self.path(&format!("cache/{hash}"))?);
+        opened.map(BufReader::new).map_err(|_| invalid("the rows of a DataFrame were sent to another session"))
     }
 
     /// The folders and archives that Python imports from.

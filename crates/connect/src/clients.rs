@@ -34,6 +34,8 @@ pub(crate) struct Client {
 struct Activity {
     last_call: Instant,
     is_closed: bool,
+    /// Whether cancelled work may still be waiting for Python.
+    has_cancelled: bool,
     operations: HashMap<String, Arc<Operation>>,
     /// An id is never run again, so that a repeated request cannot write twice.
     used_ids: HashSet<Uuid>,
@@ -82,13 +84,20 @@ impl Client {
 
     /// Stops these operations, and gives the ids of those that were running.
     pub fn interrupt(&self, is_meant: impl Fn(&Operation) -> bool) -> Vec<String> {
-        let (meant, others): (Vec<_>, Vec<_>) = self.operations().into_iter().partition(|one| is_meant(one));
-        let stopped: Vec<_> = meant.iter().filter(|one| one.cancel()).map(|one| one.id().to_owned()).collect();
-        // Work cannot stop while it waits for Python, and a worker does not know whose work it does.
-        if !stopped.is_empty() && others.iter().all(|other| other.end().is_some()) {
+        let meant = self.operations().into_iter().filter(|one| is_meant(one));
+        let stopped: Vec<_> = meant.filter(|one| one.cancel()).map(|one| one.id().to_owned()).collect();
+        locked(&self.activity).has_cancelled |= !stopped.is_empty();
+        self.stop_orphaned_workers();
+        stopped
+    }
+
+    /// A worker does not know whose work it does, so those of cancelled work are stopped once no other is running.
+    fn stop_orphaned_workers(&self) {
+        let mut activity = locked(&self.activity);
+        if activity.has_cancelled && !activity.operations.values().any(|operation| operation.is_running()) {
+            activity.has_cancelled = false;
             self.session.python.stop_busy_workers();
         }
-        stopped
     }
 
     /// Stops these operations, and forgets their results.
@@ -154,6 +163,7 @@ impl Clients {
             activity: Mutex::new(Activity {
                 last_call: Instant::now(),
                 is_closed: false,
+                has_cancelled: false,
                 operations,
                 used_ids,
                 errors,

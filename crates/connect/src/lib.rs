@@ -5,6 +5,7 @@
 
 mod analyze;
 mod artifacts;
+mod caches;
 mod catalog;
 mod clients;
 mod commands;
@@ -13,6 +14,7 @@ mod delta;
 mod errors;
 mod execute;
 mod operation;
+mod pins;
 mod python;
 mod server;
 mod service;

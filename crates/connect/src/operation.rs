@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use futures::Stream;
 use prost::Message;
 use siltstone_rules::{Class, Error, Result};
+use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 use uuid::Uuid;
@@ -38,6 +39,7 @@ struct State {
     reader: u64,
     unread_since: Option<Instant>,
     work: Option<AbortHandle>,
+    is_cancelled: bool,
     end: Option<Result<()>>,
 }
 
@@ -69,8 +71,8 @@ impl Operation {
     }
 
     /// Runs the work apart from any connection.
-    pub fn start(self: &Arc<Self>, work: impl Future<Output = Result<()>> + Send + 'static) {
-        let (task, operation) = (tokio::spawn(work), self.clone());
+    pub fn start(self: &Arc<Self>, threads: &Handle, work: impl Future<Output = Result<()>> + Send + 'static) {
+        let (task, operation) = (threads.spawn(work), self.clone());
         self.state.send_modify(|state| state.work = Some(task.abort_handle()));
         tokio::spawn(async move {
             let end = task.await.unwrap_or_else(|stop| match stop.is_cancelled() {
@@ -130,9 +132,18 @@ impl Operation {
 
     /// Whether it was still running.
     pub fn cancel(&self) -> bool {
+        let was_running = self.is_running();
+        self.state.send_modify(|state| {
+            state.is_cancelled = true;
+            state.work.iter().for_each(AbortHandle::abort);
+        });
+        was_running
+    }
+
+    /// Whether it has neither ended nor been told to.
+    pub fn is_running(&self) -> bool {
         let state = self.state.borrow();
-        state.work.iter().for_each(AbortHandle::abort);
-        state.end.is_none()
+        state.end.is_none() && !state.is_cancelled
     }
 
     pub async fn ended(&self) {

@@ -25,6 +25,9 @@ use crate::session::Shared;
 const LARGEST_MESSAGE: usize = 128 << 20;
 /// Decoding, translating and dropping a plan recurse. Only the pages that are touched take memory.
 const STACK_SIZE: usize = 256 << 20;
+const CALL_THREADS: usize = 2;
+/// One batch can take long, and other sessions must not wait for it.
+const SPARE_THREADS: usize = 8;
 /// How long work has to stop and clean up when the server ends.
 const GRACE: Duration = Duration::from_secs(2);
 const SWEEP_EVERY: Duration = Duration::from_millis(500);
@@ -64,7 +67,8 @@ pub struct Server {
     origin: Session,
     shared: Arc<Shared>,
     clients: Arc<Clients>,
-    runtime: Mutex<Option<Runtime>>,
+    /// One for the calls and one for the work, so that an interrupt is heard while all cores are busy.
+    runtimes: Mutex<Option<(Runtime, Runtime)>>,
 }
 
 fn refusal(message: String, help: &str) -> Error {
@@ -78,9 +82,8 @@ impl Server {
         let token = token.map_or_else(|| Ok(uuid::Uuid::new_v4().simple().to_string()), checked_token)?;
         let (unread_for, idle_for) =
             (timeout(&origin, UNREAD_OPERATION_TIMEOUT)?, timeout(&origin, IDLE_SESSION_TIMEOUT)?);
-        let mut threads = tokio::runtime::Builder::new_multi_thread();
-        let runtime =
-            threads.enable_all().thread_name("siltstone").thread_stack_size(STACK_SIZE).build().map_err(Error::wrap)?;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let (runtime, work) = (runtime_of(CALL_THREADS)?, runtime_of(cores + SPARE_THREADS)?);
         let inside = runtime.enter();
 
         let (authority, listeners) = listen(&host, port, tls.is_some())?;
@@ -97,9 +100,14 @@ impl Server {
                 })?;
         }
 
-        let (refused_plans, unversioned_changes, clients) = <(_, _, Arc<Clients>)>::default();
-        let shared = Arc::new(Shared { python, dry_run, refused_plans, unversioned_changes });
-        let service = Service { origin: origin.clone(), shared: shared.clone(), clients: clients.clone() };
+        let clients = Arc::<Clients>::default();
+        let shared = Arc::new(Shared { python, dry_run, refused_plans: 0.into() });
+        let service = Service {
+            origin: origin.clone(),
+            shared: shared.clone(),
+            clients: clients.clone(),
+            work: work.handle().clone(),
+        };
         let service = SparkConnectServiceServer::new(service).max_decoding_message_size(LARGEST_MESSAGE);
         let bearer = format!("Bearer {token}");
         let service = InterceptedService::new(service, move |request| admit(request, &bearer));
@@ -112,7 +120,7 @@ impl Server {
             }
         });
         drop(inside);
-        Ok(Self { address, origin, shared, clients, runtime: Mutex::new(Some(runtime)) })
+        Ok(Self { address, origin, shared, clients, runtimes: Mutex::new(Some((runtime, work))) })
     }
 
     /// What a client connects to. It holds the token.
@@ -127,15 +135,22 @@ impl Server {
 
     /// Ends all sessions and their work.
     pub fn stop(&self) {
-        let Some(runtime) = locked(&self.runtime).take() else { return };
+        let Some((runtime, work)) = locked(&self.runtimes).take() else { return };
         let (clients, origin) = (self.clients.clone(), self.origin.clone());
         let ending = runtime.spawn(async move {
             tokio::time::timeout(GRACE, clients.close(|_| true)).await.ok();
             tokio::time::timeout(GRACE, origin.abort_uploads()).await.ok();
         });
         runtime.block_on(ending).ok();
-        runtime.shutdown_timeout(GRACE);
+        runtime.shutdown_background();
+        work.shutdown_timeout(GRACE);
     }
+}
+
+fn runtime_of(threads: usize) -> Result<Runtime> {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(threads).enable_all().thread_name("siltstone").thread_stack_size(STACK_SIZE);
+    builder.build().map_err(Error::wrap)
 }
 
 /// This runs before the request's body is read.

@@ -29,6 +29,8 @@ pub(crate) struct Service {
     pub origin: Session,
     pub shared: Arc<Shared>,
     pub clients: Arc<Clients>,
+    /// Where plans are analysed and run.
+    pub work: tokio::runtime::Handle,
 }
 
 /// Every request has these fields, but no common type.
@@ -97,7 +99,7 @@ impl SparkConnectService for Service {
                 ..Default::default()
             };
             let operation = Operation::new(envelope, request.tags, is_reattachable);
-            operation.start(execute::run(client.session.clone(), request.plan, operation.clone()));
+            operation.start(&self.work, execute::run(client.session.clone(), request.plan, operation.clone()));
             operation
         };
         let operation = client.operation_or(&id, start);
@@ -164,7 +166,8 @@ impl SparkConnectService for Service {
         let session = client.session.clone();
         // On a task of its own, so that a fault is an error and not a lost connection, which the client would retry.
         let mut task = tokio::task::JoinSet::new();
-        task.spawn(async move { analyze::answer(&session, required(request.analyze, "the analysis")?).await });
+        let analysis = async move { analyze::answer(&session, required(request.analyze, "the analysis")?).await };
+        task.spawn_on(analysis, &self.work);
         let result = task.join_next().await.map(|joined| joined.map_err(Error::wrap).flatten()).transpose();
         answer!(client, result.map(|result| AnalyzePlanResponse { result, ..Default::default() }))
     }

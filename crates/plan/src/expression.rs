@@ -6,7 +6,7 @@ use std::sync::Arc;
 use siltstone_rules::names::same_name;
 use siltstone_rules::{ColumnPath, DataType, IntervalUnit};
 
-use crate::{Code, FrameId, PlanId, Relation};
+use crate::{Code, FrameId, Over, PlanId, Relation, SortKey};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Expression {
@@ -185,43 +185,6 @@ impl Call {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Over {
-    /// A window that the SELECT defines.
-    Named(String),
-    Window(Window),
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Window {
-    pub partition_by: Vec<Expression>,
-    pub order_by: Vec<SortKey>,
-    pub frame: Option<WindowFrame>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct WindowFrame {
-    /// ROWS, or else RANGE.
-    pub counts_rows: bool,
-    pub start: FrameBound,
-    pub end: FrameBound,
-}
-
-/// Without a distance it is UNBOUNDED.
-#[derive(Debug, Clone, PartialEq)]
-pub enum FrameBound {
-    Preceding(Option<Expression>),
-    CurrentRow,
-    Following(Option<Expression>),
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct SortKey {
-    pub value: Expression,
-    pub is_ascending: bool,
-    pub nulls_first: bool,
-}
-
 /// Lists an expression's operands, by shared or by mutable reference.
 macro_rules! operands {
     ($expression:expr, $iter:ident, $($reference:tt)+) => {
@@ -332,6 +295,10 @@ impl Expression {
     /// Whether it is `*` or `df["*"]`.
     pub fn is_whole_row(&self) -> bool {
         if let Self::OfFrame(_, name) = self { name.is_whole_row() } else { *self == Self::STAR }
+    }
+
+    pub fn has_subquery(&self) -> bool {
+        self.descendants().any(|part| matches!(part, Self::ScalarSubquery(_) | Self::Exists(_) | Self::InSubquery(..)))
     }
 
     /// Whether it is the literal TRUE.

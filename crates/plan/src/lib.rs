@@ -9,6 +9,7 @@ mod names;
 mod relation;
 mod reshape;
 mod spelling;
+mod window;
 
 pub use code::*;
 pub use command::*;
@@ -17,3 +18,4 @@ pub use id::PlanId;
 pub use names::{TableName, TableRef, TimeTravel};
 pub use relation::*;
 pub use reshape::*;
+pub use window::*;

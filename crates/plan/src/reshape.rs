@@ -115,7 +115,7 @@ impl KeySets {
             Self::Rollup => (0..=count).rev().map(|taken| members[..taken].concat()).collect(),
             Self::Cube if count > MOST_GROUPING_SETS.ilog2() as usize => return Err(too_many_sets()),
             Self::Cube => {
-                let set = |id: usize| members.iter().zip((0..count).rev()).filter(move |(_, bit)| id >> bit & 1 == 0);
+                let set = |id: usize| members.iter().zip((0..count).rev()).filter(move |(_, bit)| (id >> bit) & 1 == 0);
                 (0..1 << count).map(|id| set(id).flat_map(|(keys, _)| keys.clone()).collect()).collect()
             }
             Self::Listed(sets) => sets.clone(),
@@ -167,4 +167,21 @@ pub enum Statistic {
         columns: Vec<ColumnPath>,
         support: f64,
     },
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rollup_drops_members_from_the_end_and_a_cube_any_of_them() {
+        let members = [vec![Expression::integer(1), Expression::integer(2)], vec![Expression::integer(3)]];
+        let spelled = |sets: KeySets| {
+            let sets = sets.of(&members).unwrap();
+            sets.iter().map(|set| set.iter().map(Expression::to_string).collect()).collect::<Vec<String>>()
+        };
+        assert_eq!(spelled(KeySets::Rollup), ["123", "12", ""]);
+        assert_eq!(spelled(KeySets::Cube), ["123", "12", "3", ""]);
+        assert!(KeySets::Cube.of(&vec![Vec::new(); 13]).is_err());
+    }
 }

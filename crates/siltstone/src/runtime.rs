@@ -62,6 +62,8 @@ fn build(limits: Limits) -> Result<SessionState> {
         // Dealing batches out in turn would shuffle rows that users expect in order, and scatter each file's bounds.
         .with_round_robin_repartition(false)
         .with_create_default_catalog_and_schema(false);
+    // DataFusion's two plans disagree on whether IS TRUE can be NULL, and the check would fail an aggregate over it.
+    config.options_mut().execution.skip_physical_aggregate_schema_check = true;
     let mut environment = RuntimeEnvBuilder::new();
     if let Some(limit) = limits.memory {
         let pool = limit - limits.for_writing();

@@ -1,6 +1,7 @@
 //! What an expression may depend on besides its input.
 
 use serde::{Deserialize, Serialize};
+use siltstone_rules::settings::EXPECTS_ANSI_OFF;
 use siltstone_rules::{Result, Settings};
 
 use crate::time::Zone;
@@ -10,21 +11,26 @@ use crate::time::Zone;
 pub struct Context {
     zone: Zone,
     now: i64,
+    expects_ansi_off: bool,
 }
 
 impl Context {
     /// The context of a statement that starts now.
     pub fn new(settings: &Settings) -> Result<Self> {
-        Ok(Self { zone: Zone::parse(settings.time_zone())?, ..Self::default() })
+        Ok(Self::default().under(Zone::parse(settings.time_zone())?, settings.is_on(&EXPECTS_ANSI_OFF)))
     }
 
     pub fn zone(&self) -> Zone {
         self.zone
     }
 
-    /// The same moment in another zone.
-    pub fn in_zone(self, zone: Zone) -> Self {
-        Self { zone, ..self }
+    pub fn expects_ansi_off(&self) -> bool {
+        self.expects_ansi_off
+    }
+
+    /// The same moment under the settings that a view was made with.
+    pub fn under(self, zone: Zone, expects_ansi_off: bool) -> Self {
+        Self { zone, expects_ansi_off, ..self }
     }
 
     /// Microseconds since 1970.
@@ -35,6 +41,6 @@ impl Context {
 
 impl Default for Context {
     fn default() -> Self {
-        Self { zone: Zone::UTC, now: chrono::Utc::now().timestamp_micros() }
+        Self { zone: Zone::UTC, now: chrono::Utc::now().timestamp_micros(), expects_ansi_off: false }
     }
 }

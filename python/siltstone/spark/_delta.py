@@ -68,4 +68,4 @@ def _conflict(name: str) -> type | None:
     if not hasattr(exceptions, name):
         return None
     bases = dict.fromkeys([getattr(exceptions, name), exceptions.DeltaConcurrentModificationException])
-    return type(name, (SparkConnectGrpcException, *bases), {"__module__": "delta.exceptions"})
+    return type(name, (*bases, SparkConnectGrpcException), {"__module__": "delta.exceptions"})

@@ -1,6 +1,7 @@
 """What an embedded server is started with, and the check that PySpark's client is there."""
 
 import importlib
+import warnings
 from dataclasses import dataclass, field
 
 # The driver's `sys.path` as JSON, for the UDF workers, which inherit the server's environment.
@@ -17,6 +18,8 @@ class Launch:
 
 
 def import_client() -> None:
+    # PySpark would begin every job with this, several times. Siltstone's tests run it with pandas 3.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
     try:
         importlib.import_module("pyspark.sql.connect.session")
     except ImportError as error:

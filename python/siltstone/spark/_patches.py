@@ -12,12 +12,11 @@ from typing import Any
 
 import pyspark
 from pyspark.sql import HiveContext, SparkSession, SQLContext
-from pyspark.sql.connect.dataframe import DataFrame
 
-from siltstone.spark import _application, _context, _delta, _session
+from siltstone.spark import _application, _client, _context, _delta
 from siltstone.spark._broadcast import Broadcast
 from siltstone.spark._launch import Launch
-from siltstone.spark._rdd import RDD, DataFrameRows
+from siltstone.spark._rdd import RDD
 from siltstone.spark._refusals import unsupported
 
 
@@ -43,7 +42,7 @@ def _patch_once() -> None:
         _redirect(pyspark.SparkContext, _context.SparkContext, _context.SparkContext.getOrCreate)
     else:
         _add_what_the_small_client_lacks()
-    DataFrame.rdd = property(_rdd)
+    _client.patch()
     _delta.patch()
 
 
@@ -77,10 +76,3 @@ def _add_what_the_small_client_lacks() -> None:
     sys.modules["pyspark.context"].__dict__["SparkConf"] = pyspark.SparkConf
     pyspark.SQLContext, pyspark.HiveContext = SQLContext, HiveContext
     pyspark.__all__ = [name for name in pyspark.__all__ if hasattr(pyspark, name)]
-
-
-def _rdd(frame: Any) -> RDD:
-    if not isinstance(frame.sparkSession, _session.SparkSession):
-        # Python now asks the client's `__getattr__`, which refuses in its own words.
-        raise AttributeError("rdd")
-    return DataFrameRows(frame)

@@ -38,9 +38,9 @@ pub(crate) async fn follow_cache_command(session: &ClientSession, command: &Cata
         CatalogCommand::ClearCache => {
             let mut holdings = locked(&session.holdings);
             holdings.cached_tables.clear();
-            holdings.cached.clear();
+            holdings.caches.unpersist(|_| true);
         }
-        CatalogCommand::RefreshTable(_) => session.forget_sources(),
+        CatalogCommand::RefreshTable(_) => session.pins.refresh_files(),
         _ => {}
     }
     Ok(())

@@ -48,7 +48,7 @@ async fn run(session: &ClientSession, call: &proto::Catalog) -> Result<DataFrame
         CatType::DropGlobalTempView(it) => flag(caches::drop_view(session, &it.view_name, ViewScope::Global)),
         CatType::IsCached(it) => flag(caches::is_cached(session, &parse_table_ref(&it.table_name)?).await?),
         CatType::RefreshByPath(_) => {
-            session.forget_sources();
+            session.pins.refresh_files();
             engine.rows_of_json("value STRING", &[])
         }
         _ => session.run(command(call)?).await,

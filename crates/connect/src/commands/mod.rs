@@ -13,7 +13,7 @@ use crate::proto;
 use crate::proto::command::CommandType;
 use crate::proto::execute_plan_response::{ResponseType, SqlCommandResult};
 use crate::proto::relation::RelType;
-use crate::translate::{Translator, code_of, local_relation};
+use crate::translate::{Translator, code_of, local_relation, plan_id};
 
 /// The response, for those that have one.
 pub(crate) async fn run(translator: &mut Translator<'_>, command: &CommandType) -> Result<Option<ResponseType>> {
@@ -42,7 +42,9 @@ pub(crate) async fn run(translator: &mut Translator<'_>, command: &CommandType) 
         CommandType::WriteOperationV2(given) => session.note(&writes::second(translator, given).await?),
         CommandType::MergeIntoTableCommand(given) => drop(rows::merge_into(translator, given).await?),
         CommandType::CreateDataframeView(given) => {
-            let rows = Translator::new(session).frame(required(given.input.as_ref(), "the DataFrame")?).await?;
+            let input = required(given.input.as_ref(), "the DataFrame")?;
+            let _cache = plan_id(input).map(|id| locked(&session.holdings).caches.place_for(id));
+            let rows = Translator::new(session).frame(input).await?;
             rows.create_temp_view(&given.name, given.is_global, given.replace)?;
         }
         CommandType::RegisterFunction(given) => session.engine.define_function(code_of(given)?),
@@ -71,7 +73,10 @@ async fn sql(translator: &mut Translator<'_>, input: &proto::Relation) -> Result
     };
     let Some(RelType::Sql(statement)) = &root.rel_type else { return Err(invalid("an SQL command has no SQL")) };
     match translator.statement(statement)? {
-        Command::Query(_) => Translator::new(translator.session).frame(input).await.map(|_| input.clone()),
+        Command::Query(_) => {
+            let query = crate::pins::marked(input);
+            Translator::new(translator.session).frame(&query).await.map(|_| query)
+        }
         command => local_relation(&with_views(translator, references, command).await?).await,
     }
 }

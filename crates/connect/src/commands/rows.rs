@@ -5,7 +5,7 @@ use siltstone_plan::{
     Assignment, Command, Delete, Expression, FrameId, Identifier, Merge, MergeAction, MergeClause, MergeSchema,
     Relation, RowChange, SqlExpression, TableRef, Update,
 };
-use siltstone_rules::names::same_name;
+
 use siltstone_rules::{Class, ColumnPath, Error, Result};
 
 use crate::errors::{invalid, required};
@@ -56,9 +56,8 @@ impl<'a, 'b> RowChanges<'a, 'b> {
     pub async fn with_source(self, given: Option<&proto::Relation>) -> Result<Self> {
         let plan = self.translator.relation(required(given, "the source")?).await?;
         let (rows, frames) = (self.translator.analyzed(&plan).await?, std::mem::take(&mut self.translator.frames));
-        // A source without a name, or with the table's, needs one for the columns that are named by its DataFrame.
-        let own = rows.dataset().qualifier().last().cloned();
-        let alias = own.filter(|alias| !same_name(alias, self.qualifier())).unwrap_or_else(|| "__source".to_owned());
+        // A source without a name needs one for the columns that are named by its DataFrame.
+        let alias = rows.dataset().qualifier().last().cloned().unwrap_or_else(|| "__source".to_owned());
         Ok(Self { source: Some(Source { plan, rows, alias, frames, named: Vec::new() }), ..self })
     }
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use siltstone_plan::{Binary, Call, Code, Connective, Expression, Unary};
-use siltstone_rules::Result;
+use siltstone_plan::{Binary, Call, Code, Connective, Expression, Over, SortKey, Unary, Window};
+use siltstone_rules::{DataType, Result};
 
 use super::Translator;
 use crate::errors::{required, unsupported};
@@ -49,6 +49,9 @@ impl Translator<'_> {
             (symbol, 2) if let Some(operator) = binary(symbol) => {
                 arguments.remove(0).binary(operator, arguments.remove(0))
             }
+            ("distributed_sequence_id", 0) => row_index(),
+            // The names that `agg({"x": "mean"})` takes, whose column is `avg(x)`.
+            ("mean" | "average", 1) => Expression::Call(Box::new(Call { is_distinct, ..Call::new("avg", arguments) })),
             ("and", 2) => chain(Connective::And, arguments),
             ("or", 2) => chain(Connective::Or, arguments),
             ("in", 1..) => Expression::In(Box::new(arguments.remove(0)), arguments),
@@ -61,6 +64,18 @@ impl Translator<'_> {
             _ => Expression::Call(Box::new(Call { is_distinct, id: self.next_seed(), ..Call::new(&name, arguments) })),
         })
     }
+}
+
+/// What `zipWithIndex` adds: 0, 1, 2 and so on, in the order of the rows.
+fn row_index() -> Expression {
+    let key = SortKey {
+        value: Expression::call("monotonically_increasing_id", Vec::new()),
+        is_ascending: true,
+        nulls_first: true,
+    };
+    let over = Some(Over::Window(Window { order_by: vec![key], ..Window::default() }));
+    let number = Expression::Call(Box::new(Call { over, ..Call::new("row_number", Vec::new()) }));
+    number.cast(DataType::Long).binary(Binary::Subtract, Expression::integer(1))
 }
 
 /// A chain on the left is continued, so that a long one stays flat.

@@ -6,6 +6,7 @@ mod literals;
 mod passages;
 mod relations;
 mod reshapes;
+mod sent_rows;
 mod sources;
 
 use std::collections::HashMap;
@@ -14,11 +15,12 @@ pub(crate) use expressions::column_path;
 pub(crate) use functions::code_of;
 use futures::FutureExt;
 use futures::future::BoxFuture;
+pub(crate) use sent_rows::local_relation;
 use siltstone::DataFrame;
 use siltstone_plan::{FrameId, PlanId, Relation};
 use siltstone_rules::Result;
 use siltstone_spark::Supplies;
-pub(crate) use sources::{delta_relation, delta_table, local_relation, single_value};
+pub(crate) use sources::{delta_relation, delta_table, single_value};
 
 use crate::errors::required;
 use crate::proto;
@@ -34,8 +36,6 @@ pub(crate) struct Translator<'a> {
     observations: Option<Vec<passages::Observation>>,
     /// The id of the relation at hand, and how many seeds its expressions have drawn.
     draws: (u64, u64),
-    /// How many of the sources so far are named, and so may be tables without versions.
-    named_sources: usize,
     /// The ids of all relations so far.
     pub frames: Vec<FrameId>,
 }
@@ -47,15 +47,7 @@ pub(crate) fn plan_id(relation: &proto::Relation) -> Option<i64> {
 impl<'a> Translator<'a> {
     pub fn new(session: &'a ClientSession) -> Self {
         let (supplies, references, frames) = Default::default();
-        Self {
-            session,
-            supplies,
-            references,
-            observations: None,
-            draws: (PlanId::fresh().0, 0),
-            named_sources: 0,
-            frames,
-        }
+        Self { session, supplies, references, observations: None, draws: (PlanId::fresh().0, 0), frames }
     }
 
     pub fn for_action(session: &'a ClientSession) -> Self {
@@ -74,20 +66,30 @@ impl<'a> Translator<'a> {
 
     pub fn relation<'b>(&'b mut self, given: &'b proto::Relation) -> BoxFuture<'b, Result<Relation>> {
         async move {
-            let (id, named_before) = (plan_id(given), self.named_sources);
+            let id = plan_id(given);
             let outer =
                 std::mem::replace(&mut self.draws, (id.map_or_else(|| PlanId::fresh().0, i64::cast_unsigned), 0));
             let plan = self.step(given).await?;
             self.draws = outer;
             let Some(id) = id else { return Ok(plan) };
             self.frames.push(FrameId(id));
-            Ok(self.through_cache(given, id, plan, self.named_sources > named_before).as_frame(FrameId(id)))
+            Ok(self.through_cache(id, plan).as_frame(FrameId(id)))
         }
         .boxed()
     }
 
     async fn input(&mut self, given: &Option<Box<proto::Relation>>) -> Result<Relation> {
         self.relation(required(given.as_deref(), "a relation's input")?).await
+    }
+
+    /// Like `held`, for a source that keeps what it first stood for.
+    async fn pinned(
+        &mut self,
+        given: &proto::Relation,
+        analyze: impl Future<Output = Result<DataFrame>>,
+    ) -> Result<Relation> {
+        let rows = self.session.pins.rows(&self.session.engine, given, analyze).await?;
+        Ok(self.held(&rows))
     }
 
     fn held(&mut self, rows: &DataFrame) -> Relation {

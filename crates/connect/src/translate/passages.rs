@@ -1,10 +1,11 @@
 //! The steps that the engine carries out around a plan: caches, observations and Python functions over batches.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use siltstone::{DataFrame, Kept, Mapped};
-use siltstone_plan::{Call, Expression, KeySets, Over, Relation, Reshape, SetOperator, SortKey, Step, Window};
+use siltstone_plan::{
+    Call, Expression, FrameBound, KeySets, Over, Relation, Reshape, SetOperator, SortKey, Step, Window, WindowFrame,
+};
 use siltstone_rules::{DataType, Result};
 
 use super::literals::constant;
@@ -24,21 +25,10 @@ pub(super) struct Observation {
 type Grouped<'a> = (&'a Option<Box<proto::Relation>>, &'a [proto::Expression]);
 
 impl Translator<'_> {
-    /// The plan, with its rows kept if `cache` was called on it.
-    pub(super) fn through_cache(
-        &mut self,
-        given: &proto::Relation,
-        id: i64,
-        plan: Relation,
-        reads_names: bool,
-    ) -> Relation {
-        let cached = locked(&self.session.holdings).cached.get(&id).cloned();
-        let Some(cached) = cached.filter(|cached| cached.relation == *given) else { return plan };
-        let changes = self.session.shared.unversioned_changes.load(Ordering::Relaxed);
-        if cached.seen_changes.swap(changes, Ordering::Relaxed) != changes && reads_names {
-            cached.rows.clear();
-        }
-        self.supplies.through(plan, Arc::new(cached.rows.clone()))
+    /// The plan, with its rows kept whenever the DataFrame of this id is cached.
+    pub(super) fn through_cache(&mut self, id: i64, plan: Relation) -> Relation {
+        let cache = locked(&self.session.holdings).caches.find(id);
+        cache.into_iter().fold(plan, |plan, cache| self.supplies.through(plan, cache))
     }
 
     /// The rows as they are when they are first computed.
@@ -123,7 +113,9 @@ impl Translator<'_> {
 
         let ascending =
             |name: &str| SortKey { value: Expression::column([name]), is_ascending: true, nulls_first: true };
-        let over = Some(Over::Window(Window { order_by: vec![ascending("key")], ..Window::default() }));
+        let frame =
+            Some(WindowFrame { counts_rows: true, start: FrameBound::Preceding(None), end: FrameBound::CurrentRow });
+        let over = Some(Over::Window(Window { partition_by: Vec::new(), order_by: vec![ascending("key")], frame }));
         let group = match sides.iter().all(|(_, keys)| keys.is_empty()) {
             true => Expression::integer(1),
             false => Expression::Call(Box::new(Call { over, ..Call::new("dense_rank", Vec::new()) })),

@@ -25,9 +25,9 @@ impl Translator<'_> {
             RelType::Read(read) => self.read(given, read).boxed(),
             RelType::Sql(sql) => self.sql(given, sql).boxed(),
             RelType::Extension(packed) => self.delta(packed).boxed(),
-            RelType::LocalRelation(_) | RelType::ChunkedCachedLocalRelation(_) | RelType::CachedRemoteRelation(_) => {
-                std::future::ready(self.sent_rows(kind)).boxed()
-            }
+            RelType::LocalRelation(rows) => std::future::ready(self.local_rows(rows)).boxed(),
+            RelType::ChunkedCachedLocalRelation(rows) => std::future::ready(self.uploaded_rows(rows)).boxed(),
+            RelType::CachedRemoteRelation(rows) => std::future::ready(self.checkpointed_rows(rows)).boxed(),
             RelType::Range(range) => {
                 let bounds = [range.start(), range.end, range.step].map(Expression::integer);
                 std::future::ready(Ok(table_function("range", bounds.into()))).boxed()
@@ -36,7 +36,7 @@ impl Translator<'_> {
                 self.expressions(&call.arguments).map(|all| table_function(&call.function_name, all)),
             )
             .boxed(),
-            RelType::WithRelations(with) => self.with_references(with).boxed(),
+            RelType::WithRelations(with) => self.with_references(given, with).boxed(),
             RelType::Project(project) => self.project(project).boxed(),
             RelType::Filter(it) => {
                 self.over(&it.input, |own, input| Ok(input.filter(own.operand(it.condition.as_ref())?)))
@@ -71,8 +71,8 @@ impl Translator<'_> {
             RelType::LateralJoin(join) => self.lateral_join(join).boxed(),
             RelType::SetOp(operation) => self.set_operation(operation).boxed(),
 
-            RelType::Aggregate(aggregate) => self.aggregate(aggregate).boxed(),
-            RelType::Crosstab(crosstab) => self.crosstab(crosstab).boxed(),
+            RelType::Aggregate(aggregate) => self.aggregate(plan_id(given), aggregate).boxed(),
+            RelType::Crosstab(crosstab) => self.crosstab(plan_id(given), crosstab).boxed(),
             RelType::Tail(tail) => self.tail(tail).boxed(),
             RelType::ShowString(it) => self
                 .shown(&it.input, it.num_rows, it.truncate, if it.vertical { Cells::records } else { Cells::table })
@@ -102,7 +102,7 @@ impl Translator<'_> {
             RelType::CachedLocalRelation(_) => refuse("large DataFrames from clients before PySpark 4.1"),
             RelType::MlRelation(_) => refuse("Spark ML"),
             RelType::Catalog(call) => match crate::catalog::created_table(call) {
-                Some(name) => std::future::ready(self.named_table(name, Default::default())).boxed(),
+                Some(name) => async move { Ok(self.held(&self.session.engine.table(name).await?)) }.boxed(),
                 None => refuse("the result of a call on spark.catalog as a DataFrame"),
             },
             other => self.reshape_or_statistic(other),
@@ -128,7 +128,7 @@ impl Translator<'_> {
     }
 
     /// Subqueries, or the DataFrames that an SQL query names.
-    async fn with_references(&mut self, given: &proto::WithRelations) -> Result<Relation> {
+    async fn with_references(&mut self, whole: &proto::Relation, given: &proto::WithRelations) -> Result<Relation> {
         let mut named = Vec::new();
         for reference in &given.references {
             let plan = self.relation(reference).await?;
@@ -139,7 +139,11 @@ impl Translator<'_> {
         }
         let root = required(given.root.as_deref(), "a relation's input")?;
         match &root.rel_type {
-            Some(RelType::Sql(sql)) => Ok(Step::With(named, self.query(sql)?).into()),
+            Some(RelType::Sql(sql)) => {
+                let (plan, session, supplies) =
+                    (Step::With(named, self.query(sql)?).into(), self.session, self.supplies.clone());
+                self.pinned(whole, session.engine.query(&plan, &supplies)).await
+            }
             _ => self.relation(root).await,
         }
     }

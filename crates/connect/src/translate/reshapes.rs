@@ -7,7 +7,7 @@ use siltstone_rules::{Class, ColumnPath, DataType, Error, Result};
 
 use super::literals::{constant, literal};
 use super::{Translator, column_path};
-use crate::errors::{invalid, required, unsupported};
+use crate::errors::{invalid, locked, required, unsupported};
 use crate::proto;
 use crate::proto::aggregate::GroupType;
 use crate::proto::expression::literal::LiteralType;
@@ -103,7 +103,7 @@ impl Translator<'_> {
         }))
     }
 
-    pub(super) async fn aggregate(&mut self, given: &proto::Aggregate) -> Result<Relation> {
+    pub(super) async fn aggregate(&mut self, id: Option<i64>, given: &proto::Aggregate) -> Result<Relation> {
         let input = self.input(&given.input).await?;
         let (keys, aggregates) =
             (self.expressions(&given.grouping_expressions)?, self.expressions(&given.aggregate_expressions)?);
@@ -118,7 +118,7 @@ impl Translator<'_> {
                 let pivot = required(given.pivot.as_ref(), "the column to pivot by")?;
                 let column = self.operand(pivot.col.as_ref())?;
                 let found =
-                    if pivot.values.is_empty() { self.distinct_values(&input, &column).await? } else { Vec::new() };
+                    if pivot.values.is_empty() { self.distinct_values(id, &input, &column).await? } else { Vec::new() };
                 let values = pivot.values.iter().chain(&found).map(literal).collect::<Result<_>>()?;
                 return Ok(input.reshape(Reshape::Pivot { keys, column, values, aggregates }));
             }
@@ -126,11 +126,11 @@ impl Translator<'_> {
         Ok(input.reshape(Reshape::Aggregate { keys, sets, aggregates }))
     }
 
-    pub(super) async fn crosstab(&mut self, given: &proto::StatCrosstab) -> Result<Relation> {
+    pub(super) async fn crosstab(&mut self, id: Option<i64>, given: &proto::StatCrosstab) -> Result<Relation> {
         let (input, down, across) =
             (self.input(&given.input).await?, column_path(&given.col1)?, column_path(&given.col2)?);
         let text = vec![Expression::column(across.parts()).cast(DataType::String), Expression::string("null")];
-        let found = self.distinct_values(&input, &Expression::call("coalesce", text)).await?;
+        let found = self.distinct_values(id, &input, &Expression::call("coalesce", text)).await?;
         let text = |value: proto::expression::Literal| match value.literal_type {
             Some(LiteralType::String(text)) => Some(text),
             _ => None,
@@ -140,7 +140,15 @@ impl Translator<'_> {
     }
 
     /// In order. They become columns, so they must be known before the plan is.
-    async fn distinct_values(&self, input: &Relation, of: &Expression) -> Result<Vec<proto::expression::Literal>> {
+    async fn distinct_values(
+        &self,
+        id: Option<i64>,
+        input: &Relation,
+        of: &Expression,
+    ) -> Result<Vec<proto::expression::Literal>> {
+        if let Some(known) = id.and_then(|id| locked(&self.session.holdings).pivot_values.get(&id).cloned()) {
+            return Ok(known);
+        }
         let most =
             self.session.engine.conf(PIVOT_MAX_VALUES).and_then(|text| text.parse::<u32>().ok()).unwrap_or(0) as usize;
         let key = SortKey { value: Expression::column(["value"]), is_ascending: true, nulls_first: true };
@@ -159,6 +167,7 @@ impl Translator<'_> {
             )
             .with_help(format!("list the values, or raise {PIVOT_MAX_VALUES}")));
         }
+        locked(&self.session.holdings).pivot_values.extend(id.map(|id| (id, values.clone())));
         Ok(values)
     }
 }

@@ -1,6 +1,6 @@
 //! The settings that PySpark's client reads from its server, and those by which a job sets up a JVM.
 
-/// With Spark's defaults, but for the size from which a DataFrame's rows are sent once and not with every call.
+/// With Spark's defaults, but for the sizes of what is sent at once.
 const READ_BY_CLIENT: &[(&str, &str)] = &[
     ("spark.connect.session.planCompression.defaultAlgorithm", "NONE"),
     ("spark.connect.session.planCompression.threshold", "-1"),
@@ -27,7 +27,7 @@ const READ_BY_CLIENT: &[(&str, &str)] = &[
     ("spark.sql.repl.eagerEval.maxNumRows", "20"),
     ("spark.sql.repl.eagerEval.truncate", "20"),
     ("spark.sql.session.localRelationBatchOfChunksSizeBytes", "268435456"),
-    ("spark.sql.session.localRelationCacheThreshold", "4194304"),
+    ("spark.sql.session.localRelationCacheThreshold", "1048576"),
     ("spark.sql.session.localRelationChunkSizeBytes", "16777216"),
     ("spark.sql.session.localRelationChunkSizeRows", "10000"),
     ("spark.sql.session.localRelationSizeLimit", "3221225472"),

@@ -68,6 +68,8 @@ settings! {
     TARGET_FILE_SIZE = "siltstone.targetFileSize", "256m", Size;
     /// Whether every command that would change something only gives its plan.
     DRY_RUN = "siltstone.dryRun", "false", Flag;
+    /// Whether statements were written for Spark with ANSI off, so that none may silently get ANSI's answer.
+    EXPECTS_ANSI_OFF = "siltstone.expectsAnsiOff", "false", Flag;
 
     WAREHOUSE = "spark.sql.warehouse.dir", "", Text;
     /// Read it with [`Settings::time_zone`]: a session's default is the machine's zone.

@@ -162,6 +162,8 @@ pub struct ViewDefinition {
     /// Where the query's tables are, unless it says.
     pub database: String,
     pub time_zone: String,
+    /// The setting `siltstone.expectsAnsiOff`.
+    pub expects_ansi_off: bool,
     pub comment: Option<String>,
     pub properties: Properties,
 }

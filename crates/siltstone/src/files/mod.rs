@@ -18,7 +18,7 @@ use siltstone_spark::Frame;
 
 use self::listing::{Lister, Selection};
 use self::source::SourceFile;
-use self::streams::FileStreams;
+pub(crate) use self::streams::FileStreams;
 use self::text::TextFiles;
 use crate::batches::scan_of;
 use crate::catalog::{Catalog, TableEntry, ensure_unchanged};

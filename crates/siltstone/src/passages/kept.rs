@@ -1,6 +1,7 @@
 //! Rows that are computed once and kept, in memory and beyond that in a temporary file.
 
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -21,8 +22,9 @@ use tokio::sync::OnceCell;
 use super::mapped::input_of;
 use super::partition;
 use crate::batches::{BatchStream, scan_of};
+use crate::files::FileStreams;
 use crate::input::{SpillFile, Spilled, distinct_schema, streams_table};
-use crate::scan::{LiveTable, Pins};
+use crate::scan::{LiveTable, ParquetTable, Pins};
 use crate::tasks;
 
 /// How much of one DataFrame stays in memory.
@@ -41,8 +43,7 @@ struct Store {
 /// The rows as of some versions of the tables under them.
 struct Edition {
     columns: StructType,
-    /// Each Delta table's id and version.
-    versions: Vec<(String, i64)>,
+    versions: u64,
     partitions: OnceCell<Vec<Vec<KeptBatch>>>,
 }
 
@@ -53,7 +54,7 @@ enum KeptBatch {
 }
 
 impl Kept {
-    /// From now on the rows stay as they are. Until then, a commit to a Delta table under them has them computed anew.
+    /// From now on the rows stay as they are. Until then, a write to a table under them has them computed anew.
     pub fn freeze(&self) {
         self.0.is_frozen.store(true, Ordering::Relaxed);
     }
@@ -63,7 +64,7 @@ impl Kept {
         self.0.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
-    fn edition(&self, columns: &StructType, versions: Vec<(String, i64)>) -> Arc<Edition> {
+    fn edition(&self, columns: &StructType, versions: u64) -> Arc<Edition> {
         let mut latest = self.0.latest.lock().unwrap_or_else(PoisonError::into_inner);
         let is_frozen = self.0.is_frozen.load(Ordering::Relaxed);
         latest.take_if(|kept| kept.columns != *columns || !(is_frozen || kept.versions == versions));
@@ -111,14 +112,10 @@ impl TableProvider for KeptTable {
         _: &[Expr],
         _: Option<usize>,
     ) -> EngineResult<Arc<dyn ExecutionPlan>> {
-        let (mut versions, pins) = (Vec::new(), state.config().get_extension::<Pins>());
-        let mut tables = Vec::new();
-        if !self.kept.0.is_frozen.load(Ordering::Relaxed) {
-            find_sources(&self.input.plan, &mut tables)?;
-        }
-        for table in tables.iter().filter_map(|table| table.downcast_ref::<LiveTable>()) {
-            versions.push(table.identity(pins.as_deref()).await.map_err(external)?);
-        }
+        let versions = match self.kept.0.is_frozen.load(Ordering::Relaxed) {
+            true => 0,
+            false => versions_under(&self.input.plan, state).await?,
+        };
         let edition = self.kept.edition(&self.input.schema, versions);
         let partitions = edition.partitions.get_or_try_init(|| compute(state, &self.input.plan)).await;
         let partitions = partitions.map_err(external)?.clone();
@@ -126,6 +123,22 @@ impl TableProvider for KeptTable {
         let open = move |number: usize| futures::stream::iter(partitions[number].clone()).map(KeptBatch::read).boxed();
         streams_table(self.schema(), count, open).scan(state, projection, &[], None).await
     }
+}
+
+/// A hash of the version of each Delta table that a plan reads, and of the names of its other files.
+async fn versions_under(plan: &LogicalPlan, state: &dyn Session) -> EngineResult<u64> {
+    let (mut tables, mut hasher, pins) = (Vec::new(), DefaultHasher::new(), state.config().get_extension::<Pins>());
+    find_sources(plan, &mut tables)?;
+    for table in tables {
+        if let Some(delta) = table.downcast_ref::<LiveTable>() {
+            delta.identity(pins.as_deref()).await.map_err(external)?.hash(&mut hasher);
+        } else if let Some(parquet) = table.downcast_ref::<ParquetTable>() {
+            parquet.locations().for_each(|file| file.hash(&mut hasher));
+        } else if let Some(FileStreams(text)) = table.downcast_ref() {
+            text.files.iter().for_each(|file| file.identity.hash(&mut hasher));
+        }
+    }
+    Ok(hasher.finish())
 }
 
 /// The tables that a plan reads, also through other passages.

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use siltstone_plan::{Command, Read, Relation, TableName, TableRef};
 use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, Error, Result, StructField};
-use siltstone_spark::{Analyzer, Constant, Dataset, Found, Frame, Registry, Tables, View, Zone};
+use siltstone_spark::{Analyzer, Constant, Context, Dataset, Found, Frame, Registry, Tables, View, Zone};
 
 use super::{Resolver, Target, no_versions, wants_changes};
 use crate::catalog::{GLOBAL_DATABASE, TableId, ViewEntry};
@@ -74,13 +74,15 @@ impl Resolver {
             },
         };
         let options = options.iter().collect();
+        // A table without a log is its list of files, and that list does not follow later writes.
+        let is_listed = target.as_ref().is_some_and(|target| target.format != crate::catalog::DELTA);
         let name = target.as_ref().and_then(|target| Some(target.entry.as_ref()?.id.parts()));
         let rows = self.read_target(table, target, as_of.as_ref(), &options, None).await?;
         let rows = match name {
             Some(name) => rows.qualified(&name),
             None => rows,
         };
-        Ok(if wants_changes(&options)? { Found::RowsUntilNow(rows) } else { Found::Rows(rows) })
+        Ok(if is_listed || wants_changes(&options)? { Found::RowsUntilNow(rows) } else { Found::Rows(rows) })
     }
 
     async fn open_view(&self, ViewEntry { id, definition, .. }: &ViewEntry, within: &[TableId]) -> Result<View> {
@@ -96,18 +98,19 @@ impl Resolver {
         let Command::Query(query) = siltstone_sql::parse_statement(&definition.text)? else {
             return Err(Error::new(Class::SILTSTONE_CATALOG_DAMAGED, format!("the text of the view {id} is no query")));
         };
-        let (zone, within) = (Zone::parse(&definition.time_zone)?, [within, std::slice::from_ref(id)].concat());
+        let context = self.env.spark.under(Zone::parse(&definition.time_zone)?, definition.expects_ansi_off);
+        let within = [within, std::slice::from_ref(id)].concat();
         let scope = StoredQuery { resolver: self, database: &definition.database, within, is_new: false };
         let columns = definition.schema.fields.iter().zip(&definition.query_columns);
         let columns = columns.map(|(column, name)| StructField { name: name.clone(), ..column.clone() }).collect();
         let names = definition.schema.names().map(str::to_owned).collect();
-        Ok(View::stored(id.parts(), scope.analyze(&query, zone).await?, columns, names, zone))
+        Ok(View::stored(id.parts(), scope.analyze(&query, context).await?, columns, names, context))
     }
 
     /// Checks a query that the catalog is to store under this name: any session must be able to run it.
     pub async fn storable_query(&self, id: &TableId, query: &Relation) -> Result<Dataset> {
         let scope = StoredQuery { resolver: self, database: &self.database, within: vec![id.clone()], is_new: true };
-        match scope.analyze(query, self.env.spark.zone()).await {
+        match scope.analyze(query, self.env.spark).await {
             Err(error) if error.condition() == Class::UNRESOLVED_ROUTINE => {
                 self.analyzer().dataset(query).await?;
                 Err(temporary_part("a function of this session"))
@@ -132,9 +135,9 @@ struct StoredQuery<'a> {
 }
 
 impl StoredQuery<'_> {
-    async fn analyze(&self, query: &Relation, zone: Zone) -> Result<Dataset> {
+    async fn analyze(&self, query: &Relation, context: Context) -> Result<Dataset> {
         let (session, functions) = (self.resolver.analyzer(), &Registry::default());
-        Analyzer { context: session.context.in_zone(zone), functions, tables: self, ..session }.dataset(query).await
+        Analyzer { context, functions, tables: self, ..session }.dataset(query).await
     }
 }
 

@@ -59,6 +59,10 @@ impl ParquetTable {
         }
     }
 
+    pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> {
+        self.files.iter().map(|file| &file.location)
+    }
+
     /// Says which file gave each column its type, by folded name, so that a clash can name both files.
     #[must_use]
     pub fn with_origins(mut self, origins: HashMap<String, String>) -> Self {

@@ -203,9 +203,9 @@ async fn every_function() {
     let shapes = "; i; f; n; s; y; d; t; a; m; j; r; i, i; f, i; n, 1; s, s; s, i; s, 'a'; d, i; d, d; t, t; t, 'yyyy'; \
         'year', t; t, 'UTC'; a, a; a, i; a, s; m, s; m, m; b, s; y, 'utf-8'; s, 256; j, '$'; i, i, i; s, i, i; s, s, s; s, 'a', i; \
         s, i, s; b, i, i; a, i, i; a, v -> v > i; m, (k, v) -> v > i; a, a, (x, y) -> x + y; a, 0, (x, y) -> x + y * i";
-    // The first two count their rows, and the others differ between two runs.
-    let unequal =
-        "monotonically_increasing_id rand randn random uuid now current_timestamp localtimestamp unix_timestamp";
+    // These count their rows, or differ between two runs.
+    let unequal = "monotonically_increasing_id spark_partition_id rand randn random uniform randstr shuffle uuid aes_encrypt \
+        now current_timestamp localtimestamp unix_timestamp";
     for name in siltstone_spark::Registry::default()
         .names()
         .into_iter()
@@ -236,6 +236,43 @@ async fn every_operator() {
         pair.compare(&format!("SELECT {expression} FROM v")).await;
     }
     pair.compare("SELECT a = b FROM c").await;
+}
+
+#[tokio::test]
+async fn reshaped_rows_and_joined_subqueries() {
+    let pair = Pair::after(&[FEATURES, FILL]).await;
+    let queries = [
+        "SELECT p, grouping_id(), sum(id) FROM t GROUP BY ROLLUP (p)",
+        "SELECT * FROM (SELECT id, p FROM t) PIVOT (max(id) FOR p IN ('a %/0', 'a %/1'))",
+        "SELECT p FROM t EXCEPT ALL SELECT p FROM t WHERE id < 5",
+        "SELECT id, (SELECT b.id FROM t b WHERE b.id > a.id ORDER BY b.id LIMIT 1) FROM t a",
+        "SELECT p, collect_list(id) FROM (SELECT * FROM t ORDER BY id DESC) GROUP BY p",
+        "SELECT /*+ COALESCE(1) */ id FROM t",
+        "SELECT id FROM t DISTRIBUTE BY p SORT BY id",
+    ];
+    for query in queries {
+        pair.compare(&format!("SELECT * FROM ({query}) ORDER BY ALL")).await;
+    }
+}
+
+#[tokio::test]
+async fn functions_with_options_or_several_steps() {
+    let pair = Pair::after(&[VALUES]).await;
+    let expressions = [
+        "from_json(to_json(r, map('pretty', 'true')), 'x DOUBLE', map('mode', 'FAILFAST'))",
+        "from_csv(to_csv(r), 'x DOUBLE', map('sep', ';'))",
+        "to_number(to_char(n, '9.99'), '9.99'), format_number(f, '0.00'), try_to_binary(s, 'base64')",
+        "regexp_replace(s, '(?<= )b', 'c', 2), convert_timezone('UTC', t), arrays_zip(a, l)",
+        "map_zip_with(m, m, (k, x, y) -> x + y + i), array_sort(a, (x, y) -> x - y * i)",
+        "aes_encrypt(s, '0123456789abcdef', 'ECB')",
+        "percentile(f, array(0.5), i), percentile_approx(n, 0.5), try_avg(n), kurtosis(f), mode(s)",
+        "listagg(s, '-') WITHIN GROUP (ORDER BY i DESC), schema_of_variant_agg(j)",
+        "json_tuple(s, 'k')",
+        "window(t, '2 hours', '1 hour')",
+    ];
+    for expression in expressions {
+        pair.compare(&format!("SELECT {expression} FROM v")).await;
+    }
 }
 
 #[test]

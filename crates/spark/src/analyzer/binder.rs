@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, Operator};
-use siltstone_plan::{Binary, Connective, Expression, FrameId, Identifier, Unary, Window};
-use siltstone_rules::names::same_name;
+use siltstone_plan::{Binary, Connective, Expression, Identifier, Unary, Window};
+
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::frames::FrameUse;
@@ -24,9 +24,6 @@ use crate::expression::conditions::{is_not_null, is_null, not_if};
 use crate::expression::typed::find_field;
 use crate::expression::{Builder, Typed};
 use crate::functions;
-
-/// The functions that a bare word calls, where no column has its name.
-const WITHOUT_PARENTHESES: [&str; 5] = ["current_date", "current_timestamp", "current_user", "session_user", "user"];
 
 /// The calls that a query computes below its expressions, each under the name of the column that holds it.
 #[derive(Default)]
@@ -80,7 +77,7 @@ pub(super) struct Binder<'a> {
     /// Nothing where aggregates and windows are not allowed.
     pub clause: Option<SelectContext<'a>>,
     pub row_number: Option<&'a RowNumber>,
-    aliases: Aliases<'a>,
+    pub aliases: Aliases<'a>,
     /// Nothing where the step cannot join a subquery to its input.
     pub joined: Option<&'a JoinedSubqueries>,
     /// Only in a filter does DataFusion run EXISTS and IN.
@@ -176,9 +173,8 @@ impl<'a> Binder<'a> {
             )
             .with_help("give the arguments in their order")),
             E::Row(items) => Typed::structure(self.fields(items)?),
-            E::Cast { value, to, is_try } => {
-                self.bind(value)?.computed().cast(to, if *is_try { CastMode::Try } else { CastMode::Explicit }, context)
-            }
+            E::Cast { value, to, is_try: true } => self.bind(value)?.computed().cast(to, CastMode::Try, context),
+            E::Cast { value, to, is_try: false } => self.builder.written_cast(self.bind(value)?.computed(), to),
             E::Unary(Unary::Not, test) if let E::Exists(query) = &**test => self.exists(query, true),
             E::Unary(Unary::Not, test) if let E::InSubquery(value, query) = &**test => {
                 self.in_subquery(value, query, true)
@@ -288,7 +284,7 @@ impl<'a> Binder<'a> {
     }
 
     /// `value.name`: a field of a struct or of each struct in an array, or a map's value.
-    fn member(&self, value: Typed, name: &str) -> Result<Typed> {
+    pub(super) fn member(&self, value: Typed, name: &str) -> Result<Typed> {
         match &value.data_type {
             DataType::Array { element, .. } if element.as_struct().is_some() => functions::field_of_each(value, name),
             DataType::Array { .. } | DataType::Map { .. } => self.apply("[]", vec![value, Typed::string(name)]),
@@ -297,55 +293,6 @@ impl<'a> Binder<'a> {
             }
             _ => value.field(name),
         }
-    }
-
-    pub(super) fn name(&self, written: &[Identifier]) -> Result<Typed> {
-        let parts = texts(written);
-        match (self.resolve(&parts)?, written) {
-            (Some((value, used)), _) => parts[used..].iter().try_fold(value, |value, name| self.member(value, name)),
-            (None, [word])
-                if !word.is_quoted && WITHOUT_PARENTHESES.iter().any(|name| same_name(name, &word.value)) =>
-            {
-                self.apply(&word.value.to_lowercase(), Vec::new())
-            }
-            (None, _) => Err(self.scope.unresolved(&parts, self.place)),
-        }
-    }
-
-    fn name_in_frame(&self, frame: FrameId, name: &Expression) -> Result<Typed> {
-        let (value, used) = if let Some((column, used)) = self.column_of_frame(self.scope, frame, name)? {
-            (self.builder.input(column.typed()), used)
-        } else if let Some(outer) = self.surroundings.outer
-            && let Some((column, used)) = self.column_of_frame(outer.scope, frame, name)?
-        {
-            (outer.reference_to(column), used)
-        } else {
-            return Err(self.missing_in_frame(frame, name));
-        };
-        name.name_parts()
-            .into_iter()
-            .flatten()
-            .skip(used)
-            .try_fold(value, |value, field| self.member(value, &field.value))
-    }
-
-    /// What a dotted name starts with, and how many of its parts say so.
-    fn resolve(&self, parts: &[&str]) -> Result<Option<(Typed, usize)>> {
-        let named = |name: &str, value: &Typed| same_name(name, parts.first()?).then(|| (value.clone(), 1));
-        let variable = self.variables.borrow().iter().rev().find_map(|(name, value)| named(name, value));
-        let alias = || self.aliases.items.iter().find_map(|item| named(&item.name, &item.value));
-        let comes_first = self.aliases.come_first && !self.inside_aggregate.get();
-        if let Some(found) = variable.or_else(|| comes_first.then(alias)?) {
-            return Ok(Some(found));
-        }
-        if let Some((column, used)) = self.scope.find(parts, self.place)? {
-            return Ok(Some((self.builder.input(column.typed()), used)));
-        }
-        if let Some(found) = alias() {
-            return Ok(Some(found));
-        }
-        let Some(outer) = self.surroundings.outer else { return Ok(None) };
-        Ok(outer.scope.find(parts, self.place)?.map(|(column, used)| (outer.reference_to(column), used)))
     }
 
     /// The column that will hold a call which the query computes beforehand.

@@ -56,7 +56,7 @@ impl Binder<'_> {
                 &lambdas.collect::<Vec<_>>(),
             );
         }
-        let fields = self.fields(&call.arguments)?;
+        let fields = self.fields(&function.in_order(&call.arguments)?)?;
         match function.body {
             Body::Struct => Typed::structure(fields),
             Body::Named(plan) => {
@@ -157,7 +157,8 @@ impl Binder<'_> {
     pub(super) fn generator(&self, call: &Call) -> Result<Option<Generated>> {
         match self.surroundings.statement.functions.get(&call.name) {
             Some(function @ Function { body: Body::Generator, .. }) => {
-                generators::plan(function.call(self.builder, &call.name, self.bind_all(&call.arguments)?)?).map(Some)
+                let arguments = self.bind_all(function.in_order(&call.arguments)?.iter())?;
+                generators::plan(function.call(self.builder, &call.name, arguments)?).map(Some)
             }
             _ => Ok(None),
         }

@@ -17,6 +17,14 @@ impl Binder<'_> {
         let interpreter = self.surroundings.statement.functions.interpreter(&code.name)?;
         let (keywords, values): (Vec<_>, Vec<_>) = call.arguments.iter().map(keyword_and_value).unzip();
         let arguments = match code.is_aggregate {
+            // Each row would get a copy of its whole window.
+            true if call.over.is_some() => {
+                return Err(Error::unsupported(format!(
+                    "Siltstone does not run the Python function {} over a window",
+                    code.name
+                ))
+                .with_help("aggregate with groupBy and join the result, or use applyInPandas"));
+            }
             true => vec![self.bind(&collected(call, &values))?],
             false if call.over.is_some() => {
                 return Err(Error::new(
@@ -53,7 +61,7 @@ fn keyword_and_value(argument: &Expression) -> (Option<String>, Expression) {
     }
 }
 
-/// The arguments of all rows in the call's group or window, as one list.
+/// The arguments of all rows in the call's group, as one list.
 fn collected(call: &Call, values: &[Expression]) -> Expression {
     let row = values.iter().enumerate().map(|(at, value)| value.clone().alias(format!("_{at}"))).collect();
     let (name, arguments) = ("collect_list".to_owned(), vec![Expression::Row(row)]);

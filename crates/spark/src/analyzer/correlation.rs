@@ -34,7 +34,8 @@ pub(super) fn has_plain_conditions(plan: &LogicalPlan, is_grouped: bool) -> bool
     let is_own_plain = match plan {
         _ if !is_correlated(plan) => return true,
         LogicalPlan::Filter(filter) => split_conjunction(&filter.predicate).into_iter().all(is_plain),
-        LogicalPlan::Unnest(_) | LogicalPlan::Extension(_) => false,
+        LogicalPlan::Unnest(_) | LogicalPlan::Extension(_) | LogicalPlan::Sort(_) | LogicalPlan::Limit(_) => false,
+        LogicalPlan::Join(join) if matches!(join.join_type, JoinType::LeftSemi | JoinType::LeftAnti) => false,
         _ => !plan.contains_outer_reference(),
     };
     let is_grouped = is_grouped || matches!(plan, LogicalPlan::Aggregate(_) | LogicalPlan::Distinct(_));

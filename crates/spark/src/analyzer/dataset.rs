@@ -17,7 +17,6 @@ use crate::coercion::common_type;
 use crate::context::Context;
 use crate::frame::Frame;
 use crate::functions::Registry;
-use crate::time::Zone;
 
 /// What each name of a plan stood for when the plan was made, by its node's id. Neither USE nor a new view changes it.
 pub(super) type Bindings = BTreeMap<u64, Binding>;
@@ -67,6 +66,11 @@ impl Dataset {
         &self.schema
     }
 
+    /// The views that its names were found to stand for.
+    pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
+        self.bindings.values().filter_map(|binding| if let Binding::View(view) = binding { Some(view) } else { None })
+    }
+
     /// What may stand before the names of its columns.
     pub fn qualifier(&self) -> Arc<[String]> {
         common_qualifier(self.columns.iter())
@@ -103,8 +107,8 @@ pub struct View {
     rows: Dataset,
     /// New names for the columns, if any.
     names: Vec<String>,
-    /// The time zone in which CREATE VIEW was run. Nothing for a DataFrame's view.
-    zone: Option<Zone>,
+    /// The settings under which CREATE VIEW was run. Nothing for a DataFrame's view.
+    made_in: Option<Context>,
     /// The catalog, the database and the name of a view that is not temporary.
     stored_as: Option<[String; 3]>,
 }
@@ -112,12 +116,17 @@ pub struct View {
 impl View {
     /// As in Spark, it keeps the tables and the random values that the DataFrame has.
     pub fn of_dataframe(rows: Dataset) -> Self {
-        Self { rows, names: Vec::new(), zone: None, stored_as: None }
+        Self { rows, names: Vec::new(), made_in: None, stored_as: None }
     }
 
     /// A view of the catalog, whose query gave these columns when it was made.
-    pub fn stored(name: [String; 3], rows: Dataset, columns: StructType, names: Vec<String>, zone: Zone) -> Self {
-        Self { rows: Dataset { schema: Arc::new(columns), ..rows }, names, zone: Some(zone), stored_as: Some(name) }
+    pub fn stored(name: [String; 3], rows: Dataset, columns: StructType, names: Vec<String>, made_in: Context) -> Self {
+        Self {
+            rows: Dataset { schema: Arc::new(columns), ..rows },
+            names,
+            made_in: Some(made_in),
+            stored_as: Some(name),
+        }
     }
 
     /// The table, if the view is `SELECT * FROM` it, so that a change of the view's rows is one of the table's.
@@ -201,16 +210,18 @@ impl Analyzer<'_> {
         rows.bindings = Arc::new(
             tables.map(|(id, _)| (*id, Binding::Database(self.tables.current_database().to_owned()))).collect(),
         );
-        Ok(View { rows, names: names.to_vec(), zone: Some(self.context.zone()), stored_as: None })
+        Ok(View { rows, names: names.to_vec(), made_in: Some(self.context), stored_as: None })
     }
 }
 
 impl Surroundings<'_> {
     /// The rows of a view, where the node `id` reads it.
     pub(super) fn view(self, view: &View, id: PlanId) -> Result<Rows> {
-        let inside =
-            Surroundings::new(self.statement, view.zone.map_or(self.context, |zone| self.context.in_zone(zone)));
-        let (salt, changed) = match view.zone {
+        let inside = Surroundings::new(
+            self.statement,
+            view.made_in.map_or(self.context, |it| self.context.under(it.zone(), it.expects_ansi_off())),
+        );
+        let (salt, changed) = match view.made_in {
             Some(_) => (self.seed(id), Class::INCOMPATIBLE_VIEW_SCHEMA_CHANGE),
             None => (0, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS),
         };

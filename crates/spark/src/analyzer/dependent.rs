@@ -24,6 +24,9 @@ use crate::expression::comparison::comparable;
 use crate::expression::conditions::failing_where;
 use crate::expression::{Builder, Typed};
 
+/// The outer rows are computed three times or more, so each such join in a chain multiplies the plan.
+const MOST_OUTER_STEPS: usize = 2000;
+
 /// A plan that gives its rows for each of the arguments, and the columns that hold those.
 pub(super) struct Applied {
     pub plan: LogicalPlan,
@@ -59,6 +62,14 @@ impl<'a> Dependent<'a> {
             Ok(TreeNodeRecursion::Continue)
         };
         right.apply(|step| step.apply_expressions(|expr| expr.apply(&mut note))).planned()?;
+        let mut steps = 0..MOST_OUTER_STEPS;
+        if !read.is_empty() && outer.exists(|_| Ok(steps.next().is_none())).planned()? {
+            return Err(Error::new(
+                Class::FAILED_TO_PARSE_TOO_COMPLEX,
+                "too many correlated subqueries follow each other",
+            )
+            .with_help("put several in one SELECT, or write the rows to a table on the way"));
+        }
         if !read.iter().all(|(column, _)| outer.schema().has_column(column)) {
             return Err(unsupported_subquery("that reads a column which is not grouped by"));
         }

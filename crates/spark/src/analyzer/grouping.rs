@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, lit, when};
 use siltstone_rules::{Class, Error, Result};
@@ -26,12 +27,17 @@ pub(super) struct Grouping<'a> {
     positions: Vec<usize>,
     /// The calls of `grouping`, by the columns that stand in for them.
     stand_ins: Vec<(Expr, Expr)>,
+    /// The keys that a set leaves out.
+    masked: Vec<Column>,
 }
 
 impl<'a> Grouping<'a> {
     pub fn new(input: &'a Scope, written: Vec<Typed>, builder: Builder) -> Result<Self> {
         let (mut keys, mut positions): (Vec<(Expr, Expr, Column)>, _) = (Vec::new(), Vec::new());
         for key in written {
+            // DataFusion cannot group by a struct without fields, which is what `GROUP BY ()` says.
+            let is_empty = key.data_type.as_struct().is_some_and(|fields| fields.fields.is_empty());
+            let key = if is_empty && !key.nullable { Typed::integer(0) } else { key };
             ensure_orderable(&key.data_type, "GROUP BY")?;
             let known = keys.iter().position(|(known, ..)| *known == key.expr);
             positions.push(known.unwrap_or(keys.len()));
@@ -45,7 +51,7 @@ impl<'a> Grouping<'a> {
                 });
             }
         }
-        Ok(Self { input, keys, positions, stand_ins: Vec::new() })
+        Ok(Self { input, keys, positions, stand_ins: Vec::new(), masked: Vec::new() })
     }
 
     /// Groups by each of these sets of the written keys. Gives the rows to aggregate.
@@ -56,25 +62,28 @@ impl<'a> Grouping<'a> {
         sets: &[Vec<usize>],
         calls: &[GroupingCall],
     ) -> Result<Rows> {
-        let sets: Vec<_> =
+        let sets: Vec<Vec<_>> =
             sets.iter().map(|set| set.iter().filter_map(|at| self.positions.get(*at).copied()).collect()).collect();
         let (rows, set) = surroundings.for_each_set(input, self.keys.len(), &sets)?;
         let keys: Vec<_> = self.keys().collect();
         let value = |call: &GroupingCall| Ok((call.stand_in.clone().into(), set.value_of(call, &keys)?));
         self.stand_ins = calls.iter().map(value).collect::<Result<_>>()?;
         for (position, (_, grouped, column)) in self.keys.iter_mut().enumerate() {
+            if sets.iter().all(|set| set.contains(&position)) {
+                continue;
+            }
             let name = surroundings.builder().fresh_name("key");
             let masked = when(set.bit(position).eq(lit(0_i64)), std::mem::take(grouped).unalias()).end().planned()?;
             (*grouped, *column) = (masked.alias(&name), Column::from_name(name));
+            self.masked.push(column.clone());
         }
         self.keys.extend([set.number, set.id].map(|column| (column.clone().into(), column.clone().into(), column)));
         Ok(rows)
     }
 
     /// Whether an expression over the groups reads a key that a set may leave out.
-    pub fn reads_key(&self, rebased: &Expr) -> bool {
-        let read = rebased.column_refs();
-        self.keys.iter().rev().skip(2).any(|(.., column)| read.contains(column))
+    pub fn reads_masked_key(&self, rebased: &Expr) -> bool {
+        rebased.column_refs().into_iter().any(|column| self.masked.contains(column))
     }
 
     /// The keys, as expressions over the input.
@@ -92,7 +101,10 @@ impl<'a> Grouping<'a> {
         if aggregates.iter().any(|(call, _)| follows_order(call)) {
             input = with_groups_in_order(input, keys.iter().cloned().map(Expr::unalias).collect(), builder)?;
         }
-        let aggregates = aggregates.into_iter().map(|(call, name)| call.alias(name)).collect();
+        let mut aggregates: Vec<_> = aggregates.into_iter().map(|(call, name)| call.alias(name)).collect();
+        if keys.is_empty() && aggregates.is_empty() {
+            aggregates.push(count(lit(1_i64)).alias(builder.fresh_name("count")));
+        }
         Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates).planned()?))
     }
 

@@ -61,7 +61,7 @@ impl Surroundings<'_> {
         if key_count >= i64::BITS as usize {
             return Err(Error::new(Class::GROUPING_SIZE_LIMIT_EXCEEDED, "grouping sets can have at most 63 keys"));
         }
-        let id = |set: &Vec<usize>| (0..key_count).fold(0, |id, key| id << 1 | i64::from(!set.contains(&key)));
+        let id = |set: &Vec<usize>| (0..key_count).fold(0, |id, key| (id << 1) | i64::from(!set.contains(&key)));
         let ids = sets.iter().map(|set| Expression::integer(id(set)).cast(DataType::Long)).collect();
         let scope = input.scope.clone();
         let (rows, new) = self.exploded(input, "posexplode", Expression::call("array", ids))?;

@@ -16,6 +16,12 @@ use crate::functions;
 
 impl Surroundings<'_> {
     pub(super) fn join(self, left: Rows, right: Rows, kind: JoinKind, on: &JoinCondition) -> Result<Rows> {
+        if let (JoinKind::Inner, JoinCondition::On(condition)) = (kind, on)
+            && condition.has_subquery()
+        {
+            // A filter takes any subquery.
+            return self.filter(self.join(left, right, kind, &JoinCondition::Always)?, [condition]);
+        }
         let both = || left.scope.attributes().iter().chain(right.scope.attributes()).cloned().collect::<Scope>();
         let keys = shared_keys(&left.scope, &right.scope, on)?;
         // Each conjunct stands alone, so that DataFusion finds the equalities among them.

@@ -21,6 +21,7 @@ mod lateral;
 mod left_out;
 mod literal;
 mod literal_rows;
+mod lookup;
 mod missing;
 mod naming;
 mod order;

@@ -48,9 +48,7 @@ impl Binder<'_> {
 
     /// Nothing for what has a subquery, which would be analysed twice at each level.
     fn type_of_plain(&self, value: &Expression) -> Option<DataType> {
-        use Expression::{Exists, InSubquery, ScalarSubquery};
-        let is_plain = !value.descendants().any(|part| matches!(part, ScalarSubquery(_) | Exists(_) | InSubquery(..)));
-        Some(is_plain.then(|| self.bind(value))?.ok()?.data_type)
+        Some((!value.has_subquery()).then(|| self.bind(value))?.ok()?.data_type)
     }
 }
 

@@ -133,3 +133,18 @@ pub(super) fn with_groups_in_order(plan: LogicalPlan, keys: Vec<Expr>, builder: 
     // Always true. It keeps the window from being pruned.
     LogicalPlanBuilder::from(plan).filter(place.not_eq(lit(0_u64))).and_then(LogicalPlanBuilder::build).planned()
 }
+
+/// If the plan has a sort, it decides wherever one of these windows counts rows and leaves their order open.
+pub(super) fn with_ties_in_order<'e>(
+    plan: LogicalPlan,
+    windows: impl Iterator<Item = &'e mut Expr>,
+) -> Result<LogicalPlan> {
+    let calls = windows.filter_map(|call| if let Expr::WindowFunction(call) = call { Some(call) } else { None });
+    let open: Vec<_> =
+        calls.filter(|call| call.params.order_by.is_empty() || call.fun.name() == "row_number").collect();
+    let Some((plan, order)) = (!open.is_empty()).then(|| with_sort_keys(&plan)).transpose().planned()?.flatten() else {
+        return Ok(plan);
+    };
+    open.into_iter().for_each(|call| call.params.order_by.extend(order.clone()));
+    Ok(plan)
+}

@@ -18,6 +18,11 @@ pub trait Passage: Send + Sync {
 
     /// Whether the columns that come out are those that went in, so that they keep their identity.
     fn keeps_columns(&self) -> bool;
+
+    /// Whether the plan is, for now, to do without it.
+    fn is_idle(&self) -> bool {
+        false
+    }
 }
 
 /// What the nodes of a plan stand for, where no name says it.
@@ -43,6 +48,9 @@ impl Surroundings<'_> {
         let Some(Binding::Passage(passage)) = self.bindings.get(&id.0) else {
             return Err(Error::internal("a plan has lost one of its steps"));
         };
+        if passage.is_idle() {
+            return Ok(input);
+        }
         if !passage.keeps_columns() {
             return Rows::of(&passage.rows(input.into_frame()?)?, self.builder());
         }

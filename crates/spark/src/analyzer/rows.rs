@@ -6,8 +6,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use datafusion::common::tree_node::TreeNode;
-use datafusion::common::{Column, TableReference};
-use datafusion::logical_expr::{Expr, Filter, LogicalPlan, LogicalPlanBuilder, Projection, SubqueryAlias};
+use datafusion::common::{Column, DFSchema, TableReference};
+use datafusion::logical_expr::{
+    Expr, ExprSchemable, Filter, LogicalPlan, LogicalPlanBuilder, Projection, SubqueryAlias,
+};
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::correlation::is_correlated;
@@ -130,7 +132,7 @@ impl Rows {
         }
         let projection = match plan {
             LogicalPlan::Projection(below) if !is_exact && can_join(&below, &exprs) => joined(below, exprs),
-            plan => Projection::try_new(exprs, Arc::new(plan)),
+            plan => projection(exprs, plan),
         };
         Ok(Self { plan: LogicalPlan::Projection(projection.planned()?), scope })
     }
@@ -209,6 +211,21 @@ impl Rows {
         let mut names = names.iter();
         Ok(self.map_columns(|column| Some(Attribute { qualifier: Arc::default(), ..renamed(column, names.next()?) })))
     }
+}
+
+/// `Projection::try_new`, without its linear search for each column.
+fn projection(exprs: Vec<Expr>, input: LogicalPlan) -> datafusion::error::Result<Projection> {
+    let known: HashMap<_, _> =
+        input.schema().iter().map(|(relation, field)| ((relation, field.name()), field)).collect();
+    let field = |expr: &Expr| match expr.try_as_col() {
+        Some(column) if let Some(field) = known.get(&(column.relation.as_ref(), &column.name)) => {
+            Ok((column.relation.clone(), Arc::clone(field)))
+        }
+        _ => expr.to_field(input.schema()),
+    };
+    let fields = exprs.iter().map(field).collect::<datafusion::error::Result<_>>()?;
+    let schema = DFSchema::new_with_metadata(fields, input.schema().metadata().clone())?;
+    Projection::try_new_with_schema(exprs, Arc::new(input), Arc::new(schema))
 }
 
 /// Whether the new values read only what the projection below passes on, so that it can compute them too.

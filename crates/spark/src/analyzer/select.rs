@@ -11,6 +11,7 @@ use super::binder::{Aliases, Binder, Lifted, SelectContext};
 use super::from::named;
 use super::grouping::Grouping;
 use super::grouping_sets::without_sets;
+use super::order::with_ties_in_order;
 use super::rows::{Item, Rows, renamed};
 use super::scope::{Attribute, Scope};
 use super::sets::ensure_comparable;
@@ -106,7 +107,7 @@ impl Surroundings<'_> {
                 *expr = grouping.rebase(std::mem::take(expr))?;
             }
             for item in items.iter_mut().filter(|_| sets.is_some()) {
-                item.value.nullable |= grouping.reads_key(&item.value.expr);
+                item.value.nullable |= grouping.reads_masked_key(&item.value.expr);
             }
             if let Some(condition) = having {
                 let condition = grouping.rebase(condition.expr)?;
@@ -115,6 +116,7 @@ impl Surroundings<'_> {
         }
         let readers = items.iter().map(|item| &item.value.expr).chain(windows.iter().map(|(call, _)| call));
         rows = clause.supply(rows, readers, self.builder())?;
+        rows.plan = with_ties_in_order(rows.plan, windows.iter_mut().map(|(call, _)| call))?;
         for (call, name) in windows {
             rows = rows.change(|plan| plan.window([call.alias(name)]))?;
         }

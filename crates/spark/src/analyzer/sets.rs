@@ -13,6 +13,7 @@ use super::statement::Surroundings;
 use crate::coercion::common_type;
 use crate::errors::Planned;
 use crate::expression::Typed;
+use crate::expression::ansi_off::ensure_meet_alike;
 use crate::expression::comparison::{comparable, ensure_orderable};
 
 impl Surroundings<'_> {
@@ -42,6 +43,7 @@ impl Surroundings<'_> {
                 );
                 Error::new(Class::INCOMPATIBLE_COLUMN_TYPE, message)
             })?;
+            ensure_meet_alike([&ours.data_type, &theirs.data_type], &word, &self.context)?;
             let nullable = match operator {
                 SetOperator::Union => ours.nullable || theirs.nullable,
                 SetOperator::Intersect => ours.nullable && theirs.nullable,

@@ -37,6 +37,7 @@ impl Binder<'_> {
     fn joining_instead(&self, rows: &LogicalPlan, is_value: bool) -> Option<&JoinedSubqueries> {
         let is_native = match Total::of(rows, self.builder) {
             _ if !is_value && !self.is_filter => false,
+            _ if self.inside_aggregate.get() => !is_correlated(rows),
             Ok(None) if is_value => !is_correlated(rows),
             shape => shape.is_ok() && has_plain_conditions(rows, false),
         };
@@ -108,7 +109,7 @@ impl Binder<'_> {
         if let Some(joined) = joined
             .filter(|_| !pairs.iter().any(|(subject, _)| subject.expr.contains_outer() || needs_join(&subject.expr)))
         {
-            return Ok(not_if(negated, self.membership(joined, &rows, pairs)?));
+            return self.membership(joined, &rows, pairs, negated);
         }
         let (Some((subject, value)), None) = (pairs.pop(), pairs.pop()) else {
             return Err(unsupported_subquery("after IN with several columns, in this place,"));
@@ -123,8 +124,15 @@ impl Binder<'_> {
         Ok(Typed::condition(Expr::InSubquery(InSubquery::new(Box::new(subject.expr), rows, negated)), true))
     }
 
-    /// True if a row is equal, and else NULL if one differs only where either side is NULL.
-    fn membership(&self, joined: &JoinedSubqueries, rows: &Rows, pairs: Vec<(Typed, Typed)>) -> Result<Typed> {
+    /// IN needs an equal row, and NOT IN that each row differs in a value that is not NULL. As in Spark, the result is
+    /// false where SQL says NULL.
+    fn membership(
+        &self,
+        joined: &JoinedSubqueries,
+        rows: &Rows,
+        pairs: Vec<(Typed, Typed)>,
+        negated: bool,
+    ) -> Result<Typed> {
         let any_row = |conditions: Vec<Expr>| {
             let condition = conjunction(conditions).unwrap_or(lit(true));
             let matching = rows.clone().filter(seen_from(&rows.plan, condition, self.builder)?)?;
@@ -132,16 +140,17 @@ impl Binder<'_> {
         };
         let equal = pairs.iter().map(|(subject, value)| subject.expr.clone().eq(value.expr.clone()));
         let is_member = any_row(equal.clone().collect())?;
+        let nullable = pairs.iter().any(|(subject, value)| subject.nullable || value.nullable);
+        if !negated {
+            return Ok(Typed::condition(is_member, nullable));
+        }
         // Asked for each side alone, so that only its rows with a NULL are compared with all of the other.
         let (subjects, values): (Vec<_>, Vec<_>) = pairs.iter().cloned().unzip();
         let has_null =
             |side: Vec<Typed>| disjunction(side.into_iter().filter(|it| it.nullable).map(|it| it.expr.is_null()));
         let is_open = |has_null| any_row([has_null].into_iter().chain(equal.clone().map(Expr::is_not_false)).collect());
         let open = [subjects, values].into_iter().filter_map(has_null).map(is_open).collect::<Result<Vec<_>>>()?;
-        Ok(match disjunction(open) {
-            Some(is_open) => Typed::condition(is_member.or(is_open.and(lit(ScalarValue::Boolean(None)))), true),
-            None => Typed::condition(is_member, false),
-        })
+        Ok(Typed::condition(!open.into_iter().fold(is_member, Expr::or), nullable))
     }
 }
 

@@ -51,6 +51,10 @@ impl Binder<'_> {
         };
 
         let mut planned = function.call(self.builder, name, self.bind_all(&call.arguments)?)?;
+        if name.ends_with("rank") {
+            // As in Spark, ORDER BY says what is ranked, whatever the arguments are.
+            planned.arguments.clear();
+        }
         let (mut ignores_nulls, is_first_or_last) =
             (call.ignores_nulls == Some(true), matches!(function.body, Body::Aggregate(_)));
         if (is_first_or_last && planned.count() == 2) || (name == "nth_value" && planned.count() == 3) {

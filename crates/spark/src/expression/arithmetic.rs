@@ -7,6 +7,7 @@ use arrow::datatypes::{Float64Type, i256};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, DataType, Error, Result};
 
+use super::ansi_off::ensure_meet_alike;
 use super::kernel::{Behaviour, Input, Kernel, each_row};
 use super::maker::Maker;
 use super::temporal;
@@ -76,6 +77,10 @@ impl Operation {
             Some(common) if common.is_numeric() && !(self == Quotient && common.is_floating()) => common,
             _ => return Err(unfit),
         };
+        // Either mode divides in DOUBLE, and takes text beside a DOUBLE or a DECIMAL for a DOUBLE.
+        if self != Divide && (left.data_type.is_integral() || right.data_type.is_integral()) {
+            ensure_meet_alike([&left.data_type, &right.data_type], self.symbol(), context)?;
+        }
         let operands = match common {
             DataType::Decimal { .. } => return self.on_decimals(left, right, &common, context),
             _ if self == Divide => DataType::Double,

@@ -5,6 +5,7 @@ use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, DataType, Error, Result, StructField};
 
 use super::Typed;
+use super::ansi_off::ensure_meet_alike;
 use super::kernel::{Behaviour, Input, Kernel};
 use super::maker::Maker;
 use crate::cast::{CastMode, Caster, cast_by_name, convert, ensure_castable, without_lengths};
@@ -60,6 +61,7 @@ fn never_fails(from: &DataType, to: &DataType) -> bool {
 /// The values cast to their common type, and that type. `user` names what needs them so.
 pub(crate) fn unify(values: Vec<Typed>, user: &str, context: &Context) -> Result<(Vec<Typed>, DataType)> {
     let common = common_type_of(values.iter().map(|value| &value.data_type), user)?;
+    ensure_meet_alike(values.iter().map(|value| &value.data_type), user, context)?;
     let values = values.into_iter().map(|value| value.converted(&common, context)).collect::<Result<_>>()?;
     Ok((values, common))
 }

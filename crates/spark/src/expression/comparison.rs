@@ -10,6 +10,7 @@ use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::char_varchar::declared_type;
 use siltstone_rules::{Class, DataType, Error, Result};
 
+use super::ansi_off::ensure_meet_alike;
 use super::cast::unify;
 use super::kernel::{Behaviour, Kernel, each_row};
 use super::maker::{Maker, Symbol};
@@ -77,6 +78,11 @@ pub(crate) fn meet(left: Typed, right: Typed, user: &str, context: &Context) -> 
         .with_help("cast one side to the other's type")
     })?;
     ensure_orderable(&common, user)?;
+    let types = [&left.data_type, &right.data_type];
+    // Without ANSI the text would be read as a FLOAT.
+    if types.contains(&&DataType::Float) && types.iter().any(|kind| kind.is_string()) {
+        ensure_meet_alike(types, user, context)?;
+    }
     Ok((comparable(left.converted(&common, context)?), comparable(right.converted(&common, context)?)))
 }
 

@@ -1,5 +1,6 @@
 //! Typed expressions: Spark's operators over operands whose names are already resolved.
 
+pub(crate) mod ansi_off;
 pub(crate) mod arithmetic;
 pub(crate) mod cast;
 pub(crate) mod comparison;

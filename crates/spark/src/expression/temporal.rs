@@ -9,7 +9,7 @@ use super::maker::Maker;
 use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::context::Context;
 use crate::errors::{datetime_overflow, overflow};
-use crate::time::interval::{DAY_TO_SECOND, DAYS, YEAR_TO_MONTH, counts_months};
+use crate::time::interval::{DAY_TO_SECOND, DAYS, YEAR_TO_MONTH, calendar, counts_months};
 use crate::time::{DAY, Zone, add_calendar, add_months};
 use crate::values::Value;
 use crate::values::decimal::{self, Exact, Rounding};
@@ -25,7 +25,7 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
         (Add, a, b) if !is_datetime(a) && (is_datetime(b) || (is_interval(a) && *b == String)) => {
             apply(Add, right, left, context)
         }
-        (Multiply, a, Interval { .. }) if is_factor(a) => apply(Multiply, right, left, context),
+        (Multiply, a, b) if is_factor(a) && is_interval(b) => apply(Multiply, right, left, context),
         (Add | Subtract, Date, b) if is_days(b) || (operation == Add && matches!(b, String | Null)) => {
             let days = right.converted(&DataType::Integer, context)?;
             Ok(row_by_row(operation.symbol(), maker, vec![left, days], Date, move |v| {
@@ -66,6 +66,9 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
         (Multiply | Divide, a @ Interval { .. }, b) if is_factor(b) => {
             let factor = if b.is_numeric() { right } else { right.converted(&DataType::Double, context)? };
             Ok(scale(operation, maker, left, factor, if counts_months(a) { YEAR_TO_MONTH } else { DAY_TO_SECOND }))
+        }
+        (Multiply | Divide, DataType::CalendarInterval, b) if is_factor(b) => {
+            Ok(scale_calendar(operation, maker, left, right.converted(&DataType::Double, context)?))
         }
         _ => Err(unfit),
     }
@@ -109,8 +112,7 @@ fn scale(operation: Operation, maker: Maker, span: Typed, factor: Typed, result:
     let (is_float, places) = (factor.data_type.is_floating(), decimal::scale_of(&factor.data_type));
     row_by_row(operation.symbol(), maker, vec![span, factor], result.clone(), move |v| {
         if operation == Divide && v[1].unscaled() == 0 && v[1].float() == 0.0 {
-            return Err(Error::new(Class::INTERVAL_DIVIDED_BY_ZERO, "division by zero")
-                .with_help("try_divide gives NULL for it"));
+            return Err(divided_by_zero());
         }
         let amount = if is_float {
             let (span, factor) = (v[0].int() as f64, v[1].float());
@@ -124,5 +126,23 @@ fn scale(operation: Operation, maker: Maker, span: Typed, factor: Typed, result:
                 .map(|it| it.unscaled())
         };
         amount.and_then(|amount| Value::integer(amount, &result)).ok_or_else(interval_overflow)
+    })
+}
+
+fn divided_by_zero() -> Error {
+    Error::new(Class::INTERVAL_DIVIDED_BY_ZERO, "division by zero").with_help("try_divide gives NULL for it")
+}
+
+/// A part of a month is dropped, and a part of a day becomes time.
+fn scale_calendar(operation: Operation, maker: Maker, span: Typed, factor: Typed) -> Typed {
+    row_by_row(operation.symbol(), maker, vec![span, factor], DataType::CalendarInterval, move |v| {
+        let (Value::Calendar(span), factor) = (&v[0], v[1].float()) else { return Ok(Value::Null) };
+        if operation == Divide && factor == 0.0 {
+            return Err(divided_by_zero());
+        }
+        let [months, days, micros] = [span.months.into(), span.days.into(), (span.nanoseconds / 1000) as f64]
+            .map(|amount: f64| if operation == Divide { amount / factor } else { amount * factor });
+        let micros = (micros + days.fract() * DAY as f64 + 0.5).floor();
+        calendar(months as i64, days as i64, micros as i64).ok_or_else(interval_overflow)
     })
 }

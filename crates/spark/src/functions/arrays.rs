@@ -29,6 +29,9 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("size").alias("cardinality").alias("array_size").arguments(1..=1).planned_by(|call| match call
             .type_of(0)
         {
+            _ if call.context().expects_ansi_off() && call.name != "array_size" => {
+                call.apply("coalesce", vec![call.apply("array_size", vec![call.get(0)])?, Typed::integer(-1)])
+            }
             DataType::Array { .. } | DataType::Map { .. } => {
                 call.by_row(Integer, |row| Value::count(row[0].items().len()))
             }

@@ -19,20 +19,20 @@ use crate::expression::kernel::{Behaviour, each_row};
 use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
+    let decrypting =
+        |name| Function::named(name).takes([Binary, Binary, Text, Text, Binary]).arguments(2..=5).returns(Binary);
     vec![
         Function::named("aes_encrypt").takes([Binary, Binary, Text, Text, Binary]).arguments(2..=6).planned_by(encrypt),
-        Function::named("aes_decrypt")
-            .takes([Binary, Binary, Text, Text, Binary])
-            .arguments(2..=5)
-            .returns(Binary)
-            .try_by_row(|row| {
-                let mode = Mode::of(row)?;
-                let (vector, message) =
-                    row[0].bytes().split_at_checked(mode.vector_length()).ok_or_else(undecryptable)?;
-                let job = Job { mode, is_encrypting: false, key: row[1].bytes(), vector, associated: bytes_at(row, 4) };
-                job.run(message).map(Value::Bytes)
-            }),
+        decrypting("aes_decrypt").try_by_row(decrypt),
+        decrypting("try_aes_decrypt").by_row_or_null(|row| decrypt(row).ok()),
     ]
+}
+
+fn decrypt(row: &[Value]) -> Result<Value> {
+    let mode = Mode::of(row)?;
+    let (vector, message) = row[0].bytes().split_at_checked(mode.vector_length()).ok_or_else(undecryptable)?;
+    let job = Job { mode, is_encrypting: false, key: row[1].bytes(), vector, associated: bytes_at(row, 4) };
+    job.run(message).map(Value::Bytes)
 }
 
 fn bytes_at(row: &[Value], position: usize) -> &[u8] {

@@ -89,7 +89,6 @@ pub(super) fn functions() -> Vec<Function> {
         tried_function("parse_json", 1..=1),
         tried_function("parse_url", 2..=3),
         tried_function("url_decode", 1..=1),
-        tried_function("aes_decrypt", 2..=5),
         tried_function("make_interval", 1..=7),
         tried_function("make_timestamp", 1..=7),
         tried_function("make_timestamp_ltz", 6..=7),

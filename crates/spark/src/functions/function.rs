@@ -1,11 +1,13 @@
 //! A function as the registry holds it: its names, its signature, its result type and what computes it.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use datafusion::logical_expr::WindowUDF;
 use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_plan::Expression;
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::aggregates::Aggregation;
@@ -33,6 +35,8 @@ pub struct Signature {
     count: RangeInclusive<usize>,
     /// What the arguments are cast to. The last type also serves for all further ones.
     parameters: Vec<DataType>,
+    /// For arguments by name: each parameter's name, and the text that stands in for it where it is skipped.
+    parameter_names: &'static [(&'static str, Option<&'static str>)],
     /// Nothing where it depends on the arguments.
     pub(crate) result: Option<DataType>,
     /// What computes it over a window, unless that is the aggregate itself.
@@ -63,6 +67,7 @@ impl Function {
             names: vec![name.to_lowercase()],
             count: 0..=0,
             parameters: Vec::new(),
+            parameter_names: &[],
             result: None,
             over_window: None,
         }
@@ -76,6 +81,32 @@ impl Function {
             (fewest, most) => format!("{fewest} to {most}"),
         };
         Err(wrong_count(format!("{name} takes {wanted} arguments, and got {given}")))
+    }
+
+    /// The arguments with those that are given by name in their places.
+    pub(crate) fn in_order<'e>(&self, written: &'e [Expression]) -> Result<Cow<'e, [Expression]>> {
+        let parameters = self.declared.parameter_names;
+        let first_named = written.iter().position(|argument| matches!(argument, Expression::Named(..)));
+        let Some(first_named) = first_named.filter(|_| !parameters.is_empty()) else { return Ok(written.into()) };
+        let misnamed = || {
+            let names: Vec<_> = parameters.iter().map(|(name, _)| *name).collect();
+            wrong_count(format!("each of {} can be given once, and names must come last", names.join(", ")))
+        };
+        let mut places: Vec<_> = written[..first_named].iter().cloned().map(Some).collect();
+        for argument in &written[first_named..] {
+            let Expression::Named(name, value) = argument else { return Err(misnamed()) };
+            let at = parameters.iter().position(|(known, _)| known == name).ok_or_else(misnamed)?;
+            places.resize(places.len().max(at + 1), None);
+            if places[at].replace((**value).clone()).is_some() {
+                return Err(misnamed());
+            }
+        }
+        let filled = places.into_iter().zip(parameters).map(|(given, (name, usual))| {
+            given
+                .or(usual.map(Expression::string))
+                .ok_or_else(|| wrong_count(format!("the argument {name} is missing")))
+        });
+        filled.collect::<Result<Vec<_>>>().map(Cow::Owned)
     }
 
     /// A call whose arguments have been counted, and cast as the signature says.
@@ -183,6 +214,10 @@ impl Signature {
 
     pub(super) fn aggregate(self, plan: fn(Aggregation, Call) -> Result<Typed>) -> Function {
         self.body(Body::Aggregate(plan))
+    }
+
+    pub(super) fn parameter_names(self, parameter_names: &'static [(&'static str, Option<&'static str>)]) -> Self {
+        Self { parameter_names, ..self }
     }
 
     pub(super) fn over_window(self, implementation: fn() -> Arc<WindowUDF>) -> Self {

@@ -9,19 +9,13 @@ use crate::expression::maker::Maker;
 use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
-    let of_one = [
-        "explode",
-        "explode_outer",
-        "posexplode",
-        "posexplode_outer",
-        "inline",
-        "inline_outer",
-        "variant_explode",
-        "variant_explode_outer",
-    ];
-    let others = [("json_tuple", 2..=MANY), ("stack", 2..=MANY), ("window", 2..=4)];
-    let all = of_one.map(|name| (name, 1..=1)).into_iter().chain(others);
-    all.map(|(name, count)| Function::named(name).arguments(count).body(Body::Generator)).collect()
+    let of_collection = ["explode", "explode_outer", "posexplode", "posexplode_outer"]
+        .map(|name| Function::named(name).arguments(1..=1).parameter_names(&[("collection", None)]));
+    let of_input = ["inline", "inline_outer", "variant_explode", "variant_explode_outer"]
+        .map(|name| Function::named(name).arguments(1..=1).parameter_names(&[("input", None)]));
+    let others = [("json_tuple", 2..=MANY), ("stack", 2..=MANY), ("window", 2..=4)]
+        .map(|(name, count)| Function::named(name).arguments(count));
+    of_collection.into_iter().chain(of_input).chain(others).map(|declared| declared.body(Body::Generator)).collect()
 }
 
 /// The rows for each input row, as an array of structs.
@@ -41,7 +35,7 @@ pub(crate) fn plan(call: Call) -> Result<Generated> {
                 "all arguments of json_tuple must be text",
             ));
         }
-        "json_tuple" => call.apply("#members of JSON", call.arguments.clone())?,
+        "json_tuple" => call.apply("#members", call.arguments.clone())?,
         "variant_explode" | "variant_explode_outer" => call.apply("#parts of variant", call.arguments.clone())?,
         "window" => call.apply("#windows", call.arguments.clone())?,
         "stack" => stacked(call)?,

@@ -32,7 +32,7 @@ pub(super) fn functions() -> Vec<Function> {
                 json.fields().map(|(key, _)| Value::from(&*key)).collect()
             })
         }),
-        Function::named("#members of JSON").takes([Text]).arguments(2..=MANY).planned_by(members),
+        Function::named("#members").takes([Text]).arguments(2..=MANY).planned_by(members),
     ]
 }
 

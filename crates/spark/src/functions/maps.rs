@@ -9,6 +9,7 @@ use super::{Call, Function, MANY};
 use crate::coercion::common_type_of;
 use crate::errors::bad_parameter;
 use crate::expression::Typed;
+use crate::expression::ansi_off::ensure_meet_alike;
 use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
@@ -20,6 +21,9 @@ pub(super) fn functions() -> Vec<Function> {
             let side = |first: usize| call.arguments.iter().skip(first).step_by(2);
             let key = common_type_of(side(0).map(|one| &one.data_type), "map")?;
             let value = common_type_of(side(1).map(|one| &one.data_type), "map")?;
+            (0..2).try_for_each(|first| {
+                ensure_meet_alike(side(first).map(|one| &one.data_type), "map", call.context())
+            })?;
             let result = map_type(key.clone(), value.clone(), side(1).any(|one| one.nullable))?;
             let types: Vec<_> = [key, value].into_iter().cycle().take(call.count()).collect();
             let map = call

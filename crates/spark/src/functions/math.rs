@@ -54,10 +54,10 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("expm1").arguments(1..=1).planned_by(|call| real(call, libm::expm1)),
         Function::named("radians").arguments(1..=1).planned_by(|call| real(call, f64::to_radians)),
         Function::named("rint").arguments(1..=1).planned_by(|call| real(call, f64::round_ties_even)),
-        Function::named("sign")
-            .alias("signum")
-            .arguments(1..=1)
-            .planned_by(|call| real(call, |x| if x == 0.0 { x } else { x.signum() })),
+        Function::named("sign").alias("signum").arguments(1..=1).planned_by(|call| match call.type_of(0) {
+            DataType::Interval { .. } => call.by_row(Double, |row| row[0].int().signum() as f64),
+            _ => real(call, |x| if x == 0.0 { x } else { x.signum() }),
+        }),
         Function::named("sin").arguments(1..=1).planned_by(|call| real(call, f64::sin)),
         Function::named("sinh").arguments(1..=1).planned_by(|call| real(call, libm::sinh)),
         Function::named("sqrt").arguments(1..=1).planned_by(|call| real(call, f64::sqrt)),

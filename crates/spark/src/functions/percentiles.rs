@@ -142,7 +142,8 @@ impl<'a> Ranked<'a> {
             let row = *row as usize;
             let frequency = match frequencies {
                 _ if values.is_null(row) || rows.is_null(row) => 0,
-                Some(column) => column.is_valid(row).then(|| column.value(row)).unwrap_or_default(),
+                Some(column) if column.is_null(row) => 0,
+                Some(column) => column.value(row),
                 None => 1,
             };
             if frequency < 0 {

@@ -13,15 +13,15 @@ use datafusion::logical_expr::{PartitionEvaluator, Signature, WindowUDF, WindowU
 use datafusion::physical_expr::PhysicalExpr;
 use siltstone_rules::DataType::{Double, Integer};
 
-use super::{Body, Function};
+use super::{Body, Function, MANY};
 
 /// One without a result type gives a value of its first argument.
 pub(super) fn functions() -> Vec<Function> {
     let all = [
         Function::named("row_number").returns(Integer).over_window(row_number::row_number_udwf),
-        Function::named("rank").returns(Integer).over_window(rank::rank_udwf),
-        Function::named("dense_rank").returns(Integer).over_window(rank::dense_rank_udwf),
-        Function::named("percent_rank").returns(Double).over_window(rank::percent_rank_udwf),
+        Function::named("rank").arguments(0..=MANY).returns(Integer).over_window(rank::rank_udwf),
+        Function::named("dense_rank").arguments(0..=MANY).returns(Integer).over_window(rank::dense_rank_udwf),
+        Function::named("percent_rank").arguments(0..=MANY).returns(Double).over_window(rank::percent_rank_udwf),
         Function::named("cume_dist").returns(Double).over_window(cume_dist::cume_dist_udwf),
         Function::named("ntile").arguments(1..=1).returns(Integer).over_window(ntile::ntile_udwf),
         Function::named("lag").arguments(1..=3).over_window(lead_lag::lag_udwf),

@@ -15,7 +15,7 @@ use crate::values::characters::{Category, category, digit_value};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::named("mask").arguments(1..=5).planned_by(mask),
+        Function::named("mask").arguments(1..=5).parameter_names(&MASK_PARAMETERS).planned_by(mask),
         Function::named("luhn_check").takes([Text]).returns(Boolean).by_row(|row| has_check_digit(row[0].text())),
         Function::named("quote")
             .takes([Text])
@@ -31,10 +31,13 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn mask(call: Call) -> Result<Typed> {
-    let call =
-        call.or_default(1, Typed::string("X")).or_default(2, Typed::string("x")).or_default(3, Typed::string("n"));
-    let call = call.or_default(4, Typed::null(Text)?);
+const MASK_PARAMETERS: [(&str, Option<&str>); 5] =
+    [("str", None), ("upperChar", Some("X")), ("lowerChar", Some("x")), ("digitChar", Some("n")), ("otherChar", None)];
+
+fn mask(mut call: Call) -> Result<Typed> {
+    for (_, usual) in &MASK_PARAMETERS[call.count()..] {
+        call.arguments.push(Typed::literal(*usual, Text)?);
+    }
     (0..call.count()).try_for_each(|position| call.ensure_text(position))?;
     let stand_in = |position| match call.constant(position)? {
         Value::Text(text) => text.parse::<char>().map(Some).map_err(|_| {
@@ -70,15 +73,24 @@ fn has_check_digit(text: &str) -> bool {
         text.chars().rev().zip([1, 2].into_iter().cycle()).map(|(digit, weight)| {
             digit_value(digit).map(|value| u64::from(value * weight % 10 + value * weight / 10))
         });
-    !text.is_empty() && weighted.sum::<Option<u64>>().is_some_and(|sum| sum % 10 == 0)
+    !text.is_empty() && weighted.sum::<Option<u64>>().is_some_and(|sum| sum.is_multiple_of(10))
 }
+
+/// Classes of characters.
+const CLOSING: &str = r#"[\p{Pe}\p{Pf}"']"#;
+const SPACE: &str = r"[\t\n\f\r\p{Zs}]";
+const OPENING: &str = r"[^\p{L}\p{N}!?.,\p{Pe}\p{Pf}\t\n\f\r\p{Zs}]";
 
 /// The group is what follows the end. A period ends a sentence only where another seems to start.
 static SENTENCE_END: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let (closing, space) = (r#"\p{Pe}\p{Pf}"'"#, r"[\t\n\f\r\p{Zs}]");
-    let opening = format!(r"[[^\p{{L}}\p{{N}}!?.,\p{{Pe}}\p{{Pf}}]--{space}]");
-    let after_period = format!(r"{space}+([\p{{L}}--\p{{Ll}}])|{space}{{2,}}(\p{{L}})|{space}*({opening}+\p{{L}})");
-    Regex::new(&format!(r"[!?][!?.{closing}]*{space}*|\.[.{closing}]*(?:{after_period})")).ok()
+    let after_period = format!(r"{SPACE}+([\p{{L}}--\p{{Ll}}])|{SPACE}{{2,}}(\p{{L}})|{SPACE}*({OPENING}+\p{{L}})");
+    Regex::new(&format!(r"[!?][!?.{CLOSING}]*{SPACE}*|\.[.{CLOSING}]*(?:{after_period})")).ok()
+});
+
+/// Java makes sentences without words of such signs after a period, by no rule that is known here.
+static STRAY_SIGNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let signs = format!("(?:[{OPENING}--{CLOSING}]|{SPACE}+{OPENING}){OPENING}*");
+    Regex::new(&format!(r"\.{CLOSING}*{signs}(?:\z|[^\p{{L}}\p{{N}}{OPENING}])")).ok()
 });
 
 static WORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -93,6 +105,9 @@ fn sentences(text: &str) -> Result<Value> {
     let is_known = |letter| matches!(letter, '\0'..='¬' | '®'..='\u{2FF}' | 'Ͱ'..='ҁ' | '‐'..='…' | '€');
     if let Some(letter) = text.chars().find(|letter| !is_known(*letter)) {
         return Err(not_supported(format!("sentences of a text with the character {letter:?}")));
+    }
+    if let Some(signs) = STRAY_SIGNS.as_ref().and_then(|signs| signs.find(text)) {
+        return Err(not_supported(format!("sentences of a text with {:?}", signs.as_str())));
     }
     let (mut sentences, mut rest) = (Vec::new(), text);
     while !rest.is_empty() {

@@ -69,7 +69,10 @@ impl CsvLine {
                 text = self.after_blanks(text);
             }
             let field;
-            (field, rest) = match self.quote.and_then(|quote| Some((quote, text.strip_prefix(quote)?))) {
+            (field, rest) = match self
+                .quote
+                .and_then(|quote| Some((quote, text.strip_prefix(quote).filter(|inside| !inside.is_empty())?)))
+            {
                 Some((quote, inside)) => {
                     let (field, rest) = self.quoted(inside, quote);
                     (Some(if field.is_empty() { Cow::from(&self.empty_text) } else { field.into() }), rest)
@@ -101,7 +104,9 @@ impl CsvLine {
             let is_escapable = |letter| letter == quote || Some(letter) == self.escape;
             if Some(next) == self.escape && rest.as_str().starts_with(is_escapable) {
                 field.extend(rest.next());
-            } else if next != quote {
+            } else if Some(next) == self.escape && next != quote && rest.as_str().is_empty() {
+                break;
+            } else if next != quote || rest.as_str().starts_with(quote) {
                 field.push(next);
             } else {
                 let after = self.after_blanks(rest.as_str());

@@ -3,7 +3,7 @@
 use siltstone_plan::{Call, Expression, Identifier, Over};
 use siltstone_rules::Result;
 
-use super::{Grammar, unsupported};
+use super::Grammar;
 use crate::lexer::Token;
 
 const TIME_UNITS: [&str; 11] =
@@ -131,7 +131,11 @@ impl Grammar<'_> {
     fn argument(&mut self) -> Result<Expression> {
         match self.wildcard()? {
             Some(qualifier) => Ok(Expression::Star { qualifier, except: Vec::new() }),
-            None if self.is(1, "=>") => Err(unsupported("arguments by name")),
+            None if self.is(1, "=>") => {
+                let name = self.identifier()?.value;
+                self.expect("=>")?;
+                Ok(Expression::Named(name, Box::new(self.expression()?)))
+            }
             None => self.named_expression(),
         }
     }

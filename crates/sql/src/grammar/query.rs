@@ -40,7 +40,7 @@ pub(super) const CLAUSE_WORDS: [&str; 17] = [
 /// A query without its ORDER BY. That can name the input of a bare SELECT, and only the result of anything else.
 enum Term {
     /// With what its hints say of partitions.
-    Select(Relation, Box<Select>, Option<Reshape>),
+    Select(Relation, Box<Select>, Option<Box<Reshape>>),
     Closed(Relation),
 }
 
@@ -48,7 +48,7 @@ impl Term {
     fn close(self) -> Relation {
         match self {
             Self::Select(input, select, hint) => {
-                hint.into_iter().fold(Step::Select(input, select).into(), Relation::reshape)
+                hint.into_iter().fold(Step::Select(input, select).into(), |rows, how| Step::Reshape(rows, how).into())
             }
             Self::Closed(relation) => relation,
         }
@@ -185,7 +185,7 @@ impl Grammar<'_> {
     }
 
     fn select(&mut self) -> Result<Term> {
-        let hint = self.hinted_distribution();
+        let hint = self.hinted_distribution().map(Box::new);
         let quantifies = self.starts_operand(1) || self.is(1, "*");
         let is_distinct = quantifies && self.eat_any(&["DISTINCT", "ALL"]) == Some("DISTINCT");
         let items = self.list(Self::select_item)?;

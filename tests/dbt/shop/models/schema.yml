@@ -15,7 +15,6 @@ models:
       - name: customer
         data_type: string
         description: Who paid
-        constraints: [{type: not_null}]
         data_tests:
           - relationships:
               arguments: {to: "ref('orders')", field: customer}

@@ -6,11 +6,14 @@ use siltstone_log::actions::DataChange;
 use siltstone_log::{Operation, Snapshot, Transaction};
 use siltstone_plan::{Delete, TableRef};
 use siltstone_rules::settings::DELETE_WITH_VECTORS;
-use siltstone_rules::write::ensure_removable;
+use siltstone_rules::write::{Matching, Overwritten, WriteAction, ensure_removable};
 use siltstone_rules::{Class, Definition, Result};
+use siltstone_spark::Frame;
 
 use super::RowCondition;
+use crate::catalog::{Ownership, has_plain_files};
 use crate::change::Change;
+use crate::commands::write::Save;
 use crate::executor::Executor;
 use crate::plan::Plan;
 use crate::resolve::Resolver;
@@ -52,7 +55,13 @@ pub(super) async fn plan(resolver: &Resolver, delete: &Delete) -> Result<Change>
 
 pub(in crate::commands) async fn plan_truncate(resolver: &Resolver, table: &TableRef) -> Result<Change> {
     // Unlike DELETE, it does not go through a view.
-    resolver.target(table).await?;
+    let target = resolver.target(table).await?;
+    // As in Spark, the files of an external table are not the catalog's to delete.
+    if has_plain_files(&target.format) && target.ownership == Ownership::Managed {
+        let no_rows = Frame::from_batches(resolver.schema_of(table).await?, Vec::new())?;
+        let save = Save::new(table.clone(), WriteAction::Overwrite(Overwritten::Everything), Some(no_rows));
+        return Save { matching: Matching::CastByName, ..save }.plan(resolver).await;
+    }
     let change = plan(resolver, &Delete { table: table.clone(), alias: None, condition: None }).await?;
     Ok(change.then(|outcome| async { Ok(outcome?.with_rows(results::nothing()?)) }))
 }

@@ -2,7 +2,7 @@
 
 use datafusion::common::{Column, TableReference};
 use datafusion::logical_expr::{Expr, lit};
-use siltstone_plan::{Connective, Expression, Merge, MergeAction, MergeClause};
+use siltstone_plan::{Connective, Expression, Merge, MergeAction, MergeClause, Step, TableRef};
 use siltstone_rules::identity::ensure_may_be_given;
 use siltstone_rules::{Class, ColumnPath, DataType, Error, Metadata, Result, StructField, StructType};
 use siltstone_spark::{MissingFields, Place, Scope, Typed};
@@ -61,6 +61,18 @@ pub(super) fn ensure_each_can_apply(merge: &Merge) -> Result<()> {
     }
 }
 
+/// A source that is a table without an alias may be named in full.
+fn source_qualifier(resolver: &Resolver, merge: &Merge) -> Vec<String> {
+    if let Step::Read(read) = merge.source.step()
+        && let TableRef::Name(name) = &read.table
+        && merge.source_alias.as_ref() == Some(&name.name)
+        && let Ok(id) = resolver.table_id(name)
+    {
+        return id.parts().to_vec();
+    }
+    merge.source_alias.as_slice().to_vec()
+}
+
 impl Clauses {
     /// Expressions can name the columns that the table has `before`, and assignments those that it has `after`.
     pub async fn plan(
@@ -74,7 +86,8 @@ impl Clauses {
         let known: StructType =
             after.schema.fields.iter().filter(|field| before.schema.field(&field.name).is_some()).cloned().collect();
         let with_target = |scope: Scope| scope.with(qualifier, &known, Some(TARGET));
-        let with_source = |scope: Scope| scope.with(merge.source_alias.as_slice(), source, Some(SOURCE));
+        let of_source = source_qualifier(resolver, merge);
+        let with_source = |scope: Scope| scope.with(&of_source, source, Some(SOURCE));
         let both = with_source(with_target(Scope::default()));
         let identities = Identities::of(&after.schema);
         let planning = Planning {

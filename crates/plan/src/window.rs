@@ -1,0 +1,40 @@
+//! Windows, and the sort keys that they share with ORDER BY.
+
+use crate::Expression;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Over {
+    /// A window that the SELECT defines.
+    Named(String),
+    Window(Window),
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Window {
+    pub partition_by: Vec<Expression>,
+    pub order_by: Vec<SortKey>,
+    pub frame: Option<WindowFrame>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct WindowFrame {
+    /// ROWS, or else RANGE.
+    pub counts_rows: bool,
+    pub start: FrameBound,
+    pub end: FrameBound,
+}
+
+/// Without a distance it is UNBOUNDED.
+#[derive(Debug, Clone, PartialEq)]
+pub enum FrameBound {
+    Preceding(Option<Expression>),
+    CurrentRow,
+    Following(Option<Expression>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct SortKey {
+    pub value: Expression,
+    pub is_ascending: bool,
+    pub nulls_first: bool,
+}
