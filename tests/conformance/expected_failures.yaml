@@ -97,23 +97,7 @@ differences/commits_of_drop_feature:
 differences/metadata_column:
   why: not implemented
   2: {error: UNRESOLVED_COLUMN}
-differences/java_only_patterns:
-  why: not implemented
-  1: {error: SILTSTONE_UNSUPPORTED}
-  2: {error: SILTSTONE_UNSUPPORTED}
-  3: {error: SILTSTONE_UNSUPPORTED}
-  4: {error: SILTSTONE_UNSUPPORTED}
-differences/fraction_in_format_string:
-  why: not implemented
-  1: {error: SILTSTONE_UNSUPPORTED}
-differences/other_character_sets:
-  why: not implemented
-  1: {error: SILTSTONE_UNSUPPORTED}
-  2: {error: SILTSTONE_UNSUPPORTED}
 differences/zone_name_in_a_pattern:
-  why: not implemented
-  1: {error: SILTSTONE_UNSUPPORTED}
-differences/wildcard_in_a_json_path:
   why: not implemented
   1: {error: SILTSTONE_UNSUPPORTED}
 ordering/after_other_operators:
@@ -141,20 +125,13 @@ expression_edges/variants:
   21: {expect: [[null]]}
 expression_edges/regular_expressions:
   why: not implemented, but for a repeated quantifier and an empty match inside an emoji
-  10: {error: SILTSTONE_UNSUPPORTED}
-  18: {error: SILTSTONE_UNSUPPORTED}
-  22: {error: SILTSTONE_UNSUPPORTED}
-  30: {error: SILTSTONE_UNSUPPORTED}
   33: {error: INVALID_PARAMETER_VALUE}
   37: {expect: [[true]]}
   41: {expect: [[2]]}
   76: {error: INVALID_PARAMETER_VALUE}
-  78: {error: WRONG_NUM_ARGS}
 expression_edges/windows:
-  why: not implemented, but for a frame that reaches past its type
-  26: {error: SILTSTONE_UNSUPPORTED}
+  why: Spark refuses a frame that reaches past its type
   29: {expect: [[-128, 1], [126, 2], [127, 2]]}
-  34: {error: SILTSTONE_UNSUPPORTED}
 views/a_circle_through_a_subquery:
   why: refused on purpose
   3: {error: RECURSIVE_VIEW}
@@ -162,3 +139,42 @@ queries/session_variables_and_identifier_clause:
   why: session variables are not implemented
   2: {error: SILTSTONE_UNSUPPORTED}
   3: {error: UNRESOLVED_COLUMN}
+functions_aggregates/percentiles:
+  why: a percentile that is -0.0 loses its sign
+  3: {expect: [[[0.0, 6.1000000000000005, nan, nan]]]}
+  21: {expect: [[[0.0, nan]]]}
+functions_json/from_json_values:
+  why: Spark wraps 128 to 255 around into a TINYINT
+  2: {expect: [[1, 1], [10, null], [11, null], [12, null], [13, null], [14, null], [15, null], [16, null], [17, null], [18, null], [19, null], [2, 0], [20, null], [21, null], [22, null], [23, null], [24, null], [3, null], [4, null], [5, null], [6, null], [7, null], [8, null], [9, null]]}
+functions_json/from_json_partial_results:
+  why: text that is not JSON gives NULL in all fields
+  2: {expect: [[1, '{"s":{"y":2},"z":9}'], [10, '{"z":1}'], [11, '{"z":9}'], [12, '{}'], [13, '{}'], [2, '{"z":9}'], [3, '{"l":[null],"m":{"p":null},"z":9}'], [4, '{"ls":[{"x":1},{"y":2}],"z":9}'], [5, '{"z":9}'], [6, '{"z":9}'], [7, '{"z":9}'], [8, '{"ms":{"p":{"y":1}},"z":9}'], [9, '{"m":{}}']]}
+functions_json/to_json_options:
+  why: an empty map of options is accepted
+  7: {expect: [[1, '{"d":"2024-02-29","t":"2024-02-29T10:11:12.345+01:00","l":"2024-02-29T10:11:12.000","a":[1],"m":{"k":{"y":"é"}}}'], [2, null]]}
+functions_text/text_to_numbers:
+  why: Spark's try_to_number fails on this format
+  8: {expect: [[1, null], [10, null], [11, null], [12, null], [13, null], [14, null], [15, null], [16, null], [17, null], [18, null], [19, null], [2, null], [20, null], [21, null], [22, null], [23, null], [24, null], [25, null], [26, null], [27, null], [3, null], [4, null], [5, null], [6, null], [7, null], [8, '0.5'], [9, null]]}
+functions_text/format_number_and_string:
+  why: Java 17 does not find the shortest digits of 1e23
+  6: {expect: [[1, 0.0%], [10, 15.0%], [11, 100000.0%], [2, 250.0%], [3, -123456712.5%], [4, 4.5%], [5, 0.0%], [6, 100000000000000000000000.0%], [7, NaN], [8, null], [9, -0.0%]]}
+functions_text/masks_and_words:
+  why: a NULL threshold gives NULL
+  9: {expect: [[1, null], [2, null], [3, null], [4, null], [5, null]]}
+functions_text/java_patterns:
+  why: three patterns are refused, and a position counts characters
+  8: {error: SILTSTONE_UNSUPPORTED}
+  12: {error: SILTSTONE_UNSUPPORTED}
+  24: {error: INVALID_PARAMETER_VALUE}
+  27: {expect: [[1, 'p#ice: 120 USD, 35 EUR'], [10, 😀#😀1], [2, a##bb cd éé], [3, ''], [4, null], [5, c##elCa#eWord1], [6, 'a#"b,c",d'], [7, 1#34567], [8, 'l#ne
+
+        '], [9, "a#b\r\nAB a#"]]}
+functions_values/zipped_collections:
+  why: Spark's error has no class of its own
+  12: {error: COMPARATOR_RETURNS_NULL}
+functions_values/stack:
+  why: types that differ only in allowing NULL are accepted
+  5: {expect: [[1, [1]], [1, [1]], [2, [1]], [2, [null]]]}
+functions_values/the_session:
+  why: input_file_name is not implemented
+  3: {error: UNRESOLVED_ROUTINE}

@@ -175,3 +175,15 @@ def test_upkeep_of_plain_files(spark, tmp_path):
     assert [it.partition for it in catalog.listPartitions("q")] == ["p=a", "p=b"]
     catalog.refreshByPath(folder)
     assert kept.count() == 2
+
+
+def test_a_cached_view_keeps_its_values_until_its_table_changes(spark, catalog):
+    spark.sql("INSERT INTO t VALUES (1, 1)")
+    spark.sql("CACHE TABLE k AS SELECT id, uuid() u, now() at FROM t")
+    first = rows(spark.table("k"))
+    assert rows(spark.sql("SELECT * FROM k")) == first
+    spark.sql("INSERT INTO t VALUES (2, 1)")
+    second = rows(spark.table("k"))
+    assert [row[0] for row in second] == [1, 2]
+    catalog.uncacheTable("k")
+    assert spark.table("k").first().at > second[0][2]

@@ -280,3 +280,18 @@ def test_a_long_error_arrives_whole(spark):
     with pytest.raises(PySparkException, match="é" * 5000) as raised:
         spark.range(1).select(F.raise_error(F.lit("é" * 5000))).collect()
     assert raised.value.getCondition() == "USER_RAISED_EXCEPTION"
+
+
+@pytest.mark.parametrize(
+    "join",
+    ["CROSS JOIN t b", "JOIN t b ON a.id + b.id = -1", "JOIN t b ON a.id % 1 = b.id % 1 AND a.id + b.id < 0"],
+)
+def test_an_interrupt_reaches_into_a_join(server, spark, join):
+    spark.range(1_000_000).write.format("delta").saveAsTable("t")
+    raw = Raw(server)
+    # Ending a session waits until its work has stopped.
+    stream = raw.execute(raw.request(f"SELECT sum(a.id - b.id) FROM t a {join}"))
+    eventually(raw.operations)
+    time.sleep(1)
+    raw.stub.ReleaseSession(proto.ReleaseSessionRequest(session_id=raw.session_id), metadata=raw.metadata, timeout=60)
+    assert "OPERATION_CANCELED" in refusal(stream).details()

@@ -92,7 +92,7 @@ def test_the_usual_preamble(run):
             assert spark.conf.get("my.day") == "mon" and spark.conf.get("spark.app.name") == "nightly"
             assert sc.version == spark.version and sc.defaultParallelism > 0 and sc.applicationId
             assert SQLContext(sc).sql("SELECT 1").first()[0] == 1
-            assert not hasattr(spark, "_jvm")
+            assert not hasattr(spark, "_jvm") and spark.conf.get("spark.master").startswith("local")
         assert SparkSession.getActiveSession() is None
     """)
     assert done.stderr == ""
@@ -116,6 +116,7 @@ def test_rdds(run):
         frame = pairs.toDF(["id", "name"])
         assert frame.collect() == spark.createDataFrame(pairs, "id LONG, name STRING").collect() == [(1, "a"), (2, "b")]
         assert spark.createDataFrame(sc.emptyRDD(), frame.schema).rdd.isEmpty() and not frame.rdd.isEmpty()
+        assert frame.toJSON().collect() == ['{"id":1,"name":"a"}', '{"id":2,"name":"b"}']
         assert frame.repartition(3).rdd.getNumPartitions() == 3
         names = sc.broadcast({1: "one"})
         assert frame.select(F.udf(lambda n: names.value.get(n))("id")).collect() == [("one",), (None,)]
@@ -137,6 +138,9 @@ def test_what_is_missing_fails_at_once_as_on_the_jvm(run):
             lambda: spark.read.format("delta").load("absent"),
             lambda: spark.read.csv("absent"),
             lambda: spark.table("absent"),
+            lambda: spark.range(1)["absent"],
+            lambda: spark.range(1).filter("absent > 0"),
+            lambda: spark.range(1).groupBy("id").agg(F.max("absent")),
             lambda: DeltaTable.forPath(spark, "absent"),
             lambda: DeltaTable.forName(spark, "absent"),
         ):
@@ -146,7 +150,27 @@ def test_what_is_missing_fails_at_once_as_on_the_jvm(run):
                 print("absent")
         assert DeltaTable.isDeltaTable(spark, "absent") is False
     """
-    assert run(START, script).stdout == "absent\n" * 5
+    assert run(START, script).stdout == "absent\n" * 8
+
+
+def test_a_call_takes_its_arguments_as_they_are_then(cli):
+    script = """
+        added = [F.udf(lambda n: n + step, "long")("id").alias(f"c{step}") for step in (1, 2)]
+        frame = spark.range(1).select("id", *added)
+        for factor in (2, 3):
+            frame = frame.mapInPandas(lambda parts: (part * factor for part in parts), frame.schema)
+        keys = ["id"]
+        frame = frame.join(spark.range(1), keys)
+        keys.append("absent")
+        print(tuple(frame.first()))
+
+        spark.range(3).createTempView("v")
+        old = spark.table("v")
+        spark.range(9).createOrReplaceTempView("v")
+        smaller = spark.createDataFrame([(0,), (1,), (2,)], "n LONG").filter(F.col("n") < F.col("id").outer())
+        print(old.count(), old.select(smaller.agg(F.count("*")).scalar().alias("n")).agg(F.sum("n")).first()[0])
+    """
+    assert cli("submit", job(START, script)).stdout == "(0, 6, 12)\n3 3\n"
 
 
 def test_a_conflict_is_caught_by_deltas_class(cli):
@@ -271,7 +295,7 @@ def test_a_signal_ends_a_write_and_commits_nothing(cli, number):
 
 def test_a_session_has_its_own_warehouse_and_server():
     python("""
-        import pathlib, socket
+        import pathlib, socket, time
         from pyspark.sql import SparkSession
         import siltstone.spark
 
@@ -281,7 +305,8 @@ def test_a_session_has_its_own_warehouse_and_server():
         assert SparkSession.builder.getOrCreate() is second and not second.catalog.tableExists("t")
         port = second.client._builder._port
         second.stop()
-        assert socket.socket().connect_ex(("127.0.0.1", port)) != 0
+        # The server's threads close the port a moment later.
+        assert any(socket.socket().connect_ex(("127.0.0.1", port)) or time.sleep(0.1) for _ in range(600))
         assert SparkSession.builder.getOrCreate() is first and first.conf.get("my.flag") == "true"
     """)
     assert read_with_deltalake("one/t").num_rows == 3

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 import pytest
 from pyspark import cloudpickle
 from pyspark.errors import PySparkException, PythonException
-from pyspark.sql import Row
+from pyspark.sql import Row, Window
 from pyspark.sql import functions as F
 
 from servers import Server
@@ -196,6 +196,8 @@ def test_aggregates(sales):
         (None, 5.0, 10),
     ]
     assert rows(sales.agg(mean("n"))) == [(4.5,)]
+    with pytest.raises(PySparkException, match="SILTSTONE_UNSUPPORTED.*over a window"):
+        sales.select(mean("n").over(Window.partitionBy("shop"))).collect()
     assert rows(sales.filter("n > 99").agg(mean("n"))) == [(None,)]
 
 

@@ -3,6 +3,9 @@
 //! From the top: `server` listens, `service` answers the calls, `execute` and `analyze` serve a plan, `commands`,
 //! `delta` and `catalog` change things, and `translate` makes plans. `session` is what one client has.
 
+// The compiler proves that a request's future is `Send` through every layer of the engine.
+#![recursion_limit = "256"]
+
 mod analyze;
 mod artifacts;
 mod caches;

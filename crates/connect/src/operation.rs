@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use futures::Stream;
 use prost::Message;
 use siltstone_rules::{Class, Error, Result};
+use siltstone_spark::StopSignal;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
@@ -25,6 +26,7 @@ pub(crate) struct Operation {
     envelope: ExecutePlanResponse,
     pub tags: Vec<String>,
     pub is_reattachable: bool,
+    pub stop: StopSignal,
     state: watch::Sender<State>,
 }
 
@@ -39,7 +41,6 @@ struct State {
     reader: u64,
     unread_since: Option<Instant>,
     work: Option<AbortHandle>,
-    is_cancelled: bool,
     end: Option<Result<()>>,
 }
 
@@ -63,7 +64,7 @@ fn size_of<'a>(responses: impl Iterator<Item = &'a ExecutePlanResponse>) -> usiz
 impl Operation {
     pub fn new(envelope: ExecutePlanResponse, tags: Vec<String>, is_reattachable: bool) -> Arc<Self> {
         let state = watch::Sender::new(State { unread_since: Some(Instant::now()), ..State::default() });
-        Arc::new(Self { envelope, tags, is_reattachable, state })
+        Arc::new(Self { envelope, tags, is_reattachable, stop: StopSignal::default(), state })
     }
 
     pub fn id(&self) -> &str {
@@ -133,17 +134,14 @@ impl Operation {
     /// Whether it was still running.
     pub fn cancel(&self) -> bool {
         let was_running = self.is_running();
-        self.state.send_modify(|state| {
-            state.is_cancelled = true;
-            state.work.iter().for_each(AbortHandle::abort);
-        });
+        self.stop.raise();
+        self.state.borrow().work.iter().for_each(AbortHandle::abort);
         was_running
     }
 
     /// Whether it has neither ended nor been told to.
     pub fn is_running(&self) -> bool {
-        let state = self.state.borrow();
-        state.end.is_none() && !state.is_cancelled
+        self.state.borrow().end.is_none() && !self.stop.is_raised()
     }
 
     pub async fn ended(&self) {

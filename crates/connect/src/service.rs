@@ -99,7 +99,11 @@ impl SparkConnectService for Service {
                 ..Default::default()
             };
             let operation = Operation::new(envelope, request.tags, is_reattachable);
-            operation.start(&self.work, execute::run(client.session.clone(), request.plan, operation.clone()));
+            let work = execute::run(client.session.clone(), request.plan, operation.clone());
+            match self.origin.has_cluster() {
+                true => operation.start(&self.work, work),
+                false => operation.start(&self.work, operation.stop.govern(work)),
+            }
             operation
         };
         let operation = client.operation_or(&id, start);

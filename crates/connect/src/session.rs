@@ -28,8 +28,8 @@ pub(crate) struct Holdings {
     pub caches: Caches,
     /// The values that each pivot has found, by the client's id of its plan.
     pub pivot_values: HashMap<i64, Vec<proto::expression::Literal>>,
-    /// The folded names that CACHE TABLE was given.
-    pub cached_tables: HashSet<String>,
+    /// The folded names that CACHE TABLE was given, each with its id among the caches.
+    pub cached_tables: HashMap<String, i64>,
     /// The plans of `catalog.createTable` that have been run.
     pub created_tables: HashSet<i64>,
     pub checkpoints: HashMap<String, DataFrame>,

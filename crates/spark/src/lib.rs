@@ -4,7 +4,7 @@
 //! expression leaves this crate with its casts in place and its functions inside it.
 //!
 //! From the top: `analyzer` resolves names, `functions` is the registry, `expression` builds typed expressions, and
-//! `cast`, `coercion`, `values` and `time` work on values alone.
+//! `records`, `cast`, `coercion`, `values` and `time` work on values alone.
 
 mod analyzer;
 mod cast;
@@ -16,6 +16,7 @@ mod expression;
 mod frame;
 mod functions;
 pub mod portable;
+mod records;
 mod time;
 mod values;
 
@@ -25,6 +26,7 @@ pub use analyzer::{
 pub use cast::{CastMode, can_assign, can_cast, cast_array, cast_by_name};
 pub use coercion::common_type;
 pub use context::Context;
+pub use engine::stop::StopSignal;
 pub use engine::with_spark_rules;
 pub use errors::{engine_error, external, too_many_rows};
 pub use expression::cast::MissingFields;

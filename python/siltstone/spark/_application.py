@@ -22,7 +22,12 @@ from siltstone.spark._session import SparkSession
 
 WAREHOUSE = "spark.sql.warehouse.dir"
 # These choose where Spark runs, which is already decided.
-_PLACEMENT = ("spark.master", "spark.remote", "spark.api.mode")
+_PLACEMENT = ("spark.remote", "spark.api.mode")
+_DEFAULTS = {
+    "spark.master": "local[*]",
+    # The client cannot vanish before the server does, and a notebook may be idle for days.
+    "spark.connect.session.manager.defaultSessionTimeout": "100000h",
+}
 
 _lock = threading.RLock()
 _launch = Launch()
@@ -33,7 +38,7 @@ _refused_in_stopped = 0
 class Application:
     def __init__(self, launch: Launch, options: Mapping[str, str]) -> None:
         """`options` are the first builder's. As in Spark, they win over the launcher's, and every session has them."""
-        self.settings = {**launch.conf, **options}
+        self.settings = {**_DEFAULTS, **launch.conf, **options}
         self.warehouse = self.settings.get(WAREHOUSE) or launch.warehouse
         if launch.warehouse not in (None, self.warehouse):
             _warn(f"the warehouse is {self.warehouse}, not {launch.warehouse}, because {WAREHOUSE} is set")
@@ -44,7 +49,7 @@ class Application:
         self._sessions: WeakSet[SparkSession] = WeakSet()
 
         os.environ[DRIVER_PATH_VARIABLE] = json.dumps([os.path.abspath(entry) for entry in sys.path])
-        conf = [(key, value) for key, value in _for_engine(launch.conf).items() if key not in options]
+        conf = [(key, value) for key, value in _for_engine(_DEFAULTS | launch.conf).items() if key not in options]
         self._server = _native.ConnectServer(self.warehouse, conf, launch.cluster, launch.dry_run, sys.executable)
         try:
             self.first_session = self.new_session()

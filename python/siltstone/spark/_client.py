@@ -9,12 +9,13 @@ from pyspark.sql.connect.client import reattach
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.readwriter import DataFrameWriter
 
-from siltstone.spark._rdd import RDD, DataFrameRows
+from siltstone.spark._rdd import RDD, DataFrameRows, JsonLines
 from siltstone.spark._session import SparkSession
 
 
 def patch() -> None:
     DataFrame.rdd = property(_rdd)
+    DataFrame.toJSON = _as_lines(DataFrame.toJSON)
     DataFrameWriter.mode = _with_synonyms(DataFrameWriter.mode)
     reattach.ThreadPoolExecutor = _PoolThatOutlivesMain
 
@@ -24,6 +25,13 @@ def _rdd(frame: Any) -> RDD:
         # Python now asks the client's `__getattr__`, which refuses in its own words.
         raise AttributeError("rdd")
     return DataFrameRows(frame)
+
+
+def _as_lines(to_json: Callable[[Any], Any]) -> Callable[..., Any]:
+    def toJSON(frame: Any, use_unicode: bool = True) -> Any:
+        return JsonLines(frame) if isinstance(frame.sparkSession, SparkSession) else to_json(frame)
+
+    return toJSON
 
 
 def _with_synonyms(set_mode: Callable[[Any, str | None], Any]) -> Callable[[Any, str | None], Any]:

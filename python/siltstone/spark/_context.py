@@ -89,7 +89,7 @@ class SparkContext:
 
     @property
     def master(self) -> str:
-        return self._application.settings.get("spark.master", "local[*]")
+        return self._application.settings["spark.master"]
 
     @property
     def appName(self) -> str:
@@ -119,7 +119,7 @@ class SparkContext:
         return getpass.getuser()
 
     def getConf(self) -> Any:
-        known = {"spark.master": self.master, "spark.app.name": self.appName, "spark.app.id": self.applicationId}
+        known = {"spark.app.name": self.appName, "spark.app.id": self.applicationId}
         return SparkConf().setAll(list((known | self._application.settings).items()))
 
     _conf = property(getConf)

@@ -13,7 +13,7 @@ from typing import Any
 import pyspark
 from pyspark.sql import HiveContext, SparkSession, SQLContext
 
-from siltstone.spark import _application, _client, _context, _delta
+from siltstone.spark import _application, _client, _context, _delta, _eager
 from siltstone.spark._broadcast import Broadcast
 from siltstone.spark._launch import Launch
 from siltstone.spark._rdd import RDD
@@ -43,6 +43,7 @@ def _patch_once() -> None:
     else:
         _add_what_the_small_client_lacks()
     _client.patch()
+    _eager.patch()
     _delta.patch()
 
 

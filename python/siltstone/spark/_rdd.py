@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from types import GenericAlias
 from typing import Any, NoReturn
 
@@ -92,3 +93,26 @@ class DataFrameRows(RDD):
         if isinstance(plan, Repartition):
             return int(plan._num_partitions if plan._shuffle else min(plan._num_partitions, default))
         return default
+
+
+class JsonLines(RDD):
+    """`df.toJSON()`."""
+
+    _first_step = "select to_json(struct('*')), and "
+
+    def __init__(self, frame: Any) -> None:
+        self._lines = frame.selectExpr("to_json(struct(*))")
+
+    def collect(self) -> list[str]:
+        return [line for (line,) in self._lines.collect()]
+
+    def take(self, num: int) -> list[str]:
+        return [line for (line,) in self._lines.take(num)]
+
+    def first(self) -> str:
+        if lines := self.take(1):
+            return lines[0]
+        raise ValueError("the DataFrame is empty")
+
+    def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[str]:
+        return (line for (line,) in self._lines.toLocalIterator())

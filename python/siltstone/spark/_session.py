@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import SparkSession as ClassicSession
-from pyspark.sql.connect.dataframe import DataFrame
-from pyspark.sql.connect.plan import DataSource
 from pyspark.sql.connect.readwriter import DataFrameReader as ConnectReader
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
@@ -69,18 +66,6 @@ class SparkSession(ConnectSession, ClassicSession):  # type: ignore[misc]
 
 
 class DataFrameReader(ConnectReader):  # type: ignore[misc]
-    """Fails at once for what is not there, as on the JVM: jobs ask whether a table exists by trying to read it."""
-
-    def _df(self, plan: Any) -> Any:
-        frame = probe = super()._df(plan)
-        if isinstance(plan, DataSource) and not plan._schema and (plan._format or "").lower() in ("csv", "json"):
-            # Inferring the schema would read every file once more.
-            with_schema = copy.copy(plan)
-            with_schema._schema = "value STRING"
-            probe = DataFrame(with_schema, self._client)
-        _ = probe.schema
-        return frame
-
     def json(self, path: Any, *arguments: Any, **options: Any) -> Any:
         if isinstance(path, RDD):
             raise no_rdds("read.json(rdd)", "make a DataFrame of the strings, and use from_json")

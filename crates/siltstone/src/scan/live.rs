@@ -150,9 +150,11 @@ pub(crate) fn missing_table(label: &str, log: &DeltaLog, is_in_catalog: bool) ->
     match is_in_catalog {
         true => Error::new(
             Class::DELTA_PATH_DOES_NOT_EXIST,
-            format!("the table {label} is in the catalog, but {} has no Delta log", log.location()),
+            format!("the folder of the table {label}, {}, has no Delta log", log.location()),
         )
-        .with_help("put the folder back, or DROP TABLE to forget it"),
+        .with_help(
+            "unless the table has just been dropped or renamed, put the folder back, or DROP TABLE to forget it",
+        ),
         false => Error::new(Class::DELTA_MISSING_DELTA_TABLE, format!("{label} is not a Delta table"))
             .with_help("check the path; CONVERT TO DELTA makes a table of a Parquet folder"),
     }

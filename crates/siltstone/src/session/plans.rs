@@ -38,6 +38,10 @@ impl Session {
         self.0.state().settings.clone()
     }
 
+    pub fn has_cluster(&self) -> bool {
+        self.0.cluster.is_some()
+    }
+
     pub fn set_interpreter(&self, interpreter: Arc<dyn Interpreter>) {
         Arc::make_mut(&mut self.0.state().functions).set_interpreter(interpreter);
     }

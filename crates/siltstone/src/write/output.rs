@@ -267,8 +267,8 @@ struct OpenFile {
 }
 
 enum FileEncoder {
-    Parquet(Encoder),
-    Text(TextEncoder),
+    Parquet(Box<Encoder>),
+    Text(Box<TextEncoder>),
 }
 
 impl FileSeries {
@@ -290,9 +290,9 @@ impl FileSeries {
             FileKind::Text(text) => {
                 let counter = if self.folder.is_empty() { "-c000" } else { ".c000" };
                 let (path, file) = self.next_file(&format!("{counter}{}", text.style.extension))?;
-                (path, FileEncoder::Text(TextEncoder::new(text, file)?))
+                (path, FileEncoder::Text(Box::new(TextEncoder::new(text, file)?)))
             }
-            _ => self.create().map(|(path, encoder)| (path, FileEncoder::Parquet(encoder)))?,
+            _ => self.create().map(|(path, encoder)| (path, FileEncoder::Parquet(Box::new(encoder))))?,
         };
         Ok(Box::new(OpenFile { path, encoder, statistics: self.output.statistics.clone(), rows: 0 }))
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 use datafusion::logical_expr::expr::{AggregateFunction, WindowFunction, WindowFunctionParams};
 use datafusion::logical_expr::{AggregateUDF, Case, Expr, WindowFunctionDefinition, expr_fn};
 use siltstone_log::arrow_types::to_arrow_type;
@@ -38,6 +39,12 @@ impl Binder<'_> {
                 let (func, args) = match params.filter {
                     Some(condition) => filtered(func, params.args, *condition)?,
                     None => (func, params.args),
+                };
+                // These two cannot take a value out of a frame again.
+                let func = match func.name() {
+                    "bool_or" => max_udaf(),
+                    "bool_and" => min_udaf(),
+                    _ => func,
                 };
                 let needs_recomputing = *data_type == Double && !window.window_frame.start_bound.is_unbounded();
                 let func =

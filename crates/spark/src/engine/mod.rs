@@ -3,6 +3,7 @@
 pub(crate) mod arrange;
 pub(crate) mod barrier;
 pub(crate) mod pick;
+pub(crate) mod stop;
 
 use std::sync::Arc;
 
@@ -63,7 +64,7 @@ struct OwnSteps;
 impl QueryPlanner for OwnSteps {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
         let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(OwnSteps)]);
-        barrier::without_fences(planner.create_physical_plan(plan, session).await?)
+        stop::with_stoppable_joins(barrier::without_fences(planner.create_physical_plan(plan, session).await?)?)
     }
 }
 

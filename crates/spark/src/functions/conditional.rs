@@ -71,9 +71,10 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("assert_true").arguments(1..=2).planned_by(|call| {
             let call =
                 call.or_default(1, Typed::string("a condition is not true")).cast(&[Boolean, DataType::String])?;
-            call.by_row_with_nulls(DataType::Null, |row| {
+            let checked = call.by_row_with_nulls(DataType::Null, |row| {
                 if row[0].is_true() { Ok(Value::Null) } else { Err(raised(&row[1])) }
-            })
+            });
+            Ok(checked?.nullable_if(true))
         }),
         Function::named("raise_error").arguments(1..=1).planned_by(|call| {
             call.cast(&[DataType::String])?.by_row_with_nulls(DataType::Null, |row| Err(raised(&row[0])))

@@ -4,12 +4,12 @@ use siltstone_formats::writer::CsvStyle;
 use siltstone_rules::DataType::{self, String as Text};
 use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
-use super::records::Malformed;
+use super::record_options::Malformed;
 use super::{Call, Function};
 use crate::expression::Typed;
+use crate::records::csv_line::CsvLine;
+use crate::records::inferred::type_text;
 use crate::values::Value;
-use crate::values::csv_line::CsvLine;
-use crate::values::inferred::type_text;
 use crate::values::style::ValueStyle;
 
 pub(super) fn functions() -> Vec<Function> {

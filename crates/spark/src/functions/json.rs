@@ -5,17 +5,17 @@ use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Integer, String as Text, Variant};
 use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
-use super::records::Malformed;
+use super::record_options::Malformed;
 use super::{Call, Function, MANY};
 use crate::errors::shortened;
 use crate::expression::Typed;
 use crate::expression::kernel::{Behaviour, each_row};
-use crate::values::inferred::{JsonInference, type_text};
+use crate::records::inferred::{JsonInference, type_text};
+use crate::records::json_typed::JsonTyper;
+use crate::records::time_reader::TimeReader;
 use crate::values::json::indented;
 use crate::values::json_reader::{BLANKS, JsonReader, Leniency};
-use crate::values::json_typed::JsonTyper;
 use crate::values::style::ValueStyle;
-use crate::values::time_reader::TimeReader;
 use crate::values::{Value, json_text};
 
 pub(super) fn functions() -> Vec<Function> {

@@ -31,7 +31,7 @@ mod patterns;
 mod percentiles;
 pub(crate) mod positional;
 pub(crate) mod random;
-mod records;
+mod record_options;
 mod sequences;
 mod session;
 mod statistics;

@@ -7,7 +7,7 @@ use super::aggregates::Aggregation;
 use super::{Call, Function};
 use crate::cast::{CastMode, Caster, can_cast};
 use crate::expression::Typed;
-use crate::values::inferred::{merged, type_of_variant, type_text};
+use crate::records::inferred::{merged, type_of_variant, type_text};
 use crate::values::json::{Step, parse_path};
 use crate::values::variant::{Content, Nested};
 use crate::values::{Value, variant};

@@ -5,20 +5,16 @@
 
 mod build;
 pub mod characters;
-pub mod csv_line;
 pub mod decimal;
-pub mod inferred;
 pub mod json;
 pub mod json_reader;
 pub mod json_text;
-pub mod json_typed;
 pub mod number_format;
 pub mod pretty;
 pub mod printf;
 mod read;
 pub mod style;
 pub mod text;
-pub mod time_reader;
 pub mod variant;
 
 use std::cmp::Ordering;

@@ -133,7 +133,7 @@ impl Grammar<'_> {
             Some(qualifier) => Ok(Expression::Star { qualifier, except: Vec::new() }),
             None if self.is(1, "=>") => {
                 let name = self.identifier()?.value;
-                self.expect("=>")?;
+                self.require("=>")?;
                 Ok(Expression::Named(name, Box::new(self.expression()?)))
             }
             None => self.named_expression(),

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use siltstone_rules::{DataType, Error, Options, Result};
 
-use super::Value;
-use super::decimal::Exact;
 use super::inferred::decimal_for;
 use super::time_reader::TimeReader;
 use crate::cast::{CastMode, Caster};
 use crate::time::Zone;
+use crate::values::Value;
+use crate::values::decimal::Exact;
 
 pub struct CsvLine {
     separator: String,

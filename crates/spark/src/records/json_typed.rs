@@ -5,11 +5,11 @@ use base64::prelude::BASE64_STANDARD;
 use siltstone_formats::json::{Kind, Value as Json};
 use siltstone_rules::{DataType, StructType};
 
-use super::decimal::Exact;
 use super::time_reader::TimeReader;
-use super::{Value, json_text, variant};
 use crate::cast::{CastMode, Caster};
 use crate::time::SECOND;
+use crate::values::decimal::Exact;
+use crate::values::{Value, json_text, variant};
 
 pub struct JsonTyper<'a> {
     pub times: &'a TimeReader,

@@ -5,12 +5,12 @@ use siltstone_rules::DataType::{self, Array, Decimal, Double, Long, Null, Struct
 use siltstone_rules::names::quote_if_needed;
 use siltstone_rules::{Options, Result, StructField, StructType};
 
-use super::Value;
-use super::decimal::{self, Exact, MAX_PRECISION};
 use super::time_reader::TimeReader;
-use super::variant::{Content, Nested, Variant};
 use crate::coercion::{common_type, is_datetime};
 use crate::time::Zone;
+use crate::values::Value;
+use crate::values::decimal::{self, Exact, MAX_PRECISION};
+use crate::values::variant::{Content, Nested, Variant};
 
 /// The type that holds the values of both, or else `otherwise`.
 pub fn merged(left: DataType, right: DataType, otherwise: &DataType) -> DataType {

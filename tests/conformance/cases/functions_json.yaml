@@ -1,0 +1,1519 @@
+- name: from_json_records
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''{"a": 1, "b": "é"}''), (2, NULL), (3, ''''), (4, '' ''), (5, ''null''), (6, ''{}''), (7, ''{"a": "x", "b": 2.50}''), (8, ''{"a": 1, "b":''), (9, ''[{"a": 1}]''), (10, ''[{"a": 1}, {"a": 2}]''), (11, ''[]''), (12, ''7''), (13, ''{"A": 1, "a": 2, "a": 3} trailing''), (14, "{''a'': 4, ''b'': {''c'' : [1, 1e2, ''it\\''s'', null]}}"),
+      (15, ''{"a": 3000000000, "b": true}''), (16, ''{"a": 1.0, "b": null}''), (17, ''{a: 1}''), (18, ''{"a": 01}''), (19, ''{"a": "", "b": ""}''), (20, ''{"a": 1, /* c */ "b": NaN}''), (21, ''{"a": 5, "b": "x\ty"}''), (22, ''{"a": 5, "b": "\\q"}''), (23, ''{"b": "k", "a": 5,}'') AS v(n, j)'}
+  - query: SELECT n, from_json(j, 'a INT, b STRING') FROM t
+    expect:
+    - - 1
+      - {a: 1, b: é}
+    - - 10
+      - {a: null, b: null}
+    - - 11
+      - {a: null, b: null}
+    - - 12
+      - {a: null, b: null}
+    - - 13
+      - {a: 3, b: null}
+    - - 14
+      - {a: 4, b: '{"c":[1,100.0,"it''s",null]}'}
+    - - 15
+      - {a: null, b: 'true'}
+    - - 16
+      - {a: null, b: null}
+    - - 17
+      - {a: null, b: null}
+    - - 18
+      - {a: null, b: null}
+    - - 19
+      - {a: null, b: ''}
+    - [2, null]
+    - - 20
+      - {a: null, b: null}
+    - - 21
+      - {a: null, b: null}
+    - - 22
+      - {a: null, b: null}
+    - - 23
+      - {a: null, b: null}
+    - [3, null]
+    - [4, null]
+    - - 5
+      - {a: null, b: null}
+    - - 6
+      - {a: null, b: null}
+    - - 7
+      - {a: null, b: '2.5'}
+    - - 8
+      - {a: null, b: null}
+    - - 9
+      - {a: null, b: null}
+  - query: 'SELECT n, from_json(j, ''ARRAY<STRUCT<a: INT>>'') FROM t'
+    expect:
+    - - 1
+      - - {a: 1}
+    - - 10
+      - - {a: 1}
+        - {a: 2}
+    - - 11
+      - []
+    - [12, null]
+    - - 13
+      - - {a: 3}
+    - - 14
+      - - {a: 4}
+    - - 15
+      - - {a: null}
+    - - 16
+      - - {a: null}
+    - [17, null]
+    - [18, null]
+    - - 19
+      - - {a: null}
+    - [2, null]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - - 6
+      - - {a: null}
+    - - 7
+      - - {a: null}
+    - [8, null]
+    - - 9
+      - - {a: 1}
+  - query: SELECT n, from_json(j, 'MAP<STRING, STRING>') FROM t
+    expect:
+    - - 1
+      - - [a, '1']
+        - [b, é]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - - 13
+      - - [A, '1']
+        - [a, '2']
+        - [a, '3']
+    - - 14
+      - - [a, '4']
+        - [b, '{"c":[1,100.0,"it''s",null]}']
+    - - 15
+      - - [a, '3000000000']
+        - [b, 'true']
+    - - 16
+      - - [a, '1.0']
+        - [b, null]
+    - [17, null]
+    - [18, null]
+    - - 19
+      - - [a, '']
+        - [b, '']
+    - [2, null]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - - 6
+      - []
+    - - 7
+      - - [a, x]
+        - [b, '2.5']
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, from_json(j, 'a INT, _corrupt_record STRING') FROM t
+    expect:
+    - - 1
+      - {a: 1, _corrupt_record: null}
+    - - 10
+      - {a: null, _corrupt_record: '[{"a": 1}, {"a": 2}]'}
+    - - 11
+      - {a: null, _corrupt_record: '[]'}
+    - - 12
+      - {a: null, _corrupt_record: '7'}
+    - - 13
+      - {a: 3, _corrupt_record: null}
+    - - 14
+      - {a: 4, _corrupt_record: null}
+    - - 15
+      - {a: null, _corrupt_record: '{"a": 3000000000, "b": true}'}
+    - - 16
+      - {a: null, _corrupt_record: '{"a": 1.0, "b": null}'}
+    - - 17
+      - {a: null, _corrupt_record: '{a: 1}'}
+    - - 18
+      - {a: null, _corrupt_record: '{"a": 01}'}
+    - - 19
+      - {a: null, _corrupt_record: '{"a": "", "b": ""}'}
+    - [2, null]
+    - - 20
+      - {a: null, _corrupt_record: '{"a": 1, /* c */ "b": NaN}'}
+    - - 21
+      - {a: null, _corrupt_record: "{\"a\": 5, \"b\": \"x\ty\"}"}
+    - - 22
+      - {a: null, _corrupt_record: '{"a": 5, "b": "\q"}'}
+    - - 23
+      - {a: null, _corrupt_record: '{"b": "k", "a": 5,}'}
+    - [3, null]
+    - [4, null]
+    - - 5
+      - {a: null, _corrupt_record: 'null'}
+    - - 6
+      - {a: null, _corrupt_record: null}
+    - - 7
+      - {a: null, _corrupt_record: '{"a": "x", "b": 2.50}'}
+    - - 8
+      - {a: null, _corrupt_record: '{"a": 1, "b":'}
+    - - 9
+      - {a: null, _corrupt_record: '[{"a": 1}]'}
+  - query: SELECT n, from_json(j, 'a INT, bad STRING', map('columnNameOfCorruptRecord', 'bad')) FROM t
+    expect:
+    - - 1
+      - {a: 1, bad: null}
+    - - 10
+      - {a: null, bad: '[{"a": 1}, {"a": 2}]'}
+    - - 11
+      - {a: null, bad: '[]'}
+    - - 12
+      - {a: null, bad: '7'}
+    - - 13
+      - {a: 3, bad: null}
+    - - 14
+      - {a: 4, bad: null}
+    - - 15
+      - {a: null, bad: '{"a": 3000000000, "b": true}'}
+    - - 16
+      - {a: null, bad: '{"a": 1.0, "b": null}'}
+    - - 17
+      - {a: null, bad: '{a: 1}'}
+    - - 18
+      - {a: null, bad: '{"a": 01}'}
+    - - 19
+      - {a: null, bad: '{"a": "", "b": ""}'}
+    - [2, null]
+    - - 20
+      - {a: null, bad: '{"a": 1, /* c */ "b": NaN}'}
+    - - 21
+      - {a: null, bad: "{\"a\": 5, \"b\": \"x\ty\"}"}
+    - - 22
+      - {a: null, bad: '{"a": 5, "b": "\q"}'}
+    - - 23
+      - {a: null, bad: '{"b": "k", "a": 5,}'}
+    - [3, null]
+    - [4, null]
+    - - 5
+      - {a: null, bad: 'null'}
+    - - 6
+      - {a: null, bad: null}
+    - - 7
+      - {a: null, bad: '{"a": "x", "b": 2.50}'}
+    - - 8
+      - {a: null, bad: '{"a": 1, "b":'}
+    - - 9
+      - {a: null, bad: '[{"a": 1}]'}
+  - query: SELECT n, from_json(j, 'a INT, b STRING', map('allowUnquotedFieldNames', 'true', 'allowComments', 'true', 'allowNumericLeadingZeros', 'true', 'allowUnquotedControlChars', 'true', 'allowBackslashEscapingAnyCharacter', 'true')) FROM t
+    expect:
+    - - 1
+      - {a: 1, b: é}
+    - - 10
+      - {a: null, b: null}
+    - - 11
+      - {a: null, b: null}
+    - - 12
+      - {a: null, b: null}
+    - - 13
+      - {a: 3, b: null}
+    - - 14
+      - {a: 4, b: '{"c":[1,100.0,"it''s",null]}'}
+    - - 15
+      - {a: null, b: 'true'}
+    - - 16
+      - {a: null, b: null}
+    - - 17
+      - {a: 1, b: null}
+    - - 18
+      - {a: 1, b: null}
+    - - 19
+      - {a: null, b: ''}
+    - [2, null]
+    - - 20
+      - {a: 1, b: '"NaN"'}
+    - - 21
+      - {a: 5, b: "x\ty"}
+    - - 22
+      - {a: 5, b: q}
+    - - 23
+      - {a: null, b: null}
+    - [3, null]
+    - [4, null]
+    - - 5
+      - {a: null, b: null}
+    - - 6
+      - {a: null, b: null}
+    - - 7
+      - {a: null, b: '2.5'}
+    - - 8
+      - {a: null, b: null}
+    - - 9
+      - {a: null, b: null}
+  - query: SELECT n, from_json(j, 'a INT', map('allowSingleQuotes', 'false')) FROM t
+    expect:
+    - - 1
+      - {a: 1}
+    - - 10
+      - {a: null}
+    - - 11
+      - {a: null}
+    - - 12
+      - {a: null}
+    - - 13
+      - {a: 3}
+    - - 14
+      - {a: null}
+    - - 15
+      - {a: null}
+    - - 16
+      - {a: null}
+    - - 17
+      - {a: null}
+    - - 18
+      - {a: null}
+    - - 19
+      - {a: null}
+    - [2, null]
+    - - 20
+      - {a: null}
+    - - 21
+      - {a: null}
+    - - 22
+      - {a: null}
+    - - 23
+      - {a: null}
+    - [3, null]
+    - [4, null]
+    - - 5
+      - {a: null}
+    - - 6
+      - {a: null}
+    - - 7
+      - {a: null}
+    - - 8
+      - {a: null}
+    - - 9
+      - {a: null}
+  - {query: 'SELECT n, from_json(j, ''a INT'', map(''mode'', ''FAILFAST'')) FROM t', error: MALFORMED_RECORD_IN_PARSING}
+  - {query: 'SELECT n, from_json(j, ''a INT'', map(''mode'', ''DROPMALFORMED'')) FROM t', error: PARSE_MODE_UNSUPPORTED}
+  - {query: 'SELECT n, from_json(j, ''INT'') FROM t', error: DATATYPE_MISMATCH}
+  - {query: 'SELECT n, from_json(j, ''a NONSENSE'') FROM t', error: PARSE_SYNTAX_ERROR}
+  - {query: 'SELECT n, from_json(j, j) FROM t', error: INVALID_SCHEMA}
+  - {query: 'SELECT n, from_json(j, NULL) FROM t', error: INVALID_SCHEMA}
+  - {query: 'SELECT n, from_json(n, ''a INT'') FROM t', error: DATATYPE_MISMATCH}
+  - {query: 'SELECT n, from_json(j, ''MAP<INT, INT>'') FROM t', error: DATATYPE_MISMATCH}
+  - {query: 'SELECT n, from_json(j, ''a INT'', map(''mode'', 1)) FROM t', error: INVALID_OPTIONS}
+  - {query: 'SELECT n, from_json(j, ''a INT'', ''mode'') FROM t', error: INVALID_OPTIONS}
+  - {query: 'SELECT n, from_json(j, ''a INT, _corrupt_record INT'') FROM t', error: INVALID_CORRUPT_RECORD_TYPE}
+  - {query: 'SELECT n, from_json(j, ''a CHAR(2)'') FROM t', error: UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING}
+  - query: SELECT n, from_json(j, '{"type":"struct","fields":[{"name":"a","type":"long","nullable":false,"metadata":{}}]}') FROM t
+    expect:
+    - - 1
+      - {a: 1}
+    - - 10
+      - {a: null}
+    - - 11
+      - {a: null}
+    - - 12
+      - {a: null}
+    - - 13
+      - {a: 3}
+    - - 14
+      - {a: 4}
+    - - 15
+      - {a: 3000000000}
+    - - 16
+      - {a: null}
+    - - 17
+      - {a: null}
+    - - 18
+      - {a: null}
+    - - 19
+      - {a: null}
+    - [2, null]
+    - - 20
+      - {a: null}
+    - - 21
+      - {a: null}
+    - - 22
+      - {a: null}
+    - - 23
+      - {a: null}
+    - [3, null]
+    - [4, null]
+    - - 5
+      - {a: null}
+    - - 6
+      - {a: null}
+    - - 7
+      - {a: null}
+    - - 8
+      - {a: null}
+    - - 9
+      - {a: null}
+  - query: SELECT n, from_json(j, '{"type":"map","keyType":"string","valueType":"integer","valueContainsNull":false}') FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - - 13
+      - - [A, 1]
+        - [a, 2]
+        - [a, 3]
+    - [14, null]
+    - [15, null]
+    - [16, null]
+    - [17, null]
+    - [18, null]
+    - [19, null]
+    - [2, null]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - - 6
+      - []
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, string(from_json(j, 'VARIANT')) FROM t
+    expect:
+    - [1, '{"a":1,"b":"é"}']
+    - [10, '[{"a":1},{"a":2}]']
+    - [11, '[]']
+    - [12, '7']
+    - [13, null]
+    - [14, '{"a":4,"b":{"c":[1,100.0,"it''s",null]}}']
+    - [15, '{"a":3000000000,"b":true}']
+    - [16, '{"a":1,"b":null}']
+    - [17, null]
+    - [18, null]
+    - [19, '{"a":"","b":""}']
+    - [2, null]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, '{}']
+    - [7, '{"a":"x","b":2.5}']
+    - [8, null]
+    - [9, '[{"a":1}]']
+  - query: SELECT n, string(from_json(j, 'a VARIANT')) FROM t
+    expect:
+    - [1, '{1}']
+    - [10, '{null}']
+    - [11, '{null}']
+    - [12, '{null}']
+    - [13, '{3}']
+    - [14, '{4}']
+    - [15, '{3000000000}']
+    - [16, '{1}']
+    - [17, '{null}']
+    - [18, '{null}']
+    - [19, '{""}']
+    - [2, null]
+    - [20, '{null}']
+    - [21, '{null}']
+    - [22, '{null}']
+    - [23, '{null}']
+    - [3, null]
+    - [4, null]
+    - [5, '{null}']
+    - [6, '{null}']
+    - [7, '{"x"}']
+    - [8, '{null}']
+    - [9, '{null}']
+  - query: 'SELECT DISTINCT typeof(from_json(j, ''a INT, b STRING'')) c0, typeof(from_json(j, ''ARRAY<STRUCT<a: INT>>'')) c1, typeof(from_json(j, ''MAP<STRING, STRING>'')) c2, typeof(from_json(j, ''a INT, _corrupt_record STRING'')) c3, typeof(from_json(j, ''a INT, bad STRING'', map(''columnNameOfCorruptRecord'', ''bad''))) c4, typeof(from_json(j, ''a INT, b STRING'', map(''allowUnquotedFieldNames'',
+      ''true'', ''allowComments'', ''true'', ''allowNumericLeadingZeros'', ''true'', ''allowUnquotedControlChars'', ''true'', ''allowBackslashEscapingAnyCharacter'', ''true''))) c5, typeof(from_json(j, ''a INT'', map(''allowSingleQuotes'', ''false''))) c6, typeof(from_json(j, ''{"type":"struct","fields":[{"name":"a","type":"long","nullable":false,"metadata":{}}]}'')) c7, typeof(from_json(j, ''{"type":"map","keyType":"string","valueType":"integer","valueContainsNull":false}''))
+      c8 FROM t'
+    expect:
+    - ['struct<a:int,b:string>', 'array<struct<a:int>>', 'map<string,string>', 'struct<a:int,_corrupt_record:string>', 'struct<a:int,bad:string>', 'struct<a:int,b:string>', 'struct<a:int>', 'struct<a:bigint>', 'map<string,int>']
+  recorded: true
+
+- name: from_json_values
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''1''), (2, ''-0''), (3, ''200''), (4, ''128''), (5, ''256''), (6, ''1.50''), (7, ''1e2''), (8, ''12345678901234567890''), (9, ''"1"''), (10, ''"1,234.5"''), (11, ''""''), (12, ''true''), (13, ''"true"''), (14, ''NaN''), (15, ''"NaN"''), (16, ''-Infinity''), (17, ''"+INF"''), (18, ''"inf"''), (19, ''"YQ=="''), (20, ''"YQ"''), (21,
+      ''[1]''), (22, ''{"k": 1}''), (23, ''1e400''), (24, ''"\\ud83d\\ude00"'') AS v(n, v)'}
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v TINYINT').v FROM t
+    expect:
+    - [1, 1]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [15, null]
+    - [16, null]
+    - [17, null]
+    - [18, null]
+    - [19, null]
+    - [2, 0]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [24, null]
+    - [3, -56]
+    - [4, -128]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v BIGINT').v FROM t
+    expect:
+    - [1, 1]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [15, null]
+    - [16, null]
+    - [17, null]
+    - [18, null]
+    - [19, null]
+    - [2, 0]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [24, null]
+    - [3, 200]
+    - [4, 128]
+    - [5, 256]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v FLOAT').v FROM t
+    expect:
+    - [1, 1.0]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, nan]
+    - [15, nan]
+    - [16, -inf]
+    - [17, inf]
+    - [18, null]
+    - [19, null]
+    - [2, 0.0]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, inf]
+    - [24, null]
+    - [3, 200.0]
+    - [4, 128.0]
+    - [5, 256.0]
+    - [6, 1.5]
+    - [7, 100.0]
+    - [8, 1.2345679395506094e+19]
+    - [9, null]
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v DOUBLE').v FROM t
+    expect:
+    - [1, 1.0]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, nan]
+    - [15, nan]
+    - [16, -inf]
+    - [17, inf]
+    - [18, null]
+    - [19, null]
+    - [2, 0.0]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, inf]
+    - [24, null]
+    - [3, 200.0]
+    - [4, 128.0]
+    - [5, 256.0]
+    - [6, 1.5]
+    - [7, 100.0]
+    - [8, 1.2345678901234567e+19]
+    - [9, null]
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v DECIMAL(5, 0)').v FROM t
+    expect:
+    - [1, '1']
+    - [10, '1235']
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [15, null]
+    - [16, null]
+    - [17, null]
+    - [18, null]
+    - [19, null]
+    - [2, '0']
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [24, null]
+    - [3, '200']
+    - [4, '128']
+    - [5, '256']
+    - [6, '2']
+    - [7, '100']
+    - [8, null]
+    - [9, '1']
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v BOOLEAN').v FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [11, null]
+    - [12, true]
+    - [13, null]
+    - [14, null]
+    - [15, null]
+    - [16, null]
+    - [17, null]
+    - [18, null]
+    - [19, null]
+    - [2, null]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [24, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v STRING').v FROM t
+    expect:
+    - [1, '1']
+    - [10, '1,234.5']
+    - [11, '']
+    - [12, 'true']
+    - [13, 'true']
+    - [14, '"NaN"']
+    - [15, NaN]
+    - [16, '"-Infinity"']
+    - [17, +INF]
+    - [18, inf]
+    - [19, YQ==]
+    - [2, '0']
+    - [20, YQ]
+    - [21, '[1]']
+    - [22, '{"k":1}']
+    - [23, '"Infinity"']
+    - [24, 😀]
+    - [3, '200']
+    - [4, '128']
+    - [5, '256']
+    - [6, '1.5']
+    - [7, '100.0']
+    - [8, '12345678901234567890']
+    - [9, '1']
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v BINARY').v FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [11, 0x]
+    - [12, null]
+    - [13, '0xb6bb9e']
+    - [14, null]
+    - [15, null]
+    - [16, null]
+    - [17, '0xf88345']
+    - [18, null]
+    - [19, '0x61']
+    - [2, null]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [24, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, string(from_json('{"v":' || v || '}', 'v TIMESTAMP').v) FROM t
+    expect:
+    - [1, '1970-01-01 00:00:01']
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [15, null]
+    - [16, null]
+    - [17, null]
+    - [18, null]
+    - [19, null]
+    - [2, '1970-01-01 00:00:00']
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [24, null]
+    - [3, '1970-01-01 00:03:20']
+    - [4, '1970-01-01 00:02:08']
+    - [5, '1970-01-01 00:04:16']
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, string(from_json('{"v":' || v || '}', 'v DATE').v) FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [15, null]
+    - [16, null]
+    - [17, null]
+    - [18, null]
+    - [19, null]
+    - [2, null]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, null]
+    - [24, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, '1970-01-02']
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v DECIMAL(5, 0), _corrupt_record STRING')._corrupt_record IS NULL FROM t
+    expect:
+    - [1, true]
+    - [10, true]
+    - [11, false]
+    - [12, false]
+    - [13, false]
+    - [14, false]
+    - [15, false]
+    - [16, false]
+    - [17, false]
+    - [18, false]
+    - [19, false]
+    - [2, true]
+    - [20, false]
+    - [21, false]
+    - [22, false]
+    - [23, false]
+    - [24, false]
+    - [3, true]
+    - [4, true]
+    - [5, true]
+    - [6, true]
+    - [7, true]
+    - [8, false]
+    - [9, true]
+  - query: SELECT n, from_json('{"v":' || v || '}', 'v DOUBLE', map('allowNonNumericNumbers', 'false')).v FROM t
+    expect:
+    - [1, 1.0]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [15, null]
+    - [16, null]
+    - [17, null]
+    - [18, null]
+    - [19, null]
+    - [2, 0.0]
+    - [20, null]
+    - [21, null]
+    - [22, null]
+    - [23, inf]
+    - [24, null]
+    - [3, 200.0]
+    - [4, 128.0]
+    - [5, 256.0]
+    - [6, 1.5]
+    - [7, 100.0]
+    - [8, 1.2345678901234567e+19]
+    - [9, null]
+  - query: SELECT DISTINCT typeof(from_json('{"v":' || v || '}', 'v TINYINT').v) c0, typeof(from_json('{"v":' || v || '}', 'v BIGINT').v) c1, typeof(from_json('{"v":' || v || '}', 'v FLOAT').v) c2, typeof(from_json('{"v":' || v || '}', 'v DOUBLE').v) c3, typeof(from_json('{"v":' || v || '}', 'v DECIMAL(5, 0)').v) c4, typeof(from_json('{"v":' || v || '}', 'v BOOLEAN').v) c5, typeof(from_json('{"v":'
+      || v || '}', 'v STRING').v) c6, typeof(from_json('{"v":' || v || '}', 'v BINARY').v) c7, typeof(from_json('{"v":' || v || '}', 'v DECIMAL(5, 0), _corrupt_record STRING')._corrupt_record IS NULL) c8, typeof(from_json('{"v":' || v || '}', 'v DOUBLE', map('allowNonNumericNumbers', 'false')).v) c9 FROM t
+    expect:
+    - [tinyint, bigint, float, double, 'decimal(5,0)', boolean, string, binary, boolean, double]
+  recorded: true
+
+- name: from_json_partial_results
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''{"s": {"x": "bad", "y": 2}, "l": [1, "bad", 3], "m": {"p": 1, "q": "bad"}, "z": 9}''), (2, ''{"s": 5, "l": 5, "m": 5, "z": 9}''), (3, ''{"s": [{"x": 1}], "l": [null], "m": {"p": null}, "z": 9}''), (4, ''{"ls": [{"x": 1}, {"x": "bad", "y": 2}], "z": 9}''), (5, ''{"ls": [{"x": 1}, 4], "z": 9}''), (6, ''{"ls": {"x": 1}, "z": 9}''),
+      (7, ''{"ll": [[1], ["bad"], [2]], "z": 9}''), (8, ''{"ms": {"p": {"x": "bad", "y": 1}}, "z": 9}''), (9, ''{"s": "", "l": "", "z": {"deep": [1]}, "m": {}}''), (10, ''{"z": 1, "z": "bad"}''), (11, ''{"l": [[1], 2], "m": {"p": {"z": 4}}, "z": 9}''), (12, ''{"z": 9, "s": {"x": 1, "y": ''), (13, ''{"z": 9, "l": [1, x]}'') AS v(n, j)'}
+  - query: 'SELECT n, to_json(from_json(j, ''s STRUCT<x: INT, y: INT>, l ARRAY<INT>, m MAP<STRING, INT>, ls ARRAY<STRUCT<x: INT, y: INT>>, ll ARRAY<ARRAY<INT>>, ms MAP<STRING, STRUCT<x: INT, y: INT>>, z INT'')) FROM t'
+    expect:
+    - [1, '{"s":{"y":2},"z":9}']
+    - [10, '{"z":1}']
+    - [11, '{"z":9}']
+    - [12, '{"z":9}']
+    - [13, '{"z":9}']
+    - [2, '{"z":9}']
+    - [3, '{"l":[null],"m":{"p":null},"z":9}']
+    - [4, '{"ls":[{"x":1},{"y":2}],"z":9}']
+    - [5, '{"z":9}']
+    - [6, '{"z":9}']
+    - [7, '{"z":9}']
+    - [8, '{"ms":{"p":{"y":1}},"z":9}']
+    - [9, '{"m":{}}']
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''[1, "bad"]''), (2, ''[{"x": "bad", "y": 1}, {"x": 2}]''), (3, ''[null, {"x": 1}]''), (4, ''{"p": {"x": "bad", "y": 1}}''), (5, ''{"p": 1, "q": "bad"}''), (6, ''[[1], ["bad"]]''), (7, ''{"x": "bad", "y": 3}'') AS v(n, j)'}
+  - query: SELECT n, to_json(from_json(j, 'ARRAY<INT>')) FROM t
+    expect:
+    - [1, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+  - query: SELECT n, to_json(from_json(j, 'ARRAY<ARRAY<INT>>')) FROM t
+    expect:
+    - [1, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+  - query: 'SELECT n, to_json(from_json(j, ''ARRAY<STRUCT<x: INT, y: INT>>'')) FROM t'
+    expect:
+    - [1, null]
+    - [2, '[{"y":1},{"x":2}]']
+    - [3, '[null,{"x":1}]']
+    - [4, '[{}]']
+    - [5, '[{}]']
+    - [6, null]
+    - [7, '[{"y":3}]']
+  - query: 'SELECT n, to_json(from_json(j, ''MAP<STRING, STRUCT<x: INT, y: INT>>'')) FROM t'
+    expect:
+    - [1, null]
+    - [2, null]
+    - [3, null]
+    - [4, '{"p":{"y":1}}']
+    - [5, null]
+    - [6, null]
+    - [7, null]
+  - query: SELECT n, to_json(from_json(j, 'MAP<STRING, INT>')) FROM t
+    expect:
+    - [1, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+  recorded: true
+
+- name: from_json_times
+  steps:
+  - set: {spark.sql.session.timeZone: Europe/Berlin}
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''2024-02-29''), (2, ''2024-2-9''), (3, ''2024''), (4, ''2024-02-29T10:11:12.123456Z''), (5, ''2024-02-29 10:11:12''), (6, ''2024-02-29T10:11:12+05:30''), (7, ''29/02/2024''), (8, ''29/02/2024 10:11''), (9, ''2023-02-29''), (10, ''19782''), (11, '' 2024-02-29 ''), (12, ''today''), (13, ''2024-02-29T10:11:12GMT+01:00''), (14, ''123'')
+      AS v(n, v)'}
+  - query: SELECT n, string(from_json('{"v":"' || v || '"}', 'v DATE').v) FROM t
+    expect:
+    - [1, '2024-02-29']
+    - [10, +19782-01-01]
+    - [11, '2024-02-29']
+    - [12, null]
+    - [13, '2024-02-29']
+    - [14, '1970-05-04']
+    - [2, '2024-02-09']
+    - [3, '2024-01-01']
+    - [4, '2024-02-29']
+    - [5, '2024-02-29']
+    - [6, '2024-02-29']
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, string(from_json('{"v":"' || v || '"}', 'v TIMESTAMP').v) FROM t
+    expect:
+    - [1, '2024-02-29 00:00:00']
+    - [10, '+19782-01-01 00:00:00']
+    - [11, '2024-02-29 00:00:00']
+    - [12, null]
+    - [13, '2024-02-29 10:11:12']
+    - [14, null]
+    - [2, '2024-02-09 00:00:00']
+    - [3, '2024-01-01 00:00:00']
+    - [4, '2024-02-29 11:11:12.123456']
+    - [5, '2024-02-29 10:11:12']
+    - [6, '2024-02-29 05:41:12']
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, string(from_json('{"v":"' || v || '"}', 'v TIMESTAMP_NTZ').v) FROM t
+    expect:
+    - [1, '2024-02-29 00:00:00']
+    - [10, '+19782-01-01 00:00:00']
+    - [11, '2024-02-29 00:00:00']
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [2, '2024-02-09 00:00:00']
+    - [3, '2024-01-01 00:00:00']
+    - [4, null]
+    - [5, '2024-02-29 10:11:12']
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, string(from_json('{"v":"' || v || '"}', 'v TIMESTAMP', map('timeZone', 'Asia/Tokyo')).v) FROM t
+    expect:
+    - [1, '2024-02-28 16:00:00']
+    - [10, '+19781-12-31 16:00:00']
+    - [11, '2024-02-28 16:00:00']
+    - [12, null]
+    - [13, '2024-02-29 10:11:12']
+    - [14, null]
+    - [2, '2024-02-08 16:00:00']
+    - [3, '2023-12-31 16:00:00']
+    - [4, '2024-02-29 11:11:12.123456']
+    - [5, '2024-02-29 02:11:12']
+    - [6, '2024-02-29 05:41:12']
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, string(from_json('{"v":"' || v || '"}', 'v DATE', map('dateFormat', 'dd/MM/yyyy')).v) FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, '2024-02-29']
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, string(from_json('{"v":"' || v || '"}', 'v TIMESTAMP', map('TIMESTAMPFORMAT', 'dd/MM/yyyy[ HH:mm]')).v) FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, '2024-02-29 00:00:00']
+    - [8, '2024-02-29 10:11:00']
+    - [9, null]
+  - query: SELECT n, string(from_json('{"v":"' || v || '"}', 'v TIMESTAMP_NTZ', map('timestampNTZFormat', 'dd/MM/yyyy HH:mm')).v) FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [11, null]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, '2024-02-29 10:11:00']
+    - [9, null]
+  recorded: true
+
+- name: json_inspection
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''{"a": 1, "é": "x", "c": {"d" : [1.50, null]}, "e": null, "a": 2}''), (2, NULL), (3, ''''), (4, ''[1, [2, 3], {"a": 4}]''), (5, ''[]''), (6, ''{}''), (7, ''[1, 2''), (8, ''{"a": 1''), (9, "{''a'': ''q'', ''c'': 1e2}"), (10, ''"text"''), (11, ''[1] x''), (12, ''{"a": true} x''), (13, ''{"a": 1, "a": null, "c": 1.50}''), (14, ''{"a":
+      NaN}''), (15, ''[NaN]'') AS v(n, j)'}
+  - query: SELECT n, json_array_length(j) FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [11, 1]
+    - [12, null]
+    - [13, null]
+    - [14, null]
+    - [15, null]
+    - [2, null]
+    - [3, null]
+    - [4, 3]
+    - [5, 0]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, json_object_keys(j) FROM t
+    expect:
+    - - 1
+      - [a, é, c, e, a]
+    - [10, null]
+    - [11, null]
+    - - 12
+      - [a]
+    - - 13
+      - [a, a, c]
+    - [14, null]
+    - [15, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - - 6
+      - []
+    - [7, null]
+    - [8, null]
+    - - 9
+      - [a, c]
+  - {query: 'SELECT n, json_array_length(n) FROM t', error: DATATYPE_MISMATCH}
+  - query: SELECT n, json_tuple(j, 'a', 'é', 'c', 'e', string(NULL), 'a') FROM t
+    expect:
+    - [1, '2', x, '{"d":[1.5,null]}', null, null, '2']
+    - [10, null, null, null, null, null, null]
+    - [11, null, null, null, null, null, null]
+    - [12, 'true', null, null, null, null, 'true']
+    - [13, '1', null, '1.5', null, null, '1']
+    - [14, null, null, null, null, null, null]
+    - [15, null, null, null, null, null, null]
+    - [2, null, null, null, null, null, null]
+    - [3, null, null, null, null, null, null]
+    - [4, null, null, null, null, null, null]
+    - [5, null, null, null, null, null, null]
+    - [6, null, null, null, null, null, null]
+    - [7, null, null, null, null, null, null]
+    - [8, null, null, null, null, null, null]
+    - [9, q, null, '100.0', null, null, q]
+  - query: SELECT n, json_tuple(j, if(n = 1, 'c', 'a')) FROM t
+    expect:
+    - [1, '{"d":[1.5,null]}']
+    - [10, null]
+    - [11, null]
+    - [12, 'true']
+    - [13, '1']
+    - [14, null]
+    - [15, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, q]
+  - {query: 'SELECT n, json_tuple(j, 1) FROM t', error: DATATYPE_MISMATCH}
+  - {query: 'SELECT n, json_tuple(j) FROM t', error: WRONG_NUM_ARGS}
+  - query: SELECT n, p, q FROM t LATERAL VIEW json_tuple(j, 'a', 'c') v AS p, q WHERE n < 4
+    expect:
+    - [1, '2', '{"d":[1.5,null]}']
+    - [2, null, null]
+    - [3, null, null]
+  - query: SELECT DISTINCT typeof(json_array_length(j)) c0, typeof(json_object_keys(j)) c1 FROM t
+    expect:
+    - [int, array<string>]
+  recorded: true
+
+- name: json_paths
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''{"a": [{"b": 1}, {"b": "x"}, {"c": 2}]}''), (2, ''{"a": [{"b": "x"}]}''), (3, ''{"a": []}''), (4, ''{"a": [[{"b": 1}], [{"b": [2, 3]}, {"b": null}]]}''), (5, ''{"a": {"b": 1}}''), (6, ''{"a": ["s", null]}''), (7, ''{"a": ["s"]}''), (8, NULL), (9, ''{"a": [{"b": [1, 2]}, {"b": [3]}]}''), (10, ''{"a": [[1, [2]], 3]}'') AS v(n, j)'}
+  - query: SELECT n, get_json_object(j, '$.a[*].b') FROM t
+    expect:
+    - [1, '[1,"x"]']
+    - [10, null]
+    - [2, '"x"']
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, '[[1,2],[3]]']
+  - query: SELECT n, get_json_object(j, '$.a[*]') FROM t
+    expect:
+    - [1, '[{"b":1},{"b":"x"},{"c":2}]']
+    - [10, '[[1,[2]],3]']
+    - [2, '{"b":"x"}']
+    - [3, null]
+    - [4, '[[{"b":1}],[{"b":[2,3]},{"b":null}]]']
+    - [5, null]
+    - [6, '["s",null]']
+    - [7, '"s"']
+    - [8, null]
+    - [9, '[{"b":[1,2]},{"b":[3]}]']
+  - query: SELECT n, get_json_object(j, '$.a[*][*]') FROM t
+    expect:
+    - [1, '[{"b":1},{"b":"x"},{"c":2}]']
+    - [10, '[1,2,3]']
+    - [2, '[{"b":"x"}]']
+    - [3, null]
+    - [4, '[{"b":1},{"b":[2,3]},{"b":null}]']
+    - [5, null]
+    - [6, '["s",null]']
+    - [7, '["s"]']
+    - [8, null]
+    - [9, '[{"b":[1,2]},{"b":[3]}]']
+  - query: SELECT n, get_json_object(j, '$.a[*].b[*]') FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, '[[1,2],[3]]']
+  - query: SELECT n, get_json_object(j, '$.a[*].b[0]') FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, '[1,3]']
+  - query: SELECT n, get_json_object(j, '$.a[0][*]') FROM t
+    expect:
+    - [1, null]
+    - [10, '[1,[2]]']
+    - [2, null]
+    - [3, null]
+    - [4, '[{"b":1}]']
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, get_json_object(j, '$.a[*][0]') FROM t
+    expect:
+    - [1, null]
+    - [10, '1']
+    - [2, null]
+    - [3, null]
+    - [4, '[{"b":1},{"b":[2,3]}]']
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, get_json_object(j, '$.*') FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, get_json_object(j, '$.a.*') FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [2, null]
+    - [3, null]
+    - [4, null]
+    - [5, null]
+    - [6, null]
+    - [7, null]
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, get_json_object(j, if(n = 1, '$.a[1].b', '$.a')) FROM t
+    expect:
+    - [1, x]
+    - [10, '[[1,[2]],3]']
+    - [2, '[{"b":"x"}]']
+    - [3, '[]']
+    - [4, '[[{"b":1}],[{"b":[2,3]},{"b":null}]]']
+    - [5, '{"b":1}']
+    - [6, '["s",null]']
+    - [7, '["s"]']
+    - [8, null]
+    - [9, '[{"b":[1,2]},{"b":[3]}]']
+  - query: SELECT DISTINCT typeof(get_json_object(j, '$.a[*].b')) c0 FROM t
+    expect:
+    - [string]
+  recorded: true
+
+- name: schema_of_json
+  steps:
+  - query: 'SELECT schema_of_json(''{"z": 1, "a b": 1.5, "é": "x", "n": null, "l": [], "o": {}, "t": true, "big": 12345678901234567890, "e": 1e2, "Y": "", "1": 1, "d": "2024-01-01"}'')'
+    expect:
+    - ['STRUCT<`1`: BIGINT, Y: STRING, `a b`: DOUBLE, big: DECIMAL(20,0), d: STRING, e: DOUBLE, l: ARRAY<STRING>, n: STRING, t: BOOLEAN, z: BIGINT, `é`: STRING>']
+  - query: 'SELECT schema_of_json(''[1, 2.5]''), schema_of_json(''[1, "a"]''), schema_of_json(''[{"a": 1}, {"b": [null]}, {"a": 1.5}, null]''), schema_of_json(''[1, 12345678901234567890123]''), schema_of_json(''[[1], {"a": 1}]''), schema_of_json(''[1, ""]''), schema_of_json(''[1.5, 12345678901234567890123]'')'
+    expect:
+    - [ARRAY<DOUBLE>, ARRAY<STRING>, 'ARRAY<STRUCT<a: DOUBLE, b: ARRAY<STRING>>>', 'ARRAY<DECIMAL(23,0)>', ARRAY<STRING>, ARRAY<BIGINT>, ARRAY<DOUBLE>]
+  - query: 'SELECT schema_of_json(''1''), schema_of_json(''null''), schema_of_json(''{}''), schema_of_json(''[]''), schema_of_json(''[{}]''), schema_of_json(''{"a": {"b": {}}}''), schema_of_json(''"x"''), schema_of_json(''''), schema_of_json(''{"a": 1, "a": "x"}''), schema_of_json(''{"a": NaN} x'')'
+    expect:
+    - [BIGINT, STRING, STRUCT<>, ARRAY<STRING>, ARRAY<STRUCT<>>, STRUCT<>, STRING, STRING, 'STRUCT<a: BIGINT, a: STRING>', 'STRUCT<a: DOUBLE>']
+  - query: 'SELECT schema_of_json(''{"a": 1.50, "b": 0.01, "c": "1.5"}'', map(''prefersDecimal'', ''true'')), schema_of_json(''{"a": 1, "b": [true]}'', map(''primitivesAsString'', ''true'')), schema_of_json(''{"a": null, "b": [], "c": 1}'', map(''dropFieldIfAllNull'', ''true'')), schema_of_json(''[01]'', map(''allowNumericLeadingZeros'', ''true''))'
+    expect:
+    - ['STRUCT<a: DECIMAL(3,2), b: DECIMAL(2,2), c: DECIMAL(2,1)>', 'STRUCT<a: STRING, b: ARRAY<STRING>>', 'STRUCT<c: BIGINT>', ARRAY<BIGINT>]
+  - {query: 'SELECT schema_of_json(''{"a": '')', error: ANY}
+  - {query: SELECT schema_of_json(NULL), error: DATATYPE_MISMATCH}
+  - {query: SELECT schema_of_json(string(id)) FROM range(1), error: DATATYPE_MISMATCH}
+  - query: 'SELECT from_json(''{"b": [1], "a b": "x"}'', schema_of_json(''{"a b": "", "b": [0]}''))'
+    expect:
+    - - a b: x
+        b: [1]
+  recorded: true
+
+- name: to_json_options
+  steps:
+  - set: {spark.sql.session.timeZone: Europe/Berlin}
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, named_struct(''d'', DATE''2024-02-29'', ''t'', TIMESTAMP''2024-02-29 10:11:12.345678'', ''l'', TIMESTAMP_NTZ''2024-02-29 10:11:12'', ''x'', CAST(NULL AS INT), ''a'', array(1), ''m'', map(''k'', named_struct(''y'', ''é'')))), (2, NULL) AS v(n, s)'}
+  - query: SELECT n, to_json(s, map('dateFormat', 'dd.MM.yy', 'timestampFormat', 'HH:mm XXX', 'timestampNTZFormat', 'H')) FROM t
+    expect:
+    - [1, '{"d":"29.02.24","t":"10:11 +01:00","l":"10","a":[1],"m":{"k":{"y":"é"}}}']
+    - [2, null]
+  - query: SELECT n, to_json(s, map('ignoreNullFields', 'false', 'timeZone', 'UTC')) FROM t
+    expect:
+    - [1, '{"d":"2024-02-29","t":"2024-02-29T09:11:12.345Z","l":"2024-02-29T10:11:12.000","x":null,"a":[1],"m":{"k":{"y":"é"}}}']
+    - [2, null]
+  - query: SELECT n, to_json(s, map('pretty', 'true')) FROM t
+    expect:
+    - [1, "{\n  \"d\" : \"2024-02-29\",\n  \"t\" : \"2024-02-29T10:11:12.345+01:00\",\n  \"l\" : \"2024-02-29T10:11:12.000\",\n  \"a\" : [ 1 ],\n  \"m\" : {\n    \"k\" : {\n      \"y\" : \"é\"\n    }\n  }\n}"]
+    - [2, null]
+  - query: SELECT n, to_json(s, map('unknown', 'x')) FROM t
+    expect:
+    - [1, '{"d":"2024-02-29","t":"2024-02-29T10:11:12.345+01:00","l":"2024-02-29T10:11:12.000","a":[1],"m":{"k":{"y":"é"}}}']
+    - [2, null]
+  - {query: 'SELECT n, to_json(s, map()) FROM t', error: INVALID_OPTIONS}
+  - {query: 'SELECT n, to_json(s, map(''ignoreNullFields'', ''maybe'')) FROM t', error: ANY}
+  recorded: true
+
+- name: variants
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''{"b": [1, 2.50, null], "a": "é", "c": {}}''), (2, NULL), (3, ''null''), (4, ''[]''), (5, ''[1, "x"]''), (6, ''[{"a": 1}, {"b": 1e2, "a": 0.001}]''), (7, ''100.00''), (8, ''12345678901234567890123''), (9, ''{"a b": true}''), (10, ''[1.5, 1e1]'') AS v(n, j)'}
+  - query: SELECT n, schema_of_variant(parse_json(j)) FROM t
+    expect:
+    - [1, 'OBJECT<a: STRING, b: ARRAY<DECIMAL(21,1)>, c: OBJECT<>>']
+    - [10, ARRAY<DOUBLE>]
+    - [2, null]
+    - [3, VOID]
+    - [4, ARRAY<VOID>]
+    - [5, ARRAY<VARIANT>]
+    - [6, 'ARRAY<OBJECT<a: DECIMAL(23,3), b: DOUBLE>>']
+    - [7, 'DECIMAL(3,0)']
+    - [8, 'DECIMAL(23,0)']
+    - [9, 'OBJECT<`a b`: BOOLEAN>']
+  - query: SELECT schema_of_variant_agg(parse_json(j)) FROM t
+    expect:
+    - [VARIANT]
+  - query: SELECT schema_of_variant_agg(parse_json(j)) FILTER (WHERE n IN (1, 3, 9)) FROM t
+    expect:
+    - ['OBJECT<a: STRING, `a b`: BOOLEAN, b: ARRAY<DECIMAL(21,1)>, c: OBJECT<>>']
+  - query: SELECT schema_of_variant_agg(parse_json(j)) FILTER (WHERE n = 2) FROM t
+    expect:
+    - [VOID]
+  - {query: 'SELECT n, schema_of_variant(j) FROM t', error: DATATYPE_MISMATCH}
+  - query: SELECT n, string(to_variant_object(named_struct('z', n, 'a', map('k', array(j))))) FROM t
+    expect:
+    - [1, '{"a":{"k":["{\"b\": [1, 2.50, null], \"a\": \"é\", \"c\": {}}"]},"z":1}']
+    - [10, '{"a":{"k":["[1.5, 1e1]"]},"z":10}']
+    - [2, '{"a":{"k":[null]},"z":2}']
+    - [3, '{"a":{"k":["null"]},"z":3}']
+    - [4, '{"a":{"k":["[]"]},"z":4}']
+    - [5, '{"a":{"k":["[1, \"x\"]"]},"z":5}']
+    - [6, '{"a":{"k":["[{\"a\": 1}, {\"b\": 1e2, \"a\": 0.001}]"]},"z":6}']
+    - [7, '{"a":{"k":["100.00"]},"z":7}']
+    - [8, '{"a":{"k":["12345678901234567890123"]},"z":8}']
+    - [9, '{"a":{"k":["{\"a b\": true}"]},"z":9}']
+  - {query: 'SELECT n, to_variant_object(n) FROM t', error: DATATYPE_MISMATCH}
+  - {query: 'SELECT n, to_variant_object(map(n, n)) FROM t', error: DATATYPE_MISMATCH}
+  - query: SELECT schema_of_variant(CAST(DATE'2024-01-01' AS VARIANT)), schema_of_variant(CAST(1.5F AS VARIANT)), schema_of_variant(CAST(X'00' AS VARIANT)), schema_of_variant(CAST(TIMESTAMP_NTZ'2024-01-01' AS VARIANT))
+    expect:
+    - [DATE, FLOAT, BINARY, TIMESTAMP_NTZ]
+  - query: SELECT DISTINCT typeof(schema_of_variant_agg(parse_json(j))) c0, typeof(schema_of_variant_agg(parse_json(j)) FILTER (WHERE n IN (1, 3, 9))) c1, typeof(schema_of_variant_agg(parse_json(j)) FILTER (WHERE n = 2)) c2 FROM t
+    expect:
+    - [string, string, string]
+  recorded: true
+
+- name: variant_explode
+  steps:
+  - query: 'SELECT pos, key, string(value) FROM variant_explode(parse_json(''{"b": [1], "a": null}''))'
+    expect:
+    - [0, a, null]
+    - [1, b, '[1]']
+  - query: SELECT pos, key, string(value) FROM variant_explode(parse_json('["x", 2]'))
+    expect:
+    - [0, null, x]
+    - [1, null, '2']
+  - query: SELECT pos, key, string(value) FROM variant_explode(parse_json('1'))
+    expect: []
+  - query: SELECT pos, key, string(value) FROM variant_explode_outer(parse_json('[]'))
+    expect:
+    - [null, null, null]
+  recorded: true
+
+- name: from_csv
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''1,é,2.5''), (2, NULL), (3, ''''), (4, ''1''), (5, ''1,a,2,extra''), (6, ''x,a,y''), (7, '' 1 , a , 2.5 ''), (8, '',"",''), (9, ''1,"a,b ""q"" c",3''), (10, ''1,"a\\"b",NaN''), (11, ''1,"open,Inf''), (12, ''1,a"b,-Inf''), (13, ''+1,"a" ,1e2''), (14, ''1.0,NA,1d''), (15, ''1;"a";2''), (16, ''1,a\nb,2''), (17, ''#1,a,2''), (18, ''1,"a"b,2''),
+      (19, ''1, "a",2''), (20, ''"1","a\\\\b\\c","2"'') AS v(n, c)'}
+  - query: SELECT n, from_csv(c, 'i INT, s STRING, d DOUBLE') FROM t
+    expect:
+    - - 1
+      - {i: 1, s: é, d: 2.5}
+    - - 10
+      - {i: 1, s: a"b, d: nan}
+    - - 11
+      - {i: 1, s: 'open,Inf', d: null}
+    - - 12
+      - {i: 1, s: a"b, d: -inf}
+    - - 13
+      - {i: 1, s: a, d: 100.0}
+    - - 14
+      - {i: null, s: NA, d: 1.0}
+    - - 15
+      - {i: null, s: null, d: null}
+    - - 16
+      - {i: 1, s: 'a
+
+          b', d: 2.0}
+    - - 17
+      - {i: null, s: a, d: 2.0}
+    - - 18
+      - {i: 1, s: '"a"b', d: 2.0}
+    - - 19
+      - {i: 1, s: ' "a"', d: 2.0}
+    - [2, null]
+    - - 20
+      - {i: 1, s: a\b\c, d: 2.0}
+    - - 3
+      - {i: null, s: null, d: null}
+    - - 4
+      - {i: 1, s: null, d: null}
+    - - 5
+      - {i: 1, s: a, d: 2.0}
+    - - 6
+      - {i: null, s: a, d: null}
+    - - 7
+      - {i: null, s: ' a ', d: 2.5}
+    - - 8
+      - {i: null, s: null, d: null}
+    - - 9
+      - {i: 1, s: '"a,b ""q"" c"', d: 3.0}
+  - query: SELECT n, from_csv(c, 'i INT, s STRING, d DOUBLE, _corrupt_record STRING')._corrupt_record FROM t
+    expect:
+    - [1, null]
+    - [10, null]
+    - [11, '1,"open,Inf']
+    - [12, null]
+    - [13, null]
+    - [14, '1.0,NA,1d']
+    - [15, 1;"a";2]
+    - [16, null]
+    - [17, '#1,a,2']
+    - [18, null]
+    - [19, null]
+    - [2, null]
+    - [20, null]
+    - [3, null]
+    - [4, '1']
+    - [5, '1,a,2,extra']
+    - [6, 'x,a,y']
+    - [7, ' 1 , a , 2.5 ']
+    - [8, null]
+    - [9, null]
+  - query: SELECT n, from_csv(c, 'i INT, s STRING', map('sep', ';')) FROM t
+    expect:
+    - - 1
+      - {i: null, s: null}
+    - - 10
+      - {i: null, s: null}
+    - - 11
+      - {i: null, s: null}
+    - - 12
+      - {i: null, s: null}
+    - - 13
+      - {i: null, s: null}
+    - - 14
+      - {i: null, s: null}
+    - - 15
+      - {i: 1, s: a}
+    - - 16
+      - {i: null, s: null}
+    - - 17
+      - {i: null, s: null}
+    - - 18
+      - {i: null, s: null}
+    - - 19
+      - {i: null, s: null}
+    - [2, null]
+    - - 20
+      - {i: null, s: null}
+    - - 3
+      - {i: null, s: null}
+    - - 4
+      - {i: 1, s: null}
+    - - 5
+      - {i: null, s: null}
+    - - 6
+      - {i: null, s: null}
+    - - 7
+      - {i: null, s: null}
+    - - 8
+      - {i: null, s: null}
+    - - 9
+      - {i: null, s: null}
+  - query: SELECT n, from_csv(c, 'i INT, s STRING', map('nullValue', 'NA', 'escape', '"', 'ignoreLeadingWhiteSpace', 'true', 'ignoreTrailingWhiteSpace', 'true')) FROM t
+    expect:
+    - - 1
+      - {i: 1, s: é}
+    - - 10
+      - {i: 1, s: '"a\"b"'}
+    - - 11
+      - {i: 1, s: 'open,Inf'}
+    - - 12
+      - {i: 1, s: a"b}
+    - - 13
+      - {i: 1, s: a}
+    - - 14
+      - {i: null, s: null}
+    - - 15
+      - {i: null, s: null}
+    - - 16
+      - {i: 1, s: 'a
+
+          b'}
+    - - 17
+      - {i: null, s: a}
+    - - 18
+      - {i: 1, s: '"a"b'}
+    - - 19
+      - {i: 1, s: a}
+    - [2, null]
+    - - 20
+      - {i: 1, s: a\\b\c}
+    - - 3
+      - {i: null, s: null}
+    - - 4
+      - {i: 1, s: null}
+    - - 5
+      - {i: 1, s: a}
+    - - 6
+      - {i: null, s: a}
+    - - 7
+      - {i: 1, s: a}
+    - - 8
+      - {i: null, s: ''}
+    - - 9
+      - {i: 1, s: 'a,b "q" c'}
+  - {query: 'SELECT n, from_csv(c, ''i INT'', map(''mode'', ''FAILFAST'')) FROM t', error: MALFORMED_RECORD_IN_PARSING}
+  - {query: 'SELECT n, from_csv(c, ''i ARRAY<INT>'') FROM t', error: UNSUPPORTED_DATATYPE}
+  - {query: 'SELECT n, from_csv(c, ''INT'') FROM t', error: INVALID_SCHEMA}
+  - {query: 'SELECT n, from_csv(c, c) FROM t', error: INVALID_SCHEMA}
+  - query: SELECT DISTINCT typeof(from_csv(c, 'i INT, s STRING, d DOUBLE')) c0 FROM t
+    expect:
+    - ['struct<i:int,s:string,d:double>']
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''TRUE,"1,234.56",2024-02-29,2024-02-29T10:11:12Z,ab''), (2, ''yes,1e2,2024-2-9,2024-02-29 10:11:12.5,''), (3, ''false,123456,29/02/2024,29/02/2024,é'') AS v(n, c)'}
+  - query: SELECT n, string(from_csv(c, 'b BOOLEAN, m DECIMAL(6, 1), d DATE, t TIMESTAMP, y BINARY')) FROM t
+    expect:
+    - [1, '{true, 1234.6, 2024-02-29, 2024-02-29 10:11:12, ab}']
+    - [2, '{null, 100.0, 2024-02-09, 2024-02-29 10:11:12.5, null}']
+    - [3, '{false, null, null, null, é}']
+  - query: SELECT n, string(from_csv(c, 'b STRING, m STRING, d DATE, t TIMESTAMP', map('dateFormat', 'dd/MM/yyyy', 'timestampFormat', 'dd/MM/yyyy'))) FROM t
+    expect:
+    - [1, '{TRUE, 1,234.56, null, null}']
+    - [2, '{yes, 1e2, null, null}']
+    - [3, '{false, 123456, 2024-02-29, 2024-02-29 00:00:00}']
+  - query: SELECT schema_of_csv('1,3000000000,1.5,a,,true,2024-02-29,2024-02-29 10:11:12,12345678901234567890123,NaN, 1,1e2,2024-02,"7"'), schema_of_csv('1;b', map('delimiter', ';'))
+    expect:
+    - ['STRUCT<_c0: INT, _c1: BIGINT, _c2: DOUBLE, _c3: STRING, _c4: STRING, _c5: BOOLEAN, _c6: DATE, _c7: TIMESTAMP, _c8: DECIMAL(23,0), _c9: DOUBLE, _c10: DOUBLE, _c11: DOUBLE, _c12: TIMESTAMP, _c13: INT>', 'STRUCT<_c0: INT, _c1: STRING>']
+  - {query: SELECT schema_of_csv(NULL), error: DATATYPE_MISMATCH}
+  recorded: true
+
+- name: to_csv
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''plain''), (2, NULL), (3, ''''), (4, ''a,b''), (5, ''say "é"''), (6, '' pad ''), (7, ''a\nb''), (8, ''back\\slash''), (9, ''#x''), (10, ''a,\\'') AS v(n, s)'}
+  - query: SELECT n, to_csv(struct(s, n, s)) FROM t
+    expect:
+    - [1, 'plain,1,plain']
+    - [10, '"a,\\",10,"a,\\"']
+    - [2, ',2,']
+    - [3, '"",3,""']
+    - [4, '"a,b",4,"a,b"']
+    - [5, '"say \"é\"",5,"say \"é\""']
+    - [6, 'pad,6,pad']
+    - [7, '"a
+
+        b",7,"a
+
+        b"']
+    - [8, 'back\slash,8,back\slash']
+    - [9, '"#x",9,#x']
+  - query: SELECT n, to_csv(struct(s, n), map('sep', ';', 'quoteAll', 'true', 'nullValue', 'NA', 'escape', '"')) FROM t
+    expect:
+    - [1, '"plain";"1"']
+    - [10, '"a,\";"10"']
+    - [2, '"NA";"2"']
+    - [3, '"";"3"']
+    - [4, '"a,b";"4"']
+    - [5, '"say ""é""";"5"']
+    - [6, '"pad";"6"']
+    - [7, '"a
+
+        b";"7"']
+    - [8, '"back\slash";"8"']
+    - [9, '"#x";"9"']
+  - query: SELECT n, to_csv(struct(s), map('ignoreLeadingWhiteSpace', 'false', 'emptyValue', '-')) FROM t
+    expect:
+    - [1, plain]
+    - [10, '"a,\\"']
+    - [2, null]
+    - [3, '-']
+    - [4, '"a,b"']
+    - [5, '"say \"é\""']
+    - [6, ' pad']
+    - [7, '"a
+
+        b"']
+    - [8, back\slash]
+    - [9, '"#x"']
+  - {query: 'SELECT n, to_csv(s) FROM t', error: DATATYPE_MISMATCH}
+  - query: SELECT to_csv(struct(1.50, 1e10, true, DATE'2024-02-29', TIMESTAMP'2024-02-29 10:11:12.345678', TIMESTAMP_NTZ'2024-02-29 10:11:12', array(1, NULL), map('k', 'v'), struct(1, 'x'), X'61', 0.00000001)), to_csv(struct(DATE'2024-02-29'), map('dateFormat', 'd.M.y'))
+    expect:
+    - ['1.50,1.0E10,true,2024-02-29,2024-02-29T10:11:12.345Z,2024-02-29T10:11:12.000,"[1,]",{k -> v},"{1, x}",[61],1E-8', 29.2.2024]
+  - query: SELECT DISTINCT typeof(to_csv(struct(s, n, s))) c0 FROM t
+    expect:
+    - [string]
+  recorded: true
