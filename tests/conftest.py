@@ -1,6 +1,7 @@
 """Fixtures for every test. Each test runs in an empty folder of its own."""
 
 import os
+import sys
 import time
 import uuid
 
@@ -13,6 +14,8 @@ from support import Command
 # A session takes the machine's time zone, and the expected values are UTC's. Child processes inherit this.
 os.environ["TZ"] = "UTC"
 time.tzset()
+# PySpark takes a main module without a file, such as a pytest-xdist worker's, for a doctest, and looks for a JVM.
+vars(sys.modules["__main__"]).setdefault("__file__", __file__)
 
 
 @pytest.fixture(autouse=True)

@@ -117,7 +117,8 @@ def test_the_lease_of_a_dead_writer_runs_out(s3):
     folder, client = f"{s3.BUCKET}/{uuid.uuid4()}", s3.client()
     client.open_output_stream(f"{folder}/_siltstone.{uuid.uuid4()}.lock").close()
     siltstone.Session(storage_options=s3.options).range(1).write.parquet(f"s3://{folder}")
-    assert [file.extension for file in client.get_file_info(FileSelector(folder))] == ["parquet"]
+    names = sorted(file.base_name for file in client.get_file_info(FileSelector(folder)))
+    assert [name.rpartition(".")[2] for name in names] == ["_SUCCESS", "parquet"]
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -198,3 +198,17 @@ def test_caching_counts_for_a_view_that_was_made_before(spark):
 
 def test_mean_is_named_avg(spark):
     assert spark.range(3).agg({"id": "mean"}).first().asDict() == {"avg(id)": 1.0}
+
+
+def test_null_structs_and_variants_reach_arrow(spark):
+    query = "SELECT if(id = 0, NULL, struct(id)) s, if(id = 0, NULL, parse_json('1')) v FROM range(2)"
+    table = spark.sql(query).toArrow()
+    assert (table["s"].to_pylist(), table["v"].null_count) == ([None, {"id": 1}], 1)
+    query = "SELECT map(1, array(if(id = 0, NULL, struct(struct(id) AS a, nullif(id, 1) AS b)))) m FROM range(2)"
+    assert spark.sql(query).toArrow()["m"].to_pylist() == [[(1, [None])], [(1, [{"a": {"id": 1}, "b": None}])]]
+
+
+def test_a_cache_keeps_the_order(spark):
+    rows = spark.range(50_000).withColumn("k", F.col("id") % 2).orderBy(F.desc("id")).cache()
+    assert sorted(row.id for row in rows.dropDuplicates(["k"]).collect()) == [49_998, 49_999]
+    assert rows.first().id == 49_999

@@ -1,6 +1,7 @@
 //! `AnalyzePlan`: what a client asks about a plan without running it.
 
 use siltstone_rules::Result;
+use siltstone_spark::SPARK_VERSION;
 
 use crate::errors::{invalid, locked, required, unsupported};
 use crate::proto::analyze_plan_request::Analyze;
@@ -10,8 +11,6 @@ use crate::proto::relation::RelType;
 use crate::session::ClientSession;
 use crate::translate::{Translator, plan_id};
 use crate::{proto, show, types};
-
-const SPARK_VERSION: &str = "4.1.1";
 
 pub(crate) async fn answer(session: &ClientSession, asked: Analyze) -> Result<Analysis> {
     let frame = async |plan: &Option<proto::Plan>| Translator::new(session).frame(root_of(plan)?).await;

@@ -62,7 +62,10 @@ fn change(session: &ClientSession, key: &str, value: Option<&str>, is_silent: bo
     }
     let changed = match value {
         Some(value) => ensure_no_other_store(key).and_then(|()| session.engine.set_conf(key, value)),
-        None => Ok(session.engine.unset_conf(key)),
+        None => {
+            session.engine.unset_conf(key);
+            Ok(())
+        }
     };
     let refused = &mut locked(&session.holdings).refused_settings;
     match changed {

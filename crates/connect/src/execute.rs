@@ -6,8 +6,8 @@ use arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use siltstone::DataFrame;
 use siltstone_rules::Result;
-use siltstone_spark::portable::encode_batch;
 
+use crate::batches::encoded;
 use crate::errors::{locked, required, unsupported};
 use crate::operation::Operation;
 use crate::proto::command::CommandType;
@@ -83,7 +83,7 @@ async fn send_rows(rows: &DataFrame, operation: &Operation) -> Result<()> {
                 None => return Ok(()),
             },
         };
-        let (data, count) = (encode_batch(&batch)?, batch.num_rows());
+        let (data, count) = (encoded(rows.schema(), &batch)?, batch.num_rows());
         if data.len() > LARGEST_BATCH && count > 1 {
             pending.extend([batch.slice(count / 2, count - count / 2), batch.slice(0, count / 2)]);
             continue;

@@ -8,6 +8,7 @@
 
 mod analyze;
 mod artifacts;
+mod batches;
 mod caches;
 mod catalog;
 mod clients;
@@ -27,4 +28,5 @@ mod translate;
 mod types;
 
 pub use server::{Server, ServerOptions, Tls, spark_defaults};
+pub use session::PlanReceiver;
 use siltstone_connect_proto::spark::connect as proto;

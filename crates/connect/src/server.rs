@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use siltstone::{Plan, Session, SessionBuilder};
+use siltstone::{Session, SessionBuilder};
 use siltstone_rules::settings::DEFAULT_FORMAT;
 use siltstone_rules::{Class, Error, Result};
 use subtle::ConstantTimeEq;
@@ -19,7 +19,7 @@ use crate::clients::Clients;
 use crate::errors::locked;
 use crate::proto::spark_connect_service_server::SparkConnectServiceServer;
 use crate::service::Service;
-use crate::session::Shared;
+use crate::session::{PlanReceiver, Shared};
 
 /// The client's own limit.
 const LARGEST_MESSAGE: usize = 128 << 20;
@@ -47,7 +47,7 @@ pub struct ServerOptions {
     /// The program that runs users' functions.
     pub python: String,
     /// With this, nothing is written, and it is given the plan of each command that would.
-    pub dry_run: Option<Box<dyn Fn(&Plan) + Send + Sync>>,
+    pub dry_run: Option<PlanReceiver>,
 }
 
 /// Both in PEM.

@@ -15,11 +15,14 @@ use crate::pins::Pins;
 use crate::proto;
 use crate::python::Python;
 
+/// Is given the plan of each dry run.
+pub type PlanReceiver = Box<dyn Fn(&Plan) + Send + Sync>;
+
 /// What the sessions of a server share.
 pub(crate) struct Shared {
     pub python: String,
-    /// Set where nothing may be written. It is given each plan.
-    pub dry_run: Option<Box<dyn Fn(&Plan) + Send + Sync>>,
+    /// Set where nothing may be written.
+    pub dry_run: Option<PlanReceiver>,
     pub refused_plans: AtomicUsize,
 }
 

@@ -30,7 +30,7 @@ pub(crate) fn from_text(text: &str) -> Result<DataType> {
 }
 
 pub(crate) fn schema_from_text(text: &str) -> Result<StructType> {
-    if text.trim_start().starts_with('{') { StructType::from_json(text) } else { parse_schema(text) }
+    from_text(text)?.as_struct().cloned().ok_or_else(|| invalid("a schema must be a list of columns"))
 }
 
 /// Outside a table, CHAR and VARCHAR are plain text.

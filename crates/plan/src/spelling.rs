@@ -210,7 +210,7 @@ impl Style {
             None => String::new(),
             Some(Over::Named(name)) => format!(" OVER {}", quote_if_needed(name)),
             Some(Over::Window(window)) if self == Self::ResultName => {
-                format!(" OVER ({})", self.window(&Window { frame: Some(frame_of(call, window)), ..window.clone() }))
+                format!(" OVER ({})", self.window(&Window { frame: Some(frame_of(call, window)), ..*window.clone() }))
             }
             Some(Over::Window(window)) => format!(" OVER ({})", self.window(window)),
         };

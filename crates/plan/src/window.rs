@@ -6,7 +6,7 @@ use crate::Expression;
 pub enum Over {
     /// A window that the SELECT defines.
     Named(String),
-    Window(Window),
+    Window(Box<Window>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

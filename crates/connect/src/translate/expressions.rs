@@ -197,7 +197,7 @@ impl Translator<'_> {
             return Err(Error::new(Class::UNSUPPORTED_EXPR_FOR_WINDOW, format!("{function} is no window function"))
                 .with_help("call over() on the aggregate or the window function itself"));
         };
-        call.over = Some(Over::Window(Window { partition_by, order_by, frame: frame.transpose()? }));
+        call.over = Some(Over::Window(Window { partition_by, order_by, frame: frame.transpose()? }.into()));
         Ok(function)
     }
 

@@ -73,7 +73,7 @@ fn row_index() -> Expression {
         is_ascending: true,
         nulls_first: true,
     };
-    let over = Some(Over::Window(Window { order_by: vec![key], ..Window::default() }));
+    let over = Some(Over::Window(Window { order_by: vec![key], ..Window::default() }.into()));
     let number = Expression::Call(Box::new(Call { over, ..Call::new("row_number", Vec::new()) }));
     number.cast(DataType::Long).binary(Binary::Subtract, Expression::integer(1))
 }

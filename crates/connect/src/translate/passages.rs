@@ -115,7 +115,8 @@ impl Translator<'_> {
             |name: &str| SortKey { value: Expression::column([name]), is_ascending: true, nulls_first: true };
         let frame =
             Some(WindowFrame { counts_rows: true, start: FrameBound::Preceding(None), end: FrameBound::CurrentRow });
-        let over = Some(Over::Window(Window { partition_by: Vec::new(), order_by: vec![ascending("key")], frame }));
+        let over =
+            Some(Over::Window(Window { partition_by: Vec::new(), order_by: vec![ascending("key")], frame }.into()));
         let group = match sides.iter().all(|(_, keys)| keys.is_empty()) {
             true => Expression::integer(1),
             false => Expression::Call(Box::new(Call { over, ..Call::new("dense_rank", Vec::new()) })),

@@ -131,8 +131,12 @@ async fn no_table(target: &Target, log: &DeltaLog) -> Error {
 pub(crate) fn moment(env: &Environment, written: &Expression) -> Result<i64> {
     let micros = constant(written, &env.spark).and_then(|value| value.timestamp(&env.spark));
     micros.ok().flatten().map(|micros| micros.div_euclid(1000)).ok_or_else(|| {
-        Error::new(Class::INVALID_TIME_TRAVEL_TIMESTAMP_EXPR, format!("{written} is not a time"))
-            .with_help("write it as '2025-03-04 05:06:07'")
+        // Callers of Delta's API match on these words.
+        Error::new(
+            Class::INVALID_TIME_TRAVEL_TIMESTAMP_EXPR,
+            format!("The provided timestamp ({written}) cannot be converted to a valid timestamp"),
+        )
+        .with_help("write it as '2025-03-04 05:06:07'")
     })
 }
 

@@ -184,7 +184,7 @@ impl Resolver {
             Err(_) => Vec::new(),
         };
         let hint = did_you_mean(&name.name, known.iter().chain(self.views.keys()).map(String::as_str));
-        Error::new(Class::TABLE_OR_VIEW_NOT_FOUND, format!("there is no table or view {name}{hint}"))
+        Error::new(Class::TABLE_OR_VIEW_NOT_FOUND, format!("the table or view {name} cannot be found{hint}"))
             .with_help("SHOW TABLES lists those in the warehouse; a folder is named as delta.`path`")
     }
 

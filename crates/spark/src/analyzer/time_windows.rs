@@ -75,7 +75,7 @@ impl Surroundings<'_> {
         }
         let over = |function, value: &Expression, window| {
             Expression::Call(Box::new(Call {
-                over: Some(Over::Window(window)),
+                over: Some(Over::Window(Box::new(window))),
                 ..Call::new(function, vec![value.clone()])
             }))
         };

@@ -55,6 +55,7 @@ use function::MANY;
 pub use function::{Function, Signature};
 pub use interpreted::Interpreter;
 
+pub use session::SPARK_VERSION;
 use siltstone_plan::Code;
 use siltstone_rules::names::did_you_mean;
 use siltstone_rules::{Class, Error, Result};

@@ -7,7 +7,7 @@ use crate::errors::not_supported;
 use crate::expression::Typed;
 
 /// The release of Spark whose answers these are.
-const SPARK_VERSION: &str = "4.1.1";
+pub const SPARK_VERSION: &str = "4.1.1";
 
 pub(super) fn functions() -> Vec<Function> {
     vec![

@@ -110,7 +110,7 @@ impl Grammar<'_> {
         call.ignores_nulls = nulls_inside.or_else(|| self.ignores_nulls());
         if self.starts_operand(1) && self.eat("OVER") {
             call.over = Some(if self.is(0, "(") {
-                Over::Window(self.window()?)
+                Over::Window(self.window()?.into())
             } else {
                 Over::Named(self.identifier()?.value)
             });

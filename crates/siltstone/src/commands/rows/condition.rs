@@ -62,11 +62,16 @@ impl RowCondition {
 
     pub fn ensure_reads_partitions(&self, table: &Metadata) -> Result<()> {
         match self.predicate.column_refs().into_iter().find(|column| !table.is_partition_column(&column.name)) {
+            // Callers of Delta's API match on these words.
             Some(column) => Err(Error::new(
                 Class::DELTA_NON_PARTITION_COLUMN_REFERENCE,
-                format!("the condition reads {}, which is no partition column", column.name),
+                format!(
+                    "Predicate references non-partition column '{}'. Only the partition columns may be referenced: [{}]",
+                    column.name,
+                    table.partition_columns.join(", ")
+                ),
             )
-            .with_help(format!("use only the partition columns ({})", table.partition_columns.join(", ")))),
+            .with_help("leave that column out of the condition")),
             None => Ok(()),
         }
     }
