@@ -372,7 +372,7 @@ def test_a_database_is_dropped_with_a_clone_that_is_being_made(session, rival, p
     rival.sql("CREATE DATABASE d")
     rival.sql("CREATE TABLE d.t AS SELECT 1 AS id")
     once_before(proxy, is_commit, lambda: rival.sql("DROP DATABASE d CASCADE"))
-    with pytest.raises(siltstone.SiltstoneError, match="there is no table"):
+    with pytest.raises(siltstone.SiltstoneError, match="the table or view d.t cannot be found"):
         session.sql("CREATE TABLE d.c SHALLOW CLONE d.t")
     assert rows(rival.sql("SHOW DATABASES")) == [("default",)]
 
