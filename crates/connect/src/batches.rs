@@ -11,6 +11,25 @@ use arrow::error::ArrowError;
 use siltstone_rules::{DataType, Error, Result, StructType};
 use siltstone_spark::portable::encode_batch;
 
+/// A batch that is larger is cut, unless it is one row.
+const LARGEST_BATCH: usize = 8 << 20;
+
+/// The stream and the number of rows of each part.
+pub(crate) fn encoded_in_parts(columns: &StructType, rows: &RecordBatch) -> Result<Vec<(Vec<u8>, usize)>> {
+    let (whole, count) = (encoded(columns, rows)?, rows.num_rows());
+    if whole.len() <= LARGEST_BATCH || count <= 1 {
+        return Ok(vec![(whole, count)]);
+    }
+    // Rows differ in size, so the parts aim at half of the limit.
+    let step = count.div_ceil(whole.len().div_ceil(LARGEST_BATCH / 2));
+    drop(whole);
+    let mut parts = Vec::new();
+    for start in (0..count).step_by(step) {
+        parts.extend(encoded_in_parts(columns, &rows.slice(start, step.min(count - start)))?);
+    }
+    Ok(parts)
+}
+
 /// The client's `toArrow` fails on a NULL in a NOT NULL field, even where the struct around it is NULL.
 pub(crate) fn encoded(columns: &StructType, rows: &RecordBatch) -> Result<Vec<u8>> {
     let values = rows.columns().iter().zip(&columns.fields).map(|(values, column)| filled(values, &column.data_type));

@@ -61,7 +61,7 @@ fn change(session: &ClientSession, key: &str, value: Option<&str>, is_silent: bo
         return Ok((!is_on).then(|| format!("Siltstone keeps most of ANSI's errors; see {}", EXPECTS_ANSI_OFF.key)));
     }
     let changed = match value {
-        Some(value) => ensure_no_other_store(key).and_then(|()| session.engine.set_conf(key, value)),
+        Some(value) => session.engine.set_conf(key, value),
         None => {
             session.engine.unset_conf(key);
             Ok(())
@@ -82,14 +82,4 @@ fn change(session: &ClientSession, key: &str, value: Option<&str>, is_silent: bo
         }
         Err(refusal) => Err(refusal),
     }
-}
-
-/// The engine does not read Hadoop's settings. Without this one, a job's paths would lead to another store.
-fn ensure_no_other_store(key: &str) -> Result<()> {
-    if !(key.contains("fs.s3a.") && key.ends_with(".endpoint")) {
-        return Ok(());
-    }
-    Err(Error::unsupported(format!("Siltstone does not follow the setting {key}")).with_help(
-        "leave it out, and start Siltstone with AWS_ENDPOINT, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY set",
-    ))
 }

@@ -64,9 +64,12 @@ fn status_for(client: &Client, error: &Error) -> Status {
     errors::status(error, errors::is_long(error).then(|| client.keep_error(error)))
 }
 
-fn responses(client: Arc<Client>, operation: Result<Arc<Operation>>, after: Option<&str>) -> Answer<Responses> {
+async fn responses(client: Arc<Client>, operation: Result<Arc<Operation>>, after: Option<&str>) -> Answer<Responses> {
     let responses = operation.and_then(|operation| operation.read_after(after)).map_err(status)?;
-    Ok(Response::new(responses.map_err(move |error| status_for(&client, &error)).boxed()))
+    let mut responses = Box::pin(responses.map_err(move |error| status_for(&client, &error)).peekable());
+    // The headers then leave with the first response, and the client is woken once.
+    responses.as_mut().peek().await;
+    Ok(Response::new(responses))
 }
 
 impl Service {
@@ -107,14 +110,14 @@ impl SparkConnectService for Service {
             operation
         };
         let operation = client.operation_or(&id, start);
-        responses(client, operation, None)
+        responses(client, operation, None).await
     }
 
     async fn reattach_execute(&self, request: Request<ReattachExecuteRequest>) -> Answer<Responses> {
         let request = request.into_inner();
         let client = self.find(&caller!(request))?;
         let operation = client.operation(&request.operation_id);
-        responses(client, operation, request.last_response_id.as_deref())
+        responses(client, operation, request.last_response_id.as_deref()).await
     }
 
     async fn release_execute(&self, request: Request<ReleaseExecuteRequest>) -> Answer<ReleaseExecuteResponse> {

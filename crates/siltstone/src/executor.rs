@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use arrow::datatypes::SchemaRef;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
@@ -14,7 +15,7 @@ use siltstone_log::Storage;
 use siltstone_rules::Result;
 use siltstone_spark::engine_error;
 
-use crate::batches::BatchStream;
+use crate::batches::{BatchStream, relabel};
 use crate::cluster::{Cluster, Remote};
 use crate::environment::Environment;
 use crate::runtime::Engines;
@@ -127,8 +128,13 @@ impl Executor {
         }
     }
 
-    /// Like `stream`. Rows that no step has shuffled come in the order of their files, as users expect of a result.
-    pub async fn stream_in_order(&self, plan: &LogicalPlan) -> Result<BatchStream> {
+    /// The rows that a user has asked for, under this schema.
+    pub async fn result(&self, plan: &LogicalPlan, schema: SchemaRef) -> Result<BatchStream> {
+        Ok(self.stream_in_order(plan).await?.map(move |batch| relabel(&schema, &batch?)).boxed())
+    }
+
+    /// Like `stream`. Rows that no step has shuffled come in the order of their files.
+    async fn stream_in_order(&self, plan: &LogicalPlan) -> Result<BatchStream> {
         if let Some(remote) = self.remote_for(plan) {
             return remote.stream(plan).await;
         }

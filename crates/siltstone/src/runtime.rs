@@ -1,7 +1,7 @@
 //! DataFusion, set up for Spark's meaning and for the session's limits.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
@@ -17,6 +17,9 @@ const DEFAULT_MEMORY: usize = 4 << 30;
 /// A rewrite holds a row group of the old file and one of the new, and Spark makes them of up to 128 MB.
 const REWRITE_MEMORY: usize = 256 << 20;
 
+/// Asking reads several files of the control group.
+static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get));
+
 /// How much of the machine one statement may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Limits {
@@ -27,8 +30,7 @@ pub(crate) struct Limits {
 impl Limits {
     pub fn of(settings: &Settings) -> Self {
         let number = |setting| settings.number(setting).and_then(|n| usize::try_from(n).ok()).filter(|&n| n > 0);
-        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Self { threads: number(&THREADS).unwrap_or_else(cores), memory: number(&MEMORY_LIMIT) }
+        Self { threads: number(&THREADS).unwrap_or(*CORES), memory: number(&MEMORY_LIMIT) }
     }
 
     /// The memory for rows on their way into files. Sorts and joins get the other half.

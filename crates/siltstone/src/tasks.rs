@@ -52,6 +52,9 @@ where
 /// The batches of each stream in turn. Those that wait compute a few batches ahead, until the result is dropped.
 pub(crate) fn one_after_another(streams: Vec<BatchStream>) -> BatchStream {
     const AHEAD: usize = 16;
+    let mut streams = streams.into_iter();
+    // A small result is then made without a change of thread.
+    let first = futures::stream::iter(streams.next()).flatten();
     let ahead = |mut batches: BatchStream| {
         let (sender, receiver) = mpsc::channel(AHEAD);
         let task = SpawnedTask::spawn(async move {
@@ -66,5 +69,5 @@ pub(crate) fn one_after_another(streams: Vec<BatchStream>) -> BatchStream {
             }
         })
     };
-    futures::stream::iter(streams.into_iter().map(ahead).collect::<Vec<_>>()).flatten().boxed()
+    first.chain(futures::stream::iter(streams.map(ahead).collect::<Vec<_>>()).flatten()).boxed()
 }

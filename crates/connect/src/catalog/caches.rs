@@ -1,5 +1,6 @@
 //! CACHE TABLE and its kin. A temporary view keeps its rows as a cached DataFrame does. Anything else is only marked.
 
+use siltstone::catalog::GLOBAL_DATABASE;
 use siltstone_plan::{CatalogCommand, PlanId, Read, Step, TableName, TableRef, ViewScope};
 use siltstone_rules::Result;
 use siltstone_rules::names::fold;
@@ -20,7 +21,7 @@ pub(super) async fn is_cached(session: &ClientSession, table: &TableRef) -> Resu
 }
 
 pub(super) fn drop_view(session: &ClientSession, name: &str, scope: ViewScope) -> bool {
-    let database = (scope == ViewScope::Global).then(|| "global_temp".to_owned());
+    let database = (scope == ViewScope::Global).then(|| GLOBAL_DATABASE.to_owned());
     uncache(session, &TableName { database, name: name.to_owned() });
     session.engine.drop_temp_view(name, scope)
 }

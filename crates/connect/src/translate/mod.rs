@@ -16,9 +16,9 @@ pub(crate) use functions::code_of;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 pub(crate) use sent_rows::local_relation;
-use siltstone::DataFrame;
+use siltstone::{BatchStream, DataFrame};
 use siltstone_plan::{FrameId, PlanId, Relation};
-use siltstone_rules::Result;
+use siltstone_rules::{Result, StructType};
 use siltstone_spark::Supplies;
 pub(crate) use sources::{delta_relation, delta_table, single_value};
 
@@ -46,6 +46,8 @@ pub(crate) fn plan_id(relation: &proto::Relation) -> Option<i64> {
 
 impl<'a> Translator<'a> {
     pub fn new(session: &'a ClientSession) -> Self {
+        // A function can also run during an analysis, as when a pivot looks for its values.
+        session.python.use_settings(session.engine.settings());
         let (supplies, references, frames) = Default::default();
         Self { session, supplies, references, observations: None, draws: (PlanId::fresh().0, 0), frames }
     }
@@ -62,6 +64,10 @@ impl<'a> Translator<'a> {
 
     pub async fn analyzed(&self, plan: &Relation) -> Result<DataFrame> {
         self.session.engine.query(plan, &self.supplies).await
+    }
+
+    pub async fn stream(&self, plan: &Relation) -> Result<(StructType, BatchStream)> {
+        self.session.engine.stream(plan, &self.supplies).await
     }
 
     pub fn relation<'b>(&'b mut self, given: &'b proto::Relation) -> BoxFuture<'b, Result<Relation>> {
@@ -92,7 +98,7 @@ impl<'a> Translator<'a> {
         Ok(self.held(&rows))
     }
 
-    fn held(&mut self, rows: &DataFrame) -> Relation {
+    pub fn held(&mut self, rows: &DataFrame) -> Relation {
         self.supplies.rows(rows.dataset())
     }
 }

@@ -135,6 +135,7 @@ impl Settings {
 
     /// Stores a value. A wrong value, a mistyped key, and a setting that we would have to follow and do not are refused.
     pub fn set(&mut self, key: &str, value: &str, warnings: &Warnings) -> Result<()> {
+        unhonoured::ensure_no_other_store(key)?;
         if let Some(setting) = find(key) {
             setting.ensure_takes(value)?;
         } else if let Some(harmless) = unhonoured::values_of(key) {
@@ -302,6 +303,14 @@ mod tests {
         settings.set(TIME_ZONE.key, "+02:00", &Warnings::default())?;
         assert_eq!(settings.time_zone(), "+02:00");
         Ok(())
+    }
+
+    #[test]
+    fn an_endpoint_that_would_be_ignored_is_refused() {
+        for key in ["spark.hadoop.fs.s3a.endpoint", "fs.s3a.bucket.lake.endpoint"] {
+            assert!(refusal(key, "http://127.0.0.1:9000").is_some(), "{key}");
+        }
+        assert!(refusal("spark.hadoop.fs.s3a.endpoint.region", "eu-west-1").is_none());
     }
 
     #[test]

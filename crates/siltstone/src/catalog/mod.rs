@@ -27,7 +27,7 @@ pub(crate) const DELTA: &str = "delta";
 pub(crate) const PARQUET: &str = "parquet";
 pub(crate) const DEFAULT_DATABASE: &str = "default";
 /// Where the global temporary views are. No catalog knows of it.
-pub(crate) const GLOBAL_DATABASE: &str = "global_temp";
+pub const GLOBAL_DATABASE: &str = "global_temp";
 /// The class of a statement that lost a race for a name. It is run again.
 pub(crate) const CATALOG_CHANGED: Class = Class::SILTSTONE_CATALOG_CHANGED;
 const MAX_NAME_LENGTH: usize = 200;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{Int64Type, SchemaRef};
-use futures::{StreamExt, TryStreamExt};
+use futures::TryStreamExt;
 pub use reader::DataFrameReader;
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_plan::{Read, Relation, Step};
@@ -157,10 +157,8 @@ impl DataFrame {
 
     /// The rows, as they are computed. Unless the query orders them, their order is not fixed.
     pub async fn stream(&self) -> Result<BatchStream> {
-        let schema = self.arrow_schema();
         let (executor, rows) = self.analyzed().await?;
-        let stream = executor.stream_in_order(&rows.plan).await?;
-        Ok(stream.map(move |batch| relabel(&schema, &batch?)).boxed())
+        executor.result(&rows.plan, self.arrow_schema()).await
     }
 
     /// All rows, in memory.

@@ -3,12 +3,14 @@
 use std::sync::{Arc, Mutex};
 
 use arrow::array::RecordBatch;
+use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_plan::{Code, Command, Merge, Relation};
 use siltstone_rules::{Result, Settings, StructType};
 use siltstone_spark::{Interpreter, Supplies};
 use siltstone_sql::Parameters;
 
 use super::Session;
+use crate::batches::BatchStream;
 use crate::commands::{self, Answer};
 use crate::frame::DataFrame;
 use crate::input::{self, Canonical};
@@ -66,6 +68,14 @@ impl Session {
 
     pub async fn query(&self, plan: &Relation, supplies: &Supplies) -> Result<DataFrame> {
         Ok(DataFrame::of(self.clone(), self.0.resolver()?.analyzer().supplied(plan, supplies).await?))
+    }
+
+    /// The columns and the rows of a plan that is run once. It is analysed once too.
+    pub async fn stream(&self, plan: &Relation, supplies: &Supplies) -> Result<(StructType, BatchStream)> {
+        let resolver = self.0.resolver()?;
+        let rows = resolver.analyzer().supplied_rows(plan, supplies).await?;
+        let batches = resolver.executor.result(&rows.plan, to_arrow_schema(&rows.schema)).await?;
+        Ok((rows.schema, batches))
     }
 
     /// Runs a MERGE whose source is these rows, in place of its query.

@@ -163,6 +163,11 @@ impl Analyzer<'_> {
         Ok(dataset)
     }
 
+    /// The rows of such a plan, for one action.
+    pub async fn supplied_rows(&self, plan: &Relation, Supplies(bindings): &Supplies) -> Result<Frame> {
+        self.analyze(|surroundings| Surroundings { bindings, ..surroundings }.whole(plan)?.into_frame()).await
+    }
+
     /// A dataset with more steps. Only those are analysed, so a chain of calls costs as much as its length.
     pub async fn derive(&self, from: &Dataset, steps: impl FnOnce(Relation) -> Relation) -> Result<Dataset> {
         let plan = steps(from.plan.clone());
