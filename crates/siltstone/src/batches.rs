@@ -6,8 +6,11 @@ use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::datatypes::SchemaRef;
 use datafusion::catalog::TableProvider;
 use datafusion::datasource::provider_as_source;
+use datafusion::execution::TaskContext;
 use datafusion::logical_expr::{LogicalPlanBuilder, UNNAMED_TABLE};
+use datafusion::physical_plan::ExecutionPlan;
 use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use siltstone_rules::{Error, Result, StructType};
 use siltstone_spark::{Frame, engine_error};
 
@@ -29,4 +32,9 @@ pub(crate) fn batch_of(schema: &SchemaRef, columns: Vec<arrow::array::ArrayRef>,
 pub(crate) fn scan_of(provider: Arc<dyn TableProvider>, schema: StructType) -> Result<Frame> {
     let plan = LogicalPlanBuilder::scan(UNNAMED_TABLE, provider_as_source(provider), None);
     Ok(Frame::new(plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?, schema))
+}
+
+/// The rows of one partition of a plan.
+pub(crate) fn partition_of(plan: &Arc<dyn ExecutionPlan>, number: usize, context: &Arc<TaskContext>) -> BatchStream {
+    futures::stream::iter([plan.execute(number, context.clone())]).try_flatten().map_err(engine_error).boxed()
 }

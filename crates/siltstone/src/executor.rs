@@ -1,5 +1,6 @@
 //! Runs one statement's plans, in this process or on the session's cluster.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -18,12 +19,13 @@ use siltstone_spark::engine_error;
 use crate::batches::{BatchStream, relabel};
 use crate::cluster::{Cluster, Remote};
 use crate::environment::Environment;
+use crate::memory::within_memory;
 use crate::runtime::Engines;
 use crate::scan::Pins;
 use crate::tasks::one_after_another;
 use crate::write::{Staging, WriteTracker};
 
-/// How a plan's joins are run, where the command knows better than the statistics.
+/// How a cluster runs a plan's joins, where the command knows better than the statistics.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Joins {
     /// By one hash table of the left side.
@@ -103,17 +105,11 @@ impl Executor {
     }
 
     pub async fn physical_with(&self, plan: &LogicalPlan, flow: Flow) -> Result<Arc<dyn ExecutionPlan>> {
-        let Flow::Joined(joins) = flow else {
-            return self.engine()?.create_physical_plan(plan).await.map_err(engine_error);
-        };
-        let mut engine = self.engine()?.clone();
-        let options = engine.config_mut().options_mut();
-        options.optimizer.repartition_joins = joins == Joins::Sort;
-        options.optimizer.prefer_hash_join = joins == Joins::HashLeft;
-        // DataFusion sorts for a join only where it has several partitions.
-        options.execution.target_partitions =
-            options.execution.target_partitions.max(if joins == Joins::Sort { 2 } else { 1 });
-        engine.create_physical_plan(plan).await.map_err(engine_error)
+        let mut engine = Cow::Borrowed(self.engine()?);
+        if matches!(flow, Flow::Joined(_)) {
+            engine.to_mut().config_mut().options_mut().optimizer.repartition_joins = false;
+        }
+        engine.create_physical_plan(plan).await.and_then(within_memory).map_err(engine_error)
     }
 
     fn remote_for(&self, plan: &LogicalPlan) -> Option<Remote<'_>> {

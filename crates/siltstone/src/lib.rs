@@ -19,6 +19,7 @@ mod frame;
 mod input;
 mod inspect;
 mod load;
+mod memory;
 mod migrate;
 mod observed;
 mod outcome;

@@ -1,11 +1,12 @@
 //! What a statement found when it looked up its tables. If it fails and that has changed, the change is the cause.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use siltstone_log::{DeltaLog, Location, Snapshot, table_is_gone};
 use siltstone_rules::{Error, ErrorKind, Result};
 
 use crate::catalog::{Catalog, CloneNote, Ownership, TableEntry, TableId, changed, ensure_unchanged};
+use crate::tasks::locked;
 
 #[derive(Default)]
 pub(crate) struct Observed {
@@ -13,10 +14,6 @@ pub(crate) struct Observed {
     logs: Mutex<Vec<(DeltaLog, Option<Snapshot>)>>,
     /// The catalog's notes of clones that were found to be out of date, each with what it should be.
     stale_clones: Mutex<Vec<(CloneNote, Option<CloneNote>)>>,
-}
-
-fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
-    value.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Observed {

@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::prelude::SessionConfig;
@@ -11,36 +10,54 @@ use serde::{Deserialize, Serialize};
 use siltstone_rules::settings::{MEMORY_LIMIT, THREADS};
 use siltstone_rules::{Result, Settings};
 use siltstone_spark::engine_error;
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-/// What writers plan with when no limit is set.
-const DEFAULT_MEMORY: usize = 4 << 30;
+use crate::memory::Pool;
+
+/// What writers buffer at most when no limit is set. More would not make them faster.
+const DEFAULT_FOR_WRITING: usize = 2 << 30;
+/// Each thread has buffers of its own, and a shuffle one for each pair.
+const MOST_THREADS: usize = 1024;
 /// A rewrite holds a row group of the old file and one of the new, and Spark makes them of up to 128 MB.
 const REWRITE_MEMORY: usize = 256 << 20;
 
 /// Asking reads several files of the control group.
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get));
 
+/// Half of what the machine or its control group has. The rest is for what the limit does not count.
+static DEFAULT_MEMORY: LazyLock<usize> = LazyLock::new(|| {
+    let machine =
+        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+    let total = machine.cgroup_limits().map_or(machine.total_memory(), |group| group.total_memory);
+    usize::try_from(total / 2).ok().filter(|half| *half > 0).unwrap_or(usize::MAX)
+});
+
 /// How much of the machine one statement may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Limits {
     pub threads: usize,
+    /// As it was set. The default is that of the machine which does the work.
     pub memory: Option<usize>,
 }
 
 impl Limits {
     pub fn of(settings: &Settings) -> Self {
         let number = |setting| settings.number(setting).and_then(|n| usize::try_from(n).ok()).filter(|&n| n > 0);
-        Self { threads: number(&THREADS).unwrap_or(*CORES), memory: number(&MEMORY_LIMIT) }
+        Self { threads: number(&THREADS).unwrap_or(*CORES).min(MOST_THREADS), memory: number(&MEMORY_LIMIT) }
     }
 
-    /// The memory for rows on their way into files. Sorts and joins get the other half.
+    fn memory_here(self) -> usize {
+        self.memory.unwrap_or(*DEFAULT_MEMORY)
+    }
+
+    /// The memory for rows on their way into files. Sorts and joins keep to about the other half.
     pub fn for_writing(self) -> usize {
-        self.memory.unwrap_or(DEFAULT_MEMORY) / 2
+        self.memory.map_or_else(|| DEFAULT_FOR_WRITING.min(*DEFAULT_MEMORY / 2), |limit| limit / 2)
     }
 
     /// How many files are rewritten at once. Free threads help to encode their columns.
     pub fn rewrites(self) -> usize {
-        self.memory.map_or(self.threads, |_| (self.for_writing() / REWRITE_MEMORY).min(self.threads).max(1))
+        (self.memory_here() / 2 / REWRITE_MEMORY).clamp(1, self.threads)
     }
 }
 
@@ -66,13 +83,13 @@ fn build(limits: Limits) -> Result<SessionState> {
         .with_create_default_catalog_and_schema(false);
     // DataFusion's two plans disagree on whether IS TRUE can be NULL, and the check would fail an aggregate over it.
     config.options_mut().execution.skip_physical_aggregate_schema_check = true;
-    let mut environment = RuntimeEnvBuilder::new();
-    if let Some(limit) = limits.memory {
-        let pool = limit - limits.for_writing();
-        environment = environment.with_memory_pool(Arc::new(FairSpillPool::new(pool)));
-        let reserved = &mut config.options_mut().execution.sort_spill_reservation_bytes;
-        *reserved = (*reserved).min(pool / limits.threads / 8);
-    }
+    // That rule takes memory for as many groups as the LIMIT says, before it has seen a row.
+    config.options_mut().optimizer.enable_topk_aggregation = false;
+    let reserved = &mut config.options_mut().execution.sort_spill_reservation_bytes;
+    *reserved = (*reserved).min(limits.memory_here() / limits.threads / 16);
+    let environment = RuntimeEnvBuilder::new()
+        .with_memory_pool(Arc::new(Pool::new(limits.memory_here())))
+        .with_max_temp_directory_size(u64::MAX);
     Ok(siltstone_spark::with_spark_rules(SessionStateBuilder::new())
         .with_config(config)
         .with_runtime_env(environment.build_arc().map_err(engine_error)?)

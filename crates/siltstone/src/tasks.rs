@@ -1,5 +1,7 @@
 //! Running a statement's work side by side.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use datafusion::common::runtime::SpawnedTask;
 use futures::StreamExt;
 use siltstone_rules::{Error, Result};
@@ -7,6 +9,11 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use crate::batches::BatchStream;
+
+/// A panic under the lock is reported where it happens, and leaves the value usable.
+pub(crate) fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
+    value.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The results in the order of the work. After the first error the rest is stopped, and has ended when this returns.
 pub(crate) async fn all<T, F>(work: impl IntoIterator<Item = F>) -> Result<Vec<T>>

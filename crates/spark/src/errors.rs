@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use datafusion::error::DataFusionError;
+use siltstone_rules::settings::MEMORY_LIMIT;
 use siltstone_rules::{Class, Error};
 
 /// Our error for one of DataFusion's. One of ours that travelled through it comes back unchanged.
@@ -35,6 +36,10 @@ pub fn engine_error(error: DataFusionError) -> Error {
         }
         _ if has_failed_on_subquery() => unsupported_subquery("in this shape or place"),
         DataFusionError::NotImplemented(reason) => cannot_run(reason),
+        DataFusionError::ResourcesExhausted(reason) => {
+            Error::new(Class::SILTSTONE_OUT_OF_MEMORY, format!("a step that cannot spill ran out of memory: {reason}"))
+                .with_help(format!("raise {}, or work on fewer rows at a time", MEMORY_LIMIT.key))
+        }
         _ => Error::wrap(error),
     }
 }

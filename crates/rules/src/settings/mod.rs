@@ -54,7 +54,7 @@ macro_rules! settings {
 use SettingValues::{Count, Flag, OneOf, Size, Text};
 
 settings! {
-    /// The memory that one command may use for sorting, joining and buffering.
+    /// The memory for sorting, joining and buffering. Half of the machine's by default.
     MEMORY_LIMIT = "siltstone.memoryLimit", "", Size;
     /// How many cores one command uses. All of them by default.
     THREADS = "siltstone.threads", "", Count;

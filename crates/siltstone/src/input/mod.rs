@@ -18,7 +18,7 @@ use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::{Frame, engine_error};
 pub(crate) use spill::{SpillFile, Spilled};
-pub(crate) use stream::{distinct_schema, frame_of, streams_table};
+pub(crate) use stream::{distinct_schema, frame_of, streams_plan, streams_table};
 
 use crate::batches::batch_of;
 use crate::runtime::Limits;

@@ -17,7 +17,7 @@ use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::{StreamExt, TryStreamExt};
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::{Class, Error, Result, StructField, StructType};
-use siltstone_spark::{Frame, external};
+use siltstone_spark::{Frame, engine_error, external};
 
 use super::size_of_rows;
 use crate::batches::{BatchStream, relabel, scan_of};
@@ -39,6 +39,15 @@ pub(crate) fn streams_table(
     open: impl Fn(usize) -> BatchStream + Send + Sync + 'static,
 ) -> Arc<dyn TableProvider> {
     Arc::new(Streams { schema, count, open: Arc::new(open) })
+}
+
+/// The same streams as the leaf of a physical plan.
+pub(crate) fn streams_plan(
+    schema: SchemaRef,
+    count: usize,
+    open: impl Fn(usize) -> BatchStream + Send + Sync + 'static,
+) -> Result<Arc<dyn ExecutionPlan>> {
+    Streams { schema, count, open: Arc::new(open) }.plan(None).map_err(engine_error)
 }
 
 /// DataFusion cannot have a name twice. The rules refuse such columns where they matter, in better words.
@@ -81,6 +90,12 @@ impl TableProvider for Streams {
         _: &[Expr],
         _: Option<usize>,
     ) -> EngineResult<Arc<dyn ExecutionPlan>> {
+        self.plan(projection)
+    }
+}
+
+impl Streams {
+    fn plan(&self, projection: Option<&Vec<usize>>) -> EngineResult<Arc<dyn ExecutionPlan>> {
         if self.count == 0 {
             return Ok(Arc::new(EmptyExec::new(datafusion::common::project_schema(&self.schema, projection)?)));
         }

@@ -20,10 +20,11 @@ use siltstone_spark::{Frame, Passage, engine_error, external};
 use tokio::sync::OnceCell;
 
 use super::mapped::input_of;
-use super::partition;
-use crate::batches::{BatchStream, scan_of};
+
+use crate::batches::{BatchStream, partition_of, scan_of};
 use crate::files::FileStreams;
 use crate::input::{SpillFile, Spilled, distinct_schema, streams_table};
+use crate::memory::within_memory;
 use crate::scan::{LiveTable, ParquetTable, Pins};
 use crate::tasks;
 
@@ -156,7 +157,8 @@ fn find_sources(plan: &LogicalPlan, found: &mut Vec<Arc<dyn TableProvider>>) -> 
 }
 
 async fn compute(state: &dyn Session, plan: &LogicalPlan) -> Result<Vec<Vec<KeptBatch>>> {
-    let (plan, context) = (state.create_physical_plan(plan).await.map_err(engine_error)?, state.task_ctx());
+    let (plan, context) =
+        (state.create_physical_plan(plan).await.and_then(within_memory).map_err(engine_error)?, state.task_ctx());
     let (size, file) = (Arc::new(AtomicUsize::new(0)), Arc::new(OnceLock::new()));
     let keep = |batches: BatchStream| {
         let (size, file) = (size.clone(), file.clone());
@@ -171,7 +173,7 @@ async fn compute(state: &dyn Session, plan: &LogicalPlan) -> Result<Vec<Vec<Kept
         batches.map(kept).try_collect::<Vec<_>>()
     };
     let numbers = 0..plan.output_partitioning().partition_count();
-    tasks::all(numbers.map(|number| keep(partition(&plan, number, &context))).collect::<Vec<_>>()).await
+    tasks::all(numbers.map(|number| keep(partition_of(&plan, number, &context))).collect::<Vec<_>>()).await
 }
 
 impl KeptBatch {

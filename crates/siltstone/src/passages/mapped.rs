@@ -12,9 +12,9 @@ use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use siltstone_rules::{Result, StructType};
 use siltstone_spark::{Frame, Passage};
 
-use super::partition;
-use crate::batches::{BatchStream, scan_of};
+use crate::batches::{BatchStream, partition_of, scan_of};
 use crate::input::{distinct_schema, streams_table};
+use crate::memory::within_memory;
 
 type Function = Arc<dyn Fn(&StructType, BatchStream) -> BatchStream + Send + Sync>;
 
@@ -77,10 +77,10 @@ impl TableProvider for MappedTable {
         _: &[Expr],
         _: Option<usize>,
     ) -> EngineResult<Arc<dyn ExecutionPlan>> {
-        let (plan, context) = (state.create_physical_plan(&self.input.plan).await?, state.task_ctx());
+        let (plan, context) = (within_memory(state.create_physical_plan(&self.input.plan).await?)?, state.task_ctx());
         let (function, columns) = (self.step.function.clone(), self.input.schema.clone());
         let count = plan.output_partitioning().partition_count();
-        let open = move |number| function(&columns, partition(&plan, number, &context));
+        let open = move |number| function(&columns, partition_of(&plan, number, &context));
         streams_table(self.schema(), count, open).scan(state, projection, &[], None).await
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use arrow::datatypes::SchemaRef;
 use async_trait::async_trait;
@@ -15,16 +15,13 @@ use siltstone_rules::{Class, Error, Metadata, Result, Settings};
 use siltstone_spark::external;
 
 use crate::scan::DeltaScan;
+use crate::tasks::locked;
 
 /// The version of each table that one statement works on, and what its queries have read of them.
 pub(crate) struct Pins {
     settings: Arc<Settings>,
     snapshots: Mutex<HashMap<Location, Option<Snapshot>>>,
     reads: Mutex<Vec<(Location, DeltaScan, Vec<Expr>)>>,
-}
-
-fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
-    value.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Pins {

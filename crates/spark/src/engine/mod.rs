@@ -2,6 +2,7 @@
 
 pub(crate) mod arrange;
 pub(crate) mod barrier;
+mod null_safe_joins;
 pub(crate) mod pick;
 pub(crate) mod stop;
 
@@ -27,8 +28,9 @@ const LEFT_OUT: [&str; 2] = ["extract_leaf_expressions", "push_down_leaf_project
 /// Gives an engine the optimizer and the physical planner for this crate's plans.
 pub fn with_spark_rules(engine: SessionStateBuilder) -> SessionStateBuilder {
     let rules = Optimizer::new().rules.into_iter().filter(|rule| !LEFT_OUT.contains(&rule.name()));
-    let guarded =
-        rules.map(|rule| if rule.name() == PushDownFilter::new().name() { Arc::new(FilterPushdown) } else { rule });
+    let ours: [Arc<dyn OptimizerRule + Send + Sync>; 2] =
+        [Arc::new(FilterPushdown), Arc::new(null_safe_joins::StrictKeys)];
+    let guarded = rules.map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule));
     engine.with_optimizer_rules(guarded.collect()).with_query_planner(Arc::new(OwnSteps))
 }
 
@@ -64,7 +66,8 @@ struct OwnSteps;
 impl QueryPlanner for OwnSteps {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
         let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(OwnSteps)]);
-        stop::with_stoppable_joins(barrier::without_fences(planner.create_physical_plan(plan, session).await?)?)
+        let plan = null_safe_joins::with_null_safe_keys(plan.clone())?;
+        stop::with_stoppable_joins(barrier::without_fences(planner.create_physical_plan(&plan, session).await?)?)
     }
 }
 

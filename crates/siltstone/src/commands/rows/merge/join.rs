@@ -44,9 +44,9 @@ async fn rows_of(executor: &Executor, plan: datafusion::error::Result<LogicalPla
 impl MergeSource {
     pub async fn of(executor: &Executor, rows: &Frame) -> Result<Self> {
         let spool = Spool::of(executor, rows).await?;
-        // A hash table cannot spill, and takes a few times the size of its rows.
-        let limit = executor.env.limits().memory.or(executor.remote().map(|_| EXECUTOR_MEMORY));
-        let fits = limit.is_none_or(|limit| spool.bytes + spool.rows as usize * 48 < limit / 4);
+        // On a cluster a hash table cannot spill, and it takes a few times the size of its rows.
+        let limit = executor.env.limits().memory.unwrap_or(EXECUTOR_MEMORY);
+        let fits = spool.bytes + spool.rows as usize * 48 < limit / 4;
         Ok(Self {
             rows: spool.except(RoaringTreemap::new())?.aliased(SOURCE)?,
             spool,

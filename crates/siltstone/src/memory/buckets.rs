@@ -1,0 +1,81 @@
+//! One side of a join on disk, split by its keys so that rows which can match are in buckets of the same number.
+
+use std::sync::Arc;
+
+use arrow::array::{RecordBatch, UInt32Array};
+use arrow::buffer::NullBuffer;
+use arrow::compute::take_record_batch;
+use datafusion::common::NullEquality;
+use datafusion::common::hash_utils::{QualityRandomState, create_hashes};
+use datafusion::physical_plan::PhysicalExpr;
+use futures::{StreamExt, TryStreamExt};
+use siltstone_rules::{Error, Result};
+use siltstone_spark::engine_error;
+
+use crate::batches::BatchStream;
+use crate::input::{SpillFile, Spilled, size_of_rows};
+
+const BUCKETS: usize = 16;
+/// The hash table's entry, its chain and the computed keys.
+const TABLE_BYTES_PER_ROW: usize = 40;
+
+/// The memory that the rows take in a hash join, which copies them into one batch.
+pub(super) fn cost_in_join(rows: &RecordBatch) -> usize {
+    2 * size_of_rows(rows) + TABLE_BYTES_PER_ROW * rows.num_rows()
+}
+
+/// Its batches, each with its cost in a join.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Bucket(pub Vec<(Spilled, usize)>);
+
+impl Bucket {
+    pub fn cost(&self) -> usize {
+        self.0.iter().map(|(_, cost)| cost).sum()
+    }
+
+    pub fn rows(&self) -> BatchStream {
+        let read = |(batch, _): (Spilled, usize)| async move {
+            tokio::task::consume_budget().await;
+            batch.read()
+        };
+        futures::stream::iter(self.0.clone()).then(read).boxed()
+    }
+}
+
+/// The keys of one side. Without any, all rows stay together.
+pub(super) struct Keys {
+    pub values: Vec<Arc<dyn PhysicalExpr>>,
+    pub nulls: NullEquality,
+}
+
+impl Keys {
+    /// Each `round` splits in another way.
+    pub async fn split(&self, mut rows: BatchStream, round: u64) -> Result<Vec<Bucket>> {
+        let (file, mut buckets) = (SpillFile::new()?, vec![Bucket::default(); BUCKETS]);
+        while let Some(batch) = rows.try_next().await? {
+            let parts = buckets.iter_mut().zip(self.positions(&batch, round)?);
+            for (Bucket(bucket), positions) in parts.filter(|(_, positions)| !positions.is_empty()) {
+                let part = take_record_batch(&batch, &UInt32Array::from(positions)).map_err(Error::wrap)?;
+                bucket.push((file.write(&part)?, cost_in_join(&part)));
+            }
+        }
+        Ok(buckets)
+    }
+
+    fn positions(&self, batch: &RecordBatch, round: u64) -> Result<Vec<Vec<u32>>> {
+        let rows = batch.num_rows();
+        let keys = self.values.iter().map(|key| key.evaluate(batch)?.into_array(rows));
+        let (keys, mut hashes) = (keys.collect::<Result<Vec<_>, _>>().map_err(engine_error)?, vec![0; rows]);
+        create_hashes(&keys, &QualityRandomState::with_seed(round), &mut hashes).map_err(engine_error)?;
+        // A row that can match nothing may go anywhere, and many of them must not fill one bucket.
+        let strict_keys = keys.iter().filter(|_| self.nulls == NullEquality::NullEqualsNothing);
+        let can_match =
+            strict_keys.fold(None, |all, key| NullBuffer::union(all.as_ref(), key.logical_nulls().as_ref()));
+        let mut positions = vec![Vec::new(); BUCKETS];
+        for (row, hash) in hashes.into_iter().enumerate() {
+            let is_loose = can_match.as_ref().is_some_and(|can_match| can_match.is_null(row));
+            positions[if is_loose { row } else { (hash >> 32) as usize } % BUCKETS].push(row as u32);
+        }
+        Ok(positions)
+    }
+}

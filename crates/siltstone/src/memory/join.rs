@@ -1,0 +1,201 @@
+//! A hash join that spills. Where the left side does not fit, both sides are split into buckets on disk, and
+//! DataFusion's join runs for each pair of them.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use datafusion::common::JoinType;
+use datafusion::execution::TaskContext;
+use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
+use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
+use datafusion::physical_plan::joins::{HashJoinExec, PartitionMode};
+use datafusion::physical_plan::limit::LocalLimitExec;
+use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
+use futures::future::{BoxFuture, Shared};
+use futures::stream::{empty, iter, once};
+use futures::{FutureExt, StreamExt, TryStreamExt};
+use siltstone_rules::Result;
+use siltstone_spark::engine_error;
+
+use super::PhysicalPlan;
+use super::buckets::{Bucket, Keys, cost_in_join};
+use crate::batches::{BatchStream, partition_of};
+use crate::input::streams_plan;
+use crate::tasks::locked;
+
+/// After so many splits, a bucket that is still too large has many rows of one key.
+const MOST_ROUNDS: u64 = 6;
+/// The join copies its left side into one batch, whose texts have 32-bit offsets.
+const MOST_COST: usize = 2 * i32::MAX as usize;
+
+/// The left side of a join whose partitions all read the whole of it.
+pub(super) type SharedLeft = OnceLock<Shared<BoxFuture<'static, Result<Left>>>>;
+
+#[derive(Debug, Clone)]
+pub(super) enum Left {
+    /// The join over its rows, and the memory that it has been granted.
+    InMemory(PhysicalPlan, Arc<MemoryReservation>),
+    OnDisk(Vec<Bucket>),
+}
+
+struct Join {
+    planned: HashJoinExec,
+    context: Arc<TaskContext>,
+}
+
+/// The rows of one partition of the join.
+pub(super) fn rows(
+    planned: &HashJoinExec,
+    shared: &SharedLeft,
+    partition: usize,
+    context: Arc<TaskContext>,
+) -> Result<BatchStream> {
+    let join = Arc::new(Join { planned: planned.builder().build().map_err(engine_error)?, context });
+    let right = planned.right().clone();
+    let (left, own_output) = match planned.partition_mode() {
+        PartitionMode::Partitioned => (join.clone().read_left(partition, vec![partition]).boxed(), 0),
+        _ => {
+            let all = (0..right.output_partitioning().partition_count()).collect();
+            (shared.get_or_init(|| join.clone().read_left(0, all).boxed().shared()).clone().boxed(), partition)
+        }
+    };
+    let rows = async move {
+        let buckets = match left.await? {
+            Left::InMemory(in_memory, memory) => return Ok(join.run(&in_memory, own_output, memory)),
+            Left::OnDisk(buckets) => buckets,
+        };
+        let right = match join.needs_all_partitions() {
+            false => partition_of(&right, partition, &join.context),
+            true if partition > 0 => return Ok(empty().boxed()),
+            true => partition_of(&(Arc::new(CoalescePartitionsExec::new(right)) as _), 0, &join.context),
+        };
+        join.as_planned(join.clone().by_buckets(buckets, right, 0))
+    };
+    Ok(once(rows).try_flatten().boxed())
+}
+
+/// A plan that gives these rows, once.
+fn source(schema: SchemaRef, rows: BatchStream) -> Result<PhysicalPlan> {
+    let rows = Mutex::new(Some(rows));
+    streams_plan(schema, 1, move |_| iter(locked(&rows).take()).flatten().boxed())
+}
+
+impl Join {
+    /// Whether a left row's fate depends on right rows that other partitions read.
+    fn needs_all_partitions(&self) -> bool {
+        use JoinType::{Full, Left, LeftAnti, LeftMark, LeftSemi};
+        *self.planned.partition_mode() != PartitionMode::Partitioned
+            && matches!(self.planned.join_type(), Left | Full | LeftSemi | LeftAnti | LeftMark)
+    }
+
+    /// NOT IN looks at every NULL of the right side, so its rows cannot be split by their keys.
+    fn keys(&self) -> (Keys, Keys) {
+        let (left, right) = self.planned.on().iter().filter(|_| !self.planned.null_aware).cloned().unzip();
+        let nulls = self.planned.null_equality();
+        (Keys { values: left, nulls }, Keys { values: right, nulls })
+    }
+
+    fn reservation(&self, can_spill: bool) -> MemoryReservation {
+        let name = if can_spill { "a join" } else { "one key of a join" };
+        MemoryConsumer::new(name).with_can_spill(can_spill).register(self.context.memory_pool())
+    }
+
+    async fn read_left(self: Arc<Self>, partition: usize, right_partitions: Vec<usize>) -> Result<Left> {
+        let (mut rows, memory) = (partition_of(self.planned.left(), partition, &self.context), self.reservation(true));
+        let mut held: Vec<Result<RecordBatch>> = Vec::new();
+        while let Some(batch) = rows.try_next().await? {
+            let fits = takes(&memory, cost_in_join(&batch));
+            held.push(Ok(batch));
+            if !fits {
+                drop(memory);
+                return self.keys().0.split(iter(held).chain(rows).boxed(), 0).await.map(Left::OnDisk);
+            }
+        }
+        let (right, context) = (self.planned.right().clone(), self.context.clone());
+        let right = streams_plan(right.schema(), right_partitions.len(), move |number| {
+            partition_of(&right, right_partitions[number], &context)
+        });
+        Ok(Left::InMemory(self.over(iter(held).boxed(), right?)?, memory.into()))
+    }
+
+    /// The planned join, over other inputs.
+    fn over(&self, left: BatchStream, right: PhysicalPlan) -> Result<PhysicalPlan> {
+        let inputs = vec![source(self.planned.left().schema(), left)?, right];
+        let join = self.planned.builder().reset_state().with_partition_mode(PartitionMode::CollectLeft);
+        join.recompute_properties().with_new_children(inputs).and_then(|join| join.build_exec()).map_err(engine_error)
+    }
+
+    /// Its memory is already counted, so it runs without a limit.
+    fn run(&self, join: &PhysicalPlan, partition: usize, memory: Arc<MemoryReservation>) -> BatchStream {
+        let unlimited = TaskContext::default().with_session_config(self.context.session_config().clone());
+        let rows = (partition_of(join, partition, &unlimited.into()), memory);
+        let next = |(mut rows, memory): (BatchStream, _)| async { Some((rows.next().await?, (rows, memory))) };
+        futures::stream::unfold(rows, next).boxed()
+    }
+
+    fn in_memory(&self, left: &Bucket, right: &Bucket, memory: MemoryReservation) -> Result<BatchStream> {
+        let join = self.over(left.rows(), source(self.planned.right().schema(), right.rows())?)?;
+        Ok(self.run(&join, 0, memory.into()))
+    }
+
+    fn by_buckets(self: Arc<Self>, left: Vec<Bucket>, right: BatchStream, round: u64) -> BatchStream {
+        let pairs = async move {
+            let right = self.keys().1.split(right, round).await?;
+            let is_one_key = left.iter().filter(|bucket| !bucket.0.is_empty()).count() == 1;
+            let next_round = if is_one_key { MOST_ROUNDS } else { round + 1 };
+            let joined = move |(left, right)| self.clone().of_pair(left, right, next_round);
+            Result::Ok(iter(left.into_iter().zip(right)).then(joined).try_flatten())
+        };
+        once(pairs).try_flatten().boxed()
+    }
+
+    async fn of_pair(self: Arc<Self>, left: Bucket, right: Bucket, round: u64) -> Result<BatchStream> {
+        use JoinType::{Inner, Left, LeftAnti, LeftMark, LeftSemi};
+        let memory = self.reservation(true);
+        if left.0.iter().all(|(_, cost)| takes(&memory, *cost)) {
+            return self.in_memory(&left, &right, memory);
+        }
+        drop(memory);
+        if round < MOST_ROUNDS {
+            let smaller = self.keys().0.split(left.rows(), round).await?;
+            return Ok(self.by_buckets(smaller, right.rows(), round));
+        }
+        if matches!(self.planned.join_type(), Inner | Left | LeftSemi | LeftAnti | LeftMark) {
+            return Ok(self.in_blocks(left, right));
+        }
+        let memory = self.reservation(false);
+        memory.try_grow(left.cost()).map_err(engine_error)?;
+        self.in_memory(&left, &right, memory)
+    }
+
+    /// Joins as many left rows as fit with all the right ones, until none is left. It cannot tell unmatched right rows.
+    fn in_blocks(self: Arc<Self>, Bucket(left): Bucket, right: Bucket) -> BatchStream {
+        let mut rest = left.into_iter().peekable();
+        let blocks = std::iter::from_fn(move || {
+            let (memory, first) = (self.reservation(true), rest.next()?);
+            memory.grow(first.1);
+            let more = std::iter::from_fn(|| rest.next_if(|(_, cost)| takes(&memory, *cost)));
+            let block = Bucket([first].into_iter().chain(more).collect());
+            Some(self.in_memory(&block, &right, memory))
+        });
+        iter(blocks).try_flatten().boxed()
+    }
+
+    /// The rows of all buckets, in the order and within the limit that the plan expects of the join.
+    fn as_planned(&self, rows: BatchStream) -> Result<BatchStream> {
+        let mut plan = source(self.planned.schema(), rows)?;
+        if let Some(order) = self.planned.properties().output_ordering() {
+            plan = Arc::new(SortExec::new(order.clone(), plan));
+        }
+        if let Some(most) = self.planned.fetch() {
+            plan = Arc::new(LocalLimitExec::new(plan, most));
+        }
+        Ok(partition_of(&plan, 0, &self.context))
+    }
+}
+
+fn takes(memory: &MemoryReservation, cost: usize) -> bool {
+    memory.size() + cost <= MOST_COST && memory.try_grow(cost).is_ok()
+}

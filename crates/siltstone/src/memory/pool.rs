@@ -1,0 +1,79 @@
+//! Decides which step of a plan gets memory, and which must spill.
+//!
+//! DataFusion's fair pool gives each step an equal share even while the others use none, so a plan of many steps spills
+//! with most memory free. Its greedy pool lets the first step starve the later ones.
+
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use datafusion::common::human_readable_size;
+use datafusion::error::{DataFusionError, Result};
+use datafusion::execution::memory_pool::{MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
+
+#[derive(Debug)]
+pub(crate) struct Pool {
+    limit: usize,
+    used: AtomicUsize,
+    steps_that_spill: AtomicUsize,
+}
+
+impl Pool {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, used: 0.into(), steps_that_spill: 0.into() }
+    }
+
+    /// How much all steps together may hold once this one has grown.
+    ///
+    /// Those that can spill take the first three eighths as they come, and share a further quarter equally. The rest
+    /// is for those that cannot, and for the one batch without which a step could not even spill.
+    fn ceiling_for(&self, step: &MemoryReservation, additional: usize) -> usize {
+        let share = self.limit / 4 / self.steps_that_spill.load(Relaxed).max(1);
+        let must_have_it = !step.consumer().can_spill() || step.size() == 0;
+        if must_have_it || step.size() + additional <= share { self.limit } else { self.limit / 8 * 3 }
+    }
+}
+
+impl fmt::Display for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&human_readable_size(self.limit))
+    }
+}
+
+impl MemoryPool for Pool {
+    fn name(&self) -> &str {
+        "siltstone"
+    }
+
+    fn register(&self, consumer: &MemoryConsumer) {
+        self.steps_that_spill.fetch_add(consumer.can_spill().into(), Relaxed);
+    }
+
+    fn unregister(&self, consumer: &MemoryConsumer) {
+        self.steps_that_spill.fetch_sub(consumer.can_spill().into(), Relaxed);
+    }
+
+    fn grow(&self, _: &MemoryReservation, additional: usize) {
+        self.used.fetch_add(additional, Relaxed);
+    }
+
+    fn shrink(&self, _: &MemoryReservation, released: usize) {
+        self.used.fetch_sub(released, Relaxed);
+    }
+
+    fn try_grow(&self, step: &MemoryReservation, additional: usize) -> Result<()> {
+        let ceiling = self.ceiling_for(step, additional);
+        let grown = |used: usize| used.checked_add(additional).filter(|total| *total <= ceiling || additional == 0);
+        self.used.fetch_update(Relaxed, Relaxed, grown).map(drop).map_err(|_| {
+            let (name, wanted) = (step.consumer().name(), human_readable_size(step.size().saturating_add(additional)));
+            DataFusionError::ResourcesExhausted(format!("{name} needs {wanted} at once, and the limit is {self}"))
+        })
+    }
+
+    fn reserved(&self) -> usize {
+        self.used.load(Relaxed)
+    }
+
+    fn memory_limit(&self) -> MemoryLimit {
+        MemoryLimit::Finite(self.limit)
+    }
+}
