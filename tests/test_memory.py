@@ -66,7 +66,9 @@ def test_a_join_that_spills_keeps_the_order_that_the_plan_counts_on(folder):
 def test_a_merge_whose_source_does_not_fit(folder):
     session = limited(folder)
     session.sql("CREATE TABLE target AS SELECT id, '' s FROM range(20000, 40000)")
-    session.sql("MERGE INTO target t USING a ON t.id = a.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *")
+    session.sql(
+        "MERGE INTO target t USING a ON t.id = a.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
+    )
     assert rows(session.sql("SELECT count(*), count_if(s = repeat('x', 300) || id) FROM target")) == [(40000, 30000)]
 
 

@@ -38,7 +38,9 @@ def server(tmp_path_factory):
 
 
 def with_expectation(name):
-    return pytest.param(name, marks=pytest.mark.xfail(reason=FAILING[name], raises=AssertionError) if name in FAILING else ())
+    return pytest.param(
+        name, marks=pytest.mark.xfail(reason=FAILING[name], raises=AssertionError) if name in FAILING else ()
+    )
 
 
 @pytest.mark.parametrize("name", map(with_expectation, DOCSTRINGS))

@@ -212,3 +212,14 @@ def test_a_cache_keeps_the_order(spark):
     rows = spark.range(50_000).withColumn("k", F.col("id") % 2).orderBy(F.desc("id")).cache()
     assert sorted(row.id for row in rows.dropDuplicates(["k"]).collect()) == [49_998, 49_999]
     assert rows.first().id == 49_999
+
+
+def test_transpose_keeps_repeated_names_and_reads_no_text_as_a_number(spark):
+    rows = spark.createDataFrame([(10, 1, 0.5), (None, 2, 2.0), (9, 3, None), (9, 3, None)], "k INT, a INT, b DOUBLE")
+    turned = rows.transpose()
+    assert turned.columns == ["key", "9", "9", "10"]
+    assert [tuple(row) for row in turned.collect()] == [("a", 3.0, 3.0, 1.0), ("b", None, None, 0.5)]
+    with pytest.raises(Exception, match="TRANSPOSE_NO_LEAST_COMMON_TYPE"):
+        spark.sql("SELECT 'k', 1 a, '2' b").transpose().collect()
+    with pytest.raises(Exception, match="TRANSPOSE_EXCEED_ROW_LIMIT"):
+        spark.range(501).selectExpr("id", "1 a").transpose().collect()

@@ -8,6 +8,7 @@ mod relations;
 mod reshapes;
 mod sent_rows;
 mod sources;
+mod transpose;
 
 use std::collections::HashMap;
 

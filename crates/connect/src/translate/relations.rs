@@ -29,8 +29,9 @@ impl Translator<'_> {
             RelType::ChunkedCachedLocalRelation(rows) => std::future::ready(self.uploaded_rows(rows)).boxed(),
             RelType::CachedRemoteRelation(rows) => std::future::ready(self.checkpointed_rows(rows)).boxed(),
             RelType::Range(range) => {
-                let bounds = [range.start(), range.end, range.step].map(Expression::integer);
-                std::future::ready(Ok(table_function("range", bounds.into()))).boxed()
+                let numbers =
+                    [range.start(), range.end, range.step].into_iter().chain(range.num_partitions.map(i64::from));
+                std::future::ready(Ok(table_function("range", numbers.map(Expression::integer).collect()))).boxed()
             }
             RelType::UnresolvedTableValuedFunction(call) => std::future::ready(
                 self.expressions(&call.arguments).map(|all| table_function(&call.function_name, all)),
@@ -73,6 +74,7 @@ impl Translator<'_> {
 
             RelType::Aggregate(aggregate) => self.aggregate(plan_id(given), aggregate).boxed(),
             RelType::Crosstab(crosstab) => self.crosstab(plan_id(given), crosstab).boxed(),
+            RelType::Transpose(transpose) => self.transpose(given, transpose).boxed(),
             RelType::Tail(tail) => self.tail(tail).boxed(),
             RelType::ShowString(it) => self
                 .shown(&it.input, it.num_rows, it.truncate, if it.vertical { Cells::records } else { Cells::table })
@@ -97,7 +99,7 @@ impl Translator<'_> {
             RelType::CommonInlineUserDefinedDataSource(_) => refuse("Python data sources"),
             RelType::AsOfJoin(_) => refuse("as-of joins"),
             RelType::NearestByJoin(_) => refuse("nearestByJoin()"),
-            RelType::Transpose(_) => refuse("transpose()"),
+
             RelType::RelationChanges(_) => refuse("read.changes(); use the option readChangeFeed"),
             RelType::CachedLocalRelation(_) => refuse("large DataFrames from clients before PySpark 4.1"),
             RelType::MlRelation(_) => refuse("Spark ML"),

@@ -32,6 +32,7 @@ const READ_BY_CLIENT: &[(&str, &str)] = &[
     ("spark.sql.session.localRelationChunkSizeRows", "10000"),
     ("spark.sql.session.localRelationSizeLimit", "3221225472"),
     ("spark.sql.shuffle.partitions", "200"),
+    ("spark.sql.transposeMaxValues", "500"),
 ];
 
 /// Nearly every job gives these, so a warning would only hide those that matter.

@@ -65,7 +65,11 @@ impl Warehouse {
         let entry =
             |location, comment, properties| DatabaseEntry { name: name.to_owned(), location, comment, properties };
         if name == DEFAULT_DATABASE {
-            return Ok(Some(entry(self.database_location(name)?, None, Properties::new())));
+            return Ok(Some(entry(
+                self.database_location(name)?,
+                Some("default database".to_owned()),
+                Properties::new(),
+            )));
         }
         let Some(stored) = state.databases.get(name) else { return Ok(None) };
         Ok(Some(entry(self.locate(&stored.location)?, stored.comment.clone(), stored.properties.clone())))

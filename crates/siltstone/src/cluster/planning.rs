@@ -12,6 +12,7 @@ use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Subquery, TableScan, lit};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::limit_pushdown::LimitPushdown;
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::ExecutionPlan;
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
@@ -99,7 +100,7 @@ impl Remote<'_> {
 
     fn engine(&self, flow: Flow) -> Result<SessionState> {
         // A limit must stay a node of its own: Ballista rebuilds other nodes without the one that was pushed into them.
-        let mut rules = self.executor.engine()?.physical_optimizers().to_vec();
+        let mut rules = PhysicalOptimizer::new().rules;
         rules.retain(|rule| rule.name() != LimitPushdown::new().name());
         let mut engine =
             SessionStateBuilder::from(self.executor.engine()?.clone()).with_physical_optimizer_rules(rules).build();

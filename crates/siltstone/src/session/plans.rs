@@ -6,7 +6,7 @@ use arrow::array::RecordBatch;
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_plan::{Code, Command, Merge, Relation};
 use siltstone_rules::{Result, Settings, StructType};
-use siltstone_spark::{Interpreter, Supplies};
+use siltstone_spark::{FEW_ROWS, Frame, Interpreter, Supplies};
 use siltstone_sql::Parameters;
 
 use super::Session;
@@ -86,6 +86,14 @@ impl Session {
 
     /// Arrow data whose columns are, by position, these.
     pub fn from_batches_as(&self, columns: StructType, batches: Vec<RecordBatch>) -> Result<DataFrame> {
-        Ok(DataFrame::new(self.clone(), input::from_batches(self.limits(), Canonical::to(columns), batches)?))
+        let canonical = Canonical::to(columns);
+        // Only rows that are converted tell the optimizer how few they are.
+        let rows = if batches.iter().map(RecordBatch::num_rows).sum::<usize>() <= FEW_ROWS {
+            let converted = batches.iter().map(|batch| canonical.convert(batch)).collect::<Result<_>>()?;
+            Frame::from_batches(canonical.columns, converted)
+        } else {
+            input::from_batches(self.limits(), canonical, batches)
+        };
+        Ok(DataFrame::new(self.clone(), rows?))
     }
 }

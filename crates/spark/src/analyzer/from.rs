@@ -5,13 +5,14 @@ use siltstone_plan::{Call, Expression, PlanId, Read, TableName, TableRef};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, DataType, Error, Result};
 
+use super::Found;
 use super::binder::Binder;
 use super::dataset::Binding;
+use super::range::range;
 use super::relations::one_row;
 use super::rows::{Item, Rows};
 use super::scope::{Attribute, Scope, common_qualifier};
 use super::statement::{Lookup, Surroundings};
-use super::{Found, literal_rows};
 use crate::errors::not_supported;
 use crate::expression::Typed;
 use crate::functions::generators::Generated;
@@ -70,14 +71,15 @@ impl Surroundings<'_> {
                 |argument: Typed| argument.converted(&DataType::Long, &self.context)?.evaluate().map(|it| it.integer());
             let numbers = arguments.into_iter().map(number).collect::<Result<Option<Vec<_>>>>()?;
             let frame = match numbers.as_deref() {
-                Some([end]) => literal_rows::range(0, *end, 1),
-                Some([start, end]) => literal_rows::range(*start, *end, 1),
-                Some([start, end, step] | [start, end, step, _]) if *step != 0 => {
-                    literal_rows::range(*start, *end, *step)
+                Some([end]) => range(0, *end, 1, 1),
+                Some([start, end]) => range(*start, *end, 1, 1),
+                Some([start, end, step]) if *step != 0 => range(*start, *end, *step, 1),
+                Some([start, end, step, partitions]) if *step != 0 && *partitions > 0 => {
+                    range(*start, *end, *step, partitions.unsigned_abs())
                 }
                 _ => Err(Error::new(
                     Class::FAILED_FUNCTION_CALL,
-                    "range takes ([start,] end [, step]), and the step cannot be 0",
+                    "range takes ([start,] end [, step [, partitions]]); the step cannot be 0, nor the partitions fewer than 1",
                 )),
             };
             return Rows::of(&frame?, self.builder());

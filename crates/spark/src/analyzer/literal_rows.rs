@@ -1,16 +1,7 @@
-//! Rows that a query spells out: VALUES and `range`.
+//! Rows that a query spells out: VALUES.
 
-use std::sync::Arc;
-
-use arrow::array::{Int64Array, RecordBatch};
-use arrow::datatypes::SchemaRef;
-use datafusion::catalog::streaming::StreamingTable;
+use arrow::array::RecordBatch;
 use datafusion::common::ScalarValue;
-use datafusion::datasource::provider_as_source;
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::logical_expr::LogicalPlanBuilder;
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::streaming::PartitionStream;
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_plan::Expression;
 use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
@@ -65,40 +56,4 @@ fn column_type(name: &str, values: &[Typed]) -> Result<DataType> {
                 .with_help("cast them to one type")
         })
     })
-}
-
-#[derive(Debug)]
-struct Range {
-    schema: SchemaRef,
-    start: i64,
-    step: i64,
-    count: u64,
-}
-
-pub(super) fn range(start: i64, end: i64, step: i64) -> Result<Frame> {
-    let columns = StructType::new([StructField::new("id", DataType::Long).not_null()]);
-    let span = (i128::from(end) - i128::from(start)) * i128::from(step.signum());
-    let count = u64::try_from(span).unwrap_or(0).div_ceil(step.unsigned_abs());
-    let schema = to_arrow_schema(&columns);
-    let table =
-        StreamingTable::try_new(schema.clone(), vec![Arc::new(Range { schema, start, step, count })]).planned()?;
-    let plan = LogicalPlanBuilder::scan("range", provider_as_source(Arc::new(table)), None)
-        .and_then(LogicalPlanBuilder::build);
-    Ok(Frame::new(plan.planned()?, columns))
-}
-
-impl PartitionStream for Range {
-    fn schema(&self) -> &SchemaRef {
-        &self.schema
-    }
-
-    fn execute(&self, context: Arc<TaskContext>) -> SendableRecordBatchStream {
-        let Self { start, step, count, .. } = *self;
-        let (schema, size) = (self.schema.clone(), context.session_config().batch_size());
-        let batches = (0..count).step_by(size).map(move |first| {
-            let ids = (first..count).take(size).map(|at| start.wrapping_add(step.wrapping_mul(at.cast_signed())));
-            Ok(RecordBatch::try_new(schema.clone(), vec![Arc::new(Int64Array::from_iter_values(ids))])?)
-        });
-        Box::pin(RecordBatchStreamAdapter::new(self.schema.clone(), futures::stream::iter(batches)))
-    }
 }

@@ -28,6 +28,7 @@ mod order;
 mod passage;
 mod pivot;
 mod place;
+mod range;
 mod recursion;
 mod relations;
 mod reshape;

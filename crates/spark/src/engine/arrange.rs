@@ -32,7 +32,7 @@ use super::only;
 type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
 /// A write keeps a file open for each.
-const MOST_PARTITIONS: usize = 256;
+pub(crate) const MOST_PARTITIONS: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Hash)]
 pub(crate) enum Arrangement {

@@ -2,6 +2,7 @@
 
 pub(crate) mod arrange;
 pub(crate) mod barrier;
+mod few_rows;
 mod null_safe_joins;
 pub(crate) mod pick;
 pub(crate) mod stop;
@@ -19,8 +20,12 @@ use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext
 use datafusion::logical_expr::{LogicalPlan, UserDefinedLogicalNode};
 use datafusion::optimizer::push_down_filter::PushDownFilter;
 use datafusion::optimizer::{ApplyOrder, Optimizer, OptimizerConfig, OptimizerRule};
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, PhysicalPlanner};
+pub use few_rows::FEW_ROWS;
+use few_rows::Shuffles;
 
 /// These rules look for DataFusion's own field access, which our plans never hold.
 const LEFT_OUT: [&str; 2] = ["extract_leaf_expressions", "push_down_leaf_projections"];
@@ -31,7 +36,12 @@ pub fn with_spark_rules(engine: SessionStateBuilder) -> SessionStateBuilder {
     let ours: [Arc<dyn OptimizerRule + Send + Sync>; 2] =
         [Arc::new(FilterPushdown), Arc::new(null_safe_joins::StrictKeys)];
     let guarded = rules.map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule));
-    engine.with_optimizer_rules(guarded.collect()).with_query_planner(Arc::new(OwnSteps))
+    let physical = PhysicalOptimizer::new().rules.into_iter();
+    let physical = physical.map(|rule| if rule.name() == Shuffles.name() { Arc::new(Shuffles) } else { rule });
+    engine
+        .with_optimizer_rules(guarded.collect())
+        .with_physical_optimizer_rules(physical.collect())
+        .with_query_planner(Arc::new(OwnSteps))
 }
 
 /// DataFusion's rule moves a filter that reads no column below an aggregate without keys, which then still gives a row.
