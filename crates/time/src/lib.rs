@@ -8,6 +8,7 @@ pub mod pattern;
 #[cfg(test)]
 mod tests;
 mod zone;
+mod zone_names;
 
 use chrono::{Datelike, NaiveDate};
 pub use zone::Zone;
@@ -29,6 +30,7 @@ pub struct Civil {
 }
 
 impl Civil {
+    #[inline]
     pub fn of(days: i64) -> Self {
         let date = in_first_cycle(days);
         let year = i64::from(date.year()) + 400 * days.div_euclid(DAYS_IN_400_YEARS);
@@ -36,6 +38,7 @@ impl Civil {
     }
 
     /// Days since 1970, if there is such a day.
+    #[inline]
     pub fn days(self) -> Option<i64> {
         let (month, day) = (self.month.try_into().ok()?, self.day.try_into().ok()?);
         let date = NaiveDate::from_ymd_opt(self.year.rem_euclid(400) as i32, month, day)?;
@@ -51,11 +54,13 @@ impl Civil {
     }
 }
 
+#[inline]
 fn in_first_cycle(days: i64) -> NaiveDate {
     NaiveDate::from_epoch_days(days.rem_euclid(DAYS_IN_400_YEARS) as i32).unwrap_or_default()
 }
 
 /// Monday is 0.
+#[inline]
 pub fn weekday(days: i64) -> i64 {
     (days + 3).rem_euclid(7)
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use chrono::{DateTime, Offset, TimeZone};
-use chrono_tz::Tz;
+use chrono_tz::{OffsetComponents, Tz};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use siltstone_rules::{Class, Error, Result};
 
@@ -14,22 +14,40 @@ const LAST_LISTED_YEAR: i64 = 2099;
 
 /// Java's three-letter names that the time zone database lacks.
 const SHORT_NAMES: &[(&str, Tz)] = &[
+    ("ACT", Tz::Australia__Darwin),
     ("AET", Tz::Australia__Sydney),
+    ("AGT", Tz::America__Argentina__Buenos_Aires),
+    ("ART", Tz::Africa__Cairo),
     ("AST", Tz::America__Anchorage),
     ("BET", Tz::America__Sao_Paulo),
     ("BST", Tz::Asia__Dhaka),
+    ("CAT", Tz::Africa__Harare),
+    ("CNT", Tz::America__St_Johns),
     ("CST", Tz::America__Chicago),
     ("CTT", Tz::Asia__Shanghai),
+    ("EAT", Tz::Africa__Addis_Ababa),
     ("ECT", Tz::Europe__Paris),
+    ("IET", Tz::America__Indiana__Indianapolis),
     ("IST", Tz::Asia__Kolkata),
     ("JST", Tz::Asia__Tokyo),
+    ("MIT", Tz::Pacific__Apia),
+    ("NET", Tz::Asia__Yerevan),
     ("NST", Tz::Pacific__Auckland),
+    ("PLT", Tz::Asia__Karachi),
+    ("PNT", Tz::America__Phoenix),
+    ("PRT", Tz::America__Puerto_Rico),
     ("PST", Tz::America__Los_Angeles),
+    ("SST", Tz::Pacific__Guadalcanal),
+    ("VST", Tz::Asia__Ho_Chi_Minh),
 ];
 
-/// A time zone.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Zone(Rule);
+/// A time zone. It is shown by its id in Java, and equals any other with the same rule.
+#[derive(Debug, Clone, Copy, Eq)]
+pub struct Zone {
+    rule: Rule,
+    /// What an offset is written after, as in `GMT+8`.
+    prefix: Prefix,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Rule {
@@ -38,8 +56,32 @@ enum Rule {
     Region(Tz),
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Prefix {
+    Utc,
+    Gmt,
+    Ut,
+    None,
+}
+
+impl Prefix {
+    fn text(self) -> &'static str {
+        ["UTC", "GMT", "UT", ""][self as usize]
+    }
+}
+
+impl PartialEq for Zone {
+    fn eq(&self, other: &Self) -> bool {
+        self.rule == other.rule
+    }
+}
+
 impl Zone {
-    pub const UTC: Self = Self(Rule::Fixed(0));
+    pub const UTC: Self = Self { rule: Rule::Fixed(0), prefix: Prefix::Utc };
+
+    fn bare(rule: Rule) -> Self {
+        Self { rule, prefix: Prefix::None }
+    }
 
     /// Reads a region such as `Europe/Paris`, or an offset such as `+02:00` or `GMT-8`.
     pub fn parse(name: &str) -> Result<Self> {
@@ -50,31 +92,44 @@ impl Zone {
     }
 
     pub(crate) fn find(name: &str) -> Option<Self> {
+        let name = match name {
+            "EST" => "-05:00",
+            "MST" => "-07:00",
+            "HST" => "-10:00",
+            other => other,
+        };
         let short = SHORT_NAMES.iter().find(|(short, _)| *short == name);
-        short.map(|(_, region)| Self(Rule::Region(*region))).or_else(|| Self::find_unambiguous(name))
+        short.map(|(_, region)| Self::bare(Rule::Region(*region))).or_else(|| Self::find_unambiguous(name))
     }
 
     /// A region or an offset, but none of Java's short names: its `BST` is in Bangladesh, and a file's is in Britain.
     pub fn find_unambiguous(name: &str) -> Option<Self> {
-        let offset = ["UTC", "GMT", "UT"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+        let prefixed = [Prefix::Utc, Prefix::Gmt, Prefix::Ut].into_iter().find(|it| name.starts_with(it.text()));
+        let prefix = prefixed.unwrap_or(Prefix::None);
+        let offset = &name[prefix.text().len()..];
         if name == "Z" || (offset.is_empty() && !name.is_empty()) {
-            return Some(Self::UTC);
+            return Some(Self { rule: Rule::Fixed(0), prefix });
         }
         if offset.starts_with(['+', '-']) {
-            return parse_offset(offset).map(|seconds| Self(Rule::Fixed(seconds)));
+            return parse_offset(offset).map(|seconds| Self { rule: Rule::Fixed(seconds), prefix });
         }
-        name.parse().ok().map(|region| Self(Rule::Region(region)))
+        name.parse().ok().map(|region| Self::bare(Rule::Region(region)))
+    }
+
+    pub(crate) fn is_fixed(self) -> bool {
+        matches!(self.rule, Rule::Fixed(_))
+    }
+
+    pub(crate) fn is_daylight_time(self, instant: i64) -> bool {
+        matches!(self.rule, Rule::Region(region) if !region_offset(region, instant).dst_offset().is_zero())
     }
 
     /// Microseconds east of Greenwich at an instant.
+    #[inline]
     pub fn offset_at(self, instant: i64) -> i64 {
-        match self.0 {
+        match self.rule {
             Rule::Fixed(seconds) => seconds * SECOND,
-            Rule::Region(region) => {
-                let time = DateTime::from_timestamp_micros(in_listed_years(instant));
-                let time = time.unwrap_or(DateTime::<chrono::Utc>::MIN_UTC).naive_utc();
-                i64::from(region.offset_from_utc_datetime(&time).fix().local_minus_utc()) * SECOND
-            }
+            Rule::Region(region) => i64::from(region_offset(region, instant).fix().local_minus_utc()) * SECOND,
         }
     }
 
@@ -85,13 +140,18 @@ impl Zone {
     }
 
     /// What the wall clock shows at an instant.
+    #[inline]
     pub fn to_local(self, instant: i64) -> i64 {
         instant.saturating_add(self.offset_at(instant))
     }
 
     /// When the wall clock shows `local`. A repeated time is the earlier one; a skipped time moves on by the gap.
+    #[inline]
     pub fn to_instant(self, local: i64) -> i64 {
-        self.to_instant_preferring(local, None)
+        match self.rule {
+            Rule::Fixed(seconds) => local.saturating_sub(seconds * SECOND),
+            Rule::Region(_) => self.to_instant_preferring(local, None),
+        }
     }
 
     /// Changes the wall-clock time of an instant. A repeated time keeps the offset that the instant had.
@@ -109,8 +169,9 @@ impl Zone {
 
 impl fmt::Display for Zone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Rule::Fixed(0) => f.write_str("UTC"),
+        f.write_str(self.prefix.text())?;
+        match self.rule {
+            Rule::Fixed(0) => f.write_str(if self.prefix == Prefix::None { "Z" } else { "" }),
             Rule::Fixed(seconds) => {
                 let minutes = seconds.abs() / 60;
                 write!(f, "{}{:02}:{:02}", if seconds < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)?;
@@ -131,6 +192,11 @@ impl<'de> Deserialize<'de> for Zone {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
+}
+
+fn region_offset(region: Tz, instant: i64) -> <Tz as TimeZone>::Offset {
+    let time = DateTime::from_timestamp_micros(in_listed_years(instant));
+    region.offset_from_utc_datetime(&time.unwrap_or(DateTime::<chrono::Utc>::MIN_UTC).naive_utc())
 }
 
 /// Seconds in `+h`, `+hh:mm`, `+hhmm` or `+hh:mm:ss`.
@@ -154,6 +220,9 @@ fn parse_offset(text: &str) -> Option<i64> {
 
 /// Java applies a region's last rule for ever. The same moment in a listed year with the same calendar follows it.
 fn in_listed_years(instant: i64) -> i64 {
+    if instant < (LAST_LISTED_YEAR - 1970) * 365 * DAY {
+        return instant;
+    }
     let year = Civil::of(instant.div_euclid(DAY)).year;
     if year <= LAST_LISTED_YEAR {
         return instant;

@@ -1,18 +1,21 @@
-//! Functions of arrays and structs.
+//! Functions that make arrays and structs, and that pick or move the items of arrays without comparing them.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use siltstone_rules::DataType::{self, Boolean, Integer, Long, String as Text};
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray, make_array};
+use arrow::buffer::NullBuffer;
+use arrow::datatypes::DataType as Arrow;
+use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_rules::DataType::{self, Integer};
 use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
+use super::array_sets::with_item;
+use super::rows::{Items, Lists, Pick, Picks, Place, Row, Rows};
 use super::{Body, Call, Function, MANY, maps};
-use crate::coercion::common_type_of;
 use crate::errors::{bad_parameter, result_too_large};
-use crate::expression::comparison::ensure_orderable;
-use crate::expression::kernel::row_by_row;
+use crate::expression::kernel::{Behaviour, Input, Kernel};
 use crate::expression::maker::Maker;
 use crate::expression::typed::{Typed, find_field};
-
 use crate::values::Value;
 
 /// More items than this in one array would exhaust the memory before they reached Arrow's limit.
@@ -20,28 +23,13 @@ const MOST_ITEMS: usize = 1 << 26;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::named("array").arguments(0..=MANY).planned_by(|call| {
-            let (call, element) = call.unified()?;
-            let result = list(element, call.arguments.iter().any(|item| item.nullable));
-            Ok(call.by_row_with_nulls(result, |items| Ok(Value::List(items.to_vec())))?.nullable_if(false))
-        }),
+        Function::named("array").arguments(0..=MANY).planned_by(array),
         Function::named("named_struct").arguments(0..=MANY).planned_by(named_struct),
-        Function::named("size").alias("cardinality").alias("array_size").arguments(1..=1).planned_by(|call| match call
-            .type_of(0)
-        {
-            _ if call.context().expects_ansi_off() && call.name != "array_size" => {
-                call.apply("coalesce", vec![call.apply("array_size", vec![call.get(0)])?, Typed::integer(-1)])
-            }
-            DataType::Array { .. } | DataType::Map { .. } => {
-                call.by_row(Integer, |row| Value::count(row[0].items().len()))
-            }
-            DataType::Null => Typed::null(Integer),
-            _ => Err(call.unexpected(0, "an ARRAY or a MAP")),
-        }),
+        Function::named("size").alias("cardinality").alias("array_size").arguments(1..=1).planned_by(size),
         Function::named("[]").arguments(2..=2).planned_by(|call| {
             lookup(call, |index, size| (0..size).contains(&index).then_some(index).ok_or(Class::INVALID_ARRAY_INDEX))
         }),
-        Function::named("element_at").arguments(2..=2).planned_by(|call| {
+        Function::named("element_at").alias("try_element_at").arguments(2..=2).planned_by(|call| {
             lookup(call, |index, size| match index {
                 0 => Err(Class::INVALID_INDEX_OF_ZERO),
                 _ if index.abs() > size => Err(Class::INVALID_ARRAY_INDEX_IN_ELEMENT_AT),
@@ -50,22 +38,11 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         Function::named("get").arguments(2..=2).planned_by(|call| {
             let element = call.element(0)?;
-            call.cast_one(1, &Integer)?
-                .by_row_or_null(element, |row| usize::try_from(row[1].int()).ok().map(|at| row[0].item(at).clone()))
-        }),
-        Function::named("array_contains").arguments(2..=2).planned_by(|call| {
-            with_item(call, 1)?
-                .0
-                .by_row_or_null(Boolean, |row| found_or_unknown(row[0].items().contains(&row[1]), row[0].items()))
-        }),
-        Function::named("array_position").arguments(2..=2).planned_by(|call| {
-            with_item(call, 1)?.0.by_row(Long, |row| {
-                Value::count(row[0].items().iter().position(|it| *it == row[1]).map_or(0, |at| at + 1))
+            call.cast_one(1, &Integer)?.infallible_or_null(element, |rows| {
+                rows.pick(rows.items(0)?, |(mut list, index): (Items, i64)| {
+                    Ok(usize::try_from(index).ok().and_then(|index| list.nth(index)))
+                })
             })
-        }),
-        Function::named("array_remove").arguments(2..=2).planned_by(|call| {
-            let (call, result) = with_item(call, 1)?;
-            call.by_row(result, |row| row[0].items().iter().filter(|it| **it != row[1]).cloned().collect::<Value>())
         }),
         Function::named("array_append")
             .arguments(2..=2)
@@ -74,88 +51,24 @@ pub(super) fn functions() -> Vec<Function> {
             .arguments(2..=2)
             .planned_by(|call| insert(Call { arguments: vec![call.get(0), Typed::integer(1), call.get(1)], ..call })),
         Function::named("array_insert").arguments(3..=3).planned_by(insert),
-        Function::named("array_distinct")
-            .arguments(1..=1)
-            .planned_by(|call| as_sets(call, |row| distinct(row[0].items().iter()))),
-        Function::named("array_union")
-            .arguments(2..=2)
-            .planned_by(|call| as_sets(call, |row| distinct(row.iter().flat_map(Value::items)))),
-        Function::named("array_intersect").arguments(2..=2).planned_by(|call| {
-            as_sets(call, |row| distinct(row[0].items().iter().filter(|it| row[1].items().contains(it))))
-        }),
-        Function::named("array_except").arguments(2..=2).planned_by(|call| {
-            as_sets(call, |row| distinct(row[0].items().iter().filter(|it| !row[1].items().contains(it))))
-        }),
-        Function::named("arrays_overlap").arguments(2..=2).planned_by(|call| {
-            let (call, _) = call.unified()?;
-            ensure_orderable(&call.element(0)?, call.name)?;
-            call.by_row_or_null(Boolean, |row| match row.iter().any(|side| side.items().is_empty()) {
-                true => Some(false),
-                false => found_or_unknown(
-                    present(&row[0]).any(|it| row[1].items().contains(it)),
-                    &[row[0].items(), row[1].items()].concat(),
-                ),
-            })
-        }),
         Function::named("array_compact").arguments(1..=1).planned_by(|call| {
             let result = list(call.element(0)?, false);
-            call.by_row(result, |row| present(&row[0]).cloned().collect::<Value>())
-        }),
-        Function::named("array_min").alias("array_max").arguments(1..=1).planned_by(|call| {
-            let (element, wants_least) = (call.element(0)?, call.name == "array_min");
-            ensure_orderable(&element, call.name)?;
-            call.by_row_or_null(element, move |row| {
-                if wants_least { present(&row[0]).min() } else { present(&row[0]).rev().max() }.cloned()
+            call.infallible(result, |rows| {
+                let items = rows.items(0)?;
+                let present = Rows::reader_of::<Place>(&items)?;
+                rows.lists(picks(rows, 0)?, |out, list: Items| out.extend(list.filter(|at| present(*at).is_some())))
             })
         }),
-        Function::named("sort_array").arguments(1..=2).planned_by(|call| {
-            let result = call.type_of(0);
-            ensure_orderable(&call.element(0)?, call.name)?;
-            call.or_default(1, Typed::literal(true, Boolean)?)
-                .cast_one(1, &Boolean)?
-                .by_row(result, |row| sorted(&row[0], |a, b| if row[1].is_true() { a.cmp(b) } else { b.cmp(a) }))
-        }),
-        Function::named("#sorted")
-            .arguments(1..=1)
-            .planned_by(|call| as_sets(call, |row| sorted(&row[0], |a, b| (a.is_null(), a).cmp(&(b.is_null(), b))))),
-        Function::named("array_join").takes([DataType::array(Text), Text]).arguments(2..=3).returns(Text).by_row(
-            |row| {
-                let parts =
-                    row[0].items().iter().filter_map(|item| if item.is_null() { row.get(2) } else { Some(item) });
-                parts.map(Value::text).collect::<Vec<_>>().join(row[1].text())
-            },
-        ),
         Function::named("array_repeat").arguments(2..=2).planned_by(|call| {
             let result = list(call.type_of(0), call.get(0).nullable);
-            call.cast_one(1, &Integer)?.by_row_with_nulls(result, |row| match row[1].is_null() {
-                true => Ok(Value::Null),
-                false => Ok(Value::List(vec![row[0].clone(); bounded(row[1].int().max(0).into())?])),
+            call.cast_one(1, &Integer)?.fallible(result, |rows| {
+                rows.lists(Picks::among([rows.array(0).clone()]), |out, (Place(item), times): (Place, i64)| {
+                    out.extend(std::iter::repeat_n(item, bounded(times.max(0).into())?))
+                })
             })
         }),
-        Function::named("slice").arguments(3..=3).planned_by(|call| {
-            let result = call.element(0).map(|_| call.type_of(0))?;
-            call.cast(&[result.clone(), Integer])?.try_by_row(result, |row| {
-                if row[1].int() == 0 || row[2].int() < 0 {
-                    return Err(bad_parameter("slice", "the start cannot be 0, and the length cannot be negative"));
-                }
-                let start =
-                    if row[1].int() > 0 { row[1].int() - 1 } else { row[0].items().len() as i64 + row[1].int() };
-                Ok(row[0]
-                    .items()
-                    .iter()
-                    .skip(usize::try_from(start).unwrap_or(usize::MAX))
-                    .take(row[2].int() as usize)
-                    .cloned()
-                    .collect())
-            })
-        }),
-        Function::named("flatten").arguments(1..=1).planned_by(|call| match call.element(0)? {
-            inner @ DataType::Array { .. } => call.by_row_or_null(inner, |row| {
-                (!row[0].items().iter().any(Value::is_null))
-                    .then(|| row[0].items().iter().flat_map(Value::items).cloned().collect::<Value>())
-            }),
-            _ => Err(call.unexpected(0, "an ARRAY of arrays")),
-        }),
+        Function::named("slice").arguments(3..=3).planned_by(slice),
+        Function::named("flatten").arguments(1..=1).planned_by(flatten),
         Function::named("arrays_zip").arguments(0..=MANY).body(Body::Named(|call, names| {
             (0..call.count()).try_for_each(|position| call.element(position).map(drop))?;
             let name = |at: usize| names.get(at).copied().flatten().map_or_else(|| at.to_string(), str::to_owned);
@@ -170,23 +83,9 @@ pub(super) fn list(element: DataType, contains_null: bool) -> DataType {
     DataType::Array { element: Box::new(element), contains_null }
 }
 
-fn present(list: &Value) -> impl DoubleEndedIterator<Item = &Value> {
-    list.items().iter().filter(|item| !item.is_null())
-}
-
-fn found_or_unknown(found: bool, searched: &[Value]) -> Option<bool> {
-    (found || !searched.iter().any(Value::is_null)).then_some(found)
-}
-
-fn distinct<'row>(items: impl Iterator<Item = &'row Value>) -> Value {
-    let mut seen = BTreeSet::new();
-    items.filter(|item| seen.insert(*item)).cloned().collect()
-}
-
-fn sorted(list: &Value, order: impl Fn(&Value, &Value) -> std::cmp::Ordering) -> Value {
-    let mut items = list.items().to_vec();
-    items.sort_by(order);
-    Value::List(items)
+/// Picks among the items of one argument.
+pub(super) fn picks(rows: Rows, position: usize) -> Result<Picks> {
+    Ok(Picks::among([rows.items(position)?]))
 }
 
 pub(super) fn bounded(count: i128) -> Result<usize> {
@@ -196,6 +95,37 @@ pub(super) fn bounded(count: i128) -> Result<usize> {
 pub(super) fn out_of_bounds(class: Class, index: i64, size: usize) -> Error {
     Error::new(class, format!("the index {index} is outside an array of {size} items"))
         .with_help("get and try_element_at give NULL for such an index")
+}
+
+fn array(call: Call) -> Result<Typed> {
+    let (call, element) = call.unified()?;
+    let result = list(element, call.arguments.iter().any(|item| item.nullable));
+    let arrays = call.infallible(result, |rows| {
+        rows.lists(Picks::among(rows.inputs.iter().map(|input| input.array.clone())), |out, Row(row)| {
+            out.extend(across(rows.inputs.iter(), row))
+        })
+    });
+    Ok(arrays?.nullable_if(false))
+}
+
+/// The values that some arguments have in a row, as picks among those arguments.
+pub(super) fn across<'a>(inputs: impl Iterator<Item = &'a Input>, row: usize) -> impl Iterator<Item = Pick> {
+    inputs.enumerate().map(move |(source, input)| Pick(source, if input.is_constant { 0 } else { row }))
+}
+
+fn size(call: Call) -> Result<Typed> {
+    let of_null = (call.is_lenient() && call.name != "array_size").then_some(-1);
+    match call.type_of(0) {
+        DataType::Array { .. } | DataType::Map { .. } => {
+            let nullable = call.get(0).nullable && of_null.is_none();
+            let sizes = call.infallible(Integer, move |rows| {
+                rows.map(|items: Option<Items>| items.map(|items| items.len() as i64).or(of_null))
+            });
+            Ok(sizes?.nullable_if(nullable))
+        }
+        DataType::Null => Typed::literal(of_null, Integer),
+        _ => Err(call.unexpected(0, "an ARRAY or a MAP")),
+    }
 }
 
 fn named_struct(call: Call) -> Result<Typed> {
@@ -218,14 +148,31 @@ pub(crate) fn field_of_each(structs: Typed, name: &str) -> Result<Typed> {
     let shape = structs.data_type.child("element").and_then(DataType::as_struct).unwrap_or(&none);
     let (position, StructField { data_type, .. }) = find_field(shape, name, Class::FIELD_NOT_FOUND)?;
     let result = DataType::array(data_type.clone());
-    let each = move |row: &[Value]| Ok(row[0].items().iter().map(|item| item.item(position).clone()).collect());
-    Ok(row_by_row(
-        &format!("field {position} of each"),
-        Maker::FieldOfEach(name.to_owned()),
-        vec![structs],
-        result,
-        each,
-    ))
+    let (arrow, maker) = (to_arrow_type(&result), Maker::FieldOfEach(name.to_owned()));
+    let each = move |inputs: &[Input], _| {
+        let lists = &inputs[0].array;
+        with_items(lists, field_of(&Rows::items_of(lists)?, position)?, &arrow)
+    };
+    Ok(Kernel::new(&format!("field {position} of each"), maker, result, Behaviour::Infallible, each)
+        .call(vec![structs]))
+}
+
+/// A field of structs, which is NULL where the struct is.
+pub(super) fn field_of(structs: &ArrayRef, position: usize) -> Result<ArrayRef> {
+    let field = structs.as_struct().column(position);
+    if structs.null_count() == 0 || *field.data_type() == Arrow::Null {
+        return Ok(field.clone());
+    }
+    let nulls = NullBuffer::union(structs.nulls(), field.nulls());
+    field.to_data().into_builder().nulls(nulls).build().map(make_array).map_err(Error::wrap)
+}
+
+/// Arrays of the same sizes as some arrays or maps, with a new item for each of theirs. No item is copied.
+pub(super) fn with_items(shapes: &ArrayRef, items: ArrayRef, result: &Arrow) -> Result<ArrayRef> {
+    let Arrow::List(element) = result else { return Err(Error::internal("a result is no array")) };
+    let offsets = shapes.as_map_opt().map_or_else(|| shapes.as_list::<i32>().offsets(), |maps| maps.offsets());
+    let offsets = arrow::buffer::OffsetBuffer::from_lengths(offsets.lengths());
+    Ok(Arc::new(ListArray::try_new(element.clone(), offsets, items, shapes.nulls().cloned()).map_err(Error::wrap)?))
 }
 
 fn lookup(call: Call, place: fn(i64, i64) -> Result<i64, Class>) -> Result<Typed> {
@@ -240,56 +187,85 @@ fn lookup(call: Call, place: fn(i64, i64) -> Result<i64, Class>) -> Result<Typed
     if call.type_of(1).is_numeric() && !call.type_of(1).is_integral() {
         return Err(call.unexpected(1, Integer));
     }
-    let item = call.cast_one(1, &Integer)?.try_by_row(element, move |row| {
-        match place(row[1].int(), row[0].items().len() as i64) {
-            Ok(at) => Ok(row[0].item(at as usize).clone()),
-            Err(class) => Err(out_of_bounds(class, row[1].int(), row[0].items().len())),
-        }
+    let is_lenient = call.is_lenient();
+    let item = call.cast_one(1, &Integer)?.fallible(element, move |rows| {
+        rows.pick(rows.items(0)?, |(list, index): (Items, i64)| match place(index, list.len() as i64) {
+            Ok(at) => Ok(Some(list.start + at as usize)),
+            Err(class) if is_lenient && class != Class::INVALID_INDEX_OF_ZERO => Ok(None),
+            Err(class) => Err(out_of_bounds(class, index, list.len())),
+        })
     });
     Ok(item?.nullable_if(true))
 }
 
-/// The call with the array in its first argument and another argument cast to one item type, and the array's type.
-fn with_item(call: Call, position: usize) -> Result<(Call, DataType)> {
-    let (element, item) = (call.element(0)?, call.type_of(position));
-    if element.is_string() != item.is_string() && ![&element, &item].contains(&&DataType::Null) {
-        return Err(Error::new(
-            Class::DATATYPE_MISMATCH__ARRAY_FUNCTION_DIFF_TYPES,
-            format!("{} got an array of {element} and a {item}", call.name),
-        ));
-    }
-    let common = common_type_of([&element, &item], call.name)?;
-    let result = DataType::array(common.clone());
-    Ok((call.cast_one(0, &result)?.cast_one(position, &common)?, result))
+pub(super) fn reverse(call: Call) -> Result<Typed> {
+    let result = call.type_of(0);
+    call.infallible(result, |rows| rows.lists(picks(rows, 0)?, |out, list: Items| out.extend(list.rev())))
 }
 
-fn as_sets(call: Call, body: fn(&[Value]) -> Value) -> Result<Typed> {
+pub(super) fn concat(call: Call) -> Result<Typed> {
     let (call, common) = call.unified()?;
-    ensure_orderable(&call.element(0)?, call.name)?;
-    call.by_row(common, body)
+    call.infallible(common, |rows| {
+        let lists = rows.readers::<Items>(0)?;
+        let sources = (0..lists.len()).map(|position| rows.items(position)).collect::<Result<Vec<_>>>()?;
+        rows.fill(Lists::of(Picks::among(sources)), |out, Row(row)| {
+            if lists.iter().any(|list| list(row).is_none()) {
+                return Ok(false);
+            }
+            for (source, list) in lists.iter().filter_map(|list| list(row)).enumerate() {
+                out.extend(list.map(|at| Pick(source, at)))?;
+            }
+            Ok(true)
+        })
+    })
+}
+
+fn slice(call: Call) -> Result<Typed> {
+    let result = call.element(0).map(|_| call.type_of(0))?;
+    call.cast(&[result.clone(), Integer])?.fallible(result, |rows| {
+        rows.lists(picks(rows, 0)?, |out, (list, start, length): (Items, i64, i64)| {
+            if start == 0 || length < 0 {
+                return Err(bad_parameter("slice", "the start cannot be 0, and the length cannot be negative"));
+            }
+            let skipped = if start > 0 { start - 1 } else { list.len() as i64 + start };
+            out.extend(list.skip(usize::try_from(skipped).unwrap_or(usize::MAX)).take(length as usize))
+        })
+    })
+}
+
+/// NULL if one of the inner arrays is.
+fn flatten(call: Call) -> Result<Typed> {
+    let inner @ DataType::Array { .. } = call.element(0)? else { return Err(call.unexpected(0, "an ARRAY of arrays")) };
+    call.infallible_or_null(inner, |rows| {
+        let inner_lists = rows.items(0)?;
+        let inner = Rows::reader_of::<Items>(&inner_lists)?;
+        rows.fill(Lists::of(Picks::among([Rows::items_of(&inner_lists)?])), |out, outer: Items| {
+            match outer.clone().all(|at| inner(at).is_some()) {
+                true => out.extend(outer.filter_map(&inner).flatten()).map(|()| true),
+                false => Ok(false),
+            }
+        })
+    })
 }
 
 /// A position beyond either end pads the array with NULL.
 fn insert(call: Call) -> Result<Typed> {
     let (call, result) = with_item(call.cast_one(1, &Integer)?, 2)?;
-    call.by_row_with_nulls(result, |row| {
-        if row[0].is_null() || row[1].is_null() {
-            return Ok(Value::Null);
-        }
-        let Some(before) = bounded(row[1].unscaled().abs())?.checked_sub(1) else {
-            return Err(out_of_bounds(Class::INVALID_INDEX_OF_ZERO, 0, row[0].items().len()));
-        };
-        let turn = |items: &mut Vec<Value>| {
-            if row[1].int() < 0 {
-                items.reverse()
-            }
-        };
-        let mut items = row[0].items().to_vec();
-        turn(&mut items);
-        items.resize(items.len().max(before), Value::Null);
-        items.insert(before, row[2].clone());
-        turn(&mut items);
-        Ok(Value::List(items))
+    call.fallible(result, |rows| {
+        let sources = Picks::among([rows.items(0)?, rows.array(2).clone()]);
+        rows.lists(sources, |out, (list, position, Place(item)): (Items, i64, Place)| {
+            let Some(passed) = bounded(position.abs().into())?.checked_sub(1) else {
+                return Err(out_of_bounds(Class::INVALID_INDEX_OF_ZERO, 0, list.len()));
+            };
+            let (inside, padding) = (passed.min(list.len()), passed.saturating_sub(list.len()));
+            let (cut, before, after) =
+                if position > 0 { (list.start + inside, padding, 0) } else { (list.end - inside, 0, padding) };
+            out.extend(list.start..cut)?;
+            out.extend(std::iter::repeat_n(None::<Pick>, before))?;
+            out.push(Pick(1, item))?;
+            out.extend(std::iter::repeat_n(None::<Pick>, after))?;
+            out.extend(cut..list.end)
+        })
     })
 }
 
@@ -298,11 +274,23 @@ fn zipped(call: Call) -> Result<Typed> {
     let item = |array: &StructField| Some(StructField::new(&array.name, array.data_type.child("element")?.clone()));
     let fields =
         call.type_of(0).as_struct().and_then(|arrays| arrays.fields.iter().map(item).collect::<Option<Vec<_>>>());
-    let fields = fields.ok_or_else(|| call.unexpected(0, "a STRUCT of arrays"))?;
-    call.by_row_or_null(list(DataType::Struct(StructType::new(fields)), false), |row| {
-        let arrays = row[0].items();
-        let longest = arrays.iter().map(|array| array.items().len()).max().unwrap_or(0);
-        let across = |at| arrays.iter().map(|array| array.item(at).clone()).collect::<Value>();
-        (!arrays.iter().any(Value::is_null)).then(|| (0..longest).map(across).collect::<Value>())
+    let shape = StructType::new(fields.ok_or_else(|| call.unexpected(0, "a STRUCT of arrays"))?);
+    let fields = siltstone_log::arrow_types::to_arrow_fields(&shape);
+    call.infallible_or_null(list(DataType::Struct(shape), false), move |rows| {
+        let arrays = rows.array(0).as_struct().columns();
+        let lists = arrays.iter().map(Rows::reader_of::<Items>).collect::<Result<Vec<_>>>()?;
+        let longest = |row| lists.iter().try_fold(0, |longest, list| Some(list(row)?.len().max(longest)));
+        let padded = arrays.iter().zip(&lists).map(|(array, list)| {
+            let sink = Lists::of(Picks::among([Rows::items_of(array)?]));
+            Rows { result: array.data_type(), ..rows }.fill(sink, |out, Place(row)| match (longest(row), list(row)) {
+                (Some(size), Some(mut items)) => out.extend((0..size).map(|_| items.next())).map(|()| true),
+                _ => Ok(false),
+            })
+        });
+        let padded = padded.collect::<Result<Vec<_>>>()?;
+        let Some(first) = padded.first() else { return rows.lists(Picks::among([]), |_, Row(_)| Ok(())) };
+        let columns = padded.iter().map(Rows::items_of).collect::<Result<_>>()?;
+        let structs = StructArray::try_new(fields.clone(), columns, None).map_err(Error::wrap)?;
+        with_items(first, Arc::new(structs), rows.result)
     })
 }

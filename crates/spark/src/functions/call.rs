@@ -9,6 +9,7 @@ use datafusion::logical_expr::{ColumnarValue, ReturnFieldArgs, ScalarFunctionArg
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, DataType, Error, Result};
 
+use super::rows::{Prepared, Rows};
 use crate::coercion::casts_implicitly;
 use crate::context::Context;
 use crate::errors::{Planned, bad_parameter};
@@ -26,6 +27,11 @@ pub(crate) struct Call<'a> {
     /// How another process makes the call's kernels again. Nothing where none can.
     pub maker: Option<Maker>,
 }
+
+/// What computes a call's results for a batch.
+pub(crate) trait RowsKernel: Fn(Rows) -> Result<ArrayRef> + Send + Sync + 'static {}
+
+impl<F: Fn(Rows) -> Result<ArrayRef> + Send + Sync + 'static> RowsKernel for F {}
 
 impl<'a> Call<'a> {
     pub fn new(builder: Builder<'a>, name: &'a str, arguments: Vec<Typed>) -> Self {
@@ -137,6 +143,57 @@ impl<'a> Call<'a> {
         Ok(Kernel::new(self.name, self.maker, result, behaviour, body).variant(zone).call(self.arguments))
     }
 
+    /// A kernel that has an answer for every value, and gives NULL only where an argument is NULL.
+    pub(super) fn infallible(self, result: DataType, kernel: impl RowsKernel) -> Result<Typed> {
+        self.by_rows(result, Behaviour::Infallible, &[], kernel)
+    }
+
+    /// Like `infallible`, for a kernel that may give NULL for other values too.
+    pub(super) fn infallible_or_null(self, result: DataType, kernel: impl RowsKernel) -> Result<Typed> {
+        Ok(self.infallible(result, kernel)?.nullable_if(true))
+    }
+
+    /// A kernel that refuses some values.
+    pub(super) fn fallible(self, result: DataType, kernel: impl RowsKernel) -> Result<Typed> {
+        self.by_rows(result, Behaviour::Fallible, &[], kernel)
+    }
+
+    /// Whether a bad value gives NULL: under a name that starts with `try_`, or with ANSI off.
+    pub(super) fn is_lenient(&self) -> bool {
+        self.name.starts_with("try_") || self.context().expects_ansi_off()
+    }
+
+    /// Like `fallible`, but where the call [is lenient](Self::is_lenient), these errors make their row NULL.
+    pub(super) fn lenient(self, errors: &'static [Class], result: DataType, kernel: impl RowsKernel) -> Result<Typed> {
+        match self.is_lenient() {
+            true => Ok(self.by_rows(result, Behaviour::Fallible, errors, kernel)?.nullable_if(true)),
+            false => self.fallible(result, kernel),
+        }
+    }
+
+    fn by_rows(
+        self,
+        result: DataType,
+        behaviour: Behaviour,
+        tolerated: &'static [Class],
+        kernel: impl RowsKernel,
+    ) -> Result<Typed> {
+        let arrow = to_arrow_type(&result);
+        self.by_batch(result, behaviour, move |inputs, count| kernel(Rows { inputs, count, result: &arrow, tolerated }))
+    }
+
+    /// An argument that is text to prepare. A constant is prepared, or refused, at once.
+    pub(super) fn prepared<T>(
+        &self,
+        position: usize,
+        prepare: impl Fn(&str) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<Prepared<T>> {
+        match self.arguments.get(position).and_then(Typed::value) {
+            Some(Value::Text(written)) => Prepared::by(prepare).constant(&written),
+            _ => Ok(Prepared::by(prepare)),
+        }
+    }
+
     /// Computes row by row, and sees NULL arguments.
     pub fn by_row_with_nulls(
         self,
@@ -209,8 +266,17 @@ impl<'a> Call<'a> {
 
     /// A function of DataFusion's that has Spark's meaning for these argument types.
     pub fn borrowed(self, function: Arc<ScalarUDF>, result: DataType) -> Result<Typed> {
+        self.borrowed_as(Behaviour::Fallible, function, result)
+    }
+
+    /// Like `borrowed`, for a function that has an answer for every value.
+    pub fn borrowed_infallible(self, function: Arc<ScalarUDF>, result: DataType) -> Result<Typed> {
+        self.borrowed_as(Behaviour::Infallible, function, result)
+    }
+
+    fn borrowed_as(self, behaviour: Behaviour, function: Arc<ScalarUDF>, result: DataType) -> Result<Typed> {
         let (name, arrow, config) = (self.name.to_owned(), to_arrow_type(&result), Arc::default());
-        self.by_batch(result, Behaviour::Fallible, move |inputs, rows| {
+        self.by_batch(result, behaviour, move |inputs, rows| {
             let argument = |input: &Input| match input.is_constant {
                 true => ScalarValue::try_from_array(&input.array, 0).map(ColumnarValue::Scalar),
                 false => Ok(ColumnarValue::Array(input.array.clone())),

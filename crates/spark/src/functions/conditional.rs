@@ -84,16 +84,8 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("try_multiply").arguments(2..=2).planned_by(|call| tried(&call, Operation::Multiply)),
         Function::named("try_divide").arguments(2..=2).planned_by(|call| tried(&call, Operation::Divide)),
         Function::named("try_mod").arguments(2..=2).planned_by(|call| tried(&call, Operation::Remainder)),
-        tried_function("element_at", 2..=2),
-        tried_function("to_timestamp", 1..=2),
-        tried_function("to_date", 1..=2),
         tried_function("parse_json", 1..=1),
         tried_function("parse_url", 2..=3),
-        tried_function("url_decode", 1..=1),
-        tried_function("make_interval", 1..=7),
-        tried_function("make_timestamp", 1..=7),
-        tried_function("make_timestamp_ltz", 6..=7),
-        tried_function("make_timestamp_ntz", 6..=6),
         Function::named("boolean")
             .alias("tinyint")
             .alias("smallint")

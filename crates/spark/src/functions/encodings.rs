@@ -1,145 +1,199 @@
 //! Digests, and numbers and bytes as text.
 
+use arrow::array::ArrayRef;
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
-use datafusion_spark::function::{hash, url};
+use datafusion::common::utils::hex::{HexCase, encode_bytes_into, encode_u64};
+use datafusion_spark::function::{hash, math};
+use md5::{Digest, Md5};
 use siltstone_rules::DataType::{Binary, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
+use super::rows::Rows;
 use super::{Call, Function};
-use crate::errors::{bad_parameter, shortened};
+use crate::errors::{bad_parameter, overflow, shortened};
 use crate::expression::Typed;
 use crate::values::Value;
-use crate::values::text::{hex, unhex};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::named("md5")
-            .arguments(1..=1)
-            .planned_by(|call| call.cast(&[Binary])?.borrowed(datafusion::functions::crypto::md5(), Text)),
+        Function::named("md5").arguments(1..=1).planned_by(|call| {
+            of_bytes(call)?.infallible(Text, |rows| {
+                rows.write(|out, bytes: &[u8]| encode_bytes_into(&Md5::digest(bytes), HexCase::Lower, out))
+            })
+        }),
         Function::named("sha")
             .alias("sha1")
-            .arguments(1..=1)
-            .planned_by(|call| call.cast(&[Binary])?.borrowed(hash::sha1(), Text)),
+            .takes([Binary])
+            .planned_by(|call| call.borrowed_infallible(hash::sha1(), Text)),
         Function::named("sha2")
-            .arguments(2..=2)
-            .planned_by(|call| Ok(call.cast(&[Binary, Integer])?.borrowed(hash::sha2(), Text)?.nullable_if(true))),
-        Function::named("crc32")
-            .arguments(1..=1)
-            .planned_by(|call| call.cast(&[Binary])?.borrowed(hash::crc32(), Long)),
+            .takes([Binary, Integer])
+            .planned_by(|call| Ok(call.borrowed(hash::sha2(), Text)?.nullable_if(true))),
+        Function::named("crc32").takes([Binary]).planned_by(|call| call.borrowed_infallible(hash::crc32(), Long)),
         Function::named("hex").arguments(1..=1).planned_by(|call| match call.type_of(0) {
-            Binary | Text => call.by_row(Text, |row| hex(row[0].bytes())),
-            _ => call.cast(&[Long])?.by_row(Text, |row| format!("{:X}", row[0].int())),
+            Binary | Text => call
+                .infallible(Text, |rows| rows.write(|out, bytes: &[u8]| encode_bytes_into(bytes, HexCase::Upper, out))),
+            _ => call.cast(&[Long])?.infallible(Text, |rows| {
+                rows.write(|out: &mut Vec<u8>, number: i64| {
+                    out.extend_from_slice(encode_u64(number.cast_unsigned(), HexCase::Upper, &mut [0; 16]));
+                })
+            }),
         }),
         Function::named("unhex")
             .takes([Text])
-            .returns(Binary)
-            .by_row_or_null(|row| unhex(row[0].bytes()).map(Value::Bytes)),
-        Function::named("bin").takes([Long]).returns(Text).by_row(|row| format!("{:b}", row[0].int())),
-        Function::named("conv").arguments(3..=3).planned_by(|call| {
-            Ok(call
-                .cast(&[Text, Integer])?
-                .try_by_row(Text, |row| convert(row[0].text(), row[1].int(), row[2].int()))?
-                .nullable_if(true))
+            .planned_by(|call| Ok(call.borrowed_infallible(math::unhex(), Binary)?.nullable_if(true))),
+        Function::named("bin").takes([Long]).planned_by(|call| call.borrowed_infallible(math::bin(), Text)),
+        Function::named("conv").takes([Text, Integer, Integer]).planned_by(|call| {
+            let saturates = call.is_lenient();
+            let converted = call.fallible(Text, move |rows| {
+                rows.write_or_null(|out, (text, from, to)| convert(out, text, (from, to), saturates))
+            });
+            Ok(converted?.nullable_if(true))
         }),
-        // Spark breaks the lines as MIME does.
         Function::named("base64")
-            .takes([Binary])
-            .returns(Text)
-            .by_row(|row| row[0].bytes().chunks(57).map(|line| STANDARD.encode(line)).collect::<Vec<_>>().join("\r\n")),
-        Function::named("unbase64").takes([Text]).returns(Binary).try_by_row(|row| {
-            let digits: Vec<u8> = row[0]
-                .bytes()
-                .iter()
-                .copied()
-                .filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte))
-                .collect();
-            LENIENT_BASE64.decode(digits).map(Value::Bytes).map_err(|error| bad_parameter("unbase64", error))
+            .arguments(1..=1)
+            .planned_by(|call| of_bytes(call)?.infallible(Text, |rows| rows.write(push_base64))),
+        Function::named("unbase64").takes([Text]).returns(Binary).fallible(|rows| {
+            let mut digits = Vec::new();
+            rows.try_write(|out, text: &[u8]| {
+                digits.clear();
+                digits.extend(text.iter().filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte)));
+                LENIENT_BASE64.decode_vec(&digits, out).map_err(|error| bad_parameter("unbase64", error))
+            })
         }),
         Function::named("to_binary").alias("try_to_binary").takes([Text]).arguments(1..=2).planned_by(to_binary),
-        Function::named("url_encode")
-            .arguments(1..=1)
-            .planned_by(|call| call.cast(&[Text])?.borrowed(url::url_encode(), Text)),
-        Function::named("url_decode").takes([Text]).returns(Text).try_by_row(|row| url_decoded(row[0].text())),
+        Function::named("url_encode").takes([Text]).returns(Text).infallible(|rows| rows.write(push_url_encoded)),
+        Function::named("url_decode").takes([Text]).returns(Text).fallible(url_decode),
+        Function::named("try_url_decode")
+            .takes([Text])
+            .planned_by(|call| call.lenient(&[Class::CANNOT_DECODE_URL], Text, url_decode)),
     ]
+}
+
+/// Text needs no cast to be read as bytes.
+fn of_bytes(call: Call) -> Result<Call> {
+    if call.type_of(0).is_string() { Ok(call) } else { call.cast(&[Binary]) }
+}
+
+/// Spark breaks the lines as MIME does.
+fn push_base64(out: &mut String, bytes: &[u8]) {
+    for (number, line) in bytes.chunks(57).enumerate() {
+        out.push_str(if number > 0 { "\r\n" } else { "" });
+        STANDARD.encode_string(line, out);
+    }
 }
 
 fn to_binary(call: Call) -> Result<Typed> {
     let (is_tried, call) = (call.name == "try_to_binary", call.or_default(1, Typed::string("hex")));
     let Value::Text(format) = call.constant(1)? else { return Typed::null(Binary) };
-    let read: fn(&str) -> Option<Vec<u8>> = match format.to_lowercase().as_str() {
-        "hex" => |text| unhex(text.as_bytes()),
-        "utf-8" | "utf8" => |text| Some(text.into()),
-        "base64" => from_base64,
+    let push: fn(&mut Vec<u8>, &str) -> Option<()> = match format.to_lowercase().as_str() {
+        "hex" => push_from_hex,
+        "utf-8" | "utf8" => |out, text| {
+            out.extend_from_slice(text.as_bytes());
+            Some(())
+        },
+        "base64" => push_from_base64,
         _ if is_tried => return Typed::null(Binary),
         _ => {
             let message = "the format of to_binary is hex, utf-8 or base64";
             return Err(Error::new(Class::DATATYPE_MISMATCH__INVALID_ARG_VALUE, message));
         }
     };
-    call.by_text(
-        Binary,
-        || (),
-        move |(), text| match read(text) {
+    let bytes = call.fallible(Binary, move |rows| {
+        rows.write_or_null(|out, text: &str| match push(out, text) {
             None if !is_tried => {
                 Err(Error::new(Class::CONVERSION_INVALID_INPUT, format!("'{}' is not {format}", shortened(text)))
                     .with_help("try_to_binary gives NULL for such a value"))
             }
-            bytes => Ok(bytes.map(Value::Bytes).into()),
-        },
-    )
+            outcome => Ok(outcome.is_some()),
+        })
+    });
+    Ok(bytes?.nullable_if(true))
+}
+
+fn byte_of_hex(digits: &[u8]) -> Option<u8> {
+    digits.iter().try_fold(0, |sum, digit| Some(sum * 16 + char::from(*digit).to_digit(16)? as u8))
+}
+
+/// An odd first digit is a byte of its own.
+fn push_from_hex(out: &mut Vec<u8>, text: &str) -> Option<()> {
+    text.as_bytes().rchunks(2).rev().try_for_each(|digits| byte_of_hex(digits).map(|byte| out.push(byte)))
 }
 
 /// The padding may be left out, but not be wrong.
-fn from_base64(text: &str) -> Option<Vec<u8>> {
-    let text: String = text.split_whitespace().collect();
+fn push_from_base64(out: &mut Vec<u8>, text: &str) -> Option<()> {
+    if text.contains(char::is_whitespace) {
+        return push_from_base64(out, &text.split_whitespace().collect::<String>());
+    }
     let digits = text.trim_end_matches('=');
-    LENIENT_BASE64
-        .decode(digits)
-        .ok()
-        .filter(|_| [digits.len(), digits.len().next_multiple_of(4)].contains(&text.len()))
+    [digits.len(), digits.len().next_multiple_of(4)].contains(&text.len()).then_some(())?;
+    LENIENT_BASE64.decode_vec(digits, out).ok()
 }
 
 /// Like Java's, it ignores the unused bits of the last digit.
 const LENIENT_BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
 
-/// Numbers are unsigned 64-bit, unless the new base is negative.
-fn convert(text: &str, from: i64, to: i64) -> Result<Value> {
+/// Numbers are unsigned 64-bit, unless the new base is negative. False for NULL.
+fn convert(out: &mut Vec<u8>, text: &str, (from, to): (i64, i64), saturates: bool) -> Result<bool> {
     let text = text.trim_matches(' ');
     if !(2..=36).contains(&from) || !(2..=36).contains(&to.abs()) || text.is_empty() {
-        return Ok(Value::Null);
+        return Ok(false);
     }
     let (is_negative, digits) = text.strip_prefix('-').map_or((false, text), |digits| (true, digits));
     let mut digits = digits.chars().map_while(|digit| digit.to_digit(from as u32));
     let size = digits.try_fold(0_u64, |sum, digit| sum.checked_mul(from as u64)?.checked_add(digit.into()));
-    let size = size.ok_or_else(|| crate::errors::overflow(format!("conv('{text}')")))?;
+    let size =
+        size.or(saturates.then_some(u64::MAX)).ok_or_else(|| overflow(format!("conv('{}')", shortened(text))))?;
     let is_large = size.cast_signed() < 0;
-    let (sign, mut rest) = match (to > 0, is_negative) {
-        (true, true) => ("", if is_large { u64::MAX } else { size.wrapping_neg() }),
-        (true, false) => ("", size),
-        (false, _) if is_large => ("-", size.wrapping_neg()),
-        (false, _) => (if is_negative { "-" } else { "" }, size),
+    let (has_sign, mut rest) = match (to > 0, is_negative) {
+        (true, true) => (false, if is_large { u64::MAX } else { size.wrapping_neg() }),
+        (true, false) => (false, size),
+        (false, _) if is_large => (true, size.wrapping_neg()),
+        (false, _) => (is_negative, size),
     };
-    let mut reversed = Vec::new();
-    while reversed.is_empty() || rest > 0 {
-        reversed
-            .extend(char::from_digit((rest % to.unsigned_abs()) as u32, 36).map(|digit| digit.to_ascii_uppercase()));
+    out.extend(has_sign.then_some(b'-'));
+    let start = out.len();
+    while out.len() == start || rest > 0 {
+        out.push(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[(rest % to.unsigned_abs()) as usize]);
         rest /= to.unsigned_abs();
     }
-    Ok(sign.chars().chain(reversed.into_iter().rev()).collect::<String>().into())
+    out[start..].reverse();
+    Ok(true)
 }
 
-fn url_decoded(text: &str) -> Result<Value> {
-    let text = text.replace('+', " ");
-    let mut parts = text.as_bytes().split(|byte| *byte == b'%');
-    let mut bytes = parts.next().unwrap_or_default().to_vec();
-    for part in parts {
-        let escaped = part.get(..2).and_then(unhex).ok_or_else(|| {
-            Error::new(Class::CANNOT_DECODE_URL, format!("in '{}', a % lacks its two digits", shortened(&text)))
-                .with_help("try_url_decode gives NULL for such a value")
-        })?;
-        bytes.extend(escaped.iter().chain(&part[2..]));
+/// As an HTML form is sent.
+fn push_url_encoded(out: &mut Vec<u8>, text: &[u8]) {
+    for byte in text {
+        match byte {
+            b' ' => out.push(b'+'),
+            b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'*' | b'-' | b'.' | b'_' => out.push(*byte),
+            _ => {
+                out.push(b'%');
+                encode_bytes_into(&[*byte], HexCase::Upper, out);
+            }
+        }
     }
-    Ok(String::from_utf8_lossy(&bytes).into_owned().into())
+}
+
+fn url_decode(rows: Rows) -> Result<ArrayRef> {
+    let mut bytes = Vec::new();
+    rows.try_write(|out: &mut String, text: &str| {
+        bytes.clear();
+        let mut rest = text.as_bytes();
+        while let [first, after @ ..] = rest {
+            let (byte, width) = match first {
+                b'%' => (after.get(..2).and_then(byte_of_hex), 3),
+                b'+' => (Some(b' '), 1),
+                plain => (Some(*plain), 1),
+            };
+            bytes.push(byte.ok_or_else(|| {
+                Error::new(Class::CANNOT_DECODE_URL, format!("in '{}', a % lacks its two digits", shortened(text)))
+                    .with_help("try_url_decode gives NULL for such a value")
+            })?);
+            rest = &rest[width..];
+        }
+        out.push_str(&String::from_utf8_lossy(&bytes));
+        Ok(())
+    })
 }

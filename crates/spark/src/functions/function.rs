@@ -13,6 +13,7 @@ use siltstone_rules::{Class, DataType, Error, Result};
 use super::aggregates::Aggregation;
 use super::higher_order::Lambdas;
 use super::random::Draw;
+use super::rows::Rows;
 use super::{BUILT_IN, Call, wrong_count};
 use crate::expression::kernel::Behaviour;
 use crate::expression::maker::{Argument, Maker};
@@ -185,6 +186,16 @@ impl Signature {
             });
             Ok(computed?.nullable_if(true))
         })
+    }
+
+    /// See [`Call::infallible`].
+    pub(super) fn infallible(self, kernel: fn(Rows) -> Result<ArrayRef>) -> Function {
+        self.typed_by_declaration(move |call, result| call.infallible(result, kernel))
+    }
+
+    /// See [`Call::fallible`].
+    pub(super) fn fallible(self, kernel: fn(Rows) -> Result<ArrayRef>) -> Function {
+        self.typed_by_declaration(move |call, result| call.fallible(result, kernel))
     }
 
     /// See [`Call::by_row`].

@@ -1,11 +1,13 @@
 //! A Java pattern that is ready to match: in linear time where that gives Java's answer, and else by backtracking.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use memchr::memmem::Finder;
+use regex::CaptureLocations;
 use siltstone_rules::{Class, Error, Result};
 
-use super::java_regex::{Engine, Translated, translate};
+use super::java_regex::{Continuation, Engine, Translated, as_literal, translate};
 use crate::errors::{bad_parameter, shortened};
 
 /// How often one search may go back, so that no pattern hangs a query.
@@ -14,68 +16,54 @@ const MOST_BACKTRACKING: usize = 10_000_000;
 /// The line breaks that Java knows besides `\r` and `\n`.
 const RARE_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
 
+/// A copy shares what was compiled, and has working memory of its own.
+#[derive(Clone)]
 pub(super) struct JavaPattern {
-    pub written: String,
-    translated: Translated,
-    linear: Option<regex::Regex>,
-    /// Most patterns never need it.
-    backtracking: OnceLock<fancy_regex::Regex>,
-}
-
-/// Where a match lies, and its groups if they were asked for.
-pub(super) struct Found {
-    pub whole: Range<usize>,
+    compiled: Arc<Compiled>,
+    linear: Option<(regex::Regex, CaptureLocations)>,
+    /// The groups of the last match that backtracking found.
     groups: Vec<Option<Range<usize>>>,
 }
 
-impl Found {
-    /// A group that took no part is empty.
-    pub fn group(&self, number: usize) -> Range<usize> {
-        if number == 0 { self.whole.clone() } else { self.groups.get(number).cloned().flatten().unwrap_or(0..0) }
-    }
+struct Compiled {
+    written: String,
+    translated: Translated,
+    /// For a pattern that is plain text, as most separators are.
+    literal: Option<Finder<'static>>,
+    /// Most patterns never need these. The second does not match where the search starts.
+    backtracking: [OnceLock<fancy_regex::Regex>; 2],
 }
 
-pub(super) fn unusable(written: &str, error: impl ToString) -> Error {
+/// What is wanted of each match. Finding the groups takes longer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Whole,
+    Groups,
+}
+
+fn unusable(written: &str, error: impl ToString) -> Error {
     bad_parameter("the pattern", format!("'{}' cannot be used", shortened(written))).with_details(error.to_string())
 }
 
-impl JavaPattern {
-    pub fn new(written: &str) -> Result<Self> {
-        let translated = translate(written, Engine::Linear)?;
-        let linear = (!translated.needs_backtracking).then(|| regex::Regex::new(&translated.pattern));
-        let linear = linear.transpose().map_err(|error| unusable(written, error))?;
-        let pattern = Self { written: written.to_owned(), translated, linear, backtracking: OnceLock::new() };
-        if pattern.linear.is_none() {
-            pattern.backtracking()?;
-        }
-        Ok(pattern)
-    }
-
-    /// Not counting the whole match.
-    pub fn group_count(&self) -> usize {
-        self.translated.group_names.len()
-    }
-
-    pub fn group_named(&self, name: &str) -> Option<usize> {
-        Some(self.translated.group_names.iter().position(|known| known.as_deref() == Some(name))? + 1)
-    }
-
-    fn backtracking(&self) -> Result<&fancy_regex::Regex> {
-        if let Some(compiled) = self.backtracking.get() {
+impl Compiled {
+    fn backtracking(&self, must_move_on: bool) -> Result<&fancy_regex::Regex> {
+        let slot = &self.backtracking[usize::from(must_move_on)];
+        if let Some(compiled) = slot.get() {
             return Ok(compiled);
         }
         let pattern = translate(&self.written, Engine::Backtracking)?.pattern;
+        let pattern = if must_move_on { format!(r"(?!\G)(?:{pattern})") } else { pattern };
         let compiled = fancy_regex::RegexBuilder::new(&pattern).backtrack_limit(MOST_BACKTRACKING).build();
         let compiled = compiled.map_err(|error| unusable(&self.written, error))?;
-        Ok(self.backtracking.get_or_init(|| compiled))
+        Ok(slot.get_or_init(|| compiled))
     }
 
-    /// The linear engine, if its anchors match where Java's do in this text.
-    fn linear_for(&self, text: &str) -> Option<&regex::Regex> {
+    /// Whether the linear engine's anchors match where Java's do in this text.
+    fn anchors_agree(&self, text: &str) -> bool {
         let ends_in_break = || text.ends_with(['\n', '\r']) || text.ends_with(RARE_BREAKS);
-        let differs = (self.translated.has_end_anchor && ends_in_break())
+        let differ = (self.translated.has_end_anchor && ends_in_break())
             || (self.translated.has_line_anchor && (text.is_empty() || ends_in_break() || text.contains(RARE_BREAKS)));
-        self.linear.as_ref().filter(|_| !differs)
+        !differ
     }
 
     fn gave_up(&self) -> Error {
@@ -83,45 +71,109 @@ impl JavaPattern {
         Error::new(Class::SILTSTONE_PATTERN_TOO_SLOW, message)
             .with_help("avoid repeats inside repeats, or do without look-around")
     }
+}
+
+impl JavaPattern {
+    pub fn new(written: &str) -> Result<Self> {
+        let translated = translate(written, Engine::Linear)?;
+        let literal = as_literal(written).map(|literal| Finder::new(&literal).into_owned());
+        let linear =
+            (literal.is_none() && !translated.needs_backtracking).then(|| regex::Regex::new(&translated.pattern));
+        let linear = linear.transpose().map_err(|error| unusable(written, error))?;
+        let compiled = Compiled { written: written.to_owned(), translated, literal, backtracking: Default::default() };
+        if compiled.translated.needs_backtracking {
+            compiled.backtracking(false)?;
+        }
+        let linear = linear.map(|linear| (linear.clone(), linear.capture_locations()));
+        Ok(Self { compiled: Arc::new(compiled), linear, groups: Vec::new() })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.compiled.written.is_empty()
+    }
+
+    /// Not counting the whole match.
+    pub fn group_count(&self) -> usize {
+        self.compiled.translated.group_names.len()
+    }
+
+    pub fn group_named(&self, name: &str) -> Option<usize> {
+        Some(self.compiled.translated.group_names.iter().position(|known| known.as_deref() == Some(name))? + 1)
+    }
 
     pub fn is_match(&self, text: &str) -> Result<bool> {
-        match self.linear_for(text) {
-            Some(linear) => Ok(linear.is_match(text)),
-            None => self.backtracking()?.is_match(text).map_err(|_| self.gave_up()),
+        match (&self.compiled.literal, &self.linear) {
+            (Some(literal), _) => Ok(literal.find(text.as_bytes()).is_some()),
+            (_, Some((linear, _))) if self.compiled.anchors_agree(text) => Ok(linear.is_match(text)),
+            _ => self.compiled.backtracking(false)?.is_match(text).map_err(|_| self.compiled.gave_up()),
         }
     }
 
-    /// As in Java, an empty match may directly follow another match. Finding the groups takes longer.
-    pub fn matches(&self, text: &str, wants_groups: bool) -> impl Iterator<Item = Result<Found>> {
-        let (linear, mut next_start) = (self.linear_for(text), Some(0));
-        std::iter::from_fn(move || {
-            let start = next_start.take()?;
-            let found = match linear {
-                Some(linear) if !wants_groups => {
-                    Ok(Found { whole: linear.find_at(text, start)?.range(), groups: Vec::new() })
-                }
-                Some(linear) => {
-                    Ok(with_groups(linear.captures_at(text, start)?.iter().map(|group| Some(group?.range()))))
-                }
-                None => self.backtrack(text, start).transpose()?,
-            };
-            next_start = found.as_ref().ok().and_then(|Found { whole, .. }| match whole.is_empty() {
-                true => text[whole.end..].chars().next().map(|next| whole.end + next.len_utf8()),
-                false => Some(whole.end),
-            });
-            Some(found)
-        })
-    }
-
-    fn backtrack(&self, text: &str, start: usize) -> Result<Option<Found>> {
-        let found = self.backtracking()?.captures_from_pos(text, start).map_err(|_| self.gave_up())?;
-        Ok(found.map(|found| with_groups(found.iter().map(|group| Some(group?.range())))))
+    #[inline]
+    pub fn search<'t>(&mut self, text: &'t str, wanted: Wanted) -> Search<'_, 't> {
+        let is_linear = self.linear.is_some() && self.compiled.anchors_agree(text);
+        Search { pattern: self, text, wanted, is_linear, last: None }
     }
 }
 
-fn with_groups(groups: impl Iterator<Item = Option<Range<usize>>>) -> Found {
-    let groups: Vec<_> = groups.collect();
-    Found { whole: groups.first().cloned().flatten().unwrap_or(0..0), groups }
+/// Goes through the matches in one text.
+pub(super) struct Search<'p, 't> {
+    pub pattern: &'p mut JavaPattern,
+    text: &'t str,
+    wanted: Wanted,
+    is_linear: bool,
+    last: Option<Range<usize>>,
+}
+
+impl<'t> Search<'_, 't> {
+    /// Where the next match lies. As in Java, an empty match may directly follow another match.
+    #[inline]
+    pub fn next_match(&mut self) -> Result<Option<Range<usize>>> {
+        let (text, end) = (self.text, self.last.as_ref().map_or(0, |last| last.end));
+        let start = match self.last.as_ref().is_some_and(Range::is_empty) {
+            true if end == text.len() => return Ok(None),
+            true => text.ceil_char_boundary(end + 1),
+            false => end,
+        };
+        let found = match (&self.pattern.compiled.literal, &mut self.pattern.linear) {
+            (Some(literal), _) => {
+                literal.find(&text.as_bytes()[start..]).map(|at| start + at..start + at + literal.needle().len())
+            }
+            (_, Some((linear, groups))) if self.is_linear => match self.wanted {
+                Wanted::Whole => linear.find_at(text, start).map(|found| found.range()),
+                Wanted::Groups => linear.captures_read_at(groups, text, start).map(|found| found.range()),
+            },
+            _ => self.backtrack(end, start)?,
+        };
+        self.last = found.clone().or(Some(text.len()..text.len()));
+        Ok(found)
+    }
+
+    fn backtrack(&mut self, last_end: usize, start: usize) -> Result<Option<Range<usize>>> {
+        let JavaPattern { compiled, groups, .. } = &mut *self.pattern;
+        // For fancy-regex, `\G` is where the search starts and any place before. So that place is the start of the text.
+        let (hidden, start, must_move_on) = match compiled.translated.continues {
+            Continuation::None => (0, start, false),
+            Continuation::Ahead => (0, last_end, start > last_end),
+            Continuation::Behind => (last_end, 0, start > last_end),
+        };
+        let found = compiled.backtracking(must_move_on)?.captures_from_pos(&self.text[hidden..], start);
+        let Some(found) = found.map_err(|_| compiled.gave_up())? else { return Ok(None) };
+        groups.clear();
+        groups.extend(found.iter().map(|group| group.map(|group| hidden + group.start()..hidden + group.end())));
+        Ok(groups.first().cloned().flatten())
+    }
+
+    /// A group of the last match. One that took no part is empty.
+    #[inline]
+    pub fn group(&self, number: usize) -> &'t str {
+        let place = match &self.pattern.linear {
+            _ if number == 0 => self.last.clone(),
+            Some((_, groups)) if self.is_linear => groups.get(number).map(|(start, end)| start..end),
+            _ => self.pattern.groups.get(number).cloned().flatten(),
+        };
+        place.map_or("", |place| &self.text[place])
+    }
 }
 
 #[cfg(test)]

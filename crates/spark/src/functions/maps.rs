@@ -1,10 +1,14 @@
 //! Functions of maps.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use arrow::array::{Array, ArrayRef, AsArray, StructArray};
+use siltstone_log::arrow_types::to_arrow_fields;
 use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
-use super::arrays::list;
+use super::arrays::{across, field_of, list, with_items};
+use super::rows::{Entries, Items, Keys, Pick, Picks, Place, Row, Rows};
 use super::{Call, Function, MANY};
 use crate::coercion::common_type_of;
 use crate::errors::bad_parameter;
@@ -26,33 +30,31 @@ pub(super) fn functions() -> Vec<Function> {
             })?;
             let result = map_type(key.clone(), value.clone(), side(1).any(|one| one.nullable))?;
             let types: Vec<_> = [key, value].into_iter().cycle().take(call.count()).collect();
-            let map = call
-                .cast(&types)?
-                .by_row_with_nulls(result, |row| of_pairs(row.chunks(2).map(|pair| Value::List(pair.to_vec()))));
-            Ok(map?.nullable_if(false))
+            let maps = call.cast(&types)?.fallible(result, |rows| {
+                let side = |first: usize| rows.inputs.iter().skip(first).step_by(2);
+                let picks = |first| Picks::among(side(first).map(|input| input.array.clone()));
+                rows.fill(Entries::of(picks(0), picks(1)), |out, Row(row)| {
+                    out.keys.extend(across(side(0), row))?;
+                    out.values.extend(across(side(1), row)).map(|()| true)
+                })
+            });
+            Ok(maps?.nullable_if(false))
         }),
         Function::named("map_from_arrays").arguments(2..=2).planned_by(|call| {
             let result = map_type(call.element(0)?, call.element(1)?, true)?;
-            call.try_by_row(result, |row| match row[0].items().len() == row[1].items().len() {
-                true => of_pairs(
-                    row[0]
-                        .items()
-                        .iter()
-                        .zip(row[1].items())
-                        .map(|(key, value)| Value::pair(key.clone(), value.clone())),
-                ),
-                false => Err(bad_parameter("map_from_arrays", "the arrays differ in length")),
+            call.fallible(result, |rows| {
+                let entries = Entries::of(Picks::among([rows.items(0)?]), Picks::among([rows.items(1)?]));
+                rows.fill(entries, |out, (keys, values): (Items, Items)| match keys.len() == values.len() {
+                    true => out.keys.extend(keys).and_then(|()| out.values.extend(values)).map(|()| true),
+                    false => Err(bad_parameter("map_from_arrays", "the arrays differ in length")),
+                })
             })
         }),
         Function::named("map_from_entries").arguments(1..=1).planned_by(|call| {
             match call.element(0)?.as_struct().map(|entry| entry.fields.as_slice()) {
                 Some([key, value]) => {
                     let result = map_type(key.data_type.clone(), value.data_type.clone(), true)?;
-                    let map = call.try_by_row(result, |row| match row[0].items().iter().any(Value::is_null) {
-                        true => Ok(Value::Null),
-                        false => of_pairs(row[0].items().iter().cloned()),
-                    });
-                    Ok(map?.nullable_if(true))
+                    Ok(call.fallible(result, joined_entries)?.nullable_if(true))
                 }
                 _ => Err(call.unexpected(0, "an ARRAY of pairs")),
             }
@@ -64,25 +66,56 @@ pub(super) fn functions() -> Vec<Function> {
             }
             let (call, common) = call.unified()?;
             call.entry(0)?;
-            call.try_by_row(common, |maps| of_pairs(maps.iter().flat_map(Value::items).cloned()))
+            call.fallible(common, joined_entries)
         }),
         Function::named("map_keys").arguments(1..=1).planned_by(|call| {
             let result = DataType::array(call.entry(0)?.0);
-            call.by_row(result, |row| row[0].items().iter().map(|pair| pair.item(0).clone()).collect::<Value>())
+            call.infallible(result, |rows| with_items(rows.array(0), field_of(&rows.items(0)?, KEY)?, rows.result))
         }),
         Function::named("map_values").arguments(1..=1).planned_by(|call| {
             let result = DataType::array(call.entry(0)?.1);
-            call.by_row(result, |row| row[0].items().iter().map(|pair| pair.item(1).clone()).collect::<Value>())
+            call.infallible(result, |rows| with_items(rows.array(0), field_of(&rows.items(0)?, VALUE)?, rows.result))
         }),
         Function::named("map_entries").arguments(1..=1).planned_by(|call| {
             let (key, value) = call.entry(0)?;
             let entry = StructType::new([StructField::new("key", key).not_null(), StructField::new("value", value)]);
-            call.by_row(list(DataType::Struct(entry), false), |row| row[0].clone())
+            let fields = to_arrow_fields(&entry);
+            call.infallible(list(DataType::Struct(entry), false), move |rows| {
+                let entries = StructArray::try_new(fields.clone(), rows.items(0)?.as_struct().columns().to_vec(), None);
+                with_items(rows.array(0), Arc::new(entries.map_err(Error::wrap)?), rows.result)
+            })
         }),
-        Function::named("map_contains_key")
-            .arguments(2..=2)
-            .planned_by(|call| by_key(call)?.by_row(DataType::Boolean, |row| find(row).is_some())),
+        Function::named("map_contains_key").arguments(2..=2).planned_by(|call| {
+            by_key(call)?.infallible(DataType::Boolean, |rows| {
+                let (keys, sought) = keys_and_sought(rows)?;
+                rows.map(|(entries, Place(at)): (Items, Place)| {
+                    sought.get(at).map(|sought| keys.within(entries).any(|key| key == Some(sought)))
+                })
+            })
+        }),
     ]
+}
+
+/// The fields of an entry.
+const KEY: usize = 0;
+const VALUE: usize = 1;
+
+/// One map of the entries of all arguments, which are maps or arrays of pairs. NULL if an argument or a pair is.
+fn joined_entries(rows: Rows) -> Result<ArrayRef> {
+    let lists = rows.readers::<Items>(0)?;
+    let pairs = (0..lists.len()).map(|position| rows.items(position)).collect::<Result<Vec<_>>>()?;
+    let picks = |field| Picks::among(pairs.iter().map(|pairs| pairs.as_struct().column(field).clone()));
+    rows.fill(Entries::of(picks(KEY), picks(VALUE)), |out, Row(row)| {
+        let mut arguments = lists.iter().zip(&pairs);
+        if !arguments.all(|(list, pairs)| list(row).is_some_and(|mut list| list.all(|at| pairs.is_valid(at)))) {
+            return Ok(false);
+        }
+        for (source, list) in lists.iter().filter_map(|list| list(row)).enumerate() {
+            out.keys.extend(list.clone().map(|at| Pick(source, at)))?;
+            out.values.extend(list.map(|at| Pick(source, at)))?;
+        }
+        Ok(true)
+    })
 }
 
 pub(super) fn map_type(key: DataType, value: DataType, value_contains_null: bool) -> Result<DataType> {
@@ -112,13 +145,18 @@ fn by_key(call: Call) -> Result<Call> {
     call.cast(&[DataType::map(common.clone(), value), common])
 }
 
-fn find(row: &[Value]) -> Option<Value> {
-    row[0].items().iter().find(|pair| *pair.item(0) == row[1]).map(|pair| pair.item(1).clone())
+fn keys_and_sought(rows: Rows) -> Result<(Keys, Keys)> {
+    Ok((Keys::of(&field_of(&rows.items(0)?, KEY)?)?, Keys::of(rows.array(1))?))
 }
 
 pub(super) fn lookup(call: Call) -> Result<Typed> {
     let (_, value) = call.entry(0)?;
-    by_key(call)?.by_row_or_null(value, find)
+    by_key(call)?.infallible_or_null(value, |rows| {
+        let (keys, sought) = keys_and_sought(rows)?;
+        rows.pick(field_of(&rows.items(0)?, VALUE)?, |(mut entries, Place(at)): (Items, Place)| {
+            Ok(sought.get(at).and_then(|sought| entries.find(|entry| keys.get(*entry) == Some(sought))))
+        })
+    })
 }
 
 /// For each key of either map, the values that the two have for it.

@@ -3,6 +3,7 @@
 //! A name that starts with `#` is a step of another function, declared so that its kernel can travel to a cluster.
 
 pub(crate) mod aggregates;
+mod array_sets;
 mod arrays;
 mod buckets;
 mod call;
@@ -13,6 +14,7 @@ mod csv;
 mod dates;
 mod encodings;
 pub(crate) mod fold;
+mod formatted;
 pub(crate) mod framewise;
 mod function;
 mod gathered;
@@ -23,6 +25,8 @@ mod interpreted;
 mod java_pattern;
 mod java_regex;
 mod json;
+mod json_columns;
+mod json_parts;
 mod maps;
 mod math;
 mod moments;
@@ -32,12 +36,15 @@ mod percentiles;
 pub(crate) mod positional;
 pub(crate) mod random;
 mod record_options;
+mod rows;
 mod sequences;
 mod session;
 mod statistics;
 mod strings;
+mod substrings;
 pub(crate) mod sums;
-mod text_arrays;
+
+mod time_text;
 mod time_windows;
 mod timestamps;
 mod urls;
@@ -65,6 +72,7 @@ use crate::expression::{Builder, Typed};
 static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
     let topics = [
         aggregates::functions(),
+        array_sets::functions(),
         arrays::functions(),
         buckets::functions(),
         charsets::functions(),
@@ -73,11 +81,13 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         csv::functions(),
         dates::functions(),
         encodings::functions(),
+        formatted::functions(),
         gathered::functions(),
         generators::functions(),
         hashes::functions(),
         higher_order::functions(),
         json::functions(),
+        json_parts::functions(),
         maps::functions(),
         math::functions(),
         number_text::functions(),
@@ -89,7 +99,9 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         session::functions(),
         statistics::functions(),
         strings::functions(),
+        substrings::functions(),
         sums::functions(),
+        time_text::functions(),
         time_windows::functions(),
         timestamps::functions(),
         urls::functions(),

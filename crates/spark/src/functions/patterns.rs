@@ -2,19 +2,22 @@
 
 use std::iter::Peekable;
 use std::str::Chars;
+use std::sync::Arc;
 
+use arrow::array::{ArrayRef, StringArray};
+use arrow::compute::kernels::comparison;
+use arrow::datatypes::DataType as Arrow;
 use datafusion::logical_expr::{Expr, Like};
-use regex::Regex;
-use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Integer, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
 use super::aggregates::out_of_range;
-use super::java_pattern::{JavaPattern, unusable};
-use super::{Call, Function, maps};
+use super::arrays::list;
+use super::java_pattern::{JavaPattern, Search, Wanted};
+use super::rows::{Entries, Prepared, Rows, Written, append};
+use super::{Call, Function};
 use crate::errors::{bad_parameter, shortened};
 use crate::expression::Typed;
-use crate::expression::kernel::{Behaviour, each_row};
 use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
@@ -27,126 +30,139 @@ pub(super) fn functions() -> Vec<Function> {
             }
             like(call)
         }),
-        Function::named("rlike")
-            .alias("regexp")
-            .alias("regexp_like")
-            .takes([Text, Text])
-            .planned_by(|call| matching(call, Boolean, |pattern, row| Ok(pattern.is_match(row[0].text())?.into()))),
+        Function::named("rlike").alias("regexp").alias("regexp_like").takes([Text, Text]).planned_by(|call| {
+            matching(call, Boolean, |rows, mut patterns| {
+                rows.try_map(|(text, pattern)| patterns.get(pattern)?.is_match(text))
+            })
+        }),
         Function::named("regexp_count").takes([Text, Text]).planned_by(|call| {
-            matching(call, Integer, |pattern, row| {
-                pattern
-                    .matches(row[0].text(), false)
-                    .try_fold(0, |count, found| found.map(|_| count + 1))
-                    .map(Value::Int)
+            matching(call, Integer, |rows, mut patterns| {
+                rows.try_map(|(text, pattern)| {
+                    let (mut search, mut count) = (patterns.get(pattern)?.search(text, Wanted::Whole), 0_i64);
+                    while search.next_match()?.is_some() {
+                        count += 1;
+                    }
+                    Ok(count)
+                })
             })
         }),
         Function::named("regexp_substr").takes([Text, Text]).planned_by(|call| {
-            matching(call, Text, |pattern, row| {
-                let found = pattern.matches(row[0].text(), false).next().transpose()?;
-                Ok(found.map(|found| &row[0].text()[found.whole]).filter(|part| !part.is_empty()).into())
+            matching(call, Text, |rows, mut patterns| {
+                rows.try_map(|(text, pattern): (&str, &str)| {
+                    let found = patterns.get(pattern)?.search(text, Wanted::Whole).next_match()?;
+                    Ok(found.filter(|found| !found.is_empty()).map(|found| &text[found]))
+                })
             })
         }),
         // Like Spark's, it takes the number of a group and ignores it.
         with_number("regexp_instr").planned_by(|call| {
-            matching(call, Integer, |pattern, row| {
-                let found = pattern.matches(row[0].text(), false).next().transpose()?;
-                Ok(Value::count(found.map_or(0, |found| row[0].text()[..found.whole.start].encode_utf16().count() + 1)))
+            matching(call.or_default(2, Typed::integer(0)), Integer, |rows, mut patterns| {
+                rows.try_map(|(text, pattern, _): (&str, &str, i64)| {
+                    let found = patterns.get(pattern)?.search(text, Wanted::Whole).next_match()?;
+                    Ok(found.map_or(0, |found| text[..found.start].encode_utf16().count() as i64 + 1))
+                })
             })
         }),
         with_number("regexp_extract").planned_by(|call| {
-            matching(call.or_default(2, Typed::integer(1)), Text, |pattern, row| {
-                groups(pattern, row[0].text(), row[2].int()).next().unwrap_or(Ok("".into()))
+            matching(call.or_default(2, Typed::integer(1)), Text, |rows, mut patterns| {
+                rows.try_map(|(text, pattern, number)| {
+                    let mut search = patterns.get(pattern)?.search(text, wanted_for(number));
+                    Ok(next_group(&mut search, number)?.unwrap_or_default())
+                })
             })
         }),
         with_number("regexp_extract_all").planned_by(|call| {
-            matching(call.or_default(2, Typed::integer(1)), DataType::array(Text), |pattern, row| {
-                groups(pattern, row[0].text(), row[2].int()).collect()
+            matching(call.or_default(2, Typed::integer(1)), DataType::array(Text), |rows, mut patterns| {
+                rows.lists(Written::default(), |out, (text, pattern, number)| {
+                    let mut search = patterns.get(pattern)?.search(text, wanted_for(number));
+                    while let Some(group) = next_group(&mut search, number)? {
+                        out.push(group)?;
+                    }
+                    Ok(())
+                })
             })
         }),
         Function::named("regexp_replace").takes([Text, Text, Text, Integer]).arguments(3..=4).planned_by(|call| {
             let call = call.or_default(3, Typed::integer(1));
-            let skipped = match call.constant(3)? {
-                Value::Int(..1) => return Err(out_of_range("the position of regexp_replace counts from 1".to_owned())),
-                position => position.int().max(1) as usize - 1,
-            };
-            matching(call, Text, move |pattern, row| replace(pattern, row[0].text(), row[2].text(), skipped))
+            if let Value::Int(..1) = call.constant(3)? {
+                return Err(out_of_range("the position of regexp_replace counts from 1".to_owned()));
+            }
+            matching(call, Text, |rows, mut patterns| {
+                rows.try_write(|out, (text, pattern, replacement, position)| {
+                    replace(out, patterns.get(pattern)?, text, replacement, position)
+                })
+            })
         }),
         with_number("split").planned_by(|call| {
-            let parts = DataType::Array { element: Box::new(Text), contains_null: false };
-            matching(call.or_default(2, Typed::integer(-1)), parts, |pattern, row| {
-                Ok(split(pattern, row[0].text(), row[2].int())?.into_iter().map(Value::from).collect())
+            matching(call.or_default(2, Typed::integer(-1)), list(Text, false), |rows, mut patterns| {
+                rows.lists(Written::default(), |out, (text, pattern, limit)| {
+                    split(patterns.get(pattern)?, text, limit, |part| out.push(part))
+                })
             })
         }),
         Function::named("str_to_map").takes([Text]).arguments(1..=3).planned_by(str_to_map),
     ]
 }
 
-/// Computes row by row with the pattern in the second argument. A constant one is compiled, or refused, at once.
-fn with_pattern<Pattern: Send + Sync + 'static>(
-    call: Call,
-    result: DataType,
-    compile: impl Fn(&str) -> Result<Pattern> + Send + Sync + 'static,
-    body: impl Fn(&Pattern, &[Value]) -> Result<Value> + Send + Sync + 'static,
-) -> Result<Typed> {
-    let (known, arrow) = (known_pattern(&call, 1, &compile)?, to_arrow_type(&result));
-    call.by_batch(result, Behaviour::Fallible, move |inputs, rows| {
-        // The next row seldom has another pattern.
-        let mut last: Option<(String, Pattern)> = None;
-        each_row(inputs, rows, &arrow, |row| match (&known, &last) {
-            _ if row.iter().any(Value::is_null) => Ok(Value::Null),
-            (Some(pattern), _) => body(pattern, row),
-            (None, Some((written, pattern))) if written == row[1].text() => body(pattern, row),
-            (None, _) => body(&last.insert((row[1].text().to_owned(), compile(row[1].text())?)).1, row),
-        })
-    })
-}
-
-fn known_pattern<Pattern>(
-    call: &Call,
-    position: usize,
-    compile: impl Fn(&str) -> Result<Pattern>,
-) -> Result<Option<Pattern>> {
-    call.get(position).value().filter(|written| !written.is_null()).map(|written| compile(written.text())).transpose()
-}
-
+/// A kernel with a pattern in its second argument.
 fn matching(
     call: Call,
     result: DataType,
-    body: impl Fn(&JavaPattern, &[Value]) -> Result<Value> + Send + Sync + 'static,
+    kernel: impl Fn(Rows, Prepared<JavaPattern>) -> Result<ArrayRef> + Send + Sync + 'static,
 ) -> Result<Typed> {
-    Ok(with_pattern(call, result, JavaPattern::new, body)?.nullable_if(true))
+    let patterns = call.prepared(1, JavaPattern::new)?;
+    Ok(call.fallible(result, move |rows| kernel(rows, patterns.clone()))?.nullable_if(true))
 }
 
-/// One group of each match.
-fn groups(pattern: &JavaPattern, text: &str, number: i64) -> impl Iterator<Item = Result<Value>> {
-    pattern.matches(text, number != 0).map(move |found| match usize::try_from(number) {
-        Ok(number) if number <= pattern.group_count() => Ok(text[found?.group(number)].into()),
+fn wanted_for(group: i64) -> Wanted {
+    if group == 0 { Wanted::Whole } else { Wanted::Groups }
+}
+
+/// One group of the next match.
+fn next_group<'t>(search: &mut Search<'_, 't>, number: i64) -> Result<Option<&'t str>> {
+    match (search.next_match()?, usize::try_from(number)) {
+        (None, _) => Ok(None),
+        (_, Ok(number)) if number <= search.pattern.group_count() => Ok(Some(search.group(number))),
         _ => Err(bad_parameter("the pattern", format!("it has no group {number}"))),
-    })
+    }
 }
 
-/// The first characters are left as they are, and the pattern does not see them.
-fn replace(pattern: &JavaPattern, text: &str, replacement: &str, skipped: usize) -> Result<Value> {
-    let start = text.char_indices().nth(skipped).map(|(at, _)| at);
-    let Some(start) = start.or((skipped == 0).then_some(0)) else { return Ok(text.into()) };
-    let (mut result, text, mut done) = (text[..start].to_owned(), &text[start..], 0);
-    for found in pattern.matches(text, replacement.contains('$')) {
-        let found = found?;
-        result += &text[done..found.whole.start];
-        done = found.whole.end;
-        let mut rest = replacement.chars().peekable();
-        while let Some(next) = rest.next() {
-            match next {
-                '\\' => result.push(rest.next().ok_or_else(|| bad_replacement(replacement))?),
-                '$' => {
-                    result +=
-                        &text[found.group(referenced(pattern, &mut rest).ok_or_else(|| bad_replacement(replacement))?)]
-                }
-                plain => result.push(plain),
-            }
-        }
+/// What lies before the position is left as it is, and the pattern does not see it. Java counts in UTF-16.
+fn replace(out: &mut Vec<u8>, pattern: &mut JavaPattern, text: &str, replacement: &str, position: i64) -> Result<()> {
+    let (mut skipped, mut rest) = (1, text.chars());
+    while skipped < position {
+        skipped += rest.next().map_or(position, |letter| letter.len_utf16() as i64);
     }
-    Ok((result + &text[done..]).into())
+    let (kept, text) = text.split_at(text.len() - rest.as_str().len());
+    append(out, kept.as_bytes())?;
+    if text.is_empty() && position > 1 {
+        return Ok(());
+    }
+    let is_plain = !replacement.bytes().any(|byte| byte == b'$' || byte == b'\\');
+    let (mut search, mut done) = (pattern.search(text, if is_plain { Wanted::Whole } else { Wanted::Groups }), 0);
+    while let Some(found) = search.next_match()? {
+        append(out, &text.as_bytes()[done..found.start])?;
+        if is_plain {
+            append(out, replacement.as_bytes())?
+        } else {
+            push_expanded(out, &search, replacement)?
+        }
+        done = found.end;
+    }
+    append(out, &text.as_bytes()[done..])
+}
+
+fn push_expanded(out: &mut Vec<u8>, search: &Search, replacement: &str) -> Result<()> {
+    let (mut rest, mut room) = (replacement.chars().peekable(), [0; 4]);
+    while let Some(next) = rest.next() {
+        let part = match next {
+            '\\' => rest.next().map(|literal| &*literal.encode_utf8(&mut room)),
+            '$' => referenced(search.pattern, &mut rest).map(|number| search.group(number)),
+            plain => Some(&*plain.encode_utf8(&mut room)),
+        };
+        append(out, part.ok_or_else(|| bad_replacement(replacement))?.as_bytes())?;
+    }
+    Ok(())
 }
 
 /// The group after a `$`: `{name}`, or as many digits as still name one.
@@ -169,41 +185,44 @@ fn bad_replacement(replacement: &str) -> Error {
     Error::new(Class::INVALID_REGEXP_REPLACE, message).with_help("put a backslash before a literal $ or backslash")
 }
 
-fn split<'t>(pattern: &JavaPattern, text: &'t str, limit: i64) -> Result<Vec<&'t str>> {
-    let (mut parts, mut start) = (Vec::new(), 0);
-    for found in pattern.matches(text, false) {
-        let cut = found?.whole;
-        if parts.len() as i64 + 1 == limit {
-            break;
-        }
-        if cut.end > 0 && !(pattern.written.is_empty() && cut.end == text.len()) {
-            parts.push(&text[start..cut.start]);
-            start = cut.end;
+/// Hands over the parts, which are at most `limit` if that is positive.
+#[inline]
+fn split<'t>(
+    pattern: &mut JavaPattern,
+    text: &'t str,
+    limit: i64,
+    mut receive: impl FnMut(&'t str) -> Result<()>,
+) -> Result<()> {
+    let (is_by_characters, mut search) = (pattern.is_empty(), pattern.search(text, Wanted::Whole));
+    let (mut parts, mut start) = (1, 0);
+    while parts != limit
+        && let Some(cut) = search.next_match()?
+    {
+        if cut.end > 0 && !(is_by_characters && cut.end == text.len()) {
+            receive(&text[start..cut.start])?;
+            (parts, start) = (parts + 1, cut.end);
         }
     }
-    parts.push(&text[start..]);
-    Ok(parts)
+    receive(&text[start..])
 }
 
 fn str_to_map(call: Call) -> Result<Typed> {
     let call = call.or_default(1, Typed::string(",")).or_default(2, Typed::string(":"));
-    let known = known_pattern(&call, 2, JavaPattern::new)?;
-    matching(call, DataType::map(Text, Text), move |between_entries, row| {
-        let own;
-        let separator = match &known {
-            Some(separator) => separator,
-            None => {
-                own = JavaPattern::new(row[2].text())?;
-                &own
-            }
-        };
-        let pair = |entry| {
-            split(separator, entry, 2)
-                .map(|parts| Value::pair(parts.first().copied().into(), parts.get(1).copied().into()))
-        };
-        maps::of_pairs(
-            split(between_entries, row[0].text(), -1)?.into_iter().map(pair).collect::<Result<Vec<_>>>()?.into_iter(),
-        )
+    let separators = call.prepared(2, JavaPattern::new)?;
+    matching(call, DataType::map(Text, Text), move |rows, mut patterns| {
+        let mut separators = separators.clone();
+        rows.fill(Entries::of(Written::default(), Written::default()), |out, (text, between_entries, separator)| {
+            let separator = separators.get(separator)?;
+            split(patterns.get(between_entries)?, text, -1, |entry| {
+                let (mut key, mut value) = (None, None);
+                split(separator, entry, 2, |part| {
+                    *(if key.is_none() { &mut key } else { &mut value }) = Some(part);
+                    Ok(())
+                })?;
+                out.keys.push(key).and_then(|()| out.values.push(value))
+            })?;
+            Ok(true)
+        })
     })
 }
 
@@ -211,35 +230,41 @@ fn like(call: Call) -> Result<Typed> {
     let call = call.or_default(2, Typed::string("\\")).cast(&[Text])?;
     let escape = call.constant(2)?.text().chars().next().unwrap_or('\\');
     let (subject, pattern) = (call.get(0), call.get(1));
-    let is_plain =
-        pattern.value().is_some_and(|pattern| !pattern.is_null() && !pattern.text().contains([escape, '\\']));
-    if is_plain && subject.scalar().is_none() {
-        let like = Like::new(false, Box::new(subject.expr), Box::new(pattern.expr), None, false);
-        return Ok(Typed::condition(Expr::Like(like), subject.nullable));
+    let mut known = None;
+    if let Some(Value::Text(written)) = pattern.value() {
+        if !written.contains([escape, '\\']) && subject.scalar().is_none() {
+            let like = Like::new(false, Box::new(subject.expr), Box::new(pattern.expr), None, false);
+            return Ok(Typed::condition(Expr::Like(like), subject.nullable));
+        }
+        push_with_backslashes(known.insert(String::new()), &written, escape)?;
     }
-    let compile =
-        move |written: &str| Regex::new(&like_pattern(written, escape)?).map_err(|error| unusable(written, error));
-    with_pattern(call, Boolean, compile, |pattern, row| Ok(pattern.is_match(row[0].text()).into()))
+    call.fallible(Boolean, move |rows| {
+        let matches = match &known {
+            Some(pattern) => comparison::like(&rows.inputs[0], &StringArray::new_scalar(pattern)),
+            None => {
+                let patterns = Rows { result: &Arrow::Utf8, ..rows }
+                    .try_write(|out, (_, pattern): (&str, &str)| push_with_backslashes(out, pattern, escape))?;
+                comparison::like(&rows.inputs[0], &patterns)
+            }
+        };
+        Ok(Arc::new(matches.map_err(|error| bad_parameter("the pattern of LIKE", error))?))
+    })
 }
 
-fn like_pattern(pattern: &str, escape: char) -> Result<String> {
-    let (mut translated, mut rest) = (String::from("(?s)^"), pattern.chars());
+/// The pattern as Arrow reads it, whose escape character is the backslash.
+fn push_with_backslashes(out: &mut String, pattern: &str, escape: char) -> Result<()> {
+    let mut rest = pattern.chars();
     while let Some(next) = rest.next() {
-        translated += &match next {
-            _ if next == escape => match rest.next() {
-                Some(literal) if literal == escape || literal == '%' || literal == '_' => {
-                    regex::escape(&literal.to_string())
-                }
-                _ => {
-                    let message =
-                        format!("in the pattern '{}', {escape} may only precede %, _ or itself", shortened(pattern));
-                    return Err(Error::new(Class::INVALID_FORMAT, message));
-                }
-            },
-            '%' => ".*".to_owned(),
-            '_' => ".".to_owned(),
-            plain => regex::escape(&plain.to_string()),
+        let (letter, is_literal) = match next {
+            _ if next != escape => (next, next == '\\'),
+            _ if let Some(literal) = rest.next().filter(|it| [escape, '%', '_'].contains(it)) => (literal, true),
+            _ => {
+                let message =
+                    format!("in the pattern '{}', {escape} may only precede %, _ or itself", shortened(pattern));
+                return Err(Error::new(Class::INVALID_FORMAT, message));
+            }
         };
+        out.extend((is_literal && "%_\\".contains(letter)).then_some('\\').into_iter().chain([letter]));
     }
-    Ok(translated + "$")
+    Ok(())
 }

@@ -1,9 +1,11 @@
 //! `sequence`, of integers, dates or timestamps.
 
+use arrow::array::ArrayRef;
 use siltstone_rules::DataType::{self, Date, Timestamp};
 use siltstone_rules::{Class, Error, Result};
 
 use super::arrays::{bounded, list};
+use super::rows::{Lists, Rows};
 use super::{Call, Function};
 use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::errors::bad_parameter;
@@ -18,7 +20,7 @@ pub(super) fn functions() -> Vec<Function> {
         match common_type(&call.type_of(0), &call.type_of(1)) {
             Some(kind) if is_datetime(&kind) && has_time_step => of_times(call, kind),
             _ => match call.unified() {
-                Ok((call, kind)) if kind.is_integral() => call.try_by_row(list(kind, false), of_integers),
+                Ok((call, kind)) if kind.is_integral() => call.fallible(list(kind, false), of_integers),
                 _ => {
                     let message = "sequence takes integers, or two dates or timestamps and an interval";
                     Err(Error::new(Class::DATATYPE_MISMATCH__SEQUENCE_WRONG_INPUT_TYPES, message))
@@ -36,10 +38,16 @@ fn count(span: i128, step: i128) -> Result<usize> {
     bounded(span.checked_div(step).unwrap_or(0) + 1)
 }
 
-fn of_integers(row: &[Value]) -> Result<Value> {
-    let span = row[1].unscaled() - row[0].unscaled();
-    let step = row.get(2).map_or(if span < 0 { -1 } else { 1 }, Value::unscaled);
-    Ok((0..count(span, step)?).map(|at| Value::Int((row[0].unscaled() + at as i128 * step) as i64)).collect())
+fn of_integers(rows: Rows) -> Result<ArrayRef> {
+    let push = |out: &mut Lists<Vec<i64>>, start: i64, end: i64, step: i64| {
+        let count = count(i128::from(end) - i128::from(start), step.into())? as i64;
+        out.extend((0..count).map(|at| start.wrapping_add(at.wrapping_mul(step))))
+    };
+    match rows.inputs.len() {
+        2 => rows
+            .lists(Vec::new(), |out, (start, end): (i64, i64)| push(out, start, end, if end < start { -1 } else { 1 })),
+        _ => rows.lists(Vec::new(), |out, (start, end, step)| push(out, start, end, step)),
+    }
 }
 
 /// Each value is a multiple of the step after the start, so that a short month does not shorten the later ones.

@@ -1,19 +1,19 @@
-//! Functions of timestamps: making, parsing, formatting, truncating and moving them.
+//! Functions that make, truncate and move timestamps and intervals.
 
+use arrow::array::ArrayRef;
+use arrow::datatypes::IntervalMonthDayNano;
 use siltstone_rules::DataType::{
     self, Boolean, Date, Decimal, Double, Integer, Long, String as Text, Timestamp, TimestampNtz,
 };
-use siltstone_rules::{Class, Error, Result};
+use siltstone_rules::{Class, Result};
 
-use super::dates::{day_of, on_the_clock, out_of_bounds, start_of};
+use super::dates::{Period, day_of, on_the_clock, out_of_bounds, unchanged};
+use super::rows::{Cell, Prepared, Row, Rows};
 use super::{Call, Function};
-use crate::coercion::is_datetime;
-use crate::errors::{bad_parameter, datetime_overflow, not_supported, shortened};
+use crate::errors::{bad_parameter, datetime_overflow, not_supported};
 use crate::expression::Typed;
-use crate::time::interval::{self, DAY_TO_SECOND, YEAR_TO_MONTH};
-use crate::time::pattern::Pattern;
+use crate::time::interval::{DAY_TO_SECOND, YEAR_TO_MONTH};
 use crate::time::{Civil, DAY, HOUR, MINUTE, SECOND, Zone, add_calendar};
-use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -22,181 +22,163 @@ pub(super) fn functions() -> Vec<Function> {
             .planned_by(|call| Typed::literal(call.context().now(), Timestamp)),
         Function::named("localtimestamp")
             .planned_by(|call| Typed::literal(call.zone().to_local(call.context().now()), TimestampNtz)),
-        Function::named("date_format").arguments(2..=2).planned_by(|call| format(call.cast(&[Timestamp, Text])?, 1)),
-        Function::named("from_unixtime")
-            .arguments(1..=2)
-            .planned_by(|call| format(call.or_default(1, Typed::string(DEFAULT_PATTERN)).cast(&[Long, Text])?, SECOND)),
-        Function::named("to_timestamp")
-            .alias("to_timestamp_ltz")
-            .arguments(1..=2)
-            .planned_by(|call| parse(call, Timestamp)),
-        Function::named("to_timestamp_ntz").arguments(1..=2).planned_by(|call| parse(call, TimestampNtz)),
-        Function::named("to_date").arguments(1..=2).planned_by(|call| match (call.count(), *call.context()) {
-            (1, _) => call.get(0).converted(&Date, call.context()),
-            (_, context) => parse(call, Timestamp)?.converted(&Date, &context),
-        }),
-        Function::named("unix_timestamp").alias("to_unix_timestamp").arguments(0..=2).planned_by(|call| {
-            let (builder, maker, now) =
-                (call.builder, call.maker.clone(), Typed::literal(call.context().now(), Timestamp)?);
-            let instant = parse(call.or_default(0, now).or_default(1, Typed::string(DEFAULT_PATTERN)), Timestamp)?;
-            Call { builder, maker, name: "whole seconds", arguments: vec![instant] }
-                .by_row(Long, |row| row[0].int() / SECOND)
-        }),
-        Function::named("unix_seconds").takes([Timestamp]).returns(Long).by_row(|row| row[0].int().div_euclid(SECOND)),
-        Function::named("unix_millis").takes([Timestamp]).returns(Long).by_row(|row| row[0].int().div_euclid(1000)),
-        Function::named("unix_micros").takes([Timestamp]).returns(Long).by_row(|row| row[0].int()),
+        Function::named("unix_seconds")
+            .takes([Timestamp])
+            .returns(Long)
+            .infallible(|rows| rows.map(|instant: i64| instant.div_euclid(SECOND))),
+        Function::named("unix_millis")
+            .takes([Timestamp])
+            .returns(Long)
+            .infallible(|rows| rows.map(|instant: i64| instant.div_euclid(1000))),
+        Function::named("unix_micros").takes([Timestamp]).returns(Long).infallible(unchanged),
         Function::named("timestamp_seconds").arguments(1..=1).planned_by(|call| match call.type_of(0) {
             kind if kind.is_numeric() && !kind.is_integral() => call.get(0).converted(&Timestamp, call.context()),
-            _ => call.cast(&[Long])?.try_by_row(Timestamp, |row| checked(row[0].int().checked_mul(SECOND))),
+            _ => call
+                .cast(&[Long])?
+                .fallible(Timestamp, |rows| rows.try_map(|seconds: i64| checked(seconds.checked_mul(SECOND)))),
         }),
         Function::named("timestamp_millis")
             .takes([Long])
             .returns(Timestamp)
-            .try_by_row(|row| checked(row[0].int().checked_mul(1000))),
-        Function::named("timestamp_micros").takes([Long]).returns(Timestamp).by_row(|row| row[0].int()),
-        Function::named("from_utc_timestamp")
-            .takes([Timestamp, Text])
-            .returns(Timestamp)
-            .try_by_row(|row| Ok(Zone::parse(row[1].text())?.to_local(row[0].int()).into())),
-        Function::named("to_utc_timestamp")
-            .takes([Timestamp, Text])
-            .returns(Timestamp)
-            .try_by_row(|row| Ok(Zone::parse(row[1].text())?.to_instant(row[0].int()).into())),
-        Function::named("date_trunc").arguments(2..=2).planned_by(|call| {
-            let zone = call.zone();
-            call.cast(&[Text, Timestamp])?
-                .by_row_or_null(Timestamp, move |row| truncate(row[0].text(), row[1].int(), zone))
+            .fallible(|rows| rows.try_map(|millis: i64| checked(millis.checked_mul(1000)))),
+        Function::named("timestamp_micros").takes([Long]).returns(Timestamp).infallible(unchanged),
+        Function::named("from_utc_timestamp").takes([Timestamp, Text]).returns(Timestamp).fallible(|rows| {
+            let mut zones = Prepared::by(Zone::parse);
+            rows.try_map(|(instant, zone)| Ok(zones.get(zone)?.to_local(instant)))
         }),
-        Function::named("months_between").arguments(2..=3).planned_by(|call| {
-            let zone = call.zone();
-            let call = call.or_default(2, Typed::literal(true, Boolean)?).cast(&[Timestamp, Timestamp, Boolean])?;
-            call.by_row(Double, move |row| months_between(row[0].int(), row[1].int(), row[2].is_true(), zone))
-        }),
-        Function::named("timestampadd").arguments(3..=3).planned_by(|call| {
-            let (call, zone) = on_the_clock(call.cast_one(0, &Text)?.cast_one(1, &Long)?, 2)?;
-            let result = call.type_of(2);
-            call.try_by_row(result, move |row| checked(add(step(row[0].text())?, row[1].int(), row[2].int(), zone)))
-        }),
-        Function::named("timestampdiff").arguments(3..=3).planned_by(|call| {
-            let zone = call.zone();
-            call.cast(&[Text, Timestamp])?.try_by_row(Long, move |row| {
-                checked(between(step(row[0].text())?, zone.to_local(row[1].int()), zone.to_local(row[2].int())))
-            })
+        Function::named("to_utc_timestamp").takes([Timestamp, Text]).returns(Timestamp).fallible(|rows| {
+            let mut zones = Prepared::by(Zone::parse);
+            rows.try_map(|(local, zone)| Ok(zones.get(zone)?.to_instant(local)))
         }),
         Function::named("convert_timezone").arguments(2..=3).planned_by(|mut call| {
             if call.count() == 2 {
                 call.arguments.insert(0, Typed::string(&call.zone().to_string()));
             }
-            let zones =
-                [0, 1].map(|position| call.get(position).value().and_then(|name| Zone::parse(name.text()).ok()));
-            call.cast(&[Text, Text, TimestampNtz])?.try_by_row(TimestampNtz, move |row| {
-                let zone = |at: usize| zones[at].map_or_else(|| Zone::parse(row[at].text()), Ok);
-                Ok(zone(1)?.to_local(zone(0)?.to_instant(row[2].int())).into())
+            call.cast(&[Text, Text, TimestampNtz])?.fallible(TimestampNtz, |rows| {
+                let (mut sources, mut targets) = (Prepared::by(Zone::parse), Prepared::by(Zone::parse));
+                rows.try_map(|(from, to, local)| Ok(targets.get(to)?.to_local(sources.get(from)?.to_instant(local))))
             })
         }),
-        Function::named("make_timestamp").arguments(1..=7).planned_by(|call| match call.count() {
-            1 => Ok(call.cast(&[Date])?.cast(&[Timestamp])?.get(0)),
-            6.. => make(call, Timestamp),
-            _ => Err(not_supported("make_timestamp of a date and a TIME").with_help("give it the six numbers")),
+        Function::named("date_trunc").takes([Text, Timestamp]).planned_by(|call| {
+            let zone = call.zone();
+            call.infallible_or_null(Timestamp, move |rows| {
+                let mut precisions = Prepared::by(|name| Ok(Precision::named(name)));
+                rows.try_map(|(name, instant)| Ok(precisions.get(name)?.and_then(|it| it.truncate(instant, zone))))
+            })
         }),
-        Function::named("make_timestamp_ltz").arguments(6..=7).planned_by(|call| make(call, Timestamp)),
-        Function::named("make_timestamp_ntz").arguments(6..=6).planned_by(|call| make(call, TimestampNtz)),
-        Function::named("make_ym_interval")
-            .takes([Integer])
-            .arguments(0..=2)
-            .returns(YEAR_TO_MONTH)
-            .try_by_row(|row| checked(sum(row, &[12, 1]).filter(|months| i32::try_from(*months).is_ok()))),
+        Function::named("months_between").takes([Timestamp, Timestamp, Boolean]).arguments(2..=3).planned_by(|call| {
+            let zone = call.zone();
+            call.or_default(2, Typed::literal(true, Boolean)?).infallible(Double, move |rows| {
+                rows.map(|(end, start, is_rounded)| months_between(end, start, is_rounded, zone))
+            })
+        }),
+        Function::named("timestampadd").arguments(3..=3).planned_by(|call| {
+            let (call, zone) = on_the_clock(call.cast_one(0, &Text)?.cast_one(1, &Long)?, 2)?;
+            let result = call.type_of(2);
+            call.fallible(result, move |rows| {
+                let mut steps = Prepared::by(step);
+                rows.try_map(|(unit, count, instant)| checked(add(*steps.get(unit)?, count, instant, zone)))
+            })
+        }),
+        Function::named("timestampdiff").takes([Text, Timestamp, Timestamp]).planned_by(|call| {
+            let zone = call.zone();
+            call.fallible(Long, move |rows| {
+                let mut steps = Prepared::by(step);
+                rows.try_map(|(unit, start, end)| {
+                    checked(between(*steps.get(unit)?, zone.to_local(start), zone.to_local(end)))
+                })
+            })
+        }),
+        Function::named("make_timestamp").alias("try_make_timestamp").arguments(1..=7).planned_by(|call| {
+            match call.count() {
+                1 => Ok(call.cast(&[Date])?.cast(&[Timestamp])?.get(0)),
+                6.. => make(call, Timestamp),
+                _ => Err(not_supported("make_timestamp of a date and a TIME").with_help("give it the six numbers")),
+            }
+        }),
+        Function::named("make_timestamp_ltz")
+            .alias("try_make_timestamp_ltz")
+            .arguments(6..=7)
+            .planned_by(|call| make(call, Timestamp)),
+        Function::named("make_timestamp_ntz")
+            .alias("try_make_timestamp_ntz")
+            .arguments(6..=6)
+            .planned_by(|call| make(call, TimestampNtz)),
+        Function::named("make_ym_interval").takes([Integer]).arguments(0..=2).returns(YEAR_TO_MONTH).fallible(|rows| {
+            of_amounts(rows, |amounts| sum(amounts, &[12, 1]).filter(|months| i32::try_from(*months).is_ok()))
+        }),
         Function::named("make_dt_interval")
             .takes([Integer, Integer, Integer, FRACTIONAL])
             .arguments(0..=4)
             .returns(DAY_TO_SECOND)
-            .try_by_row(|row| checked(sum(row, &[DAY, HOUR, MINUTE, 1]))),
-        Function::named("make_interval")
-            .takes([Integer, Integer, Integer, Integer, Integer, Integer, FRACTIONAL])
-            .arguments(0..=7)
-            .returns(DataType::CalendarInterval)
-            .try_by_row(|row| {
-                let span = || {
-                    interval::calendar(
-                        sum(row, &[12, 1])?,
-                        sum(row, &[0, 0, 7, 1])?,
-                        sum(row, &[0, 0, 0, 0, HOUR, MINUTE, 1])?,
-                    )
-                };
-                span().ok_or_else(datetime_overflow)
-            }),
+            .fallible(|rows| of_amounts(rows, |amounts| sum(amounts, &[DAY, HOUR, MINUTE, 1]))),
+        Function::named("make_interval").takes(SPAN_PARTS).arguments(0..=7).planned_by(make_interval),
+        Function::named("try_make_interval").takes(SPAN_PARTS).arguments(1..=7).planned_by(make_interval),
     ]
 }
 
-const DEFAULT_PATTERN: &str = "yyyy-MM-dd HH:mm:ss";
 /// Seconds, whose unscaled value is microseconds.
 const FRACTIONAL: DataType = Decimal { precision: 18, scale: 6 };
+/// Years, months, weeks, days, hours, minutes and seconds.
+const SPAN_PARTS: [DataType; 7] = [Integer, Integer, Integer, Integer, Integer, Integer, FRACTIONAL];
 
-fn checked(value: Option<i64>) -> Result<Value> {
-    value.map(Value::Int).ok_or_else(datetime_overflow)
+pub(super) fn checked<T>(value: Option<T>) -> Result<T> {
+    value.ok_or_else(datetime_overflow)
 }
 
-fn sum(values: &[Value], weights: &[i64]) -> Option<i64> {
-    values
-        .iter()
-        .zip(weights)
-        .map(|(value, weight)| value.unscaled() * i128::from(*weight))
-        .sum::<i128>()
-        .try_into()
-        .ok()
+fn sum(amounts: &[i64], weights: &[i64]) -> Option<i64> {
+    let terms = amounts.iter().zip(weights).map(|(amount, weight)| i128::from(*amount) * i128::from(*weight));
+    terms.sum::<i128>().try_into().ok()
 }
 
-/// A function that uses the pattern in the second argument, which is checked once if it is a constant.
-fn with_pattern(
-    call: Call,
-    result: DataType,
-    check: fn(&str) -> Result<Pattern>,
-    body: impl Fn(&Pattern, &[Value]) -> Result<Value> + Send + Sync + 'static,
-) -> Result<Typed> {
-    let known =
-        call.get(1).value().filter(|pattern| !pattern.is_null()).map(|pattern| check(pattern.text())).transpose()?;
-    call.try_by_row(result, move |row| match &known {
-        Some(pattern) => body(pattern, row),
-        None => body(&check(row[1].text())?, row),
+/// An interval from as many amounts as were given.
+fn of_amounts<C: Cell<Sink: Default>>(rows: Rows, interval: impl Fn(&[i64]) -> Option<C>) -> Result<ArrayRef> {
+    let (readers, mut amounts) = (rows.readers::<i64>(0)?, Vec::new());
+    rows.try_map(|Row(row)| {
+        amounts.clear();
+        amounts.extend(readers.iter().map_while(|amount| amount(row)));
+        (amounts.len() == readers.len()).then(|| checked(interval(&amounts))).transpose()
     })
 }
 
-fn format(call: Call, unit: i64) -> Result<Typed> {
-    let zone = call.zone();
-    with_pattern(call, Text, Pattern::new, move |pattern, row| {
-        Ok(pattern.format(checked(row[0].int().checked_mul(unit))?.int(), zone).into())
+fn make_interval(call: Call) -> Result<Typed> {
+    call.lenient(&[Class::DATETIME_OVERFLOW], DataType::CalendarInterval, |rows| {
+        of_amounts(rows, |amounts| {
+            let (months, days) = (sum(amounts, &[12, 1])?, sum(amounts, &[0, 0, 7, 1])?);
+            let nanoseconds = sum(amounts, &[0, 0, 0, 0, HOUR, MINUTE, 1])?.checked_mul(1000)?;
+            Some(IntervalMonthDayNano::new(months.try_into().ok()?, days.try_into().ok()?, nanoseconds))
+        })
     })
 }
 
-fn parse(call: Call, result: DataType) -> Result<Typed> {
-    if call.count() == 1 || is_datetime(&call.type_of(0)) {
-        return call.get(0).converted(&result, call.context());
+/// What a timestamp can be truncated to.
+#[derive(Clone, Copy)]
+enum Precision {
+    /// So many microseconds, up to a day.
+    Clock(i64),
+    Calendar(Period),
+}
+
+impl Precision {
+    fn named(name: &str) -> Option<Self> {
+        Some(Self::Clock(match name.to_lowercase().as_str() {
+            "microsecond" => 1,
+            "millisecond" => 1000,
+            "second" => SECOND,
+            "minute" => MINUTE,
+            "hour" => HOUR,
+            "day" | "dd" => DAY,
+            _ => return Period::named(name).map(Self::Calendar),
+        }))
     }
-    let (session_zone, is_local) = (call.zone(), result == TimestampNtz);
-    let parsed = with_pattern(call.cast(&[Text])?, result, Pattern::for_parsing, move |pattern, row| {
-        match pattern.parse(row[0].text()) {
-            Some((local, _)) if is_local => Ok(local.into()),
-            Some((local, zone)) => Ok(zone.unwrap_or(session_zone).to_instant(local).into()),
-            None => {
-                let message = format!("'{}' does not fit the pattern '{}'", shortened(row[0].text()), row[1].text());
-                Err(Error::new(Class::CANNOT_PARSE_TIMESTAMP, message)
-                    .with_help("try_to_timestamp gives NULL for such a value"))
+
+    fn truncate(self, instant: i64, zone: Zone) -> Option<i64> {
+        match self {
+            Self::Clock(size) => zone.change_local(instant, |local| local.checked_sub(local.rem_euclid(size))),
+            Self::Calendar(period) => {
+                Some(zone.to_instant(period.first_day(zone.to_local(instant).div_euclid(DAY))?.checked_mul(DAY)?))
             }
         }
-    });
-    Ok(parsed?.nullable_if(true))
-}
-
-fn truncate(unit: &str, instant: i64, zone: Zone) -> Option<i64> {
-    let within_day = |size: i64| zone.change_local(instant, |local| Some(local - local.rem_euclid(size)));
-    match unit.to_lowercase().as_str() {
-        "microsecond" => Some(instant),
-        "millisecond" => within_day(1000),
-        "second" => within_day(SECOND),
-        "minute" => within_day(MINUTE),
-        "hour" => within_day(HOUR),
-        "day" | "dd" => within_day(DAY),
-        _ => Some(zone.to_instant(start_of(unit, zone.to_local(instant).div_euclid(DAY))?.checked_mul(DAY)?)),
     }
 }
 
@@ -261,18 +243,22 @@ fn between(step: TimeUnit, start: i64, end: i64) -> Option<i64> {
 }
 
 fn make(call: Call, result: DataType) -> Result<Typed> {
-    let session_zone = if result == Timestamp { call.zone() } else { Zone::UTC };
-    call.cast(&[Integer, Integer, Integer, Integer, Integer, FRACTIONAL, Text])?.try_by_row(result, move |row| {
-        if !(0..24).contains(&row[3].int())
-            || !(0..60).contains(&row[4].int())
-            || !(0..=i128::from(MINUTE)).contains(&row[5].unscaled())
-        {
-            return Err(out_of_bounds("the hour, the minute or the second is out of range".to_owned()));
-        }
-        let zone = row.get(6).map_or(Ok(session_zone), |name| Zone::parse(name.text()))?;
-        let local = day_of(row)?
-            .checked_mul(DAY)
-            .and_then(|midnight| midnight.checked_add(sum(&row[3..6], &[HOUR, MINUTE, 1])?));
-        checked(local.map(|local| zone.to_instant(local)))
-    })
+    let usual_zone = if result == Timestamp { call.zone() } else { Zone::UTC };
+    let call = call.or_default(6, Typed::string(&usual_zone.to_string()));
+    call.cast(&[Integer, Integer, Integer, Integer, Integer, FRACTIONAL, Text])?.lenient(
+        &[Class::DATETIME_FIELD_OUT_OF_BOUNDS],
+        result,
+        |rows| {
+            let mut zones = Prepared::by(Zone::parse);
+            rows.try_map(|(year, month, day, hour, minute, micros, zone): (i64, i64, i64, i64, i64, i64, &str)| {
+                let zone = zones.get(zone)?;
+                if !(0..24).contains(&hour) || !(0..60).contains(&minute) || !(0..=MINUTE).contains(&micros) {
+                    return Err(out_of_bounds("the hour, the minute or the second is out of range".to_owned()));
+                }
+                let midnight = day_of(Civil { year, month, day })?.checked_mul(DAY);
+                let local = midnight.and_then(|midnight| midnight.checked_add(hour * HOUR + minute * MINUTE + micros));
+                checked(local.map(|local| zone.to_instant(local)))
+            })
+        },
+    )
 }

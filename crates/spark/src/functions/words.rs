@@ -16,11 +16,8 @@ use crate::values::characters::{Category, category, digit_value};
 pub(super) fn functions() -> Vec<Function> {
     vec![
         Function::named("mask").arguments(1..=5).parameter_names(&MASK_PARAMETERS).planned_by(mask),
-        Function::named("luhn_check").takes([Text]).returns(Boolean).by_row(|row| has_check_digit(row[0].text())),
-        Function::named("quote")
-            .takes([Text])
-            .returns(Text)
-            .by_row(|row| format!("'{}'", row[0].text().replace('\'', "\\'"))),
+        Function::named("luhn_check").takes([Text]).returns(Boolean).infallible(|rows| rows.map(has_check_digit)),
+        Function::named("quote").takes([Text]).returns(Text).infallible(|rows| rows.write(push_quoted)),
         Function::named("sentences").takes([Text]).arguments(1..=3).planned_by(|call| {
             let all = call.by_row_with_nulls(list(list(Text, false), false), |row| match &row[0] {
                 Value::Text(text) => sentences(text),
@@ -47,11 +44,9 @@ fn mask(mut call: Call) -> Result<Typed> {
         _ => Ok(None),
     };
     let (upper, lower, digit, other) = (stand_in(1)?, stand_in(2)?, stand_in(3)?, stand_in(4)?);
-    call.by_text(
-        Text,
-        || (),
-        move |(), text| {
-            let masked = text.chars().flat_map(|letter| {
+    call.cast_one(0, &Text)?.infallible_or_null(Text, move |rows| {
+        rows.write(|out: &mut String, text: &str| {
+            out.extend(text.chars().flat_map(|letter| {
                 // Java sees a character beyond 16 bits as two that are neither letters nor digits.
                 let stand_in = match category(letter) {
                     _ if letter.len_utf16() > 1 => other,
@@ -61,10 +56,17 @@ fn mask(mut call: Call) -> Result<Typed> {
                     Category::Other => other,
                 };
                 std::iter::repeat_n(stand_in.unwrap_or(letter), stand_in.map_or(1, |_| letter.len_utf16()))
-            });
-            Ok(masked.collect::<String>().into())
-        },
-    )
+            }));
+        })
+    })
+}
+
+fn push_quoted(out: &mut String, text: &str) {
+    out.push('\'');
+    for (number, part) in text.split('\'').enumerate() {
+        out.extend([if number > 0 { "\\'" } else { "" }, part]);
+    }
+    out.push('\'');
 }
 
 /// Luhn's test, as for the number of a bank card.

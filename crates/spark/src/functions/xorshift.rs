@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use super::hashes::murmur;
+use crate::values::murmur::murmur;
 
 /// A row's number has its partition above these bits, as in `monotonically_increasing_id`.
 pub(super) const ROW_BITS: u32 = 33;

@@ -5,6 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use siltstone_rules::{DataType, Error, Result};
 
 use super::Value;
+use super::json_scanner::plain_length;
 use super::text::to_text;
 use crate::time::Zone;
 use crate::time::pattern::Pattern;
@@ -88,20 +89,28 @@ pub(super) fn leaf(value: &Value, data_type: &DataType, zone: Zone) -> Result<St
 }
 
 pub(super) fn quoted(text: &str) -> String {
-    let mut out = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => out.extend(['\\', c]),
-            '\n' => out.push_str("\\n"),
-            '\r' => out.push_str("\\r"),
-            '\t' => out.push_str("\\t"),
-            '\u{8}' => out.push_str("\\b"),
-            '\u{c}' => out.push_str("\\f"),
-            ..' ' => out.push_str(&format!("\\u{:04X}", u32::from(c))),
-            _ => out.push(c),
+    let mut out = String::new();
+    push_quoted(&mut out, text);
+    out
+}
+
+pub(super) fn push_quoted(out: &mut String, mut text: &str) {
+    out.push('"');
+    loop {
+        let (plain, rest) = text.split_at(plain_length(text.as_bytes()));
+        out.push_str(plain);
+        match rest.bytes().next() {
+            None => return out.push('"'),
+            Some(sign @ (b'"' | b'\\')) => out.extend(['\\', sign.into()]),
+            Some(b'\n') => out.push_str("\\n"),
+            Some(b'\r') => out.push_str("\\r"),
+            Some(b'\t') => out.push_str("\\t"),
+            Some(0x08) => out.push_str("\\b"),
+            Some(0x0C) => out.push_str("\\f"),
+            Some(control) => out.push_str(&format!("\\u{control:04X}")),
         }
+        text = &rest[1..];
     }
-    out + "\""
 }
 
 /// Compact JSON with a line for each member of an object. The items of an array stay on its line.

@@ -1,6 +1,6 @@
 //! Reads JSON as leniently as Spark's functions do. Text that strict JSON has no reading of is rewritten and read again.
 
-use siltstone_formats::json::{Tape, Value};
+use siltstone_formats::json::{Kind, Tape, Value};
 use siltstone_rules::{Options, Result};
 
 use super::json::MAX_DEPTH;
@@ -144,8 +144,11 @@ pub const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
 /// Text may follow a value, but `2024-01-01` is not the number 2024.
 fn first<'a>(tape: &'a mut Tape, text: &'a str) -> Option<Value<'a>> {
     let (json, rest) = tape.parse_first(text)?;
-    let is_delimited =
-        json.raw().starts_with(['{', '[', '"']) || rest.chars().take(1).all(|next| " \t\r\n\"[]{},:".contains(next));
+    let is_delimited = match json.kind() {
+        Kind::Number => rest.is_empty() || rest.starts_with(BLANKS),
+        Kind::Boolean | Kind::Null => !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'),
+        _ => true,
+    };
     is_delimited.then_some(json)
 }
 

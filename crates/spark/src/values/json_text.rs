@@ -1,22 +1,57 @@
 //! Parts of JSON text as text, as `get_json_object` gives them. It takes every fraction for a DOUBLE.
 
+use std::borrow::Cow;
+
 use siltstone_formats::json::{Kind, Value};
 use siltstone_rules::{Error, Result};
 
 use super::json::{Step, array, object, parse_path, quoted};
 use super::json_reader::JsonReader;
+use super::json_scanner::JsonScanner;
 use super::text::float_text;
 
 /// A path of `get_json_object`. Nothing for one that finds nothing in any text.
 pub fn path_of(text: &str) -> Option<Vec<Step>> {
     let is_any_key = |step: &Step| matches!(step, Step::Key(key) if key == "*");
-    parse_path(text).filter(|path| !text.contains("[\"") && !path.iter().any(is_any_key))
+    let path = parse_path(text).filter(|path| !text.contains("[\"") && !path.iter().any(is_any_key))?;
+    let trimmed = |step| if let Step::Key(key) = step { Step::Key(key.trim_start().to_owned()) } else { step };
+    Some(path.into_iter().map(trimmed).collect())
 }
 
 /// The part of the first JSON value in `text` that the path names: a string's content, or else JSON.
-pub fn extract(reader: &mut JsonReader, text: &str, path: &[Step]) -> Option<String> {
+pub fn extract<'t>(reader: &mut JsonReader, text: &'t str, path: &[Step]) -> Option<Cow<'t, str>> {
+    let (mut scanner, mut written) = (JsonScanner::new(text), None);
+    // What follows an object or an array does not matter.
+    if matches!(scanner.peek()?, b'{' | b'[') && scanner.find(path, &mut written).is_some() {
+        return content_of_written(reader, written?);
+    }
     let mut found = Vec::new();
-    reader.read(text, |json| collect(json, path, Style::Bare, &mut found))??.then(|| found.join(" "))
+    reader.read(text, |json| collect(json, path, Style::Bare, &mut found))??.then(|| found.join(" ").into())
+}
+
+/// The [`content`] of a value that [`JsonScanner`] has passed. Mostly that is written there already.
+#[inline]
+pub fn content_of_written<'t>(reader: &mut JsonReader, written: &'t str) -> Option<Cow<'t, str>> {
+    match written.as_bytes() {
+        [b'"', inside @ .., _] if !inside.contains(&b'\\') => Some(written[1..written.len() - 1].into()),
+        [b't' | b'f' | b'n', ..] => Some(written.into()),
+        [b'-' | b'0'..=b'9', ..] if is_spelt_as_in_java(written) => Some(written.into()),
+        _ => reader.read(written, content)?.map(Cow::Owned),
+    }
+}
+
+/// An integer, or a fraction in the range without exponents whose few digits all survive as a DOUBLE.
+fn is_spelt_as_in_java(number: &str) -> bool {
+    let size = number.strip_prefix('-').unwrap_or(number).as_bytes();
+    match size.split_at(size.iter().take_while(|byte| byte.is_ascii_digit()).count()) {
+        (_, []) => number != "-0",
+        (whole, [b'.', fraction @ ..]) => {
+            let has_no_spare_zero = fraction.len() == 1 || !fraction.ends_with(b"0");
+            let is_in_range = whole.len() <= 7 && !size.starts_with(b"0.000");
+            size.len() <= 16 && is_in_range && has_no_spare_zero && fraction.iter().all(u8::is_ascii_digit)
+        }
+        _ => false,
+    }
 }
 
 /// A string's content, or else JSON.
@@ -24,7 +59,7 @@ pub fn content(json: Value) -> Option<String> {
     match json.kind() {
         _ if json.has_broken_escape() => None,
         Kind::String => Some(json.text().into()),
-        _ => respelt(json).ok(),
+        _ => respelt(json).ok().map(with_halves_escaped),
     }
 }
 
@@ -49,10 +84,10 @@ fn collect(json: Value, path: &[Step], style: Style, found: &mut Vec<String>) ->
     let (hits, text) = match (json.kind(), path) {
         (Kind::Array, []) if style == Style::Flattened => of_items(path, style)?,
         (_, []) if style == Style::Bare => (1, content(json)?),
-        (_, []) => (1, respelt(json).ok().filter(|_| !json.has_broken_escape())?),
+        (_, []) => (1, with_halves_escaped(respelt(json).ok().filter(|_| !json.has_broken_escape())?)),
         (Kind::Object, [Step::Key(key), rest @ ..]) => {
             // A member that is null counts as missing, and an item that is null does not.
-            let named = json.fields().filter(|(name, value)| name == key.trim_start() && value.kind() != Kind::Null);
+            let named = json.fields().filter(|(name, value)| name == key && value.kind() != Kind::Null);
             let mut outcomes = named.map(|(_, value)| collect(value, rest, style, found));
             return outcomes.find(|outcome| *outcome != Some(false)).unwrap_or(Some(false));
         }
@@ -80,6 +115,18 @@ fn bracketed((hits, items): (usize, String)) -> (usize, String) {
     (hits, format!("[{items}]"))
 }
 
+/// Spark writes a character beyond 16 bits here as the escapes of its two halves.
+fn with_halves_escaped(json: String) -> String {
+    if json.bytes().all(|byte| byte < 0xF0) {
+        return json;
+    }
+    let spelt = |letter: char| match *letter.encode_utf16(&mut [0; 2]) {
+        [high, low] => format!("\\u{high:04X}\\u{low:04X}"),
+        _ => letter.to_string(),
+    };
+    json.chars().map(spelt).collect()
+}
+
 fn respelt(json: Value) -> Result<String> {
     Ok(match (json.kind(), json.raw()) {
         (Kind::Object, _) => object(json.fields().map(|(key, value)| Ok((key, respelt(value)?))))?,
@@ -101,7 +148,7 @@ mod tests {
     use crate::values::json_reader::{JsonReader, Leniency};
 
     fn extract(text: &str, path: &str) -> Option<String> {
-        super::extract(&mut JsonReader::new(Leniency::usual()), text, &super::path_of(path)?)
+        super::extract(&mut JsonReader::new(Leniency::usual()), text, &super::path_of(path)?).map(String::from)
     }
 
     #[test]

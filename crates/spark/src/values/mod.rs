@@ -6,9 +6,14 @@
 mod build;
 pub mod characters;
 pub mod decimal;
+pub mod decimal_pattern;
+pub mod digits;
 pub mod json;
 pub mod json_reader;
+pub mod json_scanner;
 pub mod json_text;
+pub mod json_writer;
+pub mod murmur;
 pub mod number_format;
 pub mod pretty;
 pub mod printf;

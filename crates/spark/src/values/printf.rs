@@ -1,188 +1,291 @@
-//! Java's `String.format` for calls with a fractional number. Java rounds the shortest digits half up.
+//! Java's `String.format`, over the objects in which Spark holds its values. Java rounds the shortest digits half up.
 
+use std::fmt::Write;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use siltstone_rules::{DataType, Error, Result};
 
 use super::Value;
+use super::digits::Digits;
+use super::json::to_json;
 use super::text::to_text;
-use crate::errors::{bad_parameter, not_supported};
+use crate::errors::{bad_parameter, not_supported, result_too_large, shortened};
 use crate::time::Zone;
+use crate::time::interval::counts_months;
 
 static FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"%(?:(?<index>[0-9]{1,4})\$)?(?<flags>[-+ 0,(<]*)(?<width>[0-9]{1,4})?(?:\.(?<precision>[0-9]{1,4}))?(?<kind>(?s:.)?)").ok()
+    Regex::new(
+        r"%(?:(?<index>[0-9]+)\$)?(?<flags>[-#+ 0,(<]*)(?<width>[0-9]+)?(?:\.(?<precision>[0-9]+))?(?<kind>(?s:.)?)",
+    )
+    .ok()
 });
 
-pub fn format(template: &str, values: &[Value], types: &[DataType]) -> Result<String> {
-    let (mut text, mut done, mut next, mut last) = (String::new(), 0, 0, None);
-    for found in FIELD.iter().flat_map(|field| field.captures_iter(template)) {
-        let field = Field::of(&found);
-        text += &template[done..found.get_match().start()];
-        done = found.get_match().end();
-        if let "%" | "n" = field.kind {
-            text += &field.padded(if field.kind == "%" { "%" } else { "\n" });
-            continue;
-        }
-        last = match number(&found, "index") {
-            Some(index) => index.checked_sub(1),
-            None if field.flags.contains('<') => last,
-            None => {
-                next += 1;
-                Some(next - 1)
+/// A text with fields such as `%5.2f`.
+#[derive(Clone)]
+pub struct Template {
+    /// Each with the text before it.
+    fields: Vec<(String, Field)>,
+    end: String,
+}
+
+impl Template {
+    pub fn new(written: &str) -> Result<Self> {
+        let (mut fields, mut done, mut unnumbered, mut last) = (Vec::new(), 0, 0.., None);
+        for found in FIELD.iter().flat_map(|field| field.captures_iter(written)) {
+            let mut field = Field::of(&found).ok_or_else(|| bad_field(&found[0], "is no field"))?;
+            if !"%n".contains(field.kind) {
+                last = match found.name("index") {
+                    _ if field.has('<') => last,
+                    Some(index) => index.as_str().parse::<usize>().ok().and_then(|index| index.checked_sub(1)),
+                    None => unnumbered.next(),
+                };
+                field.argument = last;
             }
-        };
-        let argument = last.and_then(|at| values.get(at).zip(types.get(at)));
-        let (value, data_type) =
-            argument.ok_or_else(|| bad_parameter("format_string", format!("{} has no argument", &found[0])))?;
-        let plain = field.text(value, data_type)?;
-        text += &field.padded(&if field.kind.starts_with(char::is_uppercase) { plain.to_uppercase() } else { plain });
+            fields.push((written[done..found.get_match().start()].to_owned(), field));
+            done = found.get_match().end();
+        }
+        Ok(Self { fields, end: written[done..].to_owned() })
     }
-    Ok(text + &template[done..])
+
+    pub fn has_time_field(&self) -> bool {
+        self.fields.iter().any(|(_, field)| field.kind == 't')
+    }
+
+    /// `argument` gives each by its position from 0.
+    pub fn write<'a>(&self, out: &mut String, argument: impl Fn(usize) -> Option<(Value, &'a DataType)>) -> Result<()> {
+        for (before, field) in &self.fields {
+            out.push_str(before);
+            let start = out.len();
+            if start + field.width + field.precision.unwrap_or(0) > i32::MAX as usize {
+                return Err(result_too_large());
+            }
+            match field.kind {
+                '%' => out.push('%'),
+                'n' => out.push('\n'),
+                _ => {
+                    let given = field.argument.and_then(&argument);
+                    let (value, data_type) = given.ok_or_else(|| bad_field(&field.written, "has no argument"))?;
+                    field.push(out, &value, data_type)?;
+                }
+            }
+            if field.is_upper_case {
+                let upper = out.split_off(start).to_uppercase();
+                out.push_str(&upper);
+            }
+            if field.width > 0 {
+                let gap = " ".repeat(field.width.saturating_sub(out[start..].encode_utf16().count()));
+                out.insert_str(if field.has('-') { out.len() } else { start }, &gap);
+            }
+        }
+        out.push_str(&self.end);
+        Ok(())
+    }
 }
 
-fn number(found: &Captures, name: &str) -> Option<usize> {
-    found.name(name)?.as_str().parse().ok()
+fn bad_field(written: &str, reason: &str) -> Error {
+    bad_parameter("format_string", format!("{} {reason}", shortened(written)))
+        .with_help("%s takes any value, %d and %x an integer, and %f, %e and %g a DOUBLE; %% is a percent sign")
 }
 
-struct Field<'a> {
-    flags: &'a str,
+#[derive(Clone)]
+struct Field {
+    written: String,
+    argument: Option<usize>,
+    flags: String,
     width: usize,
     precision: Option<usize>,
-    kind: &'a str,
+    /// In lower case.
+    kind: char,
+    is_upper_case: bool,
 }
 
-impl<'a> Field<'a> {
-    fn of(found: &Captures<'a>) -> Self {
-        let text = |name| found.name(name).map_or("", |part| part.as_str());
-        Self {
-            flags: text("flags"),
-            width: number(found, "width").unwrap_or(0),
-            precision: number(found, "precision"),
-            kind: text("kind"),
-        }
-    }
-
-    fn padded(&self, text: &str) -> String {
-        let gap = " ".repeat(self.width.saturating_sub(text.encode_utf16().count()));
-        if self.flags.contains('-') { format!("{text}{gap}") } else { gap + text }
-    }
-
-    fn text(&self, value: &Value, data_type: &DataType) -> Result<String> {
-        let is_plain = data_type.is_numeric() || matches!(data_type, DataType::String | DataType::Boolean);
-        let cut = |text: String| text.chars().take(self.precision.unwrap_or(usize::MAX)).collect();
-        match (self.kind, value) {
-            ("s" | "S" | "d" | "f" | "e" | "E" | "g" | "G", Value::Null) => Ok(cut("null".to_owned())),
-            ("s" | "S", _) if is_plain => to_text(value, data_type, Zone::UTC).map(cut),
-            ("d", Value::Int(whole)) if is_plain && self.precision.is_none() => {
-                Ok(self.signed(*whole < 0, &whole.unsigned_abs().to_string()))
-            }
-            ("f" | "e" | "E" | "g" | "G", Value::Float(number)) => Ok(self.fractional(*number)),
-            _ => Err(self.unfit(data_type)),
-        }
-    }
-
-    fn unfit(&self, data_type: &DataType) -> Error {
-        not_supported(format!("%{} of a {data_type}, in a format_string with a fractional number,", self.kind))
-            .with_help("%f, %e and %g take a DOUBLE, %d an integer, and %s a number or text")
-    }
-
-    fn fractional(&self, number: f64) -> String {
-        if number.is_nan() {
-            return "NaN".to_owned();
-        }
-        let precision = self.precision.unwrap_or(6) as i32;
-        let digits = Digits::of(number.abs());
-        let text = match self.kind {
-            _ if number.is_infinite() => return Self { width: 0, ..*self }.signed(number < 0.0, "Infinity"),
-            "f" => digits.plain(precision),
-            "e" | "E" => digits.scientific(precision),
-            _ => match (precision.max(1), digits.clone().rounded(precision.max(1)).point) {
-                (significant, point) if (-3..=significant).contains(&point) => digits.plain(significant - point),
-                (significant, _) => digits.scientific(significant - 1),
-            },
+impl Field {
+    /// Nothing for one that Java refuses.
+    fn of(found: &Captures) -> Option<Self> {
+        let number = |name| found.name(name).map(|part| part.as_str().parse::<i32>().map(|it| it as usize)).transpose();
+        let (letter, flags) = (found["kind"].chars().next()?, &found["flags"]);
+        let (width, precision) = (number("width").ok()?, number("precision").ok()?);
+        let (allowed_flags, takes_precision) = match letter {
+            's' | 'S' | 'b' | 'B' | 'h' | 'H' => ("<-", true),
+            'c' | 'C' | 't' | 'T' => ("<-", false),
+            'd' => ("<-+ 0,(", false),
+            'o' | 'x' | 'X' => ("<-#0", false),
+            'f' => ("<-#+ 0,(", true),
+            'e' | 'E' => ("<-#+ 0(", true),
+            'g' | 'G' => ("<-+ 0,(", true),
+            'a' | 'A' => ("<-#+ 0", true),
+            '%' => ("-", false),
+            'n' if width.is_none() => ("", false),
+            _ => return None,
         };
-        self.signed(number.is_sign_negative(), &text)
+        let has_both = |pair: [char; 2]| pair.iter().all(|flag| flags.contains(*flag));
+        let is_valid = flags.chars().all(|flag| allowed_flags.contains(flag) && flags.matches(flag).count() == 1)
+            && (takes_precision || precision.is_none())
+            && (width.is_some() || !flags.contains(['-', '0']))
+            && !has_both(['+', ' '])
+            && !has_both(['-', '0']);
+        is_valid.then(|| Self {
+            written: found[0].to_owned(),
+            argument: None,
+            flags: flags.to_owned(),
+            width: width.unwrap_or(0),
+            precision,
+            kind: letter.to_ascii_lowercase(),
+            is_upper_case: letter.is_ascii_uppercase(),
+        })
     }
 
-    fn signed(&self, is_negative: bool, size: &str) -> String {
-        let (before, after) = match is_negative {
-            true if self.flags.contains('(') => ("(", ")"),
+    fn has(&self, flag: char) -> bool {
+        self.flags.contains(flag)
+    }
+
+    fn push(&self, out: &mut String, value: &Value, data_type: &DataType) -> Result<()> {
+        let mut push_cut = |text: &str| out.extend(text.chars().take(self.precision.unwrap_or(usize::MAX)));
+        match (self.kind, value) {
+            ('t', _) => return Err(not_supported("%t in this format_string").with_help("use date_format")),
+            ('b', Value::Null | Value::Bool(false)) => push_cut("false"),
+            ('b', _) => push_cut("true"),
+            (_, Value::Null) => push_cut("null"),
+            ('s', Value::Text(text)) => push_cut(text),
+            // So a date is its days, and a timestamp its microseconds.
+            ('s', Value::Int(number)) => push_cut(&number.to_string()),
+            ('s', Value::Decimal(_)) => push_cut(&to_json(value, data_type, Zone::UTC)?),
+            ('s', Value::Bool(_) | Value::Float(_) | Value::Calendar(_)) => {
+                push_cut(&to_text(value, data_type, Zone::UTC)?)
+            }
+            ('h', _) if let Some(code) = hash_code(value, data_type) => push_cut(&format!("{code:x}")),
+            ('s' | 'h', _) => {
+                return Err(not_supported(format!("{} of a {data_type} in format_string", self.written))
+                    .with_help("cast it to STRING"));
+            }
+            ('c', Value::Int(code)) if bits_of(data_type) < 64 => {
+                let letter = u32::try_from(*code).ok().and_then(char::from_u32);
+                out.push(letter.ok_or_else(|| bad_field(&self.written, &format!("has no character for {code}")))?);
+            }
+            ('d', Value::Int(number)) => {
+                let digits = Digits::of_decimal((*number).into(), 0);
+                self.push_signed(out, *number < 0, "", |out| digits.push_whole(out, digits.point, self.group()));
+            }
+            ('o' | 'x', Value::Int(number)) => {
+                let unsigned = number.cast_unsigned() & (u64::MAX >> (64 - bits_of(data_type)));
+                let (radix, digits) =
+                    if self.kind == 'o' { ("0", format!("{unsigned:o}")) } else { ("0x", format!("{unsigned:x}")) };
+                self.push_signed(out, false, if self.has('#') { radix } else { "" }, |out| out.push_str(&digits));
+            }
+            ('f' | 'e' | 'g' | 'a', Value::Float(number)) => self.push_float(out, *number)?,
+            _ => return Err(bad_field(&self.written, &format!("does not take a {data_type}"))),
+        }
+        Ok(())
+    }
+
+    fn group(&self) -> i64 {
+        if self.has(',') { 3 } else { 0 }
+    }
+
+    fn signs(&self, is_negative: bool) -> (&'static str, &'static str) {
+        match is_negative {
+            true if self.has('(') => ("(", ")"),
             true => ("-", ""),
             false => (["+", " "].into_iter().find(|flag| self.flags.contains(flag)).unwrap_or(""), ""),
-        };
-        let (whole, rest) = size.split_at(size.find(|next: char| !next.is_ascii_digit()).unwrap_or(size.len()));
-        let size = in_groups(whole, if self.flags.contains(',') { 3 } else { usize::MAX }) + rest;
-        let width = if self.flags.contains('0') { self.width.saturating_sub(before.len() + after.len()) } else { 0 };
-        format!("{before}{size:0>width$}{after}")
-    }
-}
-
-/// Digits with a comma before every so many, counted from the right.
-pub fn in_groups(digits: &str, size: usize) -> String {
-    digits.as_bytes().rchunks(size.max(1)).rev().map(String::from_utf8_lossy).collect::<Vec<_>>().join(",")
-}
-
-/// A number's digits, of which `point` stand before the point.
-#[derive(Clone)]
-struct Digits {
-    digits: Vec<u8>,
-    point: i32,
-}
-
-impl Digits {
-    fn of(size: f64) -> Self {
-        let text = format!("{size:e}");
-        let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-        Self {
-            digits: mantissa.bytes().filter(u8::is_ascii_digit).collect(),
-            point: exponent.parse::<i32>().unwrap_or(0) + 1,
         }
     }
 
-    fn at(&self, place: i32) -> char {
-        usize::try_from(place).ok().and_then(|place| self.digits.get(place)).map_or('0', |digit| char::from(*digit))
+    /// The zeros that fill the width stand between the radix and the digits.
+    fn push_signed(&self, out: &mut String, is_negative: bool, radix: &str, push_size: impl FnOnce(&mut String)) {
+        let (start, (before, after)) = (out.len(), self.signs(is_negative));
+        out.extend([before, radix]);
+        push_size(out);
+        out.push_str(after);
+        if self.has('0') {
+            let zeros = "0".repeat(self.width.saturating_sub(out.len() - start));
+            out.insert_str(start + before.len() + radix.len(), &zeros);
+        }
     }
 
-    fn rounded(mut self, kept: i32) -> Self {
-        let goes_up = self.at(kept) >= '5';
-        self.digits.truncate(kept.max(0) as usize);
-        if goes_up {
-            while self.digits.pop_if(|digit| *digit == b'9').is_some() {}
-            match self.digits.last_mut() {
-                Some(digit) => *digit += 1,
-                None => self = Self { digits: vec![b'1'], point: self.point + 1 },
+    fn push_float(&self, out: &mut String, number: f64) -> Result<()> {
+        let (is_negative, precision) = (number.is_sign_negative(), self.precision.unwrap_or(6) as i64);
+        match self.kind {
+            _ if number.is_nan() => out.push_str("NaN"),
+            _ if number.is_infinite() => out.extend([self.signs(is_negative).0, "Infinity", self.signs(is_negative).1]),
+            'a' if self.precision.is_some() => return Err(not_supported("%a with a precision in format_string")),
+            'a' => self.push_signed(out, is_negative, "0x", |out| push_hexadecimal(out, number)),
+            kind => self.push_signed(out, is_negative, "", |out| {
+                let digits = Digits::of_float(number);
+                match (kind, precision.max(1)) {
+                    ('f', _) => self.push_plain(out, digits, precision),
+                    ('e', _) => self.push_scientific(out, digits, precision),
+                    (_, significant) => match digits.half_up(significant) {
+                        rounded if (-3..=significant).contains(&rounded.point) => {
+                            let places = significant - rounded.point;
+                            self.push_plain(out, rounded, places);
+                        }
+                        rounded => self.push_scientific(out, rounded, significant - 1),
+                    },
+                }
+            }),
+        }
+        Ok(())
+    }
+
+    fn push_plain(&self, out: &mut String, digits: Digits, places: i64) {
+        let kept = digits.point + places;
+        let rounded = digits.half_up(kept);
+        rounded.push_whole(out, rounded.point.max(1), self.group());
+        out.extend((places > 0 || self.has('#')).then_some('.'));
+        rounded.push_fraction(out, places);
+    }
+
+    fn push_scientific(&self, out: &mut String, digits: Digits, places: i64) {
+        let mut rounded = digits.half_up(places + 1);
+        let exponent = std::mem::replace(&mut rounded.point, 1) - 1;
+        self.push_plain(out, rounded, places);
+        let _ = write!(out, "e{exponent:+03}");
+    }
+}
+
+/// Of the integer in which Spark holds such a value.
+fn bits_of(data_type: &DataType) -> u32 {
+    match data_type {
+        DataType::Byte => 8,
+        DataType::Short => 16,
+        DataType::Integer | DataType::Date => 32,
+        _ if counts_months(data_type) => 32,
+        _ => 64,
+    }
+}
+
+fn hash_code(value: &Value, data_type: &DataType) -> Option<u32> {
+    let folded = |bits: u64| (bits ^ (bits >> 32)) as u32;
+    Some(match value {
+        Value::Bool(flag) => {
+            if *flag {
+                1231
+            } else {
+                1237
             }
         }
-        self
-    }
-
-    fn plain(self, places: i32) -> String {
-        let kept = self.point + places;
-        let all = self.rounded(kept);
-        let whole = ((all.point - 1).min(0)..all.point).map(|place| all.at(place));
-        whole
-            .chain((places > 0).then_some('.'))
-            .chain((all.point..all.point + places).map(|place| all.at(place)))
-            .collect()
-    }
-
-    fn scientific(self, places: i32) -> String {
-        let all = self.rounded(places + 1);
-        let exponent = all.point - 1;
-        format!("{}e{exponent:+03}", Self { point: 1, ..all }.plain(places))
-    }
+        Value::Int(number) if bits_of(data_type) < 64 => *number as u32,
+        Value::Int(number) => folded(number.cast_unsigned()),
+        Value::Float(number) if number.is_nan() => {
+            if *data_type == DataType::Float {
+                0x7fc0_0000
+            } else {
+                0x7ff8_0000
+            }
+        }
+        Value::Float(number) if *data_type == DataType::Float => (*number as f32).to_bits(),
+        Value::Float(number) => folded(number.to_bits()),
+        Value::Text(text) => super::murmur::murmur(42, text.as_bytes()),
+        _ => return None,
+    })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::Digits;
-
-    #[test]
-    fn rounding_carries_over_the_point() {
-        let plain =
-            [(0.996, 2), (0.006, 2), (0.0006, 2), (99.5, 0)].map(|(size, places)| Digits::of(size).plain(places));
-        assert_eq!(plain, ["1.00", "0.01", "0.00", "100"]);
-        assert_eq!(Digits::of(9.99e-5).scientific(1), "1.0e-04");
-    }
+/// A finite number without its sign, as in `1.8p0`.
+fn push_hexadecimal(out: &mut String, number: f64) {
+    let (exponent, mantissa) = ((number.abs().to_bits() >> 52) as i64, number.to_bits() & ((1 << 52) - 1));
+    let places = format!("{mantissa:013x}");
+    let places = Some(places.trim_end_matches('0')).filter(|places| !places.is_empty()).unwrap_or("0");
+    let power = if number == 0.0 { 0 } else { exponent.max(1) - 1023 };
+    let _ = write!(out, "{}.{places}p{power}", exponent.min(1));
 }

@@ -3,7 +3,8 @@
 use arrow::array::{Array, RecordBatch, StructArray};
 use siltstone_rules::{DataType, Options, Result, StructType};
 
-use super::json::{key_text, quoted, to_json};
+use super::json::{quoted, to_json};
+use super::json_writer::JsonWriter;
 use super::text::to_text;
 use super::{Reader, Value};
 use crate::time::pattern::Pattern;
@@ -11,11 +12,11 @@ use crate::time::{DAY, Zone};
 
 #[derive(Debug, Clone)]
 pub struct ValueStyle {
-    zone: Zone,
+    pub(super) zone: Zone,
     date: Option<Pattern>,
     timestamp: Pattern,
     timestamp_ntz: Pattern,
-    keeps_null_fields: bool,
+    pub(super) keeps_null_fields: bool,
 }
 
 impl ValueStyle {
@@ -41,10 +42,10 @@ impl ValueStyle {
         mut receive: impl FnMut(&str) -> Result<()>,
     ) -> Result<()> {
         let (array, data_type) = (StructArray::from(rows.clone()), DataType::Struct(columns.clone()));
-        let (values, mut json) = (Reader::new(&array)?, String::new());
+        let (values, mut json) = (JsonWriter::new(&array, &data_type, self)?, String::new());
         (0..array.len()).try_for_each(|row| {
             json.clear();
-            self.push_json(&values.get(row), &data_type, &mut json)?;
+            values.push(&mut json, row)?;
             receive(&json)
         })
     }
@@ -79,46 +80,9 @@ impl ValueStyle {
         }))
     }
 
-    pub(crate) fn push_json(&self, value: &Value, data_type: &DataType, out: &mut String) -> Result<()> {
-        let items = value.items().iter();
-        match data_type {
-            _ if value.is_null() => out.push_str("null"),
-            DataType::Array { element, .. } => {
-                self.push_all(['[', ']'], items.map(|item| Ok((None, item, &**element))), out)?;
-            }
-            DataType::Map { key, value, .. } => {
-                let name = |pair: &Value| key_text(pair.item(0), key, self.zone).map(|text| quoted(&text));
-                self.push_all(['{', '}'], items.map(|pair| Ok((Some(name(pair)?), pair.item(1), &**value))), out)?;
-            }
-            DataType::Struct(inner) => {
-                let kept = items.zip(&inner.fields).filter(|(item, _)| self.keeps_null_fields || !item.is_null());
-                let members = kept.map(|(item, field)| Ok((Some(quoted(&field.name)), item, &field.data_type)));
-                self.push_all(['{', '}'], members, out)?;
-            }
-            _ => out.push_str(&match self.moment(value, data_type) {
-                Some(text) => quoted(&text),
-                None => to_json(value, data_type, self.zone)?,
-            }),
-        }
-        Ok(())
-    }
-
-    /// The members of an object come with their quoted names.
-    fn push_all<'a>(
-        &self,
-        [open, close]: [char; 2],
-        members: impl Iterator<Item = Result<(Option<String>, &'a Value, &'a DataType)>>,
-        out: &mut String,
-    ) -> Result<()> {
-        out.push(open);
-        for (position, member) in members.enumerate() {
-            let (name, value, data_type) = member?;
-            out.extend((position > 0).then_some(','));
-            name.iter().for_each(|name| out.extend([name, ":"]));
-            self.push_json(value, data_type, out)?;
-        }
-        out.push(close);
-        Ok(())
+    /// A value that is neither NULL nor nested.
+    pub(super) fn json_leaf(&self, value: &Value, data_type: &DataType) -> Result<String> {
+        self.moment(value, data_type).map_or_else(|| to_json(value, data_type, self.zone), |text| Ok(quoted(&text)))
     }
 
     /// The text of a date or a timestamp that has a pattern.

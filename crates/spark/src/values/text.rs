@@ -1,6 +1,6 @@
 //! The text that `CAST(value AS STRING)` gives.
 
-use std::fmt::{LowerExp, Write};
+use std::fmt::LowerExp;
 
 use arrow::array::ArrayRef;
 use siltstone_log::arrow_types::from_arrow_type;
@@ -89,18 +89,4 @@ pub fn float_text<F: LowerExp + Into<f64> + Copy>(number: F) -> String {
         }
         Err(_) => format!("{sign}0.{}{}", "0".repeat((-exponent - 1) as usize), digits.trim_end_matches('0')),
     }
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02X}");
-        text
-    })
-}
-
-/// The bytes that hexadecimal digits spell. An odd first digit is a byte of its own.
-pub fn unhex(digits: &[u8]) -> Option<Vec<u8>> {
-    let byte =
-        |pair: &[u8]| pair.iter().try_fold(0, |sum, digit| Some(sum * 16 + char::from(*digit).to_digit(16)? as u8));
-    digits.rchunks(2).rev().map(byte).collect()
 }

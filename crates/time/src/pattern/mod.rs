@@ -1,14 +1,18 @@
 //! Java's date patterns, such as `yyyy-MM-dd HH:mm`, as far as Spark allows them.
 
+mod fixed;
 mod format;
 mod read;
 
 use std::iter::Peekable;
 use std::str::Chars;
 
-pub use format::name_text;
+use fixed::FixedLayout;
 pub use read::WallClock;
 use siltstone_rules::{Class, Error, Result};
+
+use crate::Zone;
+use crate::zone_names::{Length, names_of};
 
 pub const MONTHS: [&str; 12] = [
     "January",
@@ -29,7 +33,10 @@ const MAX_SECTION_DEPTH: usize = 16;
 
 /// A checked pattern.
 #[derive(Debug, Clone)]
-pub struct Pattern(Vec<Piece>);
+pub struct Pattern {
+    pieces: Vec<Piece>,
+    layout: Option<Box<FixedLayout>>,
+}
 
 #[derive(Debug, Clone)]
 enum Piece {
@@ -37,16 +44,31 @@ enum Piece {
     /// A letter, and how often it is repeated.
     Field(char, usize),
     Optional(Pattern),
+    /// A `z` in the zone that the pattern is for: its names in standard and in daylight time.
+    ZoneName([String; 2]),
 }
 
 impl Pattern {
+    /// A pattern for writing in any zone, which therefore cannot name one.
     pub fn new(text: &str) -> Result<Self> {
-        Self::section(&mut text.chars().peekable(), text, 0)
+        match Self::as_written(text)? {
+            pattern if pattern.uses('z') => {
+                Err(Error::unsupported(format!("a zone's name (z) in the pattern {text:?} is not supported here"))
+                    .with_help("XXX gives the offset, and VV the zone's id"))
+            }
+            pattern => Ok(pattern),
+        }
+    }
+
+    /// A pattern for writing in this zone alone.
+    pub fn for_zone(text: &str, zone: Zone) -> Result<Self> {
+        let mut pattern = Self::as_written(text)?;
+        pattern.name_zone(zone).map(|()| pattern)
     }
 
     /// A pattern for reading text, where Spark allows fewer letters.
     pub fn for_parsing(text: &str) -> Result<Self> {
-        Self::new(text)?.without("EFQq", text)
+        Self::as_written(text)?.without("EFQq", text)
     }
 
     /// A pattern for [`Self::parse_leniently`], which also reads a weekday.
@@ -54,12 +76,30 @@ impl Pattern {
         Self::new(text)?.without("FQq", text)
     }
 
+    fn as_written(text: &str) -> Result<Self> {
+        Self::section(&mut text.chars().peekable(), text, 0)
+    }
+
     fn without(self, unreadable: &str, text: &str) -> Result<Self> {
         match unreadable.chars().find(|letter| self.uses(*letter)) {
             Some(letter) => Err(bad_pattern(text, &format!("{letter} can format a date but not read one"))),
-            None if self.uses('G') => Err(Error::unsupported("reading an era (G) in a date pattern is not supported")),
+            None if self.uses('g') => Err(Error::unsupported("reading a Julian day (g) is not supported")),
             None => Ok(self),
         }
+    }
+
+    fn name_zone(&mut self, zone: Zone) -> Result<()> {
+        self.pieces.iter_mut().try_for_each(|piece| match piece {
+            Piece::Optional(inner) => inner.name_zone(zone),
+            Piece::Field('z', count) => {
+                let unknown = || {
+                    Error::unsupported(format!("the name (z) of the zone {zone} is not known"))
+                        .with_help("XXX gives the offset, and VV the zone's id")
+                };
+                names_of(zone, Length::of(*count)).ok_or_else(unknown).map(|names| *piece = Piece::ZoneName(names))
+            }
+            _ => Ok(()),
+        })
     }
 
     fn section(chars: &mut Peekable<Chars<'_>>, text: &str, depth: usize) -> Result<Self> {
@@ -86,14 +126,14 @@ impl Pattern {
                 _ => pieces.push(Piece::Literal(c)),
             }
         }
-        Ok(Self(pieces))
+        Ok(Self { layout: FixedLayout::of(&pieces).map(Box::new), pieces })
     }
 
     fn uses(&self, letter: char) -> bool {
-        self.0.iter().any(|piece| match piece {
+        self.pieces.iter().any(|piece| match piece {
             Piece::Field(found, _) => *found == letter,
             Piece::Optional(inner) => inner.uses(letter),
-            Piece::Literal(_) => false,
+            Piece::Literal(_) | Piece::ZoneName(_) => false,
         })
     }
 }
@@ -108,14 +148,15 @@ fn check_field(letter: char, count: usize, pattern: &str) -> Result<()> {
         'a' | 'F' => 1..=1,
         'd' | 'H' | 'h' | 'k' | 'K' | 'm' | 's' => 1..=2,
         'D' => 1..=3,
-        'G' | 'M' | 'L' | 'E' | 'Q' | 'q' => 1..=4,
+        'G' | 'M' | 'L' | 'E' | 'Q' | 'q' | 'z' => 1..=4,
+        'g' => 1..=19,
         'X' | 'x' | 'Z' => 1..=5,
         'y' => 1..=6,
         'S' => 1..=9,
         'V' => 2..=2,
         'O' if count == 1 => 1..=1,
         'O' => 4..=4,
-        'z' | 'v' | 'g' => {
+        'v' => {
             return Err(Error::unsupported(format!(
                 "the letter {letter} in the date pattern {pattern:?} is not supported"
             )));

@@ -1,12 +1,13 @@
 //! Reads a date or a time by a pattern: strictly as Spark's functions do, or leniently for files.
 
-use super::format::{offset_text, spelt};
+use super::format::{push_offset, spelt};
 use super::{MONTHS, Pattern, Piece, WEEKDAYS};
 use crate::parse::Cursor;
+use crate::zone_names::{Length, named_at_start};
 use crate::{Civil, DAY, HOUR, MINUTE, SECOND, Zone, weekday};
 
 /// The letters that give a number. `S` gives nanoseconds.
-const LETTERS: &[u8] = b"yMdDEaHkhKmsS";
+const LETTERS: &[u8] = b"GyMdDEaHkhKmsS";
 
 /// What a text says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,7 +20,11 @@ pub struct WallClock {
 
 impl Pattern {
     /// The wall-clock time that the text spells, and its zone if it names one.
+    #[inline]
     pub fn parse(&self, text: &str) -> Option<(i64, Option<Zone>)> {
+        if let Some(local) = self.layout.as_ref().and_then(|layout| layout.read(text)) {
+            return Some((local, None));
+        }
         let WallClock { days, nanos, zone } = PartialReading::of(text, self, false)?;
         Some((days.checked_mul(DAY)?.checked_add(nanos.unwrap_or(0) / 1000)?, zone))
     }
@@ -55,7 +60,7 @@ impl PartialReading<'_> {
     fn of(text: &str, pattern: &Pattern, is_lenient: bool) -> Option<WallClock> {
         let mut progress =
             PartialReading { rest: Cursor(text), is_lenient, amounts: [None; LETTERS.len()], zone: None };
-        progress.pieces(&pattern.0).filter(|()| progress.rest.0.is_empty())?;
+        progress.pieces(&pattern.pieces).filter(|()| progress.rest.0.is_empty())?;
         progress.wall_clock()
     }
 
@@ -74,13 +79,15 @@ impl PartialReading<'_> {
                 }
                 (Piece::Optional(inner), _) => {
                     let mut ahead = *self;
-                    if ahead.pieces(&inner.0).is_some() {
+                    if ahead.pieces(&inner.pieces).is_some() {
                         *self = ahead;
                     }
                 }
                 (Piece::Field(letter @ ('X' | 'x' | 'Z' | 'O' | 'V'), count), _) => {
                     self.zone = Some(self.read_zone(*letter, *count)?);
                 }
+                (Piece::Field('z', count), _) => self.zone = Some(self.read_zone_name(*count)?),
+                (Piece::ZoneName(_), _) => return None,
                 (Piece::Field(letter, count), _) => {
                     let reserved = later.iter().map_while(Piece::fixed_digits).sum();
                     self.field(if *letter == 'L' { 'M' } else { *letter }, *count, reserved)?;
@@ -96,6 +103,8 @@ impl PartialReading<'_> {
         let amount = match (letter, count) {
             ('a', _) => self.name(&["AM", "PM"], count)?,
             ('E', _) => self.name(&WEEKDAYS, count)?,
+            ('G', 4) => self.name(&["Before Christ", "Anno Domini"], count)?,
+            ('G', _) => self.name(&["BC", "AD"], count)?,
             ('M', 3..) => self.name(&MONTHS, count)? + 1,
             ('S', _) => {
                 let digits = self.rest.digits_up_to(count);
@@ -149,8 +158,26 @@ impl PartialReading<'_> {
         }
         let zone = Zone::find(name)?;
         // An offset must be spelt as the pattern would print it, but zero may be in digits.
-        let prints = |letter: char| offset_text(letter, count, zone.offset_at(0) / SECOND) == name;
+        let prints = |letter: char| {
+            let mut printed = String::new();
+            push_offset(&mut printed, letter, count, zone.offset_at(0) / SECOND);
+            printed == name
+        };
         (letter == 'V' || prints(letter) || (letter == 'X' && prints('x'))).then_some(zone)
+    }
+
+    /// A name, a region, or an offset with colons.
+    fn read_zone_name(&mut self, count: usize) -> Option<Zone> {
+        let text = self.rest.0;
+        let id = &text[..text.find(|c: char| !c.is_ascii_alphanumeric() && !"+-:/_".contains(c)).unwrap_or(text.len())];
+        let offset = id.trim_start_matches(char::is_alphabetic);
+        let is_in_full = offset.is_empty() || (offset.contains(':') && offset.len().is_multiple_of(3));
+        let by_id = Zone::find_unambiguous(id).or_else(|| Zone::find_unambiguous(&id.to_ascii_uppercase()));
+        let by_id = by_id.filter(|zone| !zone.is_fixed() || is_in_full).map(|zone| (zone, id.len()));
+        let (zone, length) =
+            [by_id, named_at_start(text, Length::of(count))].into_iter().flatten().max_by_key(|it| it.1)?;
+        self.rest.0 = &text[length..];
+        Some(zone)
     }
 
     /// Fills in what the pattern left out, and refuses fields that contradict each other.
@@ -159,7 +186,11 @@ impl PartialReading<'_> {
         let within = |(letter, least, most)| get(letter).is_none_or(|amount| (least..=most).contains(&amount));
         let limits = [('H', 0, 23), ('k', 1, 24), ('h', 1, 12), ('K', 0, 11), ('m', 0, 59), ('s', 0, 59)];
         limits.into_iter().all(within).then_some(())?;
-        let year = get('y').unwrap_or(1970);
+        let year = match (get('G'), get('y')) {
+            (Some(_), Some(..1)) => return None,
+            (Some(0), Some(before_christ)) => 1 - before_christ,
+            (_, year) => year.unwrap_or(1970),
+        };
         let days = match get('D') {
             Some(ordinal) => Civil { year, month: 1, day: 1 }.days()? + ordinal - 1,
             None => Civil { year, month: get('M').unwrap_or(1), day: get('d').unwrap_or(1) }.days()?,

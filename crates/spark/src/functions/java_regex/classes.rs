@@ -1,12 +1,44 @@
 //! The parts of a Java pattern that match one character: classes in brackets, and escapes.
 
 use siltstone_rules::Result;
+use unicode_blocks::find_unicode_block;
 
 use super::{Atom, Translator, escaped};
 
 const ASCII_CLASSES: [&str; 13] = [
     "Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit",
     "Space",
+];
+
+/// What the POSIX classes are under the flag U, and the tests of Java's `Character`.
+const UNICODE_CLASSES: [(&str, &str); 27] = [
+    ("Lower", r"\p{Lowercase}"),
+    ("Upper", r"\p{Uppercase}"),
+    ("ASCII", r"\x00-\x7F"),
+    ("Alpha", r"\p{Alphabetic}"),
+    ("Digit", r"\p{Nd}"),
+    ("Alnum", r"\p{Alphabetic}\p{Nd}"),
+    ("Punct", r"\p{P}"),
+    ("Graph", r"[^\p{Z}\p{Cc}\p{Cn}]"),
+    ("Print", r"[^\p{Zl}\p{Zp}\p{Cc}\p{Cn}]"),
+    ("Blank", r"\t\p{Zs}"),
+    ("Cntrl", r"\p{Cc}"),
+    ("XDigit", r"\p{Nd}\p{Hex_Digit}"),
+    ("Space", r"\p{White_Space}"),
+    ("javaLowerCase", r"\p{Lowercase}"),
+    ("javaUpperCase", r"\p{Uppercase}"),
+    ("javaTitleCase", r"\p{Lt}"),
+    ("javaAlphabetic", r"\p{Alphabetic}"),
+    ("javaIdeographic", r"\p{Ideographic}"),
+    ("javaLetter", r"\p{L}"),
+    ("javaDigit", r"\p{Nd}"),
+    ("javaLetterOrDigit", r"\p{L}\p{Nd}"),
+    ("javaDefined", r"\P{Cn}"),
+    ("javaSpaceChar", r"\p{Z}"),
+    ("javaWhitespace", r"\t-\r\x1C-\x20\u1680\u2000-\u2006\u2008-\u200A\u2028\u2029\u205F\u3000"),
+    ("javaISOControl", r"\p{Cc}"),
+    ("javaMirrored", r"\p{Bidi_Mirrored}"),
+    ("all", r"\p{Any}"),
 ];
 
 impl Translator<'_> {
@@ -113,14 +145,40 @@ impl Translator<'_> {
     /// After `\p`, as members of a class.
     fn named_class(&mut self) -> Result<String> {
         let name: String = if self.take('{') { self.until('}') } else { self.rest.next().into_iter().collect() };
-        Ok(match name.as_str() {
-            name if ASCII_CLASSES.contains(&name) && self.flags.unicode_classes => {
-                return Err(self.lacking("a POSIX class under the flag U"));
-            }
-            "Lower" | "Upper" if self.flags.ignores_case => "[:alpha:]".to_owned(),
+        let is_ascii = ASCII_CLASSES.contains(&name.as_str()) && !self.flags.unicode_classes;
+        let block = ["In", "blk=", "block="].iter().find_map(|prefix| name.strip_prefix(prefix));
+        // With `Is`, a POSIX class is that of Unicode.
+        let bare = name.strip_prefix("Is").unwrap_or(&name);
+        Ok(match bare {
+            "Lower" | "Upper" if self.flags.ignores_case && is_ascii => "[:alpha:]".to_owned(),
+            _ if is_ascii => format!("[:{}:]", name.to_lowercase()),
             "Ll" | "Lu" | "Lt" if self.flags.ignores_case => r"\p{LC}".to_owned(),
-            name if ASCII_CLASSES.contains(&name) => format!("[:{}:]", name.to_lowercase()),
-            name => format!(r"\p{{{name}}}"),
+            "Lower" | "Upper" | "Lowercase" | "Uppercase" | "javaLowerCase" | "javaUpperCase" | "javaTitleCase"
+                if self.flags.ignores_case =>
+            {
+                r"\p{Cased}".to_owned()
+            }
+            _ if let Some((_, members)) = UNICODE_CLASSES.iter().find(|(known, _)| *known == bare) => {
+                (*members).to_owned()
+            }
+            _ if let Some(block) = block => block_members(block).ok_or_else(|| self.lacking("that block"))?,
+            _ => format!(r"\p{{{name}}}"),
         })
     }
+}
+
+/// A block of Unicode, whose name may be in any case, and with or without its spaces.
+fn block_members(name: &str) -> Option<String> {
+    let plain = |name: &str| name.replace([' ', '_', '-'], "").to_lowercase();
+    let wanted = match plain(name).as_str() {
+        "greek" => "greekandcoptic".to_owned(),
+        "cyrillicsupplementary" => "cyrillicsupplement".to_owned(),
+        "combiningmarksforsymbols" => "combiningdiacriticalmarksforsymbols".to_owned(),
+        other => other.to_owned(),
+    };
+    // Each starts at a multiple of 16.
+    let starts = (0..=u32::from(char::MAX)).step_by(16).filter_map(char::from_u32);
+    let mut blocks = starts.filter_map(|at| find_unicode_block(at).filter(|block| block.start() == u32::from(at)));
+    let block = blocks.find(|block| plain(block.name()) == wanted)?;
+    Some(format!(r"\x{{{:X}}}-\x{{{:X}}}", block.start(), block.end()))
 }

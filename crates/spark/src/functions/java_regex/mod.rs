@@ -1,6 +1,7 @@
 //! Java's regular expressions in the syntax of our two engines. What they would read differently is refused.
 
 mod classes;
+mod look_behind;
 
 use std::iter::Peekable;
 use std::str::Chars;
@@ -17,7 +18,17 @@ pub(super) enum Engine {
     Backtracking,
 }
 
-#[derive(Default)]
+/// Where a pattern has `\G`, the end of the match before.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Continuation {
+    #[default]
+    None,
+    Ahead,
+    /// At the start of a look-behind.
+    Behind,
+}
+
+#[derive(Clone, Default)]
 pub(super) struct Translated {
     pub pattern: String,
     /// For each group but the whole match. The pattern itself only numbers them.
@@ -28,6 +39,7 @@ pub(super) struct Translated {
     pub has_end_anchor: bool,
     /// Whether it has `^` or `$` in multi-line mode.
     pub has_line_anchor: bool,
+    pub continues: Continuation,
 }
 
 /// As members of a class.
@@ -59,6 +71,7 @@ enum Atom {
     Other(String),
 }
 
+#[derive(Clone)]
 struct Translator<'a> {
     source: &'a str,
     rest: Peekable<Chars<'a>>,
@@ -68,17 +81,44 @@ struct Translator<'a> {
     flags: Flags,
     /// The flags outside each open group.
     outer_flags: Vec<Flags>,
+    /// Whether something other than `\G` depends on the text before it.
+    looks_back: bool,
+    /// How many groups are open at the start of the outermost look-behind that is open.
+    look_behind_depth: Option<usize>,
     done: Translated,
 }
 
 pub(super) fn translate(source: &str, engine: Engine) -> Result<Translated> {
     let (rest, (flags, outer_flags, done)) = (source.chars().peekable(), Default::default());
-    let mut translator = Translator { source, rest, engine, is_quoting: false, flags, outer_flags, done };
+    let mut translator = Translator {
+        source,
+        rest,
+        engine,
+        is_quoting: false,
+        flags,
+        outer_flags,
+        looks_back: false,
+        look_behind_depth: None,
+        done,
+    };
     while let Some(next) = translator.next() {
         let part = translator.part(next)?;
         translator.done.pattern += &part;
     }
+    if translator.done.continues == Continuation::Behind && translator.looks_back {
+        return Err(translator.lacking(r"\G in a look-behind, beside ^, \b or another look-behind,"));
+    }
     Ok(translator.done)
+}
+
+/// The text that a pattern matches, if that is one text and not empty.
+pub(super) fn as_literal(source: &str) -> Option<String> {
+    let mut rest = source.chars();
+    let literal = std::iter::from_fn(|| match rest.next()? {
+        '\\' => Some(rest.next().filter(char::is_ascii_punctuation)),
+        plain => Some((!"^$.|?*+()[]{}".contains(plain)).then_some(plain)),
+    });
+    literal.collect::<Option<String>>().filter(|literal| !literal.is_empty())
 }
 
 impl Translator<'_> {
@@ -112,6 +152,9 @@ impl Translator<'_> {
 
     fn part(&mut self, first: char) -> Result<String> {
         let flags = self.flags;
+        let is_boundary = first == '\\' && self.rest.peek().is_some_and(|sign| "AbB".contains(*sign));
+        self.looks_back |= !self.is_quoting && (first == '^' || is_boundary);
+        self.look_behind_depth = self.look_behind_depth.filter(|depth| *depth <= self.outer_flags.len());
         Ok(match first {
             _ if self.is_quoting => self.literal(first),
             '.' if flags.dot_all => "(?s:.)".to_owned(),
@@ -119,6 +162,14 @@ impl Translator<'_> {
             '^' | '$' if flags.multi_line => self.line_anchor(first),
             '$' => self.end_anchor(),
             '\\' if self.take('Z') => self.end_anchor(),
+            '\\' if self.take('G') => {
+                self.done.needs_backtracking = true;
+                self.done.continues = match (self.look_behind_depth, self.done.continues) {
+                    (None, Continuation::None | Continuation::Ahead) => Continuation::Ahead,
+                    _ => Continuation::Behind,
+                };
+                r"\G".to_owned()
+            }
             '\\' if self.take('R') => format!(r"(?:\r\n|[\x0B\f{LINE_BREAKS}])"),
             '\\' if self.rest.peek().is_some_and(|sign| matches!(sign, '1'..='9' | 'k')) => self.back_reference()?,
             '(' => self.group()?,
@@ -220,7 +271,7 @@ impl Translator<'_> {
         let behind = if self.take('<') { "<" } else { "" };
         if let Some(kind) = self.rest.next_if(|kind| matches!(kind, '=' | '!' | '>')) {
             self.done.needs_backtracking = true;
-            return Ok(format!("(?{behind}{kind}"));
+            return if behind.is_empty() { Ok(format!("(?{kind}")) } else { self.look_behind(kind) };
         }
         if !behind.is_empty() {
             let name = self.until('>');
