@@ -34,7 +34,7 @@ pub use expression::comparison::COMPARABLE;
 pub use expression::kernel::may_fail;
 pub use expression::{Constant, Typed};
 pub use frame::Frame;
-pub use functions::{Function, Interpreter, Registry, SPARK_VERSION, Signature};
+pub use functions::{Description, Function, Interpreter, Registry, SPARK_VERSION, Signature};
 pub use time::Zone;
 pub use values::pretty::pretty_texts;
 

@@ -27,6 +27,7 @@ mod java_regex;
 mod json;
 mod json_columns;
 mod json_parts;
+mod manual;
 mod maps;
 mod math;
 mod moments;
@@ -61,6 +62,7 @@ pub(crate) use function::Body;
 use function::MANY;
 pub use function::{Function, Signature};
 pub use interpreted::Interpreter;
+pub use manual::Description;
 
 pub use session::SPARK_VERSION;
 use siltstone_plan::Code;
@@ -142,15 +144,6 @@ impl Registry {
         Ok(())
     }
 
-    /// The names that SQL can call, sorted.
-    pub fn names(&self) -> Vec<&str> {
-        let all = BUILT_IN.keys().chain(self.added.keys()).chain(self.defined.keys()).map(String::as_str);
-        let mut names: Vec<_> = all.filter(|name| name.starts_with(char::is_alphabetic)).collect();
-        names.sort_unstable();
-        names.dedup();
-        names
-    }
-
     /// By its name in lower case.
     pub(crate) fn get(&self, name: &str) -> Option<&Function> {
         BUILT_IN.get(name).or_else(|| self.added.get(name)).map(Arc::as_ref)
@@ -159,7 +152,7 @@ impl Registry {
     pub(crate) fn find(&self, name: &str) -> Result<&Function> {
         self.get(name).ok_or_else(|| {
             let message = format!("Siltstone has no function {name}{}", did_you_mean(name, self.names()));
-            Error::new(Class::UNRESOLVED_ROUTINE, message).with_help("docs/sql.md lists the functions")
+            Error::new(Class::UNRESOLVED_ROUTINE, message).with_help("docs/functions.md lists the functions")
         })
     }
 }
