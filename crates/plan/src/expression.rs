@@ -15,6 +15,8 @@ pub enum Expression {
     Column(Vec<Identifier>),
     /// `df["a.b"]` or `df["*"]`: a `Column` or a `Star`, as that DataFrame knows it.
     OfFrame(FrameId, Box<Expression>),
+    /// `metadataColumn`: a column that a source has beside its own, even if one of those has the name.
+    SourceColumn(String),
     /// `colRegex`: the columns whose whole names match.
     Matching(String),
     /// `withField`, or without a value `dropFields`.
@@ -31,10 +33,10 @@ pub enum Expression {
     Field(Box<Expression>, Identifier),
     /// `value[index]`
     Index(Box<Expression>, Box<Expression>),
-    /// `qualifier.* EXCEPT (a, b)`, among a SELECT's items or a call's arguments.
+    /// `qualifier.* EXCEPT (a, b.c)`, among a SELECT's items or a call's arguments.
     Star {
         qualifier: Vec<Identifier>,
-        except: Vec<Identifier>,
+        except: Vec<Vec<Identifier>>,
     },
     /// Only a generator takes more than one name.
     Alias(Box<Expression>, Vec<String>),
@@ -193,6 +195,7 @@ macro_rules! operands {
             | Self::Column(_)
             | Self::OfFrame(..)
             | Self::Matching(_)
+            | Self::SourceColumn(_)
             | Self::Star { .. }
             | Self::ScalarSubquery(_)
             | Self::Exists(_) => Vec::new(),
@@ -331,6 +334,21 @@ impl Expression {
 
     pub fn operands_mut(&mut self) -> Vec<&mut Self> {
         operands!(self, iter_mut, &mut)
+    }
+
+    /// Like `descendants`, and with the keys of each window that is written out.
+    pub fn descendants_with_windows(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            if let Self::Call(call) = next
+                && let Some(Over::Window(window)) = &call.over
+            {
+                pending.extend(window.keys());
+            }
+            pending.extend(next.operands());
+            Some(next)
+        })
     }
 
     /// Itself and its operands at every depth.

@@ -128,6 +128,21 @@ pub struct Select {
 }
 
 impl Select {
+    /// The expressions of all its clauses.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        let keys = self.items.iter().chain(self.group_by.keys()).chain(&self.having);
+        let keys = keys.chain(self.windows.iter().flat_map(|(_, window)| window.keys()));
+        keys.chain(self.order_by.iter().map(|key| &key.value))
+    }
+
+    /// Those of its items, GROUP BY, HAVING and ORDER BY.
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expression> {
+        let keys: &mut [Expression] =
+            if let GroupBy::Keys(keys) | GroupBy::Sets { keys, .. } = &mut self.group_by { keys } else { &mut [] };
+        let order = self.order_by.iter_mut().map(|key| &mut key.value);
+        self.items.iter_mut().chain(keys).chain(&mut self.having).chain(order)
+    }
+
     /// Whether it is `SELECT *`, and no more.
     pub fn keeps_everything(&self) -> bool {
         *self == Self { items: vec![Expression::STAR], ..Self::default() }
@@ -144,6 +159,13 @@ pub enum GroupBy {
         keys: Vec<Expression>,
         sets: Vec<Vec<usize>>,
     },
+}
+
+impl GroupBy {
+    /// Those that are written out.
+    pub fn keys(&self) -> &[Expression] {
+        if let Self::Keys(keys) | Self::Sets { keys, .. } = self { keys } else { &[] }
+    }
 }
 
 impl Default for GroupBy {

@@ -2,7 +2,7 @@
 
 use siltstone_rules::{Class, ColumnPath, Error, Result, StructType};
 
-use crate::{Expression, GroupBy, SortKey};
+use crate::{Expression, GroupBy, Select, SortKey};
 
 /// Each row is grouped once for each set.
 pub const MOST_GROUPING_SETS: usize = 4096;
@@ -51,6 +51,7 @@ pub enum Reshape {
         aggregates: Vec<Expression>,
     },
     UnpivotClause(UnpivotClause),
+    Pipe(Pipe),
     /// One row for each value of these columns, or of all.
     Deduplicate(Option<Vec<String>>),
     /// The rows whose random number is at least `lower` and less than `upper`.
@@ -82,6 +83,22 @@ pub enum Reshape {
     Replace {
         columns: Vec<ColumnPath>,
         replacements: Vec<(Expression, Expression)>,
+    },
+}
+
+/// An operator after `|>` that has rules of its own. It sees only the columns that the step before it gives.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Pipe {
+    /// SELECT and EXTEND, which cannot aggregate.
+    Select(Box<Select>),
+    Where(Expression),
+    /// New values for columns, one after another.
+    Set(Vec<(String, Expression)>),
+    Drop(Vec<String>),
+    /// A number among the keys is the position of a column of the input.
+    Aggregate {
+        keys: Vec<Expression>,
+        aggregates: Vec<Expression>,
     },
 }
 

@@ -29,6 +29,7 @@ impl Expression {
             Self::Column(parts) => Some(&parts.last()?.value),
             Self::OfFrame(_, inner) | Self::Annotated(inner, _) => inner.own_name(),
             Self::Field(_, name) => Some(&name.value),
+            Self::SourceColumn(name) => Some(name),
             Self::Index(_, index) if let Self::Literal(Literal::String(name)) = &**index => Some(name),
             Self::Alias(_, names) => names.first().map(String::as_str),
             _ => None,
@@ -88,6 +89,7 @@ impl Style {
             E::Column(parts) => self.path(parts, "."),
             E::OfFrame(_, inner) | E::Annotated(inner, _) => spell(inner),
             E::Matching(pattern) => quote(pattern),
+            E::SourceColumn(name) => name.clone(),
             E::WithField { value, new: None, .. } => format!("update_fields({}, dropfield())", spell(value)),
             E::WithField { value, new: Some(new), .. } => {
                 format!("update_fields({}, WithField({}))", spell(value), spell(new))
@@ -97,7 +99,12 @@ impl Style {
             E::Index(value, index) => format!("{}[{}]", spell(value), spell(index)),
             E::Star { qualifier, except } => {
                 let star = qualifier.iter().map(|part| self.name(part) + ".").collect::<String>() + "*";
-                if except.is_empty() { star } else { format!("{star} EXCEPT ({})", self.path(except, ", ")) }
+                if except.is_empty() {
+                    star
+                } else {
+                    let names: Vec<_> = except.iter().map(|name| self.path(name, ".")).collect();
+                    format!("{star} EXCEPT ({})", names.join(", "))
+                }
             }
             E::Alias(value, names) => {
                 let names: Vec<_> = names.iter().map(|name| quote_if_needed(name)).collect();

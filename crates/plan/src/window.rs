@@ -16,6 +16,13 @@ pub struct Window {
     pub frame: Option<WindowFrame>,
 }
 
+impl Window {
+    /// What it is partitioned and sorted by.
+    pub fn keys(&self) -> impl Iterator<Item = &Expression> {
+        self.partition_by.iter().chain(self.order_by.iter().map(|key| &key.value))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct WindowFrame {
     /// ROWS, or else RANGE.

@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use datafusion::catalog::TableProvider;
 use siltstone_log::{Durability, Stores, Transaction};
-use siltstone_plan::Read;
+use siltstone_plan::{Read, TableName};
 use siltstone_rules::definition::Rules;
 use siltstone_rules::{Error, Result, Settings, Warnings};
-use siltstone_spark::{Analyzer, Constant, Context, Found, Frame, Registry, Tables};
+use siltstone_spark::{
+    Analyzer, Constant, Context, Definitions, FileScan, Found, Frame, Registry, SqlFunction, Tables,
+};
 
 use crate::runtime::Limits;
 
@@ -16,6 +19,7 @@ pub(crate) struct Environment {
     pub settings: Arc<Settings>,
     pub spark: Context,
     pub functions: Arc<Registry>,
+    pub definitions: Arc<Definitions>,
     pub has_cluster: bool,
     pub warnings: Warnings,
     /// Under the session's own login.
@@ -40,6 +44,7 @@ impl Environment {
         Analyzer {
             context: self.spark,
             functions: &self.functions,
+            definitions: &self.definitions,
             tables: &NoTables,
             is_for_cluster: self.has_cluster,
         }
@@ -60,5 +65,13 @@ impl Tables for NoTables {
 
     async fn function(&self, _: &str, _: &[Constant], _: &str) -> Result<Option<Frame>> {
         Ok(None)
+    }
+
+    async fn sql_function(&self, _: &TableName) -> Result<Option<SqlFunction>> {
+        Ok(None)
+    }
+
+    fn file_scan(&self, _: &dyn TableProvider) -> Option<FileScan> {
+        None
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use siltstone_log::Logs;
 use siltstone_rules::settings::{CONFLICT_RETRIES, DRY_RUN, WAREHOUSE};
 use siltstone_rules::{Class, Error, ErrorKind, Result, Settings, Warnings};
-use siltstone_spark::{Context, Registry, View};
+use siltstone_spark::{Context, Definitions, Registry, View};
 
 use crate::catalog::{CATALOG_CHANGED, Catalog};
 use crate::change::Change;
@@ -60,6 +60,7 @@ pub(crate) struct MutableState {
     pub settings: Arc<Settings>,
     pub database: String,
     pub functions: Arc<Registry>,
+    pub definitions: Arc<Definitions>,
     /// By folded name.
     pub views: Arc<BTreeMap<String, Arc<View>>>,
 }
@@ -104,11 +105,19 @@ impl SessionCore {
     }
 
     fn start(&self, cluster: Option<Arc<dyn Cluster>>) -> Result<(Resolver, CommitContext)> {
-        let MutableState { settings, database, functions, views } = self.state().clone();
+        let MutableState { settings, database, functions, definitions, views } = self.state().clone();
         let (pins, observed) = (Arc::new(Pins::new(settings.clone())), Arc::<Observed>::default());
         let (warnings, stores) = (self.warnings.clone(), self.logs.stores().clone());
         let has_cluster = cluster.is_some();
-        let env = Environment { spark: Context::new(&settings)?, settings, functions, has_cluster, warnings, stores };
+        let env = Environment {
+            spark: Context::new(&settings)?,
+            settings,
+            functions,
+            definitions,
+            has_cluster,
+            warnings,
+            stores,
+        };
         let (staging, meter) = (Arc::<Staging>::default(), Arc::new(Meter::new(self.watcher.clone())));
         let commits =
             CommitContext::new(env.clone(), self.catalog.clone(), staging.clone(), pins.clone(), observed.clone());

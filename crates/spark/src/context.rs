@@ -33,6 +33,11 @@ impl Context {
         Self { zone, expects_ansi_off, ..self }
     }
 
+    /// The same moment under the settings of another context.
+    pub fn under_settings_of(self, other: Self) -> Self {
+        Self { now: self.now, ..other }
+    }
+
     /// Microseconds since 1970.
     pub fn now(&self) -> i64 {
         self.now

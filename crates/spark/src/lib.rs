@@ -21,7 +21,8 @@ mod time;
 mod values;
 
 pub use analyzer::{
-    Analyzer, Compiled, Dataset, Found, Passage, Place, Scope, Supplies, Tables, View, constant, plan_expression,
+    Analyzer, Compiled, Dataset, Definitions, FileScan, Found, Passage, Place, Scope, SqlFunction, Supplies, Tables,
+    Variable, View, constant, plan_expression,
 };
 pub use cast::{CastMode, can_assign, can_cast, cast_array, cast_by_name};
 pub use coercion::common_type;

@@ -34,7 +34,7 @@ pub(crate) struct Word {
 pub(crate) type Placed = (Token, Range<usize>);
 
 /// Longer symbols come before those that they start with.
-const SYMBOLS: &str = ", ( ) <=> <= !> >= !< <> != << == => -> || :: = < > + - * / % . : ; [ ] & | ^ ~ ! @";
+const SYMBOLS: &str = ", ( ) <=> <= !> >= !< <> != << == => -> || |> :: = < > + - * / % . : ; [ ] & | ^ ~ ! @";
 
 pub(crate) fn tokenize(text: &str) -> Result<Vec<Placed>> {
     Lexer::new(text).collect()

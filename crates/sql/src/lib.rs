@@ -10,8 +10,8 @@ mod parameters;
 mod place;
 mod script;
 
-pub use grammar::MAX_DEPTH;
-use grammar::parse;
+pub use grammar::{MAX_DEPTH, TextOfConstant};
+use grammar::{parse, parse_with_constants};
 pub use parameters::{Parameter, Parameters};
 pub use script::{is_complete, split_statements};
 use siltstone_plan::{Command, Expression, SqlExpression, TableRef, TimeTravel};
@@ -19,12 +19,23 @@ use siltstone_rules::{ColumnPath, DataType, Result, StructType};
 
 /// Parses one statement, which may end with a semicolon.
 pub fn parse_statement(text: &str) -> Result<Command> {
-    parse_statement_with(text, &Parameters::None)
+    parse(text, &Parameters::None, |grammar| grammar.single_statement())
 }
 
-/// Parses one statement, and puts the parameters' values where it has `:name` or `?`.
-pub fn parse_statement_with(text: &str, parameters: &Parameters) -> Result<Command> {
-    parse(text, parameters, |grammar| grammar.single_statement())
+/// Parses one statement, and puts the parameters' values where it has `:name` or `?`. `text_of` computes what an
+/// IDENTIFIER clause holds.
+pub fn parse_statement_with(text: &str, parameters: &Parameters, text_of: TextOfConstant) -> Result<Command> {
+    parse_with_constants(text, parameters, Some(text_of), |grammar| grammar.single_statement())
+}
+
+/// Whether the text has a `?` marker.
+pub fn has_positional_marker(text: &str) -> bool {
+    lexer::Lexer::new(text).any(|token| matches!(token, Ok((lexer::Token::Placeholder(_), _))))
+}
+
+/// Parses what follows RETURN in CREATE FUNCTION.
+pub fn parse_function_body(text: &str) -> Result<SqlExpression> {
+    parse(text, &Parameters::None, |grammar| grammar.function_body())
 }
 
 pub fn parse_expression(text: &str) -> Result<Expression> {

@@ -24,7 +24,7 @@ pub(crate) fn table_ref(parts: &[Identifier]) -> Result<TableRef> {
 }
 
 /// ``delta.`events` `` is a relative path. `delta.events` and `` `delta`.`events` `` are in a database called delta.
-fn is_path(format: &Identifier, path: &Identifier) -> bool {
+pub(crate) fn is_path(format: &Identifier, path: &Identifier) -> bool {
     let could_be_name = path.value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     FILE_FORMATS.iter().any(|known| same_name(known, &format.value))
         && (!could_be_name || (path.is_quoted && !format.is_quoted))

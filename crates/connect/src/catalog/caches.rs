@@ -63,7 +63,7 @@ pub(crate) async fn follow_cache_command(session: &ClientSession, command: &Cata
             holdings.cached_tables.clear();
             holdings.caches.unpersist(|_| true);
         }
-        CatalogCommand::RefreshTable(_) => session.pins.refresh_files(),
+        CatalogCommand::RefreshTable(_) | CatalogCommand::RefreshPath => session.pins.refresh_files(),
         _ => {}
     }
     Ok(())

@@ -102,24 +102,37 @@ pub(super) async fn functions(
     in_database: &Option<String>,
     pattern: Option<String>,
 ) -> Result<DataFrame> {
-    if let Some(name) = in_database {
-        engine.database(&database(name)).await?;
-    }
-    function_rows(engine, &shown(engine, Show::Functions { kind: FunctionKind::All, pattern }).await?)
+    let database = in_database.as_deref().map(database);
+    function_rows(engine, &shown(engine, Show::Functions { kind: FunctionKind::All, database, pattern }).await?)
 }
 
-/// No function belongs to a database.
+/// One that is in no database goes first, unless a database is named.
 pub(super) async fn function(engine: &Session, name: &str, in_database: &Option<String>) -> Result<DataFrame> {
-    let mut found = shown(engine, Show::Functions { kind: FunctionKind::All, pattern: None }).await?;
-    found.retain(|known| in_database.is_none() && known.eq_ignore_ascii_case(name));
-    if found.is_empty() {
-        return Err(Error::new(Class::UNRESOLVED_ROUTINE, format!("Siltstone has no function {name}"))
-            .with_help("listFunctions() gives those that it has"));
-    }
-    function_rows(engine, &found)
+    let (database, own) = match (in_database, siltstone_sql::parse_table_ref(name)) {
+        (None, Ok(TableRef::Name(parsed))) => (parsed.database, parsed.name),
+        _ => (in_database.as_deref().map(database), name.to_owned()),
+    };
+    let is_stored = database.is_some();
+    let all = match shown(engine, Show::Functions { kind: FunctionKind::All, database, pattern: None }).await {
+        Err(error) if error.condition() == Class::SCHEMA_NOT_FOUND => Vec::new(),
+        listed => listed?,
+    };
+    let temporary = all.iter().find(|known| !is_stored && known.eq_ignore_ascii_case(&own));
+    let stored =
+        all.iter().find(|known| known.rsplit_once('.').is_some_and(|(_, last)| last.eq_ignore_ascii_case(&own)));
+    let found = temporary.or(stored).ok_or_else(|| {
+        Error::new(Class::UNRESOLVED_ROUTINE, format!("Siltstone has no function {name}"))
+            .with_help("listFunctions() gives those that it has")
+    })?;
+    function_rows(engine, std::slice::from_ref(found))
 }
 
 fn function_rows(engine: &Session, names: &[String]) -> Result<DataFrame> {
-    let rows: Vec<_> = names.iter().map(|name| json!({"name": name, "isTemporary": true})).collect();
-    engine.rows_of_json(FUNCTION, &rows)
+    let row = |name: &String| match name.split('.').collect::<Vec<_>>()[..] {
+        [catalog, database, name] => {
+            json!({"name": name, "catalog": catalog, "namespace": [database], "isTemporary": false})
+        }
+        _ => json!({"name": name, "isTemporary": true}),
+    };
+    engine.rows_of_json(FUNCTION, &names.iter().map(row).collect::<Vec<_>>())
 }

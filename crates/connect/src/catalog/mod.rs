@@ -91,7 +91,9 @@ fn command(call: &CatType) -> Result<Command> {
             let create = definition(&it.table_name, &it.path, &it.source, &it.schema, &it.options)?;
             return Ok(Command::CreateTable(Box::new(create)));
         }
-        CatType::ListPartitions(it) => return Ok(Command::Show(Show::Partitions(parse_table_ref(&it.table_name)?))),
+        CatType::ListPartitions(it) => {
+            return Ok(Command::Show(Show::Partitions(parse_table_ref(&it.table_name)?, Vec::new())));
+        }
         CatType::GetTableProperties(it) => {
             return Ok(Command::Show(Show::Properties { table: parse_table_ref(&it.table_name)?, key: None }));
         }
@@ -124,7 +126,9 @@ fn command(call: &CatType) -> Result<Command> {
             TableRef::Path { .. } => return Err(invalid("a view has a name, and no path")),
         },
         CatType::TruncateTable(it) => CatalogCommand::TruncateTable(parse_table_ref(&it.table_name)?),
-        CatType::AnalyzeTable(it) => CatalogCommand::AnalyzeTable(parse_table_ref(&it.table_name)?, Vec::new()),
+        CatType::AnalyzeTable(it) => {
+            CatalogCommand::AnalyzeTable(parse_table_ref(&it.table_name)?, Vec::new(), Vec::new())
+        }
         CatType::RecoverPartitions(it) => CatalogCommand::RepairTable(parse_table_ref(&it.table_name)?),
         CatType::RefreshTable(it) => CatalogCommand::RefreshTable(parse_table_ref(&it.table_name)?),
         CatType::CacheTable(it) => CatalogCommand::CacheTable(parse_table_ref(&it.table_name)?, None),

@@ -70,9 +70,10 @@ impl Translator<'_> {
     pub fn expression(&mut self, given: &proto::Expression) -> Result<Expression> {
         Ok(match required(given.expr_type.as_ref(), "an expression")? {
             ExprType::Literal(constant) => literal(constant)?,
-            ExprType::UnresolvedAttribute(name) if name.is_metadata_column() => {
-                return Err(unsupported("metadataColumn()"));
-            }
+            ExprType::UnresolvedAttribute(name) if name.is_metadata_column() => of_frame(
+                name.plan_id,
+                Expression::SourceColumn(column_path(&name.unparsed_identifier)?.parts().join(".")),
+            ),
             ExprType::UnresolvedAttribute(name) => {
                 of_frame(name.plan_id, Expression::column(column_path(&name.unparsed_identifier)?.parts()))
             }

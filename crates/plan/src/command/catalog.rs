@@ -3,7 +3,7 @@
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::{ColumnPath, Properties};
 
-use super::CreateMode;
+use super::{CreateFunction, CreateMode, FunctionScope, PartitionSpec};
 use crate::Relation;
 use crate::names::{TableName, TableRef};
 
@@ -19,8 +19,8 @@ pub enum CatalogCommand {
     CacheTable(TableRef, Option<Box<CreateView>>),
     UncacheTable(TableRef, IfMissing),
     ClearCache,
-    /// ANALYZE TABLE, with the columns that it names.
-    AnalyzeTable(TableRef, Vec<String>),
+    /// ANALYZE TABLE, with the partitions and the columns that it names.
+    AnalyzeTable(TableRef, PartitionSpec, Vec<String>),
     /// MSCK REPAIR TABLE
     RepairTable(TableRef),
     CreateDatabase(CreateDatabase),
@@ -37,6 +37,17 @@ pub enum CatalogCommand {
         name: TableName,
         if_missing: IfMissing,
     },
+    CreateFunction(Box<CreateFunction>),
+    DropFunction {
+        name: TableName,
+        scope: FunctionScope,
+        if_missing: IfMissing,
+    },
+    RefreshFunction(TableName),
+    /// `REFRESH 'path'`
+    RefreshPath,
+    /// ANALYZE TABLES, in this database or else the current one.
+    AnalyzeTables(Option<String>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -118,19 +129,45 @@ pub enum Setting {
 /// `SHOW` and `DESCRIBE`. A pattern is Spark's: `*` matches anything and `|` separates choices.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Show {
-    Tables { database: Option<String>, pattern: Option<String> },
-    TablesExtended { database: Option<String>, pattern: String },
-    Views { database: Option<String>, pattern: Option<String> },
-    Catalogs { pattern: Option<String> },
-    Functions { kind: FunctionKind, pattern: Option<String> },
-    Databases { pattern: Option<String> },
+    Tables {
+        database: Option<String>,
+        pattern: Option<String>,
+    },
+    TablesExtended {
+        database: Option<String>,
+        pattern: String,
+    },
+    Views {
+        database: Option<String>,
+        pattern: Option<String>,
+    },
+    Catalogs {
+        pattern: Option<String>,
+    },
+    Functions {
+        kind: FunctionKind,
+        database: Option<String>,
+        pattern: Option<String>,
+    },
+    DescribeFunction(TableName, Verbosity),
+    Databases {
+        pattern: Option<String>,
+    },
     CurrentDatabase,
     Columns(TableRef),
-    Partitions(TableRef),
-    Properties { table: TableRef, key: Option<String> },
-    DescribeTable { table: TableRef, column: Option<ColumnPath>, verbosity: Verbosity },
+    /// Those that have these values.
+    Partitions(TableRef, PartitionSpec),
+    Properties {
+        table: TableRef,
+        key: Option<String>,
+    },
+    DescribeTable {
+        table: TableRef,
+        column: Option<ColumnPath>,
+        verbosity: Verbosity,
+    },
     DescribeQuery(Relation),
-    DescribeDatabase(String),
+    DescribeDatabase(String, Verbosity),
     DescribeDetail(TableRef),
 }
 

@@ -2,11 +2,13 @@
 
 mod catalog;
 mod maintenance;
+mod routines;
 mod rows;
 mod table;
 
 pub use catalog::*;
 pub use maintenance::*;
+pub use routines::*;
 pub use rows::*;
 pub use table::*;
 
@@ -23,6 +25,8 @@ pub enum Command {
     Insert(Box<Insert>),
     Catalog(CatalogCommand),
     Setting(Setting),
+    Variable(Box<VariableCommand>),
+    ExecuteImmediate(Box<ExecuteImmediate>),
     Show(Show),
     ShowCreateTable(TableRef),
     Alter(AlterTable),

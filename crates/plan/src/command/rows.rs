@@ -11,8 +11,7 @@ use crate::{Expression, Relation};
 pub struct Insert {
     pub table: TableRef,
     pub mode: InsertMode,
-    /// `PARTITION (a = 1, b)`
-    pub partition: Vec<(String, PartitionValue)>,
+    pub partition: PartitionSpec,
     pub columns: InsertColumns,
     /// `WITH (key = value)`
     pub options: Properties,
@@ -32,6 +31,9 @@ pub enum InsertColumns {
     ByName,
     Listed(Vec<String>),
 }
+
+/// `PARTITION (a = 1, b)`
+pub type PartitionSpec = Vec<(String, PartitionValue)>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PartitionValue {

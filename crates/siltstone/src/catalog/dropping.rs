@@ -4,7 +4,7 @@ use siltstone_log::{Durability, Storage};
 use siltstone_rules::{ErrorKind, Result};
 
 use super::state::{CatalogState, ChoreKind};
-use super::{Neighbours, TableEntry, ViewEntry, Warehouse, changed, random_id};
+use super::{FunctionEntry, Neighbours, TableEntry, ViewEntry, Warehouse, changed, random_id};
 use crate::folders::departure;
 
 impl Warehouse {
@@ -12,6 +12,7 @@ impl Warehouse {
         &self,
         tables: &[(TableEntry, Option<Neighbours>)],
         views: &[ViewEntry],
+        functions: &[FunctionEntry],
         database: Option<&str>,
         durability: Durability,
     ) -> Result<Option<String>> {
@@ -21,7 +22,12 @@ impl Warehouse {
         }
         let remove = |state: &mut CatalogState| {
             views.iter().try_for_each(|view| state.remove_view(view))?;
-            let has_others = |name| state.tables_in(name).len() != tables.len() || !state.views_in(name).is_empty();
+            functions.iter().try_for_each(|function| state.remove_function(function))?;
+            let has_others = |name| {
+                state.tables_in(name).len() != tables.len()
+                    || !state.views_in(name).is_empty()
+                    || !state.functions_in(name).is_empty()
+            };
             if database.is_some_and(|name| !state.databases.contains_key(name) || has_others(name)) {
                 return Err(changed("the database was dropped, or got another table"));
             }

@@ -5,7 +5,8 @@ use siltstone_log::{Durability, Location, Stores, TableHandle};
 use siltstone_rules::{Error, Result};
 
 use super::{
-    CloneNote, DatabaseEntry, Neighbours, Reservation, SESSION_CATALOG, TableEntry, TableId, ViewEntry, changed,
+    CloneNote, DatabaseEntry, FunctionEntry, Neighbours, Reservation, SESSION_CATALOG, TableEntry, TableId, ViewEntry,
+    changed,
 };
 
 /// A store of names, which several processes may use at once.
@@ -118,17 +119,18 @@ pub trait Catalog: Send + Sync {
         cannot(self.name(), "drop anything")
     }
 
-    /// Like [`drop_tables`](Self::drop_tables), for a database that has just those tables and views.
+    /// Like [`drop_tables`](Self::drop_tables), for a database that has just those tables, views and functions.
     async fn drop_database(
         &self,
         database: &str,
         tables: &[(TableEntry, Option<Neighbours>)],
         views: &[ViewEntry],
+        functions: &[FunctionEntry],
         durability: Durability,
     ) -> Result<Option<String>> {
-        match views {
-            [] => self.drop_tables(tables, Some(database), durability).await,
-            _ => cannot(self.name(), "drop a database that has views"),
+        match (views, functions) {
+            ([], []) => self.drop_tables(tables, Some(database), durability).await,
+            _ => cannot(self.name(), "drop a database that has views or functions"),
         }
     }
 
@@ -150,6 +152,26 @@ pub trait Catalog: Send + Sync {
         durability: Durability,
     ) -> Result<()> {
         cannot(self.name(), "store a view")
+    }
+
+    /// The names of the SQL functions in a database, sorted.
+    async fn functions(&self, database: &str) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The SQL function of this name. It is asked for only where no built-in or temporary one has the name.
+    async fn function(&self, id: &TableId) -> Result<Option<FunctionEntry>> {
+        Ok(None)
+    }
+
+    /// Removes one function and adds another, as one step. So it creates, replaces or drops a function.
+    async fn exchange_function(
+        &self,
+        old: Option<&FunctionEntry>,
+        new: Option<&FunctionEntry>,
+        durability: Durability,
+    ) -> Result<()> {
+        cannot(self.name(), "store a function")
     }
 
     /// Remembers a shallow clone, so that it is among its source's [`neighbours`](Self::neighbours).

@@ -24,6 +24,8 @@ const CHECKPOINT: &str = "checkpoint.json";
 pub(super) const FORMAT_VERSION: u64 = 2;
 /// Only a file that has views says so. A release without views would give their names to tables, so it must refuse it.
 const FORMAT_WITH_VIEWS: u64 = 3;
+/// Likewise for functions, which a release without them would leave out of its next checkpoint.
+const FORMAT_WITH_FUNCTIONS: u64 = 4;
 const COMMITS_PER_CHECKPOINT: i64 = 32;
 /// Each lost attempt means that another writer has committed.
 const MOST_ATTEMPTS: u64 = 10_000;
@@ -202,7 +204,11 @@ impl Journal {
 }
 
 fn encode(version: i64, changes: Difference) -> Result<Bytes> {
-    let format_version = if changes.concerns_views() { FORMAT_WITH_VIEWS } else { FORMAT_VERSION };
+    let format_version = match (changes.concerns_functions(), changes.concerns_views()) {
+        (true, _) => FORMAT_WITH_FUNCTIONS,
+        (false, true) => FORMAT_WITH_VIEWS,
+        (false, false) => FORMAT_VERSION,
+    };
     let stored = JournalFile { format_version, version, write_id: super::random_id(), changes };
     Ok(serde_json::to_vec(&stored).map_err(Error::wrap)?.into())
 }
@@ -215,7 +221,7 @@ pub(super) fn decode<T: DeserializeOwned>(file: &FileRef, text: &[u8], format: u
         format_version: u64,
     }
     let version = serde_json::from_slice::<Versioned>(text).map_err(|error| damaged(file, error))?.format_version;
-    if version > FORMAT_WITH_VIEWS {
+    if version > FORMAT_WITH_FUNCTIONS {
         let message = format!("the catalog's file {file} has format {version}, from a later Siltstone");
         return Err(Error::unsupported(message).with_help("upgrade Siltstone"));
     }

@@ -1,4 +1,4 @@
-//! The catalog: which names stand for which tables and views, and how each table is reached.
+//! The catalog: which names stand for which tables, views and functions, and how each table is reached.
 //!
 //! A session uses the one in its warehouse, unless [`SessionBuilder::catalog`](crate::SessionBuilder::catalog) gives it
 //! another [`Catalog`].
@@ -19,7 +19,7 @@ pub(crate) use interface::ensure_unchanged;
 use serde::{Deserialize, Serialize};
 pub use siltstone_log::storage::Claim;
 pub use siltstone_log::{Committer, Durability, Location, ProposedCommit, PutIfAbsent, Storage, Stores, TableHandle};
-use siltstone_rules::{Class, Error, Properties, Result, StructType};
+use siltstone_rules::{Class, DataType, Error, Properties, Result, StructType};
 pub(crate) use warehouse::Warehouse;
 
 const SESSION_CATALOG: &str = "spark_catalog";
@@ -166,6 +166,41 @@ pub struct ViewDefinition {
     pub expects_ansi_off: bool,
     pub comment: Option<String>,
     pub properties: Properties,
+}
+
+/// What a catalog has of an SQL function. It may have the name of a table or a view.
+#[derive(Debug, Clone)]
+pub struct FunctionEntry {
+    pub id: TableId,
+    /// Of the entry that was read, which a change must still find. A new name has none.
+    pub revision: Option<String>,
+    pub definition: FunctionDefinition,
+}
+
+/// An SQL function, and what it needs to mean tomorrow what it means today.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FunctionDefinition {
+    /// With their defaults and comments.
+    pub parameters: StructType,
+    pub result: FunctionResult,
+    /// What follows RETURN, in Spark SQL.
+    pub text: String,
+    /// Where its tables and the functions that it calls are, unless it says.
+    pub database: String,
+    pub time_zone: String,
+    pub is_ansi: bool,
+    pub comment: Option<String>,
+    pub is_deterministic: Option<bool>,
+    pub reads_tables: Option<bool>,
+}
+
+/// What an SQL function gives.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum FunctionResult {
+    Value(DataType),
+    Table(StructType),
 }
 
 /// What a catalog has of a database.

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use siltstone_rules::{Properties, Result};
 
-use super::{DEFAULT_DATABASE, Description, Ownership, TableId, ViewDefinition, ViewEntry, changed};
+use super::{
+    DEFAULT_DATABASE, Description, FunctionDefinition, FunctionEntry, Ownership, TableId, ViewDefinition, ViewEntry,
+    changed,
+};
 
 /// A folder inside the warehouse is stored relative to it, so that a warehouse can be moved or copied.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +50,13 @@ pub(super) struct StoredView {
     /// New with each change of the entry.
     pub revision: String,
     pub definition: ViewDefinition,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct StoredFunction {
+    /// New with each change of the entry.
+    pub revision: String,
+    pub definition: FunctionDefinition,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,6 +103,7 @@ pub(super) struct CatalogState {
     /// By [`TableId::key`].
     pub tables: Records<StoredTable>,
     pub views: Records<StoredView>,
+    pub functions: Records<StoredFunction>,
     /// By the key of the clone's folder.
     pub clones: Records<StoredClone>,
     /// By a random id.
@@ -109,6 +120,8 @@ pub(super) struct Difference {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     views: Edits<StoredView>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    functions: Edits<StoredFunction>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     clones: Edits<StoredClone>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     chores: Edits<Chore>,
@@ -118,6 +131,10 @@ impl Difference {
     pub fn concerns_views(&self) -> bool {
         !self.views.is_empty()
     }
+
+    pub fn concerns_functions(&self) -> bool {
+        !self.functions.is_empty()
+    }
 }
 
 impl CatalogState {
@@ -126,6 +143,7 @@ impl CatalogState {
             databases: edits(&earlier.databases, &self.databases),
             tables: edits(&earlier.tables, &self.tables),
             views: edits(&earlier.views, &self.views),
+            functions: edits(&earlier.functions, &self.functions),
             clones: edits(&earlier.clones, &self.clones),
             chores: edits(&earlier.chores, &self.chores),
         }
@@ -135,6 +153,7 @@ impl CatalogState {
         apply(&mut self.databases, difference.databases);
         apply(&mut self.tables, difference.tables);
         apply(&mut self.views, difference.views);
+        apply(&mut self.functions, difference.functions);
         apply(&mut self.clones, difference.clones);
         apply(&mut self.chores, difference.chores);
     }
@@ -145,9 +164,11 @@ impl CatalogState {
 
     /// Whether the name is as a statement found it: free in a database that exists, or at that revision.
     pub fn is_as_read(&self, id: &TableId, revision: Option<&str>) -> bool {
-        self.revision(id) == revision
-            && !self.views.contains_key(&id.key())
-            && (id.database == DEFAULT_DATABASE || self.databases.contains_key(&id.database))
+        self.revision(id) == revision && !self.views.contains_key(&id.key()) && self.has_database(&id.database)
+    }
+
+    pub fn has_database(&self, name: &str) -> bool {
+        name == DEFAULT_DATABASE || self.databases.contains_key(name)
     }
 
     pub fn tables_in(&self, database: &str) -> Vec<String> {
@@ -163,6 +184,18 @@ impl CatalogState {
         match self.views.remove(&view.id.key()) {
             Some(stored) if view.revision.as_ref() == Some(&stored.revision) => Ok(()),
             _ => Err(changed(format!("the view {} was dropped, renamed or altered", view.id))),
+        }
+    }
+
+    pub fn functions_in(&self, database: &str) -> Vec<String> {
+        names_in(&self.functions, database)
+    }
+
+    /// Refuses a function that is no longer as its statement found it.
+    pub fn remove_function(&mut self, function: &FunctionEntry) -> Result<()> {
+        match self.functions.remove(&function.id.key()) {
+            Some(stored) if function.revision.as_ref() == Some(&stored.revision) => Ok(()),
+            _ => Err(changed(format!("the function {} was dropped or replaced", function.id))),
         }
     }
 

@@ -11,11 +11,12 @@ use super::chores::PATIENCE_MILLIS;
 use super::journal::Journal;
 use super::neighbours::is_occupied;
 use super::state::{
-    CatalogState, Chore, ChoreKind, StoredClone, StoredDatabase, StoredLocation, StoredTable, StoredView,
+    CatalogState, Chore, ChoreKind, StoredClone, StoredDatabase, StoredFunction, StoredLocation, StoredTable,
+    StoredView,
 };
 use super::{
-    Catalog, CloneNote, DEFAULT_DATABASE, DatabaseEntry, Description, Neighbours, Ownership, Reservation, TableEntry,
-    TableId, ViewEntry, changed, random_id,
+    Catalog, CloneNote, DEFAULT_DATABASE, DatabaseEntry, Description, FunctionEntry, Neighbours, Ownership,
+    Reservation, TableEntry, TableId, ViewEntry, changed, random_id,
 };
 
 pub(crate) struct Warehouse {
@@ -265,7 +266,7 @@ impl Catalog for Warehouse {
         database: Option<&str>,
         durability: Durability,
     ) -> Result<Option<String>> {
-        self.drop_all(tables, &[], database, durability).await
+        self.drop_all(tables, &[], &[], database, durability).await
     }
 
     async fn drop_database(
@@ -273,9 +274,10 @@ impl Catalog for Warehouse {
         database: &str,
         tables: &[(TableEntry, Option<Neighbours>)],
         views: &[ViewEntry],
+        functions: &[FunctionEntry],
         durability: Durability,
     ) -> Result<Option<String>> {
-        self.drop_all(tables, views, Some(database), durability).await
+        self.drop_all(tables, views, functions, Some(database), durability).await
     }
 
     async fn views(&self, database: &str) -> Result<Vec<String>> {
@@ -306,6 +308,37 @@ impl Catalog for Warehouse {
             state
                 .views
                 .insert(id.key(), Arc::new(StoredView { revision: random_id(), definition: definition.clone() }));
+            Ok(())
+        };
+        self.journal.edit(durability, exchange).await
+    }
+
+    async fn functions(&self, database: &str) -> Result<Vec<String>> {
+        Ok(self.journal.state().await?.functions_in(database))
+    }
+
+    async fn function(&self, id: &TableId) -> Result<Option<FunctionEntry>> {
+        let stored = self.journal.state().await?.functions.get(&id.key()).cloned();
+        Ok(stored.map(|it| FunctionEntry {
+            id: id.clone(),
+            revision: Some(it.revision.clone()),
+            definition: it.definition.clone(),
+        }))
+    }
+
+    async fn exchange_function(
+        &self,
+        old: Option<&FunctionEntry>,
+        new: Option<&FunctionEntry>,
+        durability: Durability,
+    ) -> Result<()> {
+        let exchange = |state: &mut CatalogState| {
+            old.iter().try_for_each(|old| state.remove_function(old))?;
+            let Some(FunctionEntry { id, definition, .. }) = new else { return Ok(()) };
+            let stored = Arc::new(StoredFunction { revision: random_id(), definition: definition.clone() });
+            if !state.has_database(&id.database) || state.functions.insert(id.key(), stored).is_some() {
+                return Err(changed(format!("the name {id} was taken, or its database dropped")));
+            }
             Ok(())
         };
         self.journal.edit(durability, exchange).await

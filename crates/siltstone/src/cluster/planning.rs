@@ -9,7 +9,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::datasource::{MemTable, provider_as_source, source_as_provider};
 use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Subquery, TableScan, lit};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Projection, Subquery, lit};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::limit_pushdown::LimitPushdown;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
@@ -150,29 +150,35 @@ impl Remote<'_> {
 
     /// Reads the rows that only this process has, and puts them where the executors find them.
     async fn with_client_rows(&self, plan: LogicalPlan) -> Result<LogicalPlan> {
-        let (mut scans, mut tables) = (Vec::new(), Vec::new());
+        let (mut parts, mut tables) = (Vec::new(), Vec::new());
         let collect = |node: &LogicalPlan| {
-            scans.extend(client_scan(node).cloned());
-            Ok(TreeNodeRecursion::Continue)
+            parts.extend(is_for_client(node).then(|| node.clone()));
+            Ok(if is_for_client(node) { TreeNodeRecursion::Jump } else { TreeNodeRecursion::Continue })
         };
         plan.apply(collect).map_err(engine_error)?;
-        for scan in scans {
-            tables.push(self.sent(scan).await?);
+        for part in parts {
+            tables.push(self.sent(&part).await?);
         }
         let mut tables = tables.into_iter();
-        let replace = |node: LogicalPlan| match client_scan(&node).and_then(|scan| Some((scan, tables.next()?))) {
-            Some((scan, table)) => {
-                let sent = LogicalPlanBuilder::scan(scan.table_name.clone(), provider_as_source(table), None)?;
-                sent.build().map(Transformed::yes)
+        let replace = |node: LogicalPlan| match is_for_client(&node).then(|| tables.next()).flatten() {
+            Some(table) => {
+                let sent = LogicalPlanBuilder::scan("sent", provider_as_source(table), None)?.build()?;
+                let columns = sent.schema().columns().into_iter().zip(node.schema().columns());
+                let named = columns.map(|(new, old)| Expr::Column(new).alias_qualified(old.relation, old.name));
+                let named = LogicalPlan::Projection(Projection::try_new(named.collect(), Arc::new(sent))?);
+                Ok(Transformed::new(named, true, TreeNodeRecursion::Jump))
             }
             None => Ok(Transformed::no(node)),
         };
         Ok(plan.transform_down(replace).map_err(engine_error)?.data)
     }
 
-    async fn sent(&self, scan: TableScan) -> Result<Arc<dyn TableProvider>> {
-        let (executor, schema) = (self.executor, scan.projected_schema.inner().clone());
-        let mut rows = executor.merged(executor.physical(&LogicalPlan::TableScan(scan)).await?)?;
+    async fn sent(&self, part: &LogicalPlan) -> Result<Arc<dyn TableProvider>> {
+        let (executor, schema) = (self.executor, part.schema().inner().clone());
+        if matches!(part, LogicalPlan::RecursiveQuery(_)) {
+            executor.note_local("the recursive part of a query");
+        }
+        let mut rows = executor.merged(executor.physical(part).await?)?;
         let order = SpoolOrder::of(executor);
         let (mut first, mut bytes) = (Vec::new(), 0);
         while bytes <= if order.is_some() { INLINE_BYTES } else { MOST_SENT_BYTES } {
@@ -220,9 +226,14 @@ fn reads_files(table: &dyn TableProvider) -> bool {
     table.is::<LiveTable>() || table.is::<DeltaScan>() || table.is::<ParquetTable>() || table.is::<SpooledTable>()
 }
 
-fn client_scan(node: &LogicalPlan) -> Option<&TableScan> {
-    let LogicalPlan::TableScan(scan) = node else { return None };
-    source_as_provider(&scan.source).is_ok_and(|table| !reads_files(&*table) && !table.is::<MemTable>()).then_some(scan)
+/// Rows that only the client has, or that Ballista cannot compute.
+fn is_for_client(node: &LogicalPlan) -> bool {
+    match node {
+        LogicalPlan::TableScan(scan) => {
+            source_as_provider(&scan.source).is_ok_and(|table| !reads_files(&*table) && !table.is::<MemTable>())
+        }
+        other => matches!(other, LogicalPlan::RecursiveQuery(_)),
+    }
 }
 
 fn first_subquery(plan: &LogicalPlan) -> Result<Option<Subquery>> {

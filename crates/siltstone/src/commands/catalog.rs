@@ -7,9 +7,10 @@ use siltstone_plan::{CatalogCommand, CreateDatabase, CreateMode, DatabaseTables,
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::{Class, Error, Result, secrets};
 
-use super::stored_views;
+use super::{functions, stored_views};
 use crate::catalog::{
-    DEFAULT_DATABASE, DatabaseEntry, GLOBAL_DATABASE, Ownership, TableEntry, TableId, ViewEntry, database_name,
+    DEFAULT_DATABASE, DatabaseEntry, FunctionEntry, GLOBAL_DATABASE, Ownership, TableEntry, TableId, ViewEntry,
+    database_name,
 };
 use crate::change::Change;
 use crate::ownership;
@@ -27,6 +28,10 @@ pub(super) async fn plan(session: &Arc<SessionCore>, resolver: &Resolver, comman
         CatalogCommand::CreateView(create) => stored_views::create(resolver, create).await,
         CatalogCommand::AlterView(name, change) => stored_views::alter(resolver, name, change).await,
         CatalogCommand::DropView { name, if_missing } => stored_views::drop(resolver, name, *if_missing).await,
+        CatalogCommand::CreateFunction(create) => functions::plan_create(resolver, create).await,
+        CatalogCommand::DropFunction { name, if_missing, .. } => {
+            functions::plan_drop(resolver, name, *if_missing).await
+        }
         _ => Err(Error::internal("a statement about the session was run as a change")),
     }
 }
@@ -77,14 +82,14 @@ async fn drop_table(
     }
 }
 
-/// Drops the tables, and with them their database and its views if one is named.
+/// Drops the tables, and with them their database with its views and functions if one is named.
 async fn remove(
     resolver: &Resolver,
     mut plan: Plan,
     tables: &[TableEntry],
-    database: Option<(DatabaseEntry, Vec<ViewEntry>)>,
+    database: Option<(DatabaseEntry, Vec<ViewEntry>, Vec<FunctionEntry>)>,
 ) -> Result<Change> {
-    let (mut dropped, folder) = (Vec::new(), database.as_ref().map(|(it, _)| &it.location));
+    let (mut dropped, folder) = (Vec::new(), database.as_ref().map(|(it, ..)| &it.location));
     for table in tables {
         let neighbours = match table.ownership {
             Ownership::Managed => ownership::ensure_may_take_away(resolver, table, "dropped", tables, folder).await?,
@@ -100,13 +105,15 @@ async fn remove(
     Ok(Change::without_version(plan, move |commits| async move {
         let (catalog, durability) = (&commits.catalog, commits.env.durability());
         let problem = match &database {
-            Some((database, views)) => catalog.drop_database(&database.name, &dropped, views, durability).await?,
+            Some((database, views, functions)) => {
+                catalog.drop_database(&database.name, &dropped, views, functions, durability).await?
+            }
             None => catalog.drop_tables(&dropped, None, durability).await?,
         };
         if let Some(problem) = problem {
             commits.env.warnings.warn(format!("{label} is dropped, but not all its files are deleted; {problem}"));
         }
-        if let Some(folder) = database.and_then(|(database, _)| database.location.local_path()) {
+        if let Some(folder) = database.and_then(|(database, ..)| database.location.local_path()) {
             // Anything else in the folder is not ours to delete, so this succeeds only if it is empty.
             drop(std::fs::remove_dir(folder));
         }
@@ -161,10 +168,14 @@ async fn drop_database(
         return Err(Error::new(Class::UNSUPPORTED_FEATURE__DROP_DATABASE, "the default database cannot be dropped"));
     }
     let names = resolver.names_in(&database.name).await?;
-    if !names.is_empty() && tables == DatabaseTables::Restrict {
+    let function_names = resolver.catalog.functions(&database.name).await?;
+    if !(names.is_empty() && function_names.is_empty()) && tables == DatabaseTables::Restrict {
         return Err(Error::new(
             Class::SCHEMA_NOT_EMPTY,
-            format!("the database {name} still has tables or views:  {}", names.join(", ")),
+            format!(
+                "the database {name} still has tables, views or functions:  {}",
+                [names, function_names].concat().join(", ")
+            ),
         )
         .with_help("add CASCADE to drop them too"));
     }
@@ -178,5 +189,12 @@ async fn drop_database(
     }
     let mut plan = Plan::new(name, OPERATION).with_effect("the database is dropped");
     plan.effects.extend(views.iter().map(|view| format!("the view {} is dropped", view.id)));
-    remove(resolver, plan, &entries, Some((database, views))).await
+    let mut functions = Vec::new();
+    for function in &function_names {
+        functions.extend(
+            resolver.catalog.function(&TableId::new(resolver.catalog.name(), &database.name, function)?).await?,
+        );
+    }
+    plan.effects.extend(functions.iter().map(|function| format!("the function {} is dropped", function.id)));
+    remove(resolver, plan, &entries, Some((database, views, functions))).await
 }

@@ -232,6 +232,7 @@ pub(super) async fn with_statistics(
         let file = ParquetFile {
             location: folder.locate(&add.path)?,
             size: add.size,
+            modified: add.modification_time,
             partition_values: add.partition_values.clone(),
         };
         let rows = ParquetTable::new(

@@ -1,6 +1,6 @@
 //! DESCRIBE of a table, a column, a query and a database, in Spark's rows.
 
-use siltstone_plan::{TableRef, Verbosity};
+use siltstone_plan::{Expression, TableRef, Verbosity};
 use siltstone_rules::names::quote;
 use siltstone_rules::{ColumnPath, Metadata, Protocol, Result, StructField, StructType, alter, secrets};
 use siltstone_spark::Frame;
@@ -148,12 +148,22 @@ pub(super) async fn table(
     of_text(HEADER, &rows)
 }
 
-pub(super) fn database(catalog: &str, database: &DatabaseEntry) -> Result<Frame> {
-    let rows = [
-        ("Catalog Name", catalog.to_owned()),
+pub(super) fn database(resolver: &Resolver, database: &DatabaseEntry, verbosity: Verbosity) -> Result<Frame> {
+    // No owner is stored. Spark's own catalog names whoever runs it.
+    let user =
+        resolver.analyzer().constant(&Expression::call("current_user", Vec::new()))?.text(&resolver.env.spark)?;
+    let mut rows = vec![
+        ("Catalog Name", resolver.catalog.name().to_owned()),
         ("Namespace Name", database.name.clone()),
         ("Comment", database.comment.clone().unwrap_or_default()),
         ("Location", database.location.url()),
+        ("Owner", user.unwrap_or_default()),
     ];
-    of_text(["info_name", "info_value"], &rows.map(|(name, value)| [Some(name.to_owned()), Some(value)]))
+    if verbosity == Verbosity::Extended {
+        let pairs: Vec<_> =
+            secrets::redacted(&database.properties).iter().map(|(key, value)| format!("({key},{value})")).collect();
+        rows.push(("Properties", if pairs.is_empty() { String::new() } else { format!("({})", pairs.join(", ")) }));
+    }
+    let rows: Vec<_> = rows.into_iter().map(|(name, value)| [Some(name.to_owned()), Some(value)]).collect();
+    of_text(["info_name", "info_value"], &rows)
 }

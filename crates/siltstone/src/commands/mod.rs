@@ -5,16 +5,20 @@ mod catalog;
 mod convert;
 pub(crate) mod create;
 pub(crate) mod describe;
+mod functions;
 mod insert;
 pub(crate) mod listing;
 pub(crate) mod load;
 pub(crate) mod maintenance;
+mod partitions;
 pub(crate) mod rows;
 mod session;
 mod settings;
 mod show;
 pub(crate) mod show_create;
+mod show_functions;
 mod stored_views;
+mod variables;
 pub(crate) mod views;
 pub(crate) mod write;
 
@@ -25,6 +29,7 @@ use futures::future::BoxFuture;
 use siltstone_plan::{CatalogCommand, Command, Maintenance, RowChange};
 use siltstone_rules::{Error, Result};
 use siltstone_spark::{Dataset, Frame};
+use siltstone_sql::Parameters;
 
 use crate::change::Change;
 use crate::outcome::Outcome;
@@ -38,13 +43,22 @@ pub(crate) enum Answer {
     Changed(Box<Outcome>),
 }
 
+/// An IDENTIFIER clause can read the session's variables.
+pub(crate) fn parse(session: &SessionCore, text: &str, parameters: &Parameters) -> Result<Command> {
+    siltstone_sql::parse_statement_with(text, parameters, &|name| session.resolver()?.analyzer().identifier(name))
+}
+
 pub(crate) async fn execute(session: &Arc<SessionCore>, command: Command) -> Result<Answer> {
+    let command = match command {
+        Command::ExecuteImmediate(written) => Box::pin(variables::immediate_statement(session, &written)).await?,
+        other => other,
+    };
     let (mode, command) = match &command {
         Command::Explain(explained) => (RunMode::DryRun, &**explained),
         command => (RunMode::Apply, command),
     };
     let is_temporary =
-        matches!(command, Command::Catalog(command) if session::is_about_temporary_view(session, command));
+        matches!(command, Command::Catalog(command) if session::is_about_temporary_object(session, command));
     Ok(match (subject(command).filter(|_| !is_temporary), mode) {
         (Some(_), _) => Answer::Changed(Box::new(change(session, mode, command).await?)),
         (None, RunMode::DryRun) => Answer::Rows(Dataset::holding(explain_query(&session.resolver()?, command).await?)),
@@ -61,6 +75,9 @@ async fn answer(session: &SessionCore, command: &Command) -> Result<Frame> {
     match command {
         Command::Show(show) => show::run(resolver, show).await,
         Command::ShowCreateTable(table) => show_create::run(resolver, table).await,
+        Command::Variable(command) => {
+            Box::pin(variables::run(session, resolver, command)).await.and_then(|()| results::nothing())
+        }
         Command::Setting(setting) => settings::run(session, setting),
         Command::Catalog(command) => session::run(session, resolver, command).await.and_then(|()| results::nothing()),
         Command::Maintenance(command) if let Maintenance::History(history) = &**command => {
@@ -97,6 +114,12 @@ fn subject(command: &Command) -> Option<(String, &'static str)> {
         Command::Catalog(CatalogCommand::CreateView(create)) => return Some((create.name.to_string(), "CREATE VIEW")),
         Command::Catalog(CatalogCommand::AlterView(name, _)) => return Some((name.to_string(), "ALTER VIEW")),
         Command::Catalog(CatalogCommand::DropView { name, .. }) => return Some((name.to_string(), "DROP VIEW")),
+        Command::Catalog(CatalogCommand::CreateFunction(create)) => {
+            return Some((create.name.to_string(), "CREATE FUNCTION"));
+        }
+        Command::Catalog(CatalogCommand::DropFunction { name, .. }) => {
+            return Some((name.to_string(), "DROP FUNCTION"));
+        }
         Command::Rows(change) => match &**change {
             RowChange::Delete(delete) => (&delete.table, "DELETE"),
             RowChange::Update(update) => (&update.table, "UPDATE"),

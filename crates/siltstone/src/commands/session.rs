@@ -1,19 +1,21 @@
-//! Statements that change at most the session: USE, temporary views, and upkeep that only Spark needs.
+//! Statements that change at most the session: USE, temporary views and functions, and upkeep that only Spark needs.
 
-use siltstone_plan::{CatalogCommand, TableRef, ViewScope};
+use siltstone_plan::{CatalogCommand, FunctionScope, PartitionValue, TableRef, ViewScope};
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Error, Result};
 
-use super::views;
+use super::{functions, partitions, show_functions, views};
 use crate::catalog::DELTA;
-use crate::resolve::{Resolver, Target};
+use crate::resolve::{Named, Resolver, Target};
 use crate::statement::SessionCore;
 
-/// Whether a statement about a view means a temporary one.
-pub(super) fn is_about_temporary_view(session: &SessionCore, command: &CatalogCommand) -> bool {
+/// Whether a statement about a view or a function means a temporary one.
+pub(super) fn is_about_temporary_object(session: &SessionCore, command: &CatalogCommand) -> bool {
     match command {
         CatalogCommand::CreateView(create) => create.scope != ViewScope::Catalog,
+        CatalogCommand::CreateFunction(create) => create.scope == FunctionScope::Session,
+        CatalogCommand::DropFunction { scope, .. } => *scope == FunctionScope::Session,
         CatalogCommand::AlterView(name, _) | CatalogCommand::DropView { name, .. } => views::exists(session, name),
         _ => false,
     }
@@ -35,13 +37,38 @@ pub(super) async fn run(session: &SessionCore, resolver: &Resolver, command: &Ca
         }
         CatalogCommand::AlterView(name, change) => views::alter(session, resolver, name, change).await?,
         CatalogCommand::DropView { name, .. } => _ = views::remove(session, name),
+        CatalogCommand::CreateFunction(create) => functions::create_temporary(session, resolver, create).await?,
+        CatalogCommand::DropFunction { name, if_missing, .. } => {
+            functions::drop_temporary(session, resolver, name, *if_missing)?
+        }
+        CatalogCommand::RefreshFunction(name) => {
+            drop(resolver.find_function(name).await?.ok_or_else(|| show_functions::unresolved(name))?)
+        }
+        CatalogCommand::AnalyzeTables(database) => {
+            drop(resolver.database(database.as_ref().unwrap_or(&resolver.database)).await?)
+        }
         // Every statement looks for the latest version and lists the folders anyway, and none uses such statistics.
         CatalogCommand::RefreshTable(table)
         | CatalogCommand::CacheTable(table, None)
         | CatalogCommand::UncacheTable(table, IfMissing::Refuse) => drop(resolver.named(table).await?),
-        CatalogCommand::ClearCache | CatalogCommand::UncacheTable(_, IfMissing::Ignore) => {}
-        CatalogCommand::AnalyzeTable(table, columns) => {
-            plain_table(resolver, table, "ANALYZE TABLE").await?;
+        CatalogCommand::ClearCache
+        | CatalogCommand::RefreshPath
+        | CatalogCommand::UncacheTable(_, IfMissing::Ignore) => {}
+        CatalogCommand::AnalyzeTable(table, wanted, columns) => {
+            let of_view = match resolver.named(table).await? {
+                Named::TemporaryView(_) if columns.is_empty() => Some(Class::EXPECT_PERMANENT_VIEW_NOT_TEMP),
+                Named::TemporaryView(_) | Named::View(_) => Some(Class::UNSUPPORTED_FEATURE__ANALYZE_VIEW),
+                Named::Table(_) => None,
+            };
+            if let Some(class) = of_view {
+                return Err(Error::new(class, format!("{table} is a view, and has no statistics")));
+            }
+            let target = plain_table(resolver, table, "ANALYZE TABLE").await?;
+            let has_value = wanted.iter().any(|(_, value)| *value != PartitionValue::Dynamic);
+            if !wanted.is_empty() && partitions::matching(resolver, target, wanted).await?.is_empty() && has_value {
+                return Err(Error::new(Class::PARTITIONS_NOT_FOUND, format!("{table} has no such partition"))
+                    .with_help("SHOW PARTITIONS lists them"));
+            }
             let schema = resolver.schema_of(table).await?;
             if let Some(column) = columns.iter().find(|column| schema.field(column).is_none()) {
                 return Err(Error::new(Class::COLUMN_NOT_FOUND, format!("{table} has no column {column}")));

@@ -1,7 +1,8 @@
 //! SET and RESET.
 
 use siltstone_plan::Setting;
-use siltstone_rules::{Result, secrets};
+use siltstone_rules::names::fold;
+use siltstone_rules::{Class, Error, Result, secrets};
 use siltstone_spark::Frame;
 
 use crate::results;
@@ -10,6 +11,13 @@ use crate::statement::SessionCore;
 pub(super) fn run(session: &SessionCore, statement: &Setting) -> Result<Frame> {
     let changed = || session.state().settings.iter().map(|(key, _)| key.to_owned()).collect::<Vec<_>>();
     let shown = match statement {
+        Setting::Set { key, .. } if session.state().definitions.variables.contains_key(&fold(key)) => {
+            return Err(Error::new(
+                Class::UNSUPPORTED_FEATURE__SET_VARIABLE_USING_SET,
+                format!("{key} is a variable, and no setting"),
+            )
+            .with_help("use SET VAR"));
+        }
         Setting::Set { key, value } => session.set_conf(key, value).map(|()| vec![key.clone()])?,
         // A slip such as `SET key:value` makes the value a part of the key.
         Setting::Show(key) => vec![key[..secrets::quotable_part(key).unwrap_or(key.len())].to_owned()],

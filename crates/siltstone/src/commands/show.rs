@@ -1,17 +1,14 @@
 //! SHOW: the names in the catalog, and a table's columns, partitions and properties.
 
-use std::collections::BTreeSet;
-
-use siltstone_log::partition;
-use siltstone_plan::{FunctionKind, Show, TableRef};
+use siltstone_plan::Show;
 use siltstone_rules::properties::{FEATURE_PREFIX, MIN_READER_VERSION, MIN_WRITER_VERSION};
-use siltstone_rules::{Class, Error, Properties, Result};
-use siltstone_spark::{Frame, Registry};
+use siltstone_rules::{Error, Properties, Result};
+use siltstone_spark::Frame;
 
 use super::describe::{self, Described};
 use super::listing::{self, matches};
-use super::maintenance;
-use crate::catalog::has_plain_files;
+use super::{maintenance, partitions, show_functions};
+
 use crate::resolve::Resolver;
 use crate::results::of_text;
 
@@ -24,14 +21,12 @@ pub(super) async fn run(resolver: &Resolver, show: &Show) -> Result<Frame> {
             "catalog",
             [resolver.catalog.name().to_owned()].into_iter().filter(|name| matches(pattern.as_deref(), name)),
         ),
-        Show::Functions { kind, pattern } => {
-            let built_in = Registry::default();
-            let built_in = built_in.names();
-            let is_wanted = |name: &&str| {
-                let own = if built_in.binary_search(name).is_ok() { FunctionKind::System } else { FunctionKind::User };
-                [FunctionKind::All, own].contains(kind) && matches(pattern.as_deref(), name)
-            };
-            list("function", resolver.env.functions.names().into_iter().filter(is_wanted).map(str::to_owned))
+        Show::Functions { kind, database, pattern } => list(
+            "function",
+            show_functions::names(resolver, *kind, database.as_deref(), pattern.as_deref()).await?.into_iter(),
+        ),
+        Show::DescribeFunction(name, verbosity) => {
+            list("function_desc", show_functions::description(resolver, name, *verbosity).await?.into_iter())
         }
         Show::Databases { pattern } => list(
             "namespace",
@@ -44,7 +39,10 @@ pub(super) async fn run(resolver: &Resolver, show: &Show) -> Result<Frame> {
         Show::Columns(table) => {
             list("col_name", Described::of(resolver, table).await?.metadata.schema.names().map(str::to_owned))
         }
-        Show::Partitions(table) => partitions(resolver, table).await,
+        Show::Partitions(table, wanted) => list(
+            "partition",
+            partitions::matching(resolver, resolver.described_target(table).await?, wanted).await?.into_iter(),
+        ),
         Show::Properties { table, key } => {
             let all = properties(&Described::of(resolver, table).await?)?;
             let one = |key: &String| {
@@ -59,7 +57,9 @@ pub(super) async fn run(resolver: &Resolver, show: &Show) -> Result<Frame> {
             describe::table(resolver, table, column.as_ref(), *verbosity).await
         }
         Show::DescribeQuery(query) => describe::columns(&resolver.analyzer().query(query).await?.schema),
-        Show::DescribeDatabase(name) => describe::database(resolver.catalog.name(), &resolver.database(name).await?),
+        Show::DescribeDatabase(name, verbosity) => {
+            describe::database(resolver, &resolver.database(name).await?, *verbosity)
+        }
         Show::DescribeDetail(table) => maintenance::detail(resolver, table).await,
     }
 }
@@ -87,35 +87,4 @@ pub(super) fn properties(table: &Described) -> Result<Properties> {
         all.insert("clusteringColumns".to_owned(), serde_json::to_string(&parts).map_err(Error::wrap)?);
     }
     Ok(all)
-}
-
-async fn partitions(resolver: &Resolver, table: &TableRef) -> Result<Frame> {
-    let ensure_partitioned = |columns: &[String]| match columns {
-        [] => Err(Error::new(
-            Class::INVALID_PARTITION_OPERATION__PARTITION_SCHEMA_IS_EMPTY,
-            format!("{table} is not partitioned"),
-        )),
-        _ => Ok(()),
-    };
-    let target = resolver.described_target(table).await?;
-    if let Some(entry) = target.entry.as_ref().filter(|entry| has_plain_files(&entry.format)) {
-        ensure_partitioned(&entry.described.partition_columns)?;
-        let files = resolver.files_of(entry).await?.1.files;
-        let folders = files.iter().map(|file| {
-            partition::folder(file.partition.iter().map(|(name, value)| (name.as_str(), value.as_deref())))
-        });
-        return list("partition", folders.collect::<BTreeSet<_>>().into_iter());
-    }
-    let snapshot = resolver.open_target(target, "SHOW PARTITIONS").await?.snapshot;
-    let (columns, mapping) = (snapshot.metadata().partition_schema(), snapshot.metadata().mapping_mode());
-    ensure_partitioned(&snapshot.metadata().partition_columns)?;
-    let folders = snapshot.files().await?.iter().map(|file| {
-        partition::folder(
-            columns
-                .fields
-                .iter()
-                .map(|column| (column.name.as_str(), file.partition_value(column.physical_name(mapping)))),
-        )
-    });
-    list("partition", folders.collect::<BTreeSet<_>>().into_iter())
 }

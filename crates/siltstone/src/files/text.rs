@@ -15,6 +15,7 @@ use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 
 use super::partitions::Partitions;
 use super::source::{Running, SourceFile, blocking};
+use crate::scan::FileFact;
 
 /// Reads every file once. Returns what they hold together, and each one's layout.
 pub(crate) async fn survey(
@@ -67,7 +68,7 @@ fn pulled<R: Send + 'static, T: Send + 'static>(
 }
 
 /// Text files as Spark's reader sees them.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct TextFiles {
     pub schema: StructType,
     /// The columns inside the files.
@@ -77,7 +78,7 @@ pub(crate) struct TextFiles {
     decoding: Decoding,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 enum Decoding {
     Records(Arc<ReadOptions>),
     Lines(Arc<LineOptions>),
@@ -125,6 +126,29 @@ impl TextFiles {
         Ok(Self { schema: partitions.added_to(&data), data, files, partitions, decoding: Decoding::Records(options) })
     }
 
+    /// With a column for each fact about a row's file.
+    pub fn with_facts(mut self) -> Self {
+        let facts = FileFact::ALL.into_iter().filter(|fact| self.schema.field(fact.name()).is_none());
+        let facts: Vec<_> = facts.map(FileFact::field).collect();
+        self.schema.fields.extend(facts);
+        self
+    }
+
+    /// The rows, with those facts about their file that are wanted.
+    fn beside_facts(&self, file: usize, rows: &RecordBatch, wanted: &SchemaRef) -> Result<RecordBatch> {
+        let SourceFile { file, size, modified, .. } = &self.files[file];
+        let facts = FileFact::ALL.into_iter().filter(|fact| wanted.column_with_name(fact.name()).is_some());
+        let mut facts = facts
+            .map(|fact| (fact.name(), fact.repeated(&file.location, *size, *modified, rows.num_rows())))
+            .peekable();
+        if facts.peek().is_none() {
+            return Ok(rows.clone());
+        }
+        let own =
+            rows.schema_ref().fields().iter().map(|field| field.name().as_str()).zip(rows.columns().iter().cloned());
+        RecordBatch::try_from_iter(own.chain(facts)).map_err(Error::wrap)
+    }
+
     /// JSON fields that nobody asks for are skipped, unless what is wrong with them could change the result.
     fn columns_to_parse(&self, options: &ReadOptions, wanted: &SchemaRef) -> StructType {
         let ReadOptions { format, bad_records, rescued_column, corrupt_column, .. } = options;
@@ -152,6 +176,8 @@ impl TextFiles {
                     .boxed()
             }
         };
-        batches.map(move |batch| self.partitions.complete(file, &batch?, &wanted)).boxed()
+        batches
+            .map(move |batch| self.partitions.complete(file, &self.beside_facts(file, &batch?, &wanted)?, &wanted))
+            .boxed()
     }
 }

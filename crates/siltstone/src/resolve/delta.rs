@@ -5,7 +5,7 @@ use std::sync::Arc;
 use siltstone_log::{DeltaLog, Snapshot};
 use siltstone_plan::{Expression, TimeTravel};
 use siltstone_rules::{Class, Error, Options, Result};
-use siltstone_spark::{Frame, constant};
+use siltstone_spark::Frame;
 
 use super::{OpenTable, Resolver, Target, changes};
 use crate::batches::scan_of;
@@ -129,7 +129,7 @@ async fn no_table(target: &Target, log: &DeltaLog) -> Error {
 
 /// The moment that a constant expression names, in milliseconds since 1970.
 pub(crate) fn moment(env: &Environment, written: &Expression) -> Result<i64> {
-    let micros = constant(written, &env.spark).and_then(|value| value.timestamp(&env.spark));
+    let micros = env.analyzer().constant(written).and_then(|value| value.timestamp(&env.spark));
     micros.ok().flatten().map(|micros| micros.div_euclid(1000)).ok_or_else(|| {
         // Callers of Delta's API match on these words.
         Error::new(

@@ -4,14 +4,18 @@
 
 mod changes;
 mod delta;
+mod file_scans;
+mod functions;
 mod plain_files;
 mod provider;
+mod stored_query;
 mod views;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use datafusion::catalog::TableProvider;
 pub(crate) use delta::{moment, snapshot_at, wants_changes};
 pub(crate) use provider::{AddedFormat, Declaration, Provider, ResolvedWrite};
 use siltstone_log::{DeltaLog, Location, Logs, Snapshot, TableHandle, Transaction};
@@ -19,7 +23,7 @@ use siltstone_plan::{Read, Step, TableName, TableRef, TimeTravel};
 use siltstone_rules::names::{did_you_mean, fold};
 use siltstone_rules::settings::DEFAULT_FORMAT;
 use siltstone_rules::{Class, Error, Options, Result, StructType};
-use siltstone_spark::{Analyzer, Constant, Found, Frame, Tables};
+use siltstone_spark::{Analyzer, Constant, FileScan, Found, Frame, SqlFunction, Tables};
 pub(crate) use views::{Named, TemporaryViews};
 
 use crate::catalog::{Catalog, DELTA, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
@@ -306,5 +310,13 @@ impl Tables for Resolver {
 
     async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>> {
         changes::table_function(self, name, arguments, database).await
+    }
+
+    async fn sql_function(&self, name: &TableName) -> Result<Option<SqlFunction>> {
+        self.open_function(name, &[]).await
+    }
+
+    fn file_scan(&self, table: &dyn TableProvider) -> Option<FileScan> {
+        file_scans::of(table)
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use siltstone_plan::{Command, Read, Relation, TableName, TableRef};
 use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, Error, Result, StructField};
-use siltstone_spark::{Analyzer, Constant, Context, Dataset, Found, Frame, Registry, Tables, View, Zone};
+use siltstone_spark::{Dataset, Found, View, Zone};
 
+use super::stored_query::{StoredQuery, temporary_part};
 use super::{Resolver, Target, no_versions, wants_changes};
 use crate::catalog::{GLOBAL_DATABASE, TableId, ViewEntry};
 
@@ -100,62 +100,25 @@ impl Resolver {
         };
         let context = self.env.spark.under(Zone::parse(&definition.time_zone)?, definition.expects_ansi_off);
         let within = [within, std::slice::from_ref(id)].concat();
-        let scope = StoredQuery { resolver: self, database: &definition.database, within, is_new: false };
+        let scope = StoredQuery::new(self, &definition.database, within);
         let columns = definition.schema.fields.iter().zip(&definition.query_columns);
         let columns = columns.map(|(column, name)| StructField { name: name.clone(), ..column.clone() }).collect();
         let names = definition.schema.names().map(str::to_owned).collect();
-        Ok(View::stored(id.parts(), scope.analyze(&query, context).await?, columns, names, context))
+        Ok(View::stored(id.parts(), scope.analyzer(context).dataset(&query).await?, columns, names, context))
     }
 
     /// Checks a query that the catalog is to store under this name: any session must be able to run it.
     pub async fn storable_query(&self, id: &TableId, query: &Relation) -> Result<Dataset> {
-        let scope = StoredQuery { resolver: self, database: &self.database, within: vec![id.clone()], is_new: true };
-        match scope.analyze(query, self.env.spark).await {
+        let scope = StoredQuery::new(self, &self.database, vec![id.clone()]).of_its_author();
+        let in_session = self.analyzer().dataset(query).await;
+        match scope.analyzer(self.env.spark).dataset(query).await {
+            _ if in_session.as_ref().is_ok_and(Dataset::reads_definitions) => {
+                Err(temporary_part("a variable or a temporary function"))
+            }
             Err(error) if error.condition() == Class::UNRESOLVED_ROUTINE => {
-                self.analyzer().dataset(query).await?;
-                Err(temporary_part("a function of this session"))
+                in_session.and(Err(temporary_part("a function of this session")))
             }
             analyzed => analyzed,
         }
-    }
-}
-
-fn temporary_part(what: &str) -> Error {
-    Error::new(Class::INVALID_TEMP_OBJ_REFERENCE, format!("a view that outlasts the session cannot use {what}"))
-        .with_help("make it a TEMPORARY VIEW")
-}
-
-/// What the names in a stored view's query stand for, whoever reads it.
-struct StoredQuery<'a> {
-    resolver: &'a Resolver,
-    database: &'a str,
-    within: Vec<TableId>,
-    /// Its author means the temporary view where there is one. A later reader's are not seen.
-    is_new: bool,
-}
-
-impl StoredQuery<'_> {
-    async fn analyze(&self, query: &Relation, context: Context) -> Result<Dataset> {
-        let (session, functions) = (self.resolver.analyzer(), &Registry::default());
-        Analyzer { context, functions, tables: self, ..session }.dataset(query).await
-    }
-}
-
-#[async_trait]
-impl Tables for StoredQuery<'_> {
-    fn current_database(&self) -> &str {
-        self.database
-    }
-
-    async fn table(&self, read: &Read) -> Result<Found> {
-        if self.is_new && self.resolver.find_view(&read.table).is_some() {
-            return Err(temporary_part(&format!("the temporary view {}", read.table)));
-        }
-        let read = Read { table: read.table.in_database(self.database), ..read.clone() };
-        self.resolver.find_rows(&read, &self.within).await
-    }
-
-    async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>> {
-        self.resolver.function(name, arguments, database).await
     }
 }

@@ -10,7 +10,7 @@ use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use siltstone_log::actions::Add;
 use siltstone_log::{Snapshot, Transaction};
-use siltstone_rules::properties::{MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID};
+use siltstone_rules::properties::{ENABLE_ROW_TRACKING, MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID};
 use siltstone_rules::{Feature, Metadata, Result, Settings, StructType};
 use siltstone_spark::Frame;
 
@@ -59,12 +59,24 @@ impl DeltaScan {
     /// Adds these columns after the table's.
     #[must_use]
     pub fn with_columns(mut self, columns: &[RowColumn]) -> Self {
-        let layout = Arc::make_mut(&mut self.layout);
-        for &column in columns {
-            layout.columns.push(Column { field: column.field(), origin: Origin::Row(column) });
-            self.columns.fields.push(column.field());
+        self.columns.fields.extend(Arc::make_mut(&mut self.layout).add_row_columns(columns));
+        Self { schema: self.layout.arrow_schema(), ..self }
+    }
+
+    /// The columns that were added to the table's.
+    pub fn row_columns(&self) -> Vec<RowColumn> {
+        let added = |column: &Column| if let Origin::Row(kind) = column.origin { Some(kind) } else { None };
+        self.layout.columns.iter().filter_map(added).collect()
+    }
+
+    /// What `_metadata` has beside the facts about a file. As in Delta, that depends on the table's features.
+    pub fn metadata_columns(&self) -> &'static [RowColumn] {
+        use RowColumn::{BaseRowId, DefaultRowCommitVersion, RowCommitVersion, RowId, RowIndex};
+        match ENABLE_ROW_TRACKING.is_on(self.snapshot.metadata()) {
+            true => &[RowIndex, RowId, BaseRowId, DefaultRowCommitVersion, RowCommitVersion],
+            false if self.snapshot.protocol().supports(Feature::DeletionVectors) => &[RowIndex],
+            false => &[],
         }
-        Self { schema: layout.arrow_schema(), ..self }
     }
 
     pub fn whole_file(&self, add: &Arc<Add>) -> Result<WholeFile> {

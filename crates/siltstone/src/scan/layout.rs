@@ -12,9 +12,9 @@ use siltstone_rules::char_varchar::declared_type;
 use siltstone_rules::names::same_name;
 use siltstone_rules::{DataType, MappingMode, Settings, StructField, StructType};
 
-use super::Bitmap;
+use super::{Bitmap, FileFact};
 
-/// A fact about a row that commands read beside the table's columns.
+/// A fact about a row that commands and `_metadata` read beside the table's columns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RowColumn {
     /// The position of the row's file among the files of the scan.
@@ -25,6 +25,10 @@ pub enum RowColumn {
     RowId,
     /// The version that last changed the row, under row tracking.
     RowCommitVersion,
+    /// What the log says of the row's file, under row tracking.
+    BaseRowId,
+    DefaultRowCommitVersion,
+    File(FileFact),
 }
 
 impl RowColumn {
@@ -34,11 +38,14 @@ impl RowColumn {
             Self::RowIndex => "__siltstone_row_index",
             Self::RowId => "__siltstone_row_id",
             Self::RowCommitVersion => "__siltstone_row_commit_version",
+            Self::BaseRowId => "__siltstone_base_row_id",
+            Self::DefaultRowCommitVersion => "__siltstone_default_row_commit_version",
+            Self::File(fact) => fact.name(),
         }
     }
 
     pub fn field(self) -> StructField {
-        StructField::new(self.name(), DataType::Long)
+        if let Self::File(fact) = self { fact.field() } else { StructField::new(self.name(), DataType::Long) }
     }
 }
 
@@ -141,6 +148,15 @@ impl Layout {
             stored_commit_versions: None,
             type_origins: HashMap::new(),
         }
+    }
+
+    /// Adds those of the columns that it lacks, and gives their fields.
+    pub fn add_row_columns(&mut self, columns: &[RowColumn]) -> Vec<StructField> {
+        let is_new = |column: &&RowColumn| self.columns.iter().all(|own| own.origin != Origin::Row(**column));
+        let new: Vec<_> =
+            columns.iter().filter(is_new).map(|it| Column { field: it.field(), origin: Origin::Row(*it) }).collect();
+        self.columns.extend(new.iter().cloned());
+        new.into_iter().map(|column| column.field).collect()
     }
 
     pub fn arrow_schema(&self) -> SchemaRef {

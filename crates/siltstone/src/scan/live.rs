@@ -14,7 +14,7 @@ use siltstone_log::{DeltaLog, Location, Snapshot, Transaction};
 use siltstone_rules::{Class, Error, Metadata, Result, Settings};
 use siltstone_spark::external;
 
-use crate::scan::DeltaScan;
+use crate::scan::{DeltaScan, RowColumn};
 use crate::tasks::locked;
 
 /// The version of each table that one statement works on, and what its queries have read of them.
@@ -52,6 +52,7 @@ impl Pins {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct LiveTable {
     label: String,
     is_in_catalog: bool,
@@ -64,6 +65,15 @@ pub(crate) struct LiveTable {
 impl LiveTable {
     pub fn new(label: String, is_in_catalog: bool, log: DeltaLog, snapshot: Snapshot, settings: Arc<Settings>) -> Self {
         Self { planned: DeltaScan::new(snapshot.clone(), &settings), label, is_in_catalog, log, snapshot, settings }
+    }
+
+    /// See [`DeltaScan::with_columns`].
+    pub fn with_columns(self, columns: &[RowColumn]) -> Self {
+        Self { planned: self.planned.with_columns(columns), ..self }
+    }
+
+    pub fn metadata_columns(&self) -> &'static [RowColumn] {
+        self.planned.metadata_columns()
     }
 
     /// The id and the version of the table that a scan would read.
@@ -87,7 +97,8 @@ impl LiveTable {
                 Error::new(Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS, message).with_help("read the table again")
             );
         }
-        Ok(DeltaScan::with_metadata(latest, snapshot.metadata(), pins.map_or(&self.settings, |pins| &pins.settings)))
+        let settings = pins.map_or(&self.settings, |pins| &pins.settings);
+        Ok(DeltaScan::with_metadata(latest, snapshot.metadata(), settings).with_columns(&self.planned.row_columns()))
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod bitmap;
 mod delta;
+mod facts;
 mod file;
 mod layout;
 mod live;
@@ -18,6 +19,7 @@ mod source;
 
 pub use bitmap::Bitmap;
 pub use delta::DeltaScan;
+pub use facts::FileFact;
 pub use file::{Reading, WholeFile, footer};
 pub use layout::{ChosenFile, RowColumn, Rows, logged_rows};
 pub(crate) use live::{LiveTable, Pins, missing_table};

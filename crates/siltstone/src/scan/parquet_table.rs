@@ -16,13 +16,15 @@ use siltstone_spark::Frame;
 
 use super::external;
 use super::file::ScanFile;
-use super::layout::Layout;
+use super::layout::{Layout, RowColumn};
 use super::plan::{self, Request};
 
 #[derive(Debug, Clone)]
 pub struct ParquetFile {
     pub location: Location,
     pub size: u64,
+    /// Milliseconds since 1970.
+    pub modified: i64,
     /// By column name, in the form that a Delta log holds them.
     pub partition_values: PartitionValues,
 }
@@ -45,8 +47,9 @@ impl ParquetTable {
         settings: &Settings,
         stores: &Stores,
     ) -> Self {
-        let describe = |(index, ParquetFile { location, size, partition_values })| {
-            let add = Add { path: location.url(), size, partition_values, ..Add::default() };
+        let describe = |(index, ParquetFile { location, size, modified, partition_values })| {
+            let add =
+                Add { path: location.url(), size, modification_time: modified, partition_values, ..Add::default() };
             ScanFile { index, location, chosen: Arc::new(add).into() }
         };
         let layout = Layout::new(&schema, &partition_columns, settings);
@@ -68,6 +71,13 @@ impl ParquetTable {
     pub fn with_origins(mut self, origins: HashMap<String, String>) -> Self {
         Arc::make_mut(&mut self.layout).type_origins = origins;
         self
+    }
+
+    /// Adds these columns after the files'.
+    #[must_use]
+    pub fn with_columns(mut self, columns: &[RowColumn]) -> Self {
+        self.columns.fields.extend(Arc::make_mut(&mut self.layout).add_row_columns(columns));
+        Self { schema: self.layout.arrow_schema(), ..self }
     }
 
     pub fn into_frame(self) -> Result<Frame> {

@@ -139,6 +139,7 @@ impl SessionBuilder {
             settings: Arc::new(settings),
             database: DEFAULT_DATABASE.to_owned(),
             functions: Arc::new(functions),
+            definitions: Arc::default(),
             views: Arc::default(),
         };
         Ok(Session(Arc::new_cyclic(|session| SessionCore {

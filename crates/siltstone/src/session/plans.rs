@@ -55,7 +55,7 @@ impl Session {
 
     pub fn parse(&self, text: &str, parameters: &Parameters) -> Result<Command> {
         self.ensure_no_variable(text)?;
-        siltstone_sql::parse_statement_with(text, parameters)
+        commands::parse(&self.0, text, parameters)
     }
 
     /// Like `sql`, for a statement that is parsed or built.

@@ -81,11 +81,12 @@ impl Surroundings<'_> {
                 || select.items.iter().flat_map(Expression::descendants).any(|part| self.is_aggregate(part))
                 || generators.iter().flat_map(|call| &call.arguments).flat_map(Expression::descendants).any(is_window)
         };
-        if generators.is_empty() || select.is_distinct || !select.order_by.is_empty() || !must_wait() {
+        if generators.is_empty() || !must_wait() {
             return Ok(None);
         }
         // Each generator's place is held by a struct of its arguments.
-        let (mut first, mut waiting) = (select.clone(), Vec::new());
+        let (mut first, mut waiting) =
+            (Select { order_by: Vec::new(), is_distinct: false, ..select.clone() }, Vec::new());
         for item in &mut first.items {
             let Some(mut call) = generator(item) else { continue };
             let (place, mut fields) = (self.builder().fresh_name("arguments"), Vec::new());
@@ -107,7 +108,9 @@ impl Surroundings<'_> {
             });
             rows = Rows { scope: columns.cloned().collect(), plan: new.plan };
         }
-        Ok(Some(rows))
+        let (order_by, is_distinct) = (select.order_by.clone(), select.is_distinct);
+        self.select(rows, &Select { items: vec![Expression::STAR], order_by, is_distinct, ..Select::default() })
+            .map(Some)
     }
 
     /// Whether it is a call that reads a whole group.

@@ -65,8 +65,18 @@ impl SelectContext<'_> {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Aliases<'a> {
     pub items: &'a [Item],
-    /// In ORDER BY they hide the input's columns.
-    pub come_first: bool,
+    pub reader: AliasReader,
+}
+
+/// The clause that reads them.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum AliasReader {
+    /// A later item, outside aggregates and windows.
+    #[default]
+    Item,
+    GroupBy,
+    /// HAVING or ORDER BY, where they hide the input's columns.
+    AfterGrouping,
 }
 
 pub(super) struct Binder<'a> {
@@ -87,6 +97,9 @@ pub(super) struct Binder<'a> {
     /// The parameters of the lambdas around the expression, innermost last.
     pub variables: RefCell<Vec<(String, Typed)>>,
     pub inside_aggregate: Cell<bool>,
+    pub inside_window: Cell<bool>,
+    /// As inside an aggregate or a window, DataFusion can run no correlated subquery here.
+    pub joins_correlated: bool,
 }
 
 impl<'a> Binder<'a> {
@@ -106,6 +119,8 @@ impl<'a> Binder<'a> {
             sides,
             variables,
             inside_aggregate,
+            inside_window: Cell::new(false),
+            joins_correlated: false,
         }
     }
 
@@ -131,6 +146,10 @@ impl<'a> Binder<'a> {
 
     pub fn with_aliases(self, aliases: Aliases<'a>) -> Self {
         Self { aliases, ..self }
+    }
+
+    pub fn must_join_correlated(&self) -> bool {
+        self.joins_correlated || self.inside_aggregate.get() || self.inside_window.get()
     }
 
     /// A condition. Like Spark, this takes no other type for one, not even that of a bare NULL.
@@ -159,7 +178,7 @@ impl<'a> Binder<'a> {
             E::Field(value, name) => self.member(self.bind(value)?, &name.value),
             E::Index(value, index) => self.index(self.bind(value)?, self.bind(index)?),
             E::OfFrame(frame, name) if !expression.is_star() => self.name_in_frame(*frame, name),
-            E::Star { .. } | E::OfFrame(..) | E::Matching(_) => {
+            E::Star { .. } | E::OfFrame(..) | E::Matching(_) | E::SourceColumn(_) => {
                 Err(not_supported(format!("{expression} in this place")))
             }
             E::Alias(value, _) => self.bind(value),

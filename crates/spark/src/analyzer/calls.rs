@@ -25,13 +25,24 @@ impl Binder<'_> {
         if matches!(call.name.as_str(), "grouping" | "grouping_id") {
             return self.grouping(call);
         }
+        if let Some(value) = self.input_file(call) {
+            return Ok(value);
+        }
+        if self.surroundings.statement.functions.get(&call.name).is_none()
+            && let Some(function) = self.surroundings.sql_function(call)?
+        {
+            return self.sql_function_call(function, call);
+        }
         let (name, function) = (call.name.as_str(), self.surroundings.statement.functions.find(&call.name)?);
         let takes_order = matches!(function.body, Body::Aggregate(_)) && function.declared.over_window.is_none();
         if !call.within_group.is_empty() && !takes_order {
             return Err(Error::new(Class::INVALID_SQL_SYNTAX, format!("{name} takes no WITHIN GROUP")));
         }
         if let Some(over) = &call.over {
-            return self.over_window(function, call, over);
+            let outside = self.inside_window.replace(true);
+            let planned = self.over_window(function, call, over);
+            self.inside_window.set(outside);
+            return planned;
         }
         if let Body::Aggregate(_) = function.body {
             return self.over_group(function, call);

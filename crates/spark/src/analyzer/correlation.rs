@@ -13,10 +13,16 @@ use siltstone_rules::Result;
 
 use crate::errors::{Planned, unsupported_subquery};
 use crate::expression::Builder;
+use crate::expression::conditions::needs_join;
 
 /// Whether it reads a column of the query around it.
 pub(super) fn is_correlated(plan: &LogicalPlan) -> bool {
     plan.exists(|step| Ok(step.contains_outer_reference())).unwrap_or(true)
+}
+
+/// Whether an expression that names no column of its own query still needs rows: the outer query's, or a subquery's.
+pub(super) fn reads_rows(expr: &Expr) -> bool {
+    expr.contains_outer() || needs_join(expr)
 }
 
 /// Whether only filters read the outer query, and below a grouping only by comparing a column with `=`.

@@ -8,9 +8,11 @@ use siltstone_plan::{PlanId, Read, Relation, Step, TableRef};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
+use super::definitions::Definitions;
 use super::passage::{Passage, Supplies};
 use super::rows::{Item, Rows};
 use super::scope::{Attribute, common_qualifier};
+use super::sql_functions::SqlFunction;
 use super::statement::{Lookup, Statement, Surroundings};
 use super::{Analyzer, Found};
 use crate::coercion::common_type;
@@ -28,6 +30,9 @@ pub(super) enum Binding {
     /// A table that is looked up at each use, in this database unless the plan names one.
     Database(String),
     Passage(Arc<dyn Passage>),
+    Function(Arc<SqlFunction>),
+    /// The variables and temporary functions as they were when the plan below this node was made.
+    Definitions(Arc<Definitions>),
 }
 
 /// A plan that has been found valid, and the columns that it gives.
@@ -48,11 +53,16 @@ impl Dataset {
     }
 
     fn analyzed(surroundings: Surroundings, plan: Relation, earlier: Option<&Self>) -> Result<Self> {
-        let rows = Surroundings { known: earlier, ..surroundings }.whole(&plan)?;
-        let (mut bindings, mut resolved) =
-            (earlier.map(|it| it.bindings.clone()).unwrap_or_default(), surroundings.statement.resolved.take());
-        if !resolved.is_empty() {
-            Arc::make_mut(&mut bindings).append(&mut resolved);
+        let rows = match earlier {
+            // What is known of the earlier steps lacks `_metadata`.
+            Some(earlier) if surroundings.statement.shows_metadata => {
+                Surroundings { bindings: &earlier.bindings, ..surroundings }.whole(&plan)?
+            }
+            _ => Surroundings { known: earlier, ..surroundings }.whole(&plan)?,
+        };
+        let mut bindings = earlier.map(|it| it.bindings.clone()).unwrap_or_default();
+        for (id, binding) in surroundings.statement.resolved.take() {
+            Arc::make_mut(&mut bindings).entry(id).or_insert(binding);
         }
         let schema = Arc::new(rows.scope.visible().map(|column| column.field.clone()).collect());
         Ok(Self { plan, bindings, columns: rows.scope.attributes().into(), schema })
@@ -64,6 +74,11 @@ impl Dataset {
 
     pub fn schema(&self) -> &StructType {
         &self.schema
+    }
+
+    /// Whether it reads a variable or calls a temporary function.
+    pub fn reads_definitions(&self) -> bool {
+        self.bindings.values().any(|binding| matches!(binding, Binding::Definitions(_)))
     }
 
     /// The views that its names were found to stand for.
@@ -151,13 +166,31 @@ impl View {
 impl Analyzer<'_> {
     /// Checks a plan, and settles what its names stand for.
     pub async fn dataset(&self, plan: &Relation) -> Result<Dataset> {
-        self.analyze(|surroundings| Dataset::analyzed(surroundings, plan.clone(), None)).await
+        self.analyze(|surroundings| self.settled(surroundings, plan.clone(), None)).await
+    }
+
+    /// A later SET VAR, or another function of the same name, does not change a DataFrame.
+    fn settled(&self, surroundings: Surroundings, plan: Relation, earlier: Option<&Dataset>) -> Result<Dataset> {
+        let mut dataset = Dataset::analyzed(surroundings, plan, earlier)?;
+        if surroundings.statement.reads_definitions.get() {
+            let id = PlanId::fresh();
+            Arc::make_mut(&mut dataset.bindings).insert(id.0, Binding::Definitions(self.definitions.clone()));
+            dataset.plan = Step::Through(dataset.plan.clone(), id).into();
+        }
+        Ok(dataset)
+    }
+
+    /// The same names, each of which is looked up anew. All but those of temporary views keep today's database.
+    pub(super) fn looked_up_at_each_use(&self, found: &Bindings) -> Bindings {
+        let stored =
+            found.iter().filter(|(_, binding)| !matches!(binding, Binding::View(view) if view.stored_as.is_none()));
+        stored.map(|(id, _)| (*id, Binding::Database(self.tables.current_database().to_owned()))).collect()
     }
 
     /// Like `dataset`, for a plan that holds rows or passages.
     pub async fn supplied(&self, plan: &Relation, Supplies(bindings): &Supplies) -> Result<Dataset> {
-        let analyzed = self
-            .analyze(|surroundings| Dataset::analyzed(Surroundings { bindings, ..surroundings }, plan.clone(), None));
+        let analyzed =
+            self.analyze(|surroundings| self.settled(Surroundings { bindings, ..surroundings }, plan.clone(), None));
         let mut dataset = analyzed.await?;
         Arc::make_mut(&mut dataset.bindings).extend(bindings.clone());
         Ok(dataset)
@@ -171,7 +204,7 @@ impl Analyzer<'_> {
     /// A dataset with more steps. Only those are analysed, so a chain of calls costs as much as its length.
     pub async fn derive(&self, from: &Dataset, steps: impl FnOnce(Relation) -> Relation) -> Result<Dataset> {
         let plan = steps(from.plan.clone());
-        self.analyze(|surroundings| Dataset::analyzed(surroundings, plan.clone(), Some(from))).await
+        self.analyze(|surroundings| self.settled(surroundings, plan.clone(), Some(from))).await
     }
 
     /// The rows for one action.
@@ -208,13 +241,7 @@ impl Analyzer<'_> {
         if !names.is_empty() {
             rows.derive(|input| Step::NameColumns(input, names.to_vec()).into())?;
         }
-        let tables = rows
-            .bindings
-            .iter()
-            .filter(|(_, binding)| !matches!(binding, Binding::View(view) if view.stored_as.is_none()));
-        rows.bindings = Arc::new(
-            tables.map(|(id, _)| (*id, Binding::Database(self.tables.current_database().to_owned()))).collect(),
-        );
+        rows.bindings = Arc::new(self.looked_up_at_each_use(&rows.bindings));
         Ok(View { rows, names: names.to_vec(), made_in: Some(self.context), stored_as: None })
     }
 }
@@ -232,7 +259,9 @@ impl Surroundings<'_> {
         };
         let steps_outside = self.steps_outside + view.rows.plan.height();
         let fits = if view.stored_as.is_some() { crate::cast::can_cast } else { widens };
-        let rows = view.rows.rows(Surroundings { salt, steps_outside, ..inside }, changed, fits)?;
+        let definitions = if view.stored_as.is_some() { Definitions::none() } else { self.definitions };
+        let inside = Surroundings { salt, steps_outside, definitions, invocation: self.invocation, ..inside };
+        let rows = view.rows.rows(inside, changed, fits)?.map_columns(|column| Some(column.clone()));
         let rows = if view.names.is_empty() { rows } else { rows.with_names(&view.names)? };
         Ok(match &view.stored_as {
             Some(name) => rows.qualified(name.clone()),

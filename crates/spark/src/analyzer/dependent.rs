@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use arrow::datatypes::FieldRef;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, NullEquality};
 use datafusion::error::Result as EngineResult;
@@ -50,18 +51,24 @@ pub(super) fn extended(plan: LogicalPlan, kept: &[Column], value: Expr, name: &C
     Projection::try_new(columns, Arc::new(plan)).map(LogicalPlan::Projection).planned()
 }
 
+/// The columns of the query around it that a plan reads.
+pub(super) fn outer_columns(plan: &LogicalPlan) -> Result<Vec<(Column, FieldRef)>> {
+    let mut read = Vec::new();
+    let mut note = |expr: &Expr| {
+        if let Expr::OuterReferenceColumn(field, column) = expr
+            && !read.iter().any(|(known, _)| known == column)
+        {
+            read.push((column.clone(), field.clone()));
+        }
+        Ok(TreeNodeRecursion::Continue)
+    };
+    plan.apply(|step| step.apply_expressions(|expr| expr.apply(&mut note))).planned()?;
+    Ok(read)
+}
+
 impl<'a> Dependent<'a> {
     pub fn new(outer: &'a LogicalPlan, right: &LogicalPlan, builder: Builder<'a>) -> Result<Self> {
-        let mut read = Vec::new();
-        let mut note = |expr: &Expr| {
-            if let Expr::OuterReferenceColumn(field, column) = expr
-                && !read.iter().any(|(known, _)| known == column)
-            {
-                read.push((column.clone(), field.clone()));
-            }
-            Ok(TreeNodeRecursion::Continue)
-        };
-        right.apply(|step| step.apply_expressions(|expr| expr.apply(&mut note))).planned()?;
+        let read = outer_columns(right)?;
         let mut steps = 0..MOST_OUTER_STEPS;
         if !read.is_empty() && outer.exists(|_| Ok(steps.next().is_none())).planned()? {
             return Err(Error::new(

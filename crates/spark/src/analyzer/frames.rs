@@ -45,6 +45,10 @@ impl<'a> Binder<'a> {
         frame: FrameId,
         name: &Expression,
     ) -> Result<Option<(&'s Attribute, usize)>> {
+        if let Expression::SourceColumn(own) = name {
+            let find = |used: &FrameUse| Ok(self.source_column(scope, own, |column| used.hidden.contains(&column.id)));
+            return Ok(self.in_one_use(frame, name, find)?.map(|column| (column, 0)));
+        }
         let Expression::Column(parts) = name else { return Ok(None) };
         let parts = texts(parts);
         // A command's scope is made of schemas, so there the name alone decides.
@@ -53,7 +57,8 @@ impl<'a> Binder<'a> {
         }
         self.in_one_use(frame, name, |used| {
             let gave = |column: &Attribute, is_qualified| {
-                used.visible.contains(&column.id) || (is_qualified && used.hidden.contains(&column.id))
+                used.visible.contains(&column.id)
+                    || ((is_qualified || column.is_file_metadata()) && used.hidden.contains(&column.id))
             };
             scope.find_among(&parts, self.place, gave)
         })
@@ -99,6 +104,7 @@ impl<'a> Binder<'a> {
                 .with_help("for the column that has this name now, write col(\"name\")")
             }
             Expression::Column(parts) if is_input => self.scope.unresolved(&texts(parts), self.place),
+            Expression::SourceColumn(own) if is_input => self.scope.unresolved(&[own], self.place),
             _ => not_an_input(name),
         }
     }

@@ -7,6 +7,7 @@ use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::Found;
 use super::binder::Binder;
+use super::correlation::reads_rows;
 use super::dataset::Binding;
 use super::range::range;
 use super::relations::one_row;
@@ -15,6 +16,7 @@ use super::scope::{Attribute, Scope, common_qualifier};
 use super::statement::{Lookup, Surroundings};
 use crate::errors::not_supported;
 use crate::expression::Typed;
+
 use crate::functions::generators::Generated;
 
 impl Surroundings<'_> {
@@ -31,31 +33,28 @@ impl Surroundings<'_> {
         };
         let rows = match (common, self.bindings.get(&read.id.0)) {
             (Some((_, rows)), _) => Rows::instance(rows.plan.clone(), rows.scope.attributes().to_vec(), self.builder()),
-            (_, Some(Binding::Rows(frame))) => Rows::of(frame, self.builder()),
+            (_, Some(Binding::Rows(frame))) => self.source(frame),
             (_, Some(Binding::View(view))) => self.view(view, read.id),
             (_, Some(Binding::Database(database))) => {
                 self.fetch(Lookup::Read(Read { table: read.table.in_database(database), ..read.clone() }), read.id)
             }
-            (_, None | Some(Binding::Passage(_))) => self.fetch(Lookup::Read(read.clone()), read.id),
+            _ => self.fetch(Lookup::Read(read.clone()), read.id),
         };
         let rows = rows?;
         // What the catalog has comes with its name of three parts.
         let own = common_qualifier(rows.scope.attributes().iter());
         let is_full = own.len() == 3 && own.iter().rev().zip(qualifier.iter().rev()).all(|(a, b)| same_name(a, b));
-        Ok(if is_full { rows.qualified(own.to_vec()) } else { rows.qualified(qualifier) })
+        Ok(if is_full { rows.qualified_source(own.to_vec()) } else { rows.qualified_source(qualifier) })
     }
 
     fn fetch(self, source: Lookup, id: PlanId) -> Result<Rows> {
         let (rows, binding) = match self.statement.found(source)? {
-            Found::Rows(frame) => (Rows::of(frame, self.builder()), Binding::Rows(frame.clone())),
-            Found::RowsUntilNow(frame) => {
-                (Rows::of(frame, self.builder()), Binding::Database(self.statement.database.to_owned()))
-            }
+            Found::Rows(frame) => (self.source(frame), Binding::Rows(frame.clone())),
+            Found::RowsUntilNow(frame) => (self.source(frame), Binding::Database(self.statement.database.to_owned())),
             Found::View(view) => (self.view(view, id), Binding::View(view.clone())),
+            Found::Function(_) => return Err(Error::internal("a function was found for a table")),
         };
-        if self.steps_outside == 0 {
-            self.statement.resolved.borrow_mut().insert(id.0, binding);
-        }
+        self.note_binding(id, binding);
         rows
     }
 
@@ -65,7 +64,18 @@ impl Surroundings<'_> {
         if let Some(generated) = binder.generator(call)? {
             return self.generate(one_row()?, generated);
         }
+        if call.name != "range"
+            && let Some(function) = self.sql_function(call)?
+        {
+            return self.sql_table_function(function, call);
+        }
         let arguments = binder.bind_all(&call.arguments)?;
+        if arguments.iter().any(|argument| reads_rows(&argument.expr)) {
+            return Err(Error::new(
+                Class::NON_FOLDABLE_ARGUMENT,
+                format!("the arguments of {} must be constants", call.name),
+            ));
+        }
         if call.name == "range" {
             let number =
                 |argument: Typed| argument.converted(&DataType::Long, &self.context)?.evaluate().map(|it| it.integer());

@@ -1,22 +1,19 @@
 //! The columns that one item of a SELECT stands for: several for a star or a pattern, and else one.
 
+use datafusion::common::Column;
 use siltstone_plan::{Expression, Identifier};
-use siltstone_rules::names::same_name;
-use siltstone_rules::{Class, Error, Result};
+use siltstone_rules::{Class, ColumnPath, DataType, Error, Result};
 
 use super::binder::{Binder, texts};
 use super::rows::Item;
-use super::scope::Attribute;
+use super::scope::{Attribute, ColumnId, Scope};
 use crate::expression::Typed;
 
 impl Binder<'_> {
     pub(super) fn items(&self, written: &Expression) -> Result<Vec<Item>> {
         match written {
-            Expression::Star { qualifier, except } => {
-                except.iter().try_for_each(|name| self.name(std::slice::from_ref(name)).map(drop))?;
-                let is_kept = |item: &Item| !except.iter().any(|name| same_name(&name.value, &item.name));
-                Ok(self.star(qualifier)?.into_iter().filter(is_kept).collect())
-            }
+            Expression::Star { qualifier, except } if except.is_empty() => self.star(qualifier),
+            Expression::Star { qualifier, except } => self.without(self.star(qualifier)?, except),
             Expression::OfFrame(frame, star) if written.is_star() => match &**star {
                 Expression::Star { qualifier, .. } if qualifier.is_empty() => {
                     Ok(self.columns_of_frame(*frame, star)?.into_iter().map(|column| self.passing_on(column)).collect())
@@ -39,7 +36,11 @@ impl Binder<'_> {
     /// The columns of a relation, or the fields of a struct, that `qualifier.*` stands for.
     fn star(&self, qualifier: &[Identifier]) -> Result<Vec<Item>> {
         let parts = texts(qualifier);
-        let keys = self.scope.attributes().iter().filter(|column| column.hidden && !parts.is_empty());
+        let keys = self
+            .scope
+            .attributes()
+            .iter()
+            .filter(|column| column.hidden && !column.is_file_metadata() && !parts.is_empty());
         let columns = keys.chain(self.scope.visible()).filter(|column| column.is_qualified_by(&parts));
         let columns: Vec<_> = columns.map(|column| self.passing_on(column)).collect();
         if !columns.is_empty() || parts.is_empty() {
@@ -50,6 +51,44 @@ impl Binder<'_> {
         let value = self.name(qualifier).map_err(|_| no_such())?;
         let fields = value.data_type.as_struct().ok_or_else(no_such)?.fields.iter().enumerate();
         Ok(fields.map(|(at, field)| Item::new(&field.name, value.clone().field_at(at, field))).collect())
+    }
+
+    /// The columns of a star without these, each of which is a column or a field at any depth.
+    fn without(&self, items: Vec<Item>, names: &[Vec<Identifier>]) -> Result<Vec<Item>> {
+        let column = |item: &Item| Attribute {
+            id: item.id,
+            qualifier: item.qualifier.clone(),
+            ..Attribute::new(item.value.to_field(&item.name), Column::from_name(""))
+        };
+        let (scope, mut paths): (Scope, Vec<(ColumnId, ColumnPath)>) = (items.iter().map(column).collect(), Vec::new());
+        for parts in names.iter().map(|name| texts(name)) {
+            let (column, used) = scope.find(&parts, self.place)?.ok_or_else(|| scope.unresolved(&parts, self.place))?;
+            let path = ColumnPath::new(parts[used..].iter().copied());
+            if paths.iter().any(|(id, other)| *id == column.id && (other.starts_with(&path) || path.starts_with(other)))
+            {
+                return Err(Error::new(
+                    Class::EXCEPT_OVERLAPPING_COLUMNS,
+                    format!("EXCEPT leaves out {} twice", parts.join(".")),
+                ));
+            }
+            parts[used..].iter().try_fold(column.typed(), |value, name| match value.data_type {
+                DataType::Array { .. } | DataType::Map { .. } => Err(Error::new(
+                    Class::EXCEPT_NESTED_COLUMN_INVALID_TYPE,
+                    format!("EXCEPT cannot reach into {}", value.data_type),
+                )),
+                _ => value.field(name),
+            })?;
+            paths.push((column.id, path));
+        }
+        let is_kept = |item: &Item| !paths.iter().any(|(id, path)| *id == item.id && path.is_empty());
+        let trimmed = |item: Item| {
+            let own = item.id;
+            let mut fields = paths.iter().filter(|(id, _)| *id == own);
+            fields.try_fold(item, |item, (_, path)| {
+                Ok(Item::new(item.name, self.with_field(item.value, path.parts(), None)?))
+            })
+        };
+        items.into_iter().filter(is_kept).map(trimmed).collect()
     }
 
     fn matching(&self, pattern: &str) -> Result<Vec<Item>> {

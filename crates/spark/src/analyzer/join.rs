@@ -1,12 +1,13 @@
 //! Joins.
 
 use datafusion::logical_expr::{Expr, JoinType, Operator, lit};
-use siltstone_plan::{Connective, JoinCondition, JoinKind};
+use siltstone_plan::{Connective, Expression, JoinCondition, JoinKind};
 use siltstone_rules::names::same_name;
-use siltstone_rules::{Class, Error, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::Place;
 use super::binder::Binder;
+use super::joined_subquery::JoinedSubqueries;
 use super::rows::{Item, Rows};
 use super::scope::{Attribute, Scope};
 use super::statement::Surroundings;
@@ -24,13 +25,27 @@ impl Surroundings<'_> {
         }
         let both = || left.scope.attributes().iter().chain(right.scope.attributes()).cloned().collect::<Scope>();
         let keys = shared_keys(&left.scope, &right.scope, on)?;
+        let subqueries = JoinedSubqueries::default();
         // Each conjunct stands alone, so that DataFusion finds the equalities among them.
         let conjuncts: Result<Vec<_>> = match on {
             JoinCondition::On(condition) => {
                 let both = both();
                 let sides: Vec<_> = [&left, &right].iter().filter_map(|side| side.scope.frame.clone()).collect();
-                let binder = Binder::new(self, &both).joining(&sides);
-                condition.links(Connective::And).into_iter().map(|part| binder.predicate(part)).collect()
+                let binder = Binder {
+                    joined: Some(&subqueries),
+                    joins_correlated: true,
+                    ..Binder::new(self, &both).joining(&sides)
+                };
+
+                let test = |part: &Expression| match binder.bind(part)? {
+                    bound if bound.data_type == DataType::Boolean => Ok(bound),
+                    bound if part != condition => binder.builder.boolean(bound, "AND"),
+                    bound => Err(Error::new(
+                        Class::JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE,
+                        format!("the condition {part} is {}, not BOOLEAN", bound.data_type),
+                    )),
+                };
+                condition.links(Connective::And).into_iter().map(test).collect()
             }
             _ => keys
                 .iter()
@@ -39,6 +54,7 @@ impl Surroundings<'_> {
         };
         let condition = balanced(conjuncts?.into_iter().map(|part| part.expr).collect(), Expr::and);
 
+        let (left, right) = subqueries.supply_to_sides(left, right, self.builder())?;
         let side = |scope: &Scope, may_be_missing: bool| {
             let attribute = |one: &Attribute| {
                 let mut attribute = one.clone();

@@ -8,9 +8,9 @@ use datafusion::functions_aggregate::expr_fn::{count, first_value};
 use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, lit};
 use siltstone_rules::{Class, DataType, Result};
 
-use super::dependent::{Applied, Dependent, extended};
+use super::dependent::{Applied, Dependent, extended, outer_columns};
 use super::rows::Rows;
-use crate::errors::{Planned, too_many_rows};
+use crate::errors::{Planned, too_many_rows, unsupported_subquery};
 use crate::expression::conditions::failing_where;
 use crate::expression::{Builder, Typed};
 
@@ -53,6 +53,20 @@ impl JoinedSubqueries {
             .filter(is_missing)
             .try_fold(rows.plan.clone(), |left, one| one.beside(left, &rows.plan, builder))?;
         Ok(Rows { plan, ..rows })
+    }
+
+    /// The sides of a join, each with the subqueries that read it.
+    pub fn supply_to_sides(&self, left: Rows, right: Rows, builder: Builder) -> Result<(Rows, Rows)> {
+        let mut readers = [Vec::new(), Vec::new()];
+        for one in self.0.borrow().iter() {
+            let read = outer_columns(&one.rows)?;
+            let side = [&left, &right]
+                .iter()
+                .position(|side| read.iter().all(|(column, _)| side.plan.schema().has_column(column)));
+            let side = side.ok_or_else(|| unsupported_subquery("that reads both sides of an outer join"))?;
+            readers[side].push(Expr::Column(one.stand_in.clone()));
+        }
+        Ok((self.supply(left, &readers[0], builder)?, self.supply(right, &readers[1], builder)?))
     }
 }
 

@@ -25,7 +25,7 @@ impl Surroundings<'_> {
             return Ok(rows);
         }
         let outer = Outer { scope: &left.scope, references: Default::default() };
-        let right = Surroundings { outer: Some(&outer), ..self }.relation(right)?;
+        let right = self.within(&outer).relation(right)?;
         if outer.references.into_inner().is_empty() {
             return self.join(left, right, kind, on);
         }

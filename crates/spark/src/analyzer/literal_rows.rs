@@ -8,6 +8,7 @@ use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
 use super::binder::Binder;
 use super::calls::field_name;
+use super::correlation::reads_rows;
 use super::rows::RowNumber;
 use super::scope::Scope;
 use super::statement::Surroundings;
@@ -28,7 +29,19 @@ pub(super) fn values(surroundings: Surroundings, written: &[Vec<Expression>]) ->
                 format!("row {} of VALUES has {} values, and the first has {}", number + 1, row.len(), first.len());
             return Err(Error::new(Class::INVALID_INLINE_TABLE__NUM_COLUMNS_MISMATCH, message));
         }
-        columns.iter_mut().zip(binder.bind_all(row)?).for_each(|(column, value)| column.push(value));
+        if row.iter().any(Expression::has_subquery) {
+            return Err(Error::new(Class::UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY, "VALUES takes no subquery")
+                .with_help("use SELECT"));
+        }
+        let values = binder.bind_all(row)?;
+        if values.iter().any(|value| reads_rows(&value.expr)) {
+            return Err(Error::new(
+                Class::INVALID_INLINE_TABLE__CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE,
+                "VALUES takes only constants",
+            )
+            .with_help("use SELECT"));
+        }
+        columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
     }
     let (mut fields, mut arrays) = (Vec::new(), Vec::new());
     for (position, values) in columns.into_iter().enumerate() {

@@ -1,10 +1,11 @@
-//! What a name in an expression stands for: a lambda's parameter, a column, an alias, or a column of the outer query.
+//! What a name in an expression stands for: a lambda's parameter, a column, an alias, a column of the outer query,
+//! a parameter of an SQL function or a variable, in this order.
 
 use siltstone_plan::{Expression, FrameId, Identifier};
-use siltstone_rules::Result;
 use siltstone_rules::names::same_name;
+use siltstone_rules::{Class, Error, Result};
 
-use super::binder::{Binder, texts};
+use super::binder::{AliasReader, Binder, texts};
 use crate::expression::Typed;
 
 /// The functions that a bare word calls, where no column has its name.
@@ -20,7 +21,13 @@ impl Binder<'_> {
             {
                 self.apply(&word.value.to_lowercase(), Vec::new())
             }
-            (None, _) => Err(self.scope.unresolved(&parts, self.place)),
+            (None, _) if let Some((value, used)) = self.surroundings.variable(&parts) => {
+                parts[used..].iter().try_fold(value, |value, name| self.member(value, name))
+            }
+            (None, _) => {
+                self.surroundings.note_missing(&parts);
+                Err(self.scope.unresolved(&parts, self.place))
+            }
         }
     }
 
@@ -32,6 +39,7 @@ impl Binder<'_> {
         {
             (outer.reference_to(column), used)
         } else {
+            self.surroundings.note_missing(&texts(name.name_parts().unwrap_or_default()));
             return Err(self.missing_in_frame(frame, name));
         };
         name.name_parts()
@@ -45,18 +53,40 @@ impl Binder<'_> {
     fn resolve(&self, parts: &[&str]) -> Result<Option<(Typed, usize)>> {
         let named = |name: &str, value: &Typed| same_name(name, parts.first()?).then(|| (value.clone(), 1));
         let variable = self.variables.borrow().iter().rev().find_map(|(name, value)| named(name, value));
-        let alias = || self.aliases.items.iter().find_map(|item| named(&item.name, &item.value));
-        let comes_first = self.aliases.come_first && !self.inside_aggregate.get();
-        if let Some(found) = variable.or_else(|| comes_first.then(alias)?) {
+        let aliases = || self.aliases.items.iter().filter_map(|item| named(&item.name, &item.value));
+        let is_ambiguous = || aliases().zip(aliases().skip(1)).any(|((one, _), (next, _))| one.expr != next.expr);
+        let reader = self.aliases.reader;
+        let comes_first = reader == AliasReader::AfterGrouping && !self.inside_aggregate.get() && !is_ambiguous();
+        if let Some(found) = variable.or_else(|| aliases().next().filter(|_| comes_first)) {
             return Ok(Some(found));
         }
         if let Some((column, used)) = self.scope.find(parts, self.place)? {
             return Ok(Some((self.builder.input(column.typed()), used)));
         }
-        if let Some(found) = alias() {
-            return Ok(Some(found));
+        if let Some(found) = aliases().next() {
+            let refusal = |class, why: &str| {
+                Err(Error::new(class, format!("the alias {} {why}", parts.join(".")))
+                    .with_help("repeat its expression, or use a subquery"))
+            };
+            return match reader {
+                AliasReader::Item | AliasReader::AfterGrouping if is_ambiguous() => {
+                    refusal(Class::AMBIGUOUS_LATERAL_COLUMN_ALIAS, "is given twice")
+                }
+                AliasReader::Item if self.inside_aggregate.get() => refusal(
+                    Class::UNSUPPORTED_FEATURE__LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC,
+                    "cannot be read in an aggregate",
+                ),
+                AliasReader::Item if self.inside_window.get() => {
+                    refusal(Class::UNSUPPORTED_FEATURE__LATERAL_COLUMN_ALIAS_IN_WINDOW, "cannot be read in a window")
+                }
+                _ => Ok(Some(found)),
+            };
         }
-        let Some(outer) = self.surroundings.outer else { return Ok(None) };
-        Ok(outer.scope.find(parts, self.place)?.map(|(column, used)| (outer.reference_to(column), used)))
+        if let Some(outer) = self.surroundings.outer
+            && let Some((column, used)) = outer.scope.find(parts, self.place)?
+        {
+            return Ok(Some((outer.reference_to(column), used)));
+        }
+        self.surroundings.parameter(parts)
     }
 }

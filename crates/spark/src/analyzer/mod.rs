@@ -9,7 +9,10 @@ mod calls;
 mod code;
 mod correlation;
 mod dataset;
+mod declarations;
+mod definitions;
 mod dependent;
+mod file_metadata;
 mod frames;
 mod from;
 mod grouping;
@@ -26,6 +29,7 @@ mod missing;
 mod naming;
 mod order;
 mod passage;
+mod pipes;
 mod pivot;
 mod place;
 mod range;
@@ -37,11 +41,13 @@ mod sample;
 mod scope;
 mod select;
 mod sets;
+mod sql_functions;
 mod statement;
 mod statistics;
 mod stored;
 mod structs;
 mod subquery;
+mod subquery_keys;
 mod time_windows;
 mod window_frame;
 mod windows;
@@ -50,12 +56,16 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use binder::Binder;
+use datafusion::catalog::TableProvider;
 pub use dataset::{Dataset, View};
+pub use definitions::{Definitions, Variable};
+pub use file_metadata::FileScan;
 pub use passage::{Passage, Supplies};
 pub use place::Place;
 pub use scope::Scope;
-use siltstone_plan::{Expression, Read, Relation};
+use siltstone_plan::{Expression, Read, Relation, TableName};
 use siltstone_rules::{Class, Error, Result};
+pub use sql_functions::SqlFunction;
 use statement::{Lookup, Statement, Surroundings};
 pub use stored::Compiled;
 
@@ -74,6 +84,12 @@ pub trait Tables: Sync {
 
     /// A table function, by its name in lower case, or nothing if there is none of that name.
     async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>>;
+
+    /// The catalog's function of this name, which has a database.
+    async fn sql_function(&self, name: &TableName) -> Result<Option<SqlFunction>>;
+
+    /// Nothing unless the table reads files.
+    fn file_scan(&self, table: &dyn TableProvider) -> Option<FileScan>;
 }
 
 /// What a name or a path stands for.
@@ -84,6 +100,8 @@ pub enum Found {
     /// Rows that a commit outdates, such as a table's changes. Each action asks for them again.
     RowsUntilNow(Frame),
     View(Arc<View>),
+    /// Nothing if the catalog has none of that name.
+    Function(Option<Arc<SqlFunction>>),
 }
 
 /// Analyses the plans of one statement, or of one action on a DataFrame.
@@ -91,6 +109,7 @@ pub enum Found {
 pub struct Analyzer<'a> {
     pub context: Context,
     pub functions: &'a Registry,
+    pub definitions: &'a Arc<Definitions>,
     pub tables: &'a dyn Tables,
     /// On a cluster, a random function without a seed draws anew in each task. Numbered rows would have to stay here.
     pub is_for_cluster: bool,
@@ -108,24 +127,38 @@ impl Analyzer<'_> {
     }
 
     /// A BOOLEAN over single rows, without subqueries.
-    pub fn condition(&self, expression: &Expression, scope: &Scope, place: Place) -> Result<Typed> {
+    pub async fn condition(&self, expression: &Expression, scope: &Scope, place: Place) -> Result<Typed> {
+        self.analyze(|surroundings| {
+            surroundings.statement.allows_subqueries.set(false);
+            Binder::new(surroundings, scope).at(place).predicate(expression)
+        })
+        .await
+    }
+
+    /// Like `condition`, for a writer's option. It reads no variable, and calls no SQL function.
+    pub fn condition_at_hand(&self, expression: &Expression, scope: &Scope, place: Place) -> Result<Typed> {
         let statement = Statement::new(self.functions);
         Binder::new(Surroundings::new(&statement, self.context), scope).at(place).predicate(expression)
     }
 
     async fn analyze<T>(&self, attempt: impl Fn(Surroundings<'_>) -> Result<T>) -> Result<T> {
-        let mut fetched = Vec::new();
+        let (mut fetched, mut shows_metadata) = (Vec::new(), false);
         loop {
             let source = {
-                let statement = Statement::reading(self, &fetched);
+                let statement = Statement::reading(self, &fetched, shows_metadata);
                 let outcome = attempt(Surroundings::new(&statement, self.context));
                 match statement.missing.take() {
                     Some(source) => source,
+                    None if outcome.is_err() && statement.lacks_metadata.get() && !shows_metadata => {
+                        shows_metadata = true;
+                        continue;
+                    }
                     None => return outcome,
                 }
             };
             let found = match &source {
                 Lookup::Read(read) => self.tables.table(read).await?,
+                Lookup::SqlFunction(name) => Found::Function(self.tables.sql_function(name).await?.map(Arc::new)),
                 Lookup::Function { name, arguments, database } => {
                     let no_such = || {
                         Error::new(

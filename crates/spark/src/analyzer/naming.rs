@@ -42,6 +42,13 @@ impl Binder<'_> {
             let keys = window.partition_by.iter_mut().chain(window.order_by.iter_mut().map(|key| &mut key.value));
             keys.for_each(|key| drop(self.spell_out_fields(key)));
         }
+        if let Expression::Call(call) = written
+            && self.surroundings.statement.functions.get(&call.name).is_none()
+            && call.code.as_ref().or(self.surroundings.statement.functions.code(&call.name)).is_none()
+            && let Ok(Some(function)) = self.surroundings.sql_function(call)
+        {
+            call.name = function.to_string();
+        }
         written.operands_mut().into_iter().for_each(|operand| drop(self.spell_out_fields(operand)));
         None
     }

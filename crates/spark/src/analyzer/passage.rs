@@ -54,7 +54,9 @@ impl Surroundings<'_> {
         if !passage.keeps_columns() {
             return Rows::of(&passage.rows(input.into_frame()?)?, self.builder());
         }
-        let columns = input.scope.attributes().to_vec();
+        // The rows that a cache holds must be the same whether or not a statement asks for `_metadata`.
+        let columns: Vec<_> =
+            input.scope.attributes().iter().filter(|column| !column.is_file_metadata()).cloned().collect();
         let all = columns.iter().map(|column| Item { hidden: false, ..Item::passing_on(column) }).collect();
         let output = Rows::of(&passage.rows(input.project(all, self.builder())?.into_frame()?)?, self.builder())?;
         let same =

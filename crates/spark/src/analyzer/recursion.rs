@@ -55,7 +55,7 @@ impl Surroundings<'_> {
                     "a recursive query needs UNION ALL",
                 ));
             }
-            _ if self.statement.is_for_cluster => return Err(not_supported("WITH RECURSIVE on a cluster")),
+
             _ => {}
         }
         let (ours, theirs) = (first.scope.attributes(), next.items());

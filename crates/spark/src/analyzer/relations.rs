@@ -13,8 +13,9 @@ use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, Error, Result};
 
 use super::binder::Binder;
-use super::correlation::is_correlated;
+use super::correlation::{is_correlated, reads_rows};
 use super::dataset::{Binding, Dataset};
+use super::file_metadata::is_source;
 use super::joined_subquery::JoinedSubqueries;
 use super::literal_rows;
 use super::rows::{RowNumber, Rows, renamed};
@@ -53,10 +54,13 @@ impl Surroundings<'_> {
             Step::OneRow => one_row(),
             Step::Read(read) => self.read(read),
             Step::Held(id) => match self.bindings.get(&id.0) {
-                Some(Binding::Rows(frame)) => Rows::of(frame, self.builder()),
+                Some(Binding::Rows(frame)) => self.source(frame),
                 _ => Err(Error::internal("a plan has lost the rows that it reads")),
             },
             Step::Function(call) => self.table_function(call),
+            Step::Through(input, id) if let Some(Binding::Definitions(definitions)) = self.bindings.get(&id.0) => {
+                Surroundings { definitions, ..self }.relation(input)
+            }
             Step::Through(input, id) => self.through(self.relation(input)?, *id),
             Step::Values(rows) => Rows::of(&literal_rows::values(self, rows)?, self.builder()),
             Step::Filter(..) => self.filters(relation),
@@ -72,6 +76,7 @@ impl Surroundings<'_> {
                 self.relation(input)?.remembering(|rows| Ok(rows.edit_columns(kept)))
             }
             Step::NameColumns(input, names) => self.relation(input)?.remembering(|rows| rows.with_names(names)),
+            Step::Alias(input, name) if is_source(input) => Ok(self.relation(input)?.qualified_source([name.clone()])),
             Step::Alias(input, name) => Ok(self.relation(input)?.qualified([name.clone()])),
             Step::Limit { input, limit, offset } => {
                 let rows = self.relation(input)?;
@@ -141,6 +146,8 @@ impl Surroundings<'_> {
         mut rows: Rows,
         conditions: impl IntoIterator<Item = &'e Expression>,
     ) -> Result<Rows> {
+        let (scope, conditions) = (rows.scope.clone(), Vec::from_iter(conditions));
+        rows = self.with_input_files(rows, conditions.iter().copied())?;
         let (mut pending, joined) = (Vec::new(), JoinedSubqueries::default());
         for condition in conditions {
             let number = self.row_number(&rows);
@@ -159,7 +166,7 @@ impl Surroundings<'_> {
             rows = joined.supply(rows, &late, self.builder())?;
             rows = balanced(late, Expr::and).into_iter().try_fold(rows, Rows::filter)?;
         }
-        self.filter_by_all(rows, pending)
+        Ok(Rows { scope, ..self.filter_by_all(rows, pending)? })
     }
 
     fn filter_by_all(self, rows: Rows, conditions: Vec<Typed>) -> Result<Rows> {
@@ -171,9 +178,10 @@ impl Surroundings<'_> {
     }
 
     fn row_count(self, written: &Expression) -> Result<usize> {
-        let count = Binder::new(self, &Scope::default()).bind(written)?.evaluate()?.integer();
+        let count = Binder::new(self, &Scope::default()).bind(written)?;
+        let count = if reads_rows(&count.expr) { None } else { count.evaluate()?.integer() };
         count.and_then(|count| usize::try_from(count).ok()).ok_or_else(|| {
-            Error::new(Class::INVALID_LIMIT_LIKE_EXPRESSION, format!("{written} is not a number of rows"))
+            Error::new(Class::INVALID_LIMIT_LIKE_EXPRESSION, format!("{written} is not a constant number of rows"))
         })
     }
 }

@@ -43,6 +43,7 @@ impl Surroundings<'_> {
                 self.unpivot(rows, ids, values.as_deref(), name_column, value_column)
             }
             Reshape::PivotClause { column, values, aggregates } => self.pivot_clause(rows, column, values, aggregates),
+            Reshape::Pipe(operator) => self.pipe(rows, operator),
             Reshape::UnpivotClause(clause) => self.unpivot_clause(rows, clause),
             Reshape::Deduplicate(names) => self.deduplicate(rows, names.as_deref()),
             Reshape::Sample { lower, upper, with_replacement, seed } => {

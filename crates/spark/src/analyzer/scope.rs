@@ -32,7 +32,7 @@ pub(super) struct Attribute {
     pub qualifier: Arc<[String]>,
     pub field: StructField,
     pub column: Column,
-    /// The key of one side of a USING join. `*` leaves it out, and only its qualified name finds it.
+    /// `*` leaves it out. It is `_metadata`, or else only its qualified name finds it, as with the key of a USING join.
     pub hidden: bool,
     /// How many nodes an expression gains if the optimizer puts the column's definition in its place.
     pub inlined_size: usize,
@@ -113,13 +113,19 @@ impl Scope {
         self.attributes.iter().filter(|attribute| !attribute.hidden)
     }
 
+    fn shows(&self, name: &str) -> bool {
+        self.visible().any(|column| same_name(&column.field.name, name))
+    }
+
     pub(super) fn has(&self, name: &str) -> bool {
         self.by_name.contains_key(&fold(name))
     }
 
     /// The column that a dotted name starts with, and how many of the parts name it. The rest are fields.
     pub(super) fn find(&self, parts: &[&str], place: Place) -> Result<Option<(&Attribute, usize)>> {
-        self.find_among(parts, place, |column, is_qualified| is_qualified || !column.hidden)
+        self.find_among(parts, place, |column, is_qualified| {
+            is_qualified || !column.hidden || (column.is_file_metadata() && !self.shows(&column.field.name))
+        })
     }
 
     /// Like `find`, among the columns that pass a test. That is also told whether the name has a qualifier.

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
+use datafusion::common::Column;
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{LogicalPlanBuilder, SortExpr};
 use siltstone_plan::{Expression, GroupBy, Literal, Select, SortKey};
 use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, DataType, Error, Result};
 
-use super::binder::{Aliases, Binder, Lifted, SelectContext};
+use super::binder::{AliasReader, Aliases, Binder, Lifted, SelectContext};
 use super::from::named;
 use super::grouping::Grouping;
 use super::grouping_sets::without_sets;
@@ -16,14 +18,18 @@ use super::rows::{Item, Rows, renamed};
 use super::scope::{Attribute, Scope};
 use super::sets::ensure_comparable;
 use super::statement::Surroundings;
-use crate::errors::not_supported;
+use crate::errors::{Planned, not_supported};
 use crate::expression::Typed;
 use crate::expression::comparison::{comparable, ensure_orderable};
+use crate::expression::conditions::needs_join;
 use crate::expression::once::may_be_copied;
 
 impl Surroundings<'_> {
     pub(super) fn select(self, input: Rows, select: &Select) -> Result<Rows> {
         if let Some(rows) = self.over_time_windows(&input, select)? {
+            return Ok(rows);
+        }
+        if let Some(rows) = self.over_subquery_keys(&input, select)? {
             return Ok(rows);
         }
         if let Some(rows) = self.generators_last(&input, select)? {
@@ -38,16 +44,17 @@ impl Surroundings<'_> {
             let keys = rows.scope.visible().map(|column| sort_key(column.typed(), key)).collect::<Result<Vec<_>>>()?;
             return rows.change(|plan| plan.sort(keys.concat()));
         }
+        let input = self.with_input_files(input, select.expressions())?;
         let (lifted, number) = (Lifted::default(), self.row_number(&input));
         let clause = SelectContext { lifted: &lifted, named_windows: &select.windows, row_number: number.as_ref() };
         self.note_group_keys(&select.group_by, &input.scope);
         let (mut rows, mut items, has_generator) = self.items(input, select, clause)?;
 
         let scope = rows.scope.clone();
-        let with_aliases = |come_first| {
-            Binder::new(self, &scope).numbering(number.as_ref()).with_aliases(Aliases { items: &items, come_first })
+        let with_aliases = |reader| {
+            Binder::new(self, &scope).numbering(number.as_ref()).with_aliases(Aliases { items: &items, reader })
         };
-        let keys = group_keys(&select.group_by, &items, &with_aliases(false), &lifted)?;
+        let keys = group_keys(&select.group_by, &items, &with_aliases(AliasReader::GroupBy), &lifted)?;
         // In HAVING an item hides the input's column of its name, unless that is a key.
         let is_key = |name: &str| {
             scope
@@ -56,12 +63,23 @@ impl Surroundings<'_> {
         };
         let hiding: Vec<_> =
             items.iter().filter(|item| select.having.is_some() && !is_key(&item.name)).cloned().collect();
-        let in_having =
-            Binder::new(self, &scope).within(clause).with_aliases(Aliases { items: &hiding, come_first: true });
+        let in_having = Binder::new(self, &scope)
+            .within(clause)
+            .with_aliases(Aliases { items: &hiding, reader: AliasReader::AfterGrouping });
         let in_having = in_having.filtering(&lifted.subqueries);
         let having = select.having.as_ref().map(|condition| in_having.predicate(condition)).transpose()?;
+        let is_window = |column: &Column| lifted.windows.borrow().iter().any(|(_, name)| *name == column.name);
+        if having.iter().flat_map(|condition| condition.expr.column_refs()).any(is_window) {
+            return Err(Error::new(Class::UNSUPPORTED_EXPR_FOR_OPERATOR, "HAVING cannot read a window function")
+                .with_help("filter the rows of a subquery"));
+        }
         let order = select.order_by.iter().map(|key| {
-            by_position(&key.value, &items, &with_aliases(true).within(clause), Class::ORDER_BY_POS_OUT_OF_RANGE)
+            by_position(
+                &key.value,
+                &items,
+                &with_aliases(AliasReader::AfterGrouping).within(clause),
+                Class::ORDER_BY_POS_OUT_OF_RANGE,
+            )
         });
         let order = order.collect::<Result<Vec<_>>>()?;
 
@@ -73,9 +91,13 @@ impl Surroundings<'_> {
         }
         let is_grouped = !keys.is_empty() || !aggregates.is_empty() || having.is_some() || sets.is_some();
         if !is_grouped && !select.is_distinct {
-            // The keys of a USING join stay within reach of the next step.
-            let is_key =
-                |it: &&Attribute| it.hidden && !it.field.name.is_empty() && items.iter().all(|item| item.id != it.id);
+            // The keys of a USING join, and `_metadata`, stay within reach of the next step.
+            let is_key = |it: &&Attribute| {
+                it.hidden
+                    && !it.field.name.is_empty()
+                    && !it.is_input_file()
+                    && items.iter().all(|item| item.id != it.id)
+            };
             let keys: Vec<_> = scope.attributes().iter().filter(is_key).map(Item::passing_on).collect();
             items.extend(keys);
         }
@@ -142,7 +164,7 @@ impl Surroundings<'_> {
         for written in &select.items {
             let binder = Binder::new(self, &rows.scope)
                 .within(clause)
-                .with_aliases(Aliases { items: &items, come_first: false });
+                .with_aliases(Aliases { items: &items, reader: AliasReader::Item });
             let (value, names) = match written {
                 Expression::Alias(value, names) => (&**value, names.as_slice()),
                 value => (value, &[][..]),
@@ -192,18 +214,46 @@ impl Surroundings<'_> {
         Ok((rows, items, has_generator))
     }
 
+    /// The distinct rows of the first `shown` items. The others are sort keys, which must be computed from those.
+    fn distinct(self, input: Rows, mut items: Vec<Item>, shown: usize) -> Result<Rows> {
+        let keys = items.split_off(shown);
+        items.iter().try_for_each(|item| ensure_comparable(&item.value.data_type, "DISTINCT"))?;
+        let compared = items.iter().cloned().map(|item| Item { value: comparable(item.value), ..item }).collect();
+        let rows = input.project_exactly(compared, self.builder())?.change(LogicalPlanBuilder::distinct)?;
+        let over_result = |key: Item| {
+            let expr = key.value.expr.transform_down(|expr| {
+                Ok(
+                    match items
+                        .iter()
+                        .zip(rows.scope.attributes())
+                        .find(|(item, _)| item.value.expr == expr && expr.any_column_refs())
+                    {
+                        Some((_, column)) => {
+                            Transformed::new(column.column.clone().into(), true, TreeNodeRecursion::Jump)
+                        }
+                        None => Transformed::no(expr),
+                    },
+                )
+            });
+            let expr = expr.planned()?.data;
+            match !needs_join(&expr)
+                && expr.column_refs().into_iter().all(|column| rows.plan.schema().has_column(column))
+            {
+                true => Ok(Item::new("", Typed::new(expr, key.value.data_type))),
+                false => Err(Error::new(
+                    Class::UNRESOLVED_COLUMN,
+                    "with DISTINCT, ORDER BY can only use the selected columns",
+                )),
+            }
+        };
+        let keys = keys.into_iter().map(over_result).collect::<Result<_>>()?;
+        rows.extend(keys, self.builder())
+    }
+
     /// Computes the items, of which the first `shown` are the result, and sorts by those at the positions in `order`.
     fn finish(self, input: Rows, items: Vec<Item>, shown: usize, order: &[usize], select: &Select) -> Result<Rows> {
         let mut result = if select.is_distinct {
-            if items.len() > shown {
-                return Err(Error::new(
-                    Class::UNRESOLVED_COLUMN,
-                    "with DISTINCT, ORDER BY can only use the selected columns",
-                ));
-            }
-            items.iter().try_for_each(|item| ensure_comparable(&item.value.data_type, "DISTINCT"))?;
-            let items = items.into_iter().map(|item| Item { value: comparable(item.value), ..item }).collect();
-            input.project_exactly(items, self.builder())?.change(LogicalPlanBuilder::distinct)?
+            self.distinct(input, items, shown)?
         } else {
             input.project(items, self.builder())?
         };

@@ -1,21 +1,25 @@
 //! The state of one attempt at analysing a statement, and what the names in each part of it can stand for.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::{Expr, out_ref_col};
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_plan::{FrameId, PlanId, Read};
+use siltstone_plan::{FrameId, PlanId, Read, TableName};
 use siltstone_rules::{Error, Result};
 use twox_hash::XxHash64;
 
-use super::dataset::{Bindings, Dataset};
+use super::dataset::{Binding, Bindings, Dataset};
+use super::definitions::Definitions;
 use super::frames::FrameUse;
 use super::rows::Rows;
 use super::scope::{Attribute, Scope};
-use super::{Analyzer, Found};
+use super::sql_functions::Invocation;
+use super::{Analyzer, Found, Tables};
 use crate::context::Context;
+use crate::errors::Planned;
 use crate::expression::{Builder, Constant, Notes, Typed};
 use crate::functions::Registry;
 
@@ -23,11 +27,14 @@ use crate::functions::Registry;
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Lookup {
     Read(Read),
+    SqlFunction(TableName),
     Function { name: String, arguments: Vec<Constant>, database: String },
 }
 
 pub(super) struct Statement<'a> {
     pub functions: &'a Registry,
+    pub definitions: &'a Definitions,
+    pub tables: Option<&'a dyn Tables>,
     pub database: &'a str,
     pub is_for_cluster: bool,
     /// Nothing where no table may be read.
@@ -37,19 +44,61 @@ pub(super) struct Statement<'a> {
     pub resolved: RefCell<Bindings>,
     /// The DataFrames that have been analysed so far.
     pub frames: RefCell<HashMap<FrameId, Vec<Arc<FrameUse>>>>,
+    /// Whether each table of files has its `_metadata`, and whether a name has missed that.
+    pub shows_metadata: bool,
+    pub lacks_metadata: Cell<bool>,
+    /// Whether it has read a variable or called a temporary function.
+    pub reads_definitions: Cell<bool>,
+    pub allows_subqueries: Cell<bool>,
+    /// How many subqueries, and how many bodies of SQL functions, have been analysed.
+    pub subqueries: Cell<usize>,
+    pub bodies: Cell<usize>,
     notes: Notes,
 }
 
 impl<'a> Statement<'a> {
     /// One that reads no tables.
     pub fn new(functions: &'a Registry) -> Self {
-        let (missing, resolved, frames, notes) = Default::default();
-        Self { functions, database: "", is_for_cluster: false, fetched: None, missing, resolved, frames, notes }
+        let (missing, resolved, frames, notes, subqueries, bodies) = Default::default();
+        let (lacks_metadata, reads_definitions, allows_subqueries) = Default::default();
+        Self {
+            functions,
+            definitions: Definitions::none(),
+            tables: None,
+            database: "",
+            is_for_cluster: false,
+            fetched: None,
+            missing,
+            resolved,
+            frames,
+            shows_metadata: false,
+            lacks_metadata,
+            reads_definitions,
+            allows_subqueries,
+            subqueries,
+            bodies,
+            notes,
+        }
     }
 
-    pub fn reading(analyzer: &Analyzer<'a>, fetched: &'a [(Lookup, Found)]) -> Self {
-        let (database, is_for_cluster) = (analyzer.tables.current_database(), analyzer.is_for_cluster);
-        Self { database, is_for_cluster, fetched: Some(fetched), ..Self::new(analyzer.functions) }
+    /// One that knows the session, and reads no tables.
+    pub fn without_tables(analyzer: &Analyzer<'a>) -> Self {
+        Self {
+            definitions: analyzer.definitions,
+            database: analyzer.tables.current_database(),
+            ..Self::new(analyzer.functions)
+        }
+    }
+
+    pub fn reading(analyzer: &Analyzer<'a>, fetched: &'a [(Lookup, Found)], shows_metadata: bool) -> Self {
+        Self {
+            tables: Some(analyzer.tables),
+            is_for_cluster: analyzer.is_for_cluster,
+            fetched: Some(fetched),
+            shows_metadata,
+            allows_subqueries: Cell::new(true),
+            ..Self::without_tables(analyzer)
+        }
     }
 
     pub fn found(&self, source: Lookup) -> Result<&'a Found> {
@@ -70,6 +119,11 @@ pub(super) struct Surroundings<'a> {
     pub common_tables: &'a [(String, Rows)],
     pub outer: Option<&'a Outer<'a>>,
     pub bindings: &'a Bindings,
+    pub definitions: &'a Definitions,
+    /// The innermost call of an SQL function that this is in.
+    pub invocation: Option<&'a Invocation<'a>>,
+    /// How many subqueries lie between here and that call's body. Nothing inside a view, which sees no parameters.
+    pub subquery_depth: Option<usize>,
     /// A DataFrame whose columns are known, and whose rows are not needed.
     pub known: Option<&'a Dataset>,
     /// How many steps the rows still go through outside the view that this is in. It is 0 outside any view.
@@ -90,6 +144,19 @@ impl Outer<'_> {
         self.references.borrow_mut().push(expr.clone());
         Typed { expr, ..column.typed() }
     }
+
+    /// A value over the outer query's columns, as the subquery sees it.
+    pub fn seeing(&self, value: Typed, builder: Builder) -> Result<Typed> {
+        let seen = value.expr.clone().transform_up(|expr| match (&expr, builder.type_of_input(&expr)) {
+            (Expr::Column(column), Some(kind)) => {
+                let reference = out_ref_col(to_arrow_type(&kind), column.clone());
+                self.references.borrow_mut().push(reference.clone());
+                Ok(Transformed::yes(reference))
+            }
+            _ => Ok(Transformed::no(expr)),
+        });
+        Ok(Typed { expr: seen.planned()?.data, ..value })
+    }
 }
 
 impl<'a> Surroundings<'a> {
@@ -101,9 +168,24 @@ impl<'a> Surroundings<'a> {
             common_tables: &[],
             outer: None,
             bindings: &NONE,
+            definitions: statement.definitions,
+            invocation: None,
+            subquery_depth: None,
             known: None,
             steps_outside: 0,
             salt: 0,
+        }
+    }
+
+    /// What surrounds a subquery of this query.
+    pub fn within(self, outer: &'a Outer<'a>) -> Self {
+        Self { outer: Some(outer), subquery_depth: self.subquery_depth.map(|depth| depth + 1), ..self }
+    }
+
+    /// Notes what a node stands for, if it is the statement's own.
+    pub fn note_binding(&self, id: PlanId, binding: Binding) {
+        if self.steps_outside == 0 {
+            self.statement.resolved.borrow_mut().insert(id.0, binding);
         }
     }
 

@@ -18,18 +18,20 @@ use super::dependent::seen_from;
 use super::joined_subquery::JoinedSubqueries;
 use super::rows::{Item, Rows};
 use super::scope::Attribute;
-use super::statement::{Outer, Surroundings};
+use super::statement::Outer;
 use crate::errors::{Planned, unsupported_subquery};
 use crate::expression::conditions::{maybe_null, needs_join, not_if};
 use crate::expression::{Typed, comparison};
 
 impl Binder<'_> {
     fn subquery(&self, query: &Relation) -> Result<(Rows, Vec<Expr>)> {
-        if self.surroundings.statement.fetched.is_none() {
+        let statement = self.surroundings.statement;
+        if !statement.allows_subqueries.get() {
             return Err(self.place.misplaced_subquery());
         }
+        statement.subqueries.set(statement.subqueries.get() + 1);
         let outer = Outer { scope: self.scope, references: RefCell::default() };
-        let relation = Surroundings { outer: Some(&outer), ..self.surroundings }.relation(query)?;
+        let relation = self.surroundings.within(&outer).relation(query)?;
         Ok((relation, outer.references.into_inner()))
     }
 
@@ -37,7 +39,7 @@ impl Binder<'_> {
     fn joining_instead(&self, rows: &LogicalPlan, is_value: bool) -> Option<&JoinedSubqueries> {
         let is_native = match Total::of(rows, self.builder) {
             _ if !is_value && !self.is_filter => false,
-            _ if self.inside_aggregate.get() => !is_correlated(rows),
+            _ if self.must_join_correlated() => !is_correlated(rows),
             Ok(None) if is_value => !is_correlated(rows),
             shape => shape.is_ok() && has_plain_conditions(rows, false),
         };

@@ -1,7 +1,7 @@
 //! `window` and `session_window`. Each becomes a column of the SELECT's input, named as the function is.
 
 use siltstone_plan::{
-    Binary, Call, Expression, FrameBound, GroupBy, Identifier, Over, Select, SortKey, Unary, Window, WindowFrame,
+    Binary, Call, Expression, FrameBound, Identifier, Over, Select, SortKey, Unary, Window, WindowFrame,
 };
 use siltstone_rules::{DataType, Result};
 
@@ -17,14 +17,10 @@ fn as_time_window(written: &Expression) -> Option<&Call> {
     }
 }
 
-fn keys(select: &Select) -> &[Expression] {
-    if let GroupBy::Keys(keys) | GroupBy::Sets { keys, .. } = &select.group_by { keys } else { &[] }
-}
-
 impl Surroundings<'_> {
     /// The SELECT, if it calls one of them. A row without a time is in no window, and one in several is repeated.
     pub(super) fn over_time_windows(self, input: &Rows, select: &Select) -> Result<Option<Rows>> {
-        let all = select.items.iter().chain(keys(select)).flat_map(Expression::descendants);
+        let all = select.items.iter().chain(select.group_by.keys()).flat_map(Expression::descendants);
         let mut calls = all.filter(|part| as_time_window(part).is_some());
         let Some((first, call)) = calls.next().and_then(|first| Some((first, as_time_window(first)?))) else {
             return Ok(None);
@@ -36,24 +32,19 @@ impl Surroundings<'_> {
         let name = if input.scope.has(&call.name) { self.builder().fresh_name(&call.name) } else { call.name.clone() };
         let rows = match call.name.as_str() {
             "window" => self.lateral_view(input.clone(), first, false, &name, std::slice::from_ref(&name))?,
-            _ => self.with_sessions(input.clone(), call, keys(select), &name)?,
+            _ => self.with_sessions(input.clone(), call, select.group_by.keys(), &name)?,
         };
         let mut select = select.clone();
         for item in &mut select.items {
             match item {
                 Expression::Star { qualifier, except } if qualifier.is_empty() => {
-                    except.push(Identifier::quoted(&name))
+                    except.push(vec![Identifier::quoted(&name)])
                 }
                 _ if as_time_window(item).is_some() => *item = Expression::column([&name]).alias(&call.name),
                 _ => {}
             }
         }
-        let keys: &mut [Expression] =
-            if let GroupBy::Keys(keys) | GroupBy::Sets { keys, .. } = &mut select.group_by { keys } else { &mut [] };
-        let order = select.order_by.iter_mut().map(|key| &mut key.value);
-        for written in select.items.iter_mut().chain(keys).chain(&mut select.having).chain(order) {
-            read_from(written, &spelled, &name);
-        }
+        select.expressions_mut().for_each(|written| read_from(written, &spelled, &name));
         self.select(rows, &select).map(Some)
     }
 
@@ -99,7 +90,7 @@ impl Surroundings<'_> {
         let lasting = binder.predicate(&end.binary(Binary::Greater, time))?.expr;
         let mut rows = self.select_items(input.filter(lasting)?, [Expression::STAR, is_first.alias(name)])?;
         for stage in stages {
-            let others = Expression::Star { qualifier: Vec::new(), except: vec![Identifier::quoted(name)] };
+            let others = Expression::Star { qualifier: Vec::new(), except: vec![vec![Identifier::quoted(name)]] };
             rows = self.select_items(rows, [others, stage.alias(name)])?;
         }
         Ok(rows)

@@ -12,11 +12,11 @@ use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Error, Result};
 
 use super::binder::{Binder, SelectContext};
-use super::window_frame::window;
+use super::window_frame::{PlannedWindow, window};
 use crate::expression::Typed;
 use crate::functions::fold::Fold;
 use crate::functions::framewise::{self, framewise_function};
-use crate::functions::{Body, Function, positional};
+use crate::functions::{Body, Function, bounded, positional};
 
 impl Binder<'_> {
     pub(super) fn over_window(&self, function: &Function, call: &Call, over: &Over) -> Result<Typed> {
@@ -30,8 +30,12 @@ impl Binder<'_> {
             return self.bind(&with_any_default(call, value, offset, default));
         }
         ensure_clauses_apply(function, call, written)?;
-        let window = window(self, written)?;
-        let lift = |fun, params, data_type: &DataType| {
+        let PlannedWindow { params: window, places } = window(self, written)?;
+        let lift = |mut fun, mut params: WindowFunctionParams, data_type: &DataType| {
+            if let Some(places) = places.clone() {
+                fun = WindowFunctionDefinition::WindowUDF(bounded::function(fun));
+                params.args.splice(..0, places);
+            }
             self.lift(&clause.lifted.windows, Expr::WindowFunction(Box::new(WindowFunction { fun, params })), data_type)
         };
         let Some(implementation) = function.declared.over_window else {
@@ -46,7 +50,8 @@ impl Binder<'_> {
                     "bool_and" => min_udaf(),
                     _ => func,
                 };
-                let needs_recomputing = *data_type == Double && !window.window_frame.start_bound.is_unbounded();
+                let needs_recomputing =
+                    *data_type == Double && (places.is_some() || !window.window_frame.start_bound.is_unbounded());
                 let func =
                     framewise_function(&framewise::name_for(&func)).filter(|_| needs_recomputing).unwrap_or(func);
                 Ok(lift(

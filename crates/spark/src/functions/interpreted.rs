@@ -30,6 +30,11 @@ impl Registry {
         self.defined.insert(code.name.to_lowercase(), code);
     }
 
+    /// Whether there was such a function.
+    pub fn forget(&mut self, name: &str) -> bool {
+        self.defined.remove(name).is_some()
+    }
+
     pub(crate) fn code(&self, name: &str) -> Option<&Arc<Code>> {
         self.defined.get(name)
     }

@@ -5,6 +5,7 @@
 pub(crate) mod aggregates;
 mod array_sets;
 mod arrays;
+pub(crate) mod bounded;
 mod buckets;
 mod call;
 mod charsets;
@@ -21,6 +22,7 @@ mod gathered;
 pub(crate) mod generators;
 mod hashes;
 pub(crate) mod higher_order;
+mod input_files;
 mod interpreted;
 mod java_pattern;
 mod java_regex;
@@ -88,6 +90,7 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         generators::functions(),
         hashes::functions(),
         higher_order::functions(),
+        input_files::functions(),
         json::functions(),
         json_parts::functions(),
         maps::functions(),

@@ -54,7 +54,7 @@ pub fn window_function(name: &str) -> Option<Arc<WindowUDF>> {
         nth_value::last_value_udwf(),
     ];
     let both_ways = |inner: Arc<WindowUDF>| [false, true].map(|ignores_nulls| function(inner.clone(), ignores_nulls));
-    all.into_iter().flat_map(both_ways).find(|function| function.name() == name)
+    all.into_iter().flat_map(both_ways).find(|function| function.name() == name).or_else(|| super::bounded::named(name))
 }
 
 impl WindowUDFImpl for Positional {

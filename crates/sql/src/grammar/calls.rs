@@ -1,6 +1,6 @@
 //! Function calls, with the special syntax that some functions have.
 
-use siltstone_plan::{Call, Expression, Identifier, Over};
+use siltstone_plan::{Call, Expression, Identifier};
 use siltstone_rules::Result;
 
 use super::Grammar;
@@ -17,6 +17,9 @@ impl Grammar<'_> {
             "cast" | "try_cast" => self.parenthesized(|grammar| grammar.cast(name == "try_cast")),
             "exists" if self.starts_query(1) => self.parenthesized(Self::query).map(Expression::Exists),
             "extract" if self.is_one_of(2, &["FROM"]) => self.parenthesized(Self::extract),
+            "struct" if !self.is(1, ")") => self
+                .nested(1, |grammar| grammar.parenthesized_list(Self::select_item))
+                .map(|fields| Expression::call("struct", fields)),
             "position" => self.parenthesized(Self::position),
             "substr" | "substring" => self.keyword_call(&name, &["FROM", "FOR"]),
             "overlay" => self.keyword_call(&name, &["PLACING", "FROM", "FOR"]),
@@ -109,11 +112,7 @@ impl Grammar<'_> {
         }
         call.ignores_nulls = nulls_inside.or_else(|| self.ignores_nulls());
         if self.starts_operand(1) && self.eat("OVER") {
-            call.over = Some(if self.is(0, "(") {
-                Over::Window(self.window()?.into())
-            } else {
-                Over::Named(self.identifier()?.value)
-            });
+            call.over = Some(self.over()?);
         }
         Ok(Expression::Call(Box::new(call)))
     }
@@ -129,8 +128,8 @@ impl Grammar<'_> {
     }
 
     fn argument(&mut self) -> Result<Expression> {
-        match self.wildcard()? {
-            Some(qualifier) => Ok(Expression::Star { qualifier, except: Vec::new() }),
+        match self.star()? {
+            Some(star) => Ok(star),
             None if self.is(1, "=>") => {
                 let name = self.identifier()?.value;
                 self.require("=>")?;
@@ -140,8 +139,8 @@ impl Grammar<'_> {
         }
     }
 
-    /// Takes `*` or `a.b.*`, and returns what stands before the star.
-    pub(super) fn wildcard(&mut self) -> Result<Option<Vec<Identifier>>> {
+    /// Takes `*` or `a.b.*`, with its EXCEPT.
+    pub(super) fn star(&mut self) -> Result<Option<Expression>> {
         let qualifies = |at: &usize| matches!(self.ahead(*at), Token::Word(_)) && self.is(at + 1, ".");
         let parts = (0..).step_by(2).take_while(qualifies).count();
         if !self.is(2 * parts, "*") {
@@ -149,6 +148,8 @@ impl Grammar<'_> {
         }
         let qualifier = if parts > 0 { self.dotted_name()? } else { Vec::new() };
         self.skip(if parts > 0 { 2 } else { 1 });
-        Ok(Some(qualifier))
+        let leaves_out = self.is(1, "(") && !self.starts_query(2) && self.eat("EXCEPT");
+        let except = if leaves_out { self.parenthesized_list(Self::dotted_name)? } else { Vec::new() };
+        Ok(Some(Expression::Star { qualifier, except }))
     }
 }

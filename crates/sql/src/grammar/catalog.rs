@@ -2,7 +2,7 @@
 
 use siltstone_plan::{
     CatalogCommand, Command, CreateDatabase, CreateMode, DatabaseTables, DescribeHistory, FunctionKind, Maintenance,
-    Setting, Show, TableName, TableRef, Verbosity,
+    PartitionValue, Setting, Show, TableName, TableRef, Verbosity,
 };
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Result, settings};
@@ -43,15 +43,30 @@ impl Grammar<'_> {
     }
 
     pub(super) fn analyze_table(&mut self) -> Result<CatalogCommand> {
-        self.refuse_any(&["ANALYZE TABLES"])?;
+        if self.eat("ANALYZE TABLES") {
+            let database = self.in_database()?;
+            self.expect("COMPUTE STATISTICS")?;
+            self.eat("NOSCAN");
+            return Ok(CatalogCommand::AnalyzeTables(database));
+        }
         let table = self.table_after("ANALYZE TABLE")?;
-        self.refuse_any(&["PARTITION"])?;
+        let partitions = self.after("PARTITION", Self::partition_values)?.unwrap_or_default();
         self.expect("COMPUTE STATISTICS")?;
         let columns = match self.eat_any(&["NOSCAN", "FOR ALL COLUMNS", "FOR COLUMNS"]) {
             Some("FOR COLUMNS") => self.list(Self::name)?,
             _ => Vec::new(),
         };
-        Ok(CatalogCommand::AnalyzeTable(table, columns))
+        Ok(CatalogCommand::AnalyzeTable(table, partitions, columns))
+    }
+
+    pub(super) fn refresh(&mut self) -> Result<CatalogCommand> {
+        self.skip(1);
+        match self.eat_any(&["TABLE", "FUNCTION"]) {
+            Some("TABLE") => self.table().map(CatalogCommand::RefreshTable),
+            Some(_) => self.function_name().map(CatalogCommand::RefreshFunction),
+            None if self.rest_of_statement().is_empty() => Err(self.expected("TABLE, FUNCTION or a path")),
+            None => Ok(CatalogCommand::RefreshPath),
+        }
     }
 
     pub(super) fn repair_table(&mut self) -> Result<CatalogCommand> {
@@ -73,6 +88,9 @@ impl Grammar<'_> {
 
     pub(super) fn drop(&mut self) -> Result<CatalogCommand> {
         self.skip(1);
+        if let Some(scope) = self.function_scope() {
+            return self.drop_function(scope);
+        }
         let kind = self.expect_any(&["TABLE", "VIEW", "DATABASE", "SCHEMA", "NAMESPACE"])?;
         let if_missing = self.if_exists();
         Ok(match kind {
@@ -101,7 +119,7 @@ impl Grammar<'_> {
     }
 
     /// Takes one of the words if a name or a path follows. Otherwise the word is itself the name.
-    fn eat_before_name<'p>(&mut self, words: &[&'p str]) -> Option<&'p str> {
+    pub(super) fn eat_before_name<'p>(&mut self, words: &[&'p str]) -> Option<&'p str> {
         if matches!(self.ahead(1), Token::Word(_)) || self.is_text(1) { self.eat_any(words) } else { None }
     }
 
@@ -143,9 +161,6 @@ impl Grammar<'_> {
             } else {
                 Setting::Set { key, value: self.string()? }
             });
-        }
-        if self.eat_before_name(&["VAR", "VARIABLE"]).is_some() {
-            return Err(super::unsupported("variables").with_help("bind values as parameters"));
         }
         let key = self.setting_text("=")?;
         let has_value = self.take("=");
@@ -202,7 +217,18 @@ impl Grammar<'_> {
                 self.expect_any(&["IN", "FROM"])?;
                 Show::Columns(self.table_in_database()?)
             }
-            "PARTITIONS" => Show::Partitions(self.table()?),
+            "PARTITIONS" => {
+                let (table, start) = (self.table()?, self.start());
+                let wanted = self.after("PARTITION", Self::partition_values)?.unwrap_or_default();
+                if wanted.iter().any(|(_, value)| *value == PartitionValue::Dynamic) {
+                    return Err(self.error_since(
+                        start,
+                        Class::INVALID_SQL_SYNTAX,
+                        "each column in PARTITION needs a value",
+                    ));
+                }
+                Show::Partitions(table, wanted)
+            }
             "TBLPROPERTIES" => {
                 let table = self.table()?;
                 let has_key = self.is(0, "(");
@@ -224,11 +250,23 @@ impl Grammar<'_> {
             "USER FUNCTIONS" => FunctionKind::User,
             _ => FunctionKind::All,
         };
-        // No function belongs to a database.
-        self.in_database()?;
+        let database = self.in_database()?;
         self.eat("LIKE");
-        let pattern = if matches!(self.peek(), Token::Word(_)) { Some(self.name()?) } else { self.pattern()? };
-        Ok(Show::Functions { kind, pattern })
+        let pattern = match self.peek() {
+            Token::Word(_) => self.name_parts()?.pop().map(|part| part.value),
+            _ => self.pattern()?,
+        };
+        Ok(Show::Functions { kind, database, pattern })
+    }
+
+    /// Any name, also in quotes, or an operator.
+    fn described_function(&mut self) -> Result<TableName> {
+        let name = match self.peek() {
+            Token::Word(_) => return self.function_name(),
+            Token::Symbol(_) => self.rest_of_statement(),
+            _ => self.string()?,
+        };
+        Ok(TableName { database: None, name })
     }
 
     fn in_database(&mut self) -> Result<Option<String>> {
@@ -258,7 +296,13 @@ impl Grammar<'_> {
         if starts_query || self.eat_before_name(&["QUERY"]).is_some() {
             return Ok(Command::Show(Show::DescribeQuery(self.query()?)));
         }
-        let kind = self.eat_before_name(&["HISTORY", "DETAIL", "TABLE", "DATABASE", "SCHEMA", "NAMESPACE", "FUNCTION"]);
+        if self.at("FUNCTION") && !self.ends_at(1, ".") {
+            self.skip(1);
+            let verbosity =
+                if !self.ends_at(1, ".") && self.eat("EXTENDED") { Verbosity::Extended } else { Verbosity::Plain };
+            return Ok(Command::Show(Show::DescribeFunction(self.described_function()?, verbosity)));
+        }
+        let kind = self.eat_before_name(&["HISTORY", "DETAIL", "TABLE", "DATABASE", "SCHEMA", "NAMESPACE"]);
         let verbosity = match self.eat_before_name(&["EXTENDED", "FORMATTED"]) {
             Some(_) => Verbosity::Extended,
             None => Verbosity::Plain,
@@ -270,14 +314,14 @@ impl Grammar<'_> {
                 return Ok(Command::Maintenance(Box::new(Maintenance::History(DescribeHistory { table, limit }))));
             }
             Some("DETAIL") => Show::DescribeDetail(self.table_or_path()?),
-            Some("FUNCTION") => return Err(super::unsupported("DESCRIBE FUNCTION")),
+
             Some("TABLE") | None => {
                 let table = self.table()?;
                 self.refuse_any(&["AS JSON"])?;
                 let has_column = matches!(self.peek(), Token::Word(_));
                 Show::DescribeTable { table, column: has_column.then(|| self.column_path()).transpose()?, verbosity }
             }
-            Some(_) => Show::DescribeDatabase(self.database()?),
+            Some(_) => Show::DescribeDatabase(self.database()?, verbosity),
         }))
     }
 }

@@ -34,17 +34,15 @@ impl Grammar<'_> {
         {
             return self.create_view(scope, mode).map(Command::Catalog);
         }
+        if mode != CreateMode::Replace
+            && let Some(scope) = self.function_scope()
+        {
+            return self.create_function(scope, mode).map(Command::Catalog);
+        }
         if mode == CreateMode::Create && self.eat_any(&["DATABASE", "SCHEMA", "NAMESPACE"]).is_some() {
             return self.create_database().map(Command::Catalog);
         }
-        self.refuse_any(&[
-            "MATERIALIZED VIEW",
-            "FUNCTION",
-            "INDEX",
-            "TEMPORARY FUNCTION",
-            "TEMPORARY TABLE",
-            "TEMP TABLE",
-        ])?;
+        self.refuse_any(&["MATERIALIZED VIEW", "INDEX", "TEMPORARY TABLE", "TEMP TABLE"])?;
         self.eat("EXTERNAL");
         self.expect("TABLE")?;
         let mode = match (mode, self.eat("IF NOT EXISTS")) {

@@ -6,10 +6,13 @@ mod alter;
 mod calls;
 mod catalog;
 mod create;
+mod functions;
 mod grouping;
+mod identifier_clause;
 mod maintenance;
 mod operators;
 mod ordering;
+mod pipes;
 mod pivot;
 mod primary;
 mod properties;
@@ -19,12 +22,14 @@ mod rows;
 mod statement;
 mod terminals;
 mod types;
+mod variables;
 mod views;
 mod windows;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+pub use identifier_clause::TextOfConstant;
 use siltstone_rules::{Class, Error, Result};
 
 use crate::lexer::{Placed, Token, tokenize};
@@ -37,8 +42,31 @@ pub const MAX_DEPTH: usize = 500;
 
 /// Runs one rule, which must use up the text.
 pub(crate) fn parse<T>(text: &str, parameters: &Parameters, rule: impl FnOnce(&mut Grammar) -> Result<T>) -> Result<T> {
+    parse_with_constants(text, parameters, None, rule)
+}
+
+pub(crate) fn parse_with_constants<T>(
+    text: &str,
+    parameters: &Parameters,
+    text_of: Option<TextOfConstant>,
+    rule: impl FnOnce(&mut Grammar) -> Result<T>,
+) -> Result<T> {
+    parse_tokens(text, parameters, |grammar| grammar.replace_identifier_clauses(text_of).and_then(|()| rule(grammar)))
+}
+
+fn parse_tokens<T>(text: &str, parameters: &Parameters, rule: impl FnOnce(&mut Grammar) -> Result<T>) -> Result<T> {
     let (tokens, bound) = (tokenize(text)?, BTreeMap::new());
-    let mut grammar = Grammar { text, tokens, next: 0, parameters, bound, depth: 0, height: 0, accepts_renames: false };
+    let mut grammar = Grammar {
+        text,
+        tokens,
+        next: 0,
+        parameters,
+        bound,
+        varying_names: Vec::new(),
+        depth: 0,
+        height: 0,
+        accepts_renames: false,
+    };
     let parsed = rule(&mut grammar)?;
     match grammar.peek() {
         Token::End => Ok(parsed),
@@ -51,8 +79,10 @@ pub(crate) struct Grammar<'t> {
     tokens: Vec<Placed>,
     next: usize,
     parameters: &'t Parameters,
-    /// For each marker that was bound, by its start: its end, and its value as SQL.
+    /// For each marker that was bound and each IDENTIFIER clause, by its start: its end, and its value as SQL.
     bound: BTreeMap<usize, (usize, String)>,
+    /// The starts of the IDENTIFIER clauses that read a variable.
+    varying_names: Vec<usize>,
     /// The levels above the node that is being parsed.
     depth: usize,
     /// The height of the highest finished node at this level.

@@ -66,10 +66,22 @@ impl Grammar<'_> {
             Token::Symbol("(") if self.starts_query(1) => {
                 self.parenthesized(Self::query).map(Expression::ScalarSubquery)
             }
-            Token::Symbol("(") => self.parenthesized_list(Self::named_expression).map(row),
+            Token::Symbol("(") => self.parenthesized(Self::row_fields).map(row),
             Token::Word(_) => self.word(),
             _ => Err(self.expected("an expression")),
         }
+    }
+
+    /// Where there are several, a name needs no AS.
+    fn row_fields(&mut self) -> Result<Vec<Expression>> {
+        let mut is_first = true;
+        self.list(|grammar| {
+            let value = grammar.named_expression()?;
+            let may_end = !std::mem::take(&mut is_first);
+            let has_name =
+                matches!(grammar.peek(), Token::Word(_)) && (grammar.is(1, ",") || (may_end && grammar.is(1, ")")));
+            Ok(if has_name { value.alias(grammar.identifier()?.value) } else { value })
+        })
     }
 
     /// `expression [AS name]`, as a field of a struct.

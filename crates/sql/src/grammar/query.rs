@@ -1,7 +1,10 @@
 //! Queries: WITH, set operations, SELECT and VALUES.
 
+use std::collections::HashSet;
+
 use siltstone_plan::{Expression, Identifier, Read, Recursive, Relation, Reshape, Select, SetOperator, Step};
-use siltstone_rules::Result;
+use siltstone_rules::names::fold;
+use siltstone_rules::{Class, Result};
 
 use super::ordering::Ordering;
 use super::{Grammar, MAX_DEPTH};
@@ -76,8 +79,12 @@ impl Grammar<'_> {
         let opened = (distance..).take(MAX_DEPTH).take_while(|at| self.is(*at, "(")).count();
         let first = distance + opened;
         let has_keyword = (self.is_one_of(first, &["SELECT"]) && self.is(first + 1, "*"))
-            || (self.is_one_of(first, &["SELECT", "WITH", "VALUES", "TABLE"]) && self.starts_operand(first + 1));
-        has_keyword && (opened == 0 || self.is_one_of(self.after_parentheses(distance), &AFTER_QUERY))
+            || (self.is_one_of(first, &["SELECT", "WITH", "VALUES", "TABLE"]) && self.starts_operand(first + 1))
+            || (self.is_one_of(first, &["FROM"])
+                && self.starts_operand(first + 1)
+                && matches!(self.ahead(first + 1), Token::Word(_) | Token::Symbol("(")));
+        let continues = |at| self.is_one_of(at, &AFTER_QUERY) || self.is(at, "|>");
+        has_keyword && (opened == 0 || continues(self.after_parentheses(distance)))
     }
 
     /// The distance of the token behind the parenthesis that closes the one at `opening`.
@@ -98,22 +105,40 @@ impl Grammar<'_> {
     pub(crate) fn query(&mut self) -> Result<Relation> {
         self.nested(QUERY_LEVELS, |grammar| {
             let with = grammar.after("WITH", Self::common_tables)?;
-            let mut query = grammar.union()?.ordered(grammar.ordering()?);
-            let limit =
-                if grammar.eat("LIMIT ALL") { None } else { grammar.after("LIMIT", Self::expression)?.map(Box::new) };
-            let offset = grammar.after("OFFSET", Self::expression)?.map(Box::new);
-            if limit.is_some() || offset.is_some() {
-                query = Step::Limit { input: query, limit, offset }.into();
+            let mut term = grammar.union()?;
+            while grammar.take("|>") {
+                term = Term::Closed(grammar.piped(term.close())?);
             }
+            let query = grammar.finished(term)?;
             Ok(with.into_iter().fold(query, |body, named| Step::With(named, body).into()))
         })
+    }
+
+    pub(super) fn ordered_and_limited(&mut self, rows: Relation) -> Result<Relation> {
+        self.finished(Term::Closed(rows))
+    }
+
+    /// With the clauses from ORDER BY to OFFSET.
+    fn finished(&mut self, mut term: Term) -> Result<Relation> {
+        let ordering = self.ordering()?;
+        if let Term::Select(_, select, _) = &mut term {
+            select.windows.extend(self.named_windows()?);
+        }
+        let input = term.ordered(ordering);
+        let limit = if self.eat("LIMIT ALL") { None } else { self.after("LIMIT", Self::expression)?.map(Box::new) };
+        let offset = self.after("OFFSET", Self::expression)?.map(Box::new);
+        Ok(if limit.is_some() || offset.is_some() { Step::Limit { input, limit, offset }.into() } else { input })
     }
 
     /// What follows WITH.
     pub(super) fn common_tables(&mut self) -> Result<Vec<(String, Relation)>> {
         let is_recursive = !self.is_one_of(1, &["AS"]) && !self.is(1, "(") && self.eat("RECURSIVE");
+        let mut names = HashSet::new();
         self.list(|grammar| {
-            let name = grammar.identifier()?.value;
+            let (start, name) = (grammar.start(), grammar.identifier()?.value);
+            if !names.insert(fold(&name)) {
+                return Err(grammar.error_since(start, Class::DUPLICATED_CTE_NAMES, "WITH has this name twice"));
+            }
             let columns = if grammar.starts_query(1) { None } else { grammar.column_aliases()? };
             let most_levels = grammar.after("MAX RECURSION LEVEL", |grammar| grammar.number("a number of levels"))?;
             grammar.eat("AS");
@@ -160,12 +185,25 @@ impl Grammar<'_> {
         Ok(left)
     }
 
+    pub(super) fn closed_term(&mut self) -> Result<Relation> {
+        self.query_term().map(Term::close)
+    }
+
     fn query_term(&mut self) -> Result<Term> {
         if self.is(0, "(") {
             return self.parenthesized(Self::query).map(Term::Closed);
         }
-        match self.expect_any(&["SELECT", "VALUES", "TABLE"])? {
-            "SELECT" => self.select(),
+        match self.expect_any(&["SELECT", "VALUES", "TABLE", "FROM"])? {
+            "SELECT" => self.select(None),
+            "FROM" => {
+                let input = self.relations().and_then(|input| self.with_lateral_views(input))?;
+                if self.at("INSERT") {
+                    return Err(
+                        super::unsupported("FROM before INSERT").with_help("write an INSERT ... SELECT for each table")
+                    );
+                }
+                if self.eat("SELECT") { self.select(Some(input)) } else { Ok(Term::Closed(input)) }
+            }
             "TABLE" => Ok(Term::Closed(Step::Read(Read::new(self.table()?, None)).into())),
             _ => self.values().and_then(|values| self.aliased(values)).map(Term::Closed),
         }
@@ -184,22 +222,19 @@ impl Grammar<'_> {
         Ok(Step::Values(rows).into())
     }
 
-    fn select(&mut self) -> Result<Term> {
+    /// What follows SELECT. It has no FROM if that came first.
+    fn select(&mut self, input: Option<Relation>) -> Result<Term> {
         let hint = self.hinted_distribution().map(Box::new);
-        let quantifies = self.starts_operand(1) || self.is(1, "*");
-        let is_distinct = quantifies && self.eat_any(&["DISTINCT", "ALL"]) == Some("DISTINCT");
-        let items = self.list(Self::select_item)?;
-        let mut input = self.after("FROM", Self::relations)?.unwrap_or_else(|| Step::OneRow.into());
-        while self.eat("LATERAL VIEW") {
-            input = self.lateral_view(input)?;
-            self.grow(1)?;
-        }
-        let input = self.pivoted(&input)?.unwrap_or(input);
+        let (is_distinct, items) = self.select_list()?;
+        let input = match input {
+            Some(input) => input,
+            None => self.after("FROM", Self::relations)?.unwrap_or_else(|| Step::OneRow.into()),
+        };
+        let input = self.with_lateral_views(input)?;
         let input = self.after("WHERE", Self::expression)?.into_iter().fold(input, Relation::filter);
         let group_by = self.after("GROUP BY", Self::group_by)?.unwrap_or_default();
         let having = self.after("HAVING", Self::expression)?;
-        let window = |grammar: &mut Self| Ok((grammar.name()?, grammar.expect("AS").and_then(|()| grammar.window())?));
-        let windows = self.after("WINDOW", |grammar| grammar.list(window))?.unwrap_or_default();
+        let windows = self.named_windows()?;
         Ok(Term::Select(
             input,
             Box::new(Select { items, group_by, having, windows, order_by: Vec::new(), is_distinct }),
@@ -207,15 +242,33 @@ impl Grammar<'_> {
         ))
     }
 
+    /// Whether DISTINCT stands before the items, and those.
+    pub(super) fn select_list(&mut self) -> Result<(bool, Vec<Expression>)> {
+        let quantifies = self.starts_operand(1) || self.is(1, "*");
+        let is_distinct = quantifies && self.eat_any(&["DISTINCT", "ALL"]) == Some("DISTINCT");
+        Ok((is_distinct, self.list(Self::select_item)?))
+    }
+
+    fn with_lateral_views(&mut self, mut input: Relation) -> Result<Relation> {
+        while self.eat("LATERAL VIEW") {
+            input = self.lateral_view(input)?;
+            self.grow(1)?;
+        }
+        Ok(self.pivoted(&input)?.unwrap_or(input))
+    }
+
     pub(crate) fn select_item(&mut self) -> Result<Expression> {
-        if let Some(qualifier) = self.wildcard()? {
-            let leaves_out = self.is(1, "(") && !self.starts_query(2) && self.eat("EXCEPT");
-            let except = if leaves_out { self.parenthesized_list(Self::identifier)? } else { Vec::new() };
-            return Ok(Expression::Star { qualifier, except });
+        if let Some(star) = self.star()? {
+            return Ok(star);
         }
         // Far more often a comma too many than a column called from.
         if self.at("FROM") && self.starts_operand(1) {
-            return Err(self.expected("an expression"));
+            return Err(match self.last_taken() {
+                Some((Token::Symbol(","), comma)) => {
+                    self.error(comma.clone(), Class::TRAILING_COMMA_IN_SELECT, "a comma stands before FROM")
+                }
+                _ => self.expected("an expression"),
+            });
         }
         let value = self.expression()?;
         let names = match self.is(1, "(") && self.eat("AS") {

@@ -3,8 +3,8 @@
 use siltstone_plan::{Call, Identifier, JoinCondition, JoinKind, Read, Relation, Step, TimeTravel};
 use siltstone_rules::{Class, Error, Result};
 
+use super::Grammar;
 use super::query::CLAUSE_WORDS;
-use super::{Grammar, unsupported};
 use crate::lexer::Token;
 use crate::names::table_ref;
 
@@ -51,20 +51,10 @@ impl Grammar<'_> {
     pub(super) fn relations(&mut self) -> Result<Relation> {
         let mut left = self.joined_relation()?;
         while self.take(",") {
-            left = match self.eat_lateral() {
-                true => {
-                    let (right, kind, on) = (self.relation()?, JoinKind::Inner, JoinCondition::Always);
-                    self.joins(Step::LateralJoin { left, right, kind, on }.into())?
-                }
-                false => Step::Join {
-                    left,
-                    right: self.joined_relation()?,
-                    kind: JoinKind::Inner,
-                    on: JoinCondition::Always,
-                }
-                .into(),
-            };
+            // As in Spark, a comma binds as tightly as JOIN does, so a later ON can read the tables before it.
+            let (is_lateral, right) = (self.eat_lateral(), self.relation()?);
             self.grow(1)?;
+            left = self.joins(join(left, right, JoinKind::Inner, JoinCondition::Always, is_lateral))?;
         }
         Ok(left)
     }
@@ -80,7 +70,7 @@ impl Grammar<'_> {
     }
 
     /// The joins and pivots that follow a relation.
-    fn joins(&mut self, mut left: Relation) -> Result<Relation> {
+    pub(super) fn joins(&mut self, mut left: Relation) -> Result<Relation> {
         loop {
             while let Some(pivoted) = self.pivoted(&left)? {
                 left = pivoted;
@@ -91,12 +81,7 @@ impl Grammar<'_> {
             };
             let (is_lateral, right) = (self.eat_lateral(), self.relation()?);
             let on = if natural { JoinCondition::Natural } else { self.join_condition()? };
-            left = if is_lateral {
-                Step::LateralJoin { left, right, kind, on }
-            } else {
-                Step::Join { left, right, kind, on }
-            }
-            .into();
+            left = join(left, right, kind, on, is_lateral);
             self.grow(1)?;
         }
     }
@@ -129,17 +114,24 @@ impl Grammar<'_> {
             let name = parts.iter().map(|part| part.value.as_str()).collect::<Vec<_>>().join(".");
             Step::Function(Box::new(Call::new(&name, self.parenthesized(Self::arguments)?)))
         } else {
-            Step::Read(Read::new(table_ref(&parts)?, self.time_travel()?))
+            let read = Read::new(table_ref(&parts)?, self.time_travel()?);
+            let options = if self.is(1, "(") { self.after("WITH", Self::properties)? } else { None };
+            Step::Read(Read { options: options.unwrap_or_default(), ..read })
         };
-        if self.at("WITH") && self.is(1, "(") {
-            return Err(unsupported("options after a table in FROM")
-                .with_help("CREATE TEMPORARY VIEW name USING format OPTIONS (...) reads with options"));
-        }
         Ok(step.into())
     }
 
     pub(super) fn table_alias_name(&mut self) -> Result<Option<Identifier>> {
-        if self.is_one_of(0, &AFTER_TABLE) { Ok(None) } else { self.alias(&CLAUSE_WORDS) }
+        // In `FROM t SELECT a`, the word SELECT is no alias.
+        if self.is_one_of(0, &AFTER_TABLE)
+            || (self.at("SELECT") && self.starts_query(0))
+            || self.at("INSERT INTO")
+            || self.at("INSERT OVERWRITE")
+        {
+            Ok(None)
+        } else {
+            self.alias(&CLAUSE_WORDS)
+        }
     }
 
     /// The relation under the `name(columns)` that follows, if any does.
@@ -177,4 +169,8 @@ impl Grammar<'_> {
                 .with_help("DESCRIBE HISTORY lists a table's versions")
         })
     }
+}
+
+fn join(left: Relation, right: Relation, kind: JoinKind, on: JoinCondition, is_lateral: bool) -> Relation {
+    if is_lateral { Step::LateralJoin { left, right, kind, on } } else { Step::Join { left, right, kind, on } }.into()
 }

@@ -2,7 +2,7 @@
 
 use siltstone_plan::{
     Assignment, CopyInto, Delete, Expression, Insert, InsertColumns, InsertMode, Literal, Merge, MergeAction,
-    MergeClause, MergeSchema, PartitionValue, Read, Step, TableName, TableRef, Update,
+    MergeClause, MergeSchema, PartitionSpec, PartitionValue, Read, Step, TableName, TableRef, Update,
 };
 use siltstone_rules::{Class, Result};
 
@@ -40,7 +40,7 @@ impl Grammar<'_> {
         Ok(Insert { table, mode, partition, columns, options: options.unwrap_or_default(), query: self.query()? })
     }
 
-    fn partition_values(&mut self) -> Result<Vec<(String, PartitionValue)>> {
+    pub(super) fn partition_values(&mut self) -> Result<PartitionSpec> {
         let mut seen = std::collections::HashSet::new();
         self.parenthesized_list(|grammar| {
             let start = grammar.start();

@@ -1,20 +1,19 @@
 //! Telling statements apart by their first word.
 
-use siltstone_plan::{CatalogCommand, Command, Maintenance, RowChange, Step, TableRef};
+use siltstone_plan::{CatalogCommand, Command, Expression, Maintenance, Relation, RowChange, Step, TableRef};
 use siltstone_rules::names::nearest;
 use siltstone_rules::{Class, Result};
 
 use super::Grammar;
 use crate::lexer::Token;
 
-const FIRST_WORDS: [&str; 29] = [
-    "SELECT", "WITH", "VALUES", "TABLE", "ALTER", "COMMENT", "CONVERT", "COPY", "CREATE", "DELETE", "DESC", "DESCRIBE",
-    "DROP", "EXPLAIN", "GENERATE", "INSERT", "MERGE", "OPTIMIZE", "REFRESH", "REORG", "REPLACE", "RESET", "RESTORE",
-    "SET", "SHOW", "TRUNCATE", "UPDATE", "USE", "VACUUM",
+const FIRST_WORDS: [&str; 31] = [
+    "SELECT", "WITH", "VALUES", "TABLE", "ALTER", "COMMENT", "CONVERT", "COPY", "CREATE", "DECLARE", "DELETE", "DESC",
+    "DESCRIBE", "DROP", "EXECUTE", "EXPLAIN", "GENERATE", "INSERT", "MERGE", "OPTIMIZE", "REFRESH", "REORG", "REPLACE",
+    "RESET", "RESTORE", "SET", "SHOW", "TRUNCATE", "UPDATE", "USE", "VACUUM",
 ];
 
-const UNSUPPORTED: [&str; 9] =
-    ["ADD", "BEGIN", "CALL", "COMMIT", "DECLARE", "EXECUTE", "GRANT", "LOAD DATA", "ROLLBACK"];
+const UNSUPPORTED: [&str; 7] = ["ADD", "BEGIN", "CALL", "COMMIT", "GRANT", "LOAD DATA", "ROLLBACK"];
 
 impl Grammar<'_> {
     pub(crate) fn single_statement(&mut self) -> Result<Command> {
@@ -40,12 +39,13 @@ impl Grammar<'_> {
     }
 
     fn statement(&mut self) -> Result<Command> {
-        if self.is(0, "(") || self.is_one_of(0, &["SELECT", "VALUES", "TABLE"]) {
+        if self.is(0, "(") || self.is_one_of(0, &["SELECT", "VALUES", "TABLE", "FROM"]) {
             return self.query().map(Command::Query);
         }
         self.refuse_any(&UNSUPPORTED)?;
         let first = self.word_ahead(0).unwrap_or_default().to_ascii_uppercase();
         let rows = |change| Command::Rows(Box::new(change));
+        let variables = |command| Command::Variable(Box::new(command));
         let upkeep = |command| Command::Maintenance(Box::new(command));
         match first.as_str() {
             "WITH" => self.statement_with_common_tables(),
@@ -64,10 +64,14 @@ impl Grammar<'_> {
             "REORG" => self.reorg().map(Maintenance::Reorg).map(upkeep),
             "VACUUM" => self.vacuum().map(Maintenance::Vacuum).map(upkeep),
             "GENERATE" => self.generate().map(Maintenance::Generate).map(upkeep),
+            "DECLARE" => self.declare().map(variables),
+            "SET" if self.at_set_variable() => self.set_variable().map(variables),
+            "DROP" if self.at_drop_variable() => self.drop_variable().map(variables),
+            "EXECUTE" => Ok(Command::ExecuteImmediate(Box::new(self.execute_immediate()?))),
             "DROP" => self.drop().map(Command::Catalog),
             "USE" => self.use_database().map(Command::Catalog),
             "TRUNCATE" => self.table_after("TRUNCATE TABLE").map(CatalogCommand::TruncateTable).map(Command::Catalog),
-            "REFRESH" => self.table_after("REFRESH TABLE").map(CatalogCommand::RefreshTable).map(Command::Catalog),
+            "REFRESH" => self.refresh().map(Command::Catalog),
             "CACHE" => self.cache().map(Command::Catalog),
             "UNCACHE" => self.uncache().map(Command::Catalog),
             "CLEAR" => self.expect("CLEAR CACHE").map(|()| Command::Catalog(CatalogCommand::ClearCache)),
@@ -94,7 +98,7 @@ impl Grammar<'_> {
         self.table()
     }
 
-    /// WITH may also stand before INSERT and MERGE, and then belongs to the query that they read.
+    /// WITH may also stand before a change of rows, and then belongs to the queries that it reads.
     fn statement_with_common_tables(&mut self) -> Result<Command> {
         self.skip(1);
         let with = self.common_tables()?;
@@ -108,9 +112,24 @@ impl Grammar<'_> {
             merge.source = Step::With(with, merge.source).into();
             return Ok(Command::Rows(Box::new(RowChange::Merge(merge))));
         }
-        if self.is_one_of(0, &["UPDATE", "DELETE"]) {
-            return Err(super::unsupported("WITH before UPDATE or DELETE"));
+        if self.at("UPDATE") {
+            let mut update = self.update()?;
+            update.assignments.iter_mut().for_each(|assignment| lend(&with, &mut assignment.value.expr));
+            return Ok(Command::Rows(Box::new(RowChange::Update(update))));
+        }
+        if self.at("DELETE") {
+            // Its condition can have no subquery, so nothing reads them.
+            return Ok(Command::Rows(Box::new(RowChange::Delete(self.delete()?))));
         }
         Ok(Command::Query(Step::With(with, self.query()?).into()))
     }
+}
+
+/// Lets the expression's subqueries read the relations of a WITH.
+#[recursive::recursive]
+fn lend(with: &[(String, Relation)], written: &mut Expression) {
+    if let Expression::ScalarSubquery(query) | Expression::Exists(query) | Expression::InSubquery(_, query) = written {
+        *query = Step::With(with.to_vec(), query.clone()).into();
+    }
+    written.operands_mut().into_iter().for_each(|operand| lend(with, operand));
 }

@@ -6,7 +6,7 @@ use siltstone_plan::{Expression, Identifier, Literal, SqlExpression, TableRef};
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::{Class, ColumnPath, Result};
 
-use super::{Grammar, MAX_DEPTH, parse};
+use super::{Grammar, MAX_DEPTH};
 use crate::lexer::Token;
 use crate::names::{database_name, table_ref};
 use crate::parameters::{Parameter, Parameters};
@@ -18,8 +18,9 @@ impl Grammar<'_> {
         if !word.is_quoted && !word.value.is_ascii() {
             return Err(self.needs_backticks(self.place_ahead(0)));
         }
-        let identifier =
-            Identifier { value: word.value.clone(), is_quoted: word.is_quoted, place: Some(self.place_ahead(0)) };
+        // A name from an IDENTIFIER clause is not spelled in the text.
+        let place = Some(self.place_ahead(0)).filter(|place| !self.bound.contains_key(&place.start));
+        let identifier = Identifier { value: word.value.clone(), is_quoted: word.is_quoted, place };
         self.skip(1);
         Ok(identifier)
     }
@@ -29,6 +30,9 @@ impl Grammar<'_> {
         let start = self.start();
         let name = self.identifier()?;
         self.ensure_no_hyphen(start)?;
+        if self.is(0, ".") && self.start() == start {
+            return Err(self.error_since(start, Class::IDENTIFIER_TOO_MANY_NAME_PARTS, "this name must have one part"));
+        }
         Ok(name.value)
     }
 
@@ -45,7 +49,7 @@ impl Grammar<'_> {
             .with_help("a name without backticks holds only ASCII letters, digits and underscores")
     }
 
-    /// `a.b.c`, or `IDENTIFIER('a.b.c')`.
+    /// `a.b.c`
     pub(super) fn name_parts(&mut self) -> Result<Vec<Identifier>> {
         let start = self.start();
         let parts = self.dotted_name()?;
@@ -54,23 +58,6 @@ impl Grammar<'_> {
     }
 
     pub(super) fn dotted_name(&mut self) -> Result<Vec<Identifier>> {
-        if self.at("IDENTIFIER") && self.is(1, "(") && self.is_text(2) {
-            self.skip(1);
-            let text = self.parenthesized(|grammar| {
-                let mut text = grammar.string()?;
-                while grammar.take("||") {
-                    text += &grammar.string()?;
-                }
-                Ok(text)
-            })?;
-            let parts = parse(&text, &Parameters::None, |grammar| grammar.plain_dotted_name())?;
-            // The places point into another text.
-            return Ok(parts.into_iter().map(|part| Identifier { place: None, ..part }).collect());
-        }
-        self.plain_dotted_name()
-    }
-
-    fn plain_dotted_name(&mut self) -> Result<Vec<Identifier>> {
         let mut parts = vec![self.identifier()?];
         while self.is(0, ".") && !self.is(1, "*") {
             self.skip(1);

@@ -123,6 +123,6 @@ impl Grammar<'_> {
     fn sql_query(&mut self) -> Result<SqlQuery> {
         let start = self.start();
         let plan = self.query()?;
-        Ok(SqlQuery { text: self.text_with_values(start), plan })
+        Ok(SqlQuery { text: self.lasting_text(start)?, plan })
     }
 }

@@ -1,9 +1,10 @@
 //! Windows, and the sort keys that they share with ORDER BY.
 
-use siltstone_plan::{FrameBound, SortKey, Window, WindowFrame};
-use siltstone_rules::Result;
+use siltstone_plan::{FrameBound, Over, SortKey, Window, WindowFrame};
+use siltstone_rules::names::same_name;
+use siltstone_rules::{Class, Result};
 
-use super::{Grammar, unsupported};
+use super::Grammar;
 
 impl Grammar<'_> {
     /// NULL is the least value, unless the key says otherwise.
@@ -14,20 +15,42 @@ impl Grammar<'_> {
         Ok(SortKey { value, is_ascending, nulls_first: nulls.map_or(is_ascending, |place| place == "FIRST") })
     }
 
-    pub(super) fn window(&mut self) -> Result<Window> {
-        self.require("(")?;
-        if self.word_ahead(0).is_some() && !self.is_one_of(0, &["PARTITION", "ORDER", "ROWS", "RANGE"]) {
-            return Err(unsupported("a window that extends another"));
+    /// What follows OVER, or AS in a WINDOW clause.
+    pub(super) fn over(&mut self) -> Result<Over> {
+        if !self.is(0, "(") {
+            return Ok(Over::Named(self.identifier()?.value));
         }
-        let window = self.nested(2, |grammar| {
-            Ok(Window {
-                partition_by: grammar.after("PARTITION BY", |it| it.list(Self::expression))?.unwrap_or_default(),
-                order_by: grammar.after("ORDER BY", |it| it.list(Self::sort_key))?.unwrap_or_default(),
-                frame: grammar.eat_any(&["ROWS", "RANGE"]).map(|units| grammar.frame(units == "ROWS")).transpose()?,
-            })
-        })?;
-        self.require(")")?;
-        Ok(window)
+        if self.is(2, ")") {
+            return self.parenthesized(Self::name).map(Over::Named);
+        }
+        Ok(Over::Window(self.nested(2, |grammar| grammar.parenthesized(Self::window))?.into()))
+    }
+
+    /// The WINDOW clause, if one comes next. A window may be defined as another.
+    pub(super) fn named_windows(&mut self) -> Result<Vec<(String, Window)>> {
+        let start = self.start();
+        let definition =
+            |grammar: &mut Self| Ok((grammar.name()?, grammar.expect("AS").and_then(|()| grammar.over())?));
+        let all = self.after("WINDOW", |grammar| grammar.list(definition))?.unwrap_or_default();
+        let refusal = |message: String| self.error_since(start, Class::INVALID_SQL_SYNTAX, &message);
+        let written_out = |(name, own): &(String, Over)| {
+            let meant = if let Over::Named(other) = own { other } else { name };
+            match all.iter().filter(|(known, _)| same_name(known, meant)).collect::<Vec<_>>().as_slice() {
+                [(_, Over::Window(window))] => Ok((name.clone(), (**window).clone())),
+                [_, _, ..] => Err(refusal(format!("the window {meant} is defined twice"))),
+                _ => Err(refusal(format!("the window {meant} is not written out"))),
+            }
+        };
+        all.iter().map(written_out).collect()
+    }
+
+    fn window(&mut self) -> Result<Window> {
+        let partitions = self.eat_any(&["PARTITION BY", "DISTRIBUTE BY", "CLUSTER BY"]);
+        let partition_by = partitions.map(|_| self.list(Self::expression)).transpose()?.unwrap_or_default();
+        let order_by =
+            self.eat_any(&["ORDER BY", "SORT BY"]).map(|_| self.list(Self::sort_key)).transpose()?.unwrap_or_default();
+        let frame = self.eat_any(&["ROWS", "RANGE"]).map(|units| self.frame(units == "ROWS")).transpose()?;
+        Ok(Window { partition_by, order_by, frame })
     }
 
     fn frame(&mut self, counts_rows: bool) -> Result<WindowFrame> {

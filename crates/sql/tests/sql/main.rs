@@ -6,7 +6,11 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-const STATEMENTS: [&str; 12] = [
+const STATEMENTS: [&str; 16] = [
+    "FROM IDENTIFIER ( 't' ) |> EXTEND struct ( a b ) c |> SET a = 1 |> AGGREGATE sum ( a ) GROUP BY 1 |> LIMIT 1",
+    "CREATE OR REPLACE TEMPORARY FUNCTION f ( a INT DEFAULT 1 ) RETURNS TABLE ( b INT ) COMMENT 'c' RETURN SELECT a",
+    "DECLARE OR REPLACE VARIABLE session . a , b INT DEFAULT 1",
+    "EXECUTE IMMEDIATE 'SELECT ?' INTO a USING ( 1 AS b , 2 )",
     "CREATE OR REPLACE TABLE d . t ( a DECIMAL ( 5 , 2 ) NOT NULL DEFAULT 1 , s STRUCT < x : ARRAY < INT > > COMMENT 'é' ) USING delta PARTITIONED BY ( a ) TBLPROPERTIES ( 'k' = 1 )",
     "CREATE TABLE t ( id BIGINT GENERATED ALWAYS AS IDENTITY ( START WITH - 1 ) , b INT RENAMED FROM a , CONSTRAINT c CHECK ( b > 0 ) ) CLUSTER BY ( b )",
     "ALTER TABLE delta . `a/b` ADD COLUMNS ( s . x MAP < STRING , VARCHAR ( 3 ) > AFTER y , z INT FIRST )",

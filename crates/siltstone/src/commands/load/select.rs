@@ -41,8 +41,11 @@ impl Select {
             let (name, mut value) = match (item, item.own_name()) {
                 (Expression::Alias(value, _), Some(name)) => (name, (**value).clone()),
                 (Expression::Column(_), Some(name)) => (name, item.clone()),
-                (Expression::Star { qualifier, except }, _) if qualifier.is_empty() && select.star.is_none() => {
-                    select.star = Some((select.values.len(), except.iter().map(|name| name.value.clone()).collect()));
+                (Expression::Star { qualifier, except }, _)
+                    if qualifier.is_empty() && except.iter().all(|name| name.len() == 1) && select.star.is_none() =>
+                {
+                    select.star =
+                        Some((select.values.len(), except.iter().flatten().map(|name| name.value.clone()).collect()));
                     continue;
                 }
                 _ => {

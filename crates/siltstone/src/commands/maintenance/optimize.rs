@@ -18,7 +18,7 @@ use super::rewrite::{Bin, by_partition, exchange, pack, rewrite};
 use crate::change::Change;
 use crate::commands::rows::RowCondition;
 use crate::commit::CommitContext;
-use crate::environment::Environment;
+
 use crate::executor::Executor;
 use crate::outcome::Outcome;
 use crate::plan::Plan;
@@ -69,8 +69,7 @@ pub(super) async fn plan(resolver: &Resolver, statement: &Optimize) -> Result<Ch
     let zorder =
         statement.zorder_by.iter().map(|column| zorder_column(metadata, column)).collect::<Result<Vec<_>>>()?;
     let order = clustering.unwrap_or(zorder);
-    let (files, names) =
-        (selected(&resolver.env, &table.snapshot, statement.condition.as_ref()).await?, names_of(&order));
+    let (files, names) = (selected(resolver, &table.snapshot, statement.condition.as_ref()).await?, names_of(&order));
     let size = |setting| resolver.env.settings.number(setting).unwrap_or(u64::MAX);
     let bins = by_partition(files.clone()).into_iter().flat_map(|files| match (order.is_empty(), is_clustering) {
         (true, _) => to_compact(files, size(&OPTIMIZE_MIN_FILE_SIZE), size(&OPTIMIZE_MAX_FILE_SIZE)),
@@ -93,8 +92,7 @@ pub(super) async fn plan(resolver: &Resolver, statement: &Optimize) -> Result<Ch
 /// `REORG TABLE ... APPLY (PURGE)`: deleted rows and dropped columns leave the files.
 pub(super) async fn plan_purge(resolver: &Resolver, statement: &Reorg) -> Result<Change> {
     let table = resolver.open_delta(&statement.table, "REORG").await?;
-    let (files, mut stale) =
-        (selected(&resolver.env, &table.snapshot, statement.condition.as_ref()).await?, Vec::new());
+    let (files, mut stale) = (selected(resolver, &table.snapshot, statement.condition.as_ref()).await?, Vec::new());
     for file in &files {
         if file.deletion_vector.is_some() || has_dropped_column(&table.snapshot, file).await? {
             stale.push(file.clone());
@@ -117,10 +115,10 @@ fn names_of(columns: &[ColumnPath]) -> String {
     columns.iter().map(ToString::to_string).collect::<Value>().to_string()
 }
 
-async fn selected(env: &Environment, table: &Snapshot, condition: Option<&SqlExpression>) -> Result<Vec<Arc<Add>>> {
-    let matching = RowCondition::new(env, table.metadata(), &[], condition)?;
+async fn selected(resolver: &Resolver, table: &Snapshot, condition: Option<&SqlExpression>) -> Result<Vec<Arc<Add>>> {
+    let matching = RowCondition::new(resolver, table.metadata(), &[], condition).await?;
     matching.ensure_reads_partitions(table.metadata())?;
-    DeltaScan::new(table.clone(), &env.settings).matching_files(&[matching.predicate]).await
+    DeltaScan::new(table.clone(), &resolver.env.settings).matching_files(&[matching.predicate]).await
 }
 
 fn zorder_column(table: &Metadata, column: &ColumnPath) -> Result<ColumnPath> {

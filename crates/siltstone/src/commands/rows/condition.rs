@@ -10,6 +10,7 @@ use siltstone_spark::{Place, Scope};
 use crate::environment::Environment;
 use crate::executor::{Executor, Flow};
 use crate::plan::Removes;
+use crate::resolve::Resolver;
 use crate::scan::DeltaScan;
 use crate::table::{FoundRows, Positions};
 
@@ -21,19 +22,16 @@ pub(crate) struct RowCondition {
 
 impl RowCondition {
     /// Without a condition, every row matches.
-    pub fn new(
-        env: &Environment,
+    pub async fn new(
+        resolver: &Resolver,
         table: &Metadata,
         qualifier: &[String],
         written: Option<&SqlExpression>,
     ) -> Result<Self> {
+        let Some(written) = written else { return Ok(Self { text: "true".to_owned(), predicate: lit(true) }) };
         let scope = Scope::default().with(qualifier, &table.schema, None);
-        let everything = || Ok(Self { text: "true".to_owned(), predicate: lit(true) });
-        written.map_or_else(everything, |written| Self::at(Place::RowCondition, env, &scope, written))
-    }
-
-    fn at(place: Place, env: &Environment, scope: &Scope, written: &SqlExpression) -> Result<Self> {
-        Ok(Self { text: written.text.clone(), predicate: env.analyzer().condition(&written.expr, scope, place)?.expr })
+        let predicate = resolver.analyzer().condition(&written.expr, &scope, Place::RowCondition).await?.expr;
+        Ok(Self { text: written.text.clone(), predicate })
     }
 
     /// The predicate of `replaceWhere`, which may read only what the table has `before`. Nothing for a new table.
@@ -52,7 +50,11 @@ impl RowCondition {
             _ => error,
         })?;
         let Some(before) = before else { return Ok(None) };
-        let planned = |table: &Metadata| Self::at(Place::ReplaceWhere, env, &Scope::of(&table.schema), &written);
+        let planned = |table: &Metadata| {
+            let condition =
+                env.analyzer().condition_at_hand(&written.expr, &Scope::of(&table.schema), Place::ReplaceWhere)?;
+            Ok::<_, Error>(Self { text: written.text.clone(), predicate: condition.expr })
+        };
         let matching = planned(before.metadata()).and_then(|_| planned(table))?;
         if !env.settings.is_on(&REPLACE_WHERE_DATA_COLUMNS) {
             matching.ensure_reads_partitions(table)?;

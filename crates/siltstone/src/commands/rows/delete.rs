@@ -25,7 +25,7 @@ pub(super) async fn plan(resolver: &Resolver, delete: &Delete) -> Result<Change>
     let started = Instant::now();
     let (table, qualifier) = super::open(resolver, &delete.table, delete.alias.as_ref(), "DELETE").await?;
     let snapshot = &table.snapshot;
-    let matching = RowCondition::new(&resolver.env, snapshot.metadata(), &qualifier, delete.condition.as_ref())?;
+    let matching = RowCondition::new(resolver, snapshot.metadata(), &qualifier, delete.condition.as_ref()).await?;
     if matching.predicate.is_volatile() {
         return Err(siltstone_rules::Error::new(
             Class::INVALID_NON_DETERMINISTIC_EXPRESSIONS,

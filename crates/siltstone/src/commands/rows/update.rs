@@ -26,7 +26,7 @@ pub(super) async fn plan(resolver: &Resolver, update: &Update) -> Result<Change>
     let (table, qualifier) = super::open(resolver, &update.table, update.alias.as_ref(), "UPDATE").await?;
     let snapshot = &table.snapshot;
     let (metadata, schema) = (snapshot.metadata(), &snapshot.metadata().schema);
-    let matching = RowCondition::new(&resolver.env, metadata, &qualifier, update.condition.as_ref())?;
+    let matching = RowCondition::new(resolver, metadata, &qualifier, update.condition.as_ref()).await?;
     let scope = Scope::default().with(&qualifier, schema, None);
     let (place, repeated) = (Place::UpdateValue, Class::DELTA_CONFLICT_SET_COLUMN);
     let assigned = Assigned::plan(resolver, &update.assignments, schema, &qualifier, &scope, place, repeated).await?;

@@ -45,6 +45,7 @@ pub(crate) fn rows_of(
         Ok(ParquetFile {
             location: source.file.location.clone(),
             size: source.size,
+            modified: source.modified,
             partition_values: partitions.of_file(at)?,
         })
     };

@@ -245,6 +245,11 @@ impl Assembler {
             RowColumn::RowIndex => Arc::new(Int64Array::from(rows.to_vec(count))),
             RowColumn::RowId => tracked(&|row| add.base_row_id?.checked_add(row))?,
             RowColumn::RowCommitVersion => tracked(&|_| add.default_row_commit_version)?,
+            RowColumn::BaseRowId => Arc::new(Int64Array::from(vec![add.base_row_id; count])),
+            RowColumn::DefaultRowCommitVersion => {
+                Arc::new(Int64Array::from(vec![add.default_row_commit_version; count]))
+            }
+            RowColumn::File(fact) => fact.repeated(&self.file.location, add.size, add.modification_time, count),
         })
     }
 }

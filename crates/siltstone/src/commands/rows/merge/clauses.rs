@@ -99,10 +99,13 @@ impl Clauses {
             evolves,
             missing: if evolves { MissingFields::Null } else { MissingFields::Refused },
         };
-        let conjuncts = merge.condition.expr.links(Connective::And).into_iter();
+        let mut on = Vec::new();
+        for part in merge.condition.expr.links(Connective::And) {
+            on.push(planning.condition(part, &both).await?.expr);
+        }
         Ok(Self {
             identities: identities.clone(),
-            on: conjuncts.map(|part| Ok(planning.condition(part, &both)?.expr)).collect::<Result<_>>()?,
+            on,
             matched: planning.clauses(&merge.matched, &both).await?,
             inserts: planning.clauses(&merge.not_matched, &with_source(Scope::default())).await?,
             unmatched: planning.clauses(&merge.not_matched_by_source, &with_target(Scope::default())).await?,
@@ -121,9 +124,9 @@ impl Clauses {
 }
 
 impl Planning<'_> {
-    fn condition(&self, written: &Expression, scope: &Scope) -> Result<Typed> {
+    async fn condition(&self, written: &Expression, scope: &Scope) -> Result<Typed> {
         let condition =
-            self.resolver.analyzer().condition(written, scope, Place::MergeCondition { evolves: self.evolves })?;
+            self.resolver.analyzer().condition(written, scope, Place::MergeCondition { evolves: self.evolves }).await?;
         if condition.is_deterministic() {
             return Ok(condition);
         }
@@ -137,7 +140,10 @@ impl Planning<'_> {
     async fn clauses(&self, written: &[MergeClause], scope: &Scope) -> Result<Vec<Clause>> {
         let (mut clauses, schema) = (Vec::new(), &self.table.schema);
         for MergeClause { condition, action } in written {
-            let condition = condition.as_ref().map(|written| self.condition(&written.expr, scope)).transpose()?;
+            let condition = match condition {
+                Some(written) => Some(self.condition(&written.expr, scope).await?),
+                None => None,
+            };
             let assigned = match action {
                 MergeAction::Delete => None,
                 MergeAction::Update(list) | MergeAction::Insert(list) => {

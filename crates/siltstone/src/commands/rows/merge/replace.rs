@@ -36,7 +36,7 @@ impl MatchingData {
         };
         let scope = Scope::default().with(table_alias.as_slice(), &table.schema, Some(TARGET));
         let scope = scope.with(&data_alias, &data.schema, Some(SOURCE));
-        let part = |part| Ok(env.analyzer().condition(part, &scope, Place::ReplaceOn)?.expr);
+        let part = |part| Ok(env.analyzer().condition_at_hand(part, &scope, Place::ReplaceOn)?.expr);
         Ok(Self { on: condition.links(Connective::And).into_iter().map(part).collect::<Result<_>>()? })
     }
 

@@ -1,0 +1,73 @@
+//! What the names in a stored view or function stand for, whoever uses it.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::catalog::TableProvider;
+use siltstone_plan::{Read, TableName};
+use siltstone_rules::{Class, Error, Result};
+use siltstone_spark::{
+    Analyzer, Constant, Context, Definitions, FileScan, Found, Frame, Registry, SqlFunction, Tables,
+};
+
+use super::Resolver;
+use crate::catalog::TableId;
+
+pub(super) struct StoredQuery<'a> {
+    resolver: &'a Resolver,
+    database: &'a str,
+    /// The views and functions whose queries have led here, outermost first.
+    within: Vec<TableId>,
+    /// Its author means the temporary view where there is one. A later reader's are not seen.
+    is_new: bool,
+    functions: Registry,
+    definitions: Arc<Definitions>,
+}
+
+impl<'a> StoredQuery<'a> {
+    pub fn new(resolver: &'a Resolver, database: &'a str, within: Vec<TableId>) -> Self {
+        Self { resolver, database, within, is_new: false, functions: Registry::default(), definitions: Arc::default() }
+    }
+
+    pub fn of_its_author(self) -> Self {
+        Self { is_new: true, ..self }
+    }
+
+    /// It knows nothing that the session has defined.
+    pub fn analyzer(&self, context: Context) -> Analyzer<'_> {
+        let Self { functions, definitions, .. } = self;
+        Analyzer { context, functions, definitions, tables: self, ..self.resolver.analyzer() }
+    }
+}
+
+#[async_trait]
+impl Tables for StoredQuery<'_> {
+    fn current_database(&self) -> &str {
+        self.database
+    }
+
+    async fn table(&self, read: &Read) -> Result<Found> {
+        if self.is_new && self.resolver.find_view(&read.table).is_some() {
+            return Err(temporary_part(&format!("the temporary view {}", read.table)));
+        }
+        let read = Read { table: read.table.in_database(self.database), ..read.clone() };
+        self.resolver.find_rows(&read, &self.within).await
+    }
+
+    async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>> {
+        self.resolver.function(name, arguments, database).await
+    }
+
+    async fn sql_function(&self, name: &TableName) -> Result<Option<SqlFunction>> {
+        self.resolver.open_function(name, &self.within).await
+    }
+
+    fn file_scan(&self, table: &dyn TableProvider) -> Option<FileScan> {
+        self.resolver.file_scan(table)
+    }
+}
+
+pub(super) fn temporary_part(what: &str) -> Error {
+    let message = format!("a view or a function that outlasts the session cannot use {what}");
+    Error::new(Class::INVALID_TEMP_OBJ_REFERENCE, message).with_help("make it TEMPORARY")
+}
