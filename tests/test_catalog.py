@@ -114,7 +114,7 @@ def test_a_catalog_with_many_commits_opens_with_and_without_its_checkpoint(sessi
     [
         (None, "SILTSTONE_CATALOG_DAMAGED"),
         ("{", "SILTSTONE_CATALOG_DAMAGED"),
-        ('{"formatVersion": 4}', "SILTSTONE_UNSUPPORTED"),
+        ('{"formatVersion": 5}', "SILTSTONE_UNSUPPORTED"),
     ],
 )
 def test_a_commit_of_the_catalog_that_cannot_be_read_is_not_passed_over(content, condition, session, warehouse):

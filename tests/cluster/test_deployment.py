@@ -121,6 +121,11 @@ def test_a_taken_port_is_an_error(cluster):
         ("SELECT count(*) FROM t WHERE rand(1) < 2", "numbered by one process", [(2,)]),
         ("SELECT max(id) FROM range(5000000)", "more of this process's rows", [(4_999_999,)]),
         (f"SELECT {'abs(' * 80}id{')' * 80} FROM t", "nests too deeply", [(1,), (2,)]),
+        (
+            "WITH RECURSIVE r AS (TABLE t UNION ALL SELECT 2 FROM r WHERE id < 2) TABLE r",
+            "the recursive part",
+            [(1,), (2,), (2,)],
+        ),
         ("COPY INTO t FROM 'in.csv' FILEFORMAT = CSV", "loading files", None),
         ("CREATE TABLE p USING parquet AS SELECT * FROM t", "writing a folder of Parquet files", None),
     ],

@@ -98,6 +98,7 @@ def test_vectors_mapping_and_widened_types(remote, session):
         "SELECT count(*) FILTER (WHERE k = 2), sum(DISTINCT k), max(id / 2) FILTER (WHERE id < 9) FROM t",
         "SELECT k, explode_outer(filter(array(k, 1), v -> v > 6)) FROM small",
         "SELECT count(*) FROM small a JOIN small b ON a.k <=> b.k",
+        "SELECT _metadata.file_path, input_file_name(), sum(_metadata.row_index * k) FROM t GROUP BY ALL",
         "SELECT count(*) FROM t WHERE s IN (SELECT s FROM t WHERE id < 3)",
         "SELECT sum(id * n) FROM (SELECT id, rank() OVER (ORDER BY text) AS n FROM t)",
         "SELECT k, sum(x) FROM t LATERAL VIEW explode(transform(array(1, 2), v -> v * s.x)) e AS x GROUP BY k",

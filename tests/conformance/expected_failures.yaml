@@ -94,9 +94,6 @@ differences/commits_of_enabling_row_tracking:
 differences/commits_of_drop_feature:
   why: fewer commits
   3: {expect: {version: 5}}
-differences/metadata_column:
-  why: not implemented
-  2: {error: UNRESOLVED_COLUMN}
 differences/zone_name_in_a_pattern:
   why: not implemented
   1: {error: SILTSTONE_UNSUPPORTED}
@@ -135,10 +132,6 @@ expression_edges/windows:
 views/a_circle_through_a_subquery:
   why: refused on purpose
   3: {error: RECURSIVE_VIEW}
-queries/session_variables_and_identifier_clause:
-  why: session variables are not implemented
-  2: {error: SILTSTONE_UNSUPPORTED}
-  3: {error: UNRESOLVED_COLUMN}
 functions_aggregates/percentiles:
   why: a percentile that is -0.0 loses its sign
   3: {expect: [[[0.0, 6.1000000000000005, nan, nan]]]}
@@ -175,6 +168,3 @@ functions_values/zipped_collections:
 functions_values/stack:
   why: types that differ only in allowing NULL are accepted
   5: {expect: [[1, [1]], [1, [1]], [2, [1]], [2, [null]]]}
-functions_values/the_session:
-  why: input_file_name is not implemented
-  3: {error: UNRESOLVED_ROUTINE}

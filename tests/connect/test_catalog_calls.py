@@ -94,6 +94,17 @@ def test_columns_properties_and_statements(spark, catalog):
     assert catalog.getCreateTableString("v").startswith("CREATE VIEW default.v")
 
 
+def test_a_stored_function_has_its_database(spark):
+    spark.sql("CREATE DATABASE tools")
+    spark.sql("CREATE FUNCTION tools.half(x INT) RETURN x / 2")
+    [listed] = spark.catalog.listFunctions("tools", "half")
+    assert (listed.name, listed.namespace, listed.isTemporary) == ("half", ["tools"], False)
+    assert spark.catalog.getFunction("tools.half") == listed
+    assert spark.catalog.functionExists("half", "tools") and not spark.catalog.functionExists("half")
+    assert rows(spark.sql("SELECT tools.half(3)")) == [(1.5,)]
+    spark.sql("DROP DATABASE tools CASCADE")
+
+
 def test_functions(spark):
     catalog = spark.catalog
     spark.udf.register("twice", lambda n: 2 * n, "int")
