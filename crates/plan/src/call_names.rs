@@ -2,61 +2,28 @@
 
 use crate::{Call, Expression, FrameBound, Window, WindowFrame};
 
-const IN_CAPITALS: [&str; 38] = [
-    "acos",
-    "acosh",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "cbrt",
-    "ceil",
-    "cos",
-    "cosh",
-    "cot",
-    "csc",
-    "degrees",
-    "e",
-    "exp",
-    "expm1",
-    "floor",
-    "hypot",
-    "log10",
-    "log1p",
-    "log2",
-    "pi",
-    "power",
-    "radians",
-    "sec",
-    "signum",
-    "sin",
-    "sinh",
-    "spark_partition_id",
-    "sqrt",
-    "tan",
-    "tanh",
-    "rank",
-    "dense_rank",
-    "percent_rank",
-    "rlike",
-    "regexp",
-];
+const IN_CAPITALS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh cot csc degrees e exp expm1 floor hypot \
+    log log10 log1p log2 pi power radians sec signum sin sinh spark_partition_id sqrt tan tanh rank dense_rank \
+    percent_rank rlike regexp regexp_like";
+const CASTS: &str = "bigint binary boolean date decimal double float int smallint string timestamp tinyint";
+/// How Spark shows each parameter of a lambda.
+const PARAMETER: &str = "namedlambdavariable()";
 const TIME_FORMAT: &str = "yyyy-MM-dd HH:mm:ss";
 
 /// The text of a call whose arguments have these texts.
 pub(crate) fn shown(call: &Call, mut arguments: Vec<String>) -> String {
     let name = call.name.as_str();
+    if let Some(text) = in_own_form(call, &arguments) {
+        return text;
+    }
     match (name, arguments.as_slice()) {
-        ("like", [value, pattern]) => return format!("{value} LIKE {pattern}"),
-        ("isnull", [value]) => return format!("({value} IS NULL)"),
-        ("isnotnull", [value]) => return format!("({value} IS NOT NULL)"),
-        ("positive", [value]) => return format!("(+ {value})"),
-        ("if", [_, _, _]) => return format!("(IF({}))", arguments.join(", ")),
-        ("date" | "timestamp" | "string" | "int" | "bigint" | "double" | "float" | "boolean" | "binary", [value]) => {
-            return value.clone();
-        }
         ("count", [_]) if call.arguments.iter().all(Expression::is_whole_row) => arguments = vec!["1".to_owned()],
+        ("aggregate" | "reduce", [_, _, _]) => arguments.push(format!("lambdafunction({PARAMETER}, {PARAMETER})")),
+        ("array_sort", [_]) => arguments.push(usual_comparator()),
+        ("assert_true", [condition]) => arguments.push(format!("'{condition}' is not true!")),
+        ("convert_timezone", [_, _]) => arguments.insert(0, "current_timezone()".to_owned()),
+        ("log", [_]) => arguments.insert(0, "E()".to_owned()),
+        ("timestampadd" | "timestampdiff", [unit, ..]) => arguments[0] = unit.to_lowercase(),
         _ => {}
     }
     arguments.truncate(most_shown(name));
@@ -71,20 +38,80 @@ pub(crate) fn shown(call: &Call, mut arguments: Vec<String>) -> String {
         ("random", _) => "rand".to_owned(),
         ("to_varchar", _) => "to_char".to_owned(),
         ("ceil" | "floor", 2) => name.to_owned(),
-        ("log", 1) => "ln".to_owned(),
-        _ if name == "log" || IN_CAPITALS.contains(&name) => name.to_uppercase(),
+
+        _ if is_among(IN_CAPITALS, name) => name.to_uppercase(),
         _ => name.to_owned(),
     };
     format!("{name}({}{})", if call.is_distinct { "DISTINCT " } else { "" }, arguments.join(", "))
 }
 
-/// Schemas, options and flags are left out.
+fn is_among(names: &str, name: &str) -> bool {
+    names.split(' ').any(|known| known == name)
+}
+
+/// The text of a call that is not shown as a name with a list of arguments.
+fn in_own_form(call: &Call, arguments: &[String]) -> Option<String> {
+    let trimmed = |side, characters, value| format!("TRIM({side} {characters} FROM {value})");
+    Some(match (call.name.as_str(), arguments) {
+        ("like", [value, pattern]) => format!("{value} LIKE {pattern}"),
+        ("like", [value, pattern, escape]) => format!("{value} LIKE {pattern} ESCAPE '{escape}'"),
+        ("isnull", [value]) => format!("({value} IS NULL)"),
+        ("isnotnull", [value]) => format!("({value} IS NOT NULL)"),
+        ("positive", [value]) => format!("(+ {value})"),
+        ("not" | "!", [value]) => format!("(NOT {value})"),
+        ("~", [value]) => format!("~{value}"),
+        ("if", [_, _, _]) => format!("(IF({}))", arguments.join(", ")),
+        ("in", [value, list @ ..]) => format!("({value} IN ({}))", list.join(", ")),
+        ("when", _) => {
+            let arm =
+                |arm: &[String]| format!(" {} {}", if arm.len() == 2 { "WHEN" } else { "ELSE" }, arm.join(" THEN "));
+            format!("CASE{} END", arguments.chunks(2).map(arm).collect::<String>())
+        }
+        ("trim", [characters, value]) => trimmed("BOTH", characters, value),
+        ("ltrim", [characters, value]) => trimmed("LEADING", characters, value),
+        ("rtrim", [characters, value]) => trimmed("TRAILING", characters, value),
+        (name @ ("extract" | "datepart"), [field, value]) => format!("{name}({field} FROM {value})"),
+        ("mode", [value, _]) if call.arguments[1].is_true() => format!("mode() WITHIN GROUP (ORDER BY {value} DESC)"),
+        ("raise_error", [message]) => format!("raise_error(USER_RAISED_EXCEPTION, map(errorMessage, {message}))"),
+        (":", [.., key]) => key.clone(),
+        (name, [value]) if is_among(CASTS, name) => value.clone(),
+        ("==", [left, right]) => format!("({left} = {right})"),
+        ("div", [left, right]) => format!("({left} div {right})"),
+        (name, [left, right]) if is_infix(name) => format!("({left} {} {right})", name.to_uppercase()),
+        _ => return None,
+    })
+}
+
+/// Whether the function's name stands between its two arguments.
+pub(crate) fn is_infix(name: &str) -> bool {
+    is_among("+ - * / % & | ^ << >> >>> = == <=> < <= > >= and or", name)
+}
+
+/// The lambda that `array_sort` has when it is given none.
+fn usual_comparator() -> String {
+    let (is_null, compared) = (format!("({PARAMETER} IS NULL)"), |sign| format!("({PARAMETER} {sign} {PARAMETER})"));
+    let arms = [
+        (format!("({is_null} AND {is_null})"), 0),
+        (is_null.clone(), 1),
+        (is_null, -1),
+        (compared('<'), -1),
+        (compared('>'), 1),
+    ];
+    let body =
+        arms.iter().rfold("0".to_owned(), |otherwise, (test, result)| format!("(IF({test}, {result}, {otherwise}))"));
+    format!("lambdafunction({body}, {PARAMETER}, {PARAMETER})")
+}
+
+/// Schemas, options, flags and some seeds are left out.
 fn most_shown(function: &str) -> usize {
     match function {
         "any_value" | "first" | "first_value" | "last" | "last_value" | "mode" | "approx_count_distinct" => 1,
         "from_csv" | "from_json" | "from_xml" | "to_csv" | "to_json" | "to_xml" => 1,
         "schema_of_csv" | "schema_of_json" | "schema_of_xml" => 1,
-        "variant_get" | "try_variant_get" | "nth_value" => 2,
+        "rank" | "dense_rank" | "percent_rank" | "uuid" => 0,
+        "shuffle" => 1,
+        "variant_get" | "try_variant_get" | "nth_value" | "ilike" => 2,
+        "try_make_timestamp" => 6,
         _ => usize::MAX,
     }
 }
@@ -109,6 +136,7 @@ fn defaults(function: &str) -> (usize, &'static [&'static str]) {
         "overlay" => (3, &["-1"]),
         "regexp_instr" => (2, &["0"]),
         "regexp_replace" => (3, &["1"]),
+        "replace" => (2, &[""]),
         "round" | "bround" => (1, &["0"]),
         "sentences" => (1, &["", ""]),
         "sort_array" => (1, &["true"]),

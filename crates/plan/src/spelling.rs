@@ -5,7 +5,7 @@ use std::fmt;
 use siltstone_rules::DataType;
 use siltstone_rules::names::{quote, quote_if_needed, same_name, string_literal};
 
-use crate::call_names::{frame_of, shown};
+use crate::call_names::{frame_of, is_infix, shown};
 use crate::{Binary, Call, Connective, Expression, FrameBound, Identifier, Literal, Over, SortKey, Unary, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +32,12 @@ impl Expression {
             Self::SourceColumn(name) => Some(name),
             Self::Index(_, index) if let Self::Literal(Literal::String(name)) = &**index => Some(name),
             Self::Alias(_, names) => names.first().map(String::as_str),
+            Self::Call(call)
+                if call.name == ":"
+                    && let Some(Self::Literal(Literal::String(key))) = call.arguments.last() =>
+            {
+                Some(key)
+            }
             _ => None,
         }
     }
@@ -42,6 +48,7 @@ impl Expression {
             Self::Cast { value, .. } if matches!(**value, Self::Column(_) | Self::OfFrame(..) | Self::Alias(..)) => {
                 value.result_name()
             }
+            Self::Cast { value, .. } if matches!(&**value, Self::Call(call) if call.name == ":") => value.result_name(),
             Self::Annotated(alias, _) => alias.result_name(),
             Self::Alias(..) => self.own_name().unwrap_or_default().to_owned(),
             _ => Style::ResultName.spell(self),
@@ -110,9 +117,25 @@ impl Style {
                 let names: Vec<_> = names.iter().map(|name| quote_if_needed(name)).collect();
                 format!("{} AS {}", spell(value), names.join(", "))
             }
+            E::Row(items) if self == Self::ResultName => {
+                let field = |(at, item): (usize, &Expression)| {
+                    let name = item.own_name().map_or_else(|| format!("col{}", at + 1), str::to_owned);
+                    format!("{name}, {}", spell(item.unaliased()))
+                };
+                format!("named_struct({})", items.iter().enumerate().map(field).collect::<Vec<_>>().join(", "))
+            }
+            E::Cast { value, to, .. } if self == Self::ResultName && **value == E::NULL && to.is_nested() => {
+                spell(value)
+            }
             E::Row(items) => format!("({})", self.list(items)),
             E::Cast { value, to, is_try } => {
                 format!("{}({} AS {to})", if *is_try { "TRY_CAST" } else { "CAST" }, spell(value))
+            }
+            E::Unary(operator, value)
+                if self == Self::ResultName
+                    && let Some(text) = unary_name(*operator, value) =>
+            {
+                text
             }
             E::Unary(operator, value) => unary(*operator, &spell(value)),
             E::Binary(left, Binary::NotEqual, right) if self == Self::ResultName => {
@@ -129,6 +152,17 @@ impl Style {
                     }
                     _ => format!("({})", links.join(&format!(" {} ", connective.word()))),
                 }
+            }
+            E::Case { operand: Some(operand), arms, otherwise } if self == Self::ResultName => {
+                let arm =
+                    |(test, value): &(E, E)| ((**operand).clone().binary(Binary::Equal, test.clone()), value.clone());
+                spell(&E::Case { operand: None, arms: arms.iter().map(arm).collect(), otherwise: otherwise.clone() })
+            }
+            E::LikeEach { value, function, is_negated, joined_by, .. }
+                if self == Self::ResultName && function == "like" =>
+            {
+                let quantifier = if *joined_by == Connective::And { "all" } else { "any" };
+                format!("{}like{quantifier}({})", if *is_negated { "not" } else { "" }, spell(value))
             }
             E::Case { operand, arms, otherwise } => {
                 let operand: String = operand.iter().map(|operand| format!(" {}", spell(operand))).collect();
@@ -204,7 +238,12 @@ impl Style {
     fn call(self, call: &Call) -> String {
         let arguments = call.arguments.iter().map(|argument| self.spell(argument)).collect::<Vec<_>>();
         let head = match self {
-            Self::ResultName if call.code.is_none() => shown(call, arguments),
+            Self::ResultName if let Some(code) = &call.code => format!("{}({})", code.name, arguments.join(", ")),
+            Self::ResultName => shown(call, arguments),
+            _ if let (":", [value, path, _]) = (&*call.name, &*arguments) => format!("variant_get({value}, {path})"),
+            _ if let (true, [left, right]) = (is_infix(&call.name), &*arguments) => {
+                format!("({left} {} {right})", call.name)
+            }
             _ => format!("{}({}{})", call.name, if call.is_distinct { "DISTINCT " } else { "" }, arguments.join(", ")),
         };
         let within = match call.within_group.as_slice() {
@@ -212,7 +251,14 @@ impl Style {
             keys => format!(" WITHIN GROUP (ORDER BY {})", self.sort_keys(keys)),
         };
         let filter: String = call.filter.iter().map(|test| format!(" FILTER (WHERE {})", self.spell(test))).collect();
-        let nulls = if call.ignores_nulls == Some(true) && self == Self::Sql { " IGNORE NULLS" } else { "" };
+        let is_flagged = call.arguments.get(2).is_some_and(Expression::is_true);
+        let nulls = match self {
+            Self::Sql if call.ignores_nulls == Some(true) => " IGNORE NULLS",
+            Self::ResultName if call.name == "nth_value" && (is_flagged || call.ignores_nulls == Some(true)) => {
+                " ignore nulls"
+            }
+            _ => "",
+        };
         let over = match &call.over {
             None => String::new(),
             Some(Over::Named(name)) => format!(" OVER {}", quote_if_needed(name)),
@@ -237,7 +283,7 @@ impl Style {
             |amount: &Option<Expression>| amount.as_ref().map_or("UNBOUNDED".to_owned(), |it| self.spell(it));
         let bound = |bound: &FrameBound| match bound {
             FrameBound::Preceding(Some(amount)) if self == Self::ResultName => {
-                format!("-{} FOLLOWING", self.spell(amount))
+                format!("-{} FOLLOWING", self.spell(amount)).replace("--", "")
             }
             FrameBound::Preceding(amount) => distance(amount) + " PRECEDING",
             FrameBound::CurrentRow => "CURRENT ROW".to_owned(),
@@ -253,6 +299,17 @@ impl Style {
         ];
         clauses.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
+}
+
+/// Where the name of the result differs from the SQL.
+fn unary_name(operator: Unary, value: &Expression) -> Option<String> {
+    let value = || Style::ResultName.spell(value);
+    Some(match operator {
+        Unary::BitwiseNot => format!("~{}", value()),
+        Unary::IsTrue | Unary::IsFalse => format!("({} <=> {})", value(), operator == Unary::IsTrue),
+        Unary::IsNotTrue | Unary::IsNotFalse => format!("(NOT ({} <=> {}))", value(), operator == Unary::IsNotTrue),
+        _ => return None,
+    })
 }
 
 fn unary(operator: Unary, value: &str) -> String {

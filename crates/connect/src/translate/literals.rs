@@ -20,9 +20,10 @@ const SECONDS_IN_DAY: i64 = 86_400;
 #[recursive::recursive]
 pub(super) fn literal(given: &Constant) -> Result<Expression> {
     let number = |digits: String, data_type| Expression::Literal(Literal::Number { digits, data_type });
-    let real = |digits: String, is_finite: bool, data_type| match is_finite {
+    let real = |digits: String, is_finite: bool, data_type: DataType| match is_finite {
         true => number(digits, data_type),
-        false => Expression::string(digits.replace("inf", "Infinity")).cast(data_type),
+        // Unlike a CAST, this is named as the number is.
+        false => Expression::call(&data_type.type_name(), vec![Expression::string(digits.replace("inf", "Infinity"))]),
     };
     let moment = |data_type, moment: Option<DateTime<_>>, pattern| {
         let moment = moment.ok_or_else(|| invalid("a date or a time is out of range"))?;
@@ -134,7 +135,7 @@ mod tests {
             (LiteralType::Date(-1), "DATE '1969-12-31'"),
             (LiteralType::Timestamp(-1), "TIMESTAMP '1969-12-31 23:59:59.999999Z'"),
             (LiteralType::DayTimeInterval(-90_061_000_001), "INTERVAL '-1 01:01:01.000001' DAY TO SECOND"),
-            (LiteralType::Double(f64::NEG_INFINITY), "CAST('-Infinity' AS DOUBLE)"),
+            (LiteralType::Double(f64::NEG_INFINITY), "double('-Infinity')"),
             (LiteralType::Double(1e-7), "1e-7D"),
             (LiteralType::Long(1), "1L"),
         ];

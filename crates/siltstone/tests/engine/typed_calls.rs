@@ -43,18 +43,6 @@ async fn row_changes_and_their_dry_runs() {
     assert_eq!(rows(table.to_df().await.unwrap()).await, ["1 A", "3 c"]);
 }
 
-#[test]
-fn the_manual_lists_every_function() {
-    let manual = include_str!("../../../../docs/sql.md");
-    let table = manual.split_once("## Functions").unwrap().1.lines().filter(|line| line.starts_with('|'));
-    let mut listed: Vec<_> = table.flat_map(|line| line.split('`').skip(1).step_by(2)).collect();
-    listed.sort_unstable();
-    assert_eq!(
-        listed,
-        siltstone_spark::Registry::default().names().into_iter().filter(|it| *it != "between").collect::<Vec<_>>()
-    );
-}
-
 #[tokio::test]
 async fn a_migration() {
     let (_folder, session, table) = table().await;

@@ -15,7 +15,7 @@ use super::joined_subquery::JoinedSubqueries;
 use super::rows::{Item, RowNumber, Rows};
 use super::scope::Scope;
 use super::statement::Surroundings;
-use super::{Place, literal};
+use super::{Place, collated, literal};
 use crate::cast::CastMode;
 use crate::errors::not_supported;
 use crate::expression::arithmetic::Operation;
@@ -173,6 +173,7 @@ impl<'a> Binder<'a> {
         use Expression as E;
         let context = &self.builder.context;
         match expression {
+            _ if let Some(by_keys) = collated::compared(expression) => self.bind(&by_keys),
             E::Literal(written) => literal::typed(written, context),
             E::Column(parts) => self.name(parts),
             E::Field(value, name) => self.member(self.bind(value)?, &name.value),

@@ -7,6 +7,7 @@ mod aggregation;
 mod binder;
 mod calls;
 mod code;
+mod collated;
 mod correlation;
 mod dataset;
 mod declarations;

@@ -24,7 +24,8 @@ use crate::expression::comparison::comparable;
 
 impl Surroundings<'_> {
     pub(super) fn sort(self, input: Rows, keys: &[SortKey], is_within_partitions: bool) -> Result<Rows> {
-        let (rows, values) = self.with_keys(input, keys.iter().map(|key| &key.value))?;
+        let values: Vec<_> = keys.iter().map(|key| super::collated::sorted(&key.value)).collect();
+        let (rows, values) = self.with_keys(input, values.iter().map(AsRef::as_ref))?;
         let keys = values.into_iter().zip(keys).map(|(value, key)| sort_key(value, key));
         match keys.collect::<Result<Vec<_>>>()?.concat() {
             keys if keys.is_empty() => Ok(rows),

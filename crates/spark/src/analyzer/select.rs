@@ -75,7 +75,7 @@ impl Surroundings<'_> {
         }
         let order = select.order_by.iter().map(|key| {
             by_position(
-                &key.value,
+                &super::collated::sorted(&key.value),
                 &items,
                 &with_aliases(AliasReader::AfterGrouping).within(clause),
                 Class::ORDER_BY_POS_OUT_OF_RANGE,

@@ -24,18 +24,10 @@ pub(super) fn functions() -> Vec<Function> {
         of_one("count_if").returns(Long).aggregate(|all, call| {
             all.only_where(call.builder.boolean(call.get(0), call.name)?.expr).count(call.get(0))
         }),
-        Function::named("approx_count_distinct").arguments(1..=2).returns(Long).aggregate(|all, call| {
-            // The count is exact, which lies within any deviation.
-            let call = call.cast_one(1, &Double)?;
-            if call.count() == 2 {
-                call.required_constant(1)?;
-            }
-            Aggregation { distinct: true, ..all }.count(call.get(0))
-        }),
         of_one("min").aggregate(|all, call| all.extreme(call.get(0), call.name)),
         of_one("max").aggregate(|all, call| all.extreme(call.get(0), call.name)),
-        Function::named("min_by").arguments(2..=2).aggregate(|all, call| by_other_value(all, call, Keep::Least)),
-        Function::named("max_by").arguments(2..=2).aggregate(|all, call| by_other_value(all, call, Keep::Greatest)),
+        Function::named("min_by").arguments(2..=3).aggregate(|all, call| by_other_value(all, call, Keep::LeastKeys)),
+        Function::named("max_by").arguments(2..=3).aggregate(|all, call| by_other_value(all, call, Keep::GreatestKeys)),
         picked("first")
             .alias("first_value")
             .over_window(nth_value::first_value_udwf)
@@ -86,10 +78,21 @@ pub(super) fn out_of_range(message: String) -> Error {
     Error::new(Class::DATATYPE_MISMATCH__VALUE_OUT_OF_RANGE, message)
 }
 
-fn by_other_value(all: Aggregation, call: Call, keep: Keep) -> Result<Typed> {
+/// With a count, it gives an array of so many values.
+fn by_other_value(all: Aggregation, call: Call, keep: fn(usize) -> Keep) -> Result<Typed> {
+    const MOST_VALUES: i64 = 100_000;
     ensure_orderable(&call.type_of(1), call.name)?;
     let pair = Typed::structure(vec![("order".to_owned(), call.get(1)), ("value".to_owned(), call.get(0))])?;
-    all.where_present(&call.get(1)).one(keep, pair)?.field("value")
+    let all = Aggregation { distinct: false, ..all }.where_present(&call.get(1));
+    if call.count() == 2 {
+        return all.one(keep(1), pair)?.field("value");
+    }
+    let call = call.cast_one(2, &DataType::Integer)?;
+    let count = Some(call.required_constant(2)?.int()).filter(|count| (1..=MOST_VALUES).contains(count));
+    let count = count.ok_or_else(|| out_of_range(format!("{} gives from 1 to {MOST_VALUES} values", call.name)))?;
+    let pairs = all.keep(keep(count as usize), pair)?;
+    let has_any = conditions::is_not_null(call.apply("get", vec![pairs.clone(), Typed::integer(0)])?);
+    call.builder.choose(vec![(has_any, super::field_of_each(pairs, "value")?)], None)
 }
 
 fn by_position(all: Aggregation, call: Call, keep: Keep) -> Result<Typed> {

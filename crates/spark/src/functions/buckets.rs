@@ -4,6 +4,7 @@ use siltstone_rules::DataType::{self, Binary, Byte, Double, Integer, Long};
 use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
 use super::aggregates::{Aggregation, out_of_range};
+use super::java_random::JavaRandom;
 use super::{Call, Function};
 use crate::errors::bad_parameter;
 use crate::expression::Typed;
@@ -136,17 +137,31 @@ fn histogram(all: Aggregation, call: Call) -> Result<Typed> {
     call.apply("#bins", vec![all.gather(call.get(0))?, call.get(1)])?.converted(&bins_of(kind), call.context())
 }
 
+/// The upper of the two closest bins. Lots are drawn among pairs that are equally close.
+fn closest(bins: &[(f64, f64)], lots: &mut JavaRandom) -> usize {
+    let (gap, mut found, mut ties) = (|at: usize| bins[at].0 - bins[at - 1].0, 1, 1.0);
+    for at in 2..bins.len() {
+        if gap(at) < gap(found) {
+            (found, ties) = (at, 1.0);
+        } else if gap(at) == gap(found) {
+            ties += 1.0;
+            found = if lots.fraction() <= 1.0 / ties { at } else { found };
+        }
+    }
+    found
+}
+
 /// By Ben-Haim and Tom-Tov's method: each number starts a bin, and the two closest merge when there is one too many.
 fn bins(numbers: &[Value], most: usize) -> Option<Value> {
-    let mut bins: Vec<(f64, f64)> = Vec::new();
+    const SPARKS_SEED: u64 = 31183;
+    let (mut bins, mut lots) = (Vec::<(f64, f64)>::new(), JavaRandom::new(SPARKS_SEED));
     for number in numbers.iter().filter(|number| !number.is_null()).map(Value::float) {
         match bins.binary_search_by(|(centre, _)| centre.total_cmp(&number)) {
             Ok(at) => bins[at].1 += 1.0,
             Err(at) => bins.insert(at, (number, 1.0)),
         }
         if bins.len() > most {
-            let gap = |at: &usize| bins[*at].0 - bins[at - 1].0;
-            let at = (1..bins.len()).min_by(|a, b| gap(a).total_cmp(&gap(b)))?;
+            let at = closest(&bins, &mut lots);
             let ((high, above), (low, below)) = (bins.remove(at), bins[at - 1]);
             bins[at - 1] = (low * (below / (below + above)) + high / (below + above) * above, below + above);
         }

@@ -11,6 +11,7 @@ use crate::records::csv_line::CsvLine;
 use crate::records::inferred::type_text;
 use crate::values::Value;
 use crate::values::style::ValueStyle;
+use crate::values::variant::encode;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -19,7 +20,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("schema_of_csv").arguments(1..=2).planned_by(|call| {
             let (text, line) = (call.required_constant(0)?, CsvLine::new(&call.options(1)?, call.zone())?);
             call.ensure_text(0)?;
-            let fields = line.split(text.text()).into_iter().enumerate();
+            let fields = line.split(text.text())?.into_iter().enumerate();
             let fields = fields
                 .map(|(at, text)| StructField::new(format!("_c{at}"), text.map_or(Text, |text| line.type_of(&text))));
             Ok(Typed::string(&type_text(&DataType::Struct(StructType::new(fields)), "STRUCT")))
@@ -27,28 +28,31 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn is_compound(data_type: &DataType) -> bool {
-    data_type.is_nested() || *data_type == DataType::Variant
-}
-
 fn from_csv(call: Call) -> Result<Typed> {
     let (schema, options) = (call.schema(1)?, call.options(2)?);
     call.ensure_text(0)?;
     let (line, malformed) = (CsvLine::new(&options, call.zone())?, Malformed::new(call.name, &options, &schema)?);
+    if schema.as_struct().is_some() && malformed.wanted == DataType::Variant {
+        return call.by_text(
+            schema,
+            || (),
+            move |(), text| malformed.settle(text, Some(as_variant(&line, text)?), true),
+        );
+    }
     let columns = malformed.wanted.as_struct().cloned().ok_or_else(|| {
         Error::new(
             Class::INVALID_SCHEMA__NON_STRUCT_TYPE,
             format!("the schema of from_csv must name columns, and is {schema}"),
         )
     })?;
-    if let Some(column) = columns.fields.iter().find(|column| is_compound(&column.data_type)) {
+    if let Some(column) = columns.fields.iter().find(|column| column.data_type.is_nested()) {
         return Err(Error::new(Class::UNSUPPORTED_DATATYPE, format!("from_csv cannot read a {}", column.data_type)));
     }
     call.by_text(
         schema,
         || (),
         move |(), text| {
-            let texts = line.split(text);
+            let texts = line.split(text)?;
             let mut is_whole = texts.len() == columns.fields.len() || text.is_empty();
             let values = columns.fields.iter().enumerate().map(|(at, column)| match texts.get(at) {
                 Some(Some(text)) => line.typed(text, &column.data_type).unwrap_or_else(|| {
@@ -61,6 +65,15 @@ fn from_csv(call: Call) -> Result<Typed> {
             malformed.settle(text, Some(record), is_whole)
         },
     )
+}
+
+fn as_variant(line: &CsvLine, text: &str) -> Result<Value> {
+    let fields = line.split(text)?.into_iter().enumerate().map(|(at, text)| {
+        let (value, kind) = text.map_or((Value::Null, Text), |text| line.guessed(&text));
+        (value, StructField::new(format!("_c{at}"), kind))
+    });
+    let (values, fields): (Vec<_>, Vec<_>) = fields.unzip();
+    encode((&Value::List(values), &DataType::Struct(StructType::new(fields))))
 }
 
 fn to_csv(call: Call) -> Result<Typed> {

@@ -9,13 +9,13 @@ use arrow::array::{ArrayRef, AsArray, Float64Array};
 use arrow::datatypes::{DataType as Arrow, Field, FieldRef, Float64Type, Schema};
 use datafusion::common::{ScalarValue, internal_err};
 use datafusion::error::Result;
-use datafusion::functions_aggregate::{average, correlation, covariance, regr, stddev, sum, variance};
+use datafusion::functions_aggregate::{average, covariance, regr, stddev, sum, variance};
 use datafusion::logical_expr::function::AccumulatorArgs;
 use datafusion::logical_expr::{Accumulator, AggregateUDF, Volatility, create_udaf};
 use datafusion::physical_expr::PhysicalExpr;
 
 /// Each with the number of its arguments.
-fn statistics() -> [(Arc<AggregateUDF>, usize); 15] {
+fn statistics() -> [(Arc<AggregateUDF>, usize); 14] {
     [
         (sum::sum_udaf(), 1),
         (average::avg_udaf(), 1),
@@ -23,7 +23,6 @@ fn statistics() -> [(Arc<AggregateUDF>, usize); 15] {
         (stddev::stddev_pop_udaf(), 1),
         (variance::var_samp_udaf(), 1),
         (variance::var_pop_udaf(), 1),
-        (correlation::corr_udaf(), 2),
         (covariance::covar_pop_udaf(), 2),
         (covariance::covar_samp_udaf(), 2),
         (regr::regr_sxx_udaf(), 2),

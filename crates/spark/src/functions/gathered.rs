@@ -1,6 +1,6 @@
 //! Aggregates that look at all of a group's values once those are gathered: `listagg` and `mode`.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 use siltstone_rules::DataType::{self, Binary, Boolean, String as Text};
 use siltstone_rules::{Class, Error, Result};
@@ -11,6 +11,7 @@ use super::{Call, Function};
 use crate::expression::Typed;
 use crate::expression::comparison::{comparable, ensure_orderable};
 use crate::values::Value;
+use crate::values::murmur::murmur;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -34,14 +35,37 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         Function::named("#most frequent").arguments(2..=2).planned_by(|call| {
             let element = call.element(0)?;
-            call.by_row_or_null(element, |row| {
+
+            let by_order = call.by_row_with_nulls(element.clone(), move |row| {
                 let mut present: Vec<_> = row[0].items().iter().filter(|item| !item.is_null()).collect();
-                // Of equally long runs, the last wins.
-                present.sort_unstable_by(|a, b| if row[1].is_true() { a.cmp(b) } else { b.cmp(a) });
-                present.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map(|run| run[0].clone())
-            })
+                present.sort_unstable_by(|a, b| if row[1].is_true() { b.cmp(a) } else { a.cmp(b) });
+                let runs: Vec<_> = present.chunk_by(|a, b| a == b).collect();
+                let slot = |value| if row[1].is_null() { slot_of(value, &element, runs.len()) } else { 0 };
+                Ok(runs.iter().min_by_key(|run| (Reverse(run.len()), slot(run[0]))).map(|run| run[0].clone()).into())
+            });
+            Ok(by_order?.nullable_if(true))
         }),
     ]
+}
+
+/// Where Spark's hash table of so many values has this one, unless another was there first.
+fn slot_of(value: &Value, kind: &DataType, count: usize) -> usize {
+    let halves = |bits: u64| (bits ^ (bits >> 32)) as u32;
+    let java_hash = match (value, kind) {
+        (Value::Bool(flag), _) => {
+            if *flag {
+                1231
+            } else {
+                1237
+            }
+        }
+        (Value::Text(text), _) => murmur(42, text.as_bytes()),
+        (Value::Float(number), DataType::Float) => (*number as f32).to_bits(),
+        (Value::Float(number), _) => halves(number.to_bits()),
+        _ if Value::integer(i64::MAX.into(), kind).is_some() => halves(value.int().cast_unsigned()),
+        _ => value.int() as u32,
+    };
+    murmur(0, &java_hash.to_le_bytes()) as usize % (count * 10).div_ceil(7).next_power_of_two().max(64)
 }
 
 fn listed(mut all: Aggregation, call: Call) -> Result<Typed> {
@@ -94,11 +118,11 @@ fn sorted_by_keys(call: Call) -> Result<Typed> {
     })
 }
 
-/// Of equally frequent values it gives the least, or the first in the order of WITHIN GROUP.
+/// Of equally frequent values it gives the first in the order that is asked for, and else the one that Spark mostly does.
 fn mode(mut all: Aggregation, call: Call) -> Result<Typed> {
     let (value, wants_greatest) = match (all.take_only_key(call.name)?, call.count()) {
-        (Some(key), 0) => (key.value, key.is_descending),
-        (None, 1..) => (call.get(0), false),
+        (Some(key), 0) => (key.value, Some(key.is_descending)),
+        (None, 1..) => (call.get(0), call.constant(1).is_ok_and(|it| it.is_true()).then_some(false)),
         (None, _) => {
             let message = "mode needs an argument, or WITHIN GROUP (ORDER BY ...)";
             return Err(Error::new(Class::INVALID_WITHIN_GROUP_EXPRESSION__WITHIN_GROUP_MISSING, message));

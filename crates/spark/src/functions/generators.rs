@@ -13,8 +13,14 @@ pub(super) fn functions() -> Vec<Function> {
         .map(|name| Function::named(name).arguments(1..=1).parameter_names(&[("collection", None)]));
     let of_input = ["inline", "inline_outer", "variant_explode", "variant_explode_outer"]
         .map(|name| Function::named(name).arguments(1..=1).parameter_names(&[("input", None)]));
-    let others = [("json_tuple", 2..=MANY), ("stack", 2..=MANY), ("window", 2..=4)]
-        .map(|(name, count)| Function::named(name).arguments(count));
+    let others = [
+        ("json_tuple", 2..=MANY),
+        ("stack", 2..=MANY),
+        ("window", 2..=4),
+        ("collations", 0..=0),
+        ("sql_keywords", 0..=0),
+    ]
+    .map(|(name, count)| Function::named(name).arguments(count));
     of_collection.into_iter().chain(of_input).chain(others).map(|declared| declared.body(Body::Generator)).collect()
 }
 
@@ -38,6 +44,8 @@ pub(crate) fn plan(call: Call) -> Result<Generated> {
         "json_tuple" => call.apply("#members", call.arguments.clone())?,
         "variant_explode" | "variant_explode_outer" => call.apply("#parts of variant", call.arguments.clone())?,
         "window" => call.apply("#windows", call.arguments.clone())?,
+        "collations" => super::listings::collations()?,
+        "sql_keywords" => super::listings::keywords()?,
         "stack" => stacked(call)?,
         _ => exploded(call)?,
     };

@@ -14,7 +14,7 @@ use crate::expression::Typed;
 use crate::records::inferred::{JsonInference, type_text};
 use crate::records::json_typed::JsonTyper;
 use crate::records::time_reader::TimeReader;
-use crate::values::json::indented;
+use crate::values::json::{indented, push_in_ascii};
 use crate::values::json_reader::{BLANKS, JsonReader, Leniency};
 use crate::values::json_writer::JsonWriter;
 use crate::values::style::ValueStyle;
@@ -78,6 +78,7 @@ fn to_json(call: Call) -> Result<Typed> {
         return Err(call.unexpected(0, "a STRUCT, an ARRAY, a MAP or a VARIANT"));
     }
     let (style, is_pretty) = (ValueStyle::new(&options, call.zone())?, options.flag("pretty")? == Some(true));
+    let is_ascii = options.flag("writeNonAsciiCharacterAsCodePoint")? == Some(true);
     call.fallible(Text, move |rows| {
         let values = JsonWriter::new(rows.array(0), &kind, &style)?;
         rows.write_or_null(|out: &mut String, place: Option<Place>| {
@@ -86,6 +87,10 @@ fn to_json(call: Call) -> Result<Typed> {
             if is_pretty {
                 let compact = out.split_off(start);
                 out.push_str(&indented(&compact));
+            }
+            if is_ascii {
+                let wide = out.split_off(start);
+                push_in_ascii(out, &wide);
             }
             Ok(true)
         })

@@ -44,7 +44,11 @@ pub(super) fn read(
     wanted: &DataType,
     typer: JsonTyper,
 ) -> Result<(ArrayRef, Vec<bool>)> {
-    let is_regular = |text: &str| schema.is_nested() && *schema != DataType::Variant && text.starts_with(['{', '[']);
+    if *wanted == DataType::Variant {
+        let is_present = texts.iter().map(|text| text.is_some()).collect();
+        return Ok((new_null_array(&to_arrow_type(schema), texts.len()), is_present));
+    }
+    let is_regular = |text: &str| text.starts_with(['{', '[']);
     let is_irregular = texts.iter().map(|text| text.is_some_and(|text| !is_regular(text))).collect();
     let part = |(row, text): (usize, Option<_>)| Part { row, written: text.filter(|it| is_regular(*it)).unwrap_or("") };
     let mut columns = ColumnReader { typer, reader: JsonReader::new(Leniency::default()), is_irregular };

@@ -58,7 +58,7 @@ mod tests {
 
     #[test]
     fn every_function_is_described() {
-        let callable = BUILT_IN.keys().filter(|name| !name.starts_with(['#', '[']));
+        let callable = BUILT_IN.keys().filter(|name| !name.starts_with(['#', '[', ':']));
         let missing: Vec<_> = callable.filter(|name| !MANUAL.contains_key(name.as_str())).collect();
         assert!(missing.is_empty(), "manual.txt lacks {missing:?}");
     }

@@ -10,9 +10,11 @@ mod buckets;
 mod call;
 mod charsets;
 mod ciphers;
+mod collations;
 pub(crate) mod conditional;
 mod csv;
 mod dates;
+mod distinct_counts;
 mod encodings;
 pub(crate) mod fold;
 mod formatted;
@@ -25,18 +27,22 @@ pub(crate) mod higher_order;
 mod input_files;
 mod interpreted;
 mod java_pattern;
+mod java_random;
 mod java_regex;
 mod json;
 mod json_columns;
 mod json_parts;
+mod listings;
 mod manual;
 mod maps;
 mod math;
 mod moments;
 mod number_text;
+mod operators;
 mod patterns;
 mod percentiles;
 pub(crate) mod positional;
+mod quantile_summary;
 pub(crate) mod random;
 mod record_options;
 mod rows;
@@ -53,6 +59,7 @@ mod timestamps;
 mod urls;
 mod variants;
 mod words;
+mod xml;
 mod xorshift;
 
 use std::collections::BTreeMap;
@@ -68,6 +75,7 @@ pub use manual::Description;
 
 pub use session::SPARK_VERSION;
 use siltstone_plan::Code;
+
 use siltstone_rules::names::did_you_mean;
 use siltstone_rules::{Class, Error, Result};
 
@@ -81,9 +89,11 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         buckets::functions(),
         charsets::functions(),
         ciphers::functions(),
+        collations::functions(),
         conditional::functions(),
         csv::functions(),
         dates::functions(),
+        distinct_counts::functions(),
         encodings::functions(),
         formatted::functions(),
         gathered::functions(),
@@ -96,6 +106,7 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         maps::functions(),
         math::functions(),
         number_text::functions(),
+        operators::functions(),
         patterns::functions(),
         percentiles::functions(),
         positional::functions(),
@@ -112,6 +123,7 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         urls::functions(),
         variants::functions(),
         words::functions(),
+        xml::functions(),
     ];
     let structure = Function::named("struct").arguments(0..=MANY).body(Body::Struct);
     topics.into_iter().flatten().chain([structure]).flat_map(by_each_name).collect()

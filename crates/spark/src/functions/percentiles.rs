@@ -1,6 +1,4 @@
-//! Percentiles. A group's values are gathered, and a kernel sorts them and picks.
-//!
-//! `percentile_approx` is exact too, which lies within any accuracy and does not depend on how the rows are split.
+//! Percentiles. For the exact ones a group's values are gathered, and a kernel sorts them and picks.
 
 use arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
 use arrow::compute::{SortOptions, sort_to_indices};
@@ -11,6 +9,8 @@ use siltstone_rules::{Class, Error, Result};
 
 use super::aggregates::{Aggregation, out_of_range};
 use super::arrays::list;
+use super::fold::Keep;
+use super::quantile_summary::QuantileSummary;
 use super::{Call, Function};
 use crate::coercion::is_datetime;
 use crate::expression::Typed;
@@ -30,6 +30,8 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("percentile_cont").arguments(1..=1).aggregate(|all, call| ordered(all, call, "#between ranks")),
         Function::named("percentile_disc").arguments(1..=1).aggregate(|all, call| ordered(all, call, "#at rank")),
         Function::named("percentile_approx").alias("approx_percentile").arguments(2..=3).aggregate(approximate),
+        Function::named("#stored number").arguments(1..=1).returns(Double).by_row(|row| row[0].int() as f64),
+        Function::named("#near rank").arguments(4..=4).planned_by(near_rank),
         Function::named("#between ranks")
             .arguments(3..=3)
             .planned_by(|call| picked(call, |ranked, fraction| ranked.between_ranks(fraction))),
@@ -41,7 +43,7 @@ pub(super) fn functions() -> Vec<Function> {
 
 /// The call with its second argument as a constant DOUBLE, or an array of them, from 0 to 1.
 fn with_fractions(call: Call) -> Result<Call> {
-    let is_list = matches!(call.type_of(1), DataType::Array { .. });
+    let is_list = picks_several(&call);
     let call = call.cast_one(1, &if is_list { DataType::array(Double) } else { Double })?;
     let given = call.required_constant(1)?;
     if !one_or_many(&given).iter().all(|fraction| (0.0..=1.0).contains(&fraction.float())) {
@@ -87,10 +89,40 @@ fn approximate(all: Aggregation, call: Call) -> Result<Typed> {
         return Err(call.unexpected(2, "an integer"));
     }
     let call = with_fractions(call.cast_one(2, &Long)?)?;
-    if !(1..=i64::from(i32::MAX)).contains(&call.required_constant(2)?.int()) {
-        return Err(out_of_range(format!("the accuracy of {} must be a positive INT", call.name)));
-    }
-    call.apply("#at rank", vec![all.gather(comparable(call.get(0)))?, call.get(1), Typed::literal(false, Boolean)?])
+    let accuracy = i32::try_from(call.required_constant(2)?.int()).ok().filter(|accuracy| *accuracy > 0);
+    let accuracy =
+        accuracy.ok_or_else(|| out_of_range(format!("the accuracy of {} must be a positive INT", call.name)))?;
+    let (kind, context) = (call.type_of(0), call.context());
+    let (number, picked) = match kind.is_floating() || matches!(kind, DataType::Decimal { .. }) {
+        true => (call.get(0).converted(&Double, context)?, Double),
+        false => (call.apply("#stored number", vec![call.get(0)])?, kind.clone()),
+    };
+    let summary = all.keep(Keep::Quantiles(accuracy), comparable(number))?;
+    let picks = call.apply("#near rank", vec![summary, call.get(1), call.get(2), Typed::null(picked)?])?;
+    picks.converted(&if picks_several(&call) { list(kind, false) } else { kind }, context)
+}
+
+fn picks_several(call: &Call) -> bool {
+    matches!(call.type_of(1), DataType::Array { .. })
+}
+
+/// The arguments are each group's summary, the fractions, the accuracy, and a NULL of the type to give.
+fn near_rank(call: Call) -> Result<Typed> {
+    let (element, accuracy) = (call.type_of(3), call.constant(2)?.int() as i32);
+    let is_whole = element != Double;
+    let result = if picks_several(&call) { list(element, false) } else { element };
+    let picks = call.by_row_with_nulls(result, move |row| {
+        let mut summary = QuantileSummary::new(accuracy);
+        summary.merge(&row[0].items().iter().map(Value::float).collect::<Vec<_>>());
+        let typed = |number: f64| if is_whole { Value::Int(number as i64) } else { number.into() };
+        let pick = |fraction: &Value| summary.at(fraction.float()).map(typed);
+        Ok(match &row[1] {
+            Value::List(each) if each.is_empty() => Value::Null,
+            Value::List(each) => each.iter().map(pick).collect::<Option<Value>>().into(),
+            fraction => pick(fraction).into(),
+        })
+    });
+    Ok(picks?.nullable_if(true))
 }
 
 /// The arguments are each group's values, alone or with their frequencies, the fractions, and whether to descend.

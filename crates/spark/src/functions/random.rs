@@ -12,7 +12,8 @@ use siltstone_rules::{Class, Error, Result};
 use twox_hash::XxHash64;
 use uuid::Uuid;
 
-use super::xorshift::{ROW_BITS, Sequences, XorShift};
+use super::java_random::Twister;
+use super::xorshift::{ROW_BITS, Seeded, Sequences, XorShift};
 use super::{Body, Call, Function};
 use crate::coercion::common_type_of;
 use crate::errors::{bad_parameter, result_too_large};
@@ -38,7 +39,10 @@ pub(super) fn functions() -> Vec<Function> {
             .arguments(0..=1)
             .body(Body::Random(|call, draw| drawn(call, 0, draw, Double, |rows| Ok(rows.doubles(XorShift::normal))))),
         Function::named("uuid").arguments(0..=1).body(Body::Random(|call, draw| {
-            drawn(call, 0, draw, Text, |rows| Ok(Arc::new(StringArray::from_iter_values(rows.bits().map(uuid_text)))))
+            drawn(call, 0, draw, Text, |rows| {
+                let ids = rows.twisters.at(rows.numbers, Twister::uuid);
+                Ok(Arc::new(StringArray::from_iter_values(ids.iter().map(Uuid::to_string))))
+            })
         })),
         Function::named("uniform").arguments(2..=3).body(Body::Random(uniform)),
         Function::named("randstr").arguments(1..=2).body(Body::Random(random_text)),
@@ -55,7 +59,8 @@ pub(super) fn functions() -> Vec<Function> {
 /// A batch of rows to draw for.
 struct NumberedRows<'a> {
     seed: i64,
-    sequences: &'a Sequences,
+    sequences: &'a Sequences<XorShift>,
+    twisters: &'a Sequences<Twister>,
     numbers: &'a [i64],
     /// The arguments before the seed.
     inputs: &'a [Input],
@@ -64,13 +69,6 @@ struct NumberedRows<'a> {
 impl NumberedRows<'_> {
     fn doubles(&self, draw: fn(&mut XorShift) -> f64) -> ArrayRef {
         Arc::new(Float64Array::from(self.sequences.at(self.numbers, draw)))
-    }
-
-    /// 128 random bits for each row.
-    fn bits(&self) -> impl Iterator<Item = [u64; 2]> {
-        let mixed = |seeds: [u64; 2], row: i64| seeds.map(|seed| XxHash64::oneshot(seed, &row.to_le_bytes()));
-        let seeds = mixed([self.seed.cast_unsigned(), !self.seed.cast_unsigned()], 0);
-        self.numbers.iter().map(move |row| mixed(seeds, *row))
     }
 }
 
@@ -89,19 +87,26 @@ fn drawn(
             // Some bits of each half of a UUID are fixed.
             let (high, low) = Uuid::new_v4().as_u64_pair();
             let (seed, numbers) = ((high ^ low).cast_signed(), (0..rows as i64).collect::<Vec<_>>());
-            shape(&NumberedRows { seed, sequences: &Sequences::new(seed), numbers: &numbers, inputs })
+            shape(&NumberedRows {
+                seed,
+                sequences: &Sequences::new(seed),
+                twisters: &Sequences::new(seed),
+                numbers: &numbers,
+                inputs,
+            })
         });
         return Ok(fresh?.nullable_if(nullable));
     };
     call.arguments.truncate(own);
     let number = row_number(Call::new(call.builder, call.name, Vec::new()), draw)?;
     call.arguments.extend([number, Typed::literal(seed, Long)?]);
-    let sequences = Sequences::new(seed);
+    let (sequences, twisters) = (Sequences::new(seed), Sequences::new(seed));
     let seeded = Call { maker: None, ..call }.by_batch(result, Behaviour::Infallible, move |inputs, rows| {
         let numbers = inputs[own].expanded(rows)?;
         shape(&NumberedRows {
             seed,
             sequences: &sequences,
+            twisters: &twisters,
             numbers: numbers.as_primitive::<Int64Type>().values(),
             inputs,
         })
@@ -166,23 +171,32 @@ fn random_text(call: Call, draw: Option<Draw>) -> Result<Typed> {
     Ok(text?.nullable_if(false))
 }
 
+fn in_random_order(mut list: Value, mut below: impl FnMut(usize) -> usize) -> Value {
+    if let Value::List(items) = &mut list {
+        (0..items.len()).for_each(|at| items.swap(at, below(at + 1)));
+    }
+    list
+}
+
+/// Spark's order for a row depends on the lengths of all rows before it, which a row here must not depend on. So only
+/// the first row of a partition gets Spark's, and each other has a generator of its own.
 fn shuffle(call: Call, draw: Option<Draw>) -> Result<Typed> {
     let result = call.element(0).map(|_| call.type_of(0))?;
     let arrow = to_arrow_type(&result);
     drawn(call, 1, draw, result, move |rows| {
         let lists = rows.inputs[0].expanded(rows.numbers.len())?;
         let lists = Reader::new(&lists)?;
-        let shuffled = rows.bits().enumerate().map(|(row, [seed, _])| {
-            let (mut list, mut generator) = (lists.get(row), XorShift::new(seed.cast_signed()));
-            if let Value::List(items) = &mut list {
-                (1..items.len()).for_each(|at| items.swap(at, (generator.fraction() * (at + 1) as f64) as usize));
+        let shuffled = rows.numbers.iter().enumerate().map(|(row, number)| match number % (1 << ROW_BITS) {
+            0 => {
+                let mut generator = Twister::new(rows.seed.wrapping_add(number >> ROW_BITS));
+                in_random_order(lists.get(row), |bound| generator.below(bound))
             }
-            list
+            _ => {
+                let seed = XxHash64::oneshot(rows.seed.cast_unsigned(), &number.to_le_bytes());
+                let mut generator = XorShift::new(seed.cast_signed());
+                in_random_order(lists.get(row), |bound| (generator.fraction() * bound as f64) as usize)
+            }
         });
         build_array(shuffled.collect(), &arrow)
     })
-}
-
-fn uuid_text([high, low]: [u64; 2]) -> String {
-    uuid::Builder::from_random_bytes(Uuid::from_u64_pair(high, low).into_bytes()).into_uuid().to_string()
 }

@@ -1,20 +1,10 @@
-//! What the functions of JSON and CSV records share: their schema, their options, and what a malformed record gives.
+//! What the functions of JSON, CSV and XML records share: their schema, their options, and what a malformed record gives.
 
-use siltstone_rules::{Class, DataType, Error, Options, Result};
+use siltstone_rules::{Class, DataType, Error, Options, Result, StructField, StructType};
 
 use super::Call;
 use crate::errors::{not_supported, shortened};
 use crate::values::Value;
-
-/// Options that would change the result, and that nothing here follows.
-const LACKING: [&str; 6] = [
-    "singleVariantColumn",
-    "unescapedQuoteHandling",
-    "enableDateTimeParsingFallback",
-    "writeNonAsciiCharacterAsCodePoint",
-    "lineSep",
-    "comment",
-];
 
 impl Call<'_> {
     /// A constant `map(...)` of texts, if the call has this argument. As in Spark, an unknown option means nothing.
@@ -34,10 +24,8 @@ impl Call<'_> {
             }
         };
         let options: Options = pairs.items().iter().map(|pair| (pair.item(0).text(), pair.item(1).text())).collect();
-        let is_foreign =
-            options.get("locale").is_some_and(|locale| !["en", "en-us"].contains(&&*locale.to_lowercase()));
-        match LACKING.into_iter().find(|key| options.get(key).is_some()).or(is_foreign.then_some("locale")) {
-            Some(key) => Err(not_supported(format!("the option {key} of {}", self.name))),
+        match options.get("locale").filter(|locale| !["en", "en-us"].contains(&&*locale.to_lowercase())) {
+            Some(locale) => Err(not_supported(format!("the locale {locale} in {}", self.name))),
             None => Ok(options),
         }
     }
@@ -70,11 +58,13 @@ impl Call<'_> {
 
 /// What becomes of a record that does not fit its schema.
 pub(super) struct Malformed {
-    fails: bool,
+    pub fails: bool,
     /// The field that gets the record's text. It is not read from the record.
     corrupt_field: Option<usize>,
     /// What is read from a record.
     pub wanted: DataType,
+    /// Whether that is one variant, which becomes the only field.
+    is_single_variant: bool,
 }
 
 impl Malformed {
@@ -84,15 +74,27 @@ impl Malformed {
             return Err(Error::new(Class::PARSE_MODE_UNSUPPORTED, format!("{function} cannot drop a row"))
                 .with_help("use the mode PERMISSIVE or FAILFAST"));
         }
-        let (name, mut wanted) =
-            (options.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record"), schema.clone());
+        let (name, mut wanted) = (Self::field_name(options), schema.clone());
         let corrupt_field = schema.as_struct().and_then(|shape| shape.names().position(|known| known == name));
         if let (DataType::Struct(shape), Some(at)) = (&mut wanted, corrupt_field)
             && shape.fields.remove(at).data_type != DataType::String
         {
             return Err(Error::new(Class::INVALID_CORRUPT_RECORD_TYPE, format!("the field {name} must be a STRING")));
         }
-        Ok(Self { fails: mode == "FAILFAST", corrupt_field, wanted })
+        let single = options.get("singleVariantColumn").filter(|_| schema.as_struct().is_some());
+        if let Some(name) = single {
+            if wanted != DataType::Struct(StructType::new([StructField::new(name, DataType::Variant)])) {
+                let message = format!("with singleVariantColumn, the schema of {function} must be {name} VARIANT");
+                return Err(Error::new(Class::INVALID_SINGLE_VARIANT_COLUMN, message));
+            }
+            wanted = DataType::Variant;
+        }
+        Ok(Self { fails: mode == "FAILFAST", corrupt_field, wanted, is_single_variant: single.is_some() })
+    }
+
+    /// Of the field that gets the text of a malformed record.
+    pub fn field_name(options: &Options) -> &str {
+        options.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record")
     }
 
     /// The result for a record, of which this much could be read.
@@ -104,6 +106,7 @@ impl Malformed {
                 .with_help("the mode PERMISSIVE gives NULL for what does not fit"));
         }
         let mut record = match (read, self.wanted.as_struct()) {
+            (read, _) if self.is_single_variant => Value::List(vec![read.into()]),
             (None, Some(shape)) => Value::List(vec![Value::Null; shape.fields.len()]),
             (read, _) => read.unwrap_or_default(),
         };

@@ -1,7 +1,5 @@
 //! What a query can learn of its session.
 
-use siltstone_rules::DataType::String as Text;
-
 use super::{Body, Function};
 use crate::errors::not_supported;
 use crate::expression::Typed;
@@ -20,8 +18,6 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("current_user").alias("user").alias("session_user").planned_by(|_| Ok(Typed::string(&user()))),
         Function::named("version")
             .planned_by(|_| Ok(Typed::string(&format!("{SPARK_VERSION} siltstone-{}", env!("CARGO_PKG_VERSION"))))),
-        // There is no other collation.
-        Function::named("collation").takes([Text]).planned_by(|_| Ok(Typed::string("SYSTEM.BUILTIN.UTF8_BINARY"))),
     ]
 }
 

@@ -1,6 +1,6 @@
 //! Aggregates of DOUBLEs that describe a distribution, or a line through pairs.
 
-use datafusion::functions_aggregate::{correlation, covariance, regr, stddev, variance};
+use datafusion::functions_aggregate::{covariance, regr, stddev, variance};
 use datafusion::logical_expr::Operator;
 use siltstone_rules::DataType::{self, Double, Long};
 use siltstone_rules::Result;
@@ -11,7 +11,9 @@ use super::moments::Moments;
 use super::sums::Overflow;
 use super::{Call, Function};
 use crate::expression::Typed;
+use crate::expression::arithmetic::Operation;
 use crate::expression::comparison::compare;
+use crate::expression::conditions::is_not_null;
 
 pub(super) fn functions() -> Vec<Function> {
     let statistic = |name, count| Function::named(name).takes(vec![Double; count]).returns(Double);
@@ -24,7 +26,7 @@ pub(super) fn functions() -> Vec<Function> {
         statistic("stddev_pop", 1).aggregate(|all, call| all.real(stddev::stddev_pop_udaf(), call)),
         statistic("variance", 1).alias("var_samp").aggregate(|all, call| all.real(variance::var_samp_udaf(), call)),
         statistic("var_pop", 1).aggregate(|all, call| all.real(variance::var_pop_udaf(), call)),
-        statistic("corr", 2).aggregate(|all, call| all.real(correlation::corr_udaf(), call)),
+        statistic("corr", 2).aggregate(correlation),
         statistic("covar_pop", 2).aggregate(|all, call| all.real(covariance::covar_pop_udaf(), call)),
         statistic("covar_samp", 2).aggregate(|all, call| all.real(covariance::covar_samp_udaf(), call)),
         statistic("product", 1)
@@ -47,17 +49,25 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// The numbers of a group, folded. An operation that takes no DISTINCT of its own gets none.
+/// The numbers of a group, folded.
 fn folded(all: Aggregation, call: &Call, keep: Keep) -> Result<Typed> {
-    if all.distinct {
-        return Err(crate::errors::not_supported(format!("{} with DISTINCT", call.name)));
-    }
     all.where_present(&call.get(0)).keep(keep, call.get(0))
 }
 
 fn average_of_pairs(all: Aggregation, call: Call, side: usize) -> Result<Typed> {
     let call = call.cast_one(1 - side, &Double)?;
     all.where_present(&call.get(1 - side)).average(Call { arguments: vec![call.get(side)], ..call }, Overflow::Fails)
+}
+
+/// It is NULL for fewer than two pairs, and divides by zero where x or y does not vary.
+fn correlation(all: Aggregation, call: Call) -> Result<Typed> {
+    let (context, of_pairs) = (call.context(), |function| all.compute(function, call.arguments.clone(), Double));
+    let squares =
+        Operation::Multiply.apply(of_pairs(regr::regr_sxx_udaf())?, of_pairs(regr::regr_syy_udaf())?, context)?;
+    let ratio =
+        Operation::Divide.apply(of_pairs(regr::regr_sxy_udaf())?, call.apply("sqrt", vec![squares])?, context)?;
+    let has_several = is_not_null(of_pairs(covariance::covar_samp_udaf())?);
+    call.builder.choose(vec![(has_several, ratio)], None)
 }
 
 /// As in Spark 4.1, it is NULL where y does not vary, and else 1 where x does not.

@@ -9,6 +9,7 @@ use crate::errors::{datetime_overflow, not_supported, result_too_large};
 use crate::expression::Typed;
 use crate::expression::arithmetic::Operation;
 use crate::time::interval::{DAY_TO_SECOND, Spelled, counts_months};
+use crate::time::{Civil, DAY, Zone, add_calendar};
 use crate::values::Value;
 
 /// How many windows one timestamp may lie in.
@@ -21,6 +22,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("session_window")
             .arguments(2..=2)
             .planned_by(|_| Err(not_supported("session_window outside GROUP BY"))),
+        Function::named("time_bucket").arguments(2..=3).planned_by(time_bucket),
         Function::named("window_time").arguments(1..=1).planned_by(|call| {
             if ![Timestamp, TimestampNtz].iter().any(|kind| call.type_of(0).same_type(&bounds(kind))) {
                 return Err(call.unexpected(0, "a result of window"));
@@ -76,5 +78,35 @@ fn windows(mut call: Call) -> Result<Typed> {
         let starts = (0..).map(|back| latest - back * slide).take_while(|start| start + length > time);
         let moment = |micros| Value::integer(micros, &Timestamp).ok_or_else(datetime_overflow);
         starts.map(|start| Ok(Value::List(vec![Value::pair(moment(start)?, moment(start + length)?)]))).collect()
+    })
+}
+
+/// Months and whole days follow the session's clocks, and shorter buckets the time that passes.
+fn time_bucket(call: Call) -> Result<Typed> {
+    if !matches!(call.type_of(0), DataType::Interval { .. } | DataType::Null) {
+        return Err(call.unexpected(0, "an INTERVAL"));
+    }
+    let (kind, zone) =
+        if call.type_of(1) == TimestampNtz { (TimestampNtz, Zone::UTC) } else { (Timestamp, call.zone()) };
+    let call =
+        call.or_default(2, Typed::literal(zone.to_instant(0), kind.clone())?).cast_one(1, &kind)?.cast_one(2, &kind)?;
+    let (is_months, size, origin) = (counts_months(&call.type_of(0)), call.constant(0)?, call.constant(2)?.int());
+    if !size.is_null() && size.int() <= 0 {
+        return Err(out_of_range("the size of a bucket must be more than 0".to_owned()));
+    }
+    let size = size.int();
+    let start_of = move |bucket: i64| match size.checked_mul(bucket)? {
+        months if is_months => zone.change_local(origin, |local| add_calendar(local, months, 0)),
+        micros if size < DAY => origin.checked_add(micros),
+        micros => zone.change_local(origin, |local| add_calendar(local, 0, micros / DAY))?.checked_add(micros % DAY),
+    };
+    call.try_by_row(kind, move |row| {
+        let month = |time| Civil::of(zone.to_local(time).div_euclid(DAY)).months_since_year_zero();
+        let time = row[1].int();
+        let distance = if is_months { Some(month(time) - month(origin)) } else { time.checked_sub(origin) };
+        // A change of the clocks, or the day within its month, puts the guess off by one at most.
+        let guess = distance.ok_or_else(datetime_overflow)?.div_euclid(size);
+        let mut starts = [1, 0, -1].into_iter().filter_map(|step| start_of(guess.checked_add(step)?));
+        starts.find(|start| *start <= time).map(Value::Int).ok_or_else(datetime_overflow)
     })
 }

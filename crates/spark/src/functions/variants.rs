@@ -19,10 +19,15 @@ pub(super) fn functions() -> Vec<Function> {
             .returns(Variant)
             .try_by_row(|row| variant::from_json(row[0].text())),
         Function::named("variant_get").arguments(2..=3).planned_by(|call| variant_get(call, CastMode::Explicit)),
+        // `value:path`. The last argument only names the result.
+        Function::named(":").arguments(3..=3).planned_by(|call| call.apply("variant_get", call.arguments[..2].into())),
         Function::named("try_variant_get").arguments(2..=3).planned_by(|call| variant_get(call, CastMode::Try)),
         Function::named("is_variant_null").arguments(1..=1).planned_by(|call| {
             let is_null = |row: &[Value]| Ok((!row[0].is_null() && variant::Variant::of(&row[0]).is_null()?).into());
             Ok(call.cast(&[Variant])?.by_row_with_nulls(Boolean, is_null)?.nullable_if(false))
+        }),
+        Function::named("is_valid_variant").arguments(1..=1).planned_by(|call| {
+            of_variant(call)?.by_row(Boolean, |row| type_of_variant(variant::Variant::of(&row[0])).is_ok())
         }),
         Function::named("to_variant_object").arguments(1..=1).planned_by(to_variant_object),
         Function::named("schema_of_variant").arguments(1..=1).planned_by(|call| {

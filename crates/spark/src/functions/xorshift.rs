@@ -18,13 +18,20 @@ pub(super) struct XorShift {
     spare: Option<f64>,
 }
 
-impl XorShift {
-    pub fn new(seed: i64) -> Self {
+/// A generator of random numbers.
+pub(super) trait Seeded: Clone {
+    fn new(seed: i64) -> Self;
+}
+
+impl Seeded for XorShift {
+    fn new(seed: i64) -> Self {
         const SCALA_ARRAY_SEED: u32 = 0x3c07_4a61;
         let low = murmur(SCALA_ARRAY_SEED, &seed.to_be_bytes());
         Self { state: (u64::from(murmur(low, &seed.to_be_bytes())) << 32) | u64::from(low), spare: None }
     }
+}
 
+impl XorShift {
     pub fn bits(&mut self, count: u32) -> u64 {
         self.state ^= self.state << 21;
         self.state ^= self.state >> 35;
@@ -55,20 +62,20 @@ impl XorShift {
 }
 
 /// A sequence of draws for each partition, of which a row gets the one at its place, whenever it asks.
-pub(super) struct Sequences {
+pub(super) struct Sequences<G> {
     seed: i64,
     /// For each partition, the generator before every [`STRIDE`]th row.
-    saved: Mutex<HashMap<i64, Vec<XorShift>>>,
+    saved: Mutex<HashMap<i64, Vec<G>>>,
 }
 
-impl Sequences {
+impl<G: Seeded> Sequences<G> {
     pub fn new(seed: i64) -> Self {
         Self { seed, saved: Mutex::default() }
     }
 
     /// `draw` must be the same in all calls.
-    pub fn at<T>(&self, rows: &[i64], draw: impl Fn(&mut XorShift) -> T) -> Vec<T> {
-        let (mut next, mut generator) = (i64::MAX, XorShift::new(self.seed));
+    pub fn at<T>(&self, rows: &[i64], draw: impl Fn(&mut G) -> T) -> Vec<T> {
+        let (mut next, mut generator) = (i64::MAX, G::new(self.seed));
         let drawn = rows.iter().map(|row| {
             if !(0..STRIDE).contains(&(row - next)) {
                 (next, generator) = (row - row % STRIDE, self.saved_before(*row, &draw));
@@ -80,22 +87,22 @@ impl Sequences {
         drawn.collect()
     }
 
-    fn saved_before<T>(&self, row: i64, draw: impl Fn(&mut XorShift) -> T) -> XorShift {
+    fn saved_before<T>(&self, row: i64, draw: impl Fn(&mut G) -> T) -> G {
         let (partition, place) = (row >> ROW_BITS, (row % (1 << ROW_BITS) / STRIDE) as usize);
         let mut saved = self.saved.lock().unwrap_or_else(PoisonError::into_inner);
-        let states = saved.entry(partition).or_insert_with(|| vec![XorShift::new(self.seed.wrapping_add(partition))]);
+        let states = saved.entry(partition).or_insert_with(|| vec![G::new(self.seed.wrapping_add(partition))]);
         while states.len() <= place {
-            let mut generator = states[states.len() - 1];
+            let mut generator = states[states.len() - 1].clone();
             (0..STRIDE).for_each(|_| drop(draw(&mut generator)));
             states.push(generator);
         }
-        states[place]
+        states[place].clone()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{ROW_BITS, Sequences, XorShift};
+    use super::{ROW_BITS, Seeded, Sequences, XorShift};
 
     #[test]
     fn a_row_gets_the_same_draw_in_any_order() {

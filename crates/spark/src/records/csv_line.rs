@@ -2,16 +2,31 @@
 
 use std::borrow::Cow;
 
-use siltstone_rules::{DataType, Error, Options, Result};
+use siltstone_rules::{Class, DataType, Error, Options, Result};
 
-use super::inferred::decimal_for;
-use super::time_reader::TimeReader;
+use super::inferred::{decimal_for, untyped_leaf};
+use super::time_reader::{FALLBACK, TimeReader};
 use crate::cast::{CastMode, Caster};
+use crate::errors::shortened;
 use crate::time::Zone;
 use crate::values::Value;
 use crate::values::decimal::Exact;
+use crate::values::variant::encode;
+
+/// What a quote does that stands inside a quoted field, and is not escaped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum StrayQuote {
+    /// The field is plain text up to the next separator, with its quotes.
+    EndsQuoting,
+    /// As above, but the field is NULL.
+    DropsField,
+    IsText,
+    Fails,
+}
 
 pub struct CsvLine {
+    comment: Option<char>,
+    stray_quote: StrayQuote,
     separator: String,
     quote: Option<char>,
     escape: Option<char>,
@@ -43,7 +58,19 @@ impl CsvLine {
         if separator.is_empty() || separator.contains('\\') {
             return Err(Error::unsupported(format!("the separator {separator:?} is not supported")));
         }
+        let stray_quote = match options.get("unescapedQuoteHandling").map(str::to_uppercase).as_deref() {
+            None | Some("STOP_AT_DELIMITER") => StrayQuote::EndsQuoting,
+            Some("SKIP_VALUE") => StrayQuote::DropsField,
+            Some("STOP_AT_CLOSING_QUOTE") => StrayQuote::IsText,
+            Some("RAISE_ERROR") => StrayQuote::Fails,
+            Some(other) => {
+                return Err(Error::unsupported(format!("unescapedQuoteHandling = {other} is not supported")));
+            }
+        };
+        let times = TimeReader::new(options, zone)?;
         Ok(Self {
+            comment: mark("comment", '\0')?.filter(|mark| *mark != '\0'),
+            stray_quote,
             separator,
             quote: mark("quote", '"')?,
             escape: mark("escape", '\\')?,
@@ -57,13 +84,13 @@ impl CsvLine {
                 (text("negativeInf", "-Inf"), f64::NEG_INFINITY),
             ],
             prefers_date: options.flag("preferDate")? != Some(false),
-            times: TimeReader::new(options, zone)?,
+            times: if options.flag(FALLBACK)? == Some(false) { times.with_date_pattern()? } else { times },
         })
     }
 
     /// The texts of the fields. One that stands for NULL has none.
-    pub fn split<'t>(&'t self, line: &'t str) -> Vec<Option<Cow<'t, str>>> {
-        let (mut fields, mut rest) = (Vec::new(), Some(line));
+    pub fn split<'t>(&'t self, line: &'t str) -> Result<Vec<Option<Cow<'t, str>>>> {
+        let (mut fields, mut rest) = (Vec::new(), Some(line).filter(|line| !self.is_comment(line)));
         while let Some(mut text) = rest {
             if self.trims_start {
                 text = self.after_blanks(text);
@@ -74,8 +101,8 @@ impl CsvLine {
                 .and_then(|quote| Some((quote, text.strip_prefix(quote).filter(|inside| !inside.is_empty())?)))
             {
                 Some((quote, inside)) => {
-                    let (field, rest) = self.quoted(inside, quote);
-                    (Some(if field.is_empty() { Cow::from(&self.empty_text) } else { field.into() }), rest)
+                    let (field, rest) = self.quoted(inside, quote)?;
+                    (field.map(|field| if field.is_empty() { Cow::from(&self.empty_text) } else { field.into() }), rest)
                 }
                 None => {
                     let (field, rest) = self.plain(text);
@@ -84,7 +111,11 @@ impl CsvLine {
             };
             fields.push(field.filter(|field| **field != self.null_text));
         }
-        fields
+        Ok(fields)
+    }
+
+    fn is_comment(&self, line: &str) -> bool {
+        self.comment.is_some_and(|mark| line.starts_with(mark))
     }
 
     fn after_blanks<'t>(&self, text: &'t str) -> &'t str {
@@ -97,8 +128,7 @@ impl CsvLine {
         (if self.trims_end { field.trim_end_matches(is_blank) } else { field }, rest)
     }
 
-    /// A stray quote makes the whole field plain text, with its quotes.
-    fn quoted<'t>(&self, inside: &'t str, quote: char) -> (String, Option<&'t str>) {
+    fn quoted<'t>(&self, inside: &'t str, quote: char) -> Result<(Option<String>, Option<&'t str>)> {
         let (mut field, mut rest) = (String::new(), inside.chars());
         while let Some(next) = rest.next() {
             let is_escapable = |letter| letter == quote || Some(letter) == self.escape;
@@ -111,13 +141,21 @@ impl CsvLine {
             } else {
                 let after = self.after_blanks(rest.as_str());
                 if after.is_empty() || after.starts_with(&self.separator) {
-                    return (field, after.strip_prefix(&self.separator));
+                    return Ok((Some(field), after.strip_prefix(&self.separator)));
                 }
                 let (tail, after) = self.plain(rest.as_str());
-                return (format!("{quote}{field}{quote}{tail}"), after);
+                match self.stray_quote {
+                    StrayQuote::EndsQuoting => return Ok((Some(format!("{quote}{field}{quote}{tail}")), after)),
+                    StrayQuote::DropsField => return Ok((None, after)),
+                    StrayQuote::IsText => field.push(quote),
+                    StrayQuote::Fails => {
+                        let message = format!("'{}' has a quote that is not escaped", shortened(inside));
+                        return Err(Error::new(Class::MALFORMED_RECORD_IN_PARSING, message));
+                    }
+                }
             }
         }
-        (field, None)
+        Ok((Some(field), None))
     }
 
     /// Nothing if the text is no value of the type.
@@ -129,6 +167,10 @@ impl CsvLine {
         };
         match data_type {
             DataType::Null => Some(Value::Null),
+            DataType::Variant => {
+                let (value, kind) = self.guessed(text);
+                encode((&value, &kind)).ok()
+            }
             DataType::Boolean => text.to_lowercase().parse().ok().map(Value::Bool),
             DataType::Float | DataType::Double => match self.non_finite.iter().find(|(word, _)| word == text) {
                 Some((_, number)) => Some((*number).into()),
@@ -148,6 +190,16 @@ impl CsvLine {
             }
             _ if data_type.is_integral() => Value::integer(text.parse().ok()?, data_type),
             _ => cast(),
+        }
+    }
+
+    /// The value that the text has in a variant.
+    pub fn guessed(&self, text: &str) -> (Value, DataType) {
+        match (untyped_leaf(text), self.type_of(text)) {
+            ((_, DataType::String), kind @ (DataType::Date | DataType::Timestamp)) => {
+                (self.typed(text, &kind).into(), kind)
+            }
+            (leaf, _) => leaf,
         }
     }
 

@@ -43,7 +43,7 @@ pub fn merged(left: DataType, right: DataType, otherwise: &DataType) -> DataType
     }
 }
 
-fn sorted(mut fields: Vec<StructField>) -> DataType {
+pub(super) fn sorted(mut fields: Vec<StructField>) -> DataType {
     fields.sort_by(|a, b| a.name.encode_utf16().cmp(b.name.encode_utf16()));
     Struct(StructType::new(fields))
 }
@@ -67,6 +67,21 @@ pub fn decimal_for(number: Exact) -> Option<DataType> {
     let scale = u8::try_from(number.scale).ok()?;
     let precision = u8::try_from(number.digits()).ok()?.max(scale);
     (precision <= MAX_PRECISION).then_some(Decimal { precision, scale })
+}
+
+/// The value that a text of XML or CSV has in a variant.
+pub fn untyped_leaf(text: &str) -> (Value, DataType) {
+    let decimal = || {
+        let number = Exact::parse(&text.replace(',', ""))?;
+        let number = number.rescale(number.scale.max(0), decimal::Rounding::HalfEven)?;
+        let kind @ Decimal { precision, scale } = decimal_for(number)? else { return None };
+        Some((Value::Decimal(number.fit(precision, scale)?), kind))
+    };
+    match text {
+        _ if let Ok(flag) = text.to_lowercase().parse::<bool>() => (flag.into(), DataType::Boolean),
+        _ if let Ok(number) = text.parse::<i64>() => (number.into(), Long),
+        _ => decimal().unwrap_or_else(|| (text.into(), DataType::String)),
+    }
 }
 
 pub fn type_of_variant(variant: Variant) -> Result<DataType> {
@@ -113,11 +128,11 @@ impl JsonInference {
     pub fn type_of(&self, json: Json) -> DataType {
         let empty = || Struct(StructType::default());
         match self.found_in(json) {
-            found @ Struct(_) => self.settled(found).unwrap_or_else(empty),
+            found @ Struct(_) => settled(found, self.drops_nulls).unwrap_or_else(empty),
             Array { element, .. } if element.as_struct().is_some() => {
-                DataType::array(self.settled(*element).unwrap_or_else(empty))
+                DataType::array(settled(*element, self.drops_nulls).unwrap_or_else(empty))
             }
-            found => self.settled(found).unwrap_or(DataType::String),
+            found => settled(found, self.drops_nulls).unwrap_or(DataType::String),
         }
     }
 
@@ -150,20 +165,20 @@ impl JsonInference {
             Kind::Number => exact(json.raw()).unwrap_or(Double),
         }
     }
+}
 
-    /// Without the structs that have no fields, and with STRING where there was only null.
-    fn settled(&self, found: DataType) -> Option<DataType> {
-        match found {
-            Null => (!self.drops_nulls).then_some(DataType::String),
-            Array { element, .. } => self.settled(*element).map(DataType::array),
-            Struct(shape) => {
-                let named = shape.fields.into_iter().filter(|field| !field.name.is_empty());
-                let kept = StructType::new(
-                    named.filter_map(|field| Some(StructField::new(field.name, self.settled(field.data_type)?))),
-                );
-                (!kept.fields.is_empty()).then_some(Struct(kept))
-            }
-            other => Some(other),
+/// Without the structs that have no fields, and with STRING where there was only null.
+pub(super) fn settled(found: DataType, drops_nulls: bool) -> Option<DataType> {
+    match found {
+        Null => (!drops_nulls).then_some(DataType::String),
+        Array { element, .. } => settled(*element, drops_nulls).map(DataType::array),
+        Struct(shape) => {
+            let named = shape.fields.into_iter().filter(|field| !field.name.is_empty());
+            let kept = StructType::new(
+                named.filter_map(|field| Some(StructField::new(field.name, settled(field.data_type, drops_nulls)?))),
+            );
+            (!kept.fields.is_empty()).then_some(Struct(kept))
         }
+        other => Some(other),
     }
 }

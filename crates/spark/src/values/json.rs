@@ -54,11 +54,23 @@ pub(super) fn object(members: impl Iterator<Item = Result<(impl AsRef<str>, Stri
     Ok(format!("{{{}}}", members.collect::<Result<Vec<_>>>()?.join(",")))
 }
 
-pub(super) fn key_text(key: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
+pub(crate) fn key_text(key: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
     match key {
         // Spark writes a date or a timestamp that is a key as the number that it stores.
         Value::Int(number) => Ok(number.to_string()),
-        Value::List(_) | Value::Bytes(_) => Err(Error::unsupported(format!("to_json of a map with {data_type} keys"))),
+        Value::Null => Ok("null".to_owned()),
+        Value::List(items) if matches!(data_type, DataType::Array { .. } | DataType::Struct(_)) => {
+            let kind = |at: usize| {
+                data_type.as_struct().map_or(data_type.child("element"), |it| Some(&it.fields.get(at)?.data_type))
+            };
+            let texts =
+                items.iter().enumerate().map(|(at, item)| key_text(item, kind(at).unwrap_or(&DataType::Null), zone));
+            array(texts)
+        }
+        // Spark writes the address at which it holds these.
+        Value::List(_) | Value::Bytes(_) => {
+            Err(Error::unsupported(format!("a key of {data_type} cannot be written as text")))
+        }
         _ => to_text(key, data_type, zone),
     }
 }
@@ -75,7 +87,7 @@ fn scientific_if_tiny(value: &Value, data_type: &DataType, zone: Zone) -> Result
     Ok(format!("{sign}{first}{point}{rest}E{exponent}"))
 }
 
-pub(super) fn leaf(value: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
+pub(crate) fn leaf(value: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
     let text = to_text(value, data_type, zone)?;
     Ok(match (value, data_type) {
         (Value::Float(number), _) if !number.is_finite() => quoted(&text),
@@ -110,6 +122,16 @@ pub(super) fn push_quoted(out: &mut String, mut text: &str) {
             Some(control) => out.push_str(&format!("\\u{control:04X}")),
         }
         text = &rest[1..];
+    }
+}
+
+/// Adds JSON, with `\uXXXX` for each character past ASCII.
+pub fn push_in_ascii(out: &mut String, json: &str) {
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => out.push(byte.into()),
+            _ => out.push_str(&format!("\\u{unit:04X}")),
+        }
     }
 }
 

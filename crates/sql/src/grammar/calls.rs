@@ -39,15 +39,16 @@ impl Grammar<'_> {
     fn extract(&mut self) -> Result<Expression> {
         let field = if self.is_text(0) { self.string()? } else { self.identifier()?.value };
         self.expect("FROM")?;
-        Ok(Expression::call("date_part", vec![Expression::string(field), self.expression()?]))
+        Ok(Expression::call("extract", vec![Expression::string(field), self.expression()?]))
     }
 
     fn position(&mut self) -> Result<Expression> {
         let mut arguments = vec![self.nested(1, Self::value)?];
-        if self.eat("IN") || self.take(",") {
+        let is_standard = self.eat("IN");
+        if is_standard || self.take(",") {
             arguments.extend(self.list(Self::expression)?);
         }
-        Ok(Expression::call("position", arguments))
+        Ok(Expression::call(if is_standard { "locate" } else { "position" }, arguments))
     }
 
     /// A call in which these words may stand for the commas.

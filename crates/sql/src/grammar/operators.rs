@@ -149,9 +149,9 @@ impl Grammar<'_> {
             return self.at("DIV").then_some((Binding::Product, Infix::Operator(Binary::Quotient), 1));
         };
         let (binding, operator) = match *symbol {
-            ">" if touches(1) && touches(2) => return shift("shiftrightunsigned", 3),
-            ">" if touches(1) => return shift("shiftright", 2),
-            "<<" => return shift("shiftleft", 1),
+            ">" if touches(1) && touches(2) => return shift(">>>", 3),
+            ">" if touches(1) => return shift(">>", 2),
+            "<<" => return shift("<<", 1),
             "||" => return Some((Binding::Sum, Infix::Function("concat"), 1)),
             "=" | "==" => (Binding::Comparison, Binary::Equal),
             "<=>" => (Binding::Comparison, Binary::NullSafeEqual),

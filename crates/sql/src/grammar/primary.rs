@@ -3,7 +3,7 @@
 use siltstone_plan::{Expression, Literal};
 use siltstone_rules::{Class, DataType, Result};
 
-use super::{Grammar, unsupported};
+use super::Grammar;
 use crate::lexer::Token;
 use crate::literals::number_literal;
 
@@ -35,9 +35,14 @@ impl Grammar<'_> {
                     expr.cast(self.data_type()?)
                 }
                 Token::Symbol(":") => {
-                    Expression::call("variant_get", vec![expr, Expression::string(self.variant_path()?)])
+                    let (path, last_key) = self.variant_path()?;
+                    Expression::call(":", vec![expr, Expression::string(path), Expression::string(last_key)])
                 }
-                Token::Word(_) if self.at("COLLATE") => return Err(unsupported("COLLATE")),
+                Token::Word(_) if self.at("COLLATE") && matches!(self.ahead(1), Token::Word(_)) => {
+                    self.skip(1);
+                    let name: Vec<_> = self.dotted_name()?.into_iter().map(|part| part.value).collect();
+                    Expression::call("collate", vec![expr, Expression::string(name.join("."))])
+                }
                 _ => return Ok(expr),
             };
             self.grow(1)?;
@@ -224,23 +229,25 @@ impl Grammar<'_> {
         Ok(Expression::Lambda(parameters, Box::new(self.expression()?)))
     }
 
-    /// `:a.b[0]['c d']` as the path `$['a']['b'][0]['c d']`.
-    fn variant_path(&mut self) -> Result<String> {
+    /// `:a.b[0]['c d']` as the path `$['a']['b'][0]['c d']`, and its last key, which names the result.
+    fn variant_path(&mut self) -> Result<(String, String)> {
         self.skip(1);
-        let mut path = "$".to_owned();
-        let key = |name: String| if name.contains('\'') { format!("[\"{name}\"]") } else { format!("['{name}']") };
+        let (mut path, mut last_key) = ("$".to_owned(), String::new());
         loop {
             if self.take("[") {
-                path += &match self.peek() {
-                    Token::Text(_) => key(self.string()?),
-                    _ => format!("[{}]", self.number::<u32>("a position in an array")?),
-                };
+                if !matches!(self.peek(), Token::Text(_)) {
+                    path += &format!("[{}]", self.number::<u32>("a position in an array")?);
+                    self.require("]")?;
+                    continue;
+                }
+                last_key = self.string()?;
                 self.require("]")?;
             } else if path == "$" || self.take(".") {
-                path += &key(self.identifier()?.value);
+                last_key = self.identifier()?.value;
             } else {
-                return Ok(path);
+                return Ok((path, last_key));
             }
+            path += &if last_key.contains('\'') { format!("[\"{last_key}\"]") } else { format!("['{last_key}']") };
         }
     }
 }
