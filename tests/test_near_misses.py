@@ -110,7 +110,7 @@ def test_a_misspelt_setting_is_refused(key, session):
 @pytest.mark.parametrize(
     ("key", "value", "harmless"),
     [
-        ("spark.sql.ansi.enabled", "false", "TRUE"),
+        ("spark.sql.caseSensitive", "true", "FALSE"),
         ("spark.sql.legacy.timeParserPolicy", "LEGACY", "corrected"),
         ("spark.sql.legacy.castComplexTypesToString.enabled", "true", "false"),
         ("spark.sql.mapKeyDedupPolicy", "LAST_WIN", "EXCEPTION"),

@@ -203,7 +203,7 @@ def test_a_refused_setting_stops_the_job(run):
     script = """
         from pyspark.sql import SparkSession
         try:
-            SparkSession.builder.config("spark.sql.ansi.enabled", False).getOrCreate()
+            SparkSession.builder.config("spark.sql.caseSensitive", True).getOrCreate()
         except Exception as error:
             print(error.getCondition())
     """

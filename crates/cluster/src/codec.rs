@@ -70,7 +70,7 @@ impl PhysicalExtensionCodec for Codec {
 
     fn try_decode_udaf(&self, name: &str, bytes: &[u8]) -> Result<Arc<AggregateUDF>> {
         if bytes.is_empty() {
-            wire::framewise_function(name).map_or_else(|| self.ballista.try_decode_udaf(name, bytes), Ok)
+            wire::aggregate_function(name).map_or_else(|| self.ballista.try_decode_udaf(name, bytes), Ok)
         } else {
             wire::decode_aggregate(bytes).map_err(external)
         }

@@ -1,7 +1,6 @@
 //! `spark.conf`
 
-use siltstone_rules::options::parse_bool;
-use siltstone_rules::settings::{EXPECTS_ANSI_OFF, WAREHOUSE};
+use siltstone_rules::settings::WAREHOUSE;
 use siltstone_rules::{Class, Error, Result, secrets};
 
 use crate::errors::locked;
@@ -9,7 +8,6 @@ use crate::proto::config_request::operation::OpType;
 use crate::proto::{ConfigResponse, KeyValue};
 use crate::session::ClientSession;
 
-const ANSI: &str = "spark.sql.ansi.enabled";
 /// Can only be read. It is the text of the session's latest dry run.
 const LAST_PLAN: &str = "siltstone.lastPlan";
 
@@ -52,14 +50,6 @@ pub(crate) fn answer(session: &ClientSession, request: OpType) -> Result<ConfigR
 
 /// Gives a warning in place of an error where the client asks for that, as its session builder does.
 fn change(session: &ClientSession, key: &str, value: Option<&str>, is_silent: bool) -> Result<Option<String>> {
-    // dbt-spark builds every session so, whatever its user asks for.
-    if is_silent
-        && key == ANSI
-        && let Some(is_on) = value.and_then(parse_bool)
-    {
-        session.engine.set_conf(EXPECTS_ANSI_OFF.key, &(!is_on).to_string())?;
-        return Ok((!is_on).then(|| format!("Siltstone keeps most of ANSI's errors; see {}", EXPECTS_ANSI_OFF.key)));
-    }
     let changed = match value {
         Some(value) => session.engine.set_conf(key, value),
         None => {

@@ -1,20 +1,25 @@
-//! Which type two values meet in, and which casts Spark adds unasked, with ANSI on.
+//! Which type two values meet in, and which casts Spark adds unasked.
+//!
+//! With ANSI on, text gives way to the other type, and FLOAT meets an integer in DOUBLE. With ANSI off, text and FLOAT win.
 
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, DataType, Error, Result, StructField};
 
 use crate::cast::can_assign;
+use crate::context::Context;
 use crate::time::interval::counts_months;
 use crate::values::decimal;
 
-/// The type to which Spark casts two values that it compares, or puts in one column.
-pub fn common_type(left: &DataType, right: &DataType) -> Option<DataType> {
-    use DataType::{Array, Decimal, Double, Interval, Long, Map, Null, String, Struct};
+/// The type to which Spark casts two values that it puts in one column.
+pub fn common_type(left: &DataType, right: &DataType, context: &Context) -> Option<DataType> {
+    use DataType::{Array, Binary, Boolean, Decimal, Double, Float, Interval, Long, Map, Null, String, Struct};
+    let common_part = |left: &DataType, right: &DataType| common_part(left, right, context);
     Some(match (left, right) {
         _ if left == right => left.clone(),
         (Null, other) | (other, Null) => other.clone(),
         _ if left.is_string() && right.is_string() => String,
         _ if left.is_integral() && right.is_integral() => wider(left, right),
+        (Float, other) | (other, Float) if other.is_integral() && !context.is_ansi() => Float,
         _ if left.is_numeric() && right.is_numeric() => match (decimal::shape(left), decimal::shape(right)) {
             (Some((p1, s1)), Some((p2, s2))) => {
                 let scale = s1.max(s2);
@@ -29,10 +34,12 @@ pub fn common_type(left: &DataType, right: &DataType) -> Option<DataType> {
             Interval { first: *a.min(c), last: *b.max(d) }
         }
         (String, other) | (other, String) => match other {
+            _ if other.is_nested() || *other == DataType::CalendarInterval => return None,
+            Binary | Boolean if !context.is_ansi() => return None,
+            _ if !context.is_ansi() => String,
             _ if other.is_integral() => Long,
-            Decimal { .. } | DataType::Float => Double,
-            Interval { .. } | DataType::CalendarInterval => return None,
-            _ if other.is_nested() => return None,
+            Decimal { .. } | Float => Double,
+            Interval { .. } => return None,
             _ => other.clone(),
         },
         (Array { element: a, contains_null: x }, Array { element: b, contains_null: y }) => {
@@ -59,9 +66,45 @@ pub fn common_type(left: &DataType, right: &DataType) -> Option<DataType> {
     })
 }
 
+/// The type in which Spark compares two values. Here text gives way in both modes, though to other types.
+pub(crate) fn compared_type(left: &DataType, right: &DataType, context: &Context) -> Option<DataType> {
+    match (left, right) {
+        _ if context.is_ansi() => common_type(left, right, context),
+        (DataType::String, other) | (other, DataType::String) if *other != DataType::Null => match other {
+            DataType::Decimal { scale: 1.., .. } => Some(DataType::Double),
+            _ => (!other.is_nested() && !is_interval(other)).then(|| other.clone()),
+        },
+        _ => common_type(left, right, context).filter(|_| !mixes_text(left, right)),
+    }
+}
+
+/// Whether one has text where the other has another type.
+pub(crate) fn mixes_text(left: &DataType, right: &DataType) -> bool {
+    match corresponding_parts(left, right) {
+        Some(parts) => parts.into_iter().any(|(left, right)| mixes_text(left, right)),
+        None => left.is_string() != right.is_string() && ![left, right].contains(&&DataType::Null),
+    }
+}
+
+/// The elements, the keys and values, or the fields by position of two containers of one kind.
+pub(crate) fn corresponding_parts<'a>(
+    left: &'a DataType,
+    right: &'a DataType,
+) -> Option<Vec<(&'a DataType, &'a DataType)>> {
+    use DataType::{Array, Map, Struct};
+    Some(match (left, right) {
+        (Array { element: a, .. }, Array { element: b, .. }) => vec![(a, b)],
+        (Map { key: k, value: a, .. }, Map { key: l, value: b, .. }) => vec![(k, l), (a, b)],
+        (Struct(a), Struct(b)) if a.fields.len() == b.fields.len() => {
+            a.fields.iter().zip(&b.fields).map(|(a, b)| (&a.data_type, &b.data_type)).collect()
+        }
+        _ => return None,
+    })
+}
+
 /// The common type of two elements or fields, and whether the cast of either to it is nullable.
-fn common_part(left: &DataType, right: &DataType) -> Option<(DataType, bool)> {
-    let common = common_type(left, right)?;
+fn common_part(left: &DataType, right: &DataType, context: &Context) -> Option<(DataType, bool)> {
+    let common = common_type(left, right, context)?;
     let gains_nulls = may_become_null(left, &common) || may_become_null(right, &common);
     Some((common, gains_nulls))
 }
@@ -73,6 +116,7 @@ pub(crate) fn may_become_null(from: &DataType, to: &DataType) -> bool {
         (DataType::Variant, _) => true,
         (DataType::String, _) => !matches!(to, DataType::Binary),
         (_, DataType::String) => false,
+        (DataType::Date, _) => !is_datetime(to),
         (DataType::Boolean, DataType::Decimal { precision, scale }) => precision == scale,
         (_, DataType::Decimal { precision, scale }) => {
             decimal::shape(from).is_none_or(|(p, s)| p - s + u8::from(s > *scale) > precision - scale)
@@ -108,13 +152,26 @@ fn wider(left: &DataType, right: &DataType) -> DataType {
 }
 
 /// Whether a function that wants `to` takes a value of `from`.
-pub(crate) fn casts_implicitly(from: &DataType, to: &DataType) -> bool {
-    can_assign(from, to) || (from.is_string() && !to.is_nested() && !is_interval(to))
+pub(crate) fn casts_implicitly(from: &DataType, to: &DataType, context: &Context) -> bool {
+    let reads_text = match context.is_ansi() {
+        true => !to.is_nested() && !is_interval(to),
+        false => to.is_numeric() || is_datetime(to) || *to == DataType::Binary,
+    };
+    can_assign(from, to) || (from.is_string() && reads_text)
 }
 
-pub(crate) fn common_type_of<'a>(types: impl IntoIterator<Item = &'a DataType>, user: &str) -> Result<DataType> {
+pub(crate) fn common_type_of<'a>(
+    types: impl IntoIterator<Item = &'a DataType>,
+    user: &str,
+    context: &Context,
+) -> Result<DataType> {
+    let mut types: Vec<_> = types.into_iter().collect();
+    if !context.is_ansi() {
+        // Text comes first, since it unites types that have nothing else in common.
+        types.sort_by_key(|kind| !kind.contains(&DataType::is_string));
+    }
     types.into_iter().try_fold(DataType::Null, |common, next| {
-        common_type(&common, next).ok_or_else(|| {
+        common_type(&common, next, context).ok_or_else(|| {
             Error::new(
                 Class::DATATYPE_MISMATCH__DATA_DIFF_TYPES,
                 format!("{user} needs values of one type, and got {common} and {next}"),

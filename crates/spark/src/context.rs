@@ -1,36 +1,80 @@
 //! What an expression may depend on besides its input.
 
 use serde::{Deserialize, Serialize};
-use siltstone_rules::settings::EXPECTS_ANSI_OFF;
+use siltstone_rules::settings::{ANSI, SIZE_OF_NULL, STORE_ASSIGNMENT_POLICY};
 use siltstone_rules::{Result, Settings};
 
 use crate::time::Zone;
 
-/// The session's time zone, and the moment that is "now" for a whole statement.
+/// The session's time zone and rules, and the moment that is "now" for a whole statement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
     zone: Zone,
     now: i64,
-    expects_ansi_off: bool,
+    is_ansi: bool,
+    has_legacy_size: bool,
+    store_policy: StorePolicy,
+}
+
+/// How a value is cast to the type of the column that stores it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum StorePolicy {
+    Ansi,
+    /// As CAST does with ANSI off.
+    Legacy,
+    /// Only to a wider type.
+    Strict,
 }
 
 impl Context {
     /// The context of a statement that starts now.
     pub fn new(settings: &Settings) -> Result<Self> {
-        Ok(Self::default().under(Zone::parse(settings.time_zone())?, settings.is_on(&EXPECTS_ANSI_OFF)))
+        let policy = settings.text(&STORE_ASSIGNMENT_POLICY).unwrap_or_default().trim().to_uppercase();
+        Ok(Self {
+            zone: Zone::parse(settings.time_zone())?,
+            is_ansi: settings.is_on(&ANSI),
+            has_legacy_size: settings.is_on(&SIZE_OF_NULL),
+            store_policy: match policy.as_str() {
+                "LEGACY" => StorePolicy::Legacy,
+                "STRICT" => StorePolicy::Strict,
+                _ => StorePolicy::Ansi,
+            },
+            ..Self::default()
+        })
     }
 
     pub fn zone(&self) -> Zone {
         self.zone
     }
 
-    pub fn expects_ansi_off(&self) -> bool {
-        self.expects_ansi_off
+    /// The setting `spark.sql.ansi.enabled`.
+    pub fn is_ansi(&self) -> bool {
+        self.is_ansi
+    }
+
+    #[must_use]
+    pub fn with_ansi(self, is_ansi: bool) -> Self {
+        Self { is_ansi, ..self }
+    }
+
+    /// The context of a value in INSERT's PARTITION clause, which is lenient only if both settings are.
+    #[must_use]
+    pub fn for_static_partitions(self) -> Self {
+        self.with_ansi(self.is_ansi || self.store_policy != StorePolicy::Legacy)
+    }
+
+    /// Whether `size(NULL)` is -1.
+    pub(crate) fn counts_size_of_null(&self) -> bool {
+        self.has_legacy_size && !self.is_ansi
+    }
+
+    pub(crate) fn store_policy(&self) -> StorePolicy {
+        self.store_policy
     }
 
     /// The same moment under the settings that a view was made with.
-    pub fn under(self, zone: Zone, expects_ansi_off: bool) -> Self {
-        Self { zone, expects_ansi_off, ..self }
+    pub fn under(self, zone: Zone, is_ansi: bool) -> Self {
+        Self { zone, is_ansi, ..self }
     }
 
     /// The same moment under the settings of another context.
@@ -46,6 +90,7 @@ impl Context {
 
 impl Default for Context {
     fn default() -> Self {
-        Self { zone: Zone::UTC, now: chrono::Utc::now().timestamp_micros(), expects_ansi_off: false }
+        let now = chrono::Utc::now().timestamp_micros();
+        Self { zone: Zone::UTC, now, is_ansi: true, has_legacy_size: true, store_policy: StorePolicy::Ansi }
     }
 }

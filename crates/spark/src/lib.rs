@@ -1,4 +1,4 @@
-//! Analyses unresolved plans into DataFusion's, with Spark's meaning and ANSI on.
+//! Analyses unresolved plans into DataFusion's, with Spark's meaning.
 //!
 //! DataFusion reads the same SQL differently, so nothing here goes through its SQL planner or its coercion. Every
 //! expression leaves this crate with its casts in place and its functions inside it.
@@ -24,7 +24,7 @@ pub use analyzer::{
     Analyzer, Compiled, Dataset, Definitions, FileScan, Found, Passage, Place, Scope, SqlFunction, Supplies, Tables,
     Variable, View, constant, plan_expression,
 };
-pub use cast::{CastMode, can_assign, can_cast, cast_array, cast_by_name};
+pub use cast::{CastMode, can_assign, can_cast, cast_array, cast_by_name, ensure_castable};
 pub use coercion::common_type;
 pub use context::Context;
 pub use engine::stop::StopSignal;

@@ -7,10 +7,12 @@ pub mod parse;
 pub mod pattern;
 #[cfg(test)]
 mod tests;
+mod text;
 mod zone;
 mod zone_names;
 
 use chrono::{Datelike, NaiveDate};
+pub use text::{date_text, fraction_micros, fraction_text, push_date, push_timestamp, timestamp_text};
 pub use zone::Zone;
 
 pub const SECOND: i64 = 1_000_000;
@@ -85,31 +87,4 @@ pub fn add_months(days: i64, months: i64) -> Option<i64> {
 pub fn add_calendar(local: i64, months: i64, days: i64) -> Option<i64> {
     let date = add_months(local.div_euclid(DAY), months)?.checked_add(days)?;
     date.checked_mul(DAY)?.checked_add(local.rem_euclid(DAY))
-}
-
-pub fn date_text(days: i64) -> String {
-    let Civil { year, month, day } = Civil::of(days);
-    let sign = match year {
-        ..0 => "-",
-        10_000.. => "+",
-        _ => "",
-    };
-    format!("{sign}{:04}-{month:02}-{day:02}", year.abs())
-}
-
-pub fn timestamp_text(local: i64) -> String {
-    let clock = local.rem_euclid(DAY);
-    let (hour, minute, second) = (clock / HOUR, clock % HOUR / MINUTE, clock % MINUTE / SECOND);
-    format!("{} {hour:02}:{minute:02}:{second:02}{}", date_text(local.div_euclid(DAY)), fraction_text(clock % SECOND))
-}
-
-/// `.25` for 250,000 microseconds, and nothing for none.
-pub fn fraction_text(micros: i64) -> String {
-    format!(".{micros:06}").trim_end_matches('0').trim_end_matches('.').to_owned()
-}
-
-/// The microseconds that the digits after a point stand for. Further digits are dropped.
-pub fn fraction_micros(digits: &str) -> Option<i64> {
-    let valid = digits.bytes().all(|digit| digit.is_ascii_digit());
-    format!("{digits:0<6}").get(..6).filter(|_| valid)?.parse().ok()
 }

@@ -27,8 +27,11 @@ pub fn parse_local(text: &str) -> Option<i64> {
 }
 
 /// Text without the white space and control characters around it, which Spark's casts ignore.
+#[inline]
 pub fn trim_blanks(text: &str) -> &str {
-    text.trim_matches(|c: char| c <= ' ' || c == '\u{7f}')
+    let is_blank = |byte: &u8| *byte <= b' ' || *byte == 0x7f;
+    let text = &text[text.bytes().take_while(is_blank).count()..];
+    &text[..text.len() - text.bytes().rev().take_while(is_blank).count()]
 }
 
 struct TimestampText {

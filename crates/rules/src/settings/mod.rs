@@ -68,12 +68,16 @@ settings! {
     TARGET_FILE_SIZE = "siltstone.targetFileSize", "256m", Size;
     /// Whether every command that would change something only gives its plan.
     DRY_RUN = "siltstone.dryRun", "false", Flag;
-    /// Whether statements were written for Spark with ANSI off, so that none may silently get ANSI's answer.
-    EXPECTS_ANSI_OFF = "siltstone.expectsAnsiOff", "false", Flag;
 
     WAREHOUSE = "spark.sql.warehouse.dir", "", Text;
     /// Read it with [`Settings::time_zone`]: a session's default is the machine's zone.
     TIME_ZONE = "spark.sql.session.timeZone", "UTC", Text;
+    /// Off, Spark 3's rules hold: bad values become NULL, integers wrap around, and text wins over other types.
+    ANSI = "spark.sql.ansi.enabled", "true", Flag;
+    /// How a value is cast to the type of the column that stores it, whatever [`ANSI`] says.
+    STORE_ASSIGNMENT_POLICY = "spark.sql.storeAssignmentPolicy", "ANSI", OneOf(&["ANSI", "LEGACY", "STRICT"]);
+    /// Whether `size(NULL)` is -1 while [`ANSI`] is off.
+    SIZE_OF_NULL = "spark.sql.legacy.sizeOfNull", "true", Flag;
     PARTITION_OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode", "STATIC", OneOf(&["STATIC", "DYNAMIC"]);
     MAX_RECORDS_PER_FILE = "spark.sql.files.maxRecordsPerFile", "0", Count;
     PARQUET_COMPRESSION = "spark.sql.parquet.compression.codec", "snappy", Text;

@@ -13,7 +13,6 @@ macro_rules! unhonoured {
 const ALL: &[(&str, &[&str])] = unhonoured! {
     "spark.sql." {
         "ansi.doubleQuotedIdentifiers" = "false";
-        "ansi.enabled" = "true";
         "ansi.relationPrecedence" = "false";
         "caseSensitive" = "false";
         "catalog.spark_catalog.defaultDatabase" = "default";
@@ -39,7 +38,6 @@ const ALL: &[(&str, &[&str])] = unhonoured! {
         "preserveCharVarcharTypeInfo" = "false";
         "readSideCharPadding" = "true";
         "sources.partitionColumnTypeInference.enabled" = "true";
-        "storeAssignmentPolicy" = "ANSI";
         "timestampType" = "TIMESTAMP_LTZ";
         "timeTravelTimestampKey" = "timestampAsOf";
         "timeTravelVersionKey" = "versionAsOf";
@@ -83,6 +81,7 @@ const ALL: &[(&str, &[&str])] = unhonoured! {
         "replaceWhere.dataColumnsWithCDF.enabled" = "true";
         "resolveMergeUpdateStructsByName.enabled" = "true";
         "typeWidening.allowAutomaticWidening" = "ALWAYS";
+        "updateAndMergeCastingFollowsAnsiEnabledFlag" = "false";
         "write.txnVersion.autoReset.enabled" = "false";
     }
     "spark.hadoop." {
@@ -93,8 +92,8 @@ const ALL: &[(&str, &[&str])] = unhonoured! {
 };
 
 const LEGACY: &str = "spark.sql.legacy.";
-/// The legacy switches that concern what Siltstone lacks altogether, or that do nothing with ANSI on.
-const IDLE_LEGACY: [&str; 18] = [
+/// The legacy switches that concern what Siltstone lacks altogether.
+const IDLE_LEGACY: [&str; 17] = [
     "addSingleFileInAddFile",
     "allowUntypedScalaUDF",
     "avro.",
@@ -109,7 +108,6 @@ const IDLE_LEGACY: [&str; 18] = [
     "postgres.",
     "replaceDatabricksSparkAvro.",
     "setCommandRejectsSparkCoreConfs",
-    "sizeOfNull",
     "useLegacyXMLParser",
     "useV1Command",
     "viewSchema",

@@ -162,7 +162,7 @@ pub struct ViewDefinition {
     /// Where the query's tables are, unless it says.
     pub database: String,
     pub time_zone: String,
-    /// The setting `siltstone.expectsAnsiOff`.
+    /// Whether `spark.sql.ansi.enabled` was false.
     pub expects_ansi_off: bool,
     pub comment: Option<String>,
     pub properties: Properties,

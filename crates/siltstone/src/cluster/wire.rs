@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use siltstone_log::Stores;
 use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::portable::{Fold, Recipe, is_kernel};
-pub use siltstone_spark::portable::{framewise_function, window_function};
+pub use siltstone_spark::portable::{aggregate_function, window_function};
 pub use siltstone_spark::{engine_error, external};
 
 use super::Work;

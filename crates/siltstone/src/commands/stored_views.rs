@@ -108,7 +108,7 @@ async fn define(
         query_columns: rows.schema().names().map(str::to_owned).collect(),
         database: resolver.database.clone(),
         time_zone: resolver.env.settings.time_zone().to_owned(),
-        expects_ansi_off: resolver.env.spark.expects_ansi_off(),
+        expects_ansi_off: !resolver.env.spark.is_ansi(),
         ..ViewDefinition::default()
     })
 }

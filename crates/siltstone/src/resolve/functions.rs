@@ -55,7 +55,7 @@ impl Resolver {
                 Error::new(Class::VIEW_EXCEED_MAX_NESTED_DEPTH, message).with_help("write fewer and larger ones")
             );
         }
-        let context = self.env.spark.under(Zone::parse(&definition.time_zone)?, !definition.is_ansi);
+        let context = self.env.spark.under(Zone::parse(&definition.time_zone)?, definition.is_ansi);
         let scope = StoredQuery::new(self, &definition.database, [within, &[marker(&id)]].concat());
         // What it reads may have become a view that reads a table, or the reverse.
         let declaration = FunctionDeclaration { reads_tables: None, ..definition.declaration()? };
@@ -87,7 +87,7 @@ impl Resolver {
             text: body.text,
             database: self.database.clone(),
             time_zone: self.env.settings.time_zone().to_owned(),
-            is_ansi: !self.env.spark.expects_ansi_off(),
+            is_ansi: self.env.spark.is_ansi(),
             comment,
             is_deterministic,
             reads_tables,

@@ -98,7 +98,7 @@ impl Resolver {
         let Command::Query(query) = siltstone_sql::parse_statement(&definition.text)? else {
             return Err(Error::new(Class::SILTSTONE_CATALOG_DAMAGED, format!("the text of the view {id} is no query")));
         };
-        let context = self.env.spark.under(Zone::parse(&definition.time_zone)?, definition.expects_ansi_off);
+        let context = self.env.spark.under(Zone::parse(&definition.time_zone)?, !definition.expects_ansi_off);
         let within = [within, std::slice::from_ref(id)].concat();
         let scope = StoredQuery::new(self, &definition.database, within);
         let columns = definition.schema.fields.iter().zip(&definition.query_columns);

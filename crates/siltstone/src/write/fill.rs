@@ -62,7 +62,7 @@ pub(crate) fn default_value(column: &StructField, context: &Context) -> Result<O
             &format!("it is {}, and the column is {}", planned.data_type, column.data_type),
         ));
     }
-    let value = constant(&parsed, context)?.cast(&column.data_type, CastMode::Explicit, context);
+    let value = constant(&parsed, context)?.cast(&column.data_type, CastMode::Explicit, &context.with_ansi(true));
     value.map(Some).map_err(|error| invalid(Class::INVALID_DEFAULT_VALUE__DATA_TYPE, error.message()))
 }
 

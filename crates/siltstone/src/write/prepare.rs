@@ -9,7 +9,7 @@ use datafusion::common::ScalarValue;
 use siltstone_log::arrow_types::{to_arrow_schema, to_arrow_type};
 use siltstone_rules::names::fold;
 use siltstone_rules::{Class, DataType, Error, Metadata, Result, StructField, StructType};
-use siltstone_spark::{CastMode, Compiled, Context, can_cast, cast_array, cast_by_name};
+use siltstone_spark::{CastMode, Compiled, Context, cast_array, cast_by_name, ensure_castable};
 
 use super::checks::Checks;
 use super::fill::{Identities, Sequence, default_value, stored_expression};
@@ -45,7 +45,7 @@ impl Preparer {
             .fields
             .iter()
             .zip(&assigned.fields)
-            .try_for_each(|(given, wanted)| ensure_assignable(&given.data_type, wanted))?;
+            .try_for_each(|(given, wanted)| ensure_assignable(&given.data_type, wanted, context))?;
         let positions = assigned.positions();
         let position = |column: &StructField| positions.get(&fold(&column.name)).copied();
         let origin = |column: &StructField| {
@@ -128,12 +128,14 @@ fn empty_as_null(texts: &ArrayRef) -> Result<ArrayRef> {
     if is_empty.true_count() == 0 { Ok(Arc::clone(texts)) } else { nullif(texts, &is_empty).map_err(Error::wrap) }
 }
 
-fn ensure_assignable(given: &DataType, StructField { name, data_type: wanted, .. }: &StructField) -> Result<()> {
+fn ensure_assignable(given: &DataType, column: &StructField, context: &Context) -> Result<()> {
+    let StructField { name, data_type: wanted, .. } = column;
     // Delta casts for itself, and does not ask Spark's stricter rule of store assignment.
-    if can_cast(given, wanted) {
-        return Ok(());
-    }
-    let message = format!("column {name} is {wanted}, and the data has {given} for it; nothing was written");
-    Err(Error::new(Class::DATATYPE_MISMATCH__CAST_WITHOUT_SUGGESTION, message)
-        .with_help("check the order and the types of the columns"))
+    ensure_castable(given, wanted, CastMode::TableInsert, context).map_err(|error| match error.condition() {
+        Class::CANNOT_UP_CAST_DATATYPE => error.context(format!("column {name}")),
+        class => {
+            let message = format!("column {name} is {wanted}, and the data has {given} for it; nothing was written");
+            Error::new(class, message).with_help("check the order and the types of the columns")
+        }
+    })
 }

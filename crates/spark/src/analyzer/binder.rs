@@ -194,7 +194,7 @@ impl<'a> Binder<'a> {
             .with_help("give the arguments in their order")),
             E::Row(items) => Typed::structure(self.fields(items)?),
             E::Cast { value, to, is_try: true } => self.bind(value)?.computed().cast(to, CastMode::Try, context),
-            E::Cast { value, to, is_try: false } => self.builder.written_cast(self.bind(value)?.computed(), to),
+            E::Cast { value, to, is_try: false } => self.bind(value)?.computed().converted(to, context),
             E::Unary(Unary::Not, test) if let E::Exists(query) = &**test => self.exists(query, true),
             E::Unary(Unary::Not, test) if let E::InSubquery(value, query) = &**test => {
                 self.in_subquery(value, query, true)

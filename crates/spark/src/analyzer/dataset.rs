@@ -251,7 +251,7 @@ impl Surroundings<'_> {
     pub(super) fn view(self, view: &View, id: PlanId) -> Result<Rows> {
         let inside = Surroundings::new(
             self.statement,
-            view.made_in.map_or(self.context, |it| self.context.under(it.zone(), it.expects_ansi_off())),
+            view.made_in.map_or(self.context, |it| self.context.under(it.zone(), it.is_ansi())),
         );
         let (salt, changed) = match view.made_in {
             Some(_) => (self.seed(id), Class::INCOMPATIBLE_VIEW_SCHEMA_CHANGE),
@@ -297,7 +297,7 @@ impl Surroundings<'_> {
             };
             Ok(Item {
                 name: then.name.clone(),
-                value: now.typed().converted(&wanted, &self.context)?,
+                value: now.typed().converted(&wanted, &self.context.with_ansi(true))?,
                 ..Item::passing_on(now)
             })
         };
@@ -311,7 +311,7 @@ type Fits = fn(&DataType, &DataType) -> bool;
 
 /// Spark's up-cast.
 fn widens(from: &DataType, to: &DataType) -> bool {
-    let is_widest = common_type(from, to).is_some_and(|common| common.same_type(to));
+    let is_widest = common_type(from, to, &Context::default()).is_some_and(|common| common.same_type(to));
     let loses_digits = matches!(from, DataType::Decimal { .. }) && to.is_floating();
     if to.is_string() { !from.is_nested() } else { is_widest && !from.is_string() && !loses_digits }
 }

@@ -12,7 +12,8 @@ use super::correlation::reads_rows;
 use super::rows::RowNumber;
 use super::scope::Scope;
 use super::statement::Surroundings;
-use crate::coercion::common_type;
+use crate::coercion::{common_type, mixes_text};
+use crate::context::Context;
 use crate::errors::Planned;
 use crate::expression::Typed;
 use crate::frame::Frame;
@@ -48,7 +49,7 @@ pub(super) fn values(surroundings: Surroundings, written: &[Vec<Expression>]) ->
         let name = field_name(&first[position], position);
         let field = StructField {
             nullable: values.iter().any(|value| value.nullable),
-            ..StructField::new(&name, column_type(&name, &values)?)
+            ..StructField::new(&name, column_type(&name, &values, &surroundings.context)?)
         };
         let cell = |value: Typed| Ok(value.converted(&field.data_type, &surroundings.context)?.evaluate()?.value);
         arrays.push(ScalarValue::iter_to_array(values.into_iter().map(cell).collect::<Result<Vec<_>>>()?).planned()?);
@@ -60,10 +61,9 @@ pub(super) fn values(surroundings: Surroundings, written: &[Vec<Expression>]) ->
 }
 
 /// Unlike in a comparison, text is not read as a value of the other type.
-fn column_type(name: &str, values: &[Typed]) -> Result<DataType> {
+fn column_type(name: &str, values: &[Typed], context: &Context) -> Result<DataType> {
     values.iter().try_fold(DataType::Null, |common, Typed { data_type: next, .. }| {
-        let mixes_text = common.is_string() != next.is_string() && ![&common, next].contains(&&DataType::Null);
-        common_type(&common, next).filter(|_| !mixes_text).ok_or_else(|| {
+        common_type(&common, next, context).filter(|_| !mixes_text(&common, next)).ok_or_else(|| {
             let message = format!("column {name} of VALUES has both {common} and {next}");
             Error::new(Class::INVALID_INLINE_TABLE__INCOMPATIBLE_TYPES_IN_INLINE_TABLE, message)
                 .with_help("cast them to one type")

@@ -12,7 +12,8 @@ use super::rows::{Item, Rows};
 use super::scope::{Attribute, Scope};
 use super::statement::Surroundings;
 use crate::cast::can_cast;
-use crate::coercion::{common_type, is_orderable};
+use crate::coercion::{common_type, is_orderable, mixes_text};
+use crate::context::Context;
 use crate::expression::Typed;
 use crate::functions;
 
@@ -195,7 +196,7 @@ impl Surroundings<'_> {
         let mut columns = Vec::new();
         for (at, name) in value_columns.iter().enumerate() {
             let values = || rows.iter().map(|(_, values)| &values[at]);
-            columns.push((name, unpivoted_type(values())?, values().any(|item| item.value.nullable)));
+            columns.push((name, unpivoted_type(values(), &self.context)?, values().any(|item| item.value.nullable)));
         }
         let row = |(label, values): &Unpivoted| {
             let mut fields = vec![(name_column.to_owned(), Typed::string(label))];
@@ -221,10 +222,9 @@ fn all_but<'a>(input: &Rows, items: impl IntoIterator<Item = &'a Item>) -> Vec<I
 }
 
 /// Unlike in a union, text is not read as a value of the other type.
-fn unpivoted_type<'a>(mut values: impl Iterator<Item = &'a Item>) -> Result<DataType> {
+fn unpivoted_type<'a>(mut values: impl Iterator<Item = &'a Item>, context: &Context) -> Result<DataType> {
     values.try_fold(DataType::Null, |common, Item { name, value: Typed { data_type: next, .. }, .. }| {
-        let mixes_text = common.is_string() != next.is_string() && ![&common, next].contains(&&DataType::Null);
-        common_type(&common, next).filter(|_| !mixes_text).ok_or_else(|| {
+        common_type(&common, next, context).filter(|_| !mixes_text(&common, next)).ok_or_else(|| {
             Error::new(
                 Class::UNPIVOT_VALUE_DATA_TYPE_MISMATCH,
                 format!("{name} is {next}, and the columns before it are {common}"),

@@ -65,7 +65,7 @@ impl Surroundings<'_> {
         }
         let fitted = |(column, item): (&Attribute, Item)| {
             let (name, wanted, given) = (&column.field.name, &column.field.data_type, &item.value.data_type);
-            if !common_type(wanted, given).is_some_and(|common| common.same_type(wanted)) {
+            if !common_type(wanted, given, &self.context).is_some_and(|common| common.same_type(wanted)) {
                 let message = format!("column {name} starts as {wanted}, and goes on as {given}");
                 return Err(Error::new(Class::CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE, message)
                     .with_help("cast the first rows to the wider type"));

@@ -13,7 +13,6 @@ use super::statement::Surroundings;
 use crate::coercion::common_type;
 use crate::errors::Planned;
 use crate::expression::Typed;
-use crate::expression::ansi_off::ensure_meet_alike;
 use crate::expression::comparison::{comparable, ensure_orderable};
 
 impl Surroundings<'_> {
@@ -36,14 +35,13 @@ impl Surroundings<'_> {
         let ids: Vec<_> =
             ours.iter().map(|item| if seen.insert(item.id) { item.id } else { ColumnId::fresh() }).collect();
         for (Item { name, value: ours, .. }, Item { value: theirs, .. }) in ours.into_iter().zip(theirs) {
-            let common = common_type(&ours.data_type, &theirs.data_type).ok_or_else(|| {
+            let common = common_type(&ours.data_type, &theirs.data_type, &self.context).ok_or_else(|| {
                 let message = format!(
                     "column {name} is {} on one side of {word} and {} on the other",
                     ours.data_type, theirs.data_type
                 );
                 Error::new(Class::INCOMPATIBLE_COLUMN_TYPE, message)
             })?;
-            ensure_meet_alike([&ours.data_type, &theirs.data_type], &word, &self.context)?;
             let nullable = match operator {
                 SetOperator::Union => ours.nullable || theirs.nullable,
                 SetOperator::Intersect => ours.nullable && theirs.nullable,

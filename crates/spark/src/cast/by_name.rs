@@ -10,6 +10,7 @@ use siltstone_rules::{DataType, Error, Result};
 
 use super::{CastMode, cast_array};
 use crate::context::Context;
+use crate::values::children::{masked, visible_items};
 
 /// A field that the values lack is NULL.
 pub fn cast_by_name(array: &ArrayRef, to: &DataType, mode: CastMode, context: &Context) -> Result<ArrayRef> {
@@ -22,7 +23,12 @@ pub fn cast_by_name(array: &ArrayRef, to: &DataType, mode: CastMode, context: &C
         (Arrow::Struct(given), DataType::Struct(wanted), Arrow::Struct(fields)) => {
             let columns = wanted.fields.iter().zip(fields).map(|(wanted, field)| {
                 match given.iter().position(|given| same_name(given.name(), &wanted.name)) {
-                    Some(at) => cast_by_name(array.as_struct().column(at), &wanted.data_type, mode, context),
+                    Some(at) => cast_by_name(
+                        &masked(array.as_struct().column(at), nulls.as_ref())?,
+                        &wanted.data_type,
+                        mode,
+                        context,
+                    ),
                     None => Ok(new_null_array(field.data_type(), array.len())),
                 }
             });
@@ -33,20 +39,19 @@ pub fn cast_by_name(array: &ArrayRef, to: &DataType, mode: CastMode, context: &C
         }
         (Arrow::List(_), DataType::Array { element, .. }, Arrow::List(field)) => {
             let list = array.as_list::<i32>();
-            let items = cast_by_name(list.values(), element, mode, context)?;
-            Arc::new(ListArray::try_new(field.clone(), list.offsets().clone(), items, nulls).map_err(Error::wrap)?)
+            let (offsets, items) = visible_items(list.offsets(), list.values(), nulls.as_ref())?;
+            let items = cast_by_name(&items, element, mode, context)?;
+            Arc::new(ListArray::try_new(field.clone(), offsets, items, nulls).map_err(Error::wrap)?)
         }
         (Arrow::Map(..), DataType::Map { key, value, .. }, Arrow::Map(entry, sorted))
             if let Arrow::Struct(pair) = entry.data_type() =>
         {
             let map = array.as_map();
-            let sides =
-                vec![cast_by_name(map.keys(), key, mode, context)?, cast_by_name(map.values(), value, mode, context)?];
+            let visible = |items| visible_items(map.offsets(), items, nulls.as_ref());
+            let ((offsets, keys), (_, values)) = (visible(map.keys())?, visible(map.values())?);
+            let sides = vec![cast_by_name(&keys, key, mode, context)?, cast_by_name(&values, value, mode, context)?];
             let entries = StructArray::try_new(pair.clone(), sides, None).map_err(Error::wrap)?;
-            Arc::new(
-                MapArray::try_new(entry.clone(), map.offsets().clone(), entries, nulls, *sorted)
-                    .map_err(Error::wrap)?,
-            )
+            Arc::new(MapArray::try_new(entry.clone(), offsets, entries, nulls, *sorted).map_err(Error::wrap)?)
         }
         _ => cast_array(array, to, mode, context)?,
     })

@@ -1,4 +1,4 @@
-//! The expected answers follow the recorded cases, and Spark's `Cast` with ANSI on.
+//! The expected answers follow the recorded cases, and Spark's `Cast`.
 
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, DataType};
@@ -77,7 +77,7 @@ fn which_casts_exist_between_nested_types() {
 /// A value's text, its type, the type that it is cast to, and the result's text.
 type Case<'a> = (&'a str, &'a str, &'a str, Result<&'a str, Class>);
 
-/// Casts each value alone and in an array, where Arrow's kernels may do it.
+/// Casts each value alone and in an array.
 #[track_caller]
 fn check_in(zone: &str, mode: CastMode, cases: &[Case]) {
     let caster = Caster { mode, zone: Zone::parse(zone).unwrap() };
@@ -181,6 +181,7 @@ fn times_count_seconds_and_follow_the_sessions_zone() {
 fn the_mode_decides_what_becomes_of_a_value_that_does_not_fit() {
     let cases = [
         (CastMode::Try, Ok("null"), Ok("null")),
+        (CastMode::Legacy, Ok("44"), Ok("null")),
         (CastMode::TableInsert, Err(Class::CAST_OVERFLOW_IN_TABLE_INSERT), MALFORMED),
         (CastMode::Assignment, Err(Class::DELTA_CAST_OVERFLOW_IN_TABLE_WRITE), MALFORMED),
     ];

@@ -3,7 +3,8 @@
 use siltstone_rules::DataType;
 use siltstone_sql::parse_data_type;
 
-use super::{casts_implicitly, common_type, is_orderable, may_become_null};
+use super::{casts_implicitly, common_type, compared_type, is_orderable, may_become_null};
+use crate::context::Context;
 
 fn parsed(text: &str) -> DataType {
     parse_data_type(text).unwrap()
@@ -50,7 +51,32 @@ fn two_types_meet_in_one_whichever_comes_first() {
     ];
     for (left, right, common) in cases {
         for (left, right) in [(left, right), (right, left)] {
-            assert_eq!(common_type(&parsed(left), &parsed(right)), common.map(parsed), "{left} and {right}");
+            assert_eq!(
+                common_type(&parsed(left), &parsed(right), &Context::default()),
+                common.map(parsed),
+                "{left} and {right}"
+            );
+        }
+    }
+}
+
+#[test]
+fn without_ansi_text_wins_in_a_column_and_gives_way_in_a_comparison() {
+    let cases = [
+        ("string", "tinyint", Some("string"), Some("tinyint")),
+        ("string", "float", Some("string"), Some("float")),
+        ("string", "decimal(5,2)", Some("string"), Some("double")),
+        ("string", "date", Some("string"), Some("date")),
+        ("string", "boolean", None, Some("boolean")),
+        ("string", "interval day", Some("string"), None),
+        ("array<string>", "array<int>", Some("array<string>"), None),
+        ("bigint", "float", Some("float"), Some("float")),
+    ];
+    let context = Context::default().with_ansi(false);
+    for (left, right, common, compared) in cases {
+        for (left, right) in [(parsed(left), parsed(right)), (parsed(right), parsed(left))] {
+            assert_eq!(common_type(&left, &right, &context), common.map(parsed), "{left} and {right}");
+            assert_eq!(compared_type(&left, &right, &context), compared.map(parsed), "{left} and {right}");
         }
     }
 }
@@ -74,7 +100,7 @@ fn a_part_may_be_null_if_its_cast_is_nullable() {
     for container in containers {
         for (left, right, common) in cases {
             let [left, right, common] = [left, right, common].map(|(part, nullable)| container(parsed(part), nullable));
-            assert_eq!(common_type(&left, &right), Some(common));
+            assert_eq!(common_type(&left, &right, &Context::default()), Some(common));
         }
     }
 }
@@ -117,7 +143,7 @@ fn what_a_function_takes_without_a_cast() {
         ("string", "array<string>", false),
     ];
     for (from, to, is_taken) in cases {
-        assert_eq!(casts_implicitly(&parsed(from), &parsed(to)), is_taken, "{from} to {to}");
+        assert_eq!(casts_implicitly(&parsed(from), &parsed(to), &Context::default()), is_taken, "{from} to {to}");
     }
 }
 

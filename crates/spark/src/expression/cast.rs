@@ -5,7 +5,6 @@ use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, DataType, Error, Result, StructField};
 
 use super::Typed;
-use super::ansi_off::ensure_meet_alike;
 use super::kernel::{Behaviour, Input, Kernel};
 use super::maker::Maker;
 use crate::cast::{CastMode, Caster, cast_by_name, convert, ensure_castable, without_lengths};
@@ -17,7 +16,8 @@ pub(crate) fn cast_expression(value: Typed, to: &DataType, mode: CastMode, conte
         return Ok(value);
     }
     let (from, to) = (without_lengths(&value.data_type), without_lengths(to));
-    ensure_castable(&from, &to)?;
+    ensure_castable(&from, &to, mode, context)?;
+    let mode = mode.under(context);
     let nullable = value.nullable || mode == CastMode::Try || may_become_null(&from, &to);
     let is_native = widens_exactly(&from, &to) && !matches!(value.expr, Expr::Literal(..));
     let cast = if to_arrow_type(&from) == to_arrow_type(&to) && !to.contains(&crate::coercion::is_interval) {
@@ -26,8 +26,11 @@ pub(crate) fn cast_expression(value: Typed, to: &DataType, mode: CastMode, conte
         Typed::new(expr_fn::cast(value.expr, to_arrow_type(&to)), to)
     } else {
         let caster = Caster { mode, zone: context.zone() };
-        let behaviour =
-            if mode == CastMode::Try || never_fails(&from, &to) { Behaviour::Infallible } else { Behaviour::Fallible };
+        let behaviour = if !mode.may_refuse(&from, &to) || never_fails(&from, &to) {
+            Behaviour::Infallible
+        } else {
+            Behaviour::Fallible
+        };
         let kernel =
             Kernel::new("cast", Maker::Cast(to.clone(), mode, *context), to.clone(), behaviour, move |inputs, _| {
                 convert(&inputs[0].array, &from, &to, caster)
@@ -60,8 +63,7 @@ fn never_fails(from: &DataType, to: &DataType) -> bool {
 
 /// The values cast to their common type, and that type. `user` names what needs them so.
 pub(crate) fn unify(values: Vec<Typed>, user: &str, context: &Context) -> Result<(Vec<Typed>, DataType)> {
-    let common = common_type_of(values.iter().map(|value| &value.data_type), user)?;
-    ensure_meet_alike(values.iter().map(|value| &value.data_type), user, context)?;
+    let common = common_type_of(values.iter().map(|value| &value.data_type), user, context)?;
     let values = values.into_iter().map(|value| value.converted(&common, context)).collect::<Result<_>>()?;
     Ok((values, common))
 }
@@ -77,7 +79,8 @@ impl Typed {
     /// The value as UPDATE and MERGE store it in this column.
     pub fn assigned(self, column: &StructField, missing: MissingFields, context: &Context) -> Result<Self> {
         let to = column.data_type.as_nullable();
-        ensure_fits(&self.data_type, &to, missing).map_err(|error| error.context(format!("column {}", column.name)))?;
+        ensure_fits(&self.data_type, &to, missing, context)
+            .map_err(|error| error.context(format!("column {}", column.name)))?;
         self.by_field_names(&to, context)
     }
 
@@ -95,12 +98,13 @@ impl Typed {
     }
 }
 
-fn ensure_fits(from: &DataType, to: &DataType, missing: MissingFields) -> Result<()> {
+fn ensure_fits(from: &DataType, to: &DataType, missing: MissingFields, context: &Context) -> Result<()> {
+    let ensure_fits = |from, to| ensure_fits(from, to, missing, context);
     match (from, to) {
         (DataType::Struct(given), DataType::Struct(wanted)) => {
             let is_complete = missing == MissingFields::Null || given.fields.len() == wanted.fields.len();
             given.fields.iter().try_for_each(|field| match wanted.field(&field.name).filter(|_| is_complete) {
-                Some(stored) => ensure_fits(&field.data_type, &stored.data_type, missing),
+                Some(stored) => ensure_fits(&field.data_type, &stored.data_type),
                 None => Err(Error::new(
                     Class::DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION,
                     format!("{from} has other fields than {to}"),
@@ -108,10 +112,10 @@ fn ensure_fits(from: &DataType, to: &DataType, missing: MissingFields) -> Result
                 .with_help("give every field by its name, or set single fields")),
             })
         }
-        (DataType::Array { element: from, .. }, DataType::Array { element: to, .. }) => ensure_fits(from, to, missing),
+        (DataType::Array { element: from, .. }, DataType::Array { element: to, .. }) => ensure_fits(from, to),
         (DataType::Map { key, value, .. }, DataType::Map { key: to_key, value: to_value, .. }) => {
-            ensure_fits(key, to_key, missing).and_then(|()| ensure_fits(value, to_value, missing))
+            ensure_fits(key, to_key).and_then(|()| ensure_fits(value, to_value))
         }
-        _ => ensure_castable(from, to),
+        _ => ensure_castable(from, to, CastMode::Assignment, context),
     }
 }

@@ -3,20 +3,18 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use arrow::array::AsArray;
+use arrow::array::{ArrayRef, AsArray, make_array};
 use arrow::datatypes::{Float32Type, Float64Type};
 use datafusion::logical_expr::{Operator, binary_expr};
-use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::char_varchar::declared_type;
 use siltstone_rules::{Class, DataType, Error, Result};
 
-use super::ansi_off::ensure_meet_alike;
 use super::cast::unify;
-use super::kernel::{Behaviour, Kernel, each_row};
+use super::kernel::{Behaviour, Input, Kernel, each_row};
 use super::maker::{Maker, Symbol};
 use super::typed::Typed;
 use crate::cast::CastMode;
-use crate::coercion::{common_type, is_orderable};
+use crate::coercion::{common_type, compared_type, is_orderable};
 use crate::context::Context;
 use crate::values::{Value, canonical_float};
 
@@ -28,25 +26,26 @@ pub(crate) fn comparable(value: Typed) -> Typed {
     if !value.data_type.contains(&DataType::is_floating) {
         return value;
     }
-    fn canonical(value: &Value) -> Value {
-        match value {
-            Value::Float(number) => canonical_float(*number).into(),
-            Value::List(items) => items.iter().map(canonical).collect(),
-            other => other.clone(),
-        }
+    let body = |inputs: &[Input], _| with_canonical_floats(&inputs[0].array);
+    Kernel::new(COMPARABLE, Maker::Comparable, value.data_type.clone(), Behaviour::Infallible, body).call(vec![value])
+}
+
+/// The array with one NaN and one zero, at any depth.
+pub(crate) fn with_canonical_floats(array: &ArrayRef) -> Result<ArrayRef> {
+    if let Some(numbers) = array.as_primitive_opt::<Float64Type>() {
+        return Ok(Arc::new(numbers.unary::<_, Float64Type>(canonical_float)));
     }
-    let (data_type, arrow) = (value.data_type.clone(), to_arrow_type(&value.data_type));
-    let kernel = Kernel::new(COMPARABLE, Maker::Comparable, data_type, Behaviour::Infallible, move |inputs, rows| {
-        let array = &inputs[0].array;
-        if let Some(numbers) = array.as_primitive_opt::<Float64Type>() {
-            return Ok(Arc::new(numbers.unary::<_, Float64Type>(canonical_float)));
-        }
-        if let Some(numbers) = array.as_primitive_opt::<Float32Type>() {
-            return Ok(Arc::new(numbers.unary::<_, Float32Type>(|x| if x.is_nan() { f32::NAN } else { x + 0.0 })));
-        }
-        each_row(inputs, rows, &arrow, |values| Ok(canonical(&values[0])))
-    });
-    kernel.call(vec![value])
+    if let Some(numbers) = array.as_primitive_opt::<Float32Type>() {
+        return Ok(Arc::new(numbers.unary::<_, Float32Type>(|x| if x.is_nan() { f32::NAN } else { x + 0.0 })));
+    }
+    if !array.data_type().is_nested() {
+        return Ok(array.clone());
+    }
+    let data = array.to_data();
+    let children =
+        data.child_data().iter().map(|child| Ok(with_canonical_floats(&make_array(child.clone()))?.to_data()));
+    let children = children.collect::<Result<_>>()?;
+    Ok(make_array(data.into_builder().child_data(children).build().map_err(Error::wrap)?))
 }
 
 pub(crate) fn ensure_orderable(data_type: &DataType, user: &str) -> Result<()> {
@@ -59,14 +58,24 @@ pub(crate) fn ensure_orderable(data_type: &DataType, user: &str) -> Result<()> {
     }
 }
 
-/// Both values in the type in which they are compared.
+/// Both values in the type in which IN compares them.
 pub(crate) fn meet(left: Typed, right: Typed, user: &str, context: &Context) -> Result<(Typed, Typed)> {
+    meet_in(common_type, left, right, user, context)
+}
+
+fn meet_in(
+    type_for_both: fn(&DataType, &DataType, &Context) -> Option<DataType>,
+    left: Typed,
+    right: Typed,
+    user: &str,
+    context: &Context,
+) -> Result<(Typed, Typed)> {
     let mut pair = [left, right];
     pad_chars(&mut pair);
     let [left, right] = pair;
     let (left, right) = (fitted(left, &right.data_type, context), right);
     let right = fitted(right, &left.data_type, context);
-    let common = common_type(&left.data_type, &right.data_type).or_else(|| {
+    let common = type_for_both(&left.data_type, &right.data_type, context).or_else(|| {
         // Structs that differ only in their fields' names compare by position.
         same_shape(&left.data_type, &right.data_type).then(|| left.data_type.as_nullable())
     });
@@ -78,11 +87,6 @@ pub(crate) fn meet(left: Typed, right: Typed, user: &str, context: &Context) -> 
         .with_help("cast one side to the other's type")
     })?;
     ensure_orderable(&common, user)?;
-    let types = [&left.data_type, &right.data_type];
-    // Without ANSI the text would be read as a FLOAT.
-    if types.contains(&&DataType::Float) && types.iter().any(|kind| kind.is_string()) {
-        ensure_meet_alike(types, user, context)?;
-    }
     Ok((comparable(left.converted(&common, context)?), comparable(right.converted(&common, context)?)))
 }
 
@@ -144,8 +148,19 @@ pub(crate) fn padded(value: Typed, length: usize) -> Typed {
 }
 
 pub(crate) fn compare(left: Typed, operator: Operator, right: Typed, context: &Context) -> Result<Typed> {
-    let (left, right) = meet(left, right, &operator.to_string(), context)?;
     let is_null_safe = operator == Operator::IsNotDistinctFrom;
+    // With ANSI off, true equals 1 and false equals 0.
+    let counts_flags = !context.is_ansi() && (is_null_safe || matches!(operator, Operator::Eq | Operator::NotEq));
+    let beside = |value: Typed, other: &Typed| match counts_flags
+        && value.data_type == DataType::Boolean
+        && other.data_type.is_numeric()
+    {
+        true => value.converted(&other.data_type, context),
+        false => Ok(value),
+    };
+    let left = beside(left, &right)?;
+    let right = beside(right, &left)?;
+    let (left, right) = meet_in(compared_type, left, right, &operator.to_string(), context)?;
     let nullable = !is_null_safe && (left.nullable || right.nullable);
     if !left.data_type.is_nested() && left.data_type != DataType::Null {
         let is_constant = left.scalar().is_some() && right.scalar().is_some();

@@ -97,7 +97,8 @@ pub(crate) fn needs_join(expr: &Expr) -> bool {
 impl Builder<'_> {
     pub(crate) fn boolean(&self, value: Typed, user: &str) -> Result<Typed> {
         match &value.data_type {
-            DataType::Boolean | DataType::Null | DataType::String => value.converted(&DataType::Boolean, &self.context),
+            DataType::Boolean | DataType::Null => value.converted(&DataType::Boolean, &self.context),
+            DataType::String if self.context.is_ansi() => value.converted(&DataType::Boolean, &self.context),
             other => Err(Error::new(
                 Class::DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
                 format!("{user} needs a BOOLEAN, and got {other}"),

@@ -39,6 +39,11 @@ impl Input {
     }
 }
 
+/// The two arguments of a kernel, each with a value for each row.
+pub(crate) fn both(inputs: &[Input], rows: usize) -> Result<[ArrayRef; 2]> {
+    Ok([inputs[0].expanded(rows)?, inputs[1].expanded(rows)?])
+}
+
 impl Datum for Input {
     fn get(&self) -> (&dyn Array, bool) {
         (self.array.as_ref(), self.is_constant)
@@ -64,6 +69,8 @@ pub(crate) struct Kernel {
     /// All that the body depends on besides its arguments. DataFusion merges calls of equal kernels.
     variant: String,
     result: DataType,
+    /// The result's Arrow type.
+    layout: Arrow,
     behaviour: Behaviour,
     signature: Signature,
     body: Computation,
@@ -83,7 +90,13 @@ impl Kernel {
         let volatility = if behaviour == Behaviour::Random { Volatility::Volatile } else { Volatility::Immutable };
         let signature = Signature::one_of(vec![TypeSignature::VariadicAny, TypeSignature::Nullary], volatility);
         let (name, maker, body) = (name.to_owned(), maker.into(), Arc::new(body));
-        Self { name, variant: String::new(), result, behaviour, signature, body, maker, arguments: Arc::default() }
+        let (variant, layout, arguments) = (String::new(), to_arrow_type(&result), Arc::default());
+        Self { name, variant, result, layout, behaviour, signature, body, maker, arguments }
+    }
+
+    /// For a result that only one of DataFusion's aggregates reads, and that has not the canonical Arrow type.
+    pub fn laid_out_as(self, layout: Arrow) -> Self {
+        Self { layout, ..self }
     }
 
     pub fn of(function: &ScalarUDF) -> Option<&Self> {
@@ -181,7 +194,7 @@ impl ScalarUDFImpl for Kernel {
     }
 
     fn return_type(&self, _: &[Arrow]) -> Result<Arrow, DataFusionError> {
-        Ok(to_arrow_type(&self.result))
+        Ok(self.layout.clone())
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue, DataFusionError> {

@@ -8,11 +8,10 @@ use serde::{Deserialize, Serialize};
 use siltstone_rules::{Class, DataType, StructField};
 
 use super::Typed;
-use super::arithmetic::Operation;
+use super::arithmetic::{Operation, Overflow};
 use super::deferred::Deferred;
 use crate::cast::CastMode;
 use crate::context::Context;
-use crate::functions::sums::Overflow;
 
 /// A constant argument.
 #[derive(Clone)]
@@ -55,7 +54,7 @@ pub(crate) enum Maker {
     Generator(String, Context),
     Cast(DataType, CastMode, Context),
     Assign(DataType, Context),
-    Arithmetic(Operation, Context),
+    Arithmetic(Operation, Overflow, Context),
     Field(usize),
     FieldOfEach(String),
     Structure(Vec<String>),
@@ -65,6 +64,7 @@ pub(crate) enum Maker {
     Pad(usize),
     Compare(Symbol),
     In,
+    Widen,
     Narrow(Overflow),
     Average(DataType, Overflow),
     InTurn {

@@ -1,14 +1,15 @@
 //! Typed expressions: Spark's operators over operands whose names are already resolved.
 
-pub(crate) mod ansi_off;
 pub(crate) mod arithmetic;
 pub(crate) mod cast;
 pub(crate) mod comparison;
 pub(crate) mod conditions;
+pub(crate) mod decimals;
 pub(crate) mod deferred;
 pub(crate) mod kernel;
 pub(crate) mod maker;
 pub(crate) mod once;
+pub(crate) mod or_null;
 pub(crate) mod temporal;
 pub(crate) mod typed;
 

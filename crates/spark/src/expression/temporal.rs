@@ -4,6 +4,8 @@ use siltstone_rules::{Class, DataType, Error, IntervalUnit, Result};
 
 use super::Typed;
 use super::arithmetic::Operation::{self, Add, Divide, Multiply, Quotient, Subtract};
+use super::arithmetic::Overflow;
+use super::decimals::DecimalRule;
 use super::kernel::row_by_row;
 use super::maker::Maker;
 use crate::coercion::{common_type, is_datetime, is_interval};
@@ -14,30 +16,41 @@ use crate::time::{DAY, Zone, add_calendar, add_months};
 use crate::values::Value;
 use crate::values::decimal::{self, Exact, Rounding};
 
-pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &Context) -> Result<Typed> {
+pub(super) fn apply(
+    operation: Operation,
+    on_overflow: Overflow,
+    left: Typed,
+    right: Typed,
+    context: &Context,
+) -> Result<Typed> {
     use DataType::{Date, Interval, Null, String, Timestamp};
     let unfit = operation.unfit(&left.data_type, &right.data_type);
     let is_days = |kind: &DataType| kind.is_integral() && *kind != DataType::Long;
     let is_factor = |kind: &DataType| kind.is_numeric() || matches!(kind, String | Null);
     let sign = if operation == Subtract { -1 } else { 1 };
-    let maker = Maker::Arithmetic(operation, *context);
+    let maker = Maker::Arithmetic(operation, on_overflow, *context);
+    let is_ansi = context.is_ansi();
+    let reads_days = if is_ansi { operation == Add } else { right.scalar().is_some() };
     match (operation, &left.data_type.clone(), &right.data_type.clone()) {
         (Add, a, b) if !is_datetime(a) && (is_datetime(b) || (is_interval(a) && *b == String)) => {
-            apply(Add, right, left, context)
+            apply(Add, on_overflow, right, left, context)
         }
-        (Multiply, a, b) if is_factor(a) && is_interval(b) => apply(Multiply, right, left, context),
-        (Add | Subtract, Date, b) if is_days(b) || (operation == Add && matches!(b, String | Null)) => {
-            let days = right.converted(&DataType::Integer, context)?;
+        (Multiply, a, b) if is_factor(a) && is_interval(b) => apply(Multiply, on_overflow, right, left, context),
+        (Add, a, Null) if is_datetime(a) => apply(Add, on_overflow, left, Typed::null(DAY_TO_SECOND)?, context),
+        (Add | Subtract, Date, b) if is_days(b) || (*b == String && reads_days) => {
+            let days = right.converted(&DataType::Integer, &context.with_ansi(true))?;
             Ok(row_by_row(operation.symbol(), maker, vec![left, days], Date, move |v| {
                 date(Some(v[0].int() + sign * v[1].int()))
             }))
         }
-        (Add | Subtract, String, b) if is_interval(b) => {
+        (Add | Subtract, String, b) if is_interval(b) && !counts_months(b) => {
             shift(left.converted(&Timestamp, context)?, right, sign, maker, context)?.converted(&String, context)
         }
         (Add | Subtract, a, b) if is_datetime(a) && is_interval(b) => shift(left, right, sign, maker, context),
         (Subtract, a, b) if is_datetime(a) || is_datetime(b) => {
-            let common = common_type(a, b).filter(is_datetime).ok_or(unfit)?;
+            let common = common_type(a, b, &context.with_ansi(true)).filter(is_datetime);
+            let reads_text = is_ansi || (*b != String && (*a != String || *b == Date));
+            let common = common.filter(|_| reads_text).ok_or(unfit)?;
             let pair = vec![left.converted(&common, context)?, right.converted(&common, context)?];
             let (zone, step, result) = match common {
                 Date => (Zone::UTC, DAY, DAYS),
@@ -50,18 +63,23 @@ pub(super) fn apply(operation: Operation, left: Typed, right: Typed, context: &C
             }))
         }
         (Add | Subtract | Quotient, a @ (Interval { .. } | Null), b @ (Interval { .. } | Null)) => {
-            let common = common_type(a, b).ok_or(unfit)?;
+            let common = common_type(a, b, context).ok_or(unfit)?;
             let pair = vec![left.converted(&common, context)?, right.converted(&common, context)?];
             let result = if operation == Quotient { DataType::Long } else { common };
-            Ok(row_by_row(operation.symbol(), maker, pair, result.clone(), move |v| {
+            let name = format!("{} that {on_overflow:?}", operation.symbol());
+            let computed = row_by_row(&name, maker, pair, result.clone(), move |v| {
                 let (a, b) = (v[0].unscaled(), v[1].unscaled());
+                if operation == Quotient && b == 0 && on_overflow != Overflow::Fails {
+                    return Ok(Value::Null);
+                }
                 let exact = if operation == Quotient {
                     a.checked_div(b).ok_or_else(|| operation.by_zero())?
                 } else {
                     a + i128::from(sign) * b
                 };
                 Value::integer(exact, &result).ok_or_else(interval_overflow)
-            }))
+            });
+            Ok(if operation == Quotient { computed.nullable_if(true) } else { computed })
         }
         (Multiply | Divide, a @ Interval { .. }, b) if is_factor(b) => {
             let factor = if b.is_numeric() { right } else { right.converted(&DataType::Double, context)? };
@@ -110,6 +128,7 @@ fn shift(moment: Typed, span: Typed, sign: i64, maker: Maker, context: &Context)
 
 fn scale(operation: Operation, maker: Maker, span: Typed, factor: Typed, result: DataType) -> Typed {
     let (is_float, places) = (factor.data_type.is_floating(), decimal::scale_of(&factor.data_type));
+    let by_exact = DecimalRule::new(operation, [0, places], &decimal::bounded(decimal::MAX_PRECISION, 0));
     row_by_row(operation.symbol(), maker, vec![span, factor], result.clone(), move |v| {
         if operation == Divide && v[1].unscaled() == 0 && v[1].float() == 0.0 {
             return Err(divided_by_zero());
@@ -119,11 +138,7 @@ fn scale(operation: Operation, maker: Maker, span: Typed, factor: Typed, result:
             Exact::from_float(if operation == Divide { span / factor } else { span * factor })
                 .and_then(|exact| exact.to_integer(Rounding::HalfUp).map(i128::from))
         } else {
-            let whole = DataType::Decimal { precision: decimal::MAX_PRECISION, scale: 0 };
-            operation
-                .on_exact(Exact::new(v[0].unscaled(), 0), Exact::new(v[1].unscaled(), places), &whole)
-                .ok()
-                .map(|it| it.unscaled())
+            by_exact.apply(v[0].unscaled(), v[1].unscaled())
         };
         amount.and_then(|amount| Value::integer(amount, &result)).ok_or_else(interval_overflow)
     })

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, RecordBatchOptions, StructArray, make_array};
-use arrow::buffer::NullBuffer;
-use arrow::datatypes::{DataType as Arrow, Schema};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, RecordBatchOptions, StructArray};
+use arrow::datatypes::Schema;
 use datafusion::common::{Column, DFSchema, ScalarValue};
 use datafusion::logical_expr::Expr;
 use datafusion::logical_expr::execution_props::ExecutionProps;
@@ -20,6 +19,7 @@ use super::maker::Maker;
 use crate::cast::CastMode;
 use crate::context::Context;
 use crate::errors::Planned;
+use crate::values::children::masked;
 use crate::values::text::to_text;
 use crate::values::{Value, build_scalar, read_scalar};
 
@@ -212,14 +212,6 @@ pub(crate) fn find_field<'a>(fields: &'a StructType, name: &str, missing: Class)
             ),
         )),
     }
-}
-
-fn masked(child: &ArrayRef, parent: Option<&NullBuffer>) -> Result<ArrayRef> {
-    if parent.is_none_or(|nulls| nulls.null_count() == 0) || child.data_type() == &Arrow::Null {
-        return Ok(child.clone());
-    }
-    let nulls = NullBuffer::union(parent, child.nulls());
-    Ok(make_array(child.to_data().into_builder().nulls(nulls).build().map_err(Error::wrap)?))
 }
 
 /// The value of an expression that reads no columns.

@@ -72,7 +72,7 @@ impl<'a> Call<'a> {
     /// Casts one argument, if it is there, as Spark does without being asked.
     pub fn cast_one(mut self, position: usize, to: &DataType) -> Result<Self> {
         let Some(argument) = self.arguments.get(position) else { return Ok(self) };
-        if !casts_implicitly(&argument.data_type, to) {
+        if !casts_implicitly(&argument.data_type, to, self.context()) {
             return Err(self.unexpected(position, to));
         }
         self.arguments[position] = argument.clone().converted(to, self.context())?;
@@ -139,8 +139,8 @@ impl<'a> Call<'a> {
         behaviour: Behaviour,
         body: impl Fn(&[Input], usize) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Result<Typed> {
-        let zone = self.zone();
-        Ok(Kernel::new(self.name, self.maker, result, behaviour, body).variant(zone).call(self.arguments))
+        let settings = (self.zone(), self.context().is_ansi());
+        Ok(Kernel::new(self.name, self.maker, result, behaviour, body).variant(settings).call(self.arguments))
     }
 
     /// A kernel that has an answer for every value, and gives NULL only where an argument is NULL.
@@ -160,7 +160,7 @@ impl<'a> Call<'a> {
 
     /// Whether a bad value gives NULL: under a name that starts with `try_`, or with ANSI off.
     pub(super) fn is_lenient(&self) -> bool {
-        self.name.starts_with("try_") || self.context().expects_ansi_off()
+        self.name.starts_with("try_") || !self.context().is_ansi()
     }
 
     /// Like `fallible`, but where the call [is lenient](Self::is_lenient), these errors make their row NULL.

@@ -3,24 +3,24 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, new_null_array};
+use arrow::array::{Array, ArrayRef, BooleanArray, make_comparator};
+use arrow::buffer::BooleanBuffer;
 use arrow::compute::kernels::zip::zip;
-use arrow::compute::{concat, is_not_null};
+use arrow::compute::{SortOptions, is_not_null};
 use datafusion::logical_expr::Operator;
-use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_plan::Connective;
 use siltstone_rules::DataType::{self, Boolean, Double};
-use siltstone_rules::{Class, Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::{Call, Function, MANY};
-use crate::expression::arithmetic::Operation;
-use crate::expression::comparison::compare;
-use crate::expression::deferred::Deferred;
-use crate::expression::kernel::{Behaviour, Kernel, may_fail};
-use crate::expression::maker::Maker;
+use crate::coercion::mixes_text;
+use crate::expression::arithmetic::{Operation, Overflow};
+use crate::expression::comparison::{compare, with_canonical_floats};
+use crate::expression::kernel::{Behaviour, both, may_fail};
 use crate::expression::once::may_be_copied;
 use crate::expression::{Builder, Typed, comparison, conditions};
 use crate::values::Value;
+use crate::values::native::Number;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -50,10 +50,10 @@ pub(super) fn functions() -> Vec<Function> {
             })
         }),
         Function::named("isnan").arguments(1..=1).planned_by(|call| {
-            Ok(call
+            let flags = call
                 .cast(&[Double])?
-                .by_row_with_nulls(Boolean, |row| Ok(row[0].float().is_nan().into()))?
-                .nullable_if(false))
+                .by_batch(Boolean, Behaviour::Infallible, |inputs, _| Ok(Arc::new(is_nan(&inputs[0].array)?)));
+            Ok(flags?.nullable_if(false))
         }),
         Function::named("nanvl").arguments(2..=2).planned_by(|call| {
             let result = if call.arguments.iter().all(|one| one.data_type == DataType::Float) {
@@ -61,8 +61,10 @@ pub(super) fn functions() -> Vec<Function> {
             } else {
                 Double
             };
-            call.cast(std::slice::from_ref(&result))?
-                .by_row_with_nulls(result, |row| Ok(row[usize::from(row[0].float().is_nan())].clone()))
+            call.cast(std::slice::from_ref(&result))?.by_batch(result, Behaviour::Infallible, |inputs, rows| {
+                let [value, otherwise] = both(inputs, rows)?;
+                zip(&is_nan(&value)?, &otherwise, &value).map_err(Error::wrap)
+            })
         }),
         Function::named("greatest").alias("least").arguments(2..=MANY).planned_by(extreme),
         Function::named("typeof")
@@ -147,62 +149,52 @@ fn coalesce(call: Call) -> Result<Typed> {
     Ok(chosen.nullable_if(nullable))
 }
 
+/// False for NULL.
+fn is_nan(array: &ArrayRef) -> Result<BooleanArray> {
+    let numbers = f64::all_of(array)?;
+    Ok(BooleanBuffer::collect_bool(array.len(), |row| numbers[row].is_nan() && array.is_valid(row)).into())
+}
+
 fn extreme(call: Call) -> Result<Typed> {
-    if call.arguments.iter().any(|one| one.data_type.is_string())
-        && call.arguments.iter().any(|one| one.data_type.is_numeric())
-    {
+    let types = || call.arguments.iter().map(|one| &one.data_type);
+    if types().any(|left| types().any(|right| mixes_text(left, right))) {
         return Err(Error::new(
             Class::DATATYPE_MISMATCH__DATA_DIFF_TYPES,
-            format!("{} cannot compare text with numbers", call.name),
+            format!("{} cannot compare text with another type", call.name),
         ));
     }
     let (call, common) = call.unified()?;
     comparison::ensure_orderable(&common, call.name)?;
-    let (nullable, wants_greatest) = (call.arguments.iter().all(|value| value.nullable), call.name == "greatest");
-    let chosen = call.by_row_with_nulls(common, move |values| {
-        let better =
-            |best, next| if (wants_greatest && next > best) || (!wants_greatest && next < best) { next } else { best };
-        Ok(values.iter().filter(|value| !value.is_null()).reduce(better).cloned().unwrap_or_default())
+    let nullable = call.arguments.iter().all(|value| value.nullable);
+    if common == DataType::Null {
+        return Typed::null(common);
+    }
+    let better = if call.name == "greatest" { std::cmp::Ordering::Greater } else { std::cmp::Ordering::Less };
+    let chosen = call.by_batch(common, Behaviour::Infallible, move |inputs, rows| {
+        inputs[1..].iter().try_fold(inputs[0].expanded(rows)?, |best, next| {
+            let next = next.expanded(rows)?;
+            let order =
+                make_comparator(&with_canonical_floats(&next)?, &with_canonical_floats(&best)?, SortOptions::default());
+            let order = order.map_err(Error::wrap)?;
+            let wins = |row| next.is_valid(row) && (best.is_null(row) || order(row, row) == better);
+            zip(&BooleanBuffer::collect_bool(rows, wins).into(), &next, &best).map_err(Error::wrap)
+        })
     });
     Ok(chosen?.nullable_if(nullable))
 }
 
 /// `try_` and the name of a function.
 fn tried_function(name: &'static str, count: RangeInclusive<usize>) -> Function {
-    Function::named(&format!("try_{name}"))
-        .arguments(count)
-        .planned_by(move |call| or_null(&call, |arguments| call.apply(name, arguments)))
+    Function::named(&format!("try_{name}")).arguments(count).planned_by(move |call| {
+        call.builder.or_null(call.name, call.arguments.clone(), |arguments| call.apply(name, arguments))
+    })
 }
 
 fn tried(call: &Call, operation: Operation) -> Result<Typed> {
-    or_null(call, |arguments| operation.apply(arguments[0].clone(), arguments[1].clone(), call.context()))
-}
-
-/// NULL for each row on which the operation itself fails. An error in an argument stays an error.
-fn or_null(call: &Call, operation: impl FnOnce(Vec<Typed>) -> Result<Typed>) -> Result<Typed> {
-    let parameters: Vec<_> =
-        call.arguments.iter().map(|argument| call.builder.parameter(&argument.data_type)).collect();
-    let stand_in = |(argument, parameter): (&Typed, &Typed)| {
-        if argument.scalar().is_some() { argument.clone() } else { parameter.clone() }
-    };
-    let body = operation(call.arguments.iter().zip(&parameters).map(stand_in).collect())?;
-    let (deferred, _) = Deferred::new(&[body.expr], &parameters, &call.builder)?;
-    Ok(null_on_error(call.name, body.data_type, deferred, call.arguments.clone()))
-}
-
-pub(crate) fn null_on_error(name: &str, result: DataType, deferred: Arc<Deferred>, arguments: Vec<Typed>) -> Typed {
-    let (identity, arrow) = (deferred.identity(), to_arrow_type(&result));
-    let maker = Maker::OrNull(name.to_owned(), result.clone(), deferred.clone());
-    let kernel = Kernel::new(name, maker, result, Behaviour::Infallible, move |inputs, rows| {
-        let batch = deferred.batch_of(inputs, rows)?;
-        deferred.evaluate(0, &batch).or_else(|_| {
-            let one = |row| match deferred.evaluate(0, &batch.slice(row, 1)) {
-                Err(error) if error.kind() == ErrorKind::InvalidData => Ok(new_null_array(&arrow, 1)),
-                outcome => outcome,
-            };
-            let parts = (0..rows).map(one).collect::<Result<Vec<ArrayRef>>>()?;
-            concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<_>>()).map_err(Error::wrap)
-        })
-    });
-    kernel.variant(identity).call(arguments).nullable_if(true)
+    let apply =
+        |overflow, pair: &[Typed]| operation.apply_with(overflow, pair[0].clone(), pair[1].clone(), call.context());
+    if call.arguments.iter().all(|argument| argument.data_type.is_numeric()) {
+        return apply(Overflow::GivesNull, &call.arguments);
+    }
+    call.builder.or_null(call.name, call.arguments.clone(), |pair| apply(Overflow::Fails, &pair))
 }

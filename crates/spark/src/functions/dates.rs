@@ -116,6 +116,13 @@ fn of_clock(call: Call, result: DataType, part: impl Fn(i64) -> i64 + Send + Syn
 }
 
 fn moved_by_days(call: Call, sign: i64) -> Result<Typed> {
+    // With ANSI off only a constant may be text, and it must spell a number.
+    if call.type_of(1) == Text && !call.context().is_ansi() {
+        let days =
+            Some(call.get(1)).filter(|days| days.scalar().is_some()).ok_or_else(|| call.unexpected(1, Integer))?;
+        let days = days.converted(&Integer, &call.context().with_ansi(true))?;
+        return moved_by_days(Call { arguments: vec![call.get(0), days], ..call }, sign);
+    }
     if !matches!(call.type_of(1), Byte | DataType::Short | Integer | Text | DataType::Null) {
         return Err(call.unexpected(1, Integer));
     }

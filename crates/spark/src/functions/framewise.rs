@@ -14,10 +14,13 @@ use datafusion::logical_expr::function::AccumulatorArgs;
 use datafusion::logical_expr::{Accumulator, AggregateUDF, Volatility, create_udaf};
 use datafusion::physical_expr::PhysicalExpr;
 
+use super::running_sum;
+
 /// Each with the number of its arguments.
-fn statistics() -> [(Arc<AggregateUDF>, usize); 14] {
+fn statistics() -> [(Arc<AggregateUDF>, usize); 15] {
     [
         (sum::sum_udaf(), 1),
+        (running_sum::function(), 1),
         (average::avg_udaf(), 1),
         (stddev::stddev_udaf(), 1),
         (stddev::stddev_pop_udaf(), 1),
@@ -39,8 +42,13 @@ pub(crate) fn name_for(function: &AggregateUDF) -> String {
     format!("{} of each frame", function.name())
 }
 
-/// One of these functions, by its name in a plan.
-pub fn framewise_function(name: &str) -> Option<Arc<AggregateUDF>> {
+/// One of our aggregates that have no settings, by its name in a plan.
+pub fn aggregate_function(name: &str) -> Option<Arc<AggregateUDF>> {
+    Some(running_sum::function()).filter(|sum| sum.name() == name).or_else(|| framewise_function(name))
+}
+
+/// One of these functions, by its name.
+pub(crate) fn framewise_function(name: &str) -> Option<Arc<AggregateUDF>> {
     let (inner, arity) = statistics().into_iter().find(|(inner, _)| name_for(inner) == name)?;
     let start = Arc::new(move |call: AccumulatorArgs| {
         let (exprs, fields) = (call.exprs.to_vec(), call.expr_fields.to_vec());

@@ -13,7 +13,6 @@ use super::{Call, Function, MANY};
 use crate::coercion::common_type_of;
 use crate::errors::bad_parameter;
 use crate::expression::Typed;
-use crate::expression::ansi_off::ensure_meet_alike;
 use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
@@ -23,11 +22,9 @@ pub(super) fn functions() -> Vec<Function> {
                 return Err(super::wrong_count("map takes a key and a value for each entry".to_owned()));
             }
             let side = |first: usize| call.arguments.iter().skip(first).step_by(2);
-            let key = common_type_of(side(0).map(|one| &one.data_type), "map")?;
-            let value = common_type_of(side(1).map(|one| &one.data_type), "map")?;
-            (0..2).try_for_each(|first| {
-                ensure_meet_alike(side(first).map(|one| &one.data_type), "map", call.context())
-            })?;
+            let key = common_type_of(side(0).map(|one| &one.data_type), "map", call.context())?;
+            let value = common_type_of(side(1).map(|one| &one.data_type), "map", call.context())?;
+
             let result = map_type(key.clone(), value.clone(), side(1).any(|one| one.nullable))?;
             let types: Vec<_> = [key, value].into_iter().cycle().take(call.count()).collect();
             let maps = call.cast(&types)?.fallible(result, |rows| {
@@ -140,8 +137,11 @@ pub(super) fn of_pairs(pairs: impl Iterator<Item = Value>) -> Result<Value> {
 /// The call with its map's keys and its second argument in one type.
 fn by_key(call: Call) -> Result<Call> {
     let ((key, value), sought) = (call.entry(0)?, call.type_of(1));
-    let common =
-        if key.is_numeric() && sought.is_numeric() { common_type_of([&key, &sought], call.name)? } else { key };
+    let common = if key.is_numeric() && sought.is_numeric() {
+        common_type_of([&key, &sought], call.name, call.context())?
+    } else {
+        key
+    };
     call.cast(&[DataType::map(common.clone(), value), common])
 }
 
@@ -163,7 +163,7 @@ pub(super) fn lookup(call: Call) -> Result<Typed> {
 fn aligned(call: Call) -> Result<Typed> {
     let call = Call { name: "map_zip_with", ..call };
     let ((left_key, left), (right_key, right)) = (call.entry(0)?, call.entry(1)?);
-    let key = common_type_of([&left_key, &right_key], call.name)?;
+    let key = common_type_of([&left_key, &right_key], call.name, call.context())?;
     let call = call.cast(&[&left, &right].map(|value| DataType::map(key.clone(), value.clone())))?;
     let pair = StructType::new([StructField::new("left", left), StructField::new("right", right)]);
     Call { name: "aligned maps", ..call }.by_row(DataType::map(key, DataType::Struct(pair)), |maps| {

@@ -45,7 +45,9 @@ pub(crate) mod positional;
 mod quantile_summary;
 pub(crate) mod random;
 mod record_options;
+mod rounding;
 mod rows;
+mod running_sum;
 mod sequences;
 mod session;
 mod statistics;
@@ -111,6 +113,7 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         percentiles::functions(),
         positional::functions(),
         random::functions(),
+        rounding::functions(),
         sequences::functions(),
         session::functions(),
         statistics::functions(),

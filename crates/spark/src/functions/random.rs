@@ -147,7 +147,7 @@ fn uniform(call: Call, draw: Option<Draw>) -> Result<Typed> {
         [Double, _] | [_, Double] => Double,
         [DataType::Float, _] | [_, DataType::Float] => DataType::Float,
         [whole, other] | [other, whole] if whole.is_integral() && !other.is_integral() => other,
-        kinds => common_type_of(&kinds, call.name)?,
+        kinds => common_type_of(&kinds, call.name, call.context())?,
     };
     let call = call.cast_one(0, &Double)?.cast_one(1, &Double)?;
     let fraction =

@@ -17,7 +17,7 @@ use crate::values::Value;
 pub(super) fn functions() -> Vec<Function> {
     vec![Function::named("sequence").arguments(2..=3).planned_by(|call| {
         let has_time_step = call.count() == 2 || is_interval(&call.type_of(2));
-        match common_type(&call.type_of(0), &call.type_of(1)) {
+        match common_type(&call.type_of(0), &call.type_of(1), call.context()) {
             Some(kind) if is_datetime(&kind) && has_time_step => of_times(call, kind),
             _ => match call.unified() {
                 Ok((call, kind)) if kind.is_integral() => call.fallible(list(kind, false), of_integers),

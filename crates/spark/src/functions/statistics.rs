@@ -8,10 +8,9 @@ use siltstone_rules::Result;
 use super::aggregates::Aggregation;
 use super::fold::Keep;
 use super::moments::Moments;
-use super::sums::Overflow;
 use super::{Call, Function};
 use crate::expression::Typed;
-use crate::expression::arithmetic::Operation;
+use crate::expression::arithmetic::{Operation, Overflow};
 use crate::expression::comparison::compare;
 use crate::expression::conditions::is_not_null;
 
@@ -56,7 +55,8 @@ fn folded(all: Aggregation, call: &Call, keep: Keep) -> Result<Typed> {
 
 fn average_of_pairs(all: Aggregation, call: Call, side: usize) -> Result<Typed> {
     let call = call.cast_one(1 - side, &Double)?;
-    all.where_present(&call.get(1 - side)).average(Call { arguments: vec![call.get(side)], ..call }, Overflow::Fails)
+    all.where_present(&call.get(1 - side))
+        .average(Overflow::of(call.context()), Call { arguments: vec![call.get(side)], ..call })
 }
 
 /// It is NULL for fewer than two pairs, and divides by zero where x or y does not vary.

@@ -1,60 +1,61 @@
-//! Sums and averages, which never wrap around.
+//! Sums and averages. DataFusion's sums wrap around, so an exact one is made in a type that it cannot overflow.
 
-use arrow::array::AsArray;
-use arrow::datatypes::{DataType as Arrow, Decimal256Type};
+use std::sync::Arc;
+
+use arrow::array::{Array, AsArray};
+use arrow::datatypes::{DataType as Arrow, Decimal128Type, Decimal256Type, i256};
 use datafusion::functions_aggregate::{average, sum};
-use datafusion::logical_expr::expr_fn;
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_rules::DataType::{self, Decimal, Long};
+use siltstone_rules::DataType::{self, Decimal, Double, Long};
 use siltstone_rules::Result;
 
 use super::aggregates::Aggregation;
-use super::{Call, Function};
+use super::{Call, Function, running_sum};
 use crate::errors::overflow;
 use crate::expression::Typed;
-use crate::expression::arithmetic::Operation;
-use crate::expression::kernel::{Behaviour, Kernel, row_by_row};
+use crate::expression::arithmetic::{Operation, Overflow};
+use crate::expression::decimals::DecimalRule;
+use crate::expression::kernel::{Behaviour, Kernel, both};
 use crate::expression::maker::Maker;
 use crate::time::interval::{DAY_TO_SECOND, YEAR_TO_MONTH, counts_months};
-use crate::values::decimal::{self, Exact};
-use crate::values::{Value, build_array};
+use crate::values::decimal;
+use crate::values::native::{Answers, Native, Number, within};
+use crate::values::unscaled::fits;
+
+/// It takes 10^14 numbers of so many digits to overflow 128 bits.
+const MOST_NARROW_DIGITS: u8 = 24;
 
 pub(super) fn functions() -> Vec<Function> {
     let of_one = |name| Function::named(name).arguments(1..=1);
     vec![
-        of_one("sum").aggregate(|all, call| all.sum(call, Overflow::Fails)),
-        of_one("try_sum").aggregate(|all, call| all.sum(call, Overflow::GivesNull)),
-        of_one("avg").alias("mean").aggregate(|all, call| all.average(call, Overflow::Fails)),
-        of_one("try_avg").aggregate(|all, call| all.average(call, Overflow::GivesNull)),
+        of_one("sum").aggregate(|all, call| all.sum(Overflow::of(call.context()), call)),
+        of_one("try_sum").aggregate(|all, call| all.sum(Overflow::GivesNull, call)),
+        of_one("avg").alias("mean").aggregate(|all, call| all.average(Overflow::of(call.context()), call)),
+        of_one("try_avg").aggregate(|all, call| all.average(Overflow::GivesNull, call)),
     ]
 }
 
-/// What becomes of a sum that does not fit its type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(crate) enum Overflow {
-    Fails,
-    GivesNull,
-}
-
 impl Aggregation<'_> {
-    fn sum(&self, call: Call, overflow: Overflow) -> Result<Typed> {
+    fn sum(&self, overflow: Overflow, call: Call) -> Result<Typed> {
         match call.type_of(0) {
             kind if kind.is_integral() || matches!(kind, Decimal { .. }) => self.exact_sum(call.get(0), overflow),
             kind @ DataType::Interval { .. } => {
+                // Intervals never wrap around.
+                let overflow = if overflow == Overflow::Wraps { Overflow::Fails } else { overflow };
                 let unit = Typed::literal(1_i64, if counts_months(&kind) { YEAR_TO_MONTH } else { DAY_TO_SECOND })?;
                 let units =
                     self.exact_sum(Operation::Quotient.apply(call.get(0), unit.clone(), call.context())?, overflow)?;
                 let total = match overflow {
-                    Overflow::Fails => Operation::Multiply.apply(unit, units, call.context())?,
                     Overflow::GivesNull => call.apply("try_multiply", vec![unit, units])?,
+                    _ => Operation::Multiply.apply(unit, units, call.context())?,
                 };
                 total.converted(&kind, call.context())
             }
-            _ => self.real(sum::sum_udaf(), call),
+            _ => self.real_sum(as_double(call)?),
         }
     }
 
-    pub(super) fn average(&self, call: Call, overflow: Overflow) -> Result<Typed> {
+    pub(super) fn average(&self, overflow: Overflow, call: Call) -> Result<Typed> {
         let value = call.get(0);
         match call.type_of(0) {
             Decimal { precision, scale } => {
@@ -62,56 +63,82 @@ impl Aggregation<'_> {
                 Ok(average_of(sum, count, decimal::bounded(precision + 4, scale + 4), overflow))
             }
             DataType::Interval { .. } => {
-                Operation::Divide.apply(self.sum(call, overflow)?, self.count(value)?, &self.builder.context)
+                Operation::Divide.apply(self.sum(overflow, call)?, self.count(value)?, &self.builder.context)
             }
-            _ => self.real(average::avg_udaf(), call),
+            _ if self.distinct => self.compute(average::avg_udaf(), vec![as_double(call)?], Double),
+            kind => {
+                let term = as_double(call)?;
+                // Text may become NULL, and a number is counted without its cast.
+                let count = self.count(if kind.is_numeric() { value } else { term.clone() })?;
+                Operation::Divide.apply_with(Overflow::GivesNull, self.real_sum(term)?, count, &self.builder.context)
+            }
         }
     }
 
-    /// DataFusion's sums wrap around, so they are made in a type that cannot overflow, and then narrowed.
+    fn real_sum(&self, term: Typed) -> Result<Typed> {
+        self.compute(if self.distinct { sum::sum_udaf() } else { running_sum::function() }, vec![term], Double)
+    }
+
     fn exact_sum(&self, value: Typed, overflow: Overflow) -> Result<Typed> {
-        let (scale, result) = match value.data_type {
-            Decimal { precision, scale } => (scale, decimal::bounded(precision + 10, scale)),
-            Long => (0, Long),
-            _ => return self.compute(sum::sum_udaf(), vec![value.converted(&Long, &self.builder.context)?], Long),
+        let context = &self.builder.context;
+        let (term, result) = match value.data_type {
+            Decimal { precision, scale } => {
+                let term = if precision > MOST_NARROW_DIGITS { widened(value) } else { value };
+                (term, decimal::bounded(precision + 10, scale))
+            }
+            Long if overflow != Overflow::Wraps => (value.converted(&decimal::bounded(20, 0), context)?, Long),
+            _ => return self.compute(sum::sum_udaf(), vec![value.converted(&Long, context)?], Long),
         };
-        let wide = Typed::new(expr_fn::cast(value.expr, Arrow::Decimal256(60, scale.cast_signed())), result.clone());
-        let total = self.compute(sum::sum_udaf(), vec![wide], result.clone())?;
-        Ok(self.builder.input(narrowed(total, overflow)))
+        Ok(self.builder.input(narrowed(self.compute(sum::sum_udaf(), vec![term], result)?, overflow)))
     }
 }
 
-impl Overflow {
-    fn settle(self, outcome: Result<Value>) -> Result<Value> {
-        if self == Self::GivesNull { Ok(outcome.unwrap_or_default()) } else { outcome }
+/// A TIMESTAMP is summed as its seconds since 1970.
+fn as_double(call: Call) -> Result<Typed> {
+    match call.type_of(0) {
+        DataType::Timestamp => call.get(0).converted(&Double, call.context()),
+        _ => Ok(call.cast(&[Double])?.get(0)),
     }
 }
 
-/// A sum that was made in 256 bits, in its own type.
+/// A decimal in 256 bits. Arrow's cast would multiply each by one.
+pub(crate) fn widened(term: Typed) -> Typed {
+    let wide = Arrow::Decimal256(60, decimal::scale_of(&term.data_type).cast_signed());
+    let layout = wide.clone();
+    let kernel = Kernel::new("widen", Maker::Widen, term.data_type.clone(), Behaviour::Infallible, move |inputs, _| {
+        let terms = inputs[0].array.as_primitive::<Decimal128Type>();
+        Ok(Arc::new(terms.unary::<_, Decimal256Type>(i256::from_i128).with_data_type(wide.clone())))
+    });
+    kernel.laid_out_as(layout).call(vec![term])
+}
+
+/// A sum that was made in a wider decimal, in its own type.
 pub(crate) fn narrowed(total: Typed, on_overflow: Overflow) -> Typed {
-    let (result, scale) = (total.data_type.clone(), decimal::scale_of(&total.data_type));
-    let maker = Maker::Narrow(on_overflow);
+    fn fitted<T: Native>(totals: &dyn Array, fit: impl Fn(i128) -> Option<T>) -> Result<Answers<T>> {
+        Ok(match totals.as_primitive_opt::<Decimal256Type>() {
+            Some(wide) => Answers::of(wide.values().iter().map(|total| fit(total.to_i128()?))),
+            None => Answers::of(i128::all_of(totals)?.iter().map(|total| fit(*total))),
+        })
+    }
+    let (result, maker) = (total.data_type.clone(), Maker::Narrow(on_overflow));
     let kernel = Kernel::new("narrow", maker, result.clone(), Behaviour::Infallible, move |inputs, _| {
-        let narrow = |unscaled| {
-            let exact = Exact { unscaled, scale: scale.into() };
-            let fitted = match &result {
-                Decimal { precision, scale } => exact.fit(*precision, *scale).map(Value::Decimal),
-                _ => exact.to_integer(decimal::Rounding::Down).map(Value::Int),
-            };
-            on_overflow.settle(fitted.ok_or_else(|| overflow("a sum")))
-        };
-        let totals =
-            inputs[0].array.as_primitive::<Decimal256Type>().iter().map(|total| total.map_or(Ok(Value::Null), narrow));
-        build_array(totals.collect::<Result<_>>()?, &to_arrow_type(&result))
+        let (totals, to) = (&inputs[0].array, &to_arrow_type(&result));
+        let (nulls, refusal) = (totals.nulls().cloned(), &|_| on_overflow.refusal(|| overflow("a sum")));
+        match result {
+            Decimal { precision, .. } => {
+                fitted(totals, |total| fits(total, precision).then_some(total))?.finish(nulls, to, refusal)
+            }
+            _ => fitted(totals, |total| within(total, 64))?.finish(nulls, to, refusal),
+        }
     });
     kernel.variant(on_overflow).call(vec![total])
 }
 
 pub(crate) fn average_of(sum: Typed, count: Typed, result: DataType, overflow: Overflow) -> Typed {
-    let (scale, maker) = (decimal::scale_of(&sum.data_type), Maker::Average(result.clone(), overflow));
-    let name = if overflow == Overflow::Fails { "avg" } else { "try_avg" };
-    row_by_row(name, maker, vec![sum, count], result.clone(), move |row| {
-        let (sum, count) = (Exact::new(row[0].unscaled(), scale), Exact::new(row[1].unscaled(), 0));
-        overflow.settle(Operation::Divide.on_exact(sum, count, &result))
-    })
+    let rule = DecimalRule::new(Operation::Divide, [decimal::scale_of(&sum.data_type), 0], &result);
+    let maker = Maker::Average(result.clone(), overflow);
+    let kernel = Kernel::new("avg", maker, result.clone(), overflow.behaviour(false), move |inputs, rows| {
+        rule.over(&both(inputs, rows)?, overflow, &result)
+    });
+    kernel.variant(overflow).call(vec![sum, count])
 }

@@ -12,9 +12,13 @@ use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![Function::named("parse_url").arguments(2..=3).planned_by(|call| {
-        let parsed = call
-            .cast(&[Text])?
-            .try_by_row(Text, |row| Ok(part(row[0].text(), row[1].text(), row.get(2).map(Value::text))?.into()));
+        let is_ansi = call.context().is_ansi();
+        let parsed = call.cast(&[Text])?.try_by_row(Text, move |row| {
+            match part(row[0].text(), row[1].text(), row.get(2).map(Value::text)) {
+                Err(error) if !is_ansi && error.condition() == Class::INVALID_URL => Ok(Value::Null),
+                outcome => Ok(outcome?.into()),
+            }
+        });
         Ok(parsed?.nullable_if(true))
     })]
 }

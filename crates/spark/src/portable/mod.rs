@@ -15,7 +15,7 @@ pub use recipe::Recipe;
 pub use crate::engine::barrier::numbers_rows;
 use crate::expression::kernel::Kernel;
 pub use crate::functions::fold::Fold;
-pub use crate::functions::framewise::framewise_function;
+pub use crate::functions::framewise::aggregate_function;
 pub use crate::functions::positional::window_function;
 
 /// Whether the function is a kernel, and not one of DataFusion's.

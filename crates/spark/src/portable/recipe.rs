@@ -12,8 +12,8 @@ use crate::errors::Planned;
 
 use crate::expression::kernel::Kernel;
 use crate::expression::maker::{Argument, Maker};
-use crate::expression::{Builder, Notes, Typed, comparison, conditions, once};
-use crate::functions::{self, Call, conditional, generators, higher_order, sums};
+use crate::expression::{Builder, Notes, Typed, comparison, conditions, once, or_null};
+use crate::functions::{self, Call, generators, higher_order, sums};
 
 impl Maker {
     fn make(self, arguments: &[Argument]) -> Result<Typed> {
@@ -29,7 +29,9 @@ impl Maker {
             Self::Generator(name, context) => Ok(generators::plan(Call::new(builder(context), &name, values))?.rows),
             Self::Cast(to, mode, context) => nth(0)?.cast(&to, mode, &context),
             Self::Assign(to, context) => nth(0)?.by_field_names(&to, &context),
-            Self::Arithmetic(operation, context) => operation.apply(nth(0)?, nth(1)?, &context),
+            Self::Arithmetic(operation, overflow, context) => {
+                operation.apply_with(overflow, nth(0)?, nth(1)?, &context)
+            }
             Self::Field(position) => {
                 let parent = nth(0)?.data_type;
                 let field = parent.as_struct().and_then(|parent| parent.fields.get(position));
@@ -43,10 +45,11 @@ impl Maker {
             Self::Pad(length) => Ok(comparison::padded(nth(0)?, length)),
             Self::Compare(operator) => Ok(comparison::compare_values(nth(0)?, operator.0, nth(1)?)),
             Self::In => Ok(comparison::among_values(values)),
+            Self::Widen => Ok(sums::widened(nth(0)?)),
             Self::Narrow(overflow) => Ok(sums::narrowed(nth(0)?, overflow)),
             Self::Average(result, overflow) => Ok(sums::average_of(nth(0)?, nth(1)?, result, overflow)),
             Self::InTurn { is_and, conditions } => Ok(conditions::in_turn(conditions, is_and, values)),
-            Self::OrNull(name, result, body) => Ok(conditional::null_on_error(&name, result, body, values)),
+            Self::OrNull(name, result, body) => Ok(or_null::catching(&name, result, body, values)),
             Self::Once(result, body) => Ok(once::evaluating(result, body, values)),
             Self::EachItem(name, body, lambda) => {
                 higher_order::over_items(Call::new(builder(Context::default()), &name, values), body, lambda)

@@ -37,7 +37,7 @@ pub fn merged(left: DataType, right: DataType, otherwise: &DataType) -> DataType
                 _ => Double,
             }
         }
-        (left, right) => common_type(&left, &right)
+        (left, right) => common_type(&left, &right, &crate::Context::default())
             .filter(|_| is_datetime(&left) && is_datetime(&right))
             .unwrap_or_else(|| otherwise.clone()),
     }

@@ -5,6 +5,7 @@
 
 mod build;
 pub mod characters;
+pub mod children;
 pub mod decimal;
 pub mod decimal_pattern;
 pub mod digits;
@@ -14,12 +15,14 @@ pub mod json_scanner;
 pub mod json_text;
 pub mod json_writer;
 pub mod murmur;
+pub mod native;
 pub mod number_format;
 pub mod pretty;
 pub mod printf;
 mod read;
 pub mod style;
 pub mod text;
+pub mod unscaled;
 pub mod variant;
 
 use std::cmp::Ordering;

@@ -1,6 +1,6 @@
 //! The text that `CAST(value AS STRING)` gives.
 
-use std::fmt::LowerExp;
+use std::fmt::{UpperExp, Write};
 
 use arrow::array::ArrayRef;
 use siltstone_log::arrow_types::from_arrow_type;
@@ -10,7 +10,6 @@ use siltstone_rules::{DataType, Result};
 use super::variant::Variant;
 use super::{Reader, Value, decimal};
 use crate::context::Context;
-pub use crate::time::parse::trim_blanks;
 use crate::time::{self, Zone, interval};
 
 /// Spark's text for one row of an array, or nothing for NULL.
@@ -20,36 +19,73 @@ pub fn value_text(array: &ArrayRef, row: usize, context: &Context) -> Result<Opt
 }
 
 pub fn to_text(value: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
-    let join = |parts: Result<Vec<String>>| parts.map(|parts| parts.join(", "));
-    Ok(match (value, data_type) {
-        (Value::Null, _) => "null".to_owned(),
-        (Value::Bool(flag), _) => flag.to_string(),
-        (Value::Text(text), _) => text.clone(),
-        (Value::Bytes(bytes), _) => String::from_utf8_lossy(bytes).into_owned(),
-        (Value::Float(number), DataType::Float) => float_text(*number as f32),
-        (Value::Float(number), _) => float_text(*number),
-        (Value::Decimal(unscaled), _) => decimal::plain_text(*unscaled, decimal::scale_of(data_type)),
-        (Value::Calendar(span), _) => interval::calendar_text(*span),
-        (Value::Int(days), DataType::Date) => time::date_text(*days),
-        (Value::Int(instant), DataType::Timestamp) => time::timestamp_text(zone.to_local(*instant)),
-        (Value::Int(local), DataType::TimestampNtz) => time::timestamp_text(*local),
-        (Value::Int(amount), DataType::Interval { first, last }) => interval::text(*amount, *first, *last),
-        (Value::Int(number), _) => number.to_string(),
-        (Value::List(items), DataType::Array { element, .. }) => {
-            format!("[{}]", join(items.iter().map(|item| to_text(item, element, zone)).collect())?)
+    let mut writer = TextWriter { text: String::new(), zone, is_legacy: false };
+    writer.write(value, data_type).map(|()| writer.text)
+}
+
+/// Writes values one after another.
+pub struct TextWriter {
+    pub text: String,
+    pub zone: Zone,
+    /// With ANSI off, a tiny decimal has an exponent.
+    pub is_legacy: bool,
+}
+
+impl TextWriter {
+    pub fn write(&mut self, value: &Value, data_type: &DataType) -> Result<()> {
+        let Self { text, zone, is_legacy } = self;
+        match (value, data_type) {
+            (Value::Null, _) => text.push_str("null"),
+            (Value::Bool(flag), _) => text.push_str(if *flag { "true" } else { "false" }),
+            (Value::Text(given), _) => text.push_str(given),
+            (Value::Bytes(bytes), _) => text.push_str(&String::from_utf8_lossy(bytes)),
+            (Value::Float(number), DataType::Float) => push_float(text, *number as f32),
+            (Value::Float(number), _) => push_float(text, *number),
+            (Value::Decimal(unscaled), _) => {
+                let push = if *is_legacy { decimal::push_as_java } else { decimal::push_plain };
+                push(text, *unscaled, decimal::scale_of(data_type));
+            }
+            (Value::Calendar(span), _) => text.push_str(&interval::calendar_text(*span)),
+            (Value::Int(days), DataType::Date) => time::push_date(text, *days),
+            (Value::Int(instant), DataType::Timestamp) => time::push_timestamp(text, zone.to_local(*instant)),
+            (Value::Int(local), DataType::TimestampNtz) => time::push_timestamp(text, *local),
+            (Value::Int(amount), DataType::Interval { first, last }) => {
+                text.push_str(&interval::text(*amount, *first, *last));
+            }
+            (Value::Int(number), _) => text.push_str(itoa::Buffer::new().format(*number)),
+            (Value::List(items), DataType::Array { element, .. }) => {
+                self.enclosed(['[', ']'], items, |writer, item| writer.write(item, element))?;
+            }
+            (Value::List(pairs), DataType::Map { key, value, .. }) => {
+                self.enclosed(['{', '}'], pairs, |writer, pair| {
+                    writer.write(pair.item(0), key)?;
+                    writer.text.push_str(" -> ");
+                    writer.write(pair.item(1), value)
+                })?
+            }
+            (Value::List(items), DataType::Struct(inner)) => {
+                let fields = items.iter().zip(&inner.fields);
+                self.enclosed(['{', '}'], fields, |writer, (item, field)| writer.write(item, &field.data_type))?;
+            }
+            (Value::List(_), _) => text.push_str(&Variant::of(value).to_json(*zone)?),
         }
-        (Value::List(pairs), DataType::Map { key, value, .. }) => {
-            let entry = |pair: &Value| {
-                Ok(format!("{} -> {}", to_text(pair.item(0), key, zone)?, to_text(pair.item(1), value, zone)?))
-            };
-            format!("{{{}}}", join(pairs.iter().map(entry).collect())?)
+        Ok(())
+    }
+
+    fn enclosed<Part>(
+        &mut self,
+        [opening, closing]: [char; 2],
+        parts: impl IntoIterator<Item = Part>,
+        write: impl Fn(&mut Self, Part) -> Result<()>,
+    ) -> Result<()> {
+        self.text.push(opening);
+        for (position, part) in parts.into_iter().enumerate() {
+            self.text.push_str(if position == 0 { "" } else { ", " });
+            write(self, part)?;
         }
-        (Value::List(items), DataType::Struct(inner)) => {
-            let fields = items.iter().zip(&inner.fields).map(|(item, field)| to_text(item, &field.data_type, zone));
-            format!("{{{}}}", join(fields.collect())?)
-        }
-        (Value::List(_), _) => Variant::of(value).to_json(zone)?,
-    })
+        self.text.push(closing);
+        Ok(())
+    }
 }
 
 /// A value as an error message shows it.
@@ -59,34 +95,25 @@ pub fn shown(value: &Value, data_type: &DataType, zone: Zone) -> String {
 }
 
 /// Java's text for a float: plain from 0.001 up to ten million, else with an exponent, and always with a point.
-pub fn float_text<F: LowerExp + Into<f64> + Copy>(number: F) -> String {
+pub fn float_text<F: UpperExp + Into<f64> + ryu::Float>(number: F) -> String {
+    let mut text = String::new();
+    push_float(&mut text, number);
+    text
+}
+
+fn push_float<F: UpperExp + Into<f64> + ryu::Float>(text: &mut String, number: F) {
     let wide: f64 = number.into();
-    if !wide.is_finite() {
-        return if wide.is_nan() {
-            "NaN"
-        } else if wide > 0.0 {
-            "Infinity"
-        } else {
-            "-Infinity"
+    if wide.is_infinite() {
+        text.push_str(if wide > 0.0 { "Infinity" } else { "-Infinity" });
+    } else if wide.is_nan() || wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
+        text.push_str(ryu::Buffer::new().format(number));
+    } else {
+        let start = text.len();
+        _ = write!(text, "{number:E}");
+        // Java never prints fewer than two digits, and takes the closest two: 4.9E-324, not 5.0E-324.
+        if !text[start..].contains('.') {
+            text.truncate(start);
+            _ = write!(text, "{number:.1E}");
         }
-        .to_owned();
-    }
-    let shortest = format!("{number:e}");
-    // Java never prints fewer than two digits, and takes the closest two: 4.9E-324, not 5.0E-324.
-    let scientific = if shortest.contains('.') { shortest } else { format!("{number:.1e}") };
-    let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
-    let exponent: i32 = exponent.parse().unwrap_or(0);
-    if !(-3..7).contains(&exponent) {
-        return format!("{mantissa}E{exponent}");
-    }
-    let sign = if wide.is_sign_negative() { "-" } else { "" };
-    let digits: String = mantissa.chars().filter(char::is_ascii_digit).collect();
-    match usize::try_from(exponent) {
-        Ok(exponent) => {
-            let padded = format!("{digits:0<width$}", width = exponent + 2);
-            let (whole, fraction) = padded.split_at(exponent + 1);
-            format!("{sign}{whole}.{fraction}")
-        }
-        Err(_) => format!("{sign}0.{}{}", "0".repeat((-exponent - 1) as usize), digits.trim_end_matches('0')),
     }
 }
