@@ -1,5 +1,6 @@
 //! A load as a library call: what `siltstone write` does.
 
+use futures::future::BoxFuture;
 use siltstone_plan::TableRef;
 use siltstone_rules::write::{SaveMode, WriteAction};
 use siltstone_rules::{Class, Options, Result, widening};
@@ -94,23 +95,25 @@ impl Load {
         self.finish(&parse_table_ref(name)?, None).await
     }
 
-    async fn finish(mut self, table: &TableRef, path: Option<&str>) -> Result<Outcome> {
-        let format = self.source_options.remove("format").as_deref().map(FileFormat::named).transpose()?;
-        let files = self.files().await?;
-        let request = || LoadRequest {
-            files: files.clone(),
-            format,
-            read_options: self.source_options.clone(),
-            select: None,
-            record: None,
-        };
-        let load = &self;
-        let plan = |resolver: Resolver| {
-            let request = request();
-            async move { load.plan(&resolver, request, table, path).await }
-        };
-        let outcome = self.session.0.change(self.run_mode, (&label(table), "WRITE"), plan).await;
-        versions::explain(&files, outcome).await
+    fn finish<'a>(mut self, table: &'a TableRef, path: Option<&'a str>) -> BoxFuture<'a, Result<Outcome>> {
+        Box::pin(async move {
+            let format = self.source_options.remove("format").as_deref().map(FileFormat::named).transpose()?;
+            let files = self.files().await?;
+            let request = || LoadRequest {
+                files: files.clone(),
+                format,
+                read_options: self.source_options.clone(),
+                select: None,
+                record: None,
+            };
+            let load = &self;
+            let plan = |resolver: Resolver| {
+                let request = request();
+                async move { load.plan(&resolver, request, table, path).await }
+            };
+            let outcome = self.session.0.change(self.run_mode, (&label(table), "WRITE"), plan).await;
+            versions::explain(&files, outcome).await
+        })
     }
 
     async fn files(&mut self) -> Result<Vec<SourceFile>> {

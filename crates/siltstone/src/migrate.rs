@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use futures::future::BoxFuture;
 use serde::Serialize;
 use siltstone_log::{Location, Operation};
 use siltstone_plan::{Command, CreateMode, CreateTable, TableRef};
@@ -65,20 +66,23 @@ impl Migration {
     }
 
     /// What each table needs. Nothing is written.
-    pub async fn plan(&self) -> Result<Vec<TableMigration>> {
-        self.plan_all(&parse(&self.declarations)?).await
+    pub fn plan(&self) -> BoxFuture<'_, Result<Vec<TableMigration>>> {
+        Box::pin(async move { self.plan_all(&parse(&self.declarations)?).await })
     }
 
     /// Makes the changes, in one commit for each table. All tables are planned before the first is changed.
-    pub async fn apply(&self) -> Result<Vec<TableMigration>> {
-        let declared = parse(&self.declarations)?;
-        let mut tables = self.plan_all(&declared).await?;
-        self.ensure_may_drop(tables.iter().flat_map(|table| &table.drops))?;
-        for (table, declared) in tables.iter_mut().zip(&declared).filter(|(table, _)| !table.statements.is_empty()) {
-            let outcome = self.apply_one(declared, &table.statements).await;
-            table.version = outcome.map_err(|error| error.context(format!("migrating {}", table.table)))?.version();
-        }
-        Ok(tables)
+    pub fn apply(&self) -> BoxFuture<'_, Result<Vec<TableMigration>>> {
+        Box::pin(async move {
+            let declared = parse(&self.declarations)?;
+            let mut tables = self.plan_all(&declared).await?;
+            self.ensure_may_drop(tables.iter().flat_map(|table| &table.drops))?;
+            for (table, declared) in tables.iter_mut().zip(&declared).filter(|(table, _)| !table.statements.is_empty())
+            {
+                let outcome = self.apply_one(declared, &table.statements).await;
+                table.version = outcome.map_err(|error| error.context(format!("migrating {}", table.table)))?.version();
+            }
+            Ok(tables)
+        })
     }
 
     fn ensure_may_drop<'a>(&self, drops: impl Iterator<Item = &'a String>) -> Result<()> {

@@ -48,24 +48,28 @@ pub(crate) fn parse(session: &SessionCore, text: &str, parameters: &Parameters) 
     siltstone_sql::parse_statement_with(text, parameters, &|name| session.resolver()?.analyzer().identifier(name))
 }
 
-pub(crate) async fn execute(session: &Arc<SessionCore>, command: Command) -> Result<Answer> {
-    let command = match command {
-        Command::ExecuteImmediate(written) => Box::pin(variables::immediate_statement(session, &written)).await?,
-        other => other,
-    };
-    let (mode, command) = match &command {
-        Command::Explain(explained) => (RunMode::DryRun, &**explained),
-        command => (RunMode::Apply, command),
-    };
-    let is_temporary =
-        matches!(command, Command::Catalog(command) if session::is_about_temporary_object(session, command));
-    Ok(match (subject(command).filter(|_| !is_temporary), mode) {
-        (Some(_), _) => Answer::Changed(Box::new(change(session, mode, command).await?)),
-        (None, RunMode::DryRun) => Answer::Rows(Dataset::holding(explain_query(&session.resolver()?, command).await?)),
-        (None, RunMode::Apply) => Answer::Rows(match command {
-            Command::Query(query) => session.resolver()?.analyzer().dataset(query).await?,
-            _ => Dataset::holding(answer(session, command).await?),
-        }),
+pub(crate) fn execute(session: &Arc<SessionCore>, command: Command) -> BoxFuture<'_, Result<Answer>> {
+    Box::pin(async move {
+        let command = match command {
+            Command::ExecuteImmediate(written) => Box::pin(variables::immediate_statement(session, &written)).await?,
+            other => other,
+        };
+        let (mode, command) = match &command {
+            Command::Explain(explained) => (RunMode::DryRun, &**explained),
+            command => (RunMode::Apply, command),
+        };
+        let is_temporary =
+            matches!(command, Command::Catalog(command) if session::is_about_temporary_object(session, command));
+        Ok(match (subject(command).filter(|_| !is_temporary), mode) {
+            (Some(_), _) => Answer::Changed(Box::new(change(session, mode, command).await?)),
+            (None, RunMode::DryRun) => {
+                Answer::Rows(Dataset::holding(explain_query(&session.resolver()?, command).await?))
+            }
+            (None, RunMode::Apply) => Answer::Rows(match command {
+                Command::Query(query) => session.resolver()?.analyzer().dataset(query).await?,
+                _ => Dataset::holding(answer(session, command).await?),
+            }),
+        })
     })
 }
 
@@ -138,21 +142,27 @@ fn subject(command: &Command) -> Option<(String, &'static str)> {
     Some((label(table), operation))
 }
 
-pub(crate) async fn change(session: &Arc<SessionCore>, mode: RunMode, command: &Command) -> Result<Outcome> {
-    let (table, operation) = subject(command).ok_or_else(|| Error::internal("a query was run as a change"))?;
-    let mode = session.run_mode(mode);
-    let attempt = || {
-        session.change(mode, (&table, operation), |resolver| async move {
-            if let (Command::Catalog(CatalogCommand::DropTable { table, .. }), RunMode::Apply) = (command, mode) {
-                catalog::finish_earlier_drop(&resolver, table).await?;
-            }
-            plan(session, &resolver, command).await
-        })
-    };
-    match command {
-        Command::CopyInto(_) => load::until_all_are_loaded(attempt).await,
-        _ => attempt().await,
-    }
+pub(crate) fn change<'a>(
+    session: &'a Arc<SessionCore>,
+    mode: RunMode,
+    command: &'a Command,
+) -> BoxFuture<'a, Result<Outcome>> {
+    Box::pin(async move {
+        let (table, operation) = subject(command).ok_or_else(|| Error::internal("a query was run as a change"))?;
+        let mode = session.run_mode(mode);
+        let attempt = || {
+            session.change(mode, (&table, operation), |resolver| async move {
+                if let (Command::Catalog(CatalogCommand::DropTable { table, .. }), RunMode::Apply) = (command, mode) {
+                    catalog::finish_earlier_drop(&resolver, table).await?;
+                }
+                plan(session, &resolver, command).await
+            })
+        };
+        match command {
+            Command::CopyInto(_) => load::until_all_are_loaded(attempt).await,
+            _ => attempt().await,
+        }
+    })
 }
 
 /// Boxed, so that no caller's future holds the state of every command. Only the two that reach beyond their table, to

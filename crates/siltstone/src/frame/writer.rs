@@ -1,5 +1,6 @@
 //! Spark's `DataFrameWriter`.
 
+use futures::future::BoxFuture;
 use siltstone_plan::TableRef;
 use siltstone_rules::write::{Matching, Overwritten, SaveMode, WriteAction};
 use siltstone_rules::{Class, Error, Options, Result};
@@ -29,16 +30,23 @@ impl WriterSettings {
     }
 
     /// Runs the final call.
-    pub async fn finish(self, table: TableRef, action: WriteAction, matching: Matching) -> Result<Outcome> {
-        let Self { data, format, options, declared, cluster_by, mode } = self;
-        let cluster_by = cluster_by.iter().map(|name| parse_column_path(name)).collect::<Result<_>>()?;
-        let (label, declared) = (label(&table), Declaration { cluster_by, ..declared });
-        let save = &Save { table, action, matching, format, data: None, declared, options, load: None };
-        let DataFrame { session, rows, .. } = &data;
-        let planned = |resolver: Resolver| async move {
-            Save { data: Some(resolver.analyzer().rows(rows).await?), ..save.clone() }.plan(&resolver).await
-        };
-        session.0.change(mode, (&label, "WRITE"), planned).await
+    pub fn finish(
+        self,
+        table: TableRef,
+        action: WriteAction,
+        matching: Matching,
+    ) -> BoxFuture<'static, Result<Outcome>> {
+        Box::pin(async move {
+            let Self { data, format, options, declared, cluster_by, mode } = self;
+            let cluster_by = cluster_by.iter().map(|name| parse_column_path(name)).collect::<Result<_>>()?;
+            let (label, declared) = (label(&table), Declaration { cluster_by, ..declared });
+            let save = &Save { table, action, matching, format, data: None, declared, options, load: None };
+            let DataFrame { session, rows, .. } = &data;
+            let planned = |resolver: Resolver| async move {
+                Save { data: Some(resolver.analyzer().rows(rows).await?), ..save.clone() }.plan(&resolver).await
+            };
+            session.0.change(mode, (&label, "WRITE"), planned).await
+        })
     }
 }
 

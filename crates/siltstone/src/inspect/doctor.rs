@@ -7,6 +7,7 @@ use arrow::array::{Array, ArrayRef};
 use arrow::compute::{SortOptions, sort_to_indices};
 use datafusion::common::ScalarValue;
 use datafusion::prelude::{Expr, lit};
+use futures::future::BoxFuture;
 use futures::{StreamExt, TryStreamExt};
 use serde::Serialize;
 use siltstone_log::actions::Add;
@@ -55,36 +56,39 @@ pub struct Finding {
 
 impl Session {
     /// Reads all of a table's log and of its latest data. A path is named as in SQL: ``delta.`path` ``.
-    pub async fn doctor(&self, table: &str) -> Result<Diagnosis> {
-        let (resolver, table) = (self.0.resolver()?, parse_table_ref(table)?);
-        let audit = siltstone_log::audit(&folder(&resolver, &table).await?).await?;
-        let (mut damage, mut files) = (audit.damage, 0);
-        if let Some(snapshot) = &audit.latest {
-            let listed = snapshot.files().await?.to_vec();
-            files = listed.len();
-            let checks: Vec<_> =
-                listed.into_iter().map(|file| check_file(&resolver.executor, snapshot, file)).collect();
-            let mut checks = futures::stream::iter(checks).buffered(resolver.env.limits().threads);
-            while let Some(result) = checks.next().await {
-                match result {
-                    Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::InvalidData) => {
-                        damage.push(error)
+    pub fn doctor<'a>(&'a self, table: &'a str) -> BoxFuture<'a, Result<Diagnosis>> {
+        Box::pin(async move {
+            let (resolver, table) = (self.0.resolver()?, parse_table_ref(table)?);
+            let audit = siltstone_log::audit(&folder(&resolver, &table).await?).await?;
+            let (mut damage, mut files) = (audit.damage, 0);
+            if let Some(snapshot) = &audit.latest {
+                let listed = snapshot.files().await?.to_vec();
+                files = listed.len();
+                let checks: Vec<_> =
+                    listed.into_iter().map(|file| check_file(&resolver.executor, snapshot, file)).collect();
+                let mut checks = futures::stream::iter(checks).buffered(resolver.env.limits().threads);
+                while let Some(result) = checks.next().await {
+                    match result {
+                        Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::InvalidData) => {
+                            damage.push(error)
+                        }
+                        other => other?,
                     }
-                    other => other?,
                 }
             }
-        }
-        let finding = |error: &Error| Finding {
-            class: error.class().to_owned(),
-            message: error.message().to_owned(),
-            help: error
-                .help()
-                .filter(|help| !help.starts_with("run `siltstone doctor`"))
-                .unwrap_or(RESTORE)
-                .replace(". `siltstone doctor` says more", ""),
-        };
-        let (version, damage) = (audit.latest.map(|snapshot| snapshot.version()), damage.iter().map(finding).collect());
-        Ok(Diagnosis { table: label(&table), version, commits: audit.commits, files, damage })
+            let finding = |error: &Error| Finding {
+                class: error.class().to_owned(),
+                message: error.message().to_owned(),
+                help: error
+                    .help()
+                    .filter(|help| !help.starts_with("run `siltstone doctor`"))
+                    .unwrap_or(RESTORE)
+                    .replace(". `siltstone doctor` says more", ""),
+            };
+            let (version, damage) =
+                (audit.latest.map(|snapshot| snapshot.version()), damage.iter().map(finding).collect());
+            Ok(Diagnosis { table: label(&table), version, commits: audit.commits, files, damage })
+        })
     }
 }
 

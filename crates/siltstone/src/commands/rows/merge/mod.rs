@@ -5,6 +5,7 @@ mod evolution;
 mod join;
 mod replace;
 
+use futures::future::BoxFuture;
 use siltstone_spark::Dataset;
 use std::time::Instant;
 
@@ -36,16 +37,18 @@ const TARGET: &str = "target";
 const SOURCE: &str = "source";
 
 /// Runs a MERGE whose source is these rows, in place of its query.
-pub(crate) async fn merge_from(
-    session: &SessionCore,
+pub(crate) fn merge_from<'a>(
+    session: &'a SessionCore,
     mode: RunMode,
-    merge: &Merge,
-    source: &Dataset,
-) -> Result<Outcome> {
-    clauses::ensure_each_can_apply(merge)?;
-    let planned =
-        |resolver: Resolver| async move { plan(&resolver, merge, resolver.analyzer().rows(source).await?).await };
-    session.change(mode, (&label(&merge.table), "MERGE"), planned).await
+    merge: &'a Merge,
+    source: &'a Dataset,
+) -> BoxFuture<'a, Result<Outcome>> {
+    Box::pin(async move {
+        clauses::ensure_each_can_apply(merge)?;
+        let planned =
+            |resolver: Resolver| async move { plan(&resolver, merge, resolver.analyzer().rows(source).await?).await };
+        session.change(mode, (&label(&merge.table), "MERGE"), planned).await
+    })
 }
 
 pub(super) async fn plan(resolver: &Resolver, merge: &Merge, source: Frame) -> Result<Change> {
