@@ -51,7 +51,7 @@ def limited(folder, threads=2):
         f"SELECT {LEFT_SUMS} FROM a WHERE k NOT IN (SELECT k FROM b)",
         f"SELECT {LEFT_SUMS} FROM a WHERE id < 9 OR EXISTS (SELECT 1 FROM b WHERE b.s = a.s AND b.k > 100)",
         "SELECT count(s) FROM (SELECT s FROM a JOIN b USING (s) LIMIT 9000)",
-        "SELECT sum(n * id), sum(length(s)) FROM (SELECT id, s, count(*) OVER (PARTITION BY k) n FROM a)",
+        "SELECT sum(n * id), sum(length(s)) FROM (SELECT id, s, count(*) OVER (PARTITION BY id % 70) n FROM a)",
     ],
 )
 def test_same_answer_within_the_limit(query, threads, folder, reference):
@@ -75,7 +75,7 @@ def test_a_merge_whose_source_does_not_fit(folder):
 @pytest.mark.parametrize(
     "query",
     [
-        "SELECT size(collect_list(s || s)) FROM a",
+        "SELECT count(DISTINCT s || s), count(DISTINCT id) FROM a",
         "SELECT max(s || n) FROM (SELECT s, count(*) OVER () n FROM a)",
     ],
 )

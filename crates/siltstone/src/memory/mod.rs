@@ -15,6 +15,8 @@ use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result as EngineResult;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_plan::joins::HashJoinExec;
+use datafusion::physical_plan::limit::LocalLimitExec;
+use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::windows::WindowAggExec;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PhysicalExpr, PlanProperties};
@@ -24,11 +26,21 @@ use siltstone_spark::external;
 
 type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
-/// The same plan, whose joins and windows keep to the limit. It must not be optimized again.
+/// A sort that keeps only its first rows cannot spill.
+const MOST_TOP_ROWS: usize = 10_000;
+
+/// The same plan, whose joins, windows and sorts keep to the limit. It must not be optimized again.
 pub(crate) fn within_memory(plan: PhysicalPlan) -> EngineResult<PhysicalPlan> {
-    let replace = |step: PhysicalPlan| match step.is::<HashJoinExec>() || step.is::<WindowAggExec>() {
-        true => Ok(Transformed::yes(Bounded::around(step))),
-        false => Ok(Transformed::no(step)),
+    let replace = |step: PhysicalPlan| {
+        if let Some(sort) = step.downcast_ref::<SortExec>()
+            && let Some(most) = sort.fetch().filter(|most| *most > MOST_TOP_ROWS)
+        {
+            return Ok(Transformed::yes(Arc::new(LocalLimitExec::new(Arc::new(sort.with_fetch(None)), most)) as _));
+        }
+        match step.is::<HashJoinExec>() || step.is::<WindowAggExec>() {
+            true => Ok(Transformed::yes(Bounded::around(step))),
+            false => Ok(Transformed::no(step)),
+        }
     };
     Ok(plan.transform_up(replace)?.data)
 }

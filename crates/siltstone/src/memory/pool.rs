@@ -28,8 +28,13 @@ impl Pool {
     /// is for those that cannot, and for the one batch without which a step could not even spill.
     fn ceiling_for(&self, step: &MemoryReservation, additional: usize) -> usize {
         let share = self.limit / 4 / self.steps_that_spill.load(Relaxed).max(1);
-        let must_have_it = !step.consumer().can_spill() || step.size() == 0;
-        if must_have_it || step.size() + additional <= share { self.limit } else { self.limit / 8 * 3 }
+        match step.consumer() {
+            _ if step.size() == 0 => self.limit,
+            // It opens spilled files until it is refused.
+            merge if merge.name().starts_with("ExternalSorterMerge") => self.limit / 4 * 3,
+            spiller if spiller.can_spill() && step.size() + additional > share => self.limit / 8 * 3,
+            _ => self.limit,
+        }
     }
 }
 
