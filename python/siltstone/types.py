@@ -30,6 +30,7 @@ __all__ = [
     "StringType",
     "StructField",
     "StructType",
+    "TimeType",
     "TimestampNTZType",
     "TimestampType",
     "VarcharType",
@@ -127,6 +128,15 @@ class TimestampType(DataType):
 
 class TimestampNTZType(DataType):
     _name = "timestamp_ntz"
+
+
+class TimeType(DataType):
+    """A time of day in a query. A table cannot store it."""
+
+    _name = "time"
+
+    def __init__(self, precision: int = 6) -> None:
+        self.precision = precision
 
 
 class VariantType(DataType):

@@ -96,7 +96,9 @@ fn java_classes(class: Class) -> &'static [&'static str] {
         Class::DELTA_METADATA_CHANGED => &["io.delta.exceptions.MetadataChangedException", CONCURRENT],
         Class::DELTA_PROTOCOL_CHANGED => &["io.delta.exceptions.ProtocolChangedException", CONCURRENT],
         Class::CAST_INVALID_INPUT => &["java.lang.NumberFormatException"],
-        Class::CANNOT_PARSE_TIMESTAMP | Class::DATETIME_FIELD_OUT_OF_BOUNDS => &["java.time.DateTimeException"],
+        Class::CANNOT_PARSE_TIME | Class::CANNOT_PARSE_TIMESTAMP | Class::DATETIME_FIELD_OUT_OF_BOUNDS => {
+            &["java.time.DateTimeException"]
+        }
         Class::INVALID_ARRAY_INDEX | Class::INVALID_ARRAY_INDEX_IN_ELEMENT_AT => {
             &["java.lang.ArrayIndexOutOfBoundsException"]
         }

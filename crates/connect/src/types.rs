@@ -75,7 +75,7 @@ fn nested(given: Option<&proto::DataType>, depth: usize) -> Result<DataType> {
         Kind::Struct(it) => DataType::Struct(it.fields.iter().map(|one| field(one, depth + 1)).collect::<Result<_>>()?),
         Kind::Unparsed(it) => from_text(&it.data_type_string)?,
         Kind::Udt(_) => return Err(unsupported("user-defined types")),
-        Kind::Time(_) => return Err(unsupported("the type TIME")),
+        Kind::Time(it) => time(it.precision)?,
         Kind::Geometry(_) | Kind::Geography(_) => return Err(unsupported("geospatial types")),
     })
 }
@@ -88,6 +88,10 @@ fn field(given: &wire::StructField, depth: usize) -> Result<StructField> {
         nullable: given.nullable,
         metadata: metadata.map_err(invalid)?.unwrap_or_default(),
     })
+}
+
+pub(crate) fn time(precision: Option<i32>) -> Result<DataType> {
+    precision.map_or(Ok(DataType::TIME), |digits| parse_data_type(&format!("TIME({digits})")))
 }
 
 fn interval(units: &[IntervalUnit], start: Option<i32>, end: Option<i32>) -> Result<DataType> {
@@ -139,6 +143,9 @@ pub(crate) fn to_proto(data_type: &DataType) -> proto::DataType {
         DataType::Date => Kind::Date(Default::default()),
         DataType::Timestamp => Kind::Timestamp(Default::default()),
         DataType::TimestampNtz => Kind::TimestampNtz(Default::default()),
+        DataType::Time { precision } => {
+            Kind::Time(wire::Time { precision: Some((*precision).into()), ..Default::default() })
+        }
         DataType::Variant => Kind::Variant(Default::default()),
         DataType::CalendarInterval => Kind::CalendarInterval(Default::default()),
         DataType::Interval { first, last } if MONTH_UNITS.contains(first) => {
@@ -173,7 +180,7 @@ mod tests {
     fn a_schema_comes_back_as_it_was() -> Result<()> {
         let schema = parse_schema(
             "a TINYINT NOT NULL COMMENT 'x', b DECIMAL(20, 3), c ARRAY<MAP<STRING, STRUCT<d: VARIANT, e: VARCHAR(3)>>>, \
-             f INTERVAL HOUR TO SECOND, g INTERVAL MONTH, h TIMESTAMP_NTZ",
+             f INTERVAL HOUR TO SECOND, g INTERVAL MONTH, h TIMESTAMP_NTZ, i TIME(3)",
         )?;
         assert_eq!(schema_from_proto(&schema_to_proto(&schema))?, schema);
         assert_eq!(schema_from_text(&schema.to_json())?, schema);

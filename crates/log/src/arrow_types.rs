@@ -31,6 +31,7 @@ pub fn to_arrow_type(data_type: &DataType) -> Arrow {
         DataType::Date => Arrow::Date32,
         DataType::Timestamp => Arrow::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
         DataType::TimestampNtz => Arrow::Timestamp(TimeUnit::Microsecond, None),
+        DataType::Time { .. } => Arrow::Time64(TimeUnit::Nanosecond),
         DataType::Variant => Arrow::Struct(variant_fields()),
         DataType::Interval { first: IntervalUnit::Year | IntervalUnit::Month, .. } => {
             Arrow::Interval(ArrowInterval::YearMonth)
@@ -102,6 +103,7 @@ pub fn from_arrow_type(data_type: &Arrow) -> Result<DataType> {
         Arrow::Date32 | Arrow::Date64 => DataType::Date,
         Arrow::Timestamp(_, Some(_)) => DataType::Timestamp,
         Arrow::Timestamp(_, None) => DataType::TimestampNtz,
+        Arrow::Time32(_) | Arrow::Time64(_) => DataType::TIME,
         Arrow::Dictionary(_, values) => from_arrow_type(values)?,
         Arrow::RunEndEncoded(_, values) => from_arrow_type(values.data_type())?,
         Arrow::List(element)

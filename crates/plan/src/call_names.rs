@@ -5,7 +5,7 @@ use crate::{Call, Expression, FrameBound, Window, WindowFrame};
 const IN_CAPITALS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh cot csc degrees e exp expm1 floor hypot \
     log log10 log1p log2 pi power radians sec signum sin sinh spark_partition_id sqrt tan tanh rank dense_rank \
     percent_rank rlike regexp regexp_like";
-const CASTS: &str = "bigint binary boolean date decimal double float int smallint string timestamp tinyint";
+const CASTS: &str = "bigint binary boolean date decimal double float int smallint string time timestamp tinyint";
 /// How Spark shows each parameter of a lambda.
 const PARAMETER: &str = "namedlambdavariable()";
 const TIME_FORMAT: &str = "yyyy-MM-dd HH:mm:ss";
@@ -55,6 +55,7 @@ fn in_own_form(call: &Call, arguments: &[String]) -> Option<String> {
     Some(match (call.name.as_str(), arguments) {
         ("like", [value, pattern]) => format!("{value} LIKE {pattern}"),
         ("like", [value, pattern, escape]) => format!("{value} LIKE {pattern} ESCAPE '{escape}'"),
+        ("try_to_time", _) => format!("try_to_time(to_time({}))", arguments.join(", ")),
         ("isnull", [value]) => format!("({value} IS NULL)"),
         ("isnotnull", [value]) => format!("({value} IS NOT NULL)"),
         ("positive", [value]) => format!("(+ {value})"),
@@ -128,6 +129,7 @@ fn defaults(function: &str) -> (usize, &'static [&'static str]) {
         "listagg" | "string_agg" => (1, &["NULL"]),
         "locate" | "position" | "percentile" | "regexp_extract" | "regexp_extract_all" => (2, &["1"]),
         "lpad" | "rpad" => (2, &[" "]),
+        "current_time" => (0, &["6"]),
         "make_dt_interval" => (0, &["0", "0", "0", "0.000000"]),
         "make_interval" | "try_make_interval" => (0, &["0", "0", "0", "0", "0", "0", "0.000000"]),
         "make_ym_interval" => (0, &["0", "0"]),

@@ -83,7 +83,7 @@ pub enum Literal {
     },
     String(String),
     Binary(Vec<u8>),
-    /// A DATE or a timestamp. What its text means depends on the session's time zone.
+    /// A DATE, a TIME or a timestamp. What its text means depends on the session's time zone.
     Datetime(DataType, String),
     /// `'1 2'` with its range, such as DAY TO HOUR, or else amounts and units, such as `1 day 2 hours`.
     Interval(String, Option<(IntervalUnit, IntervalUnit)>),

@@ -226,6 +226,7 @@ impl Style {
             Literal::Binary(bytes) => {
                 format!("X'{}'", bytes.iter().map(|byte| format!("{byte:02X}")).collect::<String>())
             }
+            Literal::Datetime(DataType::Time { .. }, text) => format!("TIME {}", string_literal(text)),
             Literal::Datetime(data_type, text) => format!("{data_type} {}", string_literal(text)),
             Literal::Interval(text, None) => format!("INTERVAL {}", string_literal(text)),
             Literal::Interval(text, Some((first, last))) => {

@@ -122,6 +122,7 @@ pub(crate) fn may_become_null(from: &DataType, to: &DataType) -> bool {
             decimal::shape(from).is_none_or(|(p, s)| p - s + u8::from(s > *scale) > precision - scale)
         }
         (DataType::Timestamp, DataType::Byte | DataType::Short | DataType::Integer) => true,
+        (DataType::Time { .. }, DataType::Byte | DataType::Short) => true,
         (DataType::Float | DataType::Double, DataType::Timestamp) => true,
         _ => from.is_numeric() && !from.is_integral() && to.is_integral(),
     }

@@ -39,5 +39,6 @@ pub use functions::{Description, Function, Interpreter, Registry, SPARK_VERSION,
 pub use time::Zone;
 pub use values::pretty::pretty_texts;
 
+pub use time::time_of_day;
 pub use values::style::ValueStyle;
 pub use values::text::value_text;

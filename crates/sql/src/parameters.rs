@@ -43,6 +43,8 @@ pub enum Parameter {
     Timestamp(String),
     /// A TIMESTAMP_NTZ, such as `2031-03-04 05:06:07`.
     TimestampNtz(String),
+    /// A TIME, such as `05:06:07.25`.
+    Time(String),
     /// An ARRAY of the elements' common type.
     Array(Vec<Parameter>),
     /// A MAP, as keys with their values.
@@ -82,6 +84,7 @@ impl Parameter {
             Self::Decimal(digits) => number_literal(&format!("{digits}BD"))?,
             Self::String(text) => Literal::String(text.clone()),
             Self::Binary(bytes) => Literal::Binary(bytes.clone()),
+            Self::Time(text) => Literal::Datetime(DataType::TIME, text.clone()),
             Self::Date(text) => Literal::Datetime(DataType::Date, text.clone()),
             Self::Timestamp(text) => Literal::Datetime(DataType::Timestamp, text.clone()),
             Self::TimestampNtz(text) => Literal::Datetime(DataType::TimestampNtz, text.clone()),

@@ -8,6 +8,7 @@ pub mod pattern;
 #[cfg(test)]
 mod tests;
 mod text;
+pub mod time_of_day;
 mod zone;
 mod zone_names;
 

@@ -3,11 +3,12 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{
     Date32Type, Decimal128Type, DurationMicrosecondType, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type,
-    Int64Type, TimestampMicrosecondType,
+    Int64Type, Time64NanosecondType, TimestampMicrosecondType,
 };
 use chrono::DateTime;
 use siltstone_plan::{Expression, Literal};
 use siltstone_rules::{DataType, IntervalUnit, Result};
+use siltstone_spark::time_of_day;
 use siltstone_sql::Parameter;
 
 use crate::errors::{invalid, required, unsupported};
@@ -70,7 +71,14 @@ pub(super) fn literal(given: &Constant) -> Result<Expression> {
                 (None, None) => items,
             }
         }
-        LiteralType::Time(_) => return Err(unsupported("the type TIME")),
+        LiteralType::Time(time) => {
+            let nanos = time_of_day::within_day(time.nano.into()).ok_or_else(|| invalid("a time is out of range"))?;
+            let written = Parameter::Time(time_of_day::text(nanos)).literal()?;
+            match types::time(time.precision)? {
+                usual if usual == DataType::TIME => written,
+                declared => written.cast(declared),
+            }
+        }
         _ => return Err(unsupported("constants of a map, a struct or a calendar interval; build them with functions")),
     })
 }
@@ -111,6 +119,10 @@ pub(super) fn constant(values: &ArrayRef, row: usize, data_type: &DataType) -> R
         DataType::TimestampNtz => {
             LiteralType::TimestampNtz(values.as_primitive::<TimestampMicrosecondType>().value(row))
         }
+        DataType::Time { precision } => LiteralType::Time(wire::Time {
+            nano: values.as_primitive::<Time64NanosecondType>().value(row),
+            precision: Some((*precision).into()),
+        }),
         DataType::Interval { first, .. } if *first >= IntervalUnit::Day => {
             LiteralType::DayTimeInterval(values.as_primitive::<DurationMicrosecondType>().value(row))
         }

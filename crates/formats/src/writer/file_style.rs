@@ -41,10 +41,10 @@ impl FileFormat {
 
     /// Refuses the columns that a file of this format cannot hold.
     pub fn ensure_holds(self, columns: &StructType) -> Result<()> {
-        let is_calendar = |kind: &DataType| *kind == DataType::CalendarInterval;
+        let has_no_text = |kind: &DataType| matches!(kind, DataType::CalendarInterval | DataType::Time { .. });
         let fits = |kind: &DataType| match self {
-            Self::Csv => !kind.is_nested() && !matches!(kind, DataType::Null | DataType::Variant) && !is_calendar(kind),
-            Self::Json => !kind.contains(&is_calendar),
+            Self::Csv => !kind.is_nested() && !matches!(kind, DataType::Null | DataType::Variant) && !has_no_text(kind),
+            Self::Json => !kind.contains(&has_no_text),
             Self::Text => kind.is_string(),
         };
         let message = match (columns.fields.iter().find(|column| !fits(&column.data_type)), columns.fields.len()) {

@@ -10,11 +10,12 @@ use arrow::array::{
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{
     ArrowPrimitiveType, Date32Type, Decimal128Type, Field, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type,
-    Int64Type, Schema, TimestampMicrosecondType,
+    Int64Type, Schema, Time64NanosecondType, TimestampMicrosecondType,
 };
 use siltstone::rules::{ColumnPath, DataType, StructType};
 use siltstone::{Class, Error, Result};
 use siltstone_log::arrow_types::{list_element, map_entries, to_arrow_field, to_arrow_fields, to_arrow_type};
+use siltstone_spark::time_of_day::truncated;
 
 use super::Value;
 
@@ -69,6 +70,10 @@ impl<'a> ColumnBuilder<'a> {
             })?,
             DataType::TimestampNtz => self.primitive::<TimestampMicrosecondType>(|value| match value {
                 Value::Local { clock, .. } => Some(*clock),
+                _ => None,
+            })?,
+            DataType::Time { precision } => self.primitive::<Time64NanosecondType>(|value| match value {
+                Value::Time(nanos) if truncated(*nanos, *precision) == *nanos => Some(*nanos),
                 _ => None,
             })?,
             DataType::Array { element, contains_null } => self.list(element, *contains_null)?,

@@ -3,12 +3,12 @@
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::datatypes::{
     ArrowPrimitiveType, DataType, Date32Type, Decimal128Type, DurationMicrosecondType, Float32Type, Float64Type,
-    Int8Type, Int16Type, Int32Type, Int64Type, TimeUnit, TimestampMicrosecondType,
+    Int8Type, Int16Type, Int32Type, Int64Type, Time64NanosecondType, TimeUnit, TimestampMicrosecondType,
 };
 use arrow::temporal_conversions::{MICROSECONDS, MICROSECONDS_IN_DAY};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyBytes, PyDate, PyDateTime, PyDelta, PyDict, PyList, PyTuple};
+use pyo3::types::{IntoPyDict, PyBytes, PyDate, PyDateTime, PyDelta, PyDict, PyList, PyTime, PyTuple};
 use siltstone::Error;
 use siltstone_log::arrow_types::is_variant;
 
@@ -58,6 +58,9 @@ fn values<'py>(py: Python<'py>, array: &dyn Array) -> Result<Vec<Object<'py>>> {
         DataType::Timestamp(TimeUnit::Microsecond, None) => {
             let epoch = epoch(py, None)?;
             each(py, array, |at| epoch.add(duration(py, array.as_primitive::<TimestampMicrosecondType>().value(at))?))
+        }
+        DataType::Time64(TimeUnit::Nanosecond) => {
+            each(py, array, |at| time_of_day(py, array.as_primitive::<Time64NanosecondType>().value(at)))
         }
         DataType::Duration(TimeUnit::Microsecond) => {
             each(py, array, |at| duration(py, array.as_primitive::<DurationMicrosecondType>().value(at)))
@@ -116,6 +119,13 @@ fn local_time(py: Python<'_>, micros: i64) -> PyResult<Object<'_>> {
     })?;
     let fraction = [("microsecond", micros.rem_euclid(MICROSECONDS))].into_py_dict(py)?;
     whole.call_method("replace", (), Some(&fraction))
+}
+
+/// Python's times end at microseconds.
+fn time_of_day(py: Python<'_>, nanos: i64) -> PyResult<Object<'_>> {
+    let (seconds, micros) = (nanos / 1000 / MICROSECONDS, nanos / 1000 % MICROSECONDS);
+    let [hour, minute, second] = [seconds / 3600, seconds / 60 % 60, seconds % 60].map(|field| field as u8);
+    Ok(PyTime::new(py, hour, minute, second, micros as u32, None)?.into_any())
 }
 
 fn duration(py: Python<'_>, micros: i64) -> PyResult<Object<'_>> {

@@ -104,6 +104,7 @@ fn infer(values: &[&Value], path: &ColumnPath) -> Result<DataType> {
         Value::Boolean(_) => DataType::Boolean,
         Value::Bytes(_) => DataType::Binary,
         Value::Date(_) => DataType::Date,
+        Value::Time(_) => DataType::TIME,
         Value::Instant(_) | Value::Local { .. } => DataType::Timestamp,
         _ => DataType::Long,
     })

@@ -7,11 +7,12 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{
-    PyBool, PyByteArray, PyBytes, PyDate, PyDateTime, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple,
-    PyType, PyTzInfo,
+    PyBool, PyByteArray, PyBytes, PyDate, PyDateTime, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTime,
+    PyTuple, PyType, PyTzInfo,
 };
 use siltstone::rules::types::MAX_TYPE_DEPTH;
 use siltstone::{Class, Error, Parameter};
+use siltstone_spark::time_of_day;
 
 use crate::errors::Result;
 
@@ -30,6 +31,8 @@ pub enum Value {
     Bytes(Vec<u8>),
     /// Days since 1970.
     Date(i32),
+    /// Nanoseconds since midnight.
+    Time(i64),
     /// An aware datetime, in microseconds since 1970.
     Instant(i64),
     /// A naive datetime: its clock reading, and the instant that it is in the time zone of the process.
@@ -62,6 +65,7 @@ impl Value {
             Self::Text(text) => format!("the str {:?}", format!("{text:.60}")),
             Self::Bytes(_) => "a bytes value".to_owned(),
             Self::Date(_) => "a date".to_owned(),
+            Self::Time(nanos) => format!("the time {}", time_of_day::text(*nanos)),
             Self::Instant(_) => "a datetime with a time zone".to_owned(),
             Self::Local { .. } => "a datetime without a time zone".to_owned(),
             Self::List(values) => format!("a list of {}", values.len()),
@@ -98,6 +102,7 @@ impl Value {
             Self::Text(text) => Parameter::String(text),
             Self::Bytes(bytes) => Parameter::Binary(bytes),
             Self::Date(days) => Parameter::Date(date32_to_datetime(days).ok_or_else(out_of_range)?.date().to_string()),
+            Self::Time(nanos) => Parameter::Time(time_of_day::text(nanos)),
             Self::Instant(instant) | Self::Local { instant, .. } => {
                 Parameter::Timestamp(format!("{}Z", time(instant)?))
             }
@@ -152,6 +157,8 @@ fn read(object: &Bound<'_, PyAny>, depth: usize) -> Result<Value> {
         read_datetime(object)?
     } else if object.is_instance_of::<PyDate>() {
         Value::Date(object.call_method0(intern!(py, "toordinal"))?.extract::<i32>()? - EPOCH_ORDINAL)
+    } else if object.is_instance_of::<PyTime>() {
+        read_time(object)?
     } else if object.is_instance(decimal_type(py)?)? && object.call_method0("is_finite")?.is_truthy()? {
         Value::Decimal(object.call_method1(intern!(py, "__format__"), ("f",))?.extract()?)
     } else {
@@ -169,6 +176,17 @@ fn field_names(tuple: &Bound<'_, PyAny>) -> PyResult<Option<Vec<String>>> {
         of_row => of_row,
     };
     names.map(|names| names.extract()).transpose()
+}
+
+fn read_time(time: &Bound<'_, PyAny>) -> Result<Value> {
+    let py = time.py();
+    if !time.getattr(intern!(py, "tzinfo"))?.is_none() {
+        let error = Error::new(Class::UNSUPPORTED_DATA_TYPE, "a time has a time zone, which a TIME cannot hold");
+        return Err(error.with_help("leave the zone out with replace(tzinfo=None), or give a datetime").into());
+    }
+    let part = |name| time.getattr(name)?.extract::<u32>().map(i64::from);
+    let seconds = (part(intern!(py, "hour"))? * 60 + part(intern!(py, "minute"))?) * 60 + part(intern!(py, "second"))?;
+    Ok(Value::Time((seconds * MICROSECONDS + part(intern!(py, "microsecond"))?) * time_of_day::NANOS_IN_MICRO))
 }
 
 fn read_datetime(datetime: &Bound<'_, PyAny>) -> Result<Value> {

@@ -50,10 +50,13 @@ fn ensure_plain_names(table: &Metadata) -> Result<()> {
 }
 
 fn ensure_storable(field: &StructField) -> Result<()> {
-    if !field.data_type.contains(&|kind| matches!(kind, DataType::Interval { .. } | DataType::CalendarInterval)) {
-        return Ok(());
-    }
-    let message = format!("column {} is {}, and a Delta table cannot store intervals", field.name, field.data_type);
+    let is_interval = |kind: &DataType| matches!(kind, DataType::Interval { .. } | DataType::CalendarInterval);
+    let values = match &field.data_type {
+        kind if kind.contains(&is_interval) => "intervals",
+        kind if kind.contains(&DataType::is_time) => "times of day",
+        _ => return Ok(()),
+    };
+    let message = format!("column {} is {}, and a Delta table cannot store {values}", field.name, field.data_type);
     Err(Error::new(Class::DELTA_UNSUPPORTED_DATA_TYPES, message).with_help("cast it to a number or to text"))
 }
 

@@ -82,6 +82,8 @@ settings! {
     MAX_RECORDS_PER_FILE = "spark.sql.files.maxRecordsPerFile", "0", Count;
     PARQUET_COMPRESSION = "spark.sql.parquet.compression.codec", "snappy", Text;
     PARQUET_MERGE_SCHEMA = "spark.sql.parquet.mergeSchema", "", Flag;
+    /// It changes nothing: the type TIME is always there.
+    TIME_TYPE = "spark.sql.timeType.enabled", "true", Flag;
     VARIABLE_SUBSTITUTION = "spark.sql.variable.substitute", "true", Flag;
     DEFAULT_FORMAT = "spark.sql.sources.default", "delta", Text;
 

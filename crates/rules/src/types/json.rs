@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{DataType, IntervalUnit, MAX_TYPE_DEPTH, StructField, StructType, user_defined};
+use super::{DataType, IntervalUnit, MAX_TIME_PRECISION, MAX_TYPE_DEPTH, StructField, StructType, user_defined};
 use crate::Class;
 use crate::error::{Error, Result};
 
@@ -130,8 +130,9 @@ fn any_leaf(name: &str) -> Option<DataType> {
     use IntervalUnit::{Day, Hour, Minute, Month, Second, Year};
     const UNITS: [IntervalUnit; 6] = [Year, Month, Day, Hour, Minute, Second];
     let intervals = UNITS.into_iter().flat_map(|first| UNITS.map(|last| DataType::Interval { first, last }));
+    let times = (0..=MAX_TIME_PRECISION).map(|precision| DataType::Time { precision });
     DataType::from_type_name(name)
-        .or_else(|| intervals.chain([DataType::CalendarInterval]).find(|it| it.type_name() == name))
+        .or_else(|| intervals.chain(times).chain([DataType::CalendarInterval]).find(|it| it.type_name() == name))
 }
 
 fn parse_struct(value: &Value, depth: usize, leaves: Leaves) -> Result<StructType> {

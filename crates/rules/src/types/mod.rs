@@ -12,6 +12,9 @@ use crate::names::same_name;
 /// The deepest nesting of structs, arrays and maps that a schema may have.
 pub const MAX_TYPE_DEPTH: usize = 100;
 
+/// The most digits that a TIME has after the point.
+pub const MAX_TIME_PRECISION: u8 = 6;
+
 /// Keys of a field's metadata.
 pub mod keys {
     pub const COMMENT: &str = "comment";
@@ -63,6 +66,10 @@ pub enum DataType {
     Date,
     Timestamp,
     TimestampNtz,
+    /// A time of day, with so many digits after the point. Only in a query: a table cannot store it.
+    Time {
+        precision: u8,
+    },
     Variant,
     /// Only in a query: a table cannot store it.
     Interval {
@@ -95,6 +102,9 @@ pub enum IntervalUnit {
 }
 
 impl DataType {
+    /// A TIME that names no precision.
+    pub const TIME: Self = Self::Time { precision: MAX_TIME_PRECISION };
+
     /// An array that may hold NULL.
     pub fn array(element: DataType) -> Self {
         Self::Array { element: Box::new(element), contains_null: true }
@@ -119,6 +129,15 @@ impl DataType {
 
     pub fn is_string(&self) -> bool {
         matches!(self, Self::String | Self::Char(_) | Self::Varchar(_))
+    }
+
+    pub fn is_time(&self) -> bool {
+        matches!(self, Self::Time { .. })
+    }
+
+    /// Nothing unless it is a TIME.
+    pub fn time_precision(&self) -> Option<u8> {
+        if let Self::Time { precision } = self { Some(*precision) } else { None }
     }
 
     pub fn is_nested(&self) -> bool {

@@ -25,6 +25,7 @@ impl DataType {
             Self::Date => "date",
             Self::Timestamp => "timestamp",
             Self::TimestampNtz => "timestamp_ntz",
+            Self::Time { precision } => return format!("time({precision})"),
             Self::Variant => "variant",
             Self::Interval { first, last } if first == last => return format!("interval {first:?}").to_lowercase(),
             Self::Interval { first, last } => return format!("interval {first:?} to {last:?}").to_lowercase(),

@@ -14,6 +14,7 @@ use siltstone_log::arrow_types::{from_arrow_schema, to_arrow_schema};
 use siltstone_rules::{Class, Error, Result, StructType};
 use uuid::Uuid;
 
+use super::as_times_of_day;
 use crate::batches::batch_of;
 
 pub struct Canonical {
@@ -69,6 +70,7 @@ fn convert(array: &ArrayRef, to: &Arrow) -> Result<ArrayRef, ArrowError> {
         )
     };
     Ok(match (array.data_type(), to) {
+        (Arrow::Time32(unit) | Arrow::Time64(unit), Arrow::Time64(_)) => as_times_of_day(array, *unit)?,
         (from, _) if from == to => array.clone(),
         (Arrow::Dictionary(_, values), _) => convert(&strictly(array, values)?, to)?,
         (Arrow::RunEndEncoded(_, values), _) => convert(&strictly(array, values.data_type())?, to)?,

@@ -4,6 +4,7 @@ mod canonical;
 mod spill;
 
 mod stream;
+mod times_of_day;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::{Frame, engine_error};
 pub(crate) use spill::{SpillFile, Spilled};
 pub(crate) use stream::{distinct_schema, frame_of, streams_plan, streams_table};
+pub(crate) use times_of_day::as_times_of_day;
 
 use crate::batches::batch_of;
 use crate::runtime::Limits;

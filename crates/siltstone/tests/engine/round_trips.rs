@@ -205,7 +205,7 @@ async fn every_function() {
         s, i, s; b, i, i; a, i, i; a, v -> v > i; m, (k, v) -> v > i; a, a, (x, y) -> x + y; a, 0, (x, y) -> x + y * i";
     // These count their rows, or differ between two runs.
     let unequal = "monotonically_increasing_id spark_partition_id rand randn random uniform randstr shuffle uuid aes_encrypt \
-        now current_timestamp localtimestamp unix_timestamp";
+        now current_time current_timestamp localtimestamp unix_timestamp";
     for name in siltstone_spark::Registry::default()
         .names()
         .into_iter()
@@ -268,6 +268,9 @@ async fn functions_with_options_or_several_steps() {
         "percentile(f, array(0.5), i), percentile_approx(n, 0.5), try_avg(n), kurtosis(f), mode(s)",
         "listagg(s, '-') WITHIN GROUP (ORDER BY i DESC), schema_of_variant_agg(j)",
         "json_tuple(s, 'k')",
+        "make_time(i, i, n) + INTERVAL 1 HOUR, TIME'9:30' - time_from_seconds(f), try_to_time(s, 'HH')",
+        "extract(SECOND FROM CAST(make_time(i, i, n) AS TIME(1))), make_timestamp(d, time_from_millis(i))",
+        "time_diff('hour', time_trunc('minute', make_time(i, i, n)), TIME'9:30')",
         "window(t, '2 hours', '1 hour')",
     ];
     for expression in expressions {

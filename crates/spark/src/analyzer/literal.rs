@@ -8,6 +8,7 @@ use crate::errors::shortened;
 use crate::expression::Typed;
 use crate::time::interval::{self, Spelled};
 use crate::time::parse::{parse_date, parse_local, parse_timestamp};
+use crate::time::time_of_day;
 use crate::values::Value;
 use crate::values::decimal::Exact;
 
@@ -21,6 +22,7 @@ pub(super) fn typed(written: &Literal, context: &Context) -> Result<Typed> {
         Literal::Datetime(data_type, text) => {
             let parsed = match data_type {
                 DataType::Date => parse_date(text),
+                DataType::Time { .. } => time_of_day::parse(text),
                 DataType::TimestampNtz => parse_local(text),
                 _ => parse_timestamp(text, context.zone()),
             };

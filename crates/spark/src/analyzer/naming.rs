@@ -33,7 +33,9 @@ impl Binder<'_> {
                     let operands = vec![(**left).clone(), (**right).clone()];
                     *written = Expression::call(if is_sum { "date_add" } else { "date_sub" }, operands);
                 }
-                (Some(moment), Some(DataType::Interval { .. })) if is_datetime(&moment) => {
+                (Some(moment), Some(DataType::Interval { .. } | DataType::Time { .. }))
+                    if is_datetime(&moment) || moment.is_time() =>
+                {
                     *written = Expression::string(format!(
                         "{} {} {}",
                         left.result_name(),
@@ -97,6 +99,7 @@ impl Binder<'_> {
         let text = value.text(context).ok()??;
         Some(match value.data_type {
             DataType::CalendarInterval => (format!("INTERVAL '{text}'"), value.data_type),
+            DataType::Time { .. } => (format!("TIME '{text}'"), value.data_type),
             kind if is_datetime(&kind) => (format!("{kind} '{text}'"), kind),
             kind => (text, kind),
         })

@@ -29,7 +29,9 @@ const NOT_FOR_GENERATED_COLUMNS: &str = "current_date curdate current_timestamp 
     aes_decrypt try_aes_decrypt regexp_instr try_parse_url try_url_decode width_bucket bit_get getbit bitmap_bit_position \
     bitmap_bucket_number bitmap_count convert_timezone try_make_interval try_make_timestamp try_make_timestamp_ltz \
     try_make_timestamp_ntz window_time json_array_length json_object_keys schema_of_variant to_variant_object current_catalog \
-    current_database current_schema current_timezone current_user session_user user version collation collate from_xml to_xml schema_of_xml";
+    current_database current_schema current_timezone current_user session_user user version collation current_time make_time \
+    to_time try_to_time time_diff time_trunc time_from_seconds time_from_millis time_from_micros time_to_seconds time_to_millis \
+    time_to_micros collate from_xml to_xml schema_of_xml";
 
 /// An expression that is ready to run on batches of one schema.
 #[derive(Debug, Clone)]

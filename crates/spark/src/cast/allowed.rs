@@ -59,6 +59,7 @@ fn has_keys_that_may_fail(from: &DataType, to: &DataType) -> bool {
 fn is_made_unasked(from: &DataType, to: &DataType) -> bool {
     match (from, to) {
         (DataType::Interval { .. }, DataType::Interval { .. }) => counts_months(from) == counts_months(to),
+        (DataType::Time { .. }, DataType::Time { .. }) => true,
         _ if to.is_string() => !from.is_nested(),
         _ => from == to || (from.is_numeric() && to.is_numeric()) || (is_datetime(from) && is_datetime(to)),
     }
@@ -82,13 +83,14 @@ fn is_up_cast(from: &DataType, to: &DataType) -> bool {
         (Decimal { .. }, _, Some(((p1, s1), (p2, _)))) => s1 == 0 && p1 < p2.min(19),
         (Timestamp, Long, _) | (Long, Timestamp, _) => true,
         (_, Date, _) => from == to,
+        (DataType::Time { precision: from }, DataType::Time { precision: to }, _) => from <= to,
         _ if from.is_numeric() && to.is_numeric() => rank(from).zip(rank(to)).is_some_and(|(from, to)| from <= to),
         _ => is_made_unasked(from, to),
     }
 }
 
 fn only_when_asked(from: &DataType, to: &DataType) -> bool {
-    use DataType::{Boolean, Interval, Map, Null, Struct, Timestamp, Variant};
+    use DataType::{Boolean, Interval, Map, Null, Struct, Time, Timestamp, Variant};
     let is_exact = |data_type: &DataType| data_type.is_numeric() && !data_type.is_floating();
     match (from, to) {
         (_, Null) => false,
@@ -96,7 +98,10 @@ fn only_when_asked(from: &DataType, to: &DataType) -> bool {
         (Variant, _) => {
             !to.contains(&|inner| is_interval(inner) || matches!(inner, Map { key, .. } if !key.is_string()))
         }
-        (_, Variant) => !from.contains(&|inner| is_interval(inner) || matches!(inner, Map { .. } | Struct(_))),
+        (_, Variant) => {
+            !from.contains(&|inner| is_interval(inner) || matches!(inner, Map { .. } | Struct(_) | Time { .. }))
+        }
+        (Time { .. }, _) => is_exact(to),
         _ if from.is_string() => !to.is_nested(),
         (Boolean | Timestamp, other) | (other, Boolean | Timestamp) => other.is_numeric(),
         (Interval { .. }, other) | (other, Interval { .. }) => is_exact(other),

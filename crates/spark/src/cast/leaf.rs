@@ -5,6 +5,7 @@ use siltstone_rules::{DataType, IntervalUnit};
 
 use super::{CastMode, Caster};
 use crate::time::parse::{parse_date, parse_local, parse_timestamp, trim_blanks};
+use crate::time::time_of_day::{self, NANOS_IN_SECOND};
 use crate::time::{DAY, SECOND, Zone, interval};
 use crate::values::decimal::{self, Exact, Rounding};
 use crate::values::native::{Native, bits_of, within, wrapped};
@@ -18,7 +19,7 @@ pub(super) enum Leaf<'a> {
     Whole(i64),
     Decimal(i128),
     Float(f64),
-    /// A date, a timestamp or an interval.
+    /// A date, a time of day, a timestamp or an interval.
     Time(i64),
 }
 
@@ -54,9 +55,10 @@ pub(super) struct LeafCast<'a> {
 impl<'a> LeafCast<'a> {
     /// Nothing unless these rules cover the pair.
     pub fn new(from: &'a DataType, to: &'a DataType, Caster { mode, zone }: Caster) -> Option<Self> {
-        use DataType::{Boolean, Date, Interval, Timestamp, TimestampNtz};
+        use DataType::{Boolean, Date, Interval, Time, Timestamp, TimestampNtz};
         let is_plain = |kind: &DataType| {
-            kind.is_numeric() || matches!(kind, Boolean | Date | Timestamp | TimestampNtz | Interval { .. })
+            kind.is_numeric()
+                || matches!(kind, Boolean | Date | Time { .. } | Timestamp | TimestampNtz | Interval { .. })
         };
         (is_plain(to) && (is_plain(from) || from.is_string())).then(|| {
             let (scale, bits) = (decimal::scale_of(from).into(), bits_of(&to_arrow_type(to)));
@@ -71,6 +73,7 @@ impl<'a> LeafCast<'a> {
             DataType::Double => leaves.map(|leaf| self.to_float(leaf, |x| x, |n| n as f64, Exact::to_float)),
             DataType::Decimal { precision, scale } => leaves.map(|leaf| self.to_decimal(leaf, precision, scale)),
             DataType::Date => leaves.map(|leaf| self.to_date(leaf)),
+            DataType::Time { precision } => leaves.map(|leaf| to_time_of_day(leaf, precision)),
             DataType::Timestamp => leaves.map(|leaf| self.to_timestamp(leaf)),
             DataType::TimestampNtz => leaves.map(|leaf| self.to_local_time(leaf)),
             DataType::Interval { first, last } => leaves.map(|leaf| self.to_interval(leaf, first, last)),
@@ -113,6 +116,7 @@ impl<'a> LeafCast<'a> {
             Leaf::Float(number) if self.is_legacy => narrowed((number as i32).into()),
             Leaf::Float(number) => exactly(whole_part(number)?.into()),
             Leaf::Time(time) => match self.from {
+                DataType::Time { .. } => exactly((time / NANOS_IN_SECOND).into()),
                 DataType::Timestamp => exactly(time.div_euclid(SECOND).into()),
                 DataType::Interval { last, .. } => exactly((time / interval::size(*last)).into()),
                 _ => Err(Unfit::Meaningless),
@@ -155,6 +159,7 @@ impl<'a> LeafCast<'a> {
             Leaf::Decimal(unscaled) => of_unscaled(unscaled, self.scale),
             Leaf::Float(number) => of_float(number)?,
             Leaf::Time(time) => match self.from {
+                DataType::Time { .. } => of_unscaled(time.into(), 9),
                 DataType::Timestamp => of_float(seconds(time))?,
                 DataType::Interval { last: IntervalUnit::Second, .. } => of_unscaled(time.into(), 6),
                 DataType::Interval { last, .. } => of_unscaled((time / interval::size(*last)).into(), 0),
@@ -208,6 +213,15 @@ impl<'a> LeafCast<'a> {
         let amount =
             units.unscaled.checked_mul(interval::size(last).into()).map(|unscaled| Exact { unscaled, ..units });
         amount.and_then(|amount| within(amount.to_integer(Rounding::HalfUp)?.into(), self.bits)).ok_or(Unfit::Overflow)
+    }
+}
+
+/// As in Spark, text keeps its microseconds whatever the precision.
+fn to_time_of_day(leaf: Leaf, precision: u8) -> Result<i64, Unfit> {
+    match leaf {
+        Leaf::Text(text) => time_of_day::parse(text).ok_or(Unfit::Malformed),
+        Leaf::Time(nanos) => Ok(time_of_day::truncated(nanos, precision)),
+        _ => Err(Unfit::Meaningless),
     }
 }
 

@@ -11,7 +11,7 @@ use siltstone_rules::{Class, DataType, Error, Result};
 use super::kernel::{Behaviour, Input, Kernel, both};
 use super::maker::Maker;
 use super::typed::Typed;
-use super::{decimals, temporal};
+use super::{decimals, temporal, time_of_day};
 use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::context::Context;
 use crate::errors::overflow;
@@ -102,6 +102,9 @@ impl Operation {
     }
 
     pub fn apply_with(self, overflow: Overflow, left: Typed, right: Typed, context: &Context) -> Result<Typed> {
+        if left.data_type.is_time() || right.data_type.is_time() {
+            return time_of_day::apply(self, overflow, left, right, context);
+        }
         if [&left, &right].iter().any(|side| is_datetime(&side.data_type) || is_interval(&side.data_type)) {
             return temporal::apply(self, overflow, left, right, context);
         }

@@ -20,7 +20,8 @@ pub(crate) fn cast_expression(value: Typed, to: &DataType, mode: CastMode, conte
     let mode = mode.under(context);
     let nullable = value.nullable || mode == CastMode::Try || may_become_null(&from, &to);
     let is_native = widens_exactly(&from, &to) && !matches!(value.expr, Expr::Literal(..));
-    let cast = if to_arrow_type(&from) == to_arrow_type(&to) && !to.contains(&crate::coercion::is_interval) {
+    let may_truncate = to.contains(&|kind| crate::coercion::is_interval(kind) || kind.is_time());
+    let cast = if to_arrow_type(&from) == to_arrow_type(&to) && !may_truncate {
         Typed::new(value.expr, to)
     } else if is_native {
         Typed::new(expr_fn::cast(value.expr, to_arrow_type(&to)), to)

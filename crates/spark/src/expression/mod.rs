@@ -11,6 +11,7 @@ pub(crate) mod maker;
 pub(crate) mod once;
 pub(crate) mod or_null;
 pub(crate) mod temporal;
+mod time_of_day;
 pub(crate) mod typed;
 
 use std::cell::{Cell, RefCell};

@@ -97,6 +97,7 @@ pub(super) fn functions() -> Vec<Function> {
             .alias("double")
             .alias("decimal")
             .alias("date")
+            .alias("time")
             .alias("timestamp")
             .alias("binary")
             .alias("string")

@@ -11,6 +11,7 @@ use crate::errors::{datetime_overflow, shortened};
 use crate::expression::Typed;
 use crate::time::interval::counts_months;
 use crate::time::pattern::{MONTHS, WEEKDAYS};
+use crate::time::time_of_day::{NANOS_IN_MICRO, truncated};
 use crate::time::{Civil, DAY, HOUR, MINUTE, SECOND, Zone, add_months, day_of_year, iso_week, weekday};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -111,6 +112,9 @@ fn of_number(call: Call, result: DataType, part: impl Fn(i64) -> i64 + Send + Sy
 }
 
 fn of_clock(call: Call, result: DataType, part: impl Fn(i64) -> i64 + Send + Sync + 'static) -> Result<Typed> {
+    if let Some(precision) = call.type_of(0).time_precision() {
+        return of_number(call, result, move |time| part(truncated(time, precision) / NANOS_IN_MICRO));
+    }
     let (call, zone) = on_the_clock(call, 0)?;
     of_number(call, result, move |instant| part(zone.to_local(instant).rem_euclid(DAY)))
 }
@@ -200,7 +204,9 @@ fn date_part(call: Call) -> Result<Typed> {
         return part_of_span(call, field);
     }
     let (source, is_interval) = (call.type_of(0), matches!(call.type_of(0), DataType::Interval { .. }));
+    let no_such_part = || Error::new(Class::INVALID_EXTRACT_FIELD, format!("{source} has no part called {written}"));
     match (field, is_interval, counts_months(&source)) {
+        _ if source.is_time() && !["hour", "minute", "second"].contains(&field) => Err(no_such_part()),
         ("year", true, true) => of_number(call, Integer, |months| months / 12),
         ("month", true, true) => of_number(call, Byte, |months| months % 12),
         ("day", true, false) => of_number(call, Integer, |micros| micros / DAY),
@@ -217,7 +223,7 @@ fn date_part(call: Call) -> Result<Typed> {
             false,
             _,
         ) => call.apply(field, call.arguments.clone()),
-        _ => Err(Error::new(Class::INVALID_EXTRACT_FIELD, format!("{source} has no part called {written}"))),
+        _ => Err(no_such_part()),
     }
 }
 

@@ -57,6 +57,7 @@ pub(crate) mod sums;
 
 mod time_text;
 mod time_windows;
+mod times_of_day;
 mod timestamps;
 mod urls;
 mod variants;
@@ -122,6 +123,7 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         sums::functions(),
         time_text::functions(),
         time_windows::functions(),
+        times_of_day::functions(),
         timestamps::functions(),
         urls::functions(),
         variants::functions(),

@@ -3,14 +3,15 @@
 use arrow::array::ArrayRef;
 use arrow::datatypes::IntervalMonthDayNano;
 use siltstone_rules::DataType::{
-    self, Boolean, Date, Decimal, Double, Integer, Long, String as Text, Timestamp, TimestampNtz,
+    self, Boolean, Decimal, Double, Integer, Long, String as Text, Timestamp, TimestampNtz,
 };
 use siltstone_rules::{Class, Result};
 
 use super::dates::{Period, day_of, on_the_clock, out_of_bounds, unchanged};
 use super::rows::{Cell, Prepared, Row, Rows};
+use super::times_of_day::timestamp_on_date;
 use super::{Call, Function};
-use crate::errors::{bad_parameter, datetime_overflow, not_supported};
+use crate::errors::{bad_parameter, datetime_overflow};
 use crate::expression::Typed;
 use crate::time::interval::{DAY_TO_SECOND, YEAR_TO_MONTH};
 use crate::time::{Civil, DAY, HOUR, MINUTE, SECOND, Zone, add_calendar};
@@ -89,20 +90,17 @@ pub(super) fn functions() -> Vec<Function> {
                 })
             })
         }),
-        Function::named("make_timestamp").alias("try_make_timestamp").arguments(1..=7).planned_by(|call| {
-            match call.count() {
-                1 => Ok(call.cast(&[Date])?.cast(&[Timestamp])?.get(0)),
-                6.. => make(call, Timestamp),
-                _ => Err(not_supported("make_timestamp of a date and a TIME").with_help("give it the six numbers")),
-            }
-        }),
+        Function::named("make_timestamp")
+            .alias("try_make_timestamp")
+            .arguments(1..=7)
+            .planned_by(|call| make(call, Timestamp)),
         Function::named("make_timestamp_ltz")
             .alias("try_make_timestamp_ltz")
-            .arguments(6..=7)
+            .arguments(2..=7)
             .planned_by(|call| make(call, Timestamp)),
         Function::named("make_timestamp_ntz")
             .alias("try_make_timestamp_ntz")
-            .arguments(6..=6)
+            .arguments(2..=6)
             .planned_by(|call| make(call, TimestampNtz)),
         Function::named("make_ym_interval").takes([Integer]).arguments(0..=2).returns(YEAR_TO_MONTH).fallible(|rows| {
             of_amounts(rows, |amounts| sum(amounts, &[12, 1]).filter(|months| i32::try_from(*months).is_ok()))
@@ -243,6 +241,9 @@ fn between(step: TimeUnit, start: i64, end: i64) -> Option<i64> {
 }
 
 fn make(call: Call, result: DataType) -> Result<Typed> {
+    if call.count() < 6 {
+        return timestamp_on_date(call, result);
+    }
     let usual_zone = if result == Timestamp { call.zone() } else { Zone::UTC };
     let call = call.or_default(6, Typed::string(&usual_zone.to_string()));
     call.cast(&[Integer, Integer, Integer, Integer, Integer, FRACTIONAL, Text])?.lenient(

@@ -72,7 +72,7 @@ impl JsonTyper<'_> {
                 let days = || text.parse::<i32>().ok().filter(|_| counts_days).map(i64::from);
                 self.times.read(text, data_type).or_else(days).map(Value::Int)
             }
-            DataType::Interval { .. } | DataType::CalendarInterval => {
+            DataType::Time { .. } | DataType::Interval { .. } | DataType::CalendarInterval => {
                 Caster { mode: CastMode::Explicit, zone: self.times.zone }
                     .cast(text.into(), &DataType::String, data_type)
                     .ok()

@@ -63,7 +63,7 @@ fn fixed_width(values: &[Value], data_type: &Arrow) -> Result<Buffer> {
         Arrow::Int32 | Arrow::Date32 | Arrow::Interval(IntervalUnit::YearMonth) => {
             values.map(|value| value.int() as i32).collect()
         }
-        Arrow::Int64 | Arrow::Timestamp(..) | Arrow::Duration(_) => values.map(Value::int).collect(),
+        Arrow::Int64 | Arrow::Time64(_) | Arrow::Timestamp(..) | Arrow::Duration(_) => values.map(Value::int).collect(),
         Arrow::Float32 => values.map(|value| value.float() as f32).collect(),
         Arrow::Float64 => values.map(Value::float).collect(),
         Arrow::Decimal128(..) => values.map(Value::unscaled).collect(),

@@ -40,7 +40,8 @@ pub enum Value {
     #[default]
     Null,
     Bool(bool),
-    /// An integer, the days of a date, the microseconds of a timestamp, or the months or microseconds of an interval.
+    /// An integer, the days of a date, the nanoseconds of a TIME, the microseconds of a timestamp, or the months or
+    /// microseconds of an interval.
     Int(i64),
     Float(f64),
     /// A decimal without its scale.

@@ -4,8 +4,8 @@ use arrow::array::{Array, AsArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{
     DataType as Arrow, Date32Type, Decimal128Type, DurationMicrosecondType, Float32Type, Float64Type, Int8Type,
-    Int16Type, Int32Type, Int64Type, IntervalMonthDayNanoType, IntervalUnit, IntervalYearMonthType, TimeUnit,
-    TimestampMicrosecondType,
+    Int16Type, Int32Type, Int64Type, IntervalMonthDayNanoType, IntervalUnit, IntervalYearMonthType,
+    Time64NanosecondType, TimeUnit, TimestampMicrosecondType,
 };
 use datafusion::common::ScalarValue;
 use siltstone_rules::{Error, Result};
@@ -54,6 +54,7 @@ fn cell_reader<'a>(array: &'a dyn Array) -> Result<Cell<'a>> {
         Arrow::Timestamp(TimeUnit::Microsecond, _) => {
             integers(array.as_primitive::<TimestampMicrosecondType>().values())
         }
+        Arrow::Time64(TimeUnit::Nanosecond) => integers(array.as_primitive::<Time64NanosecondType>().values()),
         Arrow::Duration(TimeUnit::Microsecond) => integers(array.as_primitive::<DurationMicrosecondType>().values()),
         Arrow::Interval(IntervalUnit::YearMonth) => integers(array.as_primitive::<IntervalYearMonthType>().values()),
         Arrow::Interval(IntervalUnit::MonthDayNano) => {

@@ -46,6 +46,7 @@ impl TextWriter {
                 push(text, *unscaled, decimal::scale_of(data_type));
             }
             (Value::Calendar(span), _) => text.push_str(&interval::calendar_text(*span)),
+            (Value::Int(nanos), DataType::Time { .. }) => time::time_of_day::push_text(text, *nanos),
             (Value::Int(days), DataType::Date) => time::push_date(text, *days),
             (Value::Int(instant), DataType::Timestamp) => time::push_timestamp(text, zone.to_local(*instant)),
             (Value::Int(local), DataType::TimestampNtz) => time::push_timestamp(text, *local),

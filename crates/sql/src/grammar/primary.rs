@@ -7,7 +7,7 @@ use super::Grammar;
 use crate::lexer::Token;
 use crate::literals::number_literal;
 
-const TYPED_LITERALS: [&str; 5] = ["DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "X"];
+const TYPED_LITERALS: [&str; 6] = ["DATE", "TIME", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "X"];
 
 /// The words that can follow a column's name in an expression.
 const AFTER_OPERAND: [&str; 10] = ["AND", "AS", "BETWEEN", "FROM", "IN", "IS", "LIKE", "OR", "RLIKE", "THEN"];
@@ -145,6 +145,7 @@ impl Grammar<'_> {
                 )
             }
             "DATE" => Literal::Datetime(DataType::Date, text),
+            "TIME" => Literal::Datetime(DataType::TIME, text),
             "TIMESTAMP_NTZ" => Literal::Datetime(DataType::TimestampNtz, text),
             _ => Literal::Datetime(DataType::Timestamp, text),
         }))

@@ -1,7 +1,7 @@
 //! Types, and lists of fields.
 
 use siltstone_rules::names::did_you_mean;
-use siltstone_rules::types::{MAX_TYPE_DEPTH, keys};
+use siltstone_rules::types::{MAX_TIME_PRECISION, MAX_TYPE_DEPTH, keys};
 use siltstone_rules::{Class, DataType, IntervalUnit, Result, StructField, StructType};
 
 use super::{Grammar, unsupported};
@@ -113,6 +113,7 @@ impl Grammar<'_> {
                 Some((first, last)) => DataType::Interval { first, last },
                 None => DataType::CalendarInterval,
             }),
+            "TIME" => self.time_type(start),
             "TIMESTAMP" if self.eat("WITHOUT TIME ZONE") => Ok(DataType::TimestampNtz),
             _ => match PLAIN_TYPES.iter().find(|(known, _)| *known == name) {
                 Some((_, kind)) if !self.is(0, "(") => Ok(kind.clone()),
@@ -162,6 +163,25 @@ impl Grammar<'_> {
             return Err(self.error_since(start, Class::UNSUPPORTED_DATATYPE, message));
         }
         Ok(DataType::Decimal { precision: precision as u8, scale: scale as u8 })
+    }
+
+    /// What follows TIME: `[(precision)] [WITHOUT TIME ZONE]`
+    fn time_type(&mut self, start: usize) -> Result<DataType> {
+        let sizes: Vec<u32> = if self.is(0, "(") {
+            self.parenthesized_list(|grammar| grammar.number("a precision"))?
+        } else {
+            Vec::new()
+        };
+        self.eat("WITHOUT TIME ZONE");
+        match sizes[..] {
+            [] => Ok(DataType::TIME),
+            [digits] if digits <= MAX_TIME_PRECISION.into() => Ok(DataType::Time { precision: digits as u8 }),
+            [_] => {
+                let message = format!("a TIME has at most {MAX_TIME_PRECISION} digits after the point");
+                Err(self.error_since(start, Class::UNSUPPORTED_TIME_PRECISION, &message))
+            }
+            _ => Err(self.error_since(start, Class::UNSUPPORTED_DATATYPE, "TIME takes one size, its precision")),
+        }
     }
 
     /// `DAY` or `DAY TO SECOND`.

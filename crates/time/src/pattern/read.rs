@@ -29,6 +29,11 @@ impl Pattern {
         Some((days.checked_mul(DAY)?.checked_add(nanos.unwrap_or(0) / 1000)?, zone))
     }
 
+    /// The nanoseconds since midnight that the text spells. Its date and its zone are left out.
+    pub fn parse_time_of_day(&self, text: &str) -> Option<i64> {
+        PartialReading::of(text, self, false).map(|clock| clock.nanos.unwrap_or(0))
+    }
+
     /// Also takes what has the same meaning in another spelling: numbers without their leading zero, more or fewer
     /// spaces, long and short names, any form of an offset, and a fraction that is missing or has up to nine digits.
     pub fn parse_leniently(&self, text: &str) -> Option<WallClock> {

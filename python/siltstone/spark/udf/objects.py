@@ -27,6 +27,7 @@ _NATIVE: dict[type, type] = {
     types.StringType: str,
     types.BinaryType: bytes,
     types.DateType: datetime.date,
+    types.TimeType: datetime.time,
     types.DayTimeIntervalType: datetime.timedelta,
 }
 

@@ -104,8 +104,8 @@ impl StoredColumns {
         suggested.ensure_depth()?;
         // Only the scan knows the range and the calendars of Spark's INT96 timestamps.
         let has_int96 = leaves.iter().any(|leaf| leaf.physical_type() == Physical::INT96);
-        let has_delta_types = stored.fields().iter().all(|field| from_arrow_type(field.data_type()).is_ok())
-            && !leaves.iter().any(is_uuid);
+        let has_delta_types =
+            stored.fields().iter().all(|field| delta_type(field.data_type()).is_some()) && !leaves.iter().any(is_uuid);
         if has_int96 && !options.truncates_nanoseconds {
             ensure_no_nanoseconds_in_int96(&source, &footer).await?;
         }
@@ -191,6 +191,11 @@ async fn ensure_no_nanoseconds_in_int96(source: &SourceFile, footer: &ParquetMet
     Ok(())
 }
 
+/// A query can hold a time of day, but a table cannot.
+fn delta_type(stored: &Arrow) -> Option<DataType> {
+    from_arrow_type(stored).ok().filter(|kind| !kind.contains(&DataType::is_time))
+}
+
 fn unreadable(source: &SourceFile, error: &ParquetError) -> Error {
     Error::new(Class::FAILED_READ_FILE__NO_HINT, format!("cannot read {} as Parquet: {error}", source.name))
 }
@@ -260,7 +265,7 @@ impl Typing<'_> {
             leaf => match (leaf, self.leaves.next().is_some_and(is_uuid)) {
                 (_, true) if known != Some(&DataType::Binary) => DataType::String,
                 (Arrow::Timestamp(unit, _), _) if self.units_as_text.contains(unit) => DataType::String,
-                _ => from_arrow_type(leaf).unwrap_or(DataType::String),
+                _ => delta_type(leaf).unwrap_or(DataType::String),
             },
         }
     }

@@ -214,6 +214,7 @@ fn definition(env: &Environment, request: &ResolvedWrite) -> Result<(Definition,
             siltstone_rules::DataType::Null
                 | siltstone_rules::DataType::Interval { .. }
                 | siltstone_rules::DataType::CalendarInterval
+                | siltstone_rules::DataType::Time { .. }
         )
     };
     if request.target.format == PARQUET

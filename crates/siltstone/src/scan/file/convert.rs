@@ -76,6 +76,7 @@ fn with_nulls_of(parent: &StructArray, field: ArrayRef) -> Result<ArrayRef> {
 fn leaf(stored: &ArrayRef, rebase: Option<&Rebase>, canonical: &Arrow) -> Result<ArrayRef> {
     let mut array = match stored.data_type() {
         Arrow::Timestamp(unit, _) => in_micros(stored, *unit, canonical)?,
+        Arrow::Time32(unit) | Arrow::Time64(unit) => crate::input::as_times_of_day(stored, *unit).map_err(misfit)?,
         _ => stored.clone(),
     };
     if let Some(rebase) = rebase {
