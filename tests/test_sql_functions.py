@@ -63,7 +63,7 @@ def test_one_of_several_gets_the_name(session, warehouse):
         try:
             siltstone.Session(warehouse).sql(f"CREATE FUNCTION f() RETURN {number}")
         except siltstone.SiltstoneError as error:
-            return error.condition
+            return error.getCondition()
         return number
 
     with ThreadPoolExecutor(6) as pool:
@@ -112,7 +112,8 @@ def test_a_variable_is_the_sessions_own(session, warehouse):
     [
         "'it\\'s :a ? --'",
         "array(named_struct('a b', 1.50, 'c', CAST(NULL AS DATE)))",
-        "map(X'00', array(double('NaN'), -0.0D, 1e300))",
+        "map(1, array(double('NaN'), -0.0D, 1e300))",
+    "X'00FF'",
         "TIMESTAMP '2030-10-27 02:30:00+01:00'",
         "TIMESTAMP_NTZ '2030-03-31 02:30:00'",
         "INTERVAL '-1-2' YEAR TO MONTH",

@@ -51,7 +51,7 @@ pub(crate) fn parse(session: &SessionCore, text: &str, parameters: &Parameters) 
 pub(crate) fn execute(session: &Arc<SessionCore>, command: Command) -> BoxFuture<'_, Result<Answer>> {
     Box::pin(async move {
         let command = match command {
-            Command::ExecuteImmediate(written) => Box::pin(variables::immediate_statement(session, &written)).await?,
+            Command::ExecuteImmediate(written) => Box::pin(variables::immediate_statement(session, *written)).await?,
             other => other,
         };
         let (mode, command) = match &command {

@@ -35,9 +35,13 @@ pub(super) async fn run(session: &SessionCore, resolver: &Resolver, command: &Va
         }
         VariableCommand::Assign(values) => {
             let value = |(name, value): &(String, Expression)| {
-                Ok(if value.is_default() { &find(resolver, name)?.default } else { value }.clone())
+                // As in Spark, a later value reads the new one under this name.
+                Ok(if value.is_default() { &find(resolver, name)?.default } else { value }
+                    .clone()
+                    .alias("")
+                    .alias(name))
             };
-            let row = one_row(values.iter().map(value).collect::<Result<_>>()?);
+            let row = Relation::from(Step::OneRow).select(values.iter().map(value).collect::<Result<_>>()?);
             assign(session, resolver, &values.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>(), &row).await
         }
         VariableCommand::AssignRow(names, query) => assign(session, resolver, names, query).await,
@@ -126,7 +130,19 @@ fn ensure_distinct(names: &[String], class: Class) -> Result<()> {
     repeated.map_or(Ok(()), |name| Err(Error::new(class, format!("the name {name} is given twice"))))
 }
 
-pub(super) async fn immediate_statement(session: &SessionCore, written: &ExecuteImmediate) -> Result<Command> {
+/// The statement that runs in the end. The text may be another EXECUTE IMMEDIATE.
+pub(super) async fn immediate_statement(session: &SessionCore, mut written: ExecuteImmediate) -> Result<Command> {
+    const MOST_NESTED: usize = 100;
+    for _ in 0..MOST_NESTED {
+        match statement_in(session, &written).await? {
+            Command::ExecuteImmediate(inner) => written = *inner,
+            statement => return Ok(statement),
+        }
+    }
+    Err(Error::new(Class::NESTED_EXECUTE_IMMEDIATE, format!("EXECUTE IMMEDIATE nests more than {MOST_NESTED} deep")))
+}
+
+async fn statement_in(session: &SessionCore, written: &ExecuteImmediate) -> Result<Command> {
     let ExecuteImmediate { text, into, arguments } = written;
     let resolver = &session.resolver()?;
     if let Some(part) = arguments.iter().chain([text]).find(|part| part.has_subquery()) {
@@ -151,9 +167,6 @@ pub(super) async fn immediate_statement(session: &SessionCore, written: &Execute
     let values = values.iter().map(|value| value.written(&resolver.env.spark).map(Parameter::Built));
     let parameters = parameters_for(&text, arguments, values.collect::<Result<_>>()?)?;
     match super::parse(session, &text, &parameters)? {
-        Command::ExecuteImmediate(_) => {
-            Err(Error::new(Class::NESTED_EXECUTE_IMMEDIATE, "EXECUTE IMMEDIATE cannot run another"))
-        }
         statement if into.is_empty() => Ok(statement),
         Command::Query(query) => Ok(Command::Variable(Box::new(VariableCommand::AssignRow(into.clone(), query)))),
         _ => Err(Error::new(Class::INVALID_STATEMENT_FOR_EXECUTE_INTO, "INTO needs a query")),

@@ -99,7 +99,7 @@ pub(super) struct Binder<'a> {
     pub inside_aggregate: Cell<bool>,
     pub inside_window: Cell<bool>,
     /// As inside an aggregate or a window, DataFusion can run no correlated subquery here.
-    pub joins_correlated: bool,
+    pub joins_correlated: Cell<bool>,
 }
 
 impl<'a> Binder<'a> {
@@ -120,7 +120,7 @@ impl<'a> Binder<'a> {
             variables,
             inside_aggregate,
             inside_window: Cell::new(false),
-            joins_correlated: false,
+            joins_correlated: Cell::new(false),
         }
     }
 
@@ -149,7 +149,7 @@ impl<'a> Binder<'a> {
     }
 
     pub fn must_join_correlated(&self) -> bool {
-        self.joins_correlated || self.inside_aggregate.get() || self.inside_window.get()
+        self.joins_correlated.get() || self.inside_aggregate.get() || self.inside_window.get()
     }
 
     /// A condition. Like Spark, this takes no other type for one, not even that of a bare NULL.

@@ -122,7 +122,7 @@ impl Binder<'_> {
     }
 
     fn over_group(&self, function: &Function, call: &Call) -> Result<Typed> {
-        let clause = self.clause.ok_or_else(|| self.place.misplaced_aggregate(&call.name))?;
+        let Some(clause) = self.clause else { return self.over_outer_group(call) };
         if self.inside_aggregate.replace(true) {
             return Err(Error::new(
                 Class::NESTED_AGGREGATE_FUNCTION,
@@ -135,6 +135,17 @@ impl Binder<'_> {
         let planned = self.aggregate(function, call, &lift);
         self.inside_aggregate.set(false);
         planned
+    }
+
+    /// In a subquery's WHERE, an aggregate that reads only the outer query's columns is one of that query.
+    fn over_outer_group(&self, call: &Call) -> Result<Typed> {
+        let names: Vec<_> =
+            call.arguments.iter().flat_map(Expression::descendants).filter(|it| it.name_parts().is_some()).collect();
+        let is_outer = !names.is_empty() && names.iter().all(|name| matches!(self.column_of(name), Ok(None)));
+        match self.surroundings.outer.filter(|_| is_outer).and_then(|outer| Some((outer, outer.aggregate?))) {
+            Some((outer, aggregate)) => outer.seeing(aggregate(call)?, self.builder),
+            None => Err(self.place.misplaced_aggregate(&call.name)),
+        }
     }
 
     pub(super) fn aggregate(&self, function: &Function, call: &Call, lift: Lift) -> Result<Typed> {

@@ -41,6 +41,7 @@ pub(super) fn has_plain_conditions(plan: &LogicalPlan, is_grouped: bool) -> bool
         _ if !is_correlated(plan) => return true,
         LogicalPlan::Filter(filter) => split_conjunction(&filter.predicate).into_iter().all(is_plain),
         LogicalPlan::Unnest(_) | LogicalPlan::Extension(_) | LogicalPlan::Sort(_) | LogicalPlan::Limit(_) => false,
+        LogicalPlan::SubqueryAlias(_) => false,
         LogicalPlan::Join(join) if matches!(join.join_type, JoinType::LeftSemi | JoinType::LeftAnti) => false,
         _ => !plan.contains_outer_reference(),
     };
@@ -66,6 +67,13 @@ impl Total {
     }
 
     fn without_filters(plan: &LogicalPlan, builder: Builder) -> Result<Self> {
+        // Where nothing matches, DataFusion's join gives NULL for a constant that lies above the aggregate.
+        let is_constant = |value: &Expr| !value.any_column_refs();
+        if matches!(plan, LogicalPlan::Projection(_) | LogicalPlan::Filter(_))
+            && plan.expressions().iter().any(is_constant)
+        {
+            return Err(unsupported_subquery("that has a constant above its aggregate"));
+        }
         let input = match (plan, plan.inputs().as_slice()) {
             (LogicalPlan::Aggregate(total), _) => {
                 ensure_joinable(&total.input, false)?;

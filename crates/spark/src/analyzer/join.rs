@@ -33,7 +33,7 @@ impl Surroundings<'_> {
                 let sides: Vec<_> = [&left, &right].iter().filter_map(|side| side.scope.frame.clone()).collect();
                 let binder = Binder {
                     joined: Some(&subqueries),
-                    joins_correlated: true,
+                    joins_correlated: true.into(),
                     ..Binder::new(self, &both).joining(&sides)
                 };
 

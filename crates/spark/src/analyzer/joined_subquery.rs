@@ -6,11 +6,11 @@ use std::sync::Arc;
 use datafusion::common::Column;
 use datafusion::functions_aggregate::expr_fn::{count, first_value};
 use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, lit};
-use siltstone_rules::{Class, DataType, Result};
+use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::dependent::{Applied, Dependent, extended, outer_columns};
 use super::rows::Rows;
-use crate::errors::{Planned, too_many_rows, unsupported_subquery};
+use crate::errors::{Planned, too_many_rows};
 use crate::expression::conditions::failing_where;
 use crate::expression::{Builder, Typed};
 
@@ -46,12 +46,20 @@ impl JoinedSubqueries {
         builder: Builder,
     ) -> Result<Rows> {
         let all = self.0.borrow();
-        let read: Vec<_> = readers.into_iter().filter(|_| !all.is_empty()).flat_map(Expr::column_refs).collect();
-        let is_missing = |one: &&Joined| read.contains(&&one.stand_in) && !rows.plan.schema().has_column(&one.stand_in);
-        let plan = all
-            .iter()
-            .filter(is_missing)
-            .try_fold(rows.plan.clone(), |left, one| one.beside(left, &rows.plan, builder))?;
+        let mut read: Vec<_> =
+            readers.into_iter().filter(|_| !all.is_empty()).flat_map(Expr::column_refs).cloned().collect();
+        let mut missing = Vec::new();
+        // One may read those before it, as the argument of an SQL function.
+        for one in all.iter().rev().filter(|one| !rows.plan.schema().has_column(&one.stand_in)) {
+            if read.contains(&one.stand_in) {
+                let outer: Vec<_> = outer_columns(&one.rows)?.into_iter().map(|(column, _)| column).collect();
+                missing.push((one, outer.iter().all(|column| rows.plan.schema().has_column(column))));
+                read.extend(outer);
+            }
+        }
+        let plan = missing.into_iter().rev().try_fold(rows.plan.clone(), |left, (one, reads_only_input)| {
+            one.beside(left.clone(), if reads_only_input { &rows.plan } else { &left }, builder)
+        })?;
         Ok(Rows { plan, ..rows })
     }
 
@@ -63,7 +71,12 @@ impl JoinedSubqueries {
             let side = [&left, &right]
                 .iter()
                 .position(|side| read.iter().all(|(column, _)| side.plan.schema().has_column(column)));
-            let side = side.ok_or_else(|| unsupported_subquery("that reads both sides of an outer join"))?;
+            let side = side.ok_or_else(|| {
+                Error::new(
+                    Class::UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY,
+                    "a subquery can read only one side of an outer join",
+                )
+            })?;
             readers[side].push(Expr::Column(one.stand_in.clone()));
         }
         Ok((self.supply(left, &readers[0], builder)?, self.supply(right, &readers[1], builder)?))

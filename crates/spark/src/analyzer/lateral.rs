@@ -9,7 +9,7 @@ use super::dependent::{Dependent, seen_from};
 use super::rows::Rows;
 use super::scope::{Attribute, Scope};
 use super::statement::{Outer, Surroundings};
-use crate::errors::{not_supported, unsupported_subquery};
+use crate::errors::unsupported_subquery;
 use crate::expression::conditions::needs_join;
 use crate::functions::generators::Generated;
 
@@ -24,7 +24,7 @@ impl Surroundings<'_> {
         if let Some(rows) = self.lateral_generator(&left, right, kind, on)? {
             return Ok(rows);
         }
-        let outer = Outer { scope: &left.scope, references: Default::default() };
+        let outer = Outer::new(&left.scope);
         let right = self.within(&outer).relation(right)?;
         if outer.references.into_inner().is_empty() {
             return self.join(left, right, kind, on);
@@ -47,9 +47,11 @@ impl Surroundings<'_> {
                 right.filter(condition)?
             }
             _ => {
-                return Err(
-                    not_supported("a lateral join with USING or NATURAL").with_help("give its condition with ON")
-                );
+                return Err(Error::new(
+                    Class::UNSUPPORTED_FEATURE__LATERAL_JOIN_USING,
+                    "a lateral join takes no USING or NATURAL",
+                )
+                .with_help("give its condition with ON"));
             }
         };
         let dependent = Dependent::new(&left.plan, &right.plan, self.builder())?;

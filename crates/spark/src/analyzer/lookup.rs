@@ -1,7 +1,7 @@
 //! What a name in an expression stands for: a lambda's parameter, a column, an alias, a column of the outer query,
 //! a parameter of an SQL function or a variable, in this order.
 
-use siltstone_plan::{Expression, FrameId, Identifier};
+use siltstone_plan::{Call, Expression, FrameId, Identifier};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Error, Result};
 
@@ -21,6 +21,10 @@ impl Binder<'_> {
                 if !word.is_quoted && WITHOUT_PARENTHESES.iter().any(|name| same_name(name, &word.value)) =>
             {
                 self.apply(&word.value.to_lowercase(), Vec::new())
+            }
+            // Hive's name for it.
+            (None, [word]) if same_name(&word.value, "grouping__id") => {
+                self.call(&Call::new("grouping_id", Vec::new()))
             }
             (None, _) if let Some((value, used)) = self.surroundings.variable(&parts) => {
                 parts[used..].iter().try_fold(value, |value, name| self.member(value, name))

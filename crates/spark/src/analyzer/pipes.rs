@@ -55,14 +55,12 @@ fn column_id(rows: &Rows, name: &str) -> Result<ColumnId> {
     found.map(|(column, _)| column.id).ok_or_else(|| rows.scope.unresolved(&[name], Place::Anywhere))
 }
 
-/// With the new column, if any, in the place of the old. A table's alias still leads to the old one.
+/// With the new column, if any, in the place of the old.
 fn replaced(old: ColumnId, rows: Rows, new: Option<Attribute>) -> Rows {
-    let others = rows.scope.attributes().iter().filter(|column| new.as_ref().is_none_or(|new| new.id != column.id));
-    let columns = others.flat_map(|column| match column.id == old {
-        true => [new.clone(), Some(Attribute { hidden: true, ..column.clone() })],
-        false => [Some(column.clone()), None],
-    });
-    Rows { scope: columns.flatten().collect(), ..rows }
+    rows.edit_columns(|column| match column.id {
+        id if id == old => new.clone(),
+        id => new.as_ref().is_none_or(|new| new.id != id).then(|| column.clone()),
+    })
 }
 
 fn key_at_position(input: &Rows, key: &Expression) -> Result<Expression> {

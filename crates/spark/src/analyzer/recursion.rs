@@ -104,7 +104,8 @@ fn with_level(plan: &LogicalPlan, table: &str, level: &str) -> EngineResult<Opti
     if matches!(plan, LogicalPlan::TableScan(scan) if scan.table_name.table() == table) {
         return Ok(own(plan.clone()));
     }
-    let passes_columns = keeps_rows(plan) || matches!(plan, LogicalPlan::Join(_) | LogicalPlan::SubqueryAlias(_));
+    let passes_columns = keeps_rows(plan)
+        || matches!(plan, LogicalPlan::Join(_) | LogicalPlan::SubqueryAlias(_) | LogicalPlan::Distinct(_));
     let mut inputs: Vec<_> = plan.inputs().into_iter().filter(|_| passes_columns).cloned().collect();
     for at in 0..inputs.len() {
         let Some((input, column)) = with_level(&inputs[at], table, level)? else { continue };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::logical_expr::{LogicalPlanBuilder, SortExpr};
+use datafusion::logical_expr::{LogicalPlanBuilder, SortExpr, lit};
 use siltstone_plan::{Expression, GroupBy, Literal, Select, SortKey};
 use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, DataType, Error, Result};
@@ -131,7 +131,7 @@ impl Surroundings<'_> {
             for item in items.iter_mut().filter(|_| sets.is_some()) {
                 item.value.nullable |= grouping.reads_masked_key(&item.value.expr);
             }
-            if let Some(condition) = having {
+            if let Some(condition) = having.filter(|condition| condition.expr != lit(true)) {
                 let condition = grouping.rebase(condition.expr)?;
                 rows = clause.supply(rows, [&condition], self.builder())?.filter(condition)?;
             }

@@ -34,7 +34,11 @@ impl Surroundings<'_> {
         let mut seen = HashSet::new();
         let ids: Vec<_> =
             ours.iter().map(|item| if seen.insert(item.id) { item.id } else { ColumnId::fresh() }).collect();
-        for (Item { name, value: ours, .. }, Item { value: theirs, .. }) in ours.into_iter().zip(theirs) {
+        for (Item { name, value: ours, qualifier, .. }, Item { value: theirs, .. }) in ours.into_iter().zip(theirs) {
+            let theirs = match differ_only_in_names(&ours.data_type, &theirs.data_type) {
+                true => theirs.converted(&ours.data_type.as_nullable(), &self.context)?,
+                false => theirs,
+            };
             let common = common_type(&ours.data_type, &theirs.data_type, &self.context).ok_or_else(|| {
                 let message = format!(
                     "column {name} is {} on one side of {word} and {} on the other",
@@ -52,7 +56,7 @@ impl Surroundings<'_> {
                 let value =
                     if compares { ensure_comparable(&common, &word).map(|()| comparable(value))? } else { value };
                 let value = value.nullable_if(nullable);
-                Ok::<_, Error>(Item::new(&name, value))
+                Ok::<_, Error>(Item { qualifier: qualifier.clone(), ..Item::new(&name, value) })
             };
             sides.0.push(fitted(ours)?);
             sides.1.push(fitted(theirs)?);
@@ -87,6 +91,27 @@ impl Surroundings<'_> {
         let columns = plan.schema().columns().into_iter().map(Expr::Column).collect();
         Ok(ranked(plan, columns, Vec::new(), self.builder())?.0)
     }
+}
+
+/// The fields of such structs are matched by position.
+fn differ_only_in_names(left: &DataType, right: &DataType) -> bool {
+    fn have_one_shape(left: &DataType, right: &DataType) -> bool {
+        match (left, right) {
+            (DataType::Struct(left), DataType::Struct(right)) => {
+                let mut pairs = left.fields.iter().zip(&right.fields);
+                left.fields.len() == right.fields.len()
+                    && pairs.all(|(a, b)| have_one_shape(&a.data_type, &b.data_type))
+            }
+            (DataType::Array { element: left, .. }, DataType::Array { element: right, .. }) => {
+                have_one_shape(left, right)
+            }
+            (DataType::Map { key: a, value: left, .. }, DataType::Map { key: b, value: right, .. }) => {
+                have_one_shape(a, b) && have_one_shape(left, right)
+            }
+            _ => left == right,
+        }
+    }
+    !left.same_type(right) && have_one_shape(left, right)
 }
 
 /// For a step that looks for equal rows.

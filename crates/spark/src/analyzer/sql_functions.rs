@@ -187,7 +187,8 @@ impl<'a> Surroundings<'a> {
 
     pub(super) fn table_body(self, function: &SqlFunction) -> Result<Rows> {
         // An argument may be a column of a lateral join's left side.
-        let outer = Outer { scope: &Scope::default(), references: Default::default() };
+        let no_columns = Scope::default();
+        let outer = Outer::new(&no_columns);
         Surroundings { outer: Some(&outer), ..self }.whole(function.query()?)
     }
 
@@ -229,7 +230,7 @@ impl Binder<'_> {
         let before = subqueries.get();
         let over_copies = self.body_over(function, call, &arguments)?;
         if subqueries.get() != before {
-            return self.ensure_subquery_can_read(function, &arguments).map(|()| over_copies);
+            return self.with_subquery(function, call, &arguments, over_copies);
         }
         match arguments.iter().all(|argument| may_be_copied(&argument.expr)) {
             true => Ok(over_copies),
@@ -260,7 +261,7 @@ impl Binder<'_> {
         let binder = Binder {
             joined: self.joined,
             is_filter: self.is_filter,
-            joins_correlated: self.must_join_correlated(),
+            joins_correlated: self.must_join_correlated().into(),
             ..Binder::new(inside, &no_columns)
         };
 
@@ -271,19 +272,36 @@ impl Binder<'_> {
         }
     }
 
-    /// A subquery computes its own copy of each argument, from the columns of the query around it.
-    fn ensure_subquery_can_read(&self, function: &SqlFunction, arguments: &[Typed]) -> Result<()> {
-        let is_joined = |part: &Expr| {
+    /// The call of a function that has a subquery, which computes its own copy of each argument from the outer rows.
+    fn with_subquery(&self, function: &SqlFunction, call: &Call, arguments: &[Typed], value: Typed) -> Result<Typed> {
+        if !arguments.iter().all(Typed::is_deterministic) {
+            return Err(random_argument(function));
+        }
+        if !self.variables.borrow().is_empty() {
+            return Err(unsupported_subquery(&format!("in {function}, inside a lambda,")));
+        }
+        let is_correlated = |part: &Expr| {
             Ok(match part {
                 Expr::ScalarSubquery(query) => !query.outer_ref_columns.is_empty(),
                 Expr::Column(_) => self.joined.is_some_and(|joined| joined.are_read_by(part)),
                 _ => matches!(part, Expr::Exists(_) | Expr::InSubquery(_)),
             })
         };
-        if !self.variables.borrow().is_empty() || arguments.iter().any(|it| it.expr.exists(is_joined).unwrap_or(true)) {
-            return Err(unsupported_subquery(&format!("in {function}, inside a lambda or over another subquery,")));
+        if !arguments.iter().any(|argument| argument.expr.exists(is_correlated).unwrap_or(true)) {
+            return Ok(value);
         }
-        if arguments.iter().all(Typed::is_deterministic) { Ok(()) } else { Err(random_argument(function)) }
+        if self.joined.is_none() {
+            return Err(unsupported_subquery(&format!("in {function}, over another subquery,")));
+        }
+        // One subquery can read another only as a column, so both are joined.
+        if self.must_join_correlated() {
+            return Ok(value);
+        }
+        self.joins_correlated.set(true);
+        let joined =
+            self.arguments_for(function, call).and_then(|arguments| self.body_over(function, call, &arguments));
+        self.joins_correlated.set(false);
+        joined
     }
 
     /// A value of its type for each parameter.
@@ -326,7 +344,7 @@ impl Binder<'_> {
                 }
                 (None, None) => return Err(wrong_count()),
             };
-            value.computed().converted(&parameter.data_type, &self.builder.context)
+            value.computed().converted(&parameter.data_type, &self.builder.context.under_settings_of(function.made_in))
         };
         given.into_iter().zip(&parameters.fields).map(value).collect()
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::{Expr, out_ref_col};
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_plan::{FrameId, PlanId, Read, TableName};
+use siltstone_plan::{Call, FrameId, PlanId, Read, TableName};
 use siltstone_rules::{Error, Result};
 use twox_hash::XxHash64;
 
@@ -136,9 +136,15 @@ pub(super) struct Surroundings<'a> {
 pub(super) struct Outer<'a> {
     pub scope: &'a Scope,
     pub references: RefCell<Vec<Expr>>,
+    /// Computes an aggregate over the outer query's groups, where it has any.
+    pub aggregate: Option<&'a dyn Fn(&Call) -> Result<Typed>>,
 }
 
-impl Outer<'_> {
+impl<'a> Outer<'a> {
+    pub fn new(scope: &'a Scope) -> Self {
+        Self { scope, references: RefCell::default(), aggregate: None }
+    }
+
     pub fn reference_to(&self, column: &Attribute) -> Typed {
         let expr = out_ref_col(to_arrow_type(&column.field.data_type), column.column.clone());
         self.references.borrow_mut().push(expr.clone());

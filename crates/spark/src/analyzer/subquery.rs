@@ -1,6 +1,5 @@
 //! Subqueries inside expressions. They may read the columns of the query around them.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
@@ -9,7 +8,7 @@ use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::utils::{conjunction, disjunction, split_conjunction_owned};
 use datafusion::logical_expr::{BinaryExpr, Expr, Filter, LogicalPlan, Operator, Subquery, binary_expr, lit, when};
-use siltstone_plan::{Expression, Relation};
+use siltstone_plan::{Call, Expression, Relation};
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::binder::Binder;
@@ -30,7 +29,8 @@ impl Binder<'_> {
             return Err(self.place.misplaced_subquery());
         }
         statement.subqueries.set(statement.subqueries.get() + 1);
-        let outer = Outer { scope: self.scope, references: RefCell::default() };
+        let aggregate = |call: &Call| self.call(call);
+        let outer = Outer { aggregate: self.clause.map(|_| &aggregate as _), ..Outer::new(self.scope) };
         let relation = self.surroundings.within(&outer).relation(query)?;
         Ok((relation, outer.references.into_inner()))
     }

@@ -164,7 +164,7 @@ fn distance(binder: &Binder, written: &Expression, keys: &[Typed], by_rows: bool
     };
     let is_interval = matches!(kind, DataType::Interval { .. });
     match key {
-        _ if kind.is_integral() && (key.is_numeric() || *key == Date) => Ok(Offset::Whole(amount.int())),
+        _ if kind.is_integral() && (key.is_integral() || *key == Date) => Ok(Offset::Whole(amount.int())),
         // As in Spark, a distance is cast to the type of the key.
         _ if !by_rows && key.is_numeric() && (kind.is_numeric() || kind.is_string()) => {
             let cast = value.clone().converted(key, context)?.evaluate()?;

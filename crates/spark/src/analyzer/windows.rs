@@ -50,15 +50,23 @@ impl Binder<'_> {
                     "bool_and" => min_udaf(),
                     _ => func,
                 };
-                let needs_recomputing =
-                    *data_type == Double && (places.is_some() || !window.window_frame.start_bound.is_unbounded());
-                let func =
-                    framewise_function(&framewise::name_for(&func)).filter(|_| needs_recomputing).unwrap_or(func);
-                Ok(lift(
-                    WindowFunctionDefinition::AggregateUDF(func),
-                    WindowFunctionParams { args, ..window.clone() },
-                    data_type,
-                ))
+                let start_moves = places.is_some() || !window.window_frame.start_bound.is_unbounded();
+                let over_frames = |func, args, kind| {
+                    lift(
+                        WindowFunctionDefinition::AggregateUDF(func),
+                        WindowFunctionParams { args, ..window.clone() },
+                        kind,
+                    )
+                };
+                let cast = |value, to| expr_fn::cast(value, to_arrow_type(to));
+                Ok(match framewise_function(&framewise::name_for(&func)).filter(|_| start_moves) {
+                    Some(anew) if *data_type == Double => over_frames(anew, args, data_type),
+                    Some(anew) if func.name().starts_with("bit_") => {
+                        let bits = over_frames(anew, args.into_iter().map(|value| cast(value, &Long)).collect(), &Long);
+                        self.builder.input(Typed::new(cast(bits, data_type), data_type.clone())).expr
+                    }
+                    _ => over_frames(func, args, data_type),
+                })
             });
         };
 

@@ -57,7 +57,7 @@ pub(super) fn named(name: &str) -> Option<Arc<WindowUDF>> {
     Some(function(match serde_json::from_str(name.strip_prefix(NAME)?).ok()? {
         Inner::Fold(fold) => fold.function().into(),
         Inner::Picker(name) => positional::window_function(&name)?.into(),
-        Inner::Aggregate(name) => framewise::framewise_function(&name)
+        Inner::Aggregate(name) => framewise::aggregate_function(&name)
             .or_else(|| all_default_aggregate_functions().into_iter().find(|it| it.name() == name))?
             .into(),
     }))

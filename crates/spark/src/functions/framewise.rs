@@ -1,15 +1,16 @@
-//! Aggregates of DOUBLEs over a frame whose start moves, computed anew for each frame.
+//! Aggregates over a frame whose start moves, computed anew for each frame.
 //!
-//! DataFusion subtracts the values that leave a frame. One NaN, or one large value, would spoil all later results.
+//! DataFusion subtracts the values that leave a frame. One NaN, or one large value, would spoil all later results,
+//! and no value can be taken out of an AND or an OR of bits.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, Float64Array};
-use arrow::datatypes::{DataType as Arrow, Field, FieldRef, Float64Type, Schema};
+use arrow::array::{Array, ArrayRef, new_empty_array};
+use arrow::compute::concat;
+use arrow::datatypes::{DataType as Arrow, FieldRef, Schema};
 use datafusion::common::{ScalarValue, internal_err};
 use datafusion::error::Result;
-use datafusion::functions_aggregate::{average, covariance, regr, stddev, sum, variance};
+use datafusion::functions_aggregate::{average, bit_and_or_xor, covariance, regr, stddev, sum, variance};
 use datafusion::logical_expr::function::AccumulatorArgs;
 use datafusion::logical_expr::{Accumulator, AggregateUDF, Volatility, create_udaf};
 use datafusion::physical_expr::PhysicalExpr;
@@ -49,13 +50,16 @@ pub fn aggregate_function(name: &str) -> Option<Arc<AggregateUDF>> {
 
 /// One of these functions, by its name.
 pub(crate) fn framewise_function(name: &str) -> Option<Arc<AggregateUDF>> {
-    let (inner, arity) = statistics().into_iter().find(|(inner, _)| name_for(inner) == name)?;
+    let of_doubles = statistics().map(|(inner, arity)| (inner, arity, Arrow::Float64));
+    let of_bits = [bit_and_or_xor::bit_and_udaf(), bit_and_or_xor::bit_or_udaf()].map(|inner| (inner, 1, Arrow::Int64));
+    let (inner, arity, kind) = of_doubles.into_iter().chain(of_bits).find(|(inner, ..)| name_for(inner) == name)?;
+    let no_values = new_empty_array(&kind);
     let start = Arc::new(move |call: AccumulatorArgs| {
         let (exprs, fields) = (call.exprs.to_vec(), call.expr_fields.to_vec());
-        let (inner, schema, columns) = (inner.clone(), call.schema.clone(), vec![VecDeque::new(); arity]);
+        let (inner, schema, columns) = (inner.clone(), call.schema.clone(), vec![no_values.clone(); arity]);
         Ok(Box::new(FrameValues { inner, schema, exprs, fields, columns }) as Box<dyn Accumulator>)
     });
-    let (inputs, result) = (vec![Arrow::Float64; arity], Arc::new(Arrow::Float64));
+    let (inputs, result) = (vec![kind.clone(); arity], Arc::new(kind));
     Some(Arc::new(create_udaf(name, inputs, result, Volatility::Immutable, start, Arc::default())))
 }
 
@@ -66,23 +70,22 @@ struct FrameValues {
     exprs: Vec<Arc<dyn PhysicalExpr>>,
     fields: Vec<FieldRef>,
     /// Each argument's values in the frame.
-    columns: Vec<VecDeque<Option<f64>>>,
+    columns: Vec<ArrayRef>,
 }
 
 impl Accumulator for FrameValues {
     fn update_batch(&mut self, entering: &[ArrayRef]) -> Result<()> {
-        self.columns
-            .iter_mut()
-            .zip(entering)
-            .for_each(|(column, new)| column.extend(new.as_primitive::<Float64Type>()));
+        for (column, new) in self.columns.iter_mut().zip(entering) {
+            *column = concat(&[column.as_ref(), new.as_ref()])?;
+        }
         Ok(())
     }
 
     fn retract_batch(&mut self, leaving: &[ArrayRef]) -> Result<()> {
-        self.columns
-            .iter_mut()
-            .zip(leaving)
-            .for_each(|(column, old)| drop(column.drain(..old.len().min(column.len()))));
+        for (column, old) in self.columns.iter_mut().zip(leaving) {
+            let gone = old.len().min(column.len());
+            *column = column.slice(gone, column.len() - gone);
+        }
         Ok(())
     }
 
@@ -92,7 +95,7 @@ impl Accumulator for FrameValues {
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
         let mut fresh = self.inner.accumulator(AccumulatorArgs {
-            return_field: Arc::new(Field::new("", Arrow::Float64, true)),
+            return_field: self.inner.return_field(&self.fields)?,
             schema: &self.schema,
             ignore_nulls: false,
             order_bys: &[],
@@ -102,8 +105,7 @@ impl Accumulator for FrameValues {
             exprs: &self.exprs,
             expr_fields: &self.fields,
         })?;
-        let values = |column: &VecDeque<Option<f64>>| Arc::new(column.iter().collect::<Float64Array>()) as ArrayRef;
-        fresh.update_batch(&self.columns.iter().map(values).collect::<Vec<_>>())?;
+        fresh.update_batch(&self.columns)?;
         fresh.evaluate()
     }
 
@@ -116,6 +118,6 @@ impl Accumulator for FrameValues {
     }
 
     fn size(&self) -> usize {
-        size_of_val(self) + self.columns.iter().map(VecDeque::capacity).sum::<usize>() * size_of::<Option<f64>>()
+        size_of_val(self) + self.columns.iter().map(Array::get_array_memory_size).sum::<usize>()
     }
 }

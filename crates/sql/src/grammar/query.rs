@@ -143,17 +143,13 @@ impl Grammar<'_> {
             let most_levels = grammar.after("MAX RECURSION LEVEL", |grammar| grammar.number("a number of levels"))?;
             grammar.eat("AS");
             let query = grammar.parenthesized(Self::query)?;
-            let query = match query.step().clone() {
-                Step::SetOperation { left: first, right: next, operator: SetOperator::Union, keeps_duplicates }
-                    if is_recursive =>
-                {
-                    let (name, columns, most_levels) =
-                        (name.clone(), columns.unwrap_or_default(), most_levels.unwrap_or(RECURSION_LEVELS));
-                    Step::Recursive(Box::new(Recursive { name, columns, first, next, keeps_duplicates, most_levels }))
-                        .into()
-                }
-                _ => columns.into_iter().fold(query, |query, names| Step::NameColumns(query, names).into()),
-            };
+            let levels = most_levels.unwrap_or(RECURSION_LEVELS);
+            let recursive = is_recursive
+                .then(|| as_recursive(&query, &name, columns.as_deref().unwrap_or_default(), levels))
+                .flatten();
+            let query = recursive.unwrap_or_else(|| {
+                columns.into_iter().fold(query, |query, names| Step::NameColumns(query, names).into())
+            });
             Ok((name, query))
         })
     }
@@ -281,7 +277,7 @@ impl Grammar<'_> {
     /// `AS name`, or a name that is none of these words.
     pub(super) fn alias(&mut self, no_alias: &[&str]) -> Result<Option<Identifier>> {
         let has_alias = self.eat("AS") || (matches!(self.peek(), Token::Word(_)) && !self.is_one_of(0, no_alias));
-        if has_alias { self.identifier().map(Some) } else { Ok(None) }
+        has_alias.then(|| self.single_identifier()).transpose()
     }
 
     fn lateral_view(&mut self, input: Relation) -> Result<Relation> {
@@ -295,4 +291,17 @@ impl Grammar<'_> {
         let columns = columns.into_iter().map(|name| name.value).collect();
         Ok(Step::LateralView { input, generator, is_outer, alias, columns }.into())
     }
+}
+
+/// Nothing unless the query is a union, with or without a WITH of its own.
+fn as_recursive(query: &Relation, name: &str, columns: &[String], most_levels: u32) -> Option<Relation> {
+    let step = match query.step().clone() {
+        Step::With(named, body) => Step::With(named, as_recursive(&body, name, columns, most_levels)?),
+        Step::SetOperation { left: first, right: next, operator: SetOperator::Union, keeps_duplicates } => {
+            let (name, columns) = (name.to_owned(), columns.to_vec());
+            Step::Recursive(Box::new(Recursive { name, columns, first, next, keeps_duplicates, most_levels }))
+        }
+        _ => return None,
+    };
+    Some(step.into())
 }

@@ -28,12 +28,18 @@ impl Grammar<'_> {
     /// A name where no expression can stand, so that `my-table` is a mistake and no subtraction.
     pub(super) fn name(&mut self) -> Result<String> {
         let start = self.start();
-        let name = self.identifier()?;
+        let name = self.single_identifier()?;
         self.ensure_no_hyphen(start)?;
+        Ok(name.value)
+    }
+
+    /// Refuses an IDENTIFIER clause of several parts, whose tokens all have one place.
+    pub(super) fn single_identifier(&mut self) -> Result<Identifier> {
+        let (start, name) = (self.start(), self.identifier()?);
         if self.is(0, ".") && self.start() == start {
             return Err(self.error_since(start, Class::IDENTIFIER_TOO_MANY_NAME_PARTS, "this name must have one part"));
         }
-        Ok(name.value)
+        Ok(name)
     }
 
     fn ensure_no_hyphen(&self, start: usize) -> Result<()> {
