@@ -247,3 +247,16 @@ def test_a_wide_table(session):
         f"MERGE INTO t USING (SELECT {backwards} FROM t WHERE id = 2) s ON t.id = s.id WHEN MATCHED THEN DELETE"
     )
     assert rows(session.table("t")) == [(n, *range(n, n + 300)) for n in (0, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "t WHERE i <> 0",
+        "(SELECT * FROM t ORDER BY i DESC LIMIT 1)",
+        "(SELECT * FROM t WHERE i <> 0 UNION ALL SELECT * FROM t WHERE i < 0)",
+    ],
+)
+def test_a_value_is_not_computed_for_rows_that_are_dropped(session, rest):
+    session.sql("CREATE TABLE t AS SELECT * FROM VALUES (1, 1, 0), (1, 2, 3) v(n, m, i)")
+    assert rows(session.sql(f"SELECT i, (n + m) / i FROM {rest}")) == [(3, 1.0)]

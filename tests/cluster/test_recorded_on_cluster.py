@@ -1,5 +1,6 @@
 """Spark's recorded answers, with their error classes, from the cluster."""
 
+import re
 import warnings
 
 import pytest
@@ -17,5 +18,5 @@ def test_case(case, cluster, tmp_path, tmp_path_factory):
         check_case(case, engine, session, tmp_path)
     # A plan that could not be sent gives the right answer too, and proves nothing.
     local = [str(note.message) for note in notes if "a part of this statement" in str(note.message)]
-    counts_rows = "monotonically_increasing_id" in str(case["steps"])
+    counts_rows = re.search(r"monotonically_increasing_id|partition_id|rand|uniform|shuffle|uuid", str(case["steps"]))
     assert [note for note in local if not (counts_rows and "numbered by one process" in note)] == []

@@ -50,7 +50,7 @@ impl Barrier {
     }
 
     pub(super) fn physical(&self, input: PhysicalPlan) -> PhysicalPlan {
-        let Purpose::Numbering { name, .. } = &self.purpose else { return BarrierExec::above(input, None, None) };
+        let Purpose::Numbering { name, .. } = &self.purpose else { return fenced(input) };
         let order = input.output_ordering().filter(|_| input.output_partitioning().partition_count() == 1).cloned();
         BarrierExec::above(input, Some(name.clone()), order)
     }
@@ -124,13 +124,18 @@ impl UserDefinedLogicalNodeCore for Barrier {
     }
 }
 
+pub(super) fn fenced(input: PhysicalPlan) -> PhysicalPlan {
+    BarrierExec::above(input, None, None)
+}
+
+/// The step's input, if it is a fence.
+pub(super) fn behind_fence(step: &PhysicalPlan) -> Option<PhysicalPlan> {
+    step.downcast_ref::<BarrierExec>().filter(|barrier| barrier.number.is_none()).map(|fence| fence.input.clone())
+}
+
 /// Once the plan is optimized, they have done their work.
 pub(super) fn without_fences(plan: PhysicalPlan) -> Result<PhysicalPlan> {
-    let remove = |node: PhysicalPlan| match node.downcast_ref::<BarrierExec>() {
-        Some(BarrierExec { input, number: None, .. }) => Ok(Transformed::yes(input.clone())),
-        _ => Ok(Transformed::no(node)),
-    };
-    Ok(plan.transform_up(remove)?.data)
+    Ok(plan.transform_up(|step| Ok(behind_fence(&step).map_or(Transformed::no(step), Transformed::yes)))?.data)
 }
 
 /// Whether the step numbers rows by their partition, which the tasks of a cluster do not know.

@@ -3,6 +3,7 @@
 pub(crate) mod arrange;
 pub(crate) mod barrier;
 mod few_rows;
+mod late_values;
 mod null_safe_joins;
 pub(crate) mod pick;
 pub(crate) mod stop;
@@ -25,7 +26,6 @@ use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, PhysicalPlanner};
 pub use few_rows::FEW_ROWS;
-use few_rows::Shuffles;
 
 /// These rules look for DataFusion's own field access, which our plans never hold.
 const LEFT_OUT: [&str; 2] = ["extract_leaf_expressions", "push_down_leaf_projections"];
@@ -36,8 +36,10 @@ pub fn with_spark_rules(engine: SessionStateBuilder) -> SessionStateBuilder {
     let ours: [Arc<dyn OptimizerRule + Send + Sync>; 2] =
         [Arc::new(FilterPushdown), Arc::new(null_safe_joins::StrictKeys)];
     let guarded = rules.map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule));
+    let ours: [Arc<dyn PhysicalOptimizerRule + Send + Sync>; 2] =
+        [Arc::new(few_rows::Shuffles), Arc::new(late_values::ColumnPushdown)];
     let physical = PhysicalOptimizer::new().rules.into_iter();
-    let physical = physical.map(|rule| if rule.name() == Shuffles.name() { Arc::new(Shuffles) } else { rule });
+    let physical = physical.map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule));
     engine
         .with_optimizer_rules(guarded.collect())
         .with_physical_optimizer_rules(physical.collect())
