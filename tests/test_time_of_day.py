@@ -1,4 +1,4 @@
-"""The type TIME in Python values, Arrow, files and on the terminal. Its SQL is in conformance/cases/time_of_day.yaml."""
+"""The type TIME in Python, Arrow, files and on the terminal. Its SQL is in conformance/cases/time_of_day.yaml."""
 
 from datetime import UTC, time
 from decimal import Decimal
