@@ -26,7 +26,7 @@ def test_python_values_come_back(session):
 
 
 def test_a_value_that_would_change_is_refused(session):
-    assert session.createDataFrame([(time(9, 30),)], "at TIME(0)").schema["at"].dataType == TimeType(0)
+    assert rows(session.createDataFrame([(time(9, 30),)], "at TIME(0)")) == [(time(9, 30),)]
     with refused("FIELD_DATA_TYPE_UNACCEPTABLE", "23:59:59.999999"):
         session.createDataFrame([(LAST,)], "at TIME(3)")
     with refused("UNSUPPORTED_DATA_TYPE", "time zone"):
@@ -92,6 +92,11 @@ def test_json_and_csv_hold_it_as_text(session):
     [
         ("CREATE TABLE u (at TIME) USING parquet", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE"),
         ("CREATE TABLE u USING parquet AS SELECT array(TIME'9:30') AS at", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE"),
+        (
+            "CREATE TABLE u USING csv PARTITIONED BY (at) AS SELECT 1 AS id, TIME'9:30' AS at",
+            "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE",
+        ),
+        ("ALTER TABLE p ADD COLUMN at TIME", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE"),
         ("CREATE TABLE u PARTITIONED BY (at) AS SELECT 1 AS id, TIME'9:30' AS at", "DELTA_UNSUPPORTED_DATA_TYPES"),
         ("CREATE TABLE u AS SELECT * FROM parquet.`files`", "DELTA_UNSUPPORTED_DATA_TYPES"),
         ("CONVERT TO DELTA parquet.`files`", "DELTA_UNSUPPORTED_DATA_TYPES"),
@@ -102,6 +107,7 @@ def test_nothing_is_stored(session, tmp_path, statement, condition):
     (tmp_path / "files").mkdir()
     pq.write_table(pa.table({"r": [{"at": LAST}]}), "files/a.parquet")
     session.sql("CREATE TABLE t (id INT) TBLPROPERTIES ('delta.columnMapping.mode' = 'name')")
+    session.sql("CREATE TABLE p (id INT) USING parquet")
     before = files(tmp_path)
     with refused(condition, "TIME"):
         session.sql(statement)

@@ -19,8 +19,8 @@ mod _native {
 
     use pyo3::prelude::*;
     use pyo3::types::PyCapsule;
+    use siltstone::DataType;
     use siltstone::sql::{parse_data_type, parse_schema};
-    use siltstone::{DataType, StructType};
     use siltstone_log::arrow_types::from_arrow_schema;
 
     use crate::capsule;
@@ -33,6 +33,7 @@ mod _native {
     use crate::session::Session;
     #[pymodule_export]
     use crate::table::Table;
+    use crate::values::schema_of_json;
 
     #[pymodule_init]
     fn add_version(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -55,7 +56,7 @@ mod _native {
 
     #[pyfunction]
     fn schema_sql(json: &str) -> Result<String> {
-        Ok(StructType::from_json(json)?.to_string())
+        Ok(schema_of_json(json)?.to_string())
     }
 
     #[pyfunction]

@@ -6,7 +6,7 @@ use arrow::array::{RecordBatchIterator, RecordBatchReader};
 use arrow::error::ArrowError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters, StructType};
+use siltstone::{DataFrame, DataFrameReader, DeltaTable, Error, Parameters};
 use siltstone_log::arrow_types::ensure_no_period;
 
 use crate::capsule;
@@ -14,7 +14,9 @@ use crate::errors::Result;
 use crate::frame::{Fetched, Frame, Report, report};
 use crate::runtime::Runner;
 use crate::table::Table;
-use crate::values::{Refit, Value, as_clock_readings, build_batch, context_of, infer_schema, keeping_clocks};
+use crate::values::{
+    Refit, Value, as_clock_readings, build_batch, context_of, infer_schema, keeping_clocks, schema_of_json,
+};
 
 type Pairs = Vec<(String, String)>;
 type Options = BTreeMap<String, String>;
@@ -114,7 +116,7 @@ impl Session {
             Value::read(&row?)
         };
         let rows = rows.try_iter()?.map(read).collect::<Result<Vec<_>>>()?;
-        let given = schema.map(StructType::from_json).transpose()?;
+        let given = schema.map(schema_of_json).transpose()?;
         let session = self.session.clone();
         self.frame(py, async move {
             let schema = given.map_or_else(|| infer_schema(&rows), Ok)?;
@@ -136,7 +138,7 @@ impl Session {
         let (given, context) = (reader.schema(), context_of(&self.session)?);
         given.fields().iter().try_for_each(|field| ensure_no_period(field))?;
         let refit = match schema {
-            Some(schema) => Some(Refit::new(&given, StructType::from_json(schema)?, context)?),
+            Some(schema) => Some(Refit::new(&given, schema_of_json(schema)?, context)?),
             None => is_pandas.then(|| Refit::localizing(&given, context)),
         };
         if let Some(refit) = refit {
@@ -198,7 +200,7 @@ impl Session {
     fn reader(&self, format: Option<String>, options: Options, schema: Option<&str>) -> Result<DataFrameReader> {
         let reader = options.into_iter().fold(self.session.read(), |reader, (key, value)| reader.option(key, value));
         let reader = format.into_iter().fold(reader, DataFrameReader::format);
-        Ok(schema.map(StructType::from_json).transpose()?.into_iter().fold(reader, DataFrameReader::schema))
+        Ok(schema.map(schema_of_json).transpose()?.into_iter().fold(reader, DataFrameReader::schema))
     }
 }
 

@@ -349,3 +349,22 @@
     expect:
     - ['10:30:00', time(0)]
   recorded: true
+- name: default_frames_over_keys_without_distances
+  steps:
+  - set: {spark.sql.timeType.enabled: 'true'}
+  - {sql: 'CREATE TEMP VIEW t AS SELECT * FROM VALUES (1, 7), (2, 5), (3, 7), (4, NULL), (5, 9) AS v(n, k)'}
+  - query: SELECT n, sum(n) OVER (ORDER BY INTERVAL 1 DAY * k), sum(n) OVER (ORDER BY INTERVAL 1 MONTH * k DESC), sum(n) OVER (ORDER BY struct(k)), sum(n) OVER (ORDER BY binary(string(k)), n) FROM t
+    expect:
+    - [1, 10, 9, 10, 7]
+    - [2, 6, 11, 6, 6]
+    - [3, 10, 9, 10, 10]
+    - [4, 4, 15, 4, 4]
+    - [5, 15, 5, 15, 15]
+  - query: SELECT n, sum(n) OVER (ORDER BY make_time(k, 0, 0) RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING), size(collect_list(n) OVER w), cume_dist() OVER w, dense_rank() OVER w FROM t WINDOW w AS (ORDER BY make_time(k, 0, 0))
+    expect:
+    - [1, 9, 4, 0.8, 3]
+    - [2, 11, 2, 0.4, 2]
+    - [3, 9, 4, 0.8, 3]
+    - [4, 15, 1, 0.2, 1]
+    - [5, 5, 5, 1.0, 4]
+  recorded: true

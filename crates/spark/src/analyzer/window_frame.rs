@@ -112,6 +112,7 @@ pub(super) fn window(binder: &Binder, written: &Window) -> Result<PlannedWindow>
             }
         }
     };
+    let window_frame = by_peers_if_needed(window_frame, &keys);
     let order_by = keys.into_iter().zip(&written.order_by).map(|(value, key)| sort_key(value, key));
     let params = WindowFunctionParams {
         args: Vec::new(),
@@ -123,6 +124,21 @@ pub(super) fn window(binder: &Binder, written: &Window) -> Result<PlannedWindow>
         distinct: false,
     };
     Ok(PlannedWindow { params, places })
+}
+
+/// DataFusion has no RANGE over some types of key. Without distances, groups of peers give the same frame.
+fn by_peers_if_needed(frame: WindowFrame, keys: &[Typed]) -> WindowFrame {
+    use DataType::{Interval, Struct, Time};
+    let lacks_range =
+        |key: &Typed| matches!(key.data_type, DataType::Binary | Interval { .. } | Struct(_) | Time { .. });
+    let has_no_distance = |bound: &WindowFrameBound| bound.is_unbounded() || *bound == WindowFrameBound::CurrentRow;
+    let is_plain_range = frame.units == WindowFrameUnits::Range
+        && has_no_distance(&frame.start_bound)
+        && has_no_distance(&frame.end_bound);
+    if is_plain_range && keys.iter().any(lacks_range) {
+        return WindowFrame::new_bounds(WindowFrameUnits::Groups, frame.start_bound, frame.end_bound);
+    }
+    frame
 }
 
 /// The moment of a bound, as a number that grows with the order of the rows.

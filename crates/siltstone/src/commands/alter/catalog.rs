@@ -9,7 +9,7 @@ use siltstone_rules::{CheckedBy, Class, Error, Result, secrets};
 
 use crate::catalog::{DELTA, Ownership, TableEntry, TableId};
 use crate::change::Change;
-use crate::commands::write::already_exists;
+use crate::commands::write::{already_exists, ensure_format_holds};
 use crate::outcome::Outcome;
 use crate::ownership::{self};
 use crate::plan::Plan;
@@ -119,6 +119,7 @@ pub(super) fn alter_description(target: Target, change: &Alteration) -> Result<C
         }
         Alteration::SetComment(comment) => described.comment.clone_from(comment),
         Alteration::AddColumns(columns) if columns.iter().all(is_plain) && !described.schema.fields.is_empty() => {
+            ensure_format_holds(&target.format, &columns.iter().map(|new| new.field.clone()).collect())?;
             let end = described.schema.fields.len() - described.partition_columns.len();
             described.schema.fields.splice(end..end, columns.iter().map(|new| new.field.clone()));
             siltstone_rules::merge::ensure_no_duplicates(&described.schema, CheckedBy::Spark)?;

@@ -6,7 +6,7 @@ use siltstone_log::actions::Add;
 use siltstone_log::storage::FileInfo;
 use siltstone_rules::definition::ensure_partitionable;
 use siltstone_rules::write::{Overwritten, SaveMode, WriteAction, WriteOptions, WriteRequest, plan_write};
-use siltstone_rules::{CheckedBy, Class, Definition, Error, Metadata, Options, Result, StructType};
+use siltstone_rules::{CheckedBy, Class, DataType, Definition, Error, Metadata, Options, Result, StructType};
 use siltstone_spark::ValueStyle;
 
 use super::folder_files::{NewFiles, write_files};
@@ -208,24 +208,22 @@ fn definition(env: &Environment, request: &ResolvedWrite) -> Result<(Definition,
     };
     let partitioning = request.declared.partition_by.iter().map(spelled).collect::<Result<Vec<_>>>()?;
     ensure_partitionable(given, &partitioning, CheckedBy::Spark)?;
-    let is_unstorable = |kind: &siltstone_rules::DataType| {
-        matches!(
-            kind,
-            siltstone_rules::DataType::Null
-                | siltstone_rules::DataType::Interval { .. }
-                | siltstone_rules::DataType::CalendarInterval
-                | siltstone_rules::DataType::Time { .. }
-        )
-    };
-    if request.target.format == PARQUET
-        && let Some(column) = given.fields.iter().find(|column| column.data_type.contains(&is_unstorable))
-    {
-        let message = format!("column {} is {}, which a Parquet file cannot hold", column.name, column.data_type);
-        return Err(
-            Error::new(Class::UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE, message).with_help("cast it to another type")
-        );
-    }
+    ensure_format_holds(&request.target.format, given)?;
     Ok((defined(&given.as_nullable(), partitioning), given.clone()))
+}
+
+/// Refuses a TIME in any files or partition folders, and what else Parquet has no type for.
+pub(crate) fn ensure_format_holds(format: &str, columns: &StructType) -> Result<()> {
+    let is_unstorable = |kind: &DataType| {
+        let lacks_in_parquet = matches!(kind, DataType::Null | DataType::Interval { .. } | DataType::CalendarInterval);
+        kind.is_time() || (format == PARQUET && lacks_in_parquet)
+    };
+    let Some(column) = columns.fields.iter().find(|column| column.data_type.contains(&is_unstorable)) else {
+        return Ok(());
+    };
+    let format = if format == PARQUET { "Parquet" } else { format };
+    let message = format!("column {} is {}, which a {format} file cannot hold", column.name, column.data_type);
+    Err(Error::new(Class::UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE, message).with_help("cast it to another type"))
 }
 
 /// How the new files differ from those that stay, in words.

@@ -11,6 +11,7 @@ mod publish;
 use std::sync::Arc;
 
 pub(crate) use declaration::{declared_metadata, set_clustering};
+pub(crate) use folder::ensure_format_holds;
 pub(crate) use placement::{Placement, already_exists};
 use siltstone_formats::writer::FileFormat;
 use siltstone_log::Location;
