@@ -88,3 +88,9 @@ def test_memory_does_not_follow_a_limit_clause_or_a_number_of_threads(folder):
     query = "SELECT DISTINCT id FROM a WHERE id < 2 ORDER BY id LIMIT 2147483647"
     assert rows(limited(folder).sql(query)) == [(0,), (1,)]
     assert rows(siltstone.Session(warehouse=folder, conf={"siltstone.threads": 2**62}).sql("SELECT 1")) == [(1,)]
+
+
+@pytest.mark.parametrize("grouping", ["", "GROUP BY id < 0"])
+def test_a_buffer_that_many_values_share_does_not_end_a_statement(cli, grouping):
+    query = f"SELECT count(*), count(DISTINCT id + 1, id) FROM range(20000) {grouping}"
+    assert cli("sql", query, "--conf", "siltstone.memoryLimit=1g").stdout.split()[-2:] == ["20000", "20000"]

@@ -11,7 +11,7 @@ use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Projection, Subquery, lit};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
-use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
+
 use datafusion::physical_optimizer::limit_pushdown::LimitPushdown;
 use datafusion::physical_plan::ExecutionPlan;
 use futures::future::BoxFuture;
@@ -100,11 +100,8 @@ impl Remote<'_> {
 
     fn engine(&self, flow: Flow) -> Result<SessionState> {
         // A limit must stay a node of its own: Ballista rebuilds other nodes without the one that was pushed into them.
-        let mut rules = self.executor.engine()?.physical_optimizers().to_vec();
+        let mut rules = siltstone_spark::physical_rules();
         rules.retain(|rule| rule.name() != LimitPushdown::new().name());
-        // The scheduler expects every shuffle, however few the rows.
-        let shuffles = Arc::new(EnsureRequirements::new());
-        rules.iter_mut().filter(|rule| rule.name() == shuffles.name()).for_each(|rule| *rule = shuffles.clone());
         let mut engine =
             SessionStateBuilder::from(self.executor.engine()?.clone()).with_physical_optimizer_rules(rules).build();
         let options = engine.config_mut().options_mut();

@@ -9,6 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use datafusion::common::human_readable_size;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// Room for a few batches, however many steps share the memory.
+const LEAST_SHARE: usize = 16 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Pool {
@@ -28,14 +32,27 @@ impl Pool {
     /// is for those that cannot, and for the one batch without which a step could not even spill.
     fn ceiling_for(&self, step: &MemoryReservation, additional: usize) -> usize {
         let share = self.limit / 4 / self.steps_that_spill.load(Relaxed).max(1);
+        let share = share.max(LEAST_SHARE.min(self.limit / 8));
         match step.consumer() {
             _ if step.size() == 0 => self.limit,
-            // It opens spilled files until it is refused.
-            merge if merge.name().starts_with("ExternalSorterMerge") => self.limit / 4 * 3,
+            _ if is_merge(step) => self.limit / 4 * 3,
             spiller if spiller.can_spill() && step.size() + additional > share => self.limit / 8 * 3,
             _ => self.limit,
         }
     }
+}
+
+/// A sort's merge asks for room for one spilled file after another, until it is refused.
+fn is_merge(step: &MemoryReservation) -> bool {
+    step.consumer().name().starts_with("ExternalSorterMerge")
+}
+
+/// What this process really holds.
+fn resident_memory() -> Option<u64> {
+    let (own, mut system) = (sysinfo::get_current_pid().ok()?, System::new());
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, wanted);
+    system.process(own).map(Process::memory)
 }
 
 impl fmt::Display for Pool {
@@ -67,11 +84,17 @@ impl MemoryPool for Pool {
 
     fn try_grow(&self, step: &MemoryReservation, additional: usize) -> Result<()> {
         let ceiling = self.ceiling_for(step, additional);
-        let grown = |used: usize| used.checked_add(additional).filter(|total| *total <= ceiling || additional == 0);
-        self.used.fetch_update(Relaxed, Relaxed, grown).map(drop).map_err(|_| {
-            let (name, wanted) = (step.consumer().name(), human_readable_size(step.size().saturating_add(additional)));
-            DataFusionError::ResourcesExhausted(format!("{name} needs {wanted} at once, and the limit is {self}"))
-        })
+        let fits = |total: &usize| *total <= ceiling || additional == 0;
+        if self.used.fetch_update(Relaxed, Relaxed, |used| used.checked_add(additional).filter(fits)).is_ok() {
+            return Ok(());
+        }
+        // DataFusion counts a buffer again for each slice of it, so its sum alone is no reason to refuse.
+        if !is_merge(step) && resident_memory().is_some_and(|held| held < ceiling as u64) {
+            self.grow(step, additional);
+            return Ok(());
+        }
+        let (name, wanted) = (step.consumer().name(), human_readable_size(step.size().saturating_add(additional)));
+        Err(DataFusionError::ResourcesExhausted(format!("{name} needs {wanted} at once, and the limit is {self}")))
     }
 
     fn reserved(&self) -> usize {

@@ -143,6 +143,11 @@ impl ArrangeExec {
     }
 }
 
+/// One partition that has the rows of all, in their order where they can be read in turn.
+pub(super) fn in_turn(input: PhysicalPlan) -> Result<PhysicalPlan> {
+    ArrangeExec::above(input, Arrangement::Joined(1), None)
+}
+
 fn arranged(input: PhysicalPlan, how: Arrangement, keys: Option<LexOrdering>) -> Result<PhysicalPlan> {
     let present = input.output_partitioning().partition_count();
     let shuffled = |input, partitioning| Ok(Arc::new(RepartitionExec::try_new(input, partitioning)?) as PhysicalPlan);

@@ -1,25 +1,33 @@
-//! A plan over few rows is not spread over threads. Its result then has the same order in every run, which is mostly
-//! the one that Spark shows, and it comes sooner.
+//! A plan over few rows is not spread over threads, and its joins stay as they were written. Its result then comes
+//! sooner, and mostly in the order that Spark shows.
 
 use std::sync::Arc;
 
 use datafusion::common::config::ConfigOptions;
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
-use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
-use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
+use datafusion::physical_plan::limit::GlobalLimitExec;
+use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
+
+use super::arrange::in_turn;
+
+type PhysicalPlan = Arc<dyn ExecutionPlan>;
+type Rule = Arc<dyn PhysicalOptimizerRule + Send + Sync>;
 
 /// In all of a plan's sources together.
 pub const FEW_ROWS: usize = 1000;
 
-/// DataFusion's rule that puts in the shuffles.
+/// All the rules, as one that treats few rows so.
 #[derive(Debug)]
-pub(super) struct Shuffles;
+pub(super) struct OnOneThread(pub Vec<Rule>);
 
 /// Nothing if a source does not know its number.
 #[recursive::recursive]
-fn source_rows(plan: &Arc<dyn ExecutionPlan>) -> Option<usize> {
+fn source_rows(plan: &PhysicalPlan) -> Option<usize> {
     match plan.children().as_slice() {
         [] => {
             StatisticsContext::new().compute(plan.as_ref(), &StatisticsArgs::new()).ok()?.num_rows.get_value().copied()
@@ -28,21 +36,35 @@ fn source_rows(plan: &Arc<dyn ExecutionPlan>) -> Option<usize> {
     }
 }
 
-impl PhysicalOptimizerRule for Shuffles {
-    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, config: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+/// A step that merges partitions as their rows come reads them in turn instead.
+fn in_order(step: PhysicalPlan) -> Result<Transformed<PhysicalPlan>> {
+    let merges = step.is::<CoalescePartitionsExec>() || step.is::<RepartitionExec>();
+    let is_plain = step.output_partitioning().partition_count() == 1 && step.output_ordering().is_none();
+    let Some(input) = step.children().pop().filter(|_| merges && is_plain) else { return Ok(Transformed::no(step)) };
+    let rows = in_turn(input.clone())?;
+    Ok(Transformed::yes(match step.fetch() {
+        Some(most) => Arc::new(GlobalLimitExec::new(rows, 0, Some(most))),
+        None => rows,
+    }))
+}
+
+impl PhysicalOptimizerRule for OnOneThread {
+    fn optimize(&self, plan: PhysicalPlan, config: &ConfigOptions) -> Result<PhysicalPlan> {
+        let optimized = |plan, config| self.0.iter().try_fold(plan, |plan, rule| rule.optimize(plan, config));
         if source_rows(&plan).is_none_or(|rows| rows > FEW_ROWS) {
-            return EnsureRequirements::new().optimize(plan, config);
+            return optimized(plan, config);
         }
-        let mut on_one_thread = config.clone();
-        on_one_thread.execution.target_partitions = 1;
-        EnsureRequirements::new().optimize(plan, &on_one_thread)
+        let mut modest = config.clone();
+        (modest.execution.target_partitions, modest.optimizer.join_reordering) = (1, false);
+        Ok(optimized(plan, &modest)?.transform_up(in_order)?.data)
     }
 
     fn name(&self) -> &str {
-        "EnsureRequirements"
+        "on_one_thread"
     }
 
+    /// Some of the rules change whether a column can be NULL.
     fn schema_check(&self) -> bool {
-        true
+        false
     }
 }

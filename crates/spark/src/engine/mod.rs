@@ -36,14 +36,17 @@ pub fn with_spark_rules(engine: SessionStateBuilder) -> SessionStateBuilder {
     let ours: [Arc<dyn OptimizerRule + Send + Sync>; 2] =
         [Arc::new(FilterPushdown), Arc::new(null_safe_joins::StrictKeys)];
     let guarded = rules.map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule));
-    let ours: [Arc<dyn PhysicalOptimizerRule + Send + Sync>; 2] =
-        [Arc::new(few_rows::Shuffles), Arc::new(late_values::ColumnPushdown)];
-    let physical = PhysicalOptimizer::new().rules.into_iter();
-    let physical = physical.map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule));
     engine
         .with_optimizer_rules(guarded.collect())
-        .with_physical_optimizer_rules(physical.collect())
+        .with_physical_optimizer_rules(vec![Arc::new(few_rows::OnOneThread(physical_rules()))])
         .with_query_planner(Arc::new(OwnSteps))
+}
+
+/// The rules for a plan that is spread over threads or tasks, however few its rows.
+pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
+    let ours = late_values::ColumnPushdown;
+    let rules = PhysicalOptimizer::new().rules.into_iter();
+    rules.map(|rule| if rule.name() == ours.name() { Arc::new(late_values::ColumnPushdown) } else { rule }).collect()
 }
 
 /// DataFusion's rule moves a filter that reads no column below an aggregate without keys, which then still gives a row.
