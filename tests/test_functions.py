@@ -65,3 +65,29 @@ def test_shuffle_gives_each_row_its_own_order(session):
 def test_a_pattern_cannot_hang_a_query(session):
     with pytest.raises(siltstone.SiltstoneError, match="SILTSTONE_PATTERN_TOO_SLOW"):
         column(session, r"SELECT repeat('a', 60 + id) RLIKE r'^(a+)+\1b' FROM range(1)")
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "repeat(concat('xy', id), 2000000000)",
+        "lpad(string(id), 2147483647, 'é')",
+        "format_string('x%2147483647s', id)",
+        "array_repeat(repeat(concat('x', id), 500000), 3000)",
+        "struct(id, repeat('x', 4000000))",
+    ],
+)
+def test_text_past_two_gigabytes_in_a_batch_is_refused(session, value):
+    with pytest.raises(siltstone.SiltstoneError, match="COLLECTION_SIZE_LIMIT_EXCEEDED"):
+        column(session, f"SELECT hash({value}) FROM range({4000 if 'struct' in value else 1})")
+
+
+def test_long_arrays_are_compared_as_sets(session):
+    # Comparing each item with each other one would take ten billion steps.
+    sizes = ", ".join(f"size(array_{name}(a, b))" for name in ("except", "intersect", "union"))
+    arrays = "SELECT sequence(id, 99999) a, sequence(id - 70000, 29999) b FROM range(1)"
+    assert column(session, f"SELECT array({sizes}) FROM ({arrays})") == [[70000, 30000, 170000]]
+
+
+def test_binary_is_reversed_by_its_bytes(session):
+    assert column(session, "SELECT hex(reverse(b)) FROM VALUES (x'CAFE01'), (NULL) t(b)") == ["01FECA", None]

@@ -113,7 +113,6 @@ def test_a_misspelt_setting_is_refused(key, session):
         ("spark.sql.caseSensitive", "true", "FALSE"),
         ("spark.sql.legacy.timeParserPolicy", "LEGACY", "corrected"),
         ("spark.sql.legacy.castComplexTypesToString.enabled", "true", "false"),
-        ("spark.sql.mapKeyDedupPolicy", "LAST_WIN", "EXCEPTION"),
         ("spark.sql.files.ignoreCorruptFiles", "true", "false"),
         ("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MILLIS", "TIMESTAMP_MICROS"),
         ("spark.sql.defaultCatalog", "lake", "spark_catalog"),

@@ -94,9 +94,6 @@ differences/commits_of_enabling_row_tracking:
 differences/commits_of_drop_feature:
   why: fewer commits
   3: {expect: {version: 5}}
-differences/zone_name_in_a_pattern:
-  why: not implemented
-  1: {error: SILTSTONE_UNSUPPORTED}
 ordering/after_other_operators:
   why: Spark refuses a window function in ORDER BY
   8: {expect: [[3], [4], [5], [6], [1], [2]]}
@@ -121,11 +118,9 @@ expression_edges/variants:
   why: text after the JSON value is refused on purpose
   21: {expect: [[null]]}
 expression_edges/regular_expressions:
-  why: not implemented, but for a repeated quantifier and an empty match inside an emoji
-  33: {error: INVALID_PARAMETER_VALUE}
+  why: a repeated quantifier is accepted, and no empty match lies inside an emoji
   37: {expect: [[true]]}
   41: {expect: [[2]]}
-  76: {error: INVALID_PARAMETER_VALUE}
 expression_edges/windows:
   why: Spark refuses a frame that reaches past its type
   29: {expect: [[-128, 1], [126, 2], [127, 2]]}
@@ -145,6 +140,9 @@ functions_json/from_json_partial_results:
 functions_json/to_json_options:
   why: an empty map of options is accepted
   7: {expect: [[1, '{"d":"2024-02-29","t":"2024-02-29T10:11:12.345+01:00","l":"2024-02-29T10:11:12.000","a":[1],"m":{"k":{"y":"é"}}}'], [2, null]]}
+functions_kernels/names_of_zones:
+  why: the session's zone is shown by its id
+  10: {expect: [['GMT+08:00']]}
 functions_text/text_to_numbers:
   why: Spark's try_to_number fails on this format
   8: {expect: [[1, null], [10, null], [11, null], [12, null], [13, null], [14, null], [15, null], [16, null], [17, null], [18, null], [19, null], [2, null], [20, null], [21, null], [22, null], [23, null], [24, null], [25, null], [26, null], [27, null], [3, null], [4, null], [5, null], [6, null], [7, null], [8, '0.5'], [9, null]]}
@@ -155,10 +153,9 @@ functions_text/masks_and_words:
   why: a NULL threshold gives NULL
   9: {expect: [[1, null], [2, null], [3, null], [4, null], [5, null]]}
 functions_text/java_patterns:
-  why: three patterns are refused, and a position counts characters
-  8: {error: SILTSTONE_UNSUPPORTED}
+  why: a back-reference under the flag i is refused, and an emoji is never cut in two
+  8: {expect: [[1, [pr, ic, 'e:', ' 1', '20', ' U', SD, ', ', '35', ' E', UR, '']], [10, [😀x, 😀1, '']], [2, [aa, ' b', 'b ', cd, ' é', é]], [3, ['']], [4, null], [5, [ca, me, lC, as, eW, or, d1, '']], [6, ['a,', '"b', ',c', '",', d]], [7, ['12', '34', '56', '7']], [8, [li, ne, "\n"]], [9, [a., "b\r\nAB ab"]]]}
   12: {error: SILTSTONE_UNSUPPORTED}
-  24: {error: INVALID_PARAMETER_VALUE}
   27: {expect: [[1, 'p#ice: 120 USD, 35 EUR'], [10, 😀#😀1], [2, a##bb cd éé], [3, ''], [4, null], [5, c##elCa#eWord1], [6, 'a#"b,c",d'], [7, 1#34567], [8, 'l#ne
 
         '], [9, "a#b\r\nAB a#"]]}

@@ -1,7 +1,7 @@
 //! What an expression may depend on besides its input.
 
 use serde::{Deserialize, Serialize};
-use siltstone_rules::settings::{ANSI, SIZE_OF_NULL, STORE_ASSIGNMENT_POLICY};
+use siltstone_rules::settings::{ANSI, MAP_KEY_POLICY, SIZE_OF_NULL, STORE_ASSIGNMENT_POLICY};
 use siltstone_rules::{Result, Settings};
 
 use crate::time::Zone;
@@ -14,6 +14,15 @@ pub struct Context {
     is_ansi: bool,
     has_legacy_size: bool,
     store_policy: StorePolicy,
+    repeated_key: RepeatedKey,
+}
+
+/// What becomes of a key that a map is given twice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum RepeatedKey {
+    Refused,
+    /// The key keeps its first place, and gets its last value.
+    LastWins,
 }
 
 /// How a value is cast to the type of the column that stores it.
@@ -38,6 +47,15 @@ impl Context {
                 "LEGACY" => StorePolicy::Legacy,
                 "STRICT" => StorePolicy::Strict,
                 _ => StorePolicy::Ansi,
+            },
+            repeated_key: match settings
+                .text(&MAP_KEY_POLICY)
+                .unwrap_or_default()
+                .trim()
+                .eq_ignore_ascii_case("LAST_WIN")
+            {
+                true => RepeatedKey::LastWins,
+                false => RepeatedKey::Refused,
             },
             ..Self::default()
         })
@@ -72,6 +90,10 @@ impl Context {
         self.store_policy
     }
 
+    pub(crate) fn repeated_key(&self) -> RepeatedKey {
+        self.repeated_key
+    }
+
     /// The same moment under the settings that a view was made with.
     pub fn under(self, zone: Zone, is_ansi: bool) -> Self {
         Self { zone, is_ansi, ..self }
@@ -91,6 +113,13 @@ impl Context {
 impl Default for Context {
     fn default() -> Self {
         let now = chrono::Utc::now().timestamp_micros();
-        Self { zone: Zone::UTC, now, is_ansi: true, has_legacy_size: true, store_policy: StorePolicy::Ansi }
+        Self {
+            zone: Zone::UTC,
+            now,
+            is_ansi: true,
+            has_legacy_size: true,
+            store_policy: StorePolicy::Ansi,
+            repeated_key: RepeatedKey::Refused,
+        }
     }
 }

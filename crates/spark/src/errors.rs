@@ -87,6 +87,7 @@ pub(crate) fn bad_parameter(function: &str, reason: impl Display) -> Error {
 
 pub(crate) fn result_too_large() -> Error {
     Error::new(Class::COLLECTION_SIZE_LIMIT_EXCEEDED, "a result is too large to hold in one batch of rows")
+        .with_help("a column holds up to 2 GB in a batch; make the values smaller, or take fewer rows at a time")
 }
 
 /// SQL that Spark has, or may have, and this planner lacks.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use chrono::{DateTime, Offset, TimeZone};
-use chrono_tz::{OffsetComponents, Tz};
+use chrono_tz::{OffsetComponents, TZ_VARIANTS, Tz};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use siltstone_rules::{Class, Error, Result};
 
@@ -114,6 +114,15 @@ impl Zone {
             return parse_offset(offset).map(|seconds| Self { rule: Rule::Fixed(seconds), prefix });
         }
         name.parse().ok().map(|region| Self::bare(Rule::Region(region)))
+    }
+
+    pub(crate) fn east_by(seconds: i64) -> Option<Self> {
+        (seconds.abs() <= 18 * 3600).then(|| Self::bare(Rule::Fixed(seconds)))
+    }
+
+    pub(crate) fn region_in_any_case(name: &str) -> Option<Self> {
+        let in_any_case = || TZ_VARIANTS.into_iter().find(|region| region.name().eq_ignore_ascii_case(name));
+        name.parse().ok().or_else(in_any_case).map(|region| Self::bare(Rule::Region(region)))
     }
 
     pub(crate) fn is_fixed(self) -> bool {

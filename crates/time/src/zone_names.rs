@@ -55,3 +55,23 @@ pub(crate) fn named_at_start(text: &str, length: Length) -> Option<(Zone, usize)
     };
     READABLE[length as usize].iter().find(|(name, _)| is_there(name)).map(|(name, zone)| (*zone, name.len()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Length, lines, named_at_start};
+    use crate::Zone;
+
+    #[test]
+    fn each_line_is_read_and_has_only_known_regions() {
+        assert_eq!(lines().count(), include_str!("zone_names.txt").lines().filter(|it| !it.starts_with('#')).count());
+        for region in lines().flat_map(|line| line[4].split(' ')) {
+            assert!(Zone::find_unambiguous(region).is_some(), "{region}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_spark_takes_for_another_zone_is_not_read() {
+        assert_eq!(named_at_start("cst)", Length::Short), Zone::find("America/Chicago").map(|zone| (zone, 3)));
+        assert_eq!(named_at_start("IST", Length::Short), None);
+    }
+}

@@ -78,6 +78,8 @@ settings! {
     STORE_ASSIGNMENT_POLICY = "spark.sql.storeAssignmentPolicy", "ANSI", OneOf(&["ANSI", "LEGACY", "STRICT"]);
     /// Whether `size(NULL)` is -1 while [`ANSI`] is off.
     SIZE_OF_NULL = "spark.sql.legacy.sizeOfNull", "true", Flag;
+    /// What becomes of a key that a map is given twice.
+    MAP_KEY_POLICY = "spark.sql.mapKeyDedupPolicy", "EXCEPTION", OneOf(&["EXCEPTION", "LAST_WIN"]);
     PARTITION_OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode", "STATIC", OneOf(&["STATIC", "DYNAMIC"]);
     MAX_RECORDS_PER_FILE = "spark.sql.files.maxRecordsPerFile", "0", Count;
     PARQUET_COMPRESSION = "spark.sql.parquet.compression.codec", "snappy", Text;

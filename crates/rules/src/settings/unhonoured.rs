@@ -31,7 +31,6 @@ const ALL: &[(&str, &[&str])] = unhonoured! {
         "json.enableExactStringParsing" = "true";
         "json.enablePartialResults" = "true";
         "jsonGenerator.ignoreNullFields" = "true";
-        "mapKeyDedupPolicy" = "EXCEPTION";
         "orderByOrdinal" = "true";
         "parser.escapedStringLiterals" = "false";
         "parser.quotedRegexColumnNames" = "false";

@@ -271,6 +271,8 @@ async fn functions_with_options_or_several_steps() {
         "make_time(i, i, n) + INTERVAL 1 HOUR, TIME'9:30' - time_from_seconds(f), try_to_time(s, 'HH')",
         "extract(SECOND FROM CAST(make_time(i, i, n) AS TIME(1))), make_timestamp(d, time_from_millis(i))",
         "time_diff('hour', time_trunc('minute', make_time(i, i, n)), TIME'9:30')",
+        "try_to_timestamp(s, 'yyyy'), unix_timestamp(date_format(t, 'yyyy z'), 'yyyy z'), try_element_at(a, 9)",
+        "concat_ws('-', a, s), str_to_map(s), array_except(a, array(1)), get_json_object(s, '$.k'), s LIKE s",
         "window(t, '2 hours', '1 hour')",
     ];
     for expression in expressions {

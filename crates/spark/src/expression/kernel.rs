@@ -35,6 +35,11 @@ impl Input {
         if self.array.len() == rows {
             return Ok(self.array.clone());
         }
+        // Arrow panics where the copies of a long text pass its offsets.
+        if self.array.to_data().get_slice_memory_size().is_ok_and(|size| size.saturating_mul(rows) > i32::MAX as usize)
+        {
+            return Err(crate::errors::result_too_large());
+        }
         ScalarValue::try_from_array(&self.array, 0).and_then(|value| value.to_array_of_size(rows)).planned()
     }
 }

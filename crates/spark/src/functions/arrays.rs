@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray, make_array};
-use arrow::buffer::NullBuffer;
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray};
+use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::DataType as Arrow;
-use siltstone_log::arrow_types::to_arrow_type;
+use siltstone_log::arrow_types::{to_arrow_fields, to_arrow_type};
 use siltstone_rules::DataType::{self, Integer};
 use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
@@ -17,6 +17,7 @@ use crate::expression::kernel::{Behaviour, Input, Kernel};
 use crate::expression::maker::Maker;
 use crate::expression::typed::{Typed, find_field};
 use crate::values::Value;
+use crate::values::children::masked;
 
 /// More items than this in one array would exhaust the memory before they reached Arrow's limit.
 const MOST_ITEMS: usize = 1 << 26;
@@ -159,19 +160,14 @@ pub(crate) fn field_of_each(structs: Typed, name: &str) -> Result<Typed> {
 
 /// A field of structs, which is NULL where the struct is.
 pub(super) fn field_of(structs: &ArrayRef, position: usize) -> Result<ArrayRef> {
-    let field = structs.as_struct().column(position);
-    if structs.null_count() == 0 || *field.data_type() == Arrow::Null {
-        return Ok(field.clone());
-    }
-    let nulls = NullBuffer::union(structs.nulls(), field.nulls());
-    field.to_data().into_builder().nulls(nulls).build().map(make_array).map_err(Error::wrap)
+    masked(structs.as_struct().column(position), structs.nulls())
 }
 
 /// Arrays of the same sizes as some arrays or maps, with a new item for each of theirs. No item is copied.
 pub(super) fn with_items(shapes: &ArrayRef, items: ArrayRef, result: &Arrow) -> Result<ArrayRef> {
     let Arrow::List(element) = result else { return Err(Error::internal("a result is no array")) };
     let offsets = shapes.as_map_opt().map_or_else(|| shapes.as_list::<i32>().offsets(), |maps| maps.offsets());
-    let offsets = arrow::buffer::OffsetBuffer::from_lengths(offsets.lengths());
+    let offsets = OffsetBuffer::from_lengths(offsets.lengths());
     Ok(Arc::new(ListArray::try_new(element.clone(), offsets, items, shapes.nulls().cloned()).map_err(Error::wrap)?))
 }
 
@@ -275,7 +271,7 @@ fn zipped(call: Call) -> Result<Typed> {
     let fields =
         call.type_of(0).as_struct().and_then(|arrays| arrays.fields.iter().map(item).collect::<Option<Vec<_>>>());
     let shape = StructType::new(fields.ok_or_else(|| call.unexpected(0, "a STRUCT of arrays"))?);
-    let fields = siltstone_log::arrow_types::to_arrow_fields(&shape);
+    let fields = to_arrow_fields(&shape);
     call.infallible_or_null(list(DataType::Struct(shape), false), move |rows| {
         let arrays = rows.array(0).as_struct().columns();
         let lists = arrays.iter().map(Rows::reader_of::<Items>).collect::<Result<Vec<_>>>()?;

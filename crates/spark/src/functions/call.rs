@@ -139,7 +139,7 @@ impl<'a> Call<'a> {
         behaviour: Behaviour,
         body: impl Fn(&[Input], usize) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Result<Typed> {
-        let settings = (self.zone(), self.context().is_ansi());
+        let settings = (self.zone(), self.context().is_ansi(), self.context().repeated_key());
         Ok(Kernel::new(self.name, self.maker, result, behaviour, body).variant(settings).call(self.arguments))
     }
 

@@ -57,8 +57,18 @@ pub(super) fn functions() -> Vec<Function> {
             let mut digits = Vec::new();
             rows.try_write(|out, text: &[u8]| {
                 digits.clear();
-                digits.extend(text.iter().filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte)));
-                LENIENT_BASE64.decode_vec(&digits, out).map_err(|error| bad_parameter("unbase64", error))
+                digits.extend(text.iter().filter(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte)));
+                // As in Java's MIME, any other character is skipped, and so is more padding than is needed.
+                let count = digits.iter().position(|byte| *byte == b'=').unwrap_or(digits.len());
+                let padding = &digits[count..];
+                let is_padded_well = padding.iter().all(|byte| *byte == b'=')
+                    && (count % 4 == 3 || (count % 4 == 2 && text.windows(2).any(|pair| pair == b"==")));
+                let decoded =
+                    (padding.is_empty() || is_padded_well).then(|| LENIENT_BASE64.decode_vec(&digits[..count], out));
+                decoded.and_then(Result::ok).ok_or_else(|| {
+                    bad_parameter("unbase64", format!("'{}' is not base64", shortened(&String::from_utf8_lossy(text))))
+                        .with_help("try_to_binary with the format base64 gives NULL for such a value")
+                })
             })
         }),
         Function::named("to_binary").alias("try_to_binary").takes([Text]).arguments(1..=2).planned_by(to_binary),

@@ -1,6 +1,5 @@
 //! Values as text by Java's formats: `format_string` and `format_number`.
 
-use datafusion_spark::function::string::format_string as format_string_of_times;
 use siltstone_rules::DataType::{self, Integer, String as Text};
 use siltstone_rules::Result;
 
@@ -23,11 +22,6 @@ fn format_string(call: Call) -> Result<Typed> {
     let call = call.cast_one(0, &Text)?;
     let nullable = call.get(0).nullable;
     let types: Vec<_> = call.arguments[1..].iter().map(|one| one.data_type.clone()).collect();
-    // Only DataFusion's has the fields for a time in milliseconds. It differs from Java's on other types.
-    let is_plain = types.iter().all(|kind| kind.is_integral() || kind.is_string());
-    if is_plain && call.get(0).value().is_some_and(|it| Template::new(it.text()).is_ok_and(|it| it.has_time_field())) {
-        return call.borrowed(format_string_of_times(), Text);
-    }
     let formatted = call.fallible(Text, move |rows| {
         let (template, mut templates) = (rows.reader::<&str>(0)?, Prepared::by(Template::new));
         let arguments = &rows.inputs[1..];

@@ -10,6 +10,7 @@ use siltstone_rules::{Class, Error, Result};
 
 use super::maps::{map_type, of_pairs};
 use super::{Body, Call, Function};
+use crate::context::RepeatedKey;
 use crate::expression::Typed;
 use crate::expression::conditions::is_not_null;
 use crate::expression::deferred::Deferred;
@@ -81,7 +82,16 @@ fn each_item(call: Call, lambdas: Lambdas) -> Result<Typed> {
         body = call.builder.boolean(body, call.name)?;
     }
     let (deferred, captured) = Deferred::new(&[body.expr], &parameters, &call.builder)?;
-    over_items(Call { arguments: [call.arguments, captured].concat(), ..call }, body.data_type, deferred)
+    let keeps_last = call.name == "transform_keys" && call.context().repeated_key() == RepeatedKey::LastWins;
+    let name = if keeps_last { LAST_KEYS_WIN } else { call.name };
+    over_items(Call { name, arguments: [call.arguments, captured].concat(), ..call }, body.data_type, deferred)
+}
+
+/// The kernel's name holds the setting, as nothing else of the session travels with it.
+const LAST_KEYS_WIN: &str = "transform_keys, keeping the last";
+
+fn with_keys(map: &Value, keys: Vec<Value>, repeated: RepeatedKey) -> Result<Value> {
+    of_pairs(keys.into_iter().zip(map.items().iter().map(|pair| pair.item(1).clone())), repeated)
 }
 
 /// The arguments are the collections, and then what the lambda captures. `body` is the type of its results.
@@ -104,9 +114,8 @@ pub(crate) fn over_items(call: Call, body: DataType, deferred: Arc<Deferred>) ->
         }),
         "exists" => (Boolean, |_, answers| Ok(decided_by(true, &answers))),
         "forall" => (Boolean, |_, answers| Ok(decided_by(false, &answers))),
-        "transform_keys" => (map_type(body, second, true)?, |map, keys| {
-            of_pairs(map.items().iter().zip(keys).map(|(pair, key)| Value::pair(key, pair.item(1).clone())))
-        }),
+        "transform_keys" => (map_type(body, second, true)?, |map, keys| with_keys(map, keys, RepeatedKey::Refused)),
+        LAST_KEYS_WIN => (map_type(body, second, true)?, |map, keys| with_keys(map, keys, RepeatedKey::LastWins)),
         "transform_values" | "map_zip_with" => (map_type(first, body, true)?, |map, values| {
             Ok(map.items().iter().zip(values).map(|(pair, value)| Value::pair(pair.item(0).clone(), value)).collect())
         }),

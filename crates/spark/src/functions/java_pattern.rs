@@ -192,6 +192,13 @@ mod tests {
     }
 
     #[test]
+    fn a_look_behind_that_cannot_be_spelt_out_is_refused() {
+        for pattern in [r"(?<=a\s*)b", r"(?<=x(a{1,2}))b", r"(?<=xa{0,20}b{0,20})c", r"(?<=\G.)\b"] {
+            assert!(JavaPattern::new(pattern).is_err(), "{pattern}");
+        }
+    }
+
+    #[test]
     fn backtracking_has_a_bound() {
         let error = JavaPattern::new(r"^(a+)+\1b").unwrap().is_match(&"a".repeat(64)).unwrap_err();
         assert_eq!(error.class(), "SILTSTONE_PATTERN_TOO_SLOW");

@@ -1,6 +1,6 @@
 //! Functions of maps.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, StructArray};
@@ -8,9 +8,10 @@ use siltstone_log::arrow_types::to_arrow_fields;
 use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
 use super::arrays::{across, field_of, list, with_items};
-use super::rows::{Entries, Items, Keys, Pick, Picks, Place, Row, Rows};
+use super::rows::{Entries, Items, Keys, Pick, Picks, Place, Row, Rows, null_key, repeated_key};
 use super::{Call, Function, MANY};
 use crate::coercion::common_type_of;
+use crate::context::RepeatedKey;
 use crate::errors::bad_parameter;
 use crate::expression::Typed;
 use crate::values::Value;
@@ -27,10 +28,11 @@ pub(super) fn functions() -> Vec<Function> {
 
             let result = map_type(key.clone(), value.clone(), side(1).any(|one| one.nullable))?;
             let types: Vec<_> = [key, value].into_iter().cycle().take(call.count()).collect();
-            let maps = call.cast(&types)?.fallible(result, |rows| {
+            let repeated = call.context().repeated_key();
+            let maps = call.cast(&types)?.fallible(result, move |rows| {
                 let side = |first: usize| rows.inputs.iter().skip(first).step_by(2);
                 let picks = |first| Picks::among(side(first).map(|input| input.array.clone()));
-                rows.fill(Entries::of(picks(0), picks(1)), |out, Row(row)| {
+                rows.fill(Entries::of(picks(0), picks(1), repeated), |out, Row(row)| {
                     out.keys.extend(across(side(0), row))?;
                     out.values.extend(across(side(1), row)).map(|()| true)
                 })
@@ -39,8 +41,9 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         Function::named("map_from_arrays").arguments(2..=2).planned_by(|call| {
             let result = map_type(call.element(0)?, call.element(1)?, true)?;
-            call.fallible(result, |rows| {
-                let entries = Entries::of(Picks::among([rows.items(0)?]), Picks::among([rows.items(1)?]));
+            let repeated = call.context().repeated_key();
+            call.fallible(result, move |rows| {
+                let entries = Entries::of(Picks::among([rows.items(0)?]), Picks::among([rows.items(1)?]), repeated);
                 rows.fill(entries, |out, (keys, values): (Items, Items)| match keys.len() == values.len() {
                     true => out.keys.extend(keys).and_then(|()| out.values.extend(values)).map(|()| true),
                     false => Err(bad_parameter("map_from_arrays", "the arrays differ in length")),
@@ -51,7 +54,7 @@ pub(super) fn functions() -> Vec<Function> {
             match call.element(0)?.as_struct().map(|entry| entry.fields.as_slice()) {
                 Some([key, value]) => {
                     let result = map_type(key.data_type.clone(), value.data_type.clone(), true)?;
-                    Ok(call.fallible(result, joined_entries)?.nullable_if(true))
+                    Ok(joined(call, result)?.nullable_if(true))
                 }
                 _ => Err(call.unexpected(0, "an ARRAY of pairs")),
             }
@@ -63,7 +66,7 @@ pub(super) fn functions() -> Vec<Function> {
             }
             let (call, common) = call.unified()?;
             call.entry(0)?;
-            call.fallible(common, joined_entries)
+            joined(call, common)
         }),
         Function::named("map_keys").arguments(1..=1).planned_by(|call| {
             let result = DataType::array(call.entry(0)?.0);
@@ -98,11 +101,16 @@ const KEY: usize = 0;
 const VALUE: usize = 1;
 
 /// One map of the entries of all arguments, which are maps or arrays of pairs. NULL if an argument or a pair is.
-fn joined_entries(rows: Rows) -> Result<ArrayRef> {
+fn joined(call: Call, result: DataType) -> Result<Typed> {
+    let repeated = call.context().repeated_key();
+    call.fallible(result, move |rows| joined_entries(rows, repeated))
+}
+
+fn joined_entries(rows: Rows, repeated: RepeatedKey) -> Result<ArrayRef> {
     let lists = rows.readers::<Items>(0)?;
     let pairs = (0..lists.len()).map(|position| rows.items(position)).collect::<Result<Vec<_>>>()?;
     let picks = |field| Picks::among(pairs.iter().map(|pairs| pairs.as_struct().column(field).clone()));
-    rows.fill(Entries::of(picks(KEY), picks(VALUE)), |out, Row(row)| {
+    rows.fill(Entries::of(picks(KEY), picks(VALUE), repeated), |out, Row(row)| {
         let mut arguments = lists.iter().zip(&pairs);
         if !arguments.all(|(list, pairs)| list(row).is_some_and(|mut list| list.all(|at| pairs.is_valid(at)))) {
             return Ok(false);
@@ -122,16 +130,17 @@ pub(super) fn map_type(key: DataType, value: DataType, value_contains_null: bool
     Ok(DataType::Map { key: Box::new(key), value: Box::new(value), value_contains_null })
 }
 
-pub(super) fn of_pairs(pairs: impl Iterator<Item = Value>) -> Result<Value> {
-    let mut keys = BTreeSet::new();
-    let checked = |pair: Value| match pair.item(0) {
-        Value::Null => Err(Error::new(Class::NULL_MAP_KEY, "a map's key cannot be NULL")),
-        key if !keys.insert(key.clone()) => {
-            Err(Error::new(Class::DUPLICATED_MAP_KEY, "a map would have the same key twice"))
+pub(super) fn of_pairs(pairs: impl Iterator<Item = (Value, Value)>, repeated: RepeatedKey) -> Result<Value> {
+    let (mut places, mut entries) = (BTreeMap::new(), Vec::new());
+    for (key, value) in pairs {
+        match *places.entry(key.clone()).or_insert(entries.len()) {
+            _ if key.is_null() => return Err(null_key()),
+            place if place == entries.len() => entries.push((key, value)),
+            place if repeated == RepeatedKey::LastWins => entries[place].1 = value,
+            _ => return Err(repeated_key()),
         }
-        _ => Ok(pair),
-    };
-    pairs.map(checked).collect()
+    }
+    Ok(entries.into_iter().map(|(key, value)| Value::pair(key, value)).collect())
 }
 
 /// The call with its map's keys and its second argument in one type.

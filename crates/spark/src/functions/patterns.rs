@@ -208,10 +208,11 @@ fn split<'t>(
 
 fn str_to_map(call: Call) -> Result<Typed> {
     let call = call.or_default(1, Typed::string(",")).or_default(2, Typed::string(":"));
-    let separators = call.prepared(2, JavaPattern::new)?;
+    let (separators, repeated) = (call.prepared(2, JavaPattern::new)?, call.context().repeated_key());
     matching(call, DataType::map(Text, Text), move |rows, mut patterns| {
         let mut separators = separators.clone();
-        rows.fill(Entries::of(Written::default(), Written::default()), |out, (text, between_entries, separator)| {
+        let entries = Entries::of(Written::default(), Written::default(), repeated);
+        rows.fill(entries, |out, (text, between_entries, separator)| {
             let separator = separators.get(separator)?;
             split(patterns.get(between_entries)?, text, -1, |entry| {
                 let (mut key, mut value) = (None, None);

@@ -12,8 +12,8 @@ use super::text::float_text;
 
 /// A path of `get_json_object`. Nothing for one that finds nothing in any text.
 pub fn path_of(text: &str) -> Option<Vec<Step>> {
-    let is_any_key = |step: &Step| matches!(step, Step::Key(key) if key == "*");
-    let path = parse_path(text).filter(|path| !text.contains("[\"") && !path.iter().any(is_any_key))?;
+    let finds_nothing = |step: &Step| matches!(step, Step::Key(key) if key == "*" || key.is_empty());
+    let path = parse_path(text).filter(|path| !text.contains("[\"") && !path.iter().any(finds_nothing))?;
     let trimmed = |step| if let Step::Key(key) = step { Step::Key(key.trim_start().to_owned()) } else { step };
     Some(path.into_iter().map(trimmed).collect())
 }
@@ -26,7 +26,23 @@ pub fn extract<'t>(reader: &mut JsonReader, text: &'t str, path: &[Step]) -> Opt
         return content_of_written(reader, written?);
     }
     let mut found = Vec::new();
-    reader.read(text, |json| collect(json, path, Style::Bare, &mut found))??.then(|| found.join(" ").into())
+    let json = reader.read(text, |json| collect(json, path, Style::Bare, &mut found))??.then(|| found.join(" "))?;
+    Some(if has_hits_escaped(path) { with_halves_escaped(json) } else { json }.into())
+}
+
+/// Whether the path has wildcards, and none that leaves out its brackets. Spark gathers the hits of that one as they are.
+fn has_hits_escaped(mut path: &[Step]) -> bool {
+    let (mut style, mut has_wildcard) = (Style::Bare, false);
+    loop {
+        (style, path) = match path {
+            [] => return has_wildcard,
+            [Step::Index(_), rest @ ..] if matches!(rest, [Step::Each, ..]) => (Style::Quoted, rest),
+            [Step::Each, Step::Each, rest @ ..] => (Style::Flattened, rest),
+            [Step::Each, ..] if style != Style::Quoted => return false,
+            [_, rest @ ..] => (style, rest),
+        };
+        has_wildcard |= style != Style::Bare;
+    }
 }
 
 /// The [`content`] of a value that [`JsonScanner`] has passed. Mostly that is written there already.
@@ -84,7 +100,7 @@ fn collect(json: Value, path: &[Step], style: Style, found: &mut Vec<String>) ->
     let (hits, text) = match (json.kind(), path) {
         (Kind::Array, []) if style == Style::Flattened => of_items(path, style)?,
         (_, []) if style == Style::Bare => (1, content(json)?),
-        (_, []) => (1, with_halves_escaped(respelt(json).ok().filter(|_| !json.has_broken_escape())?)),
+        (_, []) => (1, respelt(json).ok().filter(|_| !json.has_broken_escape())?),
         (Kind::Object, [Step::Key(key), rest @ ..]) => {
             // A member that is null counts as missing, and an item that is null does not.
             let named = json.fields().filter(|(name, value)| name == key && value.kind() != Kind::Null);

@@ -48,10 +48,6 @@ impl Template {
         Ok(Self { fields, end: written[done..].to_owned() })
     }
 
-    pub fn has_time_field(&self) -> bool {
-        self.fields.iter().any(|(_, field)| field.kind == 't')
-    }
-
     /// `argument` gives each by its position from 0.
     pub fn write<'a>(&self, out: &mut String, argument: impl Fn(usize) -> Option<(Value, &'a DataType)>) -> Result<()> {
         for (before, field) in &self.fields {
@@ -141,9 +137,13 @@ impl Field {
     }
 
     fn push(&self, out: &mut String, value: &Value, data_type: &DataType) -> Result<()> {
-        let mut push_cut = |text: &str| out.extend(text.chars().take(self.precision.unwrap_or(usize::MAX)));
+        let mut push_cut = |text: &str| match self.precision {
+            // Java counts in UTF-16, and half a character becomes a question mark.
+            Some(most) => out.extend(char::decode_utf16(text.encode_utf16().take(most)).map(|it| it.unwrap_or('?'))),
+            None => out.push_str(text),
+        };
         match (self.kind, value) {
-            ('t', _) => return Err(not_supported("%t in this format_string").with_help("use date_format")),
+            ('t', _) => return Err(not_supported("%t in format_string").with_help("use date_format")),
             ('b', Value::Null | Value::Bool(false)) => push_cut("false"),
             ('b', _) => push_cut("true"),
             (_, Value::Null) => push_cut("null"),

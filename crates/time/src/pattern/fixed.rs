@@ -26,6 +26,8 @@ impl FixedLayout {
         for piece in pieces {
             let start = layout.length;
             match *piece {
+                // A year that runs on into a fraction takes its digits.
+                Piece::Field('S', _) if start > 0 && layout.template.get(start - 1) == Some(&b'0') => return None,
                 Piece::Literal(sign) if sign.is_ascii() && !sign.is_ascii_digit() => {
                     *layout.template.get_mut(start)? = sign as u8;
                     layout.length += 1;
@@ -91,7 +93,7 @@ mod tests {
 
     #[test]
     fn it_agrees_with_the_general_rules() {
-        for written in ["yyyy-MM-dd HH:mm:ss", "yyyyMMddHHmmssSSS", "dd/MM/yyyy", "HH:mm'T'ss.SSSSSS", "MMdd", ""] {
+        for written in ["yyyy-MM-dd HH:mm:ss", "yyyyMMddHHmmss", "dd/MM/yyyy", "HH:mm'T'ss.SSSSSS", "MMddyyyy", ""] {
             let fixed = Pattern::new(written).unwrap();
             assert!(fixed.layout.is_some(), "{written}");
             let general = Pattern { layout: None, ..fixed.clone() };

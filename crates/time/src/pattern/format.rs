@@ -106,7 +106,7 @@ fn push_field(out: &mut String, letter: char, count: usize, local: i64, date: Ci
     push_number(out, amount, count);
 }
 
-pub(super) fn push_offset(out: &mut String, letter: char, count: usize, offset: i64) {
+fn push_offset(out: &mut String, letter: char, count: usize, offset: i64) {
     let (letter, count) = match (letter, count) {
         ('Z', 4) => ('O', 4),
         ('Z', 5) => ('X', 5),

@@ -3,6 +3,7 @@
 mod fixed;
 mod format;
 mod read;
+mod read_zone;
 
 use std::iter::Peekable;
 use std::str::Chars;

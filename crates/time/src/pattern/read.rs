@@ -1,9 +1,10 @@
 //! Reads a date or a time by a pattern: strictly as Spark's functions do, or leniently for files.
 
-use super::format::{push_offset, spelt};
+use super::format::spelt;
+use super::read_zone::read_zone;
 use super::{MONTHS, Pattern, Piece, WEEKDAYS};
 use crate::parse::Cursor;
-use crate::zone_names::{Length, named_at_start};
+
 use crate::{Civil, DAY, HOUR, MINUTE, SECOND, Zone, weekday};
 
 /// The letters that give a number. `S` gives nanoseconds.
@@ -43,10 +44,12 @@ impl Pattern {
 
 impl Piece {
     /// The digits that this piece needs, which a number just before it must leave: `yyyyMMdd`.
-    fn fixed_digits(&self) -> Option<usize> {
+    fn fixed_digits(&self, is_lenient: bool) -> Option<usize> {
         match self {
-            Self::Field('M' | 'L' | 'd' | 'H' | 'h' | 'k' | 'K' | 'm' | 's', 2) => Some(2),
-            Self::Field('y' | 'S' | 'D', count @ 2..) => Some(*count),
+            Self::Field('y' | 'M' | 'L' | 'd' | 'H' | 'h' | 'k' | 'K' | 'm' | 's', 2) => Some(2),
+            Self::Field('y' | 'S' | 'D', count @ 2..) if is_lenient => Some(*count),
+            // The others may be shorter or longer in Spark, which therefore cannot read `yyyyMMddHHmmssSSS`.
+            Self::Field('S', count @ 1) | Self::Field('D', count @ 3) if !is_lenient => Some(*count),
             _ => None,
         }
     }
@@ -88,13 +91,13 @@ impl PartialReading<'_> {
                         *self = ahead;
                     }
                 }
-                (Piece::Field(letter @ ('X' | 'x' | 'Z' | 'O' | 'V'), count), _) => {
-                    self.zone = Some(self.read_zone(*letter, *count)?);
+                (Piece::Field(letter @ ('X' | 'x' | 'Z' | 'O' | 'V' | 'z'), count), _) => {
+                    self.zone = Some(self.zone(*letter, *count)?);
                 }
-                (Piece::Field('z', count), _) => self.zone = Some(self.read_zone_name(*count)?),
+
                 (Piece::ZoneName(_), _) => return None,
                 (Piece::Field(letter, count), _) => {
-                    let reserved = later.iter().map_while(Piece::fixed_digits).sum();
+                    let reserved = later.iter().map_while(|piece| piece.fixed_digits(self.is_lenient)).sum();
                     self.field(if *letter == 'L' { 'M' } else { *letter }, *count, reserved)?;
                 }
             }
@@ -134,10 +137,11 @@ impl PartialReading<'_> {
         if self.is_lenient {
             self.rest.0 = self.rest.0.trim_start();
         }
+        let has_plus = self.rest.0.starts_with('+');
         let widest = if letter == 'D' { 3 } else { 2 };
         let (least, most) = match (letter, count) {
             ('y', 2) => (2, 2),
-            ('y', 4..) if !self.rest.0.starts_with(['+', '-']) => (count, count),
+            ('y', 4..) if self.is_lenient && !self.rest.0.starts_with(['+', '-']) => (count, count),
             ('y', _) => (count, 9),
             _ if self.is_lenient => (if reserved == 0 { 1 } else { count }, widest),
             (_, 1) => (1, 9),
@@ -150,39 +154,21 @@ impl PartialReading<'_> {
         };
         let available = Cursor(self.rest.0).digits().len().saturating_sub(reserved);
         let digits = self.rest.digits_up_to(available.clamp(least, most));
-        Some(century + sign * digits.parse::<i64>().ok().filter(|_| digits.len() >= least)?)
+        let size = digits.parse::<i64>().ok().filter(|_| digits.len() >= least)?;
+        // A year has a plus just if it is longer than a pattern of four letters or more, and there is no -0.
+        let has_right_sign = if sign < 0 { size > 0 } else { has_plus == (count >= 4 && digits.len() > count) };
+        (self.is_lenient || has_right_sign).then_some(century + sign * size)
     }
 
-    fn read_zone(&mut self, letter: char, count: usize) -> Option<Zone> {
-        let text = if self.is_lenient { self.rest.0.trim_start() } else { self.rest.0 };
+    fn zone(&mut self, letter: char, count: usize) -> Option<Zone> {
+        if !self.is_lenient {
+            return read_zone(&mut self.rest, letter, count);
+        }
+        let text = self.rest.0.trim_start();
         let belongs = |c: char| c.is_ascii_alphanumeric() || "+-:/_".contains(c);
         let name;
         (name, self.rest.0) = text.split_at(text.find(|c| !belongs(c)).unwrap_or(text.len()));
-        if self.is_lenient {
-            return if name == "z" { Some(Zone::UTC) } else { Zone::find_unambiguous(name) };
-        }
-        let zone = Zone::find(name)?;
-        // An offset must be spelt as the pattern would print it, but zero may be in digits.
-        let prints = |letter: char| {
-            let mut printed = String::new();
-            push_offset(&mut printed, letter, count, zone.offset_at(0) / SECOND);
-            printed == name
-        };
-        (letter == 'V' || prints(letter) || (letter == 'X' && prints('x'))).then_some(zone)
-    }
-
-    /// A name, a region, or an offset with colons.
-    fn read_zone_name(&mut self, count: usize) -> Option<Zone> {
-        let text = self.rest.0;
-        let id = &text[..text.find(|c: char| !c.is_ascii_alphanumeric() && !"+-:/_".contains(c)).unwrap_or(text.len())];
-        let offset = id.trim_start_matches(char::is_alphabetic);
-        let is_in_full = offset.is_empty() || (offset.contains(':') && offset.len().is_multiple_of(3));
-        let by_id = Zone::find_unambiguous(id).or_else(|| Zone::find_unambiguous(&id.to_ascii_uppercase()));
-        let by_id = by_id.filter(|zone| !zone.is_fixed() || is_in_full).map(|zone| (zone, id.len()));
-        let (zone, length) =
-            [by_id, named_at_start(text, Length::of(count))].into_iter().flatten().max_by_key(|it| it.1)?;
-        self.rest.0 = &text[length..];
-        Some(zone)
+        if name == "z" { Some(Zone::UTC) } else { Zone::find_unambiguous(name) }
     }
 
     /// Fills in what the pattern left out, and refuses fields that contradict each other.
@@ -203,7 +189,14 @@ impl PartialReading<'_> {
         let date = Civil::of(days);
         let half_day = get('h').or(get('K')).unwrap_or(0) % 12 + 12 * get('a').unwrap_or(0);
         let hour = get('H').or(get('k')).unwrap_or(half_day) % 24;
-        let found = [('M', date.month), ('d', date.day), ('E', weekday(days)), ('a', hour / 12)];
+        let found = [
+            ('M', date.month),
+            ('d', date.day),
+            ('E', weekday(days)),
+            ('a', hour / 12),
+            ('K', hour % 12),
+            ('h', (hour + 11) % 12 + 1),
+        ];
         let agrees = date.year == year && found.into_iter().all(|(letter, amount)| within((letter, amount, amount)));
         let micros = hour * HOUR + get('m').unwrap_or(0) * MINUTE + get('s').unwrap_or(0) * SECOND;
         let nanos = "aHkhKmsS".chars().find_map(get).map(|_| micros * 1000 + get('S').unwrap_or(0));

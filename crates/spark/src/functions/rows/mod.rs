@@ -9,6 +9,7 @@
 //! A row with a NULL argument is NULL, and is not computed, unless that parameter is an `Option`.
 
 mod arguments;
+mod entries;
 mod items;
 mod prepared;
 mod results;
@@ -21,9 +22,10 @@ use arrow::datatypes::DataType as Arrow;
 use siltstone_rules::{Class, Error, Result};
 
 pub(super) use self::arguments::{Argument, Arguments, Items, Place, Row};
+pub(super) use self::entries::{Entries, null_key, repeated_key};
 pub(super) use self::items::{Keys, Pick, Picks, Seen};
 pub(super) use self::prepared::Prepared;
-pub(super) use self::results::{Buffer, Cell, Entries, Lists, Sink, Written, append, ensure_room};
+pub(super) use self::results::{Buffer, Cell, Lists, Sink, Written, append, ensure_room};
 use crate::expression::kernel::Input;
 
 /// The arguments of one call for one batch, and what is asked of its results.

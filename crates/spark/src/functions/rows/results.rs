@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayData, ArrayRef, BinaryArray, BooleanArray, IntervalMonthDayNanoArray, ListArray, MapArray,
-    NullBufferBuilder, StringArray, StructArray, make_array,
+    ArrayData, ArrayRef, BinaryArray, BooleanArray, IntervalMonthDayNanoArray, ListArray, NullBufferBuilder,
+    StringArray, make_array,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{DataType as Arrow, IntervalMonthDayNano};
-use siltstone_rules::{Class, Error, Result};
+use siltstone_rules::{Error, Result};
 
-use super::{Keys, Seen, misread};
+use super::misread;
 use crate::errors::result_too_large;
 
 /// More items than this in the arrays of one batch would exhaust the memory before they reached Arrow's limit.
@@ -230,7 +230,7 @@ impl<S: Sink> Lists<S> {
         items.into_iter().try_for_each(|item| self.push(item))
     }
 
-    fn into_parts(mut self, item_type: &Arrow) -> Result<(OffsetBuffer<i32>, ArrayRef)> {
+    pub(super) fn into_parts(mut self, item_type: &Arrow) -> Result<(OffsetBuffer<i32>, ArrayRef)> {
         Ok((OffsetBuffer::new(self.offsets.into()), self.items.finish(self.item_nulls.finish(), item_type)?))
     }
 }
@@ -253,43 +253,5 @@ impl<S: Sink> Sink for Lists<S> {
         let Arrow::List(element) = data_type else { return Err(misread()) };
         let (offsets, items) = self.into_parts(element.data_type())?;
         Ok(Arc::new(ListArray::try_new(element.clone(), offsets, items, nulls).map_err(Error::wrap)?))
-    }
-}
-
-/// Maps. One with a NULL key, or with a key twice, is refused.
-pub(crate) struct Entries<S> {
-    pub keys: Lists<S>,
-    pub values: Lists<S>,
-}
-
-impl<S: Sink> Entries<S> {
-    pub fn of(keys: S, values: S) -> Self {
-        Self { keys: Lists::of(keys), values: Lists::of(values) }
-    }
-}
-
-impl<S: Sink> Sink for Entries<S> {
-    fn end_value(&mut self, is_present: bool) -> Result<()> {
-        self.keys.end_value(is_present).and_then(|()| self.values.end_value(is_present))
-    }
-
-    fn finish(self, nulls: Option<NullBuffer>, data_type: &Arrow) -> Result<ArrayRef> {
-        let Arrow::Map(entry, is_sorted) = data_type else { return Err(misread()) };
-        let Arrow::Struct(fields) = entry.data_type() else { return Err(misread()) };
-        let (offsets, keys) = self.keys.into_parts(fields[0].data_type())?;
-        let (_, values) = self.values.into_parts(fields[1].data_type())?;
-        if keys.logical_null_count() > 0 {
-            return Err(Error::new(Class::NULL_MAP_KEY, "a map's key cannot be NULL"));
-        }
-        let comparable = Keys::of(&keys)?;
-        let mut seen = Seen::default();
-        for ends in offsets.windows(2).filter(|ends| ends[1] - ends[0] > 1) {
-            seen.clear();
-            if !comparable.within(ends[0] as usize..ends[1] as usize).all(|key| seen.insert(key)) {
-                return Err(Error::new(Class::DUPLICATED_MAP_KEY, "a map would have the same key twice"));
-            }
-        }
-        let entries = StructArray::try_new(fields.clone(), vec![keys, values], None).map_err(Error::wrap)?;
-        Ok(Arc::new(MapArray::try_new(entry.clone(), offsets, entries, nulls, *is_sorted).map_err(Error::wrap)?))
     }
 }
