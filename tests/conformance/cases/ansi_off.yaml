@@ -450,3 +450,14 @@
     expect:
     - [int]
   recorded: true
+
+- name: text and numbers can be true
+  steps:
+  - set: {spark.sql.ansi.enabled: 'false'}
+  - query: SELECT i IS TRUE a, i IS NOT FALSE b, s IS FALSE c, s IS NOT TRUE d FROM VALUES (1, 'no'), (2, 'x'), (0, 'yes'), (NULL, NULL) v(i, s)
+    expect:
+    - [false, false, false, false]
+    - [false, true, false, true]
+    - [false, true, false, true]
+    - [true, true, true, true]
+  recorded: true

@@ -174,3 +174,10 @@
     expect:
     - [40.73333333333333, 122.19999999999999, 1.0]
   recorded: true
+
+- name: text, NULL and timestamps as decimals
+  steps:
+  - query: SELECT CAST(m AS DECIMAL(20, 6)) a, CAST(s AS DECIMAL(4, 1)) b, ceil('1.25', 1) c, typeof(floor(s, -1)) d, typeof(NULL / 1.5) e, typeof(1.5 / NULL) f, typeof(nanvl(1F, NULL)) g, typeof(m + NULL) h FROM VALUES (TIMESTAMP'9999-12-31 00:00:00.123456', '１２.５') v(m, s)
+    expect:
+    - ['253402214400.123456', '12.5', '1.3', 'decimal(21,0)', double, 'decimal(8,6)', float, timestamp]
+  recorded: true

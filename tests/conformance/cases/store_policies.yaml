@@ -13,6 +13,7 @@
   - write: {query: 'SELECT 8 k, 300 y, 1234.5 d', call: insertInto, to: t, mode: append, format: delta}
     error: CAST_OVERFLOW_IN_TABLE_INSERT
   - writeTo: {query: 'SELECT 9 k, 300 y, 1234.5 d', call: append, to: t}
+    error: CAST_OVERFLOW_IN_TABLE_INSERT
   - {sql: UPDATE t SET y = k + 200 WHERE k = 1, error: DELTA_CAST_OVERFLOW_IN_TABLE_WRITE}
   - {sql: UPDATE t SET d = 'x' WHERE k = 1, error: CAST_INVALID_INPUT}
   - {sql: 'MERGE INTO t USING (SELECT 10 k, 1e10 y, ''x'' d) s ON t.k = s.k WHEN NOT MATCHED THEN INSERT *', error: DELTA_CAST_OVERFLOW_IN_TABLE_WRITE}

@@ -228,7 +228,16 @@ impl<'a> Binder<'a> {
         let truth = |operand, test: fn(Expr) -> Expr| {
             Ok(Typed::condition(test(self.builder.boolean(operand, "IS")?.expr), false))
         };
+        let is_flag = matches!(operand.data_type, DataType::Boolean | DataType::Null);
         match operator {
+            // With ANSI off, text and numbers can equal a BOOLEAN.
+            Unary::IsTrue | Unary::IsNotTrue | Unary::IsFalse | Unary::IsNotFalse
+                if !is_flag && !self.builder.context.is_ansi() =>
+            {
+                let flag = Typed::literal(matches!(operator, Unary::IsTrue | Unary::IsNotTrue), DataType::Boolean)?;
+                let is_negated = matches!(operator, Unary::IsNotTrue | Unary::IsNotFalse);
+                Ok(not_if(is_negated, self.binary(operand, Binary::NullSafeEqual, flag)?))
+            }
             Unary::Not => Ok(not_if(true, self.builder.boolean(operand, "NOT")?)),
             Unary::Minus => self.apply("negative", vec![operand]),
             Unary::Plus => self.apply("positive", vec![operand]),

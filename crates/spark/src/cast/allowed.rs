@@ -80,7 +80,7 @@ fn is_up_cast(from: &DataType, to: &DataType) -> bool {
     let rank = |kind: &DataType| [Byte, Short, Integer, Long, Float, Double].iter().position(|it| it == kind);
     match (from, to, decimal::shape(from).zip(decimal::shape(to))) {
         (_, Decimal { .. }, Some(((p1, s1), (p2, s2)))) => p1 - s1 <= p2 - s2 && s1 <= s2,
-        (Decimal { .. }, _, Some(((p1, s1), (p2, _)))) => s1 == 0 && p1 < p2.min(19),
+        (Decimal { .. }, _, Some(((p1, s1), (p2, _)))) => s1 == 0 && p1 < p2,
         (Timestamp, Long, _) | (Long, Timestamp, _) => true,
         (_, Date, _) => from == to,
         (DataType::Time { precision: from }, DataType::Time { precision: to }, _) => from <= to,

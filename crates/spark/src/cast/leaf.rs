@@ -138,7 +138,7 @@ impl<'a> LeafCast<'a> {
             Leaf::Whole(number) => of_whole(number),
             Leaf::Decimal(unscaled) => of_exact(Exact::new(unscaled, self.scale)),
             Leaf::Float(number) => of_float(number),
-            Leaf::Time(instant) if *self.from == DataType::Timestamp => of_float(seconds(instant)),
+            Leaf::Time(instant) if *self.from == DataType::Timestamp => of_float(instant as f64 / SECOND as f64),
             Leaf::Time(_) => return Err(Unfit::Meaningless),
         };
         Ok(number.into())
@@ -149,19 +149,22 @@ impl<'a> LeafCast<'a> {
         let of_unscaled = |unscaled: i128, places: i32| {
             rescaled(unscaled, i32::from(scale) - places, Rounding::HalfUp).filter(|result| fits(*result, precision))
         };
-        let of_float = |number: f64| {
-            let exact = Exact::rounded_float(number, scale.into(), Rounding::HalfUp).ok_or(Unfit::Meaningless);
-            exact.map(|exact| exact.fit(precision, scale))
-        };
         let unscaled = match leaf {
-            Leaf::Text(text) => Exact::parse(trim_blanks(text)).ok_or(Unfit::Malformed)?.fit(precision, scale),
+            Leaf::Text(text) => {
+                let exact =
+                    Exact::parse(trim_blanks(text)).or_else(|| Exact::parse(&with_ascii_digits(trim_blanks(text))?));
+                exact.ok_or(Unfit::Malformed)?.fit(precision, scale)
+            }
             Leaf::Whole(number) => of_unscaled(number.into(), 0),
             Leaf::Decimal(unscaled) => of_unscaled(unscaled, self.scale),
-            Leaf::Float(number) => of_float(number)?,
+            Leaf::Float(number) => Exact::rounded_float(number, scale.into(), Rounding::HalfUp)
+                .ok_or(Unfit::Meaningless)?
+                .fit(precision, scale),
             Leaf::Time(time) => match self.from {
                 DataType::Time { .. } => of_unscaled(time.into(), 9),
-                DataType::Timestamp => of_float(seconds(time))?,
-                DataType::Interval { last: IntervalUnit::Second, .. } => of_unscaled(time.into(), 6),
+                DataType::Timestamp | DataType::Interval { last: IntervalUnit::Second, .. } => {
+                    of_unscaled(time.into(), 6)
+                }
                 DataType::Interval { last, .. } => of_unscaled((time / interval::size(*last)).into(), 0),
                 _ => return Err(Unfit::Meaningless),
             },
@@ -225,10 +228,6 @@ fn to_time_of_day(leaf: Leaf, precision: u8) -> Result<i64, Unfit> {
     }
 }
 
-fn seconds(instant: i64) -> f64 {
-    instant as f64 / SECOND as f64
-}
-
 /// As in Java, 2^63 still counts as the largest BIGINT.
 fn whole_part(number: f64) -> Result<i64, Unfit> {
     if number.abs() <= i64::MAX as f64 { Ok(number as i64) } else { Err(Unfit::Overflow) }
@@ -238,6 +237,18 @@ fn whole_part(number: f64) -> Result<i64, Unfit> {
 fn before_point(text: &str) -> Option<i64> {
     let (whole, _) = text.split_once('.').filter(|(_, places)| places.bytes().all(|digit| digit.is_ascii_digit()))?;
     if matches!(whole, "" | "-" | "+") { Some(0) } else { whole.parse().ok() }
+}
+
+/// Java reads a decimal in the digits of any script, though no other number.
+#[cold]
+fn with_ascii_digits(text: &str) -> Option<String> {
+    const ZEROS: [u32; 36] = [
+        0x660, 0x6F0, 0x7C0, 0x966, 0x9E6, 0xA66, 0xAE6, 0xB66, 0xBE6, 0xC66, 0xCE6, 0xD66, 0xDE6, 0xE50, 0xED0, 0xF20,
+        0x1040, 0x1090, 0x17E0, 0x1810, 0x1946, 0x19D0, 0x1A80, 0x1A90, 0x1B50, 0x1BB0, 0x1C40, 0x1C50, 0xA620, 0xA8D0,
+        0xA900, 0xA9D0, 0xA9F0, 0xAA50, 0xABF0, 0xFF10,
+    ];
+    let digit = |c: char| ZEROS.iter().find_map(|zero| char::from_digit(u32::from(c).checked_sub(*zero)?, 10));
+    (!text.is_ascii()).then(|| text.chars().map(|c| digit(c).unwrap_or(c)).collect())
 }
 
 /// Java also reads a type suffix, as in `1.5f`.

@@ -113,6 +113,7 @@ impl Operation {
             other => other.clone(),
         };
         let operands = match common_type(&as_number(&left), &as_number(&right), context) {
+            Some(DataType::Decimal { .. }) if self == Divide && left.data_type == DataType::Null => DataType::Double,
             Some(common @ DataType::Decimal { .. }) => {
                 return decimals::apply(self, overflow, [left, right], &common, context);
             }

@@ -30,15 +30,14 @@ pub(super) fn apply(
     let sign = if operation == Subtract { -1 } else { 1 };
     let maker = Maker::Arithmetic(operation, on_overflow, *context);
     let is_ansi = context.is_ansi();
-    let reads_days = if is_ansi { operation == Add } else { right.scalar().is_some() };
     match (operation, &left.data_type.clone(), &right.data_type.clone()) {
         (Add, a, b) if !is_datetime(a) && (is_datetime(b) || (is_interval(a) && *b == String)) => {
             apply(Add, on_overflow, right, left, context)
         }
         (Multiply, a, b) if is_factor(a) && is_interval(b) => apply(Multiply, on_overflow, right, left, context),
         (Add, a, Null) if is_datetime(a) => apply(Add, on_overflow, left, Typed::null(DAY_TO_SECOND)?, context),
-        (Add | Subtract, Date, b) if is_days(b) || (*b == String && reads_days) => {
-            let days = right.converted(&DataType::Integer, &context.with_ansi(true))?;
+        (Add | Subtract, Date, b) if is_days(b) || (*b == String && operation == Add && is_ansi) => {
+            let days = right.converted(&DataType::Integer, context)?;
             Ok(row_by_row(operation.symbol(), maker, vec![left, days], Date, move |v| {
                 date(Some(v[0].int() + sign * v[1].int()))
             }))

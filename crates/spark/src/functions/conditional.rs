@@ -56,11 +56,12 @@ pub(super) fn functions() -> Vec<Function> {
             Ok(flags?.nullable_if(false))
         }),
         Function::named("nanvl").arguments(2..=2).planned_by(|call| {
-            let result = if call.arguments.iter().all(|one| one.data_type == DataType::Float) {
-                DataType::Float
-            } else {
-                Double
-            };
+            let result =
+                if call.type_of(0) == DataType::Float && matches!(call.type_of(1), DataType::Float | DataType::Null) {
+                    DataType::Float
+                } else {
+                    Double
+                };
             call.cast(std::slice::from_ref(&result))?.by_batch(result, Behaviour::Infallible, |inputs, rows| {
                 let [value, otherwise] = both(inputs, rows)?;
                 zip(&is_nan(&value)?, &otherwise, &value).map_err(Error::wrap)

@@ -66,11 +66,15 @@ fn round(call: Call, rounding: Rounding) -> Result<Typed> {
 }
 
 fn towards(call: Call, rounding: Rounding, float: fn(f64) -> f64) -> Result<Typed> {
-    let (call, kind) = numeric(call)?;
     if call.count() == 2 {
-        let (precision, scale) = decimal::shape(&kind).unwrap_or(if kind == Float { (14, 7) } else { (30, 15) });
+        let (precision, scale) = match call.type_of(0) {
+            Float => (14, 7),
+            Double => (30, 15),
+            other => decimal::shape(&other).unwrap_or((MAX_PRECISION, 18)),
+        };
         return round(call.cast_one(0, &Decimal { precision, scale })?, rounding);
     }
+    let (call, kind) = numeric(call)?;
     match kind {
         Decimal { scale: 0, .. } | Long => Ok(call.get(0)),
         Decimal { precision, scale } => {

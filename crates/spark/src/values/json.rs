@@ -40,7 +40,10 @@ pub fn to_json(value: &Value, data_type: &DataType, zone: Zone) -> Result<String
         DataType::Timestamp => time("yyyy-MM-dd'T'HH:mm:ss.SSSXXX", zone),
         DataType::TimestampNtz => time("yyyy-MM-dd'T'HH:mm:ss.SSS", Zone::UTC),
         // A variant's decimals lose their trailing zeros. These keep them.
-        DataType::Decimal { .. } => scientific_if_tiny(value, data_type, zone),
+        DataType::Decimal { .. } => {
+            let mut writer = super::text::TextWriter { text: String::new(), zone, is_legacy: true };
+            writer.write(value, data_type).map(|()| writer.text)
+        }
         _ => leaf(value, data_type, zone),
     }
 }
@@ -73,18 +76,6 @@ pub(crate) fn key_text(key: &Value, data_type: &DataType, zone: Zone) -> Result<
         }
         _ => to_text(key, data_type, zone),
     }
-}
-
-/// Java writes a decimal below a millionth with an exponent.
-fn scientific_if_tiny(value: &Value, data_type: &DataType, zone: Zone) -> Result<String> {
-    let digits = value.unscaled().unsigned_abs().to_string();
-    let exponent = digits.len() as i32 - 1 - i32::from(super::decimal::scale_of(data_type));
-    if exponent >= -6 {
-        return to_text(value, data_type, zone);
-    }
-    let (first, rest) = digits.split_at(1);
-    let (sign, point) = (if value.unscaled() < 0 { "-" } else { "" }, if rest.is_empty() { "" } else { "." });
-    Ok(format!("{sign}{first}{point}{rest}E{exponent}"))
 }
 
 pub(crate) fn leaf(value: &Value, data_type: &DataType, zone: Zone) -> Result<String> {

@@ -27,7 +27,7 @@ pub fn to_text(value: &Value, data_type: &DataType, zone: Zone) -> Result<String
 pub struct TextWriter {
     pub text: String,
     pub zone: Zone,
-    /// With ANSI off, a tiny decimal has an exponent.
+    /// With ANSI off, and in JSON, a tiny decimal has an exponent.
     pub is_legacy: bool,
 }
 
