@@ -101,12 +101,11 @@ fn by_position(all: Aggregation, call: Call, keep: Keep) -> Result<Typed> {
 }
 
 fn collected(all: Aggregation, call: Call) -> Result<Typed> {
-    let distinct = all.distinct;
-    let list = Aggregation { distinct: false, ..all }.where_present(&call.get(0)).keep(Keep::All, call.get(0))?;
+    let keep = if all.distinct { Keep::Distinct } else { Keep::All };
+    let list = Aggregation { distinct: false, ..all }.where_present(&call.get(0)).keep(keep, call.get(0))?;
     // A correlated subquery gives NULL where no row matches.
     let none = Typed::literal(Value::List(Vec::new()), list.data_type.clone())?;
-    let list = call.apply("coalesce", vec![list, none])?;
-    if distinct { call.apply("array_distinct", vec![list]) } else { Ok(list) }
+    call.apply("coalesce", vec![list, none])
 }
 
 impl Aggregation<'_> {

@@ -14,7 +14,8 @@ use siltstone_rules::DataType::{self, Double, Long};
 use siltstone_rules::{Class, Error, Result};
 
 use super::aggregates::Aggregation;
-use super::fold::{Keep, counted, list_of};
+use super::fold::Keep;
+use super::kept_values::{counted, list_of};
 use super::{Call, Function};
 
 use crate::expression::Typed;

@@ -1,13 +1,10 @@
 //! Aggregates that keep a few values, for what DataFusion's own compute differently or with other Arrow types.
 
-use std::cmp::Ordering;
-use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, ListArray};
-use arrow::buffer::OffsetBuffer;
-use arrow::compute::{concat, filter};
+use arrow::array::ArrayRef;
+use arrow::compute::concat;
 use arrow::datatypes::DataType as Arrow;
 use datafusion::common::{ScalarValue, internal_err};
 use datafusion::error::Result as EngineResult;
@@ -18,10 +15,10 @@ use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Result};
 
 use super::distinct_counts::Registers;
-use super::moments::Moments;
+use super::kept_values::{DistinctValues, KeptValues};
 use super::quantile_summary::QuantileSummary;
-use crate::errors::external;
-use crate::values::{Reader, Value, build_array, build_scalar};
+
+
 
 /// What is kept of a group's values. The aggregate gives it as an array.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,9 +31,11 @@ pub(super) enum Keep {
     LeastKeys(usize),
     GreatestKeys(usize),
     All,
-    /// Of DOUBLEs.
+/// Each value once.
+Distinct,
+/// Of DOUBLEs.
     Product,
-    /// The [`Moments`] of DOUBLEs.
+    /// The [`Moments`](super::moments::Moments) of DOUBLEs.
     Moments,
     /// The [`Registers`] of hashes, picked by so many bits.
     Registers(u8),
@@ -65,7 +64,7 @@ impl Fold {
 
     /// Whether the result depends on the order of the rows.
     pub(crate) fn follows_order(&self) -> bool {
-        matches!(self.keep, Keep::First | Keep::Last | Keep::LeastKeys(_) | Keep::GreatestKeys(_) | Keep::All)
+        matches!(self.keep, Keep::First | Keep::Last | Keep::LeastKeys(_) | Keep::GreatestKeys(_) | Keep::All | Keep::Distinct)
     }
 
     pub fn function(&self) -> Arc<AggregateUDF> {
@@ -78,11 +77,12 @@ impl Fold {
         to_arrow_type(&DataType::array(self.element.clone()))
     }
 
-    fn start(&self) -> Box<dyn Accumulator> {
+    pub(super) fn start(&self) -> Box<dyn Accumulator> {
         match self.keep {
             Keep::Registers(bits) => Box::new(Registers::new(bits)),
             Keep::Quantiles(accuracy) => Box::new(QuantileSummary::new(accuracy)),
-            keep => Box::new(KeptValues { keep, list: self.list(), values: Vec::new() }),
+            Keep::Distinct => Box::new(DistinctValues::new(Self { keep: Keep::All, ..self.clone() })),
+keep => Box::new(KeptValues::new(keep, self.list())),
         }
     }
 }
@@ -115,7 +115,7 @@ impl AggregateUDFImpl for FoldFunction {
 
     fn accumulator(&self, call: AccumulatorArgs) -> EngineResult<Box<dyn Accumulator>> {
         Ok(match call.is_distinct {
-            true => Box::new(DistinctValues { fold: self.fold.clone(), values: BTreeSet::new() }),
+            true => Box::new(DistinctValues::new(self.fold.clone())),
             false => self.fold.start(),
         })
     }
@@ -125,123 +125,13 @@ impl AggregateUDFImpl for FoldFunction {
     }
 }
 
-#[derive(Debug)]
-struct KeptValues {
-    keep: Keep,
-    list: Arrow,
-    values: Vec<Value>,
-}
 
-impl KeptValues {
-    fn rank(&mut self, value: Value, better: Ordering, most: usize) {
-        let place = self.values.partition_point(|kept| kept.item(0).cmp(value.item(0)) == better);
-        if place < most {
-            self.values.truncate(most - 1);
-            self.values.insert(place, value);
-        }
-    }
 
-    fn offer(&mut self, value: Value) {
-        match (self.keep, self.values.first_mut()) {
-            (Keep::All, _) | (_, None) => self.values.push(value),
-            (Keep::Product, Some(kept)) => *kept = (kept.float() * value.float()).into(),
-            (Keep::Least, Some(kept)) if value < *kept => *kept = value,
-            (Keep::Greatest, Some(kept)) if value > *kept => *kept = value,
-            (Keep::LeastKeys(most), _) => self.rank(value, Ordering::Less, most),
-            (Keep::GreatestKeys(most), _) => self.rank(value, Ordering::Greater, most),
-            (Keep::Last, Some(kept)) => *kept = value,
-            _ => {}
-        }
-    }
-}
 
-fn values(array: &ArrayRef) -> EngineResult<impl Iterator<Item = Value>> {
-    let reader = Reader::new(array).map_err(external)?;
-    Ok((0..array.len()).map(move |row| reader.get(row)))
-}
 
-/// The values of the rows that count.
-pub(super) fn counted(inputs: &[ArrayRef]) -> EngineResult<ArrayRef> {
-    Ok(inputs.get(1).map_or(Ok(inputs[0].clone()), |wanted| filter(&inputs[0], wanted.as_boolean()))?)
-}
 
-/// One array of these items.
-pub(super) fn list_of(items: ArrayRef, element: DataType) -> EngineResult<ScalarValue> {
-    let Arrow::List(field) = to_arrow_type(&DataType::array(element)) else {
-        return internal_err!("an array is no list");
-    };
-    let ends = OffsetBuffer::from_lengths([items.len()]);
-    Ok(ScalarValue::List(Arc::new(ListArray::try_new(field, ends, items, None)?)))
-}
 
-impl Accumulator for KeptValues {
-    fn update_batch(&mut self, inputs: &[ArrayRef]) -> EngineResult<()> {
-        let counted = counted(inputs)?;
-        let entering = values(&counted)?;
-        if self.keep == Keep::Moments {
-            self.values = entering.map(|value| value.float()).fold(Moments::of(&self.values), Moments::with).values();
-        } else {
-            entering.for_each(|value| self.offer(value));
-        }
-        Ok(())
-    }
 
-    fn merge_batch(&mut self, states: &[ArrayRef]) -> EngineResult<()> {
-        for state in values(&states[0])? {
-            if self.keep == Keep::Moments {
-                self.values = Moments::of(&self.values).merged(Moments::of(state.items())).values();
-            } else {
-                state.items().iter().for_each(|value| self.offer(value.clone()));
-            }
-        }
-        Ok(())
-    }
-
-    fn evaluate(&mut self) -> EngineResult<ScalarValue> {
-        build_scalar(Value::List(self.values.clone()), &self.list).map_err(external)
-    }
-
-    fn state(&mut self) -> EngineResult<Vec<ScalarValue>> {
-        Ok(vec![self.evaluate()?])
-    }
-
-    fn size(&self) -> usize {
-        size_of_val(self) + self.values.capacity() * size_of::<Value>()
-    }
-}
-
-/// For DISTINCT. The values are folded at the end, in their order.
-#[derive(Debug)]
-struct DistinctValues {
-    fold: Fold,
-    values: BTreeSet<Value>,
-}
-
-impl Accumulator for DistinctValues {
-    fn update_batch(&mut self, inputs: &[ArrayRef]) -> EngineResult<()> {
-        self.values.extend(values(&counted(inputs)?)?);
-        Ok(())
-    }
-
-    fn merge_batch(&mut self, states: &[ArrayRef]) -> EngineResult<()> {
-        values(&states[0])?.for_each(|state| self.values.extend(state.items().iter().cloned()));
-        Ok(())
-    }
-
-    fn evaluate(&mut self) -> EngineResult<ScalarValue> {
-        let (all, mut folded) = (self.values.iter().cloned().collect(), self.fold.start());
-        folded.update_batch(&[build_array(all, &to_arrow_type(&self.fold.element)).map_err(external)?])?;
-        folded.evaluate()
-    }
-
-    fn state(&mut self) -> EngineResult<Vec<ScalarValue>> {
-        Ok(vec![build_scalar(self.values.iter().cloned().collect(), &self.fold.list()).map_err(external)?])
-    }
-
-    fn size(&self) -> usize {
-        size_of_val(self) + self.values.len() * size_of::<Value>()
-    }
-}
 
 /// The rows of a window's frame whose start moves. They are folded anew for each frame.
 #[derive(Debug)]

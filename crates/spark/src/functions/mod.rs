@@ -32,6 +32,7 @@ mod java_regex;
 mod json;
 mod json_columns;
 mod json_parts;
+mod kept_values;
 mod listings;
 mod manual;
 mod maps;

@@ -12,7 +12,7 @@ use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::Accumulator;
 use siltstone_rules::DataType;
 
-use super::fold::{counted, list_of};
+use super::kept_values::{counted, list_of};
 
 const MOST_WAITING: usize = 50_000;
 
