@@ -10,6 +10,7 @@ import siltstone
 LEFT_OUT = re.compile(r"approx_top_k|count_min_sketch|hll_|kll_|theta_|st_|.*_(avro|protobuf)|java_method|(try_)?reflect")
 # Their answers say which engine runs, and for whom.
 OF_THE_ENGINE = {"version", "current_user", "session_user", "user"}
+READS_THE_CLOCK = re.compile(r"current_time|unix_timestamp\(\)")
 LEAST_SHARE = 0.98
 
 
@@ -18,13 +19,13 @@ def examples(spark):
     for (name,) in spark.sql("SHOW SYSTEM FUNCTIONS").collect():
         if LEFT_OUT.match(name) or name in OF_THE_ENGINE:
             continue
-        settings = []
+        settings = {}
         description = "\n".join(line for (line,) in spark.sql(f"DESCRIBE FUNCTION EXTENDED `{name}`").collect())
         for statement in re.findall(r"^\s*> (.*?);\s*$", description, re.DOTALL | re.MULTILINE):
             if statement.upper().startswith("SET "):
-                settings = [*settings, statement]
+                settings[statement.split("=")[0]] = statement
             else:
-                yield name, settings, statement
+                yield name, list(settings.values()), statement
 
 
 def answer(session, settings, query):
@@ -45,7 +46,7 @@ def stable_answer(engine, spark, settings, query):
     """Nothing where Spark refuses its own example, or answers otherwise the second time."""
     try:
         first = answer(spark, settings, query)
-        return first if first == answer(spark, settings, query) and "current_timestamp" not in query else None
+        return first if first == answer(spark, settings, query) and not READS_THE_CLOCK.search(query) else None
     except engine.refusals:
         return None
 

@@ -23,7 +23,7 @@ pub(crate) fn shown(call: &Call, mut arguments: Vec<String>) -> String {
         ("assert_true", [condition]) => arguments.push(format!("'{condition}' is not true!")),
         ("convert_timezone", [_, _]) => arguments.insert(0, "current_timezone()".to_owned()),
         ("log", [_]) => arguments.insert(0, "E()".to_owned()),
-        ("timestampadd" | "timestampdiff", [unit, ..]) => arguments[0] = unit.to_lowercase(),
+
         _ => {}
     }
     arguments.truncate(most_shown(name));
@@ -36,7 +36,8 @@ pub(crate) fn shown(call: &Call, mut arguments: Vec<String>) -> String {
         ("current_database", _) => "current_schema".to_owned(),
         ("dateadd", _) => "date_add".to_owned(),
         ("random", _) => "rand".to_owned(),
-        ("to_varchar", _) => "to_char".to_owned(),
+        ("string_agg", _) if !call.within_group.is_empty() => "listagg".to_owned(),
+        ("make_timestamp_ltz" | "try_make_timestamp_ltz", 2 | 3) => "make_timestamp".to_owned(),
         ("ceil" | "floor", 2) => name.to_owned(),
 
         _ if is_among(IN_CAPITALS, name) => name.to_uppercase(),
@@ -74,6 +75,9 @@ fn in_own_form(call: &Call, arguments: &[String]) -> Option<String> {
         (name @ ("extract" | "datepart"), [field, value]) => format!("{name}({field} FROM {value})"),
         ("mode", [value, _]) if call.arguments[1].is_true() => format!("mode() WITHIN GROUP (ORDER BY {value} DESC)"),
         ("raise_error", [message]) => format!("raise_error(USER_RAISED_EXCEPTION, map(errorMessage, {message}))"),
+        ("try_make_timestamp_ntz", [date, time]) => {
+            format!("try_make_timestamp_ntz(make_timestamp_ntz({date}, {time}))")
+        }
         (":", [.., key]) => key.clone(),
         (name, [value]) if is_among(CASTS, name) => value.clone(),
         ("==", [left, right]) => format!("({left} = {right})"),

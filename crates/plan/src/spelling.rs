@@ -249,6 +249,14 @@ impl Style {
         };
         let within = match call.within_group.as_slice() {
             [] => String::new(),
+            [key]
+                if self == Self::ResultName
+                    && matches!(&*call.name, "mode" | "percentile_cont" | "percentile_disc") =>
+            {
+                // Spark shows the direction of `mode` the wrong way round.
+                let direction = if key.is_ascending == (call.name == "mode") { " DESC" } else { "" };
+                format!(" WITHIN GROUP (ORDER BY {}{direction})", self.spell(&key.value))
+            }
             keys => format!(" WITHIN GROUP (ORDER BY {})", self.sort_keys(keys)),
         };
         let filter: String = call.filter.iter().map(|test| format!(" FILTER (WHERE {})", self.spell(test))).collect();
@@ -338,6 +346,16 @@ fn hide_parameters(body: &mut Expression, parameters: &[String]) {
         {
             let hidden = Expression::call("namedlambdavariable", Vec::new());
             *body = parts.drain(1..).fold(hidden, |value, field| Expression::Field(Box::new(value), field));
+        }
+        // Its fields keep the names of the parameters.
+        Expression::Row(items) => {
+            for item in items {
+                let name = item.own_name().map(str::to_owned);
+                hide_parameters(item, parameters);
+                if let Some(name) = name {
+                    *item = item.unaliased().clone().alias(name);
+                }
+            }
         }
         other => other.operands_mut().into_iter().for_each(|operand| hide_parameters(operand, parameters)),
     }

@@ -23,7 +23,14 @@ impl Binder<'_> {
             Expression::Matching(pattern) => self.matching(pattern),
             _ => Ok(vec![match self.whole_column(written)? {
                 Some(column) => Item { name: written.result_name(), ..self.passing_on(column) },
-                None => self.bind(written).map(|value| Item::new(self.result_name(written), value))?,
+                None => match (written, self.bind(written)?) {
+                    (Expression::Call(call), value)
+                        if call.name == "from_json" && matches!(value.data_type, DataType::Map { .. }) =>
+                    {
+                        Item::new("entries", value)
+                    }
+                    (_, value) => Item::new(self.result_name(written), value),
+                },
             }]),
         }
     }

@@ -9,7 +9,7 @@ use super::binder::{AliasReader, Binder, texts};
 use crate::expression::Typed;
 
 /// The functions that a bare word calls, where no column has its name.
-const WITHOUT_PARENTHESES: [&str; 6] =
+pub(super) const WITHOUT_PARENTHESES: [&str; 6] =
     ["current_date", "current_time", "current_timestamp", "current_user", "session_user", "user"];
 
 impl Binder<'_> {

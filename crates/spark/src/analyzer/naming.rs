@@ -1,15 +1,23 @@
-//! The name of a result that has no alias. It depends on which parts of a dotted name are fields.
+//! The name of a result that has no alias. It depends on what its names stand for, and on its operands' types.
 
-use siltstone_plan::{Binary, Expression, Identifier, Literal, Over};
+use std::borrow::Cow;
+
+use siltstone_plan::{Binary, Call, Expression, Identifier, Literal, Over};
 use siltstone_rules::DataType;
+use siltstone_rules::names::same_name;
 
-use super::binder::Binder;
+use super::binder::{AliasReader, Binder};
 use super::literal;
+use super::lookup::WITHOUT_PARENTHESES;
 use crate::coercion::is_datetime;
+use crate::values::decimal::{Exact, Rounding};
 
 impl Binder<'_> {
     pub(super) fn result_name(&self, written: &Expression) -> String {
         use Expression::{Alias, Annotated, Column, OfFrame};
+        if let Some(call) = self.bare_call(written) {
+            return call.result_name();
+        }
         if matches!(written, Alias(..) | Annotated(..) | Column(_) | OfFrame(..)) {
             return written.result_name();
         }
@@ -26,25 +34,17 @@ impl Binder<'_> {
             *written = Expression::string(text);
             return Some(kind);
         }
-        if let Expression::Binary(left, operator @ (Binary::Add | Binary::Subtract), right) = written {
-            let is_sum = *operator == Binary::Add;
-            match (self.spell_out_fields(left), self.spell_out_fields(right)) {
-                (Some(DataType::Date), Some(days)) if days.is_integral() => {
-                    let operands = vec![(**left).clone(), (**right).clone()];
-                    *written = Expression::call(if is_sum { "date_add" } else { "date_sub" }, operands);
-                }
-                (Some(moment), Some(DataType::Interval { .. } | DataType::Time { .. }))
-                    if is_datetime(&moment) || moment.is_time() =>
-                {
-                    *written = Expression::string(format!(
-                        "{} {} {}",
-                        left.result_name(),
-                        operator.symbol(),
-                        right.result_name()
-                    ));
-                }
-                _ => {}
+        if let Expression::Binary(left, operator, right) = written {
+            let kinds = [self.spell_out_fields(left), self.spell_out_fields(right)];
+            if let [Some(left_kind), Some(right_kind)] = &kinds
+                && let Some(resolved) = operation((left, left_kind), *operator, (right, right_kind))
+            {
+                *written = resolved;
             }
+            return None;
+        }
+        if let Some(call) = self.bare_call(written) {
+            *written = call;
             return None;
         }
         if let Ok(Some((column, used))) = self.column_of(written) {
@@ -55,6 +55,14 @@ impl Binder<'_> {
             }
             *written = path;
             return kind;
+        }
+        if let Expression::Column(parts) = written
+            && let [name] = parts.as_slice()
+            && self.aliases.reader == AliasReader::Item
+            && self.aliases.items.iter().any(|item| same_name(&item.name, &name.value))
+        {
+            *written = Expression::string(format!("lateralAliasReference({})", name.value));
+            return None;
         }
         if let Expression::Index(value, index) = written
             && let Expression::Literal(Literal::String(name)) = &**index
@@ -70,6 +78,9 @@ impl Binder<'_> {
             call.code = call.code.take().or_else(|| self.surroundings.statement.functions.code(&call.name).cloned());
             if call.name != "count" || call.is_distinct {
                 call.arguments = call.arguments.drain(..).flat_map(|argument| self.without_star(argument)).collect();
+            }
+            if call.code.is_none() {
+                self.resolve_call(call);
             }
         }
         if let Expression::Call(call) = written
@@ -105,6 +116,40 @@ impl Binder<'_> {
         })
     }
 
+    /// What a word such as `current_date` calls, where no column has its name.
+    fn bare_call(&self, written: &Expression) -> Option<Expression> {
+        let name = WITHOUT_PARENTHESES.iter().find(|name| written.is_bare_word(name))?;
+        let name = if name.ends_with("user") { "current_user" } else { name };
+        matches!(self.column_of(written), Ok(None)).then(|| Expression::call(name, Vec::new()))
+    }
+
+    /// Puts named arguments in their places, and gives the call the form that Spark picks for its types.
+    fn resolve_call(&self, call: &mut Call) {
+        let function = self.surroundings.statement.functions.get(&call.name);
+        if let Some(Ok(Cow::Owned(arguments))) = function.map(|function| function.in_order(&call.arguments)) {
+            call.arguments = arguments;
+        }
+        if !matches!((&*call.name, call.arguments.len()), ("to_char" | "to_varchar" | "lpad" | "rpad", 2)) {
+            return;
+        }
+        let format = call.arguments[1].result_name().to_lowercase();
+        match (&*call.name, self.type_of_plain(&call.arguments[0])) {
+            ("lpad" | "rpad", Some(DataType::Binary)) => {
+                call.arguments.push(Expression::Literal(Literal::Binary(vec![0])))
+            }
+            ("lpad" | "rpad", _) => {}
+            (name, Some(DataType::Binary)) => {
+                let is_text = format == "utf-8";
+                if name == "to_char" {
+                    call.name = if is_text { "decode".to_owned() } else { format };
+                }
+                call.arguments.truncate(if is_text { 2 } else { 1 });
+            }
+            (_, Some(kind)) if is_datetime(&kind) => call.name = "date_format".to_owned(),
+            _ => call.name = "to_char".to_owned(),
+        }
+    }
+
     fn without_star(&self, argument: Expression) -> Vec<Expression> {
         match argument.is_star().then(|| self.items(&argument)) {
             Some(Ok(items)) => items.into_iter().map(|item| Expression::column([item.name])).collect(),
@@ -127,4 +172,31 @@ fn member(value: Expression, kind: Option<DataType>, name: &str) -> (Expression,
         Some(inner) => (Expression::Field(Box::new(value), Identifier::quoted(name)), inner),
         None => (Expression::Index(Box::new(value), Box::new(Expression::string(name))), None),
     }
+}
+
+/// What Spark turns an operator into for these types. The operands are spelled out already.
+fn operation(left: (&Expression, &DataType), operator: Binary, right: (&Expression, &DataType)) -> Option<Expression> {
+    use Binary::{Add, Greater, GreaterOrEqual, Less, LessOrEqual, Subtract};
+    // Beside an integer, a decimal literal becomes the whole number that gives the same answers.
+    let whole = |literal: &Expression, is_raised: bool| {
+        let Expression::Literal(Literal::String(digits)) = literal else { return None };
+        let rounding = if is_raised { Rounding::Ceiling } else { Rounding::Floor };
+        Exact::parse(digits)?.to_integer(rounding).map(Expression::integer)
+    };
+    let ((left, left_kind), (right, right_kind)) = (left, right);
+    Some(match (left_kind, operator, right_kind) {
+        (DataType::Date, Add | Subtract, days) if days.is_integral() => {
+            Expression::call(if operator == Add { "date_add" } else { "date_sub" }, vec![left.clone(), right.clone()])
+        }
+        (moment, Add | Subtract, DataType::Interval { .. }) if is_datetime(moment) => {
+            Expression::string(format!("{} {} {}", left.result_name(), operator.symbol(), right.result_name()))
+        }
+        (integer, Less | LessOrEqual | Greater | GreaterOrEqual, DataType::Decimal { .. }) if integer.is_integral() => {
+            left.clone().binary(operator, whole(right, matches!(operator, Less | GreaterOrEqual))?)
+        }
+        (DataType::Decimal { .. }, Less | LessOrEqual | Greater | GreaterOrEqual, integer) if integer.is_integral() => {
+            whole(left, matches!(operator, Greater | LessOrEqual))?.binary(operator, right.clone())
+        }
+        _ => return None,
+    })
 }

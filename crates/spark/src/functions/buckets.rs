@@ -6,6 +6,7 @@ use siltstone_rules::{Class, Error, Result, StructField, StructType};
 use super::aggregates::{Aggregation, out_of_range};
 use super::java_random::JavaRandom;
 use super::{Call, Function};
+use crate::coercion::is_datetime;
 use crate::errors::bad_parameter;
 use crate::expression::Typed;
 use crate::time::interval::{DAY_TO_SECOND, YEAR_TO_MONTH, counts_months};
@@ -45,10 +46,18 @@ pub(super) fn functions() -> Vec<Function> {
         of_group("#overlap of bitmaps", Binary)
             .planned_by(|call| bitmap(call, u8::MAX, |all, other| combine(all, other, |a, b| a & b))),
         Function::named("histogram_numeric").arguments(2..=2).aggregate(histogram),
-        Function::named("#bins")
-            .takes([DataType::array(Double), Integer])
-            .returns(bins_of(Double))
-            .by_row_or_null(|row| bins(row[0].items(), row[1].int() as usize)),
+        // The numbers, how many bins, and a NULL of the type of their centres.
+        Function::named("#bins").arguments(3..=3).planned_by(|call| {
+            let centre = call.type_of(2);
+            let is_whole = centre != Double;
+            let found = call.by_row_with_nulls(bins_of(centre), move |row| {
+                let typed = |centre: f64| if is_whole { Value::Int(centre as i64) } else { centre.into() };
+                let all = bins(row[0].items(), row[1].int() as usize).into_iter();
+                let all: Value = all.map(|(centre, height)| Value::pair(typed(centre), height.into())).collect();
+                Ok((!all.items().is_empty()).then_some(all).into())
+            });
+            Ok(found?.nullable_if(true))
+        }),
     ]
 }
 
@@ -128,13 +137,20 @@ fn bins_of(centre: DataType) -> DataType {
     DataType::array(DataType::Struct(StructType::new([StructField::new("x", centre), StructField::new("y", Double)])))
 }
 
-fn histogram(all: Aggregation, call: Call) -> Result<Typed> {
-    let kind = Some(call.type_of(0)).filter(DataType::is_numeric).unwrap_or(Double);
+fn histogram(all: Aggregation, mut call: Call) -> Result<Typed> {
+    let (kind, centre) = match call.type_of(0) {
+        kind if is_datetime(&kind) || matches!(kind, DataType::Interval { .. }) => {
+            call.arguments[0] = call.apply("#stored number", vec![call.get(0)])?;
+            (kind.clone(), kind)
+        }
+        kind => (if kind.is_numeric() { kind } else { Double }, Double),
+    };
     let call = call.cast(&[Double, Integer])?;
     if call.required_constant(1)?.int() < 2 {
         return Err(out_of_range("a histogram has at least 2 bins".to_owned()));
     }
-    call.apply("#bins", vec![all.gather(call.get(0))?, call.get(1)])?.converted(&bins_of(kind), call.context())
+    let bins = call.apply("#bins", vec![all.gather(call.get(0))?, call.get(1), Typed::null(centre)?])?;
+    bins.converted(&bins_of(kind), call.context())
 }
 
 /// The upper of the two closest bins. Lots are drawn among pairs that are equally close.
@@ -152,7 +168,7 @@ fn closest(bins: &[(f64, f64)], lots: &mut JavaRandom) -> usize {
 }
 
 /// By Ben-Haim and Tom-Tov's method: each number starts a bin, and the two closest merge when there is one too many.
-fn bins(numbers: &[Value], most: usize) -> Option<Value> {
+fn bins(numbers: &[Value], most: usize) -> Vec<(f64, f64)> {
     const SPARKS_SEED: u64 = 31183;
     let (mut bins, mut lots) = (Vec::<(f64, f64)>::new(), JavaRandom::new(SPARKS_SEED));
     for number in numbers.iter().filter(|number| !number.is_null()).map(Value::float) {
@@ -166,6 +182,5 @@ fn bins(numbers: &[Value], most: usize) -> Option<Value> {
             bins[at - 1] = (low * (below / (below + above)) + high / (below + above) * above, below + above);
         }
     }
-    (!bins.is_empty())
-        .then(|| bins.into_iter().map(|(centre, height)| Value::pair(centre.into(), height.into())).collect())
+    bins
 }

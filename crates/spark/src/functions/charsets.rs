@@ -50,10 +50,12 @@ fn text_or_bytes(call: Call) -> Result<Call> {
 fn looked_up(call: &Call) -> Result<Typed> {
     call.builder.once(call.get(0), |value| {
         let (pairs, otherwise) = call.arguments[1..].as_chunks::<2>();
+        // Without one, it is a NULL of the type STRING, with which the results must meet.
+        let otherwise = otherwise.first().cloned().map_or_else(|| Typed::null(Text), Ok)?;
         let arm = |[sought, result]: &[Typed; 2]| {
             Ok((compare(value.clone(), Operator::IsNotDistinctFrom, sought.clone(), call.context())?, result.clone()))
         };
-        call.builder.choose(pairs.iter().map(arm).collect::<Result<_>>()?, otherwise.first().cloned())
+        call.builder.choose(pairs.iter().map(arm).collect::<Result<_>>()?, Some(otherwise))
     })
 }
 

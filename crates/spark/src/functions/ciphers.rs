@@ -138,6 +138,7 @@ impl Job<'_> {
             (Mode::Ecb, true) => {
                 Some(ecb::Encryptor::<Aes>::new_from_slice(key).ok()?.encrypt_padded_vec::<Pkcs7>(message))
             }
+            (Mode::Ecb | Mode::Cbc, false) if message.is_empty() => Some(Vec::new()),
             (Mode::Ecb, false) => {
                 ecb::Decryptor::<Aes>::new_from_slice(key).ok()?.decrypt_padded_vec::<Pkcs7>(message).ok()
             }

@@ -20,7 +20,9 @@ pub(super) fn functions() -> Vec<Function> {
             collation => Err(not_supported(format!("a value with the collation {} in this place", collation.name()))
                 .with_help("COLLATE can stand on an operand of a comparison, and on a key of ORDER BY")),
         }),
-        Function::named("collation").takes([Text]).planned_by(|_| Ok(Collation::DEFAULT.full_name())),
+        Function::named("collation")
+            .arguments(1..=1)
+            .planned_by(|call| call.ensure_text(0).map(|()| Collation::DEFAULT.full_name())),
         Function::named("#collation").takes([Text, Text]).planned_by(|call| Ok(named_in(&call, 1)?.full_name())),
         // A text, and the collations that it and the other operands name.
         Function::named("#collation key").arguments(2..=super::MANY).planned_by(|call| {
@@ -69,7 +71,9 @@ fn of_plain_text(call: Call) -> Result<Call> {
 }
 
 fn named_in(call: &Call, position: usize) -> Result<Collation> {
-    call.ensure_text(position)?;
+    if !call.type_of(position).is_string() {
+        return Err(Error::new(Class::UNEXPECTED_INPUT_TYPE, "a collation's name must be text"));
+    }
     let name = call
         .get(position)
         .value()

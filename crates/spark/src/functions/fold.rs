@@ -18,8 +18,6 @@ use super::distinct_counts::Registers;
 use super::kept_values::{DistinctValues, KeptValues};
 use super::quantile_summary::QuantileSummary;
 
-
-
 /// What is kept of a group's values. The aggregate gives it as an array.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Keep {
@@ -31,9 +29,9 @@ pub(super) enum Keep {
     LeastKeys(usize),
     GreatestKeys(usize),
     All,
-/// Each value once.
-Distinct,
-/// Of DOUBLEs.
+    /// Each value once.
+    Distinct,
+    /// Of DOUBLEs.
     Product,
     /// The [`Moments`](super::moments::Moments) of DOUBLEs.
     Moments,
@@ -64,7 +62,10 @@ impl Fold {
 
     /// Whether the result depends on the order of the rows.
     pub(crate) fn follows_order(&self) -> bool {
-        matches!(self.keep, Keep::First | Keep::Last | Keep::LeastKeys(_) | Keep::GreatestKeys(_) | Keep::All | Keep::Distinct)
+        matches!(
+            self.keep,
+            Keep::First | Keep::Last | Keep::LeastKeys(_) | Keep::GreatestKeys(_) | Keep::All | Keep::Distinct
+        )
     }
 
     pub fn function(&self) -> Arc<AggregateUDF> {
@@ -82,7 +83,7 @@ impl Fold {
             Keep::Registers(bits) => Box::new(Registers::new(bits)),
             Keep::Quantiles(accuracy) => Box::new(QuantileSummary::new(accuracy)),
             Keep::Distinct => Box::new(DistinctValues::new(Self { keep: Keep::All, ..self.clone() })),
-keep => Box::new(KeptValues::new(keep, self.list())),
+            keep => Box::new(KeptValues::new(keep, self.list())),
         }
     }
 }
@@ -124,14 +125,6 @@ impl AggregateUDFImpl for FoldFunction {
         Ok(Box::new(FrameRows { fold: self.fold.clone(), columns: Vec::new() }))
     }
 }
-
-
-
-
-
-
-
-
 
 /// The rows of a window's frame whose start moves. They are folded anew for each frame.
 #[derive(Debug)]

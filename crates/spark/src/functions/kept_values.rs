@@ -54,10 +54,9 @@ pub(super) struct KeptValues {
 }
 
 impl KeptValues {
-pub fn new(keep: Keep, list: Arrow) -> Self {
-Self { keep, list, values: Vec::new(), bytes_held: 0 }
-}
-
+    pub fn new(keep: Keep, list: Arrow) -> Self {
+        Self { keep, list, values: Vec::new(), bytes_held: 0 }
+    }
 
     fn rank(&mut self, value: Value, better: Ordering, most: usize) {
         let place = self.values.partition_point(|kept| kept.item(0).cmp(value.item(0)) == better);
@@ -70,9 +69,9 @@ Self { keep, list, values: Vec::new(), bytes_held: 0 }
     fn offer(&mut self, value: Value) {
         match (self.keep, self.values.first_mut()) {
             (Keep::All, _) | (_, None) => {
-self.bytes_held += held_by(&value);
-self.values.push(value);
-}
+                self.bytes_held += held_by(&value);
+                self.values.push(value);
+            }
             (Keep::Product, Some(kept)) => *kept = (kept.float() * value.float()).into(),
             (Keep::Least, Some(kept)) if value < *kept => *kept = value,
             (Keep::Greatest, Some(kept)) if value > *kept => *kept = value,

@@ -118,11 +118,11 @@ fn named_seed(call: &Call, position: usize) -> Result<Option<i64>> {
     match call.arguments.get(position).map(|seed| (seed.value(), &seed.data_type)) {
         None => Ok(None),
         Some((Some(seed), Integer | Long | DataType::Null)) => Ok(Some(seed.int())),
-        Some((Some(_), _)) => Err(call.unexpected(position, "an INT or a BIGINT")),
-        Some((None, _)) => Err(Error::new(
+        Some((None, Integer | Long)) => Err(Error::new(
             Class::SEED_EXPRESSION_IS_UNFOLDABLE,
             format!("the seed of {} must be a constant", call.name),
         )),
+        Some(_) => Err(call.unexpected(position, "an INT or a BIGINT")),
     }
 }
 

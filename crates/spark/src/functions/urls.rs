@@ -12,6 +12,7 @@ use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![Function::named("parse_url").arguments(2..=3).planned_by(|call| {
+        (0..call.count()).try_for_each(|position| call.ensure_text(position))?;
         let is_ansi = call.context().is_ansi();
         let parsed = call.cast(&[Text])?.try_by_row(Text, move |row| {
             match part(row[0].text(), row[1].text(), row.get(2).map(Value::text)) {
@@ -43,7 +44,11 @@ static SERVER: LazyLock<Option<Regex>> = LazyLock::new(|| {
 fn part<'a>(url: &'a str, name: &str, key: Option<&str>) -> Result<Option<&'a str>> {
     let is_illegal = |letter: char| letter.is_whitespace() || letter.is_control() || r#""<>\^`{|}"#.contains(letter);
     let is_escape = |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-    let is_legal = !url.contains(is_illegal) && url.split('%').skip(1).all(is_escape);
+    let after_scheme =
+        url.split_once(':').filter(|(scheme, _)| !scheme.contains(['/', '?', '#'])).map(|(_, rest)| rest);
+    let is_cut_short = after_scheme.unwrap_or(url) == "//"
+        || after_scheme.is_some_and(|rest| rest.is_empty() || rest.starts_with('#'));
+    let is_legal = !is_cut_short && !url.contains(is_illegal) && url.split('%').skip(1).all(is_escape);
     let parts = URL.as_ref().and_then(|pattern| pattern.captures(url)).filter(|_| is_legal).ok_or_else(|| {
         Error::new(Class::INVALID_URL, format!("'{}' is not a URL", shortened(url)))
             .with_help("url_encode escapes the characters that a URL cannot hold")

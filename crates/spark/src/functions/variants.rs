@@ -14,17 +14,17 @@ use crate::values::{Value, variant};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::named("parse_json")
-            .takes([Text])
-            .returns(Variant)
-            .try_by_row(|row| variant::from_json(row[0].text())),
+        Function::named("parse_json").arguments(1..=1).planned_by(|call| {
+            call.ensure_text(0)?;
+            call.cast(&[Text])?.try_by_row(Variant, |row| variant::from_json(row[0].text()))
+        }),
         Function::named("variant_get").arguments(2..=3).planned_by(|call| variant_get(call, CastMode::Explicit)),
         // `value:path`. The last argument only names the result.
         Function::named(":").arguments(3..=3).planned_by(|call| call.apply("variant_get", call.arguments[..2].into())),
         Function::named("try_variant_get").arguments(2..=3).planned_by(|call| variant_get(call, CastMode::Try)),
         Function::named("is_variant_null").arguments(1..=1).planned_by(|call| {
             let is_null = |row: &[Value]| Ok((!row[0].is_null() && variant::Variant::of(&row[0]).is_null()?).into());
-            Ok(call.cast(&[Variant])?.by_row_with_nulls(Boolean, is_null)?.nullable_if(false))
+            Ok(of_variant(call)?.by_row_with_nulls(Boolean, is_null)?.nullable_if(false))
         }),
         Function::named("is_valid_variant").arguments(1..=1).planned_by(|call| {
             of_variant(call)?.by_row(Boolean, |row| type_of_variant(variant::Variant::of(&row[0])).is_ok())
@@ -67,7 +67,7 @@ const OBJECT: &str = "OBJECT";
 
 fn of_variant(call: Call) -> Result<Call> {
     match call.type_of(0) {
-        Variant | DataType::Null => call.cast(&[Variant]),
+        Variant | DataType::Null => call.cast_one(0, &Variant),
         _ => Err(call.unexpected(0, Variant)),
     }
 }
@@ -97,7 +97,8 @@ fn to_variant_object(call: Call) -> Result<Typed> {
 }
 
 fn variant_get(call: Call, mode: CastMode) -> Result<Typed> {
-    let call = call.or_default(2, Typed::string("variant")).cast(&[Variant, Text])?;
+    call.ensure_text(1)?;
+    let call = of_variant(call)?.or_default(2, Typed::string("variant")).cast(&[Variant, Text])?;
     let result: DataType = siltstone_sql::parse_data_type(call.constant(2)?.text())?;
     let caster = Caster { mode, zone: call.zone() };
     let found = call.try_by_row(result.clone(), move |row| {

@@ -18,7 +18,7 @@ type Selection = fn(&XPath, &str) -> Result<Value>;
 
 pub(super) fn functions() -> Vec<Function> {
     let selecting = |name, result: DataType, select: Selection| {
-        Function::named(name).takes([Text, Text]).planned_by(move |call| selected(call, result.clone(), select))
+        Function::named(name).arguments(2..=2).planned_by(move |call| selected(call, result.clone(), select))
     };
     let fraction: Selection = |path, xml| Ok(path.number(xml)?.into());
     vec![
@@ -42,6 +42,7 @@ pub(super) fn functions() -> Vec<Function> {
 
 /// An empty document or path gives NULL.
 fn selected(call: Call, result: DataType, select: Selection) -> Result<Typed> {
+    call.ensure_text(0).and(call.ensure_text(1))?;
     let written = call.constant(1)?;
     let path = (!written.text().is_empty()).then(|| XPath::new(written.text())).transpose()?;
     call.by_text(

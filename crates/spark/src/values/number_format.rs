@@ -140,7 +140,7 @@ impl NumberFormat {
         if let Some(rest) = text.strip_suffix(marks(self.trailing)) {
             (text, is_negative) = (rest, is_negative != text.ends_with('-'));
         }
-        let text: String = text.strip_prefix(if self.has_dollar { "$" } else { "" })?.split_whitespace().collect();
+        let text: String = text.strip_prefix(if self.has_dollar { "$" } else { "" })?.split(is_java_space).collect();
         let (whole, fraction) = text.split_once('.').filter(|_| self.places.is_some()).unwrap_or((&text, ""));
         let mut lengths = whole.rsplit(',').map(|group| group.chars().count());
         let fits = |(width, is_filled): &(usize, bool), length| length == *width || (length < *width && !is_filled);
@@ -153,6 +153,12 @@ impl NumberFormat {
             digits.try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add(digit_value(digit)?.into()))?;
         size.checked_mul(10_i128.checked_pow(unused as u32)? * if is_negative { -1 } else { 1 })
     }
+}
+
+/// Java takes four separators for white space that Unicode does not, and no space that forbids a break.
+fn is_java_space(letter: char) -> bool {
+    matches!(letter, '\u{1C}'..='\u{1F}')
+        || (letter.is_whitespace() && !matches!(letter, '\u{85}' | '\u{A0}' | '\u{2007}' | '\u{202F}'))
 }
 
 #[cfg(test)]

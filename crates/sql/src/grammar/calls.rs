@@ -55,6 +55,7 @@ impl Grammar<'_> {
     fn keyword_call(&mut self, name: &str, words: &[&str]) -> Result<Expression> {
         self.parenthesized(|grammar| {
             let mut arguments = vec![grammar.expression()?];
+            let name = if name == "substr" && grammar.at("FROM") { "substring" } else { name };
             while grammar.take(",") || words.get(arguments.len() - 1).is_some_and(|word| grammar.eat(word)) {
                 arguments.push(grammar.expression()?);
             }
@@ -85,7 +86,7 @@ impl Grammar<'_> {
     /// With three arguments the first is a unit. With two, `date_add(day, 1)` reads a column called day.
     fn call_with_unit(&mut self, with_unit: &str, name: &str) -> Result<Expression> {
         let is_unit = self.is_one_of(1, &TIME_UNITS) && self.is(2, ",");
-        let Some(unit) = self.word_ahead(1).filter(|_| is_unit).map(str::to_ascii_uppercase) else {
+        let Some(unit) = self.word_ahead(1).filter(|_| is_unit).map(str::to_owned) else {
             return self.plain_call(name);
         };
         let mut arguments = self.parenthesized_list(Self::expression)?;

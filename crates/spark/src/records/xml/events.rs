@@ -2,7 +2,7 @@
 
 use quick_xml::Reader;
 use quick_xml::escape::{resolve_xml_entity, unescape};
-use quick_xml::events::{BytesStart, Event as Token};
+use quick_xml::events::{BytesRef, BytesStart, Event as Token};
 use siltstone_rules::{Class, Error, Result};
 
 use super::{is_allowed, is_blank, is_name, is_space};
@@ -18,6 +18,8 @@ pub(super) enum Event {
     Comment(String),
     /// A processing instruction's target and data.
     Instruction(String, String),
+    /// A `&` that stands for no character. The events end with it.
+    BrokenReference,
 }
 
 #[derive(Default)]
@@ -42,16 +44,16 @@ impl Document {
         Ok(document)
     }
 
-    /// Without comments and processing instructions, from the root's start on. Nothing if the root has a fault.
-    pub fn content(self) -> Option<Vec<Event>> {
-        let kept = self.events.into_iter().filter(|event| !matches!(event, Event::Comment(_) | Event::Instruction(..)));
-        self.has_whole_root.then(|| kept.collect())
+    /// Without comments and processing instructions, from the root's start on.
+    pub fn content(self) -> Vec<Event> {
+        self.events.into_iter().filter(|event| !matches!(event, Event::Comment(_) | Event::Instruction(..))).collect()
     }
 
     fn fill(&mut self, text: &str) -> Option<()> {
         let mut reader = Reader::from_str(text);
         reader.config_mut().expand_empty_elements = true;
         reader.config_mut().check_comments = true;
+        reader.config_mut().allow_dangling_amp = true;
         (!text.starts_with('\u{FEFF}')).then_some(())?;
         let mut is_first = true;
         loop {
@@ -66,12 +68,13 @@ impl Document {
                     self.has_whole_root = self.depth == 0;
                     self.events.push(Event::End(utf8(tag.name().0)?.to_owned()));
                 }
+                Token::Text(text) if text.starts_with(b"&") => return self.break_off(),
                 Token::Text(text) if self.depth == 0 => is_blank(utf8(&text)?).then_some(())?,
                 Token::Text(text) => self.add_text(&text.xml10_content().ok().filter(|it| !it.contains("]]>"))?)?,
                 Token::CData(text) => self.add_text(&text.xml10_content().ok()?)?,
-                Token::GeneralRef(reference) => match reference.resolve_char_ref().ok()? {
-                    Some(letter) => self.add_text(&letter.to_string())?,
-                    None => self.add_text(resolve_xml_entity(utf8(&reference)?)?)?,
+                Token::GeneralRef(reference) => match meaning(&reference) {
+                    Some(text) => self.add_text(&text)?,
+                    None => return self.break_off(),
                 },
                 Token::Comment(text) => self.events.push(Event::Comment(text.xml10_content().ok()?.into_owned())),
                 Token::PI(it) => {
@@ -89,6 +92,11 @@ impl Document {
         }
     }
 
+    fn break_off(&mut self) -> Option<()> {
+        self.events.push(Event::BrokenReference);
+        None
+    }
+
     fn add_text(&mut self, more: &str) -> Option<()> {
         (self.depth > 0 && more.chars().all(is_allowed)).then_some(())?;
         match self.events.last_mut() {
@@ -102,6 +110,13 @@ impl Document {
 
 fn utf8(bytes: &[u8]) -> Option<&str> {
     str::from_utf8(bytes).ok()
+}
+
+fn meaning(reference: &BytesRef) -> Option<String> {
+    match reference.resolve_char_ref().ok()? {
+        Some(letter) => is_allowed(letter).then(|| letter.to_string()),
+        None => resolve_xml_entity(utf8(reference)?).map(str::to_owned),
+    }
 }
 
 fn start(tag: &BytesStart) -> Option<Event> {

@@ -31,7 +31,8 @@ impl XmlInference {
 
     /// Nothing if the text is not XML.
     pub fn type_of(&self, text: &str) -> Result<Option<DataType>> {
-        let events = Document::read(text)?.content().unwrap_or_default();
+        let document = Document::read(text)?;
+        let events = if document.has_whole_root { document.content() } else { Vec::new() };
         let Some((Event::Start(_, attributes), rest)) = events.split_first() else { return Ok(None) };
         let fields = self.children(&mut rest.iter(), self.attributes(attributes));
         Ok(Some(settled(sorted(fields), false).unwrap_or(Struct(StructType::default()))))

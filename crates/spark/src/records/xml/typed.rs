@@ -38,7 +38,10 @@ impl XmlTyper {
 
     /// What could be read of the root, and whether that is all of it.
     pub fn record(&self, text: &str, wanted: &DataType) -> Result<(Option<Value>, bool)> {
-        let events = Document::read(text)?.content().unwrap_or_default();
+        let document = Document::read(text)?;
+        let has_start =
+            document.events.last() == Some(&Event::BrokenReference) && !wanted.contains(&|it| *it == DataType::Variant);
+        let events = if document.has_whole_root || has_start { document.content() } else { Vec::new() };
         let Some((Event::Start(_, attributes), rest)) = events.split_first() else { return Ok((None, false)) };
         let mut stream = Stream { typer: self, events: rest.iter().peekable() };
         let Some(shape) = wanted.as_struct() else { return Ok((stream.variant(attributes), true)) };
@@ -103,7 +106,7 @@ impl Stream<'_> {
                             let child = self.child(name, kind, attributes);
                             is_whole &= child.map(|child| store(&mut values[at], kind, child)).is_some();
                         }
-                        None => drop(self.markup()),
+                        None => is_whole &= self.markup().is_some(),
                     }
                 }
                 Some(Event::Text(text)) => {
@@ -112,6 +115,7 @@ impl Stream<'_> {
                         store(&mut values[at], kind, typer.leaf(text, item_type(kind))?);
                     }
                 }
+                Some(Event::BrokenReference) => return None,
                 _ => return Some((values, is_whole)),
             }
         }
@@ -147,7 +151,7 @@ impl Stream<'_> {
             }
             (_, DataType::Variant) => self.variant(attributes),
             (_, DataType::String) => {
-                let text = self.markup();
+                let text = self.markup()?;
                 self.typer.leaf(&text, kind)
             }
             (_, DataType::Struct(shape)) => {
@@ -186,13 +190,14 @@ impl Stream<'_> {
                 Some(Event::Text(text)) => {
                     drop(entries.insert(typer.names.text_field.clone(), typer.leaf(text, kind)?))
                 }
+                Some(Event::BrokenReference) => return None,
                 _ => return Some(entries.into_iter().map(|(key, value)| Value::pair(key.into(), value)).collect()),
             }
         }
     }
 
     /// All that is inside the element, with its tags and with nothing escaped.
-    fn markup(&mut self) -> String {
+    fn markup(&mut self) -> Option<String> {
         let (mut text, mut depth) = (String::new(), 0);
         for event in self.events.by_ref() {
             match event {
@@ -207,10 +212,11 @@ impl Stream<'_> {
                     depth -= 1;
                 }
                 Event::Text(part) => text.push_str(part),
+                Event::BrokenReference => return None,
                 _ => break,
             }
         }
-        text
+        Some(text)
     }
 
     fn end(&mut self, name: &str) -> Option<()> {

@@ -53,6 +53,7 @@ impl Tree {
                         tree.push(open, Kind::Attribute, name, value);
                     }
                 }
+                Event::BrokenReference => {}
                 Event::End(_) => open = open.and_then(|element| tree.close(element)),
                 Event::Text(text) => drop(tree.push(open, Kind::Text, String::new(), text)),
                 Event::Comment(text) => drop(tree.push(open, Kind::Comment, String::new(), text)),
