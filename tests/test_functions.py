@@ -4,18 +4,36 @@ import re
 
 import pytest
 
+import function_manual
 import siltstone
+from recorded import read
 from support import ROOT
 
-# Spark's SQL does not know these names.
+# Spark 4.1's SQL does not know these.
 UNRECORDED = {
     "charindex": ("SELECT charindex('b', s) FROM VALUES ('éb'), (NULL) t(s)", [2, None]),
     "iff": ("SELECT iff(b, 1, 2) FROM VALUES (true), (NULL) t(b)", [1, 2]),
+    "is_valid_variant": ("SELECT is_valid_variant(parse_json(s)) FROM VALUES ('[1]'), (NULL) t(s)", [True, None]),
     "product": (
-        "SELECT product(x) FROM VALUES (1, 1.5), (1, -4), (1, NULL), (2, NULL) t(g, x) GROUP BY g ORDER BY g",
+        "SELECT product(DISTINCT x) FROM VALUES (1, 1.5), (1, -4), (1, -4), (1, NULL), (2, NULL) t(g, x)"
+        " GROUP BY g ORDER BY g",
         [-6.0, None],
     ),
+    "time_bucket": (
+        "SELECT concat_ws('/', time_bucket(INTERVAL 15 MINUTES, t), time_bucket(INTERVAL 3 MONTHS, t, '2000-02-10'))"
+        " FROM VALUES (TIMESTAMP'2024-05-09 11:29:59'), (TIMESTAMP'1969-12-31 23:59:59'), (NULL) t(t)",
+        ["2024-05-09 11:15:00/2024-02-10 00:00:00", "1969-12-31 23:45:00/1969-11-10 00:00:00", ""],
+    ),
 }
+for unit, count in {"seconds": 61, "millis": 61_000, "micros": 61_000_000}.items():
+    UNRECORDED[f"time_from_{unit}"] = (f"SELECT string(time_from_{unit}({count}))", ["00:01:01"])
+    UNRECORDED[f"time_to_{unit}"] = (f"SELECT time_to_{unit}(TIME'00:01:01')", [count])
+
+# These need a statement, a file or a setting of their own, so their cases lie outside function_edges.yaml.
+ELSEWHERE = re.compile(
+    r"cast|grouping.*|input_file_.*|.*window.*|range|table_changes.*|collations|sql_keywords|.*user|version"
+    r"|curdate|current_date|current_time.*|localtimestamp|now|time|time_.*|.*_time"
+)
 
 
 @pytest.fixture
@@ -27,11 +45,34 @@ def column(session, query):
     return [row[0] for row in session.sql(query).collect()]
 
 
-def test_every_function_has_a_recorded_case():
-    manual = (ROOT / "docs/sql.md").read_text(encoding="utf-8").split("## Functions")[1]
-    listed = re.findall(r"`(\w+)`", "".join(line for line in manual.splitlines() if line.startswith("|")))
-    cases = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/conformance/cases/*.yaml"))
-    assert set(listed) - set(re.findall(r"(\w+)\(", cases.lower())) == set(UNRECORDED)
+def called_in(steps):
+    return set(re.findall(r"`?([^\s`(]+)`?(?=\()", " ".join(str(next(iter(step.values()))) for step in steps).lower()))
+
+
+def steps_of(pattern):
+    return [
+        step
+        for path in ROOT.glob(f"tests/conformance/cases/{pattern}")
+        for case in read(path)
+        for step in case["steps"]
+    ]
+
+
+def test_every_function_has_recorded_cases(session):
+    """Of its result's name and type, of its values for a column of edges, and of a call that is refused."""
+    wanted = set(function_manual.names(session)) - set(UNRECORDED)
+    assert wanted - called_in(steps_of("*.yaml")) == set()
+    wanted = {name for name in wanted if not ELSEWHERE.fullmatch(name)}
+    edges = [step for step in steps_of("function_edges.yaml") if "query" in step]
+    described = [step for step in edges if step["query"].startswith("DESCRIBE") and "expect" in step]
+    assert wanted - called_in(described) == set()
+    assert wanted - called_in(step for step in edges if "expect" in step and step not in described) == {"raise_error"}
+    assert wanted - called_in(step for step in edges if "error" in step) == set()
+
+
+def test_the_manual_lists_every_function(session):
+    written = function_manual.MANUAL.read_text(encoding="utf-8")
+    assert written == function_manual.current(session), "run scripts/list-functions"
 
 
 @pytest.mark.parametrize("name", UNRECORDED)
@@ -67,6 +108,7 @@ def test_a_pattern_cannot_hang_a_query(session):
         column(session, r"SELECT repeat('a', 60 + id) RLIKE r'^(a+)+\1b' FROM range(1)")
 
 
+<<<<<<< HEAD
 @pytest.mark.parametrize(
     "value",
     [
@@ -91,3 +133,42 @@ def test_long_arrays_are_compared_as_sets(session):
 
 def test_binary_is_reversed_by_its_bytes(session):
     assert column(session, "SELECT hex(reverse(b)) FROM VALUES (x'CAFE01'), (NULL) t(b)") == ["01FECA", None]
+=======
+def test_the_values_of_the_greatest_keys(session):
+    rows = "VALUES (1, 'a', 5), (1, 'b', 9), (1, NULL, 7), (1, 'd', NULL), (2, 'e', NULL) t(g, v, k)"
+    found = session.sql(f"SELECT max_by(v, k, 2), min_by(v, k, 9) FROM {rows} GROUP BY g ORDER BY g").collect()
+    assert [tuple(row) for row in found] == [(["b", None], ["a", None, "b"]), (None, None)]
+
+
+def test_a_bucket_of_days_follows_the_clocks(session):
+    session.sql("SET TIME ZONE 'Europe/Paris'")
+    query = "SELECT string(time_bucket(INTERVAL 1 DAY, TIMESTAMP'2024-07-01 00:30:00'))"
+    assert column(session, query) == ["2024-07-01 00:00:00"]
+
+
+def test_estimates_of_many_rows_in_parts(session):
+    estimates = "array(percentile_approx(id * 7919 % 300007, 0.25, 1000), approx_count_distinct(id))"
+    (quartile, count), (_, in_one_part) = (
+        column(session, f"SELECT {estimates} FROM range(0, 300007, 1, {parts})")[0] for parts in (3, 1)
+    )
+    assert abs(quartile - 75002) <= 301
+    assert count == in_one_part
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT s COLLATE UTF8_LCASE FROM t",
+        "SELECT count(*) FROM t GROUP BY s COLLATE UTF8_LCASE",
+        "SELECT trim(s COLLATE UTF8_LCASE) = 'A' FROM t",
+        "SELECT s COLLATE UTF8_LCASE LIKE 'A' FROM t",
+        "SELECT s COLLATE UTF8_LCASE IN (SELECT 'A') FROM t",
+        "SELECT max(s COLLATE UTF8_LCASE) FROM t",
+        "SELECT s COLLATE UNICODE_CI = 'A' FROM t",
+        "SELECT xpath_string('<!DOCTYPE a [<!ENTITY e \"x\">]><a>&e;</a>', 'a') FROM t",
+    ],
+)
+def test_what_would_be_answered_wrongly_is_refused(session, query):
+    with pytest.raises(siltstone.SiltstoneError, match="SILTSTONE_UNSUPPORTED"):
+        column(session, f"WITH t(s) AS (VALUES ('a')) {query}")
+>>>>>>> 5a5be71 (Record every function's edges, and generate the manual's list)

@@ -113,7 +113,7 @@ def test_a_variable_is_the_sessions_own(session, warehouse):
         "'it\\'s :a ? --'",
         "array(named_struct('a b', 1.50, 'c', CAST(NULL AS DATE)))",
         "map(1, array(double('NaN'), -0.0D, 1e300))",
-    "X'00FF'",
+        "X'00FF'",
         "TIMESTAMP '2030-10-27 02:30:00+01:00'",
         "TIMESTAMP_NTZ '2030-03-31 02:30:00'",
         "INTERVAL '-1-2' YEAR TO MONTH",

@@ -7,7 +7,9 @@ import re
 import siltstone
 
 # The sketches, the geospatial, Avro and Protobuf functions, and those that call the JVM.
-LEFT_OUT = re.compile(r"approx_top_k|count_min_sketch|hll_|kll_|theta_|st_|.*_(avro|protobuf)|java_method|(try_)?reflect")
+LEFT_OUT = re.compile(
+    r"approx_top_k|count_min_sketch|hll_|kll_|theta_|st_|.*_(avro|protobuf)|java_method|(try_)?reflect"
+)
 # Their answers say which engine runs, and for whom.
 OF_THE_ENGINE = {"version", "current_user", "session_user", "user"}
 READS_THE_CLOCK = re.compile(r"current_time|unix_timestamp\(\)")
@@ -59,10 +61,11 @@ def is_alike(wanted, found):
         return left == right or is_near
 
     rows = zip(wanted["rows"], found["rows"], strict=False)
-    return (
-        (wanted["names"], wanted["types"], len(wanted["rows"])) == (found["names"], found["types"], len(found["rows"]))
-        and all(same_cell(*cell) for left, right in rows for cell in zip(wanted["types"], left, right, strict=True))
-    )
+    return (wanted["names"], wanted["types"], len(wanted["rows"])) == (
+        found["names"],
+        found["types"],
+        len(found["rows"]),
+    ) and all(same_cell(*cell) for left, right in rows for cell in zip(wanted["types"], left, right, strict=True))
 
 
 def score(session, answered):

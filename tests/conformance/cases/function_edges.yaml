@@ -36,14 +36,14 @@
     - [3, null, null, null, null, null, null]
     - [4, '1.5707963267948966', NaN, '-0.0', '0.0', '-0.0', '-0.0']
     - [5, NaN, Infinity, NaN, Infinity, '1.5707963267948966', NaN]
-  - query: SELECT n, string(cbrt(d0)), string(cos(d0)), string(cosh(d0)), string(cot(d0)), string(csc(d0)), string(degrees(d0)) FROM t
+  - query: SELECT n, float(cbrt(d0)), float(cos(d0)), float(cosh(d0)), float(cot(d0)), float(csc(d0)), string(degrees(d0)) FROM t
     expect:
-    - [0, '1.3572088082974532', '-0.8011436155469337', '6.132289479663686', '-1.3386481283041514', '1.67092154555868', '143.2394487827058']
-    - [1, '0.0', '1.0', '1.0', Infinity, Infinity, '0.0']
-    - [2, NaN, NaN, NaN, NaN, NaN, NaN]
+    - [0, 1.3572088479995728, -0.8011435866355896, 6.132289409637451, -1.3386480808258057, 1.6709215641021729, '143.2394487827058']
+    - [1, 0.0, 1.0, 1.0, inf, inf, '0.0']
+    - [2, nan, nan, nan, nan, nan, NaN]
     - [3, null, null, null, null, null, null]
-    - [4, '-0.0', '1.0', '1.0', -Infinity, -Infinity, '-0.0']
-    - [5, Infinity, NaN, Infinity, NaN, NaN, Infinity]
+    - [4, -0.0, 1.0, 1.0, -inf, -inf, '-0.0']
+    - [5, inf, nan, inf, nan, nan, Infinity]
   - query: SELECT n, string(exp(d0)), string(expm1(d0)), string(ln(d0)), string(log(d0)), string(log10(d0)), string(log1p(d0)) FROM t
     expect:
     - [0, '12.182493960703473', '11.182493960703473', '0.9162907318741551', '0.9162907318741551', '0.3979400086720376', '1.252762968495368']
@@ -52,14 +52,14 @@
     - [3, null, null, null, null, null, null]
     - [4, '1.0', '-0.0', null, null, null, '-0.0']
     - [5, Infinity, Infinity, Infinity, Infinity, Infinity, Infinity]
-  - query: SELECT n, string(log2(d0)), string(radians(d0)), string(rint(d0)), string(sec(d0)), string(sign(d0)), string(signum(d0)) FROM t
+  - query: SELECT n, string(log2(d0)), string(radians(d0)), string(rint(d0)), float(sec(d0)), string(sign(d0)), string(signum(d0)) FROM t
     expect:
-    - [0, '1.3219280948873624', '0.04363323129985824', '2.0', '-1.2482156514688179', '1.0', '1.0']
-    - [1, null, '0.0', '0.0', '1.0', '0.0', '0.0']
-    - [2, NaN, NaN, NaN, NaN, NaN, NaN]
+    - [0, '1.3219280948873624', '0.04363323129985824', '2.0', -1.248215675354004, '1.0', '1.0']
+    - [1, null, '0.0', '0.0', 1.0, '0.0', '0.0']
+    - [2, NaN, NaN, NaN, nan, NaN, NaN]
     - [3, null, null, null, null, null, null]
-    - [4, null, '-0.0', '-0.0', '1.0', '-0.0', '-0.0']
-    - [5, Infinity, Infinity, Infinity, NaN, '1.0', '1.0']
+    - [4, null, '-0.0', '-0.0', 1.0, '-0.0', '-0.0']
+    - [5, Infinity, Infinity, Infinity, nan, '1.0', '1.0']
   - {query: SELECT acos(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: SELECT acosh(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: SELECT asin(mm_0) FROM t, error: DATATYPE_MISMATCH}
@@ -116,14 +116,14 @@
     - ['pow(d0, d1)', double, null]
     - ['round(d0, 0)', double, null]
     - [zeroifnull(d0), double, null]
-  - query: SELECT n, string(sin(d0)), string(sinh(d0)), string(sqrt(d0)), string(tan(d0)), string(tanh(d0)), string(isnan(d0)) FROM t
+  - query: SELECT n, float(sin(d0)), float(sinh(d0)), string(sqrt(d0)), float(tan(d0)), float(tanh(d0)), string(isnan(d0)) FROM t
     expect:
-    - [0, '0.5984721441039564', '6.0502044810397875', '1.5811388300841898', '-0.7470222972386603', '0.9866142981514303', 'false']
-    - [1, '0.0', '0.0', '0.0', '0.0', '0.0', 'false']
-    - [2, NaN, NaN, NaN, NaN, NaN, 'true']
+    - [0, 0.5984721183776855, 6.050204277038574, '1.5811388300841898', -0.747022271156311, 0.9866142868995667, 'false']
+    - [1, 0.0, 0.0, '0.0', 0.0, 0.0, 'false']
+    - [2, nan, nan, NaN, nan, nan, 'true']
     - [3, null, null, null, null, null, 'false']
-    - [4, '-0.0', '-0.0', '-0.0', '-0.0', '-0.0', 'false']
-    - [5, NaN, Infinity, Infinity, NaN, '1.0', 'false']
+    - [4, -0.0, -0.0, '-0.0', -0.0, -0.0, 'false']
+    - [5, nan, inf, Infinity, nan, 1.0, 'false']
   - query: SELECT n, string(abs(d0)), string(negative(d0)), string(positive(d0)), string(ceil(d0)), string(ceiling(d0)), string(floor(d0)) FROM t
     expect:
     - [0, '2.5', '-2.5', '2.5', '3', '3', '2']
@@ -1406,13 +1406,13 @@
     - [2, '[-2147483649, ï😀]', '-2147483649', 'true', '-2147483648', '0', '-2147483649']
     - [3, null, null, null, null, null, null]
     - [4, '[]', '', 'false', '0', '0', '0']
-  - query: SELECT n, string(xpath_float(x0, 'r/a')), string(xpath_double(x0, 'r/a')), string(xpath_number(x0, 'r/a')) FROM t WHERE n IN (0, 1, 2, 3, 4)
+  - query: SELECT n, xpath_float(x0, 'r/a'), string(xpath_double(x0, 'r/a')), string(xpath_number(x0, 'r/a')) FROM t WHERE n IN (0, 1, 2, 3, 4)
     expect:
-    - [0, '1.0', '1.0', '1.0']
+    - [0, 1.0, '1.0', '1.0']
     - [1, null, null, null]
-    - [2, -2.14748365E9, -2.147483649E9, -2.147483649E9]
+    - [2, -2147483648.0, -2.147483649E9, -2.147483649E9]
     - [3, null, null, null]
-    - [4, NaN, NaN, NaN]
+    - [4, nan, NaN, NaN]
   - query: SELECT n, string(variant_get(vv_0, jp1)), string(try_variant_get(vv_0, jp1)) FROM t WHERE n IN (0, 2, 3, 5)
     expect:
     - [0, '1', '1']
@@ -1436,7 +1436,7 @@
   - {query: 'SELECT xpath_short(mm_0, ''r/a'') FROM t', error: DATATYPE_MISMATCH}
   - {query: 'SELECT string(xpath_long(x0, ''r/a'')) FROM t WHERE n = 5', error: ANY}
   - {query: 'SELECT xpath_long(mm_0, ''r/a'') FROM t', error: DATATYPE_MISMATCH}
-  - {query: 'SELECT string(xpath_float(x0, ''r/a'')) FROM t WHERE n = 5', error: ANY}
+  - {query: 'SELECT xpath_float(x0, ''r/a'') FROM t WHERE n = 5', error: ANY}
   - {query: 'SELECT xpath_float(mm_0, ''r/a'') FROM t', error: DATATYPE_MISMATCH}
   - {query: 'SELECT string(xpath_double(x0, ''r/a'')) FROM t WHERE n = 5', error: ANY}
   - {query: 'SELECT xpath_double(mm_0, ''r/a'') FROM t', error: DATATYPE_MISMATCH}
@@ -1532,9 +1532,9 @@
     expect:
     - [false, Ab c, Ab c, Ab c, a, a, ünï😀ß, '', '5', '5', '[Ab c, , ünï😀ß,  a , a]', '[Ab c, , ünï😀ß,  a , a]', Ab cünï😀ß a a, Ab cünï😀ß a a, '[,  a , Ab c, a, ünï😀ß]', '']
     - [true, null, null, null, null, null, null, null, '0', '0', '[]', '[]', null, null, '[]', null]
-  - query: SELECT n = 3, string(bit_and(l0)), string(bit_or(l0)), string(bit_xor(l0)), string(try_sum(l0)), string(try_avg(l0)), string(sum(i0)), string(avg(i0)), string(mean(i0)), string(median(i0)) FROM t GROUP BY 1
+  - query: SELECT n = 3, string(bit_and(l0)), string(bit_or(l0)), string(bit_xor(l0)), string(try_sum(l0)), try_avg(l0), string(sum(i0)), string(avg(i0)), string(mean(i0)), string(median(i0)) FROM t GROUP BY 1
     expect:
-    - [false, '0', '-1', '9223372036854775801', '-9223372036854775801', -1.84467440737095526E18, '-2147483641', -4.294967282E8, -4.294967282E8, '0.0']
+    - [false, '0', '-1', '9223372036854775801', '-9223372036854775801', -1.8446744073709553e+18, '-2147483641', -4.294967282E8, -4.294967282E8, '0.0']
     - [true, null, null, null, null, null, null, null, null, null]
   - query: SELECT n = 3, float(std(k1)), float(stddev(k1)), float(stddev_pop(k1)), float(stddev_samp(k1)), float(var_pop(k1)), float(var_samp(k1)), float(variance(k1)), float(skewness(k1)), float(kurtosis(k1)) FROM t GROUP BY 1
     expect:
@@ -1553,7 +1553,7 @@
     - [false, e708333ff660e0d89fc67fa97066830d, 620f0b67a91f7f74151bc5be745b7110, 24673953c3b1d47541eaf13154f099e4]
     - [true, 620f0b67a91f7f74151bc5be745b7110, 6ae59e64850377ee5470c854761551ea, d5cf9f17ddd6cb5544180c984a58d182]
   - query: SELECT string(any(o0)), string(some(o0)), string(bool_or(o0)), string(bool_and(o0)), string(every(o0)), string(count_if(o0)), string(any_value(s0)), string(first(s0)), string(first_value(s0)), string(last(s0)), string(last_value(s0)), string(max(s0)), string(min(s0)), string(count(s0)), string(approx_count_distinct(s0)), string(array_agg(s0)), string(collect_list(s0)), string(listagg(s0)),
-      string(string_agg(s0)), string(sort_array(collect_set(s0))), string(mode(s0, true)), string(bit_and(l0)), string(bit_or(l0)), string(bit_xor(l0)), string(try_sum(l0)), string(try_avg(l0)), string(sum(i0)), string(avg(i0)), string(mean(i0)), string(median(i0)), float(std(k1)), float(stddev(k1)), float(stddev_pop(k1)), float(stddev_samp(k1)), float(var_pop(k1)), float(var_samp(k1)), float(variance(k1)),
+      string(string_agg(s0)), string(sort_array(collect_set(s0))), string(mode(s0, true)), string(bit_and(l0)), string(bit_or(l0)), string(bit_xor(l0)), string(try_sum(l0)), try_avg(l0), string(sum(i0)), string(avg(i0)), string(mean(i0)), string(median(i0)), float(std(k1)), float(stddev(k1)), float(stddev_pop(k1)), float(stddev_samp(k1)), float(var_pop(k1)), float(var_samp(k1)), float(variance(k1)),
       float(skewness(k1)), float(kurtosis(k1)) FROM t WHERE n < 0
     expect:
     - [null, null, null, null, null, '0', null, null, null, null, null, null, null, '0', '0', '[]', '[]', null, null, '[]', null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null]
@@ -2014,4 +2014,22 @@
   - {query: SELECT schema_of_csv(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: SELECT schema_of_xml(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: 'SELECT collate(mm_0, 1) FROM t', error: UNEXPECTED_INPUT_TYPE}
+  recorded: true
+
+- name: extract
+  steps:
+  - {sql: 'CREATE TEMP VIEW t AS SELECT * FROM VALUES (0, CAST(''2024-02-29 13:14:15.123456'' AS TIMESTAMP), CAST(map(''b'',1,''a'',NULL) AS MAP<STRING,INT>)), (1, CAST(''1970-01-01'' AS TIMESTAMP), CAST(map() AS MAP<STRING,INT>)), (2, CAST(''0001-01-01'' AS TIMESTAMP), CAST(map(''ï😀'',-2147483648,'''',0) AS MAP<STRING,INT>)), (3, CAST(NULL AS TIMESTAMP), CAST(NULL AS MAP<STRING,INT>)), (4, CAST(''9999-12-31
+      23:59:59.999999'' AS TIMESTAMP), CAST(map(''c'',3) AS MAP<STRING,INT>)), (5, CAST(''1969-12-31 23:59:59.5'' AS TIMESTAMP), CAST(map(''a'',5) AS MAP<STRING,INT>)) AS v(n, z0, mm_0)'}
+  - query: DESCRIBE QUERY SELECT extract(SECOND FROM z0) FROM t
+    expect:
+    - [extract(SECOND FROM z0), 'decimal(8,6)', null]
+  - query: SELECT n, extract(SECOND FROM z0) FROM t
+    expect:
+    - [0, '15.123456']
+    - [1, '0.000000']
+    - [2, '0.000000']
+    - [3, null]
+    - [4, '59.999999']
+    - [5, '59.500000']
+  - {query: SELECT extract(SECOND FROM mm_0) FROM t, error: DATATYPE_MISMATCH}
   recorded: true

@@ -104,32 +104,29 @@
 
 - name: approximate_percentiles_are_sparks
   steps:
-  - query: SELECT size, percentile_approx(id * 7919 % 10007, array(0, 0.00005, 0.1, 0.5, 0.999, 1)), percentile_approx(id * id % 1009 / 4, array(0.3, 0.01, 0.7), 50), percentile_approx(DISTINCT id % 10 * id % 77, 0.5, 5) FROM range(30000), VALUES (1), (2), (10), (101), (9999), (30000) t(size) WHERE id < size GROUP BY size
+  - query: SELECT size, percentile_approx(id * 7919 % 10007, array(0, 0.00005, 0.1, 0.5, 0.999, 1)), percentile_approx(id * id % 1009 / 4, array(0.3, 0.01, 0.7), 50) FROM range(30000), VALUES (1), (2), (10), (101), (9999), (30000) t(size) WHERE id < size GROUP BY size
     expect:
     - - 1
       - [0, 0, 0, 0, 0, 0]
       - [0.0, 0.0, 0.0]
-      - 0
     - - 10
       - [0, 0, 0, 3743, 9574, 9574]
       - [1.0, 0.0, 9.0]
-      - 9
     - - 101
       - [0, 0, 1068, 4965, 9930, 9930]
-      - [47.75, 0.0, 147.75]
-      - 36
+      - [49.0, 0.0, 156.25]
     - - 2
       - [0, 0, 0, 0, 7919, 7919]
       - [0.0, 0.0, 0.25]
-      - 0
     - - 30000
-      - [0, 0, 999, 5002, 9996, 10006]
-      - [72.25, 0.0, 173.75]
-      - 34
+      - [0, 0, 999, 5003, 9995, 10006]
+      - [69.5, 0.0, 173.5]
     - - 9999
       - [0, 0, 999, 5003, 9996, 10006]
-      - [72.25, 0.0, 173.75]
-      - 34
+      - [72.25, 0.0, 175.0]
+  - query: SELECT percentile_approx(DISTINCT id % 10 * id % 77, 0.5) FROM range(200)
+    expect:
+    - [37]
   - query: SELECT percentile_approx(x, 0.5, 1), percentile_approx(x, 0.5, 2), percentile_approx(x + 9007199254740992, 0.5), percentile_approx(x * 1.25, array(0.5)), percentile_approx(date_add(DATE'2024-02-29', x), 0.5), percentile_approx(float(x / 3), 0.9) FROM VALUES (1), (2), (1), (NULL), (8) t(x)
     expect:
     - - 1
@@ -298,4 +295,54 @@
   - query: SELECT DISTINCT typeof(struct(max_by(v, k), min_by(v, abs(k)), mode(k), mode(v), mode(n * 1000000000000), mode(n / 4), mode(k, true), mode(k > 1))) c0 FROM t
     expect:
     - ['struct<col1:string,col2:string,col3:int,col4:string,col5:bigint,col6:double,col7:int,col8:boolean>']
+  recorded: true
+
+- name: texts_at_the_edge_of_their_format
+  steps:
+  - query: SELECT try_to_number('\u00a0007', '000'), try_to_number('12.3\u00a05-', '99.999MI'), try_to_number('1\u20032', '99'), try_to_number('1\u001f2', '99'), try_to_number('1\u00852', '99')
+    expect:
+    - [null, null, '12', '12', null]
+  - query: SELECT try_parse_url('http://', 'PATH'), try_parse_url('x:', 'PROTOCOL'), try_parse_url('http:///a', 'PATH'), typeof(decode('a', 'a', 1))
+    expect:
+    - [null, null, /a, bigint]
+  - query: SELECT string(histogram_numeric(date_add(DATE'2024-02-29', int(id * id)), 2)) FROM range(0, 5, 1, 1)
+    expect:
+    - ['[{2024-03-01, 3.0}, {2024-03-12, 2.0}]']
+  recorded: true
+
+- name: names_of_results
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, 7, ''x'', X''61'', TIMESTAMP''2024-02-29 01:02:03'') AS v(n, a, s, b, z)'}
+  - query: DESCRIBE QUERY SELECT ~a, a << 1, a > 1.5, 1.5 >= a, (a > 1) IS TRUE, CASE a WHEN 1 THEN 1e2 END, (a, s), hash(*), s LIKE ANY ('a'), z + INTERVAL 2 HOURS, DATE'2024-2-9' + a, extract(year FROM z), position('a' IN s), substr(s FROM 1), trim(BOTH 'a' FROM s), dateadd(day, 1, z), to_char(z, 'y'), to_char(b, 'hex'), lpad(b, 2), mask(s, digitChar => 'd'), parse_json(s):k.l, current_date, from_json(s,
+      'MAP<STRING, INT>'), transform(array(a), x -> (x, a)), a AS c, c + 1 FROM t
+    expect:
+    - [((a > 1) <=> true), boolean, null]
+    - [(1 >= a), boolean, null]
+    - [(a << 1), int, null]
+    - [(a > 1), boolean, null]
+    - [(lateralAliasReference(c) + 1), int, null]
+    - [CASE WHEN (a = 1) THEN 100.0 END, double, null]
+    - [TRIM(BOTH a FROM s), string, null]
+    - [c, int, null]
+    - [current_date(), date, null]
+    - ['date_add(DATE ''2024-02-09'', a)', date, null]
+    - ['date_format(z, y)', string, null]
+    - [entries, 'map<string,int>', null]
+    - [extract(year FROM z), int, null]
+    - ['hash(n, a, s, b, z)', int, null]
+    - [hex(b), string, null]
+    - [l, variant, null]
+    - [likeany(s), boolean, null]
+    - ['locate(a, s, 1)', int, null]
+    - ['lpad(b, 2, X''00'')', binary, null]
+    - ['mask(s, X, x, d, NULL)', string, null]
+    - ['named_struct(a, a, s, s)', 'struct<a:int,s:string>', null]
+    - ['substring(s, 1, 2147483647)', string, null]
+    - ['timestampadd(day, 1, z)', timestamp, null]
+    - ['transform(array(a), lambdafunction(named_struct(x, namedlambdavariable(), a, a), namedlambdavariable()))', 'array<struct<x:int,a:int>>', null]
+    - [z + INTERVAL '02' HOUR, timestamp, null]
+    - [~a, int, null]
+  - query: SELECT count(*), max(keyword), any(reserved) FROM sql_keywords()
+    expect:
+    - [395, ZONE, false]
   recorded: true

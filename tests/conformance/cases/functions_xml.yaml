@@ -490,3 +490,16 @@
     - - []
       - [w]
   recorded: true
+
+- name: from_xml_keeps_what_precedes_a_broken_reference
+  steps:
+  - {sql: 'CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES (1, ''<o id="1"><n>a</n><p>1&nbsp;5</p><q>b</q></o>''), (2, ''<o id="1"><n>a</n><p>A & B</p></o>''), (3, ''<o id="1"><n>a</n>&x;<p>b</p></o>''), (4, ''<o id="1"><n>a</n><z>&x;</z></o>''), (5, ''<o id="1"><n>a</n><p>b</q></o>''), (6, ''<o id="1"><n>a</n><p>&#1;</p></o>'') AS v(n, x)'}
+  - query: SELECT n, string(from_xml(x, '_id INT, n STRING, p STRING, q STRING')) FROM t
+    expect:
+    - [1, '{1, a, null, null}']
+    - [2, '{1, a, null, null}']
+    - [3, '{null, null, null, null}']
+    - [4, '{1, a, null, null}']
+    - [5, '{null, null, null, null}']
+    - [6, '{1, a, null, null}']
+  recorded: true

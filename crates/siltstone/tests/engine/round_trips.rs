@@ -266,6 +266,7 @@ async fn functions_with_options_or_several_steps() {
         "map_zip_with(m, m, (k, x, y) -> x + y + i), array_sort(a, (x, y) -> x - y * i)",
         "aes_encrypt(s, '0123456789abcdef', 'ECB')",
         "percentile(f, array(0.5), i), percentile_approx(n, 0.5), try_avg(n), kurtosis(f), mode(s)",
+        "approx_count_distinct(s), skewness(DISTINCT i), max_by(i, i, 2), max(to_xml(struct(i))), max(xpath_int(to_xml(struct(i)), 'ROW/i')), count_if(s COLLATE UTF8_LCASE = 'A')",
         "listagg(s, '-') WITHIN GROUP (ORDER BY i DESC), schema_of_variant_agg(j)",
         "json_tuple(s, 'k')",
         "make_time(i, i, n) + INTERVAL 1 HOUR, TIME'9:30' - time_from_seconds(f), try_to_time(s, 'HH')",
