@@ -525,30 +525,30 @@
     - [3, null, null, null, null, null, null]
     - [4, ' x ', ''' a ''', ' a ', ' a ', 'true', ' a ']
     - [5, x, '''a''', a, A000, 'true', a]
-  - query: SELECT n, string(validate_utf8(s0)), string(try_validate_utf8(s0)), string(url_encode(s0)), string(collation(s0)), string(sentences(s0)), string(space(k0)) FROM t
+  - query: SELECT n, string(validate_utf8(s0)), string(try_validate_utf8(s0)), string(url_encode(s0)), string(collation(s0)), string(space(k0)), string(base64(b0)) FROM t
     expect:
-    - [0, Ab c, Ab c, Ab+c, SYSTEM.BUILTIN.UTF8_BINARY, '[[Ab, c]]', '  ']
-    - [1, '', '', '', SYSTEM.BUILTIN.UTF8_BINARY, '[]', '']
-    - [2, ünï😀ß, ünï😀ß, '%C3%BCn%C3%AF%F0%9F%98%80%C3%9F', SYSTEM.BUILTIN.UTF8_BINARY, '[[ünï, ß]]', '']
+    - [0, Ab c, Ab c, Ab+c, SYSTEM.BUILTIN.UTF8_BINARY, '  ', QWI=]
+    - [1, '', '', '', SYSTEM.BUILTIN.UTF8_BINARY, '', '']
+    - [2, ünï😀ß, ünï😀ß, '%C3%BCn%C3%AF%F0%9F%98%80%C3%9F', SYSTEM.BUILTIN.UTF8_BINARY, '', //4A]
     - [3, null, null, null, SYSTEM.BUILTIN.UTF8_BINARY, null, null]
-    - [4, ' a ', ' a ', +a+, SYSTEM.BUILTIN.UTF8_BINARY, '[[a]]', ' ']
-    - [5, a, a, a, SYSTEM.BUILTIN.UTF8_BINARY, '[[a]]', '   ']
-  - query: SELECT n, string(base64(b0)), string(crc32(b0)), string(md5(b0)), string(sha(b0)), string(sha1(b0)), string(bitmap_count(b0)) FROM t
+    - [4, ' a ', ' a ', +a+, SYSTEM.BUILTIN.UTF8_BINARY, ' ', w7w=]
+    - [5, a, a, a, SYSTEM.BUILTIN.UTF8_BINARY, '   ', AA==]
+  - query: SELECT n, string(crc32(b0)), string(md5(b0)), string(sha(b0)), string(sha1(b0)), string(bitmap_count(b0)), string(sha2(b0, bits1)) FROM t
     expect:
-    - [0, QWI=, '185035983', 0e4c46df226b9c0cb391311c54f28efe, 1f43cf7be94816f2a2c7cc9ac8a65b1a4db8e65d, 1f43cf7be94816f2a2c7cc9ac8a65b1a4db8e65d, '5']
-    - [1, '', '0', d41d8cd98f00b204e9800998ecf8427e, da39a3ee5e6b4b0d3255bfef95601890afd80709, da39a3ee5e6b4b0d3255bfef95601890afd80709, '0']
-    - [2, //4A, '3420856780', 266e75fcf28db213599bf0f3f46976a8, b11b4321218546dd157b6dd23f1e783339c4c5ee, b11b4321218546dd157b6dd23f1e783339c4c5ee, '15']
+    - [0, '185035983', 0e4c46df226b9c0cb391311c54f28efe, 1f43cf7be94816f2a2c7cc9ac8a65b1a4db8e65d, 1f43cf7be94816f2a2c7cc9ac8a65b1a4db8e65d, '5', 025b5573cb68f3af8b09ad8f678555ecb185f7832b0d156800f40c300649a56c]
+    - [1, '0', d41d8cd98f00b204e9800998ecf8427e, da39a3ee5e6b4b0d3255bfef95601890afd80709, da39a3ee5e6b4b0d3255bfef95601890afd80709, '0', e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855]
+    - [2, '3420856780', 266e75fcf28db213599bf0f3f46976a8, b11b4321218546dd157b6dd23f1e783339c4c5ee, b11b4321218546dd157b6dd23f1e783339c4c5ee, '15', null]
     - [3, null, null, null, null, null, null]
-    - [4, w7w=, '1675192789', c03410a5204b21cd8229ff754688d743, 94a759fd37735430753c7b6b80684306d80ea16e, 94a759fd37735430753c7b6b80684306d80ea16e, '9']
-    - [5, AA==, '3523407757', 93b885adfe0da089cdf634904fd59f71, 5ba93c9db0cff93f52b521d7420e43f6eda2784f, 5ba93c9db0cff93f52b521d7420e43f6eda2784f, '0']
-  - query: SELECT n, string(sha2(b0, bits1)), hex(unbase64(e0)), hex(unhex(e0)), hex(try_to_binary(e0)), string(contains(s0, t1)) FROM t
+    - [4, '1675192789', c03410a5204b21cd8229ff754688d743, 94a759fd37735430753c7b6b80684306d80ea16e, 94a759fd37735430753c7b6b80684306d80ea16e, '9', 5dcf29eed5ce7989b00d63f0ae5a71654f016579be5b1035c9fd527f]
+    - [5, '3523407757', 93b885adfe0da089cdf634904fd59f71, 5ba93c9db0cff93f52b521d7420e43f6eda2784f, 5ba93c9db0cff93f52b521d7420e43f6eda2784f, '0', null]
+  - query: SELECT n, hex(unbase64(e0)), hex(unhex(e0)), hex(try_to_binary(e0)), string(contains(s0, t1)) FROM t
     expect:
-    - [0, 025b5573cb68f3af8b09ad8f678555ecb185f7832b0d156800f40c300649a56c, '4162', null, null, 'true']
-    - [1, e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855, '', '', '', 'true']
-    - [2, null, '', null, null, 'true']
-    - [3, null, null, null, null, null]
-    - [4, 5dcf29eed5ce7989b00d63f0ae5a71654f016579be5b1035c9fd527f, E35EB6, '4162', '4162', 'false']
-    - [5, null, 69B7, 0ABC, 0ABC, 'false']
+    - [0, '4162', null, null, 'true']
+    - [1, '', '', '', 'true']
+    - [2, '', null, null, 'true']
+    - [3, null, null, null, null]
+    - [4, E35EB6, '4162', '4162', 'false']
+    - [5, 69B7, 0ABC, 0ABC, 'false']
   - query: SELECT n, hex(to_binary(e0)) FROM t WHERE n IN (1, 3, 4, 5)
     expect:
     - [1, '']
@@ -565,6 +565,14 @@
   - {query: SELECT try_validate_utf8(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: SELECT url_encode(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: SELECT collation(mm_0) FROM t, error: DATATYPE_MISMATCH}
+  - query: SELECT n, string(sentences(s0)) FROM t
+    expect:
+    - [0, '[[Ab, c]]']
+    - [1, '[]']
+    - [2, '[[ünï, ß]]']
+    - [3, null]
+    - [4, '[[a]]']
+    - [5, '[[a]]']
   - {query: SELECT sentences(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: SELECT space(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: SELECT base64(mm_0) FROM t, error: DATATYPE_MISMATCH}
@@ -729,30 +737,30 @@
     - ['try_to_number(n0, S99.9)', 'decimal(3,1)', null]
     - [try_url_decode(url0), string, null]
     - [url_decode(url0), string, null]
-  - query: SELECT n, string(format_number(d0, k1)), string(to_char(m0, '9,999,999.999S')), string(to_varchar(m0, '9,999,999.999S')), string(try_to_number(n0, 'S99.9')), string(like(s0, lk1)), string(ilike(s0, lk1)) FROM t
+  - query: SELECT n, string(format_number(d0, k1)), string(to_char(m0, '9,999,999.999S')), string(to_varchar(m0, '9,999,999.999S')), string(try_to_number(n0, 'S99.9')), string(rlike(s0, r1)), string(regexp(s0, r1)) FROM t
     expect:
     - [0, '2.50', '        2.500+', '        2.500+', '12.0', 'true', 'true']
     - [1, '0', '        0.000+', '        0.000+', null, 'true', 'true']
-    - [2, null, '9,999,999.999-', '9,999,999.999-', '12.0', 'false', 'false']
+    - [2, null, '9,999,999.999-', '9,999,999.999-', '12.0', 'true', 'true']
     - [3, null, null, null, null, null, null]
-    - [4, '-0', '9,999,999.999+', '9,999,999.999+', '-3.5', 'false', 'false']
-    - [5, ∞, '        2.500-', '        2.500-', '7.0', 'false', 'false']
-  - query: SELECT n, string(rlike(s0, r1)), string(regexp(s0, r1)), string(regexp_like(s0, r1)), string(regexp_count(s0, r1)), string(regexp_instr(s0, r1)), string(regexp_substr(s0, r1)) FROM t
+    - [4, '-0', '9,999,999.999+', '9,999,999.999+', '-3.5', 'true', 'true']
+    - [5, ∞, '        2.500-', '        2.500-', '7.0', null, null]
+  - query: SELECT n, string(regexp_like(s0, r1)), string(regexp_count(s0, r1)), string(regexp_instr(s0, r1)), string(regexp_substr(s0, r1)), string(split(s0, r1)), string(regexp_replace(s0, r1, t2)) FROM t
     expect:
-    - [0, 'true', 'true', 'true', '1', '2', b]
-    - [1, 'true', 'true', 'true', '1', '1', null]
-    - [2, 'true', 'true', 'true', '1', '3', ï😀]
+    - [0, 'true', '1', '2', b, '[A,  c]', Ab c]
+    - [1, 'true', '1', '1', null, '[]', '']
+    - [2, 'true', '1', '3', ï😀, '[ün, ß]', ünï😀ß]
     - [3, null, null, null, null, null, null]
-    - [4, 'true', 'true', 'true', '1', '2', a]
+    - [4, 'true', '1', '2', a, '[ ,  ]', ' aa ']
     - [5, null, null, null, null, null, null]
-  - query: SELECT n, string(split(s0, r1)), string(regexp_replace(s0, r1, t2)), string(str_to_map(s0)), string(url_decode(url0)), string(try_url_decode(url0)), string(try_parse_url(url0, up1)) FROM t
+  - query: SELECT n, string(str_to_map(s0)), string(url_decode(url0)), string(try_url_decode(url0)), string(try_parse_url(url0, up1)) FROM t
     expect:
-    - [0, '[A,  c]', Ab c, '{Ab c -> null}', 'https://u:p@h.io:80/a/b?x=1&y= #f', 'https://u:p@h.io:80/a/b?x=1&y= #f', h.io]
-    - [1, '[]', '', '{ -> null}', '', '', null]
-    - [2, '[ün, ß]', ünï😀ß, '{ünï😀ß -> null}', 'http://é.io/ü?x=é', 'http://é.io/ü?x=é', null]
-    - [3, null, null, null, null, null, null]
-    - [4, '[ ,  ]', ' aa ', '{ a  -> null}', a b, a b, null]
-    - [5, null, null, '{a -> null}', 'mailto:a@b', 'mailto:a@b', null]
+    - [0, '{Ab c -> null}', 'https://u:p@h.io:80/a/b?x=1&y= #f', 'https://u:p@h.io:80/a/b?x=1&y= #f', h.io]
+    - [1, '{ -> null}', '', '', null]
+    - [2, '{ünï😀ß -> null}', 'http://é.io/ü?x=é', 'http://é.io/ü?x=é', null]
+    - [3, null, null, null, null]
+    - [4, '{ a  -> null}', a b, a b, null]
+    - [5, '{a -> null}', 'mailto:a@b', 'mailto:a@b', null]
   - query: SELECT n, string(to_number(n0, 'S99.9')), string(regexp_extract(s0, r1)), string(regexp_extract_all(s0, r1)) FROM t WHERE n IN (0, 2, 3, 4, 5)
     expect:
     - [0, '12.0', b, '[b]']
@@ -782,7 +790,23 @@
   - {query: 'SELECT string(to_number(n0, ''S99.9'')) FROM t WHERE n = 1', error: INVALID_FORMAT}
   - {query: 'SELECT to_number(mm_0, ''S99.9'') FROM t', error: DATATYPE_MISMATCH}
   - {query: 'SELECT try_to_number(mm_0, ''S99.9'') FROM t', error: DATATYPE_MISMATCH}
+  - query: SELECT n, string(like(s0, lk1)) FROM t
+    expect:
+    - [0, 'true']
+    - [1, 'true']
+    - [2, 'false']
+    - [3, null]
+    - [4, 'false']
+    - [5, 'false']
   - {query: 'SELECT like(mm_0, lk1) FROM t', error: DATATYPE_MISMATCH}
+  - query: SELECT n, string(ilike(s0, lk1)) FROM t
+    expect:
+    - [0, 'true']
+    - [1, 'true']
+    - [2, 'false']
+    - [3, null]
+    - [4, 'false']
+    - [5, 'false']
   - {query: 'SELECT ilike(mm_0, lk1) FROM t', error: DATATYPE_MISMATCH}
   - {query: 'SELECT rlike(mm_0, r1) FROM t', error: DATATYPE_MISMATCH}
   - {query: 'SELECT regexp(mm_0, r1) FROM t', error: DATATYPE_MISMATCH}
@@ -954,14 +978,14 @@
     - [3, null, null, null, null, null, null]
     - [4, '9999-12-31 23:59:59', '1970-01-02', '52', '52', '1969-01-01 00:00:00', null]
     - [5, 69-12-31, '1970-01-04', '1', '1', null, null]
-  - query: SELECT n, string(from_unixtime(l0)), string(try_make_timestamp(yr0, mo1, dy2, hr0, hr1, sec0)), string(try_make_timestamp_ltz(yr0, mo1, dy2, hr0, hr1, sec0)), string(try_make_timestamp_ntz(yr0, mo1, dy2, hr0, hr1, sec0)) FROM t
+  - query: SELECT n, string(try_make_timestamp(yr0, mo1, dy2, hr0, hr1, sec0)), string(try_make_timestamp_ltz(yr0, mo1, dy2, hr0, hr1, sec0)), string(try_make_timestamp_ntz(yr0, mo1, dy2, hr0, hr1, sec0)) FROM t
     expect:
-    - [0, '1970-01-01 00:00:07', '2024-02-29 13:13:15.5', '2024-02-29 13:13:15.5', '2024-02-29 13:13:15.5']
-    - [1, '1970-01-01 00:00:00', null, null, null]
-    - [2, '1970-01-01 00:00:00', null, null, null]
-    - [3, null, null, null, null]
-    - [4, '1969-12-31 23:59:59', '0001-01-01 23:25:00', '0001-01-01 23:25:00', '0001-01-01 23:25:00']
-    - [5, '1970-01-01 00:00:01', null, null, null]
+    - [0, '2024-02-29 13:13:15.5', '2024-02-29 13:13:15.5', '2024-02-29 13:13:15.5']
+    - [1, null, null, null]
+    - [2, null, null, null]
+    - [3, null, null, null]
+    - [4, '0001-01-01 23:25:00', '0001-01-01 23:25:00', '0001-01-01 23:25:00']
+    - [5, null, null, null]
   - query: SELECT n, string(next_day(a0, u1)) FROM t WHERE n IN (3)
     expect:
     - [3, null]
@@ -990,6 +1014,14 @@
   - {query: 'SELECT trunc(mm_0, u1) FROM t', error: DATATYPE_MISMATCH}
   - {query: 'SELECT string(next_day(a0, u1)) FROM t WHERE n = 5', error: ILLEGAL_DAY_OF_WEEK}
   - {query: 'SELECT next_day(mm_0, u1) FROM t', error: DATATYPE_MISMATCH}
+  - query: SELECT n, string(from_unixtime(l0)) FROM t
+    expect:
+    - [0, '1970-01-01 00:00:07']
+    - [1, '1970-01-01 00:00:00']
+    - [2, '1970-01-01 00:00:00']
+    - [3, null]
+    - [4, '1969-12-31 23:59:59']
+    - [5, '1970-01-01 00:00:01']
   - {query: SELECT from_unixtime(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: 'SELECT string(from_utc_timestamp(z0, tz1)) FROM t WHERE n = 2', error: INVALID_TIMEZONE}
   - {query: 'SELECT from_utc_timestamp(mm_0, tz1) FROM t', error: DATATYPE_MISMATCH}

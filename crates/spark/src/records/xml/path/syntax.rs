@@ -107,9 +107,9 @@ impl<'t> Parser<'t> {
     }
 
     fn take_while(&mut self, is_inside: impl Fn(char) -> bool) -> &'t str {
-        let (next, taken);
-        next = self.next();
-        (taken, self.rest) = next.split_at(next.find(|letter| !is_inside(letter)).unwrap_or(next.len()));
+        let next = self.next();
+        let (taken, rest) = next.split_at(next.find(|letter| !is_inside(letter)).unwrap_or(next.len()));
+        self.rest = rest;
         taken
     }
 
