@@ -75,11 +75,6 @@ impl Context {
         Self { is_ansi, ..self }
     }
 
-    /// The context of a value in INSERT's PARTITION clause, which is lenient only if both settings are.
-    #[must_use]
-    pub fn for_static_partitions(self) -> Self {
-        self.with_ansi(self.is_ansi || self.store_policy != StorePolicy::Legacy)
-    }
 
     /// Whether `size(NULL)` is -1.
     pub(crate) fn counts_size_of_null(&self) -> bool {

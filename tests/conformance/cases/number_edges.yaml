@@ -181,3 +181,16 @@
     expect:
     - ['253402214400.123456', '12.5', '1.3', 'decimal(21,0)', double, 'decimal(8,6)', float, timestamp]
   recorded: true
+
+- name: text as an operand
+  steps:
+  - query: SELECT '3' / 2 a, '1.5' / 2.0 b, try_divide(s, 2) c, nanvl(d, s) e FROM VALUES ('1.5', double('NaN')), ('x', 1D), ('4', NULL) v(s, d)
+    expect:
+    - [1.5, 0.75, 2.0, null]
+    - [1.5, 0.75, null, 1.0]
+    - [1.5, 0.75, null, 1.5]
+  - {query: SELECT '1.5' / 2, error: CAST_INVALID_INPUT}
+  - {query: SELECT '4' / '2', error: DATATYPE_MISMATCH}
+  - {query: SELECT DATE'2024-01-01' + '2', error: DATATYPE_MISMATCH}
+  - {query: SELECT string(-i) FROM VALUES (INTERVAL '-2147483648' MONTH) v(i), error: INTERVAL_ARITHMETIC_OVERFLOW}
+  recorded: true

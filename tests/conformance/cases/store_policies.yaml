@@ -135,7 +135,7 @@
       - null
   recorded: true
 
-- name: a static partition value follows the policy, and not ANSI
+- name: a bad static partition value is refused under every setting
   steps:
   - set: {spark.sql.ansi.enabled: 'false'}
   - {sql: 'CREATE TABLE t (k INT, p INT) USING delta PARTITIONED BY (p)'}
@@ -144,6 +144,8 @@
   - query: SELECT * FROM t
     expect:
     - [2, 1]
+  - set: {spark.sql.storeAssignmentPolicy: LEGACY}
+  - {sql: INSERT INTO t PARTITION (p = 'x') VALUES (3), error: CAST_INVALID_INPUT}
   recorded: true
 
 - name: a Parquet table under the legacy policy

@@ -56,7 +56,7 @@ pub(super) async fn plan(resolver: &Resolver, insert: &Insert) -> Result<Change>
         let literal = text.map_or(Expression::NULL, Expression::string).cast(column.data_type.clone());
         columns.insert(
             position.min(columns.len()),
-            (column.name.clone(), constant(&literal, &resolver.env.spark.for_static_partitions())?.typed()),
+            (column.name.clone(), constant(&literal, &resolver.env.spark.with_ansi(true))?.typed()),
         );
         // The table's history keeps the condition as text.
         conditions.push(format!("{} <=> {literal}", quote(&column.name)));

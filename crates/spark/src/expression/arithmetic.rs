@@ -119,7 +119,12 @@ impl Operation {
             }
             Some(common) if self == Quotient && (common.is_integral() || common == DataType::Null) => DataType::Long,
             Some(DataType::Null) => DataType::Double,
-            Some(common) if self == Divide && (common.is_numeric() || common.is_string()) => DataType::Double,
+            // Text beside an integer must spell one, even where both are then divided as DOUBLEs.
+            Some(DataType::Long) if self == Divide && (left.data_type.is_string() || right.data_type.is_string()) => {
+                let [left, right] = [left, right].map(|side| side.converted(&DataType::Long, context));
+                return self.apply_with(overflow, left?, right?, context);
+            }
+            Some(common) if self == Divide && common.is_numeric() => DataType::Double,
             Some(common) if self != Quotient && common.is_numeric() => common,
             _ => return Err(self.unfit(&left.data_type, &right.data_type)),
         };

@@ -36,7 +36,7 @@ pub(super) fn apply(
         }
         (Multiply, a, b) if is_factor(a) && is_interval(b) => apply(Multiply, on_overflow, right, left, context),
         (Add, a, Null) if is_datetime(a) => apply(Add, on_overflow, left, Typed::null(DAY_TO_SECOND)?, context),
-        (Add | Subtract, Date, b) if is_days(b) || (*b == String && operation == Add && is_ansi) => {
+        (Add | Subtract, Date, b) if is_days(b) => {
             let days = right.converted(&DataType::Integer, context)?;
             Ok(row_by_row(operation.symbol(), maker, vec![left, days], Date, move |v| {
                 date(Some(v[0].int() + sign * v[1].int()))
@@ -95,7 +95,7 @@ pub(crate) fn date(days: Option<i64>) -> Result<Value> {
     days.and_then(|days| Value::integer(days.into(), &DataType::Date)).ok_or_else(datetime_overflow)
 }
 
-fn interval_overflow() -> Error {
+pub(crate) fn interval_overflow() -> Error {
     Error::new(Class::INTERVAL_ARITHMETIC_OVERFLOW, "the result does not fit an interval")
 }
 

@@ -62,7 +62,13 @@ pub(super) fn functions() -> Vec<Function> {
                 } else {
                     Double
                 };
-            call.cast(std::slice::from_ref(&result))?.by_batch(result, Behaviour::Infallible, |inputs, rows| {
+            let call = call.cast(std::slice::from_ref(&result))?;
+            if call.get(1).may_fail() {
+                return call.builder.once(call.get(0), |value| {
+                    call.builder.choose(vec![(call.apply("isnan", vec![value.clone()])?, call.get(1))], Some(value))
+                });
+            }
+            call.by_batch(result, Behaviour::Infallible, |inputs, rows| {
                 let [value, otherwise] = both(inputs, rows)?;
                 zip(&is_nan(&value)?, &otherwise, &value).map_err(Error::wrap)
             })

@@ -11,6 +11,7 @@ use crate::errors::overflow;
 use crate::expression::Typed;
 use crate::expression::arithmetic::{Operation, Overflow};
 use crate::expression::kernel::{Behaviour, both};
+use crate::expression::temporal::interval_overflow;
 use crate::values::native::{Native, Number, bits_of, map_numbers, map_pairs};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -170,10 +171,14 @@ fn signed(
         _ if kind.is_floating() => of_one(call, kind, move |number| Some(float(number))),
         _ => {
             let (name, to) = (call.name.to_owned(), to_arrow_type(&kind));
+            let negates_interval = !kind.is_numeric() && name == "negative";
+            let error = move |number| {
+                if negates_interval { interval_overflow() } else { overflow(format!("{name}({number})")) }
+            };
             call.by_batch(kind, on_overflow.behaviour(false), move |inputs, _| {
                 let bits = bits_of(&to);
                 let rule = |number: i64| on_overflow.narrow(exact(number.into()), bits);
-                map_numbers(&inputs[0].array, &to, rule, &|number| Some(overflow(format!("{name}({number})"))))
+                map_numbers(&inputs[0].array, &to, rule, &|number| Some(error(number)))
             })
         }
     }
