@@ -108,13 +108,12 @@ def test_a_pattern_cannot_hang_a_query(session):
         column(session, r"SELECT repeat('a', 60 + id) RLIKE r'^(a+)+\1b' FROM range(1)")
 
 
-<<<<<<< HEAD
 @pytest.mark.parametrize(
     "value",
     [
         "repeat(concat('xy', id), 2000000000)",
         "lpad(string(id), 2147483647, 'é')",
-        "format_string('x%2147483647s', id)",
+        "format_string('%2000000000d', id)",
         "array_repeat(repeat(concat('x', id), 500000), 3000)",
         "struct(id, repeat('x', 4000000))",
     ],
@@ -133,7 +132,8 @@ def test_long_arrays_are_compared_as_sets(session):
 
 def test_binary_is_reversed_by_its_bytes(session):
     assert column(session, "SELECT hex(reverse(b)) FROM VALUES (x'CAFE01'), (NULL) t(b)") == ["01FECA", None]
-=======
+
+
 def test_the_values_of_the_greatest_keys(session):
     rows = "VALUES (1, 'a', 5), (1, 'b', 9), (1, NULL, 7), (1, 'd', NULL), (2, 'e', NULL) t(g, v, k)"
     found = session.sql(f"SELECT max_by(v, k, 2), min_by(v, k, 9) FROM {rows} GROUP BY g ORDER BY g").collect()
@@ -171,4 +171,31 @@ def test_estimates_of_many_rows_in_parts(session):
 def test_what_would_be_answered_wrongly_is_refused(session, query):
     with pytest.raises(siltstone.SiltstoneError, match="SILTSTONE_UNSUPPORTED"):
         column(session, f"WITH t(s) AS (VALUES ('a')) {query}")
->>>>>>> 5a5be71 (Record every function's edges, and generate the manual's list)
+
+
+def test_a_lambda_reads_a_long_array_without_a_copy_for_each_item(session):
+    # Long and short rows in turn. The copies of the longest would take 30 GB.
+    arrays = "SELECT id, sequence(1, if(id % 2 = 0, 60000 - id, id)) a FROM range(4)"
+    sizes = "size(filter(a, x -> x < size(a))), element_at(transform(a, (x, i) -> if(i > 0, a[i - 1], 0) + id), -1)"
+    found = column(session, f"SELECT array({sizes}) FROM ({arrays}) ORDER BY id")
+    assert found == [[59999, 59999], [0, 1], [59997, 59999], [2, 5]]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "get_json_object(j, '$[0]')",
+        "json_array_length(j)",
+        "json_tuple(j, 'a')",
+        "from_json(j, 'ARRAY<STRING>')",
+        "try_parse_json(j)",
+    ],
+)
+def test_json_that_nests_too_deeply_is_an_error_and_not_null(session, call):
+    with pytest.raises(siltstone.SiltstoneError, match="256 levels"):
+        column(session, f"SELECT {call} FROM (SELECT repeat('[', 257 + id) || repeat(']', 257 + id) j FROM range(1))")
+
+
+def test_a_last_day_that_is_not_whole_adds_no_month(session):
+    query = "SELECT timestampdiff(MONTH, TIMESTAMP_NTZ'1969-12-31 23:59:59.5', TIMESTAMP_NTZ'2100-07-01 00:00:00')"
+    assert column(session, query) == [1565]

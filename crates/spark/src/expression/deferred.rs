@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{Field, Schema, SchemaRef};
+use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema};
 use datafusion::logical_expr::Expr;
@@ -92,6 +93,23 @@ impl Deferred {
 
     pub fn evaluate(&self, body: usize, batch: &RecordBatch) -> Result<ArrayRef> {
         run(&self.bodies[body], batch)
+    }
+
+    /// The first body over columns for its first inputs, and constants for all others.
+    pub fn evaluate_beside(&self, columns: Vec<ArrayRef>, constants: &[ScalarValue], rows: usize) -> Result<ArrayRef> {
+        use datafusion::physical_expr::expressions::{Column, Literal};
+        let given = columns.len();
+        let with_constant = |node: Arc<dyn PhysicalExpr>| {
+            let position = node.downcast_ref::<Column>().and_then(|column| column.index().checked_sub(given));
+            Ok(match position.and_then(|position| constants.get(position)) {
+                Some(constant) => Transformed::yes(Arc::new(Literal::new(constant.clone())) as Arc<dyn PhysicalExpr>),
+                None => Transformed::no(node),
+            })
+        };
+        let body = self.bodies[0].clone().transform_up(with_constant).planned()?.data;
+        let schema = Arc::new(Schema::new(self.schema.fields()[..given].to_vec()));
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        run(&body, &RecordBatch::try_new_with_options(schema, columns, &options).map_err(Error::wrap)?)
     }
 
     /// The rows that are not selected are never looked at, and their results mean nothing.

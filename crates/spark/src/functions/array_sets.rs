@@ -101,7 +101,12 @@ pub(super) fn with_item(call: Call, position: usize) -> Result<(Call, DataType)>
             format!("{} got an array of {element} and a {item}", call.name),
         ));
     }
-    let common = common_type_of([&element, &item], call.name, call.context())?;
+    let meet_as_float = [&element, &item].contains(&&DataType::Float) && (element.is_integral() || item.is_integral());
+    let common = if meet_as_float && call.name != "array_contains" {
+        DataType::Float
+    } else {
+        common_type_of([&element, &item], call.name, call.context())?
+    };
     let result = DataType::array(common.clone());
     Ok((call.cast_one(0, &result)?.cast_one(position, &common)?, result))
 }

@@ -117,6 +117,7 @@ pub(super) fn across<'a>(inputs: impl Iterator<Item = &'a Input>, row: usize) ->
 fn size(call: Call) -> Result<Typed> {
     let of_null = (call.context().counts_size_of_null() && call.name != "array_size").then_some(-1);
     match call.type_of(0) {
+        DataType::Map { .. } if call.name == "array_size" => Err(call.unexpected(0, "an ARRAY")),
         DataType::Array { .. } | DataType::Map { .. } => {
             let nullable = call.get(0).nullable && of_null.is_none();
             let sizes = call.infallible(Integer, move |rows| {

@@ -7,7 +7,7 @@ use siltstone_rules::{Class, Error, Result};
 
 use super::rows::{Place, Prepared, Rows};
 use super::{Call, Function};
-use crate::errors::{datetime_overflow, shortened};
+use crate::errors::shortened;
 use crate::expression::Typed;
 use crate::time::interval::counts_months;
 use crate::time::pattern::{MONTHS, WEEKDAYS};
@@ -94,7 +94,8 @@ pub(super) fn unchanged(rows: Rows) -> Result<ArrayRef> {
 
 /// Days since 1970, if a DATE can hold them.
 fn date(days: Option<i64>) -> Result<i64> {
-    days.filter(|days| i32::try_from(*days).is_ok()).ok_or_else(datetime_overflow)
+    days.filter(|days| i32::try_from(*days).is_ok())
+        .ok_or_else(|| Error::new(Class::ARITHMETIC_OVERFLOW, "the result lies outside the range of dates"))
 }
 
 /// The call with an argument as a timestamp of either kind, and the zone in which that has its wall-clock time.

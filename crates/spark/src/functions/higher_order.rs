@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, UInt32Array};
-use arrow::compute::take;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Integer};
 use siltstone_rules::{Class, Error, Result};
 
+use super::lambda_results::evaluate;
 use super::maps::{map_type, of_pairs};
 use super::{Body, Call, Function};
 use crate::context::RepeatedKey;
@@ -134,7 +133,7 @@ pub(crate) fn over_items(call: Call, body: DataType, deferred: Arc<Deferred>) ->
                 column.extend((0..size).map(|at| spread(row, at)));
             }
         }
-        let mut results = evaluate(&deferred, values, &inputs[own..], owners, rows)?.into_iter();
+        let mut results = evaluate(&deferred, values, &inputs[own..], owners)?.into_iter();
         let combined = |row: &Vec<Value>| {
             size(row).map_or(Ok(Value::Null), |size| combine(&row[0], results.by_ref().take(size).collect()))
         };
@@ -161,7 +160,7 @@ fn sorted_by(call: Call, body: &DataType, deferred: Arc<Deferred>, maker: Maker)
                 (lists[*row].item(*next).clone(), lists[*row].item(places.start.midpoint(places.end)).clone())
             });
             let (values, owners): ((Vec<_>, Vec<_>), _) = (pairs.unzip(), open.iter().map(|it| it.0 as u32).collect());
-            let orders = evaluate(&deferred, <[_; 2]>::from(values), &inputs[1..], owners, rows)?;
+            let orders = evaluate(&deferred, <[_; 2]>::from(values), &inputs[1..], owners)?;
             if orders.iter().any(Value::is_null) {
                 return Err(Error::new(Class::COMPARATOR_RETURNS_NULL, "the lambda of array_sort gave NULL"));
             }
@@ -193,26 +192,6 @@ fn rows_of(inputs: &[Input], rows: usize) -> Result<Vec<Vec<Value>>> {
     Ok((0..rows)
         .map(|row| readers.iter().map(|(reader, is_constant)| reader.get(if *is_constant { 0 } else { row })).collect())
         .collect())
-}
-
-/// The lambda's results for these values of its parameters. `owners` are the rows that they come from.
-fn evaluate(
-    deferred: &Deferred,
-    values: impl IntoIterator<Item = Vec<Value>>,
-    captured: &[Input],
-    owners: Vec<u32>,
-    rows: usize,
-) -> Result<Vec<Value>> {
-    let (count, owners) = (owners.len(), UInt32Array::from(owners));
-    let given = values
-        .into_iter()
-        .zip(deferred.inputs())
-        .map(|(values, parameter)| build_array(values, &to_arrow_type(parameter)));
-    let taken = captured.iter().map(|input| take(&input.expanded(rows)?, &owners, None).map_err(Error::wrap));
-    let results =
-        deferred.evaluate(0, &deferred.batch(given.chain(taken).collect::<Result<Vec<ArrayRef>>>()?, count)?)?;
-    let reader = Reader::new(&results)?;
-    Ok((0..count).map(|at| reader.get(at)).collect())
 }
 
 fn reduce(call: Call, lambdas: Lambdas) -> Result<Typed> {
@@ -251,7 +230,7 @@ pub(crate) fn folded(name: &str, state: DataType, deferred: Arc<Deferred>, argum
                 let owners: Vec<_> = (0..rows).filter(|row| at < all[*row][0].items().len()).collect();
                 let values = owners.iter().map(|row| (all[*row][1].clone(), all[*row][0].item(at).clone())).unzip();
                 let numbers = owners.iter().map(|row| *row as u32).collect();
-                let states = evaluate(&deferred, <[_; 2]>::from(values), &inputs[2..], numbers, rows)?;
+                let states = evaluate(&deferred, <[_; 2]>::from(values), &inputs[2..], numbers)?;
                 owners.into_iter().zip(states).for_each(|(row, state)| all[row][1] = state);
             }
             build_array(

@@ -8,7 +8,7 @@ use regex::CaptureLocations;
 use siltstone_rules::{Class, Error, Result};
 
 use super::java_regex::{Continuation, Engine, Translated, as_literal, translate};
-use crate::errors::{bad_parameter, shortened};
+use crate::errors::{bad_parameter, not_supported, shortened};
 
 /// How often one search may go back, so that no pattern hangs a query.
 const MOST_BACKTRACKING: usize = 10_000_000;
@@ -54,7 +54,13 @@ impl Compiled {
         let pattern = translate(&self.written, Engine::Backtracking)?.pattern;
         let pattern = if must_move_on { format!(r"(?!\G)(?:{pattern})") } else { pattern };
         let compiled = fancy_regex::RegexBuilder::new(&pattern).backtrack_limit(MOST_BACKTRACKING).build();
-        let compiled = compiled.map_err(|error| unusable(&self.written, error))?;
+        let compiled = compiled.map_err(|error| match error {
+            fancy_regex::Error::CompileError(fancy_regex::CompileError::LookBehindNotConst) => {
+                not_supported(format!("a look-behind of so many lengths, in '{}',", shortened(&self.written)))
+                    .with_help(r"bound its repeats, as in \s{0,9}, or match that text and take a group after it")
+            }
+            other => unusable(&self.written, other),
+        })?;
         Ok(slot.get_or_init(|| compiled))
     }
 
@@ -194,7 +200,7 @@ mod tests {
     #[test]
     fn a_look_behind_that_cannot_be_spelt_out_is_refused() {
         for pattern in [r"(?<=a\s*)b", r"(?<=x(a{1,2}))b", r"(?<=xa{0,20}b{0,20})c", r"(?<=\G.)\b"] {
-            assert!(JavaPattern::new(pattern).is_err(), "{pattern}");
+            assert_eq!(JavaPattern::new(pattern).err().unwrap().class(), "SILTSTONE_UNSUPPORTED", "{pattern}");
         }
     }
 

@@ -50,7 +50,8 @@ fn from_json(call: Call) -> Result<Typed> {
         }
         let irregular = (0..rows.count).filter(|row| is_irregular[*row]);
         let others = irregular.map(|row| read_record(texts.value(row), &mut reader, typer(), &malformed));
-        let (others, mut positions) = (build_array(others.collect::<Result<_>>()?, rows.result)?, 0..);
+        let others = others.collect::<Result<Vec<_>>>();
+        let (others, mut positions) = (build_array(reader.finish(others)?, rows.result)?, 0..);
         rows.fill(Picks::among([plain, others]), |picks, Row(row)| {
             Ok(if is_irregular[row] { positions.next().map(|at| Pick(1, at)) } else { Some(Pick(0, row)) }.put(picks))
         })

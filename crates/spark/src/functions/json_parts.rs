@@ -24,14 +24,18 @@ pub(super) fn functions() -> Vec<Function> {
             let paths = call.prepared(1, |written| Ok(path_of(written)))?;
             call.infallible_or_null(Text, move |rows| {
                 let (mut paths, mut reader) = (paths.clone(), usual_reader());
-                rows.try_map(|(text, path)| Ok(paths.get(path)?.as_ref().and_then(|it| extract(&mut reader, text, it))))
+                let parts = rows.try_map(|(text, path)| {
+                    Ok(paths.get(path)?.as_ref().and_then(|it| extract(&mut reader, text, it)))
+                });
+                reader.finish(parts)
             })
         }),
         Function::named("json_array_length").arguments(1..=1).planned_by(|call| {
             call.ensure_text(0)?;
             call.cast(&[Text])?.infallible_or_null(Integer, |rows| {
                 let mut reader = usual_reader();
-                rows.map(|text| array_length(&mut reader, text))
+                let lengths = rows.map(|text| array_length(&mut reader, text));
+                reader.finish(lengths)
             })
         }),
         Function::named("json_object_keys").arguments(1..=1).planned_by(object_keys),
@@ -55,7 +59,7 @@ fn object_keys(call: Call) -> Result<Typed> {
     call.ensure_text(0)?;
     call.cast(&[Text])?.infallible_or_null(DataType::array(Text), |rows| {
         let (mut reader, mut names) = (usual_reader(), Vec::new());
-        rows.fill(Lists::of(Written::default()), |out, text| {
+        let keys = rows.fill(Lists::of(Written::default()), |out, text| {
             names.clear();
             let pushed = match JsonScanner::new(text).members(|inside, name| inside.value().map(|_| names.push(name))) {
                 Some(()) => Some(out.extend(names.iter().copied())),
@@ -64,7 +68,8 @@ fn object_keys(call: Call) -> Result<Typed> {
                     .flatten(),
             };
             Ok(pushed.transpose()?.is_some())
-        })
+        });
+        reader.finish(keys)
     })
 }
 
@@ -88,7 +93,7 @@ fn members(call: Call) -> Result<Typed> {
             }
         }
         let columns = columns.into_iter().map(|(texts, mut nulls)| texts.finish(nulls.finish(), &Arrow::Utf8));
-        let structs = StructArray::try_new(fields.clone(), columns.collect::<Result<_>>()?, None);
+        let structs = StructArray::try_new(fields.clone(), reader.finish(columns.collect::<Result<_>>())?, None);
         let structs: ArrayRef = Arc::new(structs.map_err(Error::wrap)?);
         let (element, offsets) =
             (list_element(structs.data_type().clone()), OffsetBuffer::from_repeated_length(1, rows.count));

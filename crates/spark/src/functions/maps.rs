@@ -146,6 +146,9 @@ pub(super) fn of_pairs(pairs: impl Iterator<Item = (Value, Value)>, repeated: Re
 /// The call with its map's keys and its second argument in one type.
 fn by_key(call: Call) -> Result<Call> {
     let ((key, value), sought) = (call.entry(0)?, call.type_of(1));
+    if key.is_string() && sought.is_numeric() && call.name != "[]" {
+        return Err(call.unexpected(1, key));
+    }
     let common = if key.is_numeric() && sought.is_numeric() {
         common_type_of([&key, &sought], call.name, call.context())?
     } else {

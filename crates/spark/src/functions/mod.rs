@@ -33,6 +33,7 @@ mod json;
 mod json_columns;
 mod json_parts;
 mod kept_values;
+mod lambda_results;
 mod listings;
 mod manual;
 mod maps;

@@ -5,14 +5,14 @@ use siltstone_rules::DataType::{self, Date, Timestamp};
 use siltstone_rules::{Class, Error, Result};
 
 use super::arrays::{bounded, list};
-use super::rows::{Lists, Rows};
+use super::rows::{Lists, Place, Rows};
 use super::{Call, Function};
 use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::errors::bad_parameter;
 use crate::expression::Typed;
 use crate::time::interval::counts_months;
 use crate::time::{DAY, Zone, add_calendar};
-use crate::values::Value;
+use crate::values::{Reader, Value};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![Function::named("sequence").arguments(2..=3).planned_by(|call| {
@@ -54,9 +54,9 @@ fn of_integers(rows: Rows) -> Result<ArrayRef> {
 fn of_times(call: Call, kind: DataType) -> Result<Typed> {
     let (unit, zone) = (if kind == Date { DAY } else { 1 }, if kind == Timestamp { call.zone() } else { Zone::UTC });
     let by_months = counts_months(&call.type_of(2));
-    call.cast_one(0, &kind)?.cast_one(1, &kind)?.try_by_row(list(kind, false), move |row| {
-        let (start, end) = (row[0].int().saturating_mul(unit), row[1].int().saturating_mul(unit));
-        let (months, days, micros) = match row.get(2) {
+    let push = move |out: &mut Lists<Vec<i64>>, start: i64, end: i64, step: Option<&Value>| {
+        let (start, end) = (start.saturating_mul(unit), end.saturating_mul(unit));
+        let (months, days, micros) = match step {
             None => (0, if end < start { -1 } else { 1 }, 0),
             Some(Value::Calendar(step)) => (step.months.into(), step.days.into(), step.nanoseconds / 1000),
             Some(step) if by_months => (step.int(), 0, 0),
@@ -73,6 +73,16 @@ fn of_times(call: Call, kind: DataType) -> Result<Typed> {
             zone.change_local(start, by_calendar)?.checked_add(micros.checked_mul(times)?)
         });
         let within = moved.take_while(|time| if shortest < 0 { *time >= end } else { *time <= end });
-        Ok(within.map(|time| Value::Int(time.div_euclid(unit))).collect())
+        out.extend(within.map(|time| time.div_euclid(unit)))
+    };
+    call.cast_one(0, &kind)?.cast_one(1, &kind)?.fallible(list(kind, false), move |rows| {
+        let Some(steps) = rows.inputs.get(2) else {
+            return rows.lists(Vec::new(), |out, (start, end)| push(out, start, end, None));
+        };
+        let steps = Reader::new(&steps.array)?;
+        rows.fill(Lists::of(Vec::new()), |out, (start, end, step): (i64, i64, Option<Place>)| match step {
+            Some(Place(at)) => push(out, start, end, Some(&steps.get(at))).map(|()| true),
+            None => Ok(false),
+        })
     })
 }

@@ -5,7 +5,7 @@ use arrow::datatypes::IntervalMonthDayNano;
 use siltstone_rules::DataType::{
     self, Boolean, Decimal, Double, Integer, Long, String as Text, Timestamp, TimestampNtz,
 };
-use siltstone_rules::{Class, Result};
+use siltstone_rules::{Class, Error, Result};
 
 use super::dates::{Period, day_of, on_the_clock, out_of_bounds, unchanged};
 use super::rows::{Cell, Prepared, Row, Rows};
@@ -33,7 +33,18 @@ pub(super) fn functions() -> Vec<Function> {
             .infallible(|rows| rows.map(|instant: i64| instant.div_euclid(1000))),
         Function::named("unix_micros").takes([Timestamp]).returns(Long).infallible(unchanged),
         Function::named("timestamp_seconds").arguments(1..=1).planned_by(|call| match call.type_of(0) {
-            kind if kind.is_numeric() && !kind.is_integral() => call.get(0).converted(&Timestamp, call.context()),
+            Decimal { scale, .. } => call.try_by_row(Timestamp, move |row| {
+                let micros = row[0].unscaled().checked_mul(10_i128.pow(6_u32.saturating_sub(scale.into())));
+                let unit = 10_i128.pow(u32::from(scale).saturating_sub(6));
+                let exact =
+                    micros.filter(|micros| micros % unit == 0).and_then(|micros| i64::try_from(micros / unit).ok());
+                exact.map(Into::into).ok_or_else(|| {
+                    bad_parameter("timestamp_seconds", "the seconds are too many, or have more than six places")
+                })
+            }),
+            kind if kind.is_floating() => call.by_row_or_null(Timestamp, |row| {
+                row[0].float().is_finite().then(|| (row[0].float() * SECOND as f64) as i64)
+            }),
             _ => call
                 .cast(&[Long])?
                 .fallible(Timestamp, |rows| rows.try_map(|seconds: i64| checked(seconds.checked_mul(SECOND)))),
@@ -103,13 +114,17 @@ pub(super) fn functions() -> Vec<Function> {
             .arguments(2..=6)
             .planned_by(|call| make(call, TimestampNtz)),
         Function::named("make_ym_interval").takes([Integer]).arguments(0..=2).returns(YEAR_TO_MONTH).fallible(|rows| {
-            of_amounts(rows, |amounts| sum(amounts, &[12, 1]).filter(|months| i32::try_from(*months).is_ok()))
+            of_amounts(rows, Class::INTERVAL_ARITHMETIC_OVERFLOW, |amounts| {
+                sum(amounts, &[12, 1]).filter(|months| i32::try_from(*months).is_ok())
+            })
         }),
         Function::named("make_dt_interval")
             .takes([Integer, Integer, Integer, FRACTIONAL])
             .arguments(0..=4)
             .returns(DAY_TO_SECOND)
-            .fallible(|rows| of_amounts(rows, |amounts| sum(amounts, &[DAY, HOUR, MINUTE, 1]))),
+            .fallible(|rows| {
+                of_amounts(rows, Class::INTERVAL_ARITHMETIC_OVERFLOW, |amounts| sum(amounts, &[DAY, HOUR, MINUTE, 1]))
+            }),
         Function::named("make_interval").takes(SPAN_PARTS).arguments(0..=7).planned_by(make_interval),
         Function::named("try_make_interval").takes(SPAN_PARTS).arguments(1..=7).planned_by(make_interval),
     ]
@@ -130,18 +145,24 @@ fn sum(amounts: &[i64], weights: &[i64]) -> Option<i64> {
 }
 
 /// An interval from as many amounts as were given.
-fn of_amounts<C: Cell<Sink: Default>>(rows: Rows, interval: impl Fn(&[i64]) -> Option<C>) -> Result<ArrayRef> {
+fn of_amounts<C: Cell<Sink: Default>>(
+    rows: Rows,
+    too_large: Class,
+    interval: impl Fn(&[i64]) -> Option<C>,
+) -> Result<ArrayRef> {
     let (readers, mut amounts) = (rows.readers::<i64>(0)?, Vec::new());
     rows.try_map(|Row(row)| {
         amounts.clear();
         amounts.extend(readers.iter().map_while(|amount| amount(row)));
-        (amounts.len() == readers.len()).then(|| checked(interval(&amounts))).transpose()
+        (amounts.len() == readers.len())
+            .then(|| interval(&amounts).ok_or_else(|| Error::new(too_large, "the amounts do not fit an interval")))
+            .transpose()
     })
 }
 
 fn make_interval(call: Call) -> Result<Typed> {
-    call.lenient(&[Class::DATETIME_OVERFLOW], DataType::CalendarInterval, |rows| {
-        of_amounts(rows, |amounts| {
+    call.lenient(&[Class::ARITHMETIC_OVERFLOW], DataType::CalendarInterval, |rows| {
+        of_amounts(rows, Class::ARITHMETIC_OVERFLOW, |amounts| {
             let (months, days) = (sum(amounts, &[12, 1])?, sum(amounts, &[0, 0, 7, 1])?);
             let nanoseconds = sum(amounts, &[0, 0, 0, 0, HOUR, MINUTE, 1])?.checked_mul(1000)?;
             Some(IntervalMonthDayNano::new(months.try_into().ok()?, days.try_into().ok()?, nanoseconds))
@@ -229,14 +250,14 @@ fn add(step: TimeUnit, count: i64, instant: i64, zone: Zone) -> Option<i64> {
 
 /// The whole steps between two wall-clock times.
 fn between(step: TimeUnit, start: i64, end: i64) -> Option<i64> {
-    let place = |local: i64| {
-        let civil = Civil::of(local.div_euclid(DAY));
-        i128::from(civil.months_since_year_zero() * 32 + civil.day) * i128::from(DAY)
-            + i128::from(local.rem_euclid(DAY))
-    };
+    let place = |days: i64| Civil::of(days).months_since_year_zero() * 32 + Civil::of(days).day;
     match step {
         TimeUnit::Micros(size) => Some(end.checked_sub(start)? / size),
-        TimeUnit::Months(size) => ((place(end) - place(start)) / i128::from(32 * DAY * size)).try_into().ok(),
+        // A last day that is not whole does not count.
+        TimeUnit::Months(size) => {
+            let first = start.div_euclid(DAY);
+            Some((place(first + end.checked_sub(start)? / DAY) - place(first)) / (32 * size))
+        }
     }
 }
 

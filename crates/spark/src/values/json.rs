@@ -13,6 +13,14 @@ use crate::time::pattern::Pattern;
 /// The deepest nesting of a JSON document or a variant.
 pub const MAX_DEPTH: usize = 256;
 
+pub fn too_deep() -> Error {
+    Error::new(
+        siltstone_rules::Class::SILTSTONE_LIMIT_EXCEEDED,
+        format!("JSON nests more than {MAX_DEPTH} levels deep"),
+    )
+    .with_help("filter such rows out, or keep them as text")
+}
+
 /// One step of a path such as `$.items[0]`.
 #[derive(Debug, Clone)]
 pub enum Step {

@@ -3,7 +3,8 @@
 use siltstone_formats::json::{Kind, Tape, Value};
 use siltstone_rules::{Options, Result};
 
-use super::json::MAX_DEPTH;
+use super::json::{MAX_DEPTH, too_deep};
+use super::json_scanner::JsonScanner;
 
 /// What is allowed beyond JSON's grammar.
 #[derive(Debug, Clone, Copy, Default)]
@@ -120,11 +121,17 @@ pub struct JsonReader {
     strict: Tape,
     /// It also reads a bare NaN or Infinity.
     wide: Tape,
+    has_met_too_deep: bool,
 }
 
 impl JsonReader {
     pub fn new(leniency: Leniency) -> Self {
-        Self { leniency, strict: Tape::strict(MAX_DEPTH), wide: Tape::default() }
+        Self { leniency, strict: Tape::strict(MAX_DEPTH), wide: Tape::default(), has_met_too_deep: false }
+    }
+
+    /// The results of its readings, unless a text nested too deeply: that is no reason for NULL.
+    pub fn finish<T>(self, results: Result<T>) -> Result<T> {
+        if self.has_met_too_deep { Err(too_deep()) } else { results }
     }
 
     /// What `take` makes of the first value in the text. Nothing if the text does not start with one.
@@ -134,6 +141,7 @@ impl JsonReader {
             return Some(take(json));
         }
         let text = self.leniency.rewritten(text);
+        self.has_met_too_deep |= text.len() > MAX_DEPTH && JsonScanner::is_too_deep(&text);
         let wide = self.leniency.non_finite.then_some(&mut self.wide);
         first(&mut self.strict, &text).or_else(|| first(wide?, &text)).map(take)
     }

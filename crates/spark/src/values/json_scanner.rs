@@ -17,6 +17,12 @@ impl<'t> JsonScanner<'t> {
         Self { text, at: 0, depth: 0 }
     }
 
+    /// Whether the text is JSON up to a place where it nests deeper than is read.
+    pub fn is_too_deep(text: &'t str) -> bool {
+        let mut scanner = Self::new(text);
+        scanner.value().is_none() && scanner.depth >= MAX_DEPTH
+    }
+
     /// The first byte of what comes next.
     #[inline]
     pub fn peek(&mut self) -> Option<u8> {

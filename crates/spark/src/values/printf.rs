@@ -21,6 +21,8 @@ static FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
     .ok()
 });
 
+const WIDEST_FIELD: usize = 1 << 24;
+
 /// A text with fields such as `%5.2f`.
 #[derive(Clone)]
 pub struct Template {
@@ -53,7 +55,8 @@ impl Template {
         for (before, field) in &self.fields {
             out.push_str(before);
             let start = out.len();
-            if start + field.width + field.precision.unwrap_or(0) > i32::MAX as usize {
+            let places = field.precision.filter(|_| "feg".contains(field.kind)).unwrap_or(0);
+            if field.width.max(places) > WIDEST_FIELD || start > i32::MAX as usize {
                 return Err(result_too_large());
             }
             match field.kind {

@@ -83,6 +83,11 @@ impl Pattern {
 
     fn without(self, unreadable: &str, text: &str) -> Result<Self> {
         match unreadable.chars().find(|letter| self.uses(*letter)) {
+            Some(letter @ ('E' | 'F')) => Err(Error::new(
+                Class::INCONSISTENT_BEHAVIOR_CROSS_VERSION__DATETIME_PATTERN_RECOGNITION,
+                format!("in the date pattern {text:?}, {letter} can format a date but not read one"),
+            )
+            .with_help("cut the weekday out of the text")),
             Some(letter) => Err(bad_pattern(text, &format!("{letter} can format a date but not read one"))),
             None if self.uses('g') => Err(Error::unsupported("reading a Julian day (g) is not supported")),
             None => Ok(self),

@@ -15,7 +15,7 @@ use super::misread;
 use crate::errors::result_too_large;
 
 /// More items than this in the arrays of one batch would exhaust the memory before they reached Arrow's limit.
-const MOST_ITEMS: usize = 1 << 28;
+const MOST_ITEMS: usize = 1 << 26;
 
 /// An array that is being built.
 pub(crate) trait Sink {

@@ -38,7 +38,7 @@ fn json_comes_back_as_spark_spells_it() {
 fn nesting_is_bounded() {
     let nested = |depth: usize| "[".repeat(depth) + &"]".repeat(depth);
     assert_eq!(json_of(from_json(&nested(MAX_DEPTH))), Ok(nested(MAX_DEPTH)));
-    assert_eq!(json_of(from_json(&nested(MAX_DEPTH + 1))), Err(Class::MALFORMED_RECORD_IN_PARSING));
+    assert_eq!(json_of(from_json(&nested(MAX_DEPTH + 1))), Err(Class::SILTSTONE_LIMIT_EXCEEDED));
     let wrap = |inner: Vec<u8>, _| [&[7, 1, 0, 0][..], &(inner.len() as u16).to_le_bytes(), &inner].concat();
     assert_eq!(stored(NO_KEYS, &(0..1).fold(vec![0], wrap)).as_deref(), Ok("[null]"));
     assert_eq!(stored(NO_KEYS, &(0..5000).fold(vec![0], wrap)), Err(Class::MALFORMED_VARIANT));

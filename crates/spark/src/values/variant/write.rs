@@ -15,12 +15,14 @@ use super::{Content, METADATA, Nested, VALUE, Variant};
 use crate::errors::shortened;
 use crate::values::Value;
 use crate::values::decimal::{Exact, MAX_PRECISION};
-use crate::values::json::MAX_DEPTH;
+use crate::values::json::{MAX_DEPTH, too_deep};
+use crate::values::json_scanner::JsonScanner;
 
 /// `parse_json`
 pub fn from_json(text: &str) -> Result<Value> {
     match Tape::strict(MAX_DEPTH).parse_first(text) {
         Some((json, rest)) if rest.trim_ascii().is_empty() && !json.has_broken_escape() => encode(json),
+        _ if JsonScanner::is_too_deep(text) => Err(too_deep()),
         _ => Err(Error::new(Class::MALFORMED_RECORD_IN_PARSING, format!("'{}' is not JSON", shortened(text)))
             .with_help("try_parse_json gives NULL for such text")),
     }
