@@ -54,4 +54,6 @@ def test_a_delta_table_gives_the_files_that_it_has_at_each_action(spark, tmp_pat
     spark.range(2).coalesce(1).write.format("delta").save(path)
     names = spark.read.format("delta").load(path).select("_metadata.file_name").distinct()
     spark.range(2).coalesce(1).write.format("delta").mode("append").save(path)
+    paths = spark.read.format("delta").load(path).select(F.input_file_name(), "_metadata.file_path").first()
+    assert paths[0] == paths[1] and paths[0].startswith(f"file:{path}/")
     assert rows(names) == sorted((file.name,) for file in (tmp_path / "t").glob("*.parquet"))

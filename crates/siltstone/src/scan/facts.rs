@@ -16,7 +16,7 @@ pub enum FileFact {
     BlockStart,
     BlockLength,
     Modified,
-    /// The path as `input_file_name` spells it.
+    /// The path as `input_file_name` spells it for plain files.
     InputName,
 }
 

@@ -42,6 +42,7 @@ mod sample;
 mod scope;
 mod select;
 mod sets;
+mod sql_calls;
 mod sql_functions;
 mod statement;
 mod statistics;

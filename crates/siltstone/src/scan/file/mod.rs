@@ -31,6 +31,7 @@ use siltstone_log::{Location, Stores, deletion_vector, partition};
 use siltstone_rules::{Class, DataType, Error, Result, StructField};
 pub use whole::WholeFile;
 
+use super::FileFact;
 use super::layout::{ChosenFile, Layout, Origin, RowColumn, Rows};
 use super::skipping::Condition;
 use super::source::{Portion, Reader, Share};
@@ -248,6 +249,10 @@ impl Assembler {
             RowColumn::BaseRowId => Arc::new(Int64Array::from(vec![add.base_row_id; count])),
             RowColumn::DefaultRowCommitVersion => {
                 Arc::new(Int64Array::from(vec![add.default_row_commit_version; count]))
+            }
+            // Delta spells both paths alike.
+            RowColumn::File(FileFact::InputName) if self.reading.layout.table_folder.is_some() => {
+                FileFact::Path.repeated(&self.file.location, add.size, add.modification_time, count)
             }
             RowColumn::File(fact) => fact.repeated(&self.file.location, add.size, add.modification_time, count),
         })
