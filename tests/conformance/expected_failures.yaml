@@ -168,3 +168,96 @@ functions_values/stack:
 number_edges/floats are rounded as their text is:
   why: Java 17 writes some floats with more digits than they need
   2: {expect: [[1, 2.68, 2.68, 3.0, 0.0, 2.675, 2.6700000762939453, null, '2.68', '2.675', '2.675', 2.675, [-0.0]], [10, null, null, null, null, null, null, null, null, null, null, 1.0, [null]], [2, -0.13, -0.12, 0.0, 0.0, -0.125, -0.12999999523162842, null, '-0.13', '-0.125', '-0.125', 1.0, [-0.125]], [3, 1.01, 1.0, 1.0, 0.0, 1.005, 1.0, null, '1.01', '1.005', '1.005', 1.005, [-0.0]], [4, 0.5, 0.5, 0.0, 0.0, 0.49999999999999994, 0.5, null, '0.50', '0.49999999999999994', '0.5', 1.0, [-0.0]], [5, 0.0, 0.0, 0.0, 0.0, -0.004, 0.0, null, '0.00', '-0.004', '-0.004', 1.0, [-0.004]], [6, 1234567890123.46, 1234567890123.46, 1234567890123.0, 1234567890120.0, 1234567890123.455, 1234567954432.0, null, '1234567890123.46', 1.234567890123455E12, 1.234568E12, 1234567890123.455, [-0.0]], [7, 0.0, 0.0, 0.0, 0.0, 1.0e-07, 0.0, null, '0.00', '1.0E-7', '1.0E-7', 1.0, [-0.0]], [8, 1.0e+300, 1.0e+300, 1.0e+300, 1.0e+300, 1.0e+300, inf, null, null, 1.0E300, Infinity, 1.0e+300, [-0.0]], [9, nan, nan, nan, nan, nan, nan, null, null, NaN, NaN, nan, [-0.0]]]}
+file_metadata/metadata_of_a_delta_table:
+  why: another error class
+  12: {error: AMBIGUOUS_REFERENCE}
+variables/where_a_variable_is_read:
+  why: a variable in range is accepted on purpose
+  10: {expect: [[0], [1]]}
+variables/variables_in_changes:
+  why: no other session could check a constraint that reads a variable
+  10: {error: UNRESOLVED_COLUMN}
+variables/identifier_clause:
+  why: another error class, and a view that Spark could never read is refused when it is made
+  18: {error: UNRESOLVED_COLUMN}
+  25: {error: INVALID_TEMP_OBJ_REFERENCE}
+  26: {error: TABLE_OR_VIEW_NOT_FOUND}
+  28: {error: TABLE_OR_VIEW_NOT_FOUND}
+variables/execute_immediate:
+  why: Delta's parser loses the values of USING, so what needs them fails in Spark
+  6: {expect: [[3], [4]]}
+  7: {expect: [['3.5']]}
+  8: {expect: [['2030-01-02', '2030-01-01T01:02:03.500000Z', [1, null], [[k, 1.5]], '0x01', '1.50', 2]]}
+  9: {expect: [[date, bigint, INTERVAL '1 02' DAY TO HOUR]]}
+  10: {}
+  11: {expect: [[5, tea]]}
+  12: {expect: [[5, tea]]}
+  13: {}
+  14: {}
+  15: {expect: [[it's], [tea]]}
+  16: {}
+  17: {expect: [[8]]}
+  20: {error: UNRESOLVED_VARIABLE}
+  21: {error: INVALID_STATEMENT_FOR_EXECUTE_INTO}
+sql_functions/declarations_that_are_refused:
+  why: another error class
+  13: {error: UNRESOLVED_ROUTINE}
+sql_functions/stored_functions:
+  why: in Spark a temporary view hides a stored function's table; a table function's database and REFRESH are accepted on purpose
+  15: {expect: [[6, 2, -1, 3]]}
+  16: {expect: [[6, 2]]}
+  22: {expect: [[9, 12], [9, 13]]}
+  36: {}
+sql_functions/functions_in_changes:
+  why: no other engine could check a constraint that calls an SQL function
+  8: {error: UNRESOLVED_ROUTINE}
+query_forms/lateral_column_aliases:
+  why: two uses are accepted on purpose, and one has another error class
+  9: {expect: [[0, 1, 2], [1, 2, 3]]}
+  10: {expect: [[[1, 0], 0], [[1, 0], 1], [[2, 0], 0], [[2, 0], 2]]}
+  15: {error: AMBIGUOUS_REFERENCE}
+query_forms/correlated_subqueries_everywhere:
+  why: some are accepted on purpose, and those in UPDATE have another error class
+  7: {expect: [[n, 2], [s, 4], [w, null]]}
+  11: {expect: [[1], [2], [2]]}
+  14: {expect: [[5], [3], [4], [1], [2]]}
+  15: {expect: [[1, 2], [2, 2], [3, 1], [4, 1]]}
+  24: {error: SILTSTONE_UNSUPPORTED}
+  26: {error: SILTSTONE_UNSUPPORTED}
+  28: {error: SILTSTONE_UNSUPPORTED}
+query_forms/recursive_queries:
+  why: a union inside the recursive part is not implemented
+  6: {error: SILTSTONE_UNSUPPORTED}
+query_forms/partitions_and_upkeep:
+  why: another error class
+  21: {error: EXPECT_PERMANENT_VIEW_NOT_TEMP}
+everyday_queries/everyday_queries:
+  why: some are accepted on purpose, one has another error class, and a key must be written alike in SELECT and GROUP BY
+  16: {expect: [[n, 2]]}
+  17: {expect: [[JAM, 2], [TEA, 3]]}
+  35: {error: MISSING_AGGREGATION}
+  49: {error: MISSING_AGGREGATION}
+  70: {expect: [[2, 2, 3]]}
+  86: {expect: [[1], [4]]}
+everyday_queries/everyday_writes:
+  why: FROM before INSERT is not implemented
+  6: {error: SILTSTONE_UNSUPPORTED}
+  12: {expect: [[1, tea, '10.50'], [11, tea, '21.00'], [2, jam, '2.00'], [3, tea, null], [30, null, null], [4, tea, '7.00'], [5, jam, '2.00']]}
+everyday_queries/every_aggregate_over_a_moving_frame:
+  why: a frame for median and percentile_cont is accepted on purpose
+  6: {expect: [[1, 3.0], [2, 3.0], [3, 6.0], [4, 4.5], [5, 7.5]]}
+  7: {expect: [[1, 3.0], [2, 3.0], [3, 4.5], [4, 3.0], [5, 4.5]]}
+everyday_queries/more_everyday_queries:
+  why: some are accepted on purpose or have another error class; Spark's IN is never NULL; ORDER BY cannot see into parentheses
+  10: {expect: [[n, Oslo, 2, 1], [s, Rome, 1, 1], [w, null, null, 1]]}
+  11: {error: PARSE_SYNTAX_ERROR}
+  17: {expect: [[5]]}
+  19: {expect: [[1, null, 4], [2, null, 5], [3, null, 6], [4, null, 7], [5, 0, 8]]}
+  21: {expect: [[jam, 2, 2], [tea, 2, 4]]}
+  22: {expect: [[1], [2], [3], [5]]}
+  23: {expect: [[2], [4]]}
+  25: {expect: [[[6, 7]]]}
+  29: {error: UNRESOLVED_COLUMN}
+  51: {expect: [[one, n, 2], [one, s, 1], [one, w, null], [two, Oslo, 2], [two, Rome, 1]]}
+  59: {expect: [[1, 4], [2, 5], [3, 4], [4, 4], [5, 5]]}
+  61: {error: PARSE_SYNTAX_ERROR}
