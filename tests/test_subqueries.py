@@ -107,3 +107,14 @@ def test_a_parameter_is_no_position(clause, session):
 def test_a_long_chain_of_lateral_joins_is_refused(session):
     with refused("FAILED_TO_PARSE_TOO_COMPLEX"):
         session.sql("SELECT 1 FROM e" + f", LATERAL (SELECT amt {MINE} LIMIT 1)" * 30)
+
+
+@pytest.mark.parametrize("word", ["IN", "NOT IN"])
+@pytest.mark.parametrize("known", ["('x', 1)", "('x', 1), (NULL, 1)"])
+@pytest.mark.parametrize(("subject", "columns"), [("h", "h"), ("(h, 1)", "h, n")])
+def test_a_membership_that_is_unknown_stays_so_as_a_column(subject, columns, known, word, session):
+    test = f"{subject} {word} (SELECT {columns} FROM VALUES {known} AS k(h, n))"
+    flags = session.sql(f"SELECT id, {test} AS flag FROM VALUES (1, 'x'), (2, NULL), (3, 'y') AS s(id, h)")
+    expected = [(1, word == "IN"), (2, None), (3, None if "NULL" in known else word != "IN")]
+    assert rows(flags) == expected
+    assert rows(flags.where("NOT flag")) == [row for row in expected if row[1] is False]

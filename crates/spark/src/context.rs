@@ -75,7 +75,6 @@ impl Context {
         Self { is_ansi, ..self }
     }
 
-
     /// Whether `size(NULL)` is -1.
     pub(crate) fn counts_size_of_null(&self) -> bool {
         self.has_legacy_size && !self.is_ansi

@@ -21,6 +21,7 @@ use super::literal_rows;
 use super::rows::{RowNumber, Rows, renamed};
 use super::scope::{Attribute, Scope};
 use super::statement::Surroundings;
+use super::subquery::without_needless_unknowns;
 use crate::errors::Planned;
 use crate::expression::Typed;
 use crate::expression::conditions::balanced;
@@ -160,7 +161,8 @@ impl Surroundings<'_> {
                 continue;
             }
             // The other conjuncts go first, where they can still skip files and make joins.
-            let (late, plain): (Vec<_>, _) = split_conjunction_owned(condition.expr).into_iter().partition(must_wait);
+            let (late, plain): (Vec<_>, _) =
+                split_conjunction_owned(without_needless_unknowns(condition.expr)).into_iter().partition(must_wait);
             pending.extend(plain.into_iter().map(|part| Typed::condition(part, true)));
             rows = self.filter_by_all(rows, std::mem::take(&mut pending))?.numbered(number.as_ref(), &late)?;
             rows = joined.supply(rows, &late, self.builder())?;

@@ -126,8 +126,7 @@ impl Binder<'_> {
         Ok(Typed::condition(Expr::InSubquery(InSubquery::new(Box::new(subject.expr), rows, negated)), true))
     }
 
-    /// IN needs an equal row, and NOT IN that each row differs in a value that is not NULL. As in Spark, the result is
-    /// false where SQL says NULL.
+    /// IN needs an equal row, and NOT IN that each row differs in a value that is not NULL. Otherwise both are NULL.
     fn membership(
         &self,
         joined: &JoinedSubqueries,
@@ -142,17 +141,16 @@ impl Binder<'_> {
         };
         let equal = pairs.iter().map(|(subject, value)| subject.expr.clone().eq(value.expr.clone()));
         let is_member = any_row(equal.clone().collect())?;
-        let nullable = pairs.iter().any(|(subject, value)| subject.nullable || value.nullable);
-        if !negated {
-            return Ok(Typed::condition(is_member, nullable));
-        }
         // Asked for each side alone, so that only its rows with a NULL are compared with all of the other.
         let (subjects, values): (Vec<_>, Vec<_>) = pairs.iter().cloned().unzip();
         let has_null =
             |side: Vec<Typed>| disjunction(side.into_iter().filter(|it| it.nullable).map(|it| it.expr.is_null()));
         let is_open = |has_null| any_row([has_null].into_iter().chain(equal.clone().map(Expr::is_not_false)).collect());
         let open = [subjects, values].into_iter().filter_map(has_null).map(is_open).collect::<Result<Vec<_>>>()?;
-        Ok(Typed::condition(!open.into_iter().fold(is_member, Expr::or), nullable))
+        Ok(match disjunction(open) {
+            Some(is_unknown) => Typed::condition(membership_test(is_member, is_unknown, negated).planned()?, true),
+            None => not_if(negated, Typed::condition(is_member, false)),
+        })
     }
 }
 
@@ -197,7 +195,29 @@ fn three_valued(test: InSubquery) -> EngineResult<Expr> {
     let any = |rows| Expr::Exists(Exists::new(test.subquery.with_plan(rows), false));
     let is_unknown = any(Arc::new(nulls)).or(test.expr.clone().is_null().and(any(rows.clone())));
     let is_member = Expr::InSubquery(InSubquery { negated: false, ..test.clone() });
-    when(is_member, lit(!test.negated)).when(is_unknown, lit(ScalarValue::Boolean(None))).otherwise(lit(test.negated))
+    membership_test(is_member, is_unknown, test.negated)
+}
+
+fn membership_test(is_member: Expr, is_unknown: Expr, negated: bool) -> EngineResult<Expr> {
+    when(is_member, lit(!negated)).when(is_unknown, lit(ScalarValue::Boolean(None))).otherwise(lit(negated))
+}
+
+/// A filter's condition without the joins that only tell an IN that is NULL from one that is false.
+#[recursive::recursive]
+pub(super) fn without_needless_unknowns(condition: Expr) -> Expr {
+    match condition {
+        Expr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) => {
+            binary_expr(without_needless_unknowns(*left), op, without_needless_unknowns(*right))
+        }
+        Expr::Case(ref case)
+            if let [(is_member, _), (is_unknown, _)] = case.when_then_expr.as_slice()
+                && membership_test((**is_member).clone(), (**is_unknown).clone(), false)
+                    .is_ok_and(|test| test == condition) =>
+        {
+            (**is_member).clone()
+        }
+        other => other,
+    }
 }
 
 fn subquery(plan: LogicalPlan, outer_ref_columns: Vec<Expr>) -> Subquery {
