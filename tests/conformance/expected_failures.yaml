@@ -261,3 +261,34 @@ everyday_queries/more_everyday_queries:
   51: {expect: [[one, n, 2], [one, s, 1], [one, w, null], [two, Oslo, 2], [two, Rome, 1]]}
   59: {expect: [[1, 4], [2, 5], [3, 4], [4, 4], [5, 5]]}
   61: {error: PARSE_SYNTAX_ERROR}
+function_edges/mask_to_contains:
+  why: sentences refuses an emoji
+  18: {error: SILTSTONE_UNSUPPORTED}
+function_edges/format_number_to_try_parse_url:
+  why: Spark's LIKE misses an emoji between % and _
+  16: {expect: [[0, 'true'], [1, 'true'], [2, 'true'], [3, null], [4, 'false'], [5, 'false']]}
+  18: {expect: [[0, 'true'], [1, 'true'], [2, 'true'], [3, null], [4, 'false'], [5, 'false']]}
+function_edges/add_months_to_try_make_timestamp_ntz:
+  why: Spark wraps the seconds around, and we refuse them
+  23: {error: DATETIME_OVERFLOW}
+function_edges/aggregates:
+  why: mode refuses a map
+  32: {error: DATATYPE_MISMATCH}
+function_edges/seeded_and_constant:
+  why: refused with another class
+  9: {error: DATATYPE_MISMATCH}
+functions_others/options_of_records:
+  why: a variant follows writeNonAsciiCharacterAsCodePoint, and BACK_TO_DELIMITER is refused
+  2: {expect: [['{"\u00E9":"a\uD83D\uDE00\u00DF\n"}', '[1,2]', '{"v":{"é":1}}', '["\u00E9"]']]}
+  9: {error: SILTSTONE_UNSUPPORTED}
+functions_xml/xpath_selects_nodes:
+  why: after //, Java misses an element that has a prefix
+  3: {expect: [[1, ['1', y], ['5'], [y], ['5'], ['5']], [2, [], [], [], [], []], [3, null, null, null, null, null], [4, null, null, null, null, null], [5, [], [' -2.50 '], [], [], [' -2.50 ']], [6, ['3', 'a b
+
+          '], [1e2], ['a b
+
+          '], ['4'], [1e2]]]}
+functions_xml/xml_faults_that_are_not_copied:
+  why: Spark's faults are not copied
+  1: {expect: [[-9223372036854775808, null]]}
+  2: {expect: [[[x], [wx]]]}

@@ -1658,6 +1658,7 @@
   - {query: SELECT bitmap_or_agg(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: SELECT bitmap_and_agg(mm_0) FROM t, error: DATATYPE_MISMATCH}
   - {query: SELECT bitmap_construct_agg(mm_0) FROM t, error: DATATYPE_MISMATCH}
+  - {query: 'SELECT mode(s0, 1) FROM t', error: UNEXPECTED_INPUT_TYPE}
   recorded: true
 
 - name: windows
