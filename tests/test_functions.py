@@ -199,3 +199,8 @@ def test_json_that_nests_too_deeply_is_an_error_and_not_null(session, call):
 def test_a_last_day_that_is_not_whole_adds_no_month(session):
     query = "SELECT timestampdiff(MONTH, TIMESTAMP_NTZ'1969-12-31 23:59:59.5', TIMESTAMP_NTZ'2100-07-01 00:00:00')"
     assert column(session, query) == [1565]
+
+
+def test_a_set_of_maps_is_refused(session):
+    with pytest.raises(siltstone.SiltstoneError, match="DATATYPE_MISMATCH"):
+        column(session, "SELECT collect_set(map(1, id)) FROM range(2)")

@@ -101,6 +101,9 @@ fn by_position(all: Aggregation, call: Call, keep: Keep) -> Result<Typed> {
 }
 
 fn collected(all: Aggregation, call: Call) -> Result<Typed> {
+    if all.distinct {
+        ensure_orderable(&call.type_of(0), call.name)?;
+    }
     let keep = if all.distinct { Keep::Distinct } else { Keep::All };
     let list = Aggregation { distinct: false, ..all }.where_present(&call.get(0)).keep(keep, call.get(0))?;
     // A correlated subquery gives NULL where no row matches.
