@@ -8,6 +8,8 @@ use siltstone_rules::names::{quote, quote_if_needed, same_name, string_literal};
 use crate::call_names::{frame_of, is_infix, shown};
 use crate::{Binary, Call, Connective, Expression, FrameBound, Identifier, Literal, Over, SortKey, Unary, Window};
 
+const LONGEST_REPEATED: usize = 200;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Style {
     Sql,
@@ -153,11 +155,6 @@ impl Style {
                     _ => format!("({})", links.join(&format!(" {} ", connective.word()))),
                 }
             }
-            E::Case { operand: Some(operand), arms, otherwise } if self == Self::ResultName => {
-                let arm =
-                    |(test, value): &(E, E)| ((**operand).clone().binary(Binary::Equal, test.clone()), value.clone());
-                spell(&E::Case { operand: None, arms: arms.iter().map(arm).collect(), otherwise: otherwise.clone() })
-            }
             E::LikeEach { value, function, is_negated, joined_by, .. }
                 if self == Self::ResultName && function == "like" =>
             {
@@ -165,9 +162,16 @@ impl Style {
                 format!("{}like{quantifier}({})", if *is_negated { "not" } else { "" }, spell(value))
             }
             E::Case { operand, arms, otherwise } => {
-                let operand: String = operand.iter().map(|operand| format!(" {}", spell(operand))).collect();
+                let operand = operand.as_deref().map(|operand| self.spell(operand));
+                // Spark's name has the operand in each arm, which would double the name with each nested CASE.
+                let repeated =
+                    operand.as_ref().filter(|text| self == Self::ResultName && text.len() <= LONGEST_REPEATED);
+                let test =
+                    |test: &E| repeated.map_or_else(|| spell(test), |text| format!("({text} = {})", spell(test)));
                 let arms: String =
-                    arms.iter().map(|(test, value)| format!(" WHEN {} THEN {}", spell(test), spell(value))).collect();
+                    arms.iter().map(|(when, then)| format!(" WHEN {} THEN {}", test(when), spell(then))).collect();
+                let operand: String =
+                    operand.iter().filter(|_| repeated.is_none()).map(|text| format!(" {text}")).collect();
                 let otherwise: String = otherwise.iter().map(|value| format!(" ELSE {}", spell(value))).collect();
                 format!("CASE{operand}{arms}{otherwise} END")
             }

@@ -132,12 +132,14 @@ pub(super) struct Surroundings<'a> {
     pub salt: u64,
 }
 
+type OuterAggregate<'a> = &'a dyn Fn(&Call) -> Result<Typed>;
+
 /// The query around a subquery, and the columns of it that the subquery reads.
 pub(super) struct Outer<'a> {
     pub scope: &'a Scope,
     pub references: RefCell<Vec<Expr>>,
     /// Computes an aggregate over the outer query's groups, where it has any.
-    pub aggregate: Option<&'a dyn Fn(&Call) -> Result<Typed>>,
+    pub aggregate: Option<OuterAggregate<'a>>,
 }
 
 impl<'a> Outer<'a> {

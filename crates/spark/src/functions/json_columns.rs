@@ -50,7 +50,7 @@ pub(super) fn read(
     }
     let is_regular = |text: &str| text.starts_with(['{', '[']);
     let is_irregular = texts.iter().map(|text| text.is_some_and(|text| !is_regular(text))).collect();
-    let part = |(row, text): (usize, Option<_>)| Part { row, written: text.filter(|it| is_regular(*it)).unwrap_or("") };
+    let part = |(row, text): (usize, Option<_>)| Part { row, written: text.filter(|&it| is_regular(it)).unwrap_or("") };
     let mut columns = ColumnReader { typer, reader: JsonReader::new(Leniency::default()), is_irregular };
     let mut values = columns.column(&texts.iter().enumerate().map(part).collect::<Vec<_>>(), wanted)?;
     if let (Some(all), Some(read)) = (schema.as_struct(), wanted.as_struct())
