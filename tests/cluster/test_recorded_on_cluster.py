@@ -1,5 +1,6 @@
 """Spark's recorded answers, with their error classes, from the cluster."""
 
+import copy
 import re
 import warnings
 
@@ -8,9 +9,16 @@ import pytest
 import siltstone
 from recorded import CASES, check_case, engine_in
 
+# Where the cluster differs from one machine: our answer, by case and step number.
+# The client computes a recursive part whole, so the LIMIT outside it does not end it.
+DIFFERENCES = {"recursive_queries": {2: {"error": "RECURSION_LEVEL_LIMIT_EXCEEDED"}}}
+
 
 @pytest.mark.parametrize("case", CASES)
 def test_case(case, cluster, tmp_path, tmp_path_factory):
+    case = copy.deepcopy(case)
+    for number, answer in DIFFERENCES.get(case["name"], {}).items():
+        case["steps"][number - 1]["instead"] = answer
     engine = engine_in(tmp_path_factory.mktemp("engine"))
     session = siltstone.Session(engine.warehouse, {"siltstone.clusterPartitions": 3}, cluster=cluster.address)
     with warnings.catch_warnings(record=True) as notes:

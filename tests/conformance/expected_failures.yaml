@@ -124,6 +124,10 @@ expression_edges/regular_expressions:
 expression_edges/windows:
   why: Spark refuses a frame that reaches past its type
   29: {expect: [[-128, 1], [126, 2], [127, 2]]}
+expression_edges/subqueries:
+  why: Spark's IN is never NULL
+  2: {expect: [[0, null], [1, true], [2, null]]}
+  4: {expect: [[0, null], [1, false], [2, null]]}
 views/a_circle_through_a_subquery:
   why: refused on purpose
   3: {error: RECURSIVE_VIEW}
@@ -217,9 +221,10 @@ query_forms/lateral_column_aliases:
   10: {expect: [[[1, 0], 0], [[1, 0], 1], [[2, 0], 0], [[2, 0], 2]]}
   15: {error: AMBIGUOUS_REFERENCE}
 query_forms/correlated_subqueries_everywhere:
-  why: some are accepted on purpose, and those in UPDATE have another error class
+  why: some are accepted on purpose; Spark's IN is never NULL; those in UPDATE have another error class
   7: {expect: [[n, 2], [s, 4], [w, null]]}
   11: {expect: [[1], [2], [2]]}
+  12: {expect: [[false, 2], [true, 2], [null, 1]]}
   14: {expect: [[5], [3], [4], [1], [2]]}
   15: {expect: [[1, 2], [2, 2], [3, 1], [4, 1]]}
   24: {error: SILTSTONE_UNSUPPORTED}
@@ -251,6 +256,7 @@ everyday_queries/more_everyday_queries:
   why: some are accepted on purpose or have another error class; Spark's IN is never NULL; ORDER BY cannot see into parentheses
   10: {expect: [[n, Oslo, 2, 1], [s, Rome, 1, 1], [w, null, null, 1]]}
   11: {error: PARSE_SYNTAX_ERROR}
+  15: {expect: [[1, true, null, true], [2, true, null, true], [3, true, null, false], [4, true, null, false], [5, null, null, false]]}
   17: {expect: [[5]]}
   19: {expect: [[1, null, 4], [2, null, 5], [3, null, 6], [4, null, 7], [5, 0, 8]]}
   21: {expect: [[jam, 2, 2], [tea, 2, 4]]}

@@ -58,3 +58,6 @@ sales.select(F.lag("id").over(Window.orderBy("id")), F.lead("id", 2, 0).over(Win
 nested.select(F.explode(F.collect_list("id"))):
   why: Spark knows that the column is never NULL
   columns: ['col: int']
+SELECT id, shop IN (SELECT shop FROM shops) AS i, id NOT IN (SELECT amt - 3 FROM sales) AS n FROM sales:
+  why: Spark's IN is never NULL
+  rows: ['(1, True, None)', '(2, True, None)', '(3, False, None)', '(4, False, False)', '(5, None, None)']
