@@ -70,19 +70,28 @@ def session_on(command: list[str]) -> Iterator[Any]:
 
 
 def round_trips(repeats: int) -> None:
-    print("| Round trip | Sail | Siltstone | Ratio | Target |\n| --- | --- | --- | --- | --- |")
+    import siltstone.spark
+
+    print("| Round trip | Sail | `submit` and `session()` | Ratio | `serve` | Ratio | Target |\n" + "| --- " * 7 + "|")
     with (
         session_on([sys.executable, "-c", SAIL_SERVER]) as sail,
-        session_on(["siltstone", "serve", "--port", "0"]) as ours,
+        session_on(["siltstone", "serve", "--port", "0"]) as served,
+        siltstone.spark.session() as of_a_job,
     ):
-        ours.range(1).write.format("delta").save("one_row")
+        served.range(1).write.format("delta").save("one_row")
         for title, (query, answer) in QUERIES.items():
 
             def ask(spark: Any, query: Callable[[Any], Any] = query, answer: object = answer) -> None:
                 assert query(spark).collect() == answer
 
-            # In turns, so that a noisy moment falls on both.
-            pairs = [[timed(partial(ask, spark)) for spark in (sail, ours)] for _ in range(ROUND_TRIPS * repeats)]
-            theirs, mine = map(statistics.median, zip(*pairs))
-            print(f"| {title} | {1000 * theirs:.1f} ms | {1000 * mine:.1f} ms | {theirs / mine:.2f} | 1 |", flush=True)
+            # In turns, so that a noisy moment falls on all. A call pays for the releases of the one before it, so
+            # each session follows itself.
+            def second_of_two(spark: Any, ask: Callable[[Any], None] = ask) -> float:
+                ask(spark)
+                return timed(partial(ask, spark))
+
+            turns = [[*map(second_of_two, (sail, of_a_job, served))] for _ in range(ROUND_TRIPS * repeats)]
+            theirs, *ours = map(statistics.median, zip(*turns))
+            cells = " | ".join(f"{1000 * mine:.1f} ms | {theirs / mine:.2f}" for mine in ours)
+            print(f"| {title} | {1000 * theirs:.1f} ms | {cells} | 1 |", flush=True)
     print()

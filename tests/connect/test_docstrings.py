@@ -47,8 +47,6 @@ def with_expectation(name):
 def test_docstring(spark, name, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
-    monkeypatch.setattr(type(spark), "_default_session", spark)
-    monkeypatch.setattr(type(spark)._active_session, "session", spark, raising=False)
     docstring, report = DOCSTRINGS[name], io.StringIO()
     docstring.globs["spark"] = spark
     failed, _ = doctest.DocTestRunner(optionflags=COMPARISON).run(docstring, out=report.write)

@@ -8,6 +8,7 @@ from pyspark.sql import SparkSession as ClassicSession
 from pyspark.sql.connect.readwriter import DataFrameReader as ConnectReader
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
+from siltstone.spark._channel import LoopbackChannel
 from siltstone.spark._rdd import RDD
 from siltstone.spark._refusals import JVM_ATTRIBUTES, no_jvm, no_rdds
 
@@ -27,7 +28,7 @@ class SparkSession(ConnectSession, ClassicSession):  # type: ignore[misc]
     def __init__(self, address: object, *_: object, **__: object) -> None:
         # `SparkSession(sc)` gives the running session, which Python then initialises again.
         if isinstance(address, str):
-            ConnectSession.__init__(self, address)
+            ConnectSession.__init__(self, LoopbackChannel(address))
 
     @property
     def sparkContext(self) -> SparkContext:
