@@ -30,8 +30,8 @@ SETTLED_BY_COMMIT = re.compile(f"{run.RANDOM_PROPERTIES.pattern}|maxColumnId|inC
 
 
 def is_change(statement):
-    is_about_a_view = re.match(r"(CREATE( OR REPLACE)?( GLOBAL)? TEMP(ORARY)?|ALTER|DROP) VIEW", statement)
-    return statement.upper().startswith(CHANGING) and not is_about_a_view
+    is_of_the_session = re.match(r"(CREATE( OR REPLACE)?( GLOBAL)?|DROP) TEMP|(ALTER|DROP) VIEW", statement)
+    return statement.upper().startswith(CHANGING) and not is_of_the_session
 
 
 class Previewing:

@@ -88,8 +88,8 @@ def test_a_feature_that_we_lack_is_refused_by_name(feature, session):
 def test_a_stored_function_that_we_lack_is_refused_by_name(session):
     session.range(1).write.save("t")
     metadata = dict(actions("t"))["metaData"]
-    metadata["configuration"] = {"delta.constraints.c": "xpath_int('<a>1</a>', 'a') = id"}
+    metadata["configuration"] = {"delta.constraints.c": "hll_sketch_estimate(X'00') = id"}
     commit_by_hand("t", 1, metaData=metadata)
-    with refused("SILTSTONE_UNSUPPORTED", "xpath_int"):
+    with refused("SILTSTONE_UNSUPPORTED", "hll_sketch_estimate"):
         session.range(1).write.mode("append").save("t")
     assert session.read.load("t").count() == 1

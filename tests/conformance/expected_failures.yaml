@@ -224,7 +224,7 @@ query_forms/correlated_subqueries_everywhere:
   why: some are accepted on purpose; Spark's IN is never NULL; those in UPDATE have another error class
   7: {expect: [[n, 2], [s, 4], [w, null]]}
   11: {expect: [[1], [2], [2]]}
-  12: {expect: [[false, 2], [true, 2], [null, 1]]}
+  12: {expect: [[false, 2], [null, 1], [true, 2]]}
   14: {expect: [[5], [3], [4], [1], [2]]}
   15: {expect: [[1, 2], [2, 2], [3, 1], [4, 1]]}
   24: {error: SILTSTONE_UNSUPPORTED}

@@ -3,12 +3,14 @@
 use std::time::Instant;
 
 use datafusion::common::Column;
+use datafusion::common::tree_node::TreeNode;
+use datafusion::logical_expr::Expr;
 use siltstone_log::Operation;
 use siltstone_plan::Update;
 use siltstone_rules::settings::UPDATE_WITH_VECTORS;
 use siltstone_rules::write::ensure_removable;
 use siltstone_rules::{Class, Result, StructField};
-use siltstone_spark::{Place, Scope, Typed};
+use siltstone_spark::{Frame, Place, Scope, Typed};
 
 use super::RowCondition;
 use super::assign::Assigned;
@@ -32,6 +34,10 @@ pub(super) async fn plan(resolver: &Resolver, update: &Update) -> Result<Change>
     let assigned = Assigned::plan(resolver, &update.assignments, schema, &qualifier, &scope, place, repeated).await?;
     let old = |column: &StructField| Typed::new(Column::from_name(&column.name).into(), column.data_type.clone());
     let values = NewValues::new(&resolver.env, assigned.updating(schema, old)?, metadata, &Identities::default())?;
+    if assigned.0.iter().any(|(_, value)| has_subquery(&value.expr)) {
+        // Only DataFusion's planner knows whether it can run one, and a dry run must say so too.
+        resolver.executor.physical(&values.of(&Frame::from_batches(schema.clone(), Vec::new())?)?.plan).await?;
+    }
     ensure_removable(metadata)?;
     let Some(mut transaction) = super::begin(resolver, &table).await? else {
         return Ok(Change::nothing(&table.label, "UPDATE", super::ALREADY_DONE));
@@ -66,4 +72,9 @@ pub(super) async fn plan(resolver: &Resolver, update: &Update) -> Result<Change>
         Ok(outcome.with_rows(results::of_counts(&[("num_affected_rows", edited.removed_rows)])?))
     });
     Ok(change.removing(removes))
+}
+
+fn has_subquery(value: &Expr) -> bool {
+    let is_subquery = |part: &Expr| Ok(matches!(part, Expr::ScalarSubquery(_) | Expr::Exists(_) | Expr::InSubquery(_)));
+    value.exists(is_subquery).unwrap_or(true)
 }
