@@ -88,7 +88,9 @@ fn veiled(plan: PhysicalPlan) -> EngineResult<PhysicalPlan> {
 
 fn unveiled(plan: &PhysicalPlan) -> Option<PhysicalPlan> {
     let [rows, other] = plan.downcast_ref::<UnionExec>()?.inputs().as_slice() else { return None };
-    (other.is::<EmptyExec>() && other.output_partitioning().partition_count() == 0).then(|| rows.clone())
+    // A sort may have been moved into both sides.
+    let leaf = std::iter::successors(Some(other), |step| step.children().first().copied()).last()?;
+    (leaf.is::<EmptyExec>() && leaf.output_partitioning().partition_count() == 0).then(|| rows.clone())
 }
 
 fn any_expression(plan: &PhysicalPlan, test: &dyn Fn(&Arc<dyn PhysicalExpr>) -> bool) -> bool {
