@@ -260,3 +260,10 @@ def test_a_wide_table(session):
 def test_a_value_is_not_computed_for_rows_that_are_dropped(session, rest):
     session.sql("CREATE TABLE t AS SELECT * FROM VALUES (1, 1, 0), (1, 2, 3) v(n, m, i)")
     assert rows(session.sql(f"SELECT i, (n + m) / i FROM {rest}")) == [(3, 1.0)]
+
+
+def test_a_window_over_few_rows_whose_key_is_constant(session):
+    session.range(200).write.option("maxRecordsPerFile", 1).saveAsTable("many")
+    session.sql("CREATE TABLE none (a BIGINT, b BIGINT)")
+    total = "(SELECT max(a) a, count(DISTINCT b) b FROM none) WHERE a IN (SELECT id FROM many)"
+    assert rows(session.sql(f"SELECT a, sum(a) OVER (PARTITION BY b ORDER BY a) FROM {total}")) == []

@@ -11,7 +11,11 @@ from recorded import CASES, check_case, engine_in
 
 # Where the cluster differs from one machine: our answer, by case and step number.
 # The client computes a recursive part whole, so the LIMIT outside it does not end it.
-DIFFERENCES = {"recursive_queries": {2: {"error": "RECURSION_LEVEL_LIMIT_EXCEEDED"}}}
+# A `uuid()` without a seed is drawn anew for each use of a common table.
+DIFFERENCES = {
+    "recursive_queries": {2: {"error": "RECURSION_LEVEL_LIMIT_EXCEEDED"}},
+    "everyday_queries": {29: {"expect": [[0]]}},
+}
 
 
 @pytest.mark.parametrize("case", CASES)

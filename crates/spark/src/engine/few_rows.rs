@@ -39,7 +39,9 @@ fn source_rows(plan: &PhysicalPlan) -> Option<usize> {
 /// A step that merges partitions as their rows come reads them in turn instead.
 fn in_order(step: PhysicalPlan) -> Result<Transformed<PhysicalPlan>> {
     let merges = step.is::<CoalescePartitionsExec>() || step.is::<RepartitionExec>();
-    let is_plain = step.output_partitioning().partition_count() == 1 && step.output_ordering().is_none();
+    // The steps above may count on an order, a constant or equal columns, which the replacement would not report.
+    let tells_nothing = step.output_ordering().is_none() && step.equivalence_properties().eq_group().is_empty();
+    let is_plain = tells_nothing && step.output_partitioning().partition_count() == 1;
     let Some(input) = step.children().pop().filter(|_| merges && is_plain) else { return Ok(Transformed::no(step)) };
     let rows = in_turn(input.clone())?;
     Ok(Transformed::yes(match step.fetch() {
