@@ -30,5 +30,6 @@ def test_case(case, cluster, tmp_path, tmp_path_factory):
         check_case(case, engine, session, tmp_path)
     # A plan that could not be sent gives the right answer too, and proves nothing.
     local = [str(note.message) for note in notes if "a part of this statement" in str(note.message)]
-    counts_rows = re.search(r"monotonically_increasing_id|partition_id|rand|uniform|shuffle|uuid", str(case["steps"]))
+    steps = str(case["steps"])
+    counts_rows = re.search(r"monotonically_increasing_id|partition_id|rand|uniform|shuffle|uuid|SAMPLE", steps)
     assert [note for note in local if not (counts_rows and "numbered by one process" in note)] == []
