@@ -8,6 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.dataset as ds
 
+# Sail reads its settings from the environment, and would otherwise write another codec than the others.
+SAME_COMPRESSION = {"SAIL_PARQUET__COMPRESSION": "snappy"}
 MERGE = (
     "MERGE INTO delta.`{table}` t USING source s ON t.id = s.id"
     " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
@@ -136,11 +138,11 @@ class Deltalake(Contender):
 Engine = SparkLike | Deltalake
 SPARK = {"spark": "Delta Spark"}
 PEERS = {"deltalake": "deltalake", "sail": "Sail"}
-# The peers never sync to disk, so the comparison is with `siltstone`. `synced` is our default.
-OURS = {"siltstone": "Siltstone", "synced": "With fsync"}
+# The peers never sync to disk. Siltstone does by default.
+OURS = {"siltstone": "Siltstone", "unsynced": "Without fsync"}
 
 
 def start(name: str) -> Engine:
     if other := {"deltalake": Deltalake, "sail": Sail, "spark": Spark}.get(name):
         return other()
-    return Siltstone({"siltstone.fsync": str(name == "synced").lower()})
+    return Siltstone({"siltstone.fsync": "false"} if name == "unsynced" else {})

@@ -62,6 +62,7 @@ def prepare(folder: Path) -> None:
     write_source(folder / "source.parquet", ROWS)
     write_changes(folder / "changes.parquet", ROWS)
     source = pq.read_table(folder / "source.parquet")
+    pq.write_table(source, folder / "small_groups.parquet", row_group_size=250_000)
     for name, configuration in {"full": None, "vectors": {"delta.enableDeletionVectors": "true"}}.items():
         for part in range(FILES):
             rows_of_file = source.slice(part * ROWS // FILES, ROWS // FILES)

@@ -15,19 +15,20 @@ import cluster
 import connect
 import contenders
 import fixtures
+import jobs
 import scaling
 from work import WORK
 
 Figures = dict[str, float]
-# Sail reads its settings from the environment, and would otherwise write another codec than the others.
-SAME_COMPRESSION = {"SAIL_PARQUET__COMPRESSION": "snappy"}
 
 
 def measure(name: str, engine: str, repeats: int) -> Figures | None:
     """Nothing where a peer refuses the work or gets it wrong. For Siltstone, that ends the benchmark."""
     python = os.environ["SPARK_PYTHON"] if engine == "spark" else sys.executable
     command = [python, str(Path(__file__).with_name("work.py")), name, engine, str(repeats)]
-    start = partial(subprocess.run, command, capture_output=True, text=True, env=os.environ | SAME_COMPRESSION)
+    start = partial(
+        subprocess.run, command, capture_output=True, text=True, env=os.environ | contenders.SAME_COMPRESSION
+    )
     try:
         done = start(timeout=10 + 15 * repeats if engine == "sail" else None)
     except subprocess.TimeoutExpired:
@@ -47,23 +48,24 @@ def cell(figures: Figures | None) -> str:
 
 def speed(names: list[str], repeats: int, with_spark: bool) -> None:
     engines = (contenders.SPARK if with_spark else {}) | contenders.PEERS | contenders.OURS
-    print(f"| Work | {' | '.join(engines.values())} | Ratio | Target | File size |")
-    print("| --- " * (len(engines) + 4) + "|")
+    print(f"| Work | {' | '.join(engines.values())} | Ratio | Ratio without fsync | Target | File size |")
+    print("| --- " * (len(engines) + 5) + "|")
     for name in names:
         results = {engine: measure(name, engine, repeats) for engine in engines}
         peers, ours = [figures for peer in contenders.PEERS if (figures := results[peer])], results["siltstone"]
-        ratio = size = ""
-        if peers and ours:
-            ratio = f"{min(peer['seconds'] for peer in peers) / ours['seconds']:.2f}"
+        ratios, size = " | ", ""
+        if peers and ours and (unsynced := results["unsynced"]):
+            fastest = min(peer["seconds"] for peer in peers)
+            ratios = f"{fastest / ours['seconds']:.2f} | {fastest / unsynced['seconds']:.2f}"
             if name in ("append", "partitioned"):
                 size = f"{ours['bytes'] / min(peer['bytes'] for peer in peers):.2f}"
         cells = " | ".join(map(cell, results.values()))
-        print(f"| {WORK[name].title} | {cells} | {ratio} | {WORK[name].target} | {size} |", flush=True)
+        print(f"| {WORK[name].title} | {cells} | {ratios} | {WORK[name].target} | {size} |", flush=True)
     print()
 
 
 def main() -> None:
-    parts = [*WORK, "connect", "growth", "memory"]
+    parts = [*WORK, *jobs.PARTS, "connect", "growth", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repeats", type=int, default=5)
@@ -78,6 +80,8 @@ def main() -> None:
         if names := [name for name in arguments.only if name in WORK]:
             fixtures.prepare(Path.cwd())
             speed(names, arguments.repeats, arguments.spark)
+        for name in filter(jobs.PARTS.__contains__, arguments.only):
+            jobs.PARTS[name](arguments.repeats)
         if "connect" in arguments.only:
             connect.submit(arguments.repeats)
             connect.round_trips(arguments.repeats)

@@ -42,8 +42,8 @@ def small_appends(engine: Engine, table: str) -> None:
         engine.append_rows(table, SMALL)
 
 
-def append(*partition_by: str) -> Callable[[Engine, str], None]:
-    return lambda engine, table: engine.append_file(table, str(Path("source.parquet").resolve()), list(partition_by))
+def append(*partition_by: str, source: str = "source.parquet") -> Callable[[Engine, str], None]:
+    return lambda engine, table: engine.append_file(table, str(Path(source).resolve()), list(partition_by))
 
 
 def delete(engine: Engine, table: str) -> None:
@@ -59,20 +59,23 @@ def merge(engine: Engine, table: str) -> None:
 
 
 WORK = {
-    "appends": Work("200 appends of 100 rows", "empty", small_appends, 3, 20_000),
-    "append": Work("Append 6M rows from Parquet", "empty", append(), 1.1, ROWS),
-    "partitioned": Work("The same into 200 partitions", "partitioned", append("bucket"), 1.3, ROWS),
-    "checked": Work("The same under two CHECK constraints", "checked", append(), 1.1, ROWS),
-    "open": Work("Open 100,000 files cold, read one row", "many", lambda e, t: e.scan(t, "id = 0"), 2, 1),
-    "add_column": Work("ADD COLUMN on that table, cold", "many", lambda e, t: e.add_column(t), 5, 1),
-    "scan": Work("Full scan to Arrow", "full", lambda e, t: e.scan(t), 1, ROWS),
-    "lookup": Work("Look up one id", "full", lambda e, t: e.scan(t, "id = 3456789"), 1.5, 1),
-    "delete": Work("DELETE 0.1% from every file", "full", delete, 1.2, ROWS - ROWS // 1000),
-    "delete_vectors": Work("The same with deletion vectors", "vectors", delete, 2, ROWS - ROWS // 1000),
-    "update": Work("UPDATE one column in 1%", "full", update, 1.5, ROWS, ROWS // 100),
-    "update_vectors": Work("The same with deletion vectors", "vectors", update, 1.5, ROWS, ROWS // 100),
-    "merge": Work("MERGE 1%, half of it inserts", "full", merge, 1.3, ROWS + MERGED // 2),
-    "merge_vectors": Work("The same with deletion vectors", "vectors", merge, 3, ROWS + MERGED // 2),
+    "appends": Work("200 appends of 100 rows", "empty", small_appends, 8, 20_000),
+    "append": Work("Append 6M rows from Parquet", "empty", append(), 1.3, ROWS),
+    "small_groups": Work(
+        "The same from row groups of 250,000", "empty", append(source="small_groups.parquet"), 1.3, ROWS
+    ),
+    "partitioned": Work("The same into 200 partitions", "partitioned", append("bucket"), 1.7, ROWS),
+    "checked": Work("The same under two CHECK constraints", "checked", append(), 1.3, ROWS),
+    "open": Work("Open 100,000 files cold, read one row", "many", lambda e, t: e.scan(t, "id = 0"), 4, 1),
+    "add_column": Work("ADD COLUMN on that table, cold", "many", lambda e, t: e.add_column(t), 40, 1),
+    "scan": Work("Full scan to Arrow", "full", lambda e, t: e.scan(t), 1.1, ROWS),
+    "lookup": Work("Look up one id", "full", lambda e, t: e.scan(t, "id = 3456789"), 2.5, 1),
+    "delete": Work("DELETE 0.1% from every file", "full", delete, 1.7, ROWS - ROWS // 1000),
+    "delete_vectors": Work("The same with deletion vectors", "vectors", delete, 2.5, ROWS - ROWS // 1000),
+    "update": Work("UPDATE one column in 1%", "full", update, 4, ROWS, ROWS // 100),
+    "update_vectors": Work("The same with deletion vectors", "vectors", update, 2.5, ROWS, ROWS // 100),
+    "merge": Work("MERGE 1%, half of it inserts", "full", merge, 2.5, ROWS + MERGED // 2),
+    "merge_vectors": Work("The same with deletion vectors", "vectors", merge, 8, ROWS + MERGED // 2),
 }
 
 
