@@ -39,6 +39,7 @@ struct State {
     released: Option<String>,
     /// The number of the latest reader. An earlier one ends.
     reader: u64,
+    /// When the latest reader left. The call that starts an operation is its first.
     unread_since: Option<Instant>,
     work: Option<AbortHandle>,
     end: Option<Result<()>>,
@@ -63,8 +64,7 @@ fn size_of<'a>(responses: impl Iterator<Item = &'a ExecutePlanResponse>) -> usiz
 
 impl Operation {
     pub fn new(envelope: ExecutePlanResponse, tags: Vec<String>, is_reattachable: bool) -> Arc<Self> {
-        let state = watch::Sender::new(State { unread_since: Some(Instant::now()), ..State::default() });
-        Arc::new(Self { envelope, tags, is_reattachable, stop: StopSignal::default(), state })
+        Arc::new(Self { envelope, tags, is_reattachable, stop: StopSignal::default(), state: watch::Sender::default() })
     }
 
     pub fn id(&self) -> &str {

@@ -1,11 +1,11 @@
 """Mends the Connect client where it fails on what works in PySpark on the JVM."""
 
 import functools
+import uuid
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from pyspark.sql.connect.client import reattach
+from pyspark.sql.connect.client import SparkConnectClient
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.readwriter import DataFrameWriter
 
@@ -17,7 +17,8 @@ def patch() -> None:
     DataFrame.rdd = property(_rdd)
     DataFrame.toJSON = _as_lines(DataFrame.toJSON)
     DataFrameWriter.mode = _with_synonyms(DataFrameWriter.mode)
-    reattach.ThreadPoolExecutor = _PoolThatOutlivesMain
+    new_request = SparkConnectClient._execute_plan_request_with_metadata
+    SparkConnectClient._execute_plan_request_with_metadata = _with_id(new_request)
 
 
 def _rdd(frame: Any) -> RDD:
@@ -42,13 +43,13 @@ def _with_synonyms(set_mode: Callable[[Any, str | None], Any]) -> Callable[[Any,
     return mode
 
 
-class _PoolThatOutlivesMain(ThreadPoolExecutor):
-    """Python closes pools when the main thread ends. A job's other threads and exit handlers still run queries then."""
+def _with_id(new_request: Callable[..., Any]) -> Callable[..., Any]:
+    """By its id, Ctrl-C stops a request and the server runs it only once. The client gives one only to reattach."""
 
-    def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
-        try:
-            return super().submit(function, *arguments, **options)
-        except RuntimeError:
-            done: Future[Any] = Future()
-            done.set_result(function(*arguments, **options))
-            return done
+    @functools.wraps(new_request)
+    def request(*arguments: Any, **options: Any) -> Any:
+        made = new_request(*arguments, **options)
+        made.operation_id = made.operation_id or str(uuid.uuid4())
+        return made
+
+    return request

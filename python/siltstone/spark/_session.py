@@ -29,6 +29,8 @@ class SparkSession(ConnectSession, ClassicSession):  # type: ignore[misc]
         # `SparkSession(sc)` gives the running session, which Python then initialises again.
         if isinstance(address, str):
             ConnectSession.__init__(self, LoopbackChannel(address))
+            # Reattaching costs a call for each response, and a connection inside one process is never lost.
+            self.client.disable_reattachable_execute()
 
     @property
     def sparkContext(self) -> SparkContext:
