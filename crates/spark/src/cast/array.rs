@@ -14,13 +14,19 @@ use super::{CastMode, Caster};
 use crate::errors::result_too_large;
 use crate::values::children::{masked, visible_items};
 use crate::values::native::{Answers, Native, Number};
-use crate::values::{Reader, build_array};
+use crate::values::{Reader, build_array, decimal, small_decimals};
 
 pub(crate) fn convert(array: &ArrayRef, from: &DataType, to: &DataType, caster: Caster) -> Result<ArrayRef> {
     if from == to {
         return Ok(array.clone());
     }
     let target = to_arrow_type(to);
+    if let (Some((_, before)), &DataType::Decimal { precision, scale }) = (decimal::shape(from), to)
+        && let Some(numbers) =
+            small_decimals::rescaled(&i128::all_of(array)?, i32::from(scale) - i32::from(before), precision)
+    {
+        return i128::array(numbers, array.nulls().cloned(), &target);
+    }
     if let Some(cast) = LeafCast::new(from, to, caster) {
         return cast.apply(Column { array, from, to, target, caster });
     }

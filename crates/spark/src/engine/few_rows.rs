@@ -52,9 +52,13 @@ fn in_order(step: PhysicalPlan) -> Result<Transformed<PhysicalPlan>> {
 
 impl PhysicalOptimizerRule for OnOneThread {
     fn optimize(&self, plan: PhysicalPlan, config: &ConfigOptions) -> Result<PhysicalPlan> {
-        let optimized = |plan, config| self.0.iter().try_fold(plan, |plan, rule| rule.optimize(plan, config));
+        let optimized =
+            |plan, config: &ConfigOptions| self.0.iter().try_fold(plan, |plan, rule| rule.optimize(plan, config));
         if source_rows(&plan).is_none_or(|rows| rows > FEW_ROWS) {
-            return optimized(plan, config);
+            // The step that this brings in does not travel to a cluster, and leaves few rows in another order than Spark's.
+            let mut for_many = config.clone();
+            for_many.optimizer.enable_window_topn = true;
+            return optimized(plan, &for_many);
         }
         let mut modest = config.clone();
         (modest.execution.target_partitions, modest.optimizer.join_reordering) = (1, false);

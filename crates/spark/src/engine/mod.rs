@@ -3,9 +3,11 @@
 pub(crate) mod arrange;
 pub(crate) mod barrier;
 mod few_rows;
+mod first_rows;
 mod late_values;
 mod null_safe_joins;
 pub(crate) mod pick;
+mod row_number_one;
 pub(crate) mod stop;
 
 use std::sync::Arc;
@@ -44,9 +46,10 @@ pub fn with_spark_rules(engine: SessionStateBuilder) -> SessionStateBuilder {
 
 /// The rules for a plan that is spread over threads or tasks, however few its rows.
 pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
-    let ours = late_values::ColumnPushdown;
+    let ours: [Arc<dyn PhysicalOptimizerRule + Send + Sync>; 2] =
+        [Arc::new(late_values::ColumnPushdown), Arc::new(row_number_one::RowNumberOne)];
     let rules = PhysicalOptimizer::new().rules.into_iter();
-    rules.map(|rule| if rule.name() == ours.name() { Arc::new(late_values::ColumnPushdown) } else { rule }).collect()
+    rules.map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule)).collect()
 }
 
 /// DataFusion's rule moves a filter that reads no column below an aggregate without keys, which then still gives a row.

@@ -1,6 +1,7 @@
 //! Arithmetic on decimals, by Spark's rules for precision and scale. Each row takes the narrowest integers that do.
 
-use arrow::array::ArrayRef;
+use arrow::array::{Array, ArrayRef};
+use arrow::buffer::NullBuffer;
 use arrow::datatypes::i256;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, DataType, Error, Result};
@@ -8,12 +9,13 @@ use siltstone_rules::{Class, DataType, Error, Result};
 use super::Typed;
 use super::arithmetic::Operation::{self, Add, Divide, Multiply, PositiveRemainder, Quotient, Remainder, Subtract};
 use super::arithmetic::Overflow;
-use super::kernel::{Kernel, both};
+use super::kernel::{Input, Kernel, both};
 use super::maker::Maker;
 use crate::context::Context;
 use crate::errors::overflow;
 use crate::values::decimal::{self, Exact, MAX_PRECISION};
-use crate::values::native::map_pairs;
+use crate::values::native::{Native, Number, map_pairs};
+use crate::values::small_decimals;
 use crate::values::unscaled::{Rounding, Unscaled, divide, fits, shifted};
 
 /// The places that a decimal result keeps when its whole digits need the room.
@@ -42,7 +44,7 @@ pub(super) fn apply(
     let behaviour = overflow.behaviour(!operation.divides() && precision <= MAX_PRECISION);
     let maker = Maker::Arithmetic(operation, overflow, *context);
     let kernel = Kernel::new(operation.symbol(), maker, result.clone(), behaviour, move |inputs, rows| {
-        rule.over(&both(inputs, rows)?, overflow, &result)
+        rule.over(inputs, rows, overflow, &result)
     });
     Ok(kernel.variant(overflow).call(vec![left, right]).nullable_if(true))
 }
@@ -102,8 +104,29 @@ impl DecimalRule {
         shifted(exact, self.result_shift, Rounding::HalfUp)?.stored()
     }
 
-    pub fn over(self, operands: &[ArrayRef; 2], on_overflow: Overflow, result: &DataType) -> Result<ArrayRef> {
-        let to = &to_arrow_type(result);
+    /// The results for a batch, unless a row needs a closer look.
+    fn over_small(self, left: &[i128], right: &[i128]) -> Option<Vec<i128>> {
+        let Self { operation, left_shift, right_shift, result_shift, precision } = self;
+        let digits = if result_shift == 0 { precision } else { MAX_PRECISION };
+        let exact = match operation {
+            Add => small_decimals::sums(left, right, [left_shift, right_shift], 1, digits),
+            Subtract => small_decimals::sums(left, right, [left_shift, right_shift], -1, digits),
+            Multiply => small_decimals::products(left, right, digits),
+            Divide if right_shift == 0 => small_decimals::quotients(left, right, left_shift, digits),
+            _ => None,
+        };
+        if result_shift == 0 { exact } else { small_decimals::rescaled(&exact?, result_shift, precision) }
+    }
+
+    pub fn over(self, inputs: &[Input], rows: usize, on_overflow: Overflow, result: &DataType) -> Result<ArrayRef> {
+        let (to, [left, right]) = (&to_arrow_type(result), [&inputs[0].array, &inputs[1].array]);
+        if inputs.iter().all(|input| input.array.len() == rows || input.array.logical_null_count() == 0)
+            && let Some(results) = self.over_small(&i128::all_of(left)?, &i128::all_of(right)?)
+        {
+            let [of_left, of_right] = [left, right].map(|side| side.logical_nulls().filter(|_| side.len() == rows));
+            return i128::array(results, NullBuffer::union(of_left.as_ref(), of_right.as_ref()), to);
+        }
+        let operands = &both(inputs, rows)?;
         let refusal = &|_, divisor: i128| {
             on_overflow.refusal(|| match self.operation {
                 operation if operation.divides() && divisor == 0 => operation.by_zero(),
@@ -111,14 +134,7 @@ impl DecimalRule {
                 _ => too_many_digits(result),
             })
         };
-        // The common operations get loops of their own.
         match self.operation {
-            Add => map_pairs(operands, to, |a, b| Self { operation: Add, ..self }.apply(a, b), refusal),
-            Subtract => map_pairs(operands, to, |a, b| Self { operation: Subtract, ..self }.apply(a, b), refusal),
-            Multiply => {
-                let product = |a, b| Self { operation: Multiply, left_shift: 0, right_shift: 0, ..self }.apply(a, b);
-                map_pairs(operands, to, product, refusal)
-            }
             Quotient => map_pairs(operands, to, |a, b| on_overflow.narrow(self.apply(a, b)?, 64), refusal),
             _ => map_pairs(operands, to, |a, b| self.apply(a, b), refusal),
         }
@@ -153,6 +169,7 @@ mod tests {
                 for (a, b) in numbers.iter().flat_map(|a| numbers.iter().map(move |b| (*a, *b))) {
                     let widest = rule.in_width::<i256>(a, b).filter(|result| fits(*result, 38));
                     assert_eq!(rule.apply(a, b), widest, "{a} {operation:?} {b} at {scales:?}");
+                    assert!(rule.over_small(&[a], &[b]).is_none_or(|small| Some(small[0]) == widest), "{a} {b}");
                 }
             }
         }

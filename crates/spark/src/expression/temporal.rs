@@ -1,12 +1,13 @@
 //! Arithmetic on dates, timestamps and intervals.
 
+use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, DataType, Error, IntervalUnit, Result};
 
 use super::Typed;
 use super::arithmetic::Operation::{self, Add, Divide, Multiply, Quotient, Subtract};
 use super::arithmetic::Overflow;
 use super::decimals::DecimalRule;
-use super::kernel::row_by_row;
+use super::kernel::{Behaviour, Kernel, both, row_by_row};
 use super::maker::Maker;
 use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::context::Context;
@@ -15,6 +16,7 @@ use crate::time::interval::{DAY_TO_SECOND, DAYS, YEAR_TO_MONTH, calendar, counts
 use crate::time::{DAY, Zone, add_calendar, add_months};
 use crate::values::Value;
 use crate::values::decimal::{self, Exact, Rounding};
+use crate::values::native::map_pairs;
 
 pub(super) fn apply(
     operation: Operation,
@@ -38,9 +40,8 @@ pub(super) fn apply(
         (Add, a, Null) if is_datetime(a) => apply(Add, on_overflow, left, Typed::null(DAY_TO_SECOND)?, context),
         (Add | Subtract, Date, b) if is_days(b) => {
             let days = right.converted(&DataType::Integer, context)?;
-            Ok(row_by_row(operation.symbol(), maker, vec![left, days], Date, move |v| {
-                date(Some(v[0].int() + sign * v[1].int()))
-            }))
+            let moved = move |date: i64, days: i64| as_date(date + sign * days);
+            Ok(of_numbers(operation.symbol(), maker, vec![left, days], Date, moved, datetime_overflow))
         }
         (Add | Subtract, String, b) if is_interval(b) && !counts_months(b) => {
             shift(left.converted(&Timestamp, context)?, right, sign, maker, context)?.converted(&String, context)
@@ -56,10 +57,8 @@ pub(super) fn apply(
                 Timestamp => (context.zone(), 1, DAY_TO_SECOND),
                 _ => (Zone::UTC, 1, DAY_TO_SECOND),
             };
-            Ok(row_by_row(&format!("difference in {zone:?}"), maker, pair, result, move |v| {
-                let apart = zone.to_local(v[0].int()).checked_sub(zone.to_local(v[1].int()));
-                apart.and_then(|apart| apart.checked_mul(step)).map(Value::Int).ok_or_else(|| overflow("a difference"))
-            }))
+            let apart = move |a: i64, b: i64| zone.to_local(a).checked_sub(zone.to_local(b))?.checked_mul(step);
+            Ok(of_numbers(&format!("difference in {zone:?}"), maker, pair, result, apart, || overflow("a difference")))
         }
         (Add | Subtract | Quotient, a @ (Interval { .. } | Null), b @ (Interval { .. } | Null)) => {
             let common = common_type(a, b, context).ok_or(unfit)?;
@@ -91,8 +90,24 @@ pub(super) fn apply(
     }
 }
 
-pub(crate) fn date(days: Option<i64>) -> Result<Value> {
-    days.and_then(|days| Value::integer(days.into(), &DataType::Date)).ok_or_else(datetime_overflow)
+/// A function of two values that are stored as integers. A row without an answer is refused.
+fn of_numbers(
+    name: &str,
+    maker: Maker,
+    pair: Vec<Typed>,
+    result: DataType,
+    rule: impl Fn(i64, i64) -> Option<i64> + Send + Sync + 'static,
+    refusal: fn() -> Error,
+) -> Typed {
+    let to = to_arrow_type(&result);
+    let kernel = Kernel::new(name, maker, result, Behaviour::Fallible, move |inputs, rows| {
+        map_pairs::<i64, i64>(&both(inputs, rows)?, &to, &rule, &|_, _| Some(refusal()))
+    });
+    kernel.call(pair)
+}
+
+fn as_date(days: i64) -> Option<i64> {
+    i32::try_from(days).is_ok().then_some(days)
 }
 
 pub(crate) fn interval_overflow() -> Error {
@@ -111,18 +126,30 @@ fn shift(moment: Typed, span: Typed, sign: i64, maker: Maker, context: &Context)
     };
     let result = moment.data_type.clone();
     let zone = if result == DataType::Timestamp { context.zone() } else { Zone::UTC };
-    Ok(row_by_row(&format!("shift by {sign} in {zone:?}"), maker, vec![moment, span], result.clone(), move |v| {
-        let (months, days, micros) = match &v[1] {
-            Value::Calendar(span) => (span.months.into(), span.days.into(), span.nanoseconds / 1000),
-            span if by_months => (span.int(), 0, 0),
-            span => (0, span.int() / DAY, span.int() % DAY),
-        };
-        if result == DataType::Date {
-            return date(add_months(v[0].int(), sign * months).map(|moved| moved + sign * (days + micros / DAY)));
+    let (name, is_date) = (format!("shift by {sign} in {zone:?}"), result == DataType::Date);
+    let moved = move |moment: i64, months: i64, days: i64, micros: i64| {
+        if is_date {
+            let date = if months == 0 { moment } else { add_months(moment, sign * months)? };
+            return as_date(date + sign * (days + micros / DAY));
         }
-        let moved = zone.change_local(v[0].int(), |local| add_calendar(local, sign * months, sign * days));
-        moved.and_then(|moved| moved.checked_add(sign * micros)).map(Value::Int).ok_or_else(datetime_overflow)
-    }))
+        let on_the_calendar = |local: i64| match months {
+            0 => local.checked_add((sign * days).checked_mul(DAY)?),
+            _ => add_calendar(local, sign * months, sign * days),
+        };
+        zone.change_local(moment, on_the_calendar)?.checked_add(sign * micros)
+    };
+    if span.data_type == DataType::CalendarInterval {
+        return Ok(row_by_row(&name, maker, vec![moment, span], result, move |v| {
+            let Value::Calendar(span) = &v[1] else { return Ok(Value::Null) };
+            let moved = moved(v[0].int(), span.months.into(), span.days.into(), span.nanoseconds / 1000);
+            moved.map(Value::Int).ok_or_else(datetime_overflow)
+        }));
+    }
+    let rule = move |moment: i64, span: i64| match by_months {
+        true => moved(moment, span, 0, 0),
+        false => moved(moment, 0, span / DAY, span % DAY),
+    };
+    Ok(of_numbers(&name, maker, vec![moment, span], result, rule, datetime_overflow))
 }
 
 fn scale(operation: Operation, maker: Maker, span: Typed, factor: Typed, result: DataType) -> Typed {

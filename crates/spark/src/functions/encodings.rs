@@ -1,27 +1,26 @@
 //! Digests, and numbers and bytes as text.
 
-use arrow::array::ArrayRef;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, StringArray};
+use arrow::buffer::OffsetBuffer;
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
 use datafusion::common::utils::hex::{HexCase, encode_bytes_into, encode_u64};
 use datafusion_spark::function::{hash, math};
-use md5::{Digest, Md5};
 use siltstone_rules::DataType::{Binary, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
-use super::rows::Rows;
+use super::rows::{Rows, ensure_room};
 use super::{Call, Function};
 use crate::errors::{bad_parameter, overflow, shortened};
 use crate::expression::Typed;
 use crate::values::Value;
+use crate::values::md5::hex_digests;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::named("md5").arguments(1..=1).planned_by(|call| {
-            of_bytes(call)?.infallible(Text, |rows| {
-                rows.write(|out, bytes: &[u8]| encode_bytes_into(&Md5::digest(bytes), HexCase::Lower, out))
-            })
-        }),
+        Function::named("md5").arguments(1..=1).planned_by(|call| of_bytes(call)?.infallible(Text, md5)),
         Function::named("sha")
             .alias("sha1")
             .takes([Binary])
@@ -83,6 +82,15 @@ pub(super) fn functions() -> Vec<Function> {
 /// Text needs no cast to be read as bytes.
 fn of_bytes(call: Call) -> Result<Call> {
     if call.type_of(0).is_string() { Ok(call) } else { call.cast(&[Binary]) }
+}
+
+fn md5(rows: Rows) -> Result<ArrayRef> {
+    const DIGITS: usize = 32;
+    ensure_room(rows.count * DIGITS)?;
+    let message = rows.reader::<&[u8]>(0)?;
+    let digests = hex_digests(rows.count, |row| message(row).unwrap_or_default());
+    let (offsets, nulls) = (OffsetBuffer::from_repeated_length(DIGITS, rows.count), rows.array(0).nulls().cloned());
+    Ok(Arc::new(StringArray::try_new(offsets, digests.into(), nulls).map_err(Error::wrap)?))
 }
 
 /// Spark breaks the lines as MIME does.

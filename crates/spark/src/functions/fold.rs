@@ -9,7 +9,7 @@ use arrow::datatypes::DataType as Arrow;
 use datafusion::common::{ScalarValue, internal_err};
 use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::function::AccumulatorArgs;
-use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Signature, Volatility};
+use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, GroupsAccumulator, Signature, Volatility};
 use serde::{Deserialize, Serialize};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Result};
@@ -74,7 +74,7 @@ impl Fold {
         Arc::new(FoldFunction { fold: self.clone(), name: format!("keep {:?}", self.keep), signature }.into())
     }
 
-    fn list(&self) -> Arrow {
+    pub(super) fn list(&self) -> Arrow {
         to_arrow_type(&DataType::array(self.element.clone()))
     }
 
@@ -119,6 +119,14 @@ impl AggregateUDFImpl for FoldFunction {
             true => Box::new(DistinctValues::new(self.fold.clone())),
             false => self.fold.start(),
         })
+    }
+
+    fn groups_accumulator_supported(&self, call: AccumulatorArgs) -> bool {
+        !call.is_distinct && self.fold.serves_groups()
+    }
+
+    fn create_groups_accumulator(&self, _: AccumulatorArgs) -> EngineResult<Box<dyn GroupsAccumulator>> {
+        self.fold.start_for_groups()
     }
 
     fn create_sliding_accumulator(&self, _: AccumulatorArgs) -> EngineResult<Box<dyn Accumulator>> {

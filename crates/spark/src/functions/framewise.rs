@@ -15,7 +15,7 @@ use datafusion::logical_expr::function::AccumulatorArgs;
 use datafusion::logical_expr::{Accumulator, AggregateUDF, Volatility, create_udaf};
 use datafusion::physical_expr::PhysicalExpr;
 
-use super::running_sum;
+use super::{exact_sum, running_sum};
 
 /// Each with the number of its arguments.
 fn statistics() -> [(Arc<AggregateUDF>, usize); 15] {
@@ -45,7 +45,8 @@ pub(crate) fn name_for(function: &AggregateUDF) -> String {
 
 /// One of our aggregates that have no settings, by its name in a plan.
 pub fn aggregate_function(name: &str) -> Option<Arc<AggregateUDF>> {
-    Some(running_sum::function()).filter(|sum| sum.name() == name).or_else(|| framewise_function(name))
+    let mut sums = [running_sum::function(), exact_sum::function()].into_iter();
+    sums.find(|sum| sum.name() == name).or_else(|| framewise_function(name))
 }
 
 /// One of these functions, by its name.

@@ -8,10 +8,14 @@ use regex::CaptureLocations;
 use siltstone_rules::{Class, Error, Result};
 
 use super::java_regex::{Continuation, Engine, Translated, as_literal, translate};
+use super::run_pattern::{Effort, GaveUp, RunPattern};
 use crate::errors::{bad_parameter, not_supported, shortened};
 
 /// How often one search may go back, so that no pattern hangs a query.
 const MOST_BACKTRACKING: usize = 10_000_000;
+
+/// In a longer text, the linear engine's search for a likely start pays.
+const LONGEST_SHORT_TEXT: usize = 256;
 
 /// The line breaks that Java knows besides `\r` and `\n`.
 const RARE_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
@@ -23,6 +27,8 @@ pub(super) struct JavaPattern {
     linear: Option<(regex::Regex, CaptureLocations)>,
     /// The groups of the last match that backtracking found.
     groups: Vec<Option<Range<usize>>>,
+    /// Where each group of the last match by runs starts and ends.
+    marks: Vec<usize>,
 }
 
 struct Compiled {
@@ -30,6 +36,7 @@ struct Compiled {
     translated: Translated,
     /// For a pattern that is plain text, as most separators are.
     literal: Option<Finder<'static>>,
+    runs: Option<RunPattern>,
     /// Most patterns never need these. The second does not match where the search starts.
     backtracking: [OnceLock<fancy_regex::Regex>; 2],
 }
@@ -86,12 +93,15 @@ impl JavaPattern {
         let linear =
             (literal.is_none() && !translated.needs_backtracking).then(|| regex::Regex::new(&translated.pattern));
         let linear = linear.transpose().map_err(|error| unusable(written, error))?;
-        let compiled = Compiled { written: written.to_owned(), translated, literal, backtracking: Default::default() };
+        let runs = (linear.is_some() && !translated.has_other_end_anchor).then(|| RunPattern::of(&translated.pattern));
+        let (runs, marks) = (runs.flatten(), vec![0; 2 * translated.group_names.len() + 2]);
+        let compiled =
+            Compiled { written: written.to_owned(), translated, literal, runs, backtracking: Default::default() };
         if compiled.translated.needs_backtracking {
             compiled.backtracking(false)?;
         }
         let linear = linear.map(|linear| (linear.clone(), linear.capture_locations()));
-        Ok(Self { compiled: Arc::new(compiled), linear, groups: Vec::new() })
+        Ok(Self { compiled: Arc::new(compiled), linear, groups: Vec::new(), marks })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -107,10 +117,11 @@ impl JavaPattern {
         Some(self.compiled.translated.group_names.iter().position(|known| known.as_deref() == Some(name))? + 1)
     }
 
-    pub fn is_match(&self, text: &str) -> Result<bool> {
+    pub fn is_match(&mut self, text: &str) -> Result<bool> {
         match (&self.compiled.literal, &self.linear) {
             (Some(literal), _) => Ok(literal.find(text.as_bytes()).is_some()),
             (_, Some((linear, _))) if self.compiled.anchors_agree(text) => Ok(linear.is_match(text)),
+            _ if self.compiled.runs.is_some() => Ok(self.search(text, Wanted::Whole).next_match()?.is_some()),
             _ => self.compiled.backtracking(false)?.is_match(text).map_err(|_| self.compiled.gave_up()),
         }
     }
@@ -118,7 +129,9 @@ impl JavaPattern {
     #[inline]
     pub fn search<'t>(&mut self, text: &'t str, wanted: Wanted) -> Search<'_, 't> {
         let is_linear = self.linear.is_some() && self.compiled.anchors_agree(text);
-        Search { pattern: self, text, wanted, is_linear, last: None }
+        let runs = self.compiled.runs.as_ref().filter(|_| text.len() <= LONGEST_SHORT_TEXT || !is_linear);
+        let effort = runs.and_then(|runs| runs.effort_for(text));
+        Search { pattern: self, text, wanted, is_linear, effort, last: None }
     }
 }
 
@@ -128,6 +141,8 @@ pub(super) struct Search<'p, 't> {
     text: &'t str,
     wanted: Wanted,
     is_linear: bool,
+    /// While the search goes by runs.
+    effort: Option<Effort>,
     last: Option<Range<usize>>,
 }
 
@@ -141,7 +156,25 @@ impl<'t> Search<'_, 't> {
             true => text.ceil_char_boundary(end + 1),
             false => end,
         };
-        let found = match (&self.pattern.compiled.literal, &mut self.pattern.linear) {
+        let found = match self.by_runs(start) {
+            Ok(found) => found,
+            Err(GaveUp) => self.by_engine(end, start)?,
+        };
+        self.last = found.clone().or(Some(text.len()..text.len()));
+        Ok(found)
+    }
+
+    #[inline]
+    fn by_runs(&mut self, start: usize) -> Result<Option<Range<usize>>, GaveUp> {
+        let JavaPattern { compiled, marks, .. } = &mut *self.pattern;
+        let (Some(runs), Some(effort)) = (&compiled.runs, &mut self.effort) else { return Err(GaveUp) };
+        runs.find(self.text.as_bytes(), start, marks, effort)
+    }
+
+    fn by_engine(&mut self, end: usize, start: usize) -> Result<Option<Range<usize>>> {
+        let text = self.text;
+        self.effort = None;
+        Ok(match (&self.pattern.compiled.literal, &mut self.pattern.linear) {
             (Some(literal), _) => {
                 literal.find(&text.as_bytes()[start..]).map(|at| start + at..start + at + literal.needle().len())
             }
@@ -150,9 +183,7 @@ impl<'t> Search<'_, 't> {
                 Wanted::Groups => linear.captures_read_at(groups, text, start).map(|found| found.range()),
             },
             _ => self.backtrack(end, start)?,
-        };
-        self.last = found.clone().or(Some(text.len()..text.len()));
-        Ok(found)
+        })
     }
 
     fn backtrack(&mut self, last_end: usize, start: usize) -> Result<Option<Range<usize>>> {
@@ -175,6 +206,7 @@ impl<'t> Search<'_, 't> {
     pub fn group(&self, number: usize) -> &'t str {
         let place = match &self.pattern.linear {
             _ if number == 0 => self.last.clone(),
+            _ if self.effort.is_some() => self.pattern.marks.get(2 * number..2 * number + 2).map(|at| at[0]..at[1]),
             Some((_, groups)) if self.is_linear => groups.get(number).map(|(start, end)| start..end),
             _ => self.pattern.groups.get(number).cloned().flatten(),
         };
@@ -189,7 +221,7 @@ mod tests {
     #[test]
     fn both_engines_read_a_class_alike() {
         for class in [r"[a\-z]", r"[+--]", r"[%-&~&]", r"[^\--/&&[^a]]", r"(?i)[\]^-a]", r"[\Q-^\E\d]"] {
-            let (linear, backtracking) =
+            let (mut linear, mut backtracking) =
                 (JavaPattern::new(class).unwrap(), JavaPattern::new(&format!("(?=.){class}")).unwrap());
             for text in (' '..='~').map(String::from) {
                 assert_eq!(linear.is_match(&text).unwrap(), backtracking.is_match(&text).unwrap(), "{class} {text}");

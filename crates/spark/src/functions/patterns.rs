@@ -14,7 +14,8 @@ use siltstone_rules::{Class, Error, Result};
 use super::aggregates::out_of_range;
 use super::arrays::list;
 use super::java_pattern::{JavaPattern, Search, Wanted};
-use super::rows::{Entries, Prepared, Rows, Written, append};
+use super::java_regex::as_literal;
+use super::rows::{Entries, Place, Prepared, Rows, Separators, Stretch, Written, append};
 use super::{Call, Function};
 use crate::errors::{bad_parameter, shortened};
 use crate::expression::Typed;
@@ -95,6 +96,10 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         with_number("split").planned_by(|call| {
             matching(call.or_default(2, Typed::integer(-1)), list(Text, false), |rows, mut patterns| {
+                let literal = rows.constant::<&str>(1).filter(|_| !rows.inputs[0].is_constant).and_then(as_literal);
+                if let Some(separators) = literal.as_ref().and_then(|literal| Separators::new(literal.as_bytes())) {
+                    return split_at_literal(rows, separators);
+                }
                 rows.lists(Written::default(), |out, (text, pattern, limit)| {
                     split(patterns.get(pattern)?, text, limit, |part| out.push(part))
                 })
@@ -204,6 +209,19 @@ fn split<'t>(
         }
     }
     receive(&text[start..])
+}
+
+fn split_at_literal(rows: Rows, mut separators: Separators) -> Result<ArrayRef> {
+    rows.lists(Written::default(), |out, (mut rest, _, limit): (Stretch, Place, i64)| {
+        let mut parts = 1;
+        while parts != limit
+            && let Some((part, after)) = separators.split_once(rest)
+        {
+            out.push(part)?;
+            (parts, rest) = (parts + 1, after);
+        }
+        out.push(rest)
+    })
 }
 
 fn str_to_map(call: Call) -> Result<Typed> {

@@ -1,5 +1,6 @@
 //! `round`, `bround`, `ceil` and `floor`.
 
+use arrow::array::Array;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{Decimal, Double, Float, Integer, Long};
 use siltstone_rules::Result;
@@ -11,7 +12,8 @@ use crate::expression::Typed;
 use crate::expression::arithmetic::Overflow;
 use crate::expression::decimals::too_many_digits;
 use crate::values::decimal::{self, Exact, MAX_PRECISION};
-use crate::values::native::{bits_of, map_numbers};
+use crate::values::native::{Native, Number, bits_of, map_numbers};
+use crate::values::small_decimals;
 use crate::values::unscaled::{Rounding, fits, rescaled};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -48,8 +50,14 @@ fn round(call: Call, rounding: Rounding) -> Result<Typed> {
         Decimal { precision, .. } => {
             let on_overflow = if on_overflow == Overflow::Wraps { Overflow::Fails } else { on_overflow };
             call.by_batch(result.clone(), on_overflow.behaviour(precision < MAX_PRECISION), move |inputs, _| {
+                let numbers = &inputs[0].array;
+                if (rounding, zeros) == (Rounding::HalfUp, 0)
+                    && let Some(rounded) = small_decimals::rescaled(&i128::all_of(numbers)?, -dropped, precision)
+                {
+                    return i128::array(rounded, numbers.nulls().cloned(), &to);
+                }
                 let rule = |unscaled| exactly(unscaled).filter(|rounded| fits(*rounded, precision));
-                map_numbers(&inputs[0].array, &to, rule, &|_| on_overflow.refusal(|| too_many_digits(&result)))
+                map_numbers(numbers, &to, rule, &|_| on_overflow.refusal(|| too_many_digits(&result)))
             })
         }
         Float | Double => of_one(call, result, move |number: f64| {

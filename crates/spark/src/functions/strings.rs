@@ -11,7 +11,7 @@ use datafusion_spark::function::string as spark;
 use siltstone_rules::DataType::{self, Binary, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
-use super::rows::{Cell, Items, Pick, Picks, Place, Row, Rows, append, ensure_room};
+use super::rows::{Cell, Items, Pick, Picks, Place, Row, Rows, Separators, Stretch, append, ensure_room};
 use super::substrings::{Unit, finders, text_or_bytes};
 use super::{Call, Function, MANY, arrays};
 use crate::expression::Typed;
@@ -89,7 +89,7 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 /// The bytes of all texts of a batch, with those in the slots of NULLs.
-fn all_bytes(texts: &StringArray) -> &[u8] {
+pub(super) fn all_bytes(texts: &StringArray) -> &[u8] {
     &texts.value_data()[texts.value_offsets()[0] as usize..texts.value_offsets()[texts.len()] as usize]
 }
 
@@ -149,25 +149,26 @@ fn concat(call: Call) -> Result<Typed> {
     let count = call.count();
     let (call, kind) = text_or_bytes(call, count)?;
     call.infallible(kind, |rows| {
-        let parts = rows.readers::<&[u8]>(0)?;
+        let parts = rows.readers::<Stretch>(0)?;
         rows.write_or_null(|out, Row(row)| {
             for part in &parts {
                 let Some(part) = part(row) else { return Ok(false) };
-                append(out, part)?;
+                part.append_to(out)?;
             }
             Ok(true)
         })
     })
 }
 
-fn push_joined<'t>(out: &mut Vec<u8>, separator: &[u8], mut parts: impl Iterator<Item = &'t [u8]>) -> Result<()> {
-    append(out, parts.next().unwrap_or_default())?;
+#[inline]
+fn push_joined<'t>(out: &mut Vec<u8>, separator: &[u8], mut parts: impl Iterator<Item = Stretch<'t>>) -> Result<()> {
+    parts.next().unwrap_or_default().append_to(out)?;
     parts.try_for_each(|part| {
         match separator {
             [single] => out.push(*single),
             _ => out.extend_from_slice(separator),
         }
-        append(out, part)
+        part.append_to(out)
     })
 }
 
@@ -176,7 +177,7 @@ fn concat_ws(mut call: Call) -> Result<Typed> {
     let (nullable, is_array) = (call.get(0).nullable, |one: &Typed| matches!(one.data_type, DataType::Array { .. }));
     if !call.arguments[1..].iter().any(is_array) {
         let joined = call.cast(&[Text])?.infallible(Text, |rows| {
-            let (separator, parts) = (rows.reader(0)?, rows.readers::<&[u8]>(1)?);
+            let (separator, parts) = (rows.reader(0)?, rows.readers::<Stretch>(1)?);
             rows.write_or_null(|out, Row(row)| {
                 let Some(separator) = separator(row) else { return Ok(false) };
                 push_joined(out, separator, parts.iter().filter_map(|part| part(row))).map(|()| true)
@@ -193,7 +194,7 @@ fn concat_ws(mut call: Call) -> Result<Typed> {
     let joined = call.cast(&[Text, DataType::array(Text)])?.infallible(Text, |rows| {
         let (separator, lists) = (rows.reader(0)?, rows.readers::<Items>(1)?);
         let items = (1..rows.inputs.len()).map(|position| rows.items(position)).collect::<Result<Vec<_>>>()?;
-        let texts = items.iter().map(Rows::reader_of::<&[u8]>).collect::<Result<Vec<_>>>()?;
+        let texts = items.iter().map(Rows::reader_of::<Stretch>).collect::<Result<Vec<_>>>()?;
         rows.write_or_null(|out, Row(row)| {
             let Some(separator) = separator(row) else { return Ok(false) };
             let parts = lists.iter().zip(&texts).flat_map(|(list, text)| list(row).unwrap_or(0..0).filter_map(text));
@@ -207,12 +208,12 @@ fn concat_ws(mut call: Call) -> Result<Typed> {
 fn array_join(call: Call) -> Result<Typed> {
     call.infallible(Text, |rows| {
         let items = rows.items(0)?;
-        let text = Rows::reader_of::<&[u8]>(&items)?;
+        let text = Rows::reader_of::<Stretch>(&items)?;
         match rows.inputs.len() {
             2 => rows.try_write(|out, (list, separator): (Items, &[u8])| {
                 push_joined(out, separator, list.filter_map(&text))
             }),
-            _ => rows.try_write(|out, (list, separator, stand_in): (Items, &[u8], &[u8])| {
+            _ => rows.try_write(|out, (list, separator, stand_in): (Items, &[u8], Stretch)| {
                 push_joined(out, separator, list.map(|at| text(at).unwrap_or(stand_in)))
             }),
         }
@@ -256,6 +257,18 @@ fn pad(call: Call) -> Result<Typed> {
 fn replace(rows: Rows) -> Result<ArrayRef> {
     if let (Some(&[from]), Some(&[to])) = (rows.constant::<&[u8]>(1), rows.constant::<&[u8]>(2)) {
         return with_bytes_changed(rows.array(0).as_string(), |byte| if *byte == from { to } else { *byte });
+    }
+    if let Some(mut sought) =
+        rows.constant::<&[u8]>(1).and_then(Separators::new).filter(|_| !rows.inputs[0].is_constant)
+    {
+        return rows.try_write(|out: &mut Vec<u8>, (mut rest, _, replacement): (Stretch, Place, &[u8])| {
+            while let Some((before, after)) = sought.split_once(rest) {
+                before.append_to(out)?;
+                append(out, replacement)?;
+                rest = after;
+            }
+            rest.append_to(out)
+        });
     }
     let mut finders = finders();
     rows.try_write(|out: &mut Vec<u8>, (text, sought, replacement): (&[u8], &str, &[u8])| {

@@ -1,13 +1,14 @@
 //! Functions that find or cut out a part of a text. Positions count from 1.
 
-use arrow::array::{ArrayRef, BooleanArray, Datum};
+use arrow::array::{ArrayRef, AsArray, BooleanArray, Datum};
 use arrow::compute::kernels::comparison;
 use arrow::error::ArrowError;
 use memchr::memmem::Finder;
 use siltstone_rules::DataType::{self, Binary, Boolean, Integer, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
-use super::rows::{Prepared, Rows, append};
+use super::rows::{Place, Prepared, Rows, Stretch, append};
+use super::strings::all_bytes;
 use super::{Call, Function};
 use crate::expression::Typed;
 
@@ -114,8 +115,12 @@ impl Unit {
 fn substring(call: Call) -> Result<Typed> {
     let (call, kind) = text_or_bytes(call, 1)?;
     let unit = Unit::of(&kind);
-    call.cast(&[kind.clone(), Integer])?
-        .infallible(kind, move |rows| rows.map(|(whole, position, length)| unit.part(whole, position, length)))
+    call.cast(&[kind.clone(), Integer])?.infallible(kind, move |rows| {
+        // One look at a batch of short texts is cheaper than two at each of them.
+        let bytes = rows.array(0).as_string_opt::<i32>().map(all_bytes).filter(|bytes| bytes.len() < 256 * rows.count);
+        let unit = if bytes.is_some_and(<[u8]>::is_ascii) { Unit::Byte } else { unit };
+        rows.map(|(whole, position, length): (Stretch, i64, i64)| whole.cut(|bytes| unit.part(bytes, position, length)))
+    })
 }
 
 fn overlay(call: Call) -> Result<Typed> {
@@ -162,7 +167,9 @@ fn trim(mut call: Call, ends: Ends) -> Result<Typed> {
         call.arguments.insert(0, Typed::string(" "));
     }
     call.cast(&[Text])?.infallible(Text, move |rows| match rows.constant::<&[u8]>(0) {
-        Some(&[unwanted]) => rows.map(|(_, text): (&[u8], &[u8])| ends.without_byte(text, unwanted)),
+        Some(&[unwanted]) => {
+            rows.map(|(_, text): (Place, Stretch)| text.cut(|bytes| ends.without_byte(bytes, unwanted)))
+        }
         _ => rows.map(|(unwanted, text)| ends.without_any(text, unwanted)),
     })
 }

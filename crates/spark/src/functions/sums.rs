@@ -10,12 +10,12 @@ use siltstone_rules::DataType::{self, Decimal, Double, Long};
 use siltstone_rules::Result;
 
 use super::aggregates::Aggregation;
-use super::{Call, Function, running_sum};
+use super::{Call, Function, exact_sum, running_sum};
 use crate::errors::overflow;
 use crate::expression::Typed;
 use crate::expression::arithmetic::{Operation, Overflow};
 use crate::expression::decimals::DecimalRule;
-use crate::expression::kernel::{Behaviour, Kernel, both};
+use crate::expression::kernel::{Behaviour, Kernel};
 use crate::expression::maker::Maker;
 use crate::time::interval::{DAY_TO_SECOND, YEAR_TO_MONTH, counts_months};
 use crate::values::decimal;
@@ -81,15 +81,18 @@ impl Aggregation<'_> {
 
     fn exact_sum(&self, value: Typed, overflow: Overflow) -> Result<Typed> {
         let context = &self.builder.context;
-        let (term, result) = match value.data_type {
-            Decimal { precision, scale } => {
-                let term = if precision > MOST_NARROW_DIGITS { widened(value) } else { value };
-                (term, decimal::bounded(precision + 10, scale))
-            }
-            Long if overflow != Overflow::Wraps => (value.converted(&decimal::bounded(20, 0), context)?, Long),
+        let result = match value.data_type {
+            Decimal { precision, scale } => decimal::bounded(precision + 10, scale),
+            Long if overflow != Overflow::Wraps => Long,
             _ => return self.compute(sum::sum_udaf(), vec![value.converted(&Long, context)?], Long),
         };
-        Ok(self.builder.input(narrowed(self.compute(sum::sum_udaf(), vec![term], result)?, overflow)))
+        let (function, term) = match value.data_type {
+            Decimal { precision: ..=MOST_NARROW_DIGITS, .. } => (sum::sum_udaf(), value),
+            _ if !self.distinct => (exact_sum::function(), value),
+            Long => (sum::sum_udaf(), value.converted(&decimal::bounded(20, 0), context)?),
+            _ => (sum::sum_udaf(), widened(value)),
+        };
+        Ok(self.builder.input(narrowed(self.compute(function, vec![term], result)?, overflow)))
     }
 }
 
@@ -138,7 +141,7 @@ pub(crate) fn average_of(sum: Typed, count: Typed, result: DataType, overflow: O
     let rule = DecimalRule::new(Operation::Divide, [decimal::scale_of(&sum.data_type), 0], &result);
     let maker = Maker::Average(result.clone(), overflow);
     let kernel = Kernel::new("avg", maker, result.clone(), overflow.behaviour(false), move |inputs, rows| {
-        rule.over(&both(inputs, rows)?, overflow, &result)
+        rule.over(inputs, rows, overflow, &result)
     });
     kernel.variant(overflow).call(vec![sum, count])
 }

@@ -105,6 +105,7 @@ impl Translator<'_> {
             return Ok(Atom::Literal(first));
         }
         let Some(sign) = self.rest.next() else { return Ok(Atom::Other(first.to_string())) };
+        self.done.has_other_end_anchor |= sign == 'z';
         let class = |members: &str| Atom::Other(format!("[{}{members}]", if sign.is_uppercase() { "^" } else { "" }));
         Ok(match sign {
             'd' | 'D' | 'w' | 'W' | 's' | 'S' if self.flags.unicode_classes => Atom::Other(format!(r"\{sign}")),

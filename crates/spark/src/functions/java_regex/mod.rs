@@ -37,6 +37,8 @@ pub(super) struct Translated {
     pub needs_backtracking: bool,
     /// Whether it has `$` or `\Z`, which in Java also match before a last line break.
     pub has_end_anchor: bool,
+    /// Whether it has `\z`, or one of those where only `\n` ends a line.
+    pub has_other_end_anchor: bool,
     /// Whether it has `^` or `$` in multi-line mode.
     pub has_line_anchor: bool,
     pub continues: Continuation,
@@ -217,6 +219,7 @@ impl Translator<'_> {
 
     fn end_anchor(&mut self) -> String {
         self.done.has_end_anchor = true;
+        self.done.has_other_end_anchor |= self.flags.unix_lines;
         let pair = if self.flags.unix_lines { "" } else { r"\r\n|" };
         match self.engine {
             Engine::Linear => r"\z".to_owned(),

@@ -13,6 +13,7 @@ mod entries;
 mod items;
 mod prepared;
 mod results;
+mod stretch;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,7 @@ pub(super) use self::entries::{Entries, null_key, repeated_key};
 pub(super) use self::items::{Keys, Pick, Picks, Seen};
 pub(super) use self::prepared::Prepared;
 pub(super) use self::results::{Buffer, Cell, Lists, Sink, Written, append, ensure_room};
+pub(super) use self::stretch::{Separators, Stretch};
 use crate::expression::kernel::Input;
 
 /// The arguments of one call for one batch, and what is asked of its results.
