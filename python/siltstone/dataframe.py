@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
-from siltstone import _native
+from siltstone import _native, _notebook
 from siltstone._arguments import Names, flat, optional_module, quote, sql_text
 from siltstone._layout import layout
 from siltstone.report import Report
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import pyarrow
 
     from siltstone.session import Session
+
+_ROWS_IN_NOTEBOOK = 20
 
 
 class DataFrame:
@@ -114,6 +116,14 @@ class DataFrame:
     def first(self) -> Row | None:
         return next(iter(self.take(1)), None)
 
+    @overload
+    def head(self) -> Row | None: ...
+    @overload
+    def head(self, n: int) -> list[Row]: ...
+    def head(self, n: int | None = None) -> Row | list[Row] | None:
+        """The first row or, as in PySpark, a list of the first `n`."""
+        return self.first() if n is None else self.take(n)
+
     def show(self, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> None:
         """Prints the first `n` rows. `truncate` is the most characters of a value; True means 20."""
         n = max(n, 0)
@@ -160,3 +170,22 @@ class DataFrame:
 
     def __repr__(self) -> str:
         return f"DataFrame[{', '.join(f'{name}: {kind}' for name, kind in self.dtypes)}]"
+
+    def _repr_html_(self) -> str | None:
+        if plan := self.plan:
+            return plan._repr_html_()
+        if not self.columns:
+            return None
+        names, *rows = self.limit(_ROWS_IN_NOTEBOOK + 1)._native.text_rows()
+        caption = f"The first {_ROWS_IN_NOTEBOOK} rows" if len(rows) > _ROWS_IN_NOTEBOOK else ""
+        return _notebook.table(names, rows[:_ROWS_IN_NOTEBOOK], caption)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            raise AttributeError(
+                f"Siltstone's own DataFrame has no {name!r}. Say it in SQL, with createOrReplaceTempView() and "
+                "session.sql(), or get PySpark's whole API from siltstone.spark.session()"
+            )

@@ -6,6 +6,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from siltstone import _notebook
+
 
 class Report(Mapping[str, Any]):
     """`str()` is the text that the command prints, and the keys are those that it prints with `--output json`."""
@@ -31,3 +33,6 @@ class Report(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return self._text
+
+    def _repr_html_(self) -> str:
+        return _notebook.report(self._text)

@@ -70,6 +70,8 @@ pub enum Command {
     Submit(Submit),
     /// Start a Spark Connect server, and print its address
     Serve(Serve),
+    /// Print the script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
     #[command(flatten)]
     OnTables(TableCommand),
 }
@@ -86,6 +88,9 @@ pub enum TableCommand {
         /// Read the statements from a file, or from standard input for -
         #[arg(short, long)]
         file: Option<PathBuf>,
+        /// Print what each changing statement would do, and write nothing
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Print a table's rows
     Show {
@@ -218,6 +223,9 @@ pub struct Migrate {
     /// Exit with 3 if there is any change to make
     #[arg(long, conflicts_with = "apply")]
     pub check: bool,
+    /// Only print the changes, even with --apply
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

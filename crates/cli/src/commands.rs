@@ -6,18 +6,17 @@ use std::path::Path;
 use serde::Serialize;
 use siltstone::rules::char_varchar::declared_schema;
 use siltstone::rules::names::quote;
+use siltstone::unresolved::{Command, Maintenance};
 use siltstone::{Class, DataFrame, DeltaTable, Error, ErrorKind, Outcome, Plan, Result, Session, StructField};
 
 use crate::Status;
 use crate::args::{Format, Migrate, Shared, TableCommand};
 use crate::messages::{self, Progress};
 use crate::results::{print_reports, print_rows, print_text, text_column};
+use crate::summaries::{print_history, print_record};
 
 /// The rows that `show` prints as a table, unless it is told otherwise.
 const SHOWN_ROWS: usize = 20;
-/// What `history` prints as a table. CSV and JSON have every column.
-const HISTORY_COLUMNS: [&str; 5] =
-    ["version", "timestamp", "operation", "operationParameters AS parameters", "operationMetrics AS metrics"];
 
 pub struct App {
     pub session: Session,
@@ -70,12 +69,21 @@ impl App {
         if let Some(plan) = frame.outcome().and_then(Outcome::plan) {
             return self.print_plan(plan);
         }
-        match frame.schema().names().collect::<Vec<_>>()[..] {
-            [] => frame.outcome().iter().for_each(|outcome| messages::aside(&crate::write::committed(outcome))),
+        let columns: Vec<_> = frame.schema().names().collect();
+        let for_people = siltstone::sql::parse_statement(statement).ok().filter(|_| self.format == Format::Table);
+        match (&columns[..], for_people) {
+            ([], _) => frame.outcome().iter().for_each(|outcome| messages::aside(&crate::write::committed(outcome))),
             // These hold one text of many lines.
-            [name @ ("createtab_stmt" | "plan")] if self.format == Format::Table && is_text(&frame, statement) => {
+            ([name @ ("createtab_stmt" | "plan")], Some(Command::ShowCreateTable(_) | Command::Explain(_))) => {
                 text_column(&frame, name).await?.iter().try_for_each(|text| print_text(text))?;
             }
+            (_, Some(Command::Maintenance(upkeep))) => match *upkeep {
+                Maintenance::History(_) => print_history(&frame).await?,
+                Maintenance::Optimize(_) | Maintenance::Reorg(_) | Maintenance::Restore(_) => {
+                    print_record(&frame).await?;
+                }
+                _ => drop(print_rows(&frame, self.format).await?),
+            },
             _ => drop(print_rows(&frame, self.format).await?),
         }
         Ok(Status::Done)
@@ -128,10 +136,10 @@ impl App {
         print_reports(&versions, self.format)
     }
 
-    async fn migrate(&self, Migrate { file, apply, allow_drop, check }: Migrate) -> Result<Status> {
+    async fn migrate(&self, Migrate { file, apply, allow_drop, check, dry_run }: Migrate) -> Result<Status> {
         let migration = self.session.migrate(read_text(&file).await?);
         let migration = if allow_drop { migration.allow_drop() } else { migration };
-        let tables = if apply { migration.apply().await? } else { migration.plan().await? };
+        let tables = if apply && !dry_run { migration.apply().await? } else { migration.plan().await? };
         print_reports(&tables, self.format)?;
         let differs = tables.iter().any(|table| !table.statements.is_empty());
         Ok(if check && differs { Status::FoundChanges } else { Status::Done })
@@ -144,20 +152,13 @@ impl App {
     }
 
     async fn history(&self, table: &str, limit: Option<usize>) -> Result<()> {
-        let mut frame =
-            DeltaTable::for_name(&self.session, &in_sql(table)).await?.history(limit.map(|it| it as u64)).await?;
-        if self.format == Format::Table {
-            frame = frame.select(&HISTORY_COLUMNS).await?;
+        let table = DeltaTable::for_name(&self.session, &in_sql(table)).await?;
+        let commits = table.history(limit.map(|it| it as u64)).await?;
+        match self.format {
+            Format::Table => print_history(&commits).await,
+            format => print_rows(&commits, format).await.map(drop),
         }
-        print_rows(&frame, self.format).await.map(drop)
     }
-}
-
-fn is_text(frame: &DataFrame, statement: &str) -> bool {
-    use siltstone::sql::parse_statement;
-    use siltstone::unresolved::Command;
-    frame.schema().fields.iter().all(|field| field.data_type.is_string())
-        && matches!(parse_statement(statement), Ok(Command::ShowCreateTable(_) | Command::Explain(_)))
 }
 
 pub fn is_path(table: &str) -> bool {

@@ -6,12 +6,14 @@ mod messages;
 mod prompt;
 mod results;
 mod spark;
+mod summaries;
 mod write;
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::time::Duration;
 
+use clap::CommandFactory;
 use siltstone::{Class, Error, ErrorKind, Result, Session, SessionBuilder};
 pub use spark::{print_plan, start_server};
 use tokio::runtime::Runtime;
@@ -91,14 +93,23 @@ fn run(Arguments { command, shared }: Arguments, python: &str) -> Result<Status>
     match command {
         Command::Serve(server) => spark::serve(shared, server, python).map(|()| Status::Done),
         Command::Submit(job) => Err(spark::submit(shared, job, python)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "siltstone", &mut script);
+            results::print(&script).map(|_| Status::Done)
+        }
         Command::OnTables(command) => run_on_tables(App::new(shared)?, command),
     }
 }
 
-fn run_on_tables(app: App, command: TableCommand) -> Result<Status> {
+fn run_on_tables(mut app: App, command: TableCommand) -> Result<Status> {
+    if matches!(command, TableCommand::Sql { dry_run: true, .. }) {
+        // Unlike the setting, this is beyond the reach of a SET in the script.
+        app.session = app.session.fork(true);
+    }
     let runtime = runtime()?;
     let outcome = match command {
-        TableCommand::Sql { text: None, file: None } if std::io::stdin().is_terminal() => {
+        TableCommand::Sql { text: None, file: None, .. } if std::io::stdin().is_terminal() => {
             prompt::run(&app, runtime.handle())
         }
         command => runtime.block_on(interruptible(app.run(command))),

@@ -23,12 +23,12 @@ const BORDERS: &str = "     -             ";
 
 /// Whether anyone still reads the output. A closed pipe is no error: `siltstone show t | head` is ordinary use.
 #[derive(PartialEq, Eq)]
-enum OutputReader {
+pub enum OutputReader {
     Reading,
     Gone,
 }
 
-fn print(bytes: &[u8]) -> Result<OutputReader> {
+pub fn print(bytes: &[u8]) -> Result<OutputReader> {
     Progress::clear();
     let mut out = io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {
@@ -135,21 +135,30 @@ impl Page {
 
     fn print(&mut self) -> Result<OutputReader> {
         let fields = self.schema.fields();
-        let mut table = Table::new();
-        table.load_preset(BORDERS);
+        let mut table = plain_table();
         // A terminal that was never given a size reports a width of 0.
         if table.width().is_some_and(|width| width > 0) {
             table.set_content_arrangement(ContentArrangement::Dynamic);
         }
         table.set_header(fields.iter().map(|field| escape_controls(field.name())));
         table.add_rows(self.rows.drain(..));
-        for (column, field) in table.column_iter_mut().zip(fields) {
-            column.set_padding((0, 1));
-            if field.data_type().is_numeric() {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
+        for (column, _) in table.column_iter_mut().zip(fields).filter(|(_, field)| field.data_type().is_numeric()) {
+            column.set_cell_alignment(CellAlignment::Right);
         }
-        let lines = table.lines().map(|line| line.strip_prefix(' ').unwrap_or(&line).trim_end().to_owned() + "\n");
-        print(lines.collect::<String>().as_bytes())
+        print_table(table)
     }
+}
+
+pub fn plain_table() -> Table {
+    let mut table = Table::new();
+    table.load_preset(BORDERS);
+    table
+}
+
+pub fn print_table(mut table: Table) -> Result<OutputReader> {
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 1));
+    }
+    let lines = table.lines().map(|line| line.strip_prefix(' ').unwrap_or(&line).trim_end().to_owned() + "\n");
+    print(lines.collect::<String>().as_bytes())
 }

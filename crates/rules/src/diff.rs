@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::char_varchar::declared_schema;
 use crate::definition::Definition;
+use crate::features::Feature;
 use crate::metadata::{Metadata, Properties};
 use crate::names::{ColumnPath, fold, string_literal};
 use crate::properties::{MAX_COLUMN_ID, constraint_name};
@@ -217,6 +218,13 @@ pub(crate) fn in_order(positions: &[usize]) -> BTreeSet<usize> {
     std::iter::successors(ends.last().copied(), |position| before[position]).collect()
 }
 
+/// Says which readers can no longer open a table that has gained these features.
+fn lock_out(added: &[String]) -> Option<String> {
+    let features = added.iter().filter_map(|name| Feature::from_name(name));
+    let needed: Vec<_> = features.filter(|feature| feature.binds_readers()).map(Feature::name).collect();
+    (!needed.is_empty()).then(|| format!("; this locks out readers that lack {}", needed.join(" or ")))
+}
+
 /// One line, which starts with `+` for what is added, `-` for what is removed and `~` for what changes.
 impl fmt::Display for DefinitionChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -240,7 +248,8 @@ impl fmt::Display for DefinitionChange {
                 let features =
                     added.iter().map(|name| format!("+{name}")).chain(removed.iter().map(|name| format!("-{name}")));
                 let features = list(&features.collect::<Vec<_>>()).map(|list| format!(" {list}")).unwrap_or_default();
-                ("protocol".to_owned(), from.map(versions), Some(versions(*to) + &features))
+                let warning = from.and_then(|_| lock_out(added)).unwrap_or_default();
+                ("protocol".to_owned(), from.map(versions), Some(versions(*to) + &features + &warning))
             }
         };
         match (from, to) {
