@@ -30,6 +30,12 @@ impl Logs {
         Self { stores, warnings, tables: Arc::default(), older_files: OLDER_FILES }
     }
 
+    /// The same logs, opened through other stores.
+    #[must_use]
+    pub fn with_stores(&self, stores: Stores) -> Self {
+        Self { stores, ..self.clone() }
+    }
+
     pub fn stores(&self) -> &Stores {
         &self.stores
     }

@@ -84,6 +84,11 @@ impl Options {
                 return Err(Error::unsupported(format!("Siltstone does not implement the option {key}"))
                     .with_help("leave it out if the result without it is what you want"));
             }
+            // Without it, the path would lead to another store.
+            if key.starts_with("fs.") && (key.ends_with(".endpoint") || key.ends_with(".root.url")) {
+                return Err(Error::new(Class::SILTSTONE_MISPLACED_OPTION, format!("Siltstone has no option {key}"))
+                    .with_help("give it to the session as a setting, with conf.set or --conf"));
+            }
             if near_miss::meant(key, ["dryRun"]).is_some() {
                 return Err(Error::new(
                     Class::SILTSTONE_MISPLACED_OPTION,

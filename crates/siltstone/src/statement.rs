@@ -99,6 +99,11 @@ impl SessionCore {
         if self.only_plans || self.state().settings.is_on(&DRY_RUN) { RunMode::DryRun } else { asked }
     }
 
+    /// Settings can say where a bucket is, and how to log in to it.
+    pub fn logs_under(&self, settings: &Settings) -> Logs {
+        self.logs.with_stores(self.logs.stores().with_settings(settings))
+    }
+
     /// Begins a statement that only reads.
     pub fn resolver(&self) -> Result<Resolver> {
         self.start(self.cluster.clone()).map(|(resolver, _)| resolver)
@@ -107,7 +112,9 @@ impl SessionCore {
     fn start(&self, cluster: Option<Arc<dyn Cluster>>) -> Result<(Resolver, CommitContext)> {
         let MutableState { settings, database, functions, definitions, views } = self.state().clone();
         let (pins, observed) = (Arc::new(Pins::new(settings.clone())), Arc::<Observed>::default());
-        let (warnings, stores) = (self.warnings.clone(), self.logs.stores().clone());
+        let logs = self.logs_under(&settings);
+        let (warnings, stores) = (self.warnings.clone(), logs.stores().clone());
+        let catalog = self.catalog.through(&stores)?.unwrap_or_else(|| self.catalog.clone());
         let has_cluster = cluster.is_some();
         let env = Environment {
             spark: Context::new(&settings)?,
@@ -119,11 +126,10 @@ impl SessionCore {
             stores,
         };
         let (staging, meter) = (Arc::<Staging>::default(), Arc::new(Meter::new(self.watcher.clone())));
-        let commits =
-            CommitContext::new(env.clone(), self.catalog.clone(), staging.clone(), pins.clone(), observed.clone());
+        let commits = CommitContext::new(env.clone(), catalog.clone(), staging.clone(), pins.clone(), observed.clone());
         let executor =
             Executor::new(env.clone(), WriteTracker { staging, meter }, pins.clone(), self.engines.clone(), cluster);
-        let (catalog, providers, logs) = (self.catalog.clone(), self.providers.clone(), self.logs.clone());
+        let providers = self.providers.clone();
         let global_views = self.global_views.lock().unwrap_or_else(PoisonError::into_inner).clone();
         Ok((
             Resolver { env, catalog, database, views, global_views, providers, logs, pins, observed, executor },
@@ -145,7 +151,7 @@ impl SessionCore {
             let executor = resolver.executor.clone();
             let planned = Box::pin(plan(resolver)).await;
             if mode == RunMode::Apply {
-                commits.correct_clone_notes(&self.logs).await;
+                commits.correct_clone_notes(&self.logs_under(&commits.env.settings)).await;
             }
             let result = match (planned, mode) {
                 (Ok(change), RunMode::Apply) => change.apply(&executor, &commits).await,

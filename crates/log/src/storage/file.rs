@@ -183,6 +183,9 @@ impl FileRef {
     }
 
     pub(super) fn failed(&self, verb: &str, error: &(dyn StdError + 'static)) -> Error {
+        if let Some(failure) = super::login_failure(error) {
+            return failure.clone();
+        }
         let ours = std::iter::successors(Some(error), |&error| error.source()).find_map(|e| e.downcast_ref::<Error>());
         let cause = ours.map_or_else(|| error.to_string(), |ours| ours.message().to_owned());
         let failure = storage_failed(format!("cannot {verb} {self}: {cause}"));

@@ -1,28 +1,30 @@
-//! A wrapper around a cloud client. It takes the secrets out of its errors, whoever makes the request, and gives a
-//! forked process a client of its own.
+//! A wrapper around a cloud client. It takes the secrets out of its errors, whoever makes the request.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use futures::stream::BoxStream;
+use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryFutureExt, TryStreamExt};
 use object_store::path::Path;
 use object_store::{
     CopyOptions, Error as StoreError, GetOptions, GetResult, GetResultPayload, ListResult, MultipartUpload, ObjectMeta,
     ObjectStore, PutMultipartOptions, PutOptions, PutPayload, PutResult, Result, UploadPart,
 };
+use siltstone_rules::Error;
 
-use super::cloud::{StorageOptions, redact};
-use super::storage_failed;
-
-#[derive(Clone)]
-pub(super) struct Secrets(pub Arc<[String]>);
+use super::connection::Connection;
+use super::secrets::Secrets;
+use super::{login_failure, storage_failed};
 
 impl Secrets {
     /// Keeps the kind of the error, and replaces its cause with one of ours that holds only cleaned text.
     fn hide(&self, error: StoreError) -> StoreError {
-        let source = Box::new(storage_failed(redact(&error.to_string(), &self.0)));
+        let source = Box::new(match login_failure(&error) {
+            Some(ours) => Error::new(ours.condition(), self.redact(ours.message()))
+                .with_help(ours.help().unwrap_or("check the login")),
+            None => storage_failed(self.redact(&error.to_string())),
+        });
         match error {
             StoreError::NotFound { path, .. } => StoreError::NotFound { path, source },
             StoreError::AlreadyExists { path, .. } => StoreError::AlreadyExists { path, source },
@@ -57,35 +59,26 @@ impl<T> fmt::Display for Guarded<T> {
     }
 }
 
-/// One bucket's client, and the process that made it.
-pub(super) struct Connection {
-    options: Arc<StorageOptions>,
-    origin: String,
-    client: Mutex<(u32, Arc<dyn ObjectStore>)>,
-}
-
-impl Connection {
-    pub fn open(options: Arc<StorageOptions>, origin: &str) -> siltstone_rules::Result<Self> {
-        let client = Mutex::new((std::process::id(), options.connect(origin)?));
-        Ok(Self { options, origin: origin.to_owned(), client })
+impl Guarded<Connection> {
+    fn client(&self) -> Result<Arc<dyn ObjectStore>> {
+        self.inner.client().map_err(|error| StoreError::Generic { store: "storage", source: Box::new(error) })
     }
 
-    /// A parent's open connections are served by threads that a child does not have. It must not close them either.
-    fn client(&self) -> Arc<dyn ObjectStore> {
-        let mut client = self.client.lock().unwrap_or_else(PoisonError::into_inner);
-        if client.0 != std::process::id()
-            && let Ok(own) = self.options.connect(&self.origin)
-        {
-            std::mem::forget(std::mem::replace(&mut *client, (std::process::id(), own)));
+    fn streamed<T: Send + 'static>(
+        &self,
+        start: impl FnOnce(&dyn ObjectStore) -> BoxStream<'static, Result<T>>,
+    ) -> BoxStream<'static, Result<T>> {
+        match self.client() {
+            Ok(client) => self.secrets.hide_in(start(client.as_ref())),
+            Err(error) => stream::iter([Err(error)]).boxed(),
         }
-        client.1.clone()
     }
 }
 
 #[async_trait]
 impl ObjectStore for Guarded<Connection> {
     async fn put_opts(&self, location: &Path, payload: PutPayload, options: PutOptions) -> Result<PutResult> {
-        self.inner.client().put_opts(location, payload, options).await.map_err(|error| self.secrets.hide(error))
+        self.client()?.put_opts(location, payload, options).await.map_err(|error| self.secrets.hide(error))
     }
 
     async fn put_multipart_opts(
@@ -93,18 +86,13 @@ impl ObjectStore for Guarded<Connection> {
         location: &Path,
         options: PutMultipartOptions,
     ) -> Result<Box<dyn MultipartUpload>> {
-        let inner = self
-            .inner
-            .client()
-            .put_multipart_opts(location, options)
-            .await
-            .map_err(|error| self.secrets.hide(error))?;
+        let inner =
+            self.client()?.put_multipart_opts(location, options).await.map_err(|error| self.secrets.hide(error))?;
         Ok(Box::new(Guarded { inner, secrets: self.secrets.clone() }))
     }
 
     async fn get_opts(&self, location: &Path, options: GetOptions) -> Result<GetResult> {
-        let mut result =
-            self.inner.client().get_opts(location, options).await.map_err(|error| self.secrets.hide(error))?;
+        let mut result = self.client()?.get_opts(location, options).await.map_err(|error| self.secrets.hide(error))?;
         if let GetResultPayload::Stream(body) = result.payload {
             result.payload = GetResultPayload::Stream(self.secrets.hide_in(body));
         }
@@ -112,23 +100,23 @@ impl ObjectStore for Guarded<Connection> {
     }
 
     fn delete_stream(&self, locations: BoxStream<'static, Result<Path>>) -> BoxStream<'static, Result<Path>> {
-        self.secrets.hide_in(self.inner.client().delete_stream(locations))
+        self.streamed(|client| client.delete_stream(locations))
     }
 
     fn list(&self, prefix: Option<&Path>) -> BoxStream<'static, Result<ObjectMeta>> {
-        self.secrets.hide_in(self.inner.client().list(prefix))
+        self.streamed(|client| client.list(prefix))
     }
 
     fn list_with_offset(&self, prefix: Option<&Path>, offset: &Path) -> BoxStream<'static, Result<ObjectMeta>> {
-        self.secrets.hide_in(self.inner.client().list_with_offset(prefix, offset))
+        self.streamed(|client| client.list_with_offset(prefix, offset))
     }
 
     async fn list_with_delimiter(&self, prefix: Option<&Path>) -> Result<ListResult> {
-        self.inner.client().list_with_delimiter(prefix).await.map_err(|error| self.secrets.hide(error))
+        self.client()?.list_with_delimiter(prefix).await.map_err(|error| self.secrets.hide(error))
     }
 
     async fn copy_opts(&self, from: &Path, to: &Path, options: CopyOptions) -> Result<()> {
-        self.inner.client().copy_opts(from, to, options).await.map_err(|error| self.secrets.hide(error))
+        self.client()?.copy_opts(from, to, options).await.map_err(|error| self.secrets.hide(error))
     }
 }
 

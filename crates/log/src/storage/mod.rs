@@ -3,12 +3,14 @@
 mod anchor;
 mod claim;
 mod cloud;
+mod connection;
 mod file;
 mod guarded;
 mod local;
 mod location;
 mod lock;
 mod odd_keys;
+mod secrets;
 mod upload;
 mod writer;
 
@@ -24,11 +26,13 @@ use siltstone_rules::{Class, Error, Result, Settings, settings};
 
 pub use anchor::Anchor;
 pub use claim::Claim;
+use connection::Connection;
 pub use file::{FileInfo, FileRef, is_access_denied};
-use guarded::{Connection, Guarded, Secrets};
+use guarded::Guarded;
 pub use local::{delete as delete_local, describe as describe_local, if_found, sync as sync_local};
 pub use location::{Location, escape_path, unescape_path};
 pub use lock::Lock;
+use secrets::Secrets;
 pub use writer::{FileWriter, WrittenFile};
 
 /// Small requests that may be in flight together.
@@ -73,8 +77,20 @@ impl Stores {
         Self { options: Arc::new(self.options.with_credentials(credentials)), ..self.clone() }
     }
 
+    /// The same stores under the Hadoop settings among these, such as `spark.hadoop.fs.s3a.endpoint`.
+    #[must_use]
+    pub fn with_settings(&self, settings: &Settings) -> Self {
+        Self { options: Arc::new(self.options.with_hadoop(settings::StoreSettings::of(settings))), ..self.clone() }
+    }
+
+    /// Whether the two reach every bucket in the same way.
+    pub fn has_options_of(&self, other: &Self) -> bool {
+        self.options == other.options
+    }
+
     fn client_key(&self, location: &Location) -> ClientKey {
-        (location.origin().to_owned(), self.options.clone())
+        let options = if location.local_path().is_some() { Arc::default() } else { self.options.clone() };
+        (location.origin().to_owned(), options)
     }
 
     /// The storage options that no store understands, for a warning.
@@ -99,8 +115,18 @@ impl Stores {
         Ok(Storage { folder: self.file(location.clone())?, stores: self.clone() })
     }
 
+    /// Like `open`, but a login that is missing or wrong fails only the first request: a job may yet give one.
+    pub fn open_later(&self, location: &Location) -> Result<Storage> {
+        let folder = self.file_by(location.clone(), |_| cloud::Cloud::named_by(location.origin()).map(drop))?;
+        Ok(Storage { folder, stores: self.clone() })
+    }
+
     /// The file at `location`, which need not exist. No request is made.
     pub fn file(&self, location: Location) -> Result<FileRef> {
+        self.file_by(location, |connection| connection.client().map(drop))
+    }
+
+    fn file_by(&self, location: Location, check: impl Fn(&Connection) -> Result<()>) -> Result<FileRef> {
         let registered = self.registered.lock().unwrap_or_else(PoisonError::into_inner).get(location.origin()).cloned();
         let (mut clients, key) =
             (self.clients.lock().unwrap_or_else(PoisonError::into_inner), self.client_key(&location));
@@ -110,8 +136,10 @@ impl Stores {
         let store: Arc<dyn ObjectStore> = match location.local_path() {
             Some(_) => Arc::new(LocalFileSystem::new()),
             None => {
-                let secrets = Secrets(self.options.secrets().into());
-                Arc::new(Guarded { inner: Connection::open(self.options.clone(), location.origin())?, secrets })
+                let secrets = Secrets::default();
+                let inner = Connection::new(self.options.clone(), location.origin(), secrets.clone());
+                check(&inner)?;
+                Arc::new(Guarded { inner, secrets })
             }
         };
         clients.insert(key, store.clone());
@@ -308,6 +336,13 @@ impl Storage {
         let syncs: Vec<_> = paths.into_iter().map(sync).collect();
         stream::iter(syncs).buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
     }
+}
+
+/// The error among the causes which says that no request could be made, for want of a usable login.
+fn login_failure<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a Error> {
+    let ours = std::iter::successors(Some(error), |&error| error.source()).find_map(|e| e.downcast_ref::<Error>());
+    let classes = [Class::SILTSTONE_NO_CREDENTIALS, Class::SILTSTONE_STORAGE_OPTIONS, Class::SILTSTONE_UNSUPPORTED];
+    ours.filter(|ours| classes.contains(&ours.condition()))
 }
 
 fn storage_failed(message: String) -> Error {

@@ -2,12 +2,14 @@
 
 mod clients;
 mod machine;
+mod stores;
 mod unhonoured;
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 pub use machine::machine_zone_name;
+pub use stores::{StoreOptions, StoreSettings, is_store_setting};
 
 use crate::Class;
 use crate::error::{Error, Result};
@@ -143,13 +145,12 @@ impl Settings {
 
     /// Stores a value. A wrong value, a mistyped key, and a setting that we would have to follow and do not are refused.
     pub fn set(&mut self, key: &str, value: &str, warnings: &Warnings) -> Result<()> {
-        unhonoured::ensure_no_other_store(key)?;
         if let Some(setting) = find(key) {
             setting.ensure_takes(value)?;
         } else if let Some(harmless) = unhonoured::values_of(key) {
             unhonoured::ensure_changes_nothing(key, value, harmless)?;
-        } else if clients::is_known(key) {
-            // The engine only keeps it.
+        } else if clients::is_known(key) || is_store_setting(key) {
+            // It is only kept, for the client or for the time when a bucket is opened.
         } else if let Some(meant) = meant_setting(key) {
             return Err(Error::new(
                 Class::SILTSTONE_MISSPELT_SETTING,
@@ -311,14 +312,6 @@ mod tests {
         settings.set(TIME_ZONE.key, "+02:00", &Warnings::default())?;
         assert_eq!(settings.time_zone(), "+02:00");
         Ok(())
-    }
-
-    #[test]
-    fn an_endpoint_that_would_be_ignored_is_refused() {
-        for key in ["spark.hadoop.fs.s3a.endpoint", "fs.s3a.bucket.lake.endpoint"] {
-            assert!(refusal(key, "http://127.0.0.1:9000").is_some(), "{key}");
-        }
-        assert!(refusal("spark.hadoop.fs.s3a.endpoint.region", "eu-west-1").is_none());
     }
 
     #[test]

@@ -123,16 +123,6 @@ pub(super) fn values_of(key: &str) -> Option<&'static [&'static str]> {
     listed.or(key.strip_prefix(LEGACY).is_some_and(is_switch).then_some(&["false"]))
 }
 
-/// The engine does not read Hadoop's settings. Without this one, a job's paths would lead to another store.
-pub(super) fn ensure_no_other_store(key: &str) -> Result<()> {
-    if !(key.contains("fs.s3a.") && key.ends_with(".endpoint")) {
-        return Ok(());
-    }
-    Err(Error::unsupported(format!("Siltstone does not follow the setting {key}")).with_help(
-        "leave it out, and start Siltstone with AWS_ENDPOINT, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY set",
-    ))
-}
-
 pub(super) fn ensure_changes_nothing(key: &str, value: &str, harmless: &[&str]) -> Result<()> {
     if harmless.iter().any(|harmless| harmless.eq_ignore_ascii_case(value.trim())) {
         return Ok(());

@@ -1,5 +1,7 @@
 //! What a session asks of a catalog.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use siltstone_log::{Durability, Location, Stores, TableHandle};
 use siltstone_rules::{Error, Result};
@@ -40,6 +42,12 @@ pub trait Catalog: Send + Sync {
     /// may ask several times.
     async fn open(&self, table: &TableEntry, stores: &Stores) -> Result<TableHandle> {
         stores.open(&table.location).map(TableHandle::new)
+    }
+
+    /// For a catalog that lies on storage itself: the same catalog, as a statement with these stores reaches it.
+    #[doc(hidden)]
+    fn through(&self, stores: &Stores) -> Result<Option<Arc<dyn Catalog>>> {
+        Ok(None)
     }
 
     /// Of the entry as it is now. It waits for no lock.

@@ -1,10 +1,10 @@
 //! The catalog that lives in the warehouse. Each statement is one commit of its journal, or the first commit of a Delta
 //! table for which the journal holds the name.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
-use siltstone_log::{Durability, Location, Storage, now_millis};
+use siltstone_log::{Durability, Location, Storage, Stores, now_millis};
 use siltstone_rules::{Class, Error, Properties, Result};
 
 use super::chores::PATIENCE_MILLIS;
@@ -19,14 +19,18 @@ use super::{
     Reservation, TableEntry, TableId, ViewEntry, changed, random_id,
 };
 
+const LOGINS_KEPT: usize = 16;
+
 pub(crate) struct Warehouse {
     pub(super) root: Storage,
     pub(super) journal: Journal,
+    /// The same warehouse under the logins that sessions have set since, each with what it has read.
+    other_logins: Mutex<Vec<Arc<Warehouse>>>,
 }
 
 impl Warehouse {
     pub fn new(root: Storage) -> Self {
-        Self { journal: Journal::new(root.clone()), root }
+        Self { journal: Journal::new(root.clone()), root, other_logins: Mutex::default() }
     }
 
     pub(super) fn place(&self, location: &Location) -> StoredLocation {
@@ -79,6 +83,20 @@ impl Warehouse {
 
 #[async_trait]
 impl Catalog for Warehouse {
+    fn through(&self, stores: &Stores) -> Result<Option<Arc<dyn Catalog>>> {
+        if self.root.stores().has_options_of(stores) {
+            return Ok(None);
+        }
+        let mut others = self.other_logins.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = match others.iter().position(|other| other.root.stores().has_options_of(stores)) {
+            Some(at) => others.remove(at),
+            None => Arc::new(Self::new(stores.open_later(self.root.location())?)),
+        };
+        others.insert(0, found.clone());
+        others.truncate(LOGINS_KEPT);
+        Ok(Some(found))
+    }
+
     fn database_location(&self, name: &str) -> Result<Location> {
         match name {
             DEFAULT_DATABASE => Ok(self.root.location().clone()),

@@ -41,7 +41,8 @@ impl DeltaTable {
 
     /// Whether a folder holds a Delta table.
     pub async fn exists(session: &Session, path: &str) -> Result<bool> {
-        Ok(session.0.logs.open(&siltstone_log::Location::parse(path)?)?.latest().await?.is_some())
+        let logs = session.0.logs_under(&session.settings());
+        Ok(logs.open(&siltstone_log::Location::parse(path)?)?.latest().await?.is_some())
     }
 
     #[doc(hidden)]

@@ -119,7 +119,7 @@ impl SessionBuilder {
             Err(_) if settings.given_time_zone().is_some() => settings,
             zone => settings.on_machine_in(zone?),
         };
-        let stores = Stores::new(self.storage_options);
+        let stores = Stores::new(self.storage_options).with_settings(&settings);
         for key in stores.unknown_options() {
             ensure_no_near_miss(key, &DECIDING_STORAGE_OPTIONS)?;
             warnings.warn(format!("the unknown storage option {key} is ignored"));
@@ -128,7 +128,7 @@ impl SessionBuilder {
         let warehouse = self.warehouse.as_deref().or(settings.get(WAREHOUSE.key)).unwrap_or("spark-warehouse");
         let catalog: Arc<dyn Catalog> = match self.catalog {
             Some(catalog) => catalog,
-            None => Arc::new(Warehouse::new(stores.open(&Location::parse(warehouse)?)?)),
+            None => Arc::new(Warehouse::new(stores.open_later(&Location::parse(warehouse)?)?)),
         };
         let mut functions = Registry::default();
         self.functions.into_iter().try_for_each(|function| functions.add(function))?;
