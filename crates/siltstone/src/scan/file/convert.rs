@@ -33,6 +33,7 @@ fn convert(stored: &ArrayRef, shape: &Shape, wanted: &DataType) -> Result<ArrayR
         (Shape::Void, _, canonical) => new_null_array(&canonical, stored.len()),
         (Shape::Leaf(rebase), _, canonical) => pad_char(leaf(stored, rebase.as_ref(), &canonical)?, wanted),
         (Shape::Nanoseconds, _, canonical) => leaf(whole_micros(stored)?, None, &canonical)?,
+        (Shape::ShreddedVariant, ..) => super::shredded::whole_variants(stored)?,
         (Shape::Struct(children), _, Arrow::Struct(canonical)) => {
             let stored = stored.as_struct_opt().ok_or_else(misshapen)?;
             let variant = variant_parts();

@@ -9,6 +9,7 @@ pub mod footer;
 mod positions;
 mod pruning;
 mod shape;
+mod shredded;
 mod whole;
 
 use std::sync::{Arc, OnceLock};

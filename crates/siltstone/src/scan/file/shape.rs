@@ -31,6 +31,7 @@ pub(super) enum Shape {
     Nanoseconds,
     /// One entry for each field of the table's struct.
     Struct(Vec<Option<Child>>),
+    ShreddedVariant,
     List(Box<Shape>),
     Map(Box<Shape>, Box<Shape>),
 }
@@ -124,8 +125,8 @@ impl Matcher<'_> {
                 self.structure(&wanted.fields, &Siblings::new(fields, first_leaf), path)
             }
             (DataType::Variant, Arrow::Struct(fields)) if fields.find("typed_value").is_some() => {
-                Err(Error::unsupported(format!("column {path} of {} is a shredded variant", self.file))
-                    .with_help("write the file again without variant shredding"))
+                self.read_whole(stored);
+                Ok(Shape::ShreddedVariant)
             }
             (DataType::Variant, Arrow::Struct(fields)) if fields.find("metadata").is_some() => {
                 self.structure(&convert::variant_parts(), &Siblings::new(fields, first_leaf), path)
