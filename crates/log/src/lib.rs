@@ -11,6 +11,7 @@ mod changes;
 mod checkpoint;
 mod checksum;
 mod cleanup;
+pub mod codec;
 mod committer;
 mod damage;
 pub mod deletion_vector;

@@ -11,7 +11,7 @@ use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::Compression;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use serde_json::json;
-use siltstone_rules::properties::DELETED_FILE_RETENTION;
+use siltstone_rules::properties::{DELETED_FILE_RETENTION, PARQUET_CODEC};
 use siltstone_rules::{Error, Feature, Metadata, Result};
 use uuid::Uuid;
 
@@ -48,8 +48,9 @@ impl CheckpointContent {
 
     fn to_parquet(&self, columns: &[Fields], table: &Metadata) -> Result<Bytes> {
         let schema = Arc::new(Schema::new(columns.iter().flatten().cloned().collect::<Fields>()));
+        let own = PARQUET_CODEC.get(table).and_then(|codec| crate::codec::named(codec).ok());
         let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
+            .set_compression(own.map_or(Compression::SNAPPY, |(compression, _)| compression))
             .set_dictionary_enabled(false)
             .set_key_value_metadata(Some(crate::parquet_footer::calendar_note()))
             .set_statistics_enabled(EnabledStatistics::Chunk)

@@ -88,6 +88,8 @@ properties! {
     STATS_COLUMNS = "dataSkippingStatsColumns", "", Text;
     STATS_STRING_PREFIX_LENGTH = "dataSkippingStringPrefixLength", "32", Between(0, INT_MAX);
     PARQUET_FORMAT_VERSION = "parquet.format.version", "1.0.0", OneOf(&["1.0.0", "2.12.0"]);
+    PARQUET_CODEC = "parquet.compression.codec", "", OneOf(&["snappy", "zstd", "gzip", "lz4", "lz4_raw", "none", "uncompressed"]);
+    WRITE_PARTITION_COLUMNS = "writePartitionColumnsToParquet", "false", Flag;
     AUTO_OPTIMIZE = "autoOptimize", "", Flag;
     OPTIMIZE_WRITE = "autoOptimize.optimizeWrite", "", Flag;
     AUTO_COMPACT = "autoOptimize.autoCompact", "", OneOf(&["true", "false"]);

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use parquet::arrow::ArrowSchemaConverter;
-use parquet::basic::{Compression, GzipLevel, Type, ZstdLevel};
+use parquet::basic::{Compression, Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use siltstone_log::parquet_footer::calendar_note;
-use siltstone_rules::{Class, Error, Result};
+use siltstone_rules::{Error, Result};
 
 use super::column::ColumnWriter;
 use super::repetition::{SAMPLE_ROWS, hardly_repeats};
@@ -40,17 +40,7 @@ pub(super) struct Encoding {
 
 impl Encoding {
     pub fn new(schema: SchemaRef, codec: &str, threads: usize) -> Result<Self> {
-        let (compression, extension) = match codec.to_lowercase().as_str() {
-            "snappy" => (Compression::SNAPPY, ".snappy.parquet"),
-            "zstd" => (Compression::ZSTD(ZstdLevel::default()), ".zstd.parquet"),
-            "gzip" => (Compression::GZIP(GzipLevel::default()), ".gz.parquet"),
-            "lz4_raw" => (Compression::LZ4_RAW, ".lz4raw.parquet"),
-            "none" | "uncompressed" => (Compression::UNCOMPRESSED, ".parquet"),
-            _ => {
-                return Err(Error::new(Class::CODEC_NOT_AVAILABLE, format!("there is no compression {codec}"))
-                    .with_help("use snappy, zstd, gzip, lz4_raw or none"));
-            }
-        };
+        let (compression, extension) = siltstone_log::codec::named(codec)?;
         let parquet = ArrowSchemaConverter::new().schema_root("spark_schema").convert(&schema).map_err(Error::wrap)?;
         let properties = WriterProperties::builder()
             .set_compression(compression)

@@ -11,6 +11,8 @@ use crate::runtime::Limits;
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct FileOptions {
     pub codec: String,
+    /// Whether the writer named it. The session's gives way to a table's own.
+    pub is_codec_asked_for: bool,
     pub most_rows: usize,
     pub target_size: usize,
     pub collects_statistics: bool,
@@ -26,6 +28,7 @@ impl FileOptions {
         let most_rows = most_rows.map(|rows| rows.max(0).cast_unsigned()).or(settings.number(&MAX_RECORDS_PER_FILE));
         Ok(Self {
             codec: options.get("compression").or(settings.text(&PARQUET_COMPRESSION)).unwrap_or_default().to_owned(),
+            is_codec_asked_for: options.get("compression").is_some(),
             most_rows: most_rows.filter(|rows| *rows > 0).map_or(usize::MAX, |rows| rows as usize),
             target_size: settings.number(&TARGET_FILE_SIZE).map_or(usize::MAX, |size| size as usize),
             collects_statistics: settings.is_on(&COLLECT_STATS),

@@ -11,7 +11,9 @@ use indexmap::IndexMap;
 use siltstone_log::actions::{Add, PartitionValues};
 use siltstone_log::storage::{FileWriter, WrittenFile, escape_path};
 use siltstone_log::{Storage, partition};
-use siltstone_rules::properties::{RANDOM_PREFIX_LENGTH, RANDOMIZE_FILE_PREFIXES};
+use siltstone_rules::properties::{
+    PARQUET_CODEC, RANDOM_PREFIX_LENGTH, RANDOMIZE_FILE_PREFIXES, WRITE_PARTITION_COLUMNS,
+};
 use siltstone_rules::{DataType, Definition, Error, Feature, MappingMode, Result, StructField};
 use uuid::Uuid;
 
@@ -91,7 +93,9 @@ impl Output {
             FileKind::Changes => vec![StructField::new(CHANGE_TYPE, DataType::String)],
             FileKind::Plain | FileKind::Text(_) => Vec::new(),
         };
-        let keeps_partitions = table.protocol.supports(Feature::MaterializePartitionColumns);
+        let keeps_partitions =
+            table.protocol.supports(Feature::MaterializePartitionColumns) || WRITE_PARTITION_COLUMNS.is_on(metadata);
+        let codec = PARQUET_CODEC.get(metadata).filter(|_| !options.is_codec_asked_for).unwrap_or(&options.codec);
         let stored = metadata.schema.fields.iter().chain(&hidden).enumerate();
         let layout = FileLayout::new(
             stored.filter(|(_, column)| keeps_partitions || !metadata.is_partition_column(&column.name)),
@@ -104,7 +108,7 @@ impl Output {
         let has_statistics = matches!(kind, FileKind::Data(_))
             && (options.collects_statistics || table.protocol.supports(Feature::RowTracking));
         Ok(Self {
-            encoding: Arc::new(Encoding::new(layout.schema.clone(), &options.codec, limits.threads)?),
+            encoding: Arc::new(Encoding::new(layout.schema.clone(), codec, limits.threads)?),
             partitioning: metadata.partition_columns.iter().filter_map(place).collect(),
             random_prefix: is_random.then(|| RANDOM_PREFIX_LENGTH.number(metadata).unwrap_or(2).clamp(1, 32) as usize),
             statistics: has_statistics.then(|| FileStatistics::new(table)),
