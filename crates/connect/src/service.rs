@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use siltstone::Session;
@@ -81,12 +82,6 @@ impl Service {
     fn find(&self, caller: &Caller) -> std::result::Result<Arc<Client>, Status> {
         self.clients.find(caller).map_err(status)
     }
-}
-
-#[tonic::async_trait]
-impl SparkConnectService for Service {
-    type ExecutePlanStream = Responses;
-    type ReattachExecuteStream = Responses;
 
     async fn execute_plan(&self, request: Request<ExecutePlanRequest>) -> Answer<Responses> {
         let request = request.into_inner();
@@ -239,5 +234,41 @@ impl SparkConnectService for Service {
             self.clients.close(|other| other.server_side_id == client.server_side_id).await;
         }
         Ok(Response::new(ReleaseSessionResponse { session_id: request.session_id, ..Default::default() }))
+    }
+}
+
+/// Hands each call to the method of its name. With `async_trait`, rustc would take seconds to prove each of them `Send`.
+macro_rules! calls {
+    ($($name:ident($request:ty) -> $response:ty;)*) => {$(
+        fn $name<'service, 'call>(&'service self, request: Request<$request>) -> BoxFuture<'call, Answer<$response>>
+        where
+            'service: 'call,
+            Self: 'call,
+        {
+            fn boxed(service: &Service, request: Request<$request>) -> BoxFuture<'_, Answer<$response>> {
+                Box::pin(service.$name(request))
+            }
+            boxed(self, request)
+        }
+    )*};
+}
+
+impl SparkConnectService for Service {
+    type ExecutePlanStream = Responses;
+    type ReattachExecuteStream = Responses;
+
+    calls! {
+        execute_plan(ExecutePlanRequest) -> Responses;
+        reattach_execute(ReattachExecuteRequest) -> Responses;
+        release_execute(ReleaseExecuteRequest) -> ReleaseExecuteResponse;
+        interrupt(InterruptRequest) -> InterruptResponse;
+        get_status(GetStatusRequest) -> GetStatusResponse;
+        analyze_plan(AnalyzePlanRequest) -> AnalyzePlanResponse;
+        config(ConfigRequest) -> ConfigResponse;
+        add_artifacts(Streaming<AddArtifactsRequest>) -> AddArtifactsResponse;
+        artifact_status(ArtifactStatusesRequest) -> ArtifactStatusesResponse;
+        fetch_error_details(FetchErrorDetailsRequest) -> FetchErrorDetailsResponse;
+        clone_session(CloneSessionRequest) -> CloneSessionResponse;
+        release_session(ReleaseSessionRequest) -> ReleaseSessionResponse;
     }
 }

@@ -38,3 +38,38 @@ pub(crate) fn scan_of(provider: Arc<dyn TableProvider>, schema: StructType) -> R
 pub(crate) fn partition_of(plan: &Arc<dyn ExecutionPlan>, number: usize, context: &Arc<TaskContext>) -> BatchStream {
     futures::stream::iter([plan.execute(number, context.clone())]).try_flatten().map_err(engine_error).boxed()
 }
+
+/// `TableProvider::scan`, as a call of an `async fn` of the table.
+///
+/// `async_trait` would box the future under bounds on its lifetimes. rustc then proves all of DataFusion's syntax tree
+/// `Send` anew, which takes seconds for each method.
+macro_rules! scan_by {
+    ($table:ident::$method:ident) => {
+        fn scan<'table, 'state, 'columns, 'filters, 'call>(
+            &'table self,
+            state: &'state dyn Session,
+            projection: Option<&'columns Vec<usize>>,
+            filters: &'filters [Expr],
+            limit: Option<usize>,
+        ) -> futures::future::BoxFuture<'call, EngineResult<Arc<dyn ExecutionPlan>>>
+        where
+            'table: 'call,
+            'state: 'call,
+            'columns: 'call,
+            'filters: 'call,
+            Self: 'call,
+        {
+            fn boxed<'a>(
+                table: &'a $table,
+                state: &'a dyn Session,
+                projection: Option<&'a Vec<usize>>,
+                filters: &'a [Expr],
+                limit: Option<usize>,
+            ) -> futures::future::BoxFuture<'a, EngineResult<Arc<dyn ExecutionPlan>>> {
+                Box::pin(table.$method(state, projection, filters, limit))
+            }
+            boxed(self, state, projection, filters, limit)
+        }
+    };
+}
+pub(crate) use scan_by;

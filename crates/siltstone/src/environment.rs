@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::catalog::TableProvider;
+use futures::future::BoxFuture;
 use siltstone_log::{Durability, Stores, Transaction};
 use siltstone_plan::{Read, TableName};
 use siltstone_rules::definition::Rules;
@@ -53,22 +53,23 @@ impl Environment {
 
 struct NoTables;
 
-#[async_trait]
 impl Tables for NoTables {
     fn current_database(&self) -> &str {
         ""
     }
 
-    async fn table(&self, read: &Read) -> Result<Found> {
-        Err(Error::unsupported(format!("this expression cannot read the table {}", read.table)))
+    fn table<'a>(&'a self, read: &'a Read) -> BoxFuture<'a, Result<Found>> {
+        Box::pin(
+            async move { Err(Error::unsupported(format!("this expression cannot read the table {}", read.table))) },
+        )
     }
 
-    async fn function(&self, _: &str, _: &[Constant], _: &str) -> Result<Option<Frame>> {
-        Ok(None)
+    fn function<'a>(&'a self, _: &'a str, _: &'a [Constant], _: &'a str) -> BoxFuture<'a, Result<Option<Frame>>> {
+        Box::pin(async move { Ok(None) })
     }
 
-    async fn sql_function(&self, _: &TableName) -> Result<Option<SqlFunction>> {
-        Ok(None)
+    fn sql_function<'a>(&'a self, _: &'a TableName) -> BoxFuture<'a, Result<Option<SqlFunction>>> {
+        Box::pin(async move { Ok(None) })
     }
 
     fn file_scan(&self, _: &dyn TableProvider) -> Option<FileScan> {

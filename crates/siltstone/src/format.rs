@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use async_trait::async_trait;
 use datafusion::catalog::TableProvider;
+use futures::future::BoxFuture;
 use siltstone_log::arrow_types::from_arrow_schema;
 use siltstone_rules::write::{V1_OVERWRITE_MARKER, WriteAction};
 use siltstone_rules::{Error, Result, StructType};
@@ -124,21 +125,23 @@ pub(crate) struct SessionFormat {
     pub session: Weak<SessionCore>,
 }
 
-#[async_trait]
 impl AddedFormat for SessionFormat {
     fn tells_v1_overwrite_apart(&self) -> bool {
         self.format.v1_overwrite().is_some_and(|format| format.tells_v1_overwrite_apart())
     }
 
-    async fn read(&self, request: ReadRequest) -> Result<Frame> {
-        Ok(self.format.read(TableRead(request)).await?.0)
+    fn read(&self, request: ReadRequest) -> BoxFuture<'_, Result<Frame>> {
+        Box::pin(async move { Ok(self.format.read(TableRead(request)).await?.0) })
     }
 
-    async fn write(&self, mut request: ResolvedWrite) -> Result<Outcome> {
-        let session = Session(self.session.upgrade().ok_or_else(|| Error::internal("a write outlived its session"))?);
-        if request.action == WriteAction::ReplaceData {
-            request.options.set(V1_OVERWRITE_MARKER, "true");
-        }
-        self.format.write(TableWrite { session, request }).await
+    fn write(&self, mut request: ResolvedWrite) -> BoxFuture<'_, Result<Outcome>> {
+        Box::pin(async move {
+            let session =
+                Session(self.session.upgrade().ok_or_else(|| Error::internal("a write outlived its session"))?);
+            if request.action == WriteAction::ReplaceData {
+                request.options.set(V1_OVERWRITE_MARKER, "true");
+            }
+            self.format.write(TableWrite { session, request }).await
+        })
     }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{Schema, SchemaRef};
-use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::DFSchema;
 use datafusion::error::{DataFusionError, Result as EngineResult};
@@ -18,6 +17,7 @@ use futures::StreamExt;
 use siltstone_log::arrow_types::to_arrow_schema;
 
 use super::text::TextFiles;
+use crate::batches::scan_by;
 
 /// How many batches a file is decoded ahead of its consumer.
 const READ_AHEAD: usize = 2;
@@ -65,7 +65,6 @@ impl FileStreams {
     }
 }
 
-#[async_trait]
 impl TableProvider for FileStreams {
     fn schema(&self) -> SchemaRef {
         to_arrow_schema(&self.0.schema)
@@ -80,7 +79,11 @@ impl TableProvider for FileStreams {
         Ok(filters.iter().map(|filter| if self.reads_only_folders(filter) { Inexact } else { Unsupported }).collect())
     }
 
-    async fn scan(
+    scan_by!(FileStreams::plan_scan);
+}
+
+impl FileStreams {
+    async fn plan_scan(
         &self,
         state: &dyn Session,
         projection: Option<&Vec<usize>>,

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::datasource::source_as_provider;
@@ -21,7 +20,7 @@ use tokio::sync::OnceCell;
 
 use super::mapped::input_of;
 
-use crate::batches::{BatchStream, partition_of, scan_of};
+use crate::batches::{BatchStream, partition_of, scan_by, scan_of};
 use crate::files::FileStreams;
 use crate::input::{SpillFile, Spilled, distinct_schema, streams_table};
 use crate::memory::within_memory;
@@ -96,7 +95,6 @@ impl fmt::Debug for KeptTable {
     }
 }
 
-#[async_trait]
 impl TableProvider for KeptTable {
     fn schema(&self) -> SchemaRef {
         distinct_schema(&self.input.schema)
@@ -106,7 +104,11 @@ impl TableProvider for KeptTable {
         TableType::Temporary
     }
 
-    async fn scan(
+    scan_by!(KeptTable::plan_scan);
+}
+
+impl KeptTable {
+    async fn plan_scan(
         &self,
         state: &dyn Session,
         projection: Option<&Vec<usize>>,

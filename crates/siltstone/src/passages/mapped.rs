@@ -4,7 +4,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::{Expr, TableType};
@@ -12,7 +11,7 @@ use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use siltstone_rules::{Result, StructType};
 use siltstone_spark::{Frame, Passage};
 
-use crate::batches::{BatchStream, partition_of, scan_of};
+use crate::batches::{BatchStream, partition_of, scan_by, scan_of};
 use crate::input::{distinct_schema, streams_table};
 use crate::memory::within_memory;
 
@@ -60,7 +59,6 @@ impl fmt::Debug for MappedTable {
     }
 }
 
-#[async_trait]
 impl TableProvider for MappedTable {
     fn schema(&self) -> SchemaRef {
         distinct_schema(&self.step.columns)
@@ -70,7 +68,11 @@ impl TableProvider for MappedTable {
         TableType::Temporary
     }
 
-    async fn scan(
+    scan_by!(MappedTable::plan_scan);
+}
+
+impl MappedTable {
+    async fn plan_scan(
         &self,
         state: &dyn Session,
         projection: Option<&Vec<usize>>,

@@ -14,9 +14,9 @@ mod views;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::catalog::TableProvider;
 pub(crate) use delta::{moment, snapshot_at, wants_changes};
+use futures::future::BoxFuture;
 pub(crate) use provider::{AddedFormat, Declaration, Provider, ResolvedWrite};
 use siltstone_log::{DeltaLog, Location, Logs, Snapshot, TableHandle, Transaction};
 use siltstone_plan::{Read, Step, TableName, TableRef, TimeTravel};
@@ -298,22 +298,26 @@ fn no_versions(table: &TableRef) -> Error {
     Error::new(Class::UNSUPPORTED_FEATURE__TIME_TRAVEL, format!("{table} is no Delta table, so it has no versions"))
 }
 
-#[async_trait]
 impl Tables for Resolver {
     fn current_database(&self) -> &str {
         &self.database
     }
 
-    async fn table(&self, read: &Read) -> Result<Found> {
-        self.find_rows(read, &[]).await
+    fn table<'a>(&'a self, read: &'a Read) -> BoxFuture<'a, Result<Found>> {
+        Box::pin(self.find_rows(read, &[]))
     }
 
-    async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>> {
-        changes::table_function(self, name, arguments, database).await
+    fn function<'a>(
+        &'a self,
+        name: &'a str,
+        arguments: &'a [Constant],
+        database: &'a str,
+    ) -> BoxFuture<'a, Result<Option<Frame>>> {
+        Box::pin(changes::table_function(self, name, arguments, database))
     }
 
-    async fn sql_function(&self, name: &TableName) -> Result<Option<SqlFunction>> {
-        self.open_function(name, &[]).await
+    fn sql_function<'a>(&'a self, name: &'a TableName) -> BoxFuture<'a, Result<Option<SqlFunction>>> {
+        Box::pin(self.open_function(name, &[]))
     }
 
     fn file_scan(&self, table: &dyn TableProvider) -> Option<FileScan> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
+use futures::future::BoxFuture;
 use siltstone_formats::writer::FileFormat;
 use siltstone_rules::write::{Matching, WriteAction};
 use siltstone_rules::{ColumnPath, Options, Properties, Protocol, Result, StructType};
@@ -31,13 +31,12 @@ impl Provider {
 }
 
 /// A user's [`TableFormat`](crate::TableFormat), without the DataFrames that it speaks in.
-#[async_trait]
 pub(crate) trait AddedFormat: Send + Sync {
     fn tells_v1_overwrite_apart(&self) -> bool;
 
-    async fn read(&self, request: ReadRequest) -> Result<Frame>;
+    fn read(&self, request: ReadRequest) -> BoxFuture<'_, Result<Frame>>;
 
-    async fn write(&self, request: ResolvedWrite) -> Result<Outcome>;
+    fn write(&self, request: ResolvedWrite) -> BoxFuture<'_, Result<Outcome>>;
 }
 
 /// What a statement or a writer says of a table's definition.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::catalog::TableProvider;
+use futures::future::BoxFuture;
 use siltstone_plan::{Read, TableName};
 use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::{
@@ -40,26 +40,32 @@ impl<'a> StoredQuery<'a> {
     }
 }
 
-#[async_trait]
 impl Tables for StoredQuery<'_> {
     fn current_database(&self) -> &str {
         self.database
     }
 
-    async fn table(&self, read: &Read) -> Result<Found> {
-        if self.is_new && self.resolver.find_view(&read.table).is_some() {
-            return Err(temporary_part(&format!("the temporary view {}", read.table)));
-        }
-        let read = Read { table: read.table.in_database(self.database), ..read.clone() };
-        self.resolver.find_rows(&read, &self.within).await
+    fn table<'a>(&'a self, read: &'a Read) -> BoxFuture<'a, Result<Found>> {
+        Box::pin(async move {
+            if self.is_new && self.resolver.find_view(&read.table).is_some() {
+                return Err(temporary_part(&format!("the temporary view {}", read.table)));
+            }
+            let read = Read { table: read.table.in_database(self.database), ..read.clone() };
+            self.resolver.find_rows(&read, &self.within).await
+        })
     }
 
-    async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>> {
-        self.resolver.function(name, arguments, database).await
+    fn function<'a>(
+        &'a self,
+        name: &'a str,
+        arguments: &'a [Constant],
+        database: &'a str,
+    ) -> BoxFuture<'a, Result<Option<Frame>>> {
+        Box::pin(self.resolver.function(name, arguments, database))
     }
 
-    async fn sql_function(&self, name: &TableName) -> Result<Option<SqlFunction>> {
-        self.resolver.open_function(name, &self.within).await
+    fn sql_function<'a>(&'a self, name: &'a TableName) -> BoxFuture<'a, Result<Option<SqlFunction>>> {
+        Box::pin(self.resolver.open_function(name, &self.within))
     }
 
     fn file_scan(&self, table: &dyn TableProvider) -> Option<FileScan> {

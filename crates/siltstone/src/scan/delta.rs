@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
@@ -18,6 +17,7 @@ use super::file::{ScanFile, WholeFile};
 use super::layout::{ChosenFile, Column, Layout, Origin, RowColumn};
 use super::plan::{self, Request};
 use super::{FileFilter, external};
+use crate::batches::scan_by;
 
 /// The rows of a snapshot, under its logical names and with canonical Arrow types.
 #[derive(Debug, Clone)]
@@ -122,7 +122,6 @@ impl DeltaScan {
     }
 }
 
-#[async_trait]
 impl TableProvider for DeltaScan {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
@@ -136,7 +135,11 @@ impl TableProvider for DeltaScan {
         Ok(plan::pushdown(&self.layout, filters))
     }
 
-    async fn scan(
+    scan_by!(DeltaScan::plan_scan);
+}
+
+impl DeltaScan {
+    async fn plan_scan(
         &self,
         state: &dyn Session,
         projection: Option<&Vec<usize>>,

@@ -5,7 +5,6 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use arrow::datatypes::SchemaRef;
-use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
@@ -14,6 +13,7 @@ use siltstone_log::{DeltaLog, Location, Snapshot, Transaction};
 use siltstone_rules::{Class, Error, Metadata, Result, Settings};
 use siltstone_spark::external;
 
+use crate::batches::scan_by;
 use crate::scan::{DeltaScan, RowColumn};
 use crate::tasks::locked;
 
@@ -123,7 +123,6 @@ impl fmt::Debug for LiveTable {
     }
 }
 
-#[async_trait]
 impl TableProvider for LiveTable {
     fn schema(&self) -> SchemaRef {
         self.planned.schema()
@@ -137,7 +136,11 @@ impl TableProvider for LiveTable {
         self.planned.supports_filters_pushdown(filters)
     }
 
-    async fn scan(
+    scan_by!(LiveTable::plan_scan);
+}
+
+impl LiveTable {
+    async fn plan_scan(
         &self,
         state: &dyn Session,
         projection: Option<&Vec<usize>>,

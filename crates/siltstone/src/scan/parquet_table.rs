@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::error::Result as EngineResult;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
@@ -18,6 +17,7 @@ use super::external;
 use super::file::ScanFile;
 use super::layout::{Layout, RowColumn};
 use super::plan::{self, Request};
+use crate::batches::scan_by;
 
 #[derive(Debug, Clone)]
 pub struct ParquetFile {
@@ -86,7 +86,6 @@ impl ParquetTable {
     }
 }
 
-#[async_trait]
 impl TableProvider for ParquetTable {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
@@ -100,7 +99,11 @@ impl TableProvider for ParquetTable {
         Ok(plan::pushdown(&self.layout, filters))
     }
 
-    async fn scan(
+    scan_by!(ParquetTable::plan_scan);
+}
+
+impl ParquetTable {
+    async fn plan_scan(
         &self,
         state: &dyn Session,
         projection: Option<&Vec<usize>>,

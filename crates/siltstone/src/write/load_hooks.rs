@@ -1,7 +1,7 @@
 //! A load's part in a write.
 
 use arrow::array::RecordBatch;
-use async_trait::async_trait;
+use futures::future::BoxFuture;
 use siltstone_log::{Operation, Transaction};
 use siltstone_rules::Result;
 
@@ -9,7 +9,6 @@ use super::Preparer;
 use crate::batches::BatchStream;
 
 /// A load's part in its write: it sees the rows before they are checked, and adds to the commit.
-#[async_trait]
 pub(crate) trait LoadHooks: Send + Sync {
     fn is_copy_into(&self) -> bool;
 
@@ -20,8 +19,12 @@ pub(crate) trait LoadHooks: Send + Sync {
     fn prepare(&self, preparer: &Preparer, input: &RecordBatch) -> Result<RecordBatch>;
 
     /// Refuses a source that has changed since it was listed: the rows could be of two versions of it.
-    async fn ensure_source_unchanged(&self) -> Result<()>;
+    fn ensure_source_unchanged(&self) -> BoxFuture<'_, Result<()>>;
 
     /// Called when all files are written, before the commit.
-    async fn complete(&self, transaction: &mut Transaction, operation: Operation) -> Result<Operation>;
+    fn complete<'a>(
+        &'a self,
+        transaction: &'a mut Transaction,
+        operation: Operation,
+    ) -> BoxFuture<'a, Result<Operation>>;
 }

@@ -56,12 +56,12 @@ mod windows;
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use binder::Binder;
 use datafusion::catalog::TableProvider;
 pub use dataset::{Dataset, View};
 pub use definitions::{Definitions, Variable};
 pub use file_metadata::FileScan;
+use futures::future::BoxFuture;
 pub use passage::{Passage, Supplies};
 pub use place::Place;
 pub use scope::Scope;
@@ -77,18 +77,22 @@ use crate::frame::Frame;
 use crate::functions::Registry;
 
 /// Where a query's tables come from.
-#[async_trait]
 pub trait Tables: Sync {
     /// The database of a table that is named without one.
     fn current_database(&self) -> &str;
 
-    async fn table(&self, read: &Read) -> Result<Found>;
+    fn table<'a>(&'a self, read: &'a Read) -> BoxFuture<'a, Result<Found>>;
 
     /// A table function, by its name in lower case, or nothing if there is none of that name.
-    async fn function(&self, name: &str, arguments: &[Constant], database: &str) -> Result<Option<Frame>>;
+    fn function<'a>(
+        &'a self,
+        name: &'a str,
+        arguments: &'a [Constant],
+        database: &'a str,
+    ) -> BoxFuture<'a, Result<Option<Frame>>>;
 
     /// The catalog's function of this name, which has a database.
-    async fn sql_function(&self, name: &TableName) -> Result<Option<SqlFunction>>;
+    fn sql_function<'a>(&'a self, name: &'a TableName) -> BoxFuture<'a, Result<Option<SqlFunction>>>;
 
     /// Nothing unless the table reads files.
     fn file_scan(&self, table: &dyn TableProvider) -> Option<FileScan>;

@@ -13,9 +13,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use arrow::array::{Array, RecordBatch};
-use async_trait::async_trait;
 pub(super) use copy_into::{plan as plan_copy_into, until_all_are_loaded};
 pub(crate) use format::FileFormat;
+use futures::future::BoxFuture;
 use quarantine::Quarantine;
 pub(crate) use record::{forget_loaded, restore_loaded};
 use rows::LoadSource;
@@ -128,7 +128,6 @@ struct Loading {
     record: Option<Vec<SetTransaction>>,
 }
 
-#[async_trait]
 impl LoadHooks for Loading {
     fn is_copy_into(&self) -> bool {
         self.record.is_some()
@@ -150,19 +149,25 @@ impl LoadHooks for Loading {
         Ok(rows)
     }
 
-    async fn ensure_source_unchanged(&self) -> Result<()> {
-        versions::ensure_unchanged(&self.files).await
+    fn ensure_source_unchanged(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(versions::ensure_unchanged(&self.files))
     }
 
-    async fn complete(&self, transaction: &mut Transaction, mut operation: Operation) -> Result<Operation> {
-        self.ensure_source_unchanged().await?;
-        transaction.extend(self.record.iter().flatten().cloned());
-        if self.rescued.is_some() {
-            operation = operation.with_metric("numRescuedRows", self.rescued_rows.load(Relaxed));
-        }
-        if let Some(quarantine) = &self.quarantine {
-            operation = operation.with_metric("numQuarantinedRows", quarantine.commit().await?);
-        }
-        Ok(operation)
+    fn complete<'a>(
+        &'a self,
+        transaction: &'a mut Transaction,
+        mut operation: Operation,
+    ) -> BoxFuture<'a, Result<Operation>> {
+        Box::pin(async move {
+            self.ensure_source_unchanged().await?;
+            transaction.extend(self.record.iter().flatten().cloned());
+            if self.rescued.is_some() {
+                operation = operation.with_metric("numRescuedRows", self.rescued_rows.load(Relaxed));
+            }
+            if let Some(quarantine) = &self.quarantine {
+                operation = operation.with_metric("numQuarantinedRows", quarantine.commit().await?);
+            }
+            Ok(operation)
+        })
     }
 }
