@@ -19,7 +19,6 @@ use siltstone_spark::engine_error;
 use crate::batches::{BatchStream, relabel};
 use crate::cluster::{Cluster, Remote};
 use crate::environment::Environment;
-use crate::memory::within_memory;
 use crate::runtime::Engines;
 use crate::scan::Pins;
 use crate::tasks::one_after_another;
@@ -109,7 +108,7 @@ impl Executor {
         if matches!(flow, Flow::Joined(_)) {
             engine.to_mut().config_mut().options_mut().optimizer.repartition_joins = false;
         }
-        engine.create_physical_plan(plan).await.and_then(within_memory).map_err(engine_error)
+        engine.create_physical_plan(plan).await.map_err(engine_error)
     }
 
     fn remote_for(&self, plan: &LogicalPlan) -> Option<Remote<'_>> {

@@ -18,6 +18,7 @@ mod format;
 mod frame;
 mod input;
 mod inspect;
+mod joins;
 mod load;
 mod memory;
 mod migrate;

@@ -3,16 +3,23 @@
 use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use async_trait::async_trait;
+use datafusion::catalog::Session;
+use datafusion::error::Result as EngineResult;
+use datafusion::execution::context::QueryPlanner;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::ExecutionPlan;
 use datafusion::prelude::SessionConfig;
 use serde::{Deserialize, Serialize};
 use siltstone_rules::settings::{MEMORY_LIMIT, THREADS};
 use siltstone_rules::{Result, Settings};
-use siltstone_spark::engine_error;
+use siltstone_spark::{SparkPlanner, engine_error};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use crate::memory::Pool;
+use crate::joins::{JoinOrder, with_key_filters};
+use crate::memory::{Pool, within_memory};
 
 /// What writers buffer at most when no limit is set. More would not make them faster.
 const DEFAULT_FOR_WRITING: usize = 2 << 30;
@@ -75,6 +82,22 @@ impl Engines {
     }
 }
 
+/// Makes the plans that run in this process.
+#[derive(Debug)]
+struct LocalPlanner;
+
+#[async_trait]
+impl QueryPlanner for LocalPlanner {
+    async fn create_physical_plan(
+        &self,
+        plan: &LogicalPlan,
+        session: &dyn Session,
+    ) -> EngineResult<Arc<dyn ExecutionPlan>> {
+        let plan = SparkPlanner.create_physical_plan(plan, session).await?;
+        within_memory(with_key_filters(plan, session.config_options())?)
+    }
+}
+
 fn build(limits: Limits) -> Result<SessionState> {
     let mut config = SessionConfig::new()
         .with_target_partitions(limits.threads)
@@ -85,12 +108,17 @@ fn build(limits: Limits) -> Result<SessionState> {
     config.options_mut().execution.skip_physical_aggregate_schema_check = true;
     // That rule takes memory for as many groups as the LIMIT says, before it has seen a row.
     config.options_mut().optimizer.enable_topk_aggregation = false;
+    // Our joins fill in filters of their own.
+    config.options_mut().optimizer.enable_join_dynamic_filter_pushdown = false;
+    // Whole-number keys that lie this close together index an array of 1 MB, and need no hashing.
+    config.options_mut().execution.perfect_hash_join_small_build_threshold = 1 << 18;
     let reserved = &mut config.options_mut().execution.sort_spill_reservation_bytes;
     *reserved = (*reserved).min(limits.memory_here() / limits.threads / 16);
     let environment = RuntimeEnvBuilder::new()
         .with_memory_pool(Arc::new(Pool::new(limits.memory_here())))
         .with_max_temp_directory_size(u64::MAX);
-    Ok(siltstone_spark::with_spark_rules(SessionStateBuilder::new())
+    Ok(siltstone_spark::with_spark_rules(SessionStateBuilder::new(), Arc::new(JoinOrder))
+        .with_query_planner(Arc::new(LocalPlanner))
         .with_config(config)
         .with_runtime_env(environment.build_arc().map_err(engine_error)?)
         .build())

@@ -27,8 +27,9 @@ pub use analyzer::{
 pub use cast::{CastMode, can_assign, can_cast, cast_array, cast_by_name, ensure_castable};
 pub use coercion::common_type;
 pub use context::Context;
+pub use engine::arrange::rearranges_rows;
 pub use engine::stop::StopSignal;
-pub use engine::{FEW_ROWS, physical_rules, with_spark_rules};
+pub use engine::{FEW_ROWS, SparkPlanner, physical_rules, with_spark_rules};
 pub use errors::{engine_error, external, too_many_rows};
 pub use expression::cast::MissingFields;
 pub use expression::comparison::COMPARABLE;

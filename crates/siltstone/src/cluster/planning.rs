@@ -19,7 +19,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
 use siltstone_rules::settings::CLUSTER_PARTITIONS;
 use siltstone_rules::{Error, Result};
-use siltstone_spark::engine_error;
+use siltstone_spark::{SparkPlanner, engine_error};
 
 use super::spooled::{INLINE_BYTES, SpoolOrder, discard_later};
 use super::work_node::{WorkExec, reports};
@@ -102,8 +102,10 @@ impl Remote<'_> {
         // A limit must stay a node of its own: Ballista rebuilds other nodes without the one that was pushed into them.
         let mut rules = siltstone_spark::physical_rules();
         rules.retain(|rule| rule.name() != LimitPushdown::new().name());
-        let mut engine =
-            SessionStateBuilder::from(self.executor.engine()?.clone()).with_physical_optimizer_rules(rules).build();
+        let mut engine = SessionStateBuilder::from(self.executor.engine()?.clone())
+            .with_physical_optimizer_rules(rules)
+            .with_query_planner(Arc::new(SparkPlanner))
+            .build();
         let options = engine.config_mut().options_mut();
         options.execution.target_partitions = if flow == Flow::InOrder { 1 } else { self.partitions() };
         // Unlike a hash join, a sort can spill.

@@ -49,3 +49,19 @@ impl Spilled {
         decode_batch(bytes)
     }
 }
+
+/// A batch that is kept for later, in memory if there was room.
+#[derive(Clone)]
+pub(crate) enum KeptBatch {
+    InMemory(RecordBatch),
+    OnDisk(Spilled),
+}
+
+impl KeptBatch {
+    pub fn read(self) -> Result<RecordBatch> {
+        match self {
+            Self::InMemory(batch) => Ok(batch),
+            Self::OnDisk(spilled) => spilled.read(),
+        }
+    }
+}

@@ -12,6 +12,7 @@ use futures::{StreamExt, TryStreamExt};
 use siltstone_rules::{Error, Result};
 use siltstone_spark::engine_error;
 
+use super::batch_size::width_of;
 use crate::batches::BatchStream;
 use crate::input::{SpillFile, Spilled, size_of_rows};
 
@@ -24,19 +25,32 @@ pub(super) fn cost_in_join(rows: &RecordBatch) -> usize {
     2 * size_of_rows(rows) + TABLE_BYTES_PER_ROW * rows.num_rows()
 }
 
-/// Its batches, each with its cost in a join.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Bucket(pub Vec<(Spilled, usize)>);
+pub(super) struct Bucket(pub Vec<Piece>);
+
+/// One batch of a bucket.
+#[derive(Debug, Clone)]
+pub(super) struct Piece {
+    rows: Spilled,
+    /// In a join.
+    pub cost: usize,
+    width: usize,
+}
 
 impl Bucket {
     pub fn cost(&self) -> usize {
-        self.0.iter().map(|(_, cost)| cost).sum()
+        self.0.iter().map(|piece| piece.cost).sum()
+    }
+
+    /// Of its widest rows.
+    pub fn width(&self) -> usize {
+        self.0.iter().map(|piece| piece.width).max().unwrap_or(0)
     }
 
     pub fn rows(&self) -> BatchStream {
-        let read = |(batch, _): (Spilled, usize)| async move {
+        let read = |piece: Piece| async move {
             tokio::task::consume_budget().await;
-            batch.read()
+            piece.rows.read()
         };
         futures::stream::iter(self.0.clone()).then(read).boxed()
     }
@@ -56,7 +70,7 @@ impl Keys {
             let parts = buckets.iter_mut().zip(self.positions(&batch, round)?);
             for (Bucket(bucket), positions) in parts.filter(|(_, positions)| !positions.is_empty()) {
                 let part = take_record_batch(&batch, &UInt32Array::from(positions)).map_err(Error::wrap)?;
-                bucket.push((file.write(&part)?, cost_in_join(&part)));
+                bucket.push(Piece { rows: file.write(&part)?, cost: cost_in_join(&part), width: width_of(&part) });
             }
         }
         Ok(buckets)

@@ -1,7 +1,7 @@
 //! A hash join that spills. Where the left side does not fit, both sides are split into buckets on disk, and
 //! DataFusion's join runs for each pair of them.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
@@ -19,8 +19,10 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use siltstone_rules::Result;
 use siltstone_spark::engine_error;
 
-use super::PhysicalPlan;
+use super::batch_size::{BatchSize, may_be_wide, width_of};
 use super::buckets::{Bucket, Keys, cost_in_join};
+use super::feed::Feed;
+use super::{Bounded, PhysicalPlan};
 use crate::batches::{BatchStream, partition_of};
 use crate::input::streams_plan;
 use crate::tasks::locked;
@@ -30,14 +32,24 @@ const MOST_ROUNDS: u64 = 6;
 /// The join copies its left side into one batch, whose texts have 32-bit offsets.
 const MOST_COST: usize = 2 * i32::MAX as usize;
 
-/// The left side of a join whose partitions all read the whole of it.
-pub(super) type SharedLeft = OnceLock<Shared<BoxFuture<'static, Result<Left>>>>;
+/// The left side of a join whose partitions all read the whole of it. Each takes its own handle away, so the memory is
+/// given back when the last one ends.
+pub(super) type SharedLeft = Mutex<Vec<Option<Shared<BoxFuture<'static, Result<Left>>>>>>;
 
 #[derive(Debug, Clone)]
 pub(super) enum Left {
-    /// The join over its rows, and the memory that it has been granted.
-    InMemory(PhysicalPlan, Arc<MemoryReservation>),
+    InMemory(Held),
     OnDisk(Vec<Bucket>),
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Held {
+    /// DataFusion's join of these rows with the right side.
+    join: PhysicalPlan,
+    memory: Arc<MemoryReservation>,
+    width: usize,
+    /// The right side, where the width of its rows matters.
+    right: Option<Arc<Feed>>,
 }
 
 struct Join {
@@ -57,13 +69,24 @@ pub(super) fn rows(
     let (left, own_output) = match planned.partition_mode() {
         PartitionMode::Partitioned => (join.clone().read_left(partition, vec![partition]).boxed(), 0),
         _ => {
-            let all = (0..right.output_partitioning().partition_count()).collect();
-            (shared.get_or_init(|| join.clone().read_left(0, all).boxed().shared()).clone().boxed(), partition)
+            let (mut handles, count) = (locked(shared), right.output_partitioning().partition_count());
+            let own = handles.get_mut(partition).and_then(Option::take).unwrap_or_else(|| {
+                let left = join.clone().read_left(0, (0..count).collect()).boxed().shared();
+                *handles = (0..count).map(|other| (other != partition).then(|| left.clone())).collect();
+                left
+            });
+            (own.boxed(), partition)
         }
     };
     let rows = async move {
         let buckets = match left.await? {
-            Left::InMemory(in_memory, memory) => return Ok(join.run(&in_memory, own_output, memory)),
+            Left::InMemory(held) => {
+                let right_width = match &held.right {
+                    Some(right) => right.width(partition).await,
+                    None => 0,
+                };
+                return Ok(join.run(&held.join, own_output, held.memory, held.width + right_width));
+            }
             Left::OnDisk(buckets) => buckets,
         };
         let right = match join.needs_all_partitions() {
@@ -104,9 +127,10 @@ impl Join {
 
     async fn read_left(self: Arc<Self>, partition: usize, right_partitions: Vec<usize>) -> Result<Left> {
         let (mut rows, memory) = (partition_of(self.planned.left(), partition, &self.context), self.reservation(true));
-        let mut held: Vec<Result<RecordBatch>> = Vec::new();
+        let (mut held, mut width) = (Vec::<Result<RecordBatch>>::new(), 0);
         while let Some(batch) = rows.try_next().await? {
             let fits = takes(&memory, cost_in_join(&batch));
+            width = width_of(&batch).max(width);
             held.push(Ok(batch));
             if !fits {
                 drop(memory);
@@ -114,10 +138,14 @@ impl Join {
             }
         }
         let (right, context) = (self.planned.right().clone(), self.context.clone());
+        // With no left row, the right side may not be read at all.
+        let feed = (!held.is_empty() && may_be_wide(&self.planned.schema())).then(|| Feed::new(&right, &context));
+        let right = feed.clone().map_or(right, |feed| feed as PhysicalPlan);
         let right = streams_plan(right.schema(), right_partitions.len(), move |number| {
             partition_of(&right, right_partitions[number], &context)
         });
-        Ok(Left::InMemory(self.over(iter(held).boxed(), right?)?, memory.into()))
+        let join = self.over(iter(held).boxed(), right?)?;
+        Ok(Left::InMemory(Held { join, memory: memory.into(), width, right: feed }))
     }
 
     /// The planned join, over other inputs.
@@ -127,9 +155,11 @@ impl Join {
         join.recompute_properties().with_new_children(inputs).and_then(|join| join.build_exec()).map_err(engine_error)
     }
 
-    /// Its memory is already counted, so it runs without a limit.
-    fn run(&self, join: &PhysicalPlan, partition: usize, memory: Arc<MemoryReservation>) -> BatchStream {
-        let unlimited = TaskContext::default().with_session_config(self.context.session_config().clone());
+    /// Its memory is already counted, so it runs without a limit. `width` is that of a left and a right row together.
+    fn run(&self, join: &PhysicalPlan, partition: usize, memory: Arc<MemoryReservation>, width: usize) -> BatchStream {
+        let batch_rows = BatchSize::of(&self.context).rows_of_width(width);
+        let config = self.context.session_config().clone().with_batch_size(batch_rows);
+        let unlimited = TaskContext::default().with_session_config(config);
         let rows = (partition_of(join, partition, &unlimited.into()), memory);
         let next = |(mut rows, memory): (BatchStream, _)| async { Some((rows.next().await?, (rows, memory))) };
         futures::stream::unfold(rows, next).boxed()
@@ -137,7 +167,7 @@ impl Join {
 
     fn in_memory(&self, left: &Bucket, right: &Bucket, memory: MemoryReservation) -> Result<BatchStream> {
         let join = self.over(left.rows(), source(self.planned.right().schema(), right.rows())?)?;
-        Ok(self.run(&join, 0, memory.into()))
+        Ok(self.run(&join, 0, memory.into(), left.width() + right.width()))
     }
 
     fn by_buckets(self: Arc<Self>, left: Vec<Bucket>, right: BatchStream, round: u64) -> BatchStream {
@@ -154,7 +184,7 @@ impl Join {
     async fn of_pair(self: Arc<Self>, left: Bucket, right: Bucket, round: u64) -> Result<BatchStream> {
         use JoinType::{Inner, Left, LeftAnti, LeftMark, LeftSemi};
         let memory = self.reservation(true);
-        if left.0.iter().all(|(_, cost)| takes(&memory, *cost)) {
+        if left.0.iter().all(|piece| takes(&memory, piece.cost)) {
             return self.in_memory(&left, &right, memory);
         }
         drop(memory);
@@ -175,8 +205,8 @@ impl Join {
         let mut rest = left.into_iter().peekable();
         let blocks = std::iter::from_fn(move || {
             let (memory, first) = (self.reservation(true), rest.next()?);
-            memory.grow(first.1);
-            let more = std::iter::from_fn(|| rest.next_if(|(_, cost)| takes(&memory, *cost)));
+            memory.grow(first.cost);
+            let more = std::iter::from_fn(|| rest.next_if(|piece| takes(&memory, piece.cost)));
             let block = Bucket([first].into_iter().chain(more).collect());
             Some(self.in_memory(&block, &right, memory))
         });
@@ -187,7 +217,7 @@ impl Join {
     fn as_planned(&self, rows: BatchStream) -> Result<BatchStream> {
         let mut plan = source(self.planned.schema(), rows)?;
         if let Some(order) = self.planned.properties().output_ordering() {
-            plan = Arc::new(SortExec::new(order.clone(), plan));
+            plan = Bounded::around(Arc::new(SortExec::new(order.clone(), plan)));
         }
         if let Some(most) = self.planned.fetch() {
             plan = Arc::new(LocalLimitExec::new(plan, most));

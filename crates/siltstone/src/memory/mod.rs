@@ -1,43 +1,59 @@
 //! Keeps a running plan within the memory limit, where DataFusion's own steps would not.
 //!
 //! Its sorts, shuffles and grouped aggregates spill by themselves. Its hash join and its window over whole partitions
-//! hold all their input, so they are replaced once the plan is optimized. A cluster's plans are left as they are.
+//! hold all their input, and its batches are bounded only by rows. Such steps are replaced once the plan is optimized. A
+//! cluster's plans are left as they are.
 
+mod batch_size;
 mod buckets;
+mod feed;
 mod join;
 mod pool;
+mod unnest;
+mod wide_rows;
 mod window;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use batch_size::Batches;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result as EngineResult;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_plan::joins::HashJoinExec;
 use datafusion::physical_plan::limit::LocalLimitExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::physical_plan::statistics::{ChildStats, StatisticsArgs};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::unnest::UnnestExec;
 use datafusion::physical_plan::windows::WindowAggExec;
-use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PhysicalExpr, PlanProperties};
-use futures::TryStreamExt;
+use datafusion::physical_plan::{
+    DisplayAs, DisplayFormatType, ExecutionPlan, PhysicalExpr, PlanProperties, Statistics,
+    replace_children_if_necessary,
+};
+use futures::{StreamExt, TryStreamExt};
 pub(crate) use pool::Pool;
 use siltstone_spark::external;
+use wide_rows::{Fed, Sizing};
+
+use crate::tasks::locked;
 
 type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
 /// A sort that keeps only its first rows cannot spill.
 const MOST_TOP_ROWS: usize = 10_000;
 
-/// The same plan, whose joins, windows and sorts keep to the limit. It must not be optimized again.
+/// The same plan, whose steps keep to the limit. It must not be optimized again.
 pub(crate) fn within_memory(plan: PhysicalPlan) -> EngineResult<PhysicalPlan> {
     let replace = |step: PhysicalPlan| {
         if let Some(sort) = step.downcast_ref::<SortExec>()
             && let Some(most) = sort.fetch().filter(|most| *most > MOST_TOP_ROWS)
         {
-            return Ok(Transformed::yes(Arc::new(LocalLimitExec::new(Arc::new(sort.with_fetch(None)), most)) as _));
+            let all = Bounded::around(Arc::new(sort.with_fetch(None)));
+            return Ok(Transformed::yes(Arc::new(LocalLimitExec::new(all, most)) as PhysicalPlan));
         }
-        match step.is::<HashJoinExec>() || step.is::<WindowAggExec>() {
+        let is_replaced = step.is::<HashJoinExec>() || step.is::<WindowAggExec>() || step.is::<UnnestExec>();
+        match is_replaced || Sizing::of(&step).is_some() {
             true => Ok(Transformed::yes(Bounded::around(step))),
             false => Ok(Transformed::no(step)),
         }
@@ -45,16 +61,24 @@ pub(crate) fn within_memory(plan: PhysicalPlan) -> EngineResult<PhysicalPlan> {
     Ok(plan.transform_up(replace)?.data)
 }
 
-/// Gives the rows that `step` would.
+/// Gives the rows that `step` would, and passes for it.
 #[derive(Debug)]
 struct Bounded {
     step: PhysicalPlan,
     shared_left: join::SharedLeft,
+    /// Made by the first partition that starts.
+    fed: Mutex<Option<Fed>>,
 }
 
 impl Bounded {
     fn around(step: PhysicalPlan) -> PhysicalPlan {
-        Arc::new(Self { step, shared_left: join::SharedLeft::default() })
+        Arc::new(Self { step, shared_left: join::SharedLeft::default(), fed: Mutex::default() })
+    }
+
+    fn fed(&self, sizing: Sizing, context: &Arc<TaskContext>) -> EngineResult<Fed> {
+        let mut kept = locked(&self.fed);
+        let fed = kept.take().map_or_else(|| Fed::new(&self.step, sizing, context), Ok)?;
+        Ok(kept.insert(fed).clone())
     }
 }
 
@@ -67,6 +91,10 @@ impl DisplayAs for Bounded {
 impl ExecutionPlan for Bounded {
     fn name(&self) -> &str {
         self.step.name()
+    }
+
+    fn downcast_delegate(&self) -> Option<&dyn ExecutionPlan> {
+        Some(self.step.as_ref())
     }
 
     fn properties(&self) -> &Arc<PlanProperties> {
@@ -84,19 +112,40 @@ impl ExecutionPlan for Bounded {
         self.step.apply_expressions(visit)
     }
 
-    #[allow(deprecated)]
+    fn child_stats_requests(&self, partition: Option<usize>) -> Vec<ChildStats> {
+        self.step.child_stats_requests(partition)
+    }
+
+    fn statistics_from_inputs(
+        &self,
+        inputs: &[Arc<Statistics>],
+        args: &StatisticsArgs,
+    ) -> EngineResult<Arc<Statistics>> {
+        self.step.statistics_from_inputs(inputs, args)
+    }
+
     fn with_new_children(self: Arc<Self>, children: Vec<PhysicalPlan>) -> EngineResult<PhysicalPlan> {
-        self.step.clone().with_new_children(children).map(Self::around)
+        replace_children_if_necessary(self.step.clone(), children).map(Self::around)
+    }
+
+    fn reset_state(self: Arc<Self>) -> EngineResult<PhysicalPlan> {
+        self.step.clone().reset_state().map(Self::around)
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> EngineResult<SendableRecordBatchStream> {
-        let rows = if let Some(join) = self.step.downcast_ref::<HashJoinExec>() {
-            join::rows(join, &self.shared_left, partition, context)
+        let rows: Batches = if let Some(join) = self.step.downcast_ref::<HashJoinExec>() {
+            join::rows(join, &self.shared_left, partition, context).map_err(external)?.map_err(external).boxed()
         } else if let Some(window) = self.step.downcast_ref::<WindowAggExec>() {
-            Ok(window::rows(window, partition, &context))
+            window::rows(window, partition, &context).map_err(external).boxed()
+        } else if let Some(step) = self.step.downcast_ref::<UnnestExec>()
+            && let Some(list) = unnest::list_position(step)
+        {
+            unnest::rows(step, list, partition, context)?
+        } else if let Some(sizing) = Sizing::of(&self.step) {
+            self.fed(sizing, &context)?.rows(partition, context)
         } else {
             return self.step.execute(partition, context);
         };
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), rows.map_err(external)?.map_err(external))))
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), rows)))
     }
 }

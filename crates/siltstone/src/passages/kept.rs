@@ -22,8 +22,7 @@ use super::mapped::input_of;
 
 use crate::batches::{BatchStream, partition_of, scan_by, scan_of};
 use crate::files::FileStreams;
-use crate::input::{SpillFile, Spilled, distinct_schema, streams_table};
-use crate::memory::within_memory;
+use crate::input::{KeptBatch, SpillFile, distinct_schema, streams_table};
 use crate::scan::{LiveTable, ParquetTable, Pins};
 use crate::tasks;
 
@@ -45,12 +44,6 @@ struct Edition {
     columns: StructType,
     versions: u64,
     partitions: OnceCell<Vec<Vec<KeptBatch>>>,
-}
-
-#[derive(Clone)]
-enum KeptBatch {
-    InMemory(RecordBatch),
-    OnDisk(Spilled),
 }
 
 impl Kept {
@@ -159,8 +152,7 @@ fn find_sources(plan: &LogicalPlan, found: &mut Vec<Arc<dyn TableProvider>>) -> 
 }
 
 async fn compute(state: &dyn Session, plan: &LogicalPlan) -> Result<Vec<Vec<KeptBatch>>> {
-    let (plan, context) =
-        (state.create_physical_plan(plan).await.and_then(within_memory).map_err(engine_error)?, state.task_ctx());
+    let (plan, context) = (state.create_physical_plan(plan).await.map_err(engine_error)?, state.task_ctx());
     let (size, file) = (Arc::new(AtomicUsize::new(0)), Arc::new(OnceLock::new()));
     let keep = |batches: BatchStream| {
         let (size, file) = (size.clone(), file.clone());
@@ -176,13 +168,4 @@ async fn compute(state: &dyn Session, plan: &LogicalPlan) -> Result<Vec<Vec<Kept
     };
     let numbers = 0..plan.output_partitioning().partition_count();
     tasks::all(numbers.map(|number| keep(partition_of(&plan, number, &context))).collect::<Vec<_>>()).await
-}
-
-impl KeptBatch {
-    fn read(self) -> Result<RecordBatch> {
-        match self {
-            Self::InMemory(batch) => Ok(batch),
-            Self::OnDisk(spilled) => spilled.read(),
-        }
-    }
 }

@@ -13,7 +13,6 @@ use siltstone_spark::{Frame, Passage};
 
 use crate::batches::{BatchStream, partition_of, scan_by, scan_of};
 use crate::input::{distinct_schema, streams_table};
-use crate::memory::within_memory;
 
 type Function = Arc<dyn Fn(&StructType, BatchStream) -> BatchStream + Send + Sync>;
 
@@ -79,7 +78,7 @@ impl MappedTable {
         _: &[Expr],
         _: Option<usize>,
     ) -> EngineResult<Arc<dyn ExecutionPlan>> {
-        let (plan, context) = (within_memory(state.create_physical_plan(&self.input.plan).await?)?, state.task_ctx());
+        let (plan, context) = (state.create_physical_plan(&self.input.plan).await?, state.task_ctx());
         let (function, columns) = (self.step.function.clone(), self.input.schema.clone());
         let count = plan.output_partitioning().partition_count();
         let open = move |number| function(&columns, partition_of(&plan, number, &context));

@@ -28,4 +28,5 @@ pub(crate) use row_sets::{FindOrder, Hits, RowSets};
 pub use sending::{ScanDescription, ensure_shared, in_one_task, scanned_bytes};
 use siltstone_spark::external;
 pub use skipping::FileFilter;
+pub(crate) use skipping::logged_spans;
 pub use source::{Portion, Reader, Share, scan_exec};

@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
 use futures::{StreamExt, TryStreamExt};
 use roaring::RoaringTreemap;
 use siltstone_log::Stores;
@@ -13,17 +12,11 @@ use siltstone_spark::Frame;
 use crate::batches::scan_of;
 use crate::cluster::{SpooledBatch, SpooledTable, spool_remotely};
 use crate::executor::Executor;
-use crate::input::{SpillFile, Spilled, distinct_schema, frame_of, numbered, size_of_rows};
-
-#[derive(Clone)]
-enum Kept {
-    Held(RecordBatch),
-    Spilled(Spilled),
-}
+use crate::input::{KeptBatch, SpillFile, distinct_schema, frame_of, numbered, size_of_rows};
 
 enum Place {
     /// Each batch, with the number of its first row.
-    Here(Arc<[(u64, Kept)]>),
+    Here(Arc<[(u64, KeptBatch)]>),
     Cluster(Vec<SpooledBatch>, Stores),
 }
 
@@ -57,9 +50,9 @@ impl Spool {
             rows += batch.num_rows() as u64;
             bytes += size_of_rows(&batch);
             batches.push(match &file {
-                _ if bytes <= executor.env.limits().for_writing() / 2 => (first, Kept::Held(batch)),
-                Some(file) => (first, Kept::Spilled(file.write(&batch)?)),
-                None => (first, Kept::Spilled(file.insert(SpillFile::new()?).write(&batch)?)),
+                _ if bytes <= executor.env.limits().for_writing() / 2 => (first, KeptBatch::InMemory(batch)),
+                Some(file) => (first, KeptBatch::OnDisk(file.write(&batch)?)),
+                None => (first, KeptBatch::OnDisk(file.insert(SpillFile::new()?).write(&batch)?)),
             });
         }
         Ok(Self { columns: frame.schema.clone(), place: Place::Here(batches.into()), rows, bytes })
@@ -78,10 +71,7 @@ impl Spool {
         };
         frame_of(columns, 1, move |_| {
             let (schema, unwanted) = (schema.clone(), unwanted.clone());
-            let read = move |(first, kept): (u64, Kept)| match kept {
-                Kept::Held(batch) => numbered(&schema, &batch, first, &unwanted),
-                Kept::Spilled(place) => numbered(&schema, &place.read()?, first, &unwanted),
-            };
+            let read = move |(first, kept): (u64, KeptBatch)| numbered(&schema, &kept.read()?, first, &unwanted);
             futures::stream::iter(batches.to_vec()).map(read).boxed()
         })
     }

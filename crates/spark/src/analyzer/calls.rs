@@ -6,6 +6,7 @@ use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::binder::Binder;
 use crate::expression::Typed;
+use crate::expression::kernel::may_fail;
 use crate::functions::aggregates::{Aggregation, Lift, OrderKey};
 use crate::functions::generators::{self, Generated};
 use crate::functions::higher_order::Lambda;
@@ -158,8 +159,15 @@ impl Binder<'_> {
             }
             written => self.fields(written)?.into_iter().map(|(_, value)| value).collect(),
         };
+        let filter = call.filter.as_ref().map(|condition| self.predicate(condition)).transpose()?;
+        // DataFusion computes an argument for the rows that the filter drops too.
+        let guarded = |value: Typed| match &filter {
+            Some(filter) if may_fail(&value.expr) => self.builder.choose(vec![(filter.clone(), value)], None),
+            _ => Ok(value),
+        };
+        let arguments = arguments.into_iter().map(guarded).collect::<Result<Vec<_>>>()?;
         let planned = function.call(self.builder, &call.name, arguments)?;
-        let filter = call.filter.as_ref().map(|condition| Ok(self.predicate(condition)?.expr)).transpose()?;
+        let filter = filter.map(|condition| condition.expr);
         let ignores_nulls = call.ignores_nulls == Some(true);
         let key = |key: &SortKey| {
             Ok(OrderKey {

@@ -143,6 +143,12 @@ impl ArrangeExec {
     }
 }
 
+/// Whether the step hides a sort or a shuffle, which makes new batches.
+pub fn rearranges_rows(step: &PhysicalPlan) -> bool {
+    let hidden = step.downcast_ref::<ArrangeExec>().map(|step| &step.arranged);
+    hidden.is_some_and(|hidden| hidden.is::<SortExec>() || hidden.is::<RepartitionExec>())
+}
+
 /// One partition that has the rows of all, in their order where they can be read in turn.
 pub(super) fn in_turn(input: PhysicalPlan) -> Result<PhysicalPlan> {
     ArrangeExec::above(input, Arrangement::Joined(1), None)

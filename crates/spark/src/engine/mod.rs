@@ -2,9 +2,11 @@
 
 pub(crate) mod arrange;
 pub(crate) mod barrier;
+mod distinct_counts;
 mod few_rows;
 mod first_rows;
 mod late_values;
+mod namesakes;
 mod null_safe_joins;
 pub(crate) mod pick;
 mod row_number_one;
@@ -32,24 +34,31 @@ pub use few_rows::FEW_ROWS;
 /// These rules look for DataFusion's own field access, which our plans never hold.
 const LEFT_OUT: [&str; 2] = ["extract_leaf_expressions", "push_down_leaf_projections"];
 
-/// Gives an engine the optimizer and the physical planner for this crate's plans.
-pub fn with_spark_rules(engine: SessionStateBuilder) -> SessionStateBuilder {
+type PhysicalRule = Arc<dyn PhysicalOptimizerRule + Send + Sync>;
+
+/// Gives an engine the optimizer for this crate's plans. `joins` takes the place of DataFusion's rule of its name.
+pub fn with_spark_rules(engine: SessionStateBuilder, joins: PhysicalRule) -> SessionStateBuilder {
     let rules = Optimizer::new().rules.into_iter().filter(|rule| !LEFT_OUT.contains(&rule.name()));
     let ours: [Arc<dyn OptimizerRule + Send + Sync>; 2] =
         [Arc::new(FilterPushdown), Arc::new(null_safe_joins::StrictKeys)];
     let guarded = rules.map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule));
     engine
         .with_optimizer_rules(guarded.collect())
-        .with_physical_optimizer_rules(vec![Arc::new(few_rows::OnOneThread(physical_rules()))])
-        .with_query_planner(Arc::new(OwnSteps))
+        .with_physical_optimizer_rules(vec![Arc::new(few_rows::OnOneThread(replaced(physical_rules(), &[joins])))])
 }
 
 /// The rules for a plan that is spread over threads or tasks, however few its rows.
-pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
-    let ours: [Arc<dyn PhysicalOptimizerRule + Send + Sync>; 2] =
-        [Arc::new(late_values::ColumnPushdown), Arc::new(row_number_one::RowNumberOne)];
-    let rules = PhysicalOptimizer::new().rules.into_iter();
-    rules.map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule)).collect()
+pub fn physical_rules() -> Vec<PhysicalRule> {
+    let ours: [PhysicalRule; 3] = [
+        Arc::new(late_values::ColumnPushdown),
+        Arc::new(row_number_one::RowNumberOne),
+        Arc::new(namesakes::DynamicFilterPushdown::new()),
+    ];
+    replaced(PhysicalOptimizer::new().rules, &ours)
+}
+
+fn replaced(rules: Vec<PhysicalRule>, ours: &[PhysicalRule]) -> Vec<PhysicalRule> {
+    rules.into_iter().map(|rule| ours.iter().find(|own| own.name() == rule.name()).cloned().unwrap_or(rule)).collect()
 }
 
 /// DataFusion's rule moves a filter that reads no column below an aggregate without keys, which then still gives a row.
@@ -77,20 +86,22 @@ impl OptimizerRule for FilterPushdown {
     }
 }
 
+/// The physical planner for this crate's plans.
 #[derive(Debug)]
-struct OwnSteps;
+pub struct SparkPlanner;
 
 #[async_trait]
-impl QueryPlanner for OwnSteps {
+impl QueryPlanner for SparkPlanner {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
-        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(OwnSteps)]);
+        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(SparkPlanner)]);
         let plan = null_safe_joins::with_null_safe_keys(plan.clone())?;
+        let plan = distinct_counts::with_counts_by_groups(plan)?;
         stop::with_stoppable_joins(barrier::without_fences(planner.create_physical_plan(&plan, session).await?)?)
     }
 }
 
 #[async_trait]
-impl ExtensionPlanner for OwnSteps {
+impl ExtensionPlanner for SparkPlanner {
     async fn plan_extension(
         &self,
         _: &dyn PhysicalPlanner,

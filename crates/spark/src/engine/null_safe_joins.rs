@@ -1,8 +1,9 @@
-//! Joins on `<=>`.
+//! Joins on `<=>`, and on structs and arrays.
 //!
 //! DataFusion has one flag for all keys of a join, which says whether NULL matches NULL. Its rules add keys to a join and
 //! merge joins without regard to it, so `=` would come to match NULLs, or `<=>` not to. Here `<=>` stays in the join's
-//! filter while the plan is optimized, and becomes a key afterwards.
+//! filter while the plan is optimized, and becomes a key afterwards. So does a comparison of nested values, which
+//! DataFusion knows only as one of our functions.
 
 use datafusion::common::tree_node::Transformed;
 use datafusion::common::{NullEquality, ScalarValue};
@@ -13,6 +14,8 @@ use datafusion::logical_expr::{
 };
 use datafusion::optimizer::extract_equijoin_predicate::ExtractEquijoinPredicate;
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
+
+use crate::expression::comparison::nested_comparison;
 
 /// DataFusion's rule, for `=` alone.
 #[derive(Debug)]
@@ -69,10 +72,17 @@ pub(super) fn with_null_safe_keys(plan: LogicalPlan) -> Result<LogicalPlan> {
 }
 
 fn keyed(mut join: Join) -> Result<Join> {
-    let has_strict_keys = !join.on.is_empty() && join.null_equality == NullEquality::NullEqualsNothing;
-    let mut kept = Vec::new();
+    let is_strict = join.null_equality == NullEquality::NullEqualsNothing;
+    let (mut others, mut kept) = (Vec::new(), Vec::new());
     for condition in conditions_of(&mut join) {
-        match sides_of(&condition, &join)? {
+        match sides_of(&condition, Operator::Eq, &join)?.filter(|_| is_strict) {
+            Some(keys) => join.on.push(keys),
+            None => others.push(condition),
+        }
+    }
+    let has_strict_keys = is_strict && !join.on.is_empty();
+    for condition in others {
+        match sides_of(&condition, Operator::IsNotDistinctFrom, &join)? {
             // NULL is hashed as some other value, and the condition tells them apart.
             Some((left, right)) if has_strict_keys => {
                 if let Ok(stand_in) = ScalarValue::new_default(&left.get_type(join.left.schema())?) {
@@ -91,11 +101,15 @@ fn keyed(mut join: Join) -> Result<Join> {
     Ok(Join { filter: conjunction(kept), ..join })
 }
 
-/// The operands of a `<=>` between the join's left side and its right, in that order.
-fn sides_of(condition: &Expr, join: &Join) -> Result<Option<(Expr, Expr)>> {
-    let Expr::BinaryExpr(BinaryExpr { left, op: Operator::IsNotDistinctFrom, right }) = condition else {
-        return Ok(None);
+/// The operands of such a comparison between the join's left side and its right, in that order.
+fn sides_of(condition: &Expr, wanted: Operator, join: &Join) -> Result<Option<(Expr, Expr)>> {
+    let comparison = match condition {
+        Expr::BinaryExpr(BinaryExpr { left, op: op @ Operator::IsNotDistinctFrom, right }) => {
+            Some((&**left, *op, &**right))
+        }
+        other => nested_comparison(other),
     };
+    let Some((left, _, right)) = comparison.filter(|(_, operator, _)| *operator == wanted) else { return Ok(None) };
     let (ours, theirs) = (join.left.schema(), join.right.schema());
     let sides = find_valid_equijoin_key_pair(left, right, ours, theirs)?.filter(|_| !condition.is_volatile());
     let Some((left, right)) = sides else { return Ok(None) };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, make_array};
 use arrow::datatypes::{Float32Type, Float64Type};
-use datafusion::logical_expr::{Operator, binary_expr};
+use datafusion::logical_expr::{Expr, Operator, binary_expr};
 use siltstone_rules::char_varchar::declared_type;
 use siltstone_rules::{Class, DataType, Error, Result};
 
@@ -192,6 +192,15 @@ pub(crate) fn compare_values(left: Typed, operator: Operator, right: Typed) -> T
         },
     );
     kernel.variant(operator).call(vec![left, right])
+}
+
+/// The operands and the operator, if [`compare_values`] made the expression.
+pub(crate) fn nested_comparison(expr: &Expr) -> Option<(&Expr, Operator, &Expr)> {
+    let Expr::ScalarFunction(call) = expr else { return None };
+    match (&Kernel::of(&call.func)?.maker, call.args.as_slice()) {
+        (Some(Maker::Compare(Symbol(operator))), [left, right]) => Some((left, *operator, right)),
+        _ => None,
+    }
 }
 
 pub(crate) fn in_list(subject: Typed, list: Vec<Typed>, context: &Context) -> Result<Typed> {

@@ -129,6 +129,10 @@ impl Reading {
         Self { layout, columns, condition, skipped_files, schema: OnceLock::new() }
     }
 
+    pub(super) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     /// What to look for in a file, for each column of the output.
     fn wanted(&self) -> Vec<Option<Wanted<'_>>> {
         let layout = &*self.layout;

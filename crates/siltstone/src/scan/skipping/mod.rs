@@ -7,6 +7,7 @@ mod compile;
 mod condition;
 mod generated;
 mod log_statistics;
+mod spans;
 mod value;
 
 use std::sync::Arc;
@@ -33,6 +34,7 @@ use siltstone_spark::engine_error;
 
 pub(super) use condition::{Condition, Leaf, Summary};
 use log_statistics::LogStatistics;
+pub(crate) use spans::logged_spans;
 pub(super) use value::Value;
 
 use super::file::pad_char;

@@ -1,0 +1,133 @@
+//! Runs one of DataFusion's steps so that its batches are bounded by bytes.
+
+use std::sync::Arc;
+
+use datafusion::error::Result;
+use datafusion::execution::TaskContext;
+use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_plan::aggregates::AggregateExec;
+use datafusion::physical_plan::filter::FilterExec;
+use datafusion::physical_plan::joins::{CrossJoinExec, NestedLoopJoinExec};
+use datafusion::physical_plan::projection::ProjectionExec;
+use datafusion::physical_plan::repartition::RepartitionExec;
+use datafusion::physical_plan::replace_children_if_necessary;
+use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
+use futures::stream::{iter, once};
+use futures::{StreamExt, TryStreamExt};
+use siltstone_spark::rearranges_rows;
+
+use super::PhysicalPlan;
+use super::batch_size::{BatchSize, Batches, has_fixed_size, may_be_wide, width_of, with_batch_rows};
+use super::feed::Feed;
+
+/// A projection's first batch, from which it is seen how much its values grow.
+const TRIAL_ROWS: usize = 128;
+
+/// What keeps a step's batches small.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sizing {
+    /// The step passes on each batch as it comes, and small ones are put together afterwards.
+    Gathered,
+    /// Its input is cut, by the width of the last rows that it gave.
+    ByOutput,
+    /// It is told a number of rows, by the width of its input's first ones.
+    ByInput,
+    /// The same, for a step that reads all partitions at once.
+    ByAllPartitions,
+    /// The same, for a step that repeats a left row beside a whole batch of right ones. Those are cut too.
+    ByBothSides,
+}
+
+impl Sizing {
+    /// Nothing for a step whose batches are never much larger than those that it reads.
+    pub fn of(step: &PhysicalPlan) -> Option<Self> {
+        let schema = step.schema();
+        let sizing = if let Some(projection) = step.downcast_ref::<ProjectionExec>() {
+            let mut items = projection.expr().iter().zip(schema.fields());
+            let grows = items.any(|(item, field)| !item.expr.is::<Column>() && !has_fixed_size(field.data_type()));
+            grows.then_some(Self::ByOutput)?
+        } else if let Some(shuffle) = step.downcast_ref::<RepartitionExec>() {
+            if shuffle.preserve_order() { Self::ByAllPartitions } else { Self::Gathered }
+        } else if step.is::<FilterExec>() {
+            Self::Gathered
+        } else if step.is::<SortExec>() || step.is::<AggregateExec>() || rearranges_rows(step) {
+            Self::ByInput
+        } else if step.is::<SortPreservingMergeExec>() {
+            Self::ByAllPartitions
+        } else if step.is::<CrossJoinExec>() || step.is::<NestedLoopJoinExec>() {
+            Self::ByBothSides
+        } else {
+            return None;
+        };
+        may_be_wide(&schema).then_some(sizing)
+    }
+}
+
+/// A step over feeds in place of its inputs. All its partitions share it.
+#[derive(Debug, Clone)]
+pub(super) struct Fed {
+    step: PhysicalPlan,
+    feeds: Vec<Arc<Feed>>,
+    sizing: Sizing,
+}
+
+impl Fed {
+    pub fn new(step: &PhysicalPlan, sizing: Sizing, context: &Arc<TaskContext>) -> Result<Self> {
+        let feeds: Vec<_> = step.children().into_iter().map(|input| Feed::new(input, context)).collect();
+        if sizing == Sizing::ByOutput {
+            feeds.iter().for_each(|feed| feed.cut_to(TRIAL_ROWS));
+        }
+        // A filter has its own number, and not the context's.
+        let step: PhysicalPlan = match step.downcast_ref::<FilterExec>() {
+            Some(filter) => Arc::new(filter.with_batch_size(1)?),
+            None => step.clone(),
+        };
+        let inputs = feeds.iter().map(|feed| feed.clone() as PhysicalPlan).collect();
+        Ok(Self { step: replace_children_if_necessary(step, inputs)?, feeds, sizing })
+    }
+
+    pub fn rows(self, partition: usize, context: Arc<TaskContext>) -> Batches {
+        let size = BatchSize::of(&context);
+        match self.sizing {
+            // A batch that has more rows than were asked for is left as it is.
+            Sizing::Gathered => size.gathered(self.run(partition, with_batch_rows(&context, 1))),
+            Sizing::ByOutput => {
+                let rows = self.run(partition, context);
+                rows.inspect_ok(move |batch| self.cut_last_input(size.bytes / width_of(batch).max(1))).boxed()
+            }
+            Sizing::ByInput | Sizing::ByAllPartitions | Sizing::ByBothSides => {
+                let started = async move {
+                    let rows = size.rows_of_width(self.input_width(partition).await);
+                    if self.sizing == Sizing::ByBothSides && rows < size.rows {
+                        self.cut_last_input(rows);
+                    }
+                    self.run(partition, with_batch_rows(&context, rows))
+                };
+                once(started).flatten().boxed()
+            }
+        }
+    }
+
+    fn run(&self, partition: usize, context: Arc<TaskContext>) -> Batches {
+        iter([self.step.execute(partition, context)]).try_flatten().boxed()
+    }
+
+    /// A left side that is kept whole gains nothing by it.
+    fn cut_last_input(&self, rows: usize) {
+        if let Some(feed) = self.feeds.last() {
+            feed.cut_to(rows);
+        }
+    }
+
+    async fn input_width(&self, partition: usize) -> usize {
+        let mut width = 0;
+        for feed in &self.feeds {
+            width += match self.sizing {
+                Sizing::ByAllPartitions => feed.greatest_width().await,
+                _ => feed.width(partition).await,
+            };
+        }
+        width
+    }
+}
