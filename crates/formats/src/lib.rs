@@ -2,7 +2,9 @@
 //!
 //! Reading takes two passes over an [`Input`]. A [`Survey`] learns each file's layout and the shape of its values,
 //! from which the schema follows; a [`Reader`] then parses the file by that schema, one batch at a time.
+//! Both take regular records in runs, column by column, and share a large file out among threads.
 
+mod ahead;
 mod columns;
 mod csv;
 mod errors;
@@ -14,6 +16,7 @@ mod reader;
 mod refit;
 mod relaxed_json;
 mod rows;
+mod run;
 mod schema;
 mod shape;
 mod survey;
@@ -23,6 +26,7 @@ pub mod writer;
 
 use std::io::{self, Cursor, Read};
 
+pub use ahead::Sharing;
 pub use errors::BadRecord;
 pub use lines::{LINE_OPTIONS, LineOptions, Lines};
 pub use options::{BadRecords, Profile, ReadOptions, TextFormat, followed_options, read_option_names};

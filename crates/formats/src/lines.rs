@@ -81,7 +81,7 @@ impl Lines {
             RowEnd::EndOfFile => None,
             RowEnd::Separator(separator) => Some((text.find(separator)?, separator.len())),
             RowEnd::LineBreak => {
-                let end = text.find(['\n', '\r'])?;
+                let end = memchr::memchr2(b'\n', b'\r', text.as_bytes())?;
                 let may_go_on = &text[end..] == "\r" && !self.window.is_complete();
                 (!may_go_on).then_some((end, if text[end..].starts_with("\r\n") { 2 } else { 1 }))
             }

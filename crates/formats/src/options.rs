@@ -235,6 +235,11 @@ impl ReadOptions {
         self.unselected.as_ref().is_some_and(|columns| columns.field(column).is_some())
     }
 
+    /// Whether a pattern decides which texts are inferred to be dates.
+    pub(crate) fn has_pattern(&self) -> bool {
+        self.date_format.is_some() || self.timestamp_format.is_some()
+    }
+
     /// Reads a date or time by the given patterns, of which `preferred` comes first, or else by its looks.
     pub(crate) fn read_moment(&self, text: &str, preferred: Option<&Pattern>) -> Option<MomentReading> {
         let by = |pattern: &Pattern| Moment::by_pattern(text, pattern).map(MomentReading::Clear);
@@ -252,6 +257,10 @@ impl ReadOptions {
 impl CsvOptions {
     pub(crate) fn non_finite(&self, text: &str) -> Option<f64> {
         non_finite(text).or_else(|| Some(self.non_finite.iter().find(|(spelling, _)| spelling == text)?.1))
+    }
+
+    pub(crate) fn has_own_non_finite(&self) -> bool {
+        !self.non_finite.is_empty()
     }
 
     fn new(given: &Options, profile: Profile) -> Result<Self> {

@@ -1,66 +1,72 @@
 //! The second pass over a file: its records, parsed by a schema, as batches.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
 
-use siltstone_rules::names::same_name;
-use siltstone_rules::{Class, Error, Result, StructType};
+use siltstone_rules::{Error, Result, StructType, Warnings};
 
-use crate::columns::{Fault, Findings, Members};
-use crate::csv::{CsvLayout, CsvRecord, CsvRecords, unnamed};
-use crate::errors::excerpt;
+use crate::ahead::{Ahead, Carry, Records, Sharing};
+use crate::csv::{CsvLayout, CsvRecords, Placement};
 use crate::json::JsonRecords;
-use crate::options::{Profile, ReadOptions, TextFormat};
+use crate::options::{ReadOptions, TextFormat};
 use crate::rows::{Decoded, Record, Rows};
-use crate::shape::NameIndex;
-use crate::text::TextWindow;
+use crate::text::{Boundary, TextWindow};
 use crate::{Input, Layout};
 
-const BATCH_ROWS: usize = 8192;
-const BATCH_TEXT_BYTES: usize = 8 << 20;
-/// A missing field takes room too, so a batch of very wide rows is shorter.
-const BATCH_CELLS: usize = 2 << 20;
+/// A line of very many records must not fill the memory with rows that wait.
+const MOST_BATCHES_OF_A_PIECE: usize = 8;
 
 /// Reads one file. It ends after its first error.
 pub struct Reader {
-    source: Option<Records>,
+    source: Option<Source>,
     rows: Rows,
-    batch_rows: usize,
-    options: Arc<ReadOptions>,
-}
-
-enum Records {
-    Json(JsonRecords),
-    Csv(CsvRecords, Placement),
+    ahead: Ahead<Source, ParsedPiece>,
+    ready: VecDeque<Decoded>,
 }
 
 impl Reader {
-    pub fn new(input: &dyn Input, layout: &Layout, schema: &StructType, options: Arc<ReadOptions>) -> Result<Self> {
-        let mut rows = Rows::new(input.name(), schema, options.clone())?;
-        let window = TextWindow::open(input, &options)?;
-        layout.dated.iter().for_each(|seen| rows.members.settle_dates(seen, seen.date_orders()));
+    pub fn new(
+        input: &dyn Input,
+        layout: &Layout,
+        schema: &StructType,
+        options: Arc<ReadOptions>,
+        sharing: Sharing,
+    ) -> Result<Self> {
+        let plan = RowPlan { file: input.name().to_owned(), layout: layout.clone(), schema: schema.clone(), options };
+        let (rows, options) = (plan.rows(plan.options.clone())?, &*plan.options);
+        let window = TextWindow::open(input, options)?;
         let source = match options.format {
-            TextFormat::Json => Records::Json(JsonRecords::new(window, &options)),
+            TextFormat::Json => Source::Json(Box::new(JsonRecords::new(window, options))),
             TextFormat::Csv => {
-                let (layout, records) = match &layout.csv {
-                    Some(layout) => (layout.clone(), layout.rows(window)?),
-                    None => CsvLayout::read(window, &options, None)?,
+                let (csv, records) = match &layout.csv {
+                    Some(csv) => (csv.clone(), csv.rows(window)?),
+                    None => CsvLayout::read(window, options, None)?,
                 };
-                Records::Csv(records, Placement::new(layout, &rows.members, input.name(), &options)?)
+                let placement = Placement::new(csv, &rows.members, layout.columns.as_ref(), input.name(), options)?;
+                Source::Csv(Box::new(records), Arc::new(placement))
             }
         };
-        let batch_rows = (BATCH_CELLS / schema.all_fields().len().max(1)).clamp(1, BATCH_ROWS);
-        Ok(Self { source: Some(source), rows, batch_rows, options })
+        let sharing = Sharing { piece_lines: sharing.piece_lines.min(rows.room()), ..sharing };
+        let ahead = Ahead::new(sharing, move |piece: &mut Source| plan.parse(piece));
+        Ok(Self { source: Some(source), rows, ahead, ready: VecDeque::new() })
     }
 
     fn read_batch(&mut self) -> Result<Option<Decoded>> {
-        let Some(mut source) = self.source.take() else { return Ok(None) };
-        let mut has_more = true;
-        while has_more && self.rows.len() < self.batch_rows && self.rows.text_bytes < BATCH_TEXT_BYTES {
-            has_more = source.read_record(&mut self.rows, &self.options)?;
+        while self.ready.is_empty()
+            && let Some(mut source) = self.source.take()
+        {
+            let piece = self.ahead.take(&mut source, |_| true);
+            let has_more = piece.is_some() || source.read(&mut self.rows)?;
+            if self.rows.len() > 0 && (piece.is_some() || !has_more || self.rows.room() == 0) {
+                self.ready.push_back(self.rows.take()?);
+            }
+            if let Some(ParsedPiece { batches, warning }) = piece {
+                warning.into_iter().for_each(|warning| self.rows.warn_once(|_| warning));
+                self.ready.extend(batches);
+            }
+            self.source = has_more.then_some(source);
         }
-        let decoded = (self.rows.len() > 0).then(|| self.rows.take()).transpose()?;
-        self.source = has_more.then_some(source);
-        Ok(decoded)
+        Ok(self.ready.pop_front())
     }
 }
 
@@ -72,11 +78,60 @@ impl Iterator for Reader {
     }
 }
 
-impl Records {
-    /// Returns whether there was a record.
-    fn read_record(&mut self, rows: &mut Rows, options: &ReadOptions) -> Result<bool> {
+/// What each thread needs to make rows.
+struct RowPlan {
+    file: String,
+    layout: Layout,
+    schema: StructType,
+    options: Arc<ReadOptions>,
+}
+
+struct ParsedPiece {
+    batches: Vec<Decoded>,
+    /// It is held back, because an earlier piece may have one.
+    warning: Option<String>,
+}
+
+impl RowPlan {
+    fn rows(&self, options: Arc<ReadOptions>) -> Result<Rows> {
+        let mut rows = Rows::new(&self.file, &self.schema, options)?;
+        self.layout.dated.iter().for_each(|seen| rows.members.settle_dates(seen, seen.date_orders()));
+        Ok(rows)
+    }
+
+    fn parse(&self, piece: &mut Source) -> Result<ParsedPiece> {
+        let heard = Arc::new(OnceLock::<String>::new());
+        let hearer = heard.clone();
+        let warnings = Warnings::new(move |message| _ = hearer.set(message.to_owned()));
+        let mut rows = self.rows(Arc::new(ReadOptions { warnings, ..(*self.options).clone() }))?;
+        let mut batches = Vec::new();
+        while batches.len() < MOST_BATCHES_OF_A_PIECE {
+            let has_more = piece.read(&mut rows)?;
+            if rows.len() > 0 && (!has_more || rows.room() == 0) {
+                batches.push(rows.take()?);
+            }
+            if !has_more {
+                return Ok(ParsedPiece { batches, warning: heard.get().cloned() });
+            }
+        }
+        Err(Error::internal("a piece has too many rows"))
+    }
+}
+
+enum Source {
+    Json(Box<JsonRecords>),
+    Csv(Box<CsvRecords>, Arc<Placement>),
+}
+
+impl Source {
+    /// Takes a run of regular records, or else one record. Returns whether there was any.
+    fn read(&mut self, rows: &mut Rows) -> Result<bool> {
         match self {
             Self::Json(records) => {
+                if let Some(found) = records.next_run(rows.room()) {
+                    rows.push_run(found.text, found.run, |members, findings| members.push_objects(&found, findings))?;
+                    return Ok(true);
+                }
                 let Some(found) = records.next()? else { return Ok(false) };
                 let record = Record {
                     line: found.line,
@@ -89,8 +144,12 @@ impl Records {
                 })?;
             }
             Self::Csv(records, placement) => {
+                if let Some((text, run)) = records.next_run(placement.width(), rows.room(), rows.options()) {
+                    rows.push_run(text, run, |members, findings| placement.fill_run(text, run, members, findings))?;
+                    return Ok(true);
+                }
                 let Some(found) = records.next()? else { return Ok(false) };
-                if placement.layout.is_blank(&found, options) {
+                if placement.layout.is_blank(&found, rows.options()) {
                     return Ok(true);
                 }
                 let problem = CsvLayout::problem(&found, placement.required_width);
@@ -102,66 +161,32 @@ impl Records {
     }
 }
 
-/// Which column each field of a CSV record goes into.
-struct Placement {
-    layout: CsvLayout,
-    targets: Vec<Option<usize>>,
-    required_width: usize,
-    /// The columns that the file lacks.
-    absent: Vec<usize>,
-}
-
-impl Placement {
-    /// A load goes by name, and Spark by position.
-    fn new(layout: CsvLayout, members: &Members, file: &str, options: &ReadOptions) -> Result<Self> {
-        let width = members.columns.len();
-        if options.profile == Profile::Spark {
-            check_header(&layout, &members.names, file, options)?;
-            return Ok(Self { layout, targets: (0..width).map(Some).collect(), required_width: width, absent: vec![] });
-        }
-        let mut is_taken = vec![false; width];
-        let mut take =
-            |name: &String| members.names.find(name, 0).filter(|at| !std::mem::replace(&mut is_taken[*at], true));
-        let targets = layout.names.iter().map(&mut take).collect();
-        let absent = (0..width).filter(|at| !is_taken[*at]).collect();
-        Ok(Self { required_width: layout.required_width, layout, targets, absent })
-    }
-
-    fn fill(&self, record: &CsvRecord<'_>, members: &mut Members, findings: &mut Findings<'_>) {
-        let options = findings.options;
-        let mut fields = record.fields();
-        for (position, target) in self.targets.iter().enumerate() {
-            let field = fields.next().and_then(|field| self.layout.value(field, options));
-            let notation = self.layout.notations.get(position).copied().unwrap_or(options.notation);
-            match (*target, field) {
-                (Some(at), Some(field)) => findings.within(
-                    || members.names.as_slice()[at].clone(),
-                    |findings| members.columns[at].push_cell(&field, notation, findings),
-                ),
-                (Some(at), None) => members.columns[at].push_null(),
-                (None, Some(field)) if !field.trim().is_empty() => {
-                    findings.note_text(&self.layout.names[position], &field, Fault::Unexpected);
-                }
-                (None, _) => {}
-            }
-        }
-        self.absent.iter().for_each(|at| members.columns[*at].push_null());
-        for (position, field) in (self.targets.len()..).zip(fields) {
-            if options.profile == Profile::Spark || !field.text.trim().is_empty() {
-                findings.note_text(&unnamed(position), &field.text, Fault::Surplus);
-            }
+impl Records for Source {
+    fn between_records(&mut self) -> &mut TextWindow {
+        match self {
+            Self::Json(records) => records.between_records(),
+            Self::Csv(records, _) => records.between_records(),
         }
     }
-}
 
-/// Spark fills columns by position, whatever a file's header says. That may rename a column, but must not swap two.
-fn check_header(layout: &CsvLayout, columns: &NameIndex, file: &str, options: &ReadOptions) -> Result<()> {
-    let is_wrong = |(name, column): &(&String, &String)| {
-        let is_checked = options.ignores_header.map_or_else(|| columns.find(name, 0).is_some(), |ignores| !ignores);
-        layout.has_header && is_checked && !same_name(name, column)
-    };
-    let Some((name, column)) = layout.names.iter().zip(columns.as_slice()).find(is_wrong) else { return Ok(()) };
-    let message = format!("{file}: the header has {} where the schema has {}", excerpt(name), excerpt(column));
-    Err(Error::new(Class::FAILED_READ_FILE, message)
-        .with_help("COPY INTO matches columns by name; the option enforceSchema=true reads them by position"))
+    fn boundary(&self) -> Boundary {
+        match self {
+            Self::Json(records) => records.boundary(),
+            Self::Csv(records, _) => records.boundary(),
+        }
+    }
+
+    fn carry(&mut self) -> &mut Carry {
+        match self {
+            Self::Json(records) => records.carry(),
+            Self::Csv(records, _) => records.carry(),
+        }
+    }
+
+    fn fork(&self, window: TextWindow) -> Self {
+        match self {
+            Self::Json(records) => Self::Json(Box::new(records.fork(window))),
+            Self::Csv(records, placement) => Self::Csv(Box::new(records.fork(window)), placement.clone()),
+        }
+    }
 }

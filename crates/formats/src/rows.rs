@@ -13,7 +13,12 @@ use crate::columns::{Fault, Findings, Members, Misfit};
 use crate::errors::{self, BadRecord};
 use crate::options::{BadRecords, Profile, ReadOptions, TextFormat};
 use crate::output::push_json_string;
+use crate::run::Run;
 
+const BATCH_ROWS: usize = 8192;
+const BATCH_TEXT_BYTES: usize = 8 << 20;
+/// A missing field takes room too, so a batch of very wide rows is shorter.
+const BATCH_CELLS: usize = 2 << 20;
 /// The key under which rescued values name their file, as in Databricks.
 const FILE_KEY: &str = "_file_path";
 
@@ -50,7 +55,8 @@ pub(crate) struct Rows {
     /// Each appended row's line, or `None` if it is to be left out.
     lines: Vec<Option<u64>>,
     rejected: Vec<BadRecord>,
-    pub(crate) text_bytes: usize,
+    text_bytes: usize,
+    batch_rows: usize,
     has_warned: bool,
 }
 
@@ -72,6 +78,7 @@ impl Rows {
             lines: Vec::new(),
             rejected: Vec::new(),
             text_bytes: 0,
+            batch_rows: (BATCH_CELLS / schema.all_fields().len().max(1)).clamp(1, BATCH_ROWS),
             has_warned: false,
         })
     }
@@ -81,15 +88,55 @@ impl Rows {
         self.lines.len()
     }
 
+    /// How many more records the batch takes.
+    pub(crate) fn room(&self) -> usize {
+        if self.text_bytes < BATCH_TEXT_BYTES { self.batch_rows.saturating_sub(self.len()) } else { 0 }
+    }
+
+    pub(crate) fn options(&self) -> &ReadOptions {
+        &self.options
+    }
+
     /// Takes one record, and says whether it is kept. `fill` appends exactly one value to each column.
     pub(crate) fn push(
         &mut self,
         record: Record<'_>,
         fill: impl FnOnce(&mut Members, &mut Findings<'_>),
     ) -> Result<bool> {
-        let mut findings = Findings { options: &self.options, misfits: Vec::new() };
+        let mut findings = Findings::new(&self.options);
         fill(&mut self.members, &mut findings);
-        let mut misfits = findings.misfits;
+        let misfits = findings.misfits;
+        self.admit(record, misfits)
+    }
+
+    /// Takes a run of records. `fill` appends one value for each to each column, and places its misfits.
+    pub(crate) fn push_run(
+        &mut self,
+        text: &str,
+        run: &Run,
+        fill: impl FnOnce(&mut Members, &mut Findings<'_>),
+    ) -> Result<()> {
+        let mut findings = Findings::new(&self.options);
+        fill(&mut self.members, &mut findings);
+        let mut misfits: Vec<_> = findings.places.into_iter().zip(findings.misfits).collect();
+        if misfits.is_empty() {
+            let remarks = self.rescued.iter_mut().chain(&mut self.corrupt);
+            remarks.for_each(|remarks| remarks.texts.append_nulls(run.records.len()));
+            self.lines.extend(run.records.iter().map(|record| Some(record.line)));
+            self.text_bytes += text.len();
+            return Ok(());
+        }
+        misfits.sort_by_key(|(place, _)| *place);
+        let mut misfits = misfits.into_iter().peekable();
+        for (row, record) in run.records.iter().enumerate() {
+            let own = std::iter::from_fn(|| misfits.next_if(|(place, _)| place.0 == row)).map(|(_, misfit)| misfit);
+            self.admit(Record { line: record.line, text: &text[record.text.clone()], problem: None }, own.collect())?;
+        }
+        Ok(())
+    }
+
+    /// Settles what becomes of a record whose values have been appended.
+    fn admit(&mut self, record: Record<'_>, mut misfits: Vec<Misfit>) -> Result<bool> {
         misfits.retain(|misfit| !self.options.is_unselected(&misfit.path));
         self.text_bytes += record.text.len();
         let bad = self.judge(&record, &misfits)?;
@@ -156,15 +203,15 @@ impl Rows {
             BadRecords::Drop => "malformed records are dropped",
             BadRecords::Null => "what is malformed is read as NULL (mode=FAILFAST refuses it)",
         };
-        if !std::mem::replace(&mut self.has_warned, true) {
-            self.options.warnings.warn(format!(
-                "{}, first on line {}: {outcome}: {}",
-                self.file,
-                bad.line,
-                bad.reason()
-            ));
-        }
+        self.warn_once(|file| format!("{file}, first on line {}: {outcome}: {}", bad.line, bad.reason()));
         Ok(())
+    }
+
+    /// `message` is given the file's name.
+    pub(crate) fn warn_once(&mut self, message: impl FnOnce(&str) -> String) {
+        if !std::mem::replace(&mut self.has_warned, true) {
+            self.options.warnings.warn(message(&self.file));
+        }
     }
 }
 

@@ -62,6 +62,11 @@ impl Limits {
         self.memory.map_or_else(|| DEFAULT_FOR_WRITING.min(*DEFAULT_MEMORY / 2), |limit| limit / 2)
     }
 
+    /// How many threads parse CSV or JSON. Each holds a few megabytes of text, and their rows.
+    pub fn parsers(self) -> usize {
+        (self.memory_here() / (32 << 20)).clamp(1, self.threads)
+    }
+
     /// How many files are rewritten at once. Free threads help to encode their columns.
     pub fn rewrites(self) -> usize {
         (self.memory_here() / 2 / REWRITE_MEMORY).clamp(1, self.threads)

@@ -1,8 +1,9 @@
-//! What did not fit while one record was put into columns.
+//! What did not fit while one record, or a run of them, was put into columns.
 
 use crate::json::Value;
 use crate::options::{Profile, ReadOptions};
 use crate::output::push_json_string;
+use crate::run::Token;
 use siltstone_rules::DataType;
 
 /// Why a value is not in a column.
@@ -58,9 +59,25 @@ pub(crate) struct Misfit {
 pub(crate) struct Findings<'a> {
     pub(crate) options: &'a ReadOptions,
     pub(crate) misfits: Vec<Misfit>,
+    /// In a run, each misfit's row and its position in the text.
+    pub(crate) places: Vec<(usize, usize)>,
 }
 
-impl Findings<'_> {
+impl<'a> Findings<'a> {
+    pub(crate) fn new(options: &'a ReadOptions) -> Self {
+        Self { options, misfits: Vec::new(), places: Vec::new() }
+    }
+
+    /// Says which token of a run the latest misfits are about.
+    pub(crate) fn place(&mut self, row: usize, token: Token) {
+        self.places.resize(self.misfits.len(), (row, token.range().start));
+    }
+
+    /// Whether a field that no column takes can be a misfit.
+    pub(super) fn minds_unexpected(&self) -> bool {
+        self.options.rescued_column.is_some() || self.options.profile == Profile::Load
+    }
+
     /// Runs `fill`, and puts `step` in front of the path of each misfit that it finds.
     pub(crate) fn within(&mut self, step: impl Fn() -> String, fill: impl FnOnce(&mut Self)) {
         let before = self.misfits.len();

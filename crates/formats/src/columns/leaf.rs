@@ -11,6 +11,7 @@ use arrow::array::{
     StringBuilder,
 };
 use arrow::compute::cast;
+use arrow::datatypes::{Date32Type, Int32Type};
 use arrow::error::ArrowError;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -42,13 +43,13 @@ pub(super) enum Spelling {
 }
 
 pub(crate) struct Leaf {
-    data_type: DataType,
-    values: LeafBuilder,
+    pub(super) data_type: DataType,
+    pub(super) values: LeafBuilder,
     /// What the JSON strings of this column, or of the others, have shown.
     pub(super) date_order: Option<DateOrder>,
 }
 
-enum LeafBuilder {
+pub(super) enum LeafBuilder {
     Null(NullBuilder),
     Boolean(BooleanBuilder),
     /// Integers, days and microseconds.
@@ -95,6 +96,18 @@ impl Leaf {
         }
     }
 
+    pub(super) fn push_nulls(&mut self, count: usize) {
+        match &mut self.values {
+            LeafBuilder::Null(values) => values.append_nulls(count),
+            LeafBuilder::Boolean(values) => values.append_nulls(count),
+            LeafBuilder::Whole(values) => values.append_nulls(count),
+            LeafBuilder::Real(values) => values.append_nulls(count),
+            LeafBuilder::Decimal(values) => values.append_nulls(count),
+            LeafBuilder::Text(values) => values.append_nulls(count),
+            LeafBuilder::Binary(values) => values.append_nulls(count),
+        }
+    }
+
     /// Appends nothing if it fails.
     pub(super) fn try_push(&mut self, text: &str, spelling: Spelling, options: &ReadOptions) -> Result<(), Fault> {
         let conversion = Conversion { data_type: &self.data_type, spelling, date_order: self.date_order, options };
@@ -117,6 +130,13 @@ impl Leaf {
         Ok(match &mut self.values {
             LeafBuilder::Null(values) => Arc::new(std::mem::replace(values, NullBuilder::new()).finish()),
             LeafBuilder::Boolean(values) => Arc::new(values.finish()),
+            // Each value was checked as it came.
+            LeafBuilder::Whole(values) if self.data_type == DataType::Integer => {
+                Arc::new(values.finish().unary::<_, Int32Type>(|value| value as i32))
+            }
+            LeafBuilder::Whole(values) if self.data_type == DataType::Date => {
+                Arc::new(values.finish().unary::<_, Date32Type>(|days| days as i32))
+            }
             LeafBuilder::Whole(values) => cast(&values.finish(), &to_arrow_type(&self.data_type))?,
             LeafBuilder::Real(values) => cast(&values.finish(), &to_arrow_type(&self.data_type))?,
             LeafBuilder::Decimal(values) => Arc::new(values.finish()),

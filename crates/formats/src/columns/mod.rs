@@ -2,6 +2,7 @@
 
 mod findings;
 mod leaf;
+mod plain;
 
 use std::collections::HashSet;
 use std::mem::replace;
@@ -17,7 +18,9 @@ use siltstone_rules::{DataType, Result, StructType};
 pub(crate) use findings::{Fault, Findings, Misfit};
 
 use self::leaf::{Leaf, Spelling};
-use crate::json::{Kind, Tape, Value};
+use crate::json::{JsonRun, Kind, Tape, Value};
+use crate::options::ReadOptions;
+use crate::run::{Form, Token};
 use crate::shape::{NameIndex, Shape};
 use crate::values::Notation;
 use crate::values::time::DateOrders;
@@ -60,6 +63,33 @@ impl Members {
         for (column, is_filled) in self.columns.iter_mut().zip(&mut self.is_filled) {
             if !replace(is_filled, false) {
                 column.push_null();
+            }
+        }
+    }
+
+    /// The same for a run of objects, one key at a time.
+    pub(crate) fn push_objects(&mut self, objects: &JsonRun<'_>, findings: &mut Findings<'_>) {
+        let (mut spare, mut guess, options) = (Tape::default(), 0, findings.options);
+        for (key, name) in objects.names.iter().enumerate() {
+            let mut tokens = objects.run.column(key);
+            if let Some(at) = self.names.find(name, guess) {
+                (guess, self.is_filled[at]) = (at + 1, true);
+                let column = &mut self.columns[at];
+                while let Some((row, token)) = column.push_plain(objects.text, &mut tokens, Notation::PLAIN, options) {
+                    let value = objects.value(token, &mut spare);
+                    findings.within(|| name.clone(), |findings| column.push_value(value, findings));
+                    findings.place(row, token);
+                }
+            } else if findings.minds_unexpected() {
+                for (row, token) in tokens.filter(|(_, token)| !token.is_null()) {
+                    findings.note_unexpected(name, objects.value(token, &mut spare));
+                    findings.place(row, token);
+                }
+            }
+        }
+        for (column, is_filled) in self.columns.iter_mut().zip(&mut self.is_filled) {
+            if !replace(is_filled, false) {
+                column.push_nulls(objects.run.records.len());
             }
         }
     }
@@ -113,18 +143,47 @@ impl Column {
         }
     }
 
+    pub(crate) fn push_nulls(&mut self, count: usize) {
+        match self {
+            Self::Leaf(leaf) => leaf.push_nulls(count),
+            Self::Nested(nested) => (0..count).for_each(|_| nested.push_null()),
+        }
+    }
+
+    /// Appends tokens of `text` up to the first that needs the general rules, and returns that one with its row.
+    pub(crate) fn push_plain(
+        &mut self,
+        text: &str,
+        tokens: &mut impl Iterator<Item = (usize, Token)>,
+        notation: Notation,
+        options: &ReadOptions,
+    ) -> Option<(usize, Token)> {
+        match self {
+            Self::Leaf(leaf) => leaf.push_plain(text, tokens, notation, options),
+            Self::Nested(_) => tokens.next(),
+        }
+    }
+
     /// Takes a CSV field. A nested value is JSON.
     pub(crate) fn push_cell(&mut self, text: &str, notation: Notation, findings: &mut Findings<'_>) {
         if text.trim().is_empty() && !matches!(self, Self::Leaf(leaf) if leaf.can_be_empty()) {
             return self.push_null();
         }
-        if let Err(fault) = self.try_push_text(text, notation, findings) {
+        let mut whole = std::iter::once((0, Token::new(Form::Cell, 0, text.len())));
+        if self.push_plain(text, &mut whole, notation, findings.options).is_some()
+            && let Err(fault) = self.try_push_text(text, notation, findings)
+        {
             findings.note_text("", text, fault);
             self.push_null();
         }
     }
 
     fn push_value(&mut self, value: Value<'_>, findings: &mut Findings<'_>) {
+        if let Some((text, token)) = value.token()
+            && self.push_plain(text, &mut std::iter::once((0, token)), Notation::PLAIN, findings.options).is_none()
+        {
+            return;
+        }
         let outcome = match (&mut *self, value.kind()) {
             (_, Kind::Null) => return self.push_null(),
             (Self::Leaf(leaf), kind) => leaf.try_push(&value.text(), Spelling::Json(kind), findings.options),

@@ -97,7 +97,7 @@ impl Dialect {
         }
     }
 
-    fn skip_padding(&self, bytes: &[u8], mut at: usize) -> usize {
+    pub(super) fn skip_padding(&self, bytes: &[u8], mut at: usize) -> usize {
         while matches!(bytes.get(at), Some(b' ' | b'\t')) && !self.separates(bytes, at) {
             at += 1;
         }
@@ -139,12 +139,13 @@ impl Dialect {
         self.bare_field(bytes, open, end)
     }
 
-    fn is_escape(&self, byte: u8, next: Option<u8>) -> bool {
+    #[inline]
+    pub(super) fn is_escape(&self, byte: u8, next: Option<u8>) -> bool {
         let byte = Some(byte);
         (byte == self.quote && next == self.quote) || (byte == self.escape && (next == self.quote || next == byte))
     }
 
-    fn unescape(&self, content: &str) -> String {
+    pub(super) fn unescape(&self, content: &str) -> String {
         let mut text = String::with_capacity(content.len());
         let mut characters = content.chars();
         while let Some(character) = characters.next() {

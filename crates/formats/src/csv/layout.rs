@@ -11,6 +11,7 @@ use super::fields::{Dialect, Field};
 use super::{CsvRecord, CsvRecords};
 use crate::errors::{self, BadRecord, excerpt};
 use crate::options::{Profile, ReadOptions};
+use crate::run::{Form, Token};
 use crate::text::TextWindow;
 use crate::values::Notation;
 
@@ -86,6 +87,22 @@ impl CsvLayout {
             ("", _) => (field.quoted && !self.quoted_empty_is_null).then_some(field.text),
             (text, _) => (!is_null(text)).then_some(field.text),
         }
+    }
+
+    /// The same for a token of a run.
+    pub(super) fn value_at<'a>(&self, text: &'a str, token: Token, options: &'a ReadOptions) -> Option<Cow<'a, str>> {
+        let content = &text[token.range()];
+        match token.form {
+            Form::Cell => Some(content.into()),
+            Form::Quoted => self.value(Field { text: self.dialect.unescape(content).into(), quoted: true }, options),
+            _ => None,
+        }
+    }
+
+    /// Many programs write tabs and pipes without any quoting.
+    pub(super) fn may_lack_quoting(&self, options: &ReadOptions) -> bool {
+        let is_open = options.profile == Profile::Load && options.csv.quote.is_none();
+        is_open && ["\t", "|"].contains(&self.dialect.separator.as_str())
     }
 
     /// Whether a record is an empty line, or nothing but separators, as a spreadsheet saves an empty row.

@@ -4,9 +4,13 @@ mod detect;
 mod evidence;
 mod fields;
 mod layout;
+mod placement;
 mod records;
+mod runs;
 mod survey;
+mod tally;
 
 pub(crate) use layout::{CsvLayout, unnamed};
+pub(crate) use placement::Placement;
 pub(crate) use records::{CsvRecord, CsvRecords};
 pub(crate) use survey::survey;

@@ -3,7 +3,11 @@
 use siltstone_rules::{Error, Result};
 
 use super::fields::{Dialect, Field, Flaw, Span};
-use crate::text::TextWindow;
+use super::runs::RunSplitter;
+use crate::ahead::{Carry, Records};
+use crate::options::ReadOptions;
+use crate::run::Run;
+use crate::text::{Boundary, TextWindow, first_line};
 
 pub(crate) struct CsvRecord<'a> {
     pub(crate) line: u64,
@@ -27,15 +31,30 @@ pub(crate) struct CsvRecords {
     spans: Vec<Span>,
     /// The length of the record that was handed out last and of its line break, which the window still holds.
     lent: usize,
-    /// The line on which a record of several lines showed a flaw. A quote that leaves an earlier line ends there too.
-    flawed_line: u64,
+    /// Its furthest line is where a record of several lines showed a flaw. A quote that leaves an earlier line ends there too.
+    carry: Carry,
+    run: Run,
 }
 
 impl CsvRecords {
     /// Starts at `first_line`, whatever stands above it.
     pub(crate) fn new(mut window: TextWindow, dialect: Dialect, first_line: u64) -> Result<Self> {
         window.skip_to_line(first_line)?;
-        Ok(Self { window, dialect, spans: Vec::new(), lent: 0, flawed_line: 0 })
+        Ok(Self::over(window, dialect))
+    }
+
+    fn over(window: TextWindow, dialect: Dialect) -> Self {
+        Self { window, dialect, spans: Vec::new(), lent: 0, carry: Carry::default(), run: Run::default() }
+    }
+
+    /// The regular records of `width` fields that come next, if there are any, and their text.
+    pub(crate) fn next_run(&mut self, width: usize, most_rows: usize, options: &ReadOptions) -> Option<(&str, &Run)> {
+        let line = self.between_records().line();
+        let splitter = RunSplitter::new(self.window.rest(), &self.dialect, options.csv.null_value.as_deref())?;
+        self.run.restart(width);
+        let length = splitter.split(&mut self.run, line, most_rows, self.window.max_record_bytes());
+        let next_line = self.run.records.last()?.line + 1;
+        Some((self.window.consume_to_line(length, next_line), &self.run))
     }
 
     /// Makes the record that was handed out last the next one again.
@@ -45,17 +64,19 @@ impl CsvRecords {
 
     pub(crate) fn next(&mut self) -> Result<Option<CsvRecord<'_>>> {
         let (length, flaw) = loop {
-            self.window.consume(std::mem::take(&mut self.lent));
+            if self.between_records().is_at_end_of_piece() {
+                return Ok(None);
+            }
             let rest = self.window.rest();
             let is_comment = self.dialect.comment.is_some_and(|mark| rest.starts_with(mark));
             let (end, flaw) = if is_comment {
                 (first_line(rest), None)
             } else {
-                let reach = if self.window.line() < self.flawed_line { first_line(rest) } else { rest.len() };
+                let reach = if self.window.line() < self.carry.furthest_line { first_line(rest) } else { rest.len() };
                 let split = self.dialect.split(&rest[..reach], &mut self.spans);
                 (split.end, split.flaw)
             };
-            if end + 1 >= rest.len() && !self.window.is_complete() {
+            if matches!(&rest[end..], "" | "\r") && !self.window.is_complete() {
                 self.window.extend()?;
                 continue;
             }
@@ -65,7 +86,7 @@ impl CsvRecords {
             // A stray quote must not take the lines below it along.
             let length = if flaw.is_some() { first_line(rest) } else { end };
             if length < end {
-                self.flawed_line = self.window.line_at(end);
+                self.carry.furthest_line = self.window.line_at(end);
                 self.dialect.split(&rest[..length], &mut self.spans);
             }
             self.lent = rest.len().min(length + if rest[length..].starts_with("\r\n") { 2 } else { 1 });
@@ -99,6 +120,21 @@ impl CsvRecords {
     }
 }
 
-fn first_line(text: &str) -> usize {
-    text.find(['\n', '\r']).unwrap_or(text.len())
+impl Records for CsvRecords {
+    fn between_records(&mut self) -> &mut TextWindow {
+        self.window.consume(std::mem::take(&mut self.lent));
+        &mut self.window
+    }
+
+    fn boundary(&self) -> Boundary {
+        self.dialect.quote.filter(|_| self.dialect.multi_line).map_or(Boundary::Line, Boundary::LineOutsideQuotes)
+    }
+
+    fn carry(&mut self) -> &mut Carry {
+        &mut self.carry
+    }
+
+    fn fork(&self, window: TextWindow) -> Self {
+        Self::over(window, self.dialect.clone())
+    }
 }

@@ -2,67 +2,29 @@
 
 use siltstone_rules::{Result, StructType};
 
-use super::evidence::{Evidence, Proofs};
-use super::{CsvLayout, CsvRecord, unnamed};
-use crate::errors::{self, BadRecord, excerpt};
-use crate::options::{BadRecords, Profile, ReadOptions};
+use super::evidence::Proofs;
+use super::tally::Tally;
+use super::{CsvLayout, CsvRecords, unnamed};
+use crate::Input;
+use crate::ahead::{Ahead, Sharing};
+use crate::errors::excerpt;
+use crate::options::{Profile, ReadOptions};
 use crate::shape::Fields;
 use crate::text::TextWindow;
-use crate::{Input, rows};
 
 pub(crate) fn survey(
     input: &dyn Input,
     options: &ReadOptions,
     table: Option<&StructType>,
+    sharing: Sharing,
 ) -> Result<(Fields, CsvLayout)> {
     let (file, is_load) = (input.name(), options.profile == Profile::Load);
-    let (mut layout, mut records) = CsvLayout::read(TextWindow::open(input, options)?, options, table)?;
-    let (separator, width) = (layout.dialect.separator.clone(), layout.required_width);
-    // Many programs write tabs and pipes without any quoting.
-    let may_lack_quoting = is_load && options.csv.quote.is_none() && ["\t", "|"].contains(&separator.as_str());
-    let (mut columns, mut blank_rows, mut has_flaws) = (vec![Evidence::default(); layout.names.len()], 0, false);
-    while (is_load || options.infers_types)
-        && let Some(record) = records.next()?
-    {
-        if layout.is_blank(&record, options) {
-            blank_rows += 1;
-            continue;
-        }
-        if may_lack_quoting && record.problem.is_some() && !std::mem::replace(&mut has_flaws, true) {
-            let mut unquoted = layout.clone();
-            unquoted.dialect.quote = None;
-            if is_unquoted(&unquoted, input, options)? {
-                (columns, blank_rows) = (vec![Evidence::default(); columns.len()], 0);
-                (records, layout) = (unquoted.rows(TextWindow::open(input, options)?)?, unquoted);
-                continue;
-            }
-        }
-        if may_lack_quoting && could_be_rows(&record, &separator, width) {
-            return Err(errors::ambiguous(
-                format!(
-                    "{file}, line {}: a quote could be plain text, or make one value of the next rows",
-                    record.line
-                ),
-                "set the source option quote= (nothing) if quotes are plain characters, or quote=\" if they enclose values",
-            ));
-        }
-        match CsvLayout::problem(&record, width).filter(|_| is_load) {
-            Some(problem) if options.bad_records == BadRecords::Fail => {
-                return Err(rows::refusal(&BadRecord::unparsed(file, record.line, &problem, record.text), options));
-            }
-            Some(_) => continue,
-            // A record that is too long may have its values in the wrong columns.
-            None if is_load && record.fields().skip(columns.len()).any(|field| !field.text.trim().is_empty()) => {
-                continue;
-            }
-            None => {}
-        }
-        for (column, field) in columns.iter_mut().zip(record.fields()) {
-            if let Some(text) = layout.value(field, options) {
-                column.observe(&text, record.line, options);
-            }
-        }
-    }
+    let (mut layout, records) = CsvLayout::read(TextWindow::open(input, options)?, options, table)?;
+    let Tally { columns, blank_rows } = match is_load || options.infers_types {
+        true => tally(input, records, &mut layout, options, sharing)?,
+        false => Tally::new(&layout),
+    };
+    let separator = layout.dialect.separator.clone();
     if blank_rows > 0 {
         let advice = "the source option skipBlankRows=false keeps them as NULLs";
         options.warnings.warn(format!("{file}: {blank_rows} blank row(s) are skipped; {advice}"));
@@ -87,10 +49,35 @@ pub(crate) fn survey(
     Ok((fields, layout))
 }
 
-/// Whether a record of several lines starts with a whole row and holds another, if quotes mean nothing.
-fn could_be_rows(record: &CsvRecord<'_>, separator: &str, width: usize) -> bool {
-    let mut are_rows = record.text.split(['\r', '\n']).map(|line| line.split(separator).count() >= width);
-    record.text.contains('"') && are_rows.next() == Some(true) && are_rows.any(|is_row| is_row)
+/// Goes through all records. If the file turns out to have no quoting, it changes the layout and starts again.
+fn tally(
+    input: &dyn Input,
+    mut records: CsvRecords,
+    layout: &mut CsvLayout,
+    options: &ReadOptions,
+    sharing: Sharing,
+) -> Result<Tally> {
+    let (file, own_layout, own_options) = (input.name().to_owned(), layout.clone(), options.clone());
+    let of_piece = move |piece: &mut CsvRecords| Tally::of_piece(piece, &file, &own_layout, &own_options);
+    let (mut all, mut ahead) = (Tally::new(layout), Ahead::new(sharing, of_piece));
+    let mut is_in_doubt = layout.may_lack_quoting(options);
+    loop {
+        if let Some(piece) = ahead.take(&mut records, |_| true) {
+            all.merge(piece);
+        } else if !all.observe_run(&mut records, layout, options) {
+            let Some(record) = records.next()? else { return Ok(all) };
+            if record.problem.is_some() && !layout.is_blank(&record, options) && std::mem::take(&mut is_in_doubt) {
+                let mut unquoted = layout.clone();
+                unquoted.dialect.quote = None;
+                if is_unquoted(&unquoted, input, options)? {
+                    *layout = unquoted;
+                    let records = layout.rows(TextWindow::open(input, options)?)?;
+                    return tally(input, records, layout, options, sharing);
+                }
+            }
+            all.observe(&record, input.name(), layout, options)?;
+        }
+    }
 }
 
 /// Whether every line is a row under a layout without quoting, and none looks as if it had some.

@@ -2,9 +2,12 @@
 
 use siltstone_rules::Result;
 
+use super::runs::{Keys, RunLimits};
 use super::tape::CUT_SHORT;
-use super::{Kind, Tape, Value};
-use crate::text::TextWindow;
+use super::{JsonRun, Kind, Tape, Value};
+use crate::ahead::{Carry, Records};
+use crate::run::Run;
+use crate::text::{Boundary, TextWindow, first_line, has_line_break};
 use crate::{BadRecord, Profile, ReadOptions, errors};
 
 const NO_OBJECT: &str = "a record must be a JSON object";
@@ -24,37 +27,39 @@ pub(crate) struct JsonRecords {
     tape: Tape,
     /// The length of the record that was handed out last, which the window still holds.
     lent: usize,
-    /// The line on which the array opened whose items are being read.
-    array_line: Option<u64>,
     /// Spark takes each line by itself unless it is told `multiLine`.
     line_by_line: bool,
     profile: Profile,
-    /// Whether some record has spanned lines, so that the next line may not start a new one.
-    spans_lines: bool,
-    /// The furthest line that a parse has reached, and how many have since started above it and left their line.
-    furthest_line: u64,
-    rereads: u32,
+    carry: Carry,
+    keys: Keys,
+    run: Run,
 }
 
 impl JsonRecords {
     pub(crate) fn new(window: TextWindow, options: &ReadOptions) -> Self {
-        Self {
-            window,
-            tape: Tape::default(),
-            lent: 0,
-            array_line: None,
-            line_by_line: !options.multi_line,
-            profile: options.profile,
-            spans_lines: false,
-            furthest_line: 0,
-            rereads: 0,
+        Self::over(window, !options.multi_line, options.profile)
+    }
+
+    fn over(window: TextWindow, line_by_line: bool, profile: Profile) -> Self {
+        let (tape, carry, keys, run) = Default::default();
+        Self { window, tape, lent: 0, line_by_line, profile, carry, keys, run }
+    }
+
+    /// The regular records that come next, if there are any. Only [`Self::next`] takes a record with a new key.
+    pub(crate) fn next_run(&mut self, most_rows: usize) -> Option<JsonRun<'_>> {
+        let line = self.between_records().line();
+        if line < self.carry.furthest_line {
+            return None;
         }
+        let limits = RunLimits { rows: most_rows, record_bytes: self.window.max_record_bytes() };
+        let (length, line) = self.keys.split(self.window.rest(), line, limits, (&mut self.run, &mut self.tape));
+        let text = self.window.consume_to_line(length, line);
+        (length > 0).then_some(JsonRun { text, run: &self.run, names: &self.keys.names, tape: &self.tape })
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<JsonRecord<'_>>> {
-        self.window.consume(std::mem::take(&mut self.lent));
         if !self.seek_record()? {
-            return match self.array_line {
+            return match self.carry.array_line.filter(|_| self.window.is_complete()) {
                 Some(line) => Err(self.fatal(line, "the array that opens here is never closed", "[")),
                 None => Ok(None),
             };
@@ -67,24 +72,24 @@ impl JsonRecords {
             None if self.tape.root(text).kind() == Kind::Object => Ok(self.tape.root(text)),
             None => Err(NO_OBJECT.to_owned()),
         };
+        if let Ok(object) = &object {
+            self.keys.learn(*object);
+        }
         Ok(Some(JsonRecord { line: self.window.line(), text, object }))
     }
 
     /// Passes what lies between records. Returns whether one follows.
     fn seek_record(&mut self) -> Result<bool> {
         loop {
-            let rest = self.window.rest();
-            let gap = rest.len() - rest.trim_start_matches([' ', '\t', '\r', '\n', '\u{feff}']).len();
-            self.window.consume(gap);
-            match self.window.rest().as_bytes().first().copied() {
-                None if self.window.is_complete() => return Ok(false),
+            let next = self.between_records().rest().bytes().next();
+            match next {
+                None if self.window.is_complete() || self.window.is_at_end_of_piece() => return Ok(false),
                 None => self.window.extend()?,
-                Some(b',') => self.window.consume(1),
-                Some(b'[') if self.array_line.is_none() && self.opens_array_of_records()? => {
-                    self.array_line = Some(self.window.line());
+                Some(b'[') if self.carry.array_line.is_none() && self.opens_array_of_records()? => {
+                    self.carry.array_line = Some(self.window.line());
                     self.window.consume(1);
                 }
-                Some(b']') if self.array_line.take().is_some() => self.window.consume(1),
+                Some(b']') if self.carry.array_line.take().is_some() => self.window.consume(1),
                 Some(_) => return Ok(true),
             }
         }
@@ -106,9 +111,9 @@ impl JsonRecords {
 
     /// Sets `lent` to the next record's length, and returns what is wrong with its syntax.
     fn parse_record(&mut self) -> Result<Option<String>> {
-        if self.window.line() >= self.furthest_line {
-            self.rereads = 0;
-        } else if self.rereads >= MOST_REREADS && self.is_open_at_line_end() {
+        if self.window.line() >= self.carry.furthest_line {
+            self.carry.rereads = 0;
+        } else if self.carry.rereads >= MOST_REREADS && self.is_open_at_line_end() {
             self.lent = self.line_end()?;
             return match self.line_by_line {
                 true => Ok(Some(LEAVES_LINE.to_owned())),
@@ -119,23 +124,24 @@ impl JsonRecords {
             let rest = self.window.rest();
             let outcome = self.tape.parse(rest);
             let reach = outcome.as_ref().map_or_else(|error| error.offset, |end| *end);
-            let passed = &rest.as_bytes()[..reach];
-            let leaves_line = passed.contains(&b'\n') || passed.contains(&b'\r');
+            let leaves_line = has_line_break(&rest.as_bytes()[..reach]);
+            // A line by itself is judged once the window shows something of the next one.
+            let is_judged = || self.line_by_line && first_line(rest) + 2 < rest.len();
+            if reach == rest.len() && !self.window.is_complete() && !is_judged() {
+                self.window.extend()?;
+                continue;
+            }
             if leaves_line {
-                self.rereads += u32::from(self.window.line() < self.furthest_line);
-                self.furthest_line = self.furthest_line.max(self.window.line_at(reach));
+                self.carry.rereads += u32::from(self.window.line() < self.carry.furthest_line);
+                self.carry.furthest_line = self.carry.furthest_line.max(self.window.line_at(reach));
             }
             if self.line_by_line && leaves_line {
                 self.lent = self.line_end()?;
                 return Ok(Some(LEAVES_LINE.to_owned()));
             }
-            if reach == rest.len() && !self.window.is_complete() {
-                self.window.extend()?;
-                continue;
-            }
             return match outcome {
-                Ok(end) if rest.starts_with('{') || self.array_line.is_some() => {
-                    self.spans_lines |= leaves_line;
+                Ok(end) if rest.starts_with('{') || self.carry.array_line.is_some() => {
+                    self.carry.spans_lines |= leaves_line;
                     self.lent = end;
                     Ok(None)
                 }
@@ -165,7 +171,8 @@ impl JsonRecords {
         self.lent = self.line_end()?;
         let rest = self.window.rest();
         let continues = rest[self.lent..].trim_start_matches(['\r', '\n']).starts_with([' ', '\t', '"', '}']);
-        let is_laid_out = self.spans_lines || self.array_line.is_some() || (offset > self.lent && continues);
+        let is_laid_out =
+            self.carry.spans_lines || self.carry.array_line.is_some() || (offset > self.lent && continues);
         if rest.as_bytes().get(offset) == Some(&b'\'') && self.profile == Profile::Spark {
             // Spark reads these, so NULL in their place would be a wrong result.
             return Err(self
@@ -182,7 +189,7 @@ impl JsonRecords {
 
     fn line_end(&mut self) -> Result<usize> {
         loop {
-            match self.window.rest().find(['\n', '\r']) {
+            match memchr::memchr2(b'\n', b'\r', self.window.rest().as_bytes()) {
                 Some(end) => return Ok(end),
                 None if self.window.is_complete() => return Ok(self.window.rest().len()),
                 None => self.window.extend()?,
@@ -192,5 +199,27 @@ impl JsonRecords {
 
     fn fatal(&self, line: u64, problem: &str, text: &str) -> siltstone_rules::Error {
         errors::unrecoverable(&BadRecord::unparsed(self.window.name(), line, problem, text))
+    }
+}
+
+impl Records for JsonRecords {
+    /// It also passes the blanks and commas after the record.
+    fn between_records(&mut self) -> &mut TextWindow {
+        let (rest, lent) = (self.window.rest(), std::mem::take(&mut self.lent));
+        let passed = rest.len() - rest[lent..].trim_start_matches([' ', '\t', '\r', '\n', '\u{feff}', ',']).len();
+        self.window.consume(passed);
+        &mut self.window
+    }
+
+    fn boundary(&self) -> Boundary {
+        if self.line_by_line { Boundary::Line } else { Boundary::Object }
+    }
+
+    fn carry(&mut self) -> &mut Carry {
+        &mut self.carry
+    }
+
+    fn fork(&self, window: TextWindow) -> Self {
+        Self::over(window, self.line_by_line, self.profile)
     }
 }

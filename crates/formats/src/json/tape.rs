@@ -1,15 +1,15 @@
 //! One JSON value as a flat list of positions in its text, so that every number stays as it was written.
 //!
-//! `serde_json` does the parsing, one level at a time.
+//! Well-formed text is scanned in one pass. Any other goes to `serde_json`, one level at a time, which says what is wrong.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserializer as _;
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::output::push_json_string;
+use super::{Value, scan};
+use crate::run::{Form, Token};
 use crate::values::number::non_finite;
 
 /// The deepest nesting of objects and arrays that is read.
@@ -26,14 +26,14 @@ pub enum Kind {
     Object,
 }
 
-struct Node {
-    kind: Kind,
-    start: usize,
-    end: usize,
+pub(super) struct Node {
+    pub(super) kind: Kind,
+    pub(super) start: usize,
+    pub(super) end: usize,
     /// The node after this one's last descendant.
-    next: usize,
+    pub(super) next: usize,
     /// The content of a string that has escapes.
-    unescaped: Option<Box<str>>,
+    pub(super) unescaped: Option<Box<str>>,
 }
 
 /// Why the text at `offset` is not JSON. An offset at the end of the text means that more text may mend it.
@@ -79,6 +79,12 @@ impl Tape {
 
     /// Parses the value at the start of `text`, and returns where it ends.
     pub(crate) fn parse(&mut self, text: &str) -> Result<usize, SyntaxError> {
+        self.clear();
+        if text.starts_with(['{', '['])
+            && let Some(end) = self.push_well_formed(text, 0, 0)
+        {
+            return Ok(end);
+        }
         let mut outcome = self.parse_as(text, text);
         // Python and Spark write NaN and Infinity bare. `serde_json` is shown numbers of the same length in their place.
         let is_word = |at: &usize| text.get(*at..).is_some_and(|rest| rest.starts_with(['N', 'I']));
@@ -99,7 +105,86 @@ impl Tape {
 
     /// The value of the last successful [`Self::parse`], which was given `text`.
     pub(crate) fn root<'a>(&'a self, text: &'a str) -> Value<'a> {
-        Value { nodes: &self.nodes, text, index: 0 }
+        self.value(text, 0)
+    }
+
+    pub(super) fn value<'a>(&'a self, text: &'a str, index: usize) -> Value<'a> {
+        Value { nodes: &self.nodes, text, index }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.nodes.clear();
+    }
+
+    /// The value of a scalar's token.
+    pub(super) fn of_token<'a>(&'a mut self, text: &'a str, token: Token) -> Value<'a> {
+        self.clear();
+        self.push_token(token);
+        self.root(text)
+    }
+
+    /// Appends the value of a record's field, if it is well-formed. Returns its number, and where it ends.
+    pub(super) fn push_field(&mut self, text: &str, start: usize) -> Option<(usize, usize)> {
+        let index = self.nodes.len();
+        Some((index, self.push_well_formed(text, start, 1)?))
+    }
+
+    #[inline]
+    fn push_token(&mut self, token: Token) {
+        let (kind, quote) = match token.form {
+            Form::String => (Kind::String, 1),
+            Form::Number => (Kind::Number, 0),
+            Form::Boolean => (Kind::Boolean, 0),
+            _ => (Kind::Null, 0),
+        };
+        let (start, end) = (token.range().start - quote, token.range().end + quote);
+        self.nodes.push(Node { kind, start, end, next: self.nodes.len() + 1, unescaped: None });
+    }
+
+    /// Returns where the value ends.
+    #[inline(always)]
+    fn push_well_formed(&mut self, text: &str, start: usize, depth: usize) -> Option<usize> {
+        let Some((token, end)) = scan::scalar(text.as_bytes(), start) else {
+            return self.push_compound(text, start, depth);
+        };
+        u32::try_from(end).ok()?;
+        self.push_token(token);
+        Some(end)
+    }
+
+    /// An object, an array or a string with escapes.
+    fn push_compound(&mut self, text: &str, start: usize, depth: usize) -> Option<usize> {
+        let (bytes, index) = (text.as_bytes(), self.nodes.len());
+        let (kind, close) = match *bytes.get(start)? {
+            b'"' => {
+                let end = scan::string_end(bytes, start + 1)? + 1;
+                let unescaped = Some(serde_json::from_str::<Box<str>>(&text[start..end]).ok()?);
+                self.nodes.push(Node { kind: Kind::String, start, end, next: index + 1, unescaped });
+                return Some(end);
+            }
+            _ if depth >= self.strict_depth.unwrap_or(MAX_DEPTH) => return None,
+            b'{' => (Kind::Object, b'}'),
+            b'[' => (Kind::Array, b']'),
+            _ => return None,
+        };
+        self.nodes.push(Node { kind, start, end: start, next: index, unescaped: None });
+        let mut at = scan::skip_blanks(bytes, start + 1);
+        let mut has_item = *bytes.get(at)? != close;
+        while has_item {
+            if kind == Kind::Object {
+                bytes.get(at).filter(|first| **first == b'"')?;
+                at = scan::skip_blanks(bytes, self.push_well_formed(text, at, depth + 1)?);
+                bytes.get(at).filter(|colon| **colon == b':')?;
+                at = scan::skip_blanks(bytes, at + 1);
+            }
+            at = scan::skip_blanks(bytes, self.push_well_formed(text, at, depth + 1)?);
+            has_item = *bytes.get(at).filter(|next| **next == b',' || **next == close)? == b',';
+            if has_item {
+                at = scan::skip_blanks(bytes, at + 1);
+            }
+        }
+        (self.nodes[index].end, self.nodes[index].next) = (at + 1, self.nodes.len());
+        Some(at + 1)
     }
 
     /// The value that is all of `text`, if there is one.
@@ -192,93 +277,5 @@ impl<'de> Visitor<'de> for Level<'_> {
             end = Some(self.push::<A::Error>(item)?);
         }
         Ok(end)
-    }
-}
-
-/// A parsed value, borrowed from its tape and its text.
-#[derive(Clone, Copy)]
-pub struct Value<'a> {
-    nodes: &'a [Node],
-    text: &'a str,
-    index: usize,
-}
-
-impl<'a> Value<'a> {
-    pub fn kind(self) -> Kind {
-        self.nodes[self.index].kind
-    }
-
-    /// The value as it was written.
-    pub fn raw(self) -> &'a str {
-        let node = &self.nodes[self.index];
-        &self.text[node.start..node.end]
-    }
-
-    /// A string's content, a number as it was written, or compact JSON.
-    pub fn text(self) -> Cow<'a, str> {
-        let (node, raw) = (&self.nodes[self.index], self.raw());
-        match node.kind {
-            Kind::String => Cow::Borrowed(node.unescaped.as_deref().unwrap_or(&raw[1..raw.len() - 1])),
-            Kind::Array | Kind::Object => Cow::Owned(self.to_json()),
-            _ => Cow::Borrowed(raw),
-        }
-    }
-
-    /// Whether a string in it has a `\u` escape for half a character, and so has no text.
-    pub fn has_broken_escape(self) -> bool {
-        let mut strings =
-            self.nodes[self.index..self.nodes[self.index].next].iter().filter(|node| node.kind == Kind::String);
-        strings.any(|node| node.unescaped.is_none() && self.text[node.start..node.end].contains('\\'))
-    }
-
-    /// Whether there is nothing in it but `null`, `[]` and `{}`.
-    pub(crate) fn is_vacant(self) -> bool {
-        match self.kind() {
-            Kind::Null => true,
-            Kind::Array => self.items().all(Self::is_vacant),
-            Kind::Object => self.fields().all(|(_, value)| value.is_vacant()),
-            _ => false,
-        }
-    }
-
-    /// Compact JSON that any parser reads.
-    pub(crate) fn to_json(self) -> String {
-        let mut json = String::new();
-        self.push_json(&mut json);
-        json
-    }
-
-    fn push_json(self, out: &mut String) {
-        match self.kind() {
-            Kind::Number if self.raw().ends_with(['N', 'y']) => push_json_string(self.raw(), out),
-            Kind::Null | Kind::Boolean | Kind::Number => out.push_str(self.raw()),
-            Kind::String => push_json_string(&self.text(), out),
-            Kind::Array | Kind::Object => {
-                let is_object = self.kind() == Kind::Object;
-                out.push(if is_object { '{' } else { '[' });
-                for (position, item) in self.items().enumerate() {
-                    if position > 0 {
-                        out.push(if is_object && position % 2 == 1 { ':' } else { ',' });
-                    }
-                    item.push_json(out);
-                }
-                out.push(if is_object { '}' } else { ']' });
-            }
-        }
-    }
-
-    /// An array's items; an object's keys and values in turn.
-    pub fn items(self) -> impl Iterator<Item = Value<'a>> {
-        let (mut index, end) = (self.index + 1, self.nodes[self.index].next);
-        std::iter::from_fn(move || {
-            let item = (index < end).then_some(Value { index, ..self })?;
-            index = self.nodes[index].next;
-            Some(item)
-        })
-    }
-
-    pub fn fields(self) -> impl Iterator<Item = (Cow<'a, str>, Value<'a>)> {
-        let mut items = self.items();
-        std::iter::from_fn(move || Some((items.next()?.text(), items.next()?)))
     }
 }

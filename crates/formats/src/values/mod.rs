@@ -1,6 +1,7 @@
 //! How numbers, dates and times are spelt in text, and which of the spellings can be read in two ways.
 
 pub(crate) mod number;
+pub(crate) mod plain;
 pub(crate) mod time;
 
 /// What is known about the way that one column of one file spells its values.

@@ -133,12 +133,16 @@ impl<'a> Number<'a> {
     }
 
     /// Whether the nearest FLOAT or DOUBLE prints every digit of the number again.
-    pub(crate) fn survives<F: FromStr + LowerExp>(self) -> bool {
+    pub(crate) fn survives<F: FromStr + LowerExp + ryu::Float>(self) -> bool {
         let (safe_digits, safe_exponent) = if size_of::<F>() == 4 { (6, 30) } else { (15, 290) };
         if self.whole.len() + self.fraction.len() <= safe_digits && self.exponent.abs() < safe_exponent {
             return true;
         }
-        let (Ok(nearest), written) = (self.text.parse::<F>(), self.significant_digits()) else { return false };
+        let Ok(nearest) = self.text.parse::<F>() else { return false };
+        if !self.is_integer && ryu::Buffer::new().format(nearest) == self.text {
+            return true;
+        }
+        let written = self.significant_digits();
         let prints_as = |text: String| Number::parse(&text).is_some_and(|text| text.significant_digits() == written);
         // Zeros at the end of an integer are part of its value, not padding.
         let precision = if self.is_integer { self.whole.len() } else { written.len() };

@@ -6,6 +6,7 @@ mod csv_forms;
 mod csv_titles;
 mod csv_types;
 mod json_forms;
+mod pieces;
 mod properties;
 mod round_trip;
 mod spark_reader;

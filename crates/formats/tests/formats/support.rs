@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 use arrow::array::RecordBatch;
 use bytes::Bytes;
 use siltstone_formats::output::write_json_lines;
-use siltstone_formats::{BadRecord, BadRecords, Layout, NewFields, Profile, ReadOptions, Reader, Survey, TextFormat};
+use siltstone_formats::{
+    BadRecord, BadRecords, Layout, NewFields, Profile, ReadOptions, Reader, Sharing, Survey, TextFormat,
+};
 use siltstone_rules::{DataType, Error, Options, Result, StructField, StructType, Warnings};
 
 pub struct Read {
@@ -16,6 +18,7 @@ pub struct Read {
     new_fields: NewFields,
     sets_aside: bool,
     name: &'static str,
+    sharing: Sharing,
 }
 
 #[derive(Debug)]
@@ -29,7 +32,16 @@ pub struct Outcome {
 
 pub fn load(format: TextFormat) -> Read {
     let (options, new_fields) = (Options::default(), NewFields::Read);
-    Read { format, profile: Profile::Load, options, table: None, new_fields, sets_aside: false, name: "input" }
+    Read {
+        format,
+        profile: Profile::Load,
+        options,
+        table: None,
+        new_fields,
+        sets_aside: false,
+        name: "input",
+        sharing: Sharing::among(1),
+    }
 }
 
 pub fn spark(format: TextFormat) -> Read {
@@ -59,6 +71,10 @@ impl Read {
         Self { name, ..self }
     }
 
+    pub fn shared(self, sharing: Sharing) -> Self {
+        Self { sharing, ..self }
+    }
+
     pub fn setting_aside(self) -> Self {
         Self { sets_aside: true, ..self }
     }
@@ -84,17 +100,19 @@ impl Read {
         }
         let (schema, layout, left_out) = match (self.profile, &self.table) {
             (Profile::Spark, Some(given)) => (given.clone(), Layout::default(), Vec::new()),
-            (Profile::Spark, None) => {
-                (Survey::of(&input, &options, None)?.0.spark_schema(&options), Layout::default(), Vec::new())
-            }
+            (Profile::Spark, None) => (
+                Survey::of(&input, &options, None, self.sharing)?.0.spark_schema(&options),
+                Layout::default(),
+                Vec::new(),
+            ),
             (Profile::Load, table) => {
-                let (survey, layout) = Survey::of(&input, &options, table.as_ref())?;
+                let (survey, layout) = Survey::of(&input, &options, table.as_ref(), self.sharing)?;
                 let plan = survey.load_schema(table.as_ref(), self.new_fields, &options);
                 (plan.schema, layout, plan.left_out.iter().map(ToString::to_string).collect())
             }
         };
         let (mut batches, mut rejected) = (Vec::new(), Vec::new());
-        for decoded in Reader::new(&input, &layout, &schema, Arc::new(options))? {
+        for decoded in Reader::new(&input, &layout, &schema, Arc::new(options), self.sharing)? {
             let decoded = decoded?;
             batches.push(decoded.batch);
             rejected.extend(decoded.rejected);

@@ -39,7 +39,7 @@ pub(crate) async fn read_text(env: &Environment, format: FileFormat, found: File
     let table = match record_format(format) {
         Some(format) => {
             let options = ReadOptions::new(format, Profile::Spark, &options, zone, &env.warnings)?;
-            TextFiles::open(files, schema.as_ref(), options, zone, env.limits().threads).await?
+            TextFiles::open(files, schema.as_ref(), options, zone, env.limits().parsers()).await?
         }
         None => TextFiles::of_lines(files, schema.as_ref(), LineOptions::new(&options, &env.warnings)?, zone)?,
     };

@@ -16,7 +16,7 @@ use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::StreamExt;
 use siltstone_log::arrow_types::to_arrow_schema;
 
-use super::text::TextFiles;
+use super::text::{Parsers, TextFiles};
 use crate::batches::scan_by;
 
 /// How many batches a file is decoded ahead of its consumer.
@@ -94,9 +94,12 @@ impl FileStreams {
             Some(columns) => self.schema().project(columns)?.into(),
             None => self.schema(),
         };
-        let runs = self.runs(self.matching_files(state, filters)?, state.config().target_partitions().max(1));
+        let files = self.matching_files(state, filters)?;
+        let parsers = Parsers::new(self.0.threads, files.iter().map(|file| &self.0.files[*file]));
+        let runs = self.runs(files, state.config().target_partitions().max(1));
         let run = |files| {
-            Arc::new(FileSequence { source: self.0.clone(), files, schema: schema.clone() }) as Arc<dyn PartitionStream>
+            Arc::new(FileSequence { source: self.0.clone(), files, schema: schema.clone(), parsers })
+                as Arc<dyn PartitionStream>
         };
         let runs = runs.into_iter().map(run).collect();
         Ok(Arc::new(StreamingTableExec::try_new(schema, runs, None, [], false, limit)?))
@@ -109,6 +112,7 @@ struct FileSequence {
     source: Arc<TextFiles>,
     files: Vec<usize>,
     schema: SchemaRef,
+    parsers: Parsers,
 }
 
 impl PartitionStream for FileSequence {
@@ -118,10 +122,10 @@ impl PartitionStream for FileSequence {
 
     fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
         let mut stream = RecordBatchReceiverStreamBuilder::new(self.schema.clone(), READ_AHEAD);
-        let (sender, FileSequence { source, files, schema }) = (stream.tx(), self.clone());
+        let (sender, FileSequence { source, files, schema, parsers }) = (stream.tx(), self.clone());
         stream.spawn(async move {
             for file in files {
-                let mut rows = source.clone().rows(file, schema.clone());
+                let mut rows = source.clone().rows(file, schema.clone(), parsers);
                 while let Some(batch) = rows.next().await {
                     let batch = batch.map_err(|error| DataFusionError::External(Box::new(error)))?;
                     if sender.send(Ok(batch)).await.is_err() {

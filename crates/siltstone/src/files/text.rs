@@ -8,7 +8,7 @@ use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use siltstone_formats::writer::FileFormat;
 use siltstone_formats::{
-    BadRecords, Decoded, Layout, LineOptions, Lines, Profile, ReadOptions, Reader, Survey, TextFormat,
+    BadRecords, Decoded, Layout, LineOptions, Lines, Profile, ReadOptions, Reader, Sharing, Survey,
 };
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::{DataType, Error, Result, StructField, StructType};
@@ -17,6 +17,27 @@ use super::partitions::Partitions;
 use super::source::{Running, SourceFile, blocking};
 use crate::scan::FileFact;
 
+/// Less of a file than this is not worth a thread.
+const BYTES_PER_THREAD: u64 = 128 << 10;
+
+/// The threads of a read, of which each file gets a share by its size.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Parsers {
+    threads: usize,
+    bytes: u64,
+}
+
+impl Parsers {
+    pub fn new<'a>(threads: usize, files: impl IntoIterator<Item = &'a SourceFile>) -> Self {
+        Self { threads, bytes: files.into_iter().map(|file| file.size).sum() }
+    }
+
+    fn of(self, file: &SourceFile) -> Sharing {
+        let share = self.bytes.div_ceil(self.threads.max(1) as u64).max(BYTES_PER_THREAD);
+        Sharing::among(file.size.div_ceil(share) as usize)
+    }
+}
+
 /// Reads every file once. Returns what they hold together, and each one's layout.
 pub(crate) async fn survey(
     files: &[SourceFile],
@@ -24,10 +45,10 @@ pub(crate) async fn survey(
     table: Option<&StructType>,
     threads: usize,
 ) -> Result<(Survey, Vec<Layout>)> {
-    let (table, shared) = (table.cloned().map(Arc::new), options.clone());
+    let (table, shared, parsers) = (table.cloned().map(Arc::new), options.clone(), Parsers::new(threads, files));
     let survey_one = move |file: SourceFile| {
         let (options, table) = (shared.clone(), table.clone());
-        blocking(move |running| Survey::of(&file.input(running), &options, table.as_deref()))
+        blocking(move |running| Survey::of(&file.input(running), &options, table.as_deref(), parsers.of(&file)))
     };
     let mut surveys = stream::iter(files.to_vec()).map(survey_one).buffered(threads).boxed();
     let (mut all, mut layouts) = (Survey::default(), Vec::new());
@@ -46,9 +67,10 @@ pub(crate) fn parse(
     layout: Layout,
     schema: StructType,
     options: Arc<ReadOptions>,
+    parsers: Parsers,
 ) -> BoxStream<'static, Result<Decoded>> {
     pulled(
-        move |running| Reader::new(&file.input(running), &layout, &schema, options),
+        move |running| Reader::new(&file.input(running), &layout, &schema, options, parsers.of(&file)),
         |reader| reader.next().transpose(),
     )
 }
@@ -76,6 +98,8 @@ pub(crate) struct TextFiles {
     pub files: Vec<SourceFile>,
     pub partitions: Partitions,
     decoding: Decoding,
+    /// How many threads may parse.
+    pub threads: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -104,6 +128,7 @@ impl TextFiles {
             files,
             partitions,
             decoding: Decoding::Lines(options.into()),
+            threads: 1,
         })
     }
 
@@ -123,7 +148,14 @@ impl TextFiles {
             None if files.is_empty() => return Err(super::no_schema()),
             None => survey(&files, &options, None, threads).await?.0.spark_schema(&options),
         };
-        Ok(Self { schema: partitions.added_to(&data), data, files, partitions, decoding: Decoding::Records(options) })
+        Ok(Self {
+            schema: partitions.added_to(&data),
+            data,
+            files,
+            partitions,
+            decoding: Decoding::Records(options),
+            threads,
+        })
     }
 
     /// With a column for each fact about a row's file.
@@ -149,24 +181,30 @@ impl TextFiles {
         RecordBatch::try_from_iter(own.chain(facts)).map_err(Error::wrap)
     }
 
-    /// JSON fields that nobody asks for are skipped, unless what is wrong with them could change the result.
+    /// Fields that nobody asks for are skipped, unless what is wrong with them could change the result.
     fn columns_to_parse(&self, options: &ReadOptions, wanted: &SchemaRef) -> StructType {
-        let ReadOptions { format, bad_records, rescued_column, corrupt_column, .. } = options;
+        let ReadOptions { bad_records, rescued_column, corrupt_column, .. } = options;
         let judges_all =
             *bad_records != BadRecords::Null || rescued_column.is_some() || self.data.field(corrupt_column).is_some();
-        if *format == TextFormat::Csv || judges_all || wanted.fields().len() == self.schema.fields.len() {
+        if judges_all || wanted.fields().len() == self.schema.fields.len() {
             return self.data.clone();
         }
         wanted.fields().iter().filter_map(|field| self.data.field(field.name())).cloned().collect()
     }
 
     /// The rows of the file at this position, with the `wanted` ones of the schema's columns.
-    pub fn rows(self: Arc<Self>, file: usize, wanted: SchemaRef) -> BoxStream<'static, Result<RecordBatch>> {
+    pub fn rows(
+        self: Arc<Self>,
+        file: usize,
+        wanted: SchemaRef,
+        parsers: Parsers,
+    ) -> BoxStream<'static, Result<RecordBatch>> {
         let source = self.files[file].clone();
         let batches = match &self.decoding {
             Decoding::Records(options) => {
                 let columns = self.columns_to_parse(options, &wanted);
-                parse(source, Layout::default(), columns, options.clone()).map_ok(|decoded| decoded.batch).boxed()
+                let layout = if columns == self.data { Layout::default() } else { Layout::with_columns(&self.data) };
+                parse(source, layout, columns, options.clone(), parsers).map_ok(|decoded| decoded.batch).boxed()
             }
             Decoding::Lines(options) => {
                 let (options, schema) = (options.clone(), to_arrow_schema(&self.data));

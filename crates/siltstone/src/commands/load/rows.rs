@@ -24,6 +24,7 @@ use crate::executor::Executor;
 use crate::files::parquet::schemas::Union;
 use crate::files::partitions::Partitions;
 use crate::files::source::SourceFile;
+use crate::files::text::Parsers;
 use crate::files::{parquet, text};
 use crate::input::frame_of;
 use crate::write::Preparer;
@@ -37,6 +38,7 @@ pub(super) struct LoadSource {
     /// Each text file's layout, or else each Parquet file's columns.
     layouts: Vec<Layout>,
     stored: Vec<StoredColumns>,
+    parsers: Parsers,
     options: Arc<ReadOptions>,
     /// The columns that are read from inside the files.
     data: StructType,
@@ -74,7 +76,7 @@ impl LoadSource {
             }
             (Survey::of_types(&union.schema), Vec::new())
         } else {
-            text::survey(&files, &options, known, executor.env.limits().threads).await?
+            text::survey(&files, &options, known, executor.env.limits().parsers()).await?
         };
         let partitions = Partitions::discover(&files, known, Profile::Load, zone)?;
         let LoadSchema { schema, left_out } = survey.load_schema(known, new_fields, &options);
@@ -91,6 +93,7 @@ impl LoadSource {
             && (types(&schema) == types(&union.schema) && partitions.removed_from(&schema) == schema);
         let (executor, columns, data) = (executor.clone(), partitions.added_to(&schema), schema);
         let mut source = Self {
+            parsers: Parsers::new(executor.env.limits().parsers(), &files),
             executor,
             files,
             layouts,
@@ -227,7 +230,13 @@ impl LoadSource {
     /// In a Parquet file, the rows' numbers stand in for lines.
     fn decode(self: &Arc<Self>, file: usize) -> BoxStream<'static, Result<Decoded>> {
         if let Some(layout) = self.layouts.get(file) {
-            return text::parse(self.files[file].clone(), layout.clone(), self.data.clone(), self.options.clone());
+            return text::parse(
+                self.files[file].clone(),
+                layout.clone(),
+                self.data.clone(),
+                self.options.clone(),
+                self.parsers,
+            );
         }
         let source = self.clone();
         let refitted = async move {

@@ -2,6 +2,8 @@
 //!
 //! A column that the table lacks is a number or a date only if its values plainly are. Otherwise it is text.
 
+mod plain;
+
 use chrono::Datelike;
 
 use super::detect::NO_SEPARATOR;
@@ -29,11 +31,15 @@ impl Proofs {
     /// Adds what a column proves about the others, which is nothing if it holds text or lists.
     pub(super) fn with(self, column: &Evidence, separator: &str) -> Self {
         let own = if column.is_mostly_typed() { column.proofs } else { Self::default() };
+        self.and(Self { comma: own.comma && (own.grouping || ![",", NO_SEPARATOR].contains(&separator)), ..own })
+    }
+
+    fn and(self, other: Self) -> Self {
         Self {
-            point: self.point | own.point,
-            comma: self.comma | (own.comma && (own.grouping || ![",", NO_SEPARATOR].contains(&separator))),
-            grouping: self.grouping | own.grouping,
-            dates: self.dates.with(own.dates),
+            point: self.point | other.point,
+            comma: self.comma | other.comma,
+            grouping: self.grouping | other.grouping,
+            dates: self.dates.with(other.dates),
         }
     }
 }
@@ -54,6 +60,11 @@ impl Tenths {
         };
         let bit = text[..whole.len()].parse().ok().and_then(|whole| 1_u128.checked_shl(whole));
         sets[usize::from(tenth - b'1')] |= bit.unwrap_or(0);
+    }
+
+    fn merge(&mut self, other: &Self) {
+        let (own, others) = (self.short.iter_mut().chain(&mut self.padded), other.short.iter().chain(&other.padded));
+        own.zip(others).for_each(|(own, other)| *own |= other);
     }
 
     /// One that was spelt both ways, as versions are.
@@ -88,6 +99,31 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
+    /// Whether no further value can change what follows from it. A load also asks how much of a column is text.
+    pub(super) fn is_settled(&self, options: &ReadOptions) -> bool {
+        options.profile == Profile::Spark && self.first_text.is_some()
+    }
+
+    pub(super) fn merge(&mut self, later: Self) {
+        self.values += later.values;
+        self.booleans += later.booleans;
+        self.non_finite += later.non_finite;
+        self.moments += later.moments;
+        for ((count, range), (more, wider)) in self.numbers.iter_mut().zip(later.numbers) {
+            *count += more;
+            range.merge(wider);
+        }
+        self.has_times |= later.has_times;
+        self.needs_text |= later.needs_text;
+        self.proofs = self.proofs.and(later.proofs);
+        self.has_points |= later.has_points;
+        self.has_commas |= later.has_commas;
+        self.has_plain_groups |= later.has_plain_groups;
+        self.has_bare_exponent |= later.has_bare_exponent;
+        self.tenths.merge(&later.tenths);
+        self.first_text = self.first_text.take().or(later.first_text);
+    }
+
     pub(super) fn observe(&mut self, text: &str, line: u64, options: &ReadOptions) {
         let text = text.trim();
         if text.is_empty() && options.profile == Profile::Load {
@@ -95,7 +131,7 @@ impl Evidence {
         }
         self.values += 1;
         let is_number = self.observe_number(text, options);
-        let has_pattern = options.date_format.is_some() || options.timestamp_format.is_some();
+        let has_pattern = options.has_pattern();
         let is_moment = (!is_number || has_pattern) && self.observe_moment(text, has_pattern, options);
         if is_number || is_moment {
             return;

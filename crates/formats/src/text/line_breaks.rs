@@ -1,0 +1,19 @@
+//! Finds and counts line breaks, which are `\n`, `\r\n` and `\r`.
+
+use memchr::{memchr_iter, memchr2};
+
+/// The length of the first line, without its break.
+pub(crate) fn first_line(text: &str) -> usize {
+    memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())
+}
+
+pub(crate) fn has_line_break(text: &[u8]) -> bool {
+    memchr2(b'\n', b'\r', text).is_some()
+}
+
+/// How many lines end within the first `length` bytes.
+pub(super) fn count(text: &str, length: usize) -> u64 {
+    let (all, passed) = (text.as_bytes(), &text.as_bytes()[..length]);
+    let lone_returns = memchr_iter(b'\r', passed).filter(|at| all.get(at + 1) != Some(&b'\n'));
+    (memchr_iter(b'\n', passed).count() + lone_returns.count()) as u64
+}
