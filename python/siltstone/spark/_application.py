@@ -76,6 +76,13 @@ class Application:
         if settings := _for_engine(options):
             session.conf._set_all(settings, silent=False)
 
+    def set_everywhere(self, key: str, value: str) -> None:
+        """In the open sessions, and in those to come."""
+        for session in self._open_sessions():
+            session.conf.set(key, value)
+        self._options = {**self._options, key: value}
+        self.settings[key] = value
+
     def add_py_file(self, path: str) -> None:
         if path not in self.py_files:
             for session in self._open_sessions():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from pyspark import SparkConf
 
 from siltstone.spark._broadcast import Broadcast
+from siltstone.spark._hadoop import JavaContext
 from siltstone.spark._rdd import Parallelized
 from siltstone.spark._refusals import JVM_ATTRIBUTES, no_jvm, no_rdds, unsupported
 
@@ -114,6 +115,10 @@ class SparkContext:
     @property
     def defaultMinPartitions(self) -> int:
         return min(self.defaultParallelism, 2)
+
+    @property
+    def _jsc(self) -> JavaContext:
+        return JavaContext(self._application)
 
     def sparkUser(self) -> str:
         return getpass.getuser()

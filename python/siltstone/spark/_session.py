@@ -63,6 +63,8 @@ class SparkSession(ConnectSession, ClassicSession):  # type: ignore[misc]
         return "<p><b>SparkSession</b> on Siltstone</p>"
 
     def __getattr__(self, name: str) -> Any:
+        if name == "_jsc":
+            return self.sparkContext._jsc
         if name in JVM_ATTRIBUTES:
             raise no_jvm(f"spark.{name}")
         return super().__getattr__(name)
