@@ -144,6 +144,13 @@ class Session:
         """
         return [Report(*table) for table in self._native.migrate(declarations, apply, allowDrop)]
 
+    def register(self, folder: Path, apply: bool = False) -> list[Report]:
+        """Reports on each folder in a warehouse that Spark made.
+
+        `apply` gives its Delta and Parquet tables their names, as external tables. None of their files is changed.
+        """
+        return [Report(*table) for table in self._native.register(os.fspath(folder), apply)]
+
     def doctor(self, tableName: str) -> Report:
         """Reads a table's whole log and its data. The report's `damage` is empty if all is well."""
         return Report(*self._native.doctor(tableName))

@@ -121,6 +121,14 @@ pub enum TableCommand {
     },
     /// Print the ALTERs that bring the tables in line with a file of CREATE TABLE statements
     Migrate(Migrate),
+    /// List the Delta and Parquet tables in a warehouse that Spark made, and with --apply give them their names
+    Register {
+        /// The folder or URL of Spark's warehouse
+        folder: String,
+        /// Register them as external tables; none of their files is changed
+        #[arg(long)]
+        apply: bool,
+    },
     /// Check a table's log, checksums, files and statistics; exit with 1 on damage
     Doctor { table: String },
 }

@@ -42,6 +42,7 @@ impl App {
             TableCommand::History { table, limit } => self.history(&table, limit).await?,
             TableCommand::Schema { table, version, log: true } => self.schema_log(&table, version).await?,
             TableCommand::Migrate(migrate) => return self.migrate(migrate).await,
+            TableCommand::Register { folder, apply } => return self.register(&folder, apply).await,
             TableCommand::Doctor { table } => return self.doctor(&table).await,
         }
         Ok(Status::Done)
@@ -143,6 +144,19 @@ impl App {
         print_reports(&tables, self.format)?;
         let differs = tables.iter().any(|table| !table.statements.is_empty());
         Ok(if check && differs { Status::FoundChanges } else { Status::Done })
+    }
+
+    async fn register(&self, folder: &str, apply: bool) -> Result<Status> {
+        let registration = self.session.register(folder);
+        let tables = if apply { registration.apply().await? } else { registration.plan().await? };
+        print_reports(&tables, self.format)?;
+        let has = |status: siltstone::FoundStatus| tables.iter().any(|table| table.status == status);
+        if tables.is_empty() {
+            messages::note("the folder holds no tables");
+        } else if !apply && has(siltstone::FoundStatus::New) {
+            messages::note("nothing was changed; --apply registers the new tables");
+        }
+        Ok(if has(siltstone::FoundStatus::Failed) { Status::Failed } else { Status::Done })
     }
 
     async fn doctor(&self, table: &str) -> Result<Status> {

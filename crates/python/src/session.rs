@@ -182,6 +182,13 @@ impl Session {
         tables.iter().map(report).collect()
     }
 
+    fn register(&self, py: Python<'_>, folder: String, apply: bool) -> Result<Vec<Report>> {
+        let search = self.session.register(folder);
+        let tables =
+            self.runner.run(py, async move { if apply { search.apply().await } else { search.plan().await } })?;
+        tables.iter().map(report).collect()
+    }
+
     fn doctor(&self, py: Python<'_>, table: String) -> Result<Report> {
         let session = self.session.clone();
         report(&self.runner.run(py, async move { session.doctor(&table).await })?)
