@@ -93,6 +93,7 @@ pub async fn print_rows(frame: &DataFrame, format: Format) -> Result<usize> {
     }
     let (mut rows, mut page) = (0, Page::new(&schema));
     while let Some(batch) = next {
+        let batch = frame.printable(batch)?;
         rows += batch.num_rows();
         let reader = match format {
             Format::Csv => print_data(|out| write_csv(&batch, out))?,

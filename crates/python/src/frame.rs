@@ -49,6 +49,12 @@ impl Frame {
     fn batches(&self, py: Python<'_>) -> Result<Vec<RecordBatch>> {
         self.run(py, |frame| async move { frame.collect().await })
     }
+
+    /// With each variant as its JSON.
+    fn printable_batches(&self, py: Python<'_>) -> Result<Vec<RecordBatch>> {
+        let batches = self.batches(py)?.into_iter().map(|batch| self.frame.printable(batch));
+        Ok(batches.collect::<siltstone::Result<Vec<_>>>()?)
+    }
 }
 
 #[pymethods]
@@ -107,13 +113,13 @@ impl Frame {
     }
 
     fn collect<'py>(&self, py: Python<'py>) -> Result<Vec<Bound<'py, PyAny>>> {
-        collect_rows(py, &self.columns(), &self.batches(py)?)
+        collect_rows(py, &self.columns(), &self.printable_batches(py)?)
     }
 
     /// The names and then each row, as text that is safe on a terminal.
     fn text_rows(&self, py: Python<'_>) -> Result<Vec<Vec<String>>> {
         let mut lines = vec![self.columns().into_iter().map(|name| escape_controls(name).into_owned()).collect()];
-        for batch in self.batches(py)? {
+        for batch in self.printable_batches(py)? {
             let columns = batch.columns().iter().map(|column| terminal_cells(column));
             let columns = columns.collect::<siltstone::Result<Vec<_>>>()?;
             lines.extend((0..batch.num_rows()).map(|row| columns.iter().map(|cells| cells[row].clone()).collect()));

@@ -43,3 +43,4 @@ pub use values::pretty::pretty_texts;
 pub use time::time_of_day;
 pub use values::style::ValueStyle;
 pub use values::text::value_text;
+pub use values::variant::with_variants_as_json;

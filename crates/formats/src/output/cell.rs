@@ -13,7 +13,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use siltstone_rules::{Error, Result};
 
-use super::{moments_as_text, steers_terminal};
+use super::{is_json_text, moments_as_text, steers_terminal};
 
 /// A column that is ready to be printed row by row.
 pub(crate) struct Cells {
@@ -22,7 +22,7 @@ pub(crate) struct Cells {
 }
 
 enum Values {
-    /// Text that JSON takes without quotes: integers, decimals and booleans.
+    /// Text that JSON takes without quotes: integers, decimals, booleans and JSON itself.
     Bare(StringArray),
     Quoted(StringArray),
     Float(Float32Array),
@@ -52,6 +52,7 @@ impl Cells {
             DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_) => {
                 Values::Binary(cast(array, &DataType::Binary)?.as_binary::<i32>().clone())
             }
+            kind if is_json_text(kind) => Values::Bare(array.as_struct().column(0).as_string::<i32>().clone()),
             DataType::Struct(fields) => {
                 let children = fields.iter().zip(array.as_struct().columns());
                 let children = children.map(|(field, child)| Ok((field.name().clone(), Self::new(child)?)));

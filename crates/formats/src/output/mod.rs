@@ -1,6 +1,7 @@
 //! Record batches as text: CSV and JSON Lines that load back unchanged, and cells for a terminal.
 
 mod cell;
+mod json_text;
 mod moments;
 
 use std::borrow::Cow;
@@ -11,6 +12,7 @@ use arrow::datatypes::{DataType, Schema};
 use siltstone_rules::Result;
 
 pub(crate) use cell::{Cells, push_json_string};
+pub use json_text::{is_json_text, json_texts};
 pub use moments::moments_as_text;
 
 use crate::errors;

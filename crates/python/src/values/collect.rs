@@ -10,7 +10,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDate, PyDateTime, PyDelta, PyDict, PyList, PyTime, PyTuple};
 use siltstone::Error;
-use siltstone_log::arrow_types::is_variant;
+use siltstone_formats::output::is_json_text;
 
 use super::read::{EPOCH_ORDINAL, decimal_type, epoch};
 use crate::errors::Result;
@@ -80,13 +80,18 @@ fn values<'py>(py: Python<'py>, array: &dyn Array) -> Result<Vec<Object<'py>>> {
                 Ok(dict.into_any())
             })
         }
-        DataType::Struct(_) if !is_variant(array.data_type()) => {
+        // Python has no type for a variant.
+        kind if is_json_text(kind) => {
+            let texts = array.as_struct().column(0).as_string::<i32>();
+            each(py, array, |at| texts.value(at).into_bound_py_any(py))
+        }
+        DataType::Struct(_) => {
             let record = array.as_struct();
             let rows = rows(py, &record.column_names(), record.columns(), record.len())?;
             each(py, array, |at| Ok(rows[at].clone()))
         }
-        // Python has no type for a variant or a span of months.
-        DataType::Struct(_) | DataType::Interval(_) => {
+        // Python has no type for a span of months.
+        DataType::Interval(_) => {
             let texts = siltstone_formats::output::terminal_cells(array)?;
             each(py, array, |at| texts[at].as_str().into_bound_py_any(py))
         }

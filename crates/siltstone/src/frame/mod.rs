@@ -64,6 +64,17 @@ impl DataFrame {
         Ok(Self::of(self.session.clone(), self.rows.derive(step)?))
     }
 
+    /// A batch of these rows for `siltstone_formats::output`: each variant is the JSON that it stands for.
+    #[doc(hidden)]
+    pub fn printable(&self, batch: RecordBatch) -> Result<RecordBatch> {
+        if !self.schema().contains(&|kind| *kind == siltstone_rules::DataType::Variant) {
+            return Ok(batch);
+        }
+        let zone = siltstone_spark::Context::new(&self.session.settings())?.zone();
+        let rows: arrow::array::ArrayRef = Arc::new(arrow::array::StructArray::from(batch));
+        Ok(arrow::array::as_struct_array(siltstone_spark::with_variants_as_json(&rows, zone)?.as_ref()).into())
+    }
+
     /// Begins an action.
     async fn analyzed(&self) -> Result<(Executor, Frame)> {
         let resolver = self.session.0.resolver()?;

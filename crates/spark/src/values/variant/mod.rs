@@ -1,8 +1,10 @@
 //! VARIANT values, with Spark's choices in what Parquet's encoding leaves open.
 
+mod printed;
 mod read;
 mod write;
 
+pub use printed::with_variants_as_json;
 pub use read::Variant;
 use siltstone_rules::{DataType, Result};
 pub use write::{encode, from_json};

@@ -31,7 +31,11 @@ pub struct Variant<'a> {
 
 impl<'a> Variant<'a> {
     pub fn of(value: &'a Value) -> Self {
-        Self { metadata: value.item(METADATA).bytes(), bytes: value.item(VALUE).bytes(), depth: 0 }
+        Self::of_parts(value.item(VALUE).bytes(), value.item(METADATA).bytes())
+    }
+
+    pub(super) fn of_parts(bytes: &'a [u8], metadata: &'a [u8]) -> Self {
+        Self { metadata, bytes, depth: 0 }
     }
 
     pub fn is_null(self) -> Result<bool> {
