@@ -1,5 +1,8 @@
 """Work that does not fit the memory limit spills and gives the same rows, or is refused with the setting's name."""
 
+import subprocess
+import sys
+
 import duckdb
 import pytest
 
@@ -51,6 +54,8 @@ def limited(folder, threads=2):
         f"SELECT {LEFT_SUMS} FROM a WHERE k NOT IN (SELECT k FROM b)",
         f"SELECT {LEFT_SUMS} FROM a WHERE id < 9 OR EXISTS (SELECT 1 FROM b WHERE b.s = a.s AND b.k > 100)",
         "SELECT count(s) FROM (SELECT s FROM a JOIN b USING (s) LIMIT 9000)",
+        "SELECT count(DISTINCT s || s), count(DISTINCT id), count(*) FROM a",
+        "SELECT count(DISTINCT s || s), max(id) FROM a GROUP BY id < 0",
         "SELECT sum(n * id), sum(length(s)) FROM (SELECT id, s, count(*) OVER (PARTITION BY id % 70) n FROM a)",
     ],
 )
@@ -75,7 +80,7 @@ def test_a_merge_whose_source_does_not_fit(folder):
 @pytest.mark.parametrize(
     "query",
     [
-        "SELECT count(DISTINCT s || s), count(DISTINCT id) FROM a",
+        "SELECT size(collect_set(s || s)) FROM a",
         "SELECT max(s || n) FROM (SELECT s, count(*) OVER () n FROM a)",
     ],
 )
@@ -94,3 +99,53 @@ def test_memory_does_not_follow_a_limit_clause_or_a_number_of_threads(folder):
 def test_a_buffer_that_many_values_share_does_not_end_a_statement(cli, grouping):
     query = f"SELECT count(*), count(DISTINCT id + 1, id) FROM range(20000) {grouping}"
     assert cli("sql", query, "--conf", "siltstone.memoryLimit=1g").stdout.split()[-2:] == ["20000", "20000"]
+
+
+# 400 MB in all, of which one batch of 8,192 rows would hold everything.
+WIDE = "(SELECT id, repeat('x', 100000) || id s FROM range(4000))"
+MEASURED = """
+import resource, sys, siltstone
+session = siltstone.Session(warehouse=sys.argv[1], conf={"siltstone.memoryLimit": "64m", "siltstone.threads": 2})
+peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+session.sql("SELECT count(*) FROM range(9) a JOIN range(9) b USING (id)").collect()
+before = peak()
+print(session.sql(sys.argv[2]).collect()[0][0], peak() - before)
+"""
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("SELECT count_if(s LIKE '%7') FROM wide WHERE id % 100 > 0", 400),
+        ("SELECT count_if(s LIKE '%7') FROM range(4000) r JOIN wide USING (id)", 400),
+        ("SELECT count_if(s LIKE '%7') FROM (SELECT s FROM wide WHERE id = 7) CROSS JOIN range(9000)", 9000),
+        (
+            "SELECT count_if(s LIKE '%7') FROM (SELECT s, id FROM wide WHERE id = 7) JOIN range(9000) t(n) ON id < n",
+            8992,
+        ),
+        (
+            "SELECT count_if(n = 1 AND s LIKE '%7') FROM (SELECT s, count(*) OVER (PARTITION BY id) n FROM wide)",
+            400,
+        ),
+        ("SELECT count_if(s LIKE '%7') FROM (SELECT s, id FROM wide CLUSTER BY id)", 400),
+        ("SELECT count(DISTINCT s) FROM wide", 4000),
+        ("SELECT count_if(s LIKE '%7') FROM (SELECT s FROM wide ORDER BY -id LIMIT 20000)", 400),
+        (
+            "SELECT max(size(a) + x) FROM (SELECT a, explode(a) x FROM (SELECT sequence(1L, 8000) a FROM range(1)))",
+            16000,
+        ),
+    ],
+)
+def test_batches_of_wide_rows_are_short(query, expected, wide_folder):
+    done = subprocess.run([sys.executable, "-c", MEASURED, wide_folder, query], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    answer, megabytes = map(int, done.stdout.split())
+    assert answer == expected
+    assert megabytes < 300
+
+
+@pytest.fixture(scope="module")
+def wide_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wide")
+    siltstone.Session(warehouse=folder).sql(f"CREATE TABLE wide AS SELECT * FROM {WIDE}")
+    return folder
