@@ -7,6 +7,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, Weak};
 
 use siltstone::{DataFrame, Session};
+use siltstone_plan::DatabaseName;
 use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::View;
 
@@ -37,7 +38,7 @@ struct Pin {
 }
 
 struct Names {
-    database: String,
+    database: DatabaseName,
     views: Vec<Weak<View>>,
 }
 
@@ -70,7 +71,7 @@ impl Pins {
         if let Some(rows) = locked(&self.0).find(&key, relation) {
             return Ok(rows);
         }
-        let (database, rows) = (engine.current_names().1, analyze.await?);
+        let (database, rows) = (engine.current_database(), analyze.await?);
         let names = Names { database, views: rows.dataset().views().map(Arc::downgrade).collect() };
         let mut state = locked(&self.0);
         if state.let_go.get(&key).is_some_and(|earlier| !earlier.are(&names)) {

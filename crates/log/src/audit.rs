@@ -7,10 +7,11 @@ use siltstone_rules::{Class, Error, ErrorKind, Result, Warnings};
 
 use crate::changes::{Changes, Depth};
 use crate::checksum::Checksum;
+use crate::committer::TableHandle;
 use crate::damage;
 use crate::log::DeltaLog;
 use crate::snapshot::Snapshot;
-use crate::storage::{REQUESTS_AT_ONCE, Storage};
+use crate::storage::REQUESTS_AT_ONCE;
 
 /// What reading a whole log found.
 #[derive(Debug)]
@@ -24,11 +25,13 @@ pub struct Audit {
 const REDUNDANT: &str = "no row is lost, since the commits say the same. Delete the file: other engines may fail on it";
 
 /// Takes nothing from any cache. It fails only where there is no table, or the store does.
-pub async fn audit(table: &Storage) -> Result<Audit> {
+pub async fn audit(table: TableHandle) -> Result<Audit> {
     let detours = Arc::new(Mutex::new(Vec::new()));
     let noted = detours.clone();
     let note = move |message: &str| noted.lock().unwrap_or_else(PoisonError::into_inner).push(message.to_owned());
-    let log = DeltaLog::new(table.clone(), Warnings::new(note))?;
+    let mut log = DeltaLog::new(table.folder, Warnings::new(note))?;
+    log.committer = table.committer;
+    log.ask_catalog().await?;
     let (folder, mut damage) = (&log.folder, Vec::new());
     let listing = folder.list_from(0).await?;
     let mut keep = |error: Error| match error.kind() {
@@ -59,6 +62,7 @@ pub async fn audit(table: &Storage) -> Result<Audit> {
     for wanted in stops.into_iter().map(Some).chain([None]) {
         let whole = async {
             let snapshot = Snapshot::open(folder, wanted).await?.ok_or_else(|| log.no_table())?;
+            log.ensure_reached_rightly(snapshot.protocol())?;
             snapshot.files().await?;
             Ok(snapshot)
         };

@@ -45,12 +45,17 @@ impl Logs {
         self.open_handle(TableHandle::new(self.stores.open(location)?))
     }
 
-    /// The log of a table as a catalog hands it out. What was read by another login is not used.
+    /// The log of a table as a catalog hands it out. What was read by another login, or around the catalog, is not used.
     pub fn open_handle(&self, TableHandle { folder, committer }: TableHandle) -> Result<DeltaLog> {
         let (mut tables, location) =
             (self.tables.lock().unwrap_or_else(PoisonError::into_inner), folder.location().clone());
         let mut log = match tables.shift_remove(&location) {
-            Some(log) if Arc::ptr_eq(log.storage().store(), folder.store()) => log,
+            Some(log)
+                if Arc::ptr_eq(log.storage().store(), folder.store())
+                    && log.is_catalog_managed() == committer.ratifier().is_some() =>
+            {
+                log
+            }
             _ => DeltaLog::new(folder, self.warnings.clone())?,
         };
         log.committer = committer;

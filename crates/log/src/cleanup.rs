@@ -24,7 +24,7 @@ impl DeltaLog {
     pub(crate) async fn clean_up(&self, snapshot: &Snapshot) -> Result<()> {
         let table = snapshot.metadata();
         ENABLE_EXPIRED_LOG_CLEANUP.ensure_readable(table)?;
-        if !ENABLE_EXPIRED_LOG_CLEANUP.is_on(table) {
+        if !ENABLE_EXPIRED_LOG_CLEANUP.is_on(table) || self.is_catalog_managed() {
             return Ok(());
         }
         let Some(retention) = LOG_RETENTION.retention(table)? else { return Ok(()) };

@@ -1,13 +1,15 @@
 //! Who decides which writer gets a table's next version: the store, or a catalog.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use siltstone_rules::{Class, Error, Result};
+use siltstone_rules::{Class, Definition, Error, Metadata, Protocol, Result};
 
+use crate::actions::DomainMetadata;
 use crate::folder::commit_name;
-use crate::storage::{Anchor, Claim, Durability, Storage};
+use crate::storage::{Anchor, Claim, Durability, FileInfo, Storage};
 
 /// `_delta_log`, the table's folder, its database's and the warehouse's may all be new with the first commit.
 const FOLDERS_OF_A_NEW_TABLE: usize = 4;
@@ -30,6 +32,7 @@ impl TableHandle {
 
 /// One try at one version. The transaction has checked it against all versions before.
 #[non_exhaustive]
+#[derive(Clone)]
 pub struct ProposedCommit<'a> {
     /// The table's `_delta_log`.
     pub log: &'a Storage,
@@ -41,6 +44,16 @@ pub struct ProposedCommit<'a> {
     pub anchor: Option<&'a Anchor>,
     /// Whether a local commit waits for the disk.
     pub durability: Durability,
+    /// When it was made, in milliseconds since 1970.
+    pub timestamp: i64,
+    /// The table before it, if there is one.
+    pub before: Option<&'a Definition>,
+    /// The table's metadata after it.
+    pub metadata: &'a Metadata,
+    /// The table's protocol after it.
+    pub protocol: &'a Protocol,
+    /// The domains that it sets or removes.
+    pub domains: &'a [DomainMetadata],
 }
 
 /// Gives each version of a table to exactly one commit.
@@ -50,6 +63,45 @@ pub trait Committer: Send + Sync {
     ///
     /// After an error whose kind is not `OutcomeUnknown`, the commit must never count: its data files are deleted.
     async fn commit(&self, proposed: ProposedCommit<'_>) -> Result<Claim>;
+
+    /// The catalog of a table that has the feature `catalogManaged`. Then only the first commit comes to `commit`.
+    fn ratifier(&self) -> Option<&dyn Ratifier> {
+        None
+    }
+}
+
+/// What a catalog says of a table's commits.
+#[derive(Debug, Clone, Default)]
+pub struct Ratified {
+    /// Files of later versions do not count.
+    pub latest: i64,
+    /// The names in `_staged_commits` of the commits that it does not know to be published, by version.
+    pub staged: BTreeMap<i64, String>,
+}
+
+/// A catalog's answer to a proposed commit.
+#[derive(Debug)]
+pub enum Verdict {
+    Ratified,
+    /// The version is taken or being taken, perhaps by this very commit.
+    Contested(Error),
+    /// It was not ratified, but may be if it is proposed again.
+    Deferred(Error),
+    /// It may have been ratified, or may yet be.
+    Unknown(Error),
+}
+
+/// The catalog of one catalog-managed table.
+#[async_trait]
+pub trait Ratifier: Send + Sync {
+    /// `None` for a table that is yet to be created. One that has been dropped is an error of the kind `Conflict`.
+    async fn ratified(&self) -> Result<Option<Ratified>>;
+
+    /// Asks for the version, for the file of this name in `_staged_commits`. An error is a refusal of this request.
+    async fn ratify(&self, commit: &ProposedCommit<'_>, staged: &FileInfo) -> Result<Verdict>;
+
+    /// Tells the catalog that all commits up to this version are published.
+    async fn note_published(&self, version: i64) -> Result<()>;
 }
 
 /// The first writer to create the version's file wins.
@@ -59,7 +111,7 @@ pub struct PutIfAbsent;
 #[async_trait]
 impl Committer for PutIfAbsent {
     async fn commit(&self, proposed: ProposedCommit<'_>) -> Result<Claim> {
-        let ProposedCommit { log, version, content, anchor, durability } = proposed;
+        let ProposedCommit { log, version, content, anchor, durability, .. } = proposed;
         let new_folders = if version == 0 { FOLDERS_OF_A_NEW_TABLE } else { 0 };
         log.claim(&commit_name(version), content, anchor, durability, new_folders).await
     }

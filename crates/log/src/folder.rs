@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Deserialize;
 use siltstone_rules::{Result, Warnings};
 
+use crate::ratified::RatifiedFiles;
 use crate::storage::{Anchor, FileInfo, FileRef, Storage};
 
 pub(crate) const LOG_FOLDER: &str = "_delta_log";
@@ -74,6 +75,8 @@ pub(crate) struct Listing {
     pub checkpoints: Vec<Checkpoint>,
     /// By first and last version.
     pub compactions: BTreeMap<(i64, i64), FileInfo>,
+    /// The latest version, where a catalog says which that is.
+    ratified: Option<i64>,
 }
 
 impl Listing {
@@ -101,7 +104,8 @@ impl Listing {
     }
 
     pub fn latest(&self) -> Option<i64> {
-        self.commits.keys().next_back().copied().max(self.checkpoints.last().map(|checkpoint| checkpoint.version))
+        let checkpoint = self.checkpoints.last().map(|checkpoint| checkpoint.version);
+        self.ratified.or(self.commits.keys().next_back().copied().max(checkpoint))
     }
 
     /// The oldest version that a replay can start from.
@@ -117,20 +121,26 @@ pub(crate) enum Hint {
     Version(i64),
 }
 
-/// A table's log, without any state of its own.
+/// A table's log. Its only state is what a catalog has said of it.
 pub(crate) struct LogFolder {
     pub table: Storage,
     pub files: Storage,
     pub warnings: Warnings,
+    pub ratified: RatifiedFiles,
 }
 
 impl LogFolder {
     pub fn new(table: Storage, warnings: Warnings) -> Result<Self> {
-        Ok(Self { files: table.folder(LOG_FOLDER)?, table, warnings })
+        Ok(Self { files: table.folder(LOG_FOLDER)?, table, warnings, ratified: RatifiedFiles::default() })
     }
 
     pub fn commit(&self, version: i64) -> Result<FileRef> {
-        self.files.file(&commit_name(version))
+        self.files.file(&self.commit_path(version))
+    }
+
+    /// A commit that a catalog has ratified is read where it was staged, until that catalog knows it to be published.
+    pub fn commit_path(&self, version: i64) -> String {
+        self.ratified.staged(version).map_or_else(|| commit_name(version), |file| file.path)
     }
 
     /// Holds while this file of the log is there, and has not been written again.
@@ -139,7 +149,14 @@ impl LogFolder {
     }
 
     pub async fn list_from(&self, version: i64) -> Result<Listing> {
-        Ok(Listing::new(self.files.list_after(&format!("{version:020}")).await?))
+        // In this order, each commit is either among the staged ones or was published before the listing.
+        let ratified = self.ratified.now();
+        let mut files = self.files.list_after(&format!("{version:020}")).await?;
+        let Some((latest, mut staged)) = ratified else { return Ok(Listing::new(files)) };
+        files.retain(|file| classify(&file.path).is_some_and(|(version, _)| version <= latest));
+        let mut listing = Listing { ratified: Some(latest), ..Listing::new(files) };
+        listing.commits.extend(staged.split_off(&version));
+        Ok(listing)
     }
 
     pub async fn hint(&self) -> Result<Hint> {
@@ -155,7 +172,7 @@ impl LogFolder {
     /// Enough of the log to build `version`, or the latest. A wrong `_last_checkpoint` costs a full listing.
     pub async fn list_for(&self, version: Option<i64>) -> Result<Listing> {
         let problem = match self.hint().await? {
-            Hint::Version(hint) if version.is_none_or(|version| hint <= version) => {
+            Hint::Version(hint) if version.into_iter().chain(self.ratified.latest()).all(|last| hint <= last) => {
                 let listing = self.list_from(hint).await?;
                 if listing.checkpoints.first().is_some_and(|first| version.is_none_or(|wanted| first.version <= wanted))
                 {

@@ -42,9 +42,18 @@ impl DeltaLog {
         self.storage().location()
     }
 
-    /// The latest version on storage, or `None` where there is no table.
+    /// The latest version, or `None` where there is no table.
     pub async fn latest(&self) -> Result<Option<Snapshot>> {
-        let known = self.newest().clone();
+        if !self.ask_catalog().await? {
+            return Ok(None);
+        }
+        let latest = self.latest_on_storage().await?;
+        latest.iter().try_for_each(|latest| self.ensure_reached_rightly(latest.protocol()))?;
+        Ok(latest)
+    }
+
+    async fn latest_on_storage(&self) -> Result<Option<Snapshot>> {
+        let known = self.known();
         if let Some(known) = known
             && let Some(latest) = known.catch_up().await.or_else(list_if_damaged)?
         {
@@ -88,16 +97,21 @@ impl DeltaLog {
 
     /// The table as it was at a version. Later commits are not read, so damage in them does not matter.
     pub async fn snapshot_at(&self, version: i64) -> Result<Snapshot> {
-        let known = self.newest().clone().filter(|known| known.version() == version);
-        match known {
-            Some(known) if known.is_still_there().await? => Ok(known),
-            _ => Snapshot::open(&self.folder, Some(version)).await?.ok_or_else(|| self.no_table()),
+        if !self.ask_catalog().await? {
+            return Err(self.no_table());
         }
+        let known = self.known().filter(|known| known.version() == version);
+        let snapshot = match known {
+            Some(known) if known.is_still_there().await? => known,
+            _ => Snapshot::open(&self.folder, Some(version)).await?.ok_or_else(|| self.no_table())?,
+        };
+        self.ensure_reached_rightly(snapshot.protocol()).map(|()| snapshot)
     }
 
     /// Writes a checkpoint of this version. Commits do that themselves at the table's interval.
     pub async fn checkpoint(&self, snapshot: &Snapshot, durability: Durability) -> Result<()> {
         snapshot.protocol().ensure_writable()?;
+        self.publish(snapshot.version(), durability).await?;
         let checkpoint = checkpoint::write(&self.folder, snapshot, durability).await?;
         self.remember(&snapshot.with_checkpoint(checkpoint));
         Ok(())
@@ -112,6 +126,17 @@ impl DeltaLog {
 
     pub(crate) fn files_in_memory(&self) -> usize {
         self.newest().as_ref().map_or(0, Snapshot::files_in_memory)
+    }
+
+    /// One that another log has read would not see what the catalog has told this one.
+    fn known(&self) -> Option<Snapshot> {
+        self.newest().clone().filter(|known| Arc::ptr_eq(known.log_folder(), &self.folder))
+    }
+
+    /// The log for a commit that follows this version. It knows of every unpublished commit up to there.
+    pub(crate) fn following(&self, snapshot: Option<&Snapshot>) -> Self {
+        let folder = snapshot.filter(|_| self.is_catalog_managed()).map_or(&self.folder, Snapshot::log_folder);
+        Self { folder: folder.clone(), ..self.clone() }
     }
 
     fn newest(&self) -> MutexGuard<'_, Option<Snapshot>> {

@@ -15,7 +15,7 @@ pub use code::*;
 pub use command::*;
 pub use expression::*;
 pub use id::PlanId;
-pub use names::{TableName, TableRef, TimeTravel};
+pub use names::{DatabaseName, SESSION_CATALOG, TableName, TableRef, TimeTravel};
 pub use relation::*;
 pub use reshape::*;
 pub use window::*;

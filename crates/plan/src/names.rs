@@ -2,14 +2,56 @@
 
 use std::fmt;
 
-use siltstone_rules::names::{quote, quote_if_needed};
+use siltstone_rules::names::{quote, quote_if_needed, same_name};
 
 use crate::Expression;
 
-/// A table in the catalog, in the letter case that was written.
+/// The name of the catalog that every session has.
+pub const SESSION_CATALOG: &str = "spark_catalog";
+
+/// A database, in the letter case that was written.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct DatabaseName {
+    /// Without one it is in the current catalog.
+    pub catalog: Option<String>,
+    pub name: String,
+}
+
+impl DatabaseName {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { catalog: None, name: name.into() }
+    }
+
+    pub fn in_catalog(catalog: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { catalog: Some(catalog.into()), name: name.into() }
+    }
+
+    /// The current database of an expression that is part of no query. Its name is empty.
+    pub fn none() -> &'static Self {
+        static NONE: DatabaseName = DatabaseName { catalog: None, name: String::new() };
+        &NONE
+    }
+
+    /// In the catalog of `current`, unless it names one.
+    #[must_use]
+    pub fn beside(&self, current: &Self) -> Self {
+        Self { catalog: self.catalog.clone().or_else(|| current.catalog.clone()), name: self.name.clone() }
+    }
+}
+
+impl fmt::Display for DatabaseName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(catalog) = self.catalog.as_ref().filter(|catalog| !same_name(catalog, SESSION_CATALOG)) {
+            write!(f, "{}.", quote_if_needed(catalog))?;
+        }
+        f.write_str(&quote_if_needed(&self.name))
+    }
+}
+
+/// A table in a catalog, in the letter case that was written.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct TableName {
-    pub database: Option<String>,
+    pub database: Option<DatabaseName>,
     pub name: String,
 }
 
@@ -25,12 +67,13 @@ pub enum TableRef {
 }
 
 impl TableRef {
-    /// With this database, unless it names one.
+    /// With this database and its catalog, as far as it names none.
     #[must_use]
-    pub fn in_database(&self, default: &str) -> Self {
+    pub fn in_database(&self, default: &DatabaseName) -> Self {
         match self {
-            Self::Name(TableName { database: None, name }) => {
-                Self::Name(TableName { database: Some(default.to_owned()), name: name.clone() })
+            Self::Name(TableName { database, name }) => {
+                let database = database.as_ref().unwrap_or(default).beside(default);
+                Self::Name(TableName { database: Some(database), name: name.clone() })
             }
             other => other.clone(),
         }
@@ -44,7 +87,7 @@ impl TableRef {
 impl fmt::Display for TableName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(database) = &self.database {
-            write!(f, "{}.", quote_if_needed(database))?;
+            write!(f, "{database}.")?;
         }
         f.write_str(&quote_if_needed(&self.name))
     }

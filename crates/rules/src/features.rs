@@ -93,7 +93,7 @@ const TABLE: [FeatureFacts; 30] = {
         row(IcebergCompatV2,             "icebergCompatV2",             WRITERS,  &[ColumnMapping], Read),
         row(IcebergCompatV3,             "icebergCompatV3",             WRITERS,  &[ColumnMapping, RowTracking], Read),
         row(CoordinatedCommits,          "coordinatedCommits-preview",  WRITERS,  &[InCommitTimestamp, VacuumProtocolCheck], Read),
-        row(CatalogManaged,              "catalogManaged",              EVERYONE, &[InCommitTimestamp, VacuumProtocolCheck], Neither),
+        row(CatalogManaged,              "catalogManaged",              EVERYONE, &[InCommitTimestamp, VacuumProtocolCheck], ReadAndWrite),
         row(Geospatial,                  "geospatial",                  EVERYONE, &[], Neither),
     ]
 };

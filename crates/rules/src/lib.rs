@@ -1,6 +1,7 @@
 //! Delta Spark's rules for schemas, properties and protocols, as pure functions: no I/O, no Arrow.
 
 pub mod alter;
+pub mod catalog_managed;
 pub mod char_varchar;
 pub mod clustering;
 pub mod column_mapping;

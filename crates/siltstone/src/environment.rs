@@ -5,7 +5,7 @@ use std::sync::Arc;
 use datafusion::catalog::TableProvider;
 use futures::future::BoxFuture;
 use siltstone_log::{Durability, Stores, Transaction};
-use siltstone_plan::{Read, TableName};
+use siltstone_plan::{DatabaseName, Read, TableName};
 use siltstone_rules::definition::Rules;
 use siltstone_rules::{Error, Result, Settings, Warnings};
 use siltstone_spark::{
@@ -54,8 +54,8 @@ impl Environment {
 struct NoTables;
 
 impl Tables for NoTables {
-    fn current_database(&self) -> &str {
-        ""
+    fn current_database(&self) -> &DatabaseName {
+        DatabaseName::none()
     }
 
     fn table<'a>(&'a self, read: &'a Read) -> BoxFuture<'a, Result<Found>> {
@@ -64,7 +64,12 @@ impl Tables for NoTables {
         )
     }
 
-    fn function<'a>(&'a self, _: &'a str, _: &'a [Constant], _: &'a str) -> BoxFuture<'a, Result<Option<Frame>>> {
+    fn function<'a>(
+        &'a self,
+        _: &'a str,
+        _: &'a [Constant],
+        _: &'a DatabaseName,
+    ) -> BoxFuture<'a, Result<Option<Frame>>> {
         Box::pin(async move { Ok(None) })
     }
 

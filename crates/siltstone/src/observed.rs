@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 
 use siltstone_log::{DeltaLog, Location, Snapshot, table_is_gone};
-use siltstone_rules::{Error, ErrorKind, Result};
+use siltstone_rules::{Class, Error, ErrorKind, Result};
 
-use crate::catalog::{Catalog, CloneNote, Ownership, TableEntry, TableId, changed, ensure_unchanged};
+use crate::catalog::{Catalogs, CloneNote, Ownership, TableEntry, TableId, changed, ensure_unchanged};
 use crate::tasks::locked;
 
 #[derive(Default)]
@@ -38,13 +38,13 @@ impl Observed {
 
     /// Refuses a commit to a table that was found by a name which it has lost. A managed table's local folder goes with
     /// its name, which the commit itself notices.
-    pub async fn ensure_still_named(&self, catalog: &dyn Catalog, table: &Location) -> Result<()> {
+    pub async fn ensure_still_named(&self, catalogs: &Catalogs, table: &Location) -> Result<()> {
         let keeps_folder = |entry: &TableEntry| entry.ownership == Ownership::External || table.local_path().is_none();
         let names = locked(&self.names).clone();
         let entries = names.into_iter().filter_map(|(_, entry)| entry);
         let found = entries.into_iter().find(|entry| entry.location == *table && keeps_folder(entry));
         match found {
-            Some(entry) => ensure_unchanged(catalog, &entry.id, entry.revision.as_deref()).await,
+            Some(entry) => ensure_unchanged(&*catalogs.of(&entry.id)?, &entry.id, entry.revision.as_deref()).await,
             None => Ok(()),
         }
     }
@@ -56,16 +56,19 @@ impl Observed {
     }
 
     /// The error to report in place of this one.
-    pub async fn explain(&self, catalog: &dyn Catalog, error: Error) -> Error {
+    pub async fn explain(&self, catalogs: &Catalogs, error: Error) -> Error {
         use ErrorKind::{Conflict, Damaged, Refused, Storage};
-        if !matches!(error.kind(), Conflict | Damaged | Refused | Storage) {
+        if !matches!(error.kind(), Conflict | Damaged | Refused | Storage)
+            || error.condition() == Class::SILTSTONE_CATALOG_UNAVAILABLE
+        {
             return error;
         }
         let (names, logs) = (locked(&self.names).clone(), locked(&self.logs).clone());
         for (id, entry) in names {
             let revision = entry.and_then(|entry| entry.revision);
+            let Ok(catalog) = catalogs.of(&id) else { continue };
             if let Some(change) =
-                ensure_unchanged(catalog, &id, revision.as_deref()).await.err().filter(|it| it.kind() == Conflict)
+                ensure_unchanged(&*catalog, &id, revision.as_deref()).await.err().filter(|it| it.kind() == Conflict)
             {
                 return change;
             }

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use siltstone_log::Logs;
+use siltstone_plan::DatabaseName;
 use siltstone_rules::settings::{CONFLICT_RETRIES, DRY_RUN, WAREHOUSE};
 use siltstone_rules::{Class, Error, ErrorKind, Result, Settings, Warnings};
 use siltstone_spark::{Context, Definitions, Registry, View};
 
-use crate::catalog::{CATALOG_CHANGED, Catalog};
+use crate::catalog::{CATALOG_CHANGED, Catalog, Catalogs, Connections, Purpose, first_database};
 use crate::change::Change;
 use crate::cluster::Cluster;
 use crate::commit::CommitContext;
@@ -40,6 +41,8 @@ pub(crate) enum RunMode {
 pub(crate) struct SessionCore {
     pub logs: Logs,
     pub catalog: Arc<dyn Catalog>,
+    /// To the servers of the catalogs that settings name.
+    pub connections: Arc<Connections>,
     pub providers: Arc<BTreeMap<String, Provider>>,
     /// What RESET goes back to.
     pub initial_settings: Arc<Settings>,
@@ -58,7 +61,8 @@ pub(crate) struct SessionCore {
 #[derive(Clone)]
 pub(crate) struct MutableState {
     pub settings: Arc<Settings>,
-    pub database: String,
+    /// What USE has named, with its catalog.
+    pub database: Option<DatabaseName>,
     pub functions: Arc<Registry>,
     pub definitions: Arc<Definitions>,
     /// By folded name.
@@ -106,15 +110,30 @@ impl SessionCore {
 
     /// Begins a statement that only reads.
     pub fn resolver(&self) -> Result<Resolver> {
-        self.start(self.cluster.clone()).map(|(resolver, _)| resolver)
+        self.start(self.cluster.clone(), Purpose::Show).map(|(resolver, _)| resolver)
     }
 
-    fn start(&self, cluster: Option<Arc<dyn Cluster>>) -> Result<(Resolver, CommitContext)> {
+    /// With its catalog.
+    pub fn current_database(&self) -> DatabaseName {
+        let state = self.state();
+        state.database.clone().unwrap_or_else(|| first_database(&*self.catalog, &state.settings))
+    }
+
+    fn start(&self, cluster: Option<Arc<dyn Cluster>>, purpose: Purpose) -> Result<(Resolver, CommitContext)> {
         let MutableState { settings, database, functions, definitions, views } = self.state().clone();
         let (pins, observed) = (Arc::new(Pins::new(settings.clone())), Arc::<Observed>::default());
         let logs = self.logs_under(&settings);
         let (warnings, stores) = (self.warnings.clone(), logs.stores().clone());
-        let catalog = self.catalog.through(&stores)?.unwrap_or_else(|| self.catalog.clone());
+        let catalogs = Catalogs {
+            own: self.catalog.through(&stores)?.unwrap_or_else(|| self.catalog.clone()),
+            settings: settings.clone(),
+            connections: self.connections.clone(),
+            stores: stores.clone(),
+            warnings: warnings.clone(),
+            purpose,
+            opened: Arc::default(),
+        };
+        let database = database.unwrap_or_else(|| first_database(&*self.catalog, &settings));
         let has_cluster = cluster.is_some();
         let env = Environment {
             spark: Context::new(&settings)?,
@@ -126,13 +145,14 @@ impl SessionCore {
             stores,
         };
         let (staging, meter) = (Arc::<Staging>::default(), Arc::new(Meter::new(self.watcher.clone())));
-        let commits = CommitContext::new(env.clone(), catalog.clone(), staging.clone(), pins.clone(), observed.clone());
+        let commits =
+            CommitContext::new(env.clone(), catalogs.clone(), staging.clone(), pins.clone(), observed.clone());
         let executor =
             Executor::new(env.clone(), WriteTracker { staging, meter }, pins.clone(), self.engines.clone(), cluster);
         let providers = self.providers.clone();
         let global_views = self.global_views.lock().unwrap_or_else(PoisonError::into_inner).clone();
         Ok((
-            Resolver { env, catalog, database, views, global_views, providers, logs, pins, observed, executor },
+            Resolver { env, catalogs, database, views, global_views, providers, logs, pins, observed, executor },
             commits,
         ))
     }
@@ -147,7 +167,10 @@ impl SessionCore {
     ) -> Result<Outcome> {
         let (mode, mut retries, mut restarts) = (self.run_mode(mode), 0, 0);
         loop {
-            let (resolver, commits) = self.start(self.cluster.clone().filter(|_| mode == RunMode::Apply))?;
+            let (resolver, commits) = match mode {
+                RunMode::Apply => self.start(self.cluster.clone(), Purpose::Apply)?,
+                RunMode::DryRun => self.start(None, Purpose::Show)?,
+            };
             let executor = resolver.executor.clone();
             let planned = Box::pin(plan(resolver)).await;
             if mode == RunMode::Apply {

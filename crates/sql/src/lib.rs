@@ -14,7 +14,7 @@ pub use grammar::{MAX_DEPTH, TextOfConstant};
 use grammar::{parse, parse_with_constants};
 pub use parameters::{Parameter, Parameters};
 pub use script::{is_complete, split_statements};
-use siltstone_plan::{Command, Expression, SqlExpression, TableRef, TimeTravel};
+use siltstone_plan::{Command, DatabaseName, Expression, SqlExpression, TableRef, TimeTravel};
 use siltstone_rules::{ColumnPath, DataType, Result, StructType};
 
 /// Parses one statement, which may end with a semicolon.
@@ -57,8 +57,8 @@ pub fn parse_table_ref(text: &str) -> Result<TableRef> {
     parse(text, &Parameters::None, |grammar| grammar.table())
 }
 
-/// Parses `database` or `spark_catalog.database`.
-pub fn parse_database(text: &str) -> Result<String> {
+/// Parses `database` or `catalog.database`.
+pub fn parse_database(text: &str) -> Result<DatabaseName> {
     parse(text, &Parameters::None, |grammar| grammar.database())
 }
 

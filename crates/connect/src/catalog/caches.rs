@@ -1,7 +1,7 @@
 //! CACHE TABLE and its kin. A temporary view keeps its rows as a cached DataFrame does. Anything else is only marked.
 
 use siltstone::catalog::GLOBAL_DATABASE;
-use siltstone_plan::{CatalogCommand, PlanId, Read, Step, TableName, TableRef, ViewScope};
+use siltstone_plan::{CatalogCommand, DatabaseName, PlanId, Read, Step, TableName, TableRef, ViewScope};
 use siltstone_rules::Result;
 use siltstone_rules::names::fold;
 use siltstone_spark::Supplies;
@@ -21,7 +21,7 @@ pub(super) async fn is_cached(session: &ClientSession, table: &TableRef) -> Resu
 }
 
 pub(super) fn drop_view(session: &ClientSession, name: &str, scope: ViewScope) -> bool {
-    let database = (scope == ViewScope::Global).then(|| GLOBAL_DATABASE.to_owned());
+    let database = (scope == ViewScope::Global).then(|| DatabaseName::new(GLOBAL_DATABASE));
     uncache(session, &TableName { database, name: name.to_owned() });
     session.engine.drop_temp_view(name, scope)
 }

@@ -4,7 +4,7 @@ use arrow::array::AsArray;
 use serde_json::{Value, json};
 use siltstone::catalog::Ownership;
 use siltstone::{DataFrame, Listed, Listing, ListingKind, Session};
-use siltstone_plan::{Command, FunctionKind, Show, TableRef};
+use siltstone_plan::{Command, DatabaseName, FunctionKind, Show, TableRef};
 use siltstone_rules::{Class, ColumnPath, Error, Result, StructField};
 
 use super::database;
@@ -30,13 +30,14 @@ pub(super) async fn catalogs(engine: &Session, pattern: Option<String>) -> Resul
 }
 
 pub(super) async fn databases(engine: &Session, pattern: Option<String>) -> Result<DataFrame> {
-    these_databases(engine, &shown(engine, Show::Databases { pattern }).await?).await
+    let names = shown(engine, Show::Databases { catalog: None, pattern }).await?;
+    these_databases(engine, &names.into_iter().map(DatabaseName::new).collect::<Vec<_>>()).await
 }
 
-pub(super) async fn these_databases(engine: &Session, names: &[String]) -> Result<DataFrame> {
-    let (catalog, mut rows) = (engine.current_names().0, Vec::new());
+pub(super) async fn these_databases(engine: &Session, names: &[DatabaseName]) -> Result<DataFrame> {
+    let mut rows = Vec::new();
     for name in names {
-        let found = engine.database(name).await?;
+        let (found, catalog) = (engine.database(name).await?, name.beside(&engine.current_database()).catalog);
         let (description, location) = (found.comment.unwrap_or_default(), found.location.url());
         rows.push(json!({"name": found.name, "catalog": catalog, "description": description, "locationUri": location}));
     }
@@ -49,7 +50,7 @@ pub(super) async fn tables(
     in_database: &Option<String>,
     pattern: &Option<String>,
 ) -> Result<DataFrame> {
-    let found = engine.listings(listed, in_database.as_deref().map(database).as_deref(), pattern.as_deref()).await?;
+    let found = engine.listings(listed, in_database.as_deref().map(database).as_ref(), pattern.as_deref()).await?;
     engine.rows_of_json(TABLE, &found.iter().map(|listing| table_row(engine, listing)).collect::<Vec<_>>())
 }
 
@@ -66,10 +67,13 @@ pub(super) async fn existing(engine: &Session, table: &TableRef) -> Result<Listi
 
 fn table_row(engine: &Session, Listing { name, kind, comment }: &Listing) -> Value {
     let is_temporary = *kind == ListingKind::TemporaryView;
+    let database = name.database.as_ref().map(|database| database.beside(&engine.current_database()));
+    let namespace: Vec<_> = database.iter().map(|database| &database.name).collect();
+    let catalog = database.as_ref().filter(|_| !is_temporary).map(|database| &database.catalog);
     json!({
         "name": name.name,
-        "catalog": (!is_temporary).then(|| engine.current_names().0),
-        "namespace": name.database.as_slice(),
+        "catalog": catalog,
+        "namespace": namespace,
         "description": comment,
         "tableType": match kind {
             ListingKind::Table(Ownership::Managed) => "MANAGED",

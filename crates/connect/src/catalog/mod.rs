@@ -9,8 +9,8 @@ pub(crate) use caches::follow_cache_command;
 use serde_json::json;
 use siltstone::{DataFrame, Listed};
 use siltstone_plan::{
-    CatalogCommand, Command, CreateDatabase, CreateMode, CreateTable, DatabaseTables, Show, TableName, TableRef,
-    ViewScope,
+    CatalogCommand, Command, CreateDatabase, CreateMode, CreateTable, DatabaseName, DatabaseTables, Show, TableName,
+    TableRef, ViewScope,
 };
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::{Class, Options, Result};
@@ -26,8 +26,8 @@ async fn run(session: &ClientSession, call: &proto::Catalog) -> Result<DataFrame
     let text = |value: String| engine.rows_of_json("value STRING", &[json!({"value": value})]);
     let flag = |value: bool| engine.rows_of_json("value BOOLEAN", &[json!({"value": value})]);
     match call {
-        CatType::CurrentCatalog(_) => text(engine.current_names().0),
-        CatType::CurrentDatabase(_) => text(engine.current_names().1),
+        CatType::CurrentCatalog(_) => text(engine.current_database().catalog.unwrap_or_default()),
+        CatType::CurrentDatabase(_) => text(engine.current_database().name),
         CatType::ListCatalogs(it) => listings::catalogs(engine, it.pattern.clone()).await,
         CatType::ListDatabases(it) => listings::databases(engine, it.pattern.clone()).await,
         CatType::GetDatabase(it) => listings::these_databases(engine, &[database(&it.db_name)]).await,
@@ -157,8 +157,8 @@ fn definition(
 }
 
 /// A name that is no identifier is taken as it stands, and so is not found.
-fn database(name: &str) -> String {
-    parse_database(name).unwrap_or_else(|_| name.to_owned())
+fn database(name: &str) -> DatabaseName {
+    parse_database(name).unwrap_or_else(|_| DatabaseName::new(name))
 }
 
 fn table(name: &str, in_database: &Option<String>) -> Result<TableRef> {

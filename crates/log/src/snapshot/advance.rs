@@ -88,8 +88,12 @@ impl Snapshot {
     /// The commit that follows this version, if there is one.
     pub(crate) async fn read_next(&self) -> Result<Option<(Arc<Changes>, FileInfo)>> {
         let next = self.version() + 1;
-        let found = Changes::read(self.0.log.commit(next)?, next, Depth::Everything).await?;
-        Ok(found.map(|(commit, file)| (Arc::new(commit), file)))
+        if self.0.log.ratified.latest().is_some_and(|latest| next > latest) {
+            return Ok(None);
+        }
+        let path = self.0.log.commit_path(next);
+        let found = Changes::read(self.0.log.files.file(&path)?, next, Depth::Everything).await?;
+        Ok(found.map(|(commit, file)| (Arc::new(commit), FileInfo { path, ..file })))
     }
 
     /// The latest version, found by asking for the next commit until there is none.
@@ -104,7 +108,8 @@ impl Snapshot {
             }
             let beyond = self.0.log.commit(latest.version() + 2)?;
             let (same_table, beyond) = futures::try_join!(self.is_still_there(), beyond.info())?;
-            if !same_table || beyond.is_some() || latest.0.advances > MOST_ADVANCES {
+            let is_behind = self.0.log.ratified.latest().is_some_and(|ratified| ratified > latest.version());
+            if !same_table || is_behind || beyond.is_some() || latest.0.advances > MOST_ADVANCES {
                 break;
             }
             return if latest.version() == self.version() {

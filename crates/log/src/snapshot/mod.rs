@@ -141,6 +141,10 @@ impl Snapshot {
         self.anchor()?.holds().await
     }
 
+    pub(crate) fn log_folder(&self) -> &Arc<LogFolder> {
+        &self.0.log
+    }
+
     pub(crate) fn anchor(&self) -> Result<Anchor> {
         self.0.log.anchor(&self.0.head)
     }

@@ -26,6 +26,7 @@ use siltstone_rules::{Class, Error, Result, Settings, settings};
 
 pub use anchor::Anchor;
 pub use claim::Claim;
+pub use cloud::{VendedKeys, VendedLease, VendedLogin, Vendor};
 use connection::Connection;
 pub use file::{FileInfo, FileRef, is_access_denied};
 use guarded::Guarded;
@@ -75,6 +76,12 @@ impl Stores {
     #[must_use]
     pub fn with_credentials(&self, credentials: impl IntoIterator<Item = (String, String)>) -> Self {
         Self { options: Arc::new(self.options.with_credentials(credentials)), ..self.clone() }
+    }
+
+    /// The same stores under a login that a catalog vends, and that renews itself.
+    #[must_use]
+    pub fn with_vended(&self, login: VendedLogin) -> Self {
+        Self { options: Arc::new(self.options.with_vended(login)), ..self.clone() }
     }
 
     /// The same stores under the Hadoop settings among these, such as `spark.hadoop.fs.s3a.endpoint`.

@@ -44,14 +44,24 @@ impl Transaction {
             let commit = Arc::new(self.following(before.as_ref(), &operation, &txn_id).await?);
             let anchor = before.as_ref().map(Snapshot::anchor).transpose()?.or_else(|| self.anchor.clone());
             let anchor = anchor.map(|anchor| anchor.with_files(&new_files));
+            let (metadata, protocol) = definition_after(&commit, before.as_ref())?;
+            self.log.ensure_may_commit(before.as_ref().map(Snapshot::protocol), protocol)?;
             let proposed = ProposedCommit {
                 log: &self.log.folder.files,
                 version: commit.version,
                 content: commit.to_text()?,
                 anchor: anchor.as_ref(),
                 durability: self.durability,
+                timestamp: commit.info.as_ref().and_then(|info| info.timestamp).unwrap_or_default(),
+                before: before.as_ref().map(Snapshot::definition),
+                metadata,
+                protocol,
+                domains: &commit.domains,
             };
-            let claim = self.log.committer.commit(proposed).await?;
+            let claim = match self.log.committer.ratifier().filter(|_| commit.version > 0) {
+                Some(ratifier) => self.log.propose(ratifier, proposed).await?,
+                None => self.log.committer.commit(proposed).await?,
+            };
             let snapshot = match (claim, before) {
                 (Claim::Ours(file), Some(before)) => before.after(commit.clone(), file),
                 (Claim::Ours(file), None) => {

@@ -1,4 +1,4 @@
-//! What comes after a commit: its checksum, and any manifests, checkpoint and clean-up of the log.
+//! What comes after a commit: its publication, its checksum, and any manifests, checkpoint and clean-up of the log.
 
 use siltstone_rules::properties::CHECKPOINT_INTERVAL;
 use siltstone_rules::{Class, Error, Result};
@@ -20,6 +20,10 @@ impl Transaction {
             }
         };
         self.log.remember(snapshot);
+        warn(
+            "publishing it, which the next commit does again,",
+            &self.log.publish(commit.version, self.durability).await,
+        );
         let manifest = self.log.update_manifest(snapshot, commit, self.durability).await;
         let interval = CHECKPOINT_INTERVAL.number(snapshot.metadata()).unwrap_or(1).max(1);
         let checkpoint_is_due = commit.version > 0 && commit.version % interval == 0;

@@ -64,9 +64,10 @@ impl Transaction {
     /// A transaction on this version. Without a snapshot it creates the table, and needs a definition.
     pub fn new(log: &DeltaLog, snapshot: Option<Snapshot>, settings: &Settings) -> Result<Self> {
         snapshot.iter().try_for_each(|snapshot| snapshot.protocol().ensure_writable())?;
+        snapshot.iter().try_for_each(|snapshot| log.ensure_reached_rightly(snapshot.protocol()))?;
         log.storage().ensure_no_dynamo_lock(settings)?;
         Ok(Self {
-            log: log.clone(),
+            log: log.following(snapshot.as_ref()),
             snapshot,
             reads: Reads::default(),
             changes: Changes::default(),

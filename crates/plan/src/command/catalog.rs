@@ -5,7 +5,7 @@ use siltstone_rules::{ColumnPath, Properties};
 
 use super::{CreateFunction, CreateMode, FunctionScope, PartitionSpec};
 use crate::Relation;
-use crate::names::{TableName, TableRef};
+use crate::names::{DatabaseName, TableName, TableRef};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum CatalogCommand {
@@ -25,11 +25,12 @@ pub enum CatalogCommand {
     RepairTable(TableRef),
     CreateDatabase(CreateDatabase),
     DropDatabase {
-        name: String,
+        name: DatabaseName,
         if_missing: IfMissing,
         tables: DatabaseTables,
     },
-    Use(String),
+    /// A name of one part may also be a catalog's.
+    Use(DatabaseName),
     UseCatalog(String),
     CreateView(Box<CreateView>),
     AlterView(TableName, ViewChange),
@@ -47,12 +48,12 @@ pub enum CatalogCommand {
     /// `REFRESH 'path'`
     RefreshPath,
     /// ANALYZE TABLES, in this database or else the current one.
-    AnalyzeTables(Option<String>),
+    AnalyzeTables(Option<DatabaseName>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CreateDatabase {
-    pub name: String,
+    pub name: DatabaseName,
     /// `Create` or `CreateIfNotExists`.
     pub mode: CreateMode,
     pub comment: Option<String>,
@@ -130,15 +131,15 @@ pub enum Setting {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Show {
     Tables {
-        database: Option<String>,
+        database: Option<DatabaseName>,
         pattern: Option<String>,
     },
     TablesExtended {
-        database: Option<String>,
+        database: Option<DatabaseName>,
         pattern: String,
     },
     Views {
-        database: Option<String>,
+        database: Option<DatabaseName>,
         pattern: Option<String>,
     },
     Catalogs {
@@ -146,11 +147,12 @@ pub enum Show {
     },
     Functions {
         kind: FunctionKind,
-        database: Option<String>,
+        database: Option<DatabaseName>,
         pattern: Option<String>,
     },
     DescribeFunction(TableName, Verbosity),
     Databases {
+        catalog: Option<String>,
         pattern: Option<String>,
     },
     CurrentDatabase,
@@ -167,7 +169,7 @@ pub enum Show {
         verbosity: Verbosity,
     },
     DescribeQuery(Relation),
-    DescribeDatabase(String, Verbosity),
+    DescribeDatabase(DatabaseName, Verbosity),
     DescribeDetail(TableRef),
 }
 

@@ -103,6 +103,7 @@ pub fn update_from_data(
     validate::ensure_valid(&updated, old, rules.expressions)?;
     updated.protocol.ensure_writable()?;
     crate::other_readers::ensure_no_uniform(&updated.metadata)?;
+    crate::catalog_managed::ensure_keeps_its_catalog(current, &updated)?;
     ensure_features_allowed(current, &updated)?;
     Ok(updated)
 }

@@ -17,6 +17,8 @@ use crate::options::parse_bool;
 pub const FEATURE_PREFIX: &str = "delta.feature.";
 pub const MATERIALIZED_ROW_ID: &str = "delta.rowTracking.materializedRowIdColumnName";
 pub const MATERIALIZED_ROW_COMMIT_VERSION: &str = "delta.rowTracking.materializedRowCommitVersionColumnName";
+/// Which of its catalog's tables a catalog-managed table is.
+pub const CATALOG_TABLE_ID: &str = "io.unitycatalog.tableId";
 /// The features that the table's readers support. A change that needs another is refused.
 pub const ALLOWED_FEATURES: &str = "siltstone.allowedFeatures";
 
@@ -177,5 +179,5 @@ pub fn is_kept_by_delta(key: &str) -> bool {
     let counters =
         [MAX_COLUMN_ID, IN_COMMIT_TIMESTAMP_VERSION, IN_COMMIT_TIMESTAMP_TIMESTAMP, CHECKPOINT_PROTECTION_BEFORE];
     counters.iter().any(|property| property.key == key)
-        || [MATERIALIZED_ROW_ID, MATERIALIZED_ROW_COMMIT_VERSION].contains(&key)
+        || [MATERIALIZED_ROW_ID, MATERIALIZED_ROW_COMMIT_VERSION, CATALOG_TABLE_ID].contains(&key)
 }

@@ -21,6 +21,10 @@ use crate::warnings::Warnings;
 
 /// `<prefix>x` gives every new table the property `delta.x`.
 pub const PROPERTY_DEFAULTS_PREFIX: &str = "spark.databricks.delta.properties.defaults.";
+/// `<prefix>lake` names the class of the catalog `lake`, and `<prefix>lake.x` is its option `x`.
+pub const CATALOG_PREFIX: &str = "spark.sql.catalog.";
+/// The one class of catalog that a setting can name.
+pub const UNITY_CATALOG: &str = "io.unitycatalog.spark.UCSingleCatalog";
 /// Besides the defaults, these name a lock that other writers commit under.
 const READ_BY_PREFIX: [&str; 3] =
     [PROPERTY_DEFAULTS_PREFIX, "spark.delta.logStore.", "spark.io.delta.storage.S3DynamoDBLogStore."];
@@ -68,10 +72,14 @@ settings! {
     CLUSTER_PARTITIONS = "siltstone.clusterPartitions", "16", Count;
     /// The size at which a data file is closed and the next begun.
     TARGET_FILE_SIZE = "siltstone.targetFileSize", "256m", Size;
+    /// How many seconds one request to a catalog's server may take.
+    CATALOG_TIMEOUT = "siltstone.catalogTimeout", "30", Count;
     /// Whether every command that would change something only gives its plan.
     DRY_RUN = "siltstone.dryRun", "false", Flag;
 
     WAREHOUSE = "spark.sql.warehouse.dir", "", Text;
+    /// The catalog that a session is in until USE names another.
+    DEFAULT_CATALOG = "spark.sql.defaultCatalog", "spark_catalog", Text;
     /// Read it with [`Settings::time_zone`]: a session's default is the machine's zone.
     TIME_ZONE = "spark.sql.session.timeZone", "UTC", Text;
     /// Off, Spark 3's rules hold: bad values become NULL, integers wrap around, and text wins over other types.
@@ -251,6 +259,7 @@ fn essence(key: &str) -> String {
 /// Whether an unknown key is meant for the engine, which does nothing with it. Other keys are the job's own.
 fn is_idle(key: &str, value: &str) -> bool {
     let is_read = READ_BY_PREFIX.iter().any(|prefix| key.starts_with(prefix))
+        || key.strip_prefix(CATALOG_PREFIX).is_some_and(|rest| rest.contains('.') || value == UNITY_CATALOG)
         || (key == DRIVER_OPTIONS && value.contains(JAVA_ZONE_OPTION));
     !is_read && (key.starts_with("siltstone.") || key.starts_with("spark."))
 }

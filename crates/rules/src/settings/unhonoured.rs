@@ -20,7 +20,6 @@ const ALL: &[(&str, &[&str])] = unhonoured! {
         "chunkBase64String.enabled" = "true";
         "columnNameOfCorruptRecord" = "_corrupt_record";
         "decimalOperations.allowPrecisionLoss" = "true";
-        "defaultCatalog" = "spark_catalog";
         "defaultColumn.useNullsForMissingDefaultValues" = "true";
         "files.ignoreCorruptFiles" = "false";
         "files.ignoreInvalidPartitionPaths" = "false";

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use siltstone_log::{Durability, Location, Stores, TableHandle};
-use siltstone_rules::{Error, Result};
+use siltstone_rules::{Error, Properties, Result};
 
 use super::{
     CloneNote, DatabaseEntry, FunctionEntry, Neighbours, Reservation, SESSION_CATALOG, TableEntry, TableId, ViewEntry,
-    changed,
+    changed, valid_name,
 };
 
 /// A store of names, which several processes may use at once.
@@ -36,6 +36,11 @@ pub trait Catalog: Send + Sync {
     /// The first part of its tables' names.
     fn name(&self) -> &str {
         SESSION_CATALOG
+    }
+
+    /// The name of a `table` or a `database` as it is kept, or the refusal of one that it cannot have.
+    fn valid_name(&self, name: &str, what: &str) -> Result<String> {
+        valid_name(name, what)
     }
 
     /// How the table is read and committed to. [`Stores::with_credentials`] gives it a login of its own. A statement
@@ -83,6 +88,31 @@ pub trait Catalog: Send + Sync {
     /// The folder for a new managed table: that of its name, unless a renamed or dropped table still has it.
     async fn home(&self, id: &TableId) -> Result<Location> {
         cannot(self.name(), "create a table")
+    }
+
+    /// Whether a managed table's folder has the table's name, and so moves when that changes.
+    fn names_folders(&self) -> bool {
+        true
+    }
+
+    /// Refuses a new table of a format that it cannot have, before anything is planned for it.
+    fn ensure_can_create(&self, format: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Like [`open`](Self::open), for the folder of a table that is yet to get this name.
+    async fn open_new(&self, id: &TableId, location: &Location, stores: &Stores) -> Result<TableHandle> {
+        stores.open(location).map(TableHandle::new)
+    }
+
+    /// The properties that a managed table must be defined with, whether it is there or has just been given a home.
+    async fn required_properties(&self, id: &TableId) -> Result<Properties> {
+        Ok(Properties::new())
+    }
+
+    /// Refuses to change an entry in place, if it cannot.
+    fn ensure_can_alter_entries(&self) -> Result<()> {
+        Ok(())
     }
 
     /// Makes or replaces an entry, and with it commits the prepared swap of Parquet files that has this family.

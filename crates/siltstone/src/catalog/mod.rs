@@ -1,8 +1,9 @@
 //! The catalog: which names stand for which tables, views and functions, and how each table is reached.
 //!
-//! A session uses the one in its warehouse, unless [`SessionBuilder::catalog`](crate::SessionBuilder::catalog) gives it
-//! another [`Catalog`].
+//! A session's own is the one in its warehouse, unless [`SessionBuilder::catalog`](crate::SessionBuilder::catalog) gives
+//! it another [`Catalog`]. The settings `spark.sql.catalog.NAME` add Unity Catalogs beside that.
 
+mod catalogs;
 mod chores;
 mod dropping;
 mod format_one;
@@ -10,19 +11,25 @@ mod interface;
 mod journal;
 mod neighbours;
 mod state;
+mod unity;
 mod warehouse;
 
 use std::fmt;
 
+pub(crate) use catalogs::{Catalogs, Purpose, first_database};
 pub use interface::Catalog;
 pub(crate) use interface::ensure_unchanged;
 use serde::{Deserialize, Serialize};
-pub use siltstone_log::storage::Claim;
-pub use siltstone_log::{Committer, Durability, Location, ProposedCommit, PutIfAbsent, Storage, Stores, TableHandle};
+pub use siltstone_log::storage::{Claim, FileInfo, VendedKeys, VendedLease, VendedLogin, Vendor};
+pub use siltstone_log::{
+    Committer, Durability, Location, ProposedCommit, PutIfAbsent, Ratified, Ratifier, Storage, Stores, TableHandle,
+    Verdict,
+};
+use siltstone_plan::{DatabaseName, SESSION_CATALOG};
 use siltstone_rules::{Class, DataType, Error, Properties, Result, StructType};
+pub(crate) use unity::Connections;
 pub(crate) use warehouse::Warehouse;
 
-const SESSION_CATALOG: &str = "spark_catalog";
 pub(crate) const DELTA: &str = "delta";
 pub(crate) const PARQUET: &str = "parquet";
 pub(crate) const DEFAULT_DATABASE: &str = "default";
@@ -32,7 +39,7 @@ pub const GLOBAL_DATABASE: &str = "global_temp";
 pub(crate) const CATALOG_CHANGED: Class = Class::SILTSTONE_CATALOG_CHANGED;
 const MAX_NAME_LENGTH: usize = 200;
 
-/// A table's name of three parts: valid, and in lower case.
+/// A table's name of three parts: valid, and in lower case unless its catalog spells it otherwise.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TableId {
     /// The warehouse stores no name of its own.
@@ -60,6 +67,25 @@ impl TableId {
         [&self.catalog, &self.database, &self.name].map(Clone::clone)
     }
 
+    pub(crate) fn database_name(&self) -> DatabaseName {
+        DatabaseName::in_catalog(&self.catalog, &self.database)
+    }
+
+    /// How a view or a function of this name stores the database that its query looks in. The catalog is left out where
+    /// it is its own.
+    pub(crate) fn stored_form_of(&self, current: &DatabaseName) -> String {
+        match current.catalog.as_ref().filter(|catalog| **catalog != self.catalog) {
+            Some(catalog) => format!("{catalog}.{}", current.name),
+            None => current.name.clone(),
+        }
+    }
+
+    /// The reverse of [`stored_form_of`](Self::stored_form_of).
+    pub(crate) fn stored_database(&self, stored: &str) -> DatabaseName {
+        let (catalog, name) = stored.split_once('.').unwrap_or((self.catalog.as_str(), stored));
+        DatabaseName::in_catalog(catalog, name)
+    }
+
     fn key(&self) -> String {
         format!("{}.{}", self.database, self.name)
     }
@@ -73,6 +99,7 @@ impl TableId {
 impl fmt::Display for TableId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.database.as_str() {
+            database if self.catalog != SESSION_CATALOG => write!(f, "{}.{database}.{}", self.catalog, self.name),
             DEFAULT_DATABASE => f.write_str(&self.name),
             database => write!(f, "{database}.{}", self.name),
         }
@@ -159,7 +186,7 @@ pub struct ViewDefinition {
     pub schema: StructType,
     /// What the query calls each of those.
     pub query_columns: Vec<String>,
-    /// Where the query's tables are, unless it says.
+    /// Where the query's tables are, unless it says: `database`, or `catalog.database` in another catalog.
     pub database: String,
     pub time_zone: String,
     /// Whether `spark.sql.ansi.enabled` was false.

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use siltstone_log::Location;
-use siltstone_plan::{CatalogCommand, CreateDatabase, CreateMode, DatabaseTables, TableRef};
+use siltstone_plan::{CatalogCommand, CreateDatabase, CreateMode, DatabaseName, DatabaseTables, TableRef};
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::{Class, Error, Result, secrets};
 
 use super::{functions, stored_views};
 use crate::catalog::{
-    DEFAULT_DATABASE, DatabaseEntry, FunctionEntry, GLOBAL_DATABASE, Ownership, TableEntry, TableId, ViewEntry,
-    database_name,
+    Catalog, DEFAULT_DATABASE, DatabaseEntry, FunctionEntry, GLOBAL_DATABASE, Ownership, TableEntry, TableId, ViewEntry,
 };
 use crate::change::Change;
 use crate::ownership;
@@ -43,7 +42,7 @@ pub(super) async fn finish_earlier_drop(resolver: &Resolver, table: &TableRef) -
             if resolver.find_view(table).is_none()
                 && let Ok(id) = resolver.table_id(name) =>
         {
-            resolver.catalog.finish_pending(&id).await
+            resolver.catalogs.of(&id)?.finish_pending(&id).await
         }
         _ => Ok(()),
     }
@@ -70,13 +69,16 @@ async fn drop_table(
         }));
     }
     if let Ok(id) = resolver.table_id(name)
-        && resolver.catalog.view(&id).await?.is_some()
+        && resolver.catalogs.of(&id)?.view(&id).await?.is_some()
     {
         return Err(Error::new(Class::WRONG_COMMAND_FOR_OBJECT_TYPE, format!("{name} is a view, not a table"))
             .with_help("use DROP VIEW"));
     }
     match (resolver.find_table(name).await?, if_missing) {
-        (Some(entry), _) => remove(resolver, Plan::new(&entry.id.to_string(), OPERATION), &[entry], None).await,
+        (Some(entry), _) => {
+            let (catalog, plan) = (resolver.catalogs.of(&entry.id)?, Plan::new(&entry.id.to_string(), OPERATION));
+            remove(resolver, catalog, plan, &[entry], None).await
+        }
         (None, IfMissing::Ignore) => Ok(Change::nothing(&name.to_string(), OPERATION, "there is no such table")),
         (None, IfMissing::Refuse) => Err(resolver.no_such_table(name).await),
     }
@@ -85,6 +87,7 @@ async fn drop_table(
 /// Drops the tables, and with them their database with its views and functions if one is named.
 async fn remove(
     resolver: &Resolver,
+    catalog: Arc<dyn Catalog>,
     mut plan: Plan,
     tables: &[TableEntry],
     database: Option<(DatabaseEntry, Vec<ViewEntry>, Vec<FunctionEntry>)>,
@@ -103,7 +106,7 @@ async fn remove(
     }
     let label = plan.table.clone();
     Ok(Change::without_version(plan, move |commits| async move {
-        let (catalog, durability) = (&commits.catalog, commits.env.durability());
+        let durability = commits.env.durability();
         let problem = match &database {
             Some((database, views, functions)) => {
                 catalog.drop_database(&database.name, &dropped, views, functions, durability).await?
@@ -113,6 +116,7 @@ async fn remove(
         if let Some(problem) = problem {
             commits.env.warnings.warn(format!("{label} is dropped, but not all its files are deleted; {problem}"));
         }
+        let database = database.filter(|_| catalog.names_folders());
         if let Some(folder) = database.and_then(|(database, ..)| database.location.local_path()) {
             // Anything else in the folder is not ours to delete, so this succeeds only if it is empty.
             drop(std::fs::remove_dir(folder));
@@ -124,13 +128,13 @@ async fn remove(
 async fn create_database(resolver: &Resolver, create: &CreateDatabase) -> Result<Change> {
     const OPERATION: &str = "CREATE DATABASE";
     secrets::ensure_none_is_stored(&create.properties)?;
-    let name = database_name(&create.name)?;
+    let catalog = resolver.catalog_of(&create.name)?;
+    let name = catalog.valid_name(&create.name.name, "database")?;
     if name == GLOBAL_DATABASE {
         let message = format!("the name {name} is kept for the global temporary views");
         return Err(Error::new(Class::INVALID_SCHEMA_OR_RELATION_NAME, message).with_help("choose another name"));
     }
-    let location =
-        create.location.as_deref().map_or_else(|| resolver.catalog.database_location(&name), Location::parse)?;
+    let location = create.location.as_deref().map_or_else(|| catalog.database_location(&name), Location::parse)?;
     let entry = DatabaseEntry {
         name: name.clone(),
         location,
@@ -142,33 +146,39 @@ async fn create_database(resolver: &Resolver, create: &CreateDatabase) -> Result
         _ => Err(Error::new(Class::SCHEMA_ALREADY_EXISTS, format!("the database {name} already exists"))
             .with_help("add IF NOT EXISTS to ignore that")),
     };
-    if resolver.catalog.database(&name).await?.is_some() {
+    if catalog.database(&name).await?.is_some() {
         return if_taken.map(|()| Change::nothing(&name, OPERATION, "the database exists"));
     }
     let plan = Plan::new(&name, OPERATION).with_effect(format!("the database is created at {}", entry.location));
     Ok(Change::without_version(plan, move |commits| async move {
-        if commits.catalog.create_database(&entry, commits.env.durability()).await? { Ok(()) } else { if_taken }
+        if catalog.create_database(&entry, commits.env.durability()).await? { Ok(()) } else { if_taken }
     }))
 }
 
 async fn drop_database(
     resolver: &Resolver,
-    name: &str,
+    name: &DatabaseName,
     if_missing: IfMissing,
     tables: DatabaseTables,
 ) -> Result<Change> {
     const OPERATION: &str = "DROP DATABASE";
+    let (catalog, label) = (resolver.catalog_of(name)?, name.to_string());
     let database = match resolver.database(name).await {
         Err(error) if if_missing == IfMissing::Ignore && error.condition() == Class::SCHEMA_NOT_FOUND => {
-            return Ok(Change::nothing(name, OPERATION, "there is no such database"));
+            return Ok(Change::nothing(&label, OPERATION, "there is no such database"));
         }
         found => found?,
     };
-    if database.name == DEFAULT_DATABASE {
+    if database.name == DEFAULT_DATABASE && Arc::ptr_eq(&catalog, &resolver.catalogs.own) {
         return Err(Error::new(Class::UNSUPPORTED_FEATURE__DROP_DATABASE, "the default database cannot be dropped"));
     }
-    let names = resolver.names_in(&database.name).await?;
-    let function_names = resolver.catalog.functions(&database.name).await?;
+    let names = resolver.names_in(&DatabaseName::in_catalog(catalog.name(), &database.name)).await?;
+    let id_of = |name: &String| TableId {
+        catalog: catalog.name().to_ascii_lowercase(),
+        database: database.name.clone(),
+        name: name.clone(),
+    };
+    let function_names = catalog.functions(&database.name).await?;
     if !(names.is_empty() && function_names.is_empty()) && tables == DatabaseTables::Restrict {
         return Err(Error::new(
             Class::SCHEMA_NOT_EMPTY,
@@ -181,20 +191,18 @@ async fn drop_database(
     }
     let (mut entries, mut views) = (Vec::new(), Vec::new());
     for table in &names {
-        let id = TableId::new(resolver.catalog.name(), &database.name, table)?;
+        let id = id_of(table);
         match resolver.look_up(&id).await? {
             Some(entry) => entries.push(entry),
-            None => views.extend(resolver.catalog.view(&id).await?),
+            None => views.extend(catalog.view(&id).await?),
         }
     }
-    let mut plan = Plan::new(name, OPERATION).with_effect("the database is dropped");
+    let mut plan = Plan::new(&label, OPERATION).with_effect("the database is dropped");
     plan.effects.extend(views.iter().map(|view| format!("the view {} is dropped", view.id)));
     let mut functions = Vec::new();
     for function in &function_names {
-        functions.extend(
-            resolver.catalog.function(&TableId::new(resolver.catalog.name(), &database.name, function)?).await?,
-        );
+        functions.extend(catalog.function(&id_of(function)).await?);
     }
     plan.effects.extend(functions.iter().map(|function| format!("the function {} is dropped", function.id)));
-    remove(resolver, plan, &entries, Some((database, views, functions))).await
+    remove(resolver, catalog, plan, &entries, Some((database, views, functions))).await
 }

@@ -110,6 +110,9 @@ pub(super) async fn plan(resolver: &Resolver, statement: &ConvertToDelta) -> Res
     let log = resolver.log(&target).await?;
     let as_delta = |entry| TableEntry { format: DELTA.to_owned(), described: Default::default(), ..entry };
     let entry = target.entry.clone().map(as_delta);
+    if let Some(entry) = entry.as_ref().filter(|_| target.format != DELTA) {
+        resolver.catalogs.of(&entry.id)?.ensure_can_alter_entries()?;
+    }
     if resolver.latest(&log).await?.is_some() {
         let plan = Plan::new(&target.label, OPERATION).without_commit("it is already a Delta table");
         // The catalog has yet to learn of a folder that was converted by its path.

@@ -2,6 +2,7 @@
 
 use siltstone_plan::{CreateMode, CreateTable, CreateTableLike, Partitioning};
 use siltstone_rules::alter::ensure_no_reserved_keys;
+use siltstone_rules::catalog_managed::without_catalog;
 use siltstone_rules::properties::is_kept_by_delta;
 use siltstone_rules::types::keys;
 use siltstone_rules::write::WriteAction;
@@ -100,7 +101,8 @@ pub(super) async fn plan_like(resolver: &Resolver, create: &CreateTableLike) -> 
                 (declared.partition_by, declared.comment) = (table.partition_columns, table.description);
                 if format == DELTA {
                     declared.cluster_by = snapshot.clustering_columns().await?.unwrap_or_default();
-                    declared.inherited = Some((table.configuration, snapshot.protocol().clone()));
+                    declared.inherited =
+                        Some((table.configuration, without_catalog(snapshot.definition().clone()).protocol));
                 }
             } else {
                 declared.schema = resolver.schema_of(&create.source).await?;

@@ -1,11 +1,11 @@
 //! DESCRIBE of a table, a column, a query and a database, in Spark's rows.
 
-use siltstone_plan::{Expression, TableRef, Verbosity};
+use siltstone_plan::{DatabaseName, Expression, TableRef, Verbosity};
 use siltstone_rules::names::quote;
 use siltstone_rules::{ColumnPath, Metadata, Protocol, Result, StructField, StructType, alter, secrets};
 use siltstone_spark::Frame;
 
-use crate::catalog::{DELTA, DatabaseEntry, Ownership, ViewDefinition, ViewEntry};
+use crate::catalog::{DELTA, Ownership, ViewDefinition, ViewEntry};
 use crate::resolve::{Named, Resolver, Target};
 use crate::results::of_text;
 
@@ -76,7 +76,10 @@ impl Described {
                 ("View Text", definition.text.clone()),
                 ("View Original Text", definition.text.clone()),
                 ("View Schema Mode", "COMPENSATION".to_owned()),
-                ("View Catalog and Namespace", format!("{}.{}", id.catalog, definition.database)),
+                ("View Catalog and Namespace", {
+                    let database = id.stored_database(&definition.database);
+                    format!("{}.{}", database.catalog.unwrap_or_default(), database.name)
+                }),
                 ("View Query Output Columns", format!("[{}]", columns.join(", "))),
             ]);
         } else if let Some(target) = &self.target {
@@ -148,12 +151,13 @@ pub(super) async fn table(
     of_text(HEADER, &rows)
 }
 
-pub(super) fn database(resolver: &Resolver, database: &DatabaseEntry, verbosity: Verbosity) -> Result<Frame> {
+pub(super) async fn database(resolver: &Resolver, name: &DatabaseName, verbosity: Verbosity) -> Result<Frame> {
+    let database = resolver.database(name).await?;
     // No owner is stored. Spark's own catalog names whoever runs it.
     let user =
         resolver.analyzer().constant(&Expression::call("current_user", Vec::new()))?.text(&resolver.env.spark)?;
     let mut rows = vec![
-        ("Catalog Name", resolver.catalog.name().to_owned()),
+        ("Catalog Name", resolver.catalog_of(name)?.name().to_owned()),
         ("Namespace Name", database.name.clone()),
         ("Comment", database.comment.clone().unwrap_or_default()),
         ("Location", database.location.url()),

@@ -53,7 +53,7 @@ pub(super) fn drop_temporary(
 pub(super) async fn plan_create(resolver: &Resolver, create: &CreateFunction) -> Result<Change> {
     const OPERATION: &str = "CREATE FUNCTION";
     let id = resolver.table_id(&create.name)?;
-    resolver.database(&id.database).await?;
+    resolver.database(&id.database_name()).await?;
     let definition = resolver.storable_function(&id, &create.declaration).await?;
     let old = match (resolver.find_function(&create.name).await?, create.mode) {
         (Some(_), CreateMode::CreateIfNotExists) => {
@@ -84,7 +84,8 @@ pub(super) async fn plan_drop(resolver: &Resolver, name: &TableName, if_missing:
 
 fn exchange(plan: Plan, old: Option<FunctionEntry>, new: Option<FunctionEntry>) -> Change {
     Change::without_version(plan, move |commits| async move {
-        commits.catalog.exchange_function(old.as_ref(), new.as_ref(), commits.env.durability()).await
+        let Some(function) = old.as_ref().or(new.as_ref()) else { return Ok(()) };
+        commits.catalogs.of(&function.id)?.exchange_function(old.as_ref(), new.as_ref(), commits.env.durability()).await
     })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, StringArray};
-use siltstone_plan::{TableName, TableRef};
+use siltstone_plan::{DatabaseName, TableName, TableRef};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{DataType, ErrorKind, Result, StructType};
 use siltstone_spark::Frame;
@@ -23,31 +23,46 @@ pub enum Listed {
 pub(crate) async fn names(
     resolver: &Resolver,
     listed: Listed,
-    database: Option<&str>,
+    database: Option<&DatabaseName>,
     pattern: Option<&str>,
 ) -> Result<Vec<TableName>> {
-    let (database, stored) = match resolver.database(database.unwrap_or(&resolver.database)).await {
-        Err(_) if database.is_some_and(|name| same_name(name, GLOBAL_DATABASE)) => {
-            (GLOBAL_DATABASE.to_owned(), resolver.global_views.keys().cloned().collect())
+    let asked = database.unwrap_or(&resolver.database);
+    let (database, stored): (_, Vec<String>) = match resolver.database(asked).await {
+        Err(_) if same_name(&asked.name, GLOBAL_DATABASE) => {
+            (DatabaseName::new(GLOBAL_DATABASE), resolver.global_views.keys().cloned().collect())
         }
         Err(error) => return Err(error),
-        Ok(found) if listed == Listed::Views => (found.name.clone(), resolver.catalog.views(&found.name).await?),
-        Ok(found) => (found.name.clone(), resolver.names_in(&found.name).await?),
+        Ok(found) => {
+            let database = DatabaseName { name: found.name, ..asked.beside(&resolver.database) };
+            let stored = match listed {
+                Listed::Views => resolver.catalog_of(&database)?.views(&database.name).await?,
+                Listed::TablesAndViews => resolver.names_in(&database).await?,
+            };
+            (database, stored)
+        }
     };
     let stored = stored.into_iter().map(|name| TableName { database: Some(database.clone()), name });
     let temporary = resolver.views.keys().map(|name| TableName { database: None, name: name.clone() });
     Ok(stored.chain(temporary).filter(|table| matches(pattern, &table.name)).collect())
 }
 
-pub(super) async fn tables(resolver: &Resolver, database: Option<&str>, pattern: Option<&str>) -> Result<Frame> {
+pub(super) async fn tables(
+    resolver: &Resolver,
+    database: Option<&DatabaseName>,
+    pattern: Option<&str>,
+) -> Result<Frame> {
     of_columns(columns(resolver, "tableName", &names(resolver, Listed::TablesAndViews, database, pattern).await?))
 }
 
-pub(super) async fn views(resolver: &Resolver, database: Option<&str>, pattern: Option<&str>) -> Result<Frame> {
+pub(super) async fn views(
+    resolver: &Resolver,
+    database: Option<&DatabaseName>,
+    pattern: Option<&str>,
+) -> Result<Frame> {
     of_columns(columns(resolver, "viewName", &names(resolver, Listed::Views, database, pattern).await?))
 }
 
-pub(super) async fn extended(resolver: &Resolver, database: Option<&str>, pattern: &str) -> Result<Frame> {
+pub(super) async fn extended(resolver: &Resolver, database: Option<&DatabaseName>, pattern: &str) -> Result<Frame> {
     let (mut found, mut texts) = (Vec::new(), Vec::new());
     for name in names(resolver, Listed::TablesAndViews, database, Some(pattern)).await? {
         if let Some(text) = information(resolver, &name).await? {
@@ -61,7 +76,7 @@ pub(super) async fn extended(resolver: &Resolver, database: Option<&str>, patter
 }
 
 fn columns(resolver: &Resolver, title: &'static str, names: &[TableName]) -> Vec<(&'static str, ArrayRef)> {
-    let databases = names.iter().map(|name| name.database.as_deref().unwrap_or_default());
+    let databases = names.iter().map(|name| name.database.as_ref().map_or("", |database| database.name.as_str()));
     let is_temporary = |name: &TableName| Some(resolver.find_view(&TableRef::Name(name.clone())).is_some());
     vec![
         ("namespace", Arc::new(StringArray::from_iter_values(databases))),
@@ -91,9 +106,10 @@ async fn information(resolver: &Resolver, name: &TableName) -> Result<Option<Str
             None => return Ok(None),
             Some(Named::Table(target)) => {
                 let kind = if target.ownership == Ownership::Managed { "MANAGED" } else { "EXTERNAL" };
+                let id = resolver.table_id(name)?;
                 lines.extend([
-                    ("Catalog", resolver.catalog.name().to_owned()),
-                    ("Database", name.database.clone().unwrap_or_default()),
+                    ("Catalog", id.catalog),
+                    ("Database", id.database),
                     ("Table", name.name.clone()),
                     ("Type", kind.to_owned()),
                     ("Provider", target.format),

@@ -112,9 +112,11 @@ fn subject(command: &Command) -> Option<(String, &'static str)> {
         Command::Catalog(CatalogCommand::DropTable { table, .. }) => (table, "DROP TABLE"),
         Command::Catalog(CatalogCommand::TruncateTable(table)) => (table, "TRUNCATE"),
         Command::Catalog(CatalogCommand::CreateDatabase(create)) => {
-            return Some((create.name.clone(), "CREATE DATABASE"));
+            return Some((create.name.to_string(), "CREATE DATABASE"));
         }
-        Command::Catalog(CatalogCommand::DropDatabase { name, .. }) => return Some((name.clone(), "DROP DATABASE")),
+        Command::Catalog(CatalogCommand::DropDatabase { name, .. }) => {
+            return Some((name.to_string(), "DROP DATABASE"));
+        }
         Command::Catalog(CatalogCommand::CreateView(create)) => return Some((create.name.to_string(), "CREATE VIEW")),
         Command::Catalog(CatalogCommand::AlterView(name, _)) => return Some((name.to_string(), "ALTER VIEW")),
         Command::Catalog(CatalogCommand::DropView { name, .. }) => return Some((name.to_string(), "DROP VIEW")),

@@ -1,12 +1,12 @@
 //! Statements that change at most the session: USE, temporary views and functions, and upkeep that only Spark needs.
 
-use siltstone_plan::{CatalogCommand, FunctionScope, PartitionValue, TableRef, ViewScope};
+use siltstone_plan::{CatalogCommand, DatabaseName, FunctionScope, PartitionValue, TableRef, ViewScope};
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Error, Result};
 
 use super::{functions, partitions, show_functions, views};
-use crate::catalog::DELTA;
+use crate::catalog::{DEFAULT_DATABASE, DELTA};
 use crate::resolve::{Named, Resolver, Target};
 use crate::statement::SessionCore;
 
@@ -23,15 +23,17 @@ pub(super) fn is_about_temporary_object(session: &SessionCore, command: &Catalog
 
 pub(super) async fn run(session: &SessionCore, resolver: &Resolver, command: &CatalogCommand) -> Result<()> {
     match command {
-        CatalogCommand::Use(name) | CatalogCommand::UseCatalog(name) if same_name(name, resolver.catalog.name()) => {}
+        CatalogCommand::Use(DatabaseName { catalog: None, name })
+            if resolver.catalogs.names().iter().any(|catalog| same_name(catalog, name)) =>
+        {
+            use_catalog(session, resolver, name)?
+        }
         CatalogCommand::Use(name) => {
-            let database = resolver.database(name).await?;
-            session.state().database = database.name;
+            let (catalog, database) = (resolver.catalog_of(name)?, resolver.database(name).await?);
+            session.state().database =
+                Some(DatabaseName::in_catalog(catalog.name().to_ascii_lowercase(), database.name));
         }
-        CatalogCommand::UseCatalog(name) => {
-            return Err(Error::new(Class::CATALOG_NOT_FOUND, format!("there is no catalog {name}"))
-                .with_help(format!("the session's only catalog is {}", resolver.catalog.name())));
-        }
+        CatalogCommand::UseCatalog(name) => use_catalog(session, resolver, name)?,
         CatalogCommand::CreateView(create) | CatalogCommand::CacheTable(_, Some(create)) => {
             views::create(session, resolver, create).await?
         }
@@ -76,6 +78,15 @@ pub(super) async fn run(session: &SessionCore, resolver: &Resolver, command: &Ca
         }
         CatalogCommand::RepairTable(table) => ensure_repairable(&plain_table(resolver, table, "REPAIR TABLE").await?)?,
         _ => return Err(Error::internal("a statement that changes the catalog was run as a query")),
+    }
+    Ok(())
+}
+
+/// As in Spark, the current database stays if the catalog does.
+fn use_catalog(session: &SessionCore, resolver: &Resolver, name: &str) -> Result<()> {
+    let name = resolver.catalogs.named(name)?.name().to_ascii_lowercase();
+    if resolver.database.catalog.as_ref() != Some(&name) {
+        session.state().database = Some(DatabaseName::in_catalog(name, DEFAULT_DATABASE));
     }
     Ok(())
 }

@@ -14,27 +14,29 @@ use crate::results::of_text;
 
 pub(super) async fn run(resolver: &Resolver, show: &Show) -> Result<Frame> {
     match show {
-        Show::Tables { database, pattern } => listing::tables(resolver, database.as_deref(), pattern.as_deref()).await,
-        Show::TablesExtended { database, pattern } => listing::extended(resolver, database.as_deref(), pattern).await,
-        Show::Views { database, pattern } => listing::views(resolver, database.as_deref(), pattern.as_deref()).await,
-        Show::Catalogs { pattern } => list(
-            "catalog",
-            [resolver.catalog.name().to_owned()].into_iter().filter(|name| matches(pattern.as_deref(), name)),
-        ),
+        Show::Tables { database, pattern } => listing::tables(resolver, database.as_ref(), pattern.as_deref()).await,
+        Show::TablesExtended { database, pattern } => listing::extended(resolver, database.as_ref(), pattern).await,
+        Show::Views { database, pattern } => listing::views(resolver, database.as_ref(), pattern.as_deref()).await,
+        Show::Catalogs { pattern } => {
+            list("catalog", resolver.catalogs.names().into_iter().filter(|name| matches(pattern.as_deref(), name)))
+        }
         Show::Functions { kind, database, pattern } => list(
             "function",
-            show_functions::names(resolver, *kind, database.as_deref(), pattern.as_deref()).await?.into_iter(),
+            show_functions::names(resolver, *kind, database.as_ref(), pattern.as_deref()).await?.into_iter(),
         ),
         Show::DescribeFunction(name, verbosity) => {
             list("function_desc", show_functions::description(resolver, name, *verbosity).await?.into_iter())
         }
-        Show::Databases { pattern } => list(
-            "namespace",
-            resolver.catalog.databases().await?.into_iter().filter(|name| matches(pattern.as_deref(), name)),
-        ),
+        Show::Databases { catalog, pattern } => {
+            let catalog = match catalog {
+                Some(name) => resolver.catalogs.named(name)?,
+                None => resolver.catalog_of(&resolver.database)?,
+            };
+            list("namespace", catalog.databases().await?.into_iter().filter(|name| matches(pattern.as_deref(), name)))
+        }
         Show::CurrentDatabase => of_text(
             ["catalog", "namespace"],
-            &[[Some(resolver.catalog.name().to_owned()), Some(resolver.database.clone())]],
+            &[[resolver.database.catalog.clone(), Some(resolver.database.name.clone())]],
         ),
         Show::Columns(table) => {
             list("col_name", Described::of(resolver, table).await?.metadata.schema.names().map(str::to_owned))
@@ -57,9 +59,7 @@ pub(super) async fn run(resolver: &Resolver, show: &Show) -> Result<Frame> {
             describe::table(resolver, table, column.as_ref(), *verbosity).await
         }
         Show::DescribeQuery(query) => describe::columns(&resolver.analyzer().query(query).await?.schema),
-        Show::DescribeDatabase(name, verbosity) => {
-            describe::database(resolver, &resolver.database(name).await?, *verbosity)
-        }
+        Show::DescribeDatabase(name, verbosity) => describe::database(resolver, name, *verbosity).await,
         Show::DescribeDetail(table) => maintenance::detail(resolver, table).await,
     }
 }

@@ -1,6 +1,6 @@
 //! SHOW FUNCTIONS and DESCRIBE FUNCTION.
 
-use siltstone_plan::{FunctionDeclaration, FunctionKind, Returns, TableName, Verbosity};
+use siltstone_plan::{DatabaseName, FunctionDeclaration, FunctionKind, Returns, TableName, Verbosity};
 use siltstone_rules::names::{fold, quote_if_needed, string_literal};
 use siltstone_rules::{Class, Error, Result, StructField, StructType};
 use siltstone_spark::Registry;
@@ -12,7 +12,7 @@ use crate::resolve::Resolver;
 pub(super) async fn names(
     resolver: &Resolver,
     kind: FunctionKind,
-    database: Option<&str>,
+    database: Option<&DatabaseName>,
     pattern: Option<&str>,
 ) -> Result<Vec<String>> {
     let built_in = Registry::default();
@@ -22,10 +22,10 @@ pub(super) async fn names(
         resolver.env.functions.names().into_iter().chain(resolver.env.definitions.functions.keys().map(String::as_str));
     let kind_of = |name| if built_in.contains(&name) { FunctionKind::System } else { FunctionKind::User };
     let mut names: Vec<_> = of_session.filter(|name| is_wanted(name, kind_of(*name))).map(str::to_owned).collect();
-    let database = resolver.database(database.unwrap_or(&resolver.database)).await?.name;
-    let stored =
-        resolver.catalog.functions(&database).await?.into_iter().filter(|name| is_wanted(name, FunctionKind::User));
-    names.extend(stored.map(|name| format!("{}.{database}.{name}", resolver.catalog.name())));
+    let database = database.unwrap_or(&resolver.database);
+    let (catalog, database) = (resolver.catalog_of(database)?, resolver.database(database).await?.name);
+    let stored = catalog.functions(&database).await?.into_iter().filter(|name| is_wanted(name, FunctionKind::User));
+    names.extend(stored.map(|name| format!("{}.{database}.{name}", catalog.name())));
     names.sort();
     names.dedup();
     Ok(names)

@@ -17,7 +17,7 @@ pub(super) async fn create(resolver: &Resolver, create: &CreateView) -> Result<C
     };
     secrets::ensure_none_is_stored(&create.properties)?;
     let id = resolver.table_id(&create.name)?;
-    resolver.database(&id.database).await?;
+    resolver.database(&id.database_name()).await?;
     let old = match (resolver.find_in_catalog(&create.name).await?, create.mode) {
         (None, _) => None,
         (Some(_), CreateMode::CreateIfNotExists) => {
@@ -48,9 +48,13 @@ pub(super) async fn alter(resolver: &Resolver, name: &TableName, change: &ViewCh
             format!("the view gets another query, with the columns {}", definition.schema)
         }
         ViewChange::RenameTo(new) => {
-            let new = TableName { database: new.database.clone().or(Some(id.database)), name: new.name.clone() };
+            let own = id.database_name();
+            let new = TableName {
+                database: Some(new.database.as_ref().unwrap_or(&own).beside(&own)),
+                name: new.name.clone(),
+            };
             id = resolver.table_id(&new)?;
-            if id.database != old.id.database {
+            if id.database_name() != own {
                 let message = "a rename cannot move a view to another database";
                 return Err(
                     Error::new(Class::UNSUPPORTED_FEATURE__TABLE_OPERATION, message).with_help("create it there")
@@ -91,7 +95,8 @@ pub(super) async fn drop(resolver: &Resolver, name: &TableName, if_missing: IfMi
 fn exchange(plan: Plan, old: Option<ViewEntry>, new: Option<(TableId, ViewDefinition)>) -> Change {
     let new = new.map(|(id, definition)| ViewEntry { id, revision: None, definition });
     Change::without_version(plan, move |commits| async move {
-        commits.catalog.exchange_view(old.as_ref(), new.as_ref(), commits.env.durability()).await
+        let Some(view) = old.as_ref().or(new.as_ref()) else { return Ok(()) };
+        commits.catalogs.of(&view.id)?.exchange_view(old.as_ref(), new.as_ref(), commits.env.durability()).await
     })
 }
 
@@ -106,7 +111,7 @@ async fn define(
         text: query.text.clone(),
         schema: named_columns(rows.schema(), columns)?,
         query_columns: rows.schema().names().map(str::to_owned).collect(),
-        database: resolver.database.clone(),
+        database: id.stored_form_of(&resolver.database),
         time_zone: resolver.env.settings.time_zone().to_owned(),
         expects_ansi_off: !resolver.env.spark.is_ansi(),
         ..ViewDefinition::default()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, PoisonError};
 
-use siltstone_plan::{CreateMode, CreateView, TableName, TableRef, ViewChange, ViewScope, ViewSource};
+use siltstone_plan::{CreateMode, CreateView, DatabaseName, TableName, TableRef, ViewChange, ViewScope, ViewSource};
 use siltstone_rules::names::{fold, same_name};
 use siltstone_rules::{Class, Error, Options, Result};
 use siltstone_spark::{Dataset, View};
@@ -17,7 +17,10 @@ type Views = BTreeMap<String, Arc<View>>;
 
 /// The name by which a query reads the temporary view that is made under this one.
 fn full_name(name: &str, scope: ViewScope) -> TableName {
-    TableName { database: (scope == ViewScope::Global).then(|| GLOBAL_DATABASE.to_owned()), name: name.to_owned() }
+    TableName {
+        database: (scope == ViewScope::Global).then(|| DatabaseName::new(GLOBAL_DATABASE)),
+        name: name.to_owned(),
+    }
 }
 
 /// Works on the views among which this name would be. Nothing, if it cannot be a temporary view's.
@@ -25,7 +28,7 @@ fn among<T>(session: &SessionCore, name: &TableName, work: impl FnOnce(&mut View
     let key = fold(&name.name);
     match &name.database {
         None => Some(work(Arc::make_mut(&mut session.state().views), key)),
-        Some(database) if same_name(database, GLOBAL_DATABASE) => {
+        Some(database) if same_name(&database.name, GLOBAL_DATABASE) => {
             Some(work(Arc::make_mut(&mut session.global_views.lock().unwrap_or_else(PoisonError::into_inner)), key))
         }
         Some(_) => None,
@@ -100,7 +103,11 @@ pub(super) async fn alter(
             put(session, name, Arc::new(view), CreateMode::CreateOrReplace)
         }
         ViewChange::RenameTo(new) => {
-            if new.database.as_ref().is_some_and(|new| name.database.as_ref().is_none_or(|old| !same_name(old, new))) {
+            if new
+                .database
+                .as_ref()
+                .is_some_and(|new| name.database.as_ref().is_none_or(|old| !same_name(&old.name, &new.name)))
+            {
                 return Err(too_many_parts(&new.to_string()));
             }
             put(session, &TableName { name: new.name.clone(), ..name.clone() }, view.clone(), CreateMode::Create)?;

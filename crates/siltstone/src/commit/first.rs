@@ -22,15 +22,16 @@ impl CommitContext {
         transaction.anchor_to(marker.anchor().clone());
         let table_id =
             transaction.table_id().ok_or_else(|| Error::internal("the first commit of a table must define it"))?;
+        let catalog = entry.map_or_else(|| Ok(self.catalogs.own.clone()), |entry| self.catalogs.of(&entry.id))?;
         let reservation = match entry {
-            Some(entry) => Some(self.catalog.reserve(entry, table_id, durability).await?),
+            Some(entry) => Some(catalog.reserve(entry, table_id, durability).await?),
             None => None,
         };
         let outcome = match (self.commit(label, transaction, operation).await, reservation) {
-            (Ok(outcome), Some(reservation)) => self.catalog.confirm(reservation, durability).await.map(|()| outcome),
+            (Ok(outcome), Some(reservation)) => catalog.confirm(reservation, durability).await.map(|()| outcome),
             (Err(error), Some(reservation)) if error.kind() != ErrorKind::OutcomeUnknown => {
                 // If the reservation stays, no table ever fits it.
-                drop(self.catalog.cancel(reservation, durability).await);
+                drop(catalog.cancel(reservation, durability).await);
                 Err(error)
             }
             (outcome, _) => outcome,

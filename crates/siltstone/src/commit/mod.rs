@@ -8,7 +8,7 @@ use siltstone_log::{DeltaLog, Logs, Operation, Snapshot, Storage, Transaction};
 use siltstone_rules::settings::SKIP_EMPTY_COMMITS;
 use siltstone_rules::{Error, ErrorKind, Result};
 
-use crate::catalog::{Catalog, DEFAULT_DATABASE, TableEntry, changed};
+use crate::catalog::{Catalogs, DEFAULT_DATABASE, TableEntry, changed};
 use crate::environment::Environment;
 use crate::folders::{WriteMarker, departure};
 use crate::observed::Observed;
@@ -20,7 +20,7 @@ use crate::write::Staging;
 #[derive(Clone)]
 pub(crate) struct CommitContext {
     pub env: Environment,
-    pub catalog: Arc<dyn Catalog>,
+    pub catalogs: Catalogs,
     /// The files that are deleted unless a commit takes them.
     pub staging: Arc<Staging>,
     pins: Arc<Pins>,
@@ -31,20 +31,22 @@ pub(crate) struct CommitContext {
 impl CommitContext {
     pub fn new(
         env: Environment,
-        catalog: Arc<dyn Catalog>,
+        catalogs: Catalogs,
         staging: Arc<Staging>,
         pins: Arc<Pins>,
         observed: Arc<Observed>,
     ) -> Self {
-        Self { env, catalog, staging, pins, observed, marker: Arc::default() }
+        Self { env, catalogs, staging, pins, observed, marker: Arc::default() }
     }
 
     /// Commits, with what this statement's queries read of the same table counted as read.
     pub async fn commit(&self, table: &str, transaction: Transaction, operation: Operation) -> Result<Outcome> {
         let (folder, warehouse) =
-            (transaction.log().storage().clone(), self.catalog.database_location(DEFAULT_DATABASE));
+            (transaction.log().storage().clone(), self.catalogs.own.database_location(DEFAULT_DATABASE));
         let is_in_warehouse = warehouse.is_ok_and(|warehouse| folder.location().is_within(&warehouse));
-        let may_be_dropped = self.observed.is_managed(folder.location()) || is_in_warehouse;
+        // A catalog that ratifies commits itself turns down one that comes after a DROP.
+        let is_ratified = transaction.log().is_catalog_managed();
+        let may_be_dropped = !is_ratified && (self.observed.is_managed(folder.location()) || is_in_warehouse);
         let may_come_late = may_be_dropped && transaction.snapshot().is_some() && !folder.as_file().is_local();
         let commit = Box::pin(self.commit_now(table, transaction, operation));
         if may_come_late { departure::while_sending(&folder, commit).await } else { commit.await }
@@ -52,8 +54,8 @@ impl CommitContext {
 
     async fn commit_now(&self, table: &str, mut transaction: Transaction, operation: Operation) -> Result<Outcome> {
         self.pins.declare_reads(&mut transaction).await?;
-        if transaction.snapshot().is_some() {
-            self.observed.ensure_still_named(&*self.catalog, transaction.log().location()).await?;
+        if transaction.snapshot().is_some() && !transaction.log().is_catalog_managed() {
+            self.observed.ensure_still_named(&self.catalogs, transaction.log().location()).await?;
         }
         let outcome = Outcome::of(table, &operation);
         // From here the files may belong to the table, so an interruption must leave them.
@@ -92,7 +94,7 @@ impl CommitContext {
 
     /// Makes or replaces a table's entry in the catalog.
     pub async fn put_entry(&self, entry: &TableEntry) -> Result<()> {
-        self.catalog.put_table(entry, None, self.env.durability()).await
+        self.catalogs.of(&entry.id)?.put_table(entry, None, self.env.durability()).await
     }
 
     /// Passes on what planning has learnt of clones, so that a table which is none is opened only once.
@@ -110,7 +112,7 @@ impl CommitContext {
         }
         if !stale.is_empty() {
             // It only saves work, and this login may not be allowed to change the catalog.
-            drop(self.catalog.correct_clones(&stale, self.env.durability()).await);
+            drop(self.catalogs.own.correct_clones(&stale, self.env.durability()).await);
         }
     }
 
@@ -147,6 +149,6 @@ impl CommitContext {
                 return changed("the table's folder was dropped or moved");
             }
         }
-        self.observed.explain(&*self.catalog, error).await
+        self.observed.explain(&self.catalogs, error).await
     }
 }

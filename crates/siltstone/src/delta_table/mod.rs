@@ -50,7 +50,7 @@ impl DeltaTable {
         let open = session.0.resolver()?.open_delta(&table, "DeltaTable").await?;
         // A later USE must not make the handle mean another table.
         if let (TableRef::Name(name), Some(entry)) = (&mut table, open.entry) {
-            name.database = Some(entry.id.database);
+            name.database = Some(entry.id.database_name());
         }
         Ok(Self { session: session.clone(), table, alias: None, mode: RunMode::Apply })
     }

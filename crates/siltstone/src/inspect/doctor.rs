@@ -11,7 +11,7 @@ use futures::future::BoxFuture;
 use futures::{StreamExt, TryStreamExt};
 use serde::Serialize;
 use siltstone_log::actions::Add;
-use siltstone_log::{Snapshot, Storage};
+use siltstone_log::{Snapshot, TableHandle};
 use siltstone_plan::TableRef;
 use siltstone_rules::statistics::has_bounds;
 use siltstone_rules::{Class, Error, ErrorKind, Result};
@@ -59,7 +59,7 @@ impl Session {
     pub fn doctor<'a>(&'a self, table: &'a str) -> BoxFuture<'a, Result<Diagnosis>> {
         Box::pin(async move {
             let (resolver, table) = (self.0.resolver()?, parse_table_ref(table)?);
-            let audit = siltstone_log::audit(&folder(&resolver, &table).await?).await?;
+            let audit = siltstone_log::audit(handle(&resolver, &table).await?).await?;
             let (mut damage, mut files) = (audit.damage, 0);
             if let Some(snapshot) = &audit.latest {
                 let listed = snapshot.files().await?.to_vec();
@@ -92,7 +92,7 @@ impl Session {
     }
 }
 
-async fn folder(resolver: &Resolver, table: &TableRef) -> Result<Storage> {
+async fn handle(resolver: &Resolver, table: &TableRef) -> Result<TableHandle> {
     let target = resolver.target(table).await?;
     if target.format != DELTA {
         return Err(Error::new(
@@ -100,7 +100,7 @@ async fn folder(resolver: &Resolver, table: &TableRef) -> Result<Storage> {
             format!("{} is not a Delta table, and has no log to check", target.label),
         ));
     }
-    Ok(resolver.handle(&target).await?.folder)
+    resolver.handle(&target).await
 }
 
 async fn check_file(executor: &Executor, snapshot: &Snapshot, add: Arc<Add>) -> Result<()> {

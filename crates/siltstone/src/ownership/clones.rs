@@ -36,7 +36,11 @@ pub(crate) struct CloneFinder {
 
 impl CloneFinder {
     pub fn new(resolver: &Resolver) -> Self {
-        Self { catalog: resolver.catalog.clone(), logs: resolver.logs.clone(), observed: resolver.observed.clone() }
+        Self {
+            catalog: resolver.catalogs.own.clone(),
+            logs: resolver.logs.clone(),
+            observed: resolver.observed.clone(),
+        }
     }
 
     /// The readers at this moment, for a statement that is about to delete files and has made that known.
@@ -96,7 +100,7 @@ pub(crate) async fn noting(
 ) -> Result<Outcome> {
     let note = CloneNote { location: clone.clone(), source: common_folder(borrowed), pending_since: None };
     let pending = CloneNote { pending_since: Some(now_millis()), ..note.clone() };
-    match commits.catalog.note_clone(&pending, commits.env.durability()).await {
+    match commits.catalogs.own.note_clone(&pending, commits.env.durability()).await {
         Err(error) if is_access_denied(&error) => {
             return Err(error.context(format!("cannot note the clone {clone} in the catalog")).with_help(
                 "use a warehouse that you may write to: the note keeps VACUUM and DROP off the clone's files",
@@ -106,7 +110,7 @@ pub(crate) async fn noting(
     }
     let outcome = commit.await;
     // If the note stays pending, it runs out.
-    drop(commits.catalog.note_clone(&note, commits.env.durability()).await);
+    drop(commits.catalogs.own.note_clone(&note, commits.env.durability()).await);
     outcome
 }
 

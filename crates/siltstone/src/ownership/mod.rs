@@ -107,7 +107,7 @@ fn ensure_holds_no_tenant(target: &Target, neighbours: &Neighbours) -> Result<()
 /// The files of one table must not be taken for another's, by its readers or by its VACUUM.
 pub(crate) async fn ensure_apart(resolver: &Resolver, target: &Target) -> Result<Neighbours> {
     let (folder, is_delta) = (target.location.real(), target.format == DELTA);
-    let neighbours = resolver.catalog.neighbours(&target.location).await?;
+    let neighbours = resolver.catalogs.own.neighbours(&target.location).await?;
     if let Some(table) = delta_table_around(resolver.handle(target).await?.folder.stores(), &target.location).await? {
         // Our VACUUM leaves a Delta table inside another alone, but one in a partition's folder is a mistake.
         let is_in_partition = folder.relative_to(&table.real()).is_some_and(|path| path.contains('='));
@@ -155,7 +155,7 @@ pub(crate) async fn ensure_may_take_away(
     database: Option<&Location>,
 ) -> Result<Option<Neighbours>> {
     let (folder, label) = (table.location.real(), table.id.to_string());
-    let neighbours = resolver.catalog.neighbours(&table.location).await?;
+    let neighbours = resolver.catalogs.own.neighbours(&table.location).await?;
     let goes_too = |other: &Tenant| together.iter().any(|it| it.id == other.id);
     let is_twin = |other: &Tenant| other.location == folder && other.ownership == Ownership::Managed;
     if others(&neighbours, Some(table)).any(|other| is_twin(other) && !goes_too(other)) {
@@ -170,7 +170,8 @@ pub(crate) async fn ensure_may_take_away(
         return Err(in_use(message, &format!("run DROP TABLE {id} first, which deletes no file")));
     }
     let named = others(&neighbours, Some(table)).find(is_in_the_way).map(|other| format!("the table {}", other.id));
-    let contents = Contents::of(&resolver.catalog.open(table, &resolver.env.stores).await?.folder).await?;
+    let contents =
+        Contents::of(&resolver.catalogs.of(&table.id)?.open(table, &resolver.env.stores).await?.folder).await?;
     let is_own = |(path, sign): &(&str, &str)| path.is_empty() && *sign == DELTA_LOG;
     let unnamed = contents.tables().into_iter().find(|found| !is_own(found));
     let tenant = named
@@ -199,7 +200,7 @@ pub(crate) async fn collectable(
     folder: &Storage,
     mut contents: Contents,
 ) -> Result<Vec<FileInfo>> {
-    let (real, neighbours) = (folder.location().real(), resolver.catalog.neighbours(folder.location()).await?);
+    let (real, neighbours) = (folder.location().real(), resolver.catalogs.own.neighbours(folder.location()).await?);
     let named = neighbours.tables.iter().filter_map(|table| table.location.relative_to(&real));
     let mut tables: Vec<_> =
         contents.tables().into_iter().map(|(table, _)| table).chain(named).map(str::to_owned).collect();

@@ -1,6 +1,6 @@
 //! Which versions a read of the change data feed asks for, by its options or as a table function.
 
-use siltstone_plan::{TableRef, TimeTravel};
+use siltstone_plan::{DatabaseName, TableRef, TimeTravel};
 use siltstone_rules::settings::CHANGE_FEED_OUT_OF_RANGE;
 use siltstone_rules::{Class, Error, Options, Result};
 use siltstone_spark::{Constant, Frame};
@@ -15,7 +15,7 @@ pub(super) async fn table_function(
     resolver: &Resolver,
     name: &str,
     arguments: &[Constant],
-    database: &str,
+    database: &DatabaseName,
 ) -> Result<Option<Frame>> {
     if !matches!(name, "table_changes" | "table_changes_by_path") {
         return Ok(None);

@@ -34,7 +34,7 @@ impl FunctionDefinition {
 impl Resolver {
     pub async fn find_function(&self, name: &TableName) -> Result<Option<FunctionEntry>> {
         match self.table_id(name) {
-            Ok(id) => self.catalog.function(&id).await,
+            Ok(id) => self.catalogs.of(&id)?.function(&id).await,
             Err(_) => Ok(None),
         }
     }
@@ -56,7 +56,7 @@ impl Resolver {
             );
         }
         let context = self.env.spark.under(Zone::parse(&definition.time_zone)?, definition.is_ansi);
-        let scope = StoredQuery::new(self, &definition.database, [within, &[marker(&id)]].concat());
+        let scope = StoredQuery::new(self, id.stored_database(&definition.database), [within, &[marker(&id)]].concat());
         // What it reads may have become a view that reads a table, or the reverse.
         let declaration = FunctionDeclaration { reads_tables: None, ..definition.declaration()? };
         let function = scope.analyzer(context).function(id.parts().into(), &declaration).await;
@@ -65,7 +65,7 @@ impl Resolver {
 
     /// Checks a function that the catalog is to store under this name: any session must be able to call it.
     pub async fn storable_function(&self, id: &TableId, declared: &FunctionDeclaration) -> Result<FunctionDefinition> {
-        let scope = StoredQuery::new(self, &self.database, vec![marker(id)]).of_its_author();
+        let scope = StoredQuery::new(self, self.database.clone(), vec![marker(id)]).of_its_author();
         let checked = scope.analyzer(self.env.spark).function(id.parts().into(), declared).await;
         let function = match (checked, self.analyzer().reads_definitions(declared).await) {
             (_, Ok(true)) => return Err(temporary_part("a variable or a temporary function")),
@@ -85,7 +85,7 @@ impl Resolver {
             parameters,
             result,
             text: body.text,
-            database: self.database.clone(),
+            database: id.stored_form_of(&self.database),
             time_zone: self.env.settings.time_zone().to_owned(),
             is_ansi: self.env.spark.is_ansi(),
             comment,

@@ -19,14 +19,14 @@ pub(crate) use delta::{moment, snapshot_at, wants_changes};
 use futures::future::BoxFuture;
 pub(crate) use provider::{AddedFormat, Declaration, Provider, ResolvedWrite};
 use siltstone_log::{DeltaLog, Location, Logs, Snapshot, TableHandle, Transaction};
-use siltstone_plan::{Read, Step, TableName, TableRef, TimeTravel};
+use siltstone_plan::{DatabaseName, Read, Step, TableName, TableRef, TimeTravel};
 use siltstone_rules::names::{did_you_mean, fold};
 use siltstone_rules::settings::DEFAULT_FORMAT;
-use siltstone_rules::{Class, Error, Options, Result, StructType};
+use siltstone_rules::{Class, Error, Options, Result, StructType, catalog_managed};
 use siltstone_spark::{Analyzer, Constant, FileScan, Found, Frame, SqlFunction, Tables};
 pub(crate) use views::{Named, TemporaryViews};
 
-use crate::catalog::{Catalog, DELTA, DatabaseEntry, Ownership, TableEntry, TableId, database_name};
+use crate::catalog::{Catalog, Catalogs, DELTA, DatabaseEntry, Ownership, TableEntry, TableId};
 use crate::environment::Environment;
 use crate::executor::Executor;
 use crate::files::ReadRequest;
@@ -44,6 +44,8 @@ pub(crate) struct Target {
     pub ownership: Ownership,
     /// What the catalog has of it.
     pub entry: Option<TableEntry>,
+    /// The name that it is to get, while it has no entry.
+    pub new_name: Option<TableId>,
 }
 
 /// A Delta table that exists, as the statement sees it.
@@ -72,12 +74,12 @@ impl Target {
         let location = Location::parse(path)?;
         // A URL may hold a password, which the parsed location has dropped.
         let label = if path.contains("://") { location.to_string() } else { path.to_owned() };
-        Ok(Self { label, format: fold(format), location, ownership: Ownership::External, entry: None })
+        Ok(Self { label, format: fold(format), location, ownership: Ownership::External, entry: None, new_name: None })
     }
 
     pub fn of(entry: TableEntry) -> Self {
         let (label, format, location) = (entry.id.to_string(), entry.format.clone(), entry.location.clone());
-        Self { label, format, location, ownership: entry.ownership, entry: Some(entry) }
+        Self { label, format, location, ownership: entry.ownership, entry: Some(entry), new_name: None }
     }
 }
 
@@ -92,9 +94,9 @@ pub(crate) fn label(table: &TableRef) -> String {
 /// Finds tables and views, and notes what it found: a commit holds only if that is still so.
 pub(crate) struct Resolver {
     pub env: Environment,
-    pub catalog: Arc<dyn Catalog>,
-    /// The current database.
-    pub database: String,
+    pub catalogs: Catalogs,
+    /// The current database, with its catalog.
+    pub database: DatabaseName,
     pub views: TemporaryViews,
     pub global_views: TemporaryViews,
     /// By folded name.
@@ -128,32 +130,59 @@ impl Resolver {
 
     /// The full name of a table to create, or the refusal of a name that no table can have.
     pub fn table_id(&self, name: &TableName) -> Result<TableId> {
-        TableId::new(self.catalog.name(), name.database.as_deref().unwrap_or(&self.database), &name.name)
+        let database = name.database.as_ref().unwrap_or(&self.database);
+        let catalog = self.catalog_of(database)?;
+        Ok(TableId {
+            catalog: catalog.name().to_ascii_lowercase(),
+            database: catalog.valid_name(&database.name, "database")?,
+            name: catalog.valid_name(&name.name, "table")?,
+        })
     }
 
-    pub async fn database(&self, name: &str) -> Result<DatabaseEntry> {
-        if let Ok(name) = database_name(name)
-            && let Some(entry) = self.catalog.database(&name).await?
+    /// The full name to look for. Nothing for a name that no table can have.
+    pub fn possible_id(&self, name: &TableName) -> Result<Option<TableId>> {
+        match self.table_id(name) {
+            Err(error) if error.condition() == Class::INVALID_SCHEMA_OR_RELATION_NAME => Ok(None),
+            id => id.map(Some),
+        }
+    }
+
+    pub fn catalog_of(&self, database: &DatabaseName) -> Result<Arc<dyn Catalog>> {
+        let Some(name) = database.beside(&self.database).catalog else { return Ok(self.catalogs.own.clone()) };
+        self.catalogs.named(&name).map_err(|error| match error.condition() {
+            // To Spark, a first part that is no catalog's name belongs to that of the database.
+            Class::CATALOG_NOT_FOUND if database.catalog.is_some() && database.catalog != self.database.catalog => {
+                let message = format!("the name {database} has too many parts for a database: {}", error.message());
+                Error::new(Class::REQUIRES_SINGLE_PART_NAMESPACE, message).with_help(error.help().unwrap_or_default())
+            }
+            _ => error,
+        })
+    }
+
+    pub async fn database(&self, name: &DatabaseName) -> Result<DatabaseEntry> {
+        let catalog = self.catalog_of(name)?;
+        if let Ok(name) = catalog.valid_name(&name.name, "database")
+            && let Some(entry) = catalog.database(&name).await?
         {
             return Ok(entry);
         }
-        let known = self.catalog.databases().await?;
-        let hint = did_you_mean(name, known.iter().map(String::as_str));
+        let known = catalog.databases().await?;
+        let hint = did_you_mean(&name.name, known.iter().map(String::as_str));
         Err(Error::new(Class::SCHEMA_NOT_FOUND, format!("there is no database {name}{hint}"))
             .with_help("SHOW DATABASES lists them, and CREATE DATABASE makes one"))
     }
 
     /// The catalog's entry of this name.
     pub async fn look_up(&self, id: &TableId) -> Result<Option<TableEntry>> {
-        let entry = self.catalog.table(id).await?;
+        let entry = self.catalogs.of(id)?.table(id).await?;
         self.observed.note_name(id, entry.as_ref());
         Ok(entry)
     }
 
     pub async fn find_table(&self, name: &TableName) -> Result<Option<TableEntry>> {
-        match self.table_id(name) {
-            Ok(id) => self.look_up(&id).await,
-            Err(_) => Ok(None),
+        match self.possible_id(name)? {
+            Some(id) => self.look_up(&id).await,
+            None => Ok(None),
         }
     }
 
@@ -176,27 +205,29 @@ impl Resolver {
     }
 
     /// The names of a database's tables and views, sorted.
-    pub async fn names_in(&self, database: &str) -> Result<Vec<String>> {
-        let mut names = [self.catalog.tables(database).await?, self.catalog.views(database).await?].concat();
+    pub async fn names_in(&self, database: &DatabaseName) -> Result<Vec<String>> {
+        let catalog = self.catalog_of(database)?;
+        let mut names = [catalog.tables(&database.name).await?, catalog.views(&database.name).await?].concat();
         names.sort();
         Ok(names)
     }
 
     pub async fn no_such_table(&self, name: &TableName) -> Error {
         let known = match self.table_id(name) {
-            Ok(id) => self.names_in(&id.database).await.unwrap_or_default(),
+            Ok(id) => self.names_in(&id.database_name()).await.unwrap_or_default(),
             Err(_) => Vec::new(),
         };
         let hint = did_you_mean(&name.name, known.iter().chain(self.views.keys()).map(String::as_str));
         Error::new(Class::TABLE_OR_VIEW_NOT_FOUND, format!("the table or view {name} cannot be found{hint}"))
-            .with_help("SHOW TABLES lists those in the warehouse; a folder is named as delta.`path`")
+            .with_help("SHOW TABLES lists those of a database; a folder is named as delta.`path`")
     }
 
-    /// The catalog says how a table that it has is reached.
+    /// The catalog says how a table that it has, or is to have, is reached.
     pub async fn handle(&self, target: &Target) -> Result<TableHandle> {
-        match &target.entry {
-            Some(entry) => self.catalog.open(entry, &self.env.stores).await,
-            None => self.env.stores.open(&target.location).map(TableHandle::new),
+        match (&target.entry, &target.new_name) {
+            (Some(entry), _) => self.catalogs.of(&entry.id)?.open(entry, &self.env.stores).await,
+            (None, Some(id)) => self.catalogs.of(id)?.open_new(id, &target.location, &self.env.stores).await,
+            (None, None) => self.env.stores.open(&target.location).map(TableHandle::new),
         }
     }
 
@@ -220,6 +251,12 @@ impl Resolver {
     /// The Delta table that a command works on. `command`, such as `OPTIMIZE`, is for the refusal of anything else.
     pub async fn open_delta(&self, table: &TableRef, command: &str) -> Result<OpenTable> {
         self.open_target(self.target(table).await?, command).await
+    }
+
+    /// The same for a command that deletes or rearranges files, which a table's catalog may keep to itself.
+    pub async fn open_for_upkeep(&self, table: &TableRef, command: &str) -> Result<OpenTable> {
+        let table = self.open_delta(table, command).await?;
+        catalog_managed::ensure_allows_upkeep(table.snapshot.protocol(), command).map(|()| table)
     }
 
     pub async fn open_target(&self, target: Target, command: &str) -> Result<OpenTable> {
@@ -299,7 +336,7 @@ fn no_versions(table: &TableRef) -> Error {
 }
 
 impl Tables for Resolver {
-    fn current_database(&self) -> &str {
+    fn current_database(&self) -> &DatabaseName {
         &self.database
     }
 
@@ -311,7 +348,7 @@ impl Tables for Resolver {
         &'a self,
         name: &'a str,
         arguments: &'a [Constant],
-        database: &'a str,
+        database: &'a DatabaseName,
     ) -> BoxFuture<'a, Result<Option<Frame>>> {
         Box::pin(changes::table_function(self, name, arguments, database))
     }

@@ -12,11 +12,12 @@ use crate::files::{self, FilesToRead, ReadRequest};
 impl Resolver {
     /// The files, and the environment whose stores are logged in for them.
     pub(super) async fn find_files(&self, request: &ReadRequest) -> Result<(Environment, FilesToRead)> {
-        let mut env = self.env.clone();
+        let (mut env, mut catalog) = (self.env.clone(), self.catalogs.own.clone());
         if let Some(entry) = &request.entry {
-            env.stores = self.catalog.open(entry, &env.stores).await?.folder.stores().clone();
+            catalog = self.catalogs.of(&entry.id)?;
+            env.stores = catalog.open(entry, &env.stores).await?.folder.stores().clone();
         }
-        let found = files::find(&env, &*self.catalog, request).await?;
+        let found = files::find(&env, &*catalog, request).await?;
         Ok((env, found))
     }
 

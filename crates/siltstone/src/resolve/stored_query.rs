@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use datafusion::catalog::TableProvider;
 use futures::future::BoxFuture;
-use siltstone_plan::{Read, TableName};
+use siltstone_plan::{DatabaseName, Read, TableName};
 use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::{
     Analyzer, Constant, Context, Definitions, FileScan, Found, Frame, Registry, SqlFunction, Tables,
@@ -15,7 +15,7 @@ use crate::catalog::TableId;
 
 pub(super) struct StoredQuery<'a> {
     resolver: &'a Resolver,
-    database: &'a str,
+    database: DatabaseName,
     /// The views and functions whose queries have led here, outermost first.
     within: Vec<TableId>,
     /// Its author means the temporary view where there is one. A later reader's are not seen.
@@ -25,7 +25,7 @@ pub(super) struct StoredQuery<'a> {
 }
 
 impl<'a> StoredQuery<'a> {
-    pub fn new(resolver: &'a Resolver, database: &'a str, within: Vec<TableId>) -> Self {
+    pub fn new(resolver: &'a Resolver, database: DatabaseName, within: Vec<TableId>) -> Self {
         Self { resolver, database, within, is_new: false, functions: Registry::default(), definitions: Arc::default() }
     }
 
@@ -41,8 +41,8 @@ impl<'a> StoredQuery<'a> {
 }
 
 impl Tables for StoredQuery<'_> {
-    fn current_database(&self) -> &str {
-        self.database
+    fn current_database(&self) -> &DatabaseName {
+        &self.database
     }
 
     fn table<'a>(&'a self, read: &'a Read) -> BoxFuture<'a, Result<Found>> {
@@ -50,7 +50,7 @@ impl Tables for StoredQuery<'_> {
             if self.is_new && self.resolver.find_view(&read.table).is_some() {
                 return Err(temporary_part(&format!("the temporary view {}", read.table)));
             }
-            let read = Read { table: read.table.in_database(self.database), ..read.clone() };
+            let read = Read { table: read.table.in_database(&self.database), ..read.clone() };
             self.resolver.find_rows(&read, &self.within).await
         })
     }
@@ -59,7 +59,7 @@ impl Tables for StoredQuery<'_> {
         &'a self,
         name: &'a str,
         arguments: &'a [Constant],
-        database: &'a str,
+        database: &'a DatabaseName,
     ) -> BoxFuture<'a, Result<Option<Frame>>> {
         Box::pin(self.resolver.function(name, arguments, database))
     }

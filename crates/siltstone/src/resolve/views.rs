@@ -32,7 +32,7 @@ impl Resolver {
         let TableRef::Name(TableName { database, name }) = table else { return None };
         match database {
             None => self.views.get(&fold(name)),
-            Some(database) if same_name(database, GLOBAL_DATABASE) => self.global_views.get(&fold(name)),
+            Some(database) if same_name(&database.name, GLOBAL_DATABASE) => self.global_views.get(&fold(name)),
             Some(_) => None,
         }
     }
@@ -51,10 +51,10 @@ impl Resolver {
 
     /// The table or the stored view of this name.
     pub async fn find_in_catalog(&self, name: &TableName) -> Result<Option<Named>> {
-        let Ok(id) = self.table_id(name) else { return Ok(None) };
+        let Some(id) = self.possible_id(name)? else { return Ok(None) };
         Ok(match self.look_up(&id).await? {
             Some(entry) => Some(Named::Table(Target::of(entry).into())),
-            None => self.catalog.view(&id).await?.map(|view| Named::View(view.into())),
+            None => self.catalogs.of(&id)?.view(&id).await?.map(|view| Named::View(view.into())),
         })
     }
 
@@ -100,7 +100,7 @@ impl Resolver {
         };
         let context = self.env.spark.under(Zone::parse(&definition.time_zone)?, !definition.expects_ansi_off);
         let within = [within, std::slice::from_ref(id)].concat();
-        let scope = StoredQuery::new(self, &definition.database, within);
+        let scope = StoredQuery::new(self, id.stored_database(&definition.database), within);
         let columns = definition.schema.fields.iter().zip(&definition.query_columns);
         let columns = columns.map(|(column, name)| StructField { name: name.clone(), ..column.clone() }).collect();
         let names = definition.schema.names().map(str::to_owned).collect();
@@ -109,7 +109,7 @@ impl Resolver {
 
     /// Checks a query that the catalog is to store under this name: any session must be able to run it.
     pub async fn storable_query(&self, id: &TableId, query: &Relation) -> Result<Dataset> {
-        let scope = StoredQuery::new(self, &self.database, vec![id.clone()]).of_its_author();
+        let scope = StoredQuery::new(self, self.database.clone(), vec![id.clone()]).of_its_author();
         let in_session = self.analyzer().dataset(query).await;
         match scope.analyzer(self.env.spark).dataset(query).await {
             _ if in_session.as_ref().is_ok_and(Dataset::reads_definitions) => {

@@ -18,7 +18,7 @@ use siltstone_rules::{Error, Result, Settings, Warnings};
 use siltstone_spark::{Function, Registry};
 use siltstone_sql::Parameters;
 
-use crate::catalog::{Catalog, DEFAULT_DATABASE, Warehouse};
+use crate::catalog::{Catalog, Warehouse};
 use crate::cluster::Cluster;
 
 use crate::format::{SessionFormat, TableFormat};
@@ -137,7 +137,7 @@ impl SessionBuilder {
         };
         let state = MutableState {
             settings: Arc::new(settings),
-            database: DEFAULT_DATABASE.to_owned(),
+            database: None,
             functions: Arc::new(functions),
             definitions: Arc::default(),
             views: Arc::default(),
@@ -145,6 +145,7 @@ impl SessionBuilder {
         Ok(Session(Arc::new_cyclic(|session| SessionCore {
             logs: Logs::new(stores, warnings.clone()),
             catalog,
+            connections: Arc::default(),
             providers: Arc::new(
                 self.formats.into_iter().map(|format| added(format, session)).chain(Provider::built_in()).collect(),
             ),

@@ -1,6 +1,6 @@
 //! What a session knows of its names, for a front end that has calls for them and no SQL.
 
-use siltstone_plan::{TableName, TableRef, ViewScope};
+use siltstone_plan::{DatabaseName, TableName, TableRef, ViewScope};
 use siltstone_rules::{ColumnPath, Result, StructType};
 
 use super::Session;
@@ -36,12 +36,12 @@ pub struct Columns {
 
 #[doc(hidden)]
 impl Session {
-    /// The catalog and the database.
-    pub fn current_names(&self) -> (String, String) {
-        (self.0.catalog.name().to_owned(), self.0.state().database.clone())
+    /// With its catalog.
+    pub fn current_database(&self) -> DatabaseName {
+        self.0.current_database()
     }
 
-    pub async fn database(&self, name: &str) -> Result<DatabaseEntry> {
+    pub async fn database(&self, name: &DatabaseName) -> Result<DatabaseEntry> {
         self.0.resolver()?.database(name).await
     }
 
@@ -49,7 +49,7 @@ impl Session {
     pub async fn listings(
         &self,
         listed: Listed,
-        database: Option<&str>,
+        database: Option<&DatabaseName>,
         pattern: Option<&str>,
     ) -> Result<Vec<Listing>> {
         let (resolver, mut found) = (self.0.resolver()?, Vec::new());
@@ -92,11 +92,12 @@ async fn listing_of(resolver: &Resolver, table: &TableRef) -> Result<Option<List
                 Some(_) => ListingKind::View,
             };
             let id = resolver.table_id(name)?;
-            (TableName { database: Some(id.database), name: id.name }, kind)
+            (TableName { database: Some(id.database_name()), name: id.name }, kind)
         }
-        TableRef::Path { format, path } => {
-            (TableName { database: Some(format.clone()), name: path.clone() }, ListingKind::Table(Ownership::External))
-        }
+        TableRef::Path { format, path } => (
+            TableName { database: Some(DatabaseName::new(format)), name: path.clone() },
+            ListingKind::Table(Ownership::External),
+        ),
     };
     Ok(match (listing::described_if_whole(resolver, table).await?, table) {
         (None, TableRef::Path { .. }) => None,

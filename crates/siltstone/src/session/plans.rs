@@ -24,6 +24,7 @@ impl Session {
         Self(Arc::new(SessionCore {
             logs: core.logs.clone(),
             catalog: core.catalog.clone(),
+            connections: core.connections.clone(),
             providers: core.providers.clone(),
             initial_settings: state.settings.clone(),
             only_plans: only_plans || core.only_plans,

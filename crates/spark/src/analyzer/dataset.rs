@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use siltstone_plan::{PlanId, Read, Relation, Step, TableRef};
+use siltstone_plan::{DatabaseName, PlanId, Read, Relation, Step, TableRef};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
@@ -28,7 +28,7 @@ pub(super) enum Binding {
     Rows(Frame),
     View(Arc<View>),
     /// A table that is looked up at each use, in this database unless the plan names one.
-    Database(String),
+    Database(DatabaseName),
     Passage(Arc<dyn Passage>),
     Function(Arc<SqlFunction>),
     /// The variables and temporary functions as they were when the plan below this node was made.

@@ -27,7 +27,7 @@ impl Surroundings<'_> {
                 (vec![name.clone()], common.filter(|_| read.as_of.is_none()))
             }
             TableRef::Name(TableName { database: Some(database), name }) => {
-                (vec![database.clone(), name.clone()], None)
+                (vec![database.name.clone(), name.clone()], None)
             }
             TableRef::Path { format, path } => (vec![format.clone(), path.clone()], None),
         };

@@ -65,7 +65,7 @@ use futures::future::BoxFuture;
 pub use passage::{Passage, Supplies};
 pub use place::Place;
 pub use scope::Scope;
-use siltstone_plan::{Expression, Read, Relation, TableName};
+use siltstone_plan::{DatabaseName, Expression, Read, Relation, TableName};
 use siltstone_rules::{Class, Error, Result};
 pub use sql_functions::SqlFunction;
 use statement::{Lookup, Statement, Surroundings};
@@ -78,8 +78,8 @@ use crate::functions::Registry;
 
 /// Where a query's tables come from.
 pub trait Tables: Sync {
-    /// The database of a table that is named without one.
-    fn current_database(&self) -> &str;
+    /// The database of a table that is named without one. It has its catalog.
+    fn current_database(&self) -> &DatabaseName;
 
     fn table<'a>(&'a self, read: &'a Read) -> BoxFuture<'a, Result<Found>>;
 
@@ -88,7 +88,7 @@ pub trait Tables: Sync {
         &'a self,
         name: &'a str,
         arguments: &'a [Constant],
-        database: &'a str,
+        database: &'a DatabaseName,
     ) -> BoxFuture<'a, Result<Option<Frame>>>;
 
     /// The catalog's function of this name, which has a database.

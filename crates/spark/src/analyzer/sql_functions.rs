@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use siltstone_plan::{Call, Expression, FunctionDeclaration, Relation, Returns, Select, Step, TableName};
+use siltstone_plan::{Call, DatabaseName, Expression, FunctionDeclaration, Relation, Returns, Select, Step, TableName};
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Error, Result, StructField};
 
@@ -96,11 +96,12 @@ impl<'a> Surroundings<'a> {
         };
         let (database, name) = match call.name.split('.').collect::<Vec<_>>()[..] {
             _ if self.statement.fetched.is_none() => return Ok(None),
-            [name] => (database, name),
-            [database, name] | ["spark_catalog", database, name] => (database, name),
+            [name] => (database.clone(), name),
+            [own, name] => (DatabaseName::new(own).beside(database), name),
+            [catalog, own, name] => (DatabaseName::in_catalog(catalog, own), name),
             _ => return Ok(None),
         };
-        let name = TableName { database: Some(database.to_owned()), name: name.to_owned() };
+        let name = TableName { database: Some(database), name: name.to_owned() };
         let Found::Function(Some(function)) = self.statement.found(Lookup::SqlFunction(name))? else { return Ok(None) };
         self.note_binding(call.id, Binding::Function(function.clone()));
         Ok(Some(function))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::{Expr, out_ref_col};
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_plan::{Call, FrameId, PlanId, Read, TableName};
+use siltstone_plan::{Call, DatabaseName, FrameId, PlanId, Read, TableName};
 use siltstone_rules::{Error, Result};
 use twox_hash::XxHash64;
 
@@ -28,14 +28,14 @@ use crate::functions::Registry;
 pub(super) enum Lookup {
     Read(Read),
     SqlFunction(TableName),
-    Function { name: String, arguments: Vec<Constant>, database: String },
+    Function { name: String, arguments: Vec<Constant>, database: DatabaseName },
 }
 
 pub(super) struct Statement<'a> {
     pub functions: &'a Registry,
     pub definitions: &'a Definitions,
     pub tables: Option<&'a dyn Tables>,
-    pub database: &'a str,
+    pub database: &'a DatabaseName,
     pub is_for_cluster: bool,
     /// Nothing where no table may be read.
     pub fetched: Option<&'a [(Lookup, Found)]>,
@@ -65,7 +65,7 @@ impl<'a> Statement<'a> {
             functions,
             definitions: Definitions::none(),
             tables: None,
-            database: "",
+            database: DatabaseName::none(),
             is_for_cluster: false,
             fetched: None,
             missing,

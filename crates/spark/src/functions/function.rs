@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use datafusion::logical_expr::WindowUDF;
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_plan::Expression;
+use siltstone_plan::{DatabaseName, Expression};
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::aggregates::Aggregation;
@@ -53,7 +53,7 @@ pub(crate) enum Body {
     /// It gets the name of each argument that has one.
     Named(fn(Call, &[Option<&str>]) -> Result<Typed>),
     /// A constant, which may depend on the current database.
-    OfDatabase(fn(&str) -> Result<Typed>),
+    OfDatabase(fn(&DatabaseName) -> Result<Typed>),
     /// So many values, and then lambdas.
     HigherOrder(usize, fn(Call, Lambdas) -> Result<Typed>),
     Aggregate(fn(Aggregation, Call) -> Result<Typed>),

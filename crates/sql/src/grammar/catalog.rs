@@ -1,15 +1,14 @@
 //! Statements about databases and the session, and SHOW and DESCRIBE.
 
 use siltstone_plan::{
-    CatalogCommand, Command, CreateDatabase, CreateMode, DatabaseTables, DescribeHistory, FunctionKind, Maintenance,
-    PartitionValue, Setting, Show, TableName, TableRef, Verbosity,
+    CatalogCommand, Command, CreateDatabase, CreateMode, DatabaseName, DatabaseTables, DescribeHistory, FunctionKind,
+    Maintenance, PartitionValue, Setting, Show, TableName, TableRef, Verbosity,
 };
 use siltstone_rules::names::same_name;
 use siltstone_rules::{Class, Result, settings};
 
 use super::Grammar;
 use crate::lexer::Token;
-use crate::names::CATALOG;
 
 const DATABASE: [&str; 3] = ["DATABASE", "SCHEMA", "NAMESPACE"];
 
@@ -236,10 +235,11 @@ impl Grammar<'_> {
             }
             "CURRENT" => self.expect_any(&DATABASE).map(|_| Show::CurrentDatabase)?,
             _ => {
-                if self.in_database()?.is_some_and(|catalog| !same_name(&catalog, CATALOG)) {
+                let within = self.in_database()?;
+                if within.as_ref().is_some_and(|within| within.catalog.is_some()) {
                     return Err(super::unsupported("databases inside a database"));
                 }
-                Show::Databases { pattern: self.pattern()? }
+                Show::Databases { catalog: within.map(|catalog| catalog.name), pattern: self.pattern()? }
             }
         }))
     }
@@ -269,7 +269,7 @@ impl Grammar<'_> {
         Ok(TableName { database: None, name })
     }
 
-    fn in_database(&mut self) -> Result<Option<String>> {
+    fn in_database(&mut self) -> Result<Option<DatabaseName>> {
         self.eat_any(&["IN", "FROM"]).map(|_| self.database()).transpose()
     }
 
@@ -278,8 +278,9 @@ impl Grammar<'_> {
         match (self.table()?, self.in_database()?) {
             (table, None) => Ok(table),
             (TableRef::Name(TableName { database: own, name }), Some(database))
-                if own.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(&database)) =>
+                if own.as_ref().is_none_or(|own| same_name(&own.name, &database.name)) =>
             {
+                let database = own.unwrap_or_else(|| database.clone()).beside(&database);
                 Ok(TableRef::Name(TableName { database: Some(database), name }))
             }
             _ => Err(self.error_since(start, Class::SHOW_COLUMNS_WITH_CONFLICT_NAMESPACE, "two databases are named")),

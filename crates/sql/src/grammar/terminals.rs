@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use siltstone_plan::{Expression, Identifier, Literal, SqlExpression, TableRef};
+use siltstone_plan::{DatabaseName, Expression, Identifier, Literal, SqlExpression, TableRef};
 use siltstone_rules::alter::IfMissing;
 use siltstone_rules::{Class, ColumnPath, Result};
 
@@ -95,7 +95,7 @@ impl Grammar<'_> {
         if self.is_text(0) { self.string().map(TableRef::delta_path) } else { self.table() }
     }
 
-    pub(crate) fn database(&mut self) -> Result<String> {
+    pub(crate) fn database(&mut self) -> Result<DatabaseName> {
         database_name(&self.name_parts()?)
     }
 

@@ -61,6 +61,9 @@ pub(super) fn build(setup: &mut Setup) -> Result<Arc<dyn ObjectStore>> {
     if let Some(login) = login {
         builder = builder.with_credentials(Arc::new(Renewed::new(login)));
     }
+    if let Some(keys) = setup.vended_keys::<object_store::aws::AwsCredential>() {
+        builder = builder.with_credentials(keys).with_skip_signature(false);
+    }
     let store = builder.build().map_err(|error| setup.unusable(error))?;
     region.sign_with(store.credentials());
     Ok(Arc::new(store))

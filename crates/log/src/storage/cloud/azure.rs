@@ -81,6 +81,9 @@ pub(super) fn build(setup: &mut Setup) -> Result<Arc<dyn ObjectStore>> {
     for (key, value) in setup.config.for_client::<AzureConfigKey>() {
         builder = builder.with_config(key, value);
     }
+    if let Some(keys) = setup.vended_keys::<object_store::azure::AzureCredential>() {
+        builder = builder.with_credentials(keys).with_skip_signature(false);
+    }
     Ok(Arc::new(builder.build().map_err(|error| setup.unusable(error))?))
 }
 

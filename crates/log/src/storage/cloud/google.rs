@@ -70,6 +70,9 @@ pub(super) fn build(setup: &mut Setup) -> Result<Arc<dyn ObjectStore>> {
             return Err(setup.no_credentials(ways));
         }
     };
+    if let Some(keys) = setup.vended_keys::<GcpCredential>() {
+        builder = builder.with_credentials(keys).with_skip_signature(false);
+    }
     Ok(Arc::new(builder.build().map_err(|error| setup.unusable(error))?))
 }
 

@@ -12,6 +12,7 @@ mod google_login;
 mod machine;
 mod region;
 mod renewal;
+mod vended;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -25,6 +26,7 @@ use super::secrets::Secrets;
 use config::{Config, INSTANCE_OPTION, Vocabulary};
 pub(super) use machine::Machine;
 use machine::WatchedFile;
+pub use vended::{VendedKeys, VendedLease, VendedLogin, Vendor};
 
 const VOCABULARIES: [&Vocabulary; 3] = [&amazon::VOCABULARY, &azure::VOCABULARY, &google::VOCABULARY];
 
@@ -36,6 +38,8 @@ pub(super) struct StorageOptions {
     hadoop: StoreSettings,
     /// Whether a catalog gave the login. That of the Hadoop settings then has no say, not even to assume a role.
     is_vended: bool,
+    /// Signs every request, whatever other login there is.
+    renewing: Option<VendedLogin>,
 }
 
 fn lower_case(options: impl IntoIterator<Item = (String, String)>) -> BTreeMap<String, String> {
@@ -51,11 +55,16 @@ impl StorageOptions {
     pub fn with_credentials(&self, credentials: impl IntoIterator<Item = (String, String)>) -> Self {
         let is_login = |key: &str| VOCABULARIES.iter().any(|cloud| cloud.is_login(key));
         let kept = self.given.clone().into_iter().filter(|(key, _)| !is_login(key));
-        Self { given: lower_case(kept.chain(credentials)), hadoop: self.hadoop.clone(), is_vended: true }
+        Self {
+            given: lower_case(kept.chain(credentials)),
+            hadoop: self.hadoop.clone(),
+            is_vended: true,
+            renewing: None,
+        }
     }
 
     pub fn with_hadoop(&self, hadoop: StoreSettings) -> Self {
-        Self { given: self.given.clone(), hadoop, is_vended: self.is_vended }
+        Self { given: self.given.clone(), hadoop, is_vended: self.is_vended, renewing: self.renewing.clone() }
     }
 
     /// The keys that no store understands.
@@ -84,7 +93,8 @@ impl StorageOptions {
         }
         let of_job = of_job.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
         let config = Config::layered(vocabulary, origin, &machine, [of_job, self.given.clone()], secrets)?;
-        let mut setup = Setup { origin, config, machine: &machine, secrets, files: Vec::new() };
+        let mut setup =
+            Setup { origin, config, machine: &machine, secrets, files: Vec::new(), vended: self.renewing.as_ref() };
         let store = build(&mut setup)?;
         let Setup { config, files, .. } = setup;
         let address = vocabulary.address.iter().map(|key| config.get(key).map(str::to_owned)).collect();
@@ -126,6 +136,7 @@ struct Setup<'a> {
     config: Config,
     machine: &'a Machine,
     secrets: &'a Secrets,
+    vended: Option<&'a VendedLogin>,
     files: Vec<WatchedFile>,
 }
 

@@ -3,11 +3,12 @@
 use siltstone_log::Location;
 use siltstone_plan::TableName;
 use siltstone_rules::alter::{Alteration, NewColumn, Position};
+use siltstone_rules::names::same_name;
 use siltstone_rules::settings::BYPASS_LOCATION_SCHEMA_CHECK;
 use siltstone_rules::types::keys;
 use siltstone_rules::{CheckedBy, Class, Error, Result, secrets};
 
-use crate::catalog::{DELTA, Ownership, TableEntry, TableId};
+use crate::catalog::{DELTA, Ownership, TableEntry};
 use crate::change::Change;
 use crate::commands::write::{already_exists, ensure_format_holds};
 use crate::outcome::Outcome;
@@ -24,15 +25,18 @@ pub(super) async fn rename(resolver: &Resolver, target: Target, name: &TableName
         )
         .with_help("move the folder"));
     };
-    let id = TableId::new(&old.id.catalog, name.database.as_deref().unwrap_or(&old.id.database), &name.name)?;
-    if id.database != old.id.database {
+    let (catalog, own) = (resolver.catalogs.of(&old.id)?, old.id.database_name());
+    let database = name.database.as_ref().unwrap_or(&own).beside(&own);
+    let mut id = resolver.table_id(&TableName { database: Some(database), name: name.name.clone() })?;
+    if id.catalog != old.id.catalog || !same_name(&id.database, &old.id.database) {
         return Err(Error::new(
             Class::UNSUPPORTED_FEATURE__TABLE_OPERATION,
             "a rename cannot move a table to another database",
         )
         .with_help("copy it there with CREATE TABLE ... AS SELECT"));
     }
-    if resolver.look_up(&id).await?.is_some() || resolver.catalog.view(&id).await?.is_some() {
+    id.database.clone_from(&old.id.database);
+    if resolver.look_up(&id).await?.is_some() || catalog.view(&id).await?.is_some() {
         return Err(
             already_exists(Class::TABLE_OR_VIEW_ALREADY_EXISTS, &id.to_string()).with_help("choose another name")
         );
@@ -40,11 +44,11 @@ pub(super) async fn rename(resolver: &Resolver, target: Target, name: &TableName
     let mut new = TableEntry { id: id.clone(), revision: None, ..old.clone() };
     let mut neighbours = None;
     // A bucket cannot move a folder.
-    if old.ownership == Ownership::Managed && old.location.local_path().is_some() {
+    if old.ownership == Ownership::Managed && old.location.local_path().is_some() && catalog.names_folders() {
         neighbours = ownership::ensure_may_take_away(resolver, &old, "renamed", &[], None).await?;
     }
-    if neighbours.is_some() && resolver.database(&id.database).await?.location.join(&id.name)? != old.location {
-        new.location = resolver.catalog.home(&id).await?;
+    if neighbours.is_some() && resolver.database(&own).await?.location.join(&id.name)? != old.location {
+        new.location = catalog.home(&id).await?;
         let home = Target { entry: None, ..Target::of(new.clone()) };
         ownership::ensure_may_move_to(resolver, &home).await?;
     }
@@ -52,7 +56,7 @@ pub(super) async fn rename(resolver: &Resolver, target: Target, name: &TableName
         .with_effect(format!("the table is called {id}, and lies at {}", new.location));
     Ok(Change::new(plan, move |_, commits| async move {
         let neighbours = neighbours.unwrap_or_default();
-        if let Some(problem) = commits.catalog.rename(&old, &new, &neighbours, commits.env.durability()).await? {
+        if let Some(problem) = catalog.rename(&old, &new, &neighbours, commits.env.durability()).await? {
             commits.env.warnings.warn(format!("the table is called {id} now, but its folder was not moved; {problem}"));
         }
         Ok(Outcome::new(&id.to_string(), OPERATION))
@@ -67,6 +71,7 @@ pub(super) async fn set_location(resolver: &Resolver, target: Target, path: &str
             "a table that is known by its path cannot be pointed elsewhere",
         ));
     };
+    resolver.catalogs.of(&entry.id)?.ensure_can_alter_entries()?;
     if target.format == DELTA {
         let new = resolver.open_target(Target::at_path(DELTA, path)?, OPERATION).await?.snapshot;
         let old = resolver
@@ -97,7 +102,7 @@ pub(super) async fn set_location(resolver: &Resolver, target: Target, path: &str
 }
 
 /// The few changes that a table without a log can take.
-pub(super) fn alter_description(target: Target, change: &Alteration) -> Result<Change> {
+pub(super) fn alter_description(resolver: &Resolver, target: Target, change: &Alteration) -> Result<Change> {
     let only_delta = |class| {
         Error::new(
             class,
@@ -108,6 +113,7 @@ pub(super) fn alter_description(target: Target, change: &Alteration) -> Result<C
     let is_delta_key = |key: &String| key.to_lowercase().starts_with("delta.");
     let is_plain = |new: &NewColumn| new.parent.is_empty() && new.position == Position::Last && new.field.nullable;
     let mut entry = target.entry.clone().ok_or_else(|| only_delta(Class::DELTA_ONLY_OPERATION))?;
+    resolver.catalogs.of(&entry.id)?.ensure_can_alter_entries()?;
     let described = &mut entry.described;
     match change {
         Alteration::SetProperties(properties) if !properties.keys().any(is_delta_key) => {

@@ -24,6 +24,9 @@ const BARRIER_CHECKPOINTS: usize = 3;
 
 pub(super) async fn plan(resolver: &Resolver, table: OpenTable, name: &str, history: FeatureHistory) -> Result<Change> {
     let steps = plan_feature_drop(table.snapshot.definition(), name, history)?;
+    if history == FeatureHistory::Truncate {
+        siltstone_rules::catalog_managed::ensure_allows_upkeep(table.snapshot.protocol(), "TRUNCATE HISTORY")?;
+    }
     let is_protected = steps.needs_barrier && history == FeatureHistory::Keep;
     let transaction = resolver.begin(&table.log).await?;
     let switched = super::decide(&resolver.env, &table, &transaction, steps.switch_off.as_slice()).await?;

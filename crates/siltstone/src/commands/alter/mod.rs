@@ -35,7 +35,7 @@ pub(super) async fn plan(resolver: &Resolver, statement: &AlterTable) -> Result<
             ));
         }
         AlterAction::Change(change) if target.format != DELTA => {
-            return catalog::alter_description(target, change);
+            return catalog::alter_description(resolver, target, change);
         }
         _ => {}
     }

@@ -12,7 +12,7 @@ use siltstone_rules::properties::{
     CHECKPOINT_PROTECTION_BEFORE, IN_COMMIT_TIMESTAMP_TIMESTAMP, IN_COMMIT_TIMESTAMP_VERSION,
     MATERIALIZED_ROW_COMMIT_VERSION, MATERIALIZED_ROW_ID, validate_properties,
 };
-use siltstone_rules::{Class, ColumnPath, Definition, Error, Metadata, Protocol, Result, secrets};
+use siltstone_rules::{Class, ColumnPath, Definition, Error, Metadata, Protocol, Result, catalog_managed, secrets};
 
 use crate::catalog::{Catalog, DELTA, PARQUET, changed};
 use crate::change::Change;
@@ -58,7 +58,7 @@ impl CloneSource {
             folder,
             log: Some(table.log),
             version: snapshot.version(),
-            definition: snapshot.definition().clone(),
+            definition: catalog_managed::without_catalog(snapshot.definition().clone()),
             clustering: snapshot.clustering_columns().await?.unwrap_or_default(),
             files: snapshot.files().await?.iter().map(|file| Add::clone(file)).collect(),
         })
@@ -161,6 +161,12 @@ pub(in crate::commands) async fn plan(resolver: &Resolver, statement: &CloneTabl
         (_, true) => place.ensure_matches(Some(DELTA), statement.location.as_deref())?,
         (_, false) => {}
     }
+    if log.is_catalog_managed() {
+        let message =
+            format!("{label} cannot be a shallow clone: its catalog manages only the files in its own folder");
+        return Err(Error::new(Class::DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_CREATION, message)
+            .with_help("give the clone a LOCATION, or copy the rows with CREATE TABLE ... AS SELECT"));
+    }
     if !place.exists || resolver.latest(&log).await?.is_none() {
         ownership::ensure_free(resolver, &place.target, Tolerance::Nothing).await?;
     }
@@ -254,7 +260,7 @@ pub(in crate::commands) async fn plan(resolver: &Resolver, statement: &CloneTabl
             .with("sourceVersion", source.version)
             .with_metrics(metrics.into_iter().zip(values));
         let commit = async {
-            source.ensure_present(&*commits.catalog, is_old).await?;
+            source.ensure_present(&*commits.catalogs.own, is_old).await?;
             match existing {
                 Some(_) => commits.commit(&label, transaction, operation).await,
                 None => commits.commit_first(&label, entry.as_ref(), transaction, operation).await,

@@ -23,7 +23,7 @@ use crate::resolve::{OpenTable, Resolver};
 use crate::results::of_text;
 
 pub(super) async fn plan(resolver: &Resolver, statement: &Vacuum) -> Result<Change> {
-    let table = resolver.open_delta(&statement.table, "VACUUM").await?;
+    let table = resolver.open_for_upkeep(&statement.table, "VACUUM").await?;
     table.snapshot.protocol().ensure_writable()?;
     let own = DELETED_FILE_RETENTION.retention(table.snapshot.metadata())?.unwrap_or(Duration::MAX);
     let asked = statement.retain_hours.map(|hours| retention(&resolver.env, hours, own)).transpose()?;

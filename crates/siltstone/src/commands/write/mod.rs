@@ -122,6 +122,10 @@ impl Save {
             place.ensure_matches(self.format.as_deref(), location.as_deref())?;
         }
 
+        if action != WriteAction::Append {
+            place.require_properties(resolver, &mut self.declared.properties).await?;
+        }
+
         let replaces = matches!(self.action, WriteAction::Replace | WriteAction::CreateOrReplace);
         if replaces
             && has_plain_files(&target.format)

@@ -3,7 +3,8 @@
 use siltstone_log::Location;
 use siltstone_plan::TableRef;
 use siltstone_rules::names::fold;
-use siltstone_rules::{Class, Error, Result};
+use siltstone_rules::properties::canonical_key;
+use siltstone_rules::{Class, Error, Properties, Result};
 
 use crate::catalog::{DELTA, Description, Ownership, TableEntry, TableId};
 use crate::resolve::{Resolver, Target};
@@ -13,6 +14,8 @@ pub(crate) struct Placement {
     pub target: Target,
     pub exists: bool,
     id: Option<TableId>,
+    /// Whether the catalog names a managed table's folder after the table.
+    names_folders: bool,
 }
 
 impl Placement {
@@ -41,32 +44,60 @@ impl Placement {
                     exists: resolver.latest(&resolver.log(&target).await?).await?.is_some(),
                     target,
                     id: None,
+                    names_folders: false,
                 });
             }
         };
-        let (id, location) = (resolver.table_id(name)?, location.map(Location::parse).transpose()?);
+        let (mut id, location) = (resolver.table_id(name)?, location.map(Location::parse).transpose()?);
+        let catalog = resolver.catalogs.of(&id)?;
+        let names_folders = catalog.names_folders();
         if let Some(entry) = resolver.look_up(&id).await? {
-            return Ok(Self { target: Target::of(entry), exists: true, id: Some(id) });
+            return Ok(Self { id: Some(entry.id.clone()), target: Target::of(entry), exists: true, names_folders });
         }
-        if resolver.catalog.view(&id).await?.is_some() {
+        if catalog.view(&id).await?.is_some() {
             return Err(Error::new(
                 Class::TABLE_OR_VIEW_ALREADY_EXISTS,
                 format!("a view is called {id}, so no table can be"),
             )
             .with_help("drop it with DROP VIEW, or choose another name"));
         }
-        resolver.database(&id.database).await?;
+        id.database = resolver.database(&id.database_name()).await?.name;
         let ownership = if location.is_some() { Ownership::External } else { Ownership::Managed };
+        let format = format.map_or_else(|| resolver.default_format(), fold);
+        catalog.ensure_can_create(&format)?;
         let location = match location {
             Some(location) => location,
-            None => resolver.catalog.home(&id).await?,
+            None => catalog.home(&id).await?,
         };
-        let format = format.map_or_else(|| resolver.default_format(), fold);
         Ok(Self {
-            target: Target { label: id.to_string(), format, location, ownership, entry: None },
+            target: Target {
+                label: id.to_string(),
+                format,
+                location,
+                ownership,
+                entry: None,
+                new_name: Some(id.clone()),
+            },
             exists: false,
             id: Some(id),
+            names_folders,
         })
+    }
+
+    /// Adds the properties that the catalog asks of a managed table to those that a statement defines it with.
+    pub async fn require_properties(&self, resolver: &Resolver, properties: &mut Properties) -> Result<()> {
+        let Some(id) = self.id.as_ref().filter(|_| self.target.ownership == Ownership::Managed) else { return Ok(()) };
+        for (key, value) in resolver.catalogs.of(id)?.required_properties(id).await? {
+            let is_it = |given: &String| canonical_key(given) == canonical_key(&key);
+            if properties.iter().any(|(given, own)| is_it(given) && !own.eq_ignore_ascii_case(&value)) {
+                let message = format!("the catalog {} needs its managed tables to have {key} = {value}", id.catalog);
+                return Err(Error::new(Class::DELTA_CANNOT_MODIFY_CATALOG_MANAGED_DEPENDENCIES, message)
+                    .with_help("leave the property out, or give the table a LOCATION"));
+            }
+            properties.retain(|given, _| !is_it(given));
+            properties.insert(key, value);
+        }
+        Ok(())
     }
 
     /// An existing table stays where it is and what it is.
@@ -100,7 +131,7 @@ impl Placement {
     /// Jobs that open managed tables by their paths must learn of one that lies elsewhere.
     pub fn unusual_folder(&self) -> Option<String> {
         let Target { label, location, ownership, .. } = &self.target;
-        let is_unusual = self.id.as_ref().is_some_and(|id| id.name != location.name());
+        let is_unusual = self.names_folders && self.id.as_ref().is_some_and(|id| id.name != location.name());
         (is_unusual && !self.exists && *ownership == Ownership::Managed)
             .then(|| format!("{label} lies at {location}, because an earlier table of that name has its usual folder"))
     }

@@ -124,7 +124,7 @@ impl Publication {
         swap::in_turn(&self.folder, |lock| self.commit_in_turn(commits, marker, aside, new, lock)).await?;
         if let Some(entry) = &self.request.entry {
             // Reading the entry crosses the swap off, and so would the next reader.
-            drop(commits.catalog.table(&entry.id).await);
+            drop(commits.catalogs.of(&entry.id)?.table(&entry.id).await);
         }
         Ok(())
     }
@@ -140,7 +140,7 @@ impl Publication {
         let (ResolvedWrite { target, entry, .. }, folder, family) = (&self.request, &self.folder, marker.family());
         let (contents, durability) = (swap::settled_contents(folder, Some(&lock)).await?, commits.env.durability());
         if let Some(read) = &target.entry {
-            ensure_unchanged(&*commits.catalog, &read.id, read.revision.as_deref()).await?;
+            ensure_unchanged(&*commits.catalogs.of(&read.id)?, &read.id, read.revision.as_deref()).await?;
         }
         if !marker.anchor().holds().await? {
             return Err(changed(format!("{} was dropped or moved", target.label)));
@@ -154,7 +154,7 @@ impl Publication {
         match entry {
             Some(entry) => {
                 swap::record(folder, family, Mark::Prepared, &doomed, durability).await?;
-                commits.catalog.put_table(entry, Some(family), durability).await?;
+                commits.catalogs.of(&entry.id)?.put_table(entry, Some(family), durability).await?;
             }
             None => swap::record(folder, family, Mark::Committed, &doomed, durability).await?,
         }

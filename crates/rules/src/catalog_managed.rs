@@ -1,0 +1,83 @@
+//! What a table may not do once a catalog decides on its commits, and who may give it that feature.
+
+use crate::properties::{CATALOG_TABLE_ID, ENABLE_IN_COMMIT_TIMESTAMPS};
+use crate::{Class, Definition, Error, Feature, Protocol, Result};
+
+/// Only its catalog may delete or rearrange the files of such a table.
+pub fn ensure_allows_upkeep(protocol: &Protocol, command: &str) -> Result<()> {
+    if !protocol.supports(Feature::CatalogManaged) {
+        return Ok(());
+    }
+    let message = format!("the catalog that manages this table does not allow {command}");
+    Err(Error::new(Class::DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION, message)
+        .with_help("leave the upkeep of a catalog-managed table to its catalog"))
+}
+
+/// A table has the feature from its creation by a catalog, and keeps what that catalog knows and orders it by.
+pub fn ensure_keeps_its_catalog(before: Option<&Definition>, after: &Definition) -> Result<()> {
+    let is_managed = |table: &Definition| table.protocol.supports(Feature::CatalogManaged);
+    let id = |table: &Definition| table.metadata.configuration.get(CATALOG_TABLE_ID).cloned();
+    if !is_managed(after) {
+        return Ok(());
+    }
+    if before.map_or(id(after).is_none(), |before| !is_managed(before)) {
+        return Err(not_by_a_catalog());
+    }
+    let changed = match ENABLE_IN_COMMIT_TIMESTAMPS.is_on(&after.metadata) {
+        false => ENABLE_IN_COMMIT_TIMESTAMPS.key,
+        true if before.is_some_and(|before| id(before) != id(after)) => CATALOG_TABLE_ID,
+        true => return Ok(()),
+    };
+    let message = format!("the property {changed} of a catalog-managed table cannot change");
+    Err(Error::new(Class::DELTA_CANNOT_MODIFY_CATALOG_MANAGED_DEPENDENCIES, message).with_help("leave it out"))
+}
+
+/// The refusal of the feature to a table that no catalog manages.
+pub fn not_by_a_catalog() -> Error {
+    let message = "a table gets the feature catalogManaged only from the catalog that creates it";
+    Error::new(Class::DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_CREATION, message)
+        .with_help("create the table in a Unity Catalog, without LOCATION")
+}
+
+/// The definition for a new table that is modelled on this one, and that its catalog knows nothing of.
+pub fn without_catalog(mut table: Definition) -> Definition {
+    if table.protocol.supports(Feature::CatalogManaged) {
+        table.protocol = table.protocol.without(Feature::CatalogManaged);
+        table.metadata.configuration.remove(CATALOG_TABLE_ID);
+    }
+    table
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Metadata;
+
+    fn managed(id: &str, timestamps: &str) -> Definition {
+        let mut metadata = Metadata::new(Default::default());
+        let properties = [(CATALOG_TABLE_ID, id), (ENABLE_IN_COMMIT_TIMESTAMPS.key, timestamps)];
+        metadata.configuration.extend(properties.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        Definition { metadata, protocol: Protocol::of([Feature::CatalogManaged]) }
+    }
+
+    fn refusal(before: Option<&Definition>, after: &Definition) -> Option<Class> {
+        ensure_keeps_its_catalog(before, after).err().map(|error| error.condition())
+    }
+
+    #[test]
+    fn only_a_new_table_gets_the_feature() {
+        let table = managed("1", "true");
+        assert_eq!(refusal(None, &table), None);
+        let plain = without_catalog(table.clone());
+        assert_eq!(refusal(Some(&plain), &table), Some(Class::DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_CREATION));
+    }
+
+    #[test]
+    fn the_id_and_the_timestamps_stay() {
+        let table = managed("1", "true");
+        assert_eq!(refusal(Some(&table), &table), None);
+        for changed in [managed("2", "true"), managed("1", "false")] {
+            assert_eq!(refusal(Some(&table), &changed), Some(Class::DELTA_CANNOT_MODIFY_CATALOG_MANAGED_DEPENDENCIES));
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! What the catalog has to do with a Delta table's commits: it learns of the first, ratifies a managed table's others,
+//! and keeps a copy of an external table's definition.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use reqwest::Method;
+use serde_json::{Value, json};
+use siltstone_log::storage::{Claim, FileInfo};
+use siltstone_log::{Committer, DeltaLog, ProposedCommit, PutIfAbsent, Ratified, Ratifier, Storage, Verdict};
+use siltstone_rules::{Class, Definition, Error, ErrorKind, Metadata, Protocol, Result, Warnings};
+
+use super::definition::TableState;
+use super::server::{Fault, Server};
+use crate::catalog::TableId;
+
+pub(super) struct TableCommits {
+    pub server: Arc<Server>,
+    pub id: TableId,
+    pub folder: Storage,
+    /// The catalog's id of a table whose commits it ratifies.
+    pub managed: Option<String>,
+    /// For a table that the catalog does not have yet: its location, as the catalog is to be told.
+    pub new_at: Option<String>,
+    pub warnings: Warnings,
+}
+
+fn state<'a>(commit: &ProposedCommit<'a>) -> TableState<'a> {
+    let (metadata, protocol, domains, timestamp) = (commit.metadata, commit.protocol, commit.domains, commit.timestamp);
+    TableState { metadata, protocol, domains, timestamp }
+}
+
+fn update(uuid: &str, updates: Vec<Value>) -> Value {
+    json!({"requirements": [{"type": "assert-table-uuid", "uuid": uuid}], "updates": updates})
+}
+
+#[async_trait]
+impl Committer for TableCommits {
+    async fn commit(&self, proposed: ProposedCommit<'_>) -> Result<Claim> {
+        let claim = PutIfAbsent.commit(proposed.clone()).await?;
+        if !matches!(claim, Claim::Ours(_)) {
+            return Ok(claim);
+        }
+        if let Some(location) = self.new_at.as_ref().filter(|_| proposed.version == 0) {
+            return Ok(if self.create(location, &proposed).await? { claim } else { Claim::Theirs });
+        }
+        if let Err(error) = self.copy_definition(&proposed).await {
+            let (version, id, cause) = (proposed.version, &self.id, error.message());
+            self.warnings.warn(format!(
+                "version {version} of {id} is committed, but the catalog's copy of its definition may be behind: {cause}"
+            ));
+        }
+        Ok(claim)
+    }
+
+    fn ratifier(&self) -> Option<&dyn Ratifier> {
+        if self.managed.is_some() { Some(self) } else { None }
+    }
+}
+
+impl TableCommits {
+    /// Names the table whose first commit this is, or else takes that commit back. `false` if the name is another's.
+    async fn create(&self, location: &str, first: &ProposedCommit<'_>) -> Result<bool> {
+        let kind = if self.managed.is_some() { "MANAGED" } else { "EXTERNAL" };
+        let named = self.server.register(&self.id, location, kind, &state(first)).await;
+        if named.as_ref().map_or_else(|error| error.kind() == ErrorKind::OutcomeUnknown, |is_ours| *is_ours) {
+            return named;
+        }
+        let log = DeltaLog::new(self.folder.clone(), self.warnings.clone())?;
+        // No name leads to a staging table's folder, so what stays there does no harm.
+        if matches!(log.undo_creation(&first.metadata.id).await, Ok(true)) || self.managed.is_some() {
+            return named;
+        }
+        let cause = named.map_or_else(|error| error.message().to_owned(), |_| "another table has it".to_owned());
+        let message = format!("the table at {location} is created, but did not get the name {}: {cause}", self.id);
+        Err(Error::new(Class::SILTSTONE_COMMIT_UNFINISHED, message)
+            .with_help("give it a name with CREATE TABLE ... LOCATION, or delete its folder"))
+    }
+
+    /// The log is an external table's truth. Its copy also catches up on what was changed by its path, or was missed.
+    async fn copy_definition(&self, commit: &ProposedCommit<'_>) -> Result<()> {
+        let Some(copy) = self.server.load(&self.id).await?.map(|loaded| loaded.metadata) else { return Ok(()) };
+        let is_this_table = siltstone_log::Location::from_uri(&copy.location)?.real() == self.folder.location().real();
+        let is_ahead = commit.version > 0 && copy.last_commit_version > Some(commit.version);
+        if !is_this_table || is_ahead || copy.table_type != "EXTERNAL" {
+            return Ok(());
+        }
+        let (table, properties) = (state(commit), copy.properties.unwrap_or_default());
+        let unknown = Definition { metadata: Metadata::new(Default::default()), protocol: Protocol::legacy(0, 0) };
+        let Definition { metadata: mut old, mut protocol } = commit.before.unwrap_or(&unknown).clone();
+        if copy.columns != table.columns() {
+            (old.schema, protocol) = (unknown.metadata.schema, unknown.protocol);
+        }
+        old.configuration.retain(|key, value| {
+            properties.get(key) == Some(&*value) || !commit.metadata.configuration.contains_key(key)
+        });
+        let mut updates = table.updates_since(&old, &protocol);
+        if updates.is_empty() {
+            return Ok(());
+        }
+        updates.push(json!({
+            "action": "update-metadata-snapshot-version",
+            "last-commit-version": commit.version,
+            "last-commit-timestamp-ms": commit.timestamp,
+        }));
+        let body = json!({
+            "requirements": [{"type": "assert-table-uuid", "uuid": copy.table_uuid}, {"type": "assert-etag", "etag": copy.etag}],
+            "updates": updates,
+        });
+        let reply = self.server.ask(Method::POST, &self.server.table_url(&self.id), Some(&body)).await?;
+        self.server.ensure_success(&reply)
+    }
+
+    fn uuid(&self) -> &str {
+        self.managed.as_deref().unwrap_or_default()
+    }
+}
+
+#[async_trait]
+impl Ratifier for TableCommits {
+    async fn ratified(&self) -> Result<Option<Ratified>> {
+        let Some(table) = self.server.load(&self.id).await?.filter(|it| it.metadata.table_uuid == self.uuid()) else {
+            let message = format!("the table {} was dropped, renamed or made again since it was read", self.id);
+            let gone = Error::new(Class::DELTA_METADATA_CHANGED, message).with_help("read it again by its name");
+            return if self.new_at.is_some() { Ok(None) } else { Err(gone) };
+        };
+        let latest = table.latest_table_version.filter(|latest| (0..i64::MAX / 2).contains(latest));
+        let latest = latest.ok_or_else(|| self.server.garbled(&format!("no latest version of {}", self.id)))?;
+        let commits = table.commits.unwrap_or_default();
+        if commits.iter().any(|commit| commit.file_name.contains('/') || commit.version > latest) {
+            return Err(self.server.garbled(&format!("a commit that {} cannot have", self.id)));
+        }
+        Ok(Some(Ratified { latest, staged: commits.into_iter().map(|it| (it.version, it.file_name)).collect() }))
+    }
+
+    /// The catalog's copy of the definition changes in the same request.
+    async fn ratify(&self, commit: &ProposedCommit<'_>, staged: &FileInfo) -> Result<Verdict> {
+        let before = commit.before.ok_or_else(|| Error::internal("a first commit was proposed to a catalog"))?;
+        let mut updates = state(commit).updates_since(&before.metadata, &before.protocol);
+        updates.push(json!({"action": "add-commit", "commit": {
+            "version": commit.version,
+            "timestamp": commit.timestamp,
+            "file-name": staged.path,
+            "file-size": staged.size,
+            "file-modification-timestamp": staged.modified,
+        }}));
+        let (server, url, body) = (&self.server, self.server.table_url(&self.id), update(self.uuid(), updates));
+        Ok(match server.send(&Method::POST, &url, Some(&body)).await {
+            Ok(reply) if reply.is_success() && reply.body["metadata"].is_object() => Verdict::Ratified,
+            Ok(reply) if reply.is_success() => Verdict::Unknown(server.garbled("no table in its answer")),
+            Ok(reply) if [404, 409].contains(&reply.status) => Verdict::Contested(server.refusal(&reply)),
+            Ok(reply) => return Err(server.refusal(&reply)),
+            Err(Fault::NotTaken(problem, wait)) => {
+                tokio::time::sleep(wait.unwrap_or_default().min(server.settings.timeout)).await;
+                Verdict::Deferred(problem)
+            }
+            Err(Fault::Unknown(problem)) => Verdict::Unknown(problem),
+            Err(Fault::Final(refusal)) => return Err(refusal),
+        })
+    }
+
+    async fn note_published(&self, version: i64) -> Result<()> {
+        let published = json!({"action": "set-latest-backfilled-version", "latest-published-version": version});
+        let body = update(self.uuid(), vec![published]);
+        let reply = self.server.ask(Method::POST, &self.server.table_url(&self.id), Some(&body)).await?;
+        // The table is busy with another writer's commit, or gone. That writer reports a later version.
+        if reply.status == 409 { Ok(()) } else { self.server.ensure_success(&reply) }
+    }
+}
