@@ -1,7 +1,6 @@
 //! Delta Spark's rules for schemas, properties and protocols, as pure functions: no I/O, no Arrow.
 
 pub mod alter;
-pub mod catalog_managed;
 pub mod char_varchar;
 pub mod clustering;
 pub mod column_mapping;
@@ -32,7 +31,7 @@ pub mod widening;
 pub mod write;
 
 pub use column_mapping::MappingMode;
-pub use definition::Definition;
+pub use definition::{Definition, catalog_managed};
 pub use error::{CheckedBy, Class, Error, ErrorKind, Result};
 pub use features::Feature;
 pub use metadata::{Format, LogSpelling, Metadata, Properties};

@@ -12,7 +12,7 @@ use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
 use datafusion::physical_plan::{ExecutionPlan, displayable, execute_stream, execute_stream_partitioned};
 use futures::{StreamExt, TryStreamExt};
-use siltstone_log::Storage;
+use siltstone_log::{Storage, Stores};
 use siltstone_rules::Result;
 use siltstone_spark::engine_error;
 
@@ -80,6 +80,11 @@ impl Executor {
 
     pub fn remote(&self) -> Option<Remote<'_>> {
         self.cluster.as_deref().map(|cluster| Remote { executor: self, cluster })
+    }
+
+    /// Under the login of the table that the statement changes, which a catalog may have vended. An executor has its own.
+    pub fn stores(&self) -> &Stores {
+        self.changed_folder.get().map_or(&self.env.stores, Storage::stores)
     }
 
     /// Tells the user of a cluster that it is not used for this.

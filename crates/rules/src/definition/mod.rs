@@ -1,5 +1,6 @@
 //! The one gate through which every change of a table's metadata passes.
 
+pub mod catalog_managed;
 mod upgrade;
 mod validate;
 
@@ -103,7 +104,7 @@ pub fn update_from_data(
     validate::ensure_valid(&updated, old, rules.expressions)?;
     updated.protocol.ensure_writable()?;
     crate::other_readers::ensure_no_uniform(&updated.metadata)?;
-    crate::catalog_managed::ensure_keeps_its_catalog(current, &updated)?;
+    catalog_managed::ensure_keeps_its_catalog(current, &updated)?;
     ensure_features_allowed(current, &updated)?;
     Ok(updated)
 }

@@ -62,13 +62,13 @@ impl Remote<'_> {
         tasks: Writers,
     ) -> Result<Vec<R>> {
         if let Some(folder) = work.folder() {
-            self.executor.tracker.staging.expect_strays(&self.executor.env.stores.open(folder)?);
+            self.executor.tracker.staging.expect_strays(&self.executor.stores().open(folder)?);
         }
         let plan = match inputs.as_slice() {
             [input] if tasks == Writers::Many && scanned_bytes(input) >= SMALL_INPUT_BYTES => {
-                WorkExec::spread(work, input.clone(), &self.executor.env.stores)?
+                WorkExec::spread(work, input.clone(), self.executor.stores())?
             }
-            _ => WorkExec::single(work, inputs, &self.executor.env.stores)?,
+            _ => WorkExec::single(work, inputs, self.executor.stores())?,
         };
         reports(&self.execute(plan).await?.try_collect::<Vec<_>>().await?)
     }
@@ -186,7 +186,7 @@ impl Remote<'_> {
         while bytes <= if order.is_some() { INLINE_BYTES } else { MOST_SENT_BYTES } {
             let Some(batch) = rows.try_next().await? else {
                 let pieces = first.iter().map(SpooledBatch::inline).collect::<Result<_>>()?;
-                return Ok(Arc::new(SpooledTable::new(schema, pieces, &executor.env.stores)));
+                return Ok(Arc::new(SpooledTable::new(schema, pieces, executor.stores())));
             };
             bytes += size_of_rows(&batch).max(batch.num_rows());
             first.push(batch);
@@ -199,9 +199,9 @@ impl Remote<'_> {
                 rows.unwrap_or_else(|| stream::iter([Err(Error::internal("a stream was read twice"))]).boxed())
             }));
         };
-        let pieces = order.run(rows, &executor.env.stores).await?;
+        let pieces = order.run(rows, executor.stores()).await?;
         discard_later(executor, &pieces);
-        Ok(Arc::new(SpooledTable::new(schema, pieces, &executor.env.stores)))
+        Ok(Arc::new(SpooledTable::new(schema, pieces, executor.stores())))
     }
 
     /// Whether the plan only hands out rows that this process has, such as a command's result.

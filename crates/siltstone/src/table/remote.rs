@@ -50,7 +50,7 @@ async fn store_group(
     let (executor, issued) = (remote.executor, identities.issued());
     let order = WriteOrder { target: target.clone(), family: executor.tracker.staging.family(), steps, issued };
     let reports: Vec<WriteReport> = remote.work(Work::Write(Box::new(order)), inputs, writers).await?;
-    let (folder, mut written) = (executor.env.stores.open(&target.folder)?, Written::default());
+    let (folder, mut written) = (executor.stores().open(&target.folder)?, Written::default());
     reports.iter().for_each(|report| take_over(executor, &folder, report));
     futures::future::try_join_all(reports.iter().map(|report| ensure_present(&folder, &report.written))).await?;
     for report in reports {

@@ -38,7 +38,7 @@ impl Spool {
                 pieces.iter().fold((0, 0), |(rows, bytes), it| (rows + it.rows, bytes + it.bytes as usize));
             return Ok(Self {
                 columns: frame.schema.clone(),
-                place: Place::Cluster(pieces, executor.env.stores.clone()),
+                place: Place::Cluster(pieces, executor.stores().clone()),
                 rows,
                 bytes,
             });

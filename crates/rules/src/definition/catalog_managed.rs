@@ -1,7 +1,8 @@
 //! What a table may not do once a catalog decides on its commits, and who may give it that feature.
 
+use super::Definition;
 use crate::properties::{CATALOG_TABLE_ID, ENABLE_IN_COMMIT_TIMESTAMPS};
-use crate::{Class, Definition, Error, Feature, Protocol, Result};
+use crate::{Class, Error, Feature, Protocol, Result};
 
 /// Only its catalog may delete or rearrange the files of such a table.
 pub fn ensure_allows_upkeep(protocol: &Protocol, command: &str) -> Result<()> {
