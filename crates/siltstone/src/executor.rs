@@ -24,22 +24,14 @@ use crate::scan::Pins;
 use crate::tasks::one_after_another;
 use crate::write::{Staging, WriteTracker};
 
-/// How a cluster runs a plan's joins, where the command knows better than the statistics.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Joins {
-    /// By one hash table of the left side.
-    HashLeft,
-    /// By sorting both sides, which can spill.
-    Sort,
-}
-
 /// What a command needs of the order of a plan's rows, or knows of its joins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Flow {
     Any,
     /// A plain scan, in the order of its files.
     InOrder,
-    Joined(Joins),
+    /// A join, whose left side would take about so many bytes as a hash table.
+    Joined(usize),
 }
 
 /// How many rows a plan gives, if that is known without running it.
@@ -110,8 +102,10 @@ impl Executor {
 
     pub async fn physical_with(&self, plan: &LogicalPlan, flow: Flow) -> Result<Arc<dyn ExecutionPlan>> {
         let mut engine = Cow::Borrowed(self.engine()?);
-        if matches!(flow, Flow::Joined(_)) {
-            engine.to_mut().config_mut().options_mut().optimizer.repartition_joins = false;
+        match flow {
+            Flow::Any => {}
+            Flow::InOrder => engine.to_mut().config_mut().options_mut().execution.target_partitions = 1,
+            Flow::Joined(_) => engine.to_mut().config_mut().options_mut().optimizer.repartition_joins = false,
         }
         engine.create_physical_plan(plan).await.map_err(engine_error)
     }

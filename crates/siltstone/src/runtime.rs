@@ -20,6 +20,7 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::joins::{JoinOrder, with_key_filters};
 use crate::memory::{Pool, within_memory};
+use crate::scan::with_informed_scans;
 
 /// What writers buffer at most when no limit is set. More would not make them faster.
 const DEFAULT_FOR_WRITING: usize = 2 << 30;
@@ -99,7 +100,7 @@ impl QueryPlanner for LocalPlanner {
         session: &dyn Session,
     ) -> EngineResult<Arc<dyn ExecutionPlan>> {
         let plan = SparkPlanner.create_physical_plan(plan, session).await?;
-        within_memory(with_key_filters(plan, session.config_options())?)
+        within_memory(with_informed_scans(with_key_filters(plan, session.config_options())?)?)
     }
 }
 
@@ -113,8 +114,6 @@ fn build(limits: Limits) -> Result<SessionState> {
     config.options_mut().execution.skip_physical_aggregate_schema_check = true;
     // That rule takes memory for as many groups as the LIMIT says, before it has seen a row.
     config.options_mut().optimizer.enable_topk_aggregation = false;
-    // Our joins fill in filters of their own.
-    config.options_mut().optimizer.enable_join_dynamic_filter_pushdown = false;
     // Whole-number keys that lie this close together index an array of 1 MB, and need no hashing.
     config.options_mut().execution.perfect_hash_join_small_build_threshold = 1 << 18;
     let reserved = &mut config.options_mut().execution.sort_spill_reservation_bytes;

@@ -33,6 +33,7 @@ pub use engine::{FEW_ROWS, SparkPlanner, physical_rules, with_spark_rules};
 pub use errors::{engine_error, external, too_many_rows};
 pub use expression::cast::MissingFields;
 pub use expression::comparison::COMPARABLE;
+pub use expression::conditions::needs_join;
 pub use expression::kernel::may_fail;
 pub use expression::{Constant, Typed};
 pub use frame::Frame;

@@ -25,12 +25,14 @@ use super::spooled::{INLINE_BYTES, SpoolOrder, discard_later};
 use super::work_node::{WorkExec, reports};
 use super::{Cluster, SpooledBatch, SpooledTable, Work, guards};
 use crate::batches::BatchStream;
-use crate::executor::{Executor, Flow, Joins};
+use crate::executor::{Executor, Flow};
 use crate::input::{size_of_rows, streams_table};
 use crate::scan::{DeltaScan, LiveTable, ParquetTable, in_one_task, scanned_bytes};
 
 type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
+/// What each task is taken to have where no limit is set.
+const EXECUTOR_MEMORY: usize = 1 << 30;
 /// A query has no folder to put the client's rows in, so it carries up to this much of them in its plan.
 const MOST_SENT_BYTES: usize = 32 << 20;
 /// What reads less than this writes through one task, so as not to make many tiny files.
@@ -110,7 +112,8 @@ impl Remote<'_> {
         options.execution.target_partitions = if flow == Flow::InOrder { 1 } else { self.partitions() };
         // Unlike a hash join, a sort can spill.
         options.optimizer.prefer_hash_join = false;
-        options.optimizer.repartition_joins = flow != Flow::Joined(Joins::HashLeft);
+        let memory = self.executor.env.limits().memory.unwrap_or(EXECUTOR_MEMORY);
+        options.optimizer.repartition_joins = !matches!(flow, Flow::Joined(left) if left < memory / 4);
         // Such a filter is filled in by one operator and read by another, in the same process.
         options.set("datafusion.optimizer.enable_dynamic_filter_pushdown", "false").map_err(engine_error)?;
         Ok(engine)

@@ -37,6 +37,7 @@ use siltstone_spark::FEW_ROWS;
 
 use super::estimate::Estimate;
 use super::key_set::{Keys, takes};
+use super::top_rows::with_top_filter;
 use super::{Expression, PhysicalPlan, key_positions, position_of};
 
 /// A larger left side is not worth the memory and the time that its set takes.
@@ -49,6 +50,9 @@ pub(crate) fn with_key_filters(plan: PhysicalPlan, config: &ConfigOptions) -> Re
         return Ok(plan);
     }
     let filtered = |step: PhysicalPlan| {
+        if step.is::<SortExec>() {
+            return with_top_filter(step, config).map(Transformed::yes);
+        }
         let Some(join) = step.downcast_ref::<HashJoinExec>().filter(|join| drops_unmatched_right_rows(join)) else {
             return Ok(Transformed::no(step));
         };
@@ -144,7 +148,7 @@ impl<'a> Descent<'a> {
 }
 
 /// The inputs and their columns whose unwanted values give only rows with an unwanted value in this column.
-fn sources(step: &PhysicalPlan, column: usize) -> Vec<(usize, usize)> {
+pub(super) fn sources(step: &PhysicalPlan, column: usize) -> Vec<(usize, usize)> {
     let only = |position: Option<usize>| -> Vec<_> { position.map(|position| (0, position)).into_iter().collect() };
     if let Some(projection) = step.downcast_ref::<ProjectionExec>() {
         only(position_of(&projection.expr()[column].expr))

@@ -8,6 +8,7 @@ mod key_filter;
 mod key_set;
 mod region;
 mod selectivity;
+mod top_rows;
 
 use std::sync::Arc;
 

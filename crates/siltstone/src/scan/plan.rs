@@ -1,5 +1,6 @@
 //! Turns DataFusion's request for a table's rows into a physical plan: picks the files, and shares them out.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
@@ -24,8 +25,10 @@ use super::source::{Portion, Share, scan_exec};
 const OPEN_COST: u64 = 32 << 10;
 /// Less work than this is not worth a task of its own. A small table is thus read in the order of its files.
 const MIN_TASK_COST: u64 = 2 << 20;
-/// A file is split between tasks by row groups, which are seldom smaller than this.
-const MIN_PIECE_BYTES: u64 = 16 << 20;
+/// Each piece of a file reads its footer, and the dictionaries of a row group that it shares.
+const MIN_PIECE_BYTES: u64 = 4 << 20;
+/// A task has several pieces of a larger file, so that one which is done early can take some over.
+const MOST_PIECE_BYTES: u64 = 128 << 20;
 /// A small file in a bucket costs mostly waiting, so each core reads several at once.
 const SMALL_REMOTE_FILE_BYTES: u64 = 8 << 20;
 const REMOTE_TASKS_PER_CORE: u64 = 8;
@@ -99,7 +102,7 @@ impl Request<'_> {
     }
 }
 
-/// Runs of neighbouring files, of about equal cost. A file that would outlast the others is split.
+/// Runs of neighbouring files, of about equal cost. A large file is split where a run ends.
 fn share_out(files: Vec<ScanFile>, cores: u64) -> Vec<Vec<Share<ScanFile>>> {
     let total = files.iter().fold(0_u64, |sum, file| sum.saturating_add(file.size()).saturating_add(OPEN_COST));
     let count = files.len() as u64;
@@ -109,26 +112,36 @@ fn share_out(files: Vec<ScanFile>, cores: u64) -> Vec<Vec<Share<ScanFile>>> {
         false => cores.min(total / MIN_TASK_COST),
     };
     let share = total.div_ceil(tasks.max(1));
-    let piece_bytes = if tasks > 1 { (share / 2).max(MIN_PIECE_BYTES) } else { u64::MAX };
 
     let mut groups: Vec<Vec<_>> = Vec::new();
     let mut spent = 0_u64;
-    for piece in files.into_iter().flat_map(|file| pieces(file, piece_bytes)) {
-        let cost = (piece.bytes.end - piece.bytes.start).saturating_add(OPEN_COST);
-        let group_number = spent.saturating_add(cost / 2) / share;
-        let is_full = group_number >= groups.len() as u64 && (groups.len() as u64) < tasks;
-        spent = spent.saturating_add(cost);
-        match groups.last_mut() {
-            Some(group) if !is_full => group.push(piece),
-            _ => groups.push(vec![piece]),
+    for file in files {
+        let (size, file) = (file.size(), Arc::new(file));
+        let mut start = 0;
+        loop {
+            let end = if tasks > 1 { piece_end(start..size, share - spent % share, share) } else { size };
+            let cost = (end - start).saturating_add(if start == 0 { OPEN_COST } else { 0 });
+            let group_number = spent.saturating_add(cost / 2) / share;
+            let is_full = group_number >= groups.len() as u64 && (groups.len() as u64) < tasks;
+            spent = spent.saturating_add(cost);
+            let piece = Share { portion: file.clone(), bytes: start..end };
+            match groups.last_mut() {
+                Some(group) if !is_full => group.push(piece),
+                _ => groups.push(vec![piece]),
+            }
+            if end == size {
+                break;
+            }
+            start = end;
         }
     }
     groups
 }
 
-fn pieces(file: ScanFile, piece_bytes: u64) -> impl Iterator<Item = Share<ScanFile>> {
-    let (size, file) = (file.size(), Arc::new(file));
-    let count = (size / piece_bytes).max(1);
-    let start = move |piece: u64| if piece == count { size } else { piece * (size / count) };
-    (0..count).map(move |piece| Share { portion: file.clone(), bytes: start(piece)..start(piece + 1) })
+/// Where to cut the rest of a file, for a task that has `room` left of its `share`.
+fn piece_end(rest: Range<u64>, room: u64, share: u64) -> u64 {
+    let room = if room < MIN_PIECE_BYTES { room.saturating_add(share) } else { room };
+    let length = room.min(MOST_PIECE_BYTES.max(share / 16)).max(MIN_PIECE_BYTES);
+    let end = rest.start.saturating_add(length);
+    if end.saturating_add(MIN_PIECE_BYTES) <= rest.end { end } else { rest.end }
 }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use arrow::datatypes::SchemaRef;
 use async_trait::async_trait;
 use datafusion::common::Statistics;
+use datafusion::common::config::ConfigOptions;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::physical_plan::{
@@ -19,6 +20,8 @@ use datafusion::datasource::source::DataSourceExec;
 use datafusion::datasource::table_schema::TableSchema;
 use datafusion::error::Result as EngineResult;
 use datafusion::execution::object_store::ObjectStoreUrl;
+use datafusion::physical_expr::expressions::DynamicFilterPhysicalExpr;
+use datafusion::physical_plan::filter_pushdown::{FilterPushdownPropagation, PushedDown};
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 use datafusion::physical_plan::{DisplayFormatType, ExecutionPlan, PhysicalExpr};
 use futures::{FutureExt, StreamExt, TryStreamExt};
@@ -28,6 +31,7 @@ use siltstone_log::{Location, Stores};
 use siltstone_rules::{Error, Result};
 
 use super::external;
+use super::hint::Hint;
 use crate::batches::BatchStream;
 
 pub(super) const DEFAULT_BATCH_ROWS: usize = 8192;
@@ -52,6 +56,14 @@ pub trait Reader: fmt::Debug + Send + Sync + 'static {
         stores: &Stores,
         batch_rows: usize,
     ) -> Result<BatchStream>;
+
+    /// The same reader with more hints, if it can use any.
+    fn with_hints(&self, _: Vec<Hint>) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
 
     /// What EXPLAIN shows.
     fn describe(&self) -> Option<String> {
@@ -122,11 +134,16 @@ pub(super) struct Source<R> {
     metrics: ExecutionPlanMetricsSet,
 }
 
-impl<R> Source<R> {
-    fn with_batches_of(&self, batch_rows: usize) -> Arc<Self> {
+impl<R: Reader> Source<R> {
+    pub fn with_hints(&self, hints: Vec<Hint>) -> Option<Arc<dyn FileSource>> {
+        let reader = self.reader.with_hints(Some(hints).filter(|hints| !hints.is_empty())?)?;
+        Some(Arc::new(Self { reader: Arc::new(reader), ..self.for_batches_of(self.batch_rows) }))
+    }
+
+    fn for_batches_of(&self, batch_rows: usize) -> Self {
         let Self { reader, stores, schema, metrics, .. } = self;
         let (reader, stores, schema, metrics) = (reader.clone(), stores.clone(), schema.clone(), metrics.clone());
-        Arc::new(Self { reader, stores, schema, batch_rows, metrics })
+        Self { reader, stores, schema, batch_rows, metrics }
     }
 }
 
@@ -137,7 +154,7 @@ impl<R: Reader> FileSource for Source<R> {
         _: &FileScanConfig,
         _partition: usize,
     ) -> EngineResult<Arc<dyn FileOpener>> {
-        Ok(self.with_batches_of(self.batch_rows))
+        Ok(Arc::new(self.for_batches_of(self.batch_rows)))
     }
 
     fn table_schema(&self) -> &TableSchema {
@@ -145,7 +162,7 @@ impl<R: Reader> FileSource for Source<R> {
     }
 
     fn with_batch_size(&self, batch_rows: usize) -> Arc<dyn FileSource> {
-        self.with_batches_of(batch_rows)
+        Arc::new(self.for_batches_of(batch_rows))
     }
 
     fn metrics(&self) -> &ExecutionPlanMetricsSet {
@@ -162,6 +179,18 @@ impl<R: Reader> FileSource for Source<R> {
             (Some(text), DisplayFormatType::TreeRender) => writeln!(f, "{text}"),
             (Some(text), _) => write!(f, ", {text}"),
         }
+    }
+
+    /// Takes the filters that joins and limited sorts fill in. Those steps still test each row themselves.
+    fn try_pushdown_filters(
+        &self,
+        filters: Vec<Arc<dyn PhysicalExpr>>,
+        _: &ConfigOptions,
+    ) -> EngineResult<FilterPushdownPropagation<Arc<dyn FileSource>>> {
+        let answers = vec![PushedDown::No; filters.len()];
+        let dynamic = filters.into_iter().filter(|filter| filter.is::<DynamicFilterPhysicalExpr>());
+        let hints = dynamic.map(Hint::new).collect::<EngineResult<_>>()?;
+        Ok(FilterPushdownPropagation { filters: answers, updated_node: self.with_hints(hints) })
     }
 
     /// The files were shared out when the scan was planned.

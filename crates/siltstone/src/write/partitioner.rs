@@ -1,11 +1,11 @@
 //! Sorts rows into partitions within a memory budget. What does not fit waits in a temporary file.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, UInt32Array};
 use arrow::compute::{concat_batches, take_record_batch};
 use arrow::row::{RowConverter, SortField};
+use datafusion::common::HashMap;
 use siltstone_rules::{Error, Result};
 
 use crate::input::{SpillFile, Spilled, size_of_rows};

@@ -1,9 +1,8 @@
 //! Finds the columns that a dictionary would not make smaller. Building one is much of the work on a small file.
 
-use std::collections::HashSet;
-
 use arrow::array::RecordBatch;
 use arrow::row::{RowConverter, SortField};
+use datafusion::common::HashSet;
 
 /// One page, by which Spark's writer decides the same.
 pub(super) const SAMPLE_ROWS: usize = 20_000;
@@ -23,6 +22,6 @@ pub(super) fn hardly_repeats(batches: &[RecordBatch], column: usize) -> bool {
             return false;
         }
     }
-    let mut seen = HashSet::with_capacity(SAMPLE_ROWS);
+    let mut seen: HashSet<&[u8]> = HashSet::with_capacity_and_hasher(SAMPLE_ROWS, Default::default());
     values.iter().filter(|value| !seen.insert(value.data())).nth(MOST_REPEATS).is_none()
 }

@@ -124,7 +124,7 @@ impl Splice {
                 None => {
                     let mut chunk = encoded.next().ok_or_else(|| ParquetError::General("a leaf is missing".into()))?;
                     if !self.has_page_index() {
-                        (chunk.close_mut().offset_index, chunk.close_mut().column_index) = (None, None);
+                        chunk.drop_page_index();
                     }
                     chunk.append_to_row_group(group)
                 }

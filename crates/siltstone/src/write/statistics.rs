@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, downcast_primitive_array, make_array};
 use arrow::buffer::NullBuffer;
-use arrow::compute::{max, max_string, min, min_string};
+use arrow::compute::{max, min};
 use arrow::datatypes::DataType as Arrow;
 use chrono::{DateTime, Datelike};
 use datafusion::common::ScalarValue;
@@ -14,6 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use siltstone_log::actions::Add;
+use siltstone_pages::text_bounds;
 use siltstone_rules::properties::STATS_STRING_PREFIX_LENGTH;
 use siltstone_rules::statistics::{has_bounds, indexed_columns};
 use siltstone_rules::{ColumnPath, Definition, Error, Feature, Result};
@@ -226,10 +227,7 @@ fn bounds(values: &ArrayRef) -> Result<Option<(ScalarValue, ScalarValue)>> {
     let values = values.as_ref();
     downcast_primitive_array!(
         values => min(values).zip(max(values)).map(|(low, high)| Ok((scalar(values, low)?, scalar(values, high)?))).transpose(),
-        Arrow::Utf8 => {
-            let texts = values.as_string::<i32>();
-            Ok(min_string(texts).zip(max_string(texts)).map(|(low, high)| (low.into(), high.into())))
-        }
+        Arrow::Utf8 => Ok(text_bounds(values.as_string::<i32>()).map(|(low, high)| (low.into(), high.into()))),
         _ => Ok(None),
     )
 }

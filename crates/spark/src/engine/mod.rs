@@ -6,7 +6,6 @@ mod distinct_counts;
 mod few_rows;
 mod first_rows;
 mod late_values;
-mod namesakes;
 mod null_safe_joins;
 pub(crate) mod pick;
 mod row_number_one;
@@ -49,12 +48,12 @@ pub fn with_spark_rules(engine: SessionStateBuilder, joins: PhysicalRule) -> Ses
 
 /// The rules for a plan that is spread over threads or tasks, however few its rows.
 pub fn physical_rules() -> Vec<PhysicalRule> {
-    let ours: [PhysicalRule; 3] = [
-        Arc::new(late_values::ColumnPushdown),
-        Arc::new(row_number_one::RowNumberOne),
-        Arc::new(namesakes::DynamicFilterPushdown::new()),
-    ];
-    replaced(PhysicalOptimizer::new().rules, &ours)
+    let ours: [PhysicalRule; 2] = [Arc::new(late_values::ColumnPushdown), Arc::new(row_number_one::RowNumberOne)];
+    let mut rules = replaced(PhysicalOptimizer::new().rules, &ours);
+    // It carries a sort's filter to the scans by its columns' names, and the two sides of a join may share one.
+    let by_name = datafusion::physical_optimizer::filter_pushdown::FilterPushdown::new_post_optimization();
+    rules.retain(|rule| rule.name() != by_name.name());
+    rules
 }
 
 fn replaced(rules: Vec<PhysicalRule>, ours: &[PhysicalRule]) -> Vec<PhysicalRule> {

@@ -89,7 +89,7 @@ pub(crate) fn balanced(mut conditions: Vec<Expr>, join: fn(Expr, Expr) -> Expr) 
 }
 
 /// Whether DataFusion must see the expression, to turn a subquery in it into a join.
-pub(crate) fn needs_join(expr: &Expr) -> bool {
+pub fn needs_join(expr: &Expr) -> bool {
     expr.exists(|expr| Ok(matches!(expr, Expr::Exists(_) | Expr::InSubquery(_) | Expr::ScalarSubquery(_))))
         .unwrap_or(true)
 }

@@ -3,14 +3,12 @@
 use std::time::Instant;
 
 use datafusion::common::Column;
-use datafusion::common::tree_node::TreeNode;
-use datafusion::logical_expr::Expr;
 use siltstone_log::Operation;
 use siltstone_plan::Update;
 use siltstone_rules::settings::UPDATE_WITH_VECTORS;
 use siltstone_rules::write::ensure_removable;
 use siltstone_rules::{Class, Result, StructField};
-use siltstone_spark::{Frame, Place, Scope, Typed};
+use siltstone_spark::{Frame, Place, Scope, Typed, needs_join};
 
 use super::RowCondition;
 use super::assign::Assigned;
@@ -34,15 +32,21 @@ pub(super) async fn plan(resolver: &Resolver, update: &Update) -> Result<Change>
     let assigned = Assigned::plan(resolver, &update.assignments, schema, &qualifier, &scope, place, repeated).await?;
     let old = |column: &StructField| Typed::new(Column::from_name(&column.name).into(), column.data_type.clone());
     let values = NewValues::new(&resolver.env, assigned.updating(schema, old)?, metadata, &Identities::default())?;
-    if assigned.0.iter().any(|(_, value)| has_subquery(&value.expr)) {
-        // Only DataFusion's planner knows whether it can run one, and a dry run must say so too.
-        resolver.executor.physical(&values.of(&Frame::from_batches(schema.clone(), Vec::new())?)?.plan).await?;
-    }
     ensure_removable(metadata)?;
     let Some(mut transaction) = super::begin(resolver, &table).await? else {
         return Ok(Change::nothing(&table.label, "UPDATE", super::ALREADY_DONE));
     };
     let removes = matching.would_remove(&resolver.env, snapshot, metadata);
+    // Only DataFusion's planner knows whether it can run a subquery, and a dry run must say so too.
+    let has_subquery = assigned.0.iter().any(|(_, value)| needs_join(&value.expr));
+    let trial = has_subquery.then(|| values.of(&Frame::from_batches(schema.clone(), Vec::new())?)).transpose()?;
+    let planner = resolver.executor.clone();
+    let removes = async move {
+        if let Some(rows) = trial {
+            planner.physical(&rows.plan).await?;
+        }
+        removes.await
+    };
     let columns = assigned.0.iter().map(|(path, _)| path.to_string()).collect::<Vec<_>>().join(", ");
     let plan = Plan::new(&table.label, "UPDATE")
         .computing(
@@ -72,9 +76,4 @@ pub(super) async fn plan(resolver: &Resolver, update: &Update) -> Result<Change>
         Ok(outcome.with_rows(results::of_counts(&[("num_affected_rows", edited.removed_rows)])?))
     });
     Ok(change.removing(removes))
-}
-
-fn has_subquery(value: &Expr) -> bool {
-    let is_subquery = |part: &Expr| Ok(matches!(part, Expr::ScalarSubquery(_) | Expr::Exists(_) | Expr::InSubquery(_)));
-    value.exists(is_subquery).unwrap_or(true)
 }

@@ -20,8 +20,19 @@ pub(super) fn variant_parts() -> [StructField; 2] {
     ["value", "metadata"].map(|name| StructField::new(name, DataType::Binary))
 }
 
-/// One of the siblings that were read, or NULL for a field that the file lacks.
-pub(super) fn child(child: Option<&Child>, siblings: &[ArrayRef], wanted: &DataType, rows: usize) -> Result<ArrayRef> {
+/// One of the stored columns, or NULL for a column that the file lacks.
+pub(super) fn column(
+    found: Option<&Child>,
+    stored: &[Option<ArrayRef>],
+    wanted: &DataType,
+    rows: usize,
+) -> Result<ArrayRef> {
+    let Some(found) = found else { return Ok(new_null_array(&to_arrow_type(wanted), rows)) };
+    convert(stored.get(found.position).and_then(Option::as_ref).ok_or_else(misshapen)?, &found.shape, wanted)
+}
+
+/// The same for a field among its siblings.
+fn child(child: Option<&Child>, siblings: &[ArrayRef], wanted: &DataType, rows: usize) -> Result<ArrayRef> {
     match child {
         Some(child) => convert(siblings.get(child.position).ok_or_else(misshapen)?, &child.shape, wanted),
         None => Ok(new_null_array(&to_arrow_type(wanted), rows)),

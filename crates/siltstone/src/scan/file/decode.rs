@@ -45,7 +45,7 @@ async fn next_batch(
 }
 
 /// Small neighbours become one range. The decoder searches all its buffers for each column, so there must be few.
-fn joined(ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+pub(super) fn joined(ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
     let mut joined: Vec<Range<u64>> = Vec::new();
     for range in ranges {
         match joined.last_mut() {

@@ -56,6 +56,7 @@ pub(super) fn unreadable(file: &FileRef, error: ParquetError) -> Error {
         .with_help(ASK_THE_DOCTOR)
 }
 
+#[derive(Clone)]
 pub(super) struct ParquetBytes {
     file: FileRef,
     size: u64,
@@ -70,6 +71,15 @@ impl ParquetBytes {
 
     pub fn size(&self) -> u64 {
         self.size
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.file.is_local()
+    }
+
+    /// The error for a failure to read or decode this file.
+    pub fn unreadable(&self, error: ParquetError) -> Error {
+        unreadable(&self.file, error)
     }
 
     pub async fn footer(&mut self) -> Result<Arc<ParquetMetaData>> {

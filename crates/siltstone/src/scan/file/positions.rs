@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use parquet::arrow::arrow_reader::{RowSelection, RowSelector};
-use parquet::file::metadata::ParquetMetaData;
+use parquet::arrow::arrow_reader::RowSelection;
+use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use roaring::RoaringTreemap;
+use siltstone_pages::Rows;
 
 /// Runs of positions in ascending order. None is empty.
 #[derive(Debug, Default)]
@@ -34,19 +35,20 @@ impl RowPositions {
         self.0.is_empty()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = u64> {
-        self.0.iter().flat_map(Range::clone)
-    }
-
     pub fn first_within(&self, span: &Range<u64>) -> Option<u64> {
         let run = self.0.get(self.0.partition_point(|run| run.end <= span.start))?;
         Some(run.start.max(span.start)).filter(|first| *first < span.end)
     }
 
-    pub fn to_vec(&self, count: usize) -> Vec<i64> {
-        let mut positions = Vec::with_capacity(count);
-        self.0.iter().for_each(|run| positions.extend(run.start.cast_signed()..run.end.cast_signed()));
-        positions
+    /// As positions in the row group that starts at `first_row`.
+    pub fn counted_from(&self, first_row: u64) -> Rows {
+        let mut runs = self.0.iter().map(|run| (run.start - first_row) as usize..(run.end - first_row) as usize);
+        if runs.len() <= 1 {
+            return Rows::Run(runs.next().unwrap_or_default());
+        }
+        let mut rows = Vec::with_capacity(runs.clone().map(|run| run.len()).sum());
+        runs.for_each(|run| rows.extend(run));
+        Rows::Each(rows)
     }
 
     pub fn remove(&mut self, rows: &RoaringTreemap) {
@@ -82,27 +84,42 @@ impl RowPositions {
         taken
     }
 
-    /// The row groups that hold any of the positions and, unless they are read whole, which of their rows to read.
-    pub fn selection(&self, footer: &ParquetMetaData) -> (Vec<usize>, Option<RowSelection>) {
-        let (mut groups, mut selectors, mut skips_any) = (Vec::new(), Vec::new(), false);
-        for (group, span) in row_group_spans(footer).enumerate().filter(|(_, span)| !span.is_empty()) {
-            let first = self.0.partition_point(|run| run.end <= span.start);
-            let mut at = span.start;
-            for run in self.0.range(first..).take_while(|run| run.start < span.end) {
-                let (start, end) = (run.start.max(span.start), run.end.min(span.end));
-                skips_any |= start > at;
-                selectors
-                    .extend([RowSelector::skip((start - at) as usize), RowSelector::select((end - start) as usize)]);
-                at = end;
-            }
-            if at > span.start {
-                skips_any |= span.end > at;
-                selectors.push(RowSelector::skip((span.end - at) as usize));
-                groups.push(group);
-            }
-        }
-        (groups, skips_any.then(|| selectors.into_iter().collect()))
+    /// Splits off the positions before `end`.
+    pub fn take_before(&mut self, end: u64) -> Self {
+        let count: u64 = self.0.iter().take_while(|run| run.start < end).map(|run| run.end.min(end) - run.start).sum();
+        self.take(count as usize)
     }
+
+    /// Which rows the library is to read of the row group that holds all the positions, unless it is read whole.
+    pub fn selection(&self, span: &Range<u64>) -> Option<RowSelection> {
+        let runs = self.0.iter().map(|run| (run.start - span.start) as usize..(run.end - span.start) as usize);
+        (self.0.front() != Some(span))
+            .then(|| RowSelection::from_consecutive_ranges(runs, (span.end - span.start) as usize))
+    }
+}
+
+/// The first row of the piece of a file that starts at this byte, so that equal pieces get about equal work.
+pub(super) fn row_at(footer: &ParquetMetaData, byte: u64, size: u64) -> u64 {
+    /// A row group is not split for less than one in so many bytes, of its own or of the file's.
+    const FINEST: u128 = 16;
+    if byte == 0 || byte >= size {
+        return if byte == 0 { 0 } else { u64::MAX };
+    }
+    let weight = |group: &RowGroupMetaData| {
+        1 + group.columns().iter().map(|chunk| u128::from(chunk.byte_range().1.min(size))).sum::<u128>()
+    };
+    let total: u128 = footer.row_groups().iter().map(weight).sum();
+    let mut before = total.saturating_mul(byte.into()) / u128::from(size);
+    for (own, span) in footer.row_groups().iter().map(weight).zip(row_group_spans(footer)) {
+        if before >= own {
+            before -= own;
+        } else if own * FINEST <= total || before.min(own - before) * FINEST <= own {
+            return if 2 * before < own { span.start } else { span.end };
+        } else {
+            return span.start + (u128::from(span.end - span.start).saturating_mul(before) / own) as u64;
+        }
+    }
+    u64::MAX
 }
 
 fn within(rows: &RoaringTreemap, run: &Range<u64>) -> impl Iterator<Item = u64> {

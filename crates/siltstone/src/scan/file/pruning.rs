@@ -13,11 +13,10 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use siltstone_rules::Result;
 
-use super::Reading;
 use super::calendar::Calendars;
 use super::fields::{Siblings, Stored};
 use super::footer::ParquetBytes;
-use super::positions::{RowPositions, row_group_spans};
+use super::positions::{RowPositions, row_at, row_group_spans};
 use super::shape::can_read_as;
 use crate::scan::layout::{Layout, Origin};
 use crate::scan::skipping::{Condition, Leaf, Summary, Value};
@@ -25,33 +24,48 @@ use crate::scan::skipping::{Condition, Leaf, Summary, Value};
 /// A row group with fewer rows than this has about one page a column, so its page index would tell nothing.
 const MIN_ROWS_FOR_PAGES: u64 = 1024;
 
-/// The rows that may match, of the row groups that start within `bytes`; and the footer to read them by.
+/// The rows that may match, of the piece of the file that `bytes` stand for; and the footer to read them by.
 pub(super) async fn positions(
-    reading: &Reading,
+    condition: &Condition,
+    layout: &Layout,
     file: &ArrowReaderMetadata,
     source: &mut ParquetBytes,
     bytes: &Range<u64>,
 ) -> Result<(Arc<ParquetMetaData>, RowPositions)> {
-    let (condition, mut footer) = (&reading.condition, file.metadata().clone());
-    let probes = probes(condition, &reading.layout, file);
+    let mut footer = file.metadata().clone();
+    let piece = row_at(&footer, bytes.start, source.size())..row_at(&footer, bytes.end, source.size());
+    let probes = probes(condition, layout, file);
     let mut groups = Vec::new();
     for (number, (group, span)) in footer.row_groups().iter().zip(row_group_spans(&footer)).enumerate() {
-        let start = group.columns().first().map_or(0, |chunk| chunk.byte_range().0);
-        // Whatever its offsets say, a row group belongs to exactly one piece of the file.
-        let is_ours = bytes.contains(&start.min(source.size().saturating_sub(1)));
-        if is_ours && condition.may_match(&probes.iter().map(|probe| probe.row_group(group)).collect::<Vec<_>>()) {
+        if span.start < piece.end && piece.start < span.end && may_match(condition, &probes, group) {
             groups.push((number, span));
         }
     }
     let has_bounds = probes.iter().any(|probe| matches!(probe, Probe::Stored(..)));
-    if has_bounds && groups.iter().any(|(_, span)| span.end - span.start >= MIN_ROWS_FOR_PAGES) {
+    let is_split = groups.iter().any(|(_, span)| span.start < piece.start || piece.end < span.end);
+    if (has_bounds || is_split) && groups.iter().any(|(_, span)| span.end - span.start >= MIN_ROWS_FOR_PAGES) {
         footer = source.with_page_index(&footer).await?;
     }
     let mut positions = RowPositions::default();
     for (number, span) in groups {
         push_matching_pages(&mut positions, condition, &probes, &footer, number, span);
     }
-    Ok((footer, positions))
+    positions.take_before(piece.start);
+    Ok((footer, positions.take_before(piece.end)))
+}
+
+/// Whether the row group with this number may hold a match.
+pub(super) fn group_may_match(
+    condition: &Condition,
+    layout: &Layout,
+    file: &ArrowReaderMetadata,
+    number: usize,
+) -> bool {
+    may_match(condition, &probes(condition, layout, file), file.metadata().row_group(number))
+}
+
+fn may_match(condition: &Condition, probes: &[Probe], group: &RowGroupMetaData) -> bool {
+    condition.may_match(&probes.iter().map(|probe| probe.row_group(group)).collect::<Vec<_>>())
 }
 
 /// Columns break their pages at different rows, so each stretch between two breaks is judged on its own.

@@ -1,6 +1,6 @@
 //! Decides, from a file's schema, which of its leaves to read and how they make up each column of the table.
 
-use arrow::array::{ArrayRef, RecordBatch};
+use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType as Arrow, TimeUnit};
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use siltstone_log::arrow_types::from_arrow_type;
@@ -12,6 +12,7 @@ use siltstone_rules::{Class, ColumnPath, DataType, Error, MappingMode, Result, S
 use super::calendar::{Calendars, Rebase};
 use super::convert;
 use super::fields::{Siblings, Stored, leaf_count};
+use super::group::StoredRows;
 use crate::scan::layout::Layout;
 
 /// A top-level column to look for.
@@ -45,7 +46,7 @@ pub(super) struct Child {
 
 #[derive(Debug)]
 pub(super) struct Projection {
-    /// The file's leaf columns that are read.
+    /// The file's leaf columns that are read, in its order.
     pub leaves: Vec<usize>,
     columns: Vec<Option<Child>>,
 }
@@ -75,13 +76,20 @@ impl Projection {
                 None => None,
             });
         }
+        matcher.leaves.sort_unstable();
+        matcher.leaves.dedup();
         Ok(Self { leaves: matcher.leaves, columns: numbered(columns) })
     }
 
-    /// The wanted column at `output`, from a batch of the leaves.
-    pub fn column(&self, output: usize, stored: &RecordBatch, data_type: &DataType) -> Result<ArrayRef> {
+    /// The place among the stored columns that are read of the one that holds the wanted column at `output`.
+    pub fn position(&self, output: usize) -> Option<usize> {
+        Some(self.columns.get(output)?.as_ref()?.position)
+    }
+
+    /// The wanted column at `output`, once its stored column is decoded.
+    pub fn column(&self, output: usize, stored: &StoredRows, data_type: &DataType) -> Result<ArrayRef> {
         let child = self.columns.get(output).and_then(Option::as_ref);
-        convert::child(child, stored.columns(), data_type, stored.num_rows())
+        convert::column(child, &stored.columns, data_type, stored.rows.len())
     }
 }
 

@@ -75,6 +75,13 @@ impl Condition {
         matches!(self.test, Test::Maybe)
     }
 
+    #[must_use]
+    pub fn and(mut self, mut other: Self) -> Self {
+        other.test.renumber(self.leaves.len());
+        self.leaves.append(&mut other.leaves);
+        Self { leaves: self.leaves, test: Test::All(vec![self.test, other.test]) }
+    }
+
     /// `summaries` has one entry for each leaf.
     pub fn may_match(&self, summaries: &[Summary]) -> bool {
         self.passes(&self.test, summaries)
@@ -102,6 +109,15 @@ impl Condition {
 impl Test {
     pub fn is_not_null(leaf: usize) -> Self {
         Self::Within(leaf, vec![(Value::Lowest, Value::Highest)])
+    }
+
+    /// For leaves that come after so many others.
+    fn renumber(&mut self, before: usize) {
+        match self {
+            Self::Maybe | Self::Never => {}
+            Self::All(tests) | Self::Any(tests) => tests.iter_mut().for_each(|test| test.renumber(before)),
+            Self::IsNull(leaf) | Self::Within(leaf, _) => *leaf += before,
+        }
     }
 
     /// The spans may be empty, overlap and come in any order.

@@ -59,6 +59,19 @@ pub(super) fn is_decided_by_partition(predicate: &Expr, layout: &Layout) -> bool
     matches!(predicate.exists(needs_more), Ok(false))
 }
 
+/// What the predicates ask of statistics.
+pub(super) fn condition(predicates: &[&Expr], layout: &Layout) -> Condition {
+    if layout.uses_statistics { compile::condition(predicates, layout) } else { Condition::default() }
+}
+
+pub(super) fn file_may_match(condition: &Condition, layout: &Layout, file: &Add) -> bool {
+    let mut summaries = Vec::new();
+    if !condition.leaves().is_empty() {
+        LogStatistics::new(condition.leaves(), layout).summarise(file, &mut summaries);
+    }
+    condition.may_match(&summaries)
+}
+
 /// Tells which files may hold a row for which some predicates are all true.
 #[derive(Debug, Clone)]
 pub struct FileFilter {
@@ -100,7 +113,7 @@ impl FileFilter {
         Ok(Self {
             layout: layout.clone(),
             on_partitions: on_partitions.collect::<Result<_>>()?,
-            condition: if layout.uses_statistics { compile::condition(&others, layout) } else { Condition::default() },
+            condition: condition(&others, layout),
             is_exact: others.is_empty(),
             threads: 1,
         })

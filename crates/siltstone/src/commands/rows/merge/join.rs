@@ -13,19 +13,17 @@ use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::{Frame, engine_error, value_text};
 
 use super::{SOURCE, TARGET};
-use crate::executor::{Executor, Flow, Joins};
+use crate::executor::{Executor, Flow};
 use crate::scan::DeltaScan;
 use crate::table::{FoundRows, Positions, Spool};
 
 /// Up to this many keys are looked for one by one. Beyond, only the least and the greatest narrow the search.
 const MOST_LISTED_KEYS: usize = 256;
-/// What each task of a cluster is taken to have where no limit is set.
-const EXECUTOR_MEMORY: usize = 1 << 30;
+const HASH_BYTES_PER_ROW: usize = 48;
 
 pub(super) struct MergeSource {
     pub spool: Spool,
     rows: Frame,
-    pub joins: Joins,
 }
 
 /// Whether the expression reads columns, and only those of one side.
@@ -44,14 +42,12 @@ async fn rows_of(executor: &Executor, plan: datafusion::error::Result<LogicalPla
 impl MergeSource {
     pub async fn of(executor: &Executor, rows: &Frame) -> Result<Self> {
         let spool = Spool::of(executor, rows).await?;
-        // On a cluster a hash table cannot spill, and it takes a few times the size of its rows.
-        let limit = executor.env.limits().memory.unwrap_or(EXECUTOR_MEMORY);
-        let fits = spool.bytes + spool.rows as usize * 48 < limit / 4;
-        Ok(Self {
-            rows: spool.except(RoaringTreemap::new())?.aliased(SOURCE)?,
-            spool,
-            joins: if fits { Joins::HashLeft } else { Joins::Sort },
-        })
+        Ok(Self { rows: spool.except(RoaringTreemap::new())?.aliased(SOURCE)?, spool })
+    }
+
+    /// That of a plan which joins it to the target.
+    pub fn flow(&self) -> Flow {
+        Flow::Joined(self.spool.bytes + self.spool.rows as usize * HASH_BYTES_PER_ROW)
     }
 
     /// About what so many of its rows take in a file.
@@ -80,7 +76,7 @@ impl MergeSource {
         let targets = filters
             .into_iter()
             .try_fold(candidates.numbered(scan)?.aliased(TARGET)?, |rows, filter| rows.filter(filter))?;
-        FoundRows::of(executor, &self.join(&targets, on)?, &candidates, clauses, Flow::Joined(self.joins)).await
+        FoundRows::of(executor, &self.join(&targets, on)?, &candidates, clauses, self.flow()).await
     }
 
     /// Conditions that every matched row of the target meets: those that ON states, and those that the keys imply.

@@ -208,7 +208,7 @@ fn apply_clauses(
             let before = before.with_columns(tracked).into_frame()?.aliased(TARGET)?;
             values.of(&joined.map_or_else(|| Ok(before.clone()), |(source, on)| source.join(&before, on))?)
         };
-        let flow = joined.map_or(Flow::Any, |(source, _)| Flow::Joined(source.joins));
+        let flow = joined.map_or(Flow::Any, |(source, _)| source.flow());
         edit.add_from(rows, updated, flow, &values.step(ChangeType::Postimage))?;
     }
     Ok(changed)
