@@ -200,7 +200,9 @@ impl<'a> Binder<'a> {
                 self.in_subquery(value, query, true)
             }
             E::Unary(operator, value) => self.unary(*operator, self.bind(value)?),
-            E::Binary(left, operator, right) => self.binary(self.bind(left)?, *operator, self.bind(right)?),
+            E::Binary(left, operator, right) => {
+                Ok(self.builder.shallow(self.binary(self.bind(left)?, *operator, self.bind(right)?)?))
+            }
             E::Chain(connective, _) => self.builder.connect(self.bind_all(expression.links(*connective))?, *connective),
             E::Case { operand: None, arms, otherwise } => self.case(None, arms, otherwise.as_deref()),
             E::Case { operand: Some(operand), arms, otherwise } => {
@@ -210,7 +212,7 @@ impl<'a> Binder<'a> {
             E::LikeEach { value, function, is_negated, joined_by, patterns } => {
                 self.like_each(value, function, *is_negated, *joined_by, patterns)
             }
-            E::Call(call) => self.call(call),
+            E::Call(call) => Ok(self.builder.shallow(self.call(call)?)),
             E::Lambda(..) => {
                 Err(Error::new(Class::INVALID_LAMBDA_FUNCTION_CALL, "only functions such as transform take a lambda"))
             }

@@ -178,7 +178,15 @@ impl Binder<'_> {
         };
         let order = call.within_group.iter().map(key).collect::<Result<_>>()?;
         plan(
-            Aggregation { builder: self.builder, lift, distinct: call.is_distinct, ignores_nulls, filter, order },
+            Aggregation {
+                builder: self.builder,
+                lift,
+                distinct: call.is_distinct,
+                ignores_nulls,
+                is_over_window: call.over.is_some(),
+                filter,
+                order,
+            },
             planned,
         )
     }

@@ -12,8 +12,10 @@ use siltstone_rules::{DataType, Error, Result};
 use super::leaf::{Leaf, LeafCast, Leaves, Unfit};
 use super::{CastMode, Caster};
 use crate::errors::result_too_large;
+use crate::time::{push_date, push_timestamp};
 use crate::values::children::{masked, visible_items};
 use crate::values::native::{Answers, Native, Number};
+use crate::values::text::{TextWriter, push_float};
 use crate::values::{Reader, build_array, decimal, small_decimals};
 
 pub(crate) fn convert(array: &ArrayRef, from: &DataType, to: &DataType, caster: Caster) -> Result<ArrayRef> {
@@ -69,18 +71,51 @@ fn by_arrow(array: &ArrayRef, from: &DataType, to: &DataType, target: &Arrow) ->
     agrees.then(|| cast_with_options(array, target, &CastOptions { safe: false, ..Default::default() }).ok())?
 }
 
+/// The commonest types get loops of their own.
 fn texts(array: &ArrayRef, from: &DataType, caster: Caster) -> Result<StringArray> {
-    let (reader, mut writer) = (Reader::new(array)?, caster.text_writer());
+    fn of_numbers<N: Number>(array: &ArrayRef, caster: Caster, push: impl Fn(&mut String, N)) -> Result<StringArray> {
+        let numbers = N::all_of(array)?;
+        written(array, caster, |writer, row| {
+            push(&mut writer.text, numbers[row]);
+            Ok(())
+        })
+    }
+    match *from {
+        _ if from.is_integral() => {
+            of_numbers(array, caster, |text, number: i64| text.push_str(itoa::Buffer::new().format(number)))
+        }
+        DataType::Double => of_numbers(array, caster, push_float::<f64>),
+        DataType::Decimal { scale, .. } if caster.mode != CastMode::Legacy => {
+            of_numbers(array, caster, |text, unscaled: i128| decimal::push_plain(text, unscaled, scale))
+        }
+        DataType::Date => of_numbers(array, caster, push_date),
+        DataType::Timestamp => {
+            of_numbers(array, caster, |text, instant: i64| push_timestamp(text, caster.zone.to_local(instant)))
+        }
+        _ => {
+            let reader = Reader::new(array)?;
+            written(array, caster, |writer, row| writer.write(&reader.get(row), from))
+        }
+    }
+}
+
+/// What `write` appends for each row that is not NULL.
+fn written(
+    array: &ArrayRef,
+    caster: Caster,
+    write: impl Fn(&mut TextWriter, usize) -> Result<()>,
+) -> Result<StringArray> {
+    let (nulls, mut writer) = (array.nulls(), caster.text_writer());
     let mut ends = Vec::with_capacity(array.len() + 1);
     ends.push(0);
-    for value in (0..array.len()).map(|row| reader.get(row)) {
-        if !value.is_null() {
-            writer.write(&value, from)?;
+    for row in 0..array.len() {
+        if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
+            write(&mut writer, row)?;
         }
         ends.push(i32::try_from(writer.text.len()).map_err(|_| result_too_large())?);
     }
     let bytes = writer.text.into_bytes().into();
-    StringArray::try_new(OffsetBuffer::new(ends.into()), bytes, array.nulls().cloned()).map_err(Error::wrap)
+    StringArray::try_new(OffsetBuffer::new(ends.into()), bytes, nulls.cloned()).map_err(Error::wrap)
 }
 
 /// Under TRY_CAST, a map with a key that does not fit is NULL as a whole.

@@ -63,6 +63,7 @@ pub(crate) struct Aggregation<'a> {
     pub lift: Lift<'a>,
     pub distinct: bool,
     pub ignores_nulls: bool,
+    pub is_over_window: bool,
     pub filter: Option<Expr>,
     /// What WITHIN GROUP says. A function that follows it takes it out, and any other refuses it.
     pub order: Vec<OrderKey>,
@@ -201,7 +202,7 @@ impl Aggregation<'_> {
             .nullable_if(false))
     }
 
-    fn one(self, keep: Keep, value: Typed) -> Result<Typed> {
+    pub(super) fn one(self, keep: Keep, value: Typed) -> Result<Typed> {
         let all = Self { distinct: false, ..self };
         super::apply(all.builder, "get", vec![all.keep(keep, value)?, Typed::integer(0)])
     }

@@ -15,7 +15,9 @@ use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Result};
 
 use super::distinct_counts::Registers;
+use super::frame_counts::FrameCounts;
 use super::kept_values::{DistinctValues, KeptValues};
+use super::percentiles::Interpolation;
 use super::quantile_summary::QuantileSummary;
 
 /// What is kept of a group's values. The aggregate gives it as an array.
@@ -39,6 +41,14 @@ pub(super) enum Keep {
     Registers(u8),
     /// The [`QuantileSummary`] of DOUBLEs, with this accuracy.
     Quantiles(i32),
+    /// Only over a window. The fraction is a DOUBLE.
+    Percentile {
+        fraction_bits: u64,
+        rule: Interpolation,
+        is_descending: bool,
+    },
+    /// Only over a window. It may say whether the greatest or the least wins among equally frequent values.
+    Mode(Option<bool>),
 }
 
 /// One of these aggregates. The others are DataFusion's, and a cluster knows those by name.
@@ -83,6 +93,7 @@ impl Fold {
             Keep::Registers(bits) => Box::new(Registers::new(bits)),
             Keep::Quantiles(accuracy) => Box::new(QuantileSummary::new(accuracy)),
             Keep::Distinct => Box::new(DistinctValues::new(Self { keep: Keep::All, ..self.clone() })),
+            Keep::Percentile { .. } | Keep::Mode(_) => Box::new(FrameCounts::new(self.clone())),
             keep => Box::new(KeptValues::new(keep, self.list())),
         }
     }
@@ -130,7 +141,10 @@ impl AggregateUDFImpl for FoldFunction {
     }
 
     fn create_sliding_accumulator(&self, _: AccumulatorArgs) -> EngineResult<Box<dyn Accumulator>> {
-        Ok(Box::new(FrameRows { fold: self.fold.clone(), columns: Vec::new() }))
+        Ok(match self.fold.keep {
+            Keep::Percentile { .. } | Keep::Mode(_) => self.fold.start(),
+            _ => Box::new(FrameRows { fold: self.fold.clone(), columns: Vec::new() }),
+        })
     }
 }
 

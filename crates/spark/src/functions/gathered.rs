@@ -40,7 +40,7 @@ pub(super) fn functions() -> Vec<Function> {
                 let mut present: Vec<_> = row[0].items().iter().filter(|item| !item.is_null()).collect();
                 present.sort_unstable_by(|a, b| if row[1].is_true() { b.cmp(a) } else { a.cmp(b) });
                 let runs: Vec<_> = present.chunk_by(|a, b| a == b).collect();
-                let slot = |value| if row[1].is_null() { slot_of(value, &element, runs.len()) } else { 0 };
+                let slot = |value| if row[1].is_null() { slot_of(value, &element, slots_for(runs.len())) } else { 0 };
                 Ok(runs.iter().min_by_key(|run| (Reverse(run.len()), slot(run[0]))).map(|run| run[0].clone()).into())
             });
             Ok(by_order?.nullable_if(true))
@@ -48,8 +48,13 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// Where Spark's hash table of so many values has this one, unless another was there first.
-fn slot_of(value: &Value, kind: &DataType, count: usize) -> usize {
+/// The size of Spark's hash table of so many values.
+pub(super) fn slots_for(count: usize) -> usize {
+    (count * 10).div_ceil(7).next_power_of_two().max(64)
+}
+
+/// Where that table has this value, unless another was there first.
+pub(super) fn slot_of(value: &Value, kind: &DataType, slots: usize) -> usize {
     let halves = |bits: u64| (bits ^ (bits >> 32)) as u32;
     let java_hash = match (value, kind) {
         (Value::Bool(flag), _) => {
@@ -65,7 +70,7 @@ fn slot_of(value: &Value, kind: &DataType, count: usize) -> usize {
         _ if Value::integer(i64::MAX.into(), kind).is_some() => halves(value.int().cast_unsigned()),
         _ => value.int() as u32,
     };
-    murmur(0, &java_hash.to_le_bytes()) as usize % (count * 10).div_ceil(7).next_power_of_two().max(64)
+    murmur(0, &java_hash.to_le_bytes()) as usize % slots
 }
 
 fn listed(mut all: Aggregation, call: Call) -> Result<Typed> {
@@ -136,5 +141,8 @@ fn mode(mut all: Aggregation, call: Call) -> Result<Typed> {
         return Err(Error::new(Class::UNEXPECTED_INPUT_TYPE, "the second argument of mode must be true or false"));
     }
     ensure_orderable(&value.data_type, call.name)?;
+    if all.is_over_window {
+        return all.one(Keep::Mode(wants_greatest), comparable(value));
+    }
     call.apply("#most frequent", vec![all.gather(comparable(value))?, Typed::literal(wants_greatest, Boolean)?])
 }

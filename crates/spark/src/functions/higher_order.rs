@@ -2,18 +2,23 @@
 
 use std::sync::Arc;
 
+use arrow::array::{ArrayRef, UInt32Array};
+use arrow::compute::take;
+use arrow::datatypes::DataType as Arrow;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Integer};
 use siltstone_rules::{Class, Error, Result};
 
+use super::lambda_items::{Collections, Outcome, Parameter};
 use super::lambda_results::evaluate;
-use super::maps::{map_type, of_pairs};
+use super::maps::map_type;
+use super::rows::{Cell, Pick, Picks, Row, Rows};
 use super::{Body, Call, Function};
 use crate::context::RepeatedKey;
 use crate::expression::Typed;
 use crate::expression::conditions::is_not_null;
 use crate::expression::deferred::Deferred;
-use crate::expression::kernel::{Behaviour, Input, Kernel};
+use crate::expression::kernel::{Behaviour, Kernel};
 use crate::expression::maker::Maker;
 use crate::values::{Reader, Value, build_array};
 
@@ -43,29 +48,19 @@ pub(crate) type Lambda<'a> = Box<dyn Fn(&[DataType], usize) -> Result<(Typed, Ve
 /// The lambdas of a call. Only `array_sort` may have none.
 pub(crate) type Lambdas<'a> = &'a [Lambda<'a>];
 
-/// A row's collections, and the lambda's result for each of their items.
-type Combine = fn(&Value, Vec<Value>) -> Result<Value>;
-
-/// The value of one of the lambda's parameters, for a row's collections and a position in them.
-type Spread = fn(&[Value], usize) -> Value;
-
-/// The types and the values of the lambda's parameters, and how many of them it must name.
-fn parameters(call: &Call) -> Result<(Vec<(DataType, Spread)>, usize)> {
-    let (item, key): (Spread, Spread) = (|row, at| row[0].item(at).clone(), |row, at| row[0].item(at).item(0).clone());
+/// The types and the meanings of the lambda's parameters, and how many of them it must name.
+fn parameters(call: &Call) -> Result<(Vec<(DataType, Parameter)>, usize)> {
+    use Parameter::{Item, Key, Position, Side};
     Ok(match call.name {
-        "zip_with" => (vec![(call.element(0)?, item), (call.element(1)?, |row, at| row[1].item(at).clone())], 2),
-        "array_sort" => (vec![(call.element(0)?, item); 2], 2),
-        "transform" | "filter" | "exists" | "forall" => {
-            (vec![(call.element(0)?, item), (Integer, |_, at| Value::count(at))], 1)
-        }
+        "zip_with" => (vec![(call.element(0)?, Item(0)), (call.element(1)?, Item(1))], 2),
+        "array_sort" => (vec![(call.element(0)?, Item(0)); 2], 2),
+        "transform" | "filter" | "exists" | "forall" => (vec![(call.element(0)?, Item(0)), (Integer, Position)], 1),
         "map_zip_with" => {
-            let (key_type, pair) = call.entry(0)?;
+            let (key, pair) = call.entry(0)?;
             let side = |name| pair.child(name).cloned().ok_or_else(|| call.unexpected(0, "aligned maps"));
-            let left: Spread = |row, at| row[0].item(at).item(1).item(0).clone();
-            let right: Spread = |row, at| row[0].item(at).item(1).item(1).clone();
-            (vec![(key_type, key), (side("left")?, left), (side("right")?, right)], 3)
+            (vec![(key, Key), (side("left")?, Side(0)), (side("right")?, Side(1))], 3)
         }
-        _ => (vec![(call.entry(0)?.0, key), (call.entry(0)?.1, |row, at| row[0].item(at).item(1).clone())], 2),
+        _ => (vec![(call.entry(0)?.0, Key), (call.entry(0)?.1, Parameter::Value)], 2),
     })
 }
 
@@ -89,10 +84,6 @@ fn each_item(call: Call, lambdas: Lambdas) -> Result<Typed> {
 /// The kernel's name holds the setting, as nothing else of the session travels with it.
 const LAST_KEYS_WIN: &str = "transform_keys, keeping the last";
 
-fn with_keys(map: &Value, keys: Vec<Value>, repeated: RepeatedKey) -> Result<Value> {
-    of_pairs(keys.into_iter().zip(map.items().iter().map(|pair| pair.item(1).clone())), repeated)
-}
-
 /// The arguments are the collections, and then what the lambda captures. `body` is the type of its results.
 pub(crate) fn over_items(call: Call, body: DataType, deferred: Arc<Deferred>) -> Result<Typed> {
     let (name, maker) = (call.name, Maker::EachItem(call.name.to_owned(), body.clone(), deferred.clone()));
@@ -101,43 +92,24 @@ pub(crate) fn over_items(call: Call, body: DataType, deferred: Arc<Deferred>) ->
     }
     let (parameters, _) = parameters(&call)?;
     let (first, second) = (parameters[0].0.clone(), parameters[1].0.clone());
-    let (result, combine): (DataType, Combine) = match name {
-        "filter" | "map_filter" => (call.type_of(0), |items, kept| {
-            Ok(items
-                .items()
-                .iter()
-                .zip(kept)
-                .filter(|(_, kept)| kept.is_true())
-                .map(|(item, _)| item.clone())
-                .collect())
-        }),
-        "exists" => (Boolean, |_, answers| Ok(decided_by(true, &answers))),
-        "forall" => (Boolean, |_, answers| Ok(decided_by(false, &answers))),
-        "transform_keys" => (map_type(body, second, true)?, |map, keys| with_keys(map, keys, RepeatedKey::Refused)),
-        LAST_KEYS_WIN => (map_type(body, second, true)?, |map, keys| with_keys(map, keys, RepeatedKey::LastWins)),
-        "transform_values" | "map_zip_with" => (map_type(first, body, true)?, |map, values| {
-            Ok(map.items().iter().zip(values).map(|(pair, value)| Value::pair(pair.item(0).clone(), value)).collect())
-        }),
-        _ => (DataType::array(body), |_, results| Ok(Value::List(results))),
+    let of_lambda = to_arrow_type(&body);
+    let (result, outcome) = match name {
+        "filter" | "map_filter" => (call.type_of(0), Outcome::Kept),
+        "exists" => (Boolean, Outcome::Decided(true)),
+        "forall" => (Boolean, Outcome::Decided(false)),
+        "transform_keys" => (map_type(body, second, true)?, Outcome::Keys(RepeatedKey::Refused)),
+        LAST_KEYS_WIN => (map_type(body, second, true)?, Outcome::Keys(RepeatedKey::LastWins)),
+        "transform_values" | "map_zip_with" => (map_type(first, body, true)?, Outcome::Values),
+        _ => (DataType::array(body), Outcome::Items),
     };
     let (identity, own, arrow) = (deferred.identity(), collections_of(name), to_arrow_type(&result));
-    let kernel = Kernel::new(name, maker, result, deferred.behaviour(Behaviour::Fallible), move |inputs, rows| {
-        let collections = rows_of(&inputs[..own], rows)?;
-        let size =
-            |row: &[Value]| (!row.iter().any(Value::is_null)).then(|| row.iter().map(|one| one.items().len()).max())?;
-        let (mut owners, mut values) = (Vec::new(), vec![Vec::new(); parameters.len()]);
-        for (number, row) in collections.iter().enumerate() {
-            let size = size(row).unwrap_or(0);
-            owners.extend(std::iter::repeat_n(number as u32, size));
-            for (column, (_, spread)) in values.iter_mut().zip(&parameters) {
-                column.extend((0..size).map(|at| spread(row, at)));
-            }
-        }
-        let mut results = evaluate(&deferred, values, &inputs[own..], owners)?.into_iter();
-        let combined = |row: &Vec<Value>| {
-            size(row).map_or(Ok(Value::Null), |size| combine(&row[0], results.by_ref().take(size).collect()))
-        };
-        build_array(collections.iter().map(combined).collect::<Result<_>>()?, &arrow)
+    let kernel = Kernel::new(name, maker, result, deferred.behaviour(Behaviour::Fallible), move |inputs, count| {
+        let arguments = inputs[..own].iter().map(|input| input.expanded(count)).collect::<Result<Vec<_>>>()?;
+        let collections = Collections::of(&arguments)?;
+        let given = parameters.iter().map(|(_, parameter)| collections.parameter(*parameter));
+        let given = given.collect::<Result<Vec<_>>>()?;
+        let results = evaluate(&deferred, &given, &inputs[own..], || collections.owners(), &of_lambda)?;
+        collections.combined(outcome, results, Rows { inputs, count, result: &arrow, tolerated: &[] })
     });
     Ok(kernel.variant(identity).call(call.arguments).nullable_if(true))
 }
@@ -149,9 +121,11 @@ fn sorted_by(call: Call, body: &DataType, deferred: Arc<Deferred>, maker: Maker)
         return Err(Error::new(Class::DATATYPE_MISMATCH__UNEXPECTED_RETURN_TYPE, message));
     }
     let (identity, arrow) = (deferred.identity(), to_arrow_type(&call.type_of(0)));
+    let item = to_arrow_type(&call.element(0)?);
     let behaviour = deferred.behaviour(Behaviour::Fallible);
     let kernel = Kernel::new(call.name, maker, call.type_of(0), behaviour, move |inputs, rows| {
-        let mut lists: Vec<_> = rows_of(&inputs[..1], rows)?.into_iter().flatten().collect();
+        let reader = Reader::new(&inputs[0].array)?;
+        let mut lists: Vec<_> = (0..rows).map(|row| reader.get(if inputs[0].is_constant { 0 } else { row })).collect();
         // A row, the item that is being inserted, and the places that it may still go to.
         let mut open: Vec<_> =
             (0..rows).filter(|row| lists[*row].items().len() > 1).map(|row| (row, 1, 0..1_usize)).collect();
@@ -159,8 +133,12 @@ fn sorted_by(call: Call, body: &DataType, deferred: Arc<Deferred>, maker: Maker)
             let pairs = open.iter().map(|(row, next, places)| {
                 (lists[*row].item(*next).clone(), lists[*row].item(places.start.midpoint(places.end)).clone())
             });
-            let (values, owners): ((Vec<_>, Vec<_>), _) = (pairs.unzip(), open.iter().map(|it| it.0 as u32).collect());
-            let orders = evaluate(&deferred, <[_; 2]>::from(values), &inputs[1..], owners)?;
+            let (inserted, others): (Vec<_>, Vec<_>) = pairs.unzip();
+            let given = [build_array(inserted, &item)?, build_array(others, &item)?];
+            let owners = || open.iter().map(|it| it.0 as u32).collect();
+            let orders = evaluate(&deferred, &given, &inputs[1..], owners, &Arrow::Int32)?;
+            let orders: Vec<_> =
+                Reader::new(&orders).map(|orders| (0..open.len()).map(|at| orders.get(at)).collect())?;
             if orders.iter().any(Value::is_null) {
                 return Err(Error::new(Class::COMPARATOR_RETURNS_NULL, "the lambda of array_sort gave NULL"));
             }
@@ -181,19 +159,6 @@ fn sorted_by(call: Call, body: &DataType, deferred: Arc<Deferred>, maker: Maker)
     Ok(kernel.variant(identity).call(call.arguments))
 }
 
-fn decided_by(decisive: bool, answers: &[Value]) -> Value {
-    let is_decided = answers.contains(&decisive.into());
-    (is_decided || !answers.iter().any(Value::is_null)).then_some(is_decided == decisive).into()
-}
-
-fn rows_of(inputs: &[Input], rows: usize) -> Result<Vec<Vec<Value>>> {
-    let readers =
-        inputs.iter().map(|input| Ok((Reader::new(&input.array)?, input.is_constant))).collect::<Result<Vec<_>>>()?;
-    Ok((0..rows)
-        .map(|row| readers.iter().map(|(reader, is_constant)| reader.get(if *is_constant { 0 } else { row })).collect())
-        .collect())
-}
-
 fn reduce(call: Call, lambdas: Lambdas) -> Result<Typed> {
     let name = call.name;
     let state = call.type_of(1).as_nullable();
@@ -204,6 +169,8 @@ fn reduce(call: Call, lambdas: Lambdas) -> Result<Typed> {
             format!("the lambda of {name} must give {state}, and gives {}", body.data_type),
         ));
     }
+    // The names of its fields may differ in case.
+    let body = body.converted(&state, call.context())?;
     let (deferred, captured) = Deferred::new(&[body.expr], &parameters, &call.builder)?;
     let reduced = |items| folded(name, state, deferred, [vec![items, call.get(1)], captured].concat());
     if lambdas.len() == 1 {
@@ -225,17 +192,37 @@ pub(crate) fn folded(name: &str, state: DataType, deferred: Arc<Deferred>, argum
         state,
         deferred.behaviour(Behaviour::Fallible),
         move |inputs, rows| {
-            let mut all = rows_of(&inputs[..2], rows)?;
-            for at in 0..all.iter().map(|row| row[0].items().len()).max().unwrap_or(0) {
-                let owners: Vec<_> = (0..rows).filter(|row| at < all[*row][0].items().len()).collect();
-                let values = owners.iter().map(|row| (all[*row][1].clone(), all[*row][0].item(at).clone())).unzip();
-                let numbers = owners.iter().map(|row| *row as u32).collect();
-                let states = evaluate(&deferred, <[_; 2]>::from(values), &inputs[2..], numbers)?;
-                owners.into_iter().zip(states).for_each(|(row, state)| all[row][1] = state);
+            let Collections { offsets, nulls, items } = Collections::of(&[inputs[0].expanded(rows)?])?;
+            let taken =
+                |from: &ArrayRef, places: Vec<u32>| take(from, &UInt32Array::from(places), None).map_err(Error::wrap);
+            // The rows that have more items, and their states.
+            let (mut open, mut states) = ((0..rows as u32).collect::<Vec<_>>(), inputs[1].expanded(rows)?);
+            let (mut finished, mut picks) = (Vec::new(), vec![Pick(0, 0); rows]);
+            for step in 0_i32.. {
+                let next_item =
+                    |row: u32| Some(offsets[row as usize] + step).filter(|at| *at < offsets[row as usize + 1]);
+                let (going_on, done): (Vec<u32>, Vec<u32>) =
+                    (0..open.len() as u32).partition(|at| next_item(open[*at as usize]).is_some());
+                if !done.is_empty() {
+                    for (place, at) in done.iter().enumerate() {
+                        picks[open[*at as usize] as usize] = Pick(finished.len(), place);
+                    }
+                    finished.push(taken(&states, done)?);
+                    open = going_on.iter().map(|at| open[*at as usize]).collect();
+                    states = taken(&states, going_on)?;
+                }
+                if open.is_empty() {
+                    break;
+                }
+                let places = open.iter().filter_map(|row| next_item(*row)).map(i32::cast_unsigned).collect();
+                let given = [states, taken(&items[0], places)?];
+                states = evaluate(&deferred, &given, &inputs[2..], || open.clone(), &arrow)?;
             }
-            build_array(
-                all.into_iter().map(|row| if row[0].is_null() { Value::Null } else { row[1].clone() }).collect(),
-                &arrow,
+            Rows { inputs, count: rows, result: &arrow, tolerated: &[] }.fill(
+                Picks::among(finished),
+                |out, Row(row)| {
+                    Ok(nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(picks[row]).put(out))
+                },
             )
         },
     );

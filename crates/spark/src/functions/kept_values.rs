@@ -34,7 +34,7 @@ pub(super) fn list_of(items: ArrayRef, element: DataType) -> EngineResult<Scalar
     Ok(ScalarValue::List(Arc::new(ListArray::try_new(field, ends, items, None)?)))
 }
 
-fn values(array: &ArrayRef) -> EngineResult<impl Iterator<Item = Value>> {
+pub(super) fn values(array: &ArrayRef) -> EngineResult<impl Iterator<Item = Value>> {
     let reader = Reader::new(array).map_err(external)?;
     Ok((0..array.len()).map(move |row| reader.get(row)))
 }

@@ -5,33 +5,35 @@
 
 use std::ops::Range;
 
-use arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
-use arrow::compute::take;
+use arrow::array::{Array, ArrayRef, AsArray, UInt32Array, new_empty_array};
+use arrow::compute::{concat, take};
 use arrow::datatypes::DataType as Arrow;
 use datafusion::common::ScalarValue;
-use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Error, Result};
 
-use crate::errors::Planned;
+use crate::errors::{Planned, result_too_large};
 use crate::expression::deferred::Deferred;
 use crate::expression::kernel::Input;
-use crate::values::{Reader, Value, build_array};
 
 const MOST_COPIED_FOR_A_ROW: usize = 64 << 10;
 const MOST_COPIED_AT_ONCE: usize = 8 << 20;
 
-/// The lambda's results for these values of its parameters. `owners` are the rows that they come from.
+/// The lambda's results, of this type, for these values of its parameters. `owners` are the rows that they come from.
 pub(super) fn evaluate(
     deferred: &Deferred,
-    values: impl IntoIterator<Item = Vec<Value>>,
+    given: &[ArrayRef],
     captured: &[Input],
-    owners: Vec<u32>,
-) -> Result<Vec<Value>> {
-    let given = values.into_iter().zip(deferred.inputs());
-    let given = given.map(|(values, parameter)| build_array(values, &to_arrow_type(parameter)));
-    let given = given.collect::<Result<Vec<_>>>()?;
+    owners: impl FnOnce() -> Vec<u32>,
+    result: &Arrow,
+) -> Result<ArrayRef> {
+    match given[0].len() {
+        0 => return Ok(new_empty_array(result)),
+        count if captured.is_empty() => return deferred.evaluate(0, &deferred.batch(given.to_vec(), count)?),
+        _ => {}
+    }
+    let owners = owners();
     let place = |input: &Input, row: u32| if input.is_constant { 0 } else { row };
-    let mut results = Vec::with_capacity(owners.len());
+    let mut results = Vec::new();
     let mut run = |items: Range<usize>, is_one_row: bool| -> Result<()> {
         let Some(first) = owners[items.clone()].first() else { return Ok(()) };
         let mut columns: Vec<ArrayRef> = given.iter().map(|it| it.slice(items.start, items.len())).collect();
@@ -46,8 +48,7 @@ pub(super) fn evaluate(
             }
             deferred.evaluate(0, &deferred.batch(columns, items.len())?)?
         };
-        let reader = Reader::new(&computed)?;
-        results.extend((0..items.len()).map(|at| reader.get(at)));
+        results.push(computed);
         Ok(())
     };
     let (mut start, mut end, mut copied) = (0, 0, 0);
@@ -70,7 +71,7 @@ pub(super) fn evaluate(
         }
     }
     run(start..end, false)?;
-    Ok(results)
+    concat(&results.iter().map(|part| part.as_ref()).collect::<Vec<&dyn Array>>()).map_err(|_| result_too_large())
 }
 
 /// About how many bytes the texts and the items of some values take.

@@ -8,7 +8,7 @@ use siltstone_log::arrow_types::to_arrow_fields;
 use siltstone_rules::{Class, DataType, Error, Result, StructField, StructType};
 
 use super::arrays::{across, field_of, list, with_items};
-use super::rows::{Entries, Items, Keys, Pick, Picks, Place, Row, Rows, null_key, repeated_key};
+use super::rows::{Entries, Items, Keys, Pick, Picks, Place, Row, Rows};
 use super::{Call, Function, MANY};
 use crate::coercion::common_type_of;
 use crate::context::RepeatedKey;
@@ -128,19 +128,6 @@ pub(super) fn map_type(key: DataType, value: DataType, value_contains_null: bool
         return Err(Error::new(Class::DATATYPE_MISMATCH__INVALID_MAP_KEY_TYPE, format!("{key} cannot be a map's key")));
     }
     Ok(DataType::Map { key: Box::new(key), value: Box::new(value), value_contains_null })
-}
-
-pub(super) fn of_pairs(pairs: impl Iterator<Item = (Value, Value)>, repeated: RepeatedKey) -> Result<Value> {
-    let (mut places, mut entries) = (BTreeMap::new(), Vec::new());
-    for (key, value) in pairs {
-        match *places.entry(key.clone()).or_insert(entries.len()) {
-            _ if key.is_null() => return Err(null_key()),
-            place if place == entries.len() => entries.push((key, value)),
-            place if repeated == RepeatedKey::LastWins => entries[place].1 = value,
-            _ => return Err(repeated_key()),
-        }
-    }
-    Ok(entries.into_iter().map(|(key, value)| Value::pair(key, value)).collect())
 }
 
 /// The call with its map's keys and its second argument in one type.

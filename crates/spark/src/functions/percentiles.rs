@@ -1,8 +1,10 @@
 //! Percentiles. For the exact ones a group's values are gathered, and a kernel sorts them and picks.
 
+use Interpolation::{At, Between};
 use arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
 use arrow::compute::{SortOptions, sort_to_indices};
 use arrow::datatypes::Int64Type;
+use serde::{Deserialize, Serialize};
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::DataType::{self, Boolean, Double, Long};
 use siltstone_rules::{Class, Error, Result};
@@ -15,6 +17,7 @@ use super::{Call, Function};
 use crate::coercion::is_datetime;
 use crate::expression::Typed;
 use crate::expression::comparison::comparable;
+use crate::expression::conditions::is_not_null;
 use crate::expression::kernel::Behaviour;
 use crate::time::interval::{DAY_TO_SECOND, YEAR_TO_MONTH, counts_months};
 use crate::values::{Reader, Value, build_array};
@@ -23,22 +26,43 @@ const DEFAULT_ACCURACY: i32 = 10_000;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::named("median").arguments(1..=1).aggregate(|all, call| {
-            exact(all, call.or_default(1, Typed::literal(0.5, Double)?), "#between ranks", false)
-        }),
-        Function::named("percentile").arguments(2..=3).aggregate(|all, call| exact(all, call, "#between ranks", false)),
-        Function::named("percentile_cont").arguments(1..=1).aggregate(|all, call| ordered(all, call, "#between ranks")),
-        Function::named("percentile_disc").arguments(1..=1).aggregate(|all, call| ordered(all, call, "#at rank")),
+        Function::named("median")
+            .arguments(1..=1)
+            .aggregate(|all, call| exact(all, call.or_default(1, Typed::literal(0.5, Double)?), Between, false)),
+        Function::named("percentile").arguments(2..=3).aggregate(|all, call| exact(all, call, Between, false)),
+        Function::named("percentile_cont").arguments(1..=1).aggregate(|all, call| ordered(all, call, Between)),
+        Function::named("percentile_disc").arguments(1..=1).aggregate(|all, call| ordered(all, call, At)),
         Function::named("percentile_approx").alias("approx_percentile").arguments(2..=3).aggregate(approximate),
         Function::named("#stored number").arguments(1..=1).returns(Double).by_row(|row| row[0].int() as f64),
         Function::named("#near rank").arguments(4..=4).planned_by(near_rank),
-        Function::named("#between ranks")
-            .arguments(3..=3)
-            .planned_by(|call| picked(call, |ranked, fraction| ranked.between_ranks(fraction))),
-        Function::named("#at rank")
-            .arguments(3..=3)
-            .planned_by(|call| picked(call, |ranked, fraction| ranked.at_rank(fraction))),
+        Function::named("#between ranks").arguments(3..=3).planned_by(|call| picked(call, Between)),
+        Function::named("#at rank").arguments(3..=3).planned_by(|call| picked(call, At)),
     ]
+}
+
+/// Which value a fraction stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Interpolation {
+    /// The first that has this fraction of all at or before it.
+    At,
+    Between,
+}
+
+impl Interpolation {
+    /// Among one or more values, which `ranked` counts from 1.
+    pub fn pick(self, count: i64, fraction: f64, mut ranked: impl FnMut(i64) -> Value) -> Value {
+        let mut get = |rank: i64| ranked(rank.clamp(1, count));
+        if self == At {
+            return get((count as f64 * fraction).ceil() as i64);
+        }
+        let place = (count - 1) as f64 * fraction;
+        let mix = |low: f64, high: f64| (place.ceil() - place) * low + (place - place.floor()) * high;
+        match [place.floor(), place.ceil()].map(|place| get((place as i64).saturating_add(1))) {
+            [low, high] if low == high => low,
+            [Value::Int(low), Value::Int(high)] => Value::Int(mix(low as f64, high as f64) as i64),
+            [low, high] => mix(low.float(), high.float()).into(),
+        }
+    }
 }
 
 /// The call with its second argument as a constant DOUBLE, or an array of them, from 0 to 1.
@@ -56,15 +80,15 @@ fn one_or_many(given: &Value) -> &[Value] {
     if let Value::List(items) = given { items } else { std::slice::from_ref(given) }
 }
 
-fn ordered(mut all: Aggregation, call: Call, picker: &str) -> Result<Typed> {
+fn ordered(mut all: Aggregation, call: Call, rule: Interpolation) -> Result<Typed> {
     let key = all.take_only_key(call.name)?.ok_or_else(|| {
         let message = format!("{} needs WITHIN GROUP (ORDER BY ...)", call.name);
         Error::new(Class::INVALID_WITHIN_GROUP_EXPRESSION__WITHIN_GROUP_MISSING, message)
     })?;
-    exact(all, Call { arguments: vec![key.value, call.get(0)], ..call }, picker, key.is_descending)
+    exact(all, Call { arguments: vec![key.value, call.get(0)], ..call }, rule, key.is_descending)
 }
 
-fn exact(all: Aggregation, call: Call, picker: &str, is_descending: bool) -> Result<Typed> {
+fn exact(all: Aggregation, call: Call, rule: Interpolation, is_descending: bool) -> Result<Typed> {
     let kind = match call.type_of(0) {
         kind if counts_months(&kind) => YEAR_TO_MONTH,
         DataType::Interval { .. } => DAY_TO_SECOND,
@@ -78,7 +102,32 @@ fn exact(all: Aggregation, call: Call, picker: &str, is_descending: bool) -> Res
     let frequency = call.arguments.get(2).filter(|frequency| frequency.value() != Some(Value::Int(1)));
     fields.extend(frequency.map(|frequency| ("frequency".to_owned(), frequency.clone())));
     let item = if frequency.is_some() { Typed::structure(fields)? } else { fields.swap_remove(0).1 };
+    if all.is_over_window && frequency.is_none() && !one_or_many(&call.constant(1)?).is_empty() {
+        return over_frames(&all, &call, item, rule, is_descending);
+    }
+    let picker = if rule == At { "#at rank" } else { "#between ranks" };
     call.apply(picker, vec![all.gather(item)?, call.get(1), Typed::literal(is_descending, Boolean)?])
+}
+
+/// To gather the values would copy each of them into every frame that holds it.
+fn over_frames(
+    all: &Aggregation,
+    call: &Call,
+    value: Typed,
+    rule: Interpolation,
+    is_descending: bool,
+) -> Result<Typed> {
+    let at_fraction = |fraction: &Value| {
+        let keep = Keep::Percentile { fraction_bits: fraction.float().to_bits(), rule, is_descending };
+        call.apply("get", vec![all.keep(keep, value.clone())?, Typed::integer(0)])
+    };
+    let mut each = one_or_many(&call.constant(1)?).iter().map(at_fraction).collect::<Result<Vec<_>>>()?;
+    if !picks_several(call) {
+        return Ok(each.swap_remove(0));
+    }
+    let has_values = is_not_null(each[0].clone());
+    let picks = call.builder.choose(vec![(has_values, call.apply("array", each)?)], None)?;
+    Ok(Typed { data_type: list(value.data_type, false), ..picks })
 }
 
 fn approximate(all: Aggregation, call: Call) -> Result<Typed> {
@@ -126,7 +175,7 @@ fn near_rank(call: Call) -> Result<Typed> {
 }
 
 /// The arguments are each group's values, alone or with their frequencies, the fractions, and whether to descend.
-fn picked(call: Call, pick: fn(&Ranked, f64) -> Value) -> Result<Typed> {
+fn picked(call: Call, rule: Interpolation) -> Result<Typed> {
     let (element, is_counted) = match call.element(0)? {
         DataType::Struct(pair) => match pair.fields.as_slice() {
             [value, frequency] if frequency.data_type == Long => (value.data_type.clone(), true),
@@ -143,10 +192,11 @@ fn picked(call: Call, pick: fn(&Ranked, f64) -> Value) -> Result<Typed> {
             None => (&items, None),
         };
         let ranked = Ranked::new(values, items.as_ref(), frequencies, descending)?;
+        let pick = |fraction: &Value| rule.pick(ranked.count(), fraction.float(), |rank| ranked.get(rank));
         Ok(match &fractions {
             _ if ranked.count() == 0 || one_or_many(&fractions).is_empty() => Value::Null,
-            Value::List(each) => each.iter().map(|fraction| pick(&ranked, fraction.float())).collect(),
-            fraction => pick(&ranked, fraction.float()),
+            Value::List(each) => each.iter().map(pick).collect(),
+            fraction => pick(fraction),
         })
     };
     let picks = call.by_batch(result, Behaviour::Fallible, move |inputs, _| {
@@ -194,22 +244,7 @@ impl<'a> Ranked<'a> {
 
     /// Ranks count from 1.
     fn get(&self, rank: i64) -> Value {
-        let place = self.reached.partition_point(|reached| *reached < rank.max(1).min(self.count()));
+        let place = self.reached.partition_point(|reached| *reached < rank);
         self.order.values().get(place).map_or(Value::Null, |row| self.values.get(*row as usize))
-    }
-
-    /// The first value that has this fraction of all at or before it.
-    fn at_rank(&self, fraction: f64) -> Value {
-        self.get((self.count() as f64 * fraction).ceil() as i64)
-    }
-
-    fn between_ranks(&self, fraction: f64) -> Value {
-        let place = (self.count() - 1) as f64 * fraction;
-        let mix = |low: f64, high: f64| (place.ceil() - place) * low + (place - place.floor()) * high;
-        match [place.floor(), place.ceil()].map(|place| self.get((place as i64).saturating_add(1))) {
-            [low, high] if low == high => low,
-            [Value::Int(low), Value::Int(high)] => Value::Int(mix(low as f64, high as f64) as i64),
-            [low, high] => mix(low.float(), high.float()).into(),
-        }
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn functions() -> Vec<Function> {
             .alias("char_length")
             .alias("character_length")
             .arguments(1..=1)
-            .planned_by(|call| text_or_bytes(call, 1)?.0.borrowed_infallible(spark::length(), Integer)),
+            .planned_by(|call| text_or_bytes(call, 1)?.0.infallible(Integer, length_in_units)),
         Function::named("octet_length").arguments(1..=1).planned_by(|call| {
             text_or_bytes(call, 1)?.0.infallible(Integer, |rows| length::length(rows.array(0)).map_err(Error::wrap))
         }),
@@ -91,6 +91,13 @@ pub(super) fn functions() -> Vec<Function> {
 /// The bytes of all texts of a batch, with those in the slots of NULLs.
 pub(super) fn all_bytes(texts: &StringArray) -> &[u8] {
     &texts.value_data()[texts.value_offsets()[0] as usize..texts.value_offsets()[texts.len()] as usize]
+}
+
+fn length_in_units(rows: Rows) -> Result<ArrayRef> {
+    match rows.array(0).as_string_opt::<i32>().is_none_or(|texts| all_bytes(texts).is_ascii()) {
+        true => length::length(rows.array(0)).map_err(Error::wrap),
+        false => rows.map(|text: &[u8]| Unit::Character.count(text) as i64),
+    }
 }
 
 /// Texts of the same lengths, in one pass over their bytes. `change` takes ASCII to ASCII, and leaves the rest.

@@ -102,7 +102,7 @@ pub fn float_text<F: UpperExp + Into<f64> + ryu::Float>(number: F) -> String {
     text
 }
 
-fn push_float<F: UpperExp + Into<f64> + ryu::Float>(text: &mut String, number: F) {
+pub fn push_float<F: UpperExp + Into<f64> + ryu::Float>(text: &mut String, number: F) {
     let wide: f64 = number.into();
     if wide.is_infinite() {
         text.push_str(if wide > 0.0 { "Infinity" } else { "-Infinity" });

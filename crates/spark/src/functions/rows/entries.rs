@@ -24,11 +24,11 @@ impl<S: Sink> Entries<S> {
     }
 }
 
-pub(crate) fn null_key() -> Error {
+fn null_key() -> Error {
     Error::new(Class::NULL_MAP_KEY, "a map's key cannot be NULL")
 }
 
-pub(crate) fn repeated_key() -> Error {
+fn repeated_key() -> Error {
     Error::new(Class::DUPLICATED_MAP_KEY, "a map would have the same key twice")
         .with_help("with spark.sql.mapKeyDedupPolicy=LAST_WIN, the last value is kept")
 }

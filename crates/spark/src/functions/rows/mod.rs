@@ -23,7 +23,7 @@ use arrow::datatypes::DataType as Arrow;
 use siltstone_rules::{Class, Error, Result};
 
 pub(super) use self::arguments::{Argument, Arguments, Items, Place, Row};
-pub(super) use self::entries::{Entries, null_key, repeated_key};
+pub(super) use self::entries::Entries;
 pub(super) use self::items::{Keys, Pick, Picks, Seen};
 pub(super) use self::prepared::Prepared;
 pub(super) use self::results::{Buffer, Cell, Lists, Sink, Written, append, ensure_room};
