@@ -44,6 +44,8 @@ def or_null(function, *columns):
         ("replace(s, 'aa', '<->')", lambda s: s.replace("aa", "<->")),
         ("replace(s, '-')", lambda s: s.replace("-", "")),
         ("replace(s, 'b ', s)", lambda s: s.replace("b ", s)),
+        ("s LIKE '%aa%%b -%'", lambda s: bool(re.search("aa.*b -", s))),
+        ("s LIKE '%ab%ba'", lambda s: bool(re.search("ab.*ba$", s))),
         ("split(s, '-')", lambda s: s.split("-")),
         ("split(s, 'aa', 3)", lambda s: s.split("aa", 2)),
     ],

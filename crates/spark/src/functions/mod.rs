@@ -38,6 +38,7 @@ mod json_parts;
 mod kept_values;
 mod lambda_items;
 mod lambda_results;
+mod like;
 mod listings;
 mod manual;
 mod maps;
@@ -113,6 +114,7 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         input_files::functions(),
         json::functions(),
         json_parts::functions(),
+        like::functions(),
         maps::functions(),
         math::functions(),
         number_text::functions(),

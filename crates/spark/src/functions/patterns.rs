@@ -1,13 +1,9 @@
-//! LIKE and regular expressions.
+//! The functions that take a regular expression.
 
 use std::iter::Peekable;
 use std::str::Chars;
-use std::sync::Arc;
 
-use arrow::array::{ArrayRef, StringArray};
-use arrow::compute::kernels::comparison;
-use arrow::datatypes::DataType as Arrow;
-use datafusion::logical_expr::{Expr, Like};
+use arrow::array::ArrayRef;
 use siltstone_rules::DataType::{self, Boolean, Integer, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
@@ -24,13 +20,6 @@ use crate::values::Value;
 pub(super) fn functions() -> Vec<Function> {
     let with_number = |name| Function::named(name).takes([Text, Text, Integer]).arguments(2..=3);
     vec![
-        Function::named("like").arguments(2..=3).planned_by(like),
-        Function::named("ilike").arguments(2..=3).planned_by(|mut call| {
-            for position in 0..2 {
-                call.arguments[position] = call.apply("lower", vec![call.get(position)])?;
-            }
-            like(call)
-        }),
         Function::named("rlike").alias("regexp").alias("regexp_like").takes([Text, Text]).planned_by(|call| {
             matching(call, Boolean, |rows, mut patterns| {
                 rows.try_map(|(text, pattern)| patterns.get(pattern)?.is_match(text))
@@ -243,47 +232,4 @@ fn str_to_map(call: Call) -> Result<Typed> {
             Ok(true)
         })
     })
-}
-
-fn like(call: Call) -> Result<Typed> {
-    let call = call.or_default(2, Typed::string("\\")).cast(&[Text])?;
-    let escape = call.constant(2)?.text().chars().next().unwrap_or('\\');
-    let (subject, pattern) = (call.get(0), call.get(1));
-    let mut known = None;
-    if let Some(Value::Text(written)) = pattern.value() {
-        if !written.contains([escape, '\\']) && subject.scalar().is_none() {
-            let like = Like::new(false, Box::new(subject.expr), Box::new(pattern.expr), None, false);
-            return Ok(Typed::condition(Expr::Like(like), subject.nullable));
-        }
-        push_with_backslashes(known.insert(String::new()), &written, escape)?;
-    }
-    call.fallible(Boolean, move |rows| {
-        let matches = match &known {
-            Some(pattern) => comparison::like(&rows.inputs[0], &StringArray::new_scalar(pattern)),
-            None => {
-                let patterns = Rows { result: &Arrow::Utf8, ..rows }
-                    .try_write(|out, (_, pattern): (&str, &str)| push_with_backslashes(out, pattern, escape))?;
-                comparison::like(&rows.inputs[0], &patterns)
-            }
-        };
-        Ok(Arc::new(matches.map_err(|error| bad_parameter("the pattern of LIKE", error))?))
-    })
-}
-
-/// The pattern as Arrow reads it, whose escape character is the backslash.
-fn push_with_backslashes(out: &mut String, pattern: &str, escape: char) -> Result<()> {
-    let mut rest = pattern.chars();
-    while let Some(next) = rest.next() {
-        let (letter, is_literal) = match next {
-            _ if next != escape => (next, next == '\\'),
-            _ if let Some(literal) = rest.next().filter(|it| [escape, '%', '_'].contains(it)) => (literal, true),
-            _ => {
-                let message =
-                    format!("in the pattern '{}', {escape} may only precede %, _ or itself", shortened(pattern));
-                return Err(Error::new(Class::INVALID_FORMAT, message));
-            }
-        };
-        out.extend((is_literal && "%_\\".contains(letter)).then_some('\\').into_iter().chain([letter]));
-    }
-    Ok(())
 }
