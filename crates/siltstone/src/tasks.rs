@@ -58,23 +58,26 @@ where
 
 /// The batches of each stream in turn. Those that wait compute a few batches ahead, until the result is dropped.
 pub(crate) fn one_after_another(streams: Vec<BatchStream>) -> BatchStream {
-    const AHEAD: usize = 16;
     let mut streams = streams.into_iter();
     // A small result is then made without a change of thread.
     let first = futures::stream::iter(streams.next()).flatten();
-    let ahead = |mut batches: BatchStream| {
-        let (sender, receiver) = mpsc::channel(AHEAD);
-        let task = SpawnedTask::spawn(async move {
-            while let Some(batch) = batches.next().await
-                && sender.send(batch).await.is_ok()
-            {}
-        });
-        futures::stream::try_unfold((receiver, task), |(mut receiver, task)| async move {
-            match receiver.recv().await {
-                Some(batch) => Ok(Some((batch?, (receiver, task)))),
-                None => task.join().await.map(|()| None).map_err(Error::wrap),
-            }
-        })
-    };
-    first.chain(futures::stream::iter(streams.map(ahead).collect::<Vec<_>>()).flatten()).boxed()
+    first.chain(futures::stream::iter(streams.map(read_ahead).collect::<Vec<_>>()).flatten()).boxed()
+}
+
+/// The same batches, which a task of their own computes a few ahead.
+pub(crate) fn read_ahead(mut batches: BatchStream) -> BatchStream {
+    const AHEAD: usize = 16;
+    let (sender, receiver) = mpsc::channel(AHEAD);
+    let task = SpawnedTask::spawn(async move {
+        while let Some(batch) = batches.next().await
+            && sender.send(batch).await.is_ok()
+        {}
+    });
+    let received = futures::stream::try_unfold((receiver, task), |(mut receiver, task)| async move {
+        match receiver.recv().await {
+            Some(batch) => Ok(Some((batch?, (receiver, task)))),
+            None => task.join().await.map(|()| None).map_err(Error::wrap),
+        }
+    });
+    received.boxed()
 }

@@ -17,7 +17,7 @@ use super::positions::Positions;
 use super::{WriteGroup, WritePart};
 use crate::executor::{Executor, Flow};
 use crate::scan::{ChosenFile, DeltaScan, RowColumn, Rows, footer, logged_rows};
-use crate::write::{ChangeType, Destination, FileOptions, Patch, Spellings, Step, WriteSpec, Written};
+use crate::write::{ChangeType, Destination, FileOptions, Patch, Spellings, Step, Thinning, WriteSpec, Written};
 
 /// Files are rewritten one for one from this size. An edit of less than this in all makes one file for each partition.
 const OWN_FILE_BYTES: u64 = 4 << 20;
@@ -280,10 +280,17 @@ impl<'a> Edit<'a> {
                 None => runs.push((file.add.size, vec![file])),
             }
         }
-        let copy = |(bytes, files)| {
-            let rows =
-                self.scan().with_files::<ChosenFile>(files).with_columns(self.tracking.columns()).into_frame()?;
-            Ok((bytes, WritePart { rows: rows.plan, flow: Flow::InOrder, step: Step::Copy }))
+        let copy = |(bytes, files): (u64, Vec<ChosenFile>)| {
+            let step = match &files[..] {
+                [ChosenFile { add, rows: Rows::Except(removed) }]
+                    if add.size >= OWN_FILE_BYTES && add.deletion_vector.is_none() =>
+                {
+                    Step::Thin(Arc::new(Thinning { file: self.scan().whole_file(add)?, removed: (**removed).clone() }))
+                }
+                _ => Step::Copy,
+            };
+            let rows = self.scan().with_files(files).with_columns(self.tracking.columns()).into_frame()?;
+            Ok((bytes, WritePart { rows: rows.plan, flow: Flow::InOrder, step }))
         };
         let copies = runs.into_iter().map(copy).collect::<Result<Vec<_>>>()?;
         self.work_for(spellings).splice(..0, copies);

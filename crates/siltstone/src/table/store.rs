@@ -19,6 +19,19 @@ pub(crate) struct WritePart {
     pub step: Step,
 }
 
+impl WritePart {
+    fn is_copy(&self) -> bool {
+        matches!(self.step, Step::Copy | Step::Thin(_))
+    }
+}
+
+/// When the rows that are only copied are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    InStep,
+    Ahead,
+}
+
 /// Rows that are written apart from those of other groups.
 pub(crate) enum WriteGroup {
     /// By one task, in turn.
@@ -32,8 +45,15 @@ impl Destination {
         if let Some(cluster) = executor.remote() {
             return remote::store(&cluster, &self.target, groups).await;
         }
-        let jobs: Vec<_> = groups.into_iter().map(|group| self.clone().drain_group(executor.clone(), group)).collect();
-        self.finish(tasks::limited(executor.env.limits().rewrites(), jobs).await?.into_iter().flatten().collect()).await
+        let limits = executor.env.limits();
+        let copies = groups
+            .iter()
+            .filter(|group| matches!(group, WriteGroup::Together(parts) if parts.iter().any(WritePart::is_copy)));
+        // A free core decodes the rows to copy while others are encoded. Those that wait are not counted by the limit.
+        let pace = if limits.memory.is_none() && copies.count() < limits.threads { Pace::Ahead } else { Pace::InStep };
+        let jobs: Vec<_> =
+            groups.into_iter().map(|group| self.clone().drain_group(executor.clone(), group, pace)).collect();
+        self.finish(tasks::limited(limits.rewrites(), jobs).await?.into_iter().flatten().collect()).await
     }
 
     /// Writes streams that exist in this process, each by a task of its own.
@@ -47,21 +67,21 @@ impl Destination {
         tasks::all(streams.into_iter().map(drain).collect::<Vec<_>>()).await
     }
 
-    async fn drain_group(self: Arc<Self>, executor: Executor, group: WriteGroup) -> Result<Vec<Drained>> {
+    async fn drain_group(self: Arc<Self>, executor: Executor, group: WriteGroup, pace: Pace) -> Result<Vec<Drained>> {
         match group {
             WriteGroup::Spread(part) => {
                 self.drain_each(executor.streams_to_write(&part.rows, part.flow).await?, &part.step).await
             }
             WriteGroup::Together(parts) => {
                 // A plan that has started holds its join's table and its first rows, so each waits for its turn.
-                let start_when_read = |WritePart { rows, flow, step }| {
-                    let executor = executor.clone();
-                    (
-                        futures::stream::once(async move { executor.stream_here(&rows, flow).await })
-                            .try_flatten()
-                            .boxed(),
-                        step,
-                    )
+                let start_when_read = |part: WritePart| {
+                    let (executor, is_ahead) = (executor.clone(), pace == Pace::Ahead && part.is_copy());
+                    let WritePart { rows, flow, step } = part;
+                    let start = async move {
+                        let batches = executor.stream_here(&rows, flow).await;
+                        if is_ahead { batches.map(tasks::read_ahead) } else { batches }
+                    };
+                    (futures::stream::once(start).try_flatten().boxed(), step)
                 };
                 Ok(vec![self.drain(parts.into_iter().map(start_when_read).collect()).await?])
             }

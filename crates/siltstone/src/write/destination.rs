@@ -14,6 +14,8 @@ use siltstone_rules::{Definition, Result, StructField};
 use super::output::{Closed, RowWriter, with_change_type};
 use super::patch::{Overlay, UpdateSource, Updates};
 use super::splice::Splice;
+use super::statistics::OldStatistics;
+use super::thinning::ThinnedFile;
 use super::{ChangeType, FileKind, FileOptions, NewRows, Output, Patch, Step, WriteTracker};
 use crate::batches::{BatchStream, batch_of, relabel};
 
@@ -92,6 +94,12 @@ impl Destination {
                 done.data.extend(self.patch(patch, updates, &mut data).await?);
                 continue;
             }
+            if let Step::Thin(thinning) = &step
+                && let Some(file) = ThinnedFile::plan(&self.data, thinning).await?
+            {
+                done.data.extend(file.write(&self.data, stream).await?);
+                continue;
+            }
             while let Some(batch) = stream.try_next().await? {
                 match &step {
                     Step::Record(change) => feed.push(&batch, *change).await?,
@@ -100,7 +108,7 @@ impl Destination {
                         done.inserted += if *change == ChangeType::Insert { rows.num_rows() as u64 } else { 0 };
                         data.push(rows).await?;
                     }
-                    Step::Copy | Step::Patch(..) => data.push(relabel(&self.stored, &batch)?).await?,
+                    Step::Copy | Step::Thin(_) | Step::Patch(..) => data.push(relabel(&self.stored, &batch)?).await?,
                 }
             }
         }
@@ -126,13 +134,18 @@ impl Destination {
 
     /// Returns the new file, unless its rows went to `data` because no column could be copied.
     async fn patch(&self, patch: &Patch, mut updates: Updating<'_>, data: &mut RowWriter) -> Result<Vec<Add>> {
-        let (splice, width) = (Splice::plan(&self.data, patch).await?, self.stored.fields().len());
+        // A column that is not decoded takes its statistics from the log.
+        let (mut statistics, known) = (self.data.statistics.clone(), OldStatistics::of(patch.file.add()));
+        let may_copy = |column: usize| {
+            !patch.changed.contains(&column) && statistics.as_mut().is_none_or(|own| own.carry_over(column, &known))
+        };
+        let (splice, width) = (Splice::plan(&self.data, &patch.file, may_copy).await?, self.stored.fields().len());
         let is_read = |column: &usize| splice.as_ref().is_none_or(|it| it.copied.binary_search(column).is_err());
         let columns: Vec<_> = (0..width).filter(is_read).collect();
         let mut rows = Overlay::new(patch.file.rows(columns.clone(), self.data.folder.stores()).await?, columns, width);
         updates.first = updates.next().await?;
         if let Some((splice, sample)) = splice.zip(updates.first.as_ref().map(|first| first.rows.clone())) {
-            return splice.write(&sample, rows, &mut updates).await;
+            return splice.write(&sample, statistics, rows, &mut updates).await;
         }
         while let Some(batch) = rows.next(usize::MAX, &mut updates).await? {
             data.push(relabel(&self.stored, &batch)?).await?;

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use parquet::errors::ParquetError;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use siltstone_log::Location;
 use siltstone_log::storage::{FileWriter, WrittenFile};
 use siltstone_rules::{Error, Result};
 
 use super::blocks::Blocks;
 use super::column::{BYTES_PER_OPEN_LEAF, ColumnWriter};
+use super::early_syncs::{EarlySyncs, LEAST_BYTES_TO_SYNC};
 use super::encoding::Encoding;
 
 const ROWS_IN_GROUP: usize = 1 << 20;
@@ -31,6 +33,9 @@ pub(super) struct Encoder {
     most_waiting_bytes: usize,
     rows_in_group: usize,
     most_memory: usize,
+    /// With the place of the file, if its commit will wait for the disk.
+    syncs: Option<(Arc<EarlySyncs>, Location)>,
+    synced_bytes: usize,
 }
 
 impl Encoder {
@@ -53,7 +58,14 @@ impl Encoder {
             most_waiting_bytes: step.min(most_memory / 2),
             rows_in_group: 0,
             most_memory,
+            syncs: None,
+            synced_bytes: 0,
         })
+    }
+
+    #[must_use]
+    pub fn syncing_early(self, syncs: Arc<EarlySyncs>, file: Location) -> Self {
+        Self { syncs: Some((syncs, file)), ..self }
     }
 
     /// About what the file would take without the rows that wait.
@@ -114,7 +126,7 @@ impl Encoder {
         })
     }
 
-    async fn close_group(&mut self) -> Result<()> {
+    pub async fn close_group(&mut self) -> Result<()> {
         if std::mem::take(&mut self.rows_in_group) == 0 {
             return Ok(());
         }
@@ -129,6 +141,12 @@ impl Encoder {
         self.parquet.flush().map_err(Error::wrap)?;
         for block in self.parquet.inner_mut().take() {
             self.file.write(block).await?;
+        }
+        if let Some((syncs, file)) = &self.syncs
+            && self.parquet.bytes_written() >= self.synced_bytes + LEAST_BYTES_TO_SYNC
+        {
+            self.synced_bytes = self.parquet.bytes_written();
+            syncs.start(file)?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ mod checks;
 mod column;
 mod curve;
 mod destination;
+mod early_syncs;
 mod encoder;
 mod encoding;
 mod fill;
@@ -16,7 +17,6 @@ mod output;
 mod partitioner;
 mod patch;
 mod prepare;
-
 mod repetition;
 mod spellings;
 mod splice;
@@ -24,6 +24,7 @@ mod staging;
 mod statistics;
 mod step;
 mod text;
+mod thinning;
 
 pub(crate) use checks::Check;
 pub(crate) use curve::Curve;
@@ -40,3 +41,4 @@ pub(crate) use staging::{FileFamily, Staging};
 pub(crate) use statistics::FileStatistics;
 pub(crate) use step::{ChangeType, Intake, NewRows, Step};
 pub(crate) use text::TextEncoding;
+pub(crate) use thinning::Thinning;

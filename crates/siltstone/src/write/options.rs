@@ -1,7 +1,7 @@
 //! What the session and a writer's options say about files, settled before any is written.
 
 use serde::{Deserialize, Serialize};
-use siltstone_rules::settings::{COLLECT_STATS, MAX_RECORDS_PER_FILE, PARQUET_COMPRESSION, TARGET_FILE_SIZE};
+use siltstone_rules::settings::{COLLECT_STATS, FSYNC, MAX_RECORDS_PER_FILE, PARQUET_COMPRESSION, TARGET_FILE_SIZE};
 use siltstone_rules::{Options, Result, Settings};
 
 use super::Spellings;
@@ -16,6 +16,8 @@ pub(crate) struct FileOptions {
     pub most_rows: usize,
     pub target_size: usize,
     pub collects_statistics: bool,
+    /// Whether the commit waits for the disk.
+    pub is_synced: bool,
     pub time_zone: String,
     pub spellings: Spellings,
     pub limits: Limits,
@@ -32,6 +34,7 @@ impl FileOptions {
             most_rows: most_rows.filter(|rows| *rows > 0).map_or(usize::MAX, |rows| rows as usize),
             target_size: settings.number(&TARGET_FILE_SIZE).map_or(usize::MAX, |size| size as usize),
             collects_statistics: settings.is_on(&COLLECT_STATS),
+            is_synced: settings.is_on(&FSYNC),
             time_zone: settings.time_zone().to_owned(),
             spellings: Spellings::default(),
             limits: Limits::of(settings),

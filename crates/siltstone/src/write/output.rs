@@ -17,6 +17,7 @@ use siltstone_rules::properties::{
 use siltstone_rules::{DataType, Definition, Error, Feature, MappingMode, Result, StructField};
 use uuid::Uuid;
 
+use super::early_syncs::EarlySyncs;
 use super::encoder::Encoder;
 use super::encoding::{Encoding, Turn};
 use super::layout::FileLayout;
@@ -76,6 +77,7 @@ pub(crate) struct Output {
     pub(super) statistics: Option<FileStatistics>,
     /// For each task.
     pub(super) memory: usize,
+    syncs: Option<Arc<EarlySyncs>>,
 }
 
 impl Output {
@@ -113,6 +115,8 @@ impl Output {
             random_prefix: is_random.then(|| RANDOM_PREFIX_LENGTH.number(metadata).unwrap_or(2).clamp(1, 32) as usize),
             statistics: has_statistics.then(|| FileStatistics::new(table)),
             memory: limits.for_writing() / limits.threads,
+            syncs: (options.is_synced && folder.location().local_path().is_some())
+                .then(|| Arc::new(EarlySyncs::new(folder))),
             tracker: tracker.clone(),
             options: options.clone(),
             folder: folder.clone(),
@@ -164,6 +168,9 @@ impl Output {
         files.extend(
             tasks::limited(self.options.limits.threads, waiting.into_values().map(write)).await?.into_iter().flatten(),
         );
+        if let Some(syncs) = &self.syncs {
+            syncs.wait().await?;
+        }
         Ok(files)
     }
 
@@ -305,7 +312,11 @@ impl FileSeries {
     pub fn create(&self) -> Result<(String, Encoder)> {
         let output = &*self.output;
         let (path, file) = self.next_file(&format!(".c000{}", output.encoding.extension))?;
-        Ok((path, Encoder::new(output.encoding.clone(), file, self.memory, output.options.target_size)?))
+        let mut encoder = Encoder::new(output.encoding.clone(), file, self.memory, output.options.target_size)?;
+        if let Some(syncs) = &output.syncs {
+            encoder = encoder.syncing_early(syncs.clone(), output.folder.file(&path)?.location);
+        }
+        Ok((path, encoder))
     }
 
     fn next_file(&self, ending: &str) -> Result<(String, FileWriter)> {

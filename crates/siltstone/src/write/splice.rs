@@ -19,32 +19,40 @@ use super::column::ColumnWriter;
 use super::encoder::Encoder;
 use super::encoding::is_float;
 use super::output::FileSeries;
-use super::patch::{Overlay, Patch, UpdateSource};
-use super::statistics::OldStatistics;
+use super::patch::{Overlay, UpdateSource};
 use super::{FileStatistics, Output};
+use crate::scan::WholeFile;
 
 pub(super) struct Splice {
     output: Arc<Output>,
     file: FileRef,
-    footer: Arc<ParquetMetaData>,
+    pub footer: Arc<ParquetMetaData>,
     /// For each leaf of the new file, the old one's that is copied.
     sources: Vec<Option<usize>>,
     /// The positions in a row of the columns that are copied.
     pub copied: Vec<usize>,
-    statistics: Option<FileStatistics>,
+}
+
+/// A row group of the old file, and a writer for each stored column that is not copied.
+pub(super) struct OpenGroup {
+    number: usize,
+    writers: Vec<(usize, ColumnWriter)>,
 }
 
 impl Splice {
-    /// Nothing if no column can be copied. One can if it is stored as we would store it, and the log has its statistics.
-    pub async fn plan(output: &Arc<Output>, patch: &Patch) -> Result<Option<Self>> {
-        let Some((file, footer)) = patch.file.copyable(output.folder.stores()).await? else { return Ok(None) };
+    /// Nothing if no column can be copied. One can if it is stored as we would store it, and `may_copy` its position.
+    pub async fn plan(
+        output: &Arc<Output>,
+        old: &WholeFile,
+        mut may_copy: impl FnMut(usize) -> bool + Send,
+    ) -> Result<Option<Self>> {
+        let Some((file, footer)) = old.copyable(output.folder.stores()).await? else { return Ok(None) };
         let fits_memory = footer.row_groups().iter().all(|group| group.compressed_size() as usize <= output.memory / 2);
         if !fits_memory || footer.file_metadata().num_rows() as usize > output.options.most_rows {
             return Ok(None);
         }
         let (old, new) = (footer.file_metadata().schema_descr(), &output.encoding.parquet);
-        let (mut sources, mut copied, mut statistics) = (Vec::new(), Vec::new(), output.statistics.clone());
-        let known = OldStatistics::of(patch.file.add());
+        let (mut sources, mut copied) = (Vec::new(), Vec::new());
         let (old_leaves, new_leaves) = (leaves_by_column(old), leaves_by_column(new));
         let by_name: std::collections::HashMap<_, _> = old
             .root_schema()
@@ -61,60 +69,66 @@ impl Splice {
                     footer.row_groups().iter().flat_map(|group| leaves.clone().map(|leaf| group.column(leaf)));
                 chunks.all(|chunk| is_copyable(chunk, output))
             };
-            let source = by_name.get(field.name()).filter(|(stored, leaves)| {
-                *stored == field
-                    && !patch.changed.contains(position)
-                    && chunks_fit(leaves)
-                    && statistics.as_mut().is_none_or(|statistics| statistics.carry_over(*position, &known))
-            });
+            let source = by_name
+                .get(field.name())
+                .filter(|(stored, leaves)| *stored == field && chunks_fit(leaves) && may_copy(*position));
             copied.extend(source.map(|_| *position));
             sources.extend((0..leaves.len()).map(|leaf| source.map(|(_, leaves)| leaves.start + leaf)));
         }
-        Ok((!copied.is_empty()).then_some(Self { output: output.clone(), file, footer, sources, copied, statistics }))
+        Ok((!copied.is_empty()).then_some(Self { output: output.clone(), file, footer, sources, copied }))
     }
 
-    /// `sample` is a row of the file's partition.
+    /// Keeps every row in its place. `sample` is a row of the file's partition.
     pub async fn write(
-        mut self,
+        self,
         sample: &RecordBatch,
+        mut statistics: Option<FileStatistics>,
         mut rows: Overlay,
         updates: &mut impl UpdateSource,
     ) -> Result<Vec<Add>> {
         let (output, uneven) = (self.output.clone(), || Error::internal("a file's rows and its footer disagree"));
         let mut series = FileSeries::new(&output, Some(sample), 1)?;
         let (path, mut encoder) = series.create()?;
-        let positions = output.layout.positions();
-        let encoded: Vec<_> =
-            (0..positions.len()).filter(|column| self.copied.binary_search(&positions[*column]).is_err()).collect();
         for (number, group) in self.footer.row_groups().iter().enumerate().filter(|(_, group)| group.num_rows() > 0) {
-            let writers = encoded.iter().map(|column| output.encoding.column_writer(*column).map_err(Error::wrap));
-            let (mut writers, mut left) = (writers.collect::<Result<Vec<_>>>()?, group.num_rows() as usize);
+            let (mut open, mut left) = (self.open_group(number)?, group.num_rows() as usize);
             while left > 0 {
                 let batch = rows.next(left, updates).await?.ok_or_else(uneven)?;
                 left -= batch.num_rows();
                 output.tracker.meter.add_rows(batch.num_rows() as u64);
-                self.statistics.iter_mut().try_for_each(|statistics| statistics.add(&batch))?;
-                for (column, writer) in encoded.iter().zip(&mut writers) {
-                    writer.write(&output.layout.stored_column(&batch, *column)?).map_err(Error::wrap)?;
-                }
+                statistics.iter_mut().try_for_each(|statistics| statistics.add(&batch))?;
+                self.encode(&mut open, &batch)?;
             }
-            self.close_group(number, writers, &mut encoder).await?;
+            self.close_group(open, &mut encoder).await?;
         }
         if rows.next(1, updates).await?.is_some() {
             return Err(uneven());
         }
-        series.note(&path, encoder.finish().await?, self.statistics.as_ref().map(FileStatistics::to_json));
+        series.note(&path, encoder.finish().await?, statistics.as_ref().map(FileStatistics::to_json));
         series.finish().await
     }
 
-    async fn close_group(&self, number: usize, writers: Vec<ColumnWriter>, encoder: &mut Encoder) -> Result<()> {
+    pub fn open_group(&self, number: usize) -> Result<OpenGroup> {
+        let positions = self.output.layout.positions();
+        let encoded = (0..positions.len()).filter(|column| self.copied.binary_search(&positions[*column]).is_err());
+        let writers = encoded.map(|column| self.output.encoding.column_writer(column).map(|writer| (column, writer)));
+        Ok(OpenGroup { number, writers: writers.collect::<Result<_, ParquetError>>().map_err(Error::wrap)? })
+    }
+
+    pub fn encode(&self, group: &mut OpenGroup, rows: &RecordBatch) -> Result<()> {
+        for (column, writer) in &mut group.writers {
+            writer.write(&self.output.layout.stored_column(rows, *column)?).map_err(Error::wrap)?;
+        }
+        Ok(())
+    }
+
+    pub async fn close_group(&self, OpenGroup { number, writers }: OpenGroup, encoder: &mut Encoder) -> Result<()> {
         let range = |leaf: &usize| {
             let (start, length) = self.footer.row_group(number).column(*leaf).byte_range();
             start..start.saturating_add(length)
         };
         let ranges: Vec<_> = self.sources.iter().flatten().map(range).collect();
         let mut chunks = self.file.read_ranges(&ranges).await?.into_iter();
-        let encoded: Result<Vec<_>, _> = writers.into_iter().map(ColumnWriter::close).collect();
+        let encoded: Result<Vec<_>, _> = writers.into_iter().map(|(_, writer)| writer.close()).collect();
         let mut encoded = encoded.map_err(Error::wrap)?.into_iter().flatten();
         let fill = |group: &mut SerializedRowGroupWriter<'_, Blocks>| {
             self.sources.iter().try_for_each(|source| match source {
@@ -134,7 +148,7 @@ impl Splice {
     }
 
     /// The library takes a page index for all chunks or for none.
-    fn has_page_index(&self) -> bool {
+    pub fn has_page_index(&self) -> bool {
         let leaves = self.footer.file_metadata().schema_descr().num_columns();
         let is_whole = |groups: &Vec<Vec<_>>| {
             groups.iter().filter(|group| group.len() == leaves).count() == self.footer.num_row_groups()

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use siltstone_rules::{Class, Metadata, Result, StructType};
 use siltstone_spark::Context;
 
-use super::{Check, Identities, LoadHooks, Patch, Preparer};
+use super::{Check, Identities, LoadHooks, Patch, Preparer, Thinning};
 
 const REPLACE_WHERE_MISMATCH: Class = Class::DELTA_REPLACE_WHERE_MISMATCH;
 
@@ -36,6 +36,8 @@ impl ChangeType {
 pub(crate) enum Step<N = Arc<NewRows>> {
     /// Rows of the table, with its hidden columns, go into the data files.
     Copy,
+    /// The same for the rows that stay of one file, in order.
+    Thin(Arc<Thinning>),
     /// Rows of the table go into the change files.
     Record(ChangeType),
     /// New rows go into both. The id of an updated row follows the input's columns.
@@ -48,6 +50,7 @@ impl<N> Step<N> {
     pub(crate) fn try_map<M>(&self, convert: impl FnOnce(&N) -> Result<M>) -> Result<Step<M>> {
         Ok(match self {
             Self::Copy => Step::Copy,
+            Self::Thin(thinning) => Step::Thin(thinning.clone()),
             Self::Record(change) => Step::Record(*change),
             Self::Add(rows, change) => Step::Add(convert(rows)?, *change),
             Self::Patch(rows, patch) => Step::Patch(convert(rows)?, patch.clone()),
