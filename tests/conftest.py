@@ -14,6 +14,12 @@ from support import Command
 # A session takes the machine's time zone, and the expected values are UTC's. Child processes inherit this.
 os.environ["TZ"] = "UTC"
 time.tzset()
+# No test may use the logins of whoever runs it, or ask a metadata address for the machine's.
+for name in list(os.environ):
+    if name.upper().startswith(("AWS_", "AZURE_", "GOOGLE_", "IDENTITY_", "STORAGE_EMULATOR", "SILTSTONE_INSTANCE")):
+        del os.environ[name]
+LOGIN_PLACES = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG")
+os.environ.update(dict.fromkeys(LOGIN_PLACES, os.devnull), AWS_EC2_METADATA_DISABLED="true")
 # PySpark takes a main module without a file, such as a pytest-xdist worker's, for a doctest, and looks for a JVM.
 vars(sys.modules["__main__"]).setdefault("__file__", __file__)
 
@@ -36,6 +42,16 @@ def _no_internal_error(monkeypatch):
 @pytest.fixture(autouse=True)
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home folder, in which the clouds' logins are looked for."""
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in LOGIN_PLACES:
+        monkeypatch.delenv(name)
+    (tmp_path / "home").mkdir()
+    return tmp_path / "home"
 
 
 @pytest.fixture

@@ -60,6 +60,8 @@ class S3Server(StoreServer):
 
     ROOT, KEY, SECRET = "s3://lake", "test-access-key", "test-secret-value"
     SECRET_OPTION = "aws_secret_access_key"
+    # MinIO takes requests for any region until it is given one.
+    REGION = None
 
     @property
     def environment(self):
@@ -76,12 +78,13 @@ class S3Server(StoreServer):
             return ["moto_server", "--host", "127.0.0.1", "--port", str(self.port)], {}
         settings = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CI_CD": "on"}
         settings |= {"MINIO_ROOT_USER": self.KEY, "MINIO_ROOT_PASSWORD": self.SECRET}
+        settings |= {"MINIO_SITE_REGION": self.REGION} if self.REGION else {}
         return ["minio", "server", "--quiet", "--address", f"127.0.0.1:{self.port}", self.folder], settings
 
     def client(self):
         # The AWS client would otherwise ask the instance-metadata address about itself.
         os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-        keys = {"access_key": self.KEY, "secret_key": self.SECRET, "region": "us-east-1"}
+        keys = {"access_key": self.KEY, "secret_key": self.SECRET, "region": self.REGION or "us-east-1"}
         return fs.S3FileSystem(endpoint_override=self.endpoint, allow_bucket_creation=True, **keys)
 
 

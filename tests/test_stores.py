@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -12,14 +11,6 @@ import siltstone
 from support import refused, rows
 
 WRONG_SECRET = base64.b64encode(b"a-wrong-secret!").decode()
-
-
-@pytest.fixture(autouse=True)
-def _no_credentials_of_the_user(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    for name in list(os.environ):
-        if name.startswith(("AWS_", "AZURE_", "GOOGLE_", "SILTSTONE_")) and name != "AWS_EC2_METADATA_DISABLED":
-            monkeypatch.delenv(name)
 
 
 @pytest.fixture

@@ -1,0 +1,169 @@
+"""One loopback server that stands for a cloud: its buckets, and whichever token services a test adds."""
+
+import hashlib
+import json
+import re
+import threading
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, unquote, urlsplit
+from xml.sax.saxutils import escape
+
+import siltstone
+
+ROLE = "arn:aws:iam::123456789012:role/writer"
+
+
+@dataclass
+class Call:
+    method: str
+    path: str
+    query: dict
+    headers: Message
+    body: bytes
+
+    @property
+    def form(self):
+        return dict(parse_qsl(self.body.decode()))
+
+    @property
+    def login(self):
+        return self.headers.get("Authorization", "")
+
+
+def in_seconds(seconds):
+    return (datetime.now(timezone.utc) + timedelta(seconds=seconds)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def keys(profile, key):
+    return f"[{profile}]\naws_access_key_id = {key}\naws_secret_access_key = secret-of-{key}\n"
+
+
+def key_of(call):
+    return call.login.partition("Credential=")[2].split("/")[0]
+
+
+def temporary(key, seconds=3600):
+    names = {"AccessKeyId": key, "SecretAccessKey": f"secret-of-{key}", "Expiration": in_seconds(seconds)}
+    return names | {"Token": f"token-of-{key}", "SessionToken": f"token-of-{key}"}
+
+
+def hand_out_roles(cloud, seconds=3600):
+    def assume(call):
+        action, given = call.form["Action"], temporary(f"ROLE{len(cloud.service_calls)}", seconds)
+        fields = "".join(f"<{name}>{value}</{name}>" for name, value in given.items())
+        result = f"<{action}Result><Credentials>{fields}</Credentials></{action}Result>"
+        return f"<{action}Response>{result}</{action}Response>"
+
+    cloud.services["/sts"] = assume
+
+
+def look(session, table="s3://lake/t"):
+    """Sends the bucket one listing."""
+    assert not siltstone.DeltaTable.isDeltaTable(session, table)
+
+
+class Cloud(ThreadingHTTPServer):
+    """`services` maps the start of a path to a function of the call. It gives a body, or a status and a body.
+
+    Every other call goes to the bucket `lake`, which speaks enough of S3's and Google's XML API for small tables.
+    """
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.host = f"127.0.0.1:{self.server_port}"
+        self.url = f"http://{self.host}"
+        self.services, self.service_calls, self.bucket_calls, self.objects = {}, [], [], {}
+        self.lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def __exit__(self, *error):
+        self.shutdown()
+        super().__exit__(*error)
+
+    @property
+    def last(self):
+        return self.bucket_calls[-1]
+
+    def answer(self, call):
+        for start, service in self.services.items():
+            if call.path.startswith(start):
+                self.service_calls.append(call)
+                answer = service(call)
+                status, body = answer if isinstance(answer, tuple) else (200, answer)
+                return status, (body if isinstance(body, str) else json.dumps(body)).encode(), {}
+        self.bucket_calls.append(call)
+        return self.of_bucket(call, call.path.partition("/lake/")[2])
+
+    def of_bucket(self, call, key):
+        if "comp" in call.query:
+            return 200, b"<EnumerationResults><Blobs/></EnumerationResults>", {}
+        if "list-type" in call.query:
+            return 200, self.listing(call.query).encode(), {}
+        if call.method == "POST":
+            gone = re.findall("<Key>(.*?)</Key>", call.body.decode())
+            self.objects = {key: content for key, content in self.objects.items() if key not in gone}
+            entries = "".join(f"<Deleted><Key>{key}</Key></Deleted>" for key in gone)
+            return 200, f"<DeleteResult>{entries}</DeleteResult>".encode(), {}
+        if call.method == "PUT":
+            if key in self.objects and (
+                "x-goog-if-generation-match" in call.headers or "If-None-Match" in call.headers
+            ):
+                return 412, b"", {}
+            self.objects[key] = call.body
+            return 200, b"", self.facts(key)
+        if key not in self.objects:
+            return 404, b"", {}
+        if call.method == "DELETE":
+            del self.objects[key]
+            return 204, b"", {}
+        content = self.objects[key]
+        if "Range" not in call.headers:
+            return 200, content, self.facts(key)
+        first, last = call.headers["Range"].removeprefix("bytes=").split("-")
+        start = int(first) if first else max(len(content) - int(last), 0)
+        part = content[start : int(last) + 1 if first and last else None]
+        return 206, part, self.facts(key) | {"Content-Range": f"bytes {start}-{start + len(part) - 1}/{len(content)}"}
+
+    def facts(self, key):
+        tag = f'"{hashlib.md5(self.objects[key]).hexdigest()}"'
+        return {"ETag": tag, "Last-Modified": "Thu, 01 Jan 2026 00:00:00 GMT", "x-goog-generation": "1"}
+
+    def listing(self, query):
+        prefix, entries = query.get("prefix", ""), {}
+        for key in sorted(self.objects):
+            if not key.startswith(prefix) or key <= query.get("start-after", ""):
+                continue
+            folder, is_below, _ = key.removeprefix(prefix).partition("/")
+            if is_below and "delimiter" in query:
+                entries[folder] = f"<CommonPrefixes><Prefix>{escape(prefix + folder)}/</Prefix></CommonPrefixes>"
+            else:
+                facts = f"<Size>{len(self.objects[key])}</Size><ETag>{self.facts(key)['ETag']}</ETag>"
+                time = "<LastModified>2026-01-01T00:00:00Z</LastModified>"
+                entries[key] = f"<Contents><Key>{escape(key)}</Key>{facts}{time}</Contents>"
+        return f"<ListBucketResult>{''.join(sorted(entries.values()))}</ListBucketResult>"
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def serve(self):
+        url = urlsplit(self.path)
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        call = Call(self.command, unquote(url.path), dict(parse_qsl(url.query, True)), self.headers, body)
+        with self.server.lock:
+            status, body, headers = self.server.answer(call)
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(b"" if self.command == "HEAD" else body)
+
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = serve
+
+    def log_message(self, *arguments):
+        pass
