@@ -98,8 +98,9 @@ fn is_used(feature: Feature, table: &Metadata, granted: &Protocol) -> bool {
         }
         Feature::V2Checkpoint => table.uses_v2_checkpoints(),
         Feature::VariantType => has_type(DataType::Variant) && !granted.supports(Feature::VariantTypePreview),
-        Feature::VariantShredding => {
-            property::ENABLE_VARIANT_SHREDDING.is_on(table) && !granted.supports(Feature::VariantShreddingPreview)
+        // Spark still chooses the preview, unless the table asks for the other by name.
+        Feature::VariantShreddingPreview => {
+            property::ENABLE_VARIANT_SHREDDING.is_on(table) && !granted.supports(Feature::VariantShredding)
         }
         Feature::IcebergCompatV1 => property::ICEBERG_COMPAT_V1.is_on(table),
         Feature::IcebergCompatV2 => property::ICEBERG_COMPAT_V2.is_on(table),
