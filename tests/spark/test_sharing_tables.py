@@ -56,3 +56,16 @@ def test_manifests_are_those_that_spark_generates(session, spark, tmp_path):
     spark.sql(f"GENERATE symlink_format_manifest FOR TABLE delta.`{folder}`")
     assert len(ours) == 2
     assert manifests() == ours
+
+
+def test_shredded_variants_are_shared(session, spark, tmp_path):
+    table = f"delta.`{tmp_path / 't'}`"
+    spark.conf.set("spark.sql.variant.forceShreddingSchemaForTest", "a BIGINT, c ARRAY<STRING>, d DECIMAL(9, 3)")
+    documents = """VALUES (1, '{"":0,"a":1,"c":["x",2],"d":1.5}'), (2, '{"a":"x"}'), (3, '[]'), (4, NULL) AS t(id, j)"""
+    spark.sql(f"""CREATE TABLE {table} USING delta TBLPROPERTIES ('delta.enableVariantShredding' = true)
+        AS SELECT id, parse_json(j) AS v FROM {documents}""")
+    query = f"SELECT to_json(v), schema_of_variant(v), variant_get(v, '$.d', 'double') FROM {table} ORDER BY id"
+    want = list(map(tuple, spark.sql(query).collect()))
+    assert list(map(tuple, session.sql(query).collect())) == want
+    session.sql(f"UPDATE {table} SET id = id + 10")
+    assert list(map(tuple, spark.sql(query).collect())) == want
