@@ -1,4 +1,4 @@
-"""An UPDATE of a large file copies the columns that it does not set."""
+"""A rewrite of a large file copies the columns that an UPDATE does not set, and the row groups that lose no row."""
 
 import json
 from datetime import date
@@ -142,3 +142,31 @@ def test_generated_columns_constraints_and_row_ids(data, session, warehouse):
 
     session.sql("UPDATE t SET p = 2 WHERE id = 3")
     assert rows(session.sql("SELECT p, count(*) FROM t GROUP BY p")) == [(1, COUNT - 1), (2, 1)]
+
+
+@pytest.mark.parametrize("tracking", ["false", "true"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM t WHERE id = 0 OR id BETWEEN 20000 AND 29999 OR id = 39999",
+        "MERGE INTO t USING (SELECT id FROM range(40000) WHERE id IN (0, 39999) OR id DIV 10000 = 2) s ON t.id = s.id"
+        " WHEN MATCHED THEN DELETE",
+    ],
+)
+def test_a_row_group_that_loses_no_row_is_copied(statement, tracking, data, session, warehouse):
+    table = warehouse / "t"
+    table.mkdir(parents=True)
+    layout = {"row_group_size": 10_000, "write_page_index": True, "use_dictionary": ["noise"]}
+    pq.write_table(data, table / "old.parquet", **layout)
+    session.sql(f"CONVERT TO DELTA parquet.`{table}`")
+    session.sql(f"ALTER TABLE delta.`{table}` SET TBLPROPERTIES ('delta.enableRowTracking' = {tracking})")
+    session.sql(statement.replace(" t ", f" delta.`{table}` t ", 1))
+    want = pa.concat_tables([data.slice(1, 19_999), data.slice(30_000, 9999)])
+    assert same(session.read.load(str(table)).toArrow(), want)
+    assert same(read_with_deltalake(table), want)
+    add = added(table)
+    assert chunks(table, add, "noise")[1] == chunks(table, {"path": "old.parquet"}, "noise")[1]
+    if tracking == "true":
+        assert session.read.load(str(table)).filter("id <> _metadata.row_id").count() == 0
+    session.read.load(str(table)).write.save("again")
+    assert json.loads(add["stats"]) == json.loads(added("again")["stats"])
