@@ -1,4 +1,4 @@
-//! Reads chosen columns of one Parquet file of a checkpoint, a row group on each core.
+//! Reads chosen columns of one Parquet file of a checkpoint, on several cores.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,6 +25,9 @@ const TAIL_BYTES: u64 = 256 << 10;
 /// Columns that lie closer together than this are fetched in one request.
 const JOINED_GAP: u64 = 64 << 10;
 const BATCH_ROWS: usize = 4096;
+/// Most checkpoints have one row group. Each thread that takes a part of it reads its dictionaries again.
+const LEAST_ROWS_PER_THREAD: usize = 25_000;
+const MOST_THREADS_PER_GROUP: usize = 8;
 
 pub(super) struct ParquetCheckpoint {
     file: FileRef,
@@ -87,16 +90,27 @@ impl ParquetCheckpoint {
         let ranges = leaves.iter().map(|(_, leaf)| byte_range(leaf)).collect::<Option<Vec<_>>>();
         let pieces = self.fetch(ranges.ok_or_else(|| Error::internal("a column has a negative offset"))?).await?;
         let mask = ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().map(|(index, _)| *index));
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(pieces, self.metadata.clone());
-        let decode = move || {
-            let mut decoded = Vec::new();
-            let builder = builder.with_projection(mask).with_row_groups(vec![group]).with_batch_size(BATCH_ROWS);
-            for batch in builder.build().map_err(Error::wrap)? {
-                convert(&batch.map_err(Error::wrap)?, &mut decoded)?;
+        let rows = self.metadata.metadata().row_group(group).num_rows().unsigned_abs() as usize;
+        let threads = (rows / LEAST_ROWS_PER_THREAD).clamp(1, MOST_THREADS_PER_GROUP);
+        let part = |number: usize| {
+            let mut builder = ParquetRecordBatchReaderBuilder::new_with_metadata(pieces.clone(), self.metadata.clone())
+                .with_projection(mask.clone())
+                .with_row_groups(vec![group])
+                .with_batch_size(BATCH_ROWS);
+            if threads > 1 {
+                builder = builder.with_offset(number * rows.div_ceil(threads)).with_limit(rows.div_ceil(threads));
             }
-            Ok(decoded)
+            let decode = move || -> Result<Vec<T>> {
+                let mut decoded = Vec::new();
+                for batch in builder.build().map_err(Error::wrap)? {
+                    convert(&batch.map_err(Error::wrap)?, &mut decoded)?;
+                }
+                Ok(decoded)
+            };
+            async move { crate::blocking(decode).await? }
         };
-        crate::blocking(decode).await?
+        let parts = (0..threads).map(part).collect();
+        Ok(crate::in_order(parts).await?.into_iter().flatten().collect())
     }
 
     async fn fetch(&self, mut ranges: Vec<Range<u64>>) -> Result<Pieces> {
@@ -180,6 +194,7 @@ fn through_json(batch: &RecordBatch, actions: &mut Vec<Action>) -> Result<()> {
 }
 
 /// The parts of a file that have been fetched, each with its offset.
+#[derive(Clone)]
 struct Pieces(Vec<(u64, Bytes)>);
 
 impl Pieces {
