@@ -91,9 +91,12 @@ impl KeySource {
             Grant::StagingTable { uuid } => {
                 server.url(&["delta", "v1", "staging-tables", uuid.as_str(), "credentials"], &[])
             }
+            // The server lists this call in its Delta API too, but answers it only in the older one.
             Grant::Path(location) => {
-                let location = location.url();
-                server.url(&["delta", "v1", "temporary-path-credentials"], &[query[0], ("location", location.as_str())])
+                let url = server.url(&["temporary-path-credentials"], &[]);
+                let operation = if operation == "READ" { "PATH_READ" } else { "PATH_CREATE_TABLE" };
+                let body = json!({"url": location.url(), "operation": operation});
+                return server.ask(Method::POST, &url, Some(&body)).await;
             }
             Grant::OtherTable { uuid } => {
                 let url = server.url(&["temporary-table-credentials"], &[]);
