@@ -7,6 +7,7 @@ use arrow::datatypes::SchemaRef;
 use datafusion::catalog::TableProvider;
 use datafusion::datasource::provider_as_source;
 use datafusion::execution::TaskContext;
+use datafusion::execution::memory_pool::{MemoryLimit, MemoryPool};
 use datafusion::logical_expr::{LogicalPlanBuilder, UNNAMED_TABLE};
 use datafusion::physical_plan::ExecutionPlan;
 use futures::stream::BoxStream;
@@ -16,6 +17,18 @@ use siltstone_spark::{Frame, engine_error};
 
 /// Rows as they are computed.
 pub type BatchStream = BoxStream<'static, Result<RecordBatch>>;
+
+/// Batches of wide rows are cut to about this size, which also keeps their strings within Arrow's 2 GB.
+pub(crate) const MOST_BATCH_BYTES: usize = 16 << 20;
+const LEAST_BATCH_BYTES: usize = 256 << 10;
+/// A thread's share of the memory has room for so many batches. A sort's merge needs several for each file.
+const BATCHES_PER_THREAD: usize = 64;
+
+/// About how large a batch may be under the pool's limit.
+pub(crate) fn batch_bytes(pool: &dyn MemoryPool, threads: usize) -> usize {
+    let MemoryLimit::Finite(limit) = pool.memory_limit() else { return MOST_BATCH_BYTES };
+    (limit / threads.max(1) / BATCHES_PER_THREAD).clamp(LEAST_BATCH_BYTES, MOST_BATCH_BYTES)
+}
 
 /// The batch's columns, by position, under another schema of the same types.
 pub(crate) fn relabel(schema: &SchemaRef, batch: &RecordBatch) -> Result<RecordBatch> {

@@ -8,18 +8,13 @@ use arrow::compute::concat_batches;
 use arrow::datatypes::{DataType, Schema};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
-use datafusion::execution::memory_pool::MemoryLimit;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 
+use crate::batches::batch_bytes;
 use crate::input::size_of_rows;
 
 pub(super) type Batches = BoxStream<'static, Result<RecordBatch>>;
-
-const LEAST_BATCH_BYTES: usize = 256 << 10;
-const MOST_BATCH_BYTES: usize = 16 << 20;
-/// A thread's share of the memory has room for so many batches. A sort's merge needs several for each file.
-const BATCHES_PER_THREAD: usize = 64;
 
 pub(super) fn has_fixed_size(kind: &DataType) -> bool {
     kind.is_primitive() || matches!(kind, DataType::Boolean | DataType::Null)
@@ -44,11 +39,10 @@ pub(super) struct BatchSize {
 impl BatchSize {
     pub fn of(context: &TaskContext) -> Self {
         let config = context.session_config();
-        let bytes = match context.memory_pool().memory_limit() {
-            MemoryLimit::Finite(limit) => limit / config.target_partitions().max(1) / BATCHES_PER_THREAD,
-            _ => MOST_BATCH_BYTES,
-        };
-        Self { rows: config.batch_size(), bytes: bytes.clamp(LEAST_BATCH_BYTES, MOST_BATCH_BYTES) }
+        Self {
+            rows: config.batch_size(),
+            bytes: batch_bytes(context.memory_pool().as_ref(), config.target_partitions()),
+        }
     }
 
     pub fn rows_of_width(self, width: usize) -> usize {

@@ -20,6 +20,7 @@ use super::file::{Reading, ScanFile};
 use super::layout::Layout;
 use super::skipping::{FileFilter, is_decided_by_partition};
 use super::source::{Portion, Share, scan_exec};
+use crate::batches::batch_bytes;
 
 /// What opening a file costs, as the number of bytes that could be read in that time.
 const OPEN_COST: u64 = 32 << 10;
@@ -96,8 +97,10 @@ impl Request<'_> {
             _ => Precision::Absent,
         };
         let skipped_files = candidates.len() - files.len();
-        let reading = Reading::new(layout.clone(), columns, filter.into_condition(), skipped_files);
-        let groups = share_out(files, self.state.config().target_partitions() as u64);
+        let threads = self.state.config().target_partitions();
+        let mut reading = Reading::new(layout.clone(), columns, filter.into_condition(), skipped_files);
+        reading.batch_bytes = batch_bytes(self.state.runtime_env().memory_pool.as_ref(), threads);
+        let groups = share_out(files, threads as u64);
         scan_exec(Arc::new(reading), groups, statistics, self.stores)
     }
 }

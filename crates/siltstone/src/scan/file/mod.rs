@@ -37,10 +37,7 @@ use super::hint::Hint;
 use super::layout::{ChosenFile, Layout, Origin, RowColumn, Rows};
 use super::skipping::{self, Condition};
 use super::source::{Portion, Reader, Share};
-use crate::batches::BatchStream;
-
-/// Batches of wide rows are cut to about this size, which also keeps their strings within Arrow's 2 GB.
-const BATCH_BYTES: u64 = 16 << 20;
+use crate::batches::{BatchStream, MOST_BATCH_BYTES};
 
 /// A file of a scan.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -69,6 +66,7 @@ pub struct Reading {
     /// Rows that cannot meet it may be left out.
     condition: Condition,
     skipped_files: usize,
+    pub(super) batch_bytes: usize,
     #[serde(skip)]
     hints: Vec<Hint>,
     #[serde(skip)]
@@ -120,7 +118,7 @@ impl Reader for Reading {
             return Ok(stream::empty().boxed());
         }
         self.leave_out_deleted(&mut positions, &file, &footer, stores).await?;
-        let batch_rows = rows_per_batch(&footer, &projection.leaves, batch_rows);
+        let batch_rows = rows_per_batch(&footer, &projection.leaves, batch_rows, self.batch_bytes);
         let fields = match Arc::ptr_eq(&footer, fields.metadata()) {
             true => fields,
             false => fields::reader_metadata(footer).map_err(unreadable)?,
@@ -132,7 +130,15 @@ impl Reader for Reading {
 
 impl Reading {
     pub(super) fn new(layout: Arc<Layout>, columns: Vec<usize>, condition: Condition, skipped_files: usize) -> Self {
-        Self { layout, columns, condition, skipped_files, hints: Vec::new(), schema: OnceLock::new() }
+        Self {
+            layout,
+            columns,
+            condition,
+            skipped_files,
+            batch_bytes: MOST_BATCH_BYTES,
+            hints: Vec::new(),
+            schema: OnceLock::new(),
+        }
     }
 
     /// What joins and limited sorts have found out by now about the rows that they need.
@@ -190,12 +196,12 @@ impl Reading {
     }
 }
 
-fn rows_per_batch(footer: &ParquetMetaData, leaves: &[usize], most: usize) -> usize {
+fn rows_per_batch(footer: &ParquetMetaData, leaves: &[usize], most: usize, bytes: usize) -> usize {
     let widest_row = footer.row_groups().iter().map(|group| {
         let chunks = leaves.iter().filter_map(|leaf| group.columns().get(*leaf));
         let sizes = chunks.map(|chunk| chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()));
         sizes.fold(0_i64, i64::saturating_add).unsigned_abs() / group.num_rows().unsigned_abs().max(1)
     });
-    let fitting = BATCH_BYTES / widest_row.max().unwrap_or(0).max(1);
+    let fitting = bytes as u64 / widest_row.max().unwrap_or(0).max(1);
     usize::try_from(fitting).unwrap_or(most).clamp(1, most.max(1))
 }
