@@ -8,7 +8,7 @@ use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
 use datafusion::physical_plan::union::UnionExec;
 
-use super::key_filter::MOST_KEYS;
+use super::collect_keys::MOST_KEYS;
 use super::selectivity::{UNKNOWN_SHARE, share_kept};
 use super::{Expression, PhysicalPlan, key_positions, position_of};
 use crate::scan::{logged_spans, scanned_bytes};

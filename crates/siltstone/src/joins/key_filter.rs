@@ -4,44 +4,35 @@
 //! DataFusion's own join cannot fill such a filter in, since `memory` runs a copy of it. This one follows only columns that
 //! are passed on unchanged, so no expression is computed for a row that the query would have kept from it.
 
-use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
 use arrow::datatypes::FieldRef;
 use datafusion::common::config::ConfigOptions;
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::common::{JoinType, NullEquality, internal_datafusion_err};
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::{JoinType, NullEquality};
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::expressions::{Column, DynamicFilterPhysicalExpr, lit};
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::filter_pushdown::{ChildFilterPushdownResult, ChildPushdownResult, FilterPushdownPhase};
-use datafusion::physical_plan::joins::{HashJoinExec, PartitionMode};
+use datafusion::physical_plan::joins::HashJoinExec;
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::recursive_query::RecursiveQueryExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
+use datafusion::physical_plan::replace_children_if_necessary;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::union::UnionExec;
-use datafusion::physical_plan::{
-    DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties, replace_children_if_necessary,
-};
-use futures::{StreamExt, TryStreamExt, stream};
 use siltstone_spark::FEW_ROWS;
 
+use super::collect_keys::{CollectKeysExec, Wanted};
 use super::estimate::Estimate;
-use super::key_set::{Keys, takes};
+use super::key_set::takes;
 use super::top_rows::with_top_filter;
 use super::{Expression, PhysicalPlan, key_positions, position_of};
-
-/// A larger left side is not worth the memory and the time that its set takes.
-pub(super) const MOST_KEYS: usize = 2_000_000;
 
 /// The plan must be optimized already.
 pub(crate) fn with_key_filters(plan: PhysicalPlan, config: &ConfigOptions) -> Result<PhysicalPlan> {
@@ -64,7 +55,7 @@ pub(crate) fn with_key_filters(plan: PhysicalPlan, config: &ConfigOptions) -> Re
                 && let Some(narrowed) = descent.narrowed(&right, partner)?
             {
                 right = narrowed;
-                left = Arc::new(CollectKeysExec { input: left, key, wanted: descent.wanted });
+                left = CollectKeysExec::above(left, key, descent.wanted);
             }
         }
         replace_children_if_necessary(step, vec![left, right]).map(Transformed::yes)
@@ -75,18 +66,8 @@ pub(crate) fn with_key_filters(plan: PhysicalPlan, config: &ConfigOptions) -> Re
 fn drops_unmatched_right_rows(join: &HashJoinExec) -> bool {
     use JoinType::{Inner, Left, LeftAnti, LeftMark, LeftSemi, RightSemi};
     matches!(join.join_type(), Inner | Left | LeftSemi | LeftAnti | LeftMark | RightSemi)
-        && *join.partition_mode() == PartitionMode::CollectLeft
         && join.null_equality() == NullEquality::NullEqualsNothing
         && !join.null_aware
-}
-
-/// The filter that scans wait for. It is true until the keys are known.
-#[derive(Debug, Clone)]
-struct Wanted {
-    field: FieldRef,
-    filter: Arc<DynamicFilterPhysicalExpr>,
-    /// About how many distinct values those scans have.
-    distinct: f64,
 }
 
 /// Carries one filter down to the scans.
@@ -188,73 +169,4 @@ fn sources_in_join(join: &HashJoinExec, column: usize) -> Vec<(usize, usize)> {
         (_, position) => (position == right).then_some((0, left)),
     });
     [own].into_iter().chain(equal).collect()
-}
-
-/// Passes on a join's left side, which is one partition, and fills the filter in at its end.
-#[derive(Debug)]
-struct CollectKeysExec {
-    input: PhysicalPlan,
-    key: usize,
-    wanted: Wanted,
-}
-
-impl Wanted {
-    /// A filter that lets most rows pass costs more than it spares.
-    fn fill_in(&self, keys: &Keys) -> Result<()> {
-        let (condition, distinct) = keys.condition(&self.field)?;
-        if 2.0 * distinct as f64 <= self.distinct {
-            self.filter.update(condition)?;
-        }
-        Ok(())
-    }
-}
-
-impl DisplayAs for CollectKeysExec {
-    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "CollectKeysExec: for {}", self.wanted.field.name())
-    }
-}
-
-impl ExecutionPlan for CollectKeysExec {
-    fn name(&self) -> &str {
-        "CollectKeysExec"
-    }
-
-    fn properties(&self) -> &Arc<PlanProperties> {
-        self.input.properties()
-    }
-
-    fn children(&self) -> Vec<&PhysicalPlan> {
-        vec![&self.input]
-    }
-
-    fn apply_expressions(
-        &self,
-        _: &mut dyn FnMut(&Expression) -> Result<TreeNodeRecursion>,
-    ) -> Result<TreeNodeRecursion> {
-        Ok(TreeNodeRecursion::Continue)
-    }
-
-    fn with_new_children(self: Arc<Self>, mut inputs: Vec<PhysicalPlan>) -> Result<PhysicalPlan> {
-        let input = inputs.pop().ok_or_else(|| internal_datafusion_err!("a step has lost its input"))?;
-        Ok(Arc::new(Self { input, key: self.key, wanted: self.wanted.clone() }))
-    }
-
-    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let (key, wanted, mut keys) = (self.key, self.wanted.clone(), Some(Keys::default()));
-        let mut note = move |batch: Option<RecordBatch>| -> Result<Option<RecordBatch>> {
-            match (&batch, keys.take()) {
-                (Some(rows), Some(mut known)) if known.count() + rows.num_rows() <= MOST_KEYS => {
-                    known.add(rows.column(key))?;
-                    keys = Some(known);
-                }
-                (None, Some(known)) => wanted.fill_in(&known)?,
-                _ => {}
-            }
-            Ok(batch)
-        };
-        let rows = self.input.execute(partition, context)?.map_ok(Some).chain(stream::iter([Ok(None)]));
-        let rows = rows.try_filter_map(move |batch| std::future::ready(note(batch)));
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), rows)))
-    }
 }

@@ -42,7 +42,7 @@ fn numbers_of(values: &ArrayRef) -> Result<Int64Array> {
 }
 
 /// The keys that have come so far.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Keys {
     numbers: Vec<i64>,
     /// All of them, for as long as they are few.

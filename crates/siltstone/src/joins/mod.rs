@@ -3,6 +3,7 @@
 //!
 //! DataFusion keeps the order that the query wrote. Here it follows from the sizes that the log lets us estimate.
 
+mod collect_keys;
 mod estimate;
 mod key_filter;
 mod key_set;
