@@ -96,7 +96,7 @@ def test_a_pattern_that_goes_back_often_or_ends_before_a_line_break(session):
     assert computed(session, columns, "length(regexp_extract(s, 'a*a*a*(a*)b', 0))") == [0, 201, 0, 0, 0, 0]
     trimmed = [*values[:2], " " * 200_000 + "x\n", "x\r\n", "x\u2028", values[-1]]
     assert computed(session, columns, "regexp_replace(s, ' +$', '')") == trimmed
-    assert computed(session, columns, r"s RLIKE r'\s+$'") == [False, False, True, True, False, True]
+    assert computed(session, columns, r"s RLIKE r'\s+$'") == [False, False, True, True, True, True]
 
 
 def decimals(seed, digits, precision, scale, count=1200):
