@@ -25,6 +25,19 @@ fn zones_are_named_as_java_names_them() {
 }
 
 #[test]
+fn a_remembered_offset_is_that_of_the_database() {
+    use chrono::{DateTime, Offset, TimeZone};
+    let regions = [chrono_tz::Europe::Berlin, chrono_tz::Australia::Lord_Howe, chrono_tz::Africa::Casablanca];
+    for instant in (-20_000..80_000).map(|step| step * (5 * HOUR + 7 * MINUTE)) {
+        for region in regions {
+            let offset = region.offset_from_utc_datetime(&DateTime::from_timestamp_micros(instant).unwrap().naive_utc());
+            let wanted = i64::from(offset.fix().local_minus_utc()) * SECOND;
+            assert_eq!(Zone::parse(region.name()).unwrap().offset_at(instant), wanted, "{region} at {instant}");
+        }
+    }
+}
+
+#[test]
 fn a_short_name_is_ambiguous() {
     assert_eq!(["BST", "CST", "IST"].map(Zone::find_unambiguous), [None; 3]);
 }

@@ -1,5 +1,6 @@
 //! Time zones, named as Java names them.
 
+use std::cell::Cell;
 use std::fmt;
 
 use chrono::{DateTime, Offset, TimeZone};
@@ -138,7 +139,7 @@ impl Zone {
     pub fn offset_at(self, instant: i64) -> i64 {
         match self.rule {
             Rule::Fixed(seconds) => seconds * SECOND,
-            Rule::Region(region) => i64::from(region_offset(region, instant).fix().local_minus_utc()) * SECOND,
+            Rule::Region(region) => i64::from(seconds_east(region, instant)) * SECOND,
         }
     }
 
@@ -201,6 +202,36 @@ impl<'de> Deserialize<'de> for Zone {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
+}
+
+/// A region, a day since 1970 in UTC, and the seconds east of Greenwich that hold all through it.
+type SteadyDay = (Tz, i32, i32);
+
+const REMEMBERED_DAYS: usize = 2048;
+
+thread_local! {
+    /// The times of one column mostly lie within a few years, and a search of the database takes ten times as long.
+    /// It lies on the heap, because a library that Python loads has very little room for each thread.
+    static STEADY_DAYS: Vec<Cell<Option<SteadyDay>>> = vec![Cell::new(None); REMEMBERED_DAYS];
+}
+
+/// No region has changed its clocks and changed them back within one day.
+fn seconds_east(region: Tz, instant: i64) -> i32 {
+    let looked_up = |instant| region_offset(region, instant).fix().local_minus_utc();
+    let day = instant.div_euclid(DAY) as i32;
+    STEADY_DAYS.with(|days| {
+        // Two regions that are used in turn mostly keep out of each other's way.
+        let slot = &days[(day.cast_unsigned() as usize).wrapping_add(region as usize * 601) % REMEMBERED_DAYS];
+        if let Some((_, _, seconds)) = slot.get().filter(|known| (known.0, known.1) == (region, day)) {
+            return seconds;
+        }
+        let [first, last] = [0, DAY - 1].map(|clock| looked_up(i64::from(day).saturating_mul(DAY).saturating_add(clock)));
+        if first != last {
+            return looked_up(instant);
+        }
+        slot.set(Some((region, day, first)));
+        first
+    })
 }
 
 fn region_offset(region: Tz, instant: i64) -> <Tz as TimeZone>::Offset {

@@ -48,9 +48,9 @@ fn format(call: Call, unit: i64) -> Result<Typed> {
     let zone = call.zone();
     let patterns = call.prepared(1, move |written| Pattern::for_zone(written, zone))?;
     call.fallible(Text, move |rows| {
-        let mut patterns = patterns.clone();
-        rows.try_write(|out, (amount, pattern): (i64, &str)| {
-            patterns.get(pattern)?.write(out, checked(amount.checked_mul(unit))?, zone);
+        let (mut patterns, mut room) = (patterns.clone(), String::new());
+        rows.try_write(|out: &mut Vec<u8>, (amount, pattern): (i64, &str)| {
+            patterns.get(pattern)?.write_bytes(out, checked(amount.checked_mul(unit))?, zone, &mut room);
             Ok(())
         })
     })

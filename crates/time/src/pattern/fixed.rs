@@ -71,18 +71,47 @@ impl FixedLayout {
     /// Writes nothing for a year that does not have four digits.
     #[inline]
     pub fn write(&self, out: &mut String, local: i64) -> Option<()> {
+        let mut text = self.template;
+        self.fill(&mut text, local)?;
+        str::from_utf8(&text[..self.length]).map(|text| out.push_str(text)).ok()
+    }
+
+    /// The same as bytes, which need no check.
+    #[inline]
+    pub fn write_bytes(&self, out: &mut Vec<u8>, local: i64) -> Option<()> {
+        let start = out.len();
+        out.extend_from_slice(&self.template);
+        let filled = self.fill(&mut out[start..], local);
+        out.truncate(start + filled.map_or(0, |()| self.length));
+        filled
+    }
+
+    /// Puts the digits into a copy of the template.
+    #[inline]
+    fn fill(&self, text: &mut [u8], local: i64) -> Option<()> {
         let (Civil { year, month, day }, clock) = (Civil::of(local.div_euclid(DAY)), local.rem_euclid(DAY));
         (0..10_000).contains(&year).then_some(())?;
-        let fraction = if self.places[6].is_empty() { 0 } else { clock % SECOND / self.fraction_unit() };
-        let amounts = [year, month, day, clock / HOUR, clock % HOUR / MINUTE, clock % MINUTE / SECOND, fraction];
-        let mut text = self.template;
-        for (place, amount) in self.places.iter().zip(amounts) {
-            let mut rest = amount as u32;
-            for digit in text[place.clone()].iter_mut().rev() {
-                (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        let seconds = (clock / SECOND) as u32;
+        let mut put = |field: usize, amount: u32| {
+            let two = |amount: u32| [b'0' + (amount / 10) as u8, b'0' + (amount % 10) as u8];
+            match &mut text[self.places[field].clone()] {
+                [] => {}
+                [tens, ones] => [*tens, *ones] = two(amount),
+                [a, b, c, d] => ([*a, *b], [*c, *d]) = (two(amount / 100), two(amount % 100)),
+                digits => {
+                    let mut rest = amount;
+                    for digit in digits.iter_mut().rev() {
+                        (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+                    }
+                }
             }
+        };
+        let amounts = [year as u32, month as u32, day as u32, seconds / 3600, seconds / 60 % 60, seconds % 60];
+        amounts.into_iter().enumerate().for_each(|(field, amount)| put(field, amount));
+        if !self.places[6].is_empty() {
+            put(6, (clock % SECOND / self.fraction_unit()) as u32);
         }
-        str::from_utf8(&text[..self.length]).map(|text| out.push_str(text)).ok()
+        Some(())
     }
 }
 

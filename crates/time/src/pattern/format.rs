@@ -28,6 +28,16 @@ impl Pattern {
         }
     }
 
+    /// Appends the same as bytes. `room` is for the patterns that are put together as text.
+    #[inline]
+    pub fn write_bytes(&self, out: &mut Vec<u8>, instant: i64, zone: Zone, room: &mut String) {
+        if self.layout.as_ref().and_then(|layout| layout.write_bytes(out, zone.to_local(instant))).is_none() {
+            room.clear();
+            self.write(room, instant, zone);
+            out.extend_from_slice(room.as_bytes());
+        }
+    }
+
     fn push_pieces(&self, out: &mut String, moment: &Moment) {
         let era = usize::from(!moment.is_before_christ);
         for piece in &self.pieces {
