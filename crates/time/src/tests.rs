@@ -30,7 +30,8 @@ fn a_remembered_offset_is_that_of_the_database() {
     let regions = [chrono_tz::Europe::Berlin, chrono_tz::Australia::Lord_Howe, chrono_tz::Africa::Casablanca];
     for instant in (-20_000..80_000).map(|step| step * (5 * HOUR + 7 * MINUTE)) {
         for region in regions {
-            let offset = region.offset_from_utc_datetime(&DateTime::from_timestamp_micros(instant).unwrap().naive_utc());
+            let offset =
+                region.offset_from_utc_datetime(&DateTime::from_timestamp_micros(instant).unwrap().naive_utc());
             let wanted = i64::from(offset.fix().local_minus_utc()) * SECOND;
             assert_eq!(Zone::parse(region.name()).unwrap().offset_at(instant), wanted, "{region} at {instant}");
         }

@@ -225,7 +225,8 @@ fn seconds_east(region: Tz, instant: i64) -> i32 {
         if let Some((_, _, seconds)) = slot.get().filter(|known| (known.0, known.1) == (region, day)) {
             return seconds;
         }
-        let [first, last] = [0, DAY - 1].map(|clock| looked_up(i64::from(day).saturating_mul(DAY).saturating_add(clock)));
+        let [first, last] =
+            [0, DAY - 1].map(|clock| looked_up(i64::from(day).saturating_mul(DAY).saturating_add(clock)));
         if first != last {
             return looked_up(instant);
         }

@@ -11,7 +11,7 @@ use siltstone_rules::{Class, Error, Result, StructField, StructType};
 
 use super::array_sets::with_item;
 use super::rows::{Items, Lists, Pick, Picks, Place, Row, Rows};
-use super::{Body, Call, Function, MANY, maps};
+use super::{Body, Call, Function, MANY};
 use crate::errors::{bad_parameter, result_too_large};
 use crate::expression::kernel::{Behaviour, Input, Kernel};
 use crate::expression::maker::Maker;
@@ -27,16 +27,6 @@ pub(super) fn functions() -> Vec<Function> {
         Function::named("array").arguments(0..=MANY).planned_by(array),
         Function::named("named_struct").arguments(0..=MANY).planned_by(named_struct),
         Function::named("size").alias("cardinality").alias("array_size").arguments(1..=1).planned_by(size),
-        Function::named("[]").arguments(2..=2).planned_by(|call| {
-            lookup(call, |index, size| (0..size).contains(&index).then_some(index).ok_or(Class::INVALID_ARRAY_INDEX))
-        }),
-        Function::named("element_at").alias("try_element_at").arguments(2..=2).planned_by(|call| {
-            lookup(call, |index, size| match index {
-                0 => Err(Class::INVALID_INDEX_OF_ZERO),
-                _ if index.abs() > size => Err(Class::INVALID_ARRAY_INDEX_IN_ELEMENT_AT),
-                _ => Ok(if index > 0 { index - 1 } else { size + index }),
-            })
-        }),
         Function::named("get").arguments(2..=2).planned_by(|call| {
             let element = call.element(0)?;
             call.cast_one(1, &Integer)?.infallible_or_null(element, |rows| {
@@ -170,29 +160,6 @@ pub(super) fn with_items(shapes: &ArrayRef, items: ArrayRef, result: &Arrow) -> 
     let offsets = shapes.as_map_opt().map_or_else(|| shapes.as_list::<i32>().offsets(), |maps| maps.offsets());
     let offsets = OffsetBuffer::from_lengths(offsets.lengths());
     Ok(Arc::new(ListArray::try_new(element.clone(), offsets, items, shapes.nulls().cloned()).map_err(Error::wrap)?))
-}
-
-fn lookup(call: Call, place: fn(i64, i64) -> Result<i64, Class>) -> Result<Typed> {
-    let element = match call.type_of(0) {
-        DataType::Map { .. } => return maps::lookup(call),
-        DataType::Array { element, .. } => *element,
-        other if call.name == "[]" => {
-            return Err(Error::new(Class::INVALID_EXTRACT_BASE_FIELD_TYPE, format!("{other} has no items")));
-        }
-        _ => return Err(call.unexpected(0, "an ARRAY or a MAP")),
-    };
-    if call.type_of(1).is_numeric() && !call.type_of(1).is_integral() {
-        return Err(call.unexpected(1, Integer));
-    }
-    let is_lenient = call.is_lenient();
-    let item = call.cast_one(1, &Integer)?.fallible(element, move |rows| {
-        rows.pick(rows.items(0)?, |(list, index): (Items, i64)| match place(index, list.len() as i64) {
-            Ok(at) => Ok(Some(list.start + at as usize)),
-            Err(class) if is_lenient && class != Class::INVALID_INDEX_OF_ZERO => Ok(None),
-            Err(class) => Err(out_of_bounds(class, index, list.len())),
-        })
-    });
-    Ok(item?.nullable_if(true))
 }
 
 pub(super) fn reverse(call: Call) -> Result<Typed> {

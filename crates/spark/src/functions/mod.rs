@@ -27,6 +27,7 @@ pub(crate) mod generators;
 mod grouped_folds;
 mod hashes;
 pub(crate) mod higher_order;
+mod indexing;
 mod input_files;
 mod interpreted;
 mod java_pattern;
@@ -111,6 +112,7 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         generators::functions(),
         hashes::functions(),
         higher_order::functions(),
+        indexing::functions(),
         input_files::functions(),
         json::functions(),
         json_parts::functions(),
