@@ -174,6 +174,15 @@ impl DeltaLog {
         crate::in_order((0..timeline.commits.len()).rev().take(limit.unwrap_or(usize::MAX)).map(entry).collect()).await
     }
 
+    /// One commit, if the log has it. No listing is made, so without an in-commit timestamp its time is its file's own.
+    pub async fn commit(&self, version: i64) -> Result<Option<Commit>> {
+        let found = read_actions(self.folder.commit(version)?, Depth::Everything).await?;
+        Ok(found.map(|(actions, file)| {
+            let stamped = actions.iter().find_map(Action::as_commit_info).and_then(|info| info.in_commit_timestamp);
+            Commit { version, timestamp: stamped.unwrap_or(file.modified), actions }
+        }))
+    }
+
     /// The commits of these versions, oldest first. The range may reach past the latest version.
     pub async fn commits(&self, versions: RangeInclusive<i64>) -> Result<Vec<Commit>> {
         let timeline = self.timeline().await?;

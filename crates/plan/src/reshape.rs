@@ -54,6 +54,13 @@ pub enum Reshape {
     Pipe(Pipe),
     /// One row for each value of these columns, or of all.
     Deduplicate(Option<Vec<String>>),
+    /// The same for a stream, which forgets a value once its watermark has passed the first row that had it.
+    DeduplicateWithinWatermark(Option<Vec<String>>),
+    /// `withWatermark`: a stream's rows count as late once it has seen a time that is so much later than theirs.
+    Watermark {
+        column: String,
+        delay_millis: i64,
+    },
     /// The rows whose random number is at least `lower` and less than `upper`.
     Sample {
         lower: f64,

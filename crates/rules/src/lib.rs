@@ -23,6 +23,7 @@ pub mod protocol;
 pub mod secrets;
 pub mod settings;
 pub mod statistics;
+pub mod streaming;
 #[cfg(test)]
 mod testing;
 pub mod types;

@@ -98,6 +98,12 @@ impl Context {
         Self { now: self.now, ..other }
     }
 
+    /// The same settings at another moment, in microseconds since 1970.
+    #[must_use]
+    pub fn at(self, now: i64) -> Self {
+        Self { now, ..self }
+    }
+
     /// Microseconds since 1970.
     pub fn now(&self) -> i64 {
         self.now

@@ -99,6 +99,12 @@ settings! {
     VARIABLE_SUBSTITUTION = "spark.sql.variable.substitute", "true", Flag;
     DEFAULT_FORMAT = "spark.sql.sources.default", "delta", Text;
 
+    /// The folder in which a stream without a `checkpointLocation` gets one, under its name.
+    STREAM_CHECKPOINTS = "spark.sql.streaming.checkpointLocation", "", Text;
+    /// Whether a stream over files may take its schema from those that are there.
+    STREAM_SCHEMA_INFERENCE = "spark.sql.streaming.schemaInference", "false", Flag;
+    /// Of how many batches a checkpoint keeps the offsets.
+    STREAM_KEPT_BATCHES = "spark.sql.streaming.minBatchesToRetain", "100", Count;
     AUTO_MERGE = "spark.databricks.delta.schema.autoMerge.enabled", "false", Flag;
     ALLOW_ARBITRARY_PROPERTIES = "spark.databricks.delta.allowArbitraryProperties.enabled", "false", Flag;
     BYPASS_LOCATION_SCHEMA_CHECK = "spark.databricks.delta.alterLocation.bypassSchemaCheck", "false", Flag;
@@ -260,6 +266,7 @@ fn essence(key: &str) -> String {
 fn is_idle(key: &str, value: &str) -> bool {
     let is_read = READ_BY_PREFIX.iter().any(|prefix| key.starts_with(prefix))
         || key.strip_prefix(CATALOG_PREFIX).is_some_and(|rest| rest.contains('.') || value == UNITY_CATALOG)
+        || key.starts_with(crate::streaming::CONSENT_SETTINGS)
         || (key == DRIVER_OPTIONS && value.contains(JAVA_ZONE_OPTION));
     !is_read && (key.starts_with("siltstone.") || key.starts_with("spark."))
 }

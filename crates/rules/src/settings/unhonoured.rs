@@ -36,6 +36,7 @@ const ALL: &[(&str, &[&str])] = unhonoured! {
         "preserveCharVarcharTypeInfo" = "false";
         "readSideCharPadding" = "true";
         "sources.partitionColumnTypeInference.enabled" = "true";
+        "streaming.multipleWatermarkPolicy" = "min";
         "timestampType" = "TIMESTAMP_LTZ";
         "timeTravelTimestampKey" = "timestampAsOf";
         "timeTravelVersionKey" = "versionAsOf";

@@ -14,6 +14,7 @@ use super::rows::{Item, Rows};
 use super::scope::{Attribute, common_qualifier};
 use super::sql_functions::SqlFunction;
 use super::statement::{Lookup, Statement, Surroundings};
+use super::streaming::StreamSource;
 use super::{Analyzer, Found};
 use crate::coercion::common_type;
 use crate::context::Context;
@@ -26,6 +27,8 @@ pub(super) type Bindings = BTreeMap<u64, Binding>;
 #[derive(Clone)]
 pub(super) enum Binding {
     Rows(Frame),
+    /// The frame has the columns of the source.
+    Stream(Frame, StreamSource),
     View(Arc<View>),
     /// A table that is looked up at each use, in this database unless the plan names one.
     Database(DatabaseName),
@@ -42,17 +45,28 @@ pub struct Dataset {
     pub(super) bindings: Arc<Bindings>,
     pub(super) columns: Arc<[Attribute]>,
     schema: Arc<StructType>,
+    is_streaming: bool,
 }
 
 impl Dataset {
     /// Rows that no plan describes, such as a user's Arrow data.
     pub fn holding(rows: Frame) -> Self {
-        let (id, columns) = (PlanId::fresh(), Attribute::all_of(&rows).collect());
-        let schema = Arc::new(rows.schema.clone());
-        Self { plan: Step::Held(id).into(), columns, schema, bindings: Arc::new([(id.0, Binding::Rows(rows))].into()) }
+        Self::bound_to(&rows.clone(), Binding::Rows(rows))
+    }
+
+    /// A source whose rows come in batches, and have the columns of this frame.
+    pub fn streaming(columns: Frame, source: StreamSource) -> Self {
+        Self { is_streaming: true, ..Self::bound_to(&columns.clone(), Binding::Stream(columns, source)) }
+    }
+
+    fn bound_to(rows: &Frame, binding: Binding) -> Self {
+        let (id, columns) = (PlanId::fresh(), Attribute::all_of(rows).collect());
+        let (schema, bindings) = (Arc::new(rows.schema.clone()), Arc::new([(id.0, binding)].into()));
+        Self { plan: Step::Held(id).into(), columns, schema, bindings, is_streaming: false }
     }
 
     fn analyzed(surroundings: Surroundings, plan: Relation, earlier: Option<&Self>) -> Result<Self> {
+        surroundings.statement.streams.are_allowed.set(true);
         let rows = match earlier {
             // What is known of the earlier steps lacks `_metadata`.
             Some(earlier) if surroundings.statement.shows_metadata => {
@@ -65,7 +79,8 @@ impl Dataset {
             Arc::make_mut(&mut bindings).entry(id).or_insert(binding);
         }
         let schema = Arc::new(rows.scope.visible().map(|column| column.field.clone()).collect());
-        Ok(Self { plan, bindings, columns: rows.scope.attributes().into(), schema })
+        let is_streaming = surroundings.statement.streams.has_any() || earlier.is_some_and(Self::is_streaming);
+        Ok(Self { plan, bindings, columns: rows.scope.attributes().into(), schema, is_streaming })
     }
 
     pub fn plan(&self) -> &Relation {
@@ -74,6 +89,10 @@ impl Dataset {
 
     pub fn schema(&self) -> &StructType {
         &self.schema
+    }
+
+    pub fn is_streaming(&self) -> bool {
+        self.is_streaming
     }
 
     /// Whether it reads a variable or calls a temporary function.
@@ -255,12 +274,13 @@ impl Surroundings<'_> {
         );
         let (salt, changed) = match view.made_in {
             Some(_) => (self.seed(id), Class::INCOMPATIBLE_VIEW_SCHEMA_CHANGE),
-            None => (0, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS),
+            None => (self.batch.map_or(0, |batch| batch.seed), Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS),
         };
         let steps_outside = self.steps_outside + view.rows.plan.height();
         let fits = if view.stored_as.is_some() { crate::cast::can_cast } else { widens };
         let definitions = if view.stored_as.is_some() { Definitions::none() } else { self.definitions };
-        let inside = Surroundings { salt, steps_outside, definitions, invocation: self.invocation, ..inside };
+        let inside =
+            Surroundings { salt, steps_outside, definitions, invocation: self.invocation, batch: self.batch, ..inside };
         let rows = view.rows.rows(inside, changed, fits)?.map_columns(|column| Some(column.clone()));
         let rows = if view.names.is_empty() { rows } else { rows.with_names(&view.names)? };
         Ok(match &view.stored_as {

@@ -47,6 +47,8 @@ mod sql_functions;
 mod statement;
 mod statistics;
 mod stored;
+mod streamable;
+mod streaming;
 mod structs;
 mod subquery;
 mod subquery_keys;
@@ -70,6 +72,7 @@ use siltstone_rules::{Class, Error, Result};
 pub use sql_functions::SqlFunction;
 use statement::{Lookup, Statement, Surroundings};
 pub use stored::Compiled;
+pub use streaming::{BatchInputs, EventTimes, KeyExpiry, StatefulStep, StreamParts, StreamSource};
 
 use crate::context::Context;
 use crate::expression::{Constant, Typed};

@@ -9,6 +9,7 @@ use super::dataset::{Binding, Bindings, Dataset};
 use super::rows::{Item, Rows};
 use super::scope::Attribute;
 use super::statement::Surroundings;
+use super::streaming::RowFlow;
 use crate::frame::Frame;
 
 /// A step that the engine carries out, such as a cache.
@@ -48,11 +49,13 @@ impl Surroundings<'_> {
         let Some(Binding::Passage(passage)) = self.bindings.get(&id.0) else {
             return Err(Error::internal("a plan has lost one of its steps"));
         };
-        if passage.is_idle() {
+        // A cache would give a stream the same rows in every batch.
+        let flow = self.flow_of(&input.plan);
+        if passage.is_idle() || (passage.keeps_columns() && flow != RowFlow::Static) {
             return Ok(input);
         }
         if !passage.keeps_columns() {
-            return Rows::of(&passage.rows(input.into_frame()?)?, self.builder());
+            return Ok(self.flowing(Rows::of(&passage.rows(input.into_frame()?)?, self.builder())?, flow));
         }
         // The rows that a cache holds must be the same whether or not a statement asks for `_metadata`.
         let columns: Vec<_> =

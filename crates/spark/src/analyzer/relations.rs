@@ -43,6 +43,7 @@ impl Surroundings<'_> {
     #[recursive::recursive]
     pub(super) fn relation(self, relation: &Relation) -> Result<Rows> {
         let mut rows = self.step(relation)?;
+        self.ensure_streamable(relation, &rows)?;
         rows.scope.frame = self.note_frame(relation, &rows.scope);
         Ok(rows)
     }
@@ -56,6 +57,7 @@ impl Surroundings<'_> {
             Step::Read(read) => self.read(read),
             Step::Held(id) => match self.bindings.get(&id.0) {
                 Some(Binding::Rows(frame)) => self.source(frame),
+                Some(Binding::Stream(columns, source)) => self.stream(columns, source),
                 _ => Err(Error::internal("a plan has lost the rows that it reads")),
             },
             Step::Function(call) => self.table_function(call),

@@ -13,6 +13,7 @@ use super::rows::Rows;
 use super::scope::{Attribute, common_qualifier};
 use super::sets::ensure_comparable;
 use super::statement::Surroundings;
+use super::streaming::KeyExpiry;
 use super::structs::ensure_distinct;
 use super::{Place, aggregation};
 use crate::errors::Planned;
@@ -45,6 +46,13 @@ impl Surroundings<'_> {
             Reshape::PivotClause { column, values, aggregates } => self.pivot_clause(rows, column, values, aggregates),
             Reshape::Pipe(operator) => self.pipe(rows, operator),
             Reshape::UnpivotClause(clause) => self.unpivot_clause(rows, clause),
+            Reshape::Watermark { column, delay_millis } => {
+                rows.remembering(|rows| self.watermark(rows, column, *delay_millis))
+            }
+            Reshape::DeduplicateWithinWatermark(names) => self.deduplicate_recent(rows, names.as_deref()),
+            Reshape::Deduplicate(names) if self.needs_state(&rows) => {
+                self.deduplicate_stream(rows, names.as_deref(), KeyExpiry::Never)
+            }
             Reshape::Deduplicate(names) => self.deduplicate(rows, names.as_deref()),
             Reshape::Sample { lower, upper, with_replacement, seed } => {
                 rows.remembering(|rows| self.sample(rows, *lower..*upper, *with_replacement, *seed))

@@ -18,6 +18,7 @@ use super::rows::{Item, Rows, renamed};
 use super::scope::{Attribute, Scope};
 use super::sets::ensure_comparable;
 use super::statement::Surroundings;
+use super::streaming::KeyExpiry;
 use crate::errors::{Planned, not_supported};
 use crate::expression::Typed;
 use crate::expression::comparison::{comparable, ensure_orderable};
@@ -116,13 +117,14 @@ impl Surroundings<'_> {
             if has_generator {
                 return Err(not_supported("a generator beside aggregates"));
             }
-            let mut grouping = Grouping::new(&scope, keys, self.builder())?;
+            let mut grouping = Grouping::new(&scope, keys.clone(), self.builder())?;
             if let Some(sets) = sets {
                 rows = grouping.by_sets(self, rows, sets, &groupings)?;
             }
             let input =
                 clause.supply(rows, grouping.keys().chain(aggregates.iter().map(|(call, _)| call)), self.builder())?;
-            rows = Rows { plan: grouping.aggregate(input.plan, aggregates, self.builder())?, scope: Scope::default() };
+            let plan = grouping.aggregate(input.plan, aggregates, self.builder())?;
+            rows = Rows { plan: self.aggregate_stream(plan, &keys, select)?, scope: Scope::default() };
             for expr in
                 items.iter_mut().map(|item| &mut item.value.expr).chain(windows.iter_mut().map(|(call, _)| call))
             {
@@ -140,6 +142,7 @@ impl Surroundings<'_> {
         rows = clause.supply(rows, readers, self.builder())?;
         rows.plan = with_ties_in_order(rows.plan, windows.iter_mut().map(|(call, _)| call))?;
         for (call, name) in windows {
+            self.ensure_window_is_streamable(&rows)?;
             rows = rows.change(|plan| plan.window([call.alias(name)]))?;
         }
         self.finish(rows, items, shown, &order, select)
@@ -219,7 +222,10 @@ impl Surroundings<'_> {
         let keys = items.split_off(shown);
         items.iter().try_for_each(|item| ensure_comparable(&item.value.data_type, "DISTINCT"))?;
         let compared = items.iter().cloned().map(|item| Item { value: comparable(item.value), ..item }).collect();
-        let rows = input.project_exactly(compared, self.builder())?.change(LogicalPlanBuilder::distinct)?;
+        let rows = match input.project_exactly(compared, self.builder())? {
+            rows if self.needs_state(&rows) => self.deduplicate_stream(rows, None, KeyExpiry::Never)?,
+            rows => rows.change(LogicalPlanBuilder::distinct)?,
+        };
         let over_result = |key: Item| {
             let expr = key.value.expr.transform_down(|expr| {
                 Ok(

@@ -17,6 +17,7 @@ use super::frames::FrameUse;
 use super::rows::Rows;
 use super::scope::{Attribute, Scope};
 use super::sql_functions::Invocation;
+use super::streaming::{BatchInputs, StreamNotes};
 use super::{Analyzer, Found, Tables};
 use crate::context::Context;
 use crate::errors::Planned;
@@ -53,6 +54,7 @@ pub(super) struct Statement<'a> {
     /// How many subqueries, and how many bodies of SQL functions, have been analysed.
     pub subqueries: Cell<usize>,
     pub bodies: Cell<usize>,
+    pub streams: StreamNotes,
     notes: Notes,
 }
 
@@ -77,6 +79,7 @@ impl<'a> Statement<'a> {
             allows_subqueries,
             subqueries,
             bodies,
+            streams: StreamNotes::default(),
             notes,
         }
     }
@@ -130,6 +133,8 @@ pub(super) struct Surroundings<'a> {
     pub steps_outside: usize,
     /// Makes each use of an SQL view draw its own random values.
     pub salt: u64,
+    /// Nothing unless the rows are those of a stream's batch.
+    pub batch: Option<&'a BatchInputs<'a>>,
 }
 
 type OuterAggregate<'a> = &'a dyn Fn(&Call) -> Result<Typed>;
@@ -182,6 +187,7 @@ impl<'a> Surroundings<'a> {
             known: None,
             steps_outside: 0,
             salt: 0,
+            batch: None,
         }
     }
 

@@ -31,7 +31,11 @@ impl Surroundings<'_> {
         }
         let name = if input.scope.has(&call.name) { self.builder().fresh_name(&call.name) } else { call.name.clone() };
         let rows = match call.name.as_str() {
-            "window" => self.lateral_view(input.clone(), first, false, &name, std::slice::from_ref(&name))?,
+            "window" => {
+                let rows = self.lateral_view(input.clone(), first, false, &name, std::slice::from_ref(&name))?;
+                self.with_watermark_of(rows, &name, &input.scope, call.arguments.first())
+            }
+            _ if self.needs_state(input) => return Err(not_supported("session_window on a stream")),
             _ => self.with_sessions(input.clone(), call, select.group_by.keys(), &name)?,
         };
         let mut select = select.clone();
