@@ -165,9 +165,10 @@ impl Setup<'_> {
     }
 }
 
-/// An error with its causes, on one line.
+/// An error with its causes, on one line. AWS's library wraps the cause in several errors that say nothing.
 fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let causes: Vec<_> = std::iter::successors(Some(error), |&error| error.source()).map(|e| e.to_string()).collect();
+    let causes = std::iter::successors(Some(error), |&error| error.source()).map(|cause| cause.to_string());
+    let causes: Vec<String> = causes.filter(|cause| !cause.contains("error occurred while loading")).collect();
     causes.join(": ").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
