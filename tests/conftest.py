@@ -4,12 +4,16 @@ import os
 import sys
 import time
 import uuid
+from types import SimpleNamespace
 
 import pytest
 
 import siltstone
+from faults import Proxy
 from store_servers import BUCKETS, AzureServer, S3Server
 from support import Command
+from unity_client import Lake
+from unity_mock import MockUnity
 
 # A session takes the machine's time zone, and the expected values are UTC's. Child processes inherit this.
 os.environ["TZ"] = "UTC"
@@ -96,3 +100,30 @@ def lake(request, tmp_path, monkeypatch):
     for name, value in server.environment.items():
         monkeypatch.setenv(name, value)
     return f"{server.ROOT}/{uuid.uuid4()}"
+
+
+@pytest.fixture
+def unity_server():
+    """The real one under scripts/test-unity, and else a mock."""
+    if port := os.environ.get("UNITY_PORT"):
+        yield SimpleNamespace(port=int(port), options={})
+    else:
+        with MockUnity() as server:
+            yield server
+
+
+@pytest.fixture
+def unity(unity_server, tmp_path):
+    """A Unity Catalog whose managed tables are on disk."""
+    with Lake(unity_server, (tmp_path / "managed").as_uri()) as lake:
+        yield lake
+
+
+@pytest.fixture
+def unity_on_s3(unity_server, request):
+    """One whose tables are in a bucket, for which only the catalog has keys. `bucket` is a proxy before that."""
+    store = S3Server(None) if "UNITY_S3_PORT" in os.environ else request.getfixturevalue("s3")
+    store.port = unity_server.s3_port = int(os.environ.get("UNITY_S3_PORT", store.port))
+    with Lake(unity_server, f"{store.ROOT}/{uuid.uuid4()}") as lake, Proxy(store) as lake.bucket:
+        lake.conf["spark.hadoop.fs.s3a.endpoint"] = f"http://127.0.0.1:{lake.bucket.server_port}"
+        yield lake

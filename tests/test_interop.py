@@ -77,7 +77,7 @@ def commit_by_hand(table, version, **action):
     Path(table, "_delta_log", f"{version:020}.json").write_text(json.dumps(action) + "\n")
 
 
-@pytest.mark.parametrize("feature", ["catalogManaged", "icebergCompatV2", "somethingNew"])
+@pytest.mark.parametrize("feature", ["icebergCompatV2", "somethingNew"])
 def test_a_feature_that_we_lack_is_refused_by_name(feature, session):
     session.range(1).write.save("t")
     commit_by_hand("t", 1, protocol={"minReaderVersion": 1, "minWriterVersion": 7, "writerFeatures": [feature]})

@@ -115,7 +115,6 @@ def test_a_misspelt_setting_is_refused(key, session):
         ("spark.sql.legacy.castComplexTypesToString.enabled", "true", "false"),
         ("spark.sql.files.ignoreCorruptFiles", "true", "false"),
         ("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MILLIS", "TIMESTAMP_MICROS"),
-        ("spark.sql.defaultCatalog", "lake", "spark_catalog"),
         (f"{DELTA}write.txnVersion.autoReset.enabled", "true", "false"),
     ],
 )

@@ -20,10 +20,7 @@ impl Transaction {
             }
         };
         self.log.remember(snapshot);
-        warn(
-            "publishing it, which the next commit does again,",
-            &self.log.publish(commit.version, self.durability).await,
-        );
+        warn("publishing it", &self.log.publish(commit.version, self.durability).await);
         let manifest = self.log.update_manifest(snapshot, commit, self.durability).await;
         let interval = CHECKPOINT_INTERVAL.number(snapshot.metadata()).unwrap_or(1).max(1);
         let checkpoint_is_due = commit.version > 0 && commit.version % interval == 0;

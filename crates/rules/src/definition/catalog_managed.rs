@@ -29,7 +29,7 @@ pub fn ensure_keeps_its_catalog(before: Option<&Definition>, after: &Definition)
         true if before.is_some_and(|before| id(before) != id(after)) => CATALOG_TABLE_ID,
         true => return Ok(()),
     };
-    let message = format!("the property {changed} of a catalog-managed table cannot change");
+    let message = format!("the property {changed} is fixed for a catalog-managed table");
     Err(Error::new(Class::DELTA_CANNOT_MODIFY_CATALOG_MANAGED_DEPENDENCIES, message).with_help("leave it out"))
 }
 

@@ -24,7 +24,7 @@ use server::Server;
 use siltstone_log::actions::DomainMetadata;
 use siltstone_log::{DeltaLog, Durability, Location, Storage, Stores, TableHandle, now_millis};
 use siltstone_rules::names::same_name;
-use siltstone_rules::properties::{CATALOG_TABLE_ID, FEATURE_PREFIX};
+use siltstone_rules::properties::{CATALOG_TABLE_ID, COLUMN_MAPPING_MODE, FEATURE_PREFIX};
 use siltstone_rules::{Class, Error, Feature, Properties, Result, Warnings};
 use tables::StagingTable;
 
@@ -199,7 +199,10 @@ impl Catalog for Unity {
     async fn required_properties(&self, id: &TableId) -> Result<Properties> {
         let Some(staging) = self.staged(id) else {
             let mut kept = self.managed_properties(id).await?.unwrap_or_default();
-            kept.retain(|key, _| key == CATALOG_TABLE_ID || USUALLY_REQUIRED.iter().any(|(known, _)| key == known));
+            let is_required = |key: &str| USUALLY_REQUIRED.iter().any(|(known, _)| key == *known);
+            // The server does not let a table lose its column mapping.
+            let maps_columns = |key: &str, value: &str| key == COLUMN_MAPPING_MODE.key && value != "none";
+            kept.retain(|key, value| key == CATALOG_TABLE_ID || is_required(key) || maps_columns(key, value));
             return Ok(kept);
         };
         let features = staging.required_protocol["writer-features"].as_array().into_iter().flatten();

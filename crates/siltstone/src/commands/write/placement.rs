@@ -90,7 +90,7 @@ impl Placement {
         for (key, value) in resolver.catalogs.of(id)?.required_properties(id).await? {
             let is_it = |given: &String| canonical_key(given) == canonical_key(&key);
             if properties.iter().any(|(given, own)| is_it(given) && !own.eq_ignore_ascii_case(&value)) {
-                let message = format!("the catalog {} needs its managed tables to have {key} = {value}", id.catalog);
+                let message = format!("the catalog {} needs this managed table to have {key} = {value}", id.catalog);
                 return Err(Error::new(Class::DELTA_CANNOT_MODIFY_CATALOG_MANAGED_DEPENDENCIES, message)
                     .with_help("leave the property out, or give the table a LOCATION"));
             }
