@@ -68,7 +68,10 @@ def assert_same(engines, ours, theirs=None):
     ],
 )
 def test_the_first_row_of_each_key(engines, window, condition):
-    assert_same(engines, f"SELECT * FROM (SELECT *, row_number() OVER ({window}) place FROM events) WHERE {condition}")
+    numbered = f"SELECT *, row_number() OVER ({window}) place FROM events"
+    query = f"SELECT t, wide, place FROM ({numbered}) WHERE {condition}"
+    assert "SortExec" not in str(rows(engines[0].sql(f"EXPLAIN {query}")))
+    assert_same(engines, query)
 
 
 @pytest.mark.parametrize("condition", ["place = 1 OR n = 3", "place = 2", "place <= 2", "n = 1"])

@@ -27,8 +27,13 @@ type PhysicalPlan = Arc<dyn ExecutionPlan>;
 #[derive(Debug)]
 pub(super) struct RowNumberOne;
 
-/// Whether the condition holds for no row number but 1.
-fn wants_only_one(condition: &Arc<dyn PhysicalExpr>, position: usize) -> Option<bool> {
+/// The position of the column that an expression passes on. A row number is cast to INT on its way.
+fn column_of(value: &Arc<dyn PhysicalExpr>) -> Option<usize> {
+    value.downcast_ref::<CastExpr>().map_or(value, CastExpr::expr).downcast_ref::<Column>().map(Column::index)
+}
+
+/// The column that a condition tests, if no row number but 1 would pass.
+fn column_that_must_be_one(condition: &Arc<dyn PhysicalExpr>) -> Option<usize> {
     let test = condition.downcast_ref::<BinaryExpr>()?;
     let (number, operator, bound) = match test.left().downcast_ref::<Literal>() {
         Some(bound) => (test.right(), test.op().swap()?, bound),
@@ -40,39 +45,48 @@ fn wants_only_one(condition: &Arc<dyn PhysicalExpr>, position: usize) -> Option<
         ScalarValue::Int32(bound) => i64::from((*bound)?),
         _ => return None,
     };
-    let number = number.downcast_ref::<CastExpr>().map_or(number, CastExpr::expr).downcast_ref::<Column>()?;
-    Some(
-        number.index() == position
-            && matches!((operator, bound), (Operator::Eq | Operator::LtEq, 1) | (Operator::Lt, 2)),
-    )
+    column_of(number).filter(|_| matches!((operator, bound), (Operator::Eq | Operator::LtEq, 1) | (Operator::Lt, 2)))
 }
 
-/// The window below a filter, if it only numbers rows and the filter keeps only the first.
-fn numbering_below(step: &PhysicalPlan) -> Option<(&BoundedWindowAggExec, Ranking)> {
-    let filter = step.downcast_ref::<FilterExec>()?;
-    let window = filter.input().downcast_ref::<BoundedWindowAggExec>()?;
+/// For a window that only adds this column, and numbers the rows of each key in it.
+fn ranking_of(window: &BoundedWindowAggExec, column: usize) -> Option<Ranking> {
     let [call] = window.window_expr() else { return None };
     let function = call.as_any().downcast_ref::<StandardWindowExpr>()?.get_standard_func_expr();
-    let position = window.input().schema().fields().len();
     let is_wanted = function.as_any().downcast_ref::<WindowUDFExpr>()?.fun().name() == "row_number"
-        && position > 0
-        && !call.partition_by().is_empty()
-        && split_conjunction(filter.predicate()).into_iter().any(|part| wants_only_one(part, position) == Some(true));
-    is_wanted.then(|| (window, Ranking { keys: call.partition_by().to_vec(), order: call.order_by().to_vec() }))
+        && column == window.input().schema().fields().len()
+        && column > 0
+        && !call.partition_by().is_empty();
+    is_wanted.then(|| Ranking { keys: call.partition_by().to_vec(), order: call.order_by().to_vec() })
 }
 
-fn without_sort(step: PhysicalPlan) -> Result<Transformed<PhysicalPlan>> {
-    let Some((window, ranking)) = numbering_below(&step) else { return Ok(Transformed::no(step)) };
-    let (schema, passed_on) = (window.schema(), window.input().schema().fields().len());
+/// The rows of a step that have 1 in this column, if that is a row number.
+#[recursive::recursive]
+fn numbered_one(step: &PhysicalPlan, column: usize) -> Option<Result<PhysicalPlan>> {
+    if let Some(projection) = step.downcast_ref::<ProjectionExec>() {
+        let input = numbered_one(projection.input(), column_of(&projection.expr().get(column)?.expr)?)?;
+        return Some(input.and_then(|input| replace_children_if_necessary(step.clone(), vec![input])));
+    }
+    let window = step.downcast_ref::<BoundedWindowAggExec>()?;
+    let (rows, schema) = (first_rows(window.input().clone(), ranking_of(window, column)?), window.schema());
     let columns = schema.fields().iter().enumerate().map(|(position, field)| {
-        let value: Arc<dyn PhysicalExpr> = match position < passed_on {
+        let value: Arc<dyn PhysicalExpr> = match position < column {
             true => Arc::new(Column::new(field.name(), position)),
             false => Arc::new(Literal::new(ScalarValue::UInt64(Some(1)))),
         };
         ProjectionExpr::new(value, field.name())
     });
-    let numbered = ProjectionExec::try_new(columns, first_rows(window.input().clone(), ranking))?;
-    replace_children_if_necessary(step, vec![Arc::new(numbered)]).map(Transformed::yes)
+    Some(ProjectionExec::try_new(columns, rows).map(|numbered| Arc::new(numbered) as PhysicalPlan))
+}
+
+fn without_sort(step: PhysicalPlan) -> Result<Transformed<PhysicalPlan>> {
+    let input = step.downcast_ref::<FilterExec>().and_then(|filter| {
+        let mut columns = split_conjunction(filter.predicate()).into_iter().filter_map(column_that_must_be_one);
+        columns.find_map(|column| numbered_one(filter.input(), column))
+    });
+    match input {
+        Some(input) => replace_children_if_necessary(step, vec![input?]).map(Transformed::yes),
+        None => Ok(Transformed::no(step)),
+    }
 }
 
 impl PhysicalOptimizerRule for RowNumberOne {
