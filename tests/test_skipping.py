@@ -1,5 +1,6 @@
 """A scan that skips files gives the rows of one that reads them all."""
 
+import json
 import random
 from pathlib import Path
 
@@ -121,3 +122,18 @@ def test_a_column_without_a_page_index_is_filtered(kind, session):
     session.sql(f"CREATE TABLE floats AS SELECT id, CAST(id / 10 AS {kind}) AS x FROM range(1024)")
     assert session.table("floats").filter("x > 5").count() == 973
     assert session.table("floats").filter("x > 5 AND id < 100").count() == 49
+
+
+def test_a_large_checkpoint_gives_each_file_once_with_its_own_values(session):
+    import deltalake
+
+    count = 50_001
+    deltalake.write_deltalake("t", pa.table({"id": [0], "p": ["0"]}), partition_by=["p"])
+    with Path(f"t/_delta_log/{1:020}.json").open("w") as commit:
+        for number in range(1, count):
+            add = {"path": f"{number}.parquet", "size": number, "modificationTime": 0, "dataChange": True}
+            add |= {"partitionValues": {"p": str(number % 7)}, "stats": json.dumps({"numRecords": number})}
+            print(json.dumps({"add": add}), file=commit)
+    deltalake.DeltaTable("t").create_checkpoint()
+    assert session.read.load("t").count() == 1 + sum(range(count))
+    assert session.read.load("t").filter("p = '3'").count() == sum(range(3, count, 7))
