@@ -81,7 +81,9 @@ def test_rows_keep_their_positions(engines):
 
 
 def test_the_plan_shows_what_the_scan_was_told(engines):
-    (plan,) = engines[0].sql("EXPLAIN SELECT * FROM t WHERE n > 1 AND n < 9 AND name = 'n5' ORDER BY id LIMIT 1").first()
+    (plan,) = (
+        engines[0].sql("EXPLAIN SELECT * FROM t WHERE n > 1 AND n < 9 AND name = 'n5' ORDER BY id LIMIT 1").first()
+    )
     assert "row_filters=2, dynamic_filters=1" in plan
 
 

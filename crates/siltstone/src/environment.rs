@@ -12,7 +12,7 @@ use siltstone_spark::{
     Analyzer, Constant, Context, Definitions, FileScan, Found, Frame, Registry, SqlFunction, Tables,
 };
 
-use crate::runtime::Limits;
+use crate::limits::Limits;
 
 #[derive(Clone)]
 pub(crate) struct Environment {

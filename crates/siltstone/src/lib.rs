@@ -19,6 +19,7 @@ mod frame;
 mod input;
 mod inspect;
 mod joins;
+mod limits;
 mod load;
 mod memory;
 mod migrate;

@@ -23,7 +23,7 @@ pub(crate) use stream::{distinct_schema, frame_of, streams_plan, streams_table};
 pub(crate) use times_of_day::as_times_of_day;
 
 use crate::batches::batch_of;
-use crate::runtime::Limits;
+use crate::limits::Limits;
 
 /// Longer batches are cut, so that they are converted and written in steps.
 const MOST_ROWS: usize = 1 << 16;

@@ -24,9 +24,9 @@ use crate::cluster::Cluster;
 use crate::format::{SessionFormat, TableFormat};
 use crate::frame::{DataFrame, DataFrameReader};
 use crate::input;
+use crate::limits::Limits;
 use crate::progress::{Progress, Watcher};
 use crate::resolve::Provider;
-use crate::runtime::Limits;
 use crate::statement::{MutableState, SessionCore, change_setting};
 
 /// The entry to everything. Clones share their settings, views and caches.

@@ -5,7 +5,7 @@ use siltstone_rules::settings::{COLLECT_STATS, FSYNC, MAX_RECORDS_PER_FILE, PARQ
 use siltstone_rules::{Options, Result, Settings};
 
 use super::Spellings;
-use crate::runtime::Limits;
+use crate::limits::Limits;
 
 /// This goes to executors in place of the settings, which may hold secrets.
 #[derive(Clone, Serialize, Deserialize)]
