@@ -36,6 +36,7 @@ mod runtime;
 mod scan;
 mod session;
 mod statement;
+pub mod streams;
 mod table;
 mod tasks;
 mod write;

@@ -271,7 +271,8 @@ fn is_idle(key: &str, value: &str) -> bool {
     !is_read && (key.starts_with("siltstone.") || key.starts_with("spark."))
 }
 
-fn parse_size(text: &str) -> Option<u64> {
+/// Bytes, with an optional unit: `512m`, `1g`.
+pub fn parse_size(text: &str) -> Option<u64> {
     let text = text.trim().to_lowercase();
     let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let shift = match unit.trim() {

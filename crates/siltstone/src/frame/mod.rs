@@ -17,6 +17,7 @@ use siltstone_rules::{Result, StructType};
 use siltstone_spark::{Dataset, Frame};
 use siltstone_sql::{parse_expression, parse_select_item};
 pub use writer::DataFrameWriter;
+pub(crate) use writer::one_path;
 pub use writer_v2::DataFrameWriterV2;
 
 use crate::batches::{BatchStream, relabel};

@@ -40,7 +40,7 @@ impl WriterSettings {
             let Self { data, format, options, declared, cluster_by, mode } = self;
             let cluster_by = cluster_by.iter().map(|name| parse_column_path(name)).collect::<Result<_>>()?;
             let (label, declared) = (label(&table), Declaration { cluster_by, ..declared });
-            let save = &Save { table, action, matching, format, data: None, declared, options, load: None };
+            let save = &Save { table, action, matching, format, data: None, declared, options, load: None, epoch: None };
             let DataFrame { session, rows, .. } = &data;
             let planned = |resolver: Resolver| async move {
                 Save { data: Some(resolver.analyzer().rows(rows).await?), ..save.clone() }.plan(&resolver).await
@@ -132,7 +132,7 @@ impl DataFrameWriter {
     }
 }
 
-pub(super) fn one_path(call: &str) -> Error {
+pub(crate) fn one_path(call: &str) -> Error {
     Error::new(
         Class::SILTSTONE_INVALID_CALL,
         format!("{call} needs a path, either as its argument or as the option path"),

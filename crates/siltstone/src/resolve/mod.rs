@@ -17,7 +17,7 @@ use std::sync::Arc;
 use datafusion::catalog::TableProvider;
 pub(crate) use delta::{moment, snapshot_at, wants_changes};
 use futures::future::BoxFuture;
-pub(crate) use provider::{AddedFormat, Declaration, Provider, ResolvedWrite};
+pub(crate) use provider::{AddedFormat, Declaration, Epoch, Provider, ResolvedWrite};
 use siltstone_log::{DeltaLog, Location, Logs, Snapshot, TableHandle, Transaction};
 use siltstone_plan::{DatabaseName, Read, Step, TableName, TableRef, TimeTravel};
 use siltstone_rules::names::{did_you_mean, fold};

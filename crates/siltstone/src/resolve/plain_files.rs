@@ -11,7 +11,7 @@ use crate::files::{self, FilesToRead, ReadRequest};
 
 impl Resolver {
     /// The files, and the environment whose stores are logged in for them.
-    pub(super) async fn find_files(&self, request: &ReadRequest) -> Result<(Environment, FilesToRead)> {
+    pub async fn find_files(&self, request: &ReadRequest) -> Result<(Environment, FilesToRead)> {
         let (mut env, mut catalog) = (self.env.clone(), self.catalogs.own.clone());
         if let Some(entry) = &request.entry {
             catalog = self.catalogs.of(&entry.id)?;
@@ -26,7 +26,7 @@ impl Resolver {
         self.find_files(&ReadRequest { paths, options, schema, entry: Some(entry.clone()) }).await
     }
 
-    pub(super) async fn read_files(&self, env: &Environment, format: &str, found: FilesToRead) -> Result<Frame> {
+    pub async fn read_files(&self, env: &Environment, format: &str, found: FilesToRead) -> Result<Frame> {
         let Provider::Text(format) = self.provider(format)? else { return files::parquet::read(env, found).await };
         self.executor.note_local("reading CSV and JSON files");
         files::read_text(env, *format, found).await

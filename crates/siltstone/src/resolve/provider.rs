@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use siltstone_formats::writer::FileFormat;
+use siltstone_rules::streaming::OutputMode;
 use siltstone_rules::write::{Matching, WriteAction};
 use siltstone_rules::{ColumnPath, Options, Properties, Protocol, Result, StructType};
 use siltstone_spark::Frame;
@@ -67,6 +68,15 @@ pub(crate) struct ResolvedWrite {
     pub declared: Declaration,
     pub options: Options,
     pub load: Option<Arc<dyn LoadHooks>>,
+    pub epoch: Option<Epoch>,
+}
+
+/// The batch of a stream that a write stores.
+#[derive(Debug, Clone)]
+pub(crate) struct Epoch {
+    pub query_id: String,
+    pub batch_id: i64,
+    pub mode: OutputMode,
 }
 
 impl ResolvedWrite {
@@ -83,6 +93,7 @@ impl ResolvedWrite {
     /// The operation's name in a Delta table's history.
     pub fn operation(&self) -> &'static str {
         match (&self.action, self.data.is_some()) {
+            _ if self.epoch.is_some() => "STREAMING UPDATE",
             _ if self.load.as_ref().is_some_and(|load| load.is_copy_into()) => "COPY INTO",
             (WriteAction::Save(_) | WriteAction::Append | WriteAction::Overwrite(_), _) => "WRITE",
             (WriteAction::Create, false) => "CREATE TABLE",

@@ -7,7 +7,7 @@ use arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch, StringArray, Time
 use arrow::datatypes::Int64Type;
 use futures::{StreamExt, TryStreamExt};
 use roaring::RoaringTreemap;
-use siltstone_log::actions::{Action, Add, DeletionVectorDescriptor, Remove};
+use siltstone_log::actions::{Action, Add, CommitInfo, DeletionVectorDescriptor, Remove};
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_log::{Commit, DeltaLog, Snapshot, deletion_vector};
 use siltstone_rules::{Class, DataType, Error, MappingMode, Metadata, Result, StructField, StructType};
@@ -26,7 +26,7 @@ pub(crate) async fn read_changes(
     latest: Snapshot,
     versions: Option<(i64, i64)>,
 ) -> Result<Frame> {
-    let Some((start, end)) = versions else { return frame(executor, latest, Listed::default()) };
+    let Some((start, end)) = versions else { return frame(executor, &latest, latest.metadata(), Listed::default()) };
     let (first, last) = (log.snapshot_at(start).await?, log.snapshot_at(end).await?);
     // Under column mapping a later rename or drop would hide columns, so the range's own end gives the schema.
     let is_mapped =
@@ -51,10 +51,31 @@ pub(crate) async fn read_changes(
         listed.add(&commit, &reader).await?;
     }
     ensure_readable(first.metadata(), start, &reader, Class::DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_DATA_SCHEMA)?;
-    frame(executor, reader, listed)
+    frame(executor, &reader, reader.metadata(), listed)
 }
 
-fn ensure_recorded(then: &Metadata, version: i64) -> Result<()> {
+/// The changes in these commits, under the columns of `read_by`. Of a commit, only some files may be given.
+pub(crate) async fn changes_in(
+    executor: &Executor,
+    table: Snapshot,
+    read_by: &Metadata,
+    commits: &[Commit],
+) -> Result<Frame> {
+    let mut listed = Listed::default();
+    for commit in commits {
+        listed.add(commit, &table).await?;
+    }
+    frame(executor, &table, read_by, listed)
+}
+
+/// Spark's MERGE may copy files without changing a row.
+pub(crate) fn changes_no_row(info: &CommitInfo) -> bool {
+    let is_zero =
+        |kind: &str| info.operation_metrics.get(&format!("numTargetRows{kind}")).is_some_and(|count| count == "0");
+    info.operation.as_deref() == Some("MERGE") && ["Inserted", "Updated", "Deleted"].into_iter().all(is_zero)
+}
+
+pub(crate) fn ensure_recorded(then: &Metadata, version: i64) -> Result<()> {
     if !then.change_data_feed_enabled() {
         return Err(Error::new(
             Class::DELTA_MISSING_CHANGE_DATA,
@@ -126,13 +147,7 @@ impl Listed {
                 }
                 Action::Add(file) if file.data_change => adds.push(file),
                 Action::Remove(file) if file.data_change => drop(removes.insert(file.key().path, file)),
-                // Spark's MERGE may copy files without changing a row.
-                Action::CommitInfo(info) if info.operation.as_deref() == Some("MERGE") => {
-                    let is_zero = |kind: &str| {
-                        info.operation_metrics.get(&format!("numTargetRows{kind}")).is_some_and(|count| count == "0")
-                    };
-                    has_change_files |= ["Inserted", "Updated", "Deleted"].into_iter().all(is_zero);
-                }
+                Action::CommitInfo(info) => has_change_files |= changes_no_row(info),
                 _ => {}
             }
         }
@@ -185,15 +200,15 @@ async fn as_file(table: &Snapshot, remove: &Remove) -> Result<Add> {
     Ok(Add { path, partition_values: partition_values.unwrap_or_default(), size, deletion_vector, ..Add::default() })
 }
 
-fn frame(executor: &Executor, table: Snapshot, Listed { files, origins }: Listed) -> Result<Frame> {
-    let mut stored = table.metadata().clone();
+fn frame(executor: &Executor, table: &Snapshot, read_by: &Metadata, Listed { files, origins }: Listed) -> Result<Frame> {
+    let mut stored = read_by.clone();
     stored.schema.fields.push(StructField::new(CHANGE_TYPE, DataType::String));
     let commit = [
         StructField::new("_commit_version", DataType::Long),
         StructField::new("_commit_timestamp", DataType::Timestamp),
     ];
     let columns: StructType = stored.schema.without_table_rules().fields.into_iter().chain(commit).collect();
-    let rows = DeltaScan::with_metadata(table, &stored, &executor.env.settings)
+    let rows = DeltaScan::with_metadata(table.clone(), &stored, &executor.env.settings)
         .with_files(files)
         .with_columns(&[RowColumn::FileIndex])
         .into_frame()?;

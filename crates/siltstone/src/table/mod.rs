@@ -13,7 +13,7 @@ mod spool;
 mod store;
 
 pub(crate) use edit::{Edit, Edited, Tracking, row_count};
-pub(crate) use feed::read_changes;
+pub(crate) use feed::{changes_in, changes_no_row, ensure_recorded, read_changes};
 pub(crate) use new_values::NewValues;
 pub(crate) use partition_keys::PartitionKeys;
 pub(crate) use positions::{FoundRows, Positions, first_true};

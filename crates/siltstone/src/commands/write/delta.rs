@@ -25,7 +25,7 @@ use crate::executor::{Executor, Flow};
 use crate::outcome::Outcome;
 use crate::ownership::{self, Tolerance};
 use crate::plan::{Plan, Removes};
-use crate::resolve::{ResolvedWrite, Resolver};
+use crate::resolve::{Epoch, ResolvedWrite, Resolver};
 use crate::scan::missing_table;
 use crate::table::{PartitionKeys, WriteGroup, WritePart};
 use crate::write::{
@@ -263,7 +263,7 @@ impl DeltaWrite {
             rows.identities.record(&mut self.decided.table.metadata.schema);
             let count = |measure: fn(&Add) -> Option<u64>| added.iter().filter_map(measure).sum();
             operation = operation.with_metrics([
-                ("numFiles", added.len() as u64),
+                (if self.request.epoch.is_some() { "numAddedFiles" } else { "numFiles" }, added.len() as u64),
                 ("numOutputRows", written.inserted),
                 ("numOutputBytes", count(|file| Some(file.size))),
             ]);
@@ -381,6 +381,10 @@ impl DeltaWrite {
     fn operation(&self) -> Operation {
         let (request, options, table) = (&self.request, &self.options, &self.decided.table.metadata);
         let operation = Operation::new(self.name()).with_user_metadata(options.user_metadata.as_deref());
+        if let Some(Epoch { query_id, batch_id, mode }) = &request.epoch {
+            let operation = operation.with("outputMode", mode.to_string()).with("queryId", query_id.as_str());
+            return operation.with("epochId", *batch_id).with_metric("numRemovedFiles", 0);
+        }
         if !matches!(operation.name(), "WRITE" | "COPY INTO") {
             let cluster_by: Vec<_> = request.declared.cluster_by.iter().map(ToString::to_string).collect();
             let operation = operation.with_table(table, request.target.ownership == Ownership::Managed, &cluster_by);

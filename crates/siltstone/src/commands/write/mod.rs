@@ -24,7 +24,7 @@ use siltstone_spark::Frame;
 use crate::catalog::{DELTA, Description, Ownership, TableEntry, has_plain_files};
 use crate::change::Change;
 use crate::plan::Plan;
-use crate::resolve::{AddedFormat, Declaration, Named, Provider, ResolvedWrite, Resolver, Target};
+use crate::resolve::{AddedFormat, Declaration, Epoch, Named, Provider, ResolvedWrite, Resolver, Target};
 use crate::write::LoadHooks;
 
 /// A write as a front end asks for it.
@@ -39,12 +39,13 @@ pub(crate) struct Save {
     pub declared: Declaration,
     pub options: Options,
     pub load: Option<Arc<dyn LoadHooks>>,
+    pub epoch: Option<Epoch>,
 }
 
 impl Save {
     pub fn new(table: TableRef, action: WriteAction, data: Option<Frame>) -> Self {
         let (format, declared, options, load) = Default::default();
-        Self { table, action, matching: Matching::Exact, format, data, declared, options, load }
+        Self { table, action, matching: Matching::Exact, format, data, declared, options, load, epoch: None }
     }
 
     pub async fn plan(mut self, resolver: &Resolver) -> Result<Change> {
@@ -222,9 +223,9 @@ impl Save {
     }
 
     async fn plan_in_format(self, resolver: &Resolver, target: Target, entry: Option<TableEntry>) -> Result<Change> {
-        let Self { action, matching, data, declared, options, load, .. } = self;
+        let Self { action, matching, data, declared, options, load, epoch, .. } = self;
         let name = target.format.clone();
-        let request = ResolvedWrite { target, entry, action, matching, data, declared, options, load };
+        let request = ResolvedWrite { target, entry, action, matching, data, declared, options, load, epoch };
         match resolver.provider(&name)? {
             Provider::Delta => Box::pin(delta::plan(resolver, request)).await,
             Provider::Parquet | Provider::Text(_) => Box::pin(folder::plan(resolver, request)).await,
