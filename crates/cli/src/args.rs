@@ -102,6 +102,8 @@ pub enum TableCommand {
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
     },
+    /// Print a table's changes as they land: its change data feed if it has one, and else its new rows
+    Follow(Follow),
     /// Print a table's columns
     Schema {
         table: String,
@@ -166,6 +168,24 @@ pub struct Write {
     /// Print what the write would do, and write nothing
     #[arg(long)]
     pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct Follow {
+    /// A path or URL if it has a /, and otherwise a name in the warehouse
+    pub table: String,
+    /// Begin with this version [default: the next]
+    #[arg(long, value_name = "N")]
+    pub from_version: Option<u64>,
+    /// Keep in this folder what has been printed, and go on from there
+    #[arg(long, value_name = "DIR")]
+    pub checkpoint: Option<String>,
+    /// Exit at the version that is the latest now
+    #[arg(long)]
+    pub available_now: bool,
+    /// An option of the stream, such as skipChangeCommits=true
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    pub option: Vec<(String, String)>,
 }
 
 #[derive(Args)]

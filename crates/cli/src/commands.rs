@@ -41,6 +41,7 @@ impl App {
             TableCommand::Schema { table, version, log: false } => self.schema(&table, version).await?,
             TableCommand::History { table, limit } => self.history(&table, limit).await?,
             TableCommand::Schema { table, version, log: true } => self.schema_log(&table, version).await?,
+            TableCommand::Follow(follow) => crate::follow::run(self, follow).await?,
             TableCommand::Migrate(migrate) => return self.migrate(migrate).await,
             TableCommand::Register { folder, apply } => return self.register(&folder, apply).await,
             TableCommand::Doctor { table } => return self.doctor(&table).await,
@@ -180,7 +181,7 @@ pub fn is_path(table: &str) -> bool {
 }
 
 /// A TABLE argument as a name in SQL.
-fn in_sql(table: &str) -> String {
+pub fn in_sql(table: &str) -> String {
     if is_path(table) { format!("delta.{}", quote(table)) } else { table.to_owned() }
 }
 

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod follow;
 mod messages;
 mod prompt;
 mod results;

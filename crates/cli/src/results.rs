@@ -84,31 +84,51 @@ fn print_objects_as_csv(objects: &[Value]) -> Result<()> {
 
 /// Prints rows as they are computed, and returns how many there were.
 pub async fn print_rows(frame: &DataFrame, format: Format) -> Result<usize> {
-    let schema = frame.arrow_schema();
-    let mut stream = frame.stream().await?;
-    // The first batch is awaited before the header, so that a query that fails at once prints nothing.
-    let mut next = stream.try_next().await?;
-    if format == Format::Csv {
-        print_data(|out| write_csv_header(&schema, out))?;
+    let mut printer = RowPrinter::new(format);
+    printer.print(frame).await?;
+    if format == Format::Table && printer.rows == 0 {
+        Page::new(&frame.arrow_schema()).print()?;
     }
-    let (mut rows, mut page) = (0, Page::new(&schema));
-    while let Some(batch) = next {
-        let batch = frame.printable(batch)?;
-        rows += batch.num_rows();
-        let reader = match format {
-            Format::Csv => print_data(|out| write_csv(&batch, out))?,
-            Format::Json => print_data(|out| write_json_lines(&batch, out))?,
-            Format::Table => page.add(&batch)?,
-        };
-        if reader == OutputReader::Gone {
-            return Ok(rows);
+    Ok(printer.rows)
+}
+
+/// Prints DataFrames of the same columns as one result.
+pub struct RowPrinter {
+    format: Format,
+    has_begun: bool,
+    rows: usize,
+}
+
+impl RowPrinter {
+    pub fn new(format: Format) -> Self {
+        Self { format, has_begun: false, rows: 0 }
+    }
+
+    pub async fn print(&mut self, frame: &DataFrame) -> Result<OutputReader> {
+        let schema = frame.arrow_schema();
+        let mut stream = frame.stream().await?;
+        // The first batch is awaited before the header, so that a query that fails at once prints nothing.
+        let mut next = stream.try_next().await?;
+        if self.format == Format::Csv && !self.has_begun {
+            print_data(|out| write_csv_header(&schema, out))?;
         }
-        next = stream.try_next().await?;
+        self.has_begun = true;
+        let mut page = Page::new(&schema);
+        while let Some(batch) = next {
+            let batch = frame.printable(batch)?;
+            self.rows += batch.num_rows();
+            let reader = match self.format {
+                Format::Csv => print_data(|out| write_csv(&batch, out))?,
+                Format::Json => print_data(|out| write_json_lines(&batch, out))?,
+                Format::Table => page.add(&batch)?,
+            };
+            if reader == OutputReader::Gone {
+                return Ok(reader);
+            }
+            next = stream.try_next().await?;
+        }
+        if page.rows.is_empty() { Ok(OutputReader::Reading) } else { page.print() }
     }
-    if format == Format::Table && (rows == 0 || !page.rows.is_empty()) {
-        page.print()?;
-    }
-    Ok(rows)
 }
 
 /// The values of a string column, without its NULLs.

@@ -32,7 +32,9 @@ pub(crate) async fn answer(session: &ClientSession, asked: Analyze) -> Result<An
             let is_local = matches!(root_of(&it.plan)?.rel_type, Some(RelType::LocalRelation(_)));
             Analysis::IsLocal(response::IsLocal { is_local })
         }
-        Analyze::IsStreaming(it) => frame(&it.plan).await.map(|_| Analysis::IsStreaming(Default::default()))?,
+        Analyze::IsStreaming(it) => {
+            Analysis::IsStreaming(response::IsStreaming { is_streaming: frame(&it.plan).await?.is_streaming() })
+        }
         Analyze::InputFiles(_) => return Err(unsupported("inputFiles()")),
         Analyze::SparkVersion(_) => {
             Analysis::SparkVersion(response::SparkVersion { version: SPARK_VERSION.to_owned() })

@@ -94,7 +94,10 @@ impl Client {
     /// A worker does not know whose work it does, so those of cancelled work are stopped once no other is running.
     fn stop_orphaned_workers(&self) {
         let mut activity = locked(&self.activity);
-        if activity.has_cancelled && !activity.operations.values().any(|operation| operation.is_running()) {
+        if activity.has_cancelled
+            && !self.session.has_streams()
+            && !activity.operations.values().any(|operation| operation.is_running())
+        {
             activity.has_cancelled = false;
             self.session.python.stop_busy_workers();
         }
@@ -124,6 +127,7 @@ impl Client {
         locked(&self.activity).is_closed = true;
         let operations = self.operations();
         self.release(|_| true);
+        self.session.queries.stop_all().await;
         self.session.python.stop_busy_workers();
         futures::future::join_all(operations.iter().map(|operation| operation.ended())).await;
         self.session.clear();
@@ -169,6 +173,7 @@ impl Clients {
                 errors,
             }),
         });
+        client.session.queries.owner.get_or_init(|| (caller.user.to_owned(), client.id.clone()));
         all.insert(key, Some(client.clone()));
         Ok(client)
     }
@@ -185,7 +190,7 @@ impl Clients {
         for client in open {
             client.release(|operation| operation.is_abandoned(unread_for));
             let mut activity = locked(&client.activity);
-            if !activity.operations.is_empty() {
+            if !activity.operations.is_empty() || client.session.has_streams() {
                 activity.last_call = Instant::now();
             } else {
                 client.session.python.stop_idle_workers();

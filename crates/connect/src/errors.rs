@@ -13,6 +13,8 @@ use crate::proto::{FetchErrorDetailsResponse, fetch_error_details_response as de
 /// A status travels in HTTP trailers, twice and escaped, and clients take 8 KB of those.
 const LONGEST_MESSAGE: usize = 1200;
 
+pub(crate) const STREAM_EXCEPTION: &str = "org.apache.spark.sql.streaming.StreamingQueryException";
+
 pub(crate) fn unsupported(what: impl Display) -> Error {
     Error::unsupported(format!("Siltstone does not support {what}")).with_help("docs/spark.md lists what it runs")
 }
@@ -89,6 +91,7 @@ fn java_classes(class: Class) -> &'static [&'static str] {
     let is_among = |family: &[Class]| family.iter().any(|member| class.is_within(*member));
     match class {
         Class::PYTHON_EXCEPTION => &["org.apache.spark.api.python.PythonException"],
+        Class::STREAM_FAILED => &[STREAM_EXCEPTION],
         Class::DELTA_CONCURRENT_APPEND => &["io.delta.exceptions.ConcurrentAppendException", CONCURRENT],
         Class::DELTA_CONCURRENT_DELETE_DELETE => &["io.delta.exceptions.ConcurrentDeleteDeleteException", CONCURRENT],
         Class::DELTA_CONCURRENT_DELETE_READ => &["io.delta.exceptions.ConcurrentDeleteReadException", CONCURRENT],

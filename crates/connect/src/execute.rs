@@ -19,7 +19,7 @@ use crate::proto::relation::RelType;
 use crate::proto::{self, ExecutePlanResponse};
 use crate::session::ClientSession;
 use crate::translate::{Translator, plan_id};
-use crate::{catalog, commands, delta, types};
+use crate::{catalog, commands, delta, streams, types};
 
 pub(crate) async fn run(
     session: Arc<ClientSession>,
@@ -40,6 +40,7 @@ pub(crate) async fn run(
         OpType::Command(command) => {
             let result = match required(command.command_type.as_ref(), "the command")? {
                 CommandType::Extension(packed) => Box::pin(delta::command(&session, packed)).await.map(|()| None)?,
+                command if streams::is_about_streams(command) => Some(Box::pin(streams::run(&session, command)).await?),
                 command => Box::pin(commands::run(&mut translator, command)).await?,
             };
             if let Some(result) = result {

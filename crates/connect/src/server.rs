@@ -15,6 +15,7 @@ use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, ServerTlsConfig};
 use tonic::{Request, Status};
 
+use crate::callbacks::{Callback, Callbacks};
 use crate::clients::Clients;
 use crate::errors::locked;
 use crate::proto::spark_connect_service_server::SparkConnectServiceServer;
@@ -63,7 +64,6 @@ pub fn spark_defaults() -> SessionBuilder {
 
 /// A running server. It has its own threads, so it must not be started or stopped from asynchronous code.
 pub struct Server {
-    address: String,
     origin: Session,
     shared: Arc<Shared>,
     clients: Arc<Clients>,
@@ -101,7 +101,8 @@ impl Server {
         }
 
         let clients = Arc::<Clients>::default();
-        let shared = Arc::new(Shared { python, dry_run, refused_plans: 0.into() });
+        let shared =
+            Arc::new(Shared { python, address, callbacks: Callbacks::default(), dry_run, refused_plans: 0.into() });
         let service = Service {
             origin: origin.clone(),
             shared: shared.clone(),
@@ -120,12 +121,17 @@ impl Server {
             }
         });
         drop(inside);
-        Ok(Self { address, origin, shared, clients, runtimes: Mutex::new(Some((runtime, work))) })
+        Ok(Self { origin, shared, clients, runtimes: Mutex::new(Some((runtime, work))) })
     }
 
     /// What a client connects to. It holds the token.
     pub fn address(&self) -> &str {
-        &self.address
+        &self.shared.address
+    }
+
+    /// For a job in this process that keeps its functions of `foreachBatch`: their calls, until the server stops.
+    pub fn callbacks(&self) -> std::sync::mpsc::Receiver<Callback> {
+        self.shared.callbacks.open()
     }
 
     /// How many dry runs have ended in a refusal.
@@ -142,6 +148,7 @@ impl Server {
             tokio::time::timeout(GRACE, origin.abort_uploads()).await.ok();
         });
         runtime.block_on(ending).ok();
+        self.shared.callbacks.close();
         runtime.shutdown_background();
         work.shutdown_timeout(GRACE);
     }

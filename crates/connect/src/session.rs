@@ -10,10 +10,12 @@ use siltstone_rules::{Error, Result};
 
 use crate::artifacts::Artifacts;
 use crate::caches::Caches;
+use crate::callbacks::Callbacks;
 use crate::errors::locked;
 use crate::pins::Pins;
 use crate::proto;
 use crate::python::Python;
+use crate::queries::Queries;
 
 /// Is given the plan of each dry run.
 pub type PlanReceiver = Box<dyn Fn(&Plan) + Send + Sync>;
@@ -21,6 +23,9 @@ pub type PlanReceiver = Box<dyn Fn(&Plan) + Send + Sync>;
 /// What the sessions of a server share.
 pub(crate) struct Shared {
     pub python: String,
+    /// With the token.
+    pub address: String,
+    pub callbacks: Callbacks,
     /// Set where nothing may be written.
     pub dry_run: Option<PlanReceiver>,
     pub refused_plans: AtomicUsize,
@@ -48,6 +53,7 @@ pub(crate) struct ClientSession {
     pub python: Arc<Python>,
     pub holdings: Mutex<Holdings>,
     pub pins: Pins,
+    pub queries: Queries,
     /// Makes its random values differ from those of another session with the same plans.
     pub salt: u64,
 }
@@ -65,6 +71,7 @@ impl ClientSession {
             python,
             holdings: Mutex::default(),
             pins: Pins::default(),
+            queries: Queries::default(),
             salt: siltstone_plan::PlanId::fresh().0,
         }
     }
@@ -90,6 +97,11 @@ impl ClientSession {
             crate::catalog::follow_cache_command(self, &command).await?;
         }
         Ok(result)
+    }
+
+    /// Whether it has work under way that no request waits for.
+    pub fn has_streams(&self) -> bool {
+        !self.queries.active().is_empty()
     }
 
     /// Frees what it holds, even if a late request still has the session.

@@ -24,7 +24,7 @@ pub fn report(value: &(impl std::fmt::Display + serde::Serialize)) -> Result<Rep
 #[pyclass(frozen, module = "siltstone._native")]
 pub struct Frame {
     pub frame: DataFrame,
-    runner: Runner,
+    pub runner: Runner,
 }
 
 impl Frame {
@@ -61,6 +61,10 @@ impl Frame {
 impl Frame {
     fn schema_json(&self) -> String {
         self.frame.schema().to_json()
+    }
+
+    fn is_streaming(&self) -> bool {
+        self.frame.is_streaming()
     }
 
     fn columns(&self) -> Vec<&str> {

@@ -6,6 +6,7 @@ mod frame;
 mod runtime;
 mod server;
 mod session;
+mod stream;
 mod table;
 mod values;
 mod writers;
@@ -28,9 +29,11 @@ mod _native {
     #[pymodule_export]
     use crate::frame::{Fetched, Frame};
     #[pymodule_export]
-    use crate::server::ConnectServer;
+    use crate::server::{BatchCall, ConnectServer};
     #[pymodule_export]
     use crate::session::Session;
+    #[pymodule_export]
+    use crate::stream::{Batch, Batches};
     #[pymodule_export]
     use crate::table::Table;
     use crate::values::schema_of_json;

@@ -104,6 +104,23 @@ impl Session {
         self.frame(py, async move { reader.table(&name).await })
     }
 
+    /// `source` is a table's name, or else a path.
+    fn read_stream(
+        &self,
+        py: Python<'_>,
+        format: Option<String>,
+        options: Options,
+        schema: Option<&str>,
+        source: String,
+        is_name: bool,
+    ) -> Result<Frame> {
+        let reader = self.session.read_stream();
+        let reader = options.into_iter().fold(reader, |reader, (key, value)| reader.option(key, value));
+        let reader = format.into_iter().fold(reader, |reader, format| reader.format(format));
+        let reader = schema.map(schema_of_json).transpose()?.into_iter().fold(reader, |it, schema| it.schema(schema));
+        self.frame(py, async move { if is_name { reader.table(&source).await } else { reader.load(&source).await } })
+    }
+
     fn read_rows(
         &self,
         py: Python<'_>,

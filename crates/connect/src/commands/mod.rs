@@ -52,8 +52,10 @@ pub(crate) async fn run(translator: &mut Translator<'_>, command: &CommandType) 
         CommandType::RegisterDataSource(_) => return Err(unsupported("Python data sources")),
         CommandType::WriteStreamOperationStart(_)
         | CommandType::StreamingQueryCommand(_)
-        | CommandType::StreamingQueryManagerCommand(_)
-        | CommandType::StreamingQueryListenerBusCommand(_) => return Err(unsupported("Structured Streaming")),
+        | CommandType::StreamingQueryManagerCommand(_) => return Err(invalid("a command on streams is out of place")),
+        CommandType::StreamingQueryListenerBusCommand(_) => {
+            return Err(unsupported("listeners of streams; use lastProgress"));
+        }
         CommandType::GetResourcesCommand(_) | CommandType::CreateResourceProfileCommand(_) => {
             return Err(unsupported("resource profiles"));
         }

@@ -2,12 +2,14 @@
 //!
 //! `python/siltstone/spark/worker` is the other side.
 
+mod batch_function;
 mod worker;
 
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use arrow::array::{ArrayRef, RecordBatch};
+pub(crate) use batch_function::BatchFunction;
 use futures::{StreamExt, TryStreamExt};
 use siltstone::{BatchStream, Canonical};
 use siltstone_plan::Code;

@@ -8,6 +8,7 @@ mod relations;
 mod reshapes;
 mod sent_rows;
 mod sources;
+mod streams;
 mod transpose;
 
 use std::collections::HashMap;
@@ -55,6 +56,11 @@ impl<'a> Translator<'a> {
 
     pub fn for_action(session: &'a ClientSession) -> Self {
         Self { observations: Some(Vec::new()), ..Self::new(session) }
+    }
+
+    /// Whether the plans so far have an `observe`.
+    pub fn observes(&self) -> bool {
+        self.observations.as_ref().is_some_and(|all| !all.is_empty())
     }
 
     /// The relation, analysed.

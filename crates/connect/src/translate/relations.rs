@@ -65,9 +65,10 @@ impl Translator<'_> {
                 };
                 Ok(it.renames.iter().fold(input, rename))
             }),
-            // Neither changes the rows of a batch.
             RelType::Hint(it) => self.over(&it.input, |_, input| Ok(input)),
-            RelType::WithWatermark(it) => self.over(&it.input, |_, input| Ok(input)),
+            RelType::WithWatermark(it) => {
+                self.over(&it.input, |_, input| Ok(input.reshape(super::streams::watermark(it)?)))
+            }
             RelType::Join(join) => self.join(join).boxed(),
             RelType::LateralJoin(join) => self.lateral_join(join).boxed(),
             RelType::SetOp(operation) => self.set_operation(operation).boxed(),
@@ -93,7 +94,9 @@ impl Translator<'_> {
                 self.map_groups(sides, map.func.as_ref()).boxed()
             }
 
-            RelType::GroupMap(_) | RelType::ApplyInPandasWithState(_) => refuse("functions with state"),
+            RelType::GroupMap(_) | RelType::ApplyInPandasWithState(_) => {
+                refuse("applyInPandasWithState() and transformWithState()")
+            }
             RelType::Parse(_) => refuse("reading JSON or CSV from a DataFrame; use from_json or from_csv"),
             RelType::CommonInlineUserDefinedTableFunction(_) => refuse("Python table functions; use mapInPandas"),
             RelType::CommonInlineUserDefinedDataSource(_) => refuse("Python data sources"),

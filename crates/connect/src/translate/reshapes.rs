@@ -66,9 +66,10 @@ impl Translator<'_> {
                 let (name_column, value_column) = (it.variable_column_name.clone(), it.value_column_name.clone());
                 (&it.input, Reshape::Unpivot { ids, values: values.transpose()?, name_column, value_column })
             }
-            RelType::Deduplicate(it) if it.within_watermark() => {
-                return Err(unsupported("dropDuplicatesWithinWatermark()"));
-            }
+            RelType::Deduplicate(it) if it.within_watermark() => (
+                &it.input,
+                Reshape::DeduplicateWithinWatermark((!it.all_columns_as_keys()).then(|| it.column_names.clone())),
+            ),
             RelType::Deduplicate(it) => {
                 (&it.input, Reshape::Deduplicate((!it.all_columns_as_keys()).then(|| it.column_names.clone())))
             }

@@ -34,10 +34,10 @@ pub(crate) fn delta_table(given: Option<&delta::DeltaTable>) -> Result<TableRef>
 
 impl Translator<'_> {
     pub(super) async fn read(&mut self, given: &proto::Relation, read: &proto::Read) -> Result<Relation> {
-        if read.is_streaming {
-            return Err(unsupported("Structured Streaming"));
-        }
         let engine = &self.session.engine;
+        if read.is_streaming {
+            return self.pinned(given, super::streams::source(engine, read)).await;
+        }
         let source = match required(read.read_type.as_ref(), "what to read")? {
             ReadType::DataSource(source) if source.predicates.is_empty() => source,
             ReadType::DataSource(_) => return Err(unsupported("JDBC")),

@@ -40,7 +40,8 @@ impl WriterSettings {
             let Self { data, format, options, declared, cluster_by, mode } = self;
             let cluster_by = cluster_by.iter().map(|name| parse_column_path(name)).collect::<Result<_>>()?;
             let (label, declared) = (label(&table), Declaration { cluster_by, ..declared });
-            let save = &Save { table, action, matching, format, data: None, declared, options, load: None, epoch: None };
+            let save =
+                &Save { table, action, matching, format, data: None, declared, options, load: None, epoch: None };
             let DataFrame { session, rows, .. } = &data;
             let planned = |resolver: Resolver| async move {
                 Save { data: Some(resolver.analyzer().rows(rows).await?), ..save.clone() }.plan(&resolver).await

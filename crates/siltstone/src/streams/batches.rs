@@ -120,7 +120,8 @@ impl MicroBatches {
             Some(done) => store.read(done.id, parts.stateful.len()).await?,
             None => Vec::new(),
         };
-        let (sources, mut schema) = (open_sources(&resolver, &parts, &checkpoint.root, &standing, trigger).await, rows.schema);
+        let (sources, mut schema) =
+            (open_sources(&resolver, &parts, &checkpoint.root, &standing, trigger).await, rows.schema);
         if let Ok(sources) = &sources {
             // A table can have gained columns since the query was made.
             let today: Vec<_> = sources.iter().map(|source| source.no_rows()).collect();
@@ -260,12 +261,21 @@ impl MicroBatches {
         (closes || inputs.iter().any(|input| input.start != input.end)).then(|| BatchOffsets {
             id: self.next_id(),
             ends: inputs.iter().map(|input| input.end.clone()).collect(),
-            facts: BatchFacts { batch_watermark_ms: self.standing.watermark, batch_timestamp_ms: now_millis(), ..before },
+            facts: BatchFacts {
+                batch_watermark_ms: self.standing.watermark,
+                batch_timestamp_ms: now_millis(),
+                ..before
+            },
         })
     }
 
     /// Each step with state is run in turn, and the query is then analysed again over what came out of it.
-    async fn compute(&mut self, resolver: &Resolver, offsets: &BatchOffsets, inputs: Vec<SourceRows>) -> Result<MicroBatch> {
+    async fn compute(
+        &mut self,
+        resolver: &Resolver,
+        offsets: &BatchOffsets,
+        inputs: Vec<SourceRows>,
+    ) -> Result<MicroBatch> {
         let late = self.standing.done.as_ref().map_or(0, |done| done.facts.batch_watermark_ms);
         let (marks, mode) = (Watermarks { late, closing: offsets.facts.batch_watermark_ms }, self.mode);
         let context = resolver.env.spark.at(offsets.facts.batch_timestamp_ms.saturating_mul(1000));
@@ -276,7 +286,8 @@ impl MicroBatches {
             let known = BatchInputs { mode, sources: &sources, results: &results, seed };
             let (rows, parts) = analyzer.micro_batch(&self.query.rows, known).await?;
             let Some(step) = parts.stateful.get(results.len()) else { break (rows, parts) };
-            let outcome = state::run(&resolver.executor, step, self.done.states.get(results.len()), marks, mode).await?;
+            let outcome =
+                state::run(&resolver.executor, step, self.done.states.get(results.len()), marks, mode).await?;
             results.push(outcome.result);
             states.push(outcome.state);
             counts.push(outcome.counts);
@@ -305,8 +316,10 @@ async fn open_sources(
 ) -> Result<Vec<Box<dyn Source>>> {
     let mut sources = Vec::new();
     for (at, spec) in parts.sources.iter().enumerate() {
-        let spec = Arc::clone(spec).downcast::<SourceSpec>().map_err(|_| Error::internal("a source is of no known kind"))?;
-        let (journal, done, begun) = (checkpoint.below(&format!("sources/{at}"))?, end_of(&standing.done, at), end_of(&standing.begun, at));
+        let spec =
+            Arc::clone(spec).downcast::<SourceSpec>().map_err(|_| Error::internal("a source is of no known kind"))?;
+        let (journal, done, begun) =
+            (checkpoint.below(&format!("sources/{at}"))?, end_of(&standing.done, at), end_of(&standing.begun, at));
         sources.push(spec.open(Opening { resolver, checkpoint, journal, trigger, done, begun }).await?);
     }
     Ok(sources)
@@ -314,7 +327,8 @@ async fn open_sources(
 
 /// The latest time in a batch, less the delay.
 async fn watermark_of(executor: &Executor, times: &EventTimes) -> Result<Option<i64>> {
-    let latest_in = |rows: &RecordBatch| arrow::compute::max(rows.column(0).as_primitive_opt::<TimestampMicrosecondType>()?);
+    let latest_in =
+        |rows: &RecordBatch| arrow::compute::max(rows.column(0).as_primitive_opt::<TimestampMicrosecondType>()?);
     let (mut batches, mut latest) = (executor.stream(&times.rows.plan).await?, None);
     while let Some(rows) = batches.try_next().await? {
         latest = latest_in(&rows).max(latest);

@@ -100,7 +100,8 @@ impl Checkpoint {
         if committed == planned {
             let name = id.to_string();
             let lines = self.commits.required_lines(&name).await?;
-            let commit: Value = if lines.is_empty() { Value::Null } else { self.commits.parsed(&name, lines.first())? };
+            let commit: Value =
+                if lines.is_empty() { Value::Null } else { self.commits.parsed(&name, lines.first())? };
             let watermark = watermark.max(commit["nextBatchWatermarkMs"].as_i64().unwrap_or(0));
             return Ok(Standing { done: Some(latest), begun: None, watermark });
         }
@@ -164,7 +165,8 @@ fn hold(root: &Journal) -> Result<Option<Hold>> {
         Err(TryLockError::Error(_)) => Ok(None),
         Err(TryLockError::WouldBlock) => {
             let message = format!("another stream is running on the checkpoint {}", root.shown(""));
-            Err(Error::new(Class::CONCURRENT_QUERY, message).with_help("stop that one, or give each its own checkpoint"))
+            Err(Error::new(Class::CONCURRENT_QUERY, message)
+                .with_help("stop that one, or give each its own checkpoint"))
         }
     }
 }

@@ -64,10 +64,10 @@ impl Journal {
         let mut lines = str::from_utf8(&content).map_err(|_| self.damaged(name, "is not text"))?.lines();
         match lines.next() {
             Some("v1") => Ok(Some(lines.map(str::to_owned).collect())),
-            Some(version) if version.strip_prefix('v').and_then(number_of).is_some() => {
-                Err(Error::unsupported(format!("{} has the format {version}, and Siltstone reads v1", self.shown(name)))
-                    .with_help("go on with the engine that wrote it, or give the stream a new checkpoint"))
-            }
+            Some(version) if version.strip_prefix('v').and_then(number_of).is_some() => Err(Error::unsupported(
+                format!("{} has the format {version}, and Siltstone reads v1", self.shown(name)),
+            )
+            .with_help("go on with the engine that wrote it, or give the stream a new checkpoint")),
             _ => Err(self.damaged(name, "does not start with its version")),
         }
     }

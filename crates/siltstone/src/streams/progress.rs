@@ -72,8 +72,7 @@ impl TriggerReport {
         let (sources, states): (Vec<_>, Vec<_>) =
             (self.sources.iter().map(source).collect(), self.states.iter().map(state).collect());
         let event_time = self.watermark.map_or_else(|| json!({}), |millis| json!({"watermark": moment(millis)}));
-        let durations =
-            json!({"latestOffset": finding, "addBatch": adding, "commitOffsets": committing, "triggerExecution": whole});
+        let durations = json!({"latestOffset": finding, "addBatch": adding, "commitOffsets": committing, "triggerExecution": whole});
         let sink = json!({"description": sink, "numOutputRows": self.rows_written.map_or(-1, u64::cast_signed)});
         json!({
             "id": query["id"],

@@ -68,10 +68,12 @@ impl StreamingQuery {
     pub fn start(batches: MicroBatches, sink: Arc<dyn Sink>, name: Option<String>) -> Self {
         let (id, run_id) = (batches.query_id().to_owned(), uuid::Uuid::new_v4().to_string());
         let (watched, joins) = (watch::Sender::new(Watched::default()), StopSignal::default());
-        let (has_cluster, identity) = (batches.session().has_cluster(), json!({"id": id, "runId": run_id, "name": name}));
+        let (has_cluster, identity) =
+            (batches.session().has_cluster(), json!({"id": id, "runId": run_id, "name": name}));
         let work = Box::pin(Run { batches, sink, identity, watched: watched.clone(), last_report: None }.until_end());
         let task = if has_cluster { tokio::spawn(work) } else { tokio::spawn(joins.govern(work)) };
-        let query = Self { id, run_id, name, watched: watched.clone(), task: task.abort_handle(), joins: joins.clone() };
+        let query =
+            Self { id, run_id, name, watched: watched.clone(), task: task.abort_handle(), joins: joins.clone() };
         // The end is told only once the task has let go of the checkpoint.
         tokio::spawn(async move {
             let failure = match task.await {
@@ -197,7 +199,8 @@ impl Run {
     async fn trigger(&mut self) -> Result<bool> {
         let began = Instant::now();
         let since_last = self.last_report.map(|last| began - last).unwrap_or_default();
-        let mut report = TriggerReport { batch_id: self.batches.next_id(), began: now_millis(), since_last, ..Default::default() };
+        let mut report =
+            TriggerReport { batch_id: self.batches.next_id(), began: now_millis(), since_last, ..Default::default() };
         self.watched.send_modify(|watched| {
             watched.triggers += 1;
             if watched.status != QueryStatus::Idle {

@@ -87,8 +87,11 @@ impl DataStreamReader {
                 if view.is_streaming() {
                     return Ok(view);
                 }
-                return Err(Error::new(Class::SILTSTONE_NOT_STREAMABLE, format!("{name} is not a temp view of a stream"))
-                    .with_help("name the table that it reads"));
+                return Err(Error::new(
+                    Class::SILTSTONE_NOT_STREAMABLE,
+                    format!("{name} is not a temp view of a stream"),
+                )
+                .with_help("name the table that it reads"));
             }
             // A later USE must not lead the stream to another table.
             let table = match table {
@@ -109,9 +112,8 @@ impl DataStreamReader {
     async fn of(self, resolver: &Resolver, source: impl FnOnce(Options) -> SourceSpec + Send) -> Result<DataFrame> {
         let mut source = source(self.options);
         let columns = source.columns(resolver).await?;
-        let is_same = |given: &StructType| {
-            DataType::Struct(given.clone()).same_type(&DataType::Struct(columns.schema.clone()))
-        };
+        let is_same =
+            |given: &StructType| DataType::Struct(given.clone()).same_type(&DataType::Struct(columns.schema.clone()));
         if self.schema.as_ref().is_some_and(|given| !is_same(given)) {
             return Err(Error::new(Class::DELTA_UNSUPPORTED_SCHEMA_DURING_READ, "this source has a schema of its own")
                 .with_help("leave the schema out"));

@@ -51,14 +51,18 @@ impl DeltaSink {
 
     pub(super) fn ensure_takes(mode: OutputMode, columns: &StructType) -> Result<()> {
         if mode == OutputMode::Update {
-            return Err(Error::new(Class::DELTA_UNSUPPORTED_OUTPUT_MODE, "a Delta table does not take the output mode update")
-                .with_help("use append or complete, or a MERGE in foreachBatch"));
+            return Err(Error::new(
+                Class::DELTA_UNSUPPORTED_OUTPUT_MODE,
+                "a Delta table does not take the output mode update",
+            )
+            .with_help("use append or complete, or a MERGE in foreachBatch"));
         }
         match columns.fields.iter().find(|column| column.data_type.contains(&|kind| *kind == DataType::Null)) {
-            Some(column) => {
-                Err(Error::new(Class::DELTA_NULL_SCHEMA_IN_STREAMING_WRITE, format!("column {} has no type", column.name))
-                    .with_help("cast its NULL to the type that it is to have"))
-            }
+            Some(column) => Err(Error::new(
+                Class::DELTA_NULL_SCHEMA_IN_STREAMING_WRITE,
+                format!("column {} has no type", column.name),
+            )
+            .with_help("cast its NULL to the type that it is to have")),
             None => Ok(()),
         }
     }
@@ -99,7 +103,9 @@ impl DeltaSink {
             TableRef::Name(name) => (resolver.find_table(name).await?.map(Target::of), WriteAction::CreateOrAppend),
         };
         let existing = match &target {
-            Some(target) if target.entry.is_some() => Some(resolver.open_target(target.clone(), "a stream").await?.snapshot),
+            Some(target) if target.entry.is_some() => {
+                Some(resolver.open_target(target.clone(), "a stream").await?.snapshot)
+            }
             Some(target) => resolver.latest(&resolver.log(target).await?).await?,
             None => None,
         };
@@ -113,7 +119,8 @@ impl DeltaSink {
             options.remove("path");
             // Spark would take this batch for one that the table has, and lose its rows.
             let newest = batch.id - i64::from(!batch.is_repeated);
-            if let Some(written) = table.transaction_version(&batch.query_id).await?.filter(|written| *written > newest) {
+            if let Some(written) = table.transaction_version(&batch.query_id).await?.filter(|written| *written > newest)
+            {
                 let table = label(&self.table);
                 return Err(mismatch(&format!("it is at batch {}, and {table} has its batch {written}", batch.id))
                     .with_help("stop the other run on this checkpoint, or put back the files that it has lost"));

@@ -92,7 +92,8 @@ impl DataStreamWriter {
         }
         self.options.iter().try_for_each(|(key, _)| ensure_no_near_miss(key, &[CHECKPOINT]))?;
         let Some(folder) = self.rows.session.conf(STREAM_CHECKPOINTS.key) else { return Ok(None) };
-        let (folder, name) = (Location::parse(&folder)?, self.name().unwrap_or_else(|| uuid::Uuid::new_v4().to_string()));
+        let (folder, name) =
+            (Location::parse(&folder)?, self.name().unwrap_or_else(|| uuid::Uuid::new_v4().to_string()));
         match folder.join(&name)? {
             own if own.relative_to(&folder).is_some_and(|rest| !rest.is_empty()) => Ok(Some(own)),
             _ => Err(Error::new(Class::SILTSTONE_INVALID_CALL, format!("the name '{name}' is no folder in {folder}"))
@@ -154,11 +155,17 @@ impl DataStreamWriter {
             let columns = outline(&self.rows, self.mode, &[]).await?.0.schema;
             DeltaSink::ensure_takes(self.mode, &columns)?;
             if self.checkpoint()?.is_none() {
-                return Err(Error::new(Class::SILTSTONE_INVALID_CALL, "checkpointLocation must be specified for a Delta sink")
-                    .with_help("give the writer that option: a folder of this stream's own, which says how far it has come"));
+                return Err(Error::new(
+                    Class::SILTSTONE_INVALID_CALL,
+                    "checkpointLocation must be specified for a Delta sink",
+                )
+                .with_help(
+                    "give the writer that option: a folder of this stream's own, which says how far it has come",
+                ));
             }
             let cluster_by = self.cluster_by.iter().map(|name| parse_column_path(name)).collect::<Result<Vec<_>>>()?;
-            let declared = Declaration { partition_by: self.partition_by.clone(), cluster_by, ..Declaration::default() };
+            let declared =
+                Declaration { partition_by: self.partition_by.clone(), cluster_by, ..Declaration::default() };
             let session = self.rows.session.clone();
             let sink = DeltaSink::new(table, declared, &options, &session.0.warnings)?;
             // Before the checkpoint, which may lie in the table's folder.

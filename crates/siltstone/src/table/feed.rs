@@ -200,7 +200,12 @@ async fn as_file(table: &Snapshot, remove: &Remove) -> Result<Add> {
     Ok(Add { path, partition_values: partition_values.unwrap_or_default(), size, deletion_vector, ..Add::default() })
 }
 
-fn frame(executor: &Executor, table: &Snapshot, read_by: &Metadata, Listed { files, origins }: Listed) -> Result<Frame> {
+fn frame(
+    executor: &Executor,
+    table: &Snapshot,
+    read_by: &Metadata,
+    Listed { files, origins }: Listed,
+) -> Result<Frame> {
     let mut stored = read_by.clone();
     stored.schema.fields.push(StructField::new(CHANGE_TYPE, DataType::String));
     let commit = [

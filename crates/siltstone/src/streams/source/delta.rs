@@ -76,7 +76,8 @@ async fn rows_of(
     }
     let added = |action: Action| if let Action::Add(file) = action { Some(Arc::new(file)) } else { None };
     let files = commits.into_iter().flat_map(|commit| commit.actions).filter_map(added);
-    let mut rows = DeltaScan::with_metadata(table.clone(), read_by, &resolver.env.settings).with_files(files).into_frame()?;
+    let mut rows =
+        DeltaScan::with_metadata(table.clone(), read_by, &resolver.env.settings).with_files(files).into_frame()?;
     rows.schema = rows.schema.without_table_rules();
     Ok(rows)
 }
@@ -99,13 +100,18 @@ impl DeltaSource {
 
         // The first batch of a stream with a starting version has that version's own definition.
         let is_new = opening.done.is_none() && !matches!(options.start, Start::Snapshot);
-        let then = definition_near(&table, if is_new { first.version.min(latest) } else { first.last_version() }).await?;
+        let then =
+            definition_near(&table, if is_new { first.version.min(latest) } else { first.last_version() }).await?;
         let mut read = (latest, table.snapshot.definition().clone());
         let schema_log = match SchemaLog::folder(&options, &table)? {
             None => None,
             Some(folder) => {
                 let inside = opening.checkpoint.location().and_then(|root| folder.relative_to(root));
-                let mut log = SchemaLog::open(opening.checkpoint.below(inside.ok_or_else(outside_checkpoint)?)?, opening.journal.location()).await?;
+                let mut log = SchemaLog::open(
+                    opening.checkpoint.below(inside.ok_or_else(outside_checkpoint)?)?,
+                    opening.journal.location(),
+                )
+                .await?;
                 read = tracked(&mut log, &table, then.as_ref().unwrap_or(&read)).await?;
                 log.ensure_consent(&table, &options, &resolver.env.settings).await?;
                 Some(log)
@@ -169,9 +175,12 @@ impl DeltaSource {
         let listed = match self.listed.take().filter(|listed| listed.version == version) {
             Some(listed) => listed,
             None => {
-                let snapshot = self.table.log.snapshot_at(version).await.map_err(|error| no_snapshot(error, version))?;
+                let snapshot =
+                    self.table.log.snapshot_at(version).await.map_err(|error| no_snapshot(error, version))?;
                 let mut files = snapshot.files().await?.to_vec();
-                files.sort_by(|one, other| (one.modification_time, &one.path).cmp(&(other.modification_time, &other.path)));
+                files.sort_by(|one, other| {
+                    (one.modification_time, &one.path).cmp(&(other.modification_time, &other.path))
+                });
                 let sizes = files.iter().map(|file| file.size).collect();
                 ListedVersion { version, timestamp: snapshot.timestamp(), files, sizes }
             }
@@ -196,11 +205,13 @@ impl DeltaSource {
                 ensure_streamable((*read_version, read), (commit.version, &met.metadata), &self.options.given)?;
             }
         }
-        Ok((self.schema_log.is_some() && commit.version > *read_version && is_tracked_change(read, &met)).then_some(met))
+        Ok((self.schema_log.is_some() && commit.version > *read_version && is_tracked_change(read, &met))
+            .then_some(met))
     }
 
     async fn increment(&self, resolver: &Resolver, latest: &Snapshot, batch: Filling) -> Result<Increment> {
-        let live_rows = |action: &Action| action.as_add().and_then(|file| logged_rows(file).and(file.num_live_records()));
+        let live_rows =
+            |action: &Action| action.as_add().and_then(|file| logged_rows(file).and(file.num_live_records()));
         let count = batch.commits.iter().flat_map(|commit| &commit.actions).map(live_rows).sum::<Option<u64>>();
         let end = batch.at.to_json(&latest.metadata().id)?;
         let rows = rows_of(resolver, latest, &self.read.1.metadata, self.options.removals, batch.commits).await?;
@@ -213,7 +224,11 @@ impl Source for DeltaSource {
         format!("DeltaSource[{}]", self.table.log.location())
     }
 
-    fn next<'a>(&'a mut self, resolver: &'a Resolver, from: Option<&'a str>) -> BoxFuture<'a, Result<Option<Increment>>> {
+    fn next<'a>(
+        &'a mut self,
+        resolver: &'a Resolver,
+        from: Option<&'a str>,
+    ) -> BoxFuture<'a, Result<Option<Increment>>> {
         Box::pin(async move {
             let (from, latest) = (self.offset(from)?, self.latest().await?);
             ensure_has_reached(&self.table, latest.version(), from)?;
@@ -223,16 +238,26 @@ impl Source for DeltaSource {
         })
     }
 
-    fn again<'a>(&'a mut self, resolver: &'a Resolver, from: Option<&'a str>, to: &'a str) -> BoxFuture<'a, Result<Increment>> {
+    fn again<'a>(
+        &'a mut self,
+        resolver: &'a Resolver,
+        from: Option<&'a str>,
+        to: &'a str,
+    ) -> BoxFuture<'a, Result<Increment>> {
         Box::pin(async move {
             let (from, to, latest) = (self.offset(from)?, self.offset(Some(to))?, self.latest().await?);
             ensure_has_reached(&self.table, latest.version(), to)?;
             let batch = self.fill(from, Reach::To(to), latest.version()).await?;
             match batch.at {
-                end if end == to && from.is_in_snapshot >= to.is_in_snapshot => self.increment(resolver, &latest, batch).await,
+                end if end == to && from.is_in_snapshot >= to.is_in_snapshot => {
+                    self.increment(resolver, &latest, batch).await
+                }
                 end if end.is_at_change() => Err(Error::new(
                     Class::DELTA_STREAMING_SCHEMA_LOG_INIT_FAILED_INCOMPATIBLE_METADATA,
-                    format!("a batch that was begun without schema tracking spans the change at version {}", end.version),
+                    format!(
+                        "a batch that was begun without schema tracking spans the change at version {}",
+                        end.version
+                    ),
                 )
                 .with_help("let the stream finish that batch without schemaTrackingLocation")),
                 _ => Err(mismatch("its unfinished batch was begun with another startingVersion")),

@@ -75,7 +75,9 @@ impl DeltaOptions {
         given.review(&IMPLEMENTED, &LACKING, warnings)?;
         if given.flag("failOnDataLoss")? == Some(false) {
             return Err(Error::unsupported("Siltstone does not pass over lost versions, as failOnDataLoss=false asks")
-                .with_help("leave the option out; to go on after a loss, give a new checkpoint and a startingVersion"));
+                .with_help(
+                    "leave the option out; to go on after a loss, give a new checkpoint and a startingVersion",
+                ));
         }
         let version = |text: &str| match text.trim() {
             latest if latest.eq_ignore_ascii_case("latest") => Some(Start::Latest),
@@ -85,7 +87,9 @@ impl DeltaOptions {
         let start = match (version, given.get("startingTimestamp")) {
             (Some(_), Some(_)) => {
                 let message = "both startingVersion and startingTimestamp are given";
-                return Err(Error::new(Class::DELTA_STARTING_VERSION_AND_TIMESTAMP_BOTH_SET, message).with_help("keep one"));
+                return Err(
+                    Error::new(Class::DELTA_STARTING_VERSION_AND_TIMESTAMP_BOTH_SET, message).with_help("keep one")
+                );
             }
             (None, Some(time)) => Start::Timestamp(time.to_owned()),
             (version, None) => version.unwrap_or(Start::Snapshot),

@@ -11,7 +11,9 @@ use crate::streams::journal::mismatch;
 /// A table that was put back from a copy has its id, and will give other commits the numbers that were read.
 pub(super) fn ensure_has_reached(table: &OpenTable, latest: i64, offset: DeltaOffset) -> Result<()> {
     match offset.last_version() {
-        read if read > latest => Err(mismatch(&format!("it has read version {read} of {}, whose latest is {latest}", table.label))),
+        read if read > latest => {
+            Err(mismatch(&format!("it has read version {read} of {}, whose latest is {latest}", table.label)))
+        }
         _ => Ok(()),
     }
 }
@@ -36,7 +38,11 @@ pub(super) async fn definition_near(table: &OpenTable, version: i64) -> Result<O
 }
 
 /// The definition that a stream which tracks it reads by. `then` is the table's where the stream stands.
-pub(super) async fn tracked(log: &mut SchemaLog, table: &OpenTable, then: &(i64, Definition)) -> Result<(i64, Definition)> {
+pub(super) async fn tracked(
+    log: &mut SchemaLog,
+    table: &OpenTable,
+    then: &(i64, Definition),
+) -> Result<(i64, Definition)> {
     log.take_up_following(table).await?;
     let (today, (version, definition)) = (table.snapshot.definition(), then);
     let known = log.tracked(today)?;

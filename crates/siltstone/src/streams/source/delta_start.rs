@@ -38,8 +38,11 @@ pub(super) async fn first_offset(
         }
         Start::Version(version) => {
             let earliest = table.log.earliest_commit().await?.unwrap_or(latest);
-            return Err(Error::new(Class::DELTA_VERSION_NOT_FOUND, format!("{} has no version {version}", table.label))
-                .with_help(format!("its log has the versions from {earliest} to {latest}; latest starts after those")));
+            return Err(Error::new(
+                Class::DELTA_VERSION_NOT_FOUND,
+                format!("{} has no version {version}", table.label),
+            )
+            .with_help(format!("its log has the versions from {earliest} to {latest}; latest starts after those")));
         }
         Start::Latest => "latest",
         Start::Timestamp(time) => time.as_str(),

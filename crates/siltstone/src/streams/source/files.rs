@@ -159,7 +159,8 @@ impl FileSource {
 
     async fn unseen(&mut self, resolver: &Resolver) -> Result<Option<Increment>> {
         let (env, mut found) = self.folder.list(resolver).await?;
-        let is_due = |file: &Location| !self.log.has(file) && self.at_start.as_ref().is_none_or(|all| all.contains(file));
+        let is_due =
+            |file: &Location| !self.log.has(file) && self.at_start.as_ref().is_none_or(|all| all.contains(file));
         found.files.retain(|file| is_due(&file.file.location));
         found.files.sort_by_key(|file| if self.folder.is_latest_first { -file.modified } else { file.modified });
         let (mut left, mut taken) = (self.folder.allowance, Vec::new());
@@ -185,7 +186,11 @@ impl Source for FileSource {
         format!("FileStreamSource[{}]", shown.unwrap_or_default())
     }
 
-    fn next<'a>(&'a mut self, resolver: &'a Resolver, from: Option<&'a str>) -> BoxFuture<'a, Result<Option<Increment>>> {
+    fn next<'a>(
+        &'a mut self,
+        resolver: &'a Resolver,
+        from: Option<&'a str>,
+    ) -> BoxFuture<'a, Result<Option<Increment>>> {
         Box::pin(async move {
             let (after, last) = (self.number(from)?, self.log.latest);
             // A run can have ended between taking files and beginning their batch.
@@ -193,7 +198,12 @@ impl Source for FileSource {
         })
     }
 
-    fn again<'a>(&'a mut self, resolver: &'a Resolver, from: Option<&'a str>, to: &'a str) -> BoxFuture<'a, Result<Increment>> {
+    fn again<'a>(
+        &'a mut self,
+        resolver: &'a Resolver,
+        from: Option<&'a str>,
+        to: &'a str,
+    ) -> BoxFuture<'a, Result<Increment>> {
         Box::pin(async move { self.logged(resolver, self.number(from)?, self.number(Some(to))?).await })
     }
 

@@ -51,10 +51,19 @@ pub(super) trait Source: Send + Sync {
     fn description(&self) -> String;
 
     /// The next rows, unless there is nothing new.
-    fn next<'a>(&'a mut self, resolver: &'a Resolver, from: Option<&'a str>) -> BoxFuture<'a, Result<Option<Increment>>>;
+    fn next<'a>(
+        &'a mut self,
+        resolver: &'a Resolver,
+        from: Option<&'a str>,
+    ) -> BoxFuture<'a, Result<Option<Increment>>>;
 
     /// The very rows that an earlier call gave with this end, in this process or another.
-    fn again<'a>(&'a mut self, resolver: &'a Resolver, from: Option<&'a str>, to: &'a str) -> BoxFuture<'a, Result<Increment>>;
+    fn again<'a>(
+        &'a mut self,
+        resolver: &'a Resolver,
+        from: Option<&'a str>,
+        to: &'a str,
+    ) -> BoxFuture<'a, Result<Increment>>;
 
     fn no_rows(&self) -> Frame;
 }

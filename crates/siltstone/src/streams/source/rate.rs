@@ -51,14 +51,17 @@ impl Pace {
 
     fn rows(self, from: u32, to: u32) -> Result<Frame> {
         let Self { rows_per_second: rate, began } = self;
-        let columns =
-            StructType::new([StructField::new("timestamp", DataType::Timestamp), StructField::new("value", DataType::Long)]);
+        let columns = StructType::new([
+            StructField::new("timestamp", DataType::Timestamp),
+            StructField::new("value", DataType::Long),
+        ]);
         let (schema, end) = (to_arrow_schema(&columns), i64::from(to) * rate);
         frame_of(columns, 1, move |_| {
             let schema = schema.clone();
             let batch = move |first: i64| {
                 let values = first..end.min(first + ROWS_IN_BATCH);
-                let millis = |value: i64| began.saturating_add(value / rate * 1000 + (value % rate * 1000 + rate / 2) / rate);
+                let millis =
+                    |value: i64| began.saturating_add(value / rate * 1000 + (value % rate * 1000 + rate / 2) / rate);
                 let times = values.clone().map(|value| millis(value).saturating_mul(1000));
                 let times: ArrayRef = Arc::new(TimestampMicrosecondArray::from_iter_values(times).with_timezone("UTC"));
                 let count = times.len();
@@ -108,7 +111,12 @@ impl Source for RateSource {
         })
     }
 
-    fn again<'a>(&'a mut self, _: &'a Resolver, from: Option<&'a str>, to: &'a str) -> BoxFuture<'a, Result<Increment>> {
+    fn again<'a>(
+        &'a mut self,
+        _: &'a Resolver,
+        from: Option<&'a str>,
+        to: &'a str,
+    ) -> BoxFuture<'a, Result<Increment>> {
         Box::pin(async move { self.pace.increment(second_of(from)?, second_of(Some(to))?) })
     }
 

@@ -116,7 +116,8 @@ impl SchemaLog {
         let mut last = first;
         for version in first..=table.snapshot.version() {
             let Some(commit) = table.log.commit(version).await? else { break };
-            let has_files = commit.actions.iter().any(|it| matches!(it, Action::Add(_) | Action::Remove(_) | Action::Cdc(_)));
+            let has_files =
+                commit.actions.iter().any(|it| matches!(it, Action::Add(_) | Action::Remove(_) | Action::Cdc(_)));
             let Some(next) = redefined(&definition, &commit).filter(|_| !has_files) else { break };
             (last, definition) = (version, next);
         }
@@ -163,7 +164,8 @@ async fn entry_at(journal: &Journal, number: i64) -> Result<SchemaEntry> {
 
 /// How a stream ends that has recorded another definition than the one which its query was made for.
 pub(super) fn evolved(table: &str, version: i64, definition: &Definition) -> Error {
-    let message = format!("the stream has recorded the schema, properties and protocol of {table} at version {version}");
+    let message =
+        format!("the stream has recorded the schema, properties and protocol of {table} at version {version}");
     Error::new(Class::DELTA_STREAMING_METADATA_EVOLUTION, message)
         .with_details(format!("  its columns: {}", definition.metadata.schema))
         .with_help("start the stream again, and it goes on with those")

@@ -94,7 +94,14 @@ impl Phases {
             (Arc::new(expressions::Column::new(&name, position)) as Arc<dyn PhysicalExpr>, name)
         };
         let keys = PhysicalGroupBy::new_single((0..step.group_expr.len()).map(key).collect());
-        let first = AggregateExec::try_new(AggregateMode::Partial, keys.clone(), functions.clone(), filters, rows, input.clone());
+        let first = AggregateExec::try_new(
+            AggregateMode::Partial,
+            keys.clone(),
+            functions.clone(),
+            filters,
+            rows,
+            input.clone(),
+        );
         let first: Arc<dyn ExecutionPlan> = Arc::new(first.map_err(engine_error)?);
         Ok((Self { keys: keys.as_final(), functions, input, state: first.schema() }, first))
     }

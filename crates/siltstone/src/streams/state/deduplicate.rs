@@ -46,7 +46,8 @@ pub(super) async fn run(
     // The rows are computed once, so that the sink gets the very ones whose keys are kept.
     let spool = Spool::of(executor, input).await?;
     let mut numbered = executor.stream(&spool.except(RoaringTreemap::new())?.plan).await?;
-    let (mut unwanted, mut counts) = (RoaringTreemap::new(), StateCounts { operator: "dedupe", ..StateCounts::default() });
+    let (mut unwanted, mut counts) =
+        (RoaringTreemap::new(), StateCounts { operator: "dedupe", ..StateCounts::default() });
     while let Some(rows) = numbered.try_next().await? {
         let numbers = rows.column(input.schema.fields.len()).as_primitive::<Int64Type>().values();
         let times: Vec<Option<i64>> = match event_time {

@@ -45,7 +45,10 @@ impl StateStore {
             states.push(State { shape: schema.metadata().get(SHAPE_KEY).cloned().unwrap_or_default(), schema, rows });
         }
         if states.len() != steps {
-            let problem = format!("it has the state of {} aggregations and deduplications, and the query has {steps}", states.len());
+            let problem = format!(
+                "it has the state of {} aggregations and deduplications, and the query has {steps}",
+                states.len()
+            );
             return Err(mismatch(&problem));
         }
         Ok(states)
