@@ -19,17 +19,20 @@ from siltstone.reader import DataFrameReader
 from siltstone.report import Report
 from siltstone.row import Row
 from siltstone.session import Session
+from siltstone.streams import Batch, DataStreamReader
 from siltstone.tables import DeltaTable
 from siltstone.writer import DataFrameWriter, DataFrameWriterV2
 
 __all__ = [
     "AnalysisException",
+    "Batch",
     "ConcurrentModificationException",
     "DamagedTableException",
     "DataFrame",
     "DataFrameReader",
     "DataFrameWriter",
     "DataFrameWriterV2",
+    "DataStreamReader",
     "DeltaTable",
     "InvalidDataException",
     "OutcomeUnknownException",

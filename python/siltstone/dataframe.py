@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from typing import TYPE_CHECKING, Any, overload
 
 from siltstone import _native, _notebook
-from siltstone._arguments import Names, flat, optional_module, quote, sql_text
+from siltstone._arguments import Names, Path, flat, optional_module, quote, sql_text
 from siltstone._layout import layout
 from siltstone.report import Report
 from siltstone.row import Row
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pyarrow
 
     from siltstone.session import Session
+    from siltstone.streams import Batch
 
 _ROWS_IN_NOTEBOOK = 20
 
@@ -160,6 +161,21 @@ class DataFrame:
     def createOrReplaceTempView(self, name: str) -> None:
         """Lets this session's SQL read the DataFrame under a name."""
         self._native.create_view(name)
+
+    @property
+    def isStreaming(self) -> bool:
+        return self._native.is_streaming()
+
+    def batches(
+        self, checkpoint: Path | None = None, *, outputMode: str = "append", follow: bool = False
+    ) -> Generator[Batch, None, None]:
+        """A stream's batches: what is new since the checkpoint, and with `follow` all that is still to come.
+
+        A batch counts as done when the next is asked for. So one at which the loop is left comes again.
+        """
+        from siltstone.streams import batches_of
+
+        return batches_of(self, checkpoint, outputMode, follow)
 
     @property
     def write(self) -> DataFrameWriter[None]:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from siltstone import _native
 from siltstone._arguments import OptionValue, Path, Schema, given_only, set_options, type_json
 from siltstone.dataframe import DataFrame
 
@@ -53,15 +54,17 @@ class DataFrameReader:
             self.schema(schema)
         set_options(self._options, given_only(options))
         paths = [] if path is None else [path] if isinstance(path, str | os.PathLike) else path
-        native = self._session._native.load(
-            self._format, self._options, self._schema, [os.fspath(path) for path in paths]
-        )
-        return DataFrame(self._session, native)
+        return DataFrame(self._session, self._open_paths([os.fspath(path) for path in paths]))
 
     def table(self, tableName: str) -> DataFrame:
         """Opens a table by its name, with options such as `versionAsOf`."""
-        native = self._session._native.table(self._format, self._options, self._schema, tableName)
-        return DataFrame(self._session, native)
+        return DataFrame(self._session, self._open_table(tableName))
+
+    def _open_paths(self, paths: list[str]) -> _native.Frame:
+        return self._session._native.load(self._format, self._options, self._schema, paths)
+
+    def _open_table(self, name: str) -> _native.Frame:
+        return self._session._native.table(self._format, self._options, self._schema, name)
 
     def json(self, path: Path | Iterable[Path], schema: Schema | None = None, **options: OptionValue) -> DataFrame:
         return self.load(path, "json", schema, **options)

@@ -14,6 +14,7 @@ from siltstone._arguments import OptionValue, Path, Schema, as_text, optional_mo
 from siltstone.dataframe import DataFrame
 from siltstone.errors import AnalysisException
 from siltstone.reader import DataFrameReader
+from siltstone.streams import DataStreamReader
 from siltstone.report import Report
 
 _NO_DEFAULT: Any = object()
@@ -68,6 +69,10 @@ class Session:
     @property
     def read(self) -> DataFrameReader:
         return DataFrameReader(self)
+
+    @property
+    def readStream(self) -> DataStreamReader:
+        return DataStreamReader(self)
 
     def table(self, tableName: str) -> DataFrame:
         return self.read.table(tableName)

@@ -145,7 +145,7 @@ def test_a_dry_run_writes_nothing(spark, tmp_path):
         (lambda spark: spark.table("no").columns, AnalysisException, "TABLE_OR_VIEW_NOT_FOUND", "42P01"),
         (lambda spark: spark.sql("SELECT 1 / id FROM range(1)").show(), ArithmeticException, "DIVIDE_BY_ZERO", "22012"),
         (
-            lambda spark: spark.readStream.format("rate").load().columns,
+            lambda spark: spark.readStream.format("kafka").load().columns,
             UnsupportedOperationException,
             "SILTSTONE_UNSUPPORTED",
             "0A000",

@@ -17,6 +17,7 @@ from pyspark.sql.connect.session import SparkSession as ConnectSession
 from siltstone import _native
 from siltstone.errors import SiltstoneWarning
 from siltstone.spark._context import SparkContext
+from siltstone.spark._foreach_batch import BatchFunctions
 from siltstone.spark._launch import DRIVER_PATH_VARIABLE, Launch
 from siltstone.spark._session import SparkSession
 
@@ -51,6 +52,7 @@ class Application:
         os.environ[DRIVER_PATH_VARIABLE] = json.dumps([os.path.abspath(entry) for entry in sys.path])
         conf = [(key, value) for key, value in _for_engine(_DEFAULTS | launch.conf).items() if key not in options]
         self._server = _native.ConnectServer(self.warehouse, conf, launch.cluster, launch.dry_run, sys.executable)
+        self.batch_functions = BatchFunctions(self._server)
         try:
             self.first_session = self.new_session()
         except BaseException:
@@ -100,6 +102,7 @@ class Application:
             session.release_session_on_close = False
             ConnectSession.stop(session)
         self._server.stop()
+        self.batch_functions.close()
 
     def _open_sessions(self) -> list[SparkSession]:
         return [session for session in self._sessions if not session.is_stopped]

@@ -19,6 +19,7 @@ from pyspark.sql.connect.column import Column
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.group import GroupedData, PandasCogroupedOps
 from pyspark.sql.connect.readwriter import DataFrameReader
+from pyspark.sql.connect.streaming.readwriter import DataStreamReader
 from pyspark.sql.connect.udf import UserDefinedFunction
 
 from siltstone.spark._session import SparkSession
@@ -28,7 +29,7 @@ _has_outer_columns = False
 
 
 def patch() -> None:
-    for owner in (DataFrame, DataFrameReader, GroupedData, PandasCogroupedOps):
+    for owner in (DataFrame, DataFrameReader, DataStreamReader, GroupedData, PandasCogroupedOps):
         for name, method in list(vars(owner).items()):
             # `transform` runs the job's own code, whose calls each count.
             if inspect.isfunction(method) and not name.startswith("_") and name != "transform":

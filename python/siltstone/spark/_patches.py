@@ -13,7 +13,7 @@ from typing import Any
 import pyspark
 from pyspark.sql import HiveContext, SparkSession, SQLContext
 
-from siltstone.spark import _application, _client, _context, _delta, _eager
+from siltstone.spark import _application, _client, _context, _delta, _eager, _foreach_batch
 from siltstone.spark._broadcast import Broadcast
 from siltstone.spark._launch import Launch
 from siltstone.spark._rdd import RDD
@@ -45,6 +45,7 @@ def _patch_once() -> None:
     _client.patch()
     _eager.patch()
     _delta.patch()
+    _foreach_batch.patch()
 
 
 def _embedded(original: Callable[[Any], Any], ours: Callable[[Mapping[str, str]], Any]) -> Callable[[Any], Any]:

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from siltstone.spark._launch import DRIVER_PATH_VARIABLE
+from siltstone.spark._launch import DRIVER_PATH_VARIABLE, import_client
 from siltstone.spark._tracebacks import without_our_frames
 from siltstone.spark.udf.channel import Channel, Tag
 
@@ -33,7 +33,9 @@ class Functions:
     def load(self) -> Callable[..., Any]:
         if self._function is None:
             importlib.invalidate_caches()
-            self._function, _ = pickle.loads(self._command)
+            loaded = pickle.loads(self._command)
+            # A UDF comes with its type.
+            self._function = loaded[0] if isinstance(loaded, tuple) else loaded
         return self._function
 
     @staticmethod
@@ -58,6 +60,8 @@ def run_task(description: dict[str, Any], functions: Functions, channel: Channel
     ensure_same_python(description["pythonVersion"])
     # Imported here, so that a Python without them is the task's failure, which the user gets to see.
     try:
+        if "batch" in description:
+            import_client()
         from siltstone.spark.udf import kinds, task
     except ImportError as error:
         raise ImportError(
@@ -65,9 +69,19 @@ def run_task(description: dict[str, Any], functions: Functions, channel: Channel
             "help: pip install 'siltstone[spark]' there"
         ) from None
 
+    if "batch" in description:
+        return run_batch(description["batch"], functions)
     current = task.Task(description, functions.load())
     for batch in kinds.evaluate(current, map(task.decode, channel.inputs())):
         channel.send(Tag.BATCH, task.encode(batch))
+
+
+def run_batch(batch: dict[str, Any], functions: Functions) -> None:
+    """One call of a function of `foreachBatch`."""
+    from siltstone.spark._batch_rows import batch_rows, joined_session
+
+    session = joined_session(**batch["client"])
+    functions.load()(batch_rows(session, batch["rows"]), batch["id"])
 
 
 def main() -> None:

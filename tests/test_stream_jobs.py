@@ -1,0 +1,141 @@
+"""Streaming jobs under `siltstone submit`, and jobs that are killed while their source grows and is compacted."""
+
+import os
+import random
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from support import PROGRAM, ensure_no_fault, files, rows
+
+KILLS = int(os.environ.get("STREAM_KILLS", "4"))
+
+START = """
+from pyspark.sql import SparkSession
+
+spark = SparkSession.builder.master("local[*]").getOrCreate()
+"""
+
+
+def test_foreach_batch_sees_the_jobs_own_variables(session, cli):
+    session.sql("SELECT * FROM range(3)").write.option("maxRecordsPerFile", 1).saveAsTable("t")
+    Path("job.py").write_text(
+        START
+        + """
+import threading
+
+seen, lock = [], threading.Lock()
+
+def note(batch, batch_id):
+    batch.createOrReplaceTempView("updates")
+    with lock:
+        seen.append((batch_id, batch.sparkSession.sql("SELECT count(*) FROM updates").first()[0]))
+
+stream = spark.readStream.option("maxFilesPerTrigger", 2).table("t")
+stream.writeStream.foreachBatch(note).trigger(availableNow=True).start().awaitTermination()
+print(seen, flush=True)
+stream.filter("id = 1").writeStream.format("console").trigger(once=True).start().awaitTermination()
+try:
+    stream.writeStream.foreachBatch(lambda *_: 1 / 0).start().awaitTermination()
+except Exception as error:
+    print(type(error).__name__, "ZeroDivisionError" in str(error))
+# A stream that is still running does not keep the job from ending.
+stream.writeStream.foreachBatch(note).start()
+"""
+    )
+    rule = "-" * 43
+    assert cli("submit", "job.py").stdout == (
+        f"[(0, 2), (1, 1)]\n{rule}\nBatch: 0\n{rule}\n+---+\n| id|\n+---+\n|  1|\n+---+\n\nStreamingQueryException True\n"
+    )
+
+
+def test_a_dry_run_plans_one_batch_and_writes_nothing(session, cli):
+    session.sql("CREATE TABLE t AS SELECT 1 AS id")
+    Path("job.py").write_text(
+        START + 'spark.readStream.table("t").writeStream.format("delta").option("checkpointLocation", "checkpoint")'
+        '.toTable("target").awaitTermination()'
+    )
+    before = files(".")
+    done = cli("submit", "--dry-run", "job.py")
+    assert "STREAMING UPDATE" in done.stdout + done.stderr and files(".") == before
+
+
+# Each says when it runs, and ends by itself only if it is given an argument.
+SPARK_JOB = (
+    START
+    + """
+import sys
+
+def start(stream, name, mode):
+    writer = stream.writeStream.format("delta").outputMode(mode).option("checkpointLocation", f"checkpoints/{name}")
+    return (writer.trigger(availableNow=True) if sys.argv[1:] else writer).start(name)
+
+stream = spark.readStream.format("delta").option("maxFilesPerTrigger", 2).load("source")
+queries = [start(stream, "target", "append"), start(stream.selectExpr("count(*) AS n"), "total", "complete")]
+print("running", flush=True)
+for query in queries:
+    query.awaitTermination()
+"""
+)
+OWN_JOB = """
+import sys
+import siltstone
+
+session = siltstone.Session()
+session.readStream.option("maxFilesPerTrigger", 2).load("source").createOrReplaceTempView("s")
+batches = session.sql("SELECT DISTINCT id FROM s").batches("checkpoints/target", follow=not sys.argv[1:])
+print("running", flush=True)
+for batch in batches:
+    batch.save("target")
+"""
+
+
+@pytest.mark.parametrize(
+    ("job", "command"), [(SPARK_JOB, [*PROGRAM, "submit"]), (OWN_JOB, [sys.executable])], ids=["submit", "iterator"]
+)
+def test_a_job_that_is_killed_leaves_each_row_once(session, job, command):
+    Path("job.py").write_text(job)
+    chance, written, has_ended = random.Random(24), 0, threading.Event()
+
+    def append():
+        nonlocal written
+        ids = session.sql(f"SELECT * FROM range({written}, {written + 5})")
+        ids.write.mode("append").option("maxRecordsPerFile", 2).save("source")
+        written += 5
+
+    def again_and_again(work, pause):
+        while not has_ended.wait(pause):
+            work()
+
+    append()
+    racers = [
+        threading.Thread(target=again_and_again, args=work)
+        for work in [(append, 0.3), (lambda: session.sql("OPTIMIZE delta.`source`"), 0.7)]
+    ]
+    for racer in racers:
+        racer.start()
+    try:
+        for _ in range(KILLS):
+            streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+            with subprocess.Popen([*command, "job.py"], **streams) as running:
+                try:
+                    assert running.stdout.readline() == "running\n", running.stderr.read()
+                    time.sleep(chance.uniform(0, 0.5))
+                    assert running.poll() is None, running.stderr.read()
+                finally:
+                    running.kill()
+                ensure_no_fault(running.stderr.read())
+        assert all(racer.is_alive() for racer in racers)
+    finally:
+        has_ended.set()
+        for racer in racers:
+            racer.join()
+
+    subprocess.run([*command, "job.py", "to the end"], check=True, capture_output=True)
+    assert sorted(rows(session.read.load("target"))) == [(id,) for id in range(written)]
+    if job is SPARK_JOB:
+        assert rows(session.read.load("total")) == [(written,)]
