@@ -17,6 +17,7 @@ import contenders
 import fixtures
 import jobs
 import scaling
+import streams
 from work import WORK
 
 Figures = dict[str, float]
@@ -65,7 +66,7 @@ def speed(names: list[str], repeats: int, with_spark: bool) -> None:
 
 
 def main() -> None:
-    parts = [*WORK, *jobs.PARTS, "connect", "growth", "memory"]
+    parts = [*WORK, *jobs.PARTS, "connect", "streams", "growth", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repeats", type=int, default=5)
@@ -85,6 +86,9 @@ def main() -> None:
         if "connect" in arguments.only:
             connect.submit(arguments.repeats)
             connect.round_trips(arguments.repeats)
+        if "streams" in arguments.only:
+            streams.small_batches(arguments.repeats, arguments.spark)
+            streams.many_batches()
         if "growth" in arguments.only:
             scaling.growth()
         if "memory" in arguments.only:

@@ -49,7 +49,8 @@ stream.writeStream.foreachBatch(note).start()
     )
     rule = "-" * 43
     assert cli("submit", "job.py").stdout == (
-        f"[(0, 2), (1, 1)]\n{rule}\nBatch: 0\n{rule}\n+---+\n| id|\n+---+\n|  1|\n+---+\n\nStreamingQueryException True\n"
+        f"[(0, 2), (1, 1)]\n{rule}\nBatch: 0\n{rule}\n+---+\n| id|\n+---+\n|  1|\n+---+\n\n"
+        "StreamingQueryException True\n"
     )
 
 

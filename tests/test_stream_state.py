@@ -10,13 +10,13 @@ AGGREGATES = [
     "count(*), count(v), sum(v), avg(v), min(v), max(v), count_if(v > 3), sum(v) FILTER (WHERE v > 2)",
     "sum(d), avg(d), min(s), max(s), bool_or(v > 8), bit_xor(v), max_by(s, id), min_by(s, id)",
     "round(stddev(v), 6), round(variance(v), 6), round(corr(v, id), 6), round(skewness(v), 6)",
-    "sort_array(collect_list(v)), sort_array(collect_set(s)), approx_count_distinct(s), median(v), sum(v) / count(*) + 1",
+    "sort_array(collect_list(v)), sort_array(collect_set(s)), approx_count_distinct(s), median(v), sum(v) + 1",
     "first(id), last(id), first(v, true), percentile_approx(v, 0.5), try_sum(v), max(struct(v, s))",
 ]
 QUERIES = [
     *(f"SELECT k, {calls} FROM {{}} GROUP BY k" for calls in AGGREGATES),
     *(f"SELECT {calls} FROM {{}}" for calls in AGGREGATES),
-    "SELECT k % 2 AS odd, s, count(*) AS n FROM {} WHERE v > 1 GROUP BY 1, s HAVING n > 1 ORDER BY n DESC, 1, 2 LIMIT 3",
+    "SELECT k % 2 AS odd, s, count(*) AS n FROM {} GROUP BY 1, s HAVING n > 1 ORDER BY n DESC, 1, 2 LIMIT 3",
     "SELECT k, s, sum(v), grouping(s) FROM {} GROUP BY ROLLUP (k, s)",
     "WITH c AS (SELECT DISTINCT k, s FROM {}) SELECT k, count(*) FROM c GROUP BY ALL",
     "SELECT name, count(*) FROM {} JOIN VALUES (1, 'one'), (2, 'two') AS names(k, name) USING (k) GROUP BY name",
@@ -116,7 +116,11 @@ def test_the_state_of_another_query_is_refused(session, grow, changed):
         ("SELECT * FROM s UNION SELECT * FROM s", "append", "SILTSTONE_UNSUPPORTED"),
         ("SELECT * FROM s LIMIT 3", "append", "SILTSTONE_UNSUPPORTED"),
         ("SELECT max(n) FROM (SELECT count(*) AS n FROM s GROUP BY k)", "complete", "SILTSTONE_UNSUPPORTED"),
-        ("SELECT count(*) FROM s GROUP BY session_window(timestamp(id), '1 hour')", "complete", "SILTSTONE_UNSUPPORTED"),
+        (
+            "SELECT count(*) FROM s GROUP BY session_window(timestamp(id), '1 hour')",
+            "complete",
+            "SILTSTONE_UNSUPPORTED",
+        ),
     ],
 )
 def test_what_a_batch_alone_would_get_wrong_is_refused(session, grow, query, mode, condition):

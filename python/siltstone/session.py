@@ -14,8 +14,8 @@ from siltstone._arguments import OptionValue, Path, Schema, as_text, optional_mo
 from siltstone.dataframe import DataFrame
 from siltstone.errors import AnalysisException
 from siltstone.reader import DataFrameReader
-from siltstone.streams import DataStreamReader
 from siltstone.report import Report
+from siltstone.streams import DataStreamReader
 
 _NO_DEFAULT: Any = object()
 

@@ -237,7 +237,9 @@ def test_foreach_batch_runs_in_the_session_and_is_repeated_after_a_failure(spark
         (lambda stream, _: stream.dropDuplicatesWithinWatermark().schema, "call withWatermark first"),
         (
             lambda stream, _: (
-                stream.groupBy("k").applyInPandasWithState(lambda *_: None, "a INT", "b INT", "update", "NoTimeout").schema
+                stream.groupBy("k")
+                .applyInPandasWithState(lambda *_: None, "a INT", "b INT", "update", "NoTimeout")
+                .schema
             ),
             "applyInPandasWithState",
         ),
