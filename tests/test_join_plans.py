@@ -141,3 +141,18 @@ def test_distinct_counts_beside_other_aggregates(calls, condition, grouping, eng
     # Unlike DuckDB, Spark gives no total of no rows.
     expected = [] if "ROLLUP" in grouping and "%" in condition else engines[1].sql(query).fetchall()
     assert rows(engines[0].sql(query)) == sorted(expected, key=repr)
+
+
+@pytest.mark.parametrize("source", ["list", "csv", "range"])
+def test_a_small_source_that_is_no_table_is_the_side_that_is_held(source, engines, tmp_path):
+    session = engines[0]
+    (tmp_path / "few.csv").write_text("3\n4\n")
+    few = {
+        "list": lambda: session.createDataFrame([(3,), (4,)], "wanted BIGINT"),
+        "csv": lambda: session.read.schema("wanted BIGINT").csv(str(tmp_path / "few.csv")),
+        "range": lambda: session.sql("SELECT * FROM range(5998, 8000) t(wanted)"),
+    }
+    few[source]().createOrReplaceTempView("few")
+    query = "SELECT count(*) FROM large JOIN few ON id = wanted"
+    assert re.search(r"StreamingTableExec.*\n.*DataSourceExec.*dynamic_filters=1", plan_of(session, query))
+    assert rows(session.sql(query)) == [(2,)]

@@ -29,6 +29,7 @@ pub use cast::{CastMode, can_assign, can_cast, cast_array, cast_by_name, ensure_
 pub use coercion::common_type;
 pub use context::Context;
 pub use engine::arrange::rearranges_rows;
+pub use engine::sized::{SizedExec, SizedTable};
 pub use engine::stop::StopSignal;
 pub use engine::{FEW_ROWS, SparkPlanner, physical_rules, with_spark_rules};
 pub use errors::{engine_error, external, too_many_rows};

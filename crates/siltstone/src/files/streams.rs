@@ -15,12 +15,15 @@ use datafusion::physical_plan::stream::RecordBatchReceiverStreamBuilder;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::StreamExt;
 use siltstone_log::arrow_types::to_arrow_schema;
+use siltstone_spark::SizedExec;
 
 use super::text::{Parsers, TextFiles};
 use crate::batches::scan_by;
 
 /// How many batches a file is decoded ahead of its consumer.
 const READ_AHEAD: usize = 2;
+/// For a guess at the number of rows.
+const USUAL_ROW_BYTES: u64 = 64;
 
 #[derive(Debug)]
 pub(crate) struct FileStreams(pub Arc<TextFiles>);
@@ -96,13 +99,15 @@ impl FileStreams {
         };
         let files = self.matching_files(state, filters)?;
         let parsers = Parsers::new(self.0.threads, files.iter().map(|file| &self.0.files[*file]));
+        let rows = files.iter().map(|file| self.0.files[*file].size).sum::<u64>() / USUAL_ROW_BYTES;
         let runs = self.runs(files, state.config().target_partitions().max(1));
         let run = |files| {
             Arc::new(FileSequence { source: self.0.clone(), files, schema: schema.clone(), parsers })
                 as Arc<dyn PartitionStream>
         };
         let runs = runs.into_iter().map(run).collect();
-        Ok(Arc::new(StreamingTableExec::try_new(schema, runs, None, [], false, limit)?))
+        let source = Arc::new(StreamingTableExec::try_new(schema, runs, None, [], false, limit)?);
+        Ok(Arc::new(SizedExec { source, rows }))
     }
 }
 

@@ -17,12 +17,12 @@ use futures::StreamExt;
 use roaring::RoaringTreemap;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, Error, Result};
-use siltstone_spark::{Frame, engine_error};
+use siltstone_spark::{Frame, SizedTable, engine_error};
 pub(crate) use spill::{KeptBatch, SpillFile, Spilled};
 pub(crate) use stream::{distinct_schema, frame_of, streams_plan, streams_table};
 pub(crate) use times_of_day::as_times_of_day;
 
-use crate::batches::batch_of;
+use crate::batches::{batch_of, scan_of};
 use crate::limits::Limits;
 
 /// Longer batches are cut, so that they are converted and written in steps.
@@ -64,10 +64,12 @@ pub(crate) fn from_batches(limits: Limits, canonical: Canonical, batches: Vec<Re
     let rows: usize = batches.iter().map(RecordBatch::num_rows).sum();
     let streams = (rows / LEAST_ROWS_PER_STREAM).clamp(1, limits.threads);
     let shares: Vec<_> = batches.chunks(batches.len().div_ceil(streams).max(1)).map(<[_]>::to_vec).collect();
-    frame_of(canonical.columns.clone(), shares.len(), move |share| {
+    let columns = canonical.columns.clone();
+    let table = streams_table(distinct_schema(&columns), shares.len(), move |share| {
         let canonical = canonical.clone();
         futures::stream::iter(shares[share].clone()).map(move |batch| canonical.convert(&batch)).boxed()
-    })
+    });
+    scan_of(Arc::new(SizedTable(table, rows as u64)), columns)
 }
 
 pub(crate) fn from_reader(limits: Limits, reader: Box<dyn RecordBatchReader + Send>) -> Result<Frame> {

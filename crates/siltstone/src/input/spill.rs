@@ -18,6 +18,7 @@ pub(crate) struct Spilled {
     file: Arc<SpillFile>,
     start: u64,
     length: usize,
+    rows: usize,
 }
 
 fn failed(error: std::io::Error) -> Error {
@@ -35,7 +36,7 @@ impl SpillFile {
         let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let start = file.seek(SeekFrom::End(0)).map_err(failed)?;
         file.write_all(&bytes).map_err(failed)?;
-        Ok(Spilled { file: self.clone(), start, length: bytes.len() })
+        Ok(Spilled { file: self.clone(), start, length: bytes.len(), rows: rows.num_rows() })
     }
 }
 
@@ -58,6 +59,13 @@ pub(crate) enum KeptBatch {
 }
 
 impl KeptBatch {
+    pub fn row_count(&self) -> usize {
+        match self {
+            Self::InMemory(batch) => batch.num_rows(),
+            Self::OnDisk(spilled) => spilled.rows,
+        }
+    }
+
     pub fn read(self) -> Result<RecordBatch> {
         match self {
             Self::InMemory(batch) => Ok(batch),

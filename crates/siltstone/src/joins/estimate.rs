@@ -7,6 +7,7 @@ use datafusion::physical_plan::joins::{HashJoinExec, NestedLoopJoinExec};
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
 use datafusion::physical_plan::union::UnionExec;
+use siltstone_spark::SizedExec;
 
 use super::collect_keys::MOST_KEYS;
 use super::selectivity::{UNKNOWN_SHARE, share_kept};
@@ -59,6 +60,9 @@ impl Values {
 
 /// The rows of a step without inputs, if anything tells.
 pub(super) fn source_rows(source: &PhysicalPlan) -> Option<f64> {
+    if let Some(sized) = source.downcast_ref::<SizedExec>() {
+        return Some(sized.rows as f64);
+    }
     let statistics = StatisticsContext::new().compute(source.as_ref(), &StatisticsArgs::new()).ok()?;
     let by_size = || Some(scanned_bytes(source) as f64 / STORED_ROW_BYTES).filter(|rows| *rows > 0.0);
     statistics.num_rows.get_value().map(|rows| *rows as f64).or_else(by_size)

@@ -15,7 +15,7 @@ use datafusion::logical_expr::{Expr, LogicalPlan, TableType};
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use futures::{StreamExt, TryStreamExt};
 use siltstone_rules::{Result, StructType};
-use siltstone_spark::{Frame, Passage, engine_error, external};
+use siltstone_spark::{Frame, Passage, SizedTable, engine_error, external};
 use tokio::sync::OnceCell;
 
 use super::mapped::input_of;
@@ -115,9 +115,9 @@ impl KeptTable {
         let edition = self.kept.edition(&self.input.schema, versions);
         let partitions = edition.partitions.get_or_try_init(|| compute(state, &self.input.plan)).await;
         let partitions = partitions.map_err(external)?.clone();
-        let count = partitions.len();
+        let (count, rows) = (partitions.len(), partitions.iter().flatten().map(KeptBatch::row_count).sum::<usize>());
         let open = move |number: usize| futures::stream::iter(partitions[number].clone()).map(KeptBatch::read).boxed();
-        streams_table(self.schema(), count, open).scan(state, projection, &[], None).await
+        SizedTable(streams_table(self.schema(), count, open), rows as u64).scan(state, projection, &[], None).await
     }
 }
 

@@ -17,6 +17,7 @@ use siltstone_rules::{DataType, Result, StructField, StructType};
 
 use crate::engine::FEW_ROWS;
 use crate::engine::arrange::MOST_PARTITIONS;
+use crate::engine::sized::SizedTable;
 use crate::errors::Planned;
 use crate::frame::Frame;
 
@@ -42,7 +43,8 @@ pub(super) fn range(start: i64, end: i64, step: i64, partitions: u64) -> Result<
         let batches = slices.map(|slice| slice.batches(FEW_ROWS).collect()).collect::<EngineResult<_>>();
         Arc::new(MemTable::try_new(schema.clone(), batches.planned()?).planned()?)
     } else {
-        Arc::new(StreamingTable::try_new(schema.clone(), slices.map(|slice| Arc::new(slice) as _).collect()).planned()?)
+        let streams = StreamingTable::try_new(schema.clone(), slices.map(|slice| Arc::new(slice) as _).collect());
+        Arc::new(SizedTable(Arc::new(streams.planned()?), count))
     };
     let plan = LogicalPlanBuilder::scan("range", provider_as_source(table), None).and_then(LogicalPlanBuilder::build);
     Ok(Frame::new(plan.planned()?, columns))

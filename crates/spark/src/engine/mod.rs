@@ -9,6 +9,7 @@ mod late_values;
 mod null_safe_joins;
 pub(crate) mod pick;
 mod row_number_one;
+pub(crate) mod sized;
 pub(crate) mod stop;
 
 use std::sync::Arc;
