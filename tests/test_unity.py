@@ -69,6 +69,8 @@ def test_names_that_another_client_made_are_found_whatever_their_case(unity, sql
     assert sql("SELECT * FROM `my-sales`.ORDERS") == [(1,), (2,)]
     with refused("TABLE_OR_VIEW_ALREADY_EXISTS"):
         sql("CREATE TABLE `my-sales`.orders (id INT)")
+    with refused("UNRESOLVED_COLUMN"):
+        sql("DELETE FROM `my-sales`.orders WHERE nothing = 1")
 
 
 def test_lists_have_all_their_pages(unity, sql):

@@ -46,6 +46,9 @@ def published_rows(unity):
 def test_eight_writers_make_200_commits_and_lose_or_double_none(unity_on_s3):
     unity = unity_on_s3
     unity.session().sql("CREATE TABLE t (writer INT, n INT)")
+    # The proxies are one Python process, and would make the writers take turns.
+    unity.conf["spark.sql.catalog.lake.uri"] = f"http://127.0.0.1:{unity.store.port}"
+    unity.conf["spark.hadoop.fs.s3a.endpoint"] = f"http://127.0.0.1:{unity.bucket.store.port}"
     writers = [start(unity, writer, 25) for writer in range(8)]
     assert [len(writer.communicate()[0].split()) for writer in writers] == [25] * 8
     assert unity.load("t")["latest-table-version"] == 200

@@ -65,7 +65,8 @@ impl Observed {
         }
         let (names, logs) = (locked(&self.names).clone(), locked(&self.logs).clone());
         for (id, entry) in names {
-            let revision = entry.and_then(|entry| entry.revision);
+            // A catalog may spell the name otherwise than it was asked for.
+            let (id, revision) = entry.map_or((id, None), |entry| (entry.id, entry.revision));
             let Ok(catalog) = catalogs.of(&id) else { continue };
             if let Some(change) =
                 ensure_unchanged(&*catalog, &id, revision.as_deref()).await.err().filter(|it| it.kind() == Conflict)

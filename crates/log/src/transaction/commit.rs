@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Map;
 use siltstone_rules::properties::{APPEND_ONLY, ENABLE_CHANGE_DATA_FEED, ENABLE_ROW_TRACKING};
@@ -21,6 +21,9 @@ use crate::{ENGINE_NAME, Snapshot, table_is_gone};
 /// Each lost attempt means that another writer has committed, so only a crowd of them reaches this.
 const MOST_ATTEMPTS: u64 = 10_000;
 const LONGEST_PAUSE_MILLIS: u64 = 50;
+/// Where a catalog ratifies, the pause is counted in the time that one attempt takes.
+const MOST_ATTEMPTS_SAT_OUT: u64 = 8;
+const LONGEST_PAUSE_FOR_A_CATALOG: Duration = Duration::from_secs(5);
 
 impl Transaction {
     /// Commits after whatever others have committed meanwhile, unless that conflicts.
@@ -41,6 +44,7 @@ impl Transaction {
         let txn_id = Uuid::new_v4().to_string();
         let mut before = self.snapshot.clone();
         for attempt in 0..MOST_ATTEMPTS {
+            let started = Instant::now();
             let commit = Arc::new(self.following(before.as_ref(), &operation, &txn_id).await?);
             let anchor = before.as_ref().map(Snapshot::anchor).transpose()?.or_else(|| self.anchor.clone());
             let anchor = anchor.map(|anchor| anchor.with_files(&new_files));
@@ -72,10 +76,8 @@ impl Transaction {
                 (Claim::Adrift, Some(before)) => return Err(table_is_gone(&before)),
                 (Claim::Theirs | Claim::Adrift, None) => return Err(self.created_meanwhile()),
                 (Claim::Theirs, Some(lost)) => {
-                    // Writers that lost together would otherwise meet again at the next version.
                     if attempt > 0 {
-                        let pause = rand::random_range(0..=(2 * attempt).min(LONGEST_PAUSE_MILLIS));
-                        tokio::time::sleep(Duration::from_millis(pause)).await;
+                        self.stand_back(attempt, started.elapsed()).await?;
                     }
                     before = Some(self.pass_winners(lost).await?);
                     continue;
@@ -86,6 +88,18 @@ impl Transaction {
         }
         let message = format!("other writers took the next version of {} {MOST_ATTEMPTS} times", self.log.location());
         Err(conflict(Class::DELTA_MAX_COMMIT_RETRIES_EXCEEDED, message))
+    }
+
+    /// Writers that lost together would otherwise meet again at the next version. A lost attempt at a catalog takes
+    /// several requests, which slow down the winner too.
+    async fn stand_back(&self, losses: u64, one_attempt: Duration) -> Result<()> {
+        let longest = match self.log.is_catalog_managed() {
+            true => (one_attempt * losses.min(MOST_ATTEMPTS_SAT_OUT) as u32).min(LONGEST_PAUSE_FOR_A_CATALOG),
+            false => Duration::from_millis((2 * losses).min(LONGEST_PAUSE_MILLIS)),
+        };
+        let pause = longest.mul_f64(rand::random::<f64>());
+        tokio::time::sleep(pause).await;
+        self.log.ask_catalog().await.map(drop)
     }
 
     /// The files that the commit brings into the table's own folder, if that is on disk.

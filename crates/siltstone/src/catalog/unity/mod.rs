@@ -49,13 +49,15 @@ pub(super) struct Unity {
     purpose: Purpose,
     /// The catalog's copy of the properties of each table that was looked up, by the table's name.
     properties: Mutex<HashMap<String, Properties>>,
+    spellings: Mutex<HashMap<String, Option<TableId>>>,
     /// By the name that each is for.
     staging: Mutex<HashMap<String, StagingTable>>,
 }
 
 impl Unity {
     pub fn new(connection: Connection, stores: Stores, warnings: Warnings, purpose: Purpose) -> Self {
-        Self { connection, stores, warnings, purpose, properties: Mutex::default(), staging: Mutex::default() }
+        let (properties, spellings, staging) = Default::default();
+        Self { connection, stores, warnings, purpose, properties, spellings, staging }
     }
 
     fn server(&self) -> &Server {
@@ -66,6 +68,19 @@ impl Unity {
         let Some((entry, properties)) = self.server().entry(id).await? else { return Ok(None) };
         locked(&self.properties).insert(id.key(), properties);
         Ok(Some(entry))
+    }
+
+    /// It takes a list of the whole database, so a statement looks only once for each name.
+    async fn other_spelling(&self, id: &TableId) -> Result<Option<TableId>> {
+        let known = locked(&self.spellings).get(&id.key()).cloned();
+        if let Some(known) = known {
+            return Ok(known);
+        }
+        let Some(database) = self.server().database(&id.database).await? else { return Ok(None) };
+        let name = self.server().tables(&database.name).await?.into_iter().find(|name| same_name(name, &id.name));
+        let found = name.map(|name| TableId { catalog: id.catalog.clone(), database: database.name, name });
+        locked(&self.spellings).insert(id.key(), found.clone());
+        Ok(found)
     }
 
     /// Those of a table whose commits the catalog ratifies.
@@ -133,11 +148,14 @@ impl Catalog for Unity {
         if let Some(entry) = self.table_spelt(id).await? {
             return Ok(Some(entry));
         }
-        let Some(database) = self.database(&id.database).await? else { return Ok(None) };
-        match self.tables(&database.name).await?.into_iter().find(|name| same_name(name, &id.name)) {
-            Some(name) => self.table_spelt(&TableId { database: database.name, name, ..id.clone() }).await,
+        match self.other_spelling(id).await? {
+            Some(id) => self.table_spelt(&id).await,
             None => Ok(None),
         }
+    }
+
+    async fn revision(&self, id: &TableId) -> Result<Option<String>> {
+        Ok(self.table_spelt(id).await?.and_then(|entry| entry.revision))
     }
 
     async fn open(&self, table: &TableEntry, stores: &Stores) -> Result<TableHandle> {
