@@ -129,22 +129,25 @@ def test_an_external_table_is_named_and_its_copy_catches_up(unity, sql):
         sql("ALTER TABLE t SET LOCATION 'outside'")
 
 
-def test_a_parquet_table_of_the_catalog_is_read_and_added_to(unity, sql):
-    unity.session().sql("SELECT 1 AS id, 'a' AS part").write.partitionBy("part").parquet("plain")
-
-    def column(position, name, kind, text, **more):
-        field = json.dumps({"name": name, "type": kind, "nullable": True, "metadata": {}})
-        return {"name": name, "position": position, "type_json": field, "type_text": text, "type_name": text} | more
-
-    table = {"name": "t", "catalog_name": "lake", "schema_name": "default", "table_type": "EXTERNAL"}
-    table["columns"] = [column(0, "id", "integer", "INT"), column(1, "part", "string", "STRING", partition_index=0)]
-    table |= {"data_source_format": "PARQUET", "storage_location": Path("plain").resolve().as_uri()}
-    unity.call("POST", "tables", table)
-    sql("INSERT INTO t VALUES (2, 'b')")
-    assert sql("SELECT * FROM t") == [(1, "a"), (2, "b")]
-    for statement in ["CONVERT TO DELTA t", "CREATE TABLE u (id INT) USING parquet", "CREATE VIEW v AS SELECT 1"]:
+@pytest.mark.parametrize("using", ["parquet", "csv OPTIONS (sep '|', header 'true')"], ids=["parquet", "csv"])
+def test_an_external_table_of_plain_files(using, unity, sql):
+    query = "SELECT 'a' AS part, 1 AS id, 1.5 AS price"
+    sql(f"CREATE TABLE t USING {using} PARTITIONED BY (part) LOCATION 'plain' AS {query}")
+    sql("INSERT INTO t VALUES (2, 2.5, 'b')")
+    assert rows(unity.session().sql("SELECT id, part FROM t")) == [(1, "a"), (2, "b")]
+    columns = unity.call("GET", "tables/lake.default.t")["columns"]
+    assert [column["type_name"] for column in columns] == ["INT", "DECIMAL", "STRING"]
+    for statement in [
+        "CONVERT TO DELTA t",
+        "ALTER TABLE t ADD COLUMN note STRING",
+        "CREATE TABLE u (id INT) USING parquet",
+        "CREATE VIEW v AS SELECT 1",
+    ]:
         with refused("SILTSTONE_UNSUPPORTED", "lake"):
             sql(statement)
+    sql("DROP TABLE t")
+    sql(f"CREATE TABLE u USING {using} LOCATION 'plain'")
+    assert sql("SELECT count(id), max(part) FROM u") == [(2, "b")]
 
 
 @strict
@@ -241,6 +244,8 @@ def test_nothing_goes_around_the_catalog(unity, sql):
             sql(statement)
     for statement in [
         "ALTER TABLE t SET TBLPROPERTIES ('delta.enableInCommitTimestamps' = 'false')",
+        "ALTER TABLE t SET TBLPROPERTIES ('delta.checkpointPolicy' = 'classic')",
+        "ALTER TABLE t DROP FEATURE deletionVectors",
         "ALTER TABLE t UNSET TBLPROPERTIES ('io.unitycatalog.tableId')",
         "CREATE TABLE u (id INT) TBLPROPERTIES ('delta.enableDeletionVectors' = 'false')",
     ]:
@@ -255,8 +260,8 @@ def test_nothing_goes_around_the_catalog(unity, sql):
     ]:
         with refused("DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_CREATION"):
             sql(statement)
-    with refused("SILTSTONE_CATALOG_REFUSED", "required property"):
-        sql("ALTER TABLE t SET TBLPROPERTIES ('delta.checkpointPolicy' = 'classic')")
+    with refused("DELTA_FEATURE_DROP_NONREMOVABLE_FEATURE"):
+        sql("ALTER TABLE t DROP FEATURE catalogManaged")
     assert files(folder) == before and sql("SHOW TABLES") == [("default", "t", False)]
 
 
@@ -325,7 +330,9 @@ DeltaTable.forName(spark, "lake.default.t").delete("id = 1")
 spark.catalog.setCurrentCatalog("spark_catalog")
 print([(it.catalog, it.namespace, it.name, it.tableType) for it in spark.catalog.listTables("lake.default")])
 print(spark.catalog.getDatabase("lake.default").catalog, spark.catalog.tableExists("t"))
-print(sorted(row.id for row in spark.table("lake.default.t").collect()))
+stream = spark.readStream.table("lake.default.t").writeStream.format("delta").option("checkpointLocation", "progress")
+stream.trigger(availableNow=True).toTable("lake.default.copy").awaitTermination()
+print(sorted(row.id for row in spark.table("lake.default.copy").collect()))
 """
 
 

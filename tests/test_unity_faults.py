@@ -95,7 +95,9 @@ def test_a_passing_fault_of_any_request_changes_nothing(fault, unity, session):
     assert unity.load("t")["latest-table-version"] == 1 + count
 
 
-@pytest.mark.parametrize(("status", "condition"), [(401, DENIED), (403, DENIED), (429, UNAVAILABLE)])
+@pytest.mark.parametrize(
+    ("status", "condition"), [(400, "SILTSTONE_CATALOG_REFUSED"), (403, DENIED), (429, UNAVAILABLE)]
+)
 def test_a_commit_that_is_turned_down_leaves_no_file(status, condition, unity, session):
     before = files(unity.folder("t"))
     unity.fault = lambda request: failure(status) if is_commit(request) else None

@@ -90,7 +90,8 @@ class MockUnity(ThreadingHTTPServer):
 
     @route("POST", "tables")
     def create_plain_table(self, given):
-        self.tables[given["schema_name"], given["name"]] = given | {"table_id": str(uuid.uuid4())}
+        self.tables[given["schema_name"], given["name"]] = table = given | {"table_id": str(uuid.uuid4())}
+        return table
 
     @route("GET", r"tables/lake\.(.+)\.(.+)")
     def get_plain_table(self, given, schema, name):

@@ -1,8 +1,24 @@
 //! What a table may not do once a catalog decides on its commits, and who may give it that feature.
 
 use super::Definition;
-use crate::properties::{CATALOG_TABLE_ID, ENABLE_IN_COMMIT_TIMESTAMPS};
+use crate::properties::{CATALOG_TABLE_ID, COLUMN_MAPPING_MODE, ENABLE_IN_COMMIT_TIMESTAMPS};
 use crate::{Class, Error, Feature, Protocol, Result};
+
+/// What Unity Catalog asks of a managed table.
+pub const REQUIRED_PROPERTIES: [(&str, &str); 5] = [
+    ("delta.checkpoint.writeStatsAsJson", "true"),
+    ("delta.checkpoint.writeStatsAsStruct", "true"),
+    ("delta.checkpointPolicy", "v2"),
+    ("delta.enableDeletionVectors", "true"),
+    ("delta.enableInCommitTimestamps", "true"),
+];
+
+/// Whether a managed table that has this property must keep it. Its catalog lets none lose its column mapping.
+pub fn is_fixed(key: &str, value: &str) -> bool {
+    key == CATALOG_TABLE_ID
+        || (key == COLUMN_MAPPING_MODE.key && !value.eq_ignore_ascii_case("none"))
+        || REQUIRED_PROPERTIES.iter().any(|required| required.0 == key && required.1.eq_ignore_ascii_case(value))
+}
 
 /// Only its catalog may delete or rearrange the files of such a table.
 pub fn ensure_allows_upkeep(protocol: &Protocol, command: &str) -> Result<()> {
@@ -14,20 +30,24 @@ pub fn ensure_allows_upkeep(protocol: &Protocol, command: &str) -> Result<()> {
         .with_help("leave the upkeep of a catalog-managed table to its catalog"))
 }
 
-/// A table has the feature from its creation by a catalog, and keeps what that catalog knows and orders it by.
+/// A table has the feature from its creation by a catalog, and keeps the properties that the catalog counts on.
 pub fn ensure_keeps_its_catalog(before: Option<&Definition>, after: &Definition) -> Result<()> {
     let is_managed = |table: &Definition| table.protocol.supports(Feature::CatalogManaged);
-    let id = |table: &Definition| table.metadata.configuration.get(CATALOG_TABLE_ID).cloned();
+    let properties = &after.metadata.configuration;
     if !is_managed(after) {
         return Ok(());
     }
-    if before.map_or(id(after).is_none(), |before| !is_managed(before)) {
+    if before.map_or(!properties.contains_key(CATALOG_TABLE_ID), |before| !is_managed(before)) {
         return Err(not_by_a_catalog());
     }
-    let changed = match ENABLE_IN_COMMIT_TIMESTAMPS.is_on(&after.metadata) {
-        false => ENABLE_IN_COMMIT_TIMESTAMPS.key,
-        true if before.is_some_and(|before| id(before) != id(after)) => CATALOG_TABLE_ID,
-        true => return Ok(()),
+    let mut earlier = before.into_iter().flat_map(|before| &before.metadata.configuration);
+    let lost = earlier.find(|&(key, value)| {
+        is_fixed(key, value) && properties.get(key).is_none_or(|now| !now.eq_ignore_ascii_case(value))
+    });
+    let changed = match lost {
+        Some((key, _)) => key.as_str(),
+        None if ENABLE_IN_COMMIT_TIMESTAMPS.is_on(&after.metadata) => return Ok(()),
+        None => ENABLE_IN_COMMIT_TIMESTAMPS.key,
     };
     let message = format!("the property {changed} is fixed for a catalog-managed table");
     Err(Error::new(Class::DELTA_CANNOT_MODIFY_CATALOG_MANAGED_DEPENDENCIES, message).with_help("leave it out"))

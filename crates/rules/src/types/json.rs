@@ -37,7 +37,7 @@ as_json! {
 }
 
 impl StructField {
-    fn to_json_value(&self) -> Value {
+    pub fn to_json_value(&self) -> Value {
         let kind = self.data_type.to_json_value();
         json!({"name": self.name, "type": kind, "nullable": self.nullable, "metadata": self.metadata})
     }

@@ -7,8 +7,8 @@ use siltstone_log::{Durability, Location, Stores, TableHandle};
 use siltstone_rules::{Error, Properties, Result};
 
 use super::{
-    CloneNote, DatabaseEntry, FunctionEntry, Neighbours, Reservation, SESSION_CATALOG, TableEntry, TableId, ViewEntry,
-    changed, valid_name,
+    CloneNote, DatabaseEntry, FunctionEntry, Neighbours, Ownership, Reservation, SESSION_CATALOG, TableEntry, TableId,
+    ViewEntry, changed, valid_name,
 };
 
 /// A store of names, which several processes may use at once.
@@ -95,8 +95,8 @@ pub trait Catalog: Send + Sync {
         true
     }
 
-    /// Refuses a new table of a format that it cannot have, before anything is planned for it.
-    fn ensure_can_create(&self, format: &str) -> Result<()> {
+    /// Refuses a new table of a kind that it cannot have, before anything is planned for it.
+    fn ensure_can_create(&self, format: &str, ownership: Ownership) -> Result<()> {
         Ok(())
     }
 

@@ -5,6 +5,7 @@ mod credentials;
 mod databases;
 mod definition;
 mod login;
+mod plain_tables;
 mod server;
 mod settings;
 mod tables;
@@ -23,23 +24,19 @@ use serde_json::json;
 use server::Server;
 use siltstone_log::actions::DomainMetadata;
 use siltstone_log::{DeltaLog, Durability, Location, Storage, Stores, TableHandle, now_millis};
+use siltstone_rules::catalog_managed::{REQUIRED_PROPERTIES, is_fixed};
 use siltstone_rules::names::same_name;
-use siltstone_rules::properties::{CATALOG_TABLE_ID, COLUMN_MAPPING_MODE, FEATURE_PREFIX};
+use siltstone_rules::properties::{CATALOG_TABLE_ID, FEATURE_PREFIX};
 use siltstone_rules::{Class, Error, Feature, Properties, Result, Warnings};
 use tables::StagingTable;
 
-use super::{Catalog, DELTA, DatabaseEntry, Neighbours, Ownership, Purpose, Reservation, TableEntry, TableId, changed};
+use super::{
+    Catalog, DELTA, DatabaseEntry, Neighbours, Ownership, Purpose, Reservation, TableEntry, TableId, changed,
+    has_plain_files,
+};
 use crate::tasks::locked;
 
 const MAX_NAME_LENGTH: usize = 255;
-/// What the server asks of a managed table. It tells only when it sets a folder aside, which a dry run must not make it.
-const USUALLY_REQUIRED: [(&str, &str); 5] = [
-    ("delta.checkpoint.writeStatsAsJson", "true"),
-    ("delta.checkpoint.writeStatsAsStruct", "true"),
-    ("delta.checkpointPolicy", "v2"),
-    ("delta.enableDeletionVectors", "true"),
-    ("delta.enableInCommitTimestamps", "true"),
-];
 
 /// The catalog as one statement sees it.
 pub(super) struct Unity {
@@ -104,12 +101,12 @@ impl Unity {
         TableHandle { folder, committer: Arc::new(commits) }
     }
 
-    /// What the server would set aside, in an empty folder that is nowhere.
+    /// What the server would set aside, in an empty folder that is nowhere. A dry run must not ask for the real thing.
     fn imagined_staging(&self, id: &TableId) -> Result<StagingTable> {
         let (location, table_id) =
             (self.server().unchosen_folder(&format!("{}/{}", id.database, id.name))?, uuid::Uuid::nil().to_string());
         self.stores.register(location.origin(), Arc::new(InMemory::new()));
-        let required = USUALLY_REQUIRED.into_iter().chain([(CATALOG_TABLE_ID, table_id.as_str())]);
+        let required = REQUIRED_PROPERTIES.into_iter().chain([(CATALOG_TABLE_ID, table_id.as_str())]);
         let required_properties = required.map(|(key, value)| (key.to_owned(), Some(value.to_owned()))).collect();
         let required_protocol = json!({"writer-features": [Feature::CatalogManaged.name()]});
         Ok(StagingTable { table_id, location: location.url(), required_protocol, required_properties })
@@ -196,13 +193,12 @@ impl Catalog for Unity {
         false
     }
 
-    fn ensure_can_create(&self, format: &str) -> Result<()> {
-        if format == DELTA {
+    fn ensure_can_create(&self, format: &str, ownership: Ownership) -> Result<()> {
+        if format == DELTA || (ownership == Ownership::External && has_plain_files(format)) {
             return Ok(());
         }
-        let message =
-            format!("Siltstone creates only Delta tables in the catalog {}, and this is {format}", self.name());
-        Err(Error::unsupported(message).with_help("add USING delta, or format(\"delta\")"))
+        let message = format!("the catalog {} cannot have this table as {format}", self.name());
+        Err(Error::unsupported(message).with_help("add USING delta; or give a Parquet, CSV or JSON table a LOCATION"))
     }
 
     async fn open_new(&self, id: &TableId, location: &Location, stores: &Stores) -> Result<TableHandle> {
@@ -217,10 +213,7 @@ impl Catalog for Unity {
     async fn required_properties(&self, id: &TableId) -> Result<Properties> {
         let Some(staging) = self.staged(id) else {
             let mut kept = self.managed_properties(id).await?.unwrap_or_default();
-            let is_required = |key: &str| USUALLY_REQUIRED.iter().any(|(known, _)| key == *known);
-            // The server does not let a table lose its column mapping.
-            let maps_columns = |key: &str, value: &str| key == COLUMN_MAPPING_MODE.key && value != "none";
-            kept.retain(|key, value| key == CATALOG_TABLE_ID || is_required(key) || maps_columns(key, value));
+            kept.retain(|key, value| is_fixed(key, value));
             return Ok(kept);
         };
         let features = staging.required_protocol["writer-features"].as_array().into_iter().flatten();
@@ -236,12 +229,16 @@ impl Catalog for Unity {
         Err(Error::unsupported(message).with_help("drop the table, and create it again with its LOCATION"))
     }
 
-    /// Names a Delta table that is there.
+    /// Names the table that is there, or the folder of plain files.
     async fn put_table(&self, table: &TableEntry, _: Option<&str>, _: Durability) -> Result<()> {
         if table.revision.is_some() {
             return self.ensure_can_alter_entries();
         }
-        self.ensure_can_create(&table.format)?;
+        self.ensure_can_create(&table.format, table.ownership)?;
+        let taken = || changed(format!("the table {} was created", table.id));
+        if table.format != DELTA {
+            return if self.server().register_plain(table).await? { Ok(()) } else { Err(taken()) };
+        }
         let folder = self.connection.open(Grant::Path(table.location.clone()), &table.location, &self.stores).await?;
         let snapshot = DeltaLog::new(folder, self.warnings.clone())?.snapshot().await?;
         let domains: Vec<_> =
@@ -250,7 +247,7 @@ impl Catalog for Unity {
         let state = TableState { metadata, protocol, domains: &domains, timestamp: snapshot.timestamp() };
         match self.server().register(&table.id, &table.location.url(), "EXTERNAL", &state).await? {
             true => Ok(()),
-            false => Err(changed(format!("the table {} was created", table.id))),
+            false => Err(taken()),
         }
     }
 

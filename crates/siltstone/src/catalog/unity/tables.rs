@@ -1,10 +1,10 @@
-//! The server's calls about one table. Its Delta API has the Delta tables, and its older one has all.
+//! The calls about one table in the server's Delta API.
 
 use reqwest::{Method, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use siltstone_log::Location;
-use siltstone_rules::{Error, ErrorKind, Properties, Result, StructType};
+use siltstone_rules::{ErrorKind, Properties, Result};
 
 use super::definition::TableState;
 use super::server::{Server, outcome_unknown};
@@ -36,26 +36,6 @@ pub(super) struct LoadedMetadata {
 pub(super) struct LoadedCommit {
     pub version: i64,
     pub file_name: String,
-}
-
-/// A table of any format, or a view.
-#[derive(Deserialize)]
-struct TableInfo {
-    table_id: String,
-    table_type: String,
-    data_source_format: Option<String>,
-    storage_location: Option<String>,
-    columns: Option<Vec<ColumnInfo>>,
-    comment: Option<String>,
-    properties: Option<Properties>,
-}
-
-#[derive(Deserialize)]
-struct ColumnInfo {
-    /// The whole field, as Spark's JSON.
-    type_json: String,
-    position: Option<i64>,
-    partition_index: Option<i64>,
 }
 
 /// The id and the folder that the server has set aside for a managed table. No name stands for it yet.
@@ -92,18 +72,6 @@ impl Server {
 
     /// The table of exactly this name, with the catalog's copy of its properties. Its revision is its id.
     pub async fn entry(&self, id: &TableId) -> Result<Option<(TableEntry, Properties)>> {
-        let entry = |uuid: String, kind: &str, format: String, location: &str, described: Description| {
-            let ownership = if kind == "EXTERNAL" { Ownership::External } else { Ownership::Managed };
-            let (id, revision) = (id.clone(), Some(uuid));
-            Location::from_uri(location).map(|location| TableEntry {
-                id,
-                revision,
-                format,
-                location,
-                ownership,
-                described,
-            })
-        };
         let reply = self.ask(Method::GET, &self.table_url(id), None).await?;
         if reply.status == 404 && reply.body["error"].is_object() {
             return Ok(None);
@@ -111,22 +79,17 @@ impl Server {
         // Those are the answers for another format, and of a server that has no Delta API.
         if ![400, 404].contains(&reply.status) {
             let table = self.content::<Loaded>(&reply)?.metadata;
-            let entry =
-                entry(table.table_uuid, &table.table_type, DELTA.to_owned(), &table.location, Description::default())?;
+            let entry = TableEntry {
+                id: id.clone(),
+                revision: Some(table.table_uuid),
+                format: DELTA.to_owned(),
+                location: Location::from_uri(&table.location)?,
+                ownership: ownership(&table.table_type),
+                described: Description::default(),
+            };
             return Ok(Some((entry, table.properties.unwrap_or_default())));
         }
-        let Some(table) = self.find::<TableInfo>(&self.any_table_url(id)).await? else { return Ok(None) };
-        let (Some(format), Some(location), "MANAGED" | "EXTERNAL") =
-            (&table.data_source_format, &table.storage_location, table.table_type.as_str())
-        else {
-            let message =
-                format!("{id} is a {} of Unity Catalog, and Siltstone reads only its tables", table.table_type);
-            return Err(Error::unsupported(message).with_help("read the tables that it is made of"));
-        };
-        let format = format.to_ascii_lowercase();
-        let described = if format == DELTA { Description::default() } else { table.description()? };
-        let entry = entry(table.table_id.clone(), &table.table_type, format, location, described)?;
-        Ok(Some((entry, table.properties.unwrap_or_default())))
+        self.any_entry(id).await
     }
 
     pub async fn stage_table(&self, id: &TableId) -> Result<StagingTable> {
@@ -141,15 +104,20 @@ impl Server {
     /// Gives the name to the Delta table at this location. `false` if it is another table's.
     pub async fn register(&self, id: &TableId, location: &str, kind: &str, table: &TableState<'_>) -> Result<bool> {
         let (url, body) = (self.schema_url(&id.database, &["tables"], &[]), table.creation(&id.name, location, kind));
-        let answer = match self.change(Method::POST, &url, Some(&body)).await {
-            Ok(reply) if reply.is_success() && reply.body["metadata"].is_object() => return Ok(true),
+        self.create_table(id, &Location::from_uri(location)?, &url, &body).await
+    }
+
+    /// For either API. `false` if the name is that of a table in another folder.
+    pub async fn create_table(&self, id: &TableId, location: &Location, url: &Url, body: &Value) -> Result<bool> {
+        let answer = match self.change(Method::POST, url, Some(body)).await {
+            Ok(reply) if reply.is_success() && reply.body.is_object() => return Ok(true),
             Ok(reply) if reply.is_success() => Err(outcome_unknown(&self.garbled("no table in its answer"))),
             Err(error) if error.kind() != ErrorKind::OutcomeUnknown => return Err(error),
             answer => answer,
         };
         // Also a refusal can be the answer to a request that a proxy has repeated.
         match (self.entry(id).await, answer) {
-            (Ok(Some((found, _))), _) => Ok(found.location.real() == Location::from_uri(location)?.real()),
+            (Ok(Some((found, _))), _) => Ok(found.location.real() == location.real()),
             (Ok(None), Ok(reply)) => Err(self.refusal(&reply)),
             (Err(_), Ok(reply)) if [401, 403].contains(&reply.status) => Err(self.refusal(&reply)),
             (Err(error), Ok(_)) => Err(outcome_unknown(&error)),
@@ -158,18 +126,6 @@ impl Server {
     }
 }
 
-impl TableInfo {
-    fn description(&self) -> Result<Description> {
-        let mut columns: Vec<_> = self.columns.iter().flatten().collect();
-        columns.sort_by_key(|column| (column.partition_index, column.position));
-        let fields: Vec<_> = columns.iter().map(|column| column.type_json.as_str()).collect();
-        let schema = StructType::from_json(&format!(r#"{{"type":"struct","fields":[{}]}}"#, fields.join(",")))?;
-        let data = columns.iter().filter(|column| column.partition_index.is_none()).count();
-        let partition_columns = schema.names().skip(data).map(str::to_owned).collect();
-        // Spark's connector keeps a reader's options among the properties.
-        let all = self.properties.clone().unwrap_or_default();
-        let option = |(key, value): (&String, &String)| Some((key.strip_prefix("option.")?.to_owned(), value.clone()));
-        let options = all.iter().filter_map(option).collect();
-        Ok(Description { schema, partition_columns, comment: self.comment.clone(), properties: all, options })
-    }
+pub(super) fn ownership(table_type: &str) -> Ownership {
+    if table_type == "EXTERNAL" { Ownership::External } else { Ownership::Managed }
 }

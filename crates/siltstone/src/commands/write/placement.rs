@@ -64,7 +64,7 @@ impl Placement {
         id.database = resolver.database(&id.database_name()).await?.name;
         let ownership = if location.is_some() { Ownership::External } else { Ownership::Managed };
         let format = format.map_or_else(|| resolver.default_format(), fold);
-        catalog.ensure_can_create(&format)?;
+        catalog.ensure_can_create(&format, ownership)?;
         let location = match location {
             Some(location) => location,
             None => catalog.home(&id).await?,
