@@ -111,6 +111,8 @@ def test_the_state_of_another_query_is_refused(session, grow, changed):
         ("WITH c AS (FROM s) SELECT id, (SELECT max(id) FROM c) FROM c", "update", "SILTSTONE_NOT_STREAMABLE"),
         ("SELECT * FROM s UNION ALL SELECT * FROM t", "append", "SILTSTONE_NOT_STREAMABLE"),
         ("SELECT * FROM s EXCEPT SELECT * FROM t", "append", "SILTSTONE_NOT_STREAMABLE"),
+        ("SELECT monotonically_increasing_id() FROM s", "append", "SILTSTONE_NOT_STREAMABLE"),
+        ("SELECT * FROM s TABLESAMPLE (50 PERCENT)", "append", "SILTSTONE_NOT_STREAMABLE"),
         ("SELECT row_number() OVER (ORDER BY id) FROM s", "append", "NON_TIME_WINDOW_NOT_SUPPORTED_IN_STREAMING"),
         ("SELECT * FROM s a JOIN s b USING (id)", "append", "SILTSTONE_UNSUPPORTED"),
         ("SELECT * FROM s UNION SELECT * FROM s", "append", "SILTSTONE_UNSUPPORTED"),

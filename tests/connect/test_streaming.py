@@ -121,6 +121,33 @@ def test_steps_without_state(spark, events, checkpoint):
     assert rows(spark.table("target")) == [("A", "Ann"), ("B", "Bob"), ("B", None), ("a", "Ann"), ("b", "Bob")]
 
 
+def test_no_two_batches_draw_the_same_values(spark, events, checkpoint):
+    stream = spark.readStream.table("events").select(F.uuid().alias("u"), F.rand().alias("r"), F.rand(7).alias("s"))
+    for minute in range(2):
+        events(("a", minute))
+        copy(stream, checkpoint)
+    assert all(first != second for first, second in zip(*rows(spark.table("target")), strict=True))
+
+
+def test_a_function_over_groups_gets_those_of_each_batch(spark, events, checkpoint):
+    def sizes(stream):
+        return stream.groupBy("k").applyInArrow(lambda group: group.group_by("k").aggregate([("k", "count")]), columns)
+
+    columns, stream = "k STRING, k_count BIGINT", spark.readStream.table("events")
+    for pairs in ([("a", 1), ("a", 2)], [("a", 2), ("a", 3), ("b", 3)]):
+        events(*pairs)
+        copy(sizes(stream.dropDuplicates()), checkpoint)
+    assert rows(spark.table("target")) == [("a", 1), ("a", 2), ("b", 1)]
+
+
+@pytest.mark.parametrize("format", ["json", "parquet"])
+def test_progress_counts_the_rows_of_files(spark, tmp_path, checkpoint, format):
+    spark.range(7).select(F.timestamp_seconds("id").alias("ts")).write.save(str(tmp_path / "landing"), format)
+    stream = spark.readStream.load(str(tmp_path / "landing"), format, "ts TIMESTAMP").withWatermark("ts", "1 month")
+    progress = copy(stream.filter("second(ts) < 2"), checkpoint).lastProgress
+    assert (progress.numInputRows, progress.sink.numOutputRows) == (7, 2)
+
+
 def test_the_sink_keeps_its_tables_rules(spark, events, checkpoint):
     spark.sql("CREATE TABLE target (k STRING, n BIGINT) USING delta")
     spark.sql("ALTER TABLE target ADD CONSTRAINT known CHECK (k < 'x')")

@@ -11,6 +11,8 @@ use crate::time::Zone;
 pub struct Context {
     zone: Zone,
     now: i64,
+    /// Goes into every seed, so that no two batches of a stream draw the same values. It is 0 outside a stream.
+    batch_seed: u64,
     is_ansi: bool,
     has_legacy_size: bool,
     store_policy: StorePolicy,
@@ -95,13 +97,22 @@ impl Context {
 
     /// The same moment under the settings of another context.
     pub fn under_settings_of(self, other: Self) -> Self {
-        Self { now: self.now, ..other }
+        Self { now: self.now, batch_seed: self.batch_seed, ..other }
     }
 
     /// The same settings at another moment, in microseconds since 1970.
     #[must_use]
     pub fn at(self, now: i64) -> Self {
         Self { now, ..self }
+    }
+
+    #[must_use]
+    pub fn with_batch_seed(self, batch_seed: u64) -> Self {
+        Self { batch_seed, ..self }
+    }
+
+    pub(crate) fn batch_seed(&self) -> u64 {
+        self.batch_seed
     }
 
     /// Microseconds since 1970.
@@ -116,6 +127,7 @@ impl Default for Context {
         Self {
             zone: Zone::UTC,
             now,
+            batch_seed: 0,
             is_ansi: true,
             has_legacy_size: true,
             store_policy: StorePolicy::Ansi,

@@ -24,7 +24,7 @@ pub use analyzer::{
     Analyzer, Compiled, Dataset, Definitions, FileScan, Found, Passage, Place, Scope, SqlFunction, Supplies, Tables,
     Variable, View, constant, plan_expression,
 };
-pub use analyzer::{BatchInputs, EventTimes, KeyExpiry, StatefulStep, StreamParts, StreamSource};
+pub use analyzer::{BatchInputs, EventTimes, Extent, KeyExpiry, StatefulStep, StreamParts, StreamSource};
 pub use cast::{CastMode, can_assign, can_cast, cast_array, cast_by_name, ensure_castable};
 pub use coercion::common_type;
 pub use context::Context;

@@ -7,6 +7,7 @@ use siltstone_plan::{
     Call, Expression, FrameBound, KeySets, Over, Relation, Reshape, SetOperator, SortKey, Step, Window, WindowFrame,
 };
 use siltstone_rules::{DataType, Result};
+use siltstone_spark::Extent;
 
 use super::literals::constant;
 use super::{Translator, code_of, plan_id};
@@ -96,6 +97,7 @@ impl Translator<'_> {
         let mut branches = Vec::new();
         for (own, (input, keys)) in sides.iter().enumerate() {
             let (input, keys) = (self.input(input).await?, self.expressions(keys)?);
+            let input = self.supplies.with_extent(input, Extent::WholeStream);
             let keys = keys.into_iter().enumerate().map(|(at, key)| key.alias(format!("_{at}"))).collect();
             let row = |side| if side == own { Expression::Row(vec![Expression::STAR]) } else { Expression::NULL };
             let first = [
@@ -123,7 +125,8 @@ impl Translator<'_> {
         };
         let numbered = all.select(vec![group.cast(DataType::Long).alias("group"), Expression::STAR]);
         let sorted = numbered.reshape(Reshape::Sort(vec![ascending("group"), ascending("place")]));
-        self.mapped(Step::Drop(sorted, vec!["place".to_owned()]).into(), function)
+        let groups = self.supplies.with_extent(Step::Drop(sorted, vec!["place".to_owned()]).into(), Extent::EachBatch);
+        self.mapped(groups, function)
     }
 
     fn mapped(

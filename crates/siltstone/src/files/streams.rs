@@ -1,21 +1,23 @@
 //! A table over text files that are each decoded from start to end, several at a time.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::DFSchema;
+use datafusion::datasource::source_as_provider;
 use datafusion::error::{DataFusionError, Result as EngineResult};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
-use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
+use datafusion::logical_expr::{Expr, LogicalPlan, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchReceiverStreamBuilder;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::StreamExt;
 use siltstone_log::arrow_types::to_arrow_schema;
-use siltstone_spark::SizedExec;
+use siltstone_spark::{Frame, SizedExec};
 
 use super::text::{Parsers, TextFiles};
 use crate::batches::scan_by;
@@ -29,6 +31,12 @@ const USUAL_ROW_BYTES: u64 = 64;
 pub(crate) struct FileStreams(pub Arc<TextFiles>);
 
 impl FileStreams {
+    /// Nothing unless the rows are those of text files.
+    pub fn rows_read(rows: &Frame) -> Option<Arc<[AtomicU64]>> {
+        let LogicalPlan::TableScan(scan) = &rows.plan else { return None };
+        Some(source_as_provider(&scan.source).ok()?.downcast_ref::<Self>()?.0.rows_read.clone())
+    }
+
     fn reads_only_folders(&self, filter: &Expr) -> bool {
         let partitions = &self.0.partitions;
         let columns = filter.column_refs();
@@ -130,9 +138,11 @@ impl PartitionStream for FileSequence {
         let (sender, FileSequence { source, files, schema, parsers }) = (stream.tx(), self.clone());
         stream.spawn(async move {
             for file in files {
-                let mut rows = source.clone().rows(file, schema.clone(), parsers);
+                let (mut rows, mut count) = (source.clone().rows(file, schema.clone(), parsers), 0);
                 while let Some(batch) = rows.next().await {
                     let batch = batch.map_err(|error| DataFusionError::External(Box::new(error)))?;
+                    count += batch.num_rows() as u64;
+                    source.rows_read[file].fetch_max(count, Ordering::Relaxed);
                     if sender.send(Ok(batch)).await.is_err() {
                         return Ok(());
                     }

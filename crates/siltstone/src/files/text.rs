@@ -1,6 +1,7 @@
 //! CSV, JSON and text files on any store: surveyed side by side, and parsed as streams.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
@@ -100,6 +101,8 @@ pub(crate) struct TextFiles {
     decoding: Decoding,
     /// How many threads may parse.
     pub threads: usize,
+    /// The most rows that a scan has had of each file.
+    pub rows_read: Arc<[AtomicU64]>,
 }
 
 #[derive(Debug, Clone)]
@@ -125,6 +128,7 @@ impl TextFiles {
         Ok(Self {
             schema: partitions.added_to(&data),
             data,
+            rows_read: files.iter().map(|_| AtomicU64::new(0)).collect(),
             files,
             partitions,
             decoding: Decoding::Lines(options.into()),
@@ -151,6 +155,7 @@ impl TextFiles {
         Ok(Self {
             schema: partitions.added_to(&data),
             data,
+            rows_read: files.iter().map(|_| AtomicU64::new(0)).collect(),
             files,
             partitions,
             decoding: Decoding::Records(options),

@@ -17,7 +17,7 @@ use siltstone_spark::{Analyzer, BatchInputs, EventTimes, Frame, StreamParts};
 use super::Trigger;
 use super::checkpoint::{BatchFacts, BatchOffsets, Checkpoint, Standing};
 use super::journal::Journal;
-use super::source::{Opening, Source, SourceSpec};
+use super::source::{Opening, RowCount, Source, SourceSpec};
 use super::state::{self, State, StateCounts, StateStore, Watermarks};
 use crate::executor::Executor;
 use crate::frame::DataFrame;
@@ -44,7 +44,7 @@ pub(super) struct SourceRows {
     pub start: Option<String>,
     pub end: Option<String>,
     pub rows: Frame,
-    pub count: Option<u64>,
+    pub count: RowCount,
 }
 
 impl MicroBatch {
@@ -92,7 +92,7 @@ pub struct MicroBatches {
 
 /// The rows and the parts of a query before any batch. It refuses what no stream can compute.
 pub(super) async fn outline(query: &DataFrame, mode: OutputMode, sources: &[Frame]) -> Result<(Frame, StreamParts)> {
-    let inputs = BatchInputs { mode, sources, results: &[], seed: 0 };
+    let inputs = BatchInputs { mode, sources, results: &[] };
     query.session.0.resolver()?.analyzer().micro_batch(&query.rows, inputs).await
 }
 
@@ -248,7 +248,7 @@ impl MicroBatches {
             let start = start.map(str::to_owned);
             inputs.push(match new {
                 Some(new) => SourceRows { start, end: Some(new.end), rows: new.rows, count: new.count },
-                None => SourceRows { end: start.clone(), start, rows: source.no_rows(), count: Some(0) },
+                None => SourceRows { end: start.clone(), start, rows: source.no_rows(), count: RowCount::Known(0) },
             });
         }
         Ok(inputs)
@@ -279,11 +279,11 @@ impl MicroBatches {
         let late = self.standing.done.as_ref().map_or(0, |done| done.facts.batch_watermark_ms);
         let (marks, mode) = (Watermarks { late, closing: offsets.facts.batch_watermark_ms }, self.mode);
         let context = resolver.env.spark.at(offsets.facts.batch_timestamp_ms.saturating_mul(1000));
-        let analyzer = Analyzer { context, ..resolver.analyzer() };
+        let analyzer = Analyzer { context: context.with_batch_seed(PlanId::fresh().0), ..resolver.analyzer() };
         let sources: Vec<_> = inputs.iter().map(|input| input.rows.clone()).collect();
-        let (seed, mut results, mut states, mut counts) = (PlanId::fresh().0, Vec::new(), Vec::new(), Vec::new());
+        let (mut results, mut states, mut counts) = (Vec::new(), Vec::new(), Vec::new());
         let (rows, parts) = loop {
-            let known = BatchInputs { mode, sources: &sources, results: &results, seed };
+            let known = BatchInputs { mode, sources: &sources, results: &results };
             let (rows, parts) = analyzer.micro_batch(&self.query.rows, known).await?;
             let Some(step) = parts.stateful.get(results.len()) else { break (rows, parts) };
             let outcome =

@@ -15,6 +15,7 @@ use super::Trigger;
 use super::batches::{MicroBatch, MicroBatches, pause_after};
 use super::progress::{SourceReport, TriggerReport};
 use super::sink::Sink;
+use super::source::RowCount;
 use crate::frame::DataFrame;
 
 const KEPT_REPORTS: usize = 100;
@@ -234,18 +235,23 @@ impl Run {
 
     async fn process(&mut self, batch: &MicroBatch, report: &mut TriggerReport) -> Result<()> {
         // Before the sink, which may move the files away.
-        for (source, input) in report.sources.iter_mut().zip(&batch.inputs) {
-            source.end.clone_from(&input.end);
-            source.rows = match input.count {
-                Some(count) => count,
-                None => DataFrame::new(self.batches.session().clone(), input.rows.clone()).count().await?,
-            };
+        let mut counts = Vec::new();
+        for input in &batch.inputs {
+            counts.push(match &input.count {
+                RowCount::Unknown => {
+                    RowCount::Known(DataFrame::new(self.batches.session().clone(), input.rows.clone()).count().await?)
+                }
+                count => count.clone(),
+            });
         }
         let began = Instant::now();
         report.rows_written = self.sink.add(batch).await?;
         report.durations[1] = began.elapsed();
         self.batches.commit().await?;
         report.durations[2] = began.elapsed() - report.durations[1];
+        for ((source, input), count) in report.sources.iter_mut().zip(&batch.inputs).zip(counts) {
+            (source.end, source.rows) = (input.end.clone(), count.so_far());
+        }
         (report.states, report.watermark) = (batch.states.clone(), batch.watermark);
         Ok(())
     }

@@ -6,6 +6,7 @@ mod faults;
 mod formats;
 mod functions;
 mod round_trips;
+mod streams;
 mod typed_calls;
 
 use siltstone::DataFrame;

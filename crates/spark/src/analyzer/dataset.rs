@@ -14,7 +14,7 @@ use super::rows::{Item, Rows};
 use super::scope::{Attribute, common_qualifier};
 use super::sql_functions::SqlFunction;
 use super::statement::{Lookup, Statement, Surroundings};
-use super::streaming::StreamSource;
+use super::streaming::{Extent, StreamSource};
 use super::{Analyzer, Found};
 use crate::coercion::common_type;
 use crate::context::Context;
@@ -33,6 +33,8 @@ pub(super) enum Binding {
     /// A table that is looked up at each use, in this database unless the plan names one.
     Database(DatabaseName),
     Passage(Arc<dyn Passage>),
+    /// Of the steps below this node.
+    Extent(Extent),
     Function(Arc<SqlFunction>),
     /// The variables and temporary functions as they were when the plan below this node was made.
     Definitions(Arc<Definitions>),
@@ -274,7 +276,7 @@ impl Surroundings<'_> {
         );
         let (salt, changed) = match view.made_in {
             Some(_) => (self.seed(id), Class::INCOMPATIBLE_VIEW_SCHEMA_CHANGE),
-            None => (self.batch.map_or(0, |batch| batch.seed), Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS),
+            None => (0, Class::DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS),
         };
         let steps_outside = self.steps_outside + view.rows.plan.height();
         let fits = if view.stored_as.is_some() { crate::cast::can_cast } else { widens };

@@ -72,7 +72,7 @@ use siltstone_rules::{Class, Error, Result};
 pub use sql_functions::SqlFunction;
 use statement::{Lookup, Statement, Surroundings};
 pub use stored::Compiled;
-pub use streaming::{BatchInputs, EventTimes, KeyExpiry, StatefulStep, StreamParts, StreamSource};
+pub use streaming::{BatchInputs, EventTimes, Extent, KeyExpiry, StatefulStep, StreamParts, StreamSource};
 
 use crate::context::Context;
 use crate::expression::{Constant, Typed};

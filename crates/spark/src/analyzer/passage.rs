@@ -9,7 +9,7 @@ use super::dataset::{Binding, Bindings, Dataset};
 use super::rows::{Item, Rows};
 use super::scope::Attribute;
 use super::statement::Surroundings;
-use super::streaming::RowFlow;
+use super::streaming::{Extent, RowFlow};
 use crate::frame::Frame;
 
 /// A step that the engine carries out, such as a cache.
@@ -38,8 +38,17 @@ impl Supplies {
     }
 
     pub fn through(&mut self, input: Relation, passage: Arc<dyn Passage>) -> Relation {
+        self.bound(input, Binding::Passage(passage))
+    }
+
+    /// The same rows, where the steps that give them are meant for so much of a stream.
+    pub fn with_extent(&mut self, input: Relation, extent: Extent) -> Relation {
+        self.bound(input, Binding::Extent(extent))
+    }
+
+    fn bound(&mut self, input: Relation, binding: Binding) -> Relation {
         let id = PlanId::fresh();
-        self.0.insert(id.0, Binding::Passage(passage));
+        self.0.insert(id.0, binding);
         Step::Through(input, id).into()
     }
 }

@@ -64,6 +64,9 @@ impl Surroundings<'_> {
             Step::Through(input, id) if let Some(Binding::Definitions(definitions)) = self.bindings.get(&id.0) => {
                 Surroundings { definitions, ..self }.relation(input)
             }
+            Step::Through(input, id) if let Some(Binding::Extent(extent)) = self.bindings.get(&id.0) => {
+                Surroundings { extent: *extent, ..self }.relation(input)
+            }
             Step::Through(input, id) => self.through(self.relation(input)?, *id),
             Step::Values(rows) => Rows::of(&literal_rows::values(self, rows)?, self.builder()),
             Step::Filter(..) => self.filters(relation),

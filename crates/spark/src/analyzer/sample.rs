@@ -77,7 +77,9 @@ impl Surroundings<'_> {
         }
         let name = self.builder().fresh_name("draw");
         let draw = Expression::call("rand", vec![Expression::integer(seed).cast(DataType::Long)]).alias(&name);
-        Ok((self.select_items(rows, [Expression::STAR, draw])?, Expression::column([name])))
+        // Only static rows are sampled, and each batch of a stream is to see the same ones.
+        let steady = Surroundings { context: self.context.with_batch_seed(0), ..self };
+        Ok((steady.select_items(rows, [Expression::STAR, draw])?, Expression::column([name])))
     }
 }
 

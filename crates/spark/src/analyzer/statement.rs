@@ -17,7 +17,7 @@ use super::frames::FrameUse;
 use super::rows::Rows;
 use super::scope::{Attribute, Scope};
 use super::sql_functions::Invocation;
-use super::streaming::{BatchInputs, StreamNotes};
+use super::streaming::{BatchInputs, Extent, StreamNotes};
 use super::{Analyzer, Found, Tables};
 use crate::context::Context;
 use crate::errors::Planned;
@@ -135,6 +135,7 @@ pub(super) struct Surroundings<'a> {
     pub salt: u64,
     /// Nothing unless the rows are those of a stream's batch.
     pub batch: Option<&'a BatchInputs<'a>>,
+    pub extent: Extent,
 }
 
 type OuterAggregate<'a> = &'a dyn Fn(&Call) -> Result<Typed>;
@@ -188,6 +189,7 @@ impl<'a> Surroundings<'a> {
             steps_outside: 0,
             salt: 0,
             batch: None,
+            extent: Extent::WholeStream,
         }
     }
 
@@ -208,6 +210,6 @@ impl<'a> Surroundings<'a> {
     }
 
     pub fn seed(&self, id: PlanId) -> u64 {
-        XxHash64::oneshot(self.salt, &id.0.to_le_bytes())
+        XxHash64::oneshot(self.salt ^ self.context.batch_seed(), &id.0.to_le_bytes())
     }
 }

@@ -1,12 +1,12 @@
 //! Which steps a stream can go through. Any other would give each batch a result that is wrong for the whole.
 
-use siltstone_plan::{JoinKind, Pipe, Relation, Reshape, SetOperator, Step};
+use siltstone_plan::{Expression, JoinKind, Pipe, Relation, Reshape, SetOperator, Step};
 use siltstone_rules::streaming::OutputMode;
 use siltstone_rules::{Class, Error, Result};
 
 use super::rows::Rows;
 use super::statement::Surroundings;
-use super::streaming::RowFlow;
+use super::streaming::{Extent, RowFlow};
 use crate::errors::not_supported;
 
 /// What Spark refuses too. Jobs look for its words.
@@ -22,6 +22,23 @@ const IN_EACH_BATCH: &str = "foreachBatch can do that to each batch";
 
 fn address_of(relation: &Relation) -> usize {
     std::ptr::from_ref(relation.step()).addr()
+}
+
+fn numbers_rows(step: &Step) -> bool {
+    let values: Vec<&Expression> = match step {
+        Step::Select(_, select) => select.expressions().collect(),
+        Step::Filter(_, value) | Step::LateralView { generator: value, .. } => vec![value],
+        Step::Reshape(_, how) => match &**how {
+            Reshape::WithColumns(items) => items.iter().collect(),
+            Reshape::Aggregate { keys, aggregates, .. } => keys.iter().chain(aggregates).collect(),
+            Reshape::Pipe(Pipe::Select(select)) => select.expressions().collect(),
+            Reshape::Pipe(Pipe::Set(items)) => items.iter().map(|(_, value)| value).collect(),
+            _ => Vec::new(),
+        },
+        _ => Vec::new(),
+    };
+    let mut parts = values.into_iter().flat_map(Expression::descendants);
+    parts.any(|part| matches!(part, Expression::Call(call) if call.name == "monotonically_increasing_id"))
 }
 
 impl Surroundings<'_> {
@@ -41,11 +58,15 @@ impl Surroundings<'_> {
         {
             return Err(not_streamable("a recursive query cannot read a stream"));
         }
-        if flow == RowFlow::Static {
+        if flow == RowFlow::Static || self.extent == Extent::EachBatch {
             return Ok(());
         }
         if self.outer.is_some() {
             return Err(not_streamable("a subquery cannot read a stream").with_help("join with the stream instead"));
+        }
+        if numbers_rows(relation.step()) {
+            return Err(not_streamable("monotonically_increasing_id() is not supported with streaming DataFrames")
+                .with_help("each batch would count from 0; use uuid(), or an identity column in the sink"));
         }
         let is_whole = flow == RowFlow::Aggregated && batch.mode == OutputMode::Complete;
         let sorted = || {
@@ -79,6 +100,10 @@ impl Surroundings<'_> {
             Step::Reshape(_, how) => match &**how {
                 Reshape::Sort(_) | Reshape::SortWithin(_) if !is_whole => sorted(),
                 Reshape::Pipe(Pipe::Select(select)) if !select.order_by.is_empty() && !is_whole => sorted(),
+                Reshape::Sample { .. } | Reshape::SampleBy { .. } => {
+                    return Err(not_streamable("Sampling is not supported on streaming DataFrames")
+                        .with_help("filter by rand()"));
+                }
                 Reshape::Pivot { .. } | Reshape::PivotClause { .. } => not_supported("a pivot of a stream"),
                 _ => return Ok(()),
             },
@@ -91,7 +116,7 @@ impl Surroundings<'_> {
         if !self.needs_state(input) {
             return Ok(());
         }
-        let message = "window functions and applyInPandas are not supported on a stream; only windows of time are";
+        let message = "Window function is not supported on a stream; only windows of time are";
         Err(Error::new(Class::NON_TIME_WINDOW_NOT_SUPPORTED_IN_STREAMING, message).with_help(IN_EACH_BATCH))
     }
 }

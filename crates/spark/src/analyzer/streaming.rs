@@ -38,8 +38,14 @@ pub struct BatchInputs<'a> {
     pub sources: &'a [Frame],
     /// What comes out of each step with state.
     pub results: &'a [LogicalPlan],
-    /// Makes the batch's random values differ from those of the others.
-    pub seed: u64,
+}
+
+/// Over which rows of a stream a step such as a sort is meant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    WholeStream,
+    /// As those that put the rows in groups for `applyInPandas`.
+    EachBatch,
 }
 
 /// The parts of a query over streams, each kind in the order in which the rows reach them.
@@ -116,8 +122,7 @@ impl Analyzer<'_> {
         self.analyze(|surroundings| {
             let notes = &surroundings.statement.streams;
             notes.are_allowed.set(true);
-            let inside =
-                Surroundings { bindings: &query.bindings, batch: Some(&inputs), salt: inputs.seed, ..surroundings };
+            let inside = Surroundings { bindings: &query.bindings, batch: Some(&inputs), ..surroundings };
             let (mut rows, parts) = (inside.whole(&query.plan)?.into_frame()?, notes.parts.take());
             let aggregates = parts.stateful.iter().any(|step| matches!(step, StatefulStep::Aggregate { .. }));
             if inputs.mode == OutputMode::Complete && !aggregates {
@@ -223,7 +228,7 @@ impl Surroundings<'_> {
 
     /// Whether the rows are those of a batch, so that a step over all of them needs state.
     pub(super) fn needs_state(self, rows: &Rows) -> bool {
-        self.batch.is_some() && self.flow_of(&rows.plan) != RowFlow::Static
+        self.batch.is_some() && self.extent == Extent::WholeStream && self.flow_of(&rows.plan) != RowFlow::Static
     }
 
     /// `dropDuplicatesWithinWatermark`

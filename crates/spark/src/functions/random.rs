@@ -80,7 +80,8 @@ fn drawn(
     result: DataType,
     shape: impl Fn(&NumberedRows) -> Result<ArrayRef> + Send + Sync + 'static,
 ) -> Result<Typed> {
-    let named = named_seed(&call, own)?;
+    // PySpark names a seed in every call, also where the job does not.
+    let named = named_seed(&call, own)?.map(|seed| seed ^ call.context().batch_seed().cast_signed());
     let nullable = call.arguments[..own].iter().any(|argument| argument.nullable);
     let Some(seed) = named.or(draw.as_ref().and_then(|draw| draw.seed).map(u64::cast_signed)) else {
         let fresh = call.by_batch(result, Behaviour::Random, move |inputs, rows| {

@@ -15,7 +15,7 @@ use super::delta_resume::{definition_near, ensure_has_reached, lost, no_snapshot
 use super::delta_start::first_offset;
 use super::delta_versions::{Filling, Reach, belong_together, files_of, size_of_file};
 use super::schema_log::{SchemaLog, evolved, redefined};
-use super::{Allowance, Increment, Opening, Source};
+use super::{Allowance, Increment, Opening, RowCount, Source};
 use crate::resolve::{OpenTable, Resolver};
 use crate::scan::{DeltaScan, logged_rows, missing_table};
 use crate::streams::Trigger;
@@ -215,7 +215,7 @@ impl DeltaSource {
         let count = batch.commits.iter().flat_map(|commit| &commit.actions).map(live_rows).sum::<Option<u64>>();
         let end = batch.at.to_json(&latest.metadata().id)?;
         let rows = rows_of(resolver, latest, &self.read.1.metadata, self.options.removals, batch.commits).await?;
-        Ok(Increment { end, rows, count })
+        Ok(Increment { end, rows, count: count.map_or(RowCount::Unknown, RowCount::Known) })
     }
 }
 

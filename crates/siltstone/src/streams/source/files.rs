@@ -11,9 +11,9 @@ use siltstone_rules::{Class, Error, Options, Result, StructType};
 use siltstone_spark::Frame;
 
 use super::file_log::FileLog;
-use super::{Allowance, Increment, Opening, Source};
+use super::{Allowance, Increment, Opening, RowCount, Source};
 use crate::environment::Environment;
-use crate::files::{FilesToRead, ReadRequest};
+use crate::files::{FileStreams, FilesToRead, ReadRequest};
 use crate::resolve::Resolver;
 use crate::streams::Trigger;
 use crate::streams::journal::mismatch;
@@ -75,13 +75,14 @@ impl Folder {
     }
 
     /// Columns that come of folders follow the others. A stream's keep their places, also when such folders appear.
-    async fn read(&self, resolver: &Resolver, (env, found): (Environment, FilesToRead)) -> Result<Frame> {
+    async fn read(&self, resolver: &Resolver, (env, found): (Environment, FilesToRead)) -> Result<(Frame, RowCount)> {
         let rows = resolver.read_files(&env, &self.format, found).await?;
+        let count = FileStreams::rows_read(&rows).map_or(RowCount::Unknown, RowCount::AsRead);
         let Some(schema) = self.schema.as_ref().filter(|schema| !schema.names().eq(rows.schema.names())) else {
-            return Ok(rows);
+            return Ok((rows, count));
         };
         let column = |name: &str| Some((name.to_owned(), rows.column(rows.schema.index_of(name)?)));
-        rows.project(schema.names().filter_map(column).collect())
+        Ok((rows.project(schema.names().filter_map(column).collect())?, count))
     }
 }
 
@@ -124,7 +125,7 @@ impl FileSource {
         }
         let (env, mut found) = folder.list(opening.resolver).await?;
         let there: HashSet<_> = found.files.drain(..).map(|file| file.file.location).collect();
-        let no_rows = folder.read(opening.resolver, (env, found)).await?;
+        let (no_rows, _) = folder.read(opening.resolver, (env, found)).await?;
         let log = FileLog::open(opening.journal).await?;
         Ok(Self { folder, log, at_start: opening.trigger.ends().then_some(there), no_rows })
     }
@@ -140,7 +141,8 @@ impl FileSource {
 
     async fn increment(&self, resolver: &Resolver, listed: (Environment, FilesToRead), end: i64) -> Result<Increment> {
         let end = serde_json::to_string(&FileOffset { log_offset: end }).map_err(Error::wrap)?;
-        Ok(Increment { end, rows: self.folder.read(resolver, listed).await?, count: None })
+        let (rows, count) = self.folder.read(resolver, listed).await?;
+        Ok(Increment { end, rows, count })
     }
 
     async fn logged(&self, resolver: &Resolver, after: i64, last: i64) -> Result<Increment> {

@@ -10,6 +10,9 @@ mod files;
 mod rate;
 mod schema_log;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use futures::future::BoxFuture;
 use siltstone_plan::TableRef;
 use siltstone_rules::{Options, Result, StructType};
@@ -42,8 +45,27 @@ pub(super) struct Opening<'a> {
 pub(super) struct Increment {
     pub end: String,
     pub rows: Frame,
-    /// Where that is known without reading them.
-    pub count: Option<u64>,
+    pub count: RowCount,
+}
+
+/// How a stream's progress learns the number of a batch's rows.
+#[derive(Clone)]
+pub(super) enum RowCount {
+    Known(u64),
+    /// Of each text file, as far as it has been read. Counting them beforehand would parse them twice.
+    AsRead(Arc<[AtomicU64]>),
+    /// They are in Parquet files, whose footers say.
+    Unknown,
+}
+
+impl RowCount {
+    pub fn so_far(&self) -> u64 {
+        match self {
+            Self::Known(count) => *count,
+            Self::AsRead(files) => files.iter().map(|rows| rows.load(Ordering::Relaxed)).sum(),
+            Self::Unknown => 0,
+        }
+    }
 }
 
 /// An offset is text that the checkpoint keeps. Before the first batch there is none.

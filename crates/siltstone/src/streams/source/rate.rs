@@ -10,7 +10,7 @@ use siltstone_log::now_millis;
 use siltstone_rules::{DataType, Options, Result, StructField, StructType};
 use siltstone_spark::Frame;
 
-use super::{Increment, Opening, Source};
+use super::{Increment, Opening, RowCount, Source};
 use crate::batches::batch_of;
 use crate::input::frame_of;
 use crate::resolve::Resolver;
@@ -73,7 +73,7 @@ impl Pace {
 
     fn increment(self, from: u32, to: u32) -> Result<Increment> {
         let count = u64::from(to.saturating_sub(from)) * self.rows_per_second.unsigned_abs();
-        Ok(Increment { end: to.to_string(), rows: self.rows(from, to)?, count: Some(count) })
+        Ok(Increment { end: to.to_string(), rows: self.rows(from, to)?, count: RowCount::Known(count) })
     }
 }
 

@@ -72,7 +72,6 @@ struct Phases {
     keys: PhysicalGroupBy,
     functions: Vec<Arc<AggregateFunctionExpr>>,
     input: SchemaRef,
-    state: SchemaRef,
 }
 
 impl Phases {
@@ -103,7 +102,7 @@ impl Phases {
             input.clone(),
         );
         let first: Arc<dyn ExecutionPlan> = Arc::new(first.map_err(engine_error)?);
-        Ok((Self { keys: keys.as_final(), functions, input, state: first.schema() }, first))
+        Ok((Self { keys: keys.as_final(), functions, input }, first))
     }
 
     /// A later phase, over rows of state.
@@ -116,8 +115,7 @@ impl Phases {
 
     fn shape(&self) -> String {
         let names: Vec<_> = self.functions.iter().map(|function| function.fun().name()).collect();
-        let types: Vec<_> = self.state.fields().iter().map(|field| field.data_type().to_string()).collect();
-        format!("an aggregation by {} keys with {} ({})", self.keys.expr().len(), names.join(", "), types.join(", "))
+        format!("an aggregation by {} keys with [{}]", self.keys.expr().len(), names.join(", "))
     }
 }
 

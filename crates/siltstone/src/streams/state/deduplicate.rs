@@ -33,8 +33,7 @@ pub(super) async fn run(
     for key in &input.schema.fields[keys.clone()] {
         columns.fields.push(StructField::new(columns.fields.len().to_string(), key.data_type.clone()));
     }
-    let types: Vec<_> = columns.fields.iter().map(|key| key.data_type.catalog_string()).collect();
-    let shape = format!("a deduplication by ({})", types.join(", "));
+    let shape = format!("a deduplication by {} keys", keys.len());
     columns.fields.push(StructField::new("expiry", DataType::Timestamp));
     let schema = to_arrow_schema(&columns);
     let (mut state, encoder) = (State::rows_for(earlier, &shape, &schema)?, KeyEncoder::new(&schema, keys.len())?);

@@ -7,7 +7,7 @@ mod store;
 
 use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, TimestampMicrosecondArray};
 use arrow::compute::filter_record_batch;
-use arrow::datatypes::{SchemaRef, TimestampMicrosecondType};
+use arrow::datatypes::{DataType, SchemaRef, TimestampMicrosecondType};
 use arrow::row::{RowConverter, Rows, SortField};
 use datafusion::logical_expr::LogicalPlan;
 use siltstone_rules::streaming::OutputMode;
@@ -31,11 +31,13 @@ pub(super) struct State {
 impl State {
     /// Its rows under this schema, for a step of this shape.
     fn rows_for(earlier: Option<&Self>, shape: &str, schema: &SchemaRef) -> Result<Vec<RecordBatch>> {
-        match earlier {
-            None => Ok(Vec::new()),
-            Some(state) if state.shape == shape => state.rows.iter().map(|rows| relabel(schema, rows)).collect(),
-            Some(state) => Err(mismatch(&format!("its state is that of {}, and the query has {shape}", state.shape))),
+        let Some(state) = earlier else { return Ok(Vec::new()) };
+        let (stored, wanted) = (types_of(&state.schema), types_of(schema));
+        if state.shape != shape || stored != wanted {
+            return Err(mismatch(&format!("its state is that of {}, and the query has {shape}", state.shape))
+                .with_details(format!("  its types: {stored:?}\n  the query's: {wanted:?}")));
         }
+        state.rows.iter().map(|rows| relabel(schema, rows)).collect()
     }
 }
 
@@ -93,6 +95,10 @@ pub(super) fn follows_watermark(step: &StatefulStep, mode: OutputMode) -> bool {
         StatefulStep::Aggregate { event_time, .. } => event_time.is_some() && mode != OutputMode::Complete,
         StatefulStep::Deduplicate { expiry, .. } => *expiry != siltstone_spark::KeyExpiry::Never,
     }
+}
+
+fn types_of(schema: &SchemaRef) -> Vec<&DataType> {
+    schema.fields().iter().map(|field| field.data_type()).collect()
 }
 
 fn count_of(rows: &[RecordBatch]) -> usize {
