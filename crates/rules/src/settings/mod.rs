@@ -23,6 +23,8 @@ use crate::warnings::Warnings;
 pub const PROPERTY_DEFAULTS_PREFIX: &str = "spark.databricks.delta.properties.defaults.";
 /// `<prefix>lake` names the class of the catalog `lake`, and `<prefix>lake.x` is its option `x`.
 pub const CATALOG_PREFIX: &str = "spark.sql.catalog.";
+/// The settings that let a stream go on after a change of its source start with this, and end as the options do.
+pub const CONSENT_SETTINGS: &str = "spark.databricks.delta.streaming.allowSourceColumn";
 /// The one class of catalog that a setting can name.
 pub const UNITY_CATALOG: &str = "io.unitycatalog.spark.UCSingleCatalog";
 /// Besides the defaults, these name a lock that other writers commit under.
@@ -266,7 +268,7 @@ fn essence(key: &str) -> String {
 fn is_idle(key: &str, value: &str) -> bool {
     let is_read = READ_BY_PREFIX.iter().any(|prefix| key.starts_with(prefix))
         || key.strip_prefix(CATALOG_PREFIX).is_some_and(|rest| rest.contains('.') || value == UNITY_CATALOG)
-        || key.starts_with(crate::streaming::CONSENT_SETTINGS)
+        || key.starts_with(CONSENT_SETTINGS)
         || (key == DRIVER_OPTIONS && value.contains(JAVA_ZONE_OPTION));
     !is_read && (key.starts_with("siltstone.") || key.starts_with("spark."))
 }

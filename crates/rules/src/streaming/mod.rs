@@ -7,7 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub use offset::DeltaOffset;
-pub use schema::{CONSENT_SETTINGS, Consent, ensure_consent, ensure_streamable, is_tracked_change};
+pub use schema::{Consent, ensure_consent, ensure_streamable, is_tracked_change};
 
 use crate::{Class, Error, Result};
 

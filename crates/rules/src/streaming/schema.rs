@@ -2,14 +2,12 @@
 
 use std::collections::HashMap;
 
+use crate::settings::CONSENT_SETTINGS;
 use crate::widening::can_widen;
 use crate::{
     Class, ColumnPath, DataType, Definition, Error, MappingMode, Metadata, Options, Result, Settings, StructField,
     StructType,
 };
-
-/// The settings that allow a change start with this, and go on as the reader's options do.
-pub const CONSENT_SETTINGS: &str = "spark.databricks.delta.streaming.allowSourceColumn";
 
 /// What has become of the columns of one definition in a later one. A column is known by its place in the files.
 #[derive(Default)]
