@@ -62,22 +62,32 @@ pub(crate) struct Extent {
 #[derive(Default)]
 pub(crate) struct Run {
     pub(crate) width: usize,
-    /// Row after row.
-    pub(crate) tokens: Vec<Token>,
+    /// Row after row, and then what earlier runs left.
+    tokens: Vec<Token>,
     pub(crate) records: Vec<Extent>,
 }
 
 impl Run {
     pub(crate) fn restart(&mut self, width: usize) {
         self.width = width;
-        self.tokens.clear();
         self.records.clear();
     }
 
     /// Whether it takes another record, after `text_bytes`.
+    #[inline]
     pub(crate) fn has_room(&self, most_rows: usize, text_bytes: usize) -> bool {
         let rows = self.records.len();
-        rows < most_rows && text_bytes < MOST_TEXT_BYTES && (rows < FEWEST_ROWS || self.tokens.len() < MOST_TOKENS)
+        rows < most_rows && text_bytes < MOST_TEXT_BYTES && (rows < FEWEST_ROWS || rows * self.width < MOST_TOKENS)
+    }
+
+    /// The place for the next record's tokens.
+    #[inline]
+    pub(crate) fn next_row(&mut self) -> &mut [Token] {
+        let start = self.records.len() * self.width;
+        if self.tokens.len() < start + self.width {
+            self.tokens.resize(start + self.width, Token::ABSENT);
+        }
+        &mut self.tokens[start..start + self.width]
     }
 
     /// Each token of a column, with its row.

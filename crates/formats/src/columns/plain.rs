@@ -8,7 +8,7 @@ use crate::options::{Profile, ReadOptions};
 use crate::run::{Form, Token};
 use crate::values::Notation;
 use crate::values::number::DecimalMark;
-use crate::values::plain::{PlainMoment, PlainNumber};
+use crate::values::plain::{PlainMoment, PlainNumber, small_integer};
 
 /// A token that is left to [`Leaf::try_push`], and its row.
 type Declined = Option<(usize, Token)>;
@@ -25,22 +25,12 @@ impl Leaf {
     ) -> Declined {
         let is_load = options.profile == Profile::Load;
         let has_point = !is_load || notation.decimal_mark == Some(DecimalMark::Point);
-        let number = |token: Token| match token.form {
-            Form::Cell | Form::Number => {
-                PlainNumber::read(text, token.range()).filter(|number| has_point || number.scale == 0)
-            }
-            _ => None,
-        };
         // Up to so many digits, the nearest FLOAT or DOUBLE prints every one again.
-        let real = |token: Token, safe_digits: usize| {
-            let is_safe = |number: &PlainNumber| !is_load || number.whole + number.scale <= safe_digits;
-            number(token).filter(is_safe).filter(|_| !options.csv.has_own_non_finite())
+        let is_real = |number: &PlainNumber, safe_digits: usize| {
+            (!is_load || number.whole + number.scale <= safe_digits) && !options.csv.has_own_non_finite()
         };
         let has_pattern = options.has_pattern() || options.timestamp_ntz_format.is_some();
-        let moment = |token: Token| match token.form {
-            Form::Cell | Form::String if !has_pattern => PlainMoment::read(text, token.range()),
-            _ => None,
-        };
+        let spelling = PlainSpelling { text, has_point, has_pattern };
         match (&mut self.values, &self.data_type) {
             (LeafBuilder::Text(values), _) => tokens.find(|(_, token)| {
                 match token.form {
@@ -60,13 +50,13 @@ impl Leaf {
                 false
             }),
             (LeafBuilder::Whole(values), DataType::Date) => fill(values, tokens, |token| {
-                moment(token).filter(|moment| moment.time.is_none()).map(|moment| moment.date.to_epoch_days().into())
+                spelling.moment(token).filter(|moment| moment.time.is_none()).map(|moment| moment.days)
             }),
             (LeafBuilder::Whole(values), DataType::TimestampNtz) => fill(values, tokens, |token| {
-                moment(token).filter(|moment| moment.offset.is_none()).map(PlainMoment::local_micros)
+                spelling.moment(token).filter(|moment| moment.offset.is_none()).map(PlainMoment::local_micros)
             }),
             (LeafBuilder::Whole(values), DataType::Timestamp) => fill(values, tokens, |token| {
-                let (local, offset) = moment(token).map(|moment| (moment.local_micros(), moment.offset))?;
+                let (local, offset) = spelling.moment(token).map(|moment| (moment.local_micros(), moment.offset))?;
                 if let Some(offset) = offset {
                     return Some(local - offset);
                 }
@@ -79,24 +69,61 @@ impl Leaf {
                     DataType::Integer => i32::MAX.into(),
                     _ => i64::MAX,
                 };
-                fill(values, tokens, |token| number(token)?.integer().filter(|value| value.abs() <= most))
+                fill(values, tokens, |token| spelling.integer(token).filter(|value| value.abs() <= most))
             }
-            (LeafBuilder::Real(values), DataType::Float) => {
-                fill(values, tokens, |token| real(token, 6)?.float().map(f64::from))
-            }
-            (LeafBuilder::Real(values), _) => {
-                fill(values, tokens, |token| real(token, 15)?.double().or_else(|| text[token.range()].parse().ok()))
-            }
+            (LeafBuilder::Real(values), DataType::Float) => fill(values, tokens, |token| {
+                spelling.number(token).filter(|number| is_real(number, 6))?.float().map(f64::from)
+            }),
+            (LeafBuilder::Real(values), _) => fill(values, tokens, |token| {
+                spelling
+                    .number(token)
+                    .filter(|number| is_real(number, 15))?
+                    .double()
+                    .or_else(|| text[token.range()].parse().ok())
+            }),
             (LeafBuilder::Decimal(values), DataType::Decimal { precision, scale }) => {
                 let (limit, scale) = (10_i128.pow(u32::from(*precision)), usize::from(*scale));
-                fill(values, tokens, |token| number(token)?.scaled(scale).filter(|value| value.abs() < limit))
+                fill(values, tokens, |token| spelling.number(token)?.scaled(scale).filter(|value| value.abs() < limit))
             }
             _ => tokens.next(),
         }
     }
 }
 
-#[inline(always)]
+/// Which plain spellings a column's options leave their meaning.
+struct PlainSpelling<'a> {
+    text: &'a str,
+    has_point: bool,
+    has_pattern: bool,
+}
+
+impl PlainSpelling<'_> {
+    #[inline(always)]
+    fn number(&self, token: Token) -> Option<PlainNumber> {
+        if !matches!(token.form, Form::Cell | Form::Number) {
+            return None;
+        }
+        PlainNumber::read(self.text, token.range()).filter(|number| self.has_point || number.scale == 0)
+    }
+
+    #[inline(always)]
+    fn integer(&self, token: Token) -> Option<i64> {
+        match (token.form, small_integer(self.text, token.range())) {
+            (Form::Cell | Form::Number, Some(small)) => Some(small.cast_signed()),
+            _ => self.number(token)?.integer(),
+        }
+    }
+
+    #[inline(always)]
+    fn moment(&self, token: Token) -> Option<PlainMoment> {
+        match token.form {
+            Form::Cell | Form::String if !self.has_pattern => PlainMoment::read(self.text, token.range()),
+            _ => None,
+        }
+    }
+}
+
+#[inline(never)]
 fn fill<T: ArrowPrimitiveType>(
     values: &mut PrimitiveBuilder<T>,
     tokens: &mut impl Iterator<Item = (usize, Token)>,

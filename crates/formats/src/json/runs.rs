@@ -5,6 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use siltstone_rules::names::fold;
+use wide::u8x16;
 
 use super::{Tape, Value, scan};
 use crate::run::{Extent, Form, Run, Token};
@@ -31,23 +32,40 @@ impl JsonRun<'_> {
     }
 }
 
-/// A key's name and closing quote, to be compared in one step if they are short.
-#[derive(Clone, Copy)]
-struct Spelling {
-    head: u128,
-    mask: u128,
+/// What last stood between some value, or a record's start, and the next value, such as `,"name":`.
+#[derive(Clone, Copy, Default)]
+struct Lead {
+    bytes: [u8x16; 2],
+    /// A bit for each of its bytes. With none, it matches nothing.
+    mask: u32,
     length: usize,
+    key: usize,
+}
+
+impl Lead {
+    fn new(text: &[u8], key: usize) -> Self {
+        let mut bytes = [[0; 16]; 2];
+        let Some(start) = bytes.as_flattened_mut().get_mut(..text.len()) else { return Self::default() };
+        start.copy_from_slice(text);
+        Self { bytes: bytes.map(u8x16::new), mask: u32::MAX >> (32 - text.len()), length: text.len(), key }
+    }
+
+    #[inline(always)]
+    fn starts(&self, text: &[u8]) -> bool {
+        let [first, second, ..] = text.as_chunks::<16>().0 else { return false };
+        let same = |found: &[u8; 16], half: usize| u8x16::new(*found).cmp_eq(self.bytes[half]).move_mask() as u32;
+        self.mask != 0 && (same(first, 0) | (same(second, 1) << 16)) & self.mask == self.mask
+    }
 }
 
 /// The keys that records have had. No two of them are the same name.
 #[derive(Default)]
 pub(super) struct Keys {
     pub(super) names: Vec<String>,
-    spellings: Vec<Spelling>,
     positions: HashMap<String, usize>,
     folded: HashSet<String>,
-    /// The key that a record started with last, and then the one that last followed each key.
-    followers: Vec<usize>,
+    /// That of a record's start, and then that after each key's value.
+    leads: Vec<Lead>,
     /// Whether a run has stopped at a key that is not here.
     has_missed: bool,
 }
@@ -59,19 +77,14 @@ impl Keys {
             return;
         }
         for key in object.items().step_by(2) {
-            let (name, spelt) = (key.text(), &key.raw().as_bytes()[1..]);
+            let name = key.text();
             let is_new = self.names.len() < MOST_KEYS && !self.positions.contains_key(&*name);
-            if is_new && !spelt.contains(&b'\\') && self.folded.insert(fold(&name)) {
-                let (mut head, shown) = ([0; 16], spelt.len().min(16));
-                head[..shown].copy_from_slice(&spelt[..shown]);
-                let mask = u128::MAX >> (128 - 8 * shown);
-                self.spellings.push(Spelling { head: u128::from_le_bytes(head), mask, length: name.len() });
+            if is_new && !key.raw().contains('\\') && self.folded.insert(fold(&name)) {
                 self.positions.insert(name.to_string(), self.names.len());
                 self.names.push(name.into_owned());
             }
         }
-        let count = self.names.len();
-        self.followers = (0..=count).map(|key| if key < count { key } else { 0 }).collect();
+        self.leads.resize(self.names.len() + 1, Lead::default());
     }
 
     /// Adds the regular records at the start of the text to the run. Returns their length, and the last one's line.
@@ -88,9 +101,7 @@ impl Keys {
         let (mut end, mut line) = (0, line);
         while run.width > 0 && run.has_room(limits.rows, end) {
             let (start, lines) = skip_gap(bytes, end);
-            let first_token = run.tokens.len();
-            run.tokens.resize(first_token + run.width, Token::ABSENT);
-            let found = self.record(text, start, &mut run.tokens[first_token..], tape);
+            let found = self.record(text, start, run.next_row(), tape);
             let Some(found) = found.filter(|found| found - start <= limits.record_bytes && *found < 1 << 31) else {
                 break;
             };
@@ -100,47 +111,46 @@ impl Keys {
         (end, line)
     }
 
-    /// Where the record ends.
-    #[inline(always)]
+    /// Where the record ends. Inlined, it would have too few registers.
+    #[inline(never)]
     fn record(&mut self, text: &str, mut at: usize, row: &mut [Token], tape: &mut Tape) -> Option<usize> {
         let (bytes, mut place) = (text.as_bytes(), 0);
-        at = after(bytes, at, b'{')?;
+        row.fill(Token::ABSENT);
         loop {
-            at = after(bytes, at, b'"')?;
-            let mut key = self.followers[place];
-            if !self.stands_at(key, bytes, at) {
-                key = self.look_up(text, at)?;
-                self.followers[place] = key;
-            }
-            at = after(bytes, at + self.spellings[key].length + 1, b':')?;
-            while bytes.get(at) == Some(&b' ') {
-                at += 1;
-            }
-            let (token, end) = match scan::scalar(bytes, at) {
+            let (lead, rest) = (&self.leads[place], bytes.get(at..)?);
+            let (key, start) = if lead.starts(rest) {
+                (lead.key, at + lead.length)
+            } else if place > 0
+                && let Some(end) = after(bytes, at, b'}')
+            {
+                return Some(end);
+            } else {
+                self.read_lead(text, at, place)?
+            };
+            let (token, end) = match scan::scalar(bytes, start) {
                 Some(found) => found,
-                None => push_node(text, at, tape)?,
+                None => other_value(text, start, tape)?,
             };
             if std::mem::replace(&mut row[key], token).form != Form::Absent {
                 return None;
             }
-            match after(bytes, end, b',') {
-                Some(next) => (at, place) = (next, key + 1),
-                None => return after(bytes, end, b'}'),
-            }
+            (at, place) = (end, key + 1);
         }
     }
 
-    #[inline(always)]
-    fn stands_at(&self, key: usize, text: &[u8], at: usize) -> bool {
-        let (Spelling { head, mask, length }, text) = (self.spellings[key], &text[at..]);
-        text.first_chunk::<16>().is_some_and(|found| u128::from_le_bytes(*found) & mask == head)
-            && (length < 16 || text.starts_with(self.names[key].as_bytes()) && text.get(length) == Some(&b'"'))
-    }
-
-    fn look_up(&mut self, text: &str, at: usize) -> Option<usize> {
-        let key = self.positions.get(&text[at..scan::plain_string_end(text.as_bytes(), at)?]).copied();
+    /// The key that comes next, and the position after its colon and spaces. It is the next record's guess.
+    #[inline(never)]
+    fn read_lead(&mut self, text: &str, at: usize, place: usize) -> Option<(usize, usize)> {
+        let bytes = text.as_bytes();
+        let start = after(bytes, after(bytes, at, if place == 0 { b'{' } else { b',' })?, b'"')?;
+        let end = scan::plain_string_end(bytes, start)?;
+        let name = &text[start..end];
+        let is_in_order = self.names.get(place).is_some_and(|next| next == name);
+        let key = if is_in_order { Some(place) } else { self.positions.get(name).copied() };
         self.has_missed |= key.is_none();
-        key
+        let (key, value) = (key?, skip_spaces(bytes, after(bytes, end + 1, b':')?));
+        self.leads[place] = Lead::new(&bytes[at..value], key);
+        Some((key, value))
     }
 }
 
@@ -151,15 +161,15 @@ pub(super) struct RunLimits {
 }
 
 /// The position after `wanted`, if only spaces stand before that.
-#[inline(always)]
-fn after(text: &[u8], mut at: usize, wanted: u8) -> Option<usize> {
-    loop {
-        match *text.get(at)? {
-            found if found == wanted => return Some(at + 1),
-            b' ' => at += 1,
-            _ => return None,
-        }
-    }
+#[inline]
+fn after(text: &[u8], at: usize, wanted: u8) -> Option<usize> {
+    let at = if text.get(at) == Some(&b' ') { skip_spaces(text, at) } else { at };
+    (text.get(at) == Some(&wanted)).then_some(at + 1)
+}
+
+#[inline(never)]
+fn skip_spaces(text: &[u8], at: usize) -> usize {
+    at + text[at..].iter().take_while(|byte| **byte == b' ').count()
 }
 
 /// Passes what may lie between records, and counts its lines.
@@ -177,7 +187,10 @@ fn skip_gap(text: &[u8], mut at: usize) -> (usize, u64) {
     }
 }
 
-fn push_node(text: &str, at: usize, tape: &mut Tape) -> Option<(Token, usize)> {
+/// A value that is no plain scalar, or that has more spaces before it than the last one had.
+#[inline(never)]
+fn other_value(text: &str, at: usize, tape: &mut Tape) -> Option<(Token, usize)> {
+    let at = skip_spaces(text.as_bytes(), at);
     let (node, end) = tape.push_field(text, at)?;
     (!has_line_break(&text.as_bytes()[at..end])).then(|| (Token::new(Form::Node, at, node), end))
 }

@@ -133,6 +133,7 @@ impl Shape {
             match (&mut *self, token.form) {
                 (Shape::Text, _) => break,
                 (_, Form::Absent | Form::Null) | (Shape::Boolean, Form::Boolean) => {}
+                (Shape::Number(range), Form::Number) if range.surely_holds(text, token, options) => {}
                 (Shape::Number(range), Form::Number) if let Some(number) = PlainNumber::read(text, token.range()) => {
                     range.take_in(number, text, token, options);
                 }

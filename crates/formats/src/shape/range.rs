@@ -5,7 +5,7 @@ use siltstone_rules::DataType;
 use crate::options::{Profile, ReadOptions, TextFormat};
 use crate::run::Token;
 use crate::values::number::{MAX_DECIMAL_DIGITS, Number};
-use crate::values::plain::PlainNumber;
+use crate::values::plain::{PlainNumber, small_integer};
 
 /// What a type must hold to take all of some numbers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,6 +44,13 @@ impl NumberRange {
 
     pub(crate) fn of_small_integer(digits: usize) -> Self {
         Self { whole_digits: digits as i64, ..Self::default() }
+    }
+
+    /// Whether a JSON number cannot change the type. To Spark, all numbers beside a fraction are DOUBLEs.
+    #[inline(always)]
+    pub(super) fn surely_holds(&self, text: &str, token: Token, options: &ReadOptions) -> bool {
+        self.has_fractions && options.profile == Profile::Spark
+            || (token.range().len() as i64) <= self.whole_digits && small_integer(text, token.range()).is_some()
     }
 
     /// Widens the range to the number that a token of `text` spells.

@@ -13,7 +13,11 @@ pub(crate) fn has_line_break(text: &[u8]) -> bool {
 
 /// How many lines end within the first `length` bytes.
 pub(super) fn count(text: &str, length: usize) -> u64 {
-    let (all, passed) = (text.as_bytes(), &text.as_bytes()[..length]);
-    let lone_returns = memchr_iter(b'\r', passed).filter(|at| all.get(at + 1) != Some(&b'\n'));
-    (memchr_iter(b'\n', passed).count() + lone_returns.count()) as u64
+    memchr_iter(b'\n', &text.as_bytes()[..length]).count() as u64 + lone_returns(text, length)
+}
+
+/// How many of those end with `\r`.
+pub(super) fn lone_returns(text: &str, length: usize) -> u64 {
+    let text = text.as_bytes();
+    memchr_iter(b'\r', &text[..length]).filter(|at| text.get(at + 1) != Some(&b'\n')).count() as u64
 }

@@ -122,9 +122,10 @@ impl Upcoming {
 
     /// Cuts a piece off the tail, which starts on `line`. The end of the file is left to the window.
     pub(super) fn cut(&mut self, size: PieceSize, boundary: Boundary, line: u64) -> Option<Piece> {
-        let reach = self.reach(size, line)?;
+        let (reach, lines) = self.reach(size, line)?;
         let length = boundary.find(&self.tail.as_bytes()[..reach])?;
-        let next_line = line + line_breaks::count(&self.tail, length);
+        let lines = lines - memchr_iter(b'\n', &self.tail.as_bytes()[length..reach]).count();
+        let next_line = line + lines as u64 + line_breaks::lone_returns(&self.tail, length);
         let mut rest = String::with_capacity(self.tail.len() + READ_BYTES + 16);
         rest.push_str(&self.tail[length..]);
         self.tail.truncate(length);
@@ -133,8 +134,8 @@ impl Upcoming {
         Some(piece)
     }
 
-    /// How much of the tail a piece may take, once that much is decoded.
-    fn reach(&mut self, size: PieceSize, line: u64) -> Option<usize> {
+    /// How much of the tail a piece may take, once that much is decoded, and how many `\n` that has.
+    fn reach(&mut self, size: PieceSize, line: u64) -> Option<(usize, usize)> {
         let (mut searched, mut lines) = (0, 0);
         while searched < size.bytes {
             if searched == self.tail.len() {
@@ -146,10 +147,10 @@ impl Upcoming {
             let part = &self.tail.as_bytes()[searched..self.tail.len().min(searched + SEARCH_BYTES).min(size.bytes)];
             let found = memchr_iter(b'\n', part).count();
             if lines + found >= size.lines {
-                return memchr_iter(b'\n', part).nth(size.lines - lines - 1).map(|at| searched + at + 1);
+                return memchr_iter(b'\n', part).nth(size.lines - lines - 1).map(|at| (searched + at + 1, size.lines));
             }
             (searched, lines) = (searched + part.len(), lines + found);
         }
-        Some(searched)
+        Some((searched, lines))
     }
 }

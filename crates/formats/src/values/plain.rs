@@ -4,8 +4,6 @@
 
 use std::ops::Range;
 
-use chrono::NaiveDate;
-
 const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
 /// What fits 64 bits.
 const MOST_DIGITS: usize = 19;
@@ -80,6 +78,16 @@ impl PlainNumber {
     pub(crate) fn whole_digits(self) -> usize {
         if self.digits < POWERS_OF_TEN[self.scale] { 0 } else { self.whole }
     }
+}
+
+/// The number, if it is a positive [`PlainNumber`] of up to eight digits and no point, as most are.
+#[inline(always)]
+pub(crate) fn small_integer(text: &str, place: Range<usize>) -> Option<u64> {
+    let length = place.end.wrapping_sub(place.start);
+    let bytes = text.as_bytes().get(..place.end)?.last_chunk::<8>().filter(|_| (1..=8).contains(&length))?;
+    let padding = 64 - 8 * length;
+    let digits = (u64::from_le_bytes(*bytes) ^ ZEROS) >> padding;
+    (above_nine(digits) == 0 && (digits as u8 != 0 || length == 1)).then(|| value_of(digits << padding))
 }
 
 /// The last one to eight bytes less `'0'`, with zeros in front of them.
@@ -168,7 +176,8 @@ pub(crate) fn digits_end(text: &[u8], mut at: usize) -> usize {
 /// Such as `2025-03-04`, `2025-03-04 10:20:30` or `2025-03-04T10:20:30.125+02:00`, in whole microseconds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PlainMoment {
-    pub(crate) date: NaiveDate,
+    /// Days since 1970.
+    pub(crate) days: i64,
     /// Microseconds since midnight.
     pub(crate) time: Option<i64>,
     /// Microseconds east of Greenwich.
@@ -181,9 +190,9 @@ impl PlainMoment {
         let (date, rest) = text.as_bytes().get(place)?.split_first_chunk::<10>()?;
         let [century, _, year, ..] = pairs(*date.first_chunk::<8>()?, *b"0000-00-")?;
         let [_, _, _, month, _, _, day, _] = pairs(*date.last_chunk::<8>()?, *b"00-00-00")?;
-        let date = NaiveDate::from_ymd_opt(i32::from(century) * 100 + i32::from(year), month.into(), day.into())?;
+        let days = epoch_days(u32::from(century) * 100 + u32::from(year), month.into(), day.into())?;
         let rest = match rest {
-            [] => return Some(Self { date, time: None, offset: None }),
+            [] => return Some(Self { days, time: None, offset: None }),
             [b'T' | b' ', rest @ ..] => rest,
             _ => return None,
         };
@@ -193,13 +202,27 @@ impl PlainMoment {
         };
         let (micros, offset) = if rest.is_empty() { (0, None) } else { fraction_and_offset(rest)? };
         let seconds = i64::from(hour) * 3600 + i64::from(minute) * 60 + i64::from(second);
-        Some(Self { date, time: Some(seconds * 1_000_000 + micros), offset })
+        Some(Self { days, time: Some(seconds * 1_000_000 + micros), offset })
     }
 
     #[inline]
     pub(crate) fn local_micros(self) -> i64 {
-        i64::from(self.date.to_epoch_days()) * 86_400_000_000 + self.time.unwrap_or(0)
+        self.days * 86_400_000_000 + self.time.unwrap_or(0)
     }
+}
+
+/// Nothing for a day that the calendar lacks. A call to chrono would cost more than the parsing.
+#[inline(always)]
+fn epoch_days(year: u32, month: u32, day: u32) -> Option<i64> {
+    const LENGTHS: [u32; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+    let is_leap_day = || (month, day) == (2, 29) && year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
+    if day.wrapping_sub(1) >= *LENGTHS.get(month as usize)? && !is_leap_day() {
+        return None;
+    }
+    // Years start in March here, so that a leap day is the last, and 400 years early, so that none is negative.
+    let (year, month) = (year + 400 - u32::from(month < 3), (month + 9) % 12);
+    let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day;
+    Some(i64::from(days) - 865_566)
 }
 
 /// For each position, the number that its digit and the next one spell, if the bytes have digits where the pattern has

@@ -5,7 +5,7 @@ use crate::options::{Profile, ReadOptions};
 use crate::run::{Form, Token};
 use crate::shape::NumberRange;
 use crate::values::number::DecimalMark;
-use crate::values::plain::{PlainMoment, PlainNumber, digits_end};
+use crate::values::plain::{PlainMoment, PlainNumber, digits_end, small_integer};
 
 impl Evidence {
     /// Takes tokens of `text` up to the first that needs the general rules, and returns that one with its row.
@@ -18,10 +18,7 @@ impl Evidence {
         if options.has_pattern() || options.notation.decimal_mark == Some(DecimalMark::Comma) {
             return tokens.next();
         }
-        for (row, token) in tokens {
-            if token.form == Form::Null {
-                continue;
-            }
+        while let Some((row, token)) = self.take_small_integers(text, tokens) {
             let place = token.range();
             let is_taken = match text.as_bytes().get(place.clone()).filter(|_| token.form == Form::Cell) {
                 Some([b'0'..=b'9', _, _, _, b'-', ..]) => self.take_moment(PlainMoment::read(text, place)),
@@ -37,6 +34,33 @@ impl Evidence {
             self.values += 1;
         }
         None
+    }
+
+    /// Passes over NULLs too, and returns the first other token.
+    #[inline(always)]
+    fn take_small_integers(
+        &mut self,
+        text: &str,
+        tokens: &mut impl Iterator<Item = (usize, Token)>,
+    ) -> Option<(usize, Token)> {
+        let (mut count, mut digits) = (0_u64, 0_usize);
+        let other = tokens.find(|(_, token)| {
+            let is_small = token.form == Form::Cell && small_integer(text, token.range()).is_some();
+            if is_small {
+                // A lone zero counts as no digit.
+                let length = token.range().len() - usize::from(text.as_bytes()[token.range().start] == b'0');
+                (count, digits) = (count + 1, length.max(digits));
+            }
+            !is_small && token.form != Form::Null
+        });
+        if count > 0 {
+            self.values += count;
+            for (numbers, range) in &mut self.numbers {
+                *numbers += count;
+                range.merge(NumberRange::of_small_integer(digits));
+            }
+        }
+        other
     }
 
     #[inline(always)]
