@@ -25,7 +25,7 @@ from pysail.spark import SparkConnectServer
 
 server = SparkConnectServer(ip="127.0.0.1")
 server.start()
-print(f"sc://127.0.0.1:{server.listening_address[1]}", flush=True)
+print(f"sc://localhost:{server.listening_address[1]}{sys.argv[1]}", flush=True)
 sys.stdin.read()
 """
 QUERIES: dict[str, tuple[Callable[[Any], Any], list[tuple[int]]]] = {
@@ -72,9 +72,12 @@ def session_on(command: list[str]) -> Iterator[Any]:
 def round_trips(repeats: int) -> None:
     import siltstone.spark
 
-    print("| Round trip | Sail | `submit` and `session()` | Ratio | `serve` | Ratio | Target |\n" + "| --- " * 7 + "|")
+    titles = ["Sail", "`submit` and `session()`", "Ratio", "Sail with a token", "`serve`", "Ratio", "To Sail without"]
+    print(f"| Round trip | {' | '.join(titles)} |\n" + "| --- " * 8 + "|")
     with (
-        session_on([sys.executable, "-c", SAIL_SERVER]) as sail,
+        session_on([sys.executable, "-c", SAIL_SERVER, ""]) as sail,
+        # With a token in its address, which `serve` requires, the client starts a thread for each call.
+        session_on([sys.executable, "-c", SAIL_SERVER, "/;token=unused"]) as sail_with_token,
         session_on(["siltstone", "serve", "--port", "0"]) as served,
         siltstone.spark.session() as of_a_job,
     ):
@@ -90,8 +93,10 @@ def round_trips(repeats: int) -> None:
                 ask(spark)
                 return timed(partial(ask, spark))
 
-            turns = [[*map(second_of_two, (sail, of_a_job, served))] for _ in range(ROUND_TRIPS * repeats)]
-            theirs, *ours = map(statistics.median, zip(*turns))
-            cells = " | ".join(f"{1000 * mine:.1f} ms | {theirs / mine:.2f}" for mine in ours)
-            print(f"| {title} | {1000 * theirs:.1f} ms | {cells} | 1 |", flush=True)
+            sessions = (sail, of_a_job, sail_with_token, served)
+            turns = [[*map(second_of_two, sessions)] for _ in range(ROUND_TRIPS * repeats)]
+            theirs, job, with_token, serve = (1000 * statistics.median(times) for times in zip(*turns))
+            of_jobs = f"{theirs:.1f} ms | {job:.1f} ms | {theirs / job:.2f}"
+            of_serve = f"{with_token:.1f} ms | {serve:.1f} ms | {with_token / serve:.2f} | {theirs / serve:.2f}"
+            print(f"| {title} | {of_jobs} | {of_serve} |", flush=True)
     print()
