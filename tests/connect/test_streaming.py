@@ -217,6 +217,14 @@ def test_duplicates_and_late_rows_are_dropped(spark, events, checkpoint, distinc
     assert spark.table("target").schema["ts"].metadata == {}
 
 
+def test_no_row_is_late_for_a_deduplication_whose_time_nothing_reads(spark, events, checkpoint):
+    stream = spark.readStream.table("events").withWatermark("ts", "5 minutes").dropDuplicates(["k"]).select("k")
+    for pair in [("a", 30), ("a", 40), ("late", 3)]:
+        events(pair)
+        copy(stream, checkpoint)
+    assert rows(spark.table("target")) == [("a",), ("late",)]
+
+
 def test_foreach_batch_runs_in_the_session_and_is_repeated_after_a_failure(spark, events, checkpoint):
     spark.sql("CREATE TABLE latest (k STRING, ts TIMESTAMP, batch BIGINT) USING delta")
     # The worker's DataFrames must not be taken for those that this client has cached.

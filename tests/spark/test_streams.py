@@ -12,6 +12,7 @@ from servers import Server
 from support import rows
 
 MAPPED = "'delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = 'true'"
+WRAPPERS = ("STREAM_FAILED", "TASK_WRITE_FAILED")
 FEED = "'delta.enableChangeDataFeed' = 'true', 'delta.enableDeletionVectors' = 'true'"
 
 
@@ -55,7 +56,7 @@ class Job:
             writer.start(str(self.folder / "target"), **options).awaitTermination()
         except PySparkException as error:
             classes = re.findall(r"\[([A-Z][A-Z_]+)[\].]", str(error))
-            return next((name for name in classes if name != "STREAM_FAILED"), str(error))
+            return next((name for name in classes if name not in WRAPPERS), str(error))
         return None
 
     def target(self, columns="id"):
@@ -167,7 +168,8 @@ WITH_STATE = {
     "windows": "SELECT window.start, n, count(*) AS c FROM events GROUP BY window(ts, '10 seconds', '5 seconds'), n",
     "times": "SELECT ts, avg(n) AS mean FROM events GROUP BY ts",
     "distinct": lambda events: events.dropDuplicates(["n", "ts"]),
-    "first": lambda events: events.dropDuplicates(["n"]).select("n"),
+    "first": lambda events: events.dropDuplicates(["n"]),
+    "first_without_time": lambda events: events.dropDuplicates(["n"]).select("n"),
     "recent": lambda events: events.dropDuplicatesWithinWatermark(["n"]).select("n"),
 }
 

@@ -123,11 +123,18 @@ impl Analyzer<'_> {
             let notes = &surroundings.statement.streams;
             notes.are_allowed.set(true);
             let inside = Surroundings { bindings: &query.bindings, batch: Some(&inputs), ..surroundings };
-            let (mut rows, parts) = (inside.whole(&query.plan)?.into_frame()?, notes.parts.take());
+            let (mut rows, mut parts) = (inside.whole(&query.plan)?.into_frame()?, notes.parts.take());
             let aggregates = parts.stateful.iter().any(|step| matches!(step, StatefulStep::Aggregate { .. }));
             if inputs.mode == OutputMode::Complete && !aggregates {
                 return Err(wrong_mode("Complete output mode not supported when there are no streaming aggregations")
                     .with_help("use the output mode append"));
+            }
+            // Spark prunes a time that nothing reads, and its deduplication then knows of no late rows.
+            if let Some(StatefulStep::Deduplicate { event_time, expiry: KeyExpiry::Never, .. }) =
+                parts.stateful.last_mut()
+                && rows.schema.fields.iter().all(|field| delay_of(field).is_none())
+            {
+                *event_time = None;
             }
             rows.schema = rows.schema.without_metadata(&[WATERMARK_DELAY]);
             Ok((rows, parts))
