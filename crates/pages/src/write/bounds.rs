@@ -1,5 +1,7 @@
 //! The least and the greatest value of a page or a chunk.
 
+use std::ops::Range;
+
 use arrow::array::{Array, StringArray};
 
 use crate::hybrid::padded;
@@ -53,32 +55,46 @@ fn above_all_that_start_with(start: &str) -> Option<String> {
 
 /// The least and the greatest of the texts that are not NULL.
 pub fn text_bounds(texts: &StringArray) -> Option<(&str, &str)> {
-    match texts.nulls() {
-        Some(nulls) if nulls.null_count() > 0 => bounds_among(texts, nulls.valid_indices()),
-        _ => bounds_among(texts, 0..texts.len()),
-    }
+    let offsets = texts.value_offsets();
+    let spans = offsets.iter().zip(&offsets[1..]).map(|(start, end)| *start as usize..*end as usize);
+    let (low, high) = match texts.nulls() {
+        Some(nulls) if nulls.null_count() > 0 => {
+            bounds_among(texts.value_data(), spans.zip(nulls).filter_map(|(span, is_valid)| is_valid.then_some(span)))
+        }
+        _ => bounds_among(texts.value_data(), spans),
+    }?;
+    str::from_utf8(low).ok().zip(str::from_utf8(high).ok())
 }
 
+/// For each length up to 16, the bits of a text's first 15 bytes.
+static HEAD_MASKS: [u128; 17] = {
+    let (mut masks, mut length) = ([!0xFF_u128; 17], 0_usize);
+    while length < 15 {
+        masks[length] = !(u128::MAX >> (8 * length));
+        length += 1;
+    }
+    masks
+};
+
 /// Most texts are told apart by one number: their first 15 bytes, and their length up to 16.
-fn bounds_among(texts: &StringArray, mut rows: impl Iterator<Item = usize>) -> Option<(&str, &str)> {
-    let (bytes, offsets) = (texts.value_data(), texts.value_offsets());
-    let head = |row: usize| {
-        let (start, length) = (offsets[row] as usize, (offsets[row + 1] - offsets[row]) as usize);
-        u128::from_be_bytes(padded(&bytes[start..])) & !(u128::MAX >> (8 * length.min(15))) | length.min(16) as u128
+fn bounds_among(bytes: &[u8], mut spans: impl Iterator<Item = Range<usize>>) -> Option<(&[u8], &[u8])> {
+    let head = |span: &Range<usize>| {
+        let length = (span.end - span.start).min(16);
+        u128::from_be_bytes(padded(&bytes[span.start..])) & HEAD_MASKS[length] | length as u128
     };
-    let first = rows.next()?;
-    let (mut low, mut high) = ((head(first), first), (head(first), first));
-    for row in rows {
-        let own = head(row);
-        let is_long = own as u8 == 16;
-        if own < low.0 || (is_long && own == low.0 && texts.value(row) < texts.value(low.1)) {
-            low = (own, row);
-        }
-        if own > high.0 || (is_long && own == high.0 && texts.value(row) > texts.value(high.1)) {
-            high = (own, row);
+    let first = spans.next()?;
+    let mut low = (head(&first), &bytes[first]);
+    let mut high = low;
+    for span in spans {
+        // One branch that is seldom taken. A long text with the head of a bound may lie beyond it.
+        let own = head(&span);
+        let margin = u128::from(own as u8 == 16);
+        if own < low.0 + margin || own + margin > high.0 {
+            let text = (own, &bytes[span]);
+            (low, high) = (low.min(text), high.max(text));
         }
     }
-    Some((texts.value(low.1), texts.value(high.1)))
+    Some((low.1, high.1))
 }
 
 #[cfg(test)]
