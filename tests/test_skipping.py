@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import siltstone
-from support import rows
+from support import actions, rows
 
 LONG = "x" * 32
 VALUES = {
@@ -137,3 +137,22 @@ def test_a_large_checkpoint_gives_each_file_once_with_its_own_values(session):
     deltalake.DeltaTable("t").create_checkpoint()
     assert session.read.load("t").count() == 1 + sum(range(count))
     assert session.read.load("t").filter("p = '3'").count() == sum(range(3, count, 7))
+
+
+@pytest.mark.parametrize(
+    ("statistics", "is_skipped"),
+    [
+        ('{"numRecords":1,"minValues":{"x":{"id":0},"id":5},"maxValues":{},"tightBounds":true}', True),
+        ('{"minValues":{"s":"\\"id\\":0,","f":-1.5E+3,"id":5},"nullCount":null}', True),
+        ('{ "minValues": {"a": [1], "\\u0069d": 5} }', True),
+        ('{"minValues":{"x":{"id":5},"ix":5,"s":"id"},"maxValues":{"id":5}}', False),
+        ('{"minValues":{"id":5},"maxValues":{"id":9', False),
+        ('{"minValues":{"id":5,"f":1.}}', False),
+        ('{"minValues":{"id":5},"maxValues":7}', False),
+    ],
+)
+def test_statistics_count_however_they_are_spelt_unless_they_are_damaged(statistics, is_skipped, session):
+    session.range(1).write.save("t")
+    add = dict(actions("t"))["add"] | {"stats": statistics}
+    Path(f"t/_delta_log/{1:020}.json").write_text(json.dumps({"add": add}) + "\n")
+    assert rows(session.read.load("t").filter("id = 0")) == ([] if is_skipped else [(0,)])

@@ -13,7 +13,7 @@ use siltstone_rules::DataType;
 
 use super::generated::{self, Derivation};
 use super::value::rescale;
-use super::{Leaf, Summary, Value};
+use super::{Leaf, Summary, Value, compact};
 use crate::scan::layout::{Layout, Origin};
 
 /// The groups of statistics that each leaf has a slot in. The slot after all leaves' is the file's row count.
@@ -48,7 +48,10 @@ impl<'a> LogStatistics<'a> {
     /// Puts one summary for each leaf into `summaries`.
     pub fn summarise(&self, file: &Add, summaries: &mut Vec<Summary>) {
         let mut slots = vec![None; self.leaves.len() * GROUPS.len() + 1];
-        if let Some(text) = file.stats.as_ref().filter(|_| file.num_records() != Some(0)) {
+        if let Some(text) = file.stats.as_ref().filter(|_| file.num_records() != Some(0))
+            && compact::pick(text, &self.wanted, &mut slots).is_none()
+        {
+            slots.fill(None);
             let picker = Picker { wanted: &self.wanted, slots: &mut slots };
             if picker.deserialize(&mut serde_json::Deserializer::from_str(text)).is_err() {
                 slots.fill(None);
@@ -150,14 +153,26 @@ fn timestamp(text: &str, data_type: &DataType) -> Option<(i128, i128)> {
 
 /// The keys to look for in a JSON object, and the slots that their values go to.
 #[derive(Default)]
-struct WantedStatistics<'a> {
-    slot: Option<usize>,
+pub(super) struct WantedStatistics<'a> {
+    pub slot: Option<usize>,
     inside: BTreeMap<&'a str, WantedStatistics<'a>>,
+    /// A bit for the length of each of those keys, which rules out most others.
+    lengths: u64,
 }
 
 impl<'a> WantedStatistics<'a> {
     fn insert(&mut self, path: impl IntoIterator<Item = &'a str>, slot: usize) {
-        path.into_iter().fold(self, |node, key| node.inside.entry(key).or_default()).slot = Some(slot);
+        let mut node = self;
+        for key in path {
+            node.lengths |= 1 << (key.len() % 64);
+            node = node.inside.entry(key).or_default();
+        }
+        node.slot = Some(slot);
+    }
+
+    #[inline]
+    pub fn member(&self, key: &str) -> Option<&Self> {
+        if self.lengths >> (key.len() % 64) & 1 == 1 { self.inside.get(key) } else { None }
     }
 }
 
@@ -219,6 +234,6 @@ impl<'a> Visitor<'_> for Key<'a> {
     }
 
     fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
-        Ok(self.0.inside.get(key))
+        Ok(self.0.member(key))
     }
 }

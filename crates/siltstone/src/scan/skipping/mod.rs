@@ -3,6 +3,7 @@
 //! A wrong "no" loses rows silently, so each step answers "maybe" unless it is sure, and takes bounds to be as loose as
 //! any known writer leaves them.
 
+mod compact;
 mod compile;
 mod condition;
 mod generated;
