@@ -2,6 +2,7 @@
 
 import decimal
 import hashlib
+import json
 import random
 import re
 from decimal import Decimal
@@ -128,6 +129,22 @@ def test_decimals_of_any_size(session, digits, precision, expression, function, 
     unit = Decimal(10) ** -scales[precision == 30]
     wanted = or_null(lambda a, b: EXACT.quantize(function(a, b), unit), a.to_pylist(), b.to_pylist())
     assert computed(session, {"a": a, "b": b}, f"if(a IS NULL OR b IS NULL, NULL, {expression})") == wanted
+
+
+@pytest.mark.parametrize("kind", ["SMALLINT", "BIGINT", "DECIMAL(6, 2)", "DECIMAL(20, 0)"])
+def test_plain_digits_are_read_as_those_with_blanks_are(session, kind):
+    columns = {"s": pa.array(texts("0123456789" * 3 + "-.", 22))}
+    plain, padded = (computed(session, columns, f"try_cast({text} AS {kind})") for text in ("s", "s || ' '"))
+    assert plain == padded
+    assert len(set(plain)) > 100
+
+
+def test_a_member_is_found_in_json_of_any_length(session):
+    values = texts('abcdefgh é"\\\n', 40)
+    documents = [
+        json.dumps({"a": value, "b": [{"c": value}]}, indent=at % 3 or None) for at, value in enumerate(values)
+    ]
+    assert computed(session, {"s": pa.array(documents)}, "get_json_object(s, '$.b[0].c')") == values
 
 
 def test_one_bad_decimal_among_many_is_refused_or_null(session):

@@ -102,6 +102,9 @@ impl<'a> LeafCast<'a> {
         let narrowed =
             |number: i128| if self.is_legacy { Ok(wrapped(number as i64, self.bits)) } else { exactly(number) };
         match leaf {
+            Leaf::Text(text) if let Some((number, None)) = plain_digits(text) => {
+                within(number.into(), self.bits).ok_or(Unfit::Malformed)
+            }
             Leaf::Text(text) => {
                 let text = trim_blanks(text);
                 let number = text.parse().ok().or_else(|| self.is_legacy.then(|| before_point(text)).flatten());
@@ -150,6 +153,9 @@ impl<'a> LeafCast<'a> {
             rescaled(unscaled, i32::from(scale) - places, Rounding::HalfUp).filter(|result| fits(*result, precision))
         };
         let unscaled = match leaf {
+            Leaf::Text(text) if let Some((number, places)) = plain_digits(text) => {
+                of_unscaled(number.into(), places.unwrap_or(0))
+            }
             Leaf::Text(text) => {
                 let exact =
                     Exact::parse(trim_blanks(text)).or_else(|| Exact::parse(&with_ascii_digits(trim_blanks(text))?));
@@ -231,6 +237,25 @@ fn to_time_of_day(leaf: Leaf, precision: u8) -> Result<i64, Unfit> {
 /// As in Java, 2^63 still counts as the largest BIGINT.
 fn whole_part(number: f64) -> Result<i64, Unfit> {
     if number.abs() <= i64::MAX as f64 { Ok(number as i64) } else { Err(Unfit::Overflow) }
+}
+
+/// For short text of only digits, a minus and a point: the number without its point, and how many digits follow that.
+#[inline(always)]
+fn plain_digits(text: &str) -> Option<(i64, Option<i32>)> {
+    let (sign, digits) = match text.as_bytes() {
+        [b'-', digits @ ..] => (-1, digits),
+        digits => (1, digits),
+    };
+    (digits.len() <= 18 && digits.first()?.is_ascii_digit()).then_some(())?;
+    let (mut number, mut places) = (0_i64, None);
+    for (position, byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => number = number * 10 + i64::from(byte - b'0'),
+            b'.' if places.is_none() => places = Some((digits.len() - position - 1) as i32),
+            _ => return None,
+        }
+    }
+    Some((sign * number, places))
 }
 
 /// The integer in text such as `-1.5` or `.5`.

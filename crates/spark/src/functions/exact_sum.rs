@@ -59,7 +59,11 @@ fn each_term(terms: &dyn Array, present: Option<&NullBuffer>, mut add: impl FnMu
     #[inline(always)]
     fn each<T: Copy>(values: &[T], present: Option<&NullBuffer>, mut visit: impl FnMut(usize, T)) {
         match present.filter(|present| present.null_count() > 0) {
-            None => values.iter().enumerate().for_each(|(row, value)| visit(row, *value)),
+            None => {
+                for (row, value) in values.iter().enumerate() {
+                    visit(row, *value);
+                }
+            }
             Some(present) => present.valid_indices().for_each(|row| visit(row, values[row])),
         }
     }
@@ -154,6 +158,12 @@ impl Totals {
     }
 }
 
+#[cold]
+fn note_carry(carries: &mut Vec<i64>, group: usize, carry: i64) {
+    carries.resize(carries.len().max(group + 1), 0);
+    carries[group] += carry;
+}
+
 impl GroupsAccumulator for Totals {
     fn update_batch(
         &mut self,
@@ -167,15 +177,19 @@ impl GroupsAccumulator for Totals {
         let counted = counted.and_then(|it| NullBuffer::union(Some(&NullBuffer::new(it.values().clone())), it.nulls()));
         let present = NullBuffer::union(inputs[0].nulls(), counted.as_ref());
         let (sums, has_term, carries) = (&mut self.sums[..], &mut self.has_term[..], &mut self.carries);
-        each_term(inputs[0].as_ref(), present.as_ref(), |row, low, high| {
-            let group = groups[row];
-            let carry = high + add_with_carry(&mut sums[group], low);
-            has_term[group] = true;
-            if carry != 0 {
-                carries.resize(group_count, 0);
-                carries[group] += carry;
-            }
-        });
+        each_term(
+            inputs[0].as_ref(),
+            present.as_ref(),
+            #[inline(always)]
+            move |row, low, high| {
+                let group = groups[row];
+                let carry = high + add_with_carry(&mut sums[group], low);
+                has_term[group] = true;
+                if carry != 0 {
+                    note_carry(carries, group, carry);
+                }
+            },
+        );
         Ok(())
     }
 

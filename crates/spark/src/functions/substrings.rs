@@ -104,7 +104,7 @@ impl Unit {
     }
 
     /// A negative position counts from the end, and may lie before the start.
-    #[inline]
+    #[inline(always)]
     pub fn part(self, whole: &[u8], position: i64, length: i64) -> &[u8] {
         let start = if position < 0 { self.count(whole) as i64 + position } else { (position - 1).max(0) };
         let rest = &whole[self.skip(whole, start.max(0) as usize)..];

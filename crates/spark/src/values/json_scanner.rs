@@ -3,6 +3,10 @@
 //! It takes only JSON's own grammar, and no escape in the name of a member that it is to hand over. It gives up on all
 //! else, which is left to the lenient [`super::json_reader`].
 
+use std::ops::Range;
+
+use wide::u8x16;
+
 use super::json::{MAX_DEPTH, Step};
 
 /// Each method gives nothing where it gives up.
@@ -39,16 +43,37 @@ impl<'t> JsonScanner<'t> {
         self.text.as_bytes().get(self.at).copied()
     }
 
-    #[inline]
+    /// With a branch, the next step need not wait for this byte: the rows of a column mostly have one shape.
+    #[inline(always)]
     fn take(&mut self, is_wanted: impl FnOnce(u8) -> bool) -> bool {
-        let is_there = self.byte().is_some_and(is_wanted);
-        self.at += usize::from(is_there);
-        is_there
+        if self.byte().is_some_and(is_wanted) {
+            self.at += 1;
+            return true;
+        }
+        false
     }
 
-    #[inline]
+    #[inline(always)]
     fn sign(&mut self, wanted: u8) -> bool {
+        match self.byte() {
+            Some(next) if next == wanted => {
+                self.at += 1;
+                true
+            }
+            Some(..=b' ') => self.sign_after_blanks(wanted),
+            _ => false,
+        }
+    }
+
+    #[inline(never)]
+    fn sign_after_blanks(&mut self, wanted: u8) -> bool {
         self.peek().is_some() && self.take(|next| next == wanted)
+    }
+
+    /// Passes the next value.
+    #[inline(always)]
+    fn skip(&mut self) -> Option<()> {
+        if self.byte()? == b'"' { self.string().map(drop) } else { self.value().map(drop) }
     }
 
     /// The next value, as it is written.
@@ -57,8 +82,8 @@ impl<'t> JsonScanner<'t> {
         let start = self.at;
         match first {
             b'"' => self.string().map(drop),
-            b'{' => self.each(*b"{}", |inside| inside.name().and_then(|_| inside.value()).map(drop)),
-            b'[' => self.items(|inside| inside.value().map(drop)),
+            b'{' => self.each(*b"{}", |inside| inside.name().and_then(|_| inside.skip())),
+            b'[' => self.items(Self::skip),
             b't' => self.word("true"),
             b'f' => self.word("false"),
             b'n' => self.word("null"),
@@ -71,7 +96,10 @@ impl<'t> JsonScanner<'t> {
     #[inline]
     pub fn members(&mut self, mut take: impl FnMut(&mut Self, &'t str) -> Option<()>) -> Option<()> {
         self.each(*b"{}", |inside| match inside.name()? {
-            (name, false) => take(inside, name),
+            (name, false) => {
+                let name = inside.text.get(name)?;
+                take(inside, name)
+            }
             (_, true) => None,
         })
     }
@@ -89,13 +117,13 @@ impl<'t> JsonScanner<'t> {
             (_, []) => self.value().map(|value| *found = Some(value)),
             (b'{', [Step::Key(key), rest @ ..]) => self.members(|inside, name| {
                 let is_named = found.is_none() && name == key && inside.peek()? != b'n';
-                if is_named { inside.find(rest, found) } else { inside.value().map(drop) }
+                if is_named { inside.find(rest, found) } else { inside.skip() }
             }),
             (b'[', [Step::Index(index), rest @ ..]) => {
                 let mut positions = 0..;
                 self.items(|inside| match positions.next() == Some(*index) {
                     true => inside.find(rest, found),
-                    false => inside.value().map(drop),
+                    false => inside.skip(),
                 })
             }
             (_, [Step::Each, ..]) => None,
@@ -110,36 +138,47 @@ impl<'t> JsonScanner<'t> {
             return Some(());
         }
         self.depth += 1;
-        take(self)?;
-        while self.sign(b',') {
+        loop {
             take(self)?;
+            if !self.sign(b',') {
+                break;
+            }
         }
         self.depth -= 1;
         self.sign(close).then_some(())
     }
 
     /// With its colon.
-    #[inline]
-    fn name(&mut self) -> Option<(&'t str, bool)> {
-        self.string().filter(|_| self.sign(b':'))
+    #[inline(always)]
+    fn name(&mut self) -> Option<(Range<usize>, bool)> {
+        let name = self.string()?;
+        self.sign(b':').then_some(name)
     }
 
-    /// What stands between the quotes, and whether that has an escape.
-    #[inline]
-    fn string(&mut self) -> Option<(&'t str, bool)> {
+    /// Where the part between the quotes lies, and whether that has an escape.
+    #[inline(always)]
+    fn string(&mut self) -> Option<(Range<usize>, bool)> {
         self.sign(b'"').then_some(())?;
-        let (start, mut has_escape) = (self.at, false);
-        loop {
-            self.at += plain_length(self.text.as_bytes().get(self.at..)?);
-            if self.take(|next| next == b'"') {
-                return Some((self.text.get(start..self.at - 1)?, has_escape));
-            }
-            has_escape = true;
+        let (start, end) = (self.at, plain_end(self.text.as_bytes(), self.at));
+        if self.text.as_bytes().get(end) == Some(&b'"') {
+            self.at = end + 1;
+            return Some((start..end, false));
+        }
+        self.at = end;
+        self.rest_of_string().map(|end| (start..end, true))
+    }
+
+    /// From an escape on. It gives the place of the closing quote.
+    #[inline(never)]
+    fn rest_of_string(&mut self) -> Option<usize> {
+        while !self.take(|next| next == b'"') {
             let is_escape = self.take(|next| next == b'\\')
                 && (self.take(|sign| br#""\/bfnrt"#.contains(&sign))
                     || (self.take(|sign| sign == b'u') && (0..4).all(|_| self.take(|it| it.is_ascii_hexdigit()))));
             is_escape.then_some(())?;
+            self.at = plain_end(self.text.as_bytes(), self.at);
         }
+        Some(self.at - 1)
     }
 
     fn word(&mut self, word: &str) -> Option<()> {
@@ -170,21 +209,32 @@ impl<'t> JsonScanner<'t> {
     }
 }
 
-/// How many bytes come before the first quote, backslash or control character. Eight are looked at in one step.
+/// How many bytes come before the first quote, backslash or control character.
 #[inline]
 pub fn plain_length(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 0xFF;
-    // The lowest byte that is below the limit gets its top bit set, and none before it does.
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (number, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
-        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        let stops = equal(b'"') | equal(b'\\') | below(word, b' ');
-        if stops != 0 {
-            return number * 8 + stops.trailing_zeros() as usize / 8;
+    plain_end(bytes, 0)
+}
+
+/// The first of those from a place on, or else the end. Sixteen bytes are looked at in one step.
+#[inline(always)]
+fn plain_end(bytes: &[u8], mut at: usize) -> usize {
+    #[inline(always)]
+    fn stops(chunk: [u8; 16]) -> u32 {
+        let (chunk, each) = (u8x16::new(chunk), |byte: u8| u8x16::new([byte; 16]));
+        let stops = chunk.cmp_eq(each(b'"')) | chunk.cmp_eq(each(b'\\')) | chunk.min(each(0x1F)).cmp_eq(chunk);
+        stops.move_mask().cast_unsigned()
+    }
+    while let Some(chunk) = bytes[at..].first_chunk::<16>() {
+        match stops(*chunk) {
+            0 => at += 16,
+            found => return at + found.trailing_zeros() as usize,
         }
     }
-    words.len() * 8 + tail.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count()
+    let left = bytes.len() - at;
+    match bytes.last_chunk::<16>() {
+        Some(chunk) => at + left.min((stops(*chunk) >> (16 - left)).trailing_zeros() as usize),
+        None => at + bytes[at..].iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count(),
+    }
 }
 
 #[cfg(test)]

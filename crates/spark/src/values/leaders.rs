@@ -87,6 +87,8 @@ impl Leaders {
         group_count: usize,
     ) -> Result<(), ArrowError> {
         self.leaders.resize(group_count, Leader::NONE);
+        // These reads do not wait for each other, so they bring the leaders into the cache sooner than the loop would.
+        std::hint::black_box(groups.iter().fold(0_u32, |all, group| all ^ self.leaders[*group].row));
         let (part, mut has_winner) = (self.parts.len() as u32, false);
         for (row, group) in groups.iter().copied().enumerate() {
             let (head, tail) = keys.map_or(([0; 3], &[][..]), |keys| {

@@ -13,25 +13,41 @@ fn factor(places: i32) -> Option<i64> {
 #[inline(always)]
 fn each_pair(left: &[i128], right: &[i128], precision: u8, rule: impl Fn(i64, i64) -> i128) -> Option<Vec<i128>> {
     let largest = i128::power_of_ten(precision.into())?.cast_unsigned() - 1;
-    let mut all_fit = true;
-    let mut checked = |a: i128, b: i128| {
+    match (left, right) {
+        (&[a], _) => checked(right.iter().map(|b| (a, *b)), largest, rule),
+        (_, &[b]) => checked(left.iter().map(|a| (*a, b)), largest, rule),
+        _ => checked(left.iter().copied().zip(right.iter().copied()), largest, rule),
+    }
+}
+
+#[inline(always)]
+fn checked(
+    pairs: impl ExactSizeIterator<Item = (i128, i128)>,
+    largest: u128,
+    rule: impl Fn(i64, i64) -> i128,
+) -> Option<Vec<i128>> {
+    let (mut results, mut upper_bits, mut all_fit) = (vec![0_i128; pairs.len()], 0, true);
+    let beyond_64_bits = |number: i128| (number >> 64) as i64 ^ (number as i64 >> 63);
+    for (slot, (a, b)) in results.iter_mut().zip(pairs) {
         let result = rule(a as i64, b as i64);
-        let has_few_digits = result.cast_unsigned().wrapping_add(largest) <= 2 * largest;
-        all_fit &= (i128::from(a as i64) == a) & (i128::from(b as i64) == b) & has_few_digits;
-        result
-    };
-    let results: Vec<i128> = match (left, right) {
-        (&[a], _) => right.iter().map(|b| checked(a, *b)).collect(),
-        (_, &[b]) => left.iter().map(|a| checked(*a, b)).collect(),
-        _ => left.iter().zip(right).map(|(a, b)| checked(*a, *b)).collect(),
-    };
-    all_fit.then_some(results)
+        upper_bits |= beyond_64_bits(a) | beyond_64_bits(b);
+        all_fit &= result.cast_unsigned().wrapping_add(largest) <= 2 * largest;
+        *slot = result;
+    }
+    (all_fit && upper_bits == 0).then_some(results)
 }
 
 /// Each side first gets so many more places, and the right one this sign.
 pub fn sums(left: &[i128], right: &[i128], places: [i32; 2], sign: i64, precision: u8) -> Option<Vec<i128>> {
+    if let (&[constant], 1..) = (left, places[0]) {
+        return sums(&[constant.checked_mul(factor(places[0])?.into())?], right, [0, places[1]], sign, precision);
+    }
     let (of_left, of_right) = (i128::from(factor(places[0])?), i128::from(factor(places[1])? * sign));
-    each_pair(left, right, precision, |a, b| i128::from(a) * of_left + i128::from(b) * of_right)
+    match (of_left, of_right) {
+        (1, 1) => each_pair(left, right, precision, |a, b| i128::from(a) + i128::from(b)),
+        (1, -1) => each_pair(left, right, precision, |a, b| i128::from(a) - i128::from(b)),
+        _ => each_pair(left, right, precision, |a, b| i128::from(a) * of_left + i128::from(b) * of_right),
+    }
 }
 
 pub fn products(left: &[i128], right: &[i128], precision: u8) -> Option<Vec<i128>> {

@@ -132,8 +132,12 @@ impl<'a> Rows<'a> {
                     outcome => outcome?,
                 };
             sink.end_value(is_present)?;
-            nulls.append(is_present);
+            if !is_present {
+                nulls.append_n_non_nulls(row - nulls.len());
+                nulls.append_null();
+            }
         }
+        nulls.append_n_non_nulls(self.count - nulls.len());
         sink.finish(nulls.finish(), self.result)
     }
 }
