@@ -35,7 +35,7 @@ impl Pool {
         let share = share.max(LEAST_SHARE.min(self.limit / 8));
         match step.consumer() {
             _ if step.size() == 0 => self.limit,
-            _ if is_merge(step) => self.limit / 4 * 3,
+            _ if is_merge(step) && step.size() + additional > share => self.limit / 4 * 3,
             spiller if spiller.can_spill() && step.size() + additional > share => self.limit / 8 * 3,
             _ => self.limit,
         }
