@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -14,13 +15,9 @@ from unity_mock import REQUIRED
 
 pytestmark = pytest.mark.filterwarnings("ignore::siltstone.SiltstoneWarning")
 NAMES_A_TABLE = re.compile(r'(CREATE|REPLACE) TABLE (?!delta\.)|"saveAsTable"|"writeTo"|"build"', re.IGNORECASE)
-REASONS = {name: why for why, names in read(Path(__file__).with_name("other_on_unity.yaml")).items() for name in names}
-
-
-def on_unity(case):
-    """A case that is listed must differ."""
-    marks = [pytest.mark.xfail(reason=REASONS[case.id], raises=AssertionError)] if case.id in REASONS else []
-    return pytest.param(*case.values, id=case.id, marks=marks)
+NAMED = [case for case in CASES if NAMES_A_TABLE.search(json.dumps(case.values))]
+REASONS = {name: it for it in read(Path(__file__).with_name("other_on_unity.yaml")) for name in it["cases"]}
+assert REASONS.keys() <= {case.id for case in NAMED}
 
 
 class OnUnity(Siltstone):
@@ -63,7 +60,12 @@ def _without_required_properties(monkeypatch):
     monkeypatch.setattr(run, "log_state", own_state)
 
 
-@pytest.mark.parametrize("case", [on_unity(case) for case in CASES if NAMES_A_TABLE.search(json.dumps(case.values))])
-def test_case(case, unity, tmp_path):
+@pytest.mark.parametrize("case", NAMED)
+def test_case(case, unity, tmp_path, request):
     (folder := tmp_path / "dir").mkdir()
-    check_case(case | {"steps": [as_managed(step) for step in case["steps"]]}, OnUnity(unity), unity.session(), folder)
+    reason = REASONS.get(request.node.callspec.id)
+    with pytest.raises(AssertionError, match=reason["shows"]) if reason else nullcontext():
+        steps = [as_managed(step) for step in case["steps"]]
+        check_case(case | {"steps": steps}, OnUnity(unity), unity.session(), folder)
+    if reason:
+        pytest.xfail(reason["why"])
