@@ -300,10 +300,10 @@ def test_a_frame_of_a_table_that_was_made_again_is_refused(unity, sql):
 def test_racing_writers_lose_and_double_nothing(unity):
     def write(writer):
         session = unity.session()
-        session.sql("CREATE TABLE IF NOT EXISTS t (writer INT, n INT)")
         for number in range(4):
             session.sql(f"INSERT INTO t VALUES ({writer}, {number})")
 
+    unity.session().sql("CREATE TABLE t (writer INT, n INT)")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(4)))
     assert rows(unity.session().table("t")) == [(writer, number) for writer in range(4) for number in range(4)]
