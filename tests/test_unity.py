@@ -319,6 +319,14 @@ def test_the_command_loads_and_migrates(unity, cli):
     assert unity.columns("t") == [("id", "long"), ("note", "string")]
     cli("migrate", "schema.sql", "--check", *unity.arguments)
 
+    # What SHOW CREATE TABLE prints declares this table, and makes another like it.
+    session = unity.session()
+    ((shown,),) = rows(session.sql("SHOW CREATE TABLE t"))
+    Path("schema.sql").write_text(shown)
+    cli("migrate", "schema.sql", "--check", *unity.arguments)
+    session.migrate(shown.replace("lake.default.t", "lake.default.u"), apply=True)
+    assert unity.columns("u") == unity.columns("t") and unity.load("u")["metadata"]["table-type"] == "MANAGED"
+
 
 JOB = """
 from delta.tables import DeltaTable

@@ -2,7 +2,7 @@
 
 use super::Definition;
 use crate::properties::{CATALOG_TABLE_ID, COLUMN_MAPPING_MODE, ENABLE_IN_COMMIT_TIMESTAMPS};
-use crate::{Class, Error, Feature, Protocol, Result};
+use crate::{Class, Error, Feature, Metadata, Protocol, Result};
 
 /// What Unity Catalog asks of a managed table.
 pub const REQUIRED_PROPERTIES: [(&str, &str); 5] = [
@@ -18,6 +18,12 @@ pub fn is_fixed(key: &str, value: &str) -> bool {
     key == CATALOG_TABLE_ID
         || (key == COLUMN_MAPPING_MODE.key && !value.eq_ignore_ascii_case("none"))
         || REQUIRED_PROPERTIES.iter().any(|required| required.0 == key && required.1.eq_ignore_ascii_case(value))
+}
+
+/// Whether this property is the catalog's business, and not that of whoever declares the table.
+pub fn must_keep(table: &Metadata, key: &str) -> bool {
+    let properties = &table.configuration;
+    properties.contains_key(CATALOG_TABLE_ID) && properties.get(key).is_some_and(|value| is_fixed(key, value))
 }
 
 /// Only its catalog may delete or rearrange the files of such a table.
@@ -72,7 +78,6 @@ pub fn without_catalog(mut table: Definition) -> Definition {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Metadata;
 
     fn managed(id: &str, timestamps: &str) -> Definition {
         let mut metadata = Metadata::new(Default::default());

@@ -107,6 +107,7 @@ impl MigrationPlanner<'_> {
                 && *key != COLUMN_MAPPING_MODE.key
                 && constraint_name(key).is_none()
                 && !is_kept_by_delta(key)
+                && !crate::catalog_managed::must_keep(self.table(), key)
         };
         let keys: Vec<_> = self.table().configuration.keys().filter(is_unwanted).cloned().collect();
         if keys.is_empty() {
