@@ -161,6 +161,8 @@ def test_both_stop_for_the_same_reason(spark, ours, tmp_path, properties, change
         job.sql(change)
         return job.run(job.read(engine), mergeSchema=True), job.target("*")
 
+    # Without it, Spark lets a restart pass a wider type.
+    spark.conf.set("spark.databricks.delta.typeWidening.enableStreamingSchemaTracking", "true")
     assert outcome(ours, "ours") == outcome(spark, "sparks")
 
 
