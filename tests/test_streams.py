@@ -460,3 +460,14 @@ def test_follow_goes_on_from_its_checkpoint(session, cli):
     assert cli.json(*command) == [{"id": 3}]
     source.sql("DELETE FROM t")
     assert "--option skipChangeCommits=true" in cli(*command, status=1).stderr
+
+
+def test_a_stream_between_tables_whose_commits_a_catalog_keeps(unity):
+    session = unity.session()
+    session.sql("CREATE TABLE source (id INT)")
+    for id in (1, 2, 3):
+        session.sql(f"INSERT INTO source VALUES ({id})")
+        for batch in session.readStream.table("source").batches("checkpoint"):
+            batch.saveAsTable("target")
+        Path(f"checkpoint/commits/{id - 1}").unlink()
+    assert rows(session.table("target")) == [(1,), (2,), (3,)]

@@ -19,10 +19,7 @@ Sketches and geometry are left out: [
 It needs a JVM: [
   java_method, reflect, try_reflect, unwrap_udt, catalog.Catalog.getFunction
 ]
-It needs Structured Streaming: [
-  dataframe.DataFrame.dropDuplicatesWithinWatermark, dataframe.DataFrame.isStreaming, dataframe.DataFrame.observe,
-  dataframe.DataFrame.withWatermark, dataframe.DataFrame.writeStream
-]
+It observes a stream, or writes one as Parquet: [dataframe.DataFrame.observe, dataframe.DataFrame.writeStream]
 It reads a file of Spark's source tree, or needs an older pandas: [
   input_file_block_length, input_file_block_start, dataframe.DataFrame.pandas_api
 ]
