@@ -109,6 +109,10 @@ impl<R: Records, T: Send + 'static> Ahead<R, T> {
         }
         self.pending.drain(..self.pending.len() - ahead);
         let carry = carry_of(records);
+        // What a bad record has read ahead into must stay in one window.
+        if carry.furthest_line > 0 {
+            return None;
+        }
         while self.can_cut && self.pending.len() < self.threads * PIECES_PER_THREAD {
             self.can_cut = self.hand_out(records, carry).is_some();
         }

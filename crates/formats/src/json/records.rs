@@ -182,15 +182,22 @@ impl JsonRecords {
         if self.line_by_line || (self.profile == Profile::Load && !is_laid_out) {
             return Ok(Some(problem));
         }
+        // The message shows the line of the fault, wherever the window ends.
+        self.line_end_after(offset)?;
+        let rest = self.window.rest();
         let before = rest.get(..offset).unwrap_or_default();
         let line_start = before.rfind(['\r', '\n']).map_or(0, |at| at + 1);
         Err(self.fatal(self.window.line_at(offset), &problem, rest[line_start..].lines().next().unwrap_or_default()))
     }
 
     fn line_end(&mut self) -> Result<usize> {
+        self.line_end_after(0)
+    }
+
+    fn line_end_after(&mut self, offset: usize) -> Result<usize> {
         loop {
-            match memchr::memchr2(b'\n', b'\r', self.window.rest().as_bytes()) {
-                Some(end) => return Ok(end),
+            match memchr::memchr2(b'\n', b'\r', self.window.rest().as_bytes().get(offset..).unwrap_or_default()) {
+                Some(end) => return Ok(offset + end),
                 None if self.window.is_complete() => return Ok(self.window.rest().len()),
                 None => self.window.extend()?,
             }
