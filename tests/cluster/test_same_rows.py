@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import siltstone
@@ -212,3 +213,16 @@ def test_generated_expressions(seed, remote, session):
     for expression, (source, *_) in (generator.expression_and_sources() for _ in range(100)):
         query = query_of(expression, source)
         assert answer(remote, query) == answer(session, query), query
+
+
+def test_a_split_file_is_read_once_and_its_whole_row_groups_are_copied(remote, session, tmp_path):
+    chance, table = random.Random(1), tmp_path / "large"
+    table.mkdir()
+    data = pa.table({"id": range(30_000), "noise": [chance.randbytes(400) for _ in range(30_000)]})
+    pq.write_table(data, table / "old.parquet", row_group_size=10_000, write_page_index=True)
+    session.sql(f"CONVERT TO DELTA parquet.`{table}`")
+    remote.sql(f"DELETE FROM delta.`{table}` WHERE id % 100 = 7 AND id < 10000")
+    staying = data.filter([id % 100 != 7 or id >= 10_000 for id in range(30_000)])
+    assert remote.read.load(str(table)).toArrow().sort_by("id") == staying
+    footer = pq.read_metadata(table / dict(actions(table))["add"]["path"])
+    assert [footer.row_group(at).num_rows for at in range(footer.num_row_groups)] == [9900, 10_000, 10_000]
