@@ -101,8 +101,8 @@ def test_a_buffer_that_many_values_share_does_not_end_a_statement(cli, grouping)
     assert cli("sql", query, "--conf", "siltstone.memoryLimit=1g").stdout.split()[-2:] == ["20000", "20000"]
 
 
-# 400 MB in all, of which one batch of 8,192 rows would hold everything.
-WIDE = "(SELECT id, repeat('x', 100000) || id s FROM range(4000))"
+# 200 MB in all, of which one batch of 8,192 rows would hold everything.
+WIDE = "(SELECT id, repeat('x', 100000) || id s FROM range(2000))"
 MEASURED = """
 import resource, sys, siltstone
 session = siltstone.Session(warehouse=sys.argv[1], conf={"siltstone.memoryLimit": "64m", "siltstone.threads": 2})
@@ -116,8 +116,8 @@ print(session.sql(sys.argv[2]).collect()[0][0], peak() - before)
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
-        ("SELECT count_if(s LIKE '%7') FROM wide WHERE id % 100 > 0", 400),
-        ("SELECT count_if(s LIKE '%7') FROM range(4000) r JOIN wide USING (id)", 400),
+        ("SELECT count_if(s LIKE '%7') FROM wide WHERE id % 100 > 0", 200),
+        ("SELECT count_if(s LIKE '%7') FROM range(2000) r JOIN wide USING (id)", 200),
         ("SELECT count_if(s LIKE '%7') FROM (SELECT s FROM wide WHERE id = 7) CROSS JOIN range(9000)", 9000),
         (
             "SELECT count_if(s LIKE '%7') FROM (SELECT s, id FROM wide WHERE id = 7) JOIN range(9000) t(n) ON id < n",
@@ -125,11 +125,12 @@ print(session.sql(sys.argv[2]).collect()[0][0], peak() - before)
         ),
         (
             "SELECT count_if(n = 1 AND s LIKE '%7') FROM (SELECT s, count(*) OVER (PARTITION BY id) n FROM wide)",
-            400,
+            200,
         ),
-        ("SELECT count_if(s LIKE '%7') FROM (SELECT s, id FROM wide CLUSTER BY id)", 400),
-        ("SELECT count(DISTINCT s) FROM wide", 4000),
-        ("SELECT count_if(s LIKE '%7') FROM (SELECT s FROM wide ORDER BY -id LIMIT 20000)", 400),
+        ("SELECT count_if(s LIKE '%7') FROM (SELECT s, id FROM wide CLUSTER BY id)", 200),
+        ("SELECT count_if(s > id || 'x') FROM (SELECT id, repeat('x', 300000) s FROM range(900) SORT BY -id)", 900),
+        ("SELECT count(DISTINCT s) FROM wide", 2000),
+        ("SELECT count_if(s LIKE '%7') FROM (SELECT s FROM wide ORDER BY -id LIMIT 20000)", 200),
         (
             "SELECT max(size(a) + x) FROM (SELECT a, explode(a) x FROM (SELECT sequence(1L, 8000) a FROM range(1)))",
             16000,
@@ -141,7 +142,7 @@ def test_batches_of_wide_rows_are_short(query, expected, wide_folder):
     assert done.returncode == 0, done.stderr
     answer, megabytes = map(int, done.stdout.split())
     assert answer == expected
-    assert megabytes < 300
+    assert megabytes < 190
 
 
 @pytest.fixture(scope="module")
