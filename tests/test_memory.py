@@ -129,6 +129,7 @@ print(session.sql(sys.argv[2]).collect()[0][0], peak() - before)
         ),
         ("SELECT count_if(s LIKE '%7') FROM (SELECT s, id FROM wide CLUSTER BY id)", 200),
         ("SELECT count_if(s > id || 'x') FROM (SELECT id, repeat('x', 300000) s FROM range(900) SORT BY -id)", 900),
+        ("SELECT length(max(repeat('x', 300000))) FROM range(9000)", 300000),
         ("SELECT count(DISTINCT s) FROM wide", 2000),
         ("SELECT count_if(s LIKE '%7') FROM (SELECT s FROM wide ORDER BY -id LIMIT 20000)", 200),
         (

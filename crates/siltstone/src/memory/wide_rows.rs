@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
-use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_expr::expressions::{Column, Literal};
 use datafusion::physical_plan::aggregates::AggregateExec;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::joins::{CrossJoinExec, NestedLoopJoinExec};
@@ -23,6 +24,9 @@ use super::feed::Feed;
 
 /// A projection's first batch, from which it is seen how much its values grow.
 const TRIAL_ROWS: usize = 128;
+
+/// A shorter constant can be repeated for each row of a whole batch.
+const LONG_CONSTANT_BYTES: usize = 1024;
 
 /// What keeps a step's batches small.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,8 +64,21 @@ impl Sizing {
         } else {
             return None;
         };
-        may_be_wide(&schema).then_some(sizing)
+        (may_be_wide(&schema) || (sizing == Self::ByInput && long_constants(step) > 0)).then_some(sizing)
     }
+}
+
+/// Their bytes together. A key or an aggregate's argument is repeated for each row, even if it is a constant.
+fn long_constants(step: &PhysicalPlan) -> usize {
+    let mut bytes = 0;
+    let counted = step.apply_expressions(&mut |expr| {
+        expr.apply(|part| {
+            let size = part.downcast_ref::<Literal>().map_or(0, |constant| constant.value().size());
+            bytes += if size >= LONG_CONSTANT_BYTES { size } else { 0 };
+            Ok(TreeNodeRecursion::Continue)
+        })
+    });
+    counted.map_or(0, |_| bytes)
 }
 
 /// A step over feeds in place of its inputs. All its partitions share it.
@@ -98,8 +115,9 @@ impl Fed {
             }
             Sizing::ByInput | Sizing::ByAllPartitions | Sizing::ByBothSides => {
                 let started = async move {
-                    let rows = size.rows_of_width(self.input_width(partition).await);
-                    if self.sizing == Sizing::ByBothSides && rows < size.rows {
+                    let constants = long_constants(&self.step);
+                    let rows = size.rows_of_width(constants + self.input_width(partition).await);
+                    if (self.sizing == Sizing::ByBothSides || constants > 0) && rows < size.rows {
                         self.cut_last_input(rows);
                     }
                     self.run(partition, with_batch_rows(&context, rows))
