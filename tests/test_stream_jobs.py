@@ -54,6 +54,30 @@ stream.writeStream.foreachBatch(note).start()
     )
 
 
+def test_what_foreach_batch_sets_stays_in_its_own_session(session, cli):
+    session.sql("CREATE TABLE t AS SELECT * FROM range(3)")
+    Path("job.py").write_text(
+        START
+        + """
+spark.range(2).createOrReplaceTempView("v")
+static = spark.table("v").localCheckpoint()
+
+def write(batch, batch_id):
+    batch.createOrReplaceTempView("v")
+    batch.sparkSession.conf.set("spark.databricks.delta.write.txnAppId", "app")
+    batch.sparkSession.conf.set("spark.databricks.delta.write.txnVersion", batch_id)
+    print(batch.join(static, "id").count(), static.join(batch.localCheckpoint(), "id").count())
+    for _ in range(2):
+        batch.write.format("delta").mode("append").saveAsTable("target")
+
+spark.readStream.table("t").writeStream.foreachBatch(write).trigger(once=True).start().awaitTermination()
+static.write.format("delta").mode("append").saveAsTable("target")
+print(spark.table("target").count(), spark.table("v").count())
+"""
+    )
+    assert cli("submit", "job.py").stdout == "2 2\n5 2\n"
+
+
 def test_a_dry_run_plans_one_batch_and_writes_nothing(session, cli):
     session.sql("CREATE TABLE t AS SELECT 1 AS id")
     Path("job.py").write_text(

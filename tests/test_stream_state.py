@@ -128,3 +128,19 @@ def test_the_state_of_another_query_is_refused(session, grow, changed):
 def test_what_a_batch_alone_would_get_wrong_is_refused(session, grow, query, mode, condition):
     with refused(condition):
         session.sql(query).batches("c", outputMode=mode)
+
+
+@pytest.mark.parametrize(
+    "changed", ["SELECT a, b, sum(y), sum(x) FROM s GROUP BY a, b", "SELECT a, b, sum(x), sum(y) FROM s GROUP BY b, a"]
+)
+def test_state_is_not_taken_for_that_of_other_columns_of_its_types(session, changed):
+    def run(query):
+        session.sql("INSERT INTO pairs VALUES (1, 2, 10, 1000)")
+        return [rows(batch.rows) for batch in session.sql(query).batches("c", outputMode="update")]
+
+    session.sql("CREATE TABLE pairs (a INT, b INT, x INT, y INT)")
+    session.readStream.table("pairs").createOrReplaceTempView("s")
+    run("SELECT a, b, sum(x), sum(y) FROM s GROUP BY a, b")
+    assert run("SELECT a, b, -sum(x) AS other, sum(y) FROM s GROUP BY a, b") == [[(1, 2, -20, 2000)]]
+    with refused("SILTSTONE_CHECKPOINT_MISMATCH"):
+        run(changed)

@@ -471,3 +471,19 @@ def test_a_stream_between_tables_whose_commits_a_catalog_keeps(unity):
             batch.saveAsTable("target")
         Path(f"checkpoint/commits/{id - 1}").unlink()
     assert rows(session.table("target")) == [(1,), (2,), (3,)]
+
+
+def test_a_batch_is_of_the_callers_session(session):
+    source = Source(session)
+    source.add([1, 2])
+    session.range(1).createOrReplaceTempView("new")
+    for batch in source.stream().batches():
+        batch.rows.createOrReplaceTempView("new")
+    assert rows(session.table("new")) == [(1,), (2,)]
+
+
+def test_a_stream_of_files_warns_of_rows_that_do_not_fit(session):
+    Path("in").mkdir()
+    Path("in/1.json").write_text('{"id": 1}\n{oops\n')
+    with pytest.warns(siltstone.SiltstoneWarning, match="1.json"):
+        assert [batch.rows.collect() for batch in session.readStream.schema("id INT").json("in").batches()]

@@ -217,6 +217,13 @@ def test_duplicates_and_late_rows_are_dropped(spark, events, checkpoint, distinc
     assert spark.table("target").schema["ts"].metadata == {}
 
 
+def test_a_union_goes_by_its_earliest_watermark(spark, events, checkpoint):
+    events(("a", 1), ("a", 11), ("a", 35))
+    soon, late = (spark.readStream.table("events").withWatermark("ts", f"{it} minutes") for it in (5, 20))
+    copy(soon.unionByName(late).groupBy(F.window("ts", "10 minutes")).count(), checkpoint)
+    assert rows(spark.table("target").select(F.minute("window.start"), "count")) == [(0, 2)]
+
+
 def test_no_row_is_late_for_a_deduplication_whose_time_nothing_reads(spark, events, checkpoint):
     stream = spark.readStream.table("events").withWatermark("ts", "5 minutes").dropDuplicates(["k"]).select("k")
     for pair in [("a", 30), ("a", 40), ("late", 3)]:
@@ -225,7 +232,7 @@ def test_no_row_is_late_for_a_deduplication_whose_time_nothing_reads(spark, even
     assert rows(spark.table("target")) == [("a",), ("late",)]
 
 
-def test_foreach_batch_runs_in_the_session_and_is_repeated_after_a_failure(spark, events, checkpoint):
+def test_foreach_batch_runs_in_a_copy_of_the_session_and_is_repeated_after_a_failure(spark, events, checkpoint):
     spark.sql("CREATE TABLE latest (k STRING, ts TIMESTAMP, batch BIGINT) USING delta")
     # The worker's DataFrames must not be taken for those that this client has cached.
     cached = [spark.range(3).cache() for _ in range(3)]
@@ -235,6 +242,7 @@ def test_foreach_batch_runs_in_the_session_and_is_repeated_after_a_failure(spark
         assert not batch.isStreaming
         if batch_id == 1 and spark.conf.get("fails") == "yes":
             raise ValueError("not today")
+        batch.sparkSession.conf.set("own", "set")
         source = batch.withColumn("batch", F.lit(batch_id)).alias("s")
         latest.alias("t").merge(source, "t.k = s.k").whenMatchedUpdateAll().whenNotMatchedInsertAll().execute()
 
@@ -252,6 +260,7 @@ def test_foreach_batch_runs_in_the_session_and_is_repeated_after_a_failure(spark
     run()
     assert rows(spark.table("latest")) == [("a", at(2), 1), ("b", at(1), 0)]
     assert cached[0].count() == 3
+    assert spark.conf.get("own", None) is None
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,9 @@ use crate::errors::locked;
 pub struct Callback {
     /// What the job sent in place of the function.
     pub function: String,
-    /// The id by which the job's session knows the batch's rows.
+    /// The id of the stream's copy of the job's session.
+    pub session: String,
+    /// The id by which that session knows the batch's rows.
     pub rows: String,
     pub batch_id: i64,
     reply: oneshot::Sender<Option<String>>,
@@ -40,9 +42,9 @@ impl Callbacks {
     }
 
     /// Why the function failed, if it did.
-    pub async fn call(&self, function: String, rows: String, batch_id: i64) -> Option<String> {
+    pub async fn call(&self, function: String, session: String, rows: String, batch_id: i64) -> Option<String> {
         let (reply, answer) = oneshot::channel();
-        let (sender, call) = (locked(&self.0).clone(), Callback { function, rows, batch_id, reply });
+        let (sender, call) = (locked(&self.0).clone(), Callback { function, session, rows, batch_id, reply });
         // Where nobody takes the call, it is dropped with its reply.
         drop(sender.zip(Some(call)).map(|(sender, call)| sender.send(call)));
         answer.await.unwrap_or_else(|_| Some("the job that has the function does not answer".to_owned()))

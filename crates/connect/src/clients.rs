@@ -173,7 +173,7 @@ impl Clients {
                 errors,
             }),
         });
-        client.session.queries.owner.get_or_init(|| (caller.user.to_owned(), client.id.clone()));
+        client.session.queries.owner.get_or_init(|| caller.user.to_owned());
         all.insert(key, Some(client.clone()));
         Ok(client)
     }

@@ -13,10 +13,8 @@ const KEPT_ENDED: usize = 100;
 #[derive(Default)]
 pub(crate) struct Queries {
     started: Mutex<Vec<Started>>,
-    /// The user and the session's id, with which a worker process joins the session.
-    pub owner: OnceLock<(String, String)>,
-    /// The functions of `foreachBatch` share the session's views and settings, so they take turns.
-    pub function_turn: tokio::sync::Mutex<()>,
+    /// The user of the session, and so of the copies that its functions of `foreachBatch` get.
+    pub owner: OnceLock<String>,
 }
 
 struct Started {

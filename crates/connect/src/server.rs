@@ -101,8 +101,14 @@ impl Server {
         }
 
         let clients = Arc::<Clients>::default();
-        let shared =
-            Arc::new(Shared { python, address, callbacks: Callbacks::default(), dry_run, refused_plans: 0.into() });
+        let shared = Arc::new(Shared {
+            python,
+            address,
+            callbacks: Callbacks::default(),
+            clients: Arc::downgrade(&clients),
+            dry_run,
+            refused_plans: 0.into(),
+        });
         let service = Service {
             origin: origin.clone(),
             shared: shared.clone(),

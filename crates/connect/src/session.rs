@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use siltstone::{DataFrame, Outcome, Plan, Session};
 use siltstone_plan::Command;
@@ -11,6 +11,7 @@ use siltstone_rules::{Error, Result};
 use crate::artifacts::Artifacts;
 use crate::caches::Caches;
 use crate::callbacks::Callbacks;
+use crate::clients::Clients;
 use crate::errors::locked;
 use crate::pins::Pins;
 use crate::proto;
@@ -26,6 +27,7 @@ pub(crate) struct Shared {
     /// With the token.
     pub address: String,
     pub callbacks: Callbacks,
+    pub clients: Weak<Clients>,
     /// Set where nothing may be written.
     pub dry_run: Option<PlanReceiver>,
     pub refused_plans: AtomicUsize,
@@ -51,8 +53,10 @@ pub(crate) struct ClientSession {
     pub shared: Arc<Shared>,
     pub artifacts: Arc<Artifacts>,
     pub python: Arc<Python>,
-    pub holdings: Mutex<Holdings>,
-    pub pins: Pins,
+    pub holdings: Arc<Mutex<Holdings>>,
+    pub pins: Arc<Pins>,
+    /// Whether it is a stream's copy of another session, whose holdings it shares.
+    is_of_stream: bool,
     pub queries: Queries,
     /// Makes its random values differ from those of another session with the same plans.
     pub salt: u64,
@@ -69,11 +73,18 @@ impl ClientSession {
             shared,
             artifacts,
             python,
-            holdings: Mutex::default(),
-            pins: Pins::default(),
+            holdings: Arc::default(),
+            pins: Arc::default(),
+            is_of_stream: false,
             queries: Queries::default(),
             salt: siltstone_plan::PlanId::fresh().0,
         }
+    }
+
+    /// A copy with its own settings and views. A DataFrame of either means the same in both.
+    pub fn for_stream(&self) -> Self {
+        let copy = Self::new(&self.engine, self.shared.clone(), self.artifacts.clone());
+        Self { holdings: self.holdings.clone(), pins: self.pins.clone(), is_of_stream: true, salt: self.salt, ..copy }
     }
 
     /// Hands on the plan, if the command was a dry run.
@@ -101,11 +112,13 @@ impl ClientSession {
 
     /// Whether it has work under way that no request waits for.
     pub fn has_streams(&self) -> bool {
-        !self.queries.active().is_empty()
+        self.is_of_stream || !self.queries.active().is_empty()
     }
 
     /// Frees what it holds, even if a late request still has the session.
     pub fn clear(&self) {
-        *locked(&self.holdings) = Holdings::default();
+        if !self.is_of_stream {
+            *locked(&self.holdings) = Holdings::default();
+        }
     }
 }

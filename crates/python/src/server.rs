@@ -47,7 +47,7 @@ impl ConnectServer {
     fn next_call(&self, py: Python<'_>) -> Option<BatchCall> {
         let call = py.detach(|| self.callbacks.lock().unwrap_or_else(PoisonError::into_inner).recv().ok())?;
         let (function, rows, batch_id) = (call.function.clone(), call.rows.clone(), call.batch_id);
-        Some(BatchCall { function, rows, batch_id, call: Mutex::new(Some(call)) })
+        Some(BatchCall { function, session: call.session.clone(), rows, batch_id, call: Mutex::new(Some(call)) })
     }
 
     fn stop(&self, py: Python<'_>) {
@@ -61,6 +61,8 @@ impl ConnectServer {
 pub struct BatchCall {
     #[pyo3(get)]
     function: String,
+    #[pyo3(get)]
+    session: String,
     #[pyo3(get)]
     rows: String,
     #[pyo3(get)]

@@ -30,7 +30,7 @@ def batch_rows(session: Any, rows_id: str) -> Any:
 
 @functools.cache
 def joined_session(address: str, user: str, session: str) -> Any:
-    """The session that started the stream. A pickled function finds it as the active one."""
+    """The stream's copy of the session that started it. In a pickled function it stands for that session too."""
     os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
     # The server knows a cached DataFrame by its number, and the session's own client counts from 0.
     LogicalPlan._nextPlanId = (1 + secrets.randbits(22)) << 40
@@ -40,4 +40,5 @@ def joined_session(address: str, user: str, session: str) -> Any:
     joined = SparkSession(channel)
     joined.release_session_on_close = False
     SparkSession._set_default_and_active_session(joined)
+    SparkSession._getActiveSessionIfMatches = lambda _: joined
     return joined

@@ -5,12 +5,14 @@ The Connect client would pickle them, and they would then see copies of the job'
 
 from __future__ import annotations
 
+import copy
 import functools
 import threading
 import uuid
 from collections.abc import Callable
 from typing import Any
 
+from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 from pyspark.sql.connect.streaming.readwriter import DataStreamWriter
 
@@ -23,6 +25,27 @@ from siltstone.spark._tracebacks import without_our_frames
 _KEPT_BY_JOB = "kept"
 
 BatchFunction = Callable[[Any, int], object]
+
+
+class _StreamSession(SparkSession):
+    """A stream's copy of a session, over that session's connection. The server opens and ends it."""
+
+    def __init__(self, origin: SparkSession, session_id: str) -> None:
+        self._client = copy.copy(origin.client)
+        self._session_id = self._client._session_id = session_id
+        self._client._server_session_id = None
+        self._application = origin._application
+        self.origin: SparkSession = _origin_of(origin)
+
+    def stop(self) -> None:
+        self.origin.stop()
+
+    def __del__(self) -> None:
+        """The client's own would close the connection."""
+
+
+def _origin_of(session: Any) -> Any:
+    return session.origin if isinstance(session, _StreamSession) else session
 
 
 class BatchFunctions:
@@ -54,7 +77,8 @@ class BatchFunctions:
 
     def _answer(self, call: _native.BatchCall) -> None:
         try:
-            session, function = self._functions[call.function]
+            origin, function = self._functions[call.function]
+            session = _StreamSession(origin, call.session)
             ConnectSession._active_session.session = session
             function(batch_rows(session, call.rows), call.batch_id)
         except BaseException as error:
@@ -76,3 +100,12 @@ def patch() -> None:
         return writer
 
     DataStreamWriter.foreachBatch = foreachBatch
+    strictly = DataFrame._check_same_session
+
+    def check_same_session(frame: Any, other: Any) -> Any:
+        """A batch may be joined with the job's DataFrames."""
+        if isinstance(other, DataFrame) and _origin_of(frame._session) is _origin_of(other._session):
+            return other
+        return strictly(frame, other)
+
+    DataFrame._check_same_session = check_same_session

@@ -1,12 +1,13 @@
-//! `foreachBatch`: a user's Python function is given each batch as a DataFrame of the session.
+//! `foreachBatch`: a user's Python function is given each batch as a DataFrame, in a copy of the session.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use futures::future::BoxFuture;
 use siltstone::streams::{MicroBatch, Sink};
 use siltstone_plan::Code;
 use siltstone_rules::{Class, DataType, Error, Result};
 
+use crate::clients::{Caller, Clients};
 use crate::errors::{locked, required, unsupported};
 use crate::proto;
 use crate::proto::streaming_foreach_function::Function;
@@ -22,8 +23,33 @@ enum Callee {
 }
 
 pub(super) struct ForeachBatch {
-    session: Arc<ClientSession>,
+    own: OwnSession,
     callee: Callee,
+}
+
+/// What the function sets must not reach the job: a `txnVersion` would make its later writes vanish.
+struct OwnSession {
+    id: String,
+    session: Arc<ClientSession>,
+    clients: Weak<Clients>,
+}
+
+impl OwnSession {
+    fn copying(origin: &ClientSession, user: &str) -> Result<Self> {
+        let (id, clients) = (uuid::Uuid::new_v4().to_string(), origin.shared.clients.clone());
+        let all = clients.upgrade().ok_or_else(|| Error::internal("the server has stopped"))?;
+        let client = all.find_or(&Caller { user, session_id: &id, known_as: None }, || Ok(origin.for_stream()))?;
+        Ok(Self { id, session: client.session.clone(), clients })
+    }
+}
+
+impl Drop for OwnSession {
+    fn drop(&mut self) {
+        if let (Some(clients), Ok(runtime)) = (self.clients.upgrade(), tokio::runtime::Handle::try_current()) {
+            let id = std::mem::take(&mut self.id);
+            runtime.spawn(async move { clients.close(move |client| client.id == id).await });
+        }
+    }
 }
 
 /// The session knows a batch's rows for as long as this lives.
@@ -44,9 +70,11 @@ impl ForeachBatch {
         else {
             return Err(unsupported("a function of foreachBatch that is written for the JVM"));
         };
+        let user = session.queries.owner.get().cloned().unwrap_or_default();
+        let own = OwnSession::copying(session, &user)?;
         if function.python_ver == KEPT_BY_JOB {
             let key = String::from_utf8_lossy(&function.command).into_owned();
-            return Ok(Self { session: session.clone(), callee: Callee::Job(key) });
+            return Ok(Self { own, callee: Callee::Job(key) });
         }
         let code = Code {
             name: "foreachBatch".to_owned(),
@@ -57,10 +85,9 @@ impl ForeachBatch {
             is_deterministic: false,
             is_aggregate: false,
         };
-        let (user, id) = session.queries.owner.get().cloned().unwrap_or_default();
-        let client = serde_json::json!({"address": session.shared.address, "user": user, "session": id});
+        let client = serde_json::json!({"address": session.shared.address, "user": user, "session": own.id});
         let callee = Callee::Worker(Box::new(BatchFunction::new(session.python.clone(), code, client)));
-        Ok(Self { session: session.clone(), callee })
+        Ok(Self { own, callee })
     }
 }
 
@@ -71,12 +98,13 @@ impl Sink for ForeachBatch {
 
     fn add<'a>(&'a self, batch: &'a MicroBatch) -> BoxFuture<'a, Result<Option<u64>>> {
         Box::pin(async move {
-            let session = &*self.session;
-            let _turn = session.queries.function_turn.lock().await;
+            let session = &*self.own.session;
             let rows = Lent { session, id: uuid::Uuid::new_v4().to_string() };
             locked(&session.holdings).checkpoints.insert(rows.id.clone(), batch.rows().clone());
             let failure = match &self.callee {
-                Callee::Job(key) => session.shared.callbacks.call(key.clone(), rows.id.clone(), batch.id()).await,
+                Callee::Job(key) => {
+                    session.shared.callbacks.call(key.clone(), self.own.id.clone(), rows.id.clone(), batch.id()).await
+                }
                 Callee::Worker(function) => {
                     function.call(&rows.id, batch.id()).await.err().map(|error| error.message().to_owned())
                 }

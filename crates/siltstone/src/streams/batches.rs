@@ -11,12 +11,13 @@ use siltstone_log::now_millis;
 use siltstone_plan::PlanId;
 use siltstone_rules::settings::STREAM_KEPT_BATCHES;
 use siltstone_rules::streaming::OutputMode;
-use siltstone_rules::{Error, Result, StructType, Warnings};
+use siltstone_rules::{Error, Result, StructType};
 use siltstone_spark::{Analyzer, BatchInputs, EventTimes, Frame, StreamParts};
 
 use super::Trigger;
 use super::checkpoint::{BatchFacts, BatchOffsets, Checkpoint, Standing};
 use super::journal::Journal;
+use super::notices::Notices;
 use super::source::{Opening, RowCount, Source, SourceSpec};
 use super::state::{self, State, StateCounts, StateStore, Watermarks};
 use crate::executor::Executor;
@@ -29,7 +30,10 @@ use crate::session::Session;
 pub struct MicroBatch {
     pub(super) id: i64,
     pub(super) query_id: String,
+    /// Of the session that started the stream.
     pub(super) rows: DataFrame,
+    /// It has the settings of the stream's start.
+    pub(super) session: Session,
     pub(super) mode: OutputMode,
     /// Whether it was begun before, so that the sink may have it.
     pub(super) is_repeated: bool,
@@ -75,6 +79,8 @@ struct Aftermath {
 pub struct MicroBatches {
     /// Its session has the settings of the stream's start.
     query: DataFrame,
+    starter: Session,
+    notices: Notices,
     mode: OutputMode,
     trigger: Trigger,
     checkpoint: Checkpoint,
@@ -96,14 +102,6 @@ pub(super) async fn outline(query: &DataFrame, mode: OutputMode, sources: &[Fram
     query.session.0.resolver()?.analyzer().micro_batch(&query.rows, inputs).await
 }
 
-/// What there is to say about a source was said when it was defined, and would else be said at every look.
-fn quiet_resolver(session: &Session) -> Result<Resolver> {
-    let mut resolver = session.0.resolver()?;
-    resolver.env.warnings = Warnings::default();
-    resolver.executor.env.warnings = Warnings::default();
-    Ok(resolver)
-}
-
 /// How long to wait before looking again. A stream that has been idle for long asks its store less often.
 pub(super) fn pause_after(idle: Duration) -> Duration {
     (idle / 10).clamp(Duration::from_millis(10), Duration::from_millis(500))
@@ -111,8 +109,11 @@ pub(super) fn pause_after(idle: Duration) -> Duration {
 
 impl MicroBatches {
     pub(super) async fn open(query: DataFrame, mode: OutputMode, trigger: Trigger, root: Journal) -> Result<Self> {
+        // Settings that change later are not the stream's.
+        let (starter, notices) = (query.session, Notices::default());
+        let query = DataFrame::of(starter.fork(false), query.rows);
         let (rows, parts) = outline(&query, mode, &[]).await?;
-        let resolver = quiet_resolver(&query.session)?;
+        let resolver = notices.resolver(&query.session)?;
         let kept = resolver.env.settings.number(&STREAM_KEPT_BATCHES).unwrap_or(0).min(u32::MAX.into()).cast_signed();
         let (checkpoint, standing) = Checkpoint::open(root, parts.sources.len(), kept).await?;
         let store = StateStore::new(&checkpoint.root)?;
@@ -127,12 +128,15 @@ impl MicroBatches {
             let today: Vec<_> = sources.iter().map(|source| source.no_rows()).collect();
             schema = outline(&query, mode, &today).await?.0.schema;
         }
+        notices.start();
         Ok(Self {
             follows_watermark: parts.stateful.iter().any(|step| state::follows_watermark(step, mode)),
             done: Aftermath { states, watermarks: vec![0; parts.watermarks.len()] },
             at_hand: None,
             last_began: None,
             query,
+            starter,
+            notices,
             mode,
             trigger,
             checkpoint,
@@ -210,6 +214,7 @@ impl MicroBatches {
             if let Some(after) = self.at_hand.take() {
                 self.done = after;
             }
+            self.notices.end_batch();
             Ok(())
         })
     }
@@ -220,7 +225,7 @@ impl MicroBatches {
             if self.trigger == Trigger::Once && self.last_began.is_some() {
                 return Ok(None);
             }
-            let (began, resolver) = (Instant::now(), quiet_resolver(&self.query.session)?);
+            let (began, resolver) = (Instant::now(), self.notices.resolver(&self.query.session)?);
             let (inputs, is_repeated) = (self.inputs(&resolver).await?, self.standing.begun.is_some());
             let offsets = match self.standing.begun.clone() {
                 Some(offsets) => offsets,
@@ -298,8 +303,17 @@ impl MicroBatches {
         }
         let watermark = (!watermarks.is_empty()).then_some(marks.closing);
         self.at_hand = Some(Aftermath { states, watermarks });
-        let (query_id, rows) = (self.checkpoint.query_id.clone(), DataFrame::new(self.query.session.clone(), rows));
-        Ok(MicroBatch { id: offsets.id, query_id, rows, mode, is_repeated: false, inputs, states: counts, watermark })
+        Ok(MicroBatch {
+            id: offsets.id,
+            query_id: self.checkpoint.query_id.clone(),
+            rows: DataFrame::new(self.starter.clone(), rows),
+            session: self.query.session.clone(),
+            mode,
+            is_repeated: false,
+            inputs,
+            states: counts,
+            watermark,
+        })
     }
 }
 

@@ -166,7 +166,7 @@ fn hold(root: &Journal) -> Result<Option<Hold>> {
         Err(TryLockError::WouldBlock) => {
             let message = format!("another stream is running on the checkpoint {}", root.shown(""));
             Err(Error::new(Class::CONCURRENT_QUERY, message)
-                .with_help("stop that one, or give each its own checkpoint"))
+                .with_help("stop that one, close() an iterator that was left, or give each its own checkpoint"))
         }
     }
 }

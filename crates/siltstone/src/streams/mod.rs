@@ -9,6 +9,7 @@
 mod batches;
 mod checkpoint;
 mod journal;
+mod notices;
 mod progress;
 mod query;
 mod reader;

@@ -93,7 +93,7 @@ impl DeltaSink {
         Box::pin(async move {
             Self::ensure_takes(batch.mode, batch.rows.schema())?;
             let planned = |resolver: Resolver| async move { self.plan(&resolver, batch).await };
-            batch.rows.session.0.change(RunMode::Apply, (&label(&self.table), OPERATION), planned).await
+            batch.session.0.change(RunMode::Apply, (&label(&self.table), OPERATION), planned).await
         })
     }
 
@@ -160,7 +160,7 @@ impl MicroBatch {
     pub fn write_to<'a>(&'a self, table: &'a str, options: &'a [(String, String)]) -> BoxFuture<'a, Result<Outcome>> {
         Box::pin(async move {
             let (table, options) = (siltstone_sql::parse_table_ref(table)?, Options::from_iter(options.to_vec()));
-            DeltaSink::new(table, Declaration::default(), &options, &self.rows.session.0.warnings)?.write(self).await
+            DeltaSink::new(table, Declaration::default(), &options, &self.session.0.warnings)?.write(self).await
         })
     }
 }

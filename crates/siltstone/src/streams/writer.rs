@@ -113,13 +113,12 @@ impl DataStreamWriter {
     pub fn batches(self) -> BoxFuture<'static, Result<MicroBatches>> {
         Box::pin(async move {
             self.ensure_streams()?;
-            // Settings that change later are not the stream's.
-            let session = self.rows.session.fork(false);
+            let session = &self.rows.session;
             let (env, is_dry) = (session.0.resolver()?.env, session.0.run_mode(RunMode::Apply) == RunMode::DryRun);
             let folder = self.checkpoint()?.map(|folder| env.stores.open(&folder)).transpose()?;
             let root = Journal::new(folder, (!is_dry).then(|| env.durability()));
             let trigger = if is_dry { Trigger::Once } else { self.trigger };
-            MicroBatches::open(DataFrame::of(session, self.rows.rows), self.mode, trigger, root).await
+            MicroBatches::open(self.rows, self.mode, trigger, root).await
         })
     }
 

@@ -124,7 +124,7 @@ impl Surroundings<'_> {
             let input =
                 clause.supply(rows, grouping.keys().chain(aggregates.iter().map(|(call, _)| call)), self.builder())?;
             let plan = grouping.aggregate(input.plan, aggregates, self.builder())?;
-            rows = Rows { plan: self.aggregate_stream(plan, &keys, select)?, scope: Scope::default() };
+            rows = Rows { plan: self.aggregate_stream(plan, &keys, select, &scope)?, scope: Scope::default() };
             for expr in
                 items.iter_mut().map(|item| &mut item.value.expr).chain(windows.iter_mut().map(|(call, _)| call))
             {

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, union};
 use siltstone_plan::SetOperator;
+use siltstone_rules::streaming::WATERMARK_DELAY;
 use siltstone_rules::{Class, DataType, Error, Result};
 
 use super::order::ranked;
 use super::rows::{Item, Rows};
 use super::scope::{Attribute, ColumnId};
 use super::statement::Surroundings;
+use super::streaming::common_delays;
 use crate::coercion::common_type;
 use crate::errors::Planned;
 use crate::expression::Typed;
@@ -30,6 +32,7 @@ impl Surroundings<'_> {
             let message = format!("the sides of {word} have {} and {} columns", ours.len(), theirs.len());
             return Err(Error::new(Class::NUM_COLUMNS_MISMATCH, message));
         }
+        let delays = common_delays(&left.scope, &right.scope);
         let mut sides = (Vec::new(), Vec::new());
         let mut seen = HashSet::new();
         let ids: Vec<_> =
@@ -67,7 +70,12 @@ impl Surroundings<'_> {
             inlined_size: ours.inlined_size.max(theirs.inlined_size),
             ..ours.clone()
         };
-        let columns: Vec<_> = left.scope.visible().zip(right.scope.visible()).map(column).collect();
+        let mut columns: Vec<_> = left.scope.visible().zip(right.scope.visible()).map(column).collect();
+        for (column, delay) in columns.iter_mut().zip(delays) {
+            if let Some(millis) = delay {
+                column.field.metadata.insert(WATERMARK_DELAY.to_owned(), millis.into());
+            }
+        }
         let (mut left, mut right) = (left.plan, right.plan);
         if compares && keeps_duplicates {
             (left, right) = (self.with_copies_counted(left)?, self.with_copies_counted(right)?);

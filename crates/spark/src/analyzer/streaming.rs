@@ -69,12 +69,16 @@ pub enum StatefulStep {
     Deduplicate {
         input: Frame,
         keys: std::ops::Range<usize>,
+        /// Its keys in words.
+        meaning: String,
         /// The position of the column that has the watermark.
         event_time: Option<usize>,
         expiry: KeyExpiry,
     },
     Aggregate {
         step: Aggregate,
+        /// Its keys and aggregates in words. The state has them by position, so it fits no other order.
+        meaning: String,
         /// The position of the key that has the watermark: a time, or a window of time.
         event_time: Option<usize>,
     },
@@ -145,6 +149,12 @@ impl Analyzer<'_> {
 
 fn delay_of(field: &StructField) -> Option<i64> {
     field.metadata.get(WATERMARK_DELAY)?.as_i64()
+}
+
+/// The delay of each column of a union that has a watermark on both sides. The stream goes by the earliest.
+pub(super) fn common_delays(left: &Scope, right: &Scope) -> Vec<Option<i64>> {
+    let common = |(ours, theirs): (&Attribute, &Attribute)| delay_of(&theirs.field).and(delay_of(&ours.field));
+    left.visible().zip(right.visible()).map(common).collect()
 }
 
 fn with_delay(rows: Rows, delay_millis: i64, is_meant: impl Fn(&Attribute) -> bool) -> Rows {
@@ -274,7 +284,9 @@ impl Surroundings<'_> {
 
         let keys = columns.len()..items.len();
         let input = rows.project_exactly(items, self.builder())?.into_frame()?;
-        let result = self.stateful(StatefulStep::Deduplicate { input: input.clone(), keys, event_time, expiry });
+        let meaning = listed(columns.iter().filter(|column| is_key(column)).map(|key| key.field.name.clone()));
+        let result =
+            self.stateful(StatefulStep::Deduplicate { input: input.clone(), keys, meaning, event_time, expiry });
         let output = Rows::instance(result.unwrap_or(input.plan), columns.iter().cloned(), self.builder())?;
         let output = self.flowing(output, RowFlow::New);
         let same =
@@ -283,7 +295,13 @@ impl Surroundings<'_> {
     }
 
     /// The aggregation over all batches, under the same names. Any other than one of a stream stays as it is.
-    pub(super) fn aggregate_stream(self, plan: LogicalPlan, keys: &[Typed], select: &Select) -> Result<LogicalPlan> {
+    pub(super) fn aggregate_stream(
+        self,
+        plan: LogicalPlan,
+        keys: &[Typed],
+        select: &Select,
+        input: &Scope,
+    ) -> Result<LogicalPlan> {
         let (Some(batch), LogicalPlan::Aggregate(step)) = (self.batch, &plan) else { return Ok(plan) };
         if self.flow_of(&plan) == RowFlow::Static {
             return Ok(plan);
@@ -309,7 +327,8 @@ impl Surroundings<'_> {
         }
         let no_rows =
             || LogicalPlan::EmptyRelation(EmptyRelation { produce_one_row: false, schema: step.schema.clone() });
-        let result = self.stateful(StatefulStep::Aggregate { step: step.clone(), event_time });
+        let meaning = self.meaning_of(keys, select, input);
+        let result = self.stateful(StatefulStep::Aggregate { step: step.clone(), meaning, event_time });
         let result = match result {
             Some(result) => result,
             None => unqualified(no_rows())?,
@@ -319,6 +338,28 @@ impl Surroundings<'_> {
         let columns = output.schema().columns().into_iter().zip(step.schema.columns()).map(named).collect();
         Ok(LogicalPlan::Projection(Projection::try_new(columns, Arc::new(output)).planned()?))
     }
+
+    /// Only the names of functions and columns: an alias or a literal may change from run to run.
+    fn meaning_of(self, keys: &[Typed], select: &Select, input: &Scope) -> String {
+        let name_of = |key: &Typed| {
+            let column = input.visible().find(|column| column.typed().expr == key.expr);
+            column.map_or_else(|| "an expression".to_owned(), |column| column.field.name.clone())
+        };
+        let mut calls = Vec::new();
+        for part in select.expressions().flat_map(Expression::descendants) {
+            if let Expression::Call(call) = part
+                && self.is_aggregate(part)
+            {
+                let columns = part.descendants().filter(|it| matches!(it, Expression::Column(_)));
+                calls.push(format!("{}({})", call.name, listed(columns.map(Expression::result_name))));
+            }
+        }
+        format!("[{}] by [{}]", calls.join(", "), listed(keys.iter().map(name_of)))
+    }
+}
+
+fn listed(names: impl Iterator<Item = String>) -> String {
+    names.collect::<Vec<_>>().join(", ").to_lowercase()
 }
 
 /// Names the columns by their positions, so that they stay distinct under one qualifier.

@@ -57,7 +57,9 @@ pub(super) async fn first_offset(
     let version = match start {
         Start::Timestamp(time) => version_from(opening, table, time).await?,
         _ if first_end.is_some() => {
-            return Err(mismatch("its first batch was begun, and it does not say what the latest version was then"));
+            return Err(mismatch("its first batch was begun at another start than the latest version").with_help(
+                "until that batch is done, repeat the first run's startingVersion, or its --from-version for follow",
+            ));
         }
         _ => latest + 1,
     };

@@ -27,14 +27,14 @@ use crate::tasks;
 
 pub(super) async fn run(
     executor: &Executor,
-    step: &Aggregate,
+    (step, meaning): (&Aggregate, &str),
     event_time: Option<usize>,
     earlier: Option<&State>,
     marks: Watermarks,
     mode: OutputMode,
 ) -> Result<StepOutcome> {
     let (phases, first) = Phases::plan(executor, step).await?;
-    let (shape, schema) = (phases.shape(), numbered(&first.schema()));
+    let (shape, schema) = (phases.shape(meaning), numbered(&first.schema()));
     let mut all = State::rows_for(earlier, &shape, &schema)?;
     let mut new = rows_of(executor, first, &schema).await?;
     let mut counts = StateCounts { operator: "stateStoreSave", ..StateCounts::default() };
@@ -113,9 +113,9 @@ impl Phases {
         Ok(Arc::new(phase.map_err(engine_error)?))
     }
 
-    fn shape(&self) -> String {
+    fn shape(&self, meaning: &str) -> String {
         let names: Vec<_> = self.functions.iter().map(|function| function.fun().name()).collect();
-        format!("an aggregation by {} keys with [{}]", self.keys.expr().len(), names.join(", "))
+        format!("the aggregation {meaning}, kept as [{}]", names.join(", "))
     }
 }
 

@@ -23,7 +23,7 @@ const ROWS_IN_BATCH: usize = 8192;
 
 pub(super) async fn run(
     executor: &Executor,
-    input: &Frame,
+    (input, meaning): (&Frame, &str),
     keys: Range<usize>,
     (event_time, expiry): (Option<usize>, KeyExpiry),
     earlier: Option<&State>,
@@ -33,7 +33,7 @@ pub(super) async fn run(
     for key in &input.schema.fields[keys.clone()] {
         columns.fields.push(StructField::new(columns.fields.len().to_string(), key.data_type.clone()));
     }
-    let shape = format!("a deduplication by {} keys", keys.len());
+    let shape = format!("a deduplication by [{meaning}]");
     columns.fields.push(StructField::new("expiry", DataType::Timestamp));
     let schema = to_arrow_schema(&columns);
     let (mut state, encoder) = (State::rows_for(earlier, &shape, &schema)?, KeyEncoder::new(&schema, keys.len())?);

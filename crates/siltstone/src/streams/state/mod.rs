@@ -77,11 +77,12 @@ pub(super) async fn run(
 ) -> Result<StepOutcome> {
     executor.note_local("keeping a stream's state");
     let mut outcome = match step {
-        StatefulStep::Aggregate { step, event_time } => {
-            aggregate::run(executor, step, *event_time, earlier, marks, mode).await?
+        StatefulStep::Aggregate { step, meaning, event_time } => {
+            aggregate::run(executor, (step, meaning.as_str()), *event_time, earlier, marks, mode).await?
         }
-        StatefulStep::Deduplicate { input, keys, event_time, expiry } => {
-            deduplicate::run(executor, input, keys.clone(), (*event_time, *expiry), earlier, marks).await?
+        StatefulStep::Deduplicate { input, keys, meaning, event_time, expiry } => {
+            deduplicate::run(executor, (input, meaning.as_str()), keys.clone(), (*event_time, *expiry), earlier, marks)
+                .await?
         }
     };
     outcome.counts.total = count_of(&outcome.state.rows);
