@@ -82,6 +82,13 @@ def test_another_kind_of_server_is_not_taken_for_an_empty_catalog(answer, unity)
         unity.session().sql("DROP TABLE IF EXISTS t")
 
 
+def test_a_catalog_that_asks_for_a_long_wait_is_not_asked_again(unity):
+    unity.fault = lambda request: (*failure(429), [("Retry-After", "3600")])
+    with refused(UNAVAILABLE, "answered 429"):
+        unity.session().sql("SHOW DATABASES")
+    assert len(unity.requests) == 1
+
+
 @pytest.mark.parametrize("fault", [lambda _: failure(429), lambda _: failure(503), lose_request, lose_answer])
 def test_a_passing_fault_of_any_request_changes_nothing(fault, unity, session):
     unity.requests = []

@@ -30,7 +30,6 @@
   - corners/save_as_table_on_table_of_the_other_format
   - corners/clone_of_a_parquet_table
   - corners/convert_named_partitioned_parquet_table
-  - corners/replacing_a_parquet_table_twice_keeps_the_files_at_its_location
   - differences/constraint_on_a_parquet_table
   - differences/parquet_append_without_partition_by
   - file_metadata/input_file_name_through_steps
