@@ -40,6 +40,12 @@ def run(request, cli):
     return lambda *parts: python("import siltstone.spark\nsiltstone.spark.session()", *parts)
 
 
+def test_the_logged_configuration_has_no_secret(cli):
+    code = job(START, "print(spark.sparkContext.getConf().toDebugString())")
+    printed = cli("submit", "--conf", "spark.hadoop.fs.s3a.secret.key=SESAME", "--conf", "my.day=monday", code).stdout
+    assert "my.day=monday" in printed and "s3a.secret.key=" in printed and "SESAME" not in printed
+
+
 def test_the_example(cli):
     assert "Oslo" in cli("submit", ROOT / "examples/job.py", "lake/orders").stdout
     orders = read_with_deltalake("lake/orders").select(["id", "amount"]).sort_by("id")

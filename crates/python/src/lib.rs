@@ -57,6 +57,12 @@ mod _native {
         Ok(parsed.to_json_value().to_string())
     }
 
+    /// A setting's value as it may be printed.
+    #[pyfunction]
+    fn shown_setting(key: &str, value: &str) -> String {
+        siltstone::rules::secrets::shown_setting(key, value).to_owned()
+    }
+
     #[pyfunction]
     fn schema_sql(json: &str) -> Result<String> {
         Ok(schema_of_json(json)?.to_string())

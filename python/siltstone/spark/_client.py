@@ -5,20 +5,28 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+from pyspark import SparkConf
 from pyspark.sql.connect.client import SparkConnectClient
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.readwriter import DataFrameWriter
 
+from siltstone import _native
 from siltstone.spark._rdd import RDD, DataFrameRows, JsonLines
 from siltstone.spark._session import SparkSession
 
 
 def patch() -> None:
+    SparkConf.toDebugString = _without_secrets
     DataFrame.rdd = property(_rdd)
     DataFrame.toJSON = _as_lines(DataFrame.toJSON)
     DataFrameWriter.mode = _with_synonyms(DataFrameWriter.mode)
     new_request = SparkConnectClient._execute_plan_request_with_metadata
     SparkConnectClient._execute_plan_request_with_metadata = _with_id(new_request)
+
+
+def _without_secrets(conf: Any) -> str:
+    """Jobs log this text."""
+    return "\n".join(f"{key}={_native.shown_setting(key, value)}" for key, value in sorted(conf.getAll()))
 
 
 def _rdd(frame: Any) -> RDD:
