@@ -1,6 +1,7 @@
 """Aggregation and deduplication over a stream give what they give over the whole table, also across restarts."""
 
 import random
+import shutil
 
 import pytest
 
@@ -144,3 +145,12 @@ def test_state_is_not_taken_for_that_of_other_columns_of_its_types(session, chan
     assert run("SELECT a, b, -sum(x) AS other, sum(y) FROM s GROUP BY a, b") == [[(1, 2, -20, 2000)]]
     with refused("SILTSTONE_CHECKPOINT_MISMATCH"):
         run(changed)
+
+
+def test_lost_state_is_named(session, grow):
+    grow(5)
+    query = session.sql("SELECT k, min(v) FROM s GROUP BY k")
+    list(query.batches("c", outputMode="update"))
+    shutil.rmtree("c/siltstone_state")
+    with refused("SILTSTONE_CHECKPOINT_MISMATCH", "was lost"):
+        query.batches("c", outputMode="update")

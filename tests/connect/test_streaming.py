@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import shutil
 import time
 
 import pytest
@@ -215,6 +216,25 @@ def test_duplicates_and_late_rows_are_dropped(spark, events, checkpoint, distinc
     assert rows(spark.table("target").select("k", F.minute("ts"))) == kept
     assert query.lastProgress.stateOperators[0].numRowsTotal == state
     assert spark.table("target").schema["ts"].metadata == {}
+
+
+@pytest.mark.parametrize("lacking", [0, 1], ids=["deleted", "put_back"])
+def test_a_sink_that_has_lost_batches_is_refused(spark, events, checkpoint, tmp_path, lacking):
+    target, backup = tmp_path / "target", tmp_path / "backup"
+
+    def run():
+        events(("a", 1))
+        writer = spark.readStream.table("events").writeStream.format("delta").trigger(availableNow=True)
+        writer.start(str(target), checkpointLocation=checkpoint).awaitTermination()
+
+    run()
+    shutil.copytree(target, backup)
+    run()
+    shutil.rmtree(target)
+    if lacking:
+        backup.rename(target)
+    with pytest.raises(StreamingQueryException, match=f"lacks its batch {lacking}"):
+        run()
 
 
 def test_a_union_goes_by_its_earliest_watermark(spark, events, checkpoint):

@@ -12,7 +12,8 @@ from servers import Server
 from support import rows
 
 MAPPED = "'delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = 'true'"
-WRAPPERS = ("STREAM_FAILED", "TASK_WRITE_FAILED")
+# Spark names only the write that the error has failed.
+RAISED = ("USER_RAISED_EXCEPTION", "TASK_WRITE_FAILED")
 FEED = "'delta.enableChangeDataFeed' = 'true', 'delta.enableDeletionVectors' = 'true'"
 
 
@@ -56,7 +57,7 @@ class Job:
             writer.start(str(self.folder / "target"), **options).awaitTermination()
         except PySparkException as error:
             classes = re.findall(r"\[([A-Z][A-Z_]+)[\].]", str(error))
-            return next((name for name in classes if name not in WRAPPERS), str(error))
+            return next((name for name in classes if name != "STREAM_FAILED"), str(error))
         return None
 
     def target(self, columns="id"):
@@ -76,10 +77,10 @@ def test_a_job_goes_on_in_the_middle_of_a_version(turns, tmp_path, start):
         return job.run(failing_at(job.read(next(turns), maxFilesPerTrigger=2, **start).select("id"), until))
 
     job.add(range(5))
-    assert run(until=3) == "USER_RAISED_EXCEPTION"
+    assert run(until=3) in RAISED
     job.add(range(5, 10))
     job.sql("OPTIMIZE {source}")
-    assert run(until=8) == "USER_RAISED_EXCEPTION"
+    assert run(until=8) in RAISED
     assert 0 < len(job.target()) < 10
     assert run(until=-1) is None
     job.add([10])

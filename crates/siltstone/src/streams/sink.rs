@@ -1,7 +1,9 @@
 //! What takes a stream's batches, and the Delta table that takes each exactly once.
 
 use futures::future::BoxFuture;
+use siltstone_log::Snapshot;
 use siltstone_plan::TableRef;
+use siltstone_rules::properties::SET_TRANSACTION_RETENTION;
 use siltstone_rules::streaming::OutputMode;
 use siltstone_rules::write::{Matching, Overwritten, SaveMode, WriteAction};
 use siltstone_rules::{Class, DataType, Error, Options, Result, StructType, Warnings};
@@ -38,6 +40,15 @@ pub struct DeltaSink {
     table: TableRef,
     declared: Declaration,
     options: Options,
+    share: Share,
+}
+
+/// Which of a stream's batches a table is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Share {
+    Every,
+    /// Those that the caller of an iterator chooses.
+    Chosen,
 }
 
 impl DeltaSink {
@@ -46,7 +57,8 @@ impl DeltaSink {
         let others: Options = given.iter().filter(|(key, _)| !is_property(key)).collect();
         others.review(&IMPLEMENTED, &LACKING, warnings)?;
         let is_known = |key: &str| is_property(key) || IMPLEMENTED.iter().any(|known| known.eq_ignore_ascii_case(key));
-        Ok(Self { table, declared, options: given.iter().filter(|(key, _)| is_known(key)).collect() })
+        let options = given.iter().filter(|(key, _)| is_known(key)).collect();
+        Ok(Self { table, declared, options, share: Share::Every })
     }
 
     pub(super) fn ensure_takes(mode: OutputMode, columns: &StructType) -> Result<()> {
@@ -97,6 +109,29 @@ impl DeltaSink {
         })
     }
 
+    /// Spark looks at neither, and loses rows: those of this batch, or those that the table no longer has.
+    async fn ensure_in_step(&self, table: Option<&Snapshot>, batch: &MicroBatch) -> Result<()> {
+        let (name, id) = (label(&self.table), batch.id);
+        let written = match table {
+            Some(table) => table.transaction_version(&batch.query_id).await?,
+            None => None,
+        };
+        if let Some(written) = written.filter(|written| *written > id - i64::from(!batch.is_repeated)) {
+            return Err(mismatch(&format!("it is at batch {id}, and {name} has its batch {written}"))
+                .with_help("stop the other run on this checkpoint, or put back the files that it has lost"));
+        }
+        let forgets = |table: &Snapshot| table.metadata().configuration.contains_key(SET_TRANSACTION_RETENTION.key);
+        let needs_all = self.share == Share::Every && batch.mode != OutputMode::Complete;
+        let lacking = written.map_or(0, |written| written + 1);
+        if needs_all && lacking < id && (written.is_some() || !table.is_some_and(forgets)) {
+            return Err(mismatch(&format!("it is at batch {id}, and {name} lacks its batch {lacking}")).with_help(
+                "the table was deleted, put back from a copy, or is another; give the stream a new checkpoint and an \
+                 empty table, or a startingVersion",
+            ));
+        }
+        Ok(())
+    }
+
     async fn plan(&self, resolver: &Resolver, batch: &MicroBatch) -> Result<Change> {
         let (target, new) = match &self.table {
             TableRef::Path { path, .. } => (Some(Target::at_path(DELTA, path)?), WriteAction::Save(SaveMode::Append)),
@@ -115,17 +150,10 @@ impl DeltaSink {
             (Some(_), OutputMode::Complete) => WriteAction::Overwrite(Overwritten::Everything),
             (Some(_), _) => WriteAction::Append,
         };
-        if let Some(table) = &existing {
+        if existing.is_some() {
             options.remove("path");
-            // Spark would take this batch for one that the table has, and lose its rows.
-            let newest = batch.id - i64::from(!batch.is_repeated);
-            if let Some(written) = table.transaction_version(&batch.query_id).await?.filter(|written| *written > newest)
-            {
-                let table = label(&self.table);
-                return Err(mismatch(&format!("it is at batch {}, and {table} has its batch {written}", batch.id))
-                    .with_help("stop the other run on this checkpoint, or put back the files that it has lost"));
-            }
         }
+        self.ensure_in_step(existing.as_ref(), batch).await?;
         if batch.mode != OutputMode::Complete {
             options.remove("overwriteSchema");
         }
@@ -160,7 +188,8 @@ impl MicroBatch {
     pub fn write_to<'a>(&'a self, table: &'a str, options: &'a [(String, String)]) -> BoxFuture<'a, Result<Outcome>> {
         Box::pin(async move {
             let (table, options) = (siltstone_sql::parse_table_ref(table)?, Options::from_iter(options.to_vec()));
-            DeltaSink::new(table, Declaration::default(), &options, &self.session.0.warnings)?.write(self).await
+            let sink = DeltaSink::new(table, Declaration::default(), &options, &self.session.0.warnings)?;
+            DeltaSink { share: Share::Chosen, ..sink }.write(self).await
         })
     }
 }

@@ -44,6 +44,13 @@ impl StateStore {
             }
             states.push(State { shape: schema.metadata().get(SHAPE_KEY).cloned().unwrap_or_default(), schema, rows });
         }
+        if states.is_empty() && steps > 0 {
+            let problem = format!(
+                "it has no state for batch {batch}: {} was lost, or the query had no aggregation or deduplication then",
+                self.0.shown("")
+            );
+            return Err(mismatch(&problem));
+        }
         if states.len() != steps {
             let problem = format!(
                 "it has the state of {} aggregations and deduplications, and the query has {steps}",
