@@ -276,6 +276,14 @@ def test_a_table_that_is_modelled_on_a_managed_one_is_not_the_catalogs(unity, sq
     assert sql("SELECT * FROM t") == [(1,)]
 
 
+def test_a_clone_that_its_keys_could_not_read_is_refused(unity_on_s3):
+    session = unity_on_s3.session()
+    session.sql("CREATE TABLE t AS SELECT 1 AS id")
+    with refused("DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_CREATION", "its own folder"):
+        session.sql(f"CREATE TABLE u SHALLOW CLONE t LOCATION '{unity_on_s3.root}/clone'")
+    assert "its catalog decides when" in str(session.sql("EXPLAIN DROP TABLE t").plan)
+
+
 def test_a_dry_run_asks_the_catalog_for_no_change(unity, sql, tmp_path):
     sql("CREATE TABLE t AS SELECT 1 AS id")
     before, unity.requests = files(tmp_path), []

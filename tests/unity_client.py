@@ -60,7 +60,7 @@ class Lake(Proxy):
 
     def __init__(self, server, root):
         super().__init__(server)
-        self.uri = f"http://127.0.0.1:{self.server_port}"
+        self.root, self.uri = root, f"http://127.0.0.1:{self.server_port}"
         prefix = "spark.sql.catalog.lake"
         self.conf = {prefix: UNITY, f"{prefix}.uri": self.uri, f"{prefix}.token": self.TOKEN}
         call(server.port, "DELETE", "catalogs/lake?force=true")

@@ -84,6 +84,11 @@ impl Stores {
         Self { options: Arc::new(self.options.with_vended(login)), ..self.clone() }
     }
 
+    /// Such keys open only one table's folder.
+    pub fn has_vended_keys(&self) -> bool {
+        self.options.renews_itself()
+    }
+
     /// The same stores under the Hadoop settings among these, such as `spark.hadoop.fs.s3a.endpoint`.
     #[must_use]
     pub fn with_settings(&self, settings: &Settings) -> Self {

@@ -99,6 +99,9 @@ async fn remove(
             Ownership::External => None,
         };
         plan = plan.with_effect(match neighbours {
+            Some(_) if !catalog.names_folders() => {
+                format!("the table {} is dropped, and its catalog decides when {} is deleted", table.id, table.location)
+            }
             Some(_) => format!("the table {} is dropped, and its folder {} is deleted", table.id, table.location),
             None => format!("the table {} is dropped, and its files stay at {}", table.id, table.location),
         });

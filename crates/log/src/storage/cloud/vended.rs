@@ -111,6 +111,10 @@ impl Login for Vending {
 }
 
 impl StorageOptions {
+    pub fn renews_itself(&self) -> bool {
+        self.renewing.is_some()
+    }
+
     pub fn with_vended(&self, login: VendedLogin) -> Self {
         // The option only keeps the lack of other keys from being refused. No client gets as far as the instance.
         Self { renewing: Some(login), ..self.with_credentials([(INSTANCE_OPTION.to_owned(), "true".to_owned())]) }

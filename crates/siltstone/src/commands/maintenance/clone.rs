@@ -161,11 +161,12 @@ pub(in crate::commands) async fn plan(resolver: &Resolver, statement: &CloneTabl
         (_, true) => place.ensure_matches(Some(DELTA), statement.location.as_deref())?,
         (_, false) => {}
     }
-    if log.is_catalog_managed() {
+    if log.is_catalog_managed() || log.storage().stores().has_vended_keys() {
         let message =
-            format!("{label} cannot be a shallow clone: its catalog manages only the files in its own folder");
-        return Err(Error::new(Class::DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_CREATION, message)
-            .with_help("give the clone a LOCATION, or copy the rows with CREATE TABLE ... AS SELECT"));
+            format!("{label} cannot be a shallow clone: its catalog gives it only the files in its own folder");
+        return Err(Error::new(Class::DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_CREATION, message).with_help(
+            "make the clone at a path or in spark_catalog, or copy the rows with CREATE TABLE ... AS SELECT",
+        ));
     }
     if !place.exists || resolver.latest(&log).await?.is_none() {
         ownership::ensure_free(resolver, &place.target, Tolerance::Nothing).await?;
