@@ -1,8 +1,8 @@
 //! A join reads its left side first, and so knows which keys can match. The scans of its right side then leave out the
 //! files, pages and rows that have others.
 //!
-//! DataFusion's own join cannot fill such a filter in, since `memory` runs a copy of it. This one follows only columns that
-//! are passed on unchanged, so no expression is computed for a row that the query would have kept from it.
+//! DataFusion's own join cannot fill such a filter in, since `memory` runs a copy of it. This one follows only columns
+//! that are passed on unchanged, so no expression is computed for a row that the query would have kept from it.
 
 use std::sync::Arc;
 
@@ -89,7 +89,8 @@ impl<'a> Descent<'a> {
         filter.with_new_children(vec![Arc::new(Column::new(step.schema().field(column).name(), column))])
     }
 
-    /// The step, which may now leave out rows whose value in this column is no key. Nothing if no scan takes the filter.
+    /// The step, which may now leave out rows whose value in this column is no key. Nothing if no scan takes the
+    /// filter.
     #[recursive::recursive]
     fn narrowed(&mut self, step: &PhysicalPlan, column: usize) -> Result<Option<PhysicalPlan>> {
         if step.fetch().is_some() {

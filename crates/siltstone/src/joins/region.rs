@@ -1,5 +1,5 @@
-//! Inner joins that lie next to each other, and may so run in any order. The two inputs whose join is expected to be the
-//! smallest are joined first, and so on.
+//! Inner joins that lie next to each other, and may so run in any order. The two inputs whose join is expected to be
+//! the smallest are joined first, and so on.
 //!
 //! Each column of the region's inputs has a number, by which conditions and keys name it while the order is open.
 

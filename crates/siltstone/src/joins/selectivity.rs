@@ -73,7 +73,8 @@ fn share_of_value(expr: &Expression, input: &Estimate) -> f64 {
     }
 }
 
-/// For a column that is compared with a constant: the column, and the shares of its span at which the range begins and ends.
+/// For a column that is compared with a constant: the column, and the shares of its span at which the range begins and
+/// ends.
 fn range_of(condition: &Expression, input: &Estimate) -> Option<(usize, f64, f64)> {
     let binary = condition.downcast_ref::<BinaryExpr>()?;
     let (column, operator, constant) = match position_of(binary.left()) {

@@ -1,8 +1,8 @@
 //! Keeps a running plan within the memory limit, where DataFusion's own steps would not.
 //!
 //! Its sorts, shuffles and grouped aggregates spill by themselves. Its hash join and its window over whole partitions
-//! hold all their input, and its batches are bounded only by rows. Such steps are replaced once the plan is optimized. A
-//! cluster's plans are left as they are.
+//! hold all their input, and its batches are bounded only by rows. Such steps are replaced once the plan is optimized.
+//! A cluster's plans are left as they are.
 
 mod batch_size;
 mod buckets;

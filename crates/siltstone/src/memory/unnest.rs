@@ -1,5 +1,5 @@
-//! A row for each item of a list, in batches that are bounded by bytes. DataFusion makes all of one list's rows at once,
-//! each with a copy of the other columns.
+//! A row for each item of a list, in batches that are bounded by bytes. DataFusion makes all of one list's rows at
+//! once, each with a copy of the other columns.
 
 use std::ops::Range;
 use std::sync::Arc;

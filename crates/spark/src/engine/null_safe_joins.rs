@@ -1,9 +1,9 @@
 //! Joins on `<=>`, and on structs and arrays.
 //!
-//! DataFusion has one flag for all keys of a join, which says whether NULL matches NULL. Its rules add keys to a join and
-//! merge joins without regard to it, so `=` would come to match NULLs, or `<=>` not to. Here `<=>` stays in the join's
-//! filter while the plan is optimized, and becomes a key afterwards. So does a comparison of nested values, which
-//! DataFusion knows only as one of our functions.
+//! DataFusion has one flag for all keys of a join, which says whether NULL matches NULL. Its rules add keys to a join
+//! and merge joins without regard to it, so `=` would come to match NULLs, or `<=>` not to. Here `<=>` stays in the
+//! join's filter while the plan is optimized, and becomes a key afterwards. So does a comparison of nested values,
+//! which DataFusion knows only as one of our functions.
 
 use datafusion::common::tree_node::Transformed;
 use datafusion::common::{NullEquality, ScalarValue};
