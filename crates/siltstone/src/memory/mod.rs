@@ -12,6 +12,7 @@ mod pool;
 mod unnest;
 mod wide_rows;
 mod window;
+mod window_results;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};

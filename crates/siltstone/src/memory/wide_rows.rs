@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
@@ -14,6 +15,7 @@ use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::replace_children_if_necessary;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
+use datafusion::physical_plan::windows::BoundedWindowAggExec;
 use futures::stream::{iter, once};
 use futures::{StreamExt, TryStreamExt};
 use siltstone_spark::rearranges_rows;
@@ -35,6 +37,8 @@ pub(super) enum Sizing {
     Gathered,
     /// Its input is cut, by the width of the last rows that it gave.
     ByOutput,
+    /// The same, for values that grow from row to row: a batch has at most twice the rows of the last.
+    ByGrowingOutput,
     /// It is told a number of rows, by the width of its input's first ones.
     ByInput,
     /// The same, for a step that reads all partitions at once.
@@ -51,6 +55,9 @@ impl Sizing {
             let mut items = projection.expr().iter().zip(schema.fields());
             let grows = items.any(|(item, field)| !item.expr.is::<Column>() && !has_fixed_size(field.data_type()));
             grows.then_some(Self::ByOutput)?
+        } else if let Some(window) = step.downcast_ref::<BoundedWindowAggExec>() {
+            let mut results = schema.fields().iter().skip(window.input().schema().fields().len());
+            results.any(|field| !has_fixed_size(field.data_type())).then_some(Self::ByGrowingOutput)?
         } else if let Some(shuffle) = step.downcast_ref::<RepartitionExec>() {
             if shuffle.preserve_order() { Self::ByAllPartitions } else { Self::Gathered }
         } else if step.is::<FilterExec>() {
@@ -92,7 +99,7 @@ pub(super) struct Fed {
 impl Fed {
     pub fn new(step: &PhysicalPlan, sizing: Sizing, context: &Arc<TaskContext>) -> Result<Self> {
         let feeds: Vec<_> = step.children().into_iter().map(|input| Feed::new(input, context)).collect();
-        if sizing == Sizing::ByOutput {
+        if matches!(sizing, Sizing::ByOutput | Sizing::ByGrowingOutput) {
             feeds.iter().for_each(|feed| feed.cut_to(TRIAL_ROWS));
         }
         // A filter has its own number, and not the context's.
@@ -112,6 +119,14 @@ impl Fed {
             Sizing::ByOutput => {
                 let rows = self.run(partition, context);
                 rows.inspect_ok(move |batch| self.cut_last_input(size.bytes / width_of(batch).max(1))).boxed()
+            }
+            Sizing::ByGrowingOutput => {
+                let rows = self.run(partition, context);
+                let cut = move |batch: &RecordBatch| {
+                    let most = TRIAL_ROWS.max(2 * batch.num_rows());
+                    self.cut_last_input(size.rows_of_width(width_of(batch)).min(most));
+                };
+                rows.inspect_ok(cut).boxed()
             }
             Sizing::ByInput | Sizing::ByAllPartitions | Sizing::ByBothSides => {
                 let started = async move {

@@ -2,24 +2,26 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, RecordBatch};
-use arrow::compute::{concat, concat_batches, partition};
-use arrow::datatypes::SchemaRef;
+use arrow::array::RecordBatch;
+use arrow::compute::{concat_batches, partition};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
-use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
+use datafusion::execution::memory_pool::{MemoryConsumer, MemoryLimit, MemoryReservation};
 use datafusion::physical_plan::windows::WindowAggExec;
 use datafusion::physical_plan::{ExecutionPlan, WindowExpr};
 use futures::{StreamExt, TryStreamExt, stream};
 use siltstone_spark::engine_error;
 
+use super::batch_size::BatchSize;
+use super::window_results::Finished;
 use crate::batches::{BatchStream, partition_of};
 use crate::input::size_of_rows;
 
 /// Its input is sorted by the partitions' keys.
 struct Windows {
     functions: Vec<Arc<dyn WindowExpr>>,
-    schema: SchemaRef,
+    /// The memory limit, in bytes.
+    limit: usize,
     /// The rows so far of the last partition, which the next batch may continue.
     open: Vec<RecordBatch>,
     memory: MemoryReservation,
@@ -27,23 +29,24 @@ struct Windows {
 
 pub(super) fn rows(planned: &WindowAggExec, number: usize, context: &Arc<TaskContext>) -> BatchStream {
     let memory = MemoryConsumer::new("one partition of a window").register(context.memory_pool());
-    let mut windows =
-        Windows { functions: planned.window_expr().to_vec(), schema: planned.schema(), open: Vec::new(), memory };
+    let limit = if let MemoryLimit::Finite(bytes) = context.memory_pool().memory_limit() { bytes } else { usize::MAX };
+    let mut windows = Windows { functions: planned.window_expr().to_vec(), limit, open: Vec::new(), memory };
     let input = partition_of(planned.input(), number, context).map_ok(Some).chain(stream::iter([Ok(None)]));
     let finished = input.map(move |batch| windows.finished_by(batch?).map_err(engine_error));
-    let most = context.session_config().batch_size();
-    let in_batches = move |rows: RecordBatch| {
-        let count = rows.num_rows();
-        stream::iter((0..count).step_by(most).map(move |start| Ok(rows.slice(start, most.min(count - start)))))
+    let (schema, size) = (planned.schema(), BatchSize::of(context));
+    let in_batches = move |finished: Option<Finished>| {
+        let schema = schema.clone();
+        let batches = finished.into_iter().flat_map(move |finished| finished.batches(schema.clone(), size));
+        stream::iter(batches.map(|batch| batch.map_err(engine_error)))
     };
     finished.map_ok(in_batches).try_flatten().boxed()
 }
 
 impl Windows {
     /// The results of the partitions that end before this batch does. No batch is the end of the input.
-    fn finished_by(&mut self, batch: Option<RecordBatch>) -> Result<RecordBatch> {
+    fn finished_by(&mut self, batch: Option<RecordBatch>) -> Result<Option<Finished>> {
         let Some(batch) = batch else { return self.finish() };
-        let (count, mut results) = (batch.num_rows(), RecordBatch::new_empty(self.schema.clone()));
+        let (count, mut results) = (batch.num_rows(), None);
         if count == 0 {
             return Ok(results);
         }
@@ -76,18 +79,13 @@ impl Windows {
         Ok(partition(&keys)?.ranges().into_iter().map(|range| range.start).collect())
     }
 
-    fn finish(&mut self) -> Result<RecordBatch> {
-        let Some(first) = self.open.first() else { return Ok(RecordBatch::new_empty(self.schema.clone())) };
+    fn finish(&mut self) -> Result<Option<Finished>> {
+        let Some(first) = self.open.first() else { return Ok(None) };
         let rows = concat_batches(first.schema_ref(), &self.open)?;
         self.open.clear();
         let bounds: Vec<_> = self.starts(&rows)?.into_iter().chain([rows.num_rows()]).collect();
-        let partitions: Vec<_> = bounds.windows(2).map(|ends| rows.slice(ends[0], ends[1] - ends[0])).collect();
-        let mut columns = rows.columns().to_vec();
-        for function in &self.functions {
-            let parts = partitions.iter().map(|rows| function.evaluate(rows)).collect::<Result<Vec<ArrayRef>>>()?;
-            columns.push(concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<&dyn Array>>())?);
-        }
+        let finished = Finished::new(rows, bounds, &self.functions, self.limit)?;
         self.memory.free();
-        Ok(RecordBatch::try_new(self.schema.clone(), columns)?)
+        Ok(Some(finished))
     }
 }

@@ -40,10 +40,7 @@ impl Binder<'_> {
             return Err(Error::new(Class::INVALID_SQL_SYNTAX, format!("{name} takes no WITHIN GROUP")));
         }
         if let Some(over) = &call.over {
-            let outside = self.inside_window.replace(true);
-            let planned = self.over_window(function, call, over);
-            self.inside_window.set(outside);
-            return planned;
+            return self.over_window(function, call, over);
         }
         if let Body::Aggregate(_) = function.body {
             return self.over_group(function, call);
@@ -67,6 +64,9 @@ impl Binder<'_> {
                 functions::Call::new(self.builder, name, self.bind_all(values)?),
                 &lambdas.collect::<Vec<_>>(),
             );
+        }
+        if let Some(size) = self.size_over_window(call) {
+            return size;
         }
         let fields = self.fields(&function.in_order(&call.arguments)?)?;
         match function.body {

@@ -14,12 +14,32 @@ use siltstone_rules::{Class, Error, Result};
 use super::binder::{Binder, SelectContext};
 use super::window_frame::{PlannedWindow, window};
 use crate::expression::Typed;
+use crate::functions::aggregates::size_of_collected;
 use crate::functions::fold::Fold;
 use crate::functions::framewise::{self, framewise_function};
 use crate::functions::{Body, Function, bounded, positional};
 
 impl Binder<'_> {
     pub(super) fn over_window(&self, function: &Function, call: &Call, over: &Over) -> Result<Typed> {
+        let outside = self.inside_window.replace(true);
+        let planned = self.window_call(function, call, over);
+        self.inside_window.set(outside);
+        planned
+    }
+
+    /// If the call is like `size(collect_set(..) OVER ..)`, it is counted without an array for each row.
+    pub(super) fn size_over_window(&self, call: &Call) -> Option<Result<Typed>> {
+        let ("size" | "cardinality" | "array_size", [Expression::Call(inner)]) =
+            (call.name.as_str(), call.arguments.as_slice())
+        else {
+            return None;
+        };
+        let is_own = inner.code.is_none() && self.surroundings.statement.functions.code(&inner.name).is_none();
+        let over = inner.over.as_ref().filter(|_| is_own && inner.within_group.is_empty())?;
+        Some(self.over_window(&size_of_collected(&inner.name)?, inner, over))
+    }
+
+    fn window_call(&self, function: &Function, call: &Call, over: &Over) -> Result<Typed> {
         let name = call.name.as_str();
         let clause =
             self.clause.filter(|_| !self.inside_aggregate.get()).ok_or_else(|| self.place.misplaced_window(name))?;

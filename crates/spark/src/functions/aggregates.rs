@@ -7,7 +7,7 @@ use datafusion::functions_window::nth_value;
 use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{AggregateUDF, Expr, expr_fn};
 use siltstone_log::arrow_types::to_arrow_type;
-use siltstone_rules::DataType::{self, Boolean, Double, Long};
+use siltstone_rules::DataType::{self, Boolean, Double, Integer, Long};
 use siltstone_rules::{Class, Error, Result};
 
 use super::fold::{Fold, Keep};
@@ -88,7 +88,7 @@ fn by_other_value(all: Aggregation, call: Call, keep: fn(usize) -> Keep) -> Resu
     if call.count() == 2 {
         return all.one(keep(1), pair)?.field("value");
     }
-    let call = call.cast_one(2, &DataType::Integer)?;
+    let call = call.cast_one(2, &Integer)?;
     let count = Some(call.required_constant(2)?.int()).filter(|count| (1..=MOST_VALUES).contains(count));
     let count = count.ok_or_else(|| out_of_range(format!("{} gives from 1 to {MOST_VALUES} values", call.name)))?;
     let pairs = all.keep(keep(count as usize), pair)?;
@@ -110,6 +110,27 @@ fn collected(all: Aggregation, call: Call) -> Result<Typed> {
     // A correlated subquery gives NULL where no row matches.
     let none = Typed::literal(Value::List(Vec::new()), list.data_type.clone())?;
     call.apply("coalesce", vec![list, none])
+}
+
+/// The aggregate that gives the size of what the named one collects, without the array.
+pub(crate) fn size_of_collected(name: &str) -> Option<Function> {
+    let of_one = Function::named("size").arguments(1..=1);
+    match name {
+        "collect_set" => Some(of_one.aggregate(size_of_set)),
+        "collect_list" | "array_agg" => Some(of_one.aggregate(|all, call| {
+            Ok(all.count(call.get(0))?.converted(&Integer, call.context())?.nullable_if(false))
+        })),
+        _ => None,
+    }
+}
+
+fn size_of_set(all: Aggregation, call: Call) -> Result<Typed> {
+    ensure_orderable(&call.type_of(0), call.name)?;
+    let fold = Fold { keep: Keep::DistinctCount, element: call.type_of(0), is_filtered: false };
+    let counts =
+        all.where_present(&call.get(0)).compute(fold.function(), vec![call.get(0)], DataType::array(Integer))?;
+    let count = call.apply("get", vec![counts, Typed::integer(0)])?;
+    call.apply("coalesce", vec![count, Typed::integer(0)])
 }
 
 impl Aggregation<'_> {
@@ -182,7 +203,7 @@ impl Aggregation<'_> {
     fn bitwise(&self, function: Arc<AggregateUDF>, call: Call) -> Result<Typed> {
         match call.type_of(0) {
             kind if kind.is_integral() => self.compute(function, call.arguments, kind),
-            DataType::Null => self.bitwise(function, call.cast(&[DataType::Integer])?),
+            DataType::Null => self.bitwise(function, call.cast(&[Integer])?),
             _ => Err(call.unexpected(0, "an integer")),
         }
     }

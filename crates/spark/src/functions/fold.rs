@@ -33,6 +33,8 @@ pub(super) enum Keep {
     All,
     /// Each value once.
     Distinct,
+    /// Only over a window. How many distinct values there are, as one INT.
+    DistinctCount,
     /// Of DOUBLEs.
     Product,
     /// The [`Moments`](super::moments::Moments) of DOUBLEs.
@@ -41,6 +43,11 @@ pub(super) enum Keep {
     Registers(u8),
     /// The [`QuantileSummary`] of DOUBLEs, with this accuracy.
     Quantiles(i32),
+    /// Only over a window. That summary, cut down to the sample at one fraction, which is a DOUBLE.
+    Quantile {
+        accuracy: i32,
+        fraction_bits: u64,
+    },
     /// Only over a window. The fraction is a DOUBLE.
     Percentile {
         fraction_bits: u64,
@@ -85,13 +92,18 @@ impl Fold {
     }
 
     pub(super) fn list(&self) -> Arrow {
-        to_arrow_type(&DataType::array(self.element.clone()))
+        let item = if self.keep == Keep::DistinctCount { DataType::Integer } else { self.element.clone() };
+        to_arrow_type(&DataType::array(item))
     }
 
     pub(super) fn start(&self) -> Box<dyn Accumulator> {
         match self.keep {
             Keep::Registers(bits) => Box::new(Registers::new(bits)),
             Keep::Quantiles(accuracy) => Box::new(QuantileSummary::new(accuracy)),
+            Keep::Quantile { accuracy, fraction_bits } => {
+                Box::new(QuantileSummary::new(accuracy).only_at(f64::from_bits(fraction_bits)))
+            }
+            Keep::DistinctCount => Box::new(DistinctValues::new(self.clone())),
             Keep::Distinct => Box::new(DistinctValues::new(Self { keep: Keep::All, ..self.clone() })),
             Keep::Percentile { .. } | Keep::Mode(_) => Box::new(FrameCounts::new(self.clone())),
             keep => Box::new(KeptValues::new(keep, self.list())),

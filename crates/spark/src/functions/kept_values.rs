@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, ListArray};
+use arrow::array::{ArrayRef, AsArray, Int32Array, ListArray};
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::filter;
 use arrow::datatypes::DataType as Arrow;
@@ -158,6 +158,10 @@ impl Accumulator for DistinctValues {
     }
 
     fn evaluate(&mut self) -> EngineResult<ScalarValue> {
+        if self.fold.keep == Keep::DistinctCount {
+            let count = i32::try_from(self.places.len()).ok();
+            return list_of(Arc::new(Int32Array::from(vec![count])), DataType::Integer);
+        }
         let mut folded = self.fold.start();
         folded.update_batch(&[self.in_order()?])?;
         folded.evaluate()

@@ -121,13 +121,18 @@ fn over_frames(
         let keep = Keep::Percentile { fraction_bits: fraction.float().to_bits(), rule, is_descending };
         call.apply("get", vec![all.keep(keep, value.clone())?, Typed::integer(0)])
     };
+    at_each_fraction(call, value.data_type.clone(), at_fraction)
+}
+
+/// The pick at the call's fraction, or an array of those at its fractions, of which there must be some.
+fn at_each_fraction(call: &Call, kind: DataType, at_fraction: impl Fn(&Value) -> Result<Typed>) -> Result<Typed> {
     let mut each = one_or_many(&call.constant(1)?).iter().map(at_fraction).collect::<Result<Vec<_>>>()?;
     if !picks_several(call) {
         return Ok(each.swap_remove(0));
     }
     let has_values = is_not_null(each[0].clone());
     let picks = call.builder.choose(vec![(has_values, call.apply("array", each)?)], None)?;
-    Ok(Typed { data_type: list(value.data_type, false), ..picks })
+    Ok(Typed { data_type: list(kind, false), ..picks })
 }
 
 fn approximate(all: Aggregation, call: Call) -> Result<Typed> {
@@ -146,8 +151,19 @@ fn approximate(all: Aggregation, call: Call) -> Result<Typed> {
         true => (call.get(0).converted(&Double, context)?, Double),
         false => (call.apply("#stored number", vec![call.get(0)])?, kind.clone()),
     };
-    let summary = all.keep(Keep::Quantiles(accuracy), comparable(number))?;
-    let picks = call.apply("#near rank", vec![summary, call.get(1), call.get(2), Typed::null(picked)?])?;
+    let near = |keep: Keep, fractions: Typed| {
+        let summary = all.keep(keep, comparable(number.clone()))?;
+        call.apply("#near rank", vec![summary, fractions, call.get(2), Typed::null(picked.clone())?])
+    };
+    let picks = if all.is_over_window && !one_or_many(&call.constant(1)?).is_empty() {
+        // A whole summary would be repeated for each row.
+        at_each_fraction(&call, picked.clone(), |fraction| {
+            let keep = Keep::Quantile { accuracy, fraction_bits: fraction.float().to_bits() };
+            near(keep, Typed::literal(fraction.float(), Double)?)
+        })?
+    } else {
+        near(Keep::Quantiles(accuracy), call.get(1))?
+    };
     picks.converted(&if picks_several(&call) { list(kind, false) } else { kind }, context)
 }
 

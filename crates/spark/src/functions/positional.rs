@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType as Arrow, FieldRef};
 use datafusion::error::Result;
 use datafusion::functions_window::{cume_dist, lead_lag, nth_value, ntile, rank, row_number};
@@ -80,6 +81,20 @@ impl WindowUDFImpl for Positional {
 
     fn partition_evaluator(&self, call: PartitionEvaluatorArgs) -> Result<Box<dyn PartitionEvaluator>> {
         let call = PartitionEvaluatorArgs::new(call.input_exprs(), call.input_fields(), false, self.ignores_nulls);
-        self.inner.partition_evaluator_factory(call)
+        let inner = self.inner.partition_evaluator_factory(call)?;
+        if self.ignores_nulls && !inner.is_causal() && !inner.uses_window_frame() {
+            return Ok(Box::new(WholePartition(inner)));
+        }
+        Ok(inner)
+    }
+}
+
+/// Looks ahead past NULLs in one pass. Row by row, DataFusion searches the rest of the partition again for each.
+#[derive(Debug)]
+struct WholePartition(Box<dyn PartitionEvaluator>);
+
+impl PartitionEvaluator for WholePartition {
+    fn evaluate_all(&mut self, values: &[ArrayRef], rows: usize) -> Result<ArrayRef> {
+        self.0.evaluate_all(values, rows)
     }
 }

@@ -32,11 +32,17 @@ pub(super) struct QuantileSummary {
     error: f64,
     samples: Vec<Sample>,
     waiting: Vec<f64>,
+    /// The one fraction that the result must answer for, if there is only one.
+    only_fraction: Option<f64>,
 }
 
 impl QuantileSummary {
     pub fn new(accuracy: i32) -> Self {
-        Self { error: 1.0 / f64::from(accuracy), samples: Vec::new(), waiting: Vec::new() }
+        Self { error: 1.0 / f64::from(accuracy), samples: Vec::new(), waiting: Vec::new(), only_fraction: None }
+    }
+
+    pub fn only_at(self, fraction: f64) -> Self {
+        Self { only_fraction: Some(fraction), ..self }
     }
 
     /// The number of samples, the three parts of each, and the waiting numbers.
@@ -153,6 +159,9 @@ impl Accumulator for QuantileSummary {
         // A window asks again after more rows.
         let mut settled = self.clone();
         settled.settle();
+        if let Some(value) = self.only_fraction.and_then(|fraction| settled.at(fraction)) {
+            settled.samples = vec![Sample { value, weight: 1.0, slack: 0.0 }];
+        }
         list_of(Arc::new(Float64Array::from_iter_values(settled.numbers())), DataType::Double)
     }
 
