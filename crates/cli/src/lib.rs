@@ -6,6 +6,7 @@ mod follow;
 mod messages;
 mod prompt;
 mod results;
+mod signals;
 mod spark;
 mod summaries;
 mod write;
@@ -15,10 +16,9 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use clap::CommandFactory;
-use siltstone::{Class, Error, ErrorKind, Result, Session, SessionBuilder};
+use siltstone::{Error, ErrorKind, Result, Session, SessionBuilder};
 pub use spark::{print_plan, start_server};
 use tokio::runtime::Runtime;
-use tokio::sync::oneshot;
 
 use crate::args::{Arguments, Command, TableCommand};
 use crate::commands::App;
@@ -35,6 +35,7 @@ enum Status {
     Failed = 1,
     FoundChanges = 3,
     Interrupted = 130,
+    Terminated = 143,
 }
 
 /// A runtime on which the engine can run.
@@ -85,7 +86,11 @@ pub fn main(arguments: Vec<OsString>, python: String) -> u8 {
     });
     let status = outcome.unwrap_or_else(|error| {
         messages::error(&error);
-        if error.kind() == ErrorKind::Interrupted { Status::Interrupted } else { Status::Failed }
+        match error.kind() {
+            ErrorKind::Interrupted if signals::is_terminated() => Status::Terminated,
+            ErrorKind::Interrupted => Status::Interrupted,
+            _ => Status::Failed,
+        }
     });
     status as u8
 }
@@ -109,34 +114,16 @@ fn run_on_tables(mut app: App, command: TableCommand) -> Result<Status> {
         app.session = app.session.fork(true);
     }
     let runtime = runtime()?;
+    signals::listen_for_termination(&runtime)?;
     let outcome = match command {
         TableCommand::Sql { text: None, file: None, .. } if std::io::stdin().is_terminal() => {
             prompt::run(&app, runtime.handle())
         }
-        command => runtime.block_on(interruptible(app.run(command))),
+        command => runtime.block_on(signals::interruptible(app.run(command))),
     };
     // A store keeps, and charges for, the parts of an upload that nobody ends.
     runtime.block_on(async { tokio::time::timeout(GRACE, app.session.abort_uploads()).await.ok() });
     // Failed work may still be removing its files. A read of standard input may never return, so the wait is bounded.
     runtime.shutdown_timeout(GRACE);
-    outcome
-}
-
-/// Drops the work on Ctrl-C. Work that is stuck, say on a full pipe, ends the process a little later.
-async fn interruptible<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let (stop, stopped) = oneshot::channel();
-    let listener = tokio::spawn(async {
-        if tokio::signal::ctrl_c().await.is_ok() && stop.send(()).is_ok() {
-            tokio::time::sleep(GRACE).await;
-            std::process::exit(Status::Interrupted as i32);
-        }
-    });
-    let outcome = tokio::select! {
-        biased;
-        outcome = work => outcome,
-        Ok(()) = stopped => Err(Error::new(Class::SILTSTONE_INTERRUPTED, "interrupted")
-            .with_help("a table holds all of a commit or none of it; `siltstone history` shows which")),
-    };
-    listener.abort();
     outcome
 }

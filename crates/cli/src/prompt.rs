@@ -13,7 +13,7 @@ use siltstone::{Error, Result, Session};
 use tokio::runtime::Handle;
 
 use crate::commands::App;
-use crate::{Status, interruptible, messages, results};
+use crate::{Status, messages, results, signals};
 
 const KEYWORDS: &str = "ADD AFTER ALTER ALWAYS AND APPLY ARRAY AS BETWEEN BIGINT BINARY BOOLEAN BY CASCADE CASE CAST \
     CHECK CLONE CLUSTER COLUMN COLUMNS COMMENT CONSTRAINT CONVERT COPY COPY_OPTIONS CREATE DATABASE DATABASES DATE \
@@ -47,7 +47,10 @@ pub fn run(app: &App, runtime: &Handle) -> Result<Status> {
         {
             editor.append_history(file).ok();
         }
-        if let Err(error) = runtime.block_on(interruptible(app.run_script(&text))) {
+        if let Err(error) = runtime.block_on(signals::interruptible(app.run_script(&text))) {
+            if signals::is_terminated() {
+                return Err(error);
+            }
             messages::error(&error);
         }
     }
