@@ -40,6 +40,18 @@ impl Pool {
             _ => self.limit,
         }
     }
+
+    /// Why a step cannot have what it wants, in figures that add up to more than the limit.
+    fn shortage(&self, step: &str, wanted: usize, others: usize, ceiling: usize) -> String {
+        let mut text = format!("{step} needs {} at once", human_readable_size(wanted));
+        if wanted <= self.limit && others > 0 {
+            text += &format!(", other running steps (joins, sorts, groups) hold {}", human_readable_size(others));
+        }
+        if wanted <= self.limit && ceiling < self.limit {
+            text += &format!(", {} is kept for steps that start later", human_readable_size(self.limit - ceiling));
+        }
+        format!("{text}, and the limit is {self}")
+    }
 }
 
 /// A sort's merge asks for room for one spilled file after another, until it is refused.
@@ -93,8 +105,8 @@ impl MemoryPool for Pool {
             self.grow(step, additional);
             return Ok(());
         }
-        let (name, wanted) = (step.consumer().name(), human_readable_size(step.size().saturating_add(additional)));
-        Err(DataFusionError::ResourcesExhausted(format!("{name} needs {wanted} at once, and the limit is {self}")))
+        let (wanted, others) = (step.size().saturating_add(additional), self.reserved().saturating_sub(step.size()));
+        Err(DataFusionError::ResourcesExhausted(self.shortage(step.consumer().name(), wanted, others, ceiling)))
     }
 
     fn reserved(&self) -> usize {
@@ -103,5 +115,22 @@ impl MemoryPool for Pool {
 
     fn memory_limit(&self) -> MemoryLimit {
         MemoryLimit::Finite(self.limit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_says_what_else_holds_memory() {
+        let pool: Arc<dyn MemoryPool> = Arc::new(Pool::new(1000));
+        let (first, second) = (MemoryConsumer::new("a").register(&pool), MemoryConsumer::new("b").register(&pool));
+        first.grow(400);
+        let refusal = |bytes| second.try_grow(bytes).unwrap_err().to_string();
+        assert!(refusal(700).contains("700.0 B at once, other running steps (joins, sorts, groups) hold 400.0 B"));
+        assert!(refusal(1001).contains("1001.0 B at once, and the limit is 1000.0 B"));
     }
 }
