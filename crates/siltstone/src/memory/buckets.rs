@@ -47,6 +47,11 @@ impl Bucket {
         self.0.iter().map(|piece| piece.width).max().unwrap_or(0)
     }
 
+    /// All its rows at once.
+    pub fn read(&self) -> Result<Vec<RecordBatch>> {
+        self.0.iter().map(|piece| piece.rows.read()).collect()
+    }
+
     pub fn rows(&self) -> BatchStream {
         let read = |piece: Piece| async move {
             tokio::task::consume_budget().await;

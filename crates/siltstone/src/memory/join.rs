@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use datafusion::common::JoinType;
+use datafusion::common::{JoinSide, JoinType};
 use datafusion::execution::TaskContext;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
@@ -22,6 +22,7 @@ use siltstone_spark::engine_error;
 use super::batch_size::{BatchSize, may_be_wide, width_of};
 use super::buckets::{Bucket, Keys, cost_in_join};
 use super::feed::Feed;
+use super::repeated_keys::RepeatedKeys;
 use super::{Bounded, PhysicalPlan};
 use crate::batches::{BatchStream, partition_of};
 use crate::input::streams_plan;
@@ -99,6 +100,10 @@ pub(super) fn rows(
     Ok(once(rows).try_flatten().boxed())
 }
 
+fn stream_of(batches: Vec<RecordBatch>) -> BatchStream {
+    iter(batches).map(Ok).boxed()
+}
+
 /// A plan that gives these rows, once.
 fn source(schema: SchemaRef, rows: BatchStream) -> Result<PhysicalPlan> {
     let rows = Mutex::new(Some(rows));
@@ -127,25 +132,33 @@ impl Join {
 
     async fn read_left(self: Arc<Self>, partition: usize, right_partitions: Vec<usize>) -> Result<Left> {
         let (mut rows, memory) = (partition_of(self.planned.left(), partition, &self.context), self.reservation(true));
-        let (mut held, mut width) = (Vec::<Result<RecordBatch>>::new(), 0);
+        let (mut held, mut width) = (Vec::<RecordBatch>::new(), 0);
         while let Some(batch) = rows.try_next().await? {
             let fits = takes(&memory, cost_in_join(&batch));
             width = width_of(&batch).max(width);
-            held.push(Ok(batch));
+            held.push(batch);
             if !fits {
                 drop(memory);
-                return self.keys().0.split(iter(held).chain(rows).boxed(), 0).await.map(Left::OnDisk);
+                let repeated = self.repeated_keys(&held)?;
+                let all = repeated.thinned(JoinSide::Left, stream_of(held).chain(rows).boxed());
+                return self.keys().0.split(all, 0).await.map(Left::OnDisk);
             }
         }
         let (right, context) = (self.planned.right().clone(), self.context.clone());
         // With no left row, the right side may not be read at all.
         let feed = (!held.is_empty() && may_be_wide(&self.planned.schema())).then(|| Feed::new(&right, &context));
         let right = feed.clone().map_or(right, |feed| feed as PhysicalPlan);
+        let repeated = self.repeated_keys(&held)?;
+        let left = repeated.thinned(JoinSide::Left, stream_of(held));
         let right = streams_plan(right.schema(), right_partitions.len(), move |number| {
-            partition_of(&right, right_partitions[number], &context)
+            repeated.thinned(JoinSide::Right, partition_of(&right, right_partitions[number], &context))
         });
-        let join = self.over(iter(held).boxed(), right?)?;
+        let join = self.over(left, right?)?;
         Ok(Left::InMemory(Held { join, memory: memory.into(), width, right: feed }))
+    }
+
+    fn repeated_keys(&self, left: &[RecordBatch]) -> Result<RepeatedKeys> {
+        RepeatedKeys::among(left, &self.planned).map_err(engine_error)
     }
 
     /// The planned join, over other inputs.
@@ -166,7 +179,10 @@ impl Join {
     }
 
     fn in_memory(&self, left: &Bucket, right: &Bucket, memory: MemoryReservation) -> Result<BatchStream> {
-        let join = self.over(left.rows(), source(self.planned.right().schema(), right.rows())?)?;
+        let held = left.read()?;
+        let repeated = self.repeated_keys(&held)?;
+        let others = source(self.planned.right().schema(), repeated.thinned(JoinSide::Right, right.rows()))?;
+        let join = self.over(repeated.thinned(JoinSide::Left, stream_of(held)), others)?;
         Ok(self.run(&join, 0, memory.into(), left.width() + right.width()))
     }
 

@@ -9,6 +9,7 @@ mod buckets;
 mod feed;
 mod join;
 mod pool;
+mod repeated_keys;
 mod unnest;
 mod wide_rows;
 mod window;

@@ -1,5 +1,6 @@
 //! What DataFusion needs in order to run this crate's plans with Spark's meaning.
 
+mod any_row;
 pub(crate) mod arrange;
 pub(crate) mod barrier;
 mod distinct_counts;
@@ -95,7 +96,7 @@ impl QueryPlanner for SparkPlanner {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
         let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(SparkPlanner)]);
         let plan = null_safe_joins::with_null_safe_keys(plan.clone())?;
-        let plan = distinct_counts::with_counts_by_groups(plan)?;
+        let plan = distinct_counts::with_counts_by_groups(any_row::with_one_row_asked(plan)?)?;
         stop::with_stoppable_joins(barrier::without_fences(planner.create_physical_plan(&plan, session).await?)?)
     }
 }
