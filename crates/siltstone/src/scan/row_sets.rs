@@ -44,8 +44,15 @@ impl FindOrder {
         Hits { by_clause: vec![RowSets::default(); self.clauses], ..Hits::default() }
     }
 
-    pub async fn run(self, rows: BatchStream) -> Result<Hits> {
-        rows.try_fold(self.no_hits(), |hits, batch| async move { Ok(hits.with(&batch)) }).await
+    /// Ends once a row has come twice. A join of keys that both sides repeat could go on for hours.
+    pub async fn run(self, mut rows: BatchStream) -> Result<Hits> {
+        let mut hits = self.no_hits();
+        while hits.repeated.is_none()
+            && let Some(batch) = rows.try_next().await?
+        {
+            hits = hits.with(&batch);
+        }
+        Ok(hits)
     }
 }
 

@@ -107,7 +107,7 @@ pub(crate) struct FoundRows {
     pub by_clause: Vec<Positions>,
     /// The numbers of the source's rows that were joined.
     pub sources: RoaringTreemap,
-    /// A row that came more than once.
+    /// A row that came more than once. The search has then ended early, and the sets are incomplete.
     pub repeated: Option<(usize, u64)>,
 }
 

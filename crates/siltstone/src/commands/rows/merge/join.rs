@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
-use datafusion::common::ScalarValue;
+use arrow::array::{AsArray, RecordBatch};
+use arrow::datatypes::Int64Type;
+use datafusion::common::{Column, ScalarValue};
 use datafusion::functions_aggregate::expr_fn::{max, min};
 use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, JoinType, LogicalPlanBuilder, Operator, lit};
 use futures::TryStreamExt;
@@ -24,6 +25,27 @@ const HASH_BYTES_PER_ROW: usize = 48;
 pub(super) struct MergeSource {
     pub spool: Spool,
     rows: Frame,
+}
+
+/// The rows of some files that the source may match, each with its file and position.
+pub(super) struct Targets {
+    files: Positions,
+    rows: Frame,
+}
+
+impl Targets {
+    pub fn new(scan: DeltaScan, files: Vec<Arc<Add>>, filters: Vec<Expr>) -> Result<Self> {
+        let files = Positions::none_of(files);
+        let all = files.numbered(scan)?.aliased(TARGET)?;
+        Ok(Self { rows: filters.into_iter().try_fold(all, |rows, filter| rows.filter(filter))?, files })
+    }
+}
+
+/// Those of the rows that join one of the others.
+fn joining(rows: &Frame, others: &Frame, on: &[Expr]) -> Result<Frame> {
+    let plan =
+        LogicalPlanBuilder::from(rows.plan.clone()).join_on(others.plan.clone(), JoinType::LeftSemi, on.to_vec());
+    Ok(Frame::new(plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?, rows.schema.clone()))
 }
 
 /// Whether the expression reads columns, and only those of one side.
@@ -62,21 +84,39 @@ impl MergeSource {
         Ok(Frame::new(plan.and_then(LogicalPlanBuilder::build).map_err(engine_error)?, schema))
     }
 
-    /// The rows of these files that meet the filters and join a source row, each under the first clause that is true.
-    pub async fn matches(
+    /// The targets that join a source row, each under the first clause that is true. It ends at a second match.
+    pub async fn single_matches(
         &self,
         executor: &Executor,
-        scan: DeltaScan,
-        files: Vec<Arc<Add>>,
-        filters: Vec<Expr>,
+        targets: &Targets,
         on: &[Expr],
         clauses: Vec<Expr>,
     ) -> Result<FoundRows> {
-        let candidates = Positions::none_of(files);
-        let targets = filters
-            .into_iter()
-            .try_fold(candidates.numbered(scan)?.aliased(TARGET)?, |rows, filter| rows.filter(filter))?;
-        FoundRows::of(executor, &self.join(&targets, on)?, &candidates, clauses, self.flow()).await
+        FoundRows::of(executor, &self.join(&targets.rows, on)?, &targets.files, clauses, self.flow()).await
+    }
+
+    /// The same where a target may have many matches, so the clauses must not read the source.
+    pub async fn any_matches(
+        &self,
+        executor: &Executor,
+        targets: &Targets,
+        on: &[Expr],
+        clauses: Vec<Expr>,
+    ) -> Result<FoundRows> {
+        let found = self.single_matches(executor, targets, on, clauses.clone()).await?;
+        if found.repeated.is_none() {
+            return Ok(found);
+        }
+        // The pairs may be countless, so each side is asked by itself.
+        let matched = joining(&targets.rows, &self.rows, on)?;
+        let mut found = FoundRows::of(executor, &matched, &targets.files, clauses, Flow::Any).await?;
+        let numbers = LogicalPlanBuilder::from(joining(&self.rows, &targets.rows, on)?.plan)
+            .project([Expr::Column(Column::from_name(Spool::ROW))]);
+        for batch in rows_of(executor, numbers).await? {
+            let numbers = batch.column(0).as_primitive::<Int64Type>().values();
+            found.sources.extend(numbers.iter().map(|number| number.cast_unsigned()));
+        }
+        Ok(found)
     }
 
     /// Conditions that every matched row of the target meets: those that ON states, and those that the keys imply.

@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use clauses::{Clause, Clauses};
 use datafusion::logical_expr::{Expr, lit};
-use join::MergeSource;
+use join::{MergeSource, Targets};
 pub(crate) use replace::MatchingData;
 use serde_json::{Value, json};
 use siltstone_log::{Operation, Snapshot, Transaction};
@@ -153,10 +153,14 @@ async fn edit_rows(
     let near_source = source.target_filters(executor, &clauses.on).await?;
     let read = if clauses.unmatched.is_empty() { near_source.as_slice() } else { &[] };
     let files = edit.scan().declare_read(read, transaction).await?;
-    let matched =
-        source.matches(executor, edit.scan(), files, near_source, &clauses.on, conditions(&clauses.matched)).await?;
+    let targets = Targets::new(edit.scan(), files, near_source)?;
+    let matched = if clauses.needs_single_matches() {
+        source.single_matches(executor, &targets, &clauses.on, conditions(&clauses.matched)).await?
+    } else {
+        source.any_matches(executor, &targets, &clauses.on, conditions(&clauses.matched)).await?
+    };
     let candidates = matched.any.cleared();
-    if let Some(row) = matched.repeated.filter(|_| clauses.needs_single_matches()) {
+    if let Some(row) = matched.repeated {
         return Err(join::repeated_match(executor, edit.scan(), &candidates, row, &clauses.on).await);
     }
 

@@ -10,7 +10,7 @@ use siltstone_rules::{Definition, Metadata, Result};
 use siltstone_spark::{Frame, Place, Scope};
 use siltstone_sql::parse_expression;
 
-use super::join::MergeSource;
+use super::join::{MergeSource, Targets};
 use super::{SOURCE, TARGET};
 use crate::environment::Environment;
 use crate::executor::Executor;
@@ -53,7 +53,8 @@ impl MatchingData {
             (MergeSource::of(executor, data).await?, Edit::new(executor, snapshot, table, &DELETE_WITH_VECTORS));
         let near_source = source.target_filters(executor, &self.on).await?;
         let candidates = edit.scan().declare_read(&near_source, transaction).await?;
-        let rows = source.matches(executor, edit.scan(), candidates, near_source, &self.on, Vec::new()).await?.any;
+        let targets = Targets::new(edit.scan(), candidates, near_source)?;
+        let rows = source.any_matches(executor, &targets, &self.on, Vec::new()).await?.any;
         edit.has_feed &= !edit.uses_vectors;
         edit.record(&rows, ChangeType::Delete)?;
         *data = source.spool.except(RoaringTreemap::new())?.drop(&[Spool::ROW.to_owned()])?;
