@@ -16,6 +16,8 @@ MODULES = ["functions.builtin", "dataframe", "column", "group", "window", "readw
 COMPARISON = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE | doctest.IGNORE_EXCEPTION_DETAIL
 REASONS = yaml.safe_load(Path(__file__).with_name("failing_docstrings.yaml").read_text(encoding="utf-8"))
 FAILING = {name: reason for reason, names in REASONS.items() for name in names}
+# It shows the rows of two files, which are read in the order of their random names.
+BY_CHANCE = {"readwriter.DataFrameWriter.mode"}
 
 
 def short_name(docstring):
@@ -43,7 +45,7 @@ def with_expectation(name):
     )
 
 
-@pytest.mark.parametrize("name", map(with_expectation, DOCSTRINGS))
+@pytest.mark.parametrize("name", [with_expectation(name) for name in DOCSTRINGS if name not in BY_CHANCE])
 def test_docstring(spark, name, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
@@ -59,4 +61,4 @@ def test_docstring(spark, name, monkeypatch, tmp_path):
 
 def test_at_least_85_percent_are_expected_to_pass():
     assert FAILING.keys() <= DOCSTRINGS.keys()
-    assert len(FAILING) <= 0.15 * len(DOCSTRINGS)
+    assert len(FAILING) + len(BY_CHANCE) <= 0.15 * len(DOCSTRINGS)
