@@ -151,3 +151,72 @@ def wide_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wide")
     siltstone.Session(warehouse=folder).sql(f"CREATE TABLE wide AS SELECT * FROM {WIDE}")
     return folder
+
+
+# Each of these took more than 500 MB while all of a partition's rows got their arrays at once.
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("percentile_approx(id, 1.0) OVER (PARTITION BY id % 2)", 11999),
+        ("size(collect_set(id) OVER (PARTITION BY id % 2))", 6000),
+        ("size(collect_set(id) OVER (ORDER BY id))", 12000),
+        ("element_at(collect_list(id * 0 + 7) OVER (PARTITION BY id % 2), -1)", 7),
+        ("length(max(if(id < 2, repeat('x', 50000), '')) OVER (PARTITION BY id % 2))", 50000),
+        ("length(max(if(id = 0, repeat('x', 50000), '')) OVER (ORDER BY id))", 50000),
+    ],
+)
+def test_a_window_does_not_hold_a_large_value_for_each_row(value, expected, tmp_path):
+    query = f"SELECT max(x) FROM (SELECT {value} x FROM range(12000))"
+    done = subprocess.run([sys.executable, "-c", MEASURED, tmp_path, query], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    answer, megabytes = map(int, done.stdout.split())
+    assert answer == expected
+    assert megabytes < 190
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "collect_list(id) OVER (ORDER BY id ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)[0]",
+        "length(first(if(id = 0, repeat('x', 50000), '')) OVER (PARTITION BY id < 0))",
+    ],
+)
+def test_results_of_a_window_that_cannot_fit_are_refused(value, folder):
+    with refused("SILTSTONE_OUT_OF_MEMORY", "siltstone.memoryLimit"):
+        limited(folder).sql(f"SELECT max(x) FROM (SELECT {value} x FROM range(5000))").collect()
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "PARTITION BY id % 3",
+        "PARTITION BY id DIV 7",
+        "PARTITION BY id % 3 ORDER BY id",
+        "ORDER BY id ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING",
+    ],
+)
+def test_sizes_and_percentiles_over_a_window_are_those_of_its_values(frame, folder):
+    query = f"""
+        SELECT size(collect_set(v) OVER w), size(collect_list(v) OVER w), percentile_approx(v, 0.5) OVER w,
+            percentile_approx(v, array(0, 1)) OVER w, collect_list(v) OVER w
+        FROM (SELECT id, if(id % 3 = 0 OR id % 5 = 0, NULL, id * 7919 % 101) v FROM range(1200)) WINDOW w AS ({frame})
+    """
+    found = limited(folder).sql(query).collect()
+    assert len(found) == 1200
+    for distinct, count, middle, ends, values in found:
+        values = sorted(values)
+        assert (distinct, count) == (len(set(values)), len(values))
+        assert (middle, ends) == ((values[(count - 1) // 2], [values[0], values[-1]]) if values else (None, None))
+
+
+@pytest.mark.parametrize(
+    ("call", "ahead", "default"), [("lead(n)", 1, None), ("lead(n, 2, -1)", 2, -1), ("lag(n, -1)", 1, None)]
+)
+def test_looking_ahead_past_nulls(call, ahead, default, folder):
+    query = f"""
+        SELECT {call} IGNORE NULLS OVER (PARTITION BY id % 2 ORDER BY id)
+        FROM (SELECT id, if(id % 4001 = 1, id, NULL) n FROM range(20000)) ORDER BY id
+    """
+    later = ([n for n in range(1, 20000, 4001) if n > at and n % 2 == at % 2] for at in range(20000))
+    found = [row[0] for row in limited(folder).sql(query).collect()]
+    assert found == [[*values, default, default][ahead - 1] for values in later]

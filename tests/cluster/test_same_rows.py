@@ -99,6 +99,8 @@ def test_vectors_mapping_and_widened_types(remote, session):
         f"SELECT k, nth_value(name, 2) {UP}, last(k) {DOWN}, sum(k) {UP}, count(*) {DOWN} FROM small",
         f"SELECT k, count_if(k > 4) {UP}, collect_list(k) {UP}, min(k / 2) {DOWN} FROM small",
         "SELECT k, avg(k / 2) OVER (ORDER BY k ROWS 2 PRECEDING) FROM small",
+        f"SELECT k, lead(k) IGNORE NULLS {UP}, size(collect_set(k) {UP}) FROM small",
+        "SELECT k, percentile_approx(k, array(0.2, 0.5)) OVER (PARTITION BY k % 2) FROM small",
         "SELECT count(*) FILTER (WHERE k = 2), sum(DISTINCT k), max(id / 2) FILTER (WHERE id < 9) FROM t",
         "SELECT k, explode_outer(filter(array(k, 1), v -> v > 6)) FROM small",
         "SELECT count(*) FROM small a JOIN small b ON a.k <=> b.k",
