@@ -136,3 +136,8 @@ def test_percentiles_and_modes_of_frames(folder, frame):
 def test_a_long_running_percentile_does_not_copy_its_frames(session):
     running = "SELECT percentile(id, 0.5) OVER (ORDER BY id) middle FROM range(70000)"
     assert rows(session.sql(f"SELECT sum(middle) FROM ({running})")) == [(sum(range(70_000)) / 2,)]
+
+
+def test_an_empty_window_may_end_a_parenthesis(tmp_path):
+    query = "SELECT abs(sum(-id) OVER ()), (count(*) OVER ()), size(collect_set(id % 2) OVER ()) FROM range(3)"
+    assert rows(siltstone.Session(warehouse=tmp_path).sql(query)) == [(3, 3, 2)] * 3

@@ -20,7 +20,7 @@ impl Grammar<'_> {
         if !self.is(0, "(") {
             return Ok(Over::Named(self.identifier()?.value));
         }
-        if self.is(2, ")") {
+        if self.is(2, ")") && !self.is(1, ")") {
             return self.parenthesized(Self::name).map(Over::Named);
         }
         Ok(Over::Window(self.nested(2, |grammar| grammar.parenthesized(Self::window))?.into()))
