@@ -59,6 +59,26 @@ def test_ctrl_c_stops_a_write(command, session, warehouse):
     assert session.sql("DESCRIBE HISTORY t").count() == 1
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("command", ["sql", "submit"])
+def test_a_signal_leaves_no_spill_files(command, number, tmp_path, monkeypatch):
+    query = "CREATE TABLE u USING delta AS SELECT id, repeat(string(id), 20) s FROM range(1000000000) ORDER BY hash(id)"
+    job, spills = tmp_path / "job.py", tmp_path / "spills"
+    job.write_text(f"from pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().sql({query!r})")
+    spills.mkdir()
+    monkeypatch.setenv("TMPDIR", str(spills))
+    arguments = [command, "--conf", "siltstone.memoryLimit=100m", query if command == "sql" else job]
+    with subprocess.Popen([*PROGRAM, *arguments], cwd=tmp_path) as running:
+        try:
+            while not any(spills.glob(".tmp*/*")) and running.poll() is None:
+                time.sleep(0.05)
+            running.send_signal(number)
+            assert running.wait(timeout=120) == 128 + number
+        finally:
+            running.kill()
+    assert list(spills.glob(".tmp*/*")) == []
+
+
 @pytest.mark.parametrize("room", [300, 900, 20_000])
 def test_a_write_that_runs_out_of_room_leaves_nothing(room, session, warehouse):
     def limit():
