@@ -18,14 +18,20 @@ from unity_mock import MockUnity
 # A session takes the machine's time zone, and the expected values are UTC's. Child processes inherit this.
 os.environ["TZ"] = "UTC"
 time.tzset()
-# No test may use the logins of whoever runs it, or ask a metadata address for the machine's.
-for name in list(os.environ):
-    if name.upper().startswith(("AWS_", "AZURE_", "GOOGLE_", "IDENTITY_", "STORAGE_EMULATOR", "SILTSTONE_INSTANCE")):
-        del os.environ[name]
 LOGIN_PLACES = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG")
-os.environ.update(dict.fromkeys(LOGIN_PLACES, os.devnull), AWS_EC2_METADATA_DISABLED="true")
 # PySpark takes a main module without a file, such as a pytest-xdist worker's, for a doctest, and looks for a JVM.
 vars(sys.modules["__main__"]).setdefault("__file__", __file__)
+
+
+def pytest_configure():
+    """No test may use the logins of whoever runs it, or ask a metadata address for the machine's.
+
+    It is no part of the import, which a test's child processes repeat after the test has given them keys.
+    """
+    clouds = ("AWS_", "AZURE_", "GOOGLE_", "IDENTITY_", "STORAGE_EMULATOR", "SILTSTONE_INSTANCE")
+    for name in [name for name in os.environ if name.upper().startswith(clouds)]:
+        del os.environ[name]
+    os.environ.update(dict.fromkeys(LOGIN_PLACES, os.devnull), AWS_EC2_METADATA_DISABLED="true")
 
 
 @pytest.fixture(autouse=True)
