@@ -1,5 +1,6 @@
 """Work that does not fit the memory limit spills and gives the same rows, or is refused with the setting's name."""
 
+import re
 import subprocess
 import sys
 
@@ -85,8 +86,11 @@ def test_a_merge_whose_source_does_not_fit(folder):
     ],
 )
 def test_what_cannot_spill_names_the_setting(query, folder):
-    with refused("SILTSTONE_OUT_OF_MEMORY", "siltstone.memoryLimit"):
+    with refused("SILTSTONE_OUT_OF_MEMORY", "siltstone.memoryLimit") as caught:
         limited(folder).sql(query).collect()
+    units = {"B": 1, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30}
+    *uses, limit = (float(size) * units[unit] for size, unit in re.findall(r"([\d.]+) ([KMG]?B)", str(caught.value)))
+    assert sum(uses) > 0.99 * limit, "the figures must show why it does not fit"
 
 
 def test_memory_does_not_follow_a_limit_clause_or_a_number_of_threads(folder):

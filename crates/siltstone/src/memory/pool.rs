@@ -117,20 +117,3 @@ impl MemoryPool for Pool {
         MemoryLimit::Finite(self.limit)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use std::sync::Arc;
-
-    use super::*;
-
-    #[test]
-    fn a_refusal_says_what_else_holds_memory() {
-        let pool: Arc<dyn MemoryPool> = Arc::new(Pool::new(1000));
-        let (first, second) = (MemoryConsumer::new("a").register(&pool), MemoryConsumer::new("b").register(&pool));
-        first.grow(400);
-        let refusal = |bytes| second.try_grow(bytes).unwrap_err().to_string();
-        assert!(refusal(700).contains("700.0 B at once, other running steps (joins, sorts, groups) hold 400.0 B"));
-        assert!(refusal(1001).contains("1001.0 B at once, and the limit is 1000.0 B"));
-    }
-}
