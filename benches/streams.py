@@ -63,7 +63,10 @@ def small_batches(repeats: int, with_spark: bool) -> None:
         ours = statistics.median(seconds_for_a_batch(spark) for _ in range(repeats))
     theirs = "| |"
     if with_spark:
-        done = subprocess.run([os.environ["SPARK_PYTHON"], __file__], capture_output=True, text=True, check=True)
+        # Our session has set this, and PySpark would then look for a server in place of a JVM.
+        environment = {name: value for name, value in os.environ.items() if name != "SPARK_CONNECT_MODE_ENABLED"}
+        command = [os.environ["SPARK_PYTHON"], __file__]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
         seconds = float(done.stdout.split()[-1])
         theirs = f"{1000 * seconds:,.0f} ms | {seconds / ours:.0f} |"
     print("| Stream | Siltstone | Delta Spark | Ratio | Target |\n" + "| --- " * 5 + "|")
