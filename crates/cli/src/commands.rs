@@ -72,7 +72,9 @@ impl App {
             return self.print_plan(plan);
         }
         let columns: Vec<_> = frame.schema().names().collect();
-        let for_people = siltstone::sql::parse_statement(statement).ok().filter(|_| self.format == Format::Table);
+        // An INSERT can be megabytes long, and has no columns to print.
+        let is_table = self.format == Format::Table && !columns.is_empty();
+        let for_people = is_table.then(|| siltstone::sql::parse_statement(statement).ok()).flatten();
         match (&columns[..], for_people) {
             ([], _) => frame.outcome().iter().for_each(|outcome| messages::aside(&crate::write::committed(outcome))),
             // These hold one text of many lines.
