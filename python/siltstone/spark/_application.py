@@ -168,4 +168,5 @@ def _warn(message: str) -> None:
 
 
 # A child of `multiprocessing` or `os.fork` has none of the server's threads, and must not clean up after its parent.
-os.register_at_fork(after_in_child=_running.clear)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_running.clear)
