@@ -75,13 +75,14 @@ def ratio(theirs: dict[str, float], ours: dict[str, float], names: Iterable[str]
     return f"{statistics.geometric_mean(ratios):.2f}" if ratios else ""
 
 
-def compare(names: Iterable[str], repeats: int) -> None:
+def compare(title: str, names: Iterable[str], repeats: int) -> None:
     names, engines = list(names), PEERS | OURS
     results = {engine: run(engine, names, repeats, PATIENCE_SECONDS if engine in PEERS else None) for engine in engines}
     times = {engine: right_times(engine, results[engine], results["duckdb"]) for engine in engines}
     pairs = [*((peer, "siltstone") for peer in PEERS), ("sail", "served")]
     ratios = [*(f"Against {peer}" for peer in PEERS.values()), "Against Sail, through Connect"]
-    print(f"| Work | {' | '.join([*engines.values(), *ratios])} |\n" + "| --- " * (len(engines) + len(pairs) + 1) + "|")
+    headings = [title, *engines.values(), *ratios]
+    print(f"| {' | '.join(headings)} |\n" + "| --- " * len(headings) + "|")
     for name in names:
         cells = [f"{1000 * times[engine][name]:,.0f} ms" if name in times[engine] else "failed" for engine in engines]
         cells += [ratio(times[peer], times[ours], [name]) for peer, ours in pairs]
@@ -92,12 +93,12 @@ def compare(names: Iterable[str], repeats: int) -> None:
 
 def loads(repeats: int) -> None:
     prepare_events()
-    compare(job_work.LOADS, repeats)
+    compare("Loads", job_work.LOADS, repeats)
 
 
 def cleaning(repeats: int) -> None:
     prepare_events()
-    compare(job_work.CLEANING, repeats)
+    compare("Cleaning", job_work.CLEANING, repeats)
 
 
 def prepare_events() -> None:
@@ -107,7 +108,7 @@ def prepare_events() -> None:
 
 def queries(repeats: int) -> None:
     tpch.prepare(Path("tpch"), 1)
-    compare(job_work.TPCH, repeats)
+    compare("TPC-H", job_work.TPCH, repeats)
 
 
 def queries_within_limit(_repeats: int) -> None:
