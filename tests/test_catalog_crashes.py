@@ -113,6 +113,7 @@ def end_leases(s3, warehouse):
             client.delete_file(file.path)
 
 
+@pytest.mark.long
 def test_the_lease_of_a_dead_writer_runs_out(s3):
     folder, client = f"{s3.BUCKET}/{uuid.uuid4()}", s3.client()
     client.open_output_stream(f"{folder}/_siltstone.{uuid.uuid4()}.lock").close()
@@ -121,7 +122,9 @@ def test_the_lease_of_a_dead_writer_runs_out(s3):
     assert [name.rpartition(".")[2] for name in names] == ["_SUCCESS", "parquet"]
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[] if name == "rename_delta" else pytest.mark.long) for name in CASES]
+)
 def test_a_lost_connection_before_each_step_in_a_bucket(name, s3):
     setup, statement, before, after = CASES[name]
     happened = []

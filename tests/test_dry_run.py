@@ -121,6 +121,7 @@ def is_announced(error, plan):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("case", CASES)
 def test_each_conformance_step_goes_as_predicted(case, tmp_path):
     engine, scratch = engine_in(tmp_path), tmp_path / "dir"

@@ -10,6 +10,7 @@ from support import actions, rows
 DEEP = "(" * 5000 + "id > 0" + ")" * 5000
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "condition",
     [

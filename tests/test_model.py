@@ -165,7 +165,7 @@ def bag(rows):
     return Counter(map(json.dumps, rows))
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(6, 20))])
 def test_every_version_has_the_predicted_rows(seed, session):
     model = Model(seed, session)
     steps = [model.insert, model.overwrite, model.delete, model.update, model.merge, model.maintain, model.restore]

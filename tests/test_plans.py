@@ -197,6 +197,7 @@ def test_a_long_chain_of_filters(session):
     assert rows(frame.filter("id > 0").filter("1 / id > 0")) == [(1,)]
 
 
+@pytest.mark.long
 def test_too_many_steps_are_refused(session):
     frame = session.range(1)
     for _ in range(1990):

@@ -117,8 +117,18 @@ fn session(store: Arc<dyn ObjectStore>) -> Session {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn what_is_reported_is_what_happened() {
+    write_through_faults(0..3).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "long"]
+async fn the_same_with_more_seeds() {
+    write_through_faults(3..12).await;
+}
+
+async fn write_through_faults(seeds: std::ops::Range<u64>) {
     let [mut successes, mut failures, mut unknowns] = [0; 3];
-    for seed in 0..12 {
+    for seed in seeds {
         let store = Arc::new(InMemory::new());
         let weather = Mutex::new(Weather { random: StdRng::seed_from_u64(seed), outage: 0, in_doubt: None });
         let faulty = Arc::new(Faulty { store: store.clone(), weather });

@@ -198,6 +198,7 @@ const VALUES: &str = "CREATE TABLE v AS SELECT 2 AS i, 2.5D AS f, 1.25 AS n, 'a 
     named_struct('x', 1.5D) AS r, array(named_struct('x', 1)) AS l, parse_json('[1]') AS j";
 
 #[tokio::test]
+#[ignore = "long"]
 async fn every_function() {
     let pair = Pair::after(&[VALUES]).await;
     let shapes = "; i; f; n; s; y; d; t; a; m; j; r; i, i; f, i; n, 1; s, s; s, i; s, 'a'; d, i; d, d; t, t; t, 'yyyy'; \
