@@ -1,4 +1,4 @@
-"""Draws the README's chart from the tables that scripts/bench prints: `chart.py docs/performance.md > docs/speed.svg`."""
+"""Draws the README's chart from the tables that scripts/bench prints: `chart.py FIGURES.md > docs/speed.svg`."""
 
 from __future__ import annotations
 
