@@ -6,17 +6,17 @@ use siltstone_rules::{Class, Error, Options, Result, StructType};
 
 use super::DataFrame;
 use crate::files::ReadRequest;
-use crate::resolve::wants_changes;
+use crate::resolve::{Resolver, wants_changes};
 use crate::session::Session;
 
 /// Reads tables and files, with Spark's options and defaults.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct DataFrameReader {
-    session: Session,
+    pub(crate) session: Session,
     format: Option<String>,
-    options: Options,
-    schema: Option<StructType>,
+    pub(crate) options: Options,
+    pub(crate) schema: Option<StructType>,
 }
 
 impl DataFrameReader {
@@ -47,16 +47,24 @@ impl DataFrameReader {
         self.load_all(&[path]).await
     }
 
+    /// Those that the call gives, or else the option `path`.
+    pub(crate) fn take_paths(&mut self, given: Vec<String>) -> Result<Vec<String>> {
+        match (self.options.remove("path"), given.is_empty()) {
+            (Some(path), true) => Ok(vec![path]),
+            (None, false) => Ok(given),
+            _ => Err(super::writer::one_path("load")),
+        }
+    }
+
+    pub(crate) fn folded_format(&self, resolver: &Resolver) -> String {
+        fold(self.format.as_ref().unwrap_or(&resolver.default_format()))
+    }
+
     /// Reads several as one. With none, the option `path` names it.
     pub async fn load_all(mut self, paths: &[impl AsRef<str> + Sync]) -> Result<DataFrame> {
-        let mut paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        match (self.options.remove("path"), paths.is_empty()) {
-            (Some(path), true) => paths.push(path),
-            (None, false) => {}
-            _ => return Err(super::writer::one_path("load")),
-        }
+        let paths = self.take_paths(paths.iter().map(|path| path.as_ref().to_owned()).collect())?;
         let resolver = self.session.0.resolver()?;
-        let format = fold(self.format.as_ref().unwrap_or(&resolver.default_format()));
+        let format = self.folded_format(&resolver);
         if let ([path], None, true) = (paths.as_slice(), &self.schema, wants_changes(&self.options)?) {
             return self.reading(TableRef::Path { format, path: path.clone() }, None).await;
         }
