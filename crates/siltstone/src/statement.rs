@@ -67,6 +67,8 @@ pub(crate) struct MutableState {
     pub definitions: Arc<Definitions>,
     /// By folded name.
     pub views: Arc<BTreeMap<String, Arc<View>>>,
+    /// In `foreachBatch`, the batch's id, unless an earlier run has begun that batch.
+    pub new_batch: Option<i64>,
 }
 
 pub(crate) fn change_setting(settings: &mut Settings, key: &str, value: &str, warnings: &Warnings) -> Result<()> {
@@ -120,7 +122,7 @@ impl SessionCore {
     }
 
     fn start(&self, cluster: Option<Arc<dyn Cluster>>, purpose: Purpose) -> Result<(Resolver, CommitContext)> {
-        let MutableState { settings, database, functions, definitions, views } = self.state().clone();
+        let MutableState { settings, database, functions, definitions, views, new_batch } = self.state().clone();
         let (pins, observed) = (Arc::new(Pins::new(settings.clone())), Arc::<Observed>::default());
         let logs = self.logs_under(&settings);
         let (warnings, stores) = (self.warnings.clone(), logs.stores().clone());
@@ -141,6 +143,7 @@ impl SessionCore {
             functions,
             definitions,
             has_cluster,
+            new_batch,
             warnings,
             stores,
         };

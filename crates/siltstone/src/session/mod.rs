@@ -141,6 +141,7 @@ impl SessionBuilder {
             functions: Arc::new(functions),
             definitions: Arc::default(),
             views: Arc::default(),
+            new_batch: None,
         };
         Ok(Session(Arc::new_cyclic(|session| SessionCore {
             logs: Logs::new(stores, warnings.clone()),

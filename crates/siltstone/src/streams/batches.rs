@@ -66,6 +66,12 @@ impl MicroBatch {
     pub fn rows(&self) -> &DataFrame {
         &self.rows
     }
+
+    /// Says that the session's next writes are for this batch.
+    #[doc(hidden)]
+    pub fn announce_to(&self, session: &Session) {
+        session.0.state().new_batch = (!self.is_repeated).then_some(self.id);
+    }
 }
 
 /// What counts once the batch at hand is done.
@@ -122,7 +128,7 @@ impl MicroBatches {
             None => Vec::new(),
         };
         let (sources, mut schema) =
-            (open_sources(&resolver, &parts, &checkpoint.root, &standing, trigger).await, rows.schema);
+            (open_sources(&resolver, &parts, &checkpoint, &standing, trigger).await, rows.schema);
         if let Ok(sources) = &sources {
             // A table can have gained columns since the query was made.
             let today: Vec<_> = sources.iter().map(|source| source.no_rows()).collect();
@@ -262,6 +268,7 @@ impl MicroBatches {
     /// Without new rows there is a batch only if the watermark has moved, and may close windows.
     fn offsets_for(&self, inputs: &[SourceRows]) -> Option<BatchOffsets> {
         let before = self.standing.done.as_ref().map(|done| done.facts.clone()).unwrap_or_default();
+        let marks = self.sources.iter().flatten().map(|source| source.mark());
         let closes = self.follows_watermark && self.standing.watermark > before.batch_watermark_ms;
         (closes || inputs.iter().any(|input| input.start != input.end)).then(|| BatchOffsets {
             id: self.next_id(),
@@ -269,7 +276,7 @@ impl MicroBatches {
             facts: BatchFacts {
                 batch_watermark_ms: self.standing.watermark,
                 batch_timestamp_ms: now_millis(),
-                ..before
+                ..before.with_marks(marks)
             },
         })
     }
@@ -324,17 +331,18 @@ fn end_of(batch: &Option<BatchOffsets>, source: usize) -> Option<&str> {
 async fn open_sources(
     resolver: &Resolver,
     parts: &StreamParts,
-    checkpoint: &Journal,
+    checkpoint: &Checkpoint,
     standing: &Standing,
     trigger: Trigger,
 ) -> Result<Vec<Box<dyn Source>>> {
-    let mut sources = Vec::new();
+    let (marks, checkpoint, mut sources) = (checkpoint.marks(standing).await?, &checkpoint.root, Vec::new());
     for (at, spec) in parts.sources.iter().enumerate() {
         let spec =
             Arc::clone(spec).downcast::<SourceSpec>().map_err(|_| Error::internal("a source is of no known kind"))?;
         let (journal, done, begun) =
             (checkpoint.below(&format!("sources/{at}"))?, end_of(&standing.done, at), end_of(&standing.begun, at));
-        sources.push(spec.open(Opening { resolver, checkpoint, journal, trigger, done, begun }).await?);
+        let mark = marks.get(at).and_then(Option::as_deref);
+        sources.push(spec.open(Opening { resolver, checkpoint, journal, trigger, done, begun, mark }).await?);
     }
     Ok(sources)
 }

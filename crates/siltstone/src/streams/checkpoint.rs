@@ -16,6 +16,11 @@ const SPARK_STATE: &str = "state";
 const NO_OFFSET: &str = "-";
 /// The batch that is repeated needs the offsets of the one before it.
 const FEWEST_KEPT: i64 = 2;
+/// The sources' marks, with commas between them. Among the settings they land in one step with the offsets, and Spark
+/// passes over them.
+const MARKS: &str = "siltstone.sourceMarks.v1";
+/// How many of Spark's batches are searched for one of ours before them.
+const MARKS_SEARCHED: i64 = 100;
 
 /// All that it takes to compute a batch again.
 #[derive(Debug, Clone)]
@@ -34,6 +39,20 @@ pub(super) struct BatchFacts {
     pub batch_timestamp_ms: i64,
     /// Spark's settings, which are handed on for it.
     pub conf: Map<String, Value>,
+}
+
+impl BatchFacts {
+    pub fn with_marks(mut self, marks: impl Iterator<Item = Option<String>>) -> Self {
+        let marks: Vec<_> = marks.map(Option::unwrap_or_default).collect();
+        self.conf.insert(MARKS.to_owned(), Value::String(marks.join(",")));
+        self
+    }
+
+    /// Nothing for a batch that Spark has begun.
+    fn marks(&self) -> Option<Vec<Option<String>>> {
+        let marks = self.conf.get(MARKS)?.as_str()?.split(',');
+        Some(marks.map(|mark| (!mark.is_empty()).then(|| mark.to_owned())).collect())
+    }
 }
 
 /// Where a stream stands.
@@ -118,6 +137,19 @@ impl Checkpoint {
             return Err(mismatch(&format!("it has {} sources, and the query has {sources}", ends.len())));
         }
         Ok(BatchOffsets { id, ends, facts })
+    }
+
+    /// Each source's mark in the latest batch that has them.
+    pub async fn marks(&self, standing: &Standing) -> Result<Vec<Option<String>>> {
+        let Some(latest) = standing.begun.as_ref().or(standing.done.as_ref()) else { return Ok(Vec::new()) };
+        let (mut marks, mut id) = (latest.facts.marks(), latest.id);
+        while marks.is_none() && id > (latest.id - MARKS_SEARCHED).max(0) {
+            id -= 1;
+            let name = id.to_string();
+            let Some(lines) = self.offsets.lines(&name).await? else { break };
+            marks = self.offsets.parsed::<BatchFacts>(&name, lines.first())?.marks();
+        }
+        Ok(marks.unwrap_or_default())
     }
 
     /// Of two runs, only one can begin a batch.

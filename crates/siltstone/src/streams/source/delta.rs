@@ -10,8 +10,11 @@ use siltstone_rules::streaming::{DeltaOffset, ensure_streamable, is_tracked_chan
 use siltstone_rules::{Class, Definition, Error, Metadata, Options, Result};
 use siltstone_spark::Frame;
 
+use super::delta_mark::CommitMark;
 use super::delta_options::{DeltaOptions, Removals, Start};
-use super::delta_resume::{definition_near, ensure_has_reached, lost, no_snapshot, outside_checkpoint, tracked};
+use super::delta_resume::{
+    definition_near, ensure_has_reached, lost, mark_at, no_snapshot, outside_checkpoint, tracked,
+};
 use super::delta_start::first_offset;
 use super::delta_versions::{Filling, Reach, belong_together, files_of, size_of_file};
 use super::schema_log::{SchemaLog, evolved, redefined};
@@ -35,6 +38,10 @@ pub(super) struct DeltaSource {
     first: DeltaOffset,
     /// The last version that a stream which ends is to read.
     last_version: Option<i64>,
+    /// Of the latest commit that a batch has been given.
+    mark: Option<CommitMark>,
+    /// The table's latest version and its time, when the mark was last found in it.
+    marked_head: Option<(i64, i64)>,
     /// While the rows that the table had at first are read.
     listed: Option<ListedVersion>,
     no_rows: Frame,
@@ -97,6 +104,7 @@ impl DeltaSource {
             None => first_offset(&opening, &table, &options.start, begun).await?,
         };
         ensure_has_reached(&table, latest, first)?;
+        let mark = mark_at(&table, begun.unwrap_or(first), opening.mark).await?;
 
         // The first batch of a stream with a starting version has that version's own definition.
         let is_new = opening.done.is_none() && !matches!(options.start, Start::Snapshot);
@@ -126,7 +134,18 @@ impl DeltaSource {
         }
         let no_rows = rows_of(resolver, &table.snapshot, &read.1.metadata, options.removals, Vec::new()).await?;
         let last_version = opening.trigger.ends().then_some(latest);
-        Ok(Self { table, options, read, schema_log, first, last_version, listed: None, no_rows })
+        Ok(Self {
+            table,
+            options,
+            read,
+            schema_log,
+            first,
+            last_version,
+            mark,
+            marked_head: None,
+            listed: None,
+            no_rows,
+        })
     }
 
     fn offset(&self, text: Option<&str>) -> Result<DeltaOffset> {
@@ -137,6 +156,22 @@ impl DeltaSource {
         let OpenTable { label, entry, log, snapshot } = &self.table;
         let latest = log.latest().await?.ok_or_else(|| missing_table(label, log, entry.is_some()))?;
         DeltaOffset::ensure_same_table(&snapshot.metadata().id, &latest.metadata().id).map(|()| latest)
+    }
+
+    /// Like `fill`. The mark is looked for afterwards, so no commit of a table that is put back meanwhile gets through.
+    async fn checked_fill(&mut self, from: DeltaOffset, reach: Reach, latest: &Snapshot) -> Result<Filling> {
+        let last_version = match reach {
+            Reach::Within(_) => self.last_version.unwrap_or(latest.version()),
+            Reach::To(_) => latest.version(),
+        };
+        let batch = self.fill(from, reach, last_version).await;
+        let head = Some((latest.version(), latest.timestamp()));
+        let is_idle = self.marked_head == head && batch.as_ref().is_ok_and(|batch| batch.at == from);
+        if let (Some(mark), false) = (self.mark, is_idle) {
+            mark.ensure_in(&self.table).await?;
+        }
+        self.marked_head = head;
+        batch
     }
 
     async fn fill(&mut self, from: DeltaOffset, reach: Reach, last_version: i64) -> Result<Filling> {
@@ -152,13 +187,14 @@ impl DeltaSource {
             self.listed = None;
             let version = batch.at.version;
             let commit = self.table.log.commit(version).await?.ok_or_else(|| lost(&self.table, version))?;
+            let mark = CommitMark::of(&commit);
             if let Some(changed) = self.tracked_change(&commit)? {
                 if let (true, Some(log)) = (from.is_at_change() && batch.at == from, &mut self.schema_log) {
                     log.record(version, &changed).await?;
                     return Err(evolved(&self.table.label, version, &changed));
                 }
                 // The change is recorded only once every row before it is in the sink.
-                batch.at.index = DeltaOffset::AT_CHANGE;
+                (batch.at.index, batch.mark) = (DeltaOffset::AT_CHANGE, Some(mark));
                 break;
             }
             let timestamp = commit.timestamp;
@@ -166,6 +202,9 @@ impl DeltaSource {
             let together = self.options.removals == Removals::Shown && belong_together(&files);
             let taken = batch.take(&files.iter().map(size_of_file).collect::<Vec<_>>(), together)?;
             batch.add(version, timestamp, files.drain(taken).collect());
+            if batch.at.last_version() == version {
+                batch.mark = Some(mark);
+            }
         }
         Ok(batch)
     }
@@ -232,9 +271,12 @@ impl Source for DeltaSource {
         Box::pin(async move {
             let (from, latest) = (self.offset(from)?, self.latest().await?);
             ensure_has_reached(&self.table, latest.version(), from)?;
-            let (reach, last) = (Reach::Within(self.options.allowance), self.last_version.unwrap_or(latest.version()));
-            let batch = self.fill(from, reach, last).await?;
-            if batch.at == from { Ok(None) } else { self.increment(resolver, &latest, batch).await.map(Some) }
+            let batch = self.checked_fill(from, Reach::Within(self.options.allowance), &latest).await?;
+            if batch.at == from {
+                return Ok(None);
+            }
+            self.mark = batch.mark.or(self.mark);
+            self.increment(resolver, &latest, batch).await.map(Some)
         })
     }
 
@@ -247,7 +289,7 @@ impl Source for DeltaSource {
         Box::pin(async move {
             let (from, to, latest) = (self.offset(from)?, self.offset(Some(to))?, self.latest().await?);
             ensure_has_reached(&self.table, latest.version(), to)?;
-            let batch = self.fill(from, Reach::To(to), latest.version()).await?;
+            let batch = self.checked_fill(from, Reach::To(to), &latest).await?;
             match batch.at {
                 end if end == to && from.is_in_snapshot >= to.is_in_snapshot => {
                     self.increment(resolver, &latest, batch).await
@@ -267,5 +309,9 @@ impl Source for DeltaSource {
 
     fn no_rows(&self) -> Frame {
         self.no_rows.clone()
+    }
+
+    fn mark(&self) -> Option<String> {
+        self.mark.map(|mark| mark.to_string())
     }
 }

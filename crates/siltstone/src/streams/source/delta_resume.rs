@@ -4,18 +4,32 @@
 use siltstone_rules::streaming::{DeltaOffset, is_tracked_change};
 use siltstone_rules::{Class, Definition, Error, MappingMode, Result};
 
+use super::delta_mark::{CommitMark, put_back};
 use super::schema_log::{SchemaLog, evolved};
 use crate::resolve::OpenTable;
-use crate::streams::journal::mismatch;
 
-/// A table that was put back from a copy has its id, and will give other commits the numbers that were read.
 pub(super) fn ensure_has_reached(table: &OpenTable, latest: i64, offset: DeltaOffset) -> Result<()> {
     match offset.last_version() {
         read if read > latest => {
-            Err(mismatch(&format!("it has read version {read} of {}, whose latest is {latest}", table.label)))
+            Err(put_back(&format!("it has read version {read} of {}, whose latest is {latest}", table.label)))
         }
         _ => Ok(()),
     }
+}
+
+/// The mark of a stream that has come to this offset, if the table still has what the checkpoint has marked.
+pub(super) async fn mark_at(
+    table: &OpenTable,
+    offset: DeltaOffset,
+    stored: Option<&str>,
+) -> Result<Option<CommitMark>> {
+    // In this order, no table that is put back meanwhile goes unnoticed.
+    let (found, stored) =
+        (CommitMark::at(table, offset.last_version()).await?, stored.map(CommitMark::parse).transpose()?);
+    if let Some(stored) = stored.filter(|stored| found != Some(*stored)) {
+        stored.ensure_in(table).await?;
+    }
+    Ok(found.or(stored))
 }
 
 /// The table's definition at a version, or else at the next, with which of the two it is. The log may have neither.

@@ -7,6 +7,7 @@ use siltstone_rules::streaming::DeltaOffset;
 use siltstone_rules::{Class, Error, Result};
 
 use super::Opening;
+use super::delta_mark::CommitMark;
 use super::delta_options::Start;
 use crate::resolve::{OpenTable, moment};
 use crate::streams::journal::mismatch;
@@ -19,6 +20,9 @@ const NOTE: &str = "siltstone_start";
 struct StartNote {
     option: String,
     version: i64,
+    /// Of the commit before that version.
+    #[serde(default)]
+    mark: Option<String>,
 }
 
 /// `first_end` is where the first batch ends, if it has been begun.
@@ -51,6 +55,9 @@ pub(super) async fn first_offset(
     if let Some(lines) = journal.lines(NOTE).await? {
         let note: StartNote = journal.parsed(NOTE, lines.first())?;
         if note.option == option {
+            if let Some(mark) = &note.mark {
+                CommitMark::parse(mark)?.ensure_in(table).await?;
+            }
             return Ok(DeltaOffset::before(note.version));
         }
     }
@@ -63,7 +70,8 @@ pub(super) async fn first_offset(
         }
         _ => latest + 1,
     };
-    let note = serde_json::to_string(&StartNote { option: option.to_owned(), version }).map_err(Error::wrap)?;
+    let mark = CommitMark::at(table, version - 1).await?.map(|mark| mark.to_string());
+    let note = serde_json::to_string(&StartNote { option: option.to_owned(), version, mark }).map_err(Error::wrap)?;
     journal.replace(NOTE, format!("v1\n{note}").into()).await?;
     Ok(DeltaOffset::before(version))
 }

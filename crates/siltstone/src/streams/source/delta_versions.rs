@@ -7,6 +7,7 @@ use siltstone_rules::streaming::DeltaOffset;
 use siltstone_rules::{Class, Error, Result};
 
 use super::Allowance;
+use super::delta_mark::CommitMark;
 use super::delta_options::Removals;
 use crate::streams::journal::mismatch;
 use crate::table::changes_no_row;
@@ -84,11 +85,13 @@ pub(super) struct Filling {
     is_cut: bool,
     /// Each with only those actions that the batch reads.
     pub commits: Vec<Commit>,
+    /// Of the last commit that it has entered, if any.
+    pub mark: Option<CommitMark>,
 }
 
 impl Filling {
     pub fn new(from: DeltaOffset, reach: Reach) -> Self {
-        Self { at: from, reach, is_cut: false, commits: Vec::new() }
+        Self { at: from, reach, is_cut: false, commits: Vec::new(), mark: None }
     }
 
     pub fn is_full(&self) -> bool {

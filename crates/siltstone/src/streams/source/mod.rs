@@ -1,6 +1,7 @@
 //! Where a stream's rows come from. A source keeps no position: it is told an offset, and gives what lies behind it.
 
 mod delta;
+mod delta_mark;
 mod delta_options;
 mod delta_resume;
 mod delta_start;
@@ -39,6 +40,8 @@ pub(super) struct Opening<'a> {
     /// Where the latest batch that is done ended, and where the one after it does if that has been begun.
     pub done: Option<&'a str>,
     pub begun: Option<&'a str>,
+    /// The latest that the checkpoint has. It is older than the offsets if Spark has run since.
+    pub mark: Option<&'a str>,
 }
 
 /// The rows between two offsets.
@@ -88,6 +91,11 @@ pub(super) trait Source: Send + Sync {
     ) -> BoxFuture<'a, Result<Increment>>;
 
     fn no_rows(&self) -> Frame;
+
+    /// What tells it, as far as it has been read, from another source with the same offsets. It has no comma.
+    fn mark(&self) -> Option<String> {
+        None
+    }
 }
 
 impl SourceSpec {
