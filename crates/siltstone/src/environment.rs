@@ -7,6 +7,7 @@ use futures::future::BoxFuture;
 use siltstone_log::{Durability, Stores, Transaction};
 use siltstone_plan::{DatabaseName, Read, TableName};
 use siltstone_rules::definition::Rules;
+use siltstone_rules::write::Idempotence;
 use siltstone_rules::{Error, Result, Settings, Warnings};
 use siltstone_spark::{
     Analyzer, Constant, Context, Definitions, FileScan, Found, Frame, Registry, SqlFunction, Tables,
@@ -21,6 +22,8 @@ pub(crate) struct Environment {
     pub functions: Arc<Registry>,
     pub definitions: Arc<Definitions>,
     pub has_cluster: bool,
+    /// In `foreachBatch`, the batch's id, unless an earlier run has begun that batch.
+    pub new_batch: Option<i64>,
     pub warnings: Warnings,
     /// Under the session's own login.
     pub stores: Stores,
@@ -37,6 +40,21 @@ impl Environment {
 
     pub fn rules(&self, transaction: &Transaction) -> Rules<'_> {
         Rules { settings: &self.settings, expressions: &self.spark, next_version: transaction.next_version() }
+    }
+
+    /// Whether the write is still to be done. One that is skipped for a batch which has never run is likely a loss, but
+    /// a job may also replay its source on purpose, and Spark lets it.
+    pub async fn claim(&self, transaction: &mut Transaction, once: &Idempotence) -> Result<bool> {
+        let Idempotence { app_id, version } = once;
+        let is_due = transaction.claim(app_id, *version).await?;
+        if !is_due && self.new_batch == Some(*version) {
+            self.warnings.warn(format!(
+                "batch {version} is new, but its write to {} is skipped, because the table already has that txnVersion \
+                 of the txnAppId {app_id}; give a new checkpoint, and each write of a batch, its own txnAppId",
+                transaction.log().location()
+            ));
+        }
+        Ok(is_due)
     }
 
     /// For expressions over rows that are at hand. They can name no table.

@@ -99,6 +99,7 @@ impl Sink for ForeachBatch {
     fn add<'a>(&'a self, batch: &'a MicroBatch) -> BoxFuture<'a, Result<Option<u64>>> {
         Box::pin(async move {
             let session = &*self.own.session;
+            batch.announce_to(&session.engine);
             let rows = Lent { session, id: uuid::Uuid::new_v4().to_string() };
             locked(&session.holdings).checkpoints.insert(rows.id.clone(), batch.rows().clone());
             let failure = match &self.callee {

@@ -38,7 +38,7 @@ async fn begin(resolver: &Resolver, table: &OpenTable) -> Result<Option<Transact
     let mut transaction = resolver.begin(&table.log).await?;
     siltstone_rules::other_readers::ensure_files_may_change(table.snapshot.metadata())?;
     Ok(match Idempotence::find(&Options::default(), &resolver.env.settings)? {
-        Some(once) if !transaction.claim(&once.app_id, once.version).await? => None,
+        Some(once) if !resolver.env.claim(&mut transaction, &once).await? => None,
         _ => Some(transaction),
     })
 }

@@ -71,7 +71,7 @@ pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<
     }
     let mut transaction = resolver.begin(&log).await?;
     if let Some(once) = &options.idempotence
-        && !transaction.claim(&once.app_id, once.version).await?
+        && !env.claim(&mut transaction, once).await?
     {
         return Ok(request.nothing(&format!("the table already has version {} of {}", once.version, once.app_id)));
     }
