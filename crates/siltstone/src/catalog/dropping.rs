@@ -21,8 +21,8 @@ impl Warehouse {
             leaving.push((random_id(), self.root.stores().open(&table.location)?));
         }
         let remove = |state: &mut CatalogState| {
-            views.iter().try_for_each(|view| state.remove_view(view))?;
-            functions.iter().try_for_each(|function| state.remove_function(function))?;
+            views.iter().try_for_each(|view| state.remove_defined(view))?;
+            functions.iter().try_for_each(|function| state.remove_defined(function))?;
             let has_others = |name| {
                 state.tables_in(name).len() != tables.len()
                     || !state.views_in(name).is_empty()

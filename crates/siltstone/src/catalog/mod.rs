@@ -5,18 +5,21 @@
 
 mod catalogs;
 mod chores;
+mod definitions;
 mod dropping;
 mod format_one;
 mod interface;
 mod journal;
 mod neighbours;
 mod state;
+mod stored_definitions;
 mod unity;
 mod warehouse;
 
 use std::fmt;
 
 pub(crate) use catalogs::{Catalogs, Purpose, first_database};
+pub use definitions::{DefinedEntry, FunctionDefinition, FunctionEntry, FunctionResult, ViewDefinition, ViewEntry};
 pub use interface::Catalog;
 pub(crate) use interface::ensure_unchanged;
 use serde::{Deserialize, Serialize};
@@ -26,7 +29,7 @@ pub use siltstone_log::{
     Verdict,
 };
 use siltstone_plan::{DatabaseName, SESSION_CATALOG};
-use siltstone_rules::{Class, DataType, Error, Properties, Result, StructType};
+use siltstone_rules::{Class, Error, Properties, Result, StructType};
 pub(crate) use unity::Connections;
 pub(crate) use warehouse::Warehouse;
 
@@ -165,69 +168,6 @@ pub struct Description {
     pub comment: Option<String>,
     pub properties: Properties,
     pub options: Properties,
-}
-
-/// What a catalog has of a view. A view and a table cannot have the same name.
-#[derive(Debug, Clone)]
-pub struct ViewEntry {
-    pub id: TableId,
-    /// Of the entry that was read, which a change must still find. A new name has none.
-    pub revision: Option<String>,
-    pub definition: ViewDefinition,
-}
-
-/// A query, and what it needs to mean tomorrow what it means today.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ViewDefinition {
-    /// In Spark SQL.
-    pub text: String,
-    /// The view's columns, with their comments.
-    pub schema: StructType,
-    /// What the query calls each of those.
-    pub query_columns: Vec<String>,
-    /// Where the query's tables are, unless it says: `database`, or `catalog.database` in another catalog.
-    pub database: String,
-    pub time_zone: String,
-    /// Whether `spark.sql.ansi.enabled` was false.
-    pub expects_ansi_off: bool,
-    pub comment: Option<String>,
-    pub properties: Properties,
-}
-
-/// What a catalog has of an SQL function. It may have the name of a table or a view.
-#[derive(Debug, Clone)]
-pub struct FunctionEntry {
-    pub id: TableId,
-    /// Of the entry that was read, which a change must still find. A new name has none.
-    pub revision: Option<String>,
-    pub definition: FunctionDefinition,
-}
-
-/// An SQL function, and what it needs to mean tomorrow what it means today.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct FunctionDefinition {
-    /// With their defaults and comments.
-    pub parameters: StructType,
-    pub result: FunctionResult,
-    /// What follows RETURN, in Spark SQL.
-    pub text: String,
-    /// Where its tables and the functions that it calls are, unless it says.
-    pub database: String,
-    pub time_zone: String,
-    pub is_ansi: bool,
-    pub comment: Option<String>,
-    pub is_deterministic: Option<bool>,
-    pub reads_tables: Option<bool>,
-}
-
-/// What an SQL function gives.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum FunctionResult {
-    Value(DataType),
-    Table(StructType),
 }
 
 /// What a catalog has of a database.

@@ -4,12 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use siltstone_rules::{Properties, Result};
+use siltstone_rules::Properties;
 
-use super::{
-    DEFAULT_DATABASE, Description, FunctionDefinition, FunctionEntry, Ownership, TableId, ViewDefinition, ViewEntry,
-    changed,
-};
+use super::{DEFAULT_DATABASE, Description, FunctionDefinition, Ownership, TableId, ViewDefinition};
 
 /// A folder inside the warehouse is stored relative to it, so that a warehouse can be moved or copied.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,17 +43,10 @@ pub(super) struct StoredTable {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct StoredView {
+pub(super) struct StoredDefinition<D> {
     /// New with each change of the entry.
     pub revision: String,
-    pub definition: ViewDefinition,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct StoredFunction {
-    /// New with each change of the entry.
-    pub revision: String,
-    pub definition: FunctionDefinition,
+    pub definition: D,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,7 +83,7 @@ pub(super) enum ChoreKind {
     Erase { helped: bool },
 }
 
-type Records<T> = BTreeMap<String, Arc<T>>;
+pub(super) type Records<T> = BTreeMap<String, Arc<T>>;
 /// `None` removes a record.
 type Edits<T> = BTreeMap<String, Option<Arc<T>>>;
 
@@ -102,8 +92,8 @@ pub(super) struct CatalogState {
     pub databases: Records<StoredDatabase>,
     /// By [`TableId::key`].
     pub tables: Records<StoredTable>,
-    pub views: Records<StoredView>,
-    pub functions: Records<StoredFunction>,
+    pub views: Records<StoredDefinition<ViewDefinition>>,
+    pub functions: Records<StoredDefinition<FunctionDefinition>>,
     /// By the key of the clone's folder.
     pub clones: Records<StoredClone>,
     /// By a random id.
@@ -118,9 +108,9 @@ pub(super) struct Difference {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     tables: Edits<StoredTable>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    views: Edits<StoredView>,
+    views: Edits<StoredDefinition<ViewDefinition>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    functions: Edits<StoredFunction>,
+    functions: Edits<StoredDefinition<FunctionDefinition>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     clones: Edits<StoredClone>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -179,24 +169,8 @@ impl CatalogState {
         names_in(&self.views, database)
     }
 
-    /// Refuses a view that is no longer as its statement found it.
-    pub fn remove_view(&mut self, view: &ViewEntry) -> Result<()> {
-        match self.views.remove(&view.id.key()) {
-            Some(stored) if view.revision.as_ref() == Some(&stored.revision) => Ok(()),
-            _ => Err(changed(format!("the view {} was dropped, renamed or altered", view.id))),
-        }
-    }
-
     pub fn functions_in(&self, database: &str) -> Vec<String> {
         names_in(&self.functions, database)
-    }
-
-    /// Refuses a function that is no longer as its statement found it.
-    pub fn remove_function(&mut self, function: &FunctionEntry) -> Result<()> {
-        match self.functions.remove(&function.id.key()) {
-            Some(stored) if function.revision.as_ref() == Some(&stored.revision) => Ok(()),
-            _ => Err(changed(format!("the function {} was dropped or replaced", function.id))),
-        }
     }
 
     pub fn add_chore(&mut self, id: &str, table: &TableId, folder: StoredLocation, work: ChoreKind) {

@@ -10,10 +10,7 @@ use siltstone_rules::{Class, Error, Properties, Result};
 use super::chores::PATIENCE_MILLIS;
 use super::journal::Journal;
 use super::neighbours::is_occupied;
-use super::state::{
-    CatalogState, Chore, ChoreKind, StoredClone, StoredDatabase, StoredFunction, StoredLocation, StoredTable,
-    StoredView,
-};
+use super::state::{CatalogState, Chore, ChoreKind, StoredClone, StoredDatabase, StoredLocation, StoredTable};
 use super::{
     Catalog, CloneNote, DEFAULT_DATABASE, DatabaseEntry, Description, FunctionEntry, Neighbours, Ownership,
     Reservation, TableEntry, TableId, ViewEntry, changed, random_id,
@@ -303,12 +300,7 @@ impl Catalog for Warehouse {
     }
 
     async fn view(&self, id: &TableId) -> Result<Option<ViewEntry>> {
-        let stored = self.journal.state().await?.views.get(&id.key()).cloned();
-        Ok(stored.map(|it| ViewEntry {
-            id: id.clone(),
-            revision: Some(it.revision.clone()),
-            definition: it.definition.clone(),
-        }))
+        Ok(self.journal.state().await?.defined(id))
     }
 
     async fn exchange_view(
@@ -317,18 +309,7 @@ impl Catalog for Warehouse {
         new: Option<&ViewEntry>,
         durability: Durability,
     ) -> Result<()> {
-        let exchange = |state: &mut CatalogState| {
-            old.iter().try_for_each(|old| state.remove_view(old))?;
-            let Some(ViewEntry { id, definition, .. }) = new else { return Ok(()) };
-            if !state.is_as_read(id, None) {
-                return Err(changed(format!("the name {id} was taken, or its database dropped")));
-            }
-            state
-                .views
-                .insert(id.key(), Arc::new(StoredView { revision: random_id(), definition: definition.clone() }));
-            Ok(())
-        };
-        self.journal.edit(durability, exchange).await
+        self.journal.edit(durability, |state| state.exchange(old, new)).await
     }
 
     async fn functions(&self, database: &str) -> Result<Vec<String>> {
@@ -336,12 +317,7 @@ impl Catalog for Warehouse {
     }
 
     async fn function(&self, id: &TableId) -> Result<Option<FunctionEntry>> {
-        let stored = self.journal.state().await?.functions.get(&id.key()).cloned();
-        Ok(stored.map(|it| FunctionEntry {
-            id: id.clone(),
-            revision: Some(it.revision.clone()),
-            definition: it.definition.clone(),
-        }))
+        Ok(self.journal.state().await?.defined(id))
     }
 
     async fn exchange_function(
@@ -350,16 +326,7 @@ impl Catalog for Warehouse {
         new: Option<&FunctionEntry>,
         durability: Durability,
     ) -> Result<()> {
-        let exchange = |state: &mut CatalogState| {
-            old.iter().try_for_each(|old| state.remove_function(old))?;
-            let Some(FunctionEntry { id, definition, .. }) = new else { return Ok(()) };
-            let stored = Arc::new(StoredFunction { revision: random_id(), definition: definition.clone() });
-            if !state.has_database(&id.database) || state.functions.insert(id.key(), stored).is_some() {
-                return Err(changed(format!("the name {id} was taken, or its database dropped")));
-            }
-            Ok(())
-        };
-        self.journal.edit(durability, exchange).await
+        self.journal.edit(durability, |state| state.exchange(old, new)).await
     }
 
     async fn note_clone(&self, note: &CloneNote, durability: Durability) -> Result<()> {
