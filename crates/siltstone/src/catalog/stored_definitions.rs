@@ -46,7 +46,11 @@ impl Definition for FunctionDefinition {
 impl CatalogState {
     pub fn defined<D: Definition>(&self, id: &TableId) -> Option<DefinedEntry<D>> {
         let stored = D::records(self).get(&id.key())?;
-        Some(DefinedEntry { id: id.clone(), revision: Some(stored.revision.clone()), definition: stored.definition.clone() })
+        Some(DefinedEntry {
+            id: id.clone(),
+            revision: Some(stored.revision.clone()),
+            definition: stored.definition.clone(),
+        })
     }
 
     /// Refuses an entry that is no longer as its statement found it.
@@ -58,13 +62,18 @@ impl CatalogState {
     }
 
     /// Removes one entry and adds another.
-    pub fn exchange<D: Definition>(&mut self, old: Option<&DefinedEntry<D>>, new: Option<&DefinedEntry<D>>) -> Result<()> {
+    pub fn exchange<D: Definition>(
+        &mut self,
+        old: Option<&DefinedEntry<D>>,
+        new: Option<&DefinedEntry<D>>,
+    ) -> Result<()> {
         if let Some(old) = old {
             self.remove_defined(old)?;
         }
         let Some(DefinedEntry { id, definition, .. }) = new else { return Ok(()) };
         let key = id.key();
-        let is_taken = D::records(self).contains_key(&key) || (D::SHARES_NAMES_WITH_TABLES && self.tables.contains_key(&key));
+        let is_taken =
+            D::records(self).contains_key(&key) || (D::SHARES_NAMES_WITH_TABLES && self.tables.contains_key(&key));
         if is_taken || !self.has_database(&id.database) {
             return Err(changed(format!("the name {id} was taken, or its database dropped")));
         }

@@ -8,9 +8,11 @@ mod arrays;
 pub(crate) mod bounded;
 mod buckets;
 mod call;
+mod casing;
 mod charsets;
 mod ciphers;
 mod collations;
+mod concatenation;
 pub(crate) mod conditional;
 mod csv;
 mod dates;
@@ -99,9 +101,11 @@ static BUILT_IN: LazyLock<BTreeMap<String, Arc<Function>>> = LazyLock::new(|| {
         array_sets::functions(),
         arrays::functions(),
         buckets::functions(),
+        casing::functions(),
         charsets::functions(),
         ciphers::functions(),
         collations::functions(),
+        concatenation::functions(),
         conditional::functions(),
         csv::functions(),
         dates::functions(),

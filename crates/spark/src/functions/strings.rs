@@ -1,4 +1,4 @@
-//! Functions that measure, join, pad and change text.
+//! Functions that measure, pad and change text.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use datafusion_spark::function::string as spark;
 use siltstone_rules::DataType::{self, Binary, Integer, Long, String as Text};
 use siltstone_rules::{Class, Error, Result};
 
-use super::rows::{Cell, Items, Pick, Picks, Place, Row, Rows, Separators, Stretch, append, ensure_room};
+use super::rows::{Cell, Pick, Picks, Place, Row, Rows, Separators, Stretch, append, ensure_room};
 use super::substrings::{Unit, finders, text_or_bytes};
 use super::{Call, Function, MANY, arrays};
 use crate::expression::Typed;
@@ -19,19 +19,6 @@ use crate::values::Value;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::named("upper")
-            .alias("ucase")
-            .takes([Text])
-            .returns(Text)
-            .infallible(|rows| recased(rows, u8::to_ascii_uppercase, str::to_uppercase)),
-        Function::named("lower")
-            .alias("lcase")
-            .takes([Text])
-            .returns(Text)
-            .infallible(|rows| recased(rows, u8::to_ascii_lowercase, str::to_lowercase)),
-        Function::named("initcap").takes([Text]).returns(Text).infallible(|rows| {
-            rows.write(|out, text: &str| text.split_inclusive(' ').for_each(|word| push_capitalised(out, word)))
-        }),
         Function::named("length")
             .alias("len")
             .alias("char_length")
@@ -50,9 +37,6 @@ pub(super) fn functions() -> Vec<Function> {
             .takes([Long])
             .planned_by(|call| call.borrowed_infallible(spark::char(), Text)),
         Function::named("soundex").takes([Text]).planned_by(|call| call.borrowed_infallible(spark::soundex(), Text)),
-        Function::named("concat").arguments(0..=MANY).planned_by(concat),
-        Function::named("concat_ws").arguments(1..=MANY).planned_by(concat_ws),
-        Function::named("array_join").takes([DataType::array(Text), Text]).arguments(2..=3).planned_by(array_join),
         Function::named("lpad").alias("rpad").arguments(2..=3).planned_by(pad),
         Function::named("repeat").takes([Text, Integer]).returns(Text).fallible(|rows| {
             rows.try_write(|out, (text, times): (&[u8], i64)| {
@@ -101,130 +85,13 @@ fn length_in_units(rows: Rows) -> Result<ArrayRef> {
 }
 
 /// Texts of the same lengths, in one pass over their bytes. `change` takes ASCII to ASCII, and leaves the rest.
-fn with_bytes_changed(texts: &StringArray, change: impl Fn(&u8) -> u8) -> Result<ArrayRef> {
+pub(super) fn with_bytes_changed(texts: &StringArray, change: impl Fn(&u8) -> u8) -> Result<ArrayRef> {
     let offsets = match texts.value_offsets()[0] {
         0 => texts.offsets().clone(),
         first => OffsetBuffer::new(texts.value_offsets().iter().map(|offset| offset - first).collect()),
     };
     let bytes: Vec<u8> = all_bytes(texts).iter().map(change).collect();
     Ok(Arc::new(StringArray::try_new(offsets, bytes.into(), texts.nulls().cloned()).map_err(Error::wrap)?))
-}
-
-fn recased(rows: Rows, in_ascii: impl Fn(&u8) -> u8, in_unicode: fn(&str) -> String) -> Result<ArrayRef> {
-    let texts = rows.array(0).as_string();
-    if all_bytes(texts).is_ascii() {
-        return with_bytes_changed(texts, in_ascii);
-    }
-    rows.write(|out: &mut Vec<u8>, text: &str| match text.is_ascii() {
-        true => out.extend(text.as_bytes().iter().map(&in_ascii)),
-        false => out.extend_from_slice(in_unicode(text).as_bytes()),
-    })
-}
-
-fn push_capitalised(out: &mut String, word: &str) {
-    if let Some((first, rest)) = word.split_at_checked(1).filter(|_| word.is_ascii()) {
-        out.extend(first.chars().map(|letter| letter.to_ascii_uppercase()));
-        return out.extend(rest.chars().map(|letter| letter.to_ascii_lowercase()));
-    }
-    let Some(first) = word.chars().next() else { return };
-    push_title_case(out, first);
-    // The whole word decides which sigma is a final one.
-    out.extend(word.to_lowercase().chars().skip(first.to_lowercase().len()));
-}
-
-/// Rust has only upper case, from which title case differs for a few letters.
-fn push_title_case(out: &mut String, letter: char) {
-    let mut upper = letter.to_uppercase();
-    match letter {
-        'Ǆ'..='ǌ' => out.push(['ǅ', 'ǈ', 'ǋ'][(letter as usize - 'Ǆ' as usize) / 3]),
-        'Ǳ'..='ǳ' => out.push('ǲ'),
-        'ა'..='ჿ' | 'ᾼ' | 'ῌ' | 'ῼ' => out.push(letter),
-        'ᾀ'..='ᾯ' => out.extend(char::from_u32(u32::from(letter) | 8)),
-        'ᾳ' | 'ῃ' | 'ῳ' => out.extend(char::from_u32(u32::from(letter) + 9)),
-        'ŉ' => out.extend(upper),
-        _ => {
-            out.extend(upper.next());
-            out.extend(upper.flat_map(|next| if next == 'Ι' { '\u{345}' } else { next }.to_lowercase()));
-        }
-    }
-}
-
-fn concat(call: Call) -> Result<Typed> {
-    if call.arguments.iter().any(|one| matches!(one.data_type, DataType::Array { .. })) {
-        return arrays::concat(call);
-    }
-    let count = call.count();
-    let (call, kind) = text_or_bytes(call, count)?;
-    call.infallible(kind, |rows| {
-        let parts = rows.readers::<Stretch>(0)?;
-        rows.write_or_null(|out, Row(row)| {
-            for part in &parts {
-                let Some(part) = part(row) else { return Ok(false) };
-                part.append_to(out)?;
-            }
-            Ok(true)
-        })
-    })
-}
-
-#[inline]
-fn push_joined<'t>(out: &mut Vec<u8>, separator: &[u8], mut parts: impl Iterator<Item = Stretch<'t>>) -> Result<()> {
-    parts.next().unwrap_or_default().append_to(out)?;
-    parts.try_for_each(|part| {
-        match separator {
-            [single] => out.push(*single),
-            _ => out.extend_from_slice(separator),
-        }
-        part.append_to(out)
-    })
-}
-
-/// NULL parts are left out. An array counts as its items.
-fn concat_ws(mut call: Call) -> Result<Typed> {
-    let (nullable, is_array) = (call.get(0).nullable, |one: &Typed| matches!(one.data_type, DataType::Array { .. }));
-    if !call.arguments[1..].iter().any(is_array) {
-        let joined = call.cast(&[Text])?.infallible(Text, |rows| {
-            let (separator, parts) = (rows.reader(0)?, rows.readers::<Stretch>(1)?);
-            rows.write_or_null(|out, Row(row)| {
-                let Some(separator) = separator(row) else { return Ok(false) };
-                push_joined(out, separator, parts.iter().filter_map(|part| part(row))).map(|()| true)
-            })
-        });
-        return Ok(joined?.nullable_if(nullable));
-    }
-    for position in 1..call.count() {
-        if !is_array(&call.arguments[position]) {
-            call = call.cast_one(position, &Text)?;
-            call.arguments[position] = call.apply("array", vec![call.get(position)])?;
-        }
-    }
-    let joined = call.cast(&[Text, DataType::array(Text)])?.infallible(Text, |rows| {
-        let (separator, lists) = (rows.reader(0)?, rows.readers::<Items>(1)?);
-        let items = (1..rows.inputs.len()).map(|position| rows.items(position)).collect::<Result<Vec<_>>>()?;
-        let texts = items.iter().map(Rows::reader_of::<Stretch>).collect::<Result<Vec<_>>>()?;
-        rows.write_or_null(|out, Row(row)| {
-            let Some(separator) = separator(row) else { return Ok(false) };
-            let parts = lists.iter().zip(&texts).flat_map(|(list, text)| list(row).unwrap_or(0..0).filter_map(text));
-            push_joined(out, separator, parts).map(|()| true)
-        })
-    });
-    Ok(joined?.nullable_if(nullable))
-}
-
-/// NULL items are left out, unless a third argument stands in for them.
-fn array_join(call: Call) -> Result<Typed> {
-    call.infallible(Text, |rows| {
-        let items = rows.items(0)?;
-        let text = Rows::reader_of::<Stretch>(&items)?;
-        match rows.inputs.len() {
-            2 => rows.try_write(|out, (list, separator): (Items, &[u8])| {
-                push_joined(out, separator, list.filter_map(&text))
-            }),
-            _ => rows.try_write(|out, (list, separator, stand_in): (Items, &[u8], Stretch)| {
-                push_joined(out, separator, list.map(|at| text(at).unwrap_or(stand_in)))
-            }),
-        }
-    })
 }
 
 /// So many bytes of a part that is repeated without end.

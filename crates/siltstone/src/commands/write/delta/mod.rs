@@ -1,15 +1,16 @@
-//! A write to a Delta table, from its intent to its commit.
+//! Plans a write to a Delta table.
 
-use std::collections::HashSet;
+mod apply;
+mod history;
+
 use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use siltstone_log::actions::{Add, DataChange};
-use siltstone_log::{Operation, Snapshot, Transaction};
+use siltstone_log::{Snapshot, Transaction};
 use siltstone_rules::settings::REPLACE_WHERE_CHECK;
 use siltstone_rules::write::{
-    ColumnFate, Removal, ReplaceBy, SaveMode, WriteAction, WriteOptions, WritePlan, WriteRequest, plan_write,
+    ColumnFate, Removal, SaveMode, WriteAction, WriteOptions, WritePlan, WriteRequest, plan_write,
 };
 use siltstone_rules::{Class, Error, Result, alter};
 use siltstone_spark::Frame;
@@ -18,19 +19,14 @@ use super::declaration;
 use crate::catalog::{DELTA, Ownership, TableEntry};
 use crate::change::Change;
 use crate::commands::load::forget_loaded;
-use crate::commands::rows::{self, MatchingData, RowCondition};
+use crate::commands::rows::{MatchingData, RowCondition};
 use crate::commit::CommitContext;
 use crate::environment::Environment;
-use crate::executor::{Executor, Flow};
-use crate::outcome::Outcome;
 use crate::ownership::{self, Tolerance};
 use crate::plan::{Plan, Removes};
-use crate::resolve::{Epoch, ResolvedWrite, Resolver};
+use crate::resolve::{ResolvedWrite, Resolver};
 use crate::scan::missing_table;
-use crate::table::{PartitionKeys, WriteGroup, WritePart};
-use crate::write::{
-    ChangeType, Destination, FileOptions, Identities, Intake, NewRows, Step, WriteSpec, WriteTracker, Written,
-};
+use crate::write::{Destination, FileOptions, Identities, Intake, NewRows, WriteSpec, WriteTracker};
 
 pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<Change> {
     let (ResolvedWrite { target, action, .. }, env) = (&request, &resolver.env);
@@ -234,80 +230,6 @@ impl DeltaWrite {
             .boxed()
     }
 
-    async fn apply(mut self, executor: &Executor, commits: &CommitContext) -> Result<Outcome> {
-        let (table, replaced, matching_data) =
-            (self.decided.table.clone(), self.replaced.take(), self.matching_data.take());
-        if self.transaction.snapshot().is_none() {
-            commits.mark_folder(self.transaction.log().storage()).await?;
-        }
-        let mut operation = self.operation();
-        let (mut data, change) = (self.request.data.clone(), self.change());
-        let removed = match (self.transaction.snapshot().cloned(), replaced, matching_data.zip(data.as_mut())) {
-            (Some(snapshot), Some(matching), _) => Some(
-                rows::remove_matching(executor, &snapshot, &table, &matching, change, &mut self.transaction).await?,
-            ),
-            (Some(snapshot), _, Some((matching, data))) => {
-                Some(matching.remove(executor, &snapshot, &table, data, &mut self.transaction).await?)
-            }
-            _ => None,
-        };
-        operation = operation.with_metrics(removed.iter().flat_map(|removed| removed.metrics_of_overwrite()));
-        let mut rows_removed = Some(removed.map_or(0, |removed| removed.removed_rows));
-        // A commit that has change files must have them for all its changes.
-        let has_feed = removed.is_some_and(|removed| removed.wrote_change_files());
-        let (mut added, mut rows_added) = (Vec::new(), 0);
-        if let (Some(data), Some(rows)) = (&data, self.rows.take()) {
-            let written = self.store(executor, data, rows.clone(), has_feed).await?;
-            self.transaction.extend(written.change_actions());
-            (added, rows_added) = (written.data, written.inserted);
-            rows.identities.record(&mut self.decided.table.metadata.schema);
-            let count = |measure: fn(&Add) -> Option<u64>| added.iter().filter_map(measure).sum();
-            operation = operation.with_metrics([
-                (if self.request.epoch.is_some() { "numAddedFiles" } else { "numFiles" }, added.len() as u64),
-                ("numOutputRows", written.inserted),
-                ("numOutputBytes", count(|file| Some(file.size))),
-            ]);
-        }
-        if let Some(removed) = self.removed_files(&added).await? {
-            operation = operation.with_metrics([
-                ("numRemovedFiles", removed.len() as u64),
-                ("numRemovedBytes", removed.iter().map(|file| file.size).sum()),
-            ]);
-            self.transaction.extend(removed.iter().map(|file| file.remove(change)));
-            if !self.options.data_change {
-                rows_removed = Removes::all_of(removed.iter().map(AsRef::as_ref)).rows;
-            }
-        }
-        if let Some(gone) = rows_removed.filter(|gone| !self.options.data_change && *gone != rows_added) {
-            let message = format!(
-                "a write with dataChange=false only rearranges rows, and this one replaces {gone} by {rows_added}"
-            );
-            return Err(Error::new(Class::DELTA_DATA_CHANGE_FALSE, message)
-                .with_help("leave the option out, so that streams and the change data feed see the change"));
-        }
-        self.transaction.set_definition(self.decided.table);
-        self.transaction.extend(added.into_iter().map(|file| Add { data_change: self.options.data_change, ..file }));
-        if let Some(load) = &self.request.load {
-            operation = load.complete(&mut self.transaction, operation).await?;
-        }
-        let ResolvedWrite { target, entry, .. } = &self.request;
-        if self.transaction.snapshot().is_some() && target.entry.is_none() {
-            // The name comes first: if the commit then fails, it stands for the table as it was.
-            adopt(commits, entry.as_ref()).await?;
-        }
-        match operation.name() {
-            _ if self.transaction.snapshot().is_none() => {
-                commits.commit_first(&target.label, entry.as_ref(), self.transaction, operation).await
-            }
-            "WRITE" | "COPY INTO" => commits.commit_if_needed(&target.label, self.transaction, operation).await,
-            _ => commits.commit(&target.label, self.transaction, operation).await,
-        }
-    }
-
-    fn change(&self) -> DataChange {
-        if self.options.data_change { DataChange::Rows } else { DataChange::LayoutOnly }
-    }
-
     fn destination(&self, tracker: &WriteTracker, has_feed: bool) -> Result<Arc<Destination>> {
         let folder = self.transaction.log().storage();
         let (table, files) = (self.decided.table.clone(), FileOptions::new(&self.env.settings, &self.request.options)?);
@@ -332,91 +254,6 @@ impl DeltaWrite {
         let mut rows = NewRows::new(intake, table, &Identities::of(&table.schema))?;
         rows.load = self.request.load.clone();
         Ok(Arc::new(rows))
-    }
-
-    async fn store(&self, executor: &Executor, data: &Frame, rows: Arc<NewRows>, has_feed: bool) -> Result<Written> {
-        let (destination, step) = (self.destination(&executor.tracker, has_feed)?, Step::Add(rows, ChangeType::Insert));
-        let Some(load) = &self.request.load else {
-            return destination
-                .store(executor, vec![WriteGroup::Spread(WritePart { rows: data.plan.clone(), flow: Flow::Any, step })])
-                .await;
-        };
-        executor.note_local("loading files");
-        let streams = match load.streams() {
-            Some(streams) => streams,
-            None => executor.streams_to_write(&data.plan, Flow::Any).await?,
-        };
-        destination.store_streams(streams, &step).await
-    }
-
-    /// The files that go whole, other than by a predicate.
-    async fn removed_files(&mut self, added: &[Add]) -> Result<Option<Vec<Arc<Add>>>> {
-        let Some(snapshot) = self.transaction.snapshot().cloned() else { return Ok(None) };
-        Ok(match self.decided.removal {
-            Removal::Nothing | Removal::Matching(_) | Removal::MatchingData(_) => None,
-            Removal::Everything => {
-                self.transaction.read_whole_table();
-                Some(snapshot.files().await?.to_vec())
-            }
-            Removal::WrittenPartitions => {
-                let keys = PartitionKeys {
-                    table: snapshot.metadata().clone(),
-                    zone: self.env.settings.time_zone().to_owned(),
-                };
-                let written: HashSet<_> = keys.of(added.iter())?.into_iter().collect();
-                let files = snapshot.files().await?;
-                let removed = files
-                    .iter()
-                    .zip(keys.of(files.iter().map(AsRef::as_ref))?)
-                    .filter(|(_, key)| written.contains(key));
-                let removed: Vec<_> = removed.map(|(file, _)| file.clone()).collect();
-                self.transaction.read_files(removed.iter().map(AsRef::as_ref));
-                self.transaction
-                    .read_where(move |others| Ok(keys.of(others.iter())?.iter().any(|key| written.contains(key))));
-                Some(removed)
-            }
-        })
-    }
-
-    fn operation(&self) -> Operation {
-        let (request, options, table) = (&self.request, &self.options, &self.decided.table.metadata);
-        let operation = Operation::new(self.name()).with_user_metadata(options.user_metadata.as_deref());
-        if let Some(Epoch { query_id, batch_id, mode }) = &request.epoch {
-            let operation = operation.with("outputMode", mode.to_string()).with("queryId", query_id.as_str());
-            return operation.with("epochId", *batch_id).with_metric("numRemovedFiles", 0);
-        }
-        if !matches!(operation.name(), "WRITE" | "COPY INTO") {
-            let cluster_by: Vec<_> = request.declared.cluster_by.iter().map(ToString::to_string).collect();
-            let operation = operation.with_table(table, request.target.ownership == Ownership::Managed, &cluster_by);
-            let is_v1_overwrite = !options.defines_anew(&request.action);
-            return if is_v1_overwrite { operation.with("isV1SaveAsTableOverwrite", true) } else { operation };
-        }
-        let mode = match &request.action {
-            WriteAction::Save(mode) => format!("{mode:?}"),
-            WriteAction::Append => "Append".to_owned(),
-            _ => "Overwrite".to_owned(),
-        };
-        let flags = [
-            ("isDynamicPartitionOverwrite", self.decided.removal == Removal::WrittenPartitions),
-            ("canOverwriteSchema", options.overwrite_schema == Some(true)),
-            ("canMergeSchema", options.merge_schema),
-        ];
-        let operation = operation.with("mode", mode).with("partitionBy", request.declared.partition_by.clone());
-        let operation =
-            options.replace_where.iter().fold(operation, |operation, text| operation.with("predicate", text.as_str()));
-        let operation = match &self.decided.removal {
-            Removal::MatchingData(ReplaceBy::Columns(names)) => operation.with("replaceUsingCols", names.join(", ")),
-            Removal::MatchingData(ReplaceBy::Condition { text, .. }) => operation.with("replaceOnCond", text.as_str()),
-            _ => operation,
-        };
-        flags.into_iter().filter(|(_, is_on)| *is_on).fold(operation, |operation, (name, _)| operation.with(name, true))
-    }
-
-    fn name(&self) -> &'static str {
-        let replaces_some = self.options.replace_where.is_some() || self.options.replace_by.is_some();
-        // Spark calls a partial overwrite a write, also through these calls.
-        let may_create = matches!(self.request.action, WriteAction::ReplaceData | WriteAction::CreateOrReplace);
-        if replaces_some && may_create && self.request.data.is_some() { "WRITE" } else { self.request.operation() }
     }
 }
 
