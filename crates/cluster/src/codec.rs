@@ -8,15 +8,21 @@ use datafusion::execution::TaskContext;
 use datafusion::logical_expr::{AggregateUDF, ScalarUDF, WindowUDF};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConverterExtension};
-use siltstone::wire::{self, Stores, external};
+use siltstone::wire::{self, Logins, external};
 
 type PhysicalPlan = Arc<dyn ExecutionPlan>;
 
-/// What it decodes reaches buckets with the credentials of this process's environment.
+/// What it decodes reaches buckets by this process's own logins.
 #[derive(Debug, Default)]
 pub struct Codec {
     ballista: BallistaPhysicalExtensionCodec,
-    stores: Stores,
+    logins: Logins,
+}
+
+impl Codec {
+    pub fn new(logins: Logins) -> Self {
+        Self { ballista: BallistaPhysicalExtensionCodec::default(), logins }
+    }
 }
 
 impl PhysicalExtensionCodec for Codec {
@@ -41,7 +47,7 @@ impl PhysicalExtensionCodec for Codec {
         converter: &dyn PhysicalProtoConverterExtension,
     ) -> Result<PhysicalPlan> {
         match wire::is_ours(bytes) {
-            true => wire::decode_node(bytes, children, &self.stores).map_err(external),
+            true => wire::decode_node(bytes, children, &self.logins).map_err(external),
             false => self.ballista.try_decode(bytes, children, context, converter),
         }
     }

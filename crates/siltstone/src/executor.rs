@@ -74,7 +74,7 @@ impl Executor {
         self.cluster.as_deref().map(|cluster| Remote { executor: self, cluster })
     }
 
-    /// Under the login of the table that the statement changes, which a catalog may have vended. An executor has its own.
+    /// Under the login of the table that the statement changes, which a catalog may have vended.
     pub fn stores(&self) -> &Stores {
         self.changed_folder.get().map_or(&self.env.stores, Storage::stores)
     }

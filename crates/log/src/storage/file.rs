@@ -188,7 +188,10 @@ impl FileRef {
         }
         let ours = std::iter::successors(Some(error), |&error| error.source()).find_map(|e| e.downcast_ref::<Error>());
         let cause = ours.map_or_else(|| error.to_string(), |ours| ours.message().to_owned());
-        let failure = storage_failed(format!("cannot {verb} {self}: {cause}"));
+        let mut failure = storage_failed(format!("cannot {verb} {self}: {cause}"));
+        if let Some(help) = ours.and_then(Error::help) {
+            failure = failure.with_help(help);
+        }
         let is_denied = matches!(error.downcast_ref(), Some(StoreError::PermissionDenied { .. }))
             || error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
             || cause.contains("403 Forbidden");

@@ -1,5 +1,6 @@
 //! A wrapper around a cloud client. It takes the secrets out of its errors, whoever makes the request.
 
+use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
 
@@ -14,8 +15,9 @@ use object_store::{
 use siltstone_rules::Error;
 
 use super::connection::Connection;
+use super::diagnosis::diagnosed;
+use super::login_failure;
 use super::secrets::Secrets;
-use super::{login_failure, storage_failed};
 
 impl Secrets {
     /// Keeps the kind of the error, and replaces its cause with one of ours that holds only cleaned text.
@@ -23,7 +25,7 @@ impl Secrets {
         let source = Box::new(match login_failure(&error) {
             Some(ours) => Error::new(ours.condition(), self.redact(ours.message()))
                 .with_help(ours.help().unwrap_or("check the login")),
-            None => storage_failed(self.redact(&error.to_string())),
+            None => diagnosed(&self.redact(&error.to_string()), &self.redact(&root_cause(&error))),
         });
         match error {
             StoreError::NotFound { path, .. } => StoreError::NotFound { path, source },
@@ -40,6 +42,10 @@ impl Secrets {
         let secrets = self.clone();
         stream.map_err(move |error| secrets.hide(error)).boxed()
     }
+}
+
+fn root_cause(error: &(dyn StdError + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().map(ToString::to_string).unwrap_or_default()
 }
 
 pub(super) struct Guarded<T> {

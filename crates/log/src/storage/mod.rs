@@ -4,6 +4,7 @@ mod anchor;
 mod claim;
 mod cloud;
 mod connection;
+mod diagnosis;
 mod file;
 mod guarded;
 mod local;
@@ -87,6 +88,16 @@ impl Stores {
     /// Such keys open only one table's folder.
     pub fn has_vended_keys(&self) -> bool {
         self.options.renews_itself()
+    }
+
+    /// What another process needs to ask for the same vended keys. It is no secret.
+    pub fn vended_ticket(&self) -> Option<String> {
+        self.options.vended_ticket()
+    }
+
+    /// How the store is told to encrypt the files that are written there, if at all. It is no secret.
+    pub fn encryption(&self, folder: &Location) -> Result<Option<String>> {
+        self.options.encryption(folder.origin())
     }
 
     /// The same stores under the Hadoop settings among these, such as `spark.hadoop.fs.s3a.endpoint`.
@@ -353,7 +364,14 @@ impl Storage {
 /// The error among the causes which says that no request could be made, for want of a usable login.
 fn login_failure<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a Error> {
     let ours = std::iter::successors(Some(error), |&error| error.source()).find_map(|e| e.downcast_ref::<Error>());
-    let classes = [Class::SILTSTONE_NO_CREDENTIALS, Class::SILTSTONE_STORAGE_OPTIONS, Class::SILTSTONE_UNSUPPORTED];
+    let classes = [
+        Class::SILTSTONE_NO_CREDENTIALS,
+        Class::SILTSTONE_STORAGE_OPTIONS,
+        Class::SILTSTONE_UNSUPPORTED,
+        Class::SILTSTONE_CATALOG_ACCESS_DENIED,
+        Class::SILTSTONE_CATALOG_REFUSED,
+        Class::SILTSTONE_CATALOG_UNAVAILABLE,
+    ];
     ours.filter(|ours| classes.contains(&ours.condition()))
 }
 

@@ -30,7 +30,9 @@ pub use siltstone_log::{
 };
 use siltstone_plan::{DatabaseName, SESSION_CATALOG};
 use siltstone_rules::{Class, Error, Properties, Result, StructType};
-pub(crate) use unity::Connections;
+#[doc(hidden)]
+pub use unity::Logins;
+pub(crate) use unity::{Access, Connections};
 pub(crate) use warehouse::Warehouse;
 
 pub(crate) const DELTA: &str = "delta";

@@ -8,15 +8,16 @@ pub use super::work_node::stop_when_dropped;
 use datafusion::logical_expr::{AggregateUDF, ScalarUDF};
 use datafusion::physical_plan::ExecutionPlan;
 use serde::{Deserialize, Serialize};
-pub use siltstone_log::Stores;
 use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::portable::{Fold, Recipe, is_kernel};
 pub use siltstone_spark::portable::{aggregate_function, window_function};
 pub use siltstone_spark::{engine_error, external};
 
-use super::Work;
 use super::spooled::SpoolReader;
+use super::work::Assignment;
 use super::work_node::WorkExec;
+use crate::catalog::Access;
+pub use crate::catalog::Logins;
 use crate::scan::{Reading, ScanDescription};
 use crate::write::Curve;
 
@@ -30,7 +31,7 @@ const RELEASE: &str = env!("CARGO_PKG_VERSION");
 enum SentNode {
     Table(ScanDescription<Reading>),
     Spooled(ScanDescription<SpoolReader>),
-    Work(Arc<Work>),
+    Work { assignment: Arc<Assignment>, ticket: Option<String> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -64,8 +65,8 @@ pub fn is_ours(bytes: &[u8]) -> bool {
 /// A node without its children, if it is one of ours.
 pub fn encode_node(plan: &PhysicalPlan) -> Result<Option<Vec<u8>>> {
     let node = if let Some(exec) = plan.downcast_ref::<WorkExec>() {
-        exec.work.folder().into_iter().try_for_each(crate::scan::ensure_shared)?;
-        SentNode::Work(exec.work.clone())
+        exec.assignment.work.folder().into_iter().try_for_each(crate::scan::ensure_shared)?;
+        SentNode::Work { assignment: exec.assignment.clone(), ticket: exec.stores.vended_ticket() }
     } else if let Some(scan) = ScanDescription::of(plan)? {
         SentNode::Table(scan)
     } else if let Some(scan) = ScanDescription::of(plan)? {
@@ -81,11 +82,20 @@ pub fn encode_node(plan: &PhysicalPlan) -> Result<Option<Vec<u8>>> {
 }
 
 /// No store is asked for before the node runs, so the scheduler needs no credentials.
-pub fn decode_node(bytes: &[u8], children: &[PhysicalPlan], stores: &Stores) -> Result<PhysicalPlan> {
+pub fn decode_node(bytes: &[u8], children: &[PhysicalPlan], logins: &Logins) -> Result<PhysicalPlan> {
     match unseal(bytes)? {
-        SentNode::Table(scan) => scan.into_plan(stores),
-        SentNode::Spooled(scan) => scan.into_plan(stores),
-        SentNode::Work(work) => WorkExec::of_children(work, children.to_vec(), stores),
+        SentNode::Table(scan) => {
+            let stores = logins.stores(scan.ticket.clone(), Access::Read)?;
+            scan.into_plan(&stores)
+        }
+        // Such rows lie in the folder that the statement writes.
+        SentNode::Spooled(scan) => {
+            let stores = logins.stores(scan.ticket.clone(), Access::Write)?;
+            scan.into_plan(&stores)
+        }
+        SentNode::Work { assignment, ticket } => {
+            WorkExec::of_children(assignment, children.to_vec(), &logins.stores(ticket, Access::Write)?)
+        }
     }
 }
 

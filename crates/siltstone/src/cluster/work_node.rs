@@ -28,7 +28,7 @@ use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::{engine_error, external};
 use tokio::sync::watch;
 
-use super::Work;
+use super::work::{Assignment, Work};
 use crate::batches::{BatchStream, batch_of};
 use crate::write::TaskNumber;
 
@@ -104,8 +104,8 @@ pub fn stop_when_dropped(plan: &PhysicalPlan) -> impl Send + use<> {
 
 #[derive(Clone)]
 pub(super) struct WorkExec {
-    pub work: Arc<Work>,
-    stores: Stores,
+    pub assignment: Arc<Assignment>,
+    pub stores: Stores,
     /// The inputs, and then the tasks' numbers.
     children: Vec<PhysicalPlan>,
     /// The order of each input, if all rows go into one task. The scheduler must then keep both.
@@ -120,20 +120,24 @@ impl WorkExec {
     pub fn spread(work: Work, input: PhysicalPlan, stores: &Stores) -> Result<PhysicalPlan> {
         let input = if partitions(&input) == 0 { gathered(input) } else { input };
         let tasks = numbered_tasks(partitions(&input))?;
-        Self::of_children(work.into(), vec![input, tasks], stores).map(gathered)
+        Self::of_children(Arc::new(Assignment::new(work, stores)?), vec![input, tasks], stores).map(gathered)
     }
 
     /// One task, which reads the inputs in turn.
     pub fn single(work: Work, inputs: Vec<PhysicalPlan>, stores: &Stores) -> Result<PhysicalPlan> {
         let children = inputs.into_iter().map(gathered).chain([numbered_tasks(1)?]);
-        Self::of_children(work.into(), children.collect(), stores)
+        Self::of_children(Arc::new(Assignment::new(work, stores)?), children.collect(), stores)
     }
 
-    pub fn of_children(work: Arc<Work>, children: Vec<PhysicalPlan>, stores: &Stores) -> Result<PhysicalPlan> {
+    pub fn of_children(
+        assignment: Arc<Assignment>,
+        children: Vec<PhysicalPlan>,
+        stores: &Stores,
+    ) -> Result<PhysicalPlan> {
         let order = |child: &PhysicalPlan| child.output_ordering().cloned().map(OrderingRequirements::from);
         let single = children.iter().all(|child| partitions(child) == 1).then(|| children.iter().map(order).collect());
         let (stores, is_stopped) = (stores.clone(), watch::Sender::new(false));
-        Self { work, stores, children: Vec::new(), single, properties: properties(1), is_stopped }.over(children)
+        Self { assignment, stores, children: Vec::new(), single, properties: properties(1), is_stopped }.over(children)
     }
 
     fn over(self, mut children: Vec<PhysicalPlan>) -> Result<PhysicalPlan> {
@@ -167,14 +171,14 @@ impl WorkExec {
             _ = is_stopped.wait_for(|is_stopped| *is_stopped) => {
                 Err(Error::new(Class::SILTSTONE_INTERRUPTED, "the task was cancelled"))
             }
-            report = self.work.run(inputs, task, &self.stores) => task.with_report(&report?),
+            report = self.assignment.run(inputs, task, &self.stores) => task.with_report(&report?),
         }
     }
 }
 
 impl fmt::Debug for WorkExec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "WorkExec: {}", self.work.name())
+        write!(f, "WorkExec: {}", self.assignment.work.name())
     }
 }
 

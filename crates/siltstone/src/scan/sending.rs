@@ -29,6 +29,8 @@ pub struct ScanDescription<R: Reader> {
     limit: Option<usize>,
     rows: Option<usize>,
     bytes: Option<usize>,
+    /// For the keys that a catalog vends.
+    pub ticket: Option<String>,
 }
 
 impl<R: Reader> ScanDescription<R> {
@@ -43,7 +45,8 @@ impl<R: Reader> ScanDescription<R> {
         let groups = config.file_groups.iter().map(|group| group.iter().map(share).collect()).collect::<Result<_>>()?;
         let statistics = config.statistics();
         let (rows, bytes) = (statistics.num_rows.get_value().copied(), statistics.total_byte_size.get_value().copied());
-        Ok(Some(Self { reader: source.reader.clone(), groups, limit: config.limit, rows, bytes }))
+        let (reader, ticket) = (source.reader.clone(), source.stores.vended_ticket());
+        Ok(Some(Self { reader, groups, limit: config.limit, rows, bytes, ticket }))
     }
 
     pub fn into_plan(self, stores: &Stores) -> Result<PhysicalPlan> {

@@ -127,7 +127,7 @@ pub fn scan_exec<R: Reader>(
 
 pub(super) struct Source<R> {
     pub reader: Arc<R>,
-    stores: Stores,
+    pub stores: Stores,
     /// The projected columns alone: the projection is settled before the source is made.
     schema: TableSchema,
     batch_rows: usize,

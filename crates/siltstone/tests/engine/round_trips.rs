@@ -10,7 +10,7 @@ use siltstone::datafusion::common::tree_node::{Transformed, TreeNode};
 use siltstone::datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 use siltstone::datafusion::physical_plan::projection::{ProjectionExec, ProjectionExpr};
 use siltstone::datafusion::physical_plan::{ExecutionPlan, execute_stream};
-use siltstone::wire::{self, Stores, engine_error, external};
+use siltstone::wire::{self, Logins, engine_error, external};
 use siltstone::{BatchStream, Cluster, Error, ErrorKind, Result, Session};
 
 use crate::rows;
@@ -53,7 +53,7 @@ impl Mirror {
             return wire::decode_node(
                 &bytes,
                 &node.children().into_iter().cloned().collect::<Vec<_>>(),
-                &Stores::default(),
+                &Logins::default(),
             );
         }
         let Some(projection) = node.downcast_ref::<ProjectionExec>() else { return Ok(node) };

@@ -8,9 +8,11 @@ use ballista_core::error::Result;
 use ballista_core::extension::SessionConfigExt;
 use ballista_core::utils::default_config_producer;
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
+use siltstone::wire::Logins;
 use siltstone_cluster::{Address, Codec, MOST_MESSAGE_BYTES, Token};
 use tokio::net::TcpListener;
 
+use crate::conf::Conf;
 use crate::gate::{self, BEHIND_GATE};
 use crate::task::Engine;
 
@@ -40,9 +42,11 @@ pub struct Options {
     /// The folder for shuffled and spilled rows [default: a temporary one]
     #[arg(long, value_name = "DIR")]
     work_dir: Option<String>,
+    #[command(flatten)]
+    pub settings: Conf,
 }
 
-pub async fn run(options: Options, token: Option<Token>) -> Result<()> {
+pub async fn run(options: Options, token: Option<Token>, logins: Logins) -> Result<()> {
     tracing::info!("the executor joins the scheduler at {}", options.scheduler);
     let config = ExecutorProcessConfig {
         bind_host: crate::url_host(options.bind),
@@ -56,7 +60,7 @@ pub async fn run(options: Options, token: Option<Token>) -> Result<()> {
         executor_heartbeat_interval_seconds: HEARTBEAT_SECONDS,
         grpc_max_decoding_message_size: MOST_MESSAGE_BYTES,
         grpc_max_encoding_message_size: MOST_MESSAGE_BYTES,
-        override_physical_codec: Some(Arc::new(Codec::default())),
+        override_physical_codec: Some(Arc::new(Codec::new(logins))),
         override_execution_engine: Some(Arc::new(Engine::default())),
         ..ExecutorProcessConfig::default()
     };

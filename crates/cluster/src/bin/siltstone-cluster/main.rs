@@ -1,5 +1,6 @@
 //! The `siltstone-cluster` command: Ballista's scheduler and executor, with Siltstone's codec.
 
+mod conf;
 mod executor;
 mod gate;
 mod scheduler;
@@ -28,7 +29,7 @@ const LOGGED: &str = "warn,siltstone=info,ballista_scheduler::state::execution_s
 enum Role {
     /// Take the clients' plans, and hand their tasks to the executors
     Scheduler(scheduler::Options),
-    /// Read and write files, with the credentials of this process's environment
+    /// Read and write files, with the logins of this process's environment and settings
     Executor(executor::Options),
 }
 
@@ -48,9 +49,9 @@ async fn run(role: Role) -> siltstone::Result<()> {
             (scheduler::run(options, token).await, "check that --bind is this machine's and --port is free")
         }
         Role::Executor(options) => {
-            let token = gate::token_for(options.bind)?;
+            let (token, logins) = (gate::token_for(options.bind)?, options.settings.logins()?);
             (
-                executor::run(options, token).await,
+                executor::run(options, token, logins).await,
                 "check that the scheduler is running, with the same token, and the ports are free",
             )
         }

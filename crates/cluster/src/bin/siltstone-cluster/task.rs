@@ -17,7 +17,7 @@ use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use datafusion::prelude::SessionConfig;
 use siltstone::wire::{encode_error, engine_error, external, stop_when_dropped};
-use siltstone::{Class, Error};
+use siltstone::{Class, Error, ErrorKind};
 
 #[derive(Default)]
 pub struct Engine(DefaultExecutionEngine);
@@ -85,9 +85,19 @@ fn passed_on(error: DataFusionError) -> DataFusionError {
         return error;
     }
     let ours = causes().find_map(|cause| cause.downcast_ref::<Error>()).cloned();
-    let error = ours.unwrap_or_else(|| engine_error(error));
+    let error = of_this_executor(ours.unwrap_or_else(|| engine_error(error)));
     tracing::warn!("a task failed with {}", error.class());
     DataFusionError::Execution(encode_error(&error))
+}
+
+/// The client's user would otherwise look for the fault in the client's own login and settings.
+fn of_this_executor(error: Error) -> Error {
+    if error.kind() != ErrorKind::Storage {
+        return error;
+    }
+    let own = "executors have their own logins and settings: their variables, --conf and --properties-file";
+    let help = error.help().map_or_else(|| own.to_owned(), |help| format!("{help}; {own}"));
+    error.context("on an executor").with_help(help)
 }
 
 /// Ballista's errors do not tell their source.

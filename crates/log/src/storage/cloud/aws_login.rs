@@ -17,7 +17,7 @@ use futures::future::BoxFuture;
 use object_store::aws::AwsCredential;
 
 use super::aws_profile::Profile;
-use super::renewal::{Lease, Login};
+use super::renewal::{Failure, Lease, Login};
 use super::with_causes;
 use crate::storage::secrets::Secrets;
 
@@ -139,7 +139,7 @@ impl Login for AwsLogin {
         }
     }
 
-    fn fetch(&self) -> BoxFuture<'_, Result<Lease<AwsCredential>, String>> {
+    fn fetch(&self) -> BoxFuture<'_, Result<Lease<AwsCredential>, Failure>> {
         Box::pin(async move {
             let keys = self.credentials().await?;
             let credential = AwsCredential {

@@ -81,8 +81,7 @@ impl Config {
                 }
             }
             (cloud.expand)(&mut layer, origin)?;
-            let secret = layer.iter().filter(|(key, _)| SECRET_WORDS.iter().any(|word| key.contains(word)));
-            secret.for_each(|(_, value)| secrets.add(value));
+            layer.iter().filter(|(key, _)| holds_secret(key)).for_each(|(_, value)| secrets.add(value));
 
             let gives = |key: &str| layer.get(key).is_some_and(|value| !value.eq_ignore_ascii_case("false"));
             let (chosen, others): (Vec<&[&str]>, Vec<&[&str]>) =
@@ -139,6 +138,11 @@ impl Config {
     pub fn for_client<Key: FromStr>(&self) -> impl Iterator<Item = (Key, &str)> {
         self.values.iter().filter_map(|(key, value)| Some((key.parse::<Key>().ok()?, value.as_str())))
     }
+}
+
+/// An error must be able to name the file that a token was not found in.
+fn holds_secret(key: &str) -> bool {
+    SECRET_WORDS.iter().any(|word| key.contains(word)) && !key.ends_with("_file") && !key.ends_with("_enabled")
 }
 
 /// The clients panic on a value that fits no URL or header. No value is shown.

@@ -9,7 +9,7 @@ use object_store::gcp::{GcpCredential, GcpCredentialProvider, GoogleCloudStorage
 use object_store::{ClientOptions, HeaderValue};
 use serde_json::{Value, json};
 
-use super::renewal::{Lease, Login, Renewed};
+use super::renewal::{Failure, Lease, Login, Renewed};
 use super::with_causes;
 use crate::storage::secrets::Secrets;
 
@@ -185,7 +185,7 @@ impl Login for GoogleLogin {
         "run `gcloud auth application-default login`, or correct the file of credentials"
     }
 
-    fn fetch(&self) -> BoxFuture<'_, Result<Lease<GcpCredential>, String>> {
+    fn fetch(&self) -> BoxFuture<'_, Result<Lease<GcpCredential>, Failure>> {
         Box::pin(async move {
             let answer = self.answer().await?;
             let token = answer["access_token"].as_str().or(answer["accessToken"].as_str());

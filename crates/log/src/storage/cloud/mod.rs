@@ -87,18 +87,34 @@ impl StorageOptions {
             Cloud::Google => (&google::VOCABULARY, google::build),
             Cloud::Azure => (&azure::VOCABULARY, azure::build),
         };
-        let mut of_job = self.hadoop.store_options(origin)?;
-        if !self.is_vended {
-            of_job.extend(self.hadoop.login_options(origin)?);
-        }
-        let of_job = of_job.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        let config = Config::layered(vocabulary, origin, &machine, [of_job, self.given.clone()], secrets)?;
+        let config = self.config(vocabulary, origin, &machine, secrets)?;
         let mut setup =
             Setup { origin, config, machine: &machine, secrets, files: Vec::new(), vended: self.renewing.as_ref() };
         let store = build(&mut setup)?;
         let Setup { config, files, .. } = setup;
         let address = vocabulary.address.iter().map(|key| config.get(key).map(str::to_owned)).collect();
         Ok(Client { store, address, machine, files })
+    }
+
+    fn config(&self, cloud: &Vocabulary, origin: &str, machine: &Machine, secrets: &Secrets) -> Result<Config> {
+        let mut of_job = self.hadoop.store_options(origin)?;
+        if !self.is_vended {
+            of_job.extend(self.hadoop.login_options(origin)?);
+        }
+        let of_job = of_job.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        Config::layered(cloud, origin, machine, [of_job, self.given.clone()], secrets)
+    }
+
+    /// S3's algorithm, and the name that KMS has for the key. The other clouds' clients ask for no encryption.
+    pub fn encryption(&self, origin: &str) -> Result<Option<String>> {
+        if !matches!(Cloud::of(origin), Some(Cloud::Amazon)) {
+            return Ok(None);
+        }
+        let config = self.config(&amazon::VOCABULARY, origin, &Machine::current(), &Secrets::default())?;
+        Ok(config.get("aws_server_side_encryption").map(|algorithm| match config.get("aws_sse_kms_key_id") {
+            Some(name) if algorithm.contains("kms") => format!("{algorithm} under {name}"),
+            _ => algorithm.to_owned(),
+        }))
     }
 }
 

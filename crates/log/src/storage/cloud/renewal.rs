@@ -21,6 +21,25 @@ pub(super) struct Lease<T> {
     pub ends: Option<SystemTime>,
 }
 
+/// Why a login gave no credential.
+pub(super) enum Failure {
+    Cause(String),
+    /// An error that names its source and the next step itself.
+    Explained(Error),
+}
+
+impl From<String> for Failure {
+    fn from(cause: String) -> Self {
+        Self::Cause(cause)
+    }
+}
+
+impl From<&str> for Failure {
+    fn from(cause: &str) -> Self {
+        Self::Cause(cause.to_owned())
+    }
+}
+
 /// Where credentials come from.
 pub(super) trait Login: Send + Sync + 'static {
     type Credential: Send + Sync + 'static;
@@ -31,7 +50,7 @@ pub(super) trait Login: Send + Sync + 'static {
     /// What to do when it fails.
     fn help(&self) -> &'static str;
 
-    fn fetch(&self) -> BoxFuture<'_, Result<Lease<Self::Credential>, String>>;
+    fn fetch(&self) -> BoxFuture<'_, Result<Lease<Self::Credential>, Failure>>;
 }
 
 /// The wall clock counts, because a laptop's other clock stops while it sleeps.
@@ -42,7 +61,7 @@ struct Held<T> {
 }
 
 pub(super) struct Renewed<L: Login> {
-    login: L,
+    pub login: L,
     held: Mutex<Option<Held<L::Credential>>>,
 }
 
@@ -74,20 +93,26 @@ impl<L: Login> CredentialProvider for Renewed<L> {
         }
         let fetched = tokio::time::timeout(PATIENCE, self.login.fetch()).await;
         let now = SystemTime::now();
-        let cause = match fetched.unwrap_or_else(|_| Err("there was no answer".to_owned())) {
+        let failure = match fetched.unwrap_or_else(|_| Err("there was no answer".into())) {
             Ok(Lease { credential, ends }) => {
                 let (credential, due) = (Arc::new(credential), ends.map(|ends| renewal_time(now, ends)));
                 *held = Some(Held { credential: credential.clone(), ends, due });
                 return Ok(credential);
             }
-            Err(cause) => cause,
+            Err(failure) => failure,
         };
         if let Some(old) = held.as_mut().filter(|held| held.ends.is_some_and(|ends| now < ends)) {
             old.due = old.ends.map(|ends| ends.min(now + PAUSE));
             return Ok(old.credential.clone());
         }
-        let error = Error::new(Class::SILTSTONE_NO_CREDENTIALS, format!("{} failed: {cause}", self.login.name()));
-        Err(object_store::Error::Generic { store: "login", source: Box::new(error.with_help(self.login.help())) })
+        let error = match failure {
+            Failure::Explained(error) => error,
+            Failure::Cause(cause) => {
+                Error::new(Class::SILTSTONE_NO_CREDENTIALS, format!("{} failed: {cause}", self.login.name()))
+                    .with_help(self.login.help())
+            }
+        };
+        Err(object_store::Error::Generic { store: "login", source: Box::new(error) })
     }
 }
 

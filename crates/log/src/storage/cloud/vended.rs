@@ -16,10 +16,10 @@ use object_store::gcp::GcpCredential;
 use siltstone_rules::{Class, Error, Result};
 
 use super::config::INSTANCE_OPTION;
-use super::renewal::{Lease, Login, Renewed};
+use super::renewal::{Failure, Lease, Login, Renewed};
 use super::{Setup, StorageOptions};
 use crate::storage::secrets::Secrets;
-use crate::storage::unescape_path;
+use crate::storage::{Location, unescape_path};
 
 /// One cloud's keys.
 #[derive(Clone)]
@@ -43,12 +43,28 @@ pub struct VendedLease {
     pub keys: VendedKeys,
     /// Milliseconds since 1970.
     pub expires: Option<i64>,
+    /// The folder that they open. They are then sent to no other bucket or account, whatever a log or a plan names.
+    pub folder: Option<Location>,
+}
+
+impl VendedLease {
+    /// `s3://` and `s3a://` name the same buckets.
+    fn is_for_bucket(&self, origin: &str) -> bool {
+        let bucket = |origin: &str| origin.split_once("://").map(|(_, name)| name.to_ascii_lowercase());
+        self.folder.as_ref().is_none_or(|folder| bucket(folder.origin()) == bucket(origin))
+    }
 }
 
 /// Where new keys come from.
 #[async_trait]
 pub trait Vendor: Send + Sync {
     async fn vend(&self) -> Result<VendedLease>;
+
+    /// Text by which a cluster's executor can ask for the same keys. It travels in plans, and so holds no secret.
+    #[doc(hidden)]
+    fn ticket(&self) -> Option<String> {
+        None
+    }
 }
 
 /// Clones are the same login, and share their keys and their clients.
@@ -60,6 +76,11 @@ impl VendedLogin {
     pub async fn start(vendor: Box<dyn Vendor>) -> Result<Self> {
         let first = Mutex::new(Some(vendor.vend().await?));
         Ok(Self(Arc::new(Renewed::new(Vending { vendor, first }))))
+    }
+
+    /// Asks for no keys before the first request to a bucket.
+    pub fn on_demand(vendor: Box<dyn Vendor>) -> Self {
+        Self(Arc::new(Renewed::new(Vending { vendor, first: Mutex::default() })))
     }
 }
 
@@ -83,7 +104,7 @@ struct Vending {
 }
 
 impl Login for Vending {
-    type Credential = VendedKeys;
+    type Credential = VendedLease;
 
     fn name(&self) -> String {
         "the login that the catalog vends".to_owned()
@@ -93,19 +114,23 @@ impl Login for Vending {
         "check the catalog, and your privileges on the table"
     }
 
-    fn fetch(&self) -> BoxFuture<'_, Result<Lease<VendedKeys>, String>> {
+    fn fetch(&self) -> BoxFuture<'_, Result<Lease<VendedLease>, Failure>> {
         let first = self.first.lock().unwrap_or_else(PoisonError::into_inner).take();
         Box::pin(async move {
-            let VendedLease { keys, expires } = match first {
+            let lease = match first {
                 Some(lease) if lease.expires.is_none_or(|end| crate::now_millis() < end) => lease,
-                _ => self.vendor.vend().await.map_err(|error| error.message().to_owned())?,
+                _ => self
+                    .vendor
+                    .vend()
+                    .await
+                    .map_err(|error| Failure::Explained(error.context("no keys for a table's files")))?,
             };
             // The clients panic on a value that fits no header.
-            if !keys.values().iter().all(|value| value.bytes().all(|byte| byte.is_ascii_graphic())) {
-                return Err("a key has a character that no request can carry".to_owned());
+            if !lease.keys.values().iter().all(|value| value.bytes().all(|byte| byte.is_ascii_graphic())) {
+                return Err(Failure::from("a key has a character that no request can carry"));
             }
             let time = |millis: i64| SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(millis.unsigned_abs()));
-            Ok(Lease { credential: keys, ends: expires.and_then(time) })
+            Ok(Lease { ends: lease.expires.and_then(time), credential: lease })
         })
     }
 }
@@ -113,6 +138,10 @@ impl Login for Vending {
 impl StorageOptions {
     pub fn renews_itself(&self) -> bool {
         self.renewing.is_some()
+    }
+
+    pub fn vended_ticket(&self) -> Option<String> {
+        self.renewing.as_ref()?.0.login.vendor.ticket()
     }
 
     pub fn with_vended(&self, login: VendedLogin) -> Self {
@@ -124,8 +153,8 @@ impl StorageOptions {
 impl Setup<'_> {
     /// What gives a client its keys, if a catalog vends them.
     pub(super) fn vended_keys<C: FromKeys>(&self) -> Option<Arc<dyn CredentialProvider<Credential = C>>> {
-        let login = self.vended?.clone();
-        Some(Arc::new(Provider::<C> { login, secrets: self.secrets.clone(), credential: PhantomData }))
+        let (login, origin) = (self.vended?.clone(), self.origin.to_owned());
+        Some(Arc::new(Provider::<C> { login, origin, secrets: self.secrets.clone(), credential: PhantomData }))
     }
 }
 
@@ -158,6 +187,7 @@ impl FromKeys for GcpCredential {
 
 struct Provider<C> {
     login: VendedLogin,
+    origin: String,
     secrets: Secrets,
     credential: PhantomData<C>,
 }
@@ -173,10 +203,12 @@ impl<C: FromKeys> CredentialProvider for Provider<C> {
     type Credential = C;
 
     async fn get_credential(&self) -> object_store::Result<Arc<C>> {
-        let keys = self.login.0.get_credential().await?;
-        keys.values().into_iter().for_each(|secret| self.secrets.add(secret));
-        C::from_keys(VendedKeys::clone(&keys)).map(Arc::new).ok_or_else(|| {
-            let error = Error::new(Class::SILTSTONE_NO_CREDENTIALS, "the catalog vends the keys of another cloud");
+        let lease = self.login.0.get_credential().await?;
+        lease.keys.values().into_iter().for_each(|secret| self.secrets.add(secret));
+        C::from_keys(lease.keys.clone()).filter(|_| lease.is_for_bucket(&self.origin)).map(Arc::new).ok_or_else(|| {
+            let message = format!("the keys that the catalog vends for the table are not for {}", self.origin);
+            let error = Error::new(Class::SILTSTONE_NO_CREDENTIALS, message)
+                .with_help("keep all files of a table in its own folder, as CREATE TABLE AS SELECT does");
             object_store::Error::Generic { store: "login", source: Box::new(error) }
         })
     }

@@ -163,7 +163,8 @@ impl Ratifier for TableCommits {
         let published = json!({"action": "set-latest-backfilled-version", "latest-published-version": version});
         let body = update(self.uuid(), vec![published]);
         let reply = self.server.ask(Method::POST, &self.server.table_url(&self.id), Some(&body)).await?;
-        // The table is busy with another writer's commit, or gone. That writer reports a later version.
-        if reply.status == 409 { Ok(()) } else { self.server.ensure_success(&reply) }
+        // The table is busy with another writer's commit, or has lost this name. Its next writer reports a later version.
+        let is_overtaken = reply.status == 409 || (reply.status == 404 && !reply.body.is_null());
+        if is_overtaken { Ok(()) } else { self.server.ensure_success(&reply) }
     }
 }

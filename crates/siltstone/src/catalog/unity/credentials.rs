@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use reqwest::Method;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use siltstone_log::storage::{VendedKeys, VendedLease, VendedLogin, Vendor};
 use siltstone_log::{Location, Storage, Stores};
@@ -12,6 +13,7 @@ use siltstone_rules::{Class, Error, Result, Settings};
 
 use super::server::{Reply, Server};
 use super::settings::ServerSettings;
+use crate::catalog::TableId;
 use crate::tasks::locked;
 
 /// A session's connections. Other settings, such as another token, make another one, which shares nothing.
@@ -25,7 +27,7 @@ pub(crate) struct Connection {
 }
 
 /// What keys are asked for.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Grant {
     /// The id keeps the keys of a dropped table from a new one of its name.
     DeltaTable {
@@ -34,12 +36,30 @@ pub(super) enum Grant {
         uuid: String,
     },
     OtherTable {
+        database: String,
+        name: String,
         uuid: String,
     },
     StagingTable {
         uuid: String,
     },
     Path(Location),
+}
+
+/// What the keys are to allow.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// A session opens a table before it is known whether it will be written.
+    MostAllowed,
+}
+
+/// All that a cluster's plan says of a table's keys. It has no address, so a plan cannot lead a token anywhere.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ticket {
+    pub catalog: String,
+    pub grant: Grant,
 }
 
 impl Connections {
@@ -55,6 +75,10 @@ impl Connections {
 }
 
 impl Connection {
+    pub(super) fn key_source(&self, grant: Grant, access: Access) -> KeySource {
+        KeySource { server: self.server.clone(), grant, access }
+    }
+
     /// The folder, under the keys that the catalog vends for it, or under the session's login if it vends none.
     pub(super) async fn open(&self, grant: Grant, location: &Location, stores: &Stores) -> Result<Storage> {
         if location.local_path().is_some() || !location.has_built_in_store() {
@@ -63,7 +87,7 @@ impl Connection {
         let known = locked(&self.logins).get(&grant).cloned();
         let login = match known {
             Some(login) => Ok(login),
-            None => VendedLogin::start(Box::new(KeySource { server: self.server.clone(), grant: grant.clone() })).await,
+            None => VendedLogin::start(Box::new(self.key_source(grant.clone(), Access::MostAllowed))).await,
         };
         match login {
             Ok(login) => {
@@ -76,9 +100,10 @@ impl Connection {
     }
 }
 
-struct KeySource {
+pub(super) struct KeySource {
     server: Arc<Server>,
     grant: Grant,
+    access: Access,
 }
 
 impl KeySource {
@@ -98,7 +123,7 @@ impl KeySource {
                 let body = json!({"url": location.url(), "operation": operation});
                 return server.ask(Method::POST, &url, Some(&body)).await;
             }
-            Grant::OtherTable { uuid } => {
+            Grant::OtherTable { uuid, .. } => {
                 let url = server.url(&["temporary-table-credentials"], &[]);
                 let body = json!({"table_id": uuid, "operation": operation});
                 return server.ask(Method::POST, &url, Some(&body)).await;
@@ -106,20 +131,38 @@ impl KeySource {
         };
         server.ask(Method::GET, &url, None).await
     }
+
+    /// The folder that the keys are for, given what the answer says of that. The older API need not say.
+    async fn folder(&self, stated: Option<Location>) -> Result<Option<Location>> {
+        Ok(match (&self.grant, stated) {
+            (Grant::Path(location), _) => Some(location.clone()),
+            (Grant::OtherTable { database, name, .. }, None) => {
+                let (catalog, database, name) = (self.server.catalog().to_owned(), database.clone(), name.clone());
+                let found = self.server.any_entry(&TableId { catalog, database, name }).await?;
+                Some(found.ok_or_else(|| self.server.garbled("keys for a table that it does not have"))?.0.location)
+            }
+            (_, stated) => stated,
+        })
+    }
 }
 
 #[async_trait]
 impl Vendor for KeySource {
-    /// A table is opened before it is known whether it will be written, so this asks for the most that is allowed.
     async fn vend(&self) -> Result<VendedLease> {
-        let mut reply = self.ask("READ_WRITE").await?;
-        if reply.status == 403 {
+        let mut reply = self.ask(if self.access == Access::Read { "READ" } else { "READ_WRITE" }).await?;
+        if reply.status == 403 && self.access == Access::MostAllowed {
             reply = self.ask("READ").await?;
         }
         let granted: Value = self.server.content(&reply)?;
-        lease_of(&granted).ok_or_else(|| {
+        let mut lease = lease_of(&granted).ok_or_else(|| {
             Error::new(Class::SILTSTONE_NO_CREDENTIALS, format!("the catalog {} vends no keys", self.server.catalog()))
-        })
+        })?;
+        lease.folder = self.folder(lease.folder.take()).await?;
+        Ok(lease)
+    }
+
+    fn ticket(&self) -> Option<String> {
+        serde_json::to_string(&Ticket { catalog: self.server.catalog().to_owned(), grant: self.grant.clone() }).ok()
     }
 }
 
@@ -138,5 +181,7 @@ fn lease_of(answer: &Value) -> Option<VendedLease> {
         .map(|(key_id, secret)| VendedKeys::Aws { key_id, secret, token })
         .or_else(|| text("azure.sas-token", "/azure_user_delegation_sas/sas_token").map(VendedKeys::AzureSas))
         .or_else(|| text("gcs.oauth-token", "/gcp_oauth_token/oauth_token").map(VendedKeys::GoogleToken))?;
-    Some(VendedLease { keys, expires: grant["expiration-time-ms"].as_i64().or(grant["expiration_time"].as_i64()) })
+    let expires = grant["expiration-time-ms"].as_i64().or(grant["expiration_time"].as_i64());
+    let folder = grant["prefix"].as_str().or(grant["url"].as_str()).filter(|url| url.contains("://"));
+    Some(VendedLease { keys, expires, folder: folder.and_then(|url| Location::from_uri(url).ok()) })
 }

@@ -9,13 +9,14 @@ mod plain_tables;
 mod server;
 mod settings;
 mod tables;
+mod tickets;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use commits::TableCommits;
-pub(crate) use credentials::Connections;
+pub(crate) use credentials::{Access, Connections};
 use credentials::{Connection, Grant};
 use definition::TableState;
 use object_store::memory::InMemory;
@@ -29,6 +30,7 @@ use siltstone_rules::names::same_name;
 use siltstone_rules::properties::{CATALOG_TABLE_ID, FEATURE_PREFIX};
 use siltstone_rules::{Class, Error, Feature, Properties, Result, Warnings};
 use tables::StagingTable;
+pub use tickets::Logins;
 
 use super::{
     Catalog, DELTA, DatabaseEntry, Neighbours, Ownership, Purpose, Reservation, TableEntry, TableId, changed,
@@ -157,15 +159,13 @@ impl Catalog for Unity {
 
     async fn open(&self, table: &TableEntry, stores: &Stores) -> Result<TableHandle> {
         let (id, uuid) = (&table.id, table.revision.clone().unwrap_or_default());
+        let (database, name) = (id.database.clone(), id.name.clone());
         if table.format != DELTA {
-            return self
-                .connection
-                .open(Grant::OtherTable { uuid }, &table.location, stores)
-                .await
-                .map(TableHandle::new);
+            let grant = Grant::OtherTable { database, name, uuid };
+            return self.connection.open(grant, &table.location, stores).await.map(TableHandle::new);
         }
         let is_managed = table.ownership == Ownership::Managed && self.managed_properties(id).await?.is_some();
-        let grant = Grant::DeltaTable { database: id.database.clone(), name: id.name.clone(), uuid: uuid.clone() };
+        let grant = Grant::DeltaTable { database, name, uuid: uuid.clone() };
         let folder = self.connection.open(grant, &table.location, stores).await?;
         Ok(self.handle(id, folder, is_managed.then_some(uuid), None))
     }
