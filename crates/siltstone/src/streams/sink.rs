@@ -168,7 +168,12 @@ impl DeltaSink {
             epoch: Some(Epoch { query_id: batch.query_id.clone(), batch_id: batch.id, mode: batch.mode }),
             ..Save::new(self.table.clone(), action, Some(data))
         };
-        save.plan(resolver).await
+        save.plan(resolver).await.map_err(|error| match error.condition() {
+            Class::DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION => error.with_help(
+                "choose an empty folder; a checkpoint in it needs a name that starts with _, which VACUUM leaves alone",
+            ),
+            _ => error,
+        })
     }
 }
 
