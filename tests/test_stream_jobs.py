@@ -78,6 +78,58 @@ print(spark.table("target").count(), spark.table("v").count())
     assert cli("submit", "job.py").stdout == "2 2\n5 2\n"
 
 
+def test_a_write_that_is_skipped_warns_unless_its_batch_is_repeated(session, cli):
+    session.sql("CREATE TABLE t AS SELECT 1 AS id")
+    Path("job.py").write_text(
+        START
+        + """
+import os
+import sys
+
+def write(batch, batch_id):
+    batch.write.format("delta").mode("append").options(txnAppId="app", txnVersion=batch_id).save("target")
+
+def run(checkpoint):
+    writer = spark.readStream.table("t").writeStream.foreachBatch(write).trigger(availableNow=True)
+    writer.start(checkpointLocation=checkpoint).awaitTermination()
+
+run("first")
+os.remove("first/commits/0")
+run("first")
+print("anew", file=sys.stderr, flush=True)
+run("second")
+"""
+    )
+    repeated, anew = cli("submit", "job.py").stderr.split("anew")
+    assert "skipped" not in repeated and "batch 0 is new" in anew
+    assert rows(session.read.load("target")) == [(1,)]
+
+
+def test_running_streams_between_tables_whose_commits_and_keys_a_catalog_keeps(unity_on_s3, cli):
+    Path("job.py").write_text(
+        START
+        + """
+spark.sql("CREATE TABLE lake.default.source (id INT) USING delta")
+stream = spark.readStream.table("lake.default.source")
+for first in (0, 2):
+    queries = [
+        rows.writeStream.toTable(f"lake.default.{name}", "delta", mode, checkpointLocation=name)
+        for rows, name, mode in [(stream, "copy", "append"), (stream.groupBy().count(), "total", "complete")]
+    ]
+    for id in (first, first + 1):
+        spark.sql(f"INSERT INTO lake.default.source VALUES ({id})")
+        for query in queries:
+            query.processAllAvailable()
+    for query in queries:
+        query.stop()
+"""
+    )
+    cli("submit", *unity_on_s3.arguments, "job.py")
+    session = unity_on_s3.session()
+    assert (rows(session.table("copy")), rows(session.table("total"))) == ([(0,), (1,), (2,), (3,)], [(4,)])
+    assert dict(rows(session.sql("SHOW TBLPROPERTIES copy")))["delta.feature.catalogManaged"] == "supported"
+
+
 def test_a_dry_run_plans_one_batch_and_writes_nothing(session, cli):
     session.sql("CREATE TABLE t AS SELECT 1 AS id")
     Path("job.py").write_text(

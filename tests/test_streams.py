@@ -257,11 +257,6 @@ def cleaned(source):
             file.unlink()
 
 
-def put_back_from_a_copy(source):
-    for file in (source.folder / "_delta_log").glob(f"{1:020}.*"):
-        file.unlink()
-
-
 @pytest.mark.parametrize(
     ("fate", "condition"),
     [
@@ -269,7 +264,6 @@ def put_back_from_a_copy(source):
         (retyped, "DELTA_SCHEMA_CHANGED_WITH_VERSION"),
         (vacuumed, "FAILED_READ_FILE"),
         (cleaned, "DELTA_MISSING_FILES_UNEXPECTED_VERSION"),
-        (put_back_from_a_copy, "SILTSTONE_CHECKPOINT_MISMATCH"),
     ],
 )
 @pytest.mark.parametrize("while_running", [False, True])

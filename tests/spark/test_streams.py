@@ -1,6 +1,7 @@
 """One streaming job runs on Spark and on Siltstone: each takes over the other's checkpoint, and both agree."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,19 @@ def test_a_first_batch_that_the_table_has_is_not_written_again(turns, tmp_path):
     job.add([3])
     assert job.run(job.read(next(turns))) is None
     assert job.target() == [(id,) for id in range(4)]
+
+
+def test_a_source_that_was_put_back_is_noticed_after_sparks_batches(spark, ours, tmp_path):
+    job = Job(tmp_path)
+    shutil.copytree(tmp_path / "source", tmp_path / "backup")
+    for id, engine in enumerate([ours, spark]):
+        job.add([id])
+        assert job.run(job.read(engine)) is None
+    shutil.rmtree(tmp_path / "source")
+    (tmp_path / "backup").rename(tmp_path / "source")
+    for id in range(2, 5):
+        job.add([id])
+    assert job.run(job.read(ours)) == "SILTSTONE_CHECKPOINT_MISMATCH"
 
 
 def test_a_job_over_changes_goes_on(turns, tmp_path):
