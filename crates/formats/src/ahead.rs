@@ -47,7 +47,7 @@ pub(crate) struct Carry {
 }
 
 /// A parser of records over a window.
-pub(crate) trait Records: Send + 'static {
+pub(crate) trait Records: Sized + Send + 'static {
     /// Passes the record that was handed out last.
     fn between_records(&mut self) -> &mut TextWindow;
 
@@ -57,6 +57,15 @@ pub(crate) trait Records: Send + 'static {
 
     /// A parser of the same kind, which carries nothing yet.
     fn fork(&self, window: TextWindow) -> Self;
+
+    /// A parser of a copy of the first records that are left.
+    fn head(&mut self, sharing: Sharing) -> Option<Self> {
+        let boundary = self.boundary();
+        let window = self.between_records().head(sharing.piece_bytes, boundary)?;
+        let mut fork = self.fork(window);
+        *fork.carry() = *self.carry();
+        Some(fork)
+    }
 }
 
 /// Without what no longer matters.

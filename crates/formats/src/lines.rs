@@ -3,11 +3,9 @@
 use arrow::array::{ArrayBuilder, StringArray, StringBuilder};
 use siltstone_rules::{Options, Result, Warnings};
 
+use crate::rows::{BATCH_ROWS, BATCH_TEXT_BYTES};
 use crate::text::TextWindow;
 use crate::{Input, Profile, ReadOptions, TextFormat};
-
-const BATCH_ROWS: usize = 8192;
-const BATCH_TEXT_BYTES: usize = 8 << 20;
 
 /// To Spark's reader, `compression` means nothing.
 pub const LINE_OPTIONS: [&str; 4] = ["wholetext", "lineSep", "maxRecordBytes", "compression"];

@@ -9,7 +9,7 @@ use crate::ahead::{Ahead, Carry, Records, Sharing};
 use crate::csv::{CsvLayout, CsvRecords, Placement};
 use crate::json::JsonRecords;
 use crate::options::{ReadOptions, TextFormat};
-use crate::rows::{Decoded, Record, Rows};
+use crate::rows::{Decoded, Rows};
 use crate::text::{Boundary, TextWindow};
 use crate::{Input, Layout};
 
@@ -104,6 +104,7 @@ impl RowPlan {
         let hearer = heard.clone();
         let warnings = Warnings::new(move |message| _ = hearer.set(message.to_owned()));
         let mut rows = self.rows(Arc::new(ReadOptions { warnings, ..(*self.options).clone() }))?;
+        rows.anticipate(piece.between_records().rest().len());
         let mut batches = Vec::new();
         while batches.len() < MOST_BATCHES_OF_A_PIECE {
             let has_more = piece.read(&mut rows)?;
@@ -129,32 +130,19 @@ impl Source {
         match self {
             Self::Json(records) => {
                 if let Some(found) = records.next_run(rows.room()) {
-                    rows.push_run(found.text, found.run, |members, findings| members.push_objects(&found, findings))?;
+                    rows.push_objects(&found)?;
                     return Ok(true);
                 }
                 let Some(found) = records.next()? else { return Ok(false) };
-                let record = Record {
-                    line: found.line,
-                    text: found.text,
-                    problem: found.object.as_ref().err().map(String::as_str),
-                };
-                rows.push(record, |members, findings| match &found.object {
-                    Ok(object) => members.push_object(*object, findings),
-                    Err(_) => members.push_nulls(),
-                })?;
+                rows.push_json(&found)?;
             }
             Self::Csv(records, placement) => {
                 if let Some((text, run)) = records.next_run(placement.width(), rows.room(), rows.options()) {
-                    rows.push_run(text, run, |members, findings| placement.fill_run(text, run, members, findings))?;
+                    placement.push_run(text, run, rows)?;
                     return Ok(true);
                 }
                 let Some(found) = records.next()? else { return Ok(false) };
-                if placement.layout.is_blank(&found, rows.options()) {
-                    return Ok(true);
-                }
-                let problem = CsvLayout::problem(&found, placement.required_width);
-                let record = Record { line: found.line, text: found.text, problem: problem.as_deref() };
-                rows.push(record, |members, findings| placement.fill(&found, members, findings))?;
+                placement.push(&found, rows)?;
             }
         }
         Ok(true)

@@ -11,12 +11,13 @@ use siltstone_rules::{Class, DataType, Error, Result, StructType};
 
 use crate::columns::{Fault, Findings, Members, Misfit};
 use crate::errors::{self, BadRecord};
+use crate::json::{JsonRecord, JsonRun};
 use crate::options::{BadRecords, Profile, ReadOptions, TextFormat};
 use crate::output::push_json_string;
-use crate::run::Run;
+use crate::run::{Fitting, Run};
 
-const BATCH_ROWS: usize = 8192;
-const BATCH_TEXT_BYTES: usize = 8 << 20;
+pub(crate) const BATCH_ROWS: usize = 8192;
+pub(crate) const BATCH_TEXT_BYTES: usize = 8 << 20;
 /// A missing field takes room too, so a batch of very wide rows is shorter.
 const BATCH_CELLS: usize = 2 << 20;
 /// The key under which rescued values name their file, as in Databricks.
@@ -56,6 +57,8 @@ pub(crate) struct Rows {
     lines: Vec<Option<u64>>,
     rejected: Vec<BadRecord>,
     text_bytes: usize,
+    /// How much text the batch will probably have.
+    expected_bytes: usize,
     batch_rows: usize,
     has_warned: bool,
 }
@@ -63,7 +66,8 @@ pub(crate) struct Rows {
 impl Rows {
     pub(crate) fn new(file: &str, schema: &StructType, options: Arc<ReadOptions>) -> Result<Self> {
         let schema = schema.as_nullable();
-        let corrupt_column = (options.bad_records == BadRecords::Null).then_some(&options.corrupt_column);
+        // To Spark it is no field of the records in any mode.
+        let corrupt_column = (options.profile == Profile::Spark).then_some(&options.corrupt_column);
         let (rescued, corrupt) =
             (remarks(&schema, options.rescued_column.as_ref())?, remarks(&schema, corrupt_column)?);
         let is_data = |at: &usize| [&rescued, &corrupt].into_iter().flatten().all(|remarks| remarks.position != *at);
@@ -78,6 +82,7 @@ impl Rows {
             lines: Vec::new(),
             rejected: Vec::new(),
             text_bytes: 0,
+            expected_bytes: 0,
             batch_rows: (BATCH_CELLS / schema.all_fields().len().max(1)).clamp(1, BATCH_ROWS),
             has_warned: false,
         })
@@ -91,6 +96,11 @@ impl Rows {
     /// How many more records the batch takes.
     pub(crate) fn room(&self) -> usize {
         if self.text_bytes < BATCH_TEXT_BYTES { self.batch_rows.saturating_sub(self.len()) } else { 0 }
+    }
+
+    /// Says how much text is to come, so that the columns need not grow in steps.
+    pub(crate) fn anticipate(&mut self, text_bytes: usize) {
+        self.expected_bytes = text_bytes.min(BATCH_TEXT_BYTES);
     }
 
     pub(crate) fn options(&self) -> &ReadOptions {
@@ -109,22 +119,35 @@ impl Rows {
         self.admit(record, misfits)
     }
 
+    pub(crate) fn push_json(&mut self, found: &JsonRecord<'_>) -> Result<bool> {
+        let problem = found.object.as_ref().err().map(String::as_str);
+        self.push(Record { line: found.line, text: found.text, problem }, |members, findings| match &found.object {
+            Ok(object) => members.push_object(*object, findings),
+            Err(_) => members.push_nulls(),
+        })
+    }
+
+    pub(crate) fn push_objects(&mut self, found: &JsonRun<'_>) -> Result<Fitting> {
+        self.push_run(found.text, found.run, |members, findings| members.push_objects(found, findings))
+    }
+
     /// Takes a run of records. `fill` appends one value for each to each column, and places its misfits.
     pub(crate) fn push_run(
         &mut self,
         text: &str,
         run: &Run,
-        fill: impl FnOnce(&mut Members, &mut Findings<'_>),
-    ) -> Result<()> {
+        fill: impl FnOnce(&mut Members, &mut Findings<'_>) -> Fitting,
+    ) -> Result<Fitting> {
         let mut findings = Findings::new(&self.options);
-        fill(&mut self.members, &mut findings);
+        let fitting = fill(&mut self.members, &mut findings);
         let mut misfits: Vec<_> = findings.places.into_iter().zip(findings.misfits).collect();
+        self.reserve(self.len() + run.records.len(), self.text_bytes + text.len())?;
         if misfits.is_empty() {
             let remarks = self.rescued.iter_mut().chain(&mut self.corrupt);
             remarks.for_each(|remarks| remarks.texts.append_nulls(run.records.len()));
             self.lines.extend(run.records.iter().map(|record| Some(record.line)));
             self.text_bytes += text.len();
-            return Ok(());
+            return Ok(fitting);
         }
         misfits.sort_by_key(|(place, _)| *place);
         let mut misfits = misfits.into_iter().peekable();
@@ -132,7 +155,15 @@ impl Rows {
             let own = std::iter::from_fn(|| misfits.next_if(|(place, _)| place.0 == row)).map(|(_, misfit)| misfit);
             self.admit(Record { line: record.line, text: &text[record.text.clone()], problem: None }, own.collect())?;
         }
-        Ok(())
+        Ok(fitting)
+    }
+
+    /// Sizes the columns once for each batch, by its first rows and their text.
+    fn reserve(&mut self, rows: usize, text_bytes: usize) -> Result<()> {
+        let by_text = std::mem::take(&mut self.expected_bytes) as f64 / text_bytes as f64;
+        // The first rows of a file are often a little longer or shorter than the others.
+        let growth = (by_text * 1.05).min(self.batch_rows as f64 / rows as f64);
+        if growth > 2.0 { self.members.reserve(growth).map_err(Error::wrap) } else { Ok(()) }
     }
 
     /// Settles what becomes of a record whose values have been appended.
@@ -166,7 +197,8 @@ impl Rows {
             let kept: BooleanArray = lines.iter().map(|line| Some(line.is_some())).collect();
             batch = filter_record_batch(&batch, &kept).map_err(Error::wrap)?;
         }
-        self.text_bytes = 0;
+        let text_bytes = std::mem::take(&mut self.text_bytes);
+        self.anticipate(if lines.len() == self.batch_rows || text_bytes >= BATCH_TEXT_BYTES { text_bytes } else { 0 });
         Ok(Decoded {
             batch,
             lines: lines.into_iter().flatten().collect(),

@@ -59,6 +59,17 @@ pub(crate) struct Extent {
     pub(crate) line: u64,
 }
 
+/// The columns of a run that held only NULLs and plain spellings of their type, which is not text. They cannot change a
+/// type that was inferred from earlier records.
+#[derive(Default)]
+pub(crate) struct Fitting(pub(crate) Vec<bool>);
+
+impl Fitting {
+    pub(crate) fn has(&self, position: usize) -> bool {
+        self.0.get(position) == Some(&true)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Run {
     pub(crate) width: usize,

@@ -25,7 +25,19 @@ pub struct LoadSchema {
 }
 
 /// The schema that Spark's reader infers.
-pub(crate) fn for_spark(seen: &Fields, options: &ReadOptions) -> StructType {
+pub(crate) fn spark_schema(seen: &Fields, options: &ReadOptions) -> StructType {
+    with_rescued_column(for_spark(seen, options), options)
+}
+
+/// Adds the column of rescued values to a schema, if the options ask for one.
+pub fn with_rescued_column(mut schema: StructType, options: &ReadOptions) -> StructType {
+    if let Some(name) = options.rescued_column.as_ref().filter(|name| schema.field(name).is_none()) {
+        schema.fields.push(StructField::new(name, DataType::String));
+    }
+    schema
+}
+
+fn for_spark(seen: &Fields, options: &ReadOptions) -> StructType {
     let fields = seen.iter().filter_map(|(name, shape)| Some(StructField::new(name, spark_type(shape, options)?)));
     let mut schema = StructType::new(fields);
     if options.format == TextFormat::Json {

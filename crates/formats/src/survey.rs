@@ -1,12 +1,15 @@
 //! The first pass over the files: how each is laid out, and what their values have in common.
 
-use siltstone_rules::{DataType, Result, StructField, StructType};
+use std::sync::Arc;
 
-use crate::ahead::{Ahead, Sharing};
+use siltstone_rules::{DataType, Result, StructType};
+
+use crate::ahead::{Ahead, Records, Sharing};
 use crate::csv::{self, CsvLayout};
+use crate::draft::{Allowance, Draft, Guess, ParsedFile};
 use crate::json::JsonRecords;
 use crate::options::{BadRecords, Profile, ReadOptions, TextFormat};
-use crate::schema::{self, LoadSchema, NewFields};
+use crate::schema::{self, LoadSchema, NewFields, with_rescued_column};
 use crate::shape::{Fields, NameIndex, Shape};
 use crate::text::TextWindow;
 use crate::{BadRecord, Input, rows};
@@ -44,13 +47,38 @@ impl Survey {
         table: Option<&StructType>,
         sharing: Sharing,
     ) -> Result<(Self, Layout)> {
-        if options.format == TextFormat::Csv {
-            let (fields, layout) = csv::survey(input, options, table, sharing)?;
-            return Ok((Self { fields }, Layout { csv: Some(layout), ..Layout::default() }));
-        }
-        let fields = survey_json(TextWindow::open(input, options)?, options, table, sharing)?;
-        let dated = fields.date_orders().any().then(|| Shape::Struct(fields.clone()));
-        Ok((Self { fields }, Layout { dated, ..Layout::default() }))
+        Self::read(input, options, table, sharing, None).map(|(survey, layout, _)| (survey, layout))
+    }
+
+    /// Reads one file for Spark's reader. It gives the rows too, if the first ones show the types of all, none is
+    /// malformed, and the allowance lasts.
+    pub fn with_rows(
+        input: &dyn Input,
+        options: &ReadOptions,
+        sharing: Sharing,
+        allowance: Option<Allowance>,
+    ) -> Result<(Self, Option<ParsedFile>)> {
+        let allowance = allowance.filter(|_| options.profile == Profile::Spark);
+        Self::read(input, options, None, sharing, allowance).map(|(survey, _, rows)| (survey, rows))
+    }
+
+    fn read(
+        input: &dyn Input,
+        options: &ReadOptions,
+        table: Option<&StructType>,
+        sharing: Sharing,
+        allowance: Option<Allowance>,
+    ) -> Result<(Self, Layout, Option<ParsedFile>)> {
+        let (fields, layout, draft) = if options.format == TextFormat::Csv {
+            let (fields, layout, draft) = csv::survey(input, options, table, sharing, allowance)?;
+            (fields, Layout { csv: Some(layout), ..Layout::default() }, draft)
+        } else {
+            let (fields, draft) = survey_json(TextWindow::open(input, options)?, options, table, sharing, allowance)?;
+            let dated = fields.date_orders().any().then(|| Shape::Struct(fields.clone()));
+            (fields, Layout { dated, ..Layout::default() }, draft)
+        };
+        let rows = draft.into_file(&fields);
+        Ok((Self { fields }, layout, rows))
     }
 
     /// Of rows that bring their own types, such as a Parquet file's.
@@ -77,7 +105,7 @@ impl Survey {
     }
 
     pub fn spark_schema(&self, options: &ReadOptions) -> StructType {
-        with_rescued_column(schema::for_spark(&self.fields, options), options)
+        schema::spark_schema(&self.fields, options)
     }
 
     pub fn load_schema(&self, table: Option<&StructType>, new_fields: NewFields, options: &ReadOptions) -> LoadSchema {
@@ -91,23 +119,32 @@ fn survey_json(
     options: &ReadOptions,
     table: Option<&StructType>,
     sharing: Sharing,
-) -> Result<Fields> {
+    allowance: Option<Allowance>,
+) -> Result<(Fields, Draft)> {
     let (file, known) = (window.name().to_owned(), table.cloned().map(DataType::Struct));
     let observer = JsonObserver { file, known, options: options.clone() };
+    let mut records = JsonRecords::new(window, options);
+    let begin = |allowance| {
+        let (first, _) = observer.of_piece(&mut records.head(sharing)?, None).ok()?;
+        Some((Guess::new(&observer.file, &first, options, allowance), first))
+    };
+    let (guess, first) = allowance.and_then(begin).unzip();
+    let (mut fields, mut draft) = (first.unwrap_or_default(), Draft::new(guess.as_ref(), 0));
     let own = observer.clone();
     let mut ahead = Ahead::new(sharing, move |piece: &mut JsonRecords| {
-        let mut fields = Fields::default();
-        while own.observe(piece, &mut fields)? {}
-        Ok(fields)
+        own.of_piece(piece, guess.as_ref()).map(|(fields, draft)| (fields, draft.into_piece()))
     });
-    let (mut records, mut fields) = (JsonRecords::new(window, options), Fields::default());
     loop {
         // Near the limit, only the records in their order show whether it is passed.
-        match ahead.take(&mut records, |piece| fields.widest() + piece.widest() <= options.max_columns) {
-            Some(piece) => fields.merge(piece),
-            None if observer.observe(&mut records, &mut fields)? => {}
-            None => return Ok(fields),
+        match ahead.take(&mut records, |(piece, _)| fields.widest() + piece.widest() <= options.max_columns) {
+            Some((piece, batches)) => {
+                fields.merge(piece);
+                draft.append(batches);
+            }
+            None if observer.observe(&mut records, &mut fields, &mut draft)? => {}
+            None => return Ok((fields, draft)),
         }
+        draft.compare(|| fields.clone());
     }
 }
 
@@ -119,14 +156,22 @@ struct JsonObserver {
 }
 
 impl JsonObserver {
+    fn of_piece(&self, piece: &mut JsonRecords, guess: Option<&Arc<Guess>>) -> Result<(Fields, Draft)> {
+        let (mut fields, mut draft) = (Fields::default(), Draft::new(guess, piece.between_records().rest().len()));
+        while self.observe(piece, &mut fields, &mut draft)? {}
+        Ok((fields, draft))
+    }
+
     /// Takes a run of regular records, or else one record. Returns whether there was any.
-    fn observe(&self, records: &mut JsonRecords, fields: &mut Fields) -> Result<bool> {
+    fn observe(&self, records: &mut JsonRecords, fields: &mut Fields, draft: &mut Draft) -> Result<bool> {
         let (file, known, options) = (&self.file, self.known.as_ref(), &self.options);
-        if let Some(objects) = records.next_run(usize::MAX) {
-            fields.observe_run(&objects, known, options).map_err(|error| error.context(file))?;
+        if let Some(objects) = records.next_run(draft.room()) {
+            let fitting = draft.add(|rows| rows.push_objects(&objects)).unwrap_or_default();
+            fields.observe_run(&objects, &fitting, known, options).map_err(|error| error.context(file))?;
             return Ok(true);
         }
         let Some(record) = records.next()? else { return Ok(false) };
+        draft.add(|rows| rows.push_json(&record));
         match (record.object, options.bad_records) {
             (Ok(object), _) => fields.observe(object, known, options).map_err(|error| error.context(file))?,
             (Err(problem), BadRecords::Fail) => {
@@ -137,12 +182,4 @@ impl JsonObserver {
         }
         Ok(true)
     }
-}
-
-/// Adds the column of rescued values to a schema, if the options ask for one.
-pub fn with_rescued_column(mut schema: StructType, options: &ReadOptions) -> StructType {
-    if let Some(name) = options.rescued_column.as_ref().filter(|name| schema.field(name).is_none()) {
-        schema.fields.push(StructField::new(name, DataType::String));
-    }
-    schema
 }

@@ -10,6 +10,8 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 /// What writers buffer at most when no limit is set. More would not make them faster.
 const DEFAULT_FOR_WRITING: usize = 2 << 30;
+/// Rows that may never be scanned must not cost much time to build.
+const MOST_PARSED_ROWS_BYTES: usize = 1 << 30;
 /// Each thread has buffers of its own, and a shuffle one for each pair.
 const MOST_THREADS: usize = 1024;
 /// A rewrite holds a row group of the old file and one of the new, and Spark makes them of up to 128 MB.
@@ -52,6 +54,11 @@ impl Limits {
     /// How many threads parse CSV or JSON. Each holds a few megabytes of text, and their rows.
     pub fn parsers(self) -> usize {
         (self.memory_here() / (32 << 20)).clamp(1, self.threads)
+    }
+
+    /// The memory for rows that were parsed while their types were inferred, and wait for their first scan.
+    pub fn for_parsed_rows(self) -> usize {
+        (self.memory_here() / 8).min(MOST_PARSED_ROWS_BYTES)
     }
 
     /// How many files are rewritten at once. Free threads help to encode their columns.

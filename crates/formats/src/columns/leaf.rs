@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BinaryBuilder, BooleanBuilder, Decimal128Builder, Float64Builder, Int64Builder, NullBuilder,
-    StringBuilder,
+    ArrayBuilder, ArrayRef, ArrowPrimitiveType, BinaryBuilder, BooleanBuilder, Decimal128Builder, Float64Builder,
+    Int64Builder, NullBuilder, PrimitiveBuilder, StringBuilder,
 };
 use arrow::compute::cast;
 use arrow::datatypes::{Date32Type, Int32Type};
@@ -108,6 +108,22 @@ impl Leaf {
         }
     }
 
+    /// Makes room for `growth` times the values so far, which spares copying them again and again.
+    pub(super) fn reserve(&mut self, growth: f64) -> Result<(), ArrowError> {
+        let grown = |length: usize| (length as f64 * growth).ceil() as usize + 1;
+        match &mut self.values {
+            LeafBuilder::Whole(values) => reserve(values, grown),
+            LeafBuilder::Real(values) => reserve(values, grown),
+            LeafBuilder::Text(values) => {
+                let (count, bytes) = (grown(values.len()), grown(values.values_slice().len()));
+                let first = std::mem::replace(values, StringBuilder::with_capacity(count, bytes + bytes / 16)).finish();
+                values.append_array(&first)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// Appends nothing if it fails.
     pub(super) fn try_push(&mut self, text: &str, spelling: Spelling, options: &ReadOptions) -> Result<(), Fault> {
         let conversion = Conversion { data_type: &self.data_type, spelling, date_order: self.date_order, options };
@@ -144,6 +160,12 @@ impl Leaf {
             LeafBuilder::Binary(values) => Arc::new(values.finish()),
         })
     }
+}
+
+fn reserve<T: ArrowPrimitiveType>(values: &mut PrimitiveBuilder<T>, grown: impl Fn(usize) -> usize) {
+    let larger = PrimitiveBuilder::with_capacity(grown(values.values_slice().len()));
+    let first = std::mem::replace(values, larger).finish();
+    values.append_array(&first);
 }
 
 /// The reading of one text as one type.

@@ -20,7 +20,7 @@ pub(crate) use findings::{Fault, Findings, Misfit};
 use self::leaf::{Leaf, Spelling};
 use crate::json::{JsonRun, Kind, Tape, Value};
 use crate::options::ReadOptions;
-use crate::run::{Form, Token};
+use crate::run::{Fitting, Form, Token};
 use crate::shape::{NameIndex, Shape};
 use crate::values::Notation;
 use crate::values::time::DateOrders;
@@ -68,14 +68,17 @@ impl Members {
     }
 
     /// The same for a run of objects, one key at a time.
-    pub(crate) fn push_objects(&mut self, objects: &JsonRun<'_>, findings: &mut Findings<'_>) {
+    pub(crate) fn push_objects(&mut self, objects: &JsonRun<'_>, findings: &mut Findings<'_>) -> Fitting {
         let (mut spare, mut guess, options) = (Tape::default(), 0, findings.options);
+        let mut fitting = vec![false; objects.names.len()];
         for (key, name) in objects.names.iter().enumerate() {
             let mut tokens = objects.run.column(key);
             if let Some(at) = self.names.find(name, guess) {
                 (guess, self.is_filled[at]) = (at + 1, true);
                 let column = &mut self.columns[at];
+                fitting[key] = !column.takes_any_text();
                 while let Some((row, token)) = column.push_plain(objects.text, &mut tokens, Notation::PLAIN, options) {
+                    fitting[key] = false;
                     let value = objects.value(token, &mut spare);
                     findings.within(|| name.clone(), |findings| column.push_value(value, findings));
                     findings.place(row, token);
@@ -92,6 +95,15 @@ impl Members {
                 column.push_nulls(objects.run.records.len());
             }
         }
+        Fitting(fitting)
+    }
+
+    /// Makes room in the flat columns for `growth` times their values so far.
+    pub(crate) fn reserve(&mut self, growth: f64) -> Result<(), ArrowError> {
+        self.columns.iter_mut().try_for_each(|column| match column {
+            Column::Leaf(leaf) => leaf.reserve(growth),
+            Column::Nested(_) => Ok(()),
+        })
     }
 
     /// Tells each column of dates whether its day or its month comes first.
@@ -136,6 +148,10 @@ impl Column {
         }
     }
 
+    pub(crate) fn takes_any_text(&self) -> bool {
+        matches!(self, Self::Leaf(leaf) if leaf.can_be_empty())
+    }
+
     pub(crate) fn push_null(&mut self) {
         match self {
             Self::Leaf(leaf) => leaf.push_null(),
@@ -166,7 +182,7 @@ impl Column {
 
     /// Takes a CSV field. A nested value is JSON.
     pub(crate) fn push_cell(&mut self, text: &str, notation: Notation, findings: &mut Findings<'_>) {
-        if text.trim().is_empty() && !matches!(self, Self::Leaf(leaf) if leaf.can_be_empty()) {
+        if text.trim().is_empty() && !self.takes_any_text() {
             return self.push_null();
         }
         let mut whole = std::iter::once((0, Token::new(Form::Cell, 0, text.len())));

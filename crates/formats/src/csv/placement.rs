@@ -7,14 +7,15 @@ use super::{CsvLayout, CsvRecord, unnamed};
 use crate::columns::{Fault, Findings, Members};
 use crate::errors::excerpt;
 use crate::options::{Profile, ReadOptions};
-use crate::run::Run;
+use crate::rows::{Record, Rows};
+use crate::run::{Fitting, Run};
 use crate::shape::NameIndex;
 use crate::values::Notation;
 
 pub(crate) struct Placement {
-    pub(crate) layout: CsvLayout,
+    layout: CsvLayout,
     targets: Vec<Option<usize>>,
-    pub(crate) required_width: usize,
+    required_width: usize,
     /// The columns that the file lacks.
     absent: Vec<usize>,
 }
@@ -50,7 +51,21 @@ impl Placement {
         self.targets.len()
     }
 
-    pub(crate) fn fill(&self, record: &CsvRecord<'_>, members: &mut Members, findings: &mut Findings<'_>) {
+    /// Passes over a blank row.
+    pub(crate) fn push(&self, found: &CsvRecord<'_>, rows: &mut Rows) -> Result<()> {
+        if !self.layout.is_blank(found, rows.options()) {
+            let problem = CsvLayout::problem(found, self.required_width);
+            let record = Record { line: found.line, text: found.text, problem: problem.as_deref() };
+            rows.push(record, |members, findings| self.fill(found, members, findings))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn push_run(&self, text: &str, run: &Run, rows: &mut Rows) -> Result<Fitting> {
+        rows.push_run(text, run, |members, findings| self.fill_run(text, run, members, findings))
+    }
+
+    fn fill(&self, record: &CsvRecord<'_>, members: &mut Members, findings: &mut Findings<'_>) {
         let options = findings.options;
         let mut fields = record.fields();
         for position in 0..self.targets.len() {
@@ -65,10 +80,11 @@ impl Placement {
         }
     }
 
-    pub(crate) fn fill_run(&self, text: &str, run: &Run, members: &mut Members, findings: &mut Findings<'_>) {
-        let options = findings.options;
+    fn fill_run(&self, text: &str, run: &Run, members: &mut Members, findings: &mut Findings<'_>) -> Fitting {
+        let (options, mut fitting) = (findings.options, Vec::with_capacity(self.targets.len()));
         for (position, target) in self.targets.iter().enumerate() {
             let (mut tokens, notation) = (run.column(position), self.notation(position, options));
+            let mut fits = target.is_some_and(|at| !members.columns[at].takes_any_text());
             while let Some((row, token)) = match *target {
                 Some(at) => members.columns[at].push_plain(text, &mut tokens, notation, options),
                 None if options.profile == Profile::Spark => None,
@@ -76,9 +92,12 @@ impl Placement {
             } {
                 self.fill_field(position, self.layout.value_at(text, token, options).as_deref(), members, findings);
                 findings.place(row, token);
+                fits = false;
             }
+            fitting.push(fits);
         }
         self.absent.iter().for_each(|at| members.columns[*at].push_nulls(run.records.len()));
+        Fitting(fitting)
     }
 
     fn notation(&self, position: usize, options: &ReadOptions) -> Notation {

@@ -1,9 +1,13 @@
-//! Gathers the evidence of each column from a CSV file's records.
+//! Gathers the evidence of each column from a CSV file's records, and hands them on to a draft.
 
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
 use siltstone_rules::{Error, Result};
 
 use super::evidence::Evidence;
-use super::{CsvLayout, CsvRecord, CsvRecords};
+use super::{CsvLayout, CsvRecord, CsvRecords, Placement};
+use crate::draft::Draft;
 use crate::errors::{self, BadRecord};
 use crate::options::{BadRecords, Profile, ReadOptions};
 use crate::rows;
@@ -11,41 +15,59 @@ use crate::rows;
 pub(super) struct Tally {
     pub(super) columns: Vec<Evidence>,
     pub(super) blank_rows: u64,
+    pub(super) draft: Draft,
+    /// Where the fields go in the draft.
+    placement: Option<Arc<Placement>>,
+}
+
+pub(super) struct PieceTally {
+    pub(super) columns: Vec<Evidence>,
+    blank_rows: u64,
+    batches: Vec<RecordBatch>,
 }
 
 impl Tally {
     pub(super) fn new(layout: &CsvLayout) -> Self {
-        Self { columns: vec![Evidence::default(); layout.names.len()], blank_rows: 0 }
+        let columns = vec![Evidence::default(); layout.names.len()];
+        Self { columns, blank_rows: 0, draft: Draft::default(), placement: None }
+    }
+
+    pub(super) fn drafting(self, draft: Draft, placement: Option<Arc<Placement>>) -> Self {
+        Self { draft, placement, ..self }
     }
 
     /// A flaw that may change how the whole file is read is left to the reader of the whole file.
-    pub(super) fn of_piece(
+    pub(super) fn observe_piece(
+        mut self,
         piece: &mut CsvRecords,
         file: &str,
         layout: &CsvLayout,
         options: &ReadOptions,
-    ) -> Result<Self> {
-        let mut tally = Self::new(layout);
+    ) -> Result<PieceTally> {
         loop {
-            while tally.observe_run(piece, layout, options) {}
-            let Some(record) = piece.next()? else { return Ok(tally) };
+            while self.observe_run(piece, layout, options) {}
+            let Some(record) = piece.next()? else { break };
             if record.problem.is_some() && layout.may_lack_quoting(options) {
                 return Err(Error::internal("the file may lack quoting"));
             }
-            tally.observe(&record, file, layout, options)?;
+            self.observe(&record, file, layout, options)?;
         }
+        Ok(PieceTally { columns: self.columns, blank_rows: self.blank_rows, batches: self.draft.into_piece() })
     }
 
-    pub(super) fn merge(&mut self, later: Self) {
+    pub(super) fn merge(&mut self, later: PieceTally) {
         self.columns.iter_mut().zip(later.columns).for_each(|(column, later)| column.merge(later));
         self.blank_rows += later.blank_rows;
+        self.draft.append(later.batches);
     }
 
     /// Takes the regular records that come next. Returns whether there were any.
     pub(super) fn observe_run(&mut self, records: &mut CsvRecords, layout: &CsvLayout, options: &ReadOptions) -> bool {
-        let Some((text, run)) = records.next_run(self.columns.len(), usize::MAX, options) else { return false };
+        let Some((text, run)) = records.next_run(self.columns.len(), self.draft.room(), options) else { return false };
+        let push = |placement: &Arc<Placement>| self.draft.add(|rows| placement.push_run(text, run, rows));
+        let fitting = self.placement.as_ref().and_then(push).unwrap_or_default();
         for (position, column) in self.columns.iter_mut().enumerate() {
-            if column.is_settled(options) {
+            if column.is_settled(options) || fitting.has(position) {
                 continue;
             }
             let mut tokens = run.column(position);
@@ -71,6 +93,9 @@ impl Tally {
         if layout.is_blank(record, options) {
             self.blank_rows += 1;
             return Ok(());
+        }
+        if let Some(placement) = &self.placement {
+            self.draft.add(|rows| placement.push(record, rows));
         }
         let (is_load, width) = (options.profile == Profile::Load, layout.required_width);
         if layout.may_lack_quoting(options) && could_be_rows(record, &layout.dialect.separator, width) {

@@ -6,7 +6,7 @@ mod scan;
 mod tape;
 mod value;
 
-pub(crate) use records::JsonRecords;
+pub(crate) use records::{JsonRecord, JsonRecords};
 pub(crate) use runs::JsonRun;
 pub use tape::{Kind, Tape};
 pub use value::Value;

@@ -9,6 +9,7 @@ use super::Shape;
 use crate::errors;
 use crate::json::{JsonRun, Value};
 use crate::options::ReadOptions;
+use crate::run::Fitting;
 use crate::values::time::DateOrders;
 
 /// Names in the order of their first appearance, found without regard to case.
@@ -93,10 +94,11 @@ impl Fields {
     pub(crate) fn observe_run(
         &mut self,
         objects: &JsonRun<'_>,
+        fitting: &Fitting,
         known: Option<&DataType>,
         options: &ReadOptions,
     ) -> Result<()> {
-        for (key, name) in objects.names.iter().enumerate() {
+        for (key, name) in objects.names.iter().enumerate().filter(|(key, _)| !fitting.has(*key)) {
             let position = self.position(name, key, known);
             let (shape, place) = &mut self.shapes[position];
             shape.observe_column(objects, key, field_type(known, *place), options)?;

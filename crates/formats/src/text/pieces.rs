@@ -35,7 +35,7 @@ pub(crate) enum Boundary {
 
 impl Boundary {
     /// The last one in the text.
-    fn find(self, text: &[u8]) -> Option<usize> {
+    pub(super) fn find(self, text: &[u8]) -> Option<usize> {
         let line_end = memrchr(b'\n', text).map(|at| at + 1);
         let better = match self {
             Self::Line => None,

@@ -139,15 +139,19 @@ impl TextWindow {
             (self.text, self.consumed, self.is_complete) = (Arc::default(), 0, false);
         }
         let piece = upcoming.cut(size, boundary, line)?;
-        Some(Self {
-            name: self.name.clone(),
-            upcoming: None,
-            max_record_bytes: self.max_record_bytes,
-            text: piece.text,
-            consumed: 0,
-            line: piece.line,
-            is_complete: false,
-        })
+        Some(self.on_piece(piece.text, piece.line))
+    }
+
+    /// A window on a copy of the records that it holds, within `most_bytes`.
+    pub(crate) fn head(&self, most_bytes: usize, boundary: Boundary) -> Option<Self> {
+        let rest = self.rest();
+        let length = boundary.find(&rest.as_bytes()[..most_bytes.min(rest.len())])?;
+        Some(self.on_piece(Arc::new(rest[..length].to_owned()), self.line))
+    }
+
+    fn on_piece(&self, text: Arc<String>, line: u64) -> Self {
+        let (name, max_record_bytes) = (self.name.clone(), self.max_record_bytes);
+        Self { name, upcoming: None, max_record_bytes, text, consumed: 0, line, is_complete: false }
     }
 
     /// Moves an empty window past the next piece.

@@ -99,8 +99,13 @@ pub(crate) enum MomentReading {
 
 pub(crate) fn read(text: &str) -> Option<MomentReading> {
     let mut rest = MomentText(text);
-    let is_negative = rest.take(&['-', '+']) == Some('-');
+    let sign = rest.take(&['-', '+']);
+    let (is_signed, is_negative) = (sign.is_some(), sign == Some('-'));
     let first = rest.part()?;
+    // A sign belongs to a year.
+    if is_signed && (first.len() < 4 || month_number(first).is_some()) {
+        return None;
+    }
     let separator = rest.take(&['-', '/', '.', ' '])?;
     let second = rest.part()?;
     if separator == ' ' {
@@ -110,7 +115,6 @@ pub(crate) fn read(text: &str) -> Option<MomentReading> {
     let third = rest.digits()?;
     let (time, zone) = rest.time_and_zone()?;
     let moment = |year: &str, month: u32, day: &str| {
-        let is_signed = text.starts_with(['-', '+']);
         let year: i32 = year.parse().ok().filter(|_| (year.len() == 4 || is_signed) && year.len() >= 4)?;
         let date = NaiveDate::from_ymd_opt(if is_negative { -year } else { year }, month, small_number(day)?)?;
         Some(Moment { date, time, zone })

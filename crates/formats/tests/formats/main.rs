@@ -5,6 +5,7 @@
 mod csv_forms;
 mod csv_titles;
 mod csv_types;
+mod drafts;
 mod json_forms;
 mod pieces;
 mod properties;

@@ -1,4 +1,5 @@
-//! However a file is cut into pieces, its types, rows, warnings and errors are those of one thread.
+//! However a file is cut into pieces, its types, rows, warnings and errors are those of one thread that
+//! parses it twice.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -50,6 +51,7 @@ const RECORDS: &[&str] = &[
 ];
 
 fn outcome(read: Read, sharing: Sharing, text: &str) -> String {
+    let read = if sharing.threads > 1 { read.drafting(usize::MAX) } else { read };
     match read.shared(sharing).attempt(text) {
         Ok(read) => format!("{:?}", (read.types(), read.rows(), &read.rejected, &read.warnings)),
         Err(error) => format!("{}\n{:?}", error.message(), error.help()),

@@ -6,7 +6,7 @@ use arrow::array::RecordBatch;
 use bytes::Bytes;
 use siltstone_formats::output::write_json_lines;
 use siltstone_formats::{
-    BadRecord, BadRecords, Layout, NewFields, Profile, ReadOptions, Reader, Sharing, Survey, TextFormat,
+    Allowance, BadRecord, BadRecords, Layout, NewFields, Profile, ReadOptions, Reader, Sharing, Survey, TextFormat,
 };
 use siltstone_rules::{DataType, Error, Options, Result, StructField, StructType, Warnings};
 
@@ -19,6 +19,7 @@ pub struct Read {
     sets_aside: bool,
     name: &'static str,
     sharing: Sharing,
+    allowance: Option<Allowance>,
 }
 
 #[derive(Debug)]
@@ -28,6 +29,7 @@ pub struct Outcome {
     pub rejected: Vec<BadRecord>,
     pub left_out: Vec<String>,
     pub warnings: Vec<String>,
+    pub is_parsed_once: bool,
 }
 
 pub fn load(format: TextFormat) -> Read {
@@ -41,6 +43,7 @@ pub fn load(format: TextFormat) -> Read {
         sets_aside: false,
         name: "input",
         sharing: Sharing::among(1),
+        allowance: None,
     }
 }
 
@@ -75,6 +78,11 @@ impl Read {
         Self { sharing, ..self }
     }
 
+    /// Lets the survey build batches of up to so many bytes.
+    pub fn drafting(self, most_bytes: usize) -> Self {
+        Self { allowance: Some(Arc::new(move |bytes: usize| bytes <= most_bytes)), ..self }
+    }
+
     pub fn setting_aside(self) -> Self {
         Self { sets_aside: true, ..self }
     }
@@ -98,13 +106,14 @@ impl Read {
         if self.sets_aside {
             options.bad_records = BadRecords::SetAside;
         }
+        let mut parsed = None;
         let (schema, layout, left_out) = match (self.profile, &self.table) {
             (Profile::Spark, Some(given)) => (given.clone(), Layout::default(), Vec::new()),
-            (Profile::Spark, None) => (
-                Survey::of(&input, &options, None, self.sharing)?.0.spark_schema(&options),
-                Layout::default(),
-                Vec::new(),
-            ),
+            (Profile::Spark, None) => {
+                let (survey, rows) = Survey::with_rows(&input, &options, self.sharing, self.allowance.clone())?;
+                parsed = rows;
+                (survey.spark_schema(&options), Layout::default(), Vec::new())
+            }
             (Profile::Load, table) => {
                 let (survey, layout) = Survey::of(&input, &options, table.as_ref(), self.sharing)?;
                 let plan = survey.load_schema(table.as_ref(), self.new_fields, &options);
@@ -112,13 +121,19 @@ impl Read {
             }
         };
         let (mut batches, mut rejected) = (Vec::new(), Vec::new());
-        for decoded in Reader::new(&input, &layout, &schema, Arc::new(options), self.sharing)? {
-            let decoded = decoded?;
-            batches.push(decoded.batch);
-            rejected.extend(decoded.rejected);
+        let is_parsed_once = parsed.is_some();
+        if let Some(parsed) = parsed {
+            assert_eq!(parsed.schema, schema);
+            batches = parsed.batches;
+        } else {
+            for decoded in Reader::new(&input, &layout, &schema, Arc::new(options), self.sharing)? {
+                let decoded = decoded?;
+                batches.push(decoded.batch);
+                rejected.extend(decoded.rejected);
+            }
         }
         let warnings = heard.lock().unwrap().clone();
-        Ok(Outcome { schema, batches, rejected, left_out, warnings })
+        Ok(Outcome { schema, batches, rejected, left_out, warnings, is_parsed_once })
     }
 }
 

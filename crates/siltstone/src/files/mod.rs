@@ -2,6 +2,7 @@
 
 pub(crate) mod listing;
 pub(crate) mod parquet;
+mod parsed;
 pub(crate) mod partitions;
 mod sink_log;
 pub(crate) mod source;
@@ -39,7 +40,7 @@ pub(crate) async fn read_text(env: &Environment, format: FileFormat, found: File
     let table = match record_format(format) {
         Some(format) => {
             let options = ReadOptions::new(format, Profile::Spark, &options, zone, &env.warnings)?;
-            TextFiles::open(files, schema.as_ref(), options, zone, env.limits().parsers()).await?
+            TextFiles::open(files, schema.as_ref(), options, zone, env.limits()).await?
         }
         None => TextFiles::of_lines(files, schema.as_ref(), LineOptions::new(&options, &env.warnings)?, zone)?,
     };

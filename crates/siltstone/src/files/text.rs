@@ -14,8 +14,10 @@ use siltstone_formats::{
 use siltstone_log::arrow_types::to_arrow_schema;
 use siltstone_rules::{DataType, Error, Result, StructField, StructType};
 
+use super::parsed::{ParsedFiles, Permit};
 use super::partitions::Partitions;
 use super::source::{Running, SourceFile, blocking};
+use crate::limits::Limits;
 use crate::scan::FileFact;
 
 /// Less of a file than this is not worth a thread.
@@ -39,7 +41,7 @@ impl Parsers {
     }
 }
 
-/// Reads every file once. Returns what they hold together, and each one's layout.
+/// Reads every file of a load once. Returns what they hold together, and each one's layout.
 pub(crate) async fn survey(
     files: &[SourceFile],
     options: &Arc<ReadOptions>,
@@ -56,11 +58,47 @@ pub(crate) async fn survey(
     while let Some((survey, layout)) = surveys.try_next().await? {
         all.merge(survey, options);
         layouts.push(layout);
-        if Survey::needs_only_first_file(options) && !all.is_empty() {
+    }
+    Ok((all, layouts))
+}
+
+/// The columns that Spark's reader infers. The rows that are built on the way go to `parsed`.
+async fn infer(
+    files: &[SourceFile],
+    options: &Arc<ReadOptions>,
+    limits: Limits,
+    parsed: &Arc<ParsedFiles>,
+) -> Result<StructType> {
+    let (shared, parsers) = (options.clone(), Parsers::new(limits.parsers(), files));
+    let needs_only_first = Survey::needs_only_first_file(options);
+    let memory = if needs_only_first { 0 } else { limits.for_parsed_rows() };
+    let survey_one = move |file: SourceFile| {
+        let options = shared.clone();
+        async move {
+            let permit = Permit::for_file(&file, memory).await;
+            blocking(move |running| {
+                let allowance = permit.as_ref().map(Permit::allowance);
+                let (survey, rows) = Survey::with_rows(&file.input(running), &options, parsers.of(&file), allowance)?;
+                Ok((survey, rows.zip(permit)))
+            })
+            .await
+        }
+    };
+    let mut surveys = stream::iter(files.to_vec()).map(survey_one).buffered(limits.parsers()).boxed();
+    let (mut all, mut position) = (Survey::default(), 0);
+    while let Some((survey, rows)) = surveys.try_next().await? {
+        all.merge(survey, options);
+        if let Some((rows, permit)) = rows {
+            parsed.insert(position, rows, permit);
+        }
+        position += 1;
+        if needs_only_first && !all.is_empty() {
             break;
         }
     }
-    Ok((all, layouts))
+    let columns = all.spark_schema(options);
+    parsed.keep_those_of(&columns);
+    Ok(columns)
 }
 
 pub(crate) fn parse(
@@ -99,6 +137,7 @@ pub(crate) struct TextFiles {
     pub files: Vec<SourceFile>,
     pub partitions: Partitions,
     decoding: Decoding,
+    parsed: Arc<ParsedFiles>,
     /// How many threads may parse.
     pub threads: usize,
     /// The most rows that a scan has had of each file.
@@ -132,6 +171,7 @@ impl TextFiles {
             files,
             partitions,
             decoding: Decoding::Lines(options.into()),
+            parsed: Arc::default(),
             threads: 1,
         })
     }
@@ -141,16 +181,17 @@ impl TextFiles {
         given: Option<&StructType>,
         mut options: ReadOptions,
         zone: &str,
-        threads: usize,
+        limits: Limits,
     ) -> Result<Self> {
         // Names that are taken from one file's header do not rename another file's columns.
         options.ignores_header = options.ignores_header.or(given.is_none().then_some(false));
         let (options, given) = (Arc::new(options), given.map(StructType::as_nullable));
         let partitions = Partitions::discover(&files, given.as_ref(), Profile::Spark, zone)?;
+        let parsed = Arc::<ParsedFiles>::default();
         let data = match given {
             Some(given) => siltstone_formats::with_rescued_column(partitions.removed_from(&given), &options),
             None if files.is_empty() => return Err(super::no_schema()),
-            None => survey(&files, &options, None, threads).await?.0.spark_schema(&options),
+            None => infer(&files, &options, limits, &parsed).await?,
         };
         Ok(Self {
             schema: partitions.added_to(&data),
@@ -159,7 +200,8 @@ impl TextFiles {
             files,
             partitions,
             decoding: Decoding::Records(options),
-            threads,
+            parsed,
+            threads: limits.parsers(),
         })
     }
 
@@ -209,7 +251,15 @@ impl TextFiles {
             Decoding::Records(options) => {
                 let columns = self.columns_to_parse(options, &wanted);
                 let layout = if columns == self.data { Layout::default() } else { Layout::with_columns(&self.data) };
-                parse(source, layout, columns, options.clone(), parsers).map_ok(|decoded| decoded.batch).boxed()
+                let (options, parsed) = (options.clone(), self.parsed.clone());
+                let batches = async move {
+                    let kept = parsed.take(file, &source).await;
+                    match kept {
+                        Some(kept) => stream::iter(kept).map(Ok::<_, Error>).boxed(),
+                        None => parse(source, layout, columns, options, parsers).map_ok(|rows| rows.batch).boxed(),
+                    }
+                };
+                stream::once(batches).flatten().boxed()
             }
             Decoding::Lines(options) => {
                 let (options, schema) = (options.clone(), to_arrow_schema(&self.data));
