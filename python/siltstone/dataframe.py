@@ -26,7 +26,11 @@ _ROWS_IN_NOTEBOOK = 20
 
 
 class DataFrame:
-    """Rows that are read only when they are counted, shown, collected or written. Expressions are SQL strings."""
+    """A lazy query: its rows are read only when they are counted, shown, collected or written.
+
+    Expressions are SQL strings, such as `"amount * 2"`. For joins and aggregates, call `createOrReplaceTempView` and
+    use `Session.sql`. For PySpark's whole API, use `siltstone.spark.session`.
+    """
 
     def __init__(self, session: Session, native: _native.Frame, alias: str | None = None) -> None:
         self._session, self._native, self._alias = session, native, alias
@@ -36,44 +40,51 @@ class DataFrame:
 
     @property
     def sparkSession(self) -> Session:
+        """The session that made this DataFrame."""
         return self._session
 
     @property
     def schema(self) -> StructType:
+        """The columns and their types."""
         return StructType.fromJson(json.loads(self._native.schema_json()))
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns."""
         return self._native.columns()
 
     @property
     def dtypes(self) -> list[tuple[str, str]]:
+        """Each column's name and type, as in `("id", "bigint")`."""
         return [(field.name, field.dataType.simpleString()) for field in self.schema]
 
     @property
     def plan(self) -> Report | None:
-        """What the statement would do, if this is the result of its EXPLAIN."""
+        """What the statement would do, if this is the result of EXPLAIN or of a dry run. Otherwise `None`."""
         plan = self._native.plan()
         return None if plan is None else Report(*plan)
 
     def printSchema(self, level: int | None = None) -> None:
+        """Prints the schema as a tree, at most `level` levels deep."""
         print(self.schema.treeString(level))
 
     def select(self, *cols: Names) -> DataFrame:
-        """Takes columns by name, whatever characters the name has. Anything else is read as an expression."""
+        """Selects columns by name, which needs no quoting. Any other string is read as a SQL expression."""
         known = {name.lower() for name in self.columns}
         return self.selectExpr(quote(col) if col.lower() in known else col for col in flat(cols))
 
     def selectExpr(self, *expr: Names) -> DataFrame:
+        """Selects SQL expressions, such as `"amount * 2 AS doubled"`."""
         return self._with(self._native.select(flat(expr)))
 
     def filter(self, condition: str) -> DataFrame:
+        """Keeps the rows that meet a SQL condition."""
         return self._with(self._native.filter(sql_text(condition)))
 
     where = filter
 
     def drop(self, *cols: Names) -> DataFrame:
-        """Leaves columns out. As in Spark, a name that is not there is passed over."""
+        """Removes columns. As in Spark, a name that is no column is ignored."""
         return self._with(self._native.drop(flat(cols)))
 
     def withColumn(self, colName: str, col: str) -> DataFrame:
@@ -81,9 +92,11 @@ class DataFrame:
         return self._with(self._native.with_column(colName, sql_text(col)))
 
     def withColumnRenamed(self, existing: str, new: str) -> DataFrame:
+        """Renames a column. As in Spark, it does nothing if there is no such column."""
         return self._with(self._native.rename(existing, new))
 
     def withColumnsRenamed(self, colsMap: Mapping[str, str]) -> DataFrame:
+        """Renames several columns, one after the other. The keys are the old names."""
         frame = self
         for existing, new in colsMap.items():
             frame = frame.withColumnRenamed(existing, new)
@@ -94,6 +107,7 @@ class DataFrame:
         return DataFrame(self._session, self._native.to_df(flat(cols)))
 
     def limit(self, num: int) -> DataFrame:
+        """Keeps at most `num` rows."""
         if num < 0:
             raise ValueError(f"a limit cannot be {num}")
         return self._with(self._native.limit(num))
@@ -103,18 +117,23 @@ class DataFrame:
         return DataFrame(self._session, self._native.alias(alias), alias)
 
     def count(self) -> int:
+        """The number of rows."""
         return self._native.count()
 
     def isEmpty(self) -> bool:
+        """Whether there are no rows."""
         return self.first() is None
 
     def collect(self) -> list[Row]:
+        """All rows, in memory. A TIMESTAMP is a naive `datetime` in the time zone of the process, as in PySpark."""
         return self._native.collect()
 
     def take(self, num: int) -> list[Row]:
+        """The first `num` rows."""
         return self.limit(num).collect()
 
     def first(self) -> Row | None:
+        """The first row, or `None` if there is none."""
         return next(iter(self.take(1)), None)
 
     @overload
@@ -134,12 +153,14 @@ class DataFrame:
             print(f"only showing top {n} row{'' if n == 1 else 's'}")
 
     def toArrow(self) -> pyarrow.Table:
+        """All rows as an Arrow table, with TIMESTAMPs in UTC. It needs `pyarrow`."""
         return optional_module("pyarrow", "pyarrow").table(self._native.fetch())
 
     def toPandas(self) -> pandas.DataFrame:
-        """As PySpark's: times are those of the session's zone, without a zone.
+        """All rows as a pandas DataFrame. It needs `pandas` and `pyarrow`.
 
-        Unlike there, an integer column with NULLs stays exact, as one of pandas' nullable types.
+        As in PySpark, TIMESTAMPs are naive, in the session's time zone. Unlike in PySpark, an integer column with
+        NULLs becomes one of pandas' nullable integer types, and not floats.
         """
         pandas = optional_module("pandas", "pandas")
         rows = self._session._native.as_clock_readings(self._native.fetch())
@@ -152,6 +173,7 @@ class DataFrame:
         return frame
 
     def toPolars(self) -> polars.DataFrame:
+        """All rows as a Polars DataFrame, with TIMESTAMPs in UTC. It needs `polars`."""
         return optional_module("polars", "polars").DataFrame(self._native.fetch())
 
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> Any:
@@ -164,14 +186,16 @@ class DataFrame:
 
     @property
     def isStreaming(self) -> bool:
+        """Whether the rows come from `Session.readStream`."""
         return self._native.is_streaming()
 
     def batches(
         self, checkpoint: Path | None = None, *, outputMode: str = "append", follow: bool = False
     ) -> Generator[Batch, None, None]:
-        """A stream's batches: what is new since the checkpoint, and with `follow` all that is still to come.
+        """Iterates over a stream's micro-batches: the rows that are new since the `checkpoint` folder was last used.
 
-        A batch counts as done when the next is asked for. So one at which the loop is left comes again.
+        It ends when it has caught up, or with `follow` waits for more. A batch is marked as done when the loop asks
+        for the next, so after a `break` or an exception the next run gets the same batch again.
         """
         from siltstone.streams import batches_of
 
@@ -179,9 +203,11 @@ class DataFrame:
 
     @property
     def write(self) -> DataFrameWriter[None]:
+        """A writer with save modes, for a path or a named table."""
         return DataFrameWriter(self._native)
 
     def writeTo(self, table: str) -> DataFrameWriterV2[None]:
+        """A writer that creates, replaces, appends to or overwrites a named table."""
         return DataFrameWriterV2(self._native, table)
 
     def __repr__(self) -> str:

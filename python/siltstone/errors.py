@@ -7,7 +7,10 @@ import warnings
 
 
 class SiltstoneError(Exception):
-    """A refusal or a failure. `getCondition()` is its error class, which is Spark's wherever Spark has one."""
+    """The base of all errors. `getCondition()` gives the error class, which is Spark's wherever Spark has one.
+
+    `message` says what happened, `details` may hold a schema diff or the offending values, and `help` the next step.
+    """
 
     def __init__(self, condition: str, message: str, details: str | None = None, help: str | None = None) -> None:
         super().__init__(condition, message, details, help)
@@ -28,6 +31,7 @@ class SiltstoneError(Exception):
         return self._condition
 
     def getMessage(self) -> str:
+        """The message, without the error class, the details and the help."""
         return self.message
 
     def __str__(self) -> str:
@@ -41,11 +45,11 @@ class AnalysisException(SiltstoneError):
 
 
 class ParseException(AnalysisException):
-    """The text is not a statement, an expression or a type."""
+    """A statement, an expression or a type has a syntax error."""
 
 
 class UnsupportedOperationException(SiltstoneError):
-    """Spark could do this, and Siltstone cannot."""
+    """Spark supports this, and Siltstone does not."""
 
 
 class InvalidDataException(SiltstoneError):
@@ -53,7 +57,7 @@ class InvalidDataException(SiltstoneError):
 
 
 class ConcurrentModificationException(SiltstoneError):
-    """Another writer got there first. Running the command again may succeed."""
+    """The commit conflicts with another writer's. Running the command again may succeed."""
 
 
 class DamagedTableException(SiltstoneError):
@@ -69,7 +73,7 @@ class OutcomeUnknownException(SiltstoneError):
 
 
 class SiltstoneWarning(UserWarning):
-    """The work went on, and something about it deserves a look."""
+    """The category of Siltstone's warnings, such as that of an option which has no effect."""
 
 
 def _warn(message: str) -> None:

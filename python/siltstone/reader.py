@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class DataFrameReader:
-    """Collects a format, options and a schema, and then opens a path or a table. The default format is `delta`."""
+    """What `Session.read` gives. Set a format, options and a schema, and then open a path or a table."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -24,20 +24,22 @@ class DataFrameReader:
         self._options: dict[str, str] = {}
 
     def format(self, source: str) -> DataFrameReader:
-        """One of `delta`, `parquet`, `json` and `csv`."""
+        """Sets the format: `delta`, the default, `parquet`, `json`, `csv` or `text`."""
         self._format = source
         return self
 
     def schema(self, schema: Schema) -> DataFrameReader:
-        """Reads files by this schema, and infers none."""
+        """Sets the schema of the files, as in `"id INT, name STRING"`, so that none is inferred."""
         self._schema = type_json(schema)
         return self
 
     def option(self, key: str, value: OptionValue) -> DataFrameReader:
+        """Sets an option, such as `versionAsOf` or `header`. Case does not count in its name, and `None` unsets it."""
         set_options(self._options, {key: value})
         return self
 
     def options(self, **options: OptionValue) -> DataFrameReader:
+        """Sets several options."""
         set_options(self._options, options)
         return self
 
@@ -67,12 +69,15 @@ class DataFrameReader:
         return self._session._native.table(self._format, self._options, self._schema, name)
 
     def json(self, path: Path | Iterable[Path], schema: Schema | None = None, **options: OptionValue) -> DataFrame:
+        """Reads JSON Lines, or with `multiLine=True` whole JSON files. The options and their defaults are Spark's."""
         return self.load(path, "json", schema, **options)
 
     def csv(self, path: Path | Iterable[Path], schema: Schema | None = None, **options: OptionValue) -> DataFrame:
+        """Reads CSV files. The defaults are Spark's: no `header`, and all columns STRING without `inferSchema`."""
         return self.load(path, "csv", schema, **options)
 
     def parquet(self, *paths: Path, **options: OptionValue) -> DataFrame:
+        """Reads Parquet files. If their schemas differ, the result has the columns of all."""
         return self.load(paths, "parquet", None, **options)
 
     def text(self, paths: Path | Iterable[Path], wholetext: bool = False, **options: OptionValue) -> DataFrame:

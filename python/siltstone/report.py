@@ -10,16 +10,21 @@ from siltstone import _notebook
 
 
 class Report(Mapping[str, Any]):
-    """`str()` is the text that the command prints, and the keys are those that it prints with `--output json`."""
+    """The plan of a dry run, a migration or a diagnosis, as a read-only mapping.
+
+    `str()` gives the text that the command prints. The keys are those that it prints with `--output json`.
+    """
 
     def __init__(self, text: str, as_json: str) -> None:
         self._text, self._json = text, as_json
         self._fields: dict[str, Any] = json.loads(as_json)
 
     def json(self) -> str:
+        """The report as JSON text."""
         return self._json
 
     def asDict(self) -> dict[str, Any]:
+        """The report as a plain dictionary."""
         return dict(self._fields)
 
     def __getitem__(self, key: str) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 
 class Row(tuple[Any, ...]):
-    """A tuple whose values also answer to their names: `row.id`, `row["id"]` and `row[0]`.
+    """A tuple whose values can also be read by name: `row.id`, `row["id"]` and `row[0]`.
 
     `Row(id=1, name="a")` makes one. `Row("id", "name")` makes a template that is called with the values.
     """

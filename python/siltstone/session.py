@@ -21,12 +21,13 @@ _NO_DEFAULT: Any = object()
 
 
 class RuntimeConfig:
-    """A session's settings, under Spark's and Delta's names. Ours start with `siltstone.`."""
+    """What `Session.conf` is: the settings, under Spark's and Delta's names. Siltstone's start with `siltstone.`."""
 
     def __init__(self, native: _native.Session) -> None:
         self._native = native
 
     def set(self, key: str, value: str | int | bool) -> None:
+        """Changes a setting for this session."""
         self._native.set_conf(key, as_text(value))
 
     def get(self, key: str, default: str | None = _NO_DEFAULT) -> str | None:
@@ -39,19 +40,21 @@ class RuntimeConfig:
         return value
 
     def unset(self, key: str) -> None:
+        """Puts a setting back to its default."""
         self._native.unset_conf(key)
 
     @property
     def getAll(self) -> dict[str, str]:
-        """What has been set."""
+        """All settings that have been set. Secrets are redacted."""
         return {row[0]: row[1] for row in self._native.sql("SET", None, None).collect()}
 
 
 class Session:
-    """Siltstone's `SparkSession`. It is cheap to make, and threads may share one.
+    """The entry point, like a `SparkSession`. It starts no server, is cheap to make, and threads may share one.
 
     `warehouse` is the folder or URL of the named tables, by default `spark-warehouse`.
-    `storage_options` configure S3, GCS and Azure.
+    `conf` has the initial settings; the attribute `conf`, a `RuntimeConfig`, changes them later.
+    `storage_options` configure S3, GCS and Azure, under the names of their environment variables in lower case.
     `cluster` is the address of a `siltstone-cluster` scheduler, whose executors then read and write the rows.
     """
 
@@ -68,17 +71,23 @@ class Session:
 
     @property
     def read(self) -> DataFrameReader:
+        """A reader for Delta tables and for Parquet, CSV, JSON and text files."""
         return DataFrameReader(self)
 
     @property
     def readStream(self) -> DataStreamReader:
+        """A reader for streams, which give only the rows that are new."""
         return DataStreamReader(self)
 
     def table(self, tableName: str) -> DataFrame:
+        """Opens a table or a view by its name."""
         return self.read.table(tableName)
 
     def sql(self, sqlQuery: str, args: Mapping[str, Any] | Sequence[Any] | None = None) -> DataFrame:
-        """Runs a command at once, or plans a query. `args` are the values of its `:name` or `?` markers."""
+        """Runs one statement. A command runs at once, and a query when its rows are asked for.
+
+        `args` holds the parameters: a dict for `:name` markers, or a list for `?` markers.
+        """
         if isinstance(args, str | bytes):
             raise TypeError("args is a list of values for ? markers, or a dict of values for :name markers")
         if isinstance(args, Mapping):
@@ -86,7 +95,7 @@ class Session:
         return DataFrame(self, self._native.sql(sqlQuery, None, None if args is None else list(args)))
 
     def range(self, start: int, end: int | None = None, step: int = 1) -> DataFrame:
-        """The column `id`, with the values of Python's `range`."""
+        """A DataFrame with one column, `id`, that has the values of Python's `range`."""
         start, end = (0, start) if end is None else (start, end)
         return self.sql("SELECT * FROM range(?, ?, ?)", [start, end, step])
 
@@ -150,14 +159,14 @@ class Session:
         return [Report(*table) for table in self._native.migrate(declarations, apply, allowDrop)]
 
     def register(self, folder: Path, apply: bool = False) -> list[Report]:
-        """Reports on each folder in a warehouse that Spark made.
+        """Lists the tables in a warehouse folder that Spark made, with a report for each.
 
-        `apply` gives its Delta and Parquet tables their names, as external tables. None of their files is changed.
+        `apply` adds its Delta and Parquet tables to the catalog, as external tables. None of their files is changed.
         """
         return [Report(*table) for table in self._native.register(os.fspath(folder), apply)]
 
     def doctor(self, tableName: str) -> Report:
-        """Reads a table's whole log and its data. The report's `damage` is empty if all is well."""
+        """Checks a table's whole log and its data files. The report's `damage` is empty if all is well."""
         return Report(*self._native.doctor(tableName))
 
     def stop(self) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class DataStreamReader(DataFrameReader):
-    """Opens a Delta table or a folder of files as a stream. Such a DataFrame's one action is `batches`."""
+    """What `Session.readStream` gives. It opens a Delta table or a folder as a stream, for `DataFrame.batches`."""
 
     def _open_paths(self, paths: list[str]) -> _native.Frame:
         if len(paths) > 1:
@@ -29,7 +29,10 @@ class DataStreamReader(DataFrameReader):
 
 
 class Batch:
-    """The rows that were new. After a failure it comes again, with the same `id` and the same input."""
+    """One micro-batch of a stream. After a failure it comes again, with the same `id` and the same input.
+
+    `rows` is its DataFrame, `id` counts the batches from 0, and `queryId` is the id in the stream's checkpoint.
+    """
 
     def __init__(self, session: Session, native: _native.Batch) -> None:
         self._native = native
@@ -38,11 +41,11 @@ class Batch:
         self.rows = DataFrame(session, native.rows())
 
     def save(self, path: Path, **options: OptionValue) -> Report | None:
-        """Writes the rows to the Delta table in this folder, unless it has this batch already."""
+        """Writes the rows to the Delta table at a path, exactly once: a batch that the table has is skipped."""
         return self.saveAsTable(f"delta.{quote(os.fspath(path))}", **options)
 
     def saveAsTable(self, name: str, **options: OptionValue) -> Report | None:
-        """The same for a named table. A dry run gives its plan."""
+        """Writes the rows to a named Delta table, exactly once. Under `siltstone.dryRun` it returns the plan."""
         texts: dict[str, str] = {}
         set_options(texts, options)
         plan = self._native.write_to(name, texts)

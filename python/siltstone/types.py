@@ -46,6 +46,7 @@ class DataType:
 
     @classmethod
     def typeName(cls) -> str:
+        """The type's name without its arguments, such as `decimal`."""
         return cls._name
 
     @staticmethod
@@ -54,14 +55,16 @@ class DataType:
         return _from_json(json.loads(_native.parse_type(ddl)))
 
     def simpleString(self) -> str:
-        """The spelling of DESCRIBE TABLE."""
+        """The type as DESCRIBE TABLE prints it, such as `array<int>`."""
         return self._sql_name or str(self.jsonValue())
 
     def jsonValue(self) -> Any:
+        """The type in Spark's JSON form, as strings and dictionaries."""
         arguments = ",".join(map(str, vars(self).values()))
         return f"{self._name}({arguments})" if arguments else self._name
 
     def json(self) -> str:
+        """The type in Spark's JSON form, as text."""
         return json.dumps(self.jsonValue(), separators=(",", ":"), sort_keys=True)
 
     def _children(self) -> list[tuple[str, DataType, str]]:
@@ -79,59 +82,85 @@ class DataType:
 
 
 class NullType(DataType):
+    """VOID, the type of a bare NULL."""
+
     _name = "void"
 
 
 class BooleanType(DataType):
+    """BOOLEAN."""
+
     _name = "boolean"
 
 
 class ByteType(DataType):
+    """TINYINT, an integer of 8 bits."""
+
     _name, _sql_name = "byte", "tinyint"
 
 
 class ShortType(DataType):
+    """SMALLINT, an integer of 16 bits."""
+
     _name, _sql_name = "short", "smallint"
 
 
 class IntegerType(DataType):
+    """INT, an integer of 32 bits."""
+
     _name, _sql_name = "integer", "int"
 
 
 class LongType(DataType):
+    """BIGINT, an integer of 64 bits."""
+
     _name, _sql_name = "long", "bigint"
 
 
 class FloatType(DataType):
+    """FLOAT, a floating-point number of 32 bits."""
+
     _name = "float"
 
 
 class DoubleType(DataType):
+    """DOUBLE, a floating-point number of 64 bits."""
+
     _name = "double"
 
 
 class StringType(DataType):
+    """STRING, text in UTF-8."""
+
     _name = "string"
 
 
 class BinaryType(DataType):
+    """BINARY, a sequence of bytes."""
+
     _name = "binary"
 
 
 class DateType(DataType):
+    """DATE, a day without a time."""
+
     _name = "date"
 
 
 class TimestampType(DataType):
+    """TIMESTAMP, an instant in microseconds. It is shown in the session's time zone."""
+
     _name = "timestamp"
 
 
 class TimestampNTZType(DataType):
+    """TIMESTAMP_NTZ, a date and a time without a time zone."""
+
     _name = "timestamp_ntz"
 
 
 class TimeType(DataType):
-    """A time of day in a query. A table cannot store it."""
+    """TIME, a time of day. Queries can use it, and tables cannot store it."""
 
     _name = "time"
 
@@ -140,10 +169,14 @@ class TimeType(DataType):
 
 
 class VariantType(DataType):
+    """VARIANT, a semi-structured value, such as `parse_json` gives."""
+
     _name = "variant"
 
 
 class DecimalType(DataType):
+    """DECIMAL, an exact number of `precision` digits, of which `scale` follow the point."""
+
     _name = "decimal"
 
     def __init__(self, precision: int = 10, scale: int = 0) -> None:
@@ -151,6 +184,8 @@ class DecimalType(DataType):
 
 
 class CharType(DataType):
+    """CHAR, text that is padded with spaces to `length` characters."""
+
     _name = "char"
 
     def __init__(self, length: int) -> None:
@@ -158,6 +193,8 @@ class CharType(DataType):
 
 
 class VarcharType(DataType):
+    """VARCHAR, text of at most `length` characters."""
+
     _name = "varchar"
 
     def __init__(self, length: int) -> None:
@@ -165,7 +202,7 @@ class VarcharType(DataType):
 
 
 class IntervalType(DataType):
-    """The type of an interval in a query, with units such as `day to second`. A table cannot store it."""
+    """INTERVAL, with units such as `day to second`. Queries can use it, and tables cannot store it."""
 
     _name = "interval"
 
@@ -177,6 +214,8 @@ class IntervalType(DataType):
 
 
 class ArrayType(DataType):
+    """ARRAY, a list of values of one type."""
+
     _name = "array"
 
     def __init__(self, elementType: DataType, containsNull: bool = True) -> None:
@@ -193,6 +232,8 @@ class ArrayType(DataType):
 
 
 class MapType(DataType):
+    """MAP, from keys of one type to values of another."""
+
     _name = "map"
 
     def __init__(self, keyType: DataType, valueType: DataType, valueContainsNull: bool = True) -> None:
@@ -220,6 +261,7 @@ class StructField(DataType):
 
     @classmethod
     def fromJson(cls, value: dict[str, Any]) -> StructField:
+        """Reads what `jsonValue` gives."""
         return cls(value["name"], _from_json(value["type"]), value.get("nullable", True), value.get("metadata"))
 
     def simpleString(self) -> str:
@@ -234,7 +276,7 @@ class StructField(DataType):
 
 
 class StructType(DataType):
-    """A schema, or the type of a struct. It is a sequence of fields that also answers to their names."""
+    """A schema, or the type of a struct. It is a sequence of fields, which `schema["id"]` also finds by name."""
 
     _name = "struct"
 
@@ -243,13 +285,16 @@ class StructType(DataType):
 
     @classmethod
     def fromJson(cls, value: dict[str, Any]) -> StructType:
+        """Reads what `jsonValue` gives."""
         return cls(map(StructField.fromJson, value["fields"]))
 
     @property
     def names(self) -> list[str]:
+        """The names of the fields."""
         return [field.name for field in self.fields]
 
     def fieldNames(self) -> list[str]:
+        """The same as `names`."""
         return self.names
 
     def add(

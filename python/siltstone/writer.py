@@ -27,13 +27,16 @@ class _Request:
 
 
 class DataFrameWriter(Generic[Outcome]):
-    """Spark's first writer. An overwrite replaces the table's data and keeps its definition."""
+    """What `DataFrame.write` gives. An overwrite replaces a table's rows, and keeps its schema and properties.
+
+    The call that writes returns `None`, or a `Report` after `dryRun()`.
+    """
 
     def __init__(self, frame: _native.Frame) -> None:
         self._frame, self._request = frame, _Request()
 
     def format(self, source: str) -> DataFrameWriter[Outcome]:
-        """`delta`, the default, or `parquet`."""
+        """Sets the format: `delta`, the default, `parquet`, `json`, `csv` or `text`."""
         self._request.format = source
         return self
 
@@ -44,18 +47,22 @@ class DataFrameWriter(Generic[Outcome]):
         return self
 
     def option(self, key: str, value: OptionValue) -> DataFrameWriter[Outcome]:
+        """Sets an option, such as `mergeSchema`. Case does not count in its name, and `None` unsets it."""
         set_options(self._request.options, {key: value})
         return self
 
     def options(self, **options: OptionValue) -> DataFrameWriter[Outcome]:
+        """Sets several options."""
         set_options(self._request.options, options)
         return self
 
     def partitionBy(self, *cols: Names) -> DataFrameWriter[Outcome]:
+        """Sets the partition columns."""
         self._request.partition_by = flat(cols)
         return self
 
     def clusterBy(self, *cols: Names) -> DataFrameWriter[Outcome]:
+        """Sets the columns for liquid clustering, which OPTIMIZE then carries out."""
         self._request.cluster_by = flat(cols)
         return self
 
@@ -131,32 +138,41 @@ class DataFrameWriter(Generic[Outcome]):
 
 
 class DataFrameWriterV2(Generic[Outcome]):
-    """Spark's second writer. A replace redefines the table from the new data, properties included."""
+    """What `DataFrame.writeTo` gives. A replace redefines the table from the new data, properties included.
+
+    The call that writes returns `None`, or a `Report` after `dryRun()`.
+    """
 
     def __init__(self, frame: _native.Frame, table: str) -> None:
         self._frame, self._table, self._request = frame, table, _Request()
 
     def using(self, provider: str) -> DataFrameWriterV2[Outcome]:
+        """Sets the format of a new table. The default is `delta`."""
         self._request.format = provider
         return self
 
     def option(self, key: str, value: OptionValue) -> DataFrameWriterV2[Outcome]:
+        """Sets an option, such as `mergeSchema`. Case does not count in its name, and `None` unsets it."""
         set_options(self._request.options, {key: value})
         return self
 
     def options(self, **options: OptionValue) -> DataFrameWriterV2[Outcome]:
+        """Sets several options."""
         set_options(self._request.options, options)
         return self
 
     def tableProperty(self, property: str, value: str | bool | int) -> DataFrameWriterV2[Outcome]:
+        """Sets a property of the table that is created or replaced, such as `delta.enableChangeDataFeed`."""
         self._request.properties[property] = as_text(value)
         return self
 
     def partitionedBy(self, col: Names, *cols: Names) -> DataFrameWriterV2[Outcome]:
+        """Sets the partition columns."""
         self._request.partition_by = flat([col, *cols])
         return self
 
     def clusterBy(self, col: Names, *cols: Names) -> DataFrameWriterV2[Outcome]:
+        """Sets the columns for liquid clustering, which OPTIMIZE then carries out."""
         self._request.cluster_by = flat([col, *cols])
         return self
 
@@ -174,6 +190,7 @@ class DataFrameWriterV2(Generic[Outcome]):
         return self._finish("replace")
 
     def createOrReplace(self) -> Outcome:
+        """Creates the table, or replaces it if it exists."""
         return self._finish("createOrReplace")
 
     def append(self) -> Outcome:

@@ -89,6 +89,6 @@ pub fn submit(shared: Shared, job: Submit, python: &str) -> Error {
     let failure =
         command.status().map_or_else(|failure| failure, |status| std::process::exit(status.code().unwrap_or(1)));
     Error::new(Class::SILTSTONE_INVALID_CALL, format!("cannot start {python}: {failure}")).with_help(format!(
-        "run `pip install 'siltstone[spark]'`, or name a Python that has it in {WORKER_PYTHON_VARIABLE}"
+        "install Siltstone's package with its extra `spark`, or name a Python that has it in {WORKER_PYTHON_VARIABLE}"
     ))
 }

@@ -1,4 +1,4 @@
-"""PySpark's own API on a Spark Connect server that runs inside this process. It needs `siltstone[spark]`."""
+"""PySpark's own API on a Spark Connect server that runs inside this process. It needs the extra `spark`."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ def session(
     conf: Mapping[str, str | int | bool] | None = None,
     cluster: str | None = None,
 ) -> SparkSession:
-    """Starts a server and returns a SparkSession on it. Stopping the session stops the server.
+    """Starts a Spark Connect server in this process, and returns PySpark's own SparkSession on it.
+
+    `warehouse`, `conf` and `cluster` are those of `Session`. Stopping the session stops the server.
 
     From then on `SparkSession.builder.getOrCreate()` finds this session, or, once it has stopped, starts another
     with the same arguments.

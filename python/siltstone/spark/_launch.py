@@ -1,7 +1,10 @@
 """What an embedded server is started with, and the check that PySpark's client is there."""
 
 import importlib
+import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 # The driver's `sys.path` as JSON, for the UDF workers, which inherit the server's environment.
@@ -17,12 +20,27 @@ class Launch:
     py_files: list[str] = field(default_factory=list)
 
 
+@contextmanager
+def _main_module_named() -> Iterator[None]:
+    """PySpark takes a main module without a file, as under `python -c`, for its own doctests, and ends the process."""
+    main = vars(sys.modules["__main__"])
+    if "__file__" in main:
+        yield
+        return
+    main["__file__"] = "<string>"
+    try:
+        yield
+    finally:
+        del main["__file__"]
+
+
 def import_client() -> None:
     # PySpark would begin every job with this, several times. Siltstone's tests run it with pandas 3.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
     try:
-        importlib.import_module("pyspark.sql.connect.session")
+        with _main_module_named():
+            importlib.import_module("pyspark.sql.connect.session")
     except ImportError as error:
         raise ImportError(
-            f"PySpark's Connect client cannot be imported: {error}\nhelp: pip install 'siltstone[spark]'"
+            f"PySpark's Connect client cannot be imported: {error}\nhelp: pip install 'pyspark[connect]' delta-spark"
         ) from None

@@ -66,7 +66,7 @@ def run_task(description: dict[str, Any], functions: Functions, channel: Channel
     except ImportError as error:
         raise ImportError(
             f"the server runs UDFs in {sys.executable}, which lacks a package: {error}\n"
-            "help: pip install 'siltstone[spark]' there"
+            "help: pip install 'pyspark[connect]' there"
         ) from None
 
     if "batch" in description:

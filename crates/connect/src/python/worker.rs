@@ -109,7 +109,7 @@ impl Worker {
         let name = self.loaded.as_ref().map_or("a function", |code| &code.name);
         failed(format!(
             "the Python process that ran {name} ended unexpectedly ({status}). The server's standard error may say why. \
-             That Python, which PYSPARK_PYTHON can name, needs `pip install 'siltstone[spark]'`."
+             That Python, which PYSPARK_PYTHON can name, needs Siltstone's package with its extra `spark`."
         ))
     }
 }
