@@ -43,7 +43,7 @@ def bare_environment(programs: Path) -> dict[str, str]:
 def readme_job() -> tuple[str, str]:
     """The job's code, and what the README shows it to print."""
     text = README.read_text(encoding="utf-8")
-    code = re.search(r"```py\n(.*?)```", text, re.DOTALL)
+    code = re.search(r"```python file=examples/job.py\n(.*?)```", text, re.DOTALL)
     printed = re.search(r"^\$ siltstone submit examples/job\.py orders\n(.*?)```", text, re.DOTALL | re.MULTILINE)
     if not (code and printed):
         sys.exit("error: README.md no longer shows the job and its output")

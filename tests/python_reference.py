@@ -52,7 +52,7 @@ def signature(name, item):
 
 def result_of(function):
     # A writer's type parameter is what its last call returns.
-    result = re.sub(r"(DataFrameWriter\w*)\[\w+\]", r"\1", function.__annotations__["return"])
+    result = re.sub(r"(DataFrameWriter\w*)\[\w+\]", r"\1", str(function.__annotations__["return"]))
     return "Report | None" if result == "Outcome" else result
 
 

@@ -84,7 +84,7 @@ class DataFrame:
     where = filter
 
     def drop(self, *cols: Names) -> DataFrame:
-        """Removes columns. As in Spark, a name that is no column is ignored."""
+        """Removes columns. As in Spark, a name that is not a column is ignored."""
         return self._with(self._native.drop(flat(cols)))
 
     def withColumn(self, colName: str, col: str) -> DataFrame:

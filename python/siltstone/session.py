@@ -52,10 +52,10 @@ class RuntimeConfig:
 class Session:
     """The entry point, like a `SparkSession`. It starts no server, is cheap to make, and threads may share one.
 
-    `warehouse` is the folder or URL of the named tables, by default `spark-warehouse`.
-    `conf` has the initial settings; the attribute `conf`, a `RuntimeConfig`, changes them later.
-    `storage_options` configure S3, GCS and Azure, under the names of their environment variables in lower case.
-    `cluster` is the address of a `siltstone-cluster` scheduler, whose executors then read and write the rows.
+    - `warehouse` is the folder or URL of the named tables, by default `spark-warehouse`.
+    - `conf` has the initial settings; the attribute `conf`, a `RuntimeConfig`, changes them later.
+    - `storage_options` configure S3, GCS and Azure, under the names of their environment variables in lower case.
+    - `cluster` is the address of a `siltstone-cluster` scheduler, whose executors then read and write the rows.
     """
 
     def __init__(

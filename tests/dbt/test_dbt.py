@@ -7,8 +7,10 @@ import subprocess
 from pathlib import Path
 
 import siltstone
+from manual import follow
 from servers import Server
-from support import ensure_no_fault, rows
+from store_servers import free_port
+from support import ROOT, ensure_no_fault, rows
 
 # Order 1 has gone, 3 has changed, 4 and 5 are new, and so is the column `channel`.
 LATER_ORDERS = """id,customer,amount,day,updated_at,channel
@@ -17,6 +19,12 @@ LATER_ORDERS = """id,customer,amount,day,updated_at,channel
 5,cyd,2.0,2024-01-03,2024-01-03 12:00:00,shop
 2,bob,,2024-01-01,2024-01-01 09:00:00,shop
 """
+
+
+def test_the_manuals_project(monkeypatch):
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
+    port = str(free_port())
+    follow(ROOT / "docs/dbt.md", {"15002": port, "localhost:15002": f"localhost:{port}"})
 
 
 def test_two_builds_and_the_docs(tmp_path):
