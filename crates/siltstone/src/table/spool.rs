@@ -32,7 +32,8 @@ impl Spool {
     pub const ROW: &str = "__siltstone_source_row";
 
     pub async fn of(executor: &Executor, frame: &Frame) -> Result<Self> {
-        if let Some(remote) = executor.remote() {
+        // A cluster keeps rows only in the folder of the table that is changed, and a stream's state changes none.
+        if let Some(remote) = executor.remote().filter(|_| executor.changed_folder.get().is_some()) {
             let pieces = spool_remotely(&remote, &frame.plan).await?;
             let (rows, bytes) =
                 pieces.iter().fold((0, 0), |(rows, bytes), it| (rows + it.rows, bytes + it.bytes as usize));
