@@ -130,7 +130,7 @@ pub(crate) fn padded<T: Copy + Default, const N: usize>(values: &[T]) -> [T; N] 
     })
 }
 
-fn put_number(mut number: usize, out: &mut Vec<u8>) {
+pub(crate) fn put_number(mut number: usize, out: &mut Vec<u8>) {
     while number >= 0x80 {
         out.push(number as u8 | 0x80);
         number >>= 7;

@@ -5,6 +5,7 @@
 
 mod hybrid;
 mod read;
+mod snappy;
 mod write;
 
 pub use read::{ChunkDecoder, Fetched, Rows};

@@ -14,7 +14,7 @@ use arrow::datatypes::DataType;
 use bytes::Bytes;
 use fetched::Awaited;
 pub use fetched::Fetched;
-use parquet::basic::Encoding;
+use parquet::basic::{Compression, Encoding};
 use parquet::column::page::{Page, PageReader};
 use parquet::errors::Result;
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -25,6 +25,7 @@ use rows::Picks;
 pub use rows::Rows;
 use values::{Values, spread};
 
+use crate::snappy::{self, Content};
 use crate::{damaged, hybrid};
 
 /// A page is unpacked whole, and one page may hold all rows of its chunk.
@@ -32,6 +33,8 @@ const MOST_ROWS: usize = 1 << 24;
 
 pub struct ChunkDecoder {
     pages: SerializedPageReader<Awaited>,
+    /// Set if the library hands the pages over as they are stored, in Snappy.
+    compressed: Option<Content>,
     bytes: Arc<Awaited>,
     missing: Vec<Range<u64>>,
     rows: usize,
@@ -65,12 +68,15 @@ impl ChunkDecoder {
         let Some(values) = values::of(leaf.physical_type(), kind) else { return Ok(None) };
         let Places { index, ranges, skips_dictionary } = Places::of(chunk, rows, index, is_wanted);
         let bytes = Arc::new(Awaited::default());
-        let mut pages = SerializedPageReader::new(bytes.clone(), chunk, rows, index)?;
+        let compressed = Content::of(leaf.physical_type()).filter(|_| chunk.compression() == Compression::SNAPPY);
+        let as_stored = compressed.map(|_| chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED));
+        let as_stored = as_stored.map(|builder| builder.build()).transpose()?;
+        let mut pages = SerializedPageReader::new(bytes.clone(), as_stored.as_ref().unwrap_or(chunk), rows, index)?;
         if skips_dictionary {
             pages.skip_next_page()?;
         }
         let (dictionary_size, page, nulls, keys) = (None, 0..0, None, Vec::new());
-        Ok(Some(Self { pages, bytes, missing: ranges, rows, is_optional, dictionary_size, values, page, nulls, keys }))
+        Ok(Some(Self { pages, compressed, bytes, missing: ranges, rows, is_optional, dictionary_size, values, page, nulls, keys }))
     }
 
     /// The parts of the file that it must be supplied with before it reads.
@@ -134,7 +140,8 @@ impl ChunkDecoder {
                 if self.dictionary_size.is_none() && (encoding == Encoding::PLAIN || is_keyed(encoding)) =>
             {
                 self.dictionary_size = Some(num_values as usize);
-                self.values.set_dictionary(buf, num_values as usize)
+                let entries = self.unpacked(buf)?;
+ self.values.set_dictionary(entries, num_values as usize)
             }
             _ => Err(damaged("a column has something else in place of its dictionary")),
         }
@@ -142,7 +149,7 @@ impl ChunkDecoder {
 
     fn open(&mut self, page: Page, rows: usize) -> Result<()> {
         let encoding = page.encoding();
-        let (levels, values) = self.levels_and_values(page).ok_or_else(|| damaged("a page's levels are unreadable"))?;
+        let (levels, values) = self.levels_and_values(page)?;
         self.nulls = None;
         if self.is_optional && !hybrid::is_all_ones(&levels, rows) {
             hybrid::decode(&levels, 1, rows, &mut self.keys)?;
@@ -169,20 +176,32 @@ impl ChunkDecoder {
         Ok(())
     }
 
-    fn levels_and_values(&self, page: Page) -> Option<(Bytes, Bytes)> {
-        let (bytes, start, length) = match page {
-            Page::DataPage { buf, .. } if !self.is_optional => (buf, 0, 0),
-            Page::DataPage { buf, def_level_encoding: Encoding::RLE, .. } => {
-                let length = u32::from_le_bytes(*buf.first_chunk::<4>()?);
-                (buf, 4, length)
-            }
-            Page::DataPageV2 { buf, rep_levels_byte_len, def_levels_byte_len, .. } => {
-                (buf, rep_levels_byte_len as usize, def_levels_byte_len)
-            }
-            _ => return None,
+    fn levels_and_values(&self, page: Page) -> Result<(Bytes, Bytes)> {
+        let unreadable = || damaged("a page's levels are unreadable");
+        let split = |bytes: Bytes, start: usize, length: u32| {
+            let end = start.checked_add(length as usize).filter(|end| *end <= bytes.len());
+            end.map(|end| (bytes.slice(start..end), bytes.slice(end..))).ok_or_else(unreadable)
         };
-        let end = start.checked_add(length as usize).filter(|end| *end <= bytes.len())?;
-        Some((bytes.slice(start..end), bytes.slice(end..)))
+        match page {
+            Page::DataPage { buf, .. } if !self.is_optional => Ok((Bytes::new(), self.unpacked(buf)?)),
+            Page::DataPage { buf, def_level_encoding: Encoding::RLE, .. } => {
+                let bytes = self.unpacked(buf)?;
+                let length = u32::from_le_bytes(*bytes.first_chunk::<4>().ok_or_else(unreadable)?);
+                split(bytes, 4, length)
+            }
+            Page::DataPageV2 { buf, rep_levels_byte_len, def_levels_byte_len, is_compressed, .. } => {
+                let (levels, values) = split(buf, rep_levels_byte_len as usize, def_levels_byte_len)?;
+                Ok((levels, if is_compressed { self.unpacked(values)? } else { values }))
+            }
+            _ => Err(unreadable()),
+        }
+    }
+
+    fn unpacked(&self, bytes: Bytes) -> Result<Bytes> {
+        match self.compressed {
+            Some(content) => snappy::decompress(&bytes, content).map(Bytes::from),
+            None => Ok(bytes),
+        }
     }
 }
 

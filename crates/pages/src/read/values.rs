@@ -14,6 +14,8 @@ use crate::damaged;
 
 /// A short text is copied as this many bytes, which takes no call and no branch on its length.
 const STRIDE: usize = 32;
+/// Where fewer than one in so many of a page's texts are wanted, they are copied out, and the page is let go.
+const SPARSE: usize = 8;
 
 pub(super) trait Values: Send {
     /// The entry after the last stands in for NULL.
@@ -172,8 +174,18 @@ impl Values for Texts {
     }
 
     fn take_plain(&mut self, picks: &Picks) {
+        let first = self.taken.len();
         picks.gather(&self.page.spans, &mut self.taken, |span| span);
-        self.origins.push((self.page.bytes.clone(), picks.len()));
+        if matches!(picks, Picks::Run(_)) || picks.len() * SPARSE >= self.page.spans.len() {
+            self.origins.push((self.page.bytes.clone(), picks.len()));
+            return;
+        }
+        let mut few = Vec::new();
+        for span in &mut self.taken[first..] {
+            let start = std::mem::replace(&mut span.start, few.len() as u32) as usize;
+            few.extend_from_slice(&self.page.bytes[start..start + span.length as usize]);
+        }
+        self.origins.push((Bytes::from(few), picks.len()));
     }
 
     fn take_keyed(&mut self, keys: &[u32], picks: &Picks) {

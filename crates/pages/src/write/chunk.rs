@@ -17,6 +17,7 @@ use parquet::file::writer::{SerializedPageWriter, SerializedRowGroupWriter, Trac
 use parquet::schema::types::ColumnDescPtr;
 
 use super::bounds::{Bound, Bounds};
+use crate::snappy;
 
 /// More than the header of a page without statistics takes.
 const HEADER_BYTES: usize = 48;
@@ -53,7 +54,9 @@ impl Chunk {
     }
 
     pub fn add_page(&mut self, content: Vec<u8>, encoding: Encoding, mut facts: PageFacts) -> Result<()> {
-        let page = self.stored(content, |buf| Page::DataPage {
+        let has_words = encoding == Encoding::PLAIN && self.leaf.physical_type() == Physical::INT64;
+        let words_from = content.len().checked_sub(8 * (facts.rows - facts.nulls)).filter(|_| has_words);
+        let page = self.stored(content, words_from, |buf| Page::DataPage {
             buf,
             num_values: facts.rows as u32,
             encoding,
@@ -71,18 +74,16 @@ impl Chunk {
 
     pub fn set_dictionary(&mut self, entries: usize, content: Vec<u8>) -> Result<()> {
         let (num_values, encoding) = (entries as u32, Encoding::PLAIN);
-        let page = self.stored(content, |buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })?;
+        let page = self.stored(content, None, |buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })?;
         self.dictionary = Some(page);
         Ok(())
     }
 
-    /// A page as a file holds it.
-    fn stored(&mut self, content: Vec<u8>, page: impl FnOnce(Bytes) -> Page) -> Result<Bytes> {
+    /// A page as a file holds it. `words_from` is where its 64-bit numbers start.
+    fn stored(&mut self, content: Vec<u8>, words_from: Option<usize>, page: impl FnOnce(Bytes) -> Page) -> Result<Bytes> {
         let size = content.len();
         let compressed = match self.compression {
-            Compression::SNAPPY => {
-                snap::raw::Encoder::new().compress_vec(&content).map_err(|it| ParquetError::External(Box::new(it)))?
-            }
+            Compression::SNAPPY => snappy::compress(&content, words_from)?,
             Compression::ZSTD(level) => zstd::bulk::compress(&content, level.compression_level())?,
             _ => content,
         };
