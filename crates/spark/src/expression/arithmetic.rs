@@ -1,7 +1,7 @@
 //! Arithmetic on numbers: the types of the operands, and what becomes of an overflow or a division by zero.
 
 use Operation::{Add, Divide, Multiply, PositiveRemainder, Quotient, Remainder, Subtract};
-use arrow::array::ArrayRef;
+use arrow::array::{Array, ArrayRef};
 use arrow::compute::kernels::numeric;
 use arrow::datatypes::DataType as Arrow;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use super::{decimals, temporal, time_of_day};
 use crate::coercion::{common_type, is_datetime, is_interval};
 use crate::context::Context;
 use crate::errors::overflow;
-use crate::values::native::{bits_of, map_pairs, within, wrapped};
+use crate::values::native::{Number, bits_of, map_numbers, map_pairs, within, wrapped};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Operation {
@@ -136,7 +136,10 @@ impl Operation {
             match self.by_arrow(overflow, inputs) {
                 Some(result) => Ok(result),
                 None if arrow.is_floating() => self.on_floats(overflow, &both(inputs, rows)?, &arrow),
-                None => self.on_integers(overflow, &both(inputs, rows)?, &arrow),
+                None => match self.small_modulus(&inputs[1]) {
+                    Some(modulus) => self.remainders(&inputs[0].expanded(rows)?, modulus, &arrow),
+                    None => self.on_integers(overflow, &both(inputs, rows)?, &arrow),
+                },
             }
         });
         let result = kernel.variant(overflow).call(vec![left, right]);
@@ -155,6 +158,27 @@ impl Operation {
             _ => return None,
         };
         kernel(&inputs[0], &inputs[1]).ok()
+    }
+
+    /// The divisor of a remainder, if it is a positive constant of 32 bits.
+    fn small_modulus(self, divisor: &Input) -> Option<u32> {
+        let is_fit = matches!(self, Remainder | PositiveRemainder) && divisor.is_constant;
+        (is_fit && divisor.array.logical_null_count() == 0).then_some(())?;
+        let divisor = *<i64 as Number>::all_of(divisor.array.as_ref()).ok()?.first()?;
+        u32::try_from(divisor).ok().filter(|modulus| *modulus > 0)
+    }
+
+    /// For a number of 32 bits, two multiplications take the place of a division, as Lemire, Kaser and Kurz showed.
+    fn remainders(self, numbers: &ArrayRef, modulus: u32, to: &Arrow) -> Result<ArrayRef> {
+        let inverse = (u64::MAX / u64::from(modulus)).wrapping_add(1);
+        let rule = |number: i64| {
+            Some(match u32::try_from(number) {
+                Ok(small) => ((u128::from(inverse.wrapping_mul(u64::from(small))) * u128::from(modulus)) >> 64) as i64,
+                Err(_) if self == Remainder => number % i64::from(modulus),
+                Err(_) => number.rem_euclid(i64::from(modulus)),
+            })
+        };
+        map_numbers::<i64, i64>(numbers.as_ref(), to, rule, &|_| None)
     }
 
     fn on_floats(self, overflow: Overflow, operands: &[ArrayRef; 2], to: &Arrow) -> Result<ArrayRef> {
