@@ -1,4 +1,5 @@
-//! Picks values out of statistics as nearly all writers spell them: objects without spaces, arrays or escapes.
+//! Picks values out of statistics as nearly all writers spell them: objects without arrays or escapes, and with at
+//! most a space after a colon or a comma.
 //!
 //! Opening a table of many files is mostly this. Any other text is left to the JSON library.
 
@@ -27,7 +28,7 @@ fn object_end<'t>(
         let colon = string_end(bytes, at + 1)?;
         (*bytes.get(colon)? == b':').then_some(())?;
         let found = wanted.and_then(|wanted| wanted.member(text.get(at + 2..colon - 1)?));
-        let (start, slot) = (colon + 1, found.and_then(|found| found.slot));
+        let (start, slot) = (past_space(bytes, colon) + 1, found.and_then(|found| found.slot));
         at = match *bytes.get(start)? {
             b'{' if slot.is_none() => object_end(text, start, found, slots, depth + 1)?,
             _ if found.is_some() && slot.is_none() => return None,
@@ -38,11 +39,17 @@ fn object_end<'t>(
             *slots.get_mut(slot)? = text.get(start..at);
         }
         match *bytes.get(at)? {
-            b',' => {}
+            b',' => at = past_space(bytes, at),
             b'}' => return Some(at + 1),
             _ => return None,
         }
     }
+}
+
+/// The place of the space that follows this sign, or else its own.
+#[inline]
+fn past_space(bytes: &[u8], sign: usize) -> usize {
+    if bytes.get(sign + 1) == Some(&b' ') { sign + 1 } else { sign }
 }
 
 #[inline]
