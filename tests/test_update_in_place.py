@@ -144,6 +144,22 @@ def test_generated_columns_constraints_and_row_ids(data, session, warehouse):
     assert rows(session.sql("SELECT p, count(*) FROM t GROUP BY p")) == [(1, COUNT - 1), (2, 1)]
 
 
+@pytest.mark.parametrize(
+    ("columns", "clause", "want"),
+    [
+        ("total BIGINT GENERATED ALWAYS AS (id + n)", "", (39000, -4, "row 39000", 38996)),
+        ("total BIGINT", "PARTITIONED BY (total)", (39000, -4, "row 39000", 7)),
+    ],
+    ids=["generated", "partition"],
+)
+def test_an_update_reads_the_unchanged_columns_that_it_needs(columns, clause, want, data, session):
+    session.sql(f"CREATE TABLE t (id BIGINT, n INT, noise BINARY NOT NULL, text STRING, {columns}) {clause}")
+    given = ["id", "n", "noise", "text", *(["7L AS total"] if clause else [])]
+    session.createDataFrame(data).selectExpr(*given).write.mode("append").saveAsTable("t")
+    session.sql("UPDATE t SET n = -4 WHERE id = 39000")
+    assert rows(session.sql("SELECT id, n, text, total FROM t WHERE n = -4")) == [want]
+
+
 @pytest.mark.parametrize("tracking", ["false", "true"])
 @pytest.mark.parametrize(
     "statement",

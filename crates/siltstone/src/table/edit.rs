@@ -187,6 +187,13 @@ impl<'a> Edit<'a> {
             let is_rewritten = !self.uses_vectors || file.num_records() == Some(rows.len());
             is_rewritten && file.size >= OWN_FILE_BYTES && file.deletion_vector.is_none()
         });
+        if staying.count() == 0 {
+            return Ok(());
+        }
+        // The other columns come from the old file, and need be read only for the feed, the checks and the folder.
+        let is_needed = |at: usize| self.has_feed || changed.contains(&at) || values.rows.may_read(at);
+        let values = values
+            .only(|name| metadata.is_partition_column(name) || metadata.schema.index_of(name).is_none_or(is_needed))?;
         for (spellings, files) in self.by_spelling(staying.chosen())? {
             let mut parts = Vec::new();
             for file in files {

@@ -36,6 +36,14 @@ impl NewValues {
         Ok(Self { rows: Arc::new(NewRows::new(intake, table, identities)?), columns })
     }
 
+    /// The same with NULL for each column that is not needed, so that a scan need not read it.
+    pub fn only(&self, is_needed: impl Fn(&str) -> bool) -> Result<Self> {
+        let column = |(name, value): &(String, Typed)| -> Result<(String, Typed)> {
+            Ok((name.clone(), if is_needed(name) { value.clone() } else { Typed::null(value.data_type.clone())? }))
+        };
+        Ok(Self { columns: self.columns.iter().map(column).collect::<Result<_>>()?, rows: self.rows.clone() })
+    }
+
     pub fn step(&self, change: ChangeType) -> Step {
         Step::Add(self.rows.clone(), change)
     }

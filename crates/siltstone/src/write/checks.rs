@@ -171,6 +171,11 @@ impl Checks {
         self.shaped.iter().map(shape).chain(self.conditions.iter().map(|check| check.description.clone())).collect()
     }
 
+    /// Whether any check may look at the column in this position.
+    pub fn may_read(&self, column: usize) -> bool {
+        !self.conditions.is_empty() || self.shaped.iter().chain(&self.user_defined).any(|(at, _)| *at == column)
+    }
+
     pub fn ensure(&self, batch: &RecordBatch) -> Result<()> {
         self.violations_as(self.refuses_as, batch, &mut |_, violation| Err(violation()))
     }

@@ -18,7 +18,7 @@ pub(crate) struct Patch {
     pub changed: Vec<usize>,
 }
 
-/// Updated rows as they are to be stored, and the position of each in its file.
+/// Updated rows, and the position of each in its file. Only the changed and the partition columns are sure to have values.
 pub(super) struct Updates {
     pub rows: RecordBatch,
     pub positions: ArrayRef,
@@ -34,6 +34,8 @@ impl Updates {
 pub(super) struct Overlay {
     /// The columns that `old` has.
     columns: Vec<usize>,
+    /// The columns that are taken from the updates.
+    changed: Vec<usize>,
     width: usize,
     old: BatchStream,
     /// Old rows that were read and not handed out yet, and the position of the first.
@@ -47,8 +49,8 @@ fn out_of_order() -> Error {
 }
 
 impl Overlay {
-    pub fn new(old: BatchStream, columns: Vec<usize>, width: usize) -> Self {
-        Self { columns, width, old, unread: None, position: 0, waiting: Vec::new() }
+    pub fn new(old: BatchStream, columns: Vec<usize>, changed: Vec<usize>, width: usize) -> Self {
+        Self { columns, changed, width, old, unread: None, position: 0, waiting: Vec::new() }
     }
 
     /// Up to `most` rows. A column that is not among the overlay's is a placeholder.
@@ -79,8 +81,8 @@ impl Overlay {
         for (at, values) in self.columns.iter().zip(old.columns()) {
             let new = self.waiting.iter().map(|batch| batch.rows.column(*at));
             let sources: Vec<&dyn Array> = [values].into_iter().chain(new).map(AsRef::as_ref).collect();
-            all[*at] =
-                if least == start { values.clone() } else { interleave(&sources, &picks).map_err(Error::wrap)? };
+            let is_same = least == start || !self.changed.contains(at);
+            all[*at] = if is_same { values.clone() } else { interleave(&sources, &picks).map_err(Error::wrap)? };
         }
         let rest = |(Updates { rows, positions }, used): (Updates, usize)| {
             let left = rows.num_rows() - used;

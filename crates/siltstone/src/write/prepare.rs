@@ -28,6 +28,7 @@ pub(crate) struct Preparer {
     columns: Vec<(StructField, ValueSource)>,
     schema: SchemaRef,
     text_partitions: Vec<usize>,
+    has_generated: bool,
     pub checks: Checks,
     context: Context,
 }
@@ -72,8 +73,10 @@ impl Preparer {
         let fields = &table.schema.fields;
         let is_text_partition =
             |at: &usize| fields[*at].data_type.is_string() && table.is_partition_column(&fields[*at].name);
+        let columns = fields.iter().map(|column| Ok((column.clone(), origin(column)?))).collect::<Result<Vec<_>>>()?;
         Ok(Self {
-            columns: fields.iter().map(|column| Ok((column.clone(), origin(column)?))).collect::<Result<_>>()?,
+            has_generated: columns.iter().any(|(_, origin)| matches!(origin, ValueSource::Generated(_))),
+            columns,
             schema: to_arrow_schema(&table.schema),
             text_partitions: (0..fields.len()).filter(is_text_partition).collect(),
             checks: Checks::new(table, &|column| position(column).is_some(), context)?,
@@ -86,6 +89,11 @@ impl Preparer {
         let rows = self.complete(input)?;
         self.checks.ensure(&rows)?;
         Ok(rows)
+    }
+
+    /// Whether a check or a generated column may look at the table's column in this position.
+    pub fn may_read(&self, column: usize) -> bool {
+        self.has_generated || self.checks.may_read(column)
     }
 
     /// The rows in the table's schema, not yet checked.
@@ -104,7 +112,7 @@ impl Preparer {
             }
         };
         let mut columns = self.columns.iter().map(values).collect::<Result<Vec<_>>>()?;
-        if self.columns.iter().any(|(_, origin)| matches!(origin, ValueSource::Generated(_))) {
+        if self.has_generated {
             let sources = batch_of(&self.schema, columns.clone(), rows)?;
             for (values, (column, origin)) in columns.iter_mut().zip(&self.columns) {
                 if let ValueSource::Generated(expression) = origin {

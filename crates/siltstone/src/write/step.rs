@@ -94,6 +94,11 @@ impl NewRows {
         self.preparer.checks.descriptions().into_iter().chain(within).collect()
     }
 
+    /// Whether `prepare` may look at the table's column in this position, beyond passing it on.
+    pub fn may_read(&self, column: usize) -> bool {
+        self.load.is_some() || self.within.is_some() || self.preparer.may_read(column)
+    }
+
     /// The rows in the table's schema, checked.
     pub fn prepare(&self, input: &RecordBatch) -> Result<RecordBatch> {
         let rows = match &self.load {
