@@ -96,17 +96,18 @@ def test_a_write_that_runs_out_of_room_leaves_nothing(room, session, warehouse):
 
 
 @needs_preload
-def test_data_then_commit_then_folder_are_synced(cli, monkeypatch):
+@pytest.mark.parametrize("slow", [".parquet", ".json"])
+def test_a_commit_appears_after_its_files_are_synced_and_is_then_synced(slow, cli, monkeypatch):
     monkeypatch.setenv("LD_PRELOAD", compile_preload("sync_spy", "."))
+    monkeypatch.setenv("SLOW_SYNC", slow)
 
-    def synced(*options):
+    def steps(*options):
         lines = cli("sql", "INSERT INTO t VALUES (1, 1)", *options).stderr.splitlines()
-        return [line for line in lines if line.startswith("sync ")]
+        return [line for line in lines if line.startswith(("synced ", "linking "))]
 
-    order = synced()
-    data, commit, folder = (
-        next(at for at, line in enumerate(order) if test(line))
-        for test in (lambda line: ".parquet" in line, lambda line: ".json" in line, lambda line: line.endswith("_log"))
-    )
-    assert data < commit < folder
-    assert synced("--conf", "siltstone.fsync=false") == []
+    *before, link, folder = steps()
+    assert (link.split()[0], link[-5:], folder[-10:]) == ("linking", ".json", "_delta_log")
+    data = next(line for line in before if line.endswith(".parquet"))
+    assert {data.rpartition("/")[0], folder.rpartition("/")[0]} <= set(before)
+    assert any(".json" in line for line in before)
+    assert [line.split()[0] for line in steps("--conf", "siltstone.fsync=false")] == ["linking"]

@@ -1,5 +1,6 @@
 """How the writer encodes columns and keeps to a memory limit, seen through independent readers."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -58,6 +59,16 @@ def test_a_wide_table_is_not_cut_into_small_row_groups(session, tmp_path):
     footers = stream_into(tmp_path / "table", session, rows, 300)
 
     assert [footer.num_row_groups for footer in footers] == [1]
+    assert pq.read_table(next(tmp_path.glob("table/part-*.parquet"))).equals(rows)
+
+
+def test_a_local_row_group_ends_at_some_megabytes(session, tmp_path):
+    numbers = np.random.default_rng(1).random((4, 400_000))
+    rows = pa.table({f"c{at}": column for at, column in enumerate(numbers)})
+    session.conf.set("spark.sql.parquet.compression.codec", "none")
+    [footer] = stream_into(tmp_path / "table", session, rows, 10_000)
+
+    assert footer.num_row_groups == 2
     assert pq.read_table(next(tmp_path.glob("table/part-*.parquet"))).equals(rows)
 
 

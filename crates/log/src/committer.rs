@@ -9,7 +9,7 @@ use siltstone_rules::{Class, Definition, Error, Metadata, Protocol, Result};
 
 use crate::actions::DomainMetadata;
 use crate::folder::commit_name;
-use crate::storage::{Anchor, Claim, Durability, FileInfo, Storage};
+use crate::storage::{Anchor, Claim, Durability, FileInfo, Storage, Unsynced};
 
 /// `_delta_log`, the table's folder, its database's and the warehouse's may all be new with the first commit.
 const FOLDERS_OF_A_NEW_TABLE: usize = 4;
@@ -54,6 +54,8 @@ pub struct ProposedCommit<'a> {
     pub protocol: &'a Protocol,
     /// The domains that it sets or removes.
     pub domains: &'a [DomainMetadata],
+    /// Only for a committer that `syncs_files`.
+    pub(crate) unsynced: Option<Unsynced<'a>>,
 }
 
 /// Gives each version of a table to exactly one commit.
@@ -63,6 +65,12 @@ pub trait Committer: Send + Sync {
     ///
     /// After an error whose kind is not `OutcomeUnknown`, the commit must never count: its data files are deleted.
     async fn commit(&self, proposed: ProposedCommit<'_>) -> Result<Claim>;
+
+    /// Whether `commit` does nothing but hand over to [`PutIfAbsent`], which can sync the commit's new files side by
+    /// side with its text. Otherwise they are on disk before `commit` is called.
+    fn syncs_files(&self) -> bool {
+        false
+    }
 
     /// The catalog of a table that has the feature `catalogManaged`. Then only the first commit comes to `commit`.
     fn ratifier(&self) -> Option<&dyn Ratifier> {
@@ -111,9 +119,13 @@ pub struct PutIfAbsent;
 #[async_trait]
 impl Committer for PutIfAbsent {
     async fn commit(&self, proposed: ProposedCommit<'_>) -> Result<Claim> {
-        let ProposedCommit { log, version, content, anchor, durability, .. } = proposed;
+        let ProposedCommit { log, version, content, anchor, durability, unsynced, .. } = proposed;
         let new_folders = if version == 0 { FOLDERS_OF_A_NEW_TABLE } else { 0 };
-        log.claim(&commit_name(version), content, anchor, durability, new_folders).await
+        log.claim_after(unsynced, &commit_name(version), content, anchor, durability, new_folders).await
+    }
+
+    fn syncs_files(&self) -> bool {
+        true
     }
 }
 

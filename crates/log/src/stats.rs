@@ -19,7 +19,8 @@ pub(crate) fn num_records(stats: &str) -> Option<u64> {
         num_records: Option<u64>,
     }
     // Nearly every writer puts the count first, which saves parsing the bounds.
-    let leading = stats.strip_prefix(r#"{"numRecords":"#).and_then(|rest| rest.split_once([',', '}'])?.0.trim().parse().ok());
+    let leading =
+        stats.strip_prefix(r#"{"numRecords":"#).and_then(|rest| rest.split_once([',', '}'])?.0.trim().parse().ok());
     leading.or_else(|| serde_json::from_str::<Count>(stats).ok()?.num_records)
 }
 

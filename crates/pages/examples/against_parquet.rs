@@ -46,7 +46,8 @@ fn noise(row: usize) -> u64 {
 /// Like those of `benches/fixtures.py`.
 fn columns() -> Vec<Column> {
     let plain = |title: &'static str, values: ArrayRef| Column { title, values, dictionary_bytes: None };
-    let keyed = |title: &'static str, values: ArrayRef| Column { title, values, dictionary_bytes: Some(DICTIONARY_BYTES) };
+    let keyed =
+        |title: &'static str, values: ArrayRef| Column { title, values, dictionary_bytes: Some(DICTIONARY_BYTES) };
     let random = || (0..ROWS).map(noise);
     let times = (0..ROWS as i64).map(|row| 1_700_000_000_000_000 + row * 1_000_003);
     vec![
@@ -55,7 +56,10 @@ fn columns() -> Vec<Column> {
         keyed("INT, 200 values", Arc::new(Int32Array::from_iter_values(random().map(|it| (it % 200) as i32)))),
         plain("INT, 100,000 values", Arc::new(Int32Array::from_iter_values(random().map(|it| (it % 100_000) as i32)))),
         plain("DOUBLE, random", Arc::new(Float64Array::from_iter_values(random().map(|it| it as f64 / 1e16)))),
-        keyed("STRING, 20 values", Arc::new(StringArray::from_iter_values(random().map(|it| format!("kind-{}", it % 20))))),
+        keyed(
+            "STRING, 20 values",
+            Arc::new(StringArray::from_iter_values(random().map(|it| format!("kind-{}", it % 20)))),
+        ),
         plain(
             "STRING, all different",
             Arc::new(StringArray::from_iter_values(random().map(|it| format!("customer-{}", it >> 24)))),
@@ -94,7 +98,8 @@ fn encode_by_pages(column: &Column, batches: &[RecordBatch]) -> Result<Bytes> {
     for batch in batches {
         encoder.write(batch.column(0))?;
     }
-    let mut writer = SerializedFileWriter::new(Vec::<u8>::new(), schema.root_schema_ptr(), Arc::new(properties(column)))?;
+    let mut writer =
+        SerializedFileWriter::new(Vec::<u8>::new(), schema.root_schema_ptr(), Arc::new(properties(column)))?;
     let mut group = writer.next_row_group()?;
     encoder.close()?.append_to(&mut group)?;
     group.close()?;

@@ -12,7 +12,7 @@ use object_store::{Error as StoreError, PutMode};
 use siltstone_rules::{Class, Error, Result};
 
 use super::local::Linked;
-use super::{Anchor, Durability, FileInfo, FileRef, Storage, local, storage_failed};
+use super::{Anchor, Durability, FileInfo, FileRef, Location, Storage, local, storage_failed};
 use crate::folder::{Kind, classify, commit_name};
 
 const ROUNDS: u32 = 6;
@@ -28,6 +28,13 @@ pub enum Claim {
     Adrift,
 }
 
+/// New files of a table that must be on disk before a name is claimed.
+#[derive(Clone, Copy)]
+pub(crate) struct Unsynced<'a> {
+    pub table: &'a Storage,
+    pub files: &'a [Location],
+}
+
 impl Storage {
     /// Makes the whole file appear at once, unless the name is taken. `new_folders` says how many of the folders that
     /// lead to a local file may be new, and so need their names synced.
@@ -41,9 +48,22 @@ impl Storage {
         durability: Durability,
         new_folders: usize,
     ) -> Result<Claim> {
+        self.claim_after(None, name, content, anchor, durability, new_folders).await
+    }
+
+    /// Like `claim`. The files are synced side by side with the content, whoever then gets the name.
+    pub(crate) async fn claim_after(
+        &self,
+        unsynced: Option<Unsynced<'_>>,
+        name: &str,
+        content: Bytes,
+        anchor: Option<&Anchor>,
+        durability: Durability,
+        new_folders: usize,
+    ) -> Result<Claim> {
         let file = self.file(name)?;
         if file.is_local() {
-            return file.claim_on_disk(content, anchor.cloned(), durability, new_folders).await;
+            return file.claim_on_disk(unsynced, content, anchor.cloned(), durability, new_folders).await;
         }
         self.ensure_honours_put_if_absent().await?;
         let Some(anchor) = anchor else { return file.claim_in_bucket(content).await };
@@ -103,23 +123,34 @@ impl Storage {
 impl FileRef {
     async fn claim_on_disk(
         &self,
+        unsynced: Option<Unsynced<'_>>,
         content: Bytes,
         anchor: Option<Anchor>,
         durability: Durability,
         new_folders: usize,
     ) -> Result<Claim> {
-        let link = move |path: &std::path::Path| local::put_if_absent(path, &content, durability, anchor.as_ref());
-        let metadata = match self.on_disk("write", link).await? {
+        let mut staged = None;
+        if let Some(Unsynced { table, files }) = unsynced {
+            let (content, anchor) = (content.clone(), anchor.clone());
+            let stage = move |path: &std::path::Path| local::stage(path, &content, durability, anchor.as_ref());
+            let (synced, written) = futures::join!(table.sync(files.to_vec()), self.on_disk("write", stage));
+            staged = Some(synced.and(written)?);
+        }
+        let link = move |path: &std::path::Path| -> std::io::Result<(Linked, std::io::Result<()>)> {
+            let staged = staged.map_or_else(|| local::stage(path, &content, durability, anchor.as_ref()), Ok)?;
+            let linked = local::link(staged, path, &content, anchor.as_ref())?;
+            let must_sync = durability == Durability::Synced && matches!(linked, Linked::Ours(_));
+            let mut folders = path.ancestors().skip(1).take(1 + new_folders);
+            Ok((linked, if must_sync { folders.try_for_each(local::sync) } else { Ok(()) }))
+        };
+        let (linked, synced) = self.on_disk("write", link).await?;
+        let metadata = match linked {
             Linked::Ours(metadata) => metadata,
             Linked::Theirs => return Ok(Claim::Theirs),
             Linked::Adrift => return Ok(Claim::Adrift),
             Linked::Unknown(error) => return Err(self.outcome_unknown(&self.failed("write", &error))),
         };
-        if durability == Durability::Synced {
-            let sync =
-                move |path: &std::path::Path| path.ancestors().skip(1).take(1 + new_folders).try_for_each(local::sync);
-            self.on_disk("sync the folder of", sync).await.map_err(|error| self.outcome_unknown(&error))?;
-        }
+        synced.map_err(|error| self.outcome_unknown(&self.failed("sync the folder of", &error)))?;
         Ok(Claim::Ours(local::describe(self.location.name().to_owned(), &metadata)))
     }
 

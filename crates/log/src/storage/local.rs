@@ -73,10 +73,10 @@ pub(super) fn create_new(path: &Path, root: Option<&Path>) -> io::Result<File> {
 /// A hidden file beside its target, which goes away when this is dropped.
 ///
 /// It moves with its folder. So if the anchor holds after it was written, it reaches that table's folder or none.
-struct TemporaryFile(PathBuf);
+pub(super) struct TemporaryFile(PathBuf);
 
 impl TemporaryFile {
-    /// `None` if the anchor does not hold.
+    /// `None` if the anchor's folder has gone.
     fn write(
         target: &Path,
         content: &[u8],
@@ -91,8 +91,7 @@ impl TemporaryFile {
         if durability == Durability::Synced {
             file.sync_all()?;
         }
-        let metadata = file.metadata()?;
-        Ok(anchor.map_or(Ok(true), Anchor::holds_on_disk)?.then_some((staged, metadata)))
+        Ok(Some((staged, file.metadata()?)))
     }
 }
 
@@ -107,6 +106,17 @@ fn if_anchored<T>(result: io::Result<T>, anchor: Option<&Anchor>) -> io::Result<
     if anchor.is_some() { if_found(result) } else { result.map(Some) }
 }
 
+fn holds(anchor: Option<&Anchor>) -> io::Result<bool> {
+    anchor.map_or(Ok(true), Anchor::holds_on_disk)
+}
+
+/// A put-if-absent before its link.
+pub(super) enum Staged {
+    Written(TemporaryFile, Metadata),
+    Taken,
+    Adrift,
+}
+
 /// How a put-if-absent ended.
 #[derive(Debug)]
 pub(super) enum Linked {
@@ -116,18 +126,29 @@ pub(super) enum Linked {
     Unknown(io::Error),
 }
 
-/// Makes the whole file appear at once, unless the name is taken. The caller syncs the folder.
-pub(super) fn put_if_absent(
+/// The first half of a put-if-absent, of which no reader sees anything.
+pub(super) fn stage(
     path: &Path,
     content: &[u8],
     durability: Durability,
     anchor: Option<&Anchor>,
-) -> io::Result<Linked> {
+) -> io::Result<Staged> {
     if path.try_exists()? {
-        return Ok(if anchor.map_or(Ok(true), Anchor::holds_on_disk)? { Linked::Theirs } else { Linked::Adrift });
+        return Ok(Staged::Taken);
     }
-    let Some((staged, metadata)) = TemporaryFile::write(path, content, durability, anchor)? else {
+    let written = TemporaryFile::write(path, content, durability, anchor)?;
+    Ok(written.map_or(Staged::Adrift, |(file, metadata)| Staged::Written(file, metadata)))
+}
+
+/// Makes the whole file appear at once, unless the name is taken. The caller syncs the folder.
+pub(super) fn link(staged: Staged, path: &Path, content: &[u8], anchor: Option<&Anchor>) -> io::Result<Linked> {
+    if !holds(anchor)? {
         return Ok(Linked::Adrift);
+    }
+    let (staged, metadata) = match staged {
+        Staged::Written(file, metadata) => (file, metadata),
+        Staged::Taken => return Ok(Linked::Theirs),
+        Staged::Adrift => return Ok(Linked::Adrift),
     };
     let Err(error) = fs::hard_link(&staged.0, path) else {
         remove_hadoop_checksum(path);
@@ -155,6 +176,9 @@ pub(super) fn replace(
     anchor: Option<&Anchor>,
 ) -> io::Result<Option<Metadata>> {
     let Some((staged, metadata)) = TemporaryFile::write(path, content, durability, anchor)? else { return Ok(None) };
+    if !holds(anchor)? {
+        return Ok(None);
+    }
     remove_hadoop_checksum(path);
     Ok(if_anchored(fs::rename(&staged.0, path), anchor)?.map(|()| metadata))
 }

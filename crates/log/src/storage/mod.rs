@@ -27,6 +27,7 @@ use siltstone_rules::{Class, Error, Result, Settings, settings};
 
 pub use anchor::Anchor;
 pub use claim::Claim;
+pub(crate) use claim::Unsynced;
 pub use cloud::{VendedKeys, VendedLease, VendedLogin, Vendor};
 use connection::Connection;
 pub use file::{FileInfo, FileRef, is_access_denied};
@@ -341,7 +342,7 @@ impl Storage {
         Ok(())
     }
 
-    /// Waits until the disk holds these local files, and then the folders that lead to them from this one.
+    /// Waits until the disk holds these local files, and the folders that lead to them from this one.
     pub async fn sync(&self, files: Vec<Location>) -> Result<()> {
         let mut folders = BTreeSet::new();
         let files: Vec<_> = files.into_iter().filter(|file| file.relative_to(self.location()).is_some()).collect();
@@ -350,13 +351,8 @@ impl Storage {
             let inside = |folder: &Location| folder == self.location() || folder.relative_to(self.location()).is_some();
             folders.extend(above.take_while(inside).filter_map(|folder| folder.local_path()));
         }
-        self.sync_paths(files.iter().filter_map(Location::local_path).collect()).await?;
-        self.sync_paths(folders.into_iter().collect()).await
-    }
-
-    async fn sync_paths(&self, paths: Vec<std::path::PathBuf>) -> Result<()> {
         let sync = |path: std::path::PathBuf| self.folder.on_disk("sync", move |_| local::sync(&path));
-        let syncs: Vec<_> = paths.into_iter().map(sync).collect();
+        let syncs: Vec<_> = files.iter().filter_map(Location::local_path).chain(folders).map(sync).collect();
         stream::iter(syncs).buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
     }
 }

@@ -47,6 +47,10 @@ impl FileWriter {
         Self { file, root: folder.location().local_path(), upload, size: 0, stage: Stage::New }
     }
 
+    pub fn is_local(&self) -> bool {
+        self.root.is_some()
+    }
+
     pub async fn write(&mut self, bytes: Bytes) -> Result<()> {
         self.size += bytes.len() as u64;
         let stage = std::mem::replace(&mut self.stage, Stage::Started);

@@ -15,7 +15,7 @@ use super::{Committed, Operation, Transaction};
 use crate::actions::CommitInfo;
 use crate::changes::Changes;
 use crate::committer::{ProposedCommit, conflict};
-use crate::storage::{Claim, Durability, Location};
+use crate::storage::{Claim, Durability, Location, Unsynced};
 use crate::{ENGINE_NAME, Snapshot, table_is_gone};
 
 /// Each lost attempt means that another writer has committed, so only a crowd of them reaches this.
@@ -37,9 +37,14 @@ impl Transaction {
             [APPEND_ONLY, ENABLE_CHANGE_DATA_FEED].iter().try_for_each(|switch| switch.ensure_readable(table))?;
         }
         let new_files = self.new_local_files()?;
-        if self.durability == Durability::Synced {
-            // A commit must never reach the disk before the files that it names.
-            self.log.storage().sync(new_files.clone()).await?;
+        // A commit must never reach the disk before the files that it names.
+        let mut unsynced = None;
+        if self.durability == Durability::Synced && !new_files.is_empty() {
+            if self.log.committer.syncs_files() && self.log.committer.ratifier().is_none() {
+                unsynced = Some(Unsynced { table: self.log.storage(), files: &new_files });
+            } else {
+                self.log.storage().sync(new_files.clone()).await?;
+            }
         }
         let txn_id = Uuid::new_v4().to_string();
         let mut before = self.snapshot.clone();
@@ -61,6 +66,7 @@ impl Transaction {
                 metadata,
                 protocol,
                 domains: &commit.domains,
+                unsynced: unsynced.take(),
             };
             let claim = match self.log.committer.ratifier().filter(|_| commit.version > 0) {
                 Some(ratifier) => self.log.propose(ratifier, proposed).await?,

@@ -76,7 +76,19 @@ impl ChunkDecoder {
             pages.skip_next_page()?;
         }
         let (dictionary_size, page, nulls, keys) = (None, 0..0, None, Vec::new());
-        Ok(Some(Self { pages, compressed, bytes, missing: ranges, rows, is_optional, dictionary_size, values, page, nulls, keys }))
+        Ok(Some(Self {
+            pages,
+            compressed,
+            bytes,
+            missing: ranges,
+            rows,
+            is_optional,
+            dictionary_size,
+            values,
+            page,
+            nulls,
+            keys,
+        }))
     }
 
     /// The parts of the file that it must be supplied with before it reads.
@@ -141,7 +153,7 @@ impl ChunkDecoder {
             {
                 self.dictionary_size = Some(num_values as usize);
                 let entries = self.unpacked(buf)?;
- self.values.set_dictionary(entries, num_values as usize)
+                self.values.set_dictionary(entries, num_values as usize)
             }
             _ => Err(damaged("a column has something else in place of its dictionary")),
         }

@@ -157,7 +157,8 @@ fn any_element(stream: &[u8], page: &mut [u8], at: Progress) -> Option<Progress>
         page.get_mut(at.written..)?.get_mut(..literal.len())?.copy_from_slice(literal);
         return Some(Progress { read: read + literal.len(), written: at.written + literal.len() });
     }
-    let (length, distance) = if kind == 1 { ((upper & 7) + 4, ((upper >> 3) << 8) | number) } else { (upper + 1, number) };
+    let (length, distance) =
+        if kind == 1 { ((upper & 7) + 4, ((upper >> 3) << 8) | number) } else { (upper + 1, number) };
     let (start, end) = (at.written.checked_sub(distance)?, at.written + length);
     (distance > 0 && end <= page.len()).then_some(())?;
     // A copy that is longer than its distance repeats its bytes, and each round doubles those that are there.

@@ -74,13 +74,19 @@ impl Chunk {
 
     pub fn set_dictionary(&mut self, entries: usize, content: Vec<u8>) -> Result<()> {
         let (num_values, encoding) = (entries as u32, Encoding::PLAIN);
-        let page = self.stored(content, None, |buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })?;
+        let page =
+            self.stored(content, None, |buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })?;
         self.dictionary = Some(page);
         Ok(())
     }
 
     /// A page as a file holds it. `words_from` is where its 64-bit numbers start.
-    fn stored(&mut self, content: Vec<u8>, words_from: Option<usize>, page: impl FnOnce(Bytes) -> Page) -> Result<Bytes> {
+    fn stored(
+        &mut self,
+        content: Vec<u8>,
+        words_from: Option<usize>,
+        page: impl FnOnce(Bytes) -> Page,
+    ) -> Result<Bytes> {
         let size = content.len();
         let compressed = match self.compression {
             Compression::SNAPPY => snappy::compress(&content, words_from)?,

@@ -143,7 +143,7 @@ impl Destination {
         let is_read = |column: &usize| splice.as_ref().is_none_or(|it| it.copied.binary_search(column).is_err());
         let columns: Vec<_> = (0..width).filter(is_read).collect();
         let old = patch.file.rows(columns.clone(), self.data.folder.stores()).await?;
- let mut rows = Overlay::new(old, columns, patch.changed.clone(), width);
+        let mut rows = Overlay::new(old, columns, patch.changed.clone(), width);
         updates.first = updates.next().await?;
         if let Some((splice, sample)) = splice.zip(updates.first.as_ref().map(|first| first.rows.clone())) {
             return splice.write(&sample, statistics, rows, &mut updates).await;

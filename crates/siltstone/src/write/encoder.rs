@@ -5,16 +5,19 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use parquet::errors::ParquetError;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
-use siltstone_log::Location;
-use siltstone_log::storage::{FileWriter, WrittenFile};
+use siltstone_log::storage::{FileRef, FileWriter, WrittenFile};
 use siltstone_rules::{Error, Result};
 
 use super::blocks::Blocks;
 use super::column::{BYTES_PER_OPEN_LEAF, ColumnWriter};
-use super::early_syncs::{EarlySyncs, LEAST_BYTES_TO_SYNC};
+use super::early_syncs::{EarlySyncs, LEAST_BYTES_TO_SYNC, MOST_BYTES_UNSYNCED};
 use super::encoding::Encoding;
 
 const ROWS_IN_GROUP: usize = 1 << 20;
+/// A local row group ends sooner, once it has both of these. Its bytes then stay in the processor's cache, and the
+/// commit waits for few of them. In a bucket each group costs its readers a request.
+const ROWS_IN_LOCAL_GROUP: usize = 1 << 17;
+const BYTES_IN_LOCAL_GROUP: usize = 8 << 20;
 /// Rows wait until there is enough of them to be worth a thread.
 const STEP_BYTES: usize = 4 << 20;
 /// What an array takes beside its values, which is most of a wide batch with few rows.
@@ -33,9 +36,9 @@ pub(super) struct Encoder {
     most_waiting_bytes: usize,
     rows_in_group: usize,
     most_memory: usize,
-    /// With the place of the file, if its commit will wait for the disk.
-    syncs: Option<(Arc<EarlySyncs>, Location)>,
-    synced_bytes: usize,
+    /// With the file, if its commit will wait for the disk.
+    syncs: Option<(Arc<EarlySyncs>, FileRef)>,
+    unsynced_bytes: usize,
 }
 
 impl Encoder {
@@ -59,12 +62,12 @@ impl Encoder {
             rows_in_group: 0,
             most_memory,
             syncs: None,
-            synced_bytes: 0,
+            unsynced_bytes: 0,
         })
     }
 
     #[must_use]
-    pub fn syncing_early(self, syncs: Arc<EarlySyncs>, file: Location) -> Self {
+    pub fn syncing_early(self, syncs: Arc<EarlySyncs>, file: FileRef) -> Self {
         Self { syncs: Some((syncs, file)), ..self }
     }
 
@@ -83,15 +86,22 @@ impl Encoder {
         }
         if has_step {
             self.columns = self.encode_waiting(Ok)?;
-            if self.columns.iter().map(ColumnWriter::memory).sum::<usize>() >= self.most_memory {
+            if self.has_full_group() {
                 self.close_group().await?;
             }
         }
         Ok(())
     }
 
+    fn has_full_group(&self) -> bool {
+        let is_enough = self.file.is_local()
+            && self.rows_in_group >= ROWS_IN_LOCAL_GROUP
+            && self.columns.iter().map(ColumnWriter::encoded_bytes).sum::<usize>() >= BYTES_IN_LOCAL_GROUP;
+        is_enough || self.columns.iter().map(ColumnWriter::memory).sum::<usize>() >= self.most_memory
+    }
+
     pub async fn finish(mut self) -> Result<WrittenFile> {
-        self.close_group().await?;
+        self.end_group()?;
         self.parquet.finish().map_err(Error::wrap)?;
         self.send().await?;
         self.file.finish().await
@@ -102,9 +112,16 @@ impl Encoder {
         &mut self,
         fill: impl FnOnce(&mut SerializedRowGroupWriter<'_, Blocks>) -> Result<(), ParquetError>,
     ) -> Result<()> {
-        let added = self.parquet.next_row_group().and_then(|mut group| fill(&mut group).and_then(|()| group.close()));
-        added.map_err(Error::wrap)?;
+        self.append_group(fill)?;
         self.send().await
+    }
+
+    fn append_group(
+        &mut self,
+        fill: impl FnOnce(&mut SerializedRowGroupWriter<'_, Blocks>) -> Result<(), ParquetError>,
+    ) -> Result<()> {
+        let added = self.parquet.next_row_group().and_then(|mut group| fill(&mut group).and_then(|()| group.close()));
+        added.map(drop).map_err(Error::wrap)
     }
 
     /// Gives each column's waiting values to its writer, and hands that to `then` before it opens the next.
@@ -127,6 +144,12 @@ impl Encoder {
     }
 
     pub async fn close_group(&mut self) -> Result<()> {
+        self.end_group()?;
+        self.send().await
+    }
+
+    /// The group is not sent yet, so that a small file takes one write.
+    fn end_group(&mut self) -> Result<()> {
         if std::mem::take(&mut self.rows_in_group) == 0 {
             return Ok(());
         }
@@ -134,18 +157,24 @@ impl Encoder {
         if columns.is_empty() {
             return Ok(());
         }
-        self.add_group(|group| columns.into_iter().flatten().try_for_each(|leaf| leaf.append_to_row_group(group))).await
+        self.append_group(|group| columns.into_iter().flatten().try_for_each(|leaf| leaf.append_to_row_group(group)))
     }
 
     async fn send(&mut self) -> Result<()> {
         self.parquet.flush().map_err(Error::wrap)?;
         for block in self.parquet.inner_mut().take() {
+            self.unsynced_bytes += block.len();
             self.file.write(block).await?;
+            self.sync_from(MOST_BYTES_UNSYNCED)?;
         }
+        self.sync_from(LEAST_BYTES_TO_SYNC)
+    }
+
+    fn sync_from(&mut self, least_bytes: usize) -> Result<()> {
         if let Some((syncs, file)) = &self.syncs
-            && self.parquet.bytes_written() >= self.synced_bytes + LEAST_BYTES_TO_SYNC
+            && self.unsynced_bytes >= least_bytes
         {
-            self.synced_bytes = self.parquet.bytes_written();
+            self.unsynced_bytes = 0;
             syncs.start(file)?;
         }
         Ok(())

@@ -115,8 +115,7 @@ impl Output {
             random_prefix: is_random.then(|| RANDOM_PREFIX_LENGTH.number(metadata).unwrap_or(2).clamp(1, 32) as usize),
             statistics: has_statistics.then(|| FileStatistics::new(table)),
             memory: limits.for_writing() / limits.threads,
-            syncs: (options.is_synced && folder.location().local_path().is_some())
-                .then(|| Arc::new(EarlySyncs::new(folder))),
+            syncs: (options.is_synced && folder.location().local_path().is_some()).then(Arc::default),
             tracker: tracker.clone(),
             options: options.clone(),
             folder: folder.clone(),
@@ -314,7 +313,7 @@ impl FileSeries {
         let (path, file) = self.next_file(&format!(".c000{}", output.encoding.extension))?;
         let mut encoder = Encoder::new(output.encoding.clone(), file, self.memory, output.options.target_size)?;
         if let Some(syncs) = &output.syncs {
-            encoder = encoder.syncing_early(syncs.clone(), output.folder.file(&path)?.location);
+            encoder = encoder.syncing_early(syncs.clone(), output.folder.file(&path)?);
         }
         Ok((path, encoder))
     }
