@@ -46,7 +46,7 @@ class Request:
 class Proxy(ThreadingHTTPServer):
     """Stands on loopback before an S3 server. `fault(request)` may give a status and a body in place of the store's."""
 
-    daemon_threads = True
+    daemon_threads, request_queue_size = True, 128
 
     def __init__(self, store):
         super().__init__(("127.0.0.1", 0), Relay)

@@ -3,7 +3,9 @@
 import os
 import socket
 import subprocess
+import threading
 import time
+from contextlib import contextmanager, suppress
 
 from store_servers import free_port
 
@@ -19,6 +21,30 @@ def wait_for(condition, what, seconds=120):
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def tapped(port):
+    """A relay to a loopback port. Yields its address, and all that clients have sent through it."""
+    sent = bytearray()
+
+    def pump(source, sink, kept):
+        with suppress(OSError):
+            while chunk := source.recv(65536):
+                kept += chunk
+                sink.sendall(chunk)
+            sink.shutdown(socket.SHUT_WR)
+
+    def serve():
+        with suppress(OSError):
+            while True:
+                client, server = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+                for ends in [(client, server, sent), (server, client, bytearray())]:
+                    threading.Thread(target=pump, args=ends, daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield f"127.0.0.1:{listener.getsockname()[1]}", sent
 
 
 class Process:
@@ -50,12 +76,12 @@ class Process:
 
 
 class Cluster:
-    """`environment` is the executors' alone, and `token` is everyone's."""
+    """`environment` and `arguments` are the executors' alone, and `token` is everyone's."""
 
-    def __init__(self, folder, executors=2, environment=None, timeout=30, token=""):
+    def __init__(self, folder, executors=2, environment=None, timeout=30, token="", arguments=()):
         shared = {"SILTSTONE_CLUSTER_TOKEN": token}
         self.folder, self.port, self.executors = folder, free_port(), []
-        self.environment = shared | (environment or {})
+        self.environment, self.arguments = shared | (environment or {}), arguments
         self.address, self.wanted = f"127.0.0.1:{self.port}", executors
         arguments = ["scheduler", "--port", self.port, "--executor-timeout", timeout]
         self.scheduler = Process(folder / "scheduler.log", arguments, shared)
@@ -75,7 +101,7 @@ class Cluster:
         port = free_port()
         ports = ["--port", port, "--task-port", free_port()]
         arguments = ["executor", "--scheduler", self.address, *ports, "--tasks", 1, "--work-dir", self.folder / name]
-        executor = Process(self.folder / f"{name}.log", arguments, self.environment)
+        executor = Process(self.folder / f"{name}.log", [*arguments, *self.arguments], self.environment)
         executor.port = port
         self.executors.append(executor)
         executor.wait_until(lambda: "registration succeed" in executor.log())

@@ -1,42 +1,16 @@
 """Where the processes listen, whose credentials they use, and what stays on the client."""
 
-import socket
 import subprocess
-import threading
 import uuid
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from processes import Cluster
+from processes import Cluster, tapped
 
 import siltstone
 from store_servers import S3Server
 from support import refused, rows
-
-
-@contextmanager
-def tapped(port):
-    """A relay to a loopback port. Yields its address, and all that clients have sent through it."""
-    sent = bytearray()
-
-    def pump(source, sink, kept):
-        with suppress(OSError):
-            while chunk := source.recv(65536):
-                kept += chunk
-                sink.sendall(chunk)
-            sink.shutdown(socket.SHUT_WR)
-
-    def serve():
-        with suppress(OSError):
-            while True:
-                client, server = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
-                for ends in [(client, server, sent), (server, client, bytearray())]:
-                    threading.Thread(target=pump, args=ends, daemon=True).start()
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=serve, daemon=True).start()
-        yield f"127.0.0.1:{listener.getsockname()[1]}", sent
 
 
 def bucket_session(server, address):

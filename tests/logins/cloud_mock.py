@@ -9,11 +9,13 @@ from datetime import datetime, timedelta, timezone
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
+from xml.etree.ElementTree import XML
 from xml.sax.saxutils import escape
 
 import siltstone
 
 ROLE = "arn:aws:iam::123456789012:role/writer"
+SMALLEST_PART = 5 << 20
 
 
 @dataclass
@@ -68,17 +70,18 @@ def look(session, table="s3://lake/t"):
 class Cloud(ThreadingHTTPServer):
     """`services` maps the start of a path to a function of the call. It gives a body, or a status and a body.
 
-    Every other call goes to the bucket `lake`, which speaks enough of S3's and Google's XML API for small tables.
+    Every other call goes to the bucket `lake`, which speaks enough of S3's and Google's XML API for tables.
+    `fault(call)` may give that bucket's answer in its place.
     """
 
-    daemon_threads = True
+    daemon_threads, request_queue_size = True, 128
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.host}"
         self.services, self.service_calls, self.bucket_calls, self.objects = {}, [], [], {}
-        self.lock = threading.Lock()
+        self.uploads, self.fault, self.lock = {}, lambda call: None, threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def __exit__(self, *error):
@@ -97,9 +100,12 @@ class Cloud(ThreadingHTTPServer):
                 status, body = answer if isinstance(answer, tuple) else (200, answer)
                 return status, (body if isinstance(body, str) else json.dumps(body)).encode(), {}
         self.bucket_calls.append(call)
-        return self.of_bucket(call, call.path.partition("/lake/")[2])
+        return self.fault(call) or self.of_bucket(call)
 
-    def of_bucket(self, call, key):
+    def of_bucket(self, call):
+        key = call.path.partition("/lake/")[2]
+        if "uploads" in call.query or "uploadId" in call.query:
+            return self.of_upload(call, key)
         if "comp" in call.query:
             return 200, b"<EnumerationResults><Blobs/></EnumerationResults>", {}
         if "list-type" in call.query:
@@ -110,10 +116,9 @@ class Cloud(ThreadingHTTPServer):
             entries = "".join(f"<Deleted><Key>{key}</Key></Deleted>" for key in gone)
             return 200, f"<DeleteResult>{entries}</DeleteResult>".encode(), {}
         if call.method == "PUT":
-            if key in self.objects and (
-                "x-goog-if-generation-match" in call.headers or "If-None-Match" in call.headers
-            ):
-                return 412, b"", {}
+            name, value = ("If-None-Match", "*") if key_of(call) else ("x-goog-if-generation-match", "0")
+            if key in self.objects and call.headers[name] == value:
+                return 412, b"<Error><Code>PreconditionFailed</Code></Error>", {}
             self.objects[key] = call.body
             return 200, b"", self.facts(key)
         if key not in self.objects:
@@ -128,6 +133,24 @@ class Cloud(ThreadingHTTPServer):
         start = int(first) if first else max(len(content) - int(last), 0)
         part = content[start : int(last) + 1 if first and last else None]
         return 206, part, self.facts(key) | {"Content-Range": f"bytes {start}-{start + len(part) - 1}/{len(content)}"}
+
+    def of_upload(self, call, key):
+        if "uploads" in call.query:
+            self.uploads[upload := f"{key}-{len(self.bucket_calls)}"] = {}
+            return 200, f"<Result><UploadId>{escape(upload)}</UploadId></Result>".encode(), {}
+        if (parts := self.uploads.get(call.query["uploadId"])) is None:
+            return 404, b"<Error><Code>NoSuchUpload</Code></Error>", {}
+        if call.method == "PUT":
+            parts[call.query["partNumber"], tag := hashlib.md5(call.body).hexdigest()] = call.body
+            return 200, b"", {"ETag": f'"{tag}"'}
+        del self.uploads[call.query["uploadId"]]
+        if call.method == "DELETE":
+            return 204, b"", {}
+        named = [(it.findtext("PartNumber"), it.findtext("ETag").strip('"')) for it in XML(call.body)]
+        if any(len(parts[name]) < SMALLEST_PART for name in named[:-1]):
+            return 400, b"<Error><Code>EntityTooSmall</Code></Error>", {}
+        self.objects[key] = b"".join(parts[name] for name in named)
+        return 200, f"<Result><ETag>{self.facts(key)['ETag']}</ETag></Result>".encode(), {"x-goog-generation": "1"}
 
     def facts(self, key):
         tag = f'"{hashlib.md5(self.objects[key]).hexdigest()}"'
