@@ -1,6 +1,6 @@
 //! Copies ratified commits to their usual names in the log, in order. Any writer may do that for any other.
 
-use siltstone_rules::Result;
+use siltstone_rules::{Class, Error, ErrorKind, Result};
 
 use crate::folder::commit_name;
 use crate::storage::{Claim, Durability, FileInfo};
@@ -21,6 +21,15 @@ impl DeltaLog {
         ratifier.note_published(published).await?;
         self.folder.ratified.forget_up_to(published);
         Ok(())
+    }
+
+    /// Whether publishing failed because the table is gone with its files. Nothing may be written there any more.
+    pub(crate) async fn was_dropped_before(&self, failure: &Error) -> bool {
+        let is_catalogs = [Class::SILTSTONE_CATALOG_UNAVAILABLE, Class::SILTSTONE_CATALOG_ACCESS_DENIED];
+        match self.committer.ratifier().filter(|_| !is_catalogs.contains(&failure.condition())) {
+            Some(ratifier) => ratifier.ratified().await.is_err_and(|error| error.kind() == ErrorKind::Conflict),
+            None => false,
+        }
     }
 
     /// A file that is there and right is not written again, since readers know a table by its newest file's tag.

@@ -20,7 +20,13 @@ impl Transaction {
             }
         };
         self.log.remember(snapshot);
-        warn("publishing it", &self.log.publish(commit.version, self.durability).await);
+        let published = self.log.publish(commit.version, self.durability).await;
+        if let Err(error) = &published
+            && self.log.was_dropped_before(error).await
+        {
+            return Ok(());
+        }
+        warn("publishing it", &published);
         let manifest = self.log.update_manifest(snapshot, commit, self.durability).await;
         let interval = CHECKPOINT_INTERVAL.number(snapshot.metadata()).unwrap_or(1).max(1);
         let checkpoint_is_due = commit.version > 0 && commit.version % interval == 0;
