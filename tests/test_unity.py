@@ -239,9 +239,6 @@ def test_nothing_goes_around_the_catalog(unity, sql):
     ]:
         with refused(BY_PATH):
             sql(statement)
-    for statement in ["VACUUM t", "OPTIMIZE t", "REORG TABLE t APPLY (PURGE)"]:
-        with refused("DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION"):
-            sql(statement)
     for statement in [
         "ALTER TABLE t SET TBLPROPERTIES ('delta.enableInCommitTimestamps' = 'false')",
         "ALTER TABLE t SET TBLPROPERTIES ('delta.checkpointPolicy' = 'classic')",

@@ -20,6 +20,7 @@ REQUIRED = {
     "delta.enableDeletionVectors": "true",
     "delta.enableInCommitTimestamps": "true",
 }
+UPKEEP = ["DATA_REORGANIZATION", "DATA_CLEANUP", "METADATA_CLEANUP"]
 SCHEMA = "delta/v1/catalogs/lake/schemas/([^/]+)"
 ROUTES = []
 
@@ -35,7 +36,8 @@ def route(method, pattern):
 class MockUnity(ThreadingHTTPServer):
     """It has the one catalog `lake`. `s3_port` is that of the S3 server whose keys it vends."""
 
-    daemon_threads = True
+    # With the usual five, a crowd of clients waits for the kernel to try their connections again, up to a minute.
+    daemon_threads, request_queue_size = True, 128
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -129,7 +131,7 @@ class MockUnity(ThreadingHTTPServer):
     def load(self, given, schema, name):
         if "metadata" not in self.table(schema, name):
             raise Refusal(400, "Table is not a Delta table")
-        return self.table(schema, name)
+        return self.table(schema, name) | {"allowed-maintenance-operations": UPKEEP}
 
     @route("POST", f"{SCHEMA}/tables/([^/]+)/rename")
     def rename(self, given, schema, name):
@@ -155,9 +157,14 @@ class MockUnity(ThreadingHTTPServer):
     def staging_keys(self, given, table_id):
         return self.keys(self.staging[table_id], "READ_WRITE")
 
+    @route("POST", "temporary-table-credentials")
+    def plain_table_keys(self, given):
+        (table,) = (table for table in self.tables.values() if table.get("table_id") == given["table_id"])
+        return self.path_keys(given | {"url": table["storage_location"]})
+
     @route("POST", "temporary-path-credentials")
     def path_keys(self, given):
-        keys = self.keys(given["url"], "READ_WRITE")["storage-credentials"][0]["config"]
+        keys = self.keys(given["url"], given["operation"].removeprefix("PATH_"))["storage-credentials"][0]["config"]
         return {"aws_temp_credentials": {name[3:].replace("-", "_"): value for name, value in keys.items()}}
 
     def keys(self, location, operation):

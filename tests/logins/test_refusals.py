@@ -33,7 +33,14 @@ def session(cloud, variables):
         ("s3", 403, "AccessDenied", "Not on arn:aws:s3:::lake/expired", "", DENIED),
         ("s3", 404, "NoSuchBucket", "The specified bucket does not exist", "", NO_BUCKET),
         ("az", 403, "AuthenticationFailed", UNAUTHENTICATED, "The MAC signature found is not the same", WRONG),
-        ("az", 403, "AuthenticationFailed", UNAUTHENTICATED, "Signature not valid in the specified time frame", EXPIRED),
+        (
+            "az",
+            403,
+            "AuthenticationFailed",
+            UNAUTHENTICATED,
+            "Signature not valid in the specified time frame",
+            EXPIRED,
+        ),
         ("az", 401, "InvalidAuthenticationInfo", UNAUTHENTICATED, "The token is expired.", EXPIRED),
         ("az", 403, "AuthenticationFailed", UNAUTHENTICATED, "Request date header too old", CLOCK),
         ("az", 403, "AuthorizationPermissionMismatch", "This request is not authorized.", "", DENIED),
@@ -46,7 +53,10 @@ def session(cloud, variables):
 def test_a_refusal_has_its_cause_and_the_next_step(scheme, status, code, said, detail, expected, cloud, session):
     echo = f"<CanonicalRequestBytes>{TOKEN.encode().hex(' ')}</CanonicalRequestBytes>"
     reason = f"<Message>{said}\nRequestId:1</Message><AuthenticationErrorDetail>{detail}</AuthenticationErrorDetail>"
-    cloud.services["/"] = lambda call: (status, f"<?xml version='1.0'?><Error><Code>{code}</Code>{reason}{echo}</Error>")
+    cloud.services["/"] = lambda call: (
+        status,
+        f"<?xml version='1.0'?><Error><Code>{code}</Code>{reason}{echo}</Error>",
+    )
     with refused("SILTSTONE_STORAGE_FAILED", f"{expected[0]}.*{cloud.url} answered {status}.*{code}: {said}") as caught:
         look(session, f"{scheme}://lake/t")
     shown = str(caught.value)

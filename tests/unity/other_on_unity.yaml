@@ -1,18 +1,4 @@
 # The cases that give another answer on managed tables. The first difference of each must match `shows`.
-- why: The catalog does not allow OPTIMIZE, REORG or VACUUM.
-  shows: DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION
-  cases:
-  - history/optimize_with_deletion_vectors_and_change_feed
-  - history/optimize_where_on_partition_then_data_column
-  - history/zorder_by_nested_and_nullable_columns
-  - history/zorder_by_partition_unknown_or_unindexed_column
-  - history/purge_after_delete_and_column_drop
-  - history/vacuum_zero_hours_with_guard_on
-  - history/vacuum_with_default_retention_after_overwrite
-  - row_change_edges/append_only_tables
-  - row_change_edges/maintenance_refusals
-  - row_change_edges/row_tracking_ids
-  - write_casts/empty_writes
 - why: A managed table cannot be a shallow clone.
   shows: cannot be a shallow clone
   cases:

@@ -10,7 +10,7 @@ use crate::checkpoint;
 use crate::folder::{Checkpoint, Kind, Listing, SIDECAR_FOLDER, classify};
 use crate::history::file_times;
 use crate::storage::Durability;
-use crate::{DeltaLog, Snapshot};
+use crate::{DeltaLog, Snapshot, Upkeep};
 
 const DAY: i64 = 24 * 60 * 60 * 1000;
 
@@ -24,14 +24,14 @@ impl DeltaLog {
     pub(crate) async fn clean_up(&self, snapshot: &Snapshot) -> Result<()> {
         let table = snapshot.metadata();
         ENABLE_EXPIRED_LOG_CLEANUP.ensure_readable(table)?;
-        if !ENABLE_EXPIRED_LOG_CLEANUP.is_on(table) || self.is_catalog_managed() {
+        if !ENABLE_EXPIRED_LOG_CLEANUP.is_on(table) {
             return Ok(());
         }
         let Some(retention) = LOG_RETENTION.retention(table)? else { return Ok(()) };
         let cutoff = midnight_before(crate::millis_ago(retention));
         // One look at the oldest commit saves listing a young log.
         let oldest = self.folder.commit(self.oldest_commit.load(Ordering::Relaxed))?.info().await?;
-        if oldest.is_none_or(|oldest| oldest.modified <= cutoff) {
+        if oldest.is_none_or(|oldest| oldest.modified <= cutoff) && self.allows(Upkeep::MetadataCleanup).await? {
             self.truncate_history(snapshot, cutoff).await?;
         }
         Ok(())
@@ -84,7 +84,8 @@ impl DeltaLog {
         log.files.delete(&doomed).await?;
         self.oldest_commit.store(kept.version, Ordering::Relaxed);
         let remaining = listing.checkpoints.iter().filter(|found| found.version >= kept.version).collect();
-        Ok(doomed.len() + self.delete_unused_sidecars(remaining).await?)
+        let staged = self.delete_staged_before(kept.version).await?;
+        Ok(doomed.len() + staged + self.delete_unused_sidecars(remaining).await?)
     }
 
     /// The commits are a damaged checkpoint's only stand-in, so a checkpoint is read before they go.

@@ -85,6 +85,19 @@ pub struct Ratified {
     pub latest: i64,
     /// The names in `_staged_commits` of the commits that it does not know to be published, by version.
     pub staged: BTreeMap<i64, String>,
+    /// What it lets a client do, besides writing checkpoints and checksums.
+    pub upkeep: Vec<Upkeep>,
+}
+
+/// Work on a catalog-managed table that changes no row, and that its catalog must allow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Upkeep {
+    /// OPTIMIZE, REORG, and a write with `dataChange=false`.
+    DataReorganization,
+    /// VACUUM.
+    DataCleanup,
+    /// Deleting the log's old files.
+    MetadataCleanup,
 }
 
 /// A catalog's answer to a proposed commit.

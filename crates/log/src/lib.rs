@@ -34,7 +34,7 @@ use siltstone_rules::{Error, Result};
 pub use audit::{Audit, audit};
 pub use cache::Logs;
 pub use checksum::Totals;
-pub use committer::{Committer, ProposedCommit, PutIfAbsent, Ratified, Ratifier, TableHandle, Verdict};
+pub use committer::{Committer, ProposedCommit, PutIfAbsent, Ratified, Ratifier, TableHandle, Upkeep, Verdict};
 pub use history::{Commit, HistoryEntry};
 pub use log::DeltaLog;
 pub use snapshot::{Snapshot, table_is_gone};

@@ -9,7 +9,7 @@ mod publish;
 use siltstone_rules::{Class, Error, Feature, Protocol, Result, catalog_managed};
 
 use crate::DeltaLog;
-use crate::committer::Ratified;
+use crate::committer::{Ratified, Upkeep};
 use crate::ratified::StagedFiles;
 use crate::storage::FileInfo;
 
@@ -24,7 +24,7 @@ impl DeltaLog {
     /// Learns which commits count, if a catalog decides that. `false` if it says that there is no table yet.
     pub(crate) async fn ask_catalog(&self) -> Result<bool> {
         let Some(ratifier) = self.committer.ratifier() else { return Ok(true) };
-        let Some(Ratified { latest, staged }) = ratifier.ratified().await? else { return Ok(false) };
+        let Some(Ratified { latest, staged, .. }) = ratifier.ratified().await? else { return Ok(false) };
         let mut files = StagedFiles::new();
         for (version, name) in staged {
             let path = format!("{STAGED_FOLDER}/{name}");
@@ -37,6 +37,27 @@ impl DeltaLog {
         }
         self.folder.ratified.replace(latest, files);
         Ok(true)
+    }
+
+    pub(crate) async fn allows(&self, upkeep: Upkeep) -> Result<bool> {
+        let Some(ratifier) = self.committer.ratifier() else { return Ok(true) };
+        Ok(ratifier.ratified().await?.is_none_or(|table| table.upkeep.contains(&upkeep)))
+    }
+
+    /// Asks the table's catalog, if one manages it. `command`, such as `VACUUM`, is for the refusal.
+    pub async fn ensure_allows(&self, upkeep: Upkeep, command: &str) -> Result<()> {
+        if self.allows(upkeep).await? { Ok(()) } else { Err(catalog_managed::upkeep_not_allowed(command)) }
+    }
+
+    /// For a version that has a checkpoint, so that all before it are published. It counts the files.
+    pub(crate) async fn delete_staged_before(&self, version: i64) -> Result<usize> {
+        if !self.is_catalog_managed() {
+            return Ok(0);
+        }
+        let (folder, first_kept) = (self.folder.files.folder(STAGED_FOLDER)?, format!("{version:020}"));
+        let names = folder.list_after("").await?.into_iter().map(|file| file.path);
+        let old: Vec<String> = names.filter(|name| name.ends_with(".json") && *name < first_kept).collect();
+        folder.delete(&old).await.map(|()| old.len())
     }
 
     /// Without its catalog, a reader would miss commits and a writer would fork the table.

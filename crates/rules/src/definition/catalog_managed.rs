@@ -2,7 +2,7 @@
 
 use super::Definition;
 use crate::properties::{CATALOG_TABLE_ID, COLUMN_MAPPING_MODE, ENABLE_IN_COMMIT_TIMESTAMPS};
-use crate::{Class, Error, Feature, Metadata, Protocol, Result};
+use crate::{Class, Error, Feature, Metadata, Result};
 
 /// What Unity Catalog asks of a managed table.
 pub const REQUIRED_PROPERTIES: [(&str, &str); 5] = [
@@ -26,14 +26,11 @@ pub fn must_keep(table: &Metadata, key: &str) -> bool {
     properties.contains_key(CATALOG_TABLE_ID) && properties.get(key).is_some_and(|value| is_fixed(key, value))
 }
 
-/// Only its catalog may delete or rearrange the files of such a table.
-pub fn ensure_allows_upkeep(protocol: &Protocol, command: &str) -> Result<()> {
-    if !protocol.supports(Feature::CatalogManaged) {
-        return Ok(());
-    }
+/// The files of such a table are deleted or rearranged only where its catalog allows that.
+pub fn upkeep_not_allowed(command: &str) -> Error {
     let message = format!("the catalog that manages this table does not allow {command}");
-    Err(Error::new(Class::DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION, message)
-        .with_help("leave the upkeep of a catalog-managed table to its catalog"))
+    Error::new(Class::DELTA_UNSUPPORTED_CATALOG_MANAGED_TABLE_OPERATION, message)
+        .with_help("leave this upkeep to the catalog, or ask its owner to allow it")
 }
 
 /// A table has the feature from its creation by a catalog, and keeps the properties that the catalog counts on.
@@ -78,6 +75,7 @@ pub fn without_catalog(mut table: Definition) -> Definition {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Protocol;
 
     fn managed(id: &str, timestamps: &str) -> Definition {
         let mut metadata = Metadata::new(Default::default());

@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 pub use siltstone_log::storage::{Claim, FileInfo, VendedKeys, VendedLease, VendedLogin, Vendor};
 pub use siltstone_log::{
     Committer, Durability, Location, ProposedCommit, PutIfAbsent, Ratified, Ratifier, Storage, Stores, TableHandle,
-    Verdict,
+    Upkeep, Verdict,
 };
 use siltstone_plan::{DatabaseName, SESSION_CATALOG};
 use siltstone_rules::{Class, Error, Properties, Result, StructType};

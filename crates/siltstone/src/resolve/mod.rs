@@ -18,11 +18,11 @@ use datafusion::catalog::TableProvider;
 pub(crate) use delta::{moment, snapshot_at, wants_changes};
 use futures::future::BoxFuture;
 pub(crate) use provider::{AddedFormat, Declaration, Epoch, Provider, ResolvedWrite};
-use siltstone_log::{DeltaLog, Location, Logs, Snapshot, TableHandle, Transaction};
+use siltstone_log::{DeltaLog, Location, Logs, Snapshot, TableHandle, Transaction, Upkeep};
 use siltstone_plan::{DatabaseName, Read, Step, TableName, TableRef, TimeTravel};
 use siltstone_rules::names::{did_you_mean, fold};
 use siltstone_rules::settings::DEFAULT_FORMAT;
-use siltstone_rules::{Class, Error, Options, Result, StructType, catalog_managed};
+use siltstone_rules::{Class, Error, Options, Result, StructType};
 use siltstone_spark::{Analyzer, Constant, FileScan, Found, Frame, SqlFunction, Tables};
 pub(crate) use views::{Named, TemporaryViews};
 
@@ -254,9 +254,10 @@ impl Resolver {
     }
 
     /// The same for a command that deletes or rearranges files, which a table's catalog may keep to itself.
-    pub async fn open_for_upkeep(&self, table: &TableRef, command: &str) -> Result<OpenTable> {
+    pub async fn open_for_upkeep(&self, table: &TableRef, upkeep: Upkeep, command: &str) -> Result<OpenTable> {
         let table = self.open_delta(table, command).await?;
-        catalog_managed::ensure_allows_upkeep(table.snapshot.protocol(), command).map(|()| table)
+        table.log.ensure_allows(upkeep, command).await?;
+        Ok(table)
     }
 
     pub async fn open_target(&self, target: Target, command: &str) -> Result<OpenTable> {

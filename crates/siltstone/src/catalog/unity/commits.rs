@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use reqwest::Method;
 use serde_json::{Value, json};
 use siltstone_log::storage::{Claim, FileInfo};
-use siltstone_log::{Committer, DeltaLog, ProposedCommit, PutIfAbsent, Ratified, Ratifier, Storage, Verdict};
+use siltstone_log::{Committer, DeltaLog, ProposedCommit, PutIfAbsent, Ratified, Ratifier, Storage, Upkeep, Verdict};
 use siltstone_rules::{Class, Definition, Error, ErrorKind, Metadata, Protocol, Result, Warnings};
 
 use super::definition::TableState;
@@ -28,6 +28,15 @@ pub(super) struct TableCommits {
 fn state<'a>(commit: &ProposedCommit<'a>) -> TableState<'a> {
     let (metadata, protocol, domains, timestamp) = (commit.metadata, commit.protocol, commit.domains, commit.timestamp);
     TableState { metadata, protocol, domains, timestamp }
+}
+
+fn upkeep_named(name: &str) -> Option<Upkeep> {
+    match name {
+        "DATA_REORGANIZATION" => Some(Upkeep::DataReorganization),
+        "DATA_CLEANUP" => Some(Upkeep::DataCleanup),
+        "METADATA_CLEANUP" => Some(Upkeep::MetadataCleanup),
+        _ => None,
+    }
 }
 
 fn update(uuid: &str, updates: Vec<Value>) -> Value {
@@ -130,7 +139,9 @@ impl Ratifier for TableCommits {
         if commits.iter().any(|commit| commit.file_name.contains('/') || commit.version > latest) {
             return Err(self.server.garbled(&format!("a commit that {} cannot have", self.id)));
         }
-        Ok(Some(Ratified { latest, staged: commits.into_iter().map(|it| (it.version, it.file_name)).collect() }))
+        let staged = commits.into_iter().map(|it| (it.version, it.file_name)).collect();
+        let allowed = table.allowed_maintenance_operations.unwrap_or_default();
+        Ok(Some(Ratified { latest, staged, upkeep: allowed.iter().filter_map(|name| upkeep_named(name)).collect() }))
     }
 
     /// The catalog's copy of the definition changes in the same request.

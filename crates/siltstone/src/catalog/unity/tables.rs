@@ -17,6 +17,8 @@ pub(super) struct Loaded {
     pub metadata: LoadedMetadata,
     pub commits: Option<Vec<LoadedCommit>>,
     pub latest_table_version: Option<i64>,
+    /// An older server leaves it out, and allows none.
+    pub allowed_maintenance_operations: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]

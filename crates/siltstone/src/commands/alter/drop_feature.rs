@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use siltstone_log::actions::Add;
-use siltstone_log::{Operation, Snapshot, millis_ago};
+use siltstone_log::{Operation, Snapshot, Upkeep, millis_ago};
 use siltstone_rules::alter::{FeatureDrop, FeatureHistory, plan_feature_drop};
 use siltstone_rules::properties::{CHECKPOINT_PROTECTION_BEFORE, TRUNCATE_HISTORY_RETENTION};
 use siltstone_rules::types::keys;
@@ -25,7 +25,7 @@ const BARRIER_CHECKPOINTS: usize = 3;
 pub(super) async fn plan(resolver: &Resolver, table: OpenTable, name: &str, history: FeatureHistory) -> Result<Change> {
     let steps = plan_feature_drop(table.snapshot.definition(), name, history)?;
     if history == FeatureHistory::Truncate {
-        siltstone_rules::catalog_managed::ensure_allows_upkeep(table.snapshot.protocol(), "TRUNCATE HISTORY")?;
+        table.log.ensure_allows(Upkeep::MetadataCleanup, "TRUNCATE HISTORY").await?;
     }
     let is_protected = steps.needs_barrier && history == FeatureHistory::Keep;
     let transaction = resolver.begin(&table.log).await?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use siltstone_log::actions::Add;
-use siltstone_log::{Operation, Snapshot, Transaction};
+use siltstone_log::{Operation, Snapshot, Transaction, Upkeep};
 use siltstone_plan::{Optimize, OptimizeScope, Reorg, SqlExpression};
 use siltstone_rules::names::did_you_mean;
 use siltstone_rules::other_readers::ensure_files_may_change;
@@ -48,7 +48,7 @@ struct Rewrite {
 }
 
 pub(super) async fn plan(resolver: &Resolver, statement: &Optimize) -> Result<Change> {
-    let table = resolver.open_for_upkeep(&statement.table, "OPTIMIZE").await?;
+    let table = resolver.open_for_upkeep(&statement.table, Upkeep::DataReorganization, "OPTIMIZE").await?;
     let (metadata, clustering) = (table.snapshot.metadata(), table.snapshot.clustering_columns().await?);
     let is_clustering = clustering.as_ref().is_some_and(|columns| !columns.is_empty());
     if clustering.is_some() && (statement.condition.is_some() || !statement.zorder_by.is_empty()) {
@@ -91,7 +91,7 @@ pub(super) async fn plan(resolver: &Resolver, statement: &Optimize) -> Result<Ch
 
 /// `REORG TABLE ... APPLY (PURGE)`: deleted rows and dropped columns leave the files.
 pub(super) async fn plan_purge(resolver: &Resolver, statement: &Reorg) -> Result<Change> {
-    let table = resolver.open_for_upkeep(&statement.table, "REORG").await?;
+    let table = resolver.open_for_upkeep(&statement.table, Upkeep::DataReorganization, "REORG").await?;
     let (files, mut stale) = (selected(resolver, &table.snapshot, statement.condition.as_ref()).await?, Vec::new());
     for file in &files {
         if file.deletion_vector.is_some() || has_dropped_column(&table.snapshot, file).await? {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use siltstone_log::actions::{Action, DeletionVectorDescriptor};
 use siltstone_log::storage::FileInfo;
-use siltstone_log::{Location, Operation, Snapshot, Storage, Transaction, millis_ago};
+use siltstone_log::{Location, Operation, Snapshot, Storage, Transaction, Upkeep, millis_ago};
 use siltstone_plan::{Vacuum, VacuumRun, VacuumScope};
 use siltstone_rules::properties::DELETED_FILE_RETENTION;
 use siltstone_rules::settings::RETENTION_CHECK;
@@ -23,7 +23,7 @@ use crate::resolve::{OpenTable, Resolver};
 use crate::results::of_text;
 
 pub(super) async fn plan(resolver: &Resolver, statement: &Vacuum) -> Result<Change> {
-    let table = resolver.open_for_upkeep(&statement.table, "VACUUM").await?;
+    let table = resolver.open_for_upkeep(&statement.table, Upkeep::DataCleanup, "VACUUM").await?;
     table.snapshot.protocol().ensure_writable()?;
     let own = DELETED_FILE_RETENTION.retention(table.snapshot.metadata())?.unwrap_or(Duration::MAX);
     let asked = statement.retain_hours.map(|hours| retention(&resolver.env, hours, own)).transpose()?;

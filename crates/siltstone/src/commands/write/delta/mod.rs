@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use siltstone_log::{Snapshot, Transaction};
+use siltstone_log::{Snapshot, Transaction, Upkeep};
 use siltstone_rules::settings::REPLACE_WHERE_CHECK;
 use siltstone_rules::write::{
     ColumnFate, Removal, SaveMode, WriteAction, WriteOptions, WritePlan, WriteRequest, plan_write,
@@ -64,6 +64,9 @@ pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<
             "replacing a table replaces its schema, and overwriteSchema is false",
         )
         .with_help("leave the option out"));
+    }
+    if !options.data_change {
+        log.ensure_allows(Upkeep::DataReorganization, "a write with dataChange=false").await?;
     }
     let mut transaction = resolver.begin(&log).await?;
     if let Some(once) = &options.idempotence
