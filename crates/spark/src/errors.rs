@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
 use siltstone_rules::settings::MEMORY_LIMIT;
 use siltstone_rules::{Class, Error};
@@ -40,6 +41,7 @@ pub fn engine_error(error: DataFusionError) -> Error {
             Error::new(Class::SILTSTONE_OUT_OF_MEMORY, format!("a step that cannot spill ran out of memory: {reason}"))
                 .with_help(format!("raise {}, or work on fewer rows at a time", MEMORY_LIMIT.key))
         }
+        DataFusionError::ArrowError(cause, _) if matches!(**cause, ArrowError::OffsetOverflowError(_)) => result_too_large(),
         _ => Error::wrap(error),
     }
 }
@@ -101,5 +103,16 @@ pub(crate) fn shortened(text: &str) -> String {
     match text.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_beyond_arrows_offsets_is_no_internal_error() {
+        let error = DataFusionError::from(ArrowError::OffsetOverflowError(1 << 31)).context("in a sort");
+        assert_eq!(engine_error(error).class(), "COLLECTION_SIZE_LIMIT_EXCEEDED");
     }
 }
