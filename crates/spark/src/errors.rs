@@ -41,7 +41,9 @@ pub fn engine_error(error: DataFusionError) -> Error {
             Error::new(Class::SILTSTONE_OUT_OF_MEMORY, format!("a step that cannot spill ran out of memory: {reason}"))
                 .with_help(format!("raise {}, or work on fewer rows at a time", MEMORY_LIMIT.key))
         }
-        DataFusionError::ArrowError(cause, _) if matches!(**cause, ArrowError::OffsetOverflowError(_)) => result_too_large(),
+        DataFusionError::ArrowError(cause, _) if matches!(**cause, ArrowError::OffsetOverflowError(_)) => {
+            result_too_large()
+        }
         _ => Error::wrap(error),
     }
 }
