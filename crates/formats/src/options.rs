@@ -1,7 +1,8 @@
 //! The options of a CSV or JSON read, checked and in typed form.
 
 use encoding_rs::Encoding;
-use siltstone_rules::{Error, Options, Result, StructType, Warnings};
+use siltstone_rules::names::same_name;
+use siltstone_rules::{Class, Error, Options, Result, StructType, Warnings};
 use siltstone_time::Zone;
 use siltstone_time::pattern::Pattern;
 
@@ -195,12 +196,18 @@ impl ReadOptions {
             return Err(Error::unsupported("mode=PERMISSIVE would store NULL for values, and a load changes none")
                 .with_help("keep what does not fit with rescuedDataColumn=_rescued or quarantineTable=NAME"));
         }
+        let rescued_column = given.get("rescuedDataColumn").map(str::to_owned);
+        let corrupt_column = given.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record").to_owned();
+        if !is_load && rescued_column.as_ref().is_some_and(|rescued| same_name(rescued, &corrupt_column)) {
+            let message = format!("rescuedDataColumn names {corrupt_column}, which is the column of corrupt records");
+            return Err(Error::new(Class::SILTSTONE_INVALID_OPTION, message).with_help("give it another name"));
+        }
         Ok(Self {
             format,
             profile,
             bad_records: mode.unwrap_or(if is_load { BadRecords::Fail } else { BadRecords::Null }),
-            rescued_column: given.get("rescuedDataColumn").map(str::to_owned),
-            corrupt_column: given.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record").to_owned(),
+            rescued_column,
+            corrupt_column,
             // To Spark's reader the option means nothing.
             compression: if is_load {
                 given.parsed("compression", "gzip, zstd, bzip2 or deflate", Compression::named)?

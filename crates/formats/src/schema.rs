@@ -63,6 +63,7 @@ fn scalar_type(shape: &Shape, options: &ReadOptions) -> DataType {
         Shape::Typed(own) => own.clone(),
         Shape::Boolean => DataType::Boolean,
         Shape::Number(range) => range.data_type(options),
+        Shape::DateOnly => DataType::Date,
         Shape::Date if options.prefers_date => DataType::Date,
         Shape::Date | Shape::Timestamp => DataType::Timestamp,
         _ => DataType::String,

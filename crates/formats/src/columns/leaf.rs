@@ -142,6 +142,22 @@ impl Leaf {
         Ok(())
     }
 
+    /// A number that is the same for all spellings of a map's key, such as 1 and 01. Text has none.
+    pub(super) fn key_identity(&self, text: &str, options: &ReadOptions) -> Option<i128> {
+        let (spelling, text) = (Spelling::Cell(Notation::PLAIN), text.trim());
+        let conversion = Conversion { data_type: &self.data_type, spelling, date_order: None, options };
+        match &self.values {
+            LeafBuilder::Boolean(_) => conversion.boolean(text).map(i128::from),
+            LeafBuilder::Whole(_) if self.data_type.is_integral() => conversion.integer(text).map(i128::from),
+            LeafBuilder::Whole(_) => conversion.instant(text).map(i128::from),
+            // Adding zero makes -0.0 the same as 0.0.
+            LeafBuilder::Real(_) => conversion.real(text).map(|real| i128::from((real + 0.0).to_bits())),
+            LeafBuilder::Decimal(_) => conversion.decimal(text),
+            _ => return None,
+        }
+        .ok()
+    }
+
     pub(super) fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
         Ok(match &mut self.values {
             LeafBuilder::Null(values) => Arc::new(std::mem::replace(values, NullBuilder::new()).finish()),

@@ -266,7 +266,10 @@ impl Nested {
             (Children::Map(keys, values), Kind::Object) => {
                 let mut seen = HashSet::new();
                 for (key, value) in value.fields() {
-                    let is_new = if seen.insert(key.clone()) { Ok(()) } else { Err(Fault::Repeated) };
+                    let number =
+                        if let Column::Leaf(leaf) = &*keys { leaf.key_identity(&key, findings.options) } else { None };
+                    let is_new =
+                        if seen.insert(number.ok_or_else(|| key.clone())) { Ok(()) } else { Err(Fault::Repeated) };
                     match is_new.and_then(|()| keys.try_push_text(&key, Notation::PLAIN, findings)) {
                         Ok(()) => {
                             findings.within(|| key.to_string(), |findings| values.push_value(value, findings));

@@ -24,6 +24,8 @@ pub(crate) enum Shape {
     /// Words such as `NaN`: numbers among numbers, and otherwise text.
     NonFinite,
     Date,
+    /// Dates that the pattern of timestamps does not read, so that they cannot share a column with those.
+    DateOnly,
     Timestamp,
     /// JSON strings for a column of dates or times.
     Dated(DateOrders),
@@ -69,7 +71,8 @@ impl Shape {
         use Shape::*;
         match (&mut *self, other) {
             (_, Null) | (Boolean, Boolean) | (NonFinite, NonFinite) | (Date, Date) | (Timestamp, Date | Timestamp) => {}
-            (Null, other) | (Date, other @ Timestamp) => *self = other,
+            (DateOnly, Date | DateOnly) => {}
+            (Null, other) | (Date, other @ (Timestamp | DateOnly)) => *self = other,
             (Number(range), Number(other)) => range.merge(other),
             (Number(range), NonFinite) => range.merge(NumberRange::NON_FINITE),
             (NonFinite, Number(mut range)) => {

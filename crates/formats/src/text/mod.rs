@@ -5,9 +5,10 @@ mod line_breaks;
 mod pieces;
 mod window;
 
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs::UTF_8;
+use flate2::bufread::ZlibDecoder;
 use siltstone_rules::Result;
 
 pub(crate) use line_breaks::{first_line, has_line_break};
@@ -43,16 +44,32 @@ impl Compression {
 
 /// Opens the input, and undoes the compression that is given or that its extension names.
 pub fn decompressed(input: &dyn Input, given: Option<Compression>) -> Result<Box<dyn Read + Send>> {
-    let open = || -> std::io::Result<Box<dyn Read + Send>> {
+    let open = || -> io::Result<Box<dyn Read + Send>> {
         Ok(match Compression::of(input.name(), given) {
             Some(Compression::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(input.open()?)),
             Some(Compression::Zstd) => Box::new(zstd::Decoder::new(input.open()?)?),
             Some(Compression::Bzip2) => Box::new(bzip2::read::MultiBzDecoder::new(input.open()?)),
-            Some(Compression::Deflate) => Box::new(flate2::read::ZlibDecoder::new(input.open()?)),
+            Some(Compression::Deflate) => Box::new(ZlibStreams(Some(ZlibDecoder::new(BufReader::new(input.open()?))))),
             None => input.open()?,
         })
     };
     open().map_err(|error| errors::cannot_read(input.name(), error))
+}
+
+/// One stream after another, as in files that were joined. The decoder alone ends with the first.
+struct ZlibStreams<R>(Option<ZlibDecoder<R>>);
+
+impl<R: BufRead> Read for ZlibStreams<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(stream) = &mut self.0 {
+            let length = stream.read(buffer)?;
+            if length > 0 || buffer.is_empty() || stream.get_mut().fill_buf()?.is_empty() {
+                return Ok(length);
+            }
+            self.0 = self.0.take().map(|ended| ZlibDecoder::new(ended.into_inner()));
+        }
+        Ok(0)
+    }
 }
 
 /// The format of an input whose name does not tell, such as standard input; `None` for Parquet.

@@ -27,7 +27,9 @@ impl TextWindow {
         upcoming.append_to(&mut text, 1)?;
         // Binary files and UTF-16 can be valid in another encoding, but then have zeros where the header should be.
         let top = if options.encoding.is_some() { 8 } else { line_breaks::first_line(&text) + 2 };
-        if text.bytes().take(top).any(|byte| byte == 0) {
+        // Unicode has no U+0A00, which is a line break of UTF-16 in the other byte order.
+        let is_swapped = options.encoding.is_some() && !text.contains('\n') && text.contains('\u{a00}');
+        if is_swapped || text.bytes().take(top).any(|byte| byte == 0) {
             return Err(upcoming.decoding.undecodable(1));
         }
         Ok(Self {

@@ -30,11 +30,12 @@ fn read(format: TextFormat, threads: usize) -> Read {
 /// Whether it was parsed once.
 fn compare(format: TextFormat, text: &str) -> bool {
     let twice = read(format, 1).of(text);
-    [1, 3].into_iter().all(|threads| {
+    let are_parsed_once = [1, 3].map(|threads| {
         let once = read(format, threads).drafting(usize::MAX).of(text);
         assert_eq!((once.types(), once.rows(), &once.warnings), (twice.types(), twice.rows(), &twice.warnings));
         once.is_parsed_once
-    })
+    });
+    are_parsed_once == [true; 2]
 }
 
 #[test]

@@ -86,6 +86,8 @@ pub(super) struct Evidence {
     /// How many values are numbers under each [`DecimalMark`], and their range.
     numbers: [(u64, NumberRange); 2],
     has_times: bool,
+    /// Whether Spark's reader takes some value for a DATE, but not for a TIMESTAMP.
+    has_only_date: bool,
     /// Whether a value is a code, such as 007 or 10.100.100.200, or has nanoseconds.
     needs_text: bool,
     proofs: Proofs,
@@ -114,6 +116,7 @@ impl Evidence {
             range.merge(wider);
         }
         self.has_times |= later.has_times;
+        self.has_only_date |= later.has_only_date;
         self.needs_text |= later.needs_text;
         self.proofs = self.proofs.and(later.proofs);
         self.has_points |= later.has_points;
@@ -131,8 +134,10 @@ impl Evidence {
         }
         self.values += 1;
         let is_number = self.observe_number(text, options);
-        let has_pattern = options.has_pattern();
-        let is_moment = (!is_number || has_pattern) && self.observe_moment(text, has_pattern, options);
+        let is_moment = match options.profile {
+            Profile::Spark => !is_number && self.observe_spark_moment(text, options),
+            Profile::Load => (!is_number || options.has_pattern()) && self.observe_moment(text, options),
+        };
         if is_number || is_moment {
             return;
         }
@@ -189,10 +194,22 @@ impl Evidence {
         true
     }
 
-    fn observe_moment(&mut self, text: &str, has_pattern: bool, options: &ReadOptions) -> bool {
-        let by = |pattern: &Option<_>| options.read_moment(text, pattern.as_ref());
-        let retry = || options.timestamp_format.as_ref().and_then(|_| by(&options.timestamp_format));
-        let Some(reading) = by(&options.date_format).or_else(retry) else { return false };
+    /// Each type has its own pattern, by which alone the reader will go.
+    fn observe_spark_moment(&mut self, text: &str, options: &ReadOptions) -> bool {
+        let is_date = options.prefers_date
+            && match options.read_moment(text, options.date_format.as_ref()) {
+                Some(MomentReading::Iso(moment)) => moment.time.is_none(),
+                by_pattern => by_pattern.is_some(),
+            };
+        let is_timestamp = options.read_moment(text, options.timestamp_format.as_ref()).is_some();
+        self.has_times |= is_timestamp && !is_date;
+        self.has_only_date |= is_date && !is_timestamp;
+        self.moments += u64::from(is_date || is_timestamp);
+        is_date || is_timestamp
+    }
+
+    fn observe_moment(&mut self, text: &str, options: &ReadOptions) -> bool {
+        let Some(reading) = options.read_moment(text, options.date_format.as_ref()) else { return false };
         let (MomentReading::Iso(moment)
         | MomentReading::Clear(moment)
         | MomentReading::Ordered(_, moment)
@@ -204,7 +221,7 @@ impl Evidence {
             _ => !matches!(moment.date.year(), 1800..2200 | 9999),
         };
         let loses_digits = moment.is_finer_than_micros() && !options.truncates_nanoseconds;
-        self.needs_text |= options.profile == Profile::Load && (loses_digits || is_code && !has_pattern);
+        self.needs_text |= loses_digits || is_code && !options.has_pattern();
         self.proofs.dates = self.proofs.dates.with(DateOrders::of(Some(reading)));
         self.moments += 1;
         self.has_times |= moment.time.is_some();
@@ -260,6 +277,8 @@ impl Evidence {
             0 if options.infers_types => Shape::Null,
             _ if !options.infers_types || has_codes || has_both_orders => Shape::Text,
             all if self.booleans == all => Shape::Boolean,
+            _ if self.has_only_date && self.has_times => Shape::Text,
+            all if self.moments == all && self.has_only_date => Shape::DateOnly,
             all if self.moments == all && self.has_times => Shape::Timestamp,
             all if self.moments == all => Shape::Date,
             _ if let Some((line, text)) = self.first_text.as_ref().filter(|_| self.is_mostly_typed()) => {
