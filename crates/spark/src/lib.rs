@@ -31,8 +31,9 @@ pub use context::Context;
 pub use engine::arrange::rearranges_rows;
 pub use engine::sized::{SizedExec, SizedTable};
 pub use engine::stop::StopSignal;
-pub use engine::{FEW_ROWS, SparkPlanner, physical_rules, with_spark_rules};
+pub use engine::{FEW_ROWS, SparkPlanner, columns_of, physical_rules, with_spark_rules};
 pub use errors::{engine_error, external, too_many_rows};
+pub use expression::budget::within_budget;
 pub use expression::cast::MissingFields;
 pub use expression::comparison::COMPARABLE;
 pub use expression::conditions::needs_join;
@@ -44,6 +45,7 @@ pub use time::Zone;
 pub use values::pretty::pretty_texts;
 
 pub use time::time_of_day;
+pub use values::sizes::{size_of_rows, size_of_values};
 pub use values::style::ValueStyle;
 pub use values::text::value_text;
 pub use values::variant::with_variants_as_json;

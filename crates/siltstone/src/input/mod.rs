@@ -8,7 +8,7 @@ mod times_of_day;
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch, RecordBatchReader};
+use arrow::array::{BooleanArray, Int64Array, RecordBatch, RecordBatchReader};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::SchemaRef;
 pub use canonical::Canonical;
@@ -18,6 +18,7 @@ use roaring::RoaringTreemap;
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{Class, Error, Result};
 use siltstone_spark::{Frame, SizedTable, engine_error};
+pub(crate) use siltstone_spark::{size_of_rows, size_of_values};
 pub(crate) use spill::{KeptBatch, SpillFile, Spilled};
 pub(crate) use stream::{distinct_schema, frame_of, streams_plan, streams_table};
 pub(crate) use times_of_day::as_times_of_day;
@@ -29,28 +30,6 @@ use crate::limits::Limits;
 const MOST_ROWS: usize = 1 << 16;
 /// Fewer rows than this make one stream, and so one file.
 const LEAST_ROWS_PER_STREAM: usize = 1 << 18;
-
-/// The memory that the rows take, not counting the rest of the buffers that they are a slice of.
-pub(crate) fn size_of_rows(rows: &RecordBatch) -> usize {
-    rows.columns().iter().map(size_of_values).sum()
-}
-
-/// Arrow counts all items of the lists that a slice was taken from.
-pub(crate) fn size_of_values(values: &ArrayRef) -> usize {
-    let with_items = |offsets: &[i32], items: &dyn Array| {
-        let (first, last) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
-        size_of_val(offsets) + size_of_values(&items.slice(first, last - first))
-    };
-    if let Some(lists) = values.as_list_opt::<i32>() {
-        with_items(lists.value_offsets(), lists.values().as_ref())
-    } else if let Some(maps) = values.as_map_opt() {
-        with_items(maps.value_offsets(), maps.entries())
-    } else if let Some(structs) = values.as_struct_opt() {
-        structs.columns().iter().map(size_of_values).sum()
-    } else {
-        values.to_data().get_slice_memory_size().unwrap_or_else(|_| values.get_buffer_memory_size())
-    }
-}
 
 pub(crate) fn in_steps(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
     (0..batch.num_rows())

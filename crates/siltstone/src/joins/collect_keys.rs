@@ -9,6 +9,7 @@ use arrow::datatypes::FieldRef;
 use datafusion::common::internal_datafusion_err;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::Result;
+use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::expressions::DynamicFilterPhysicalExpr;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
@@ -19,8 +20,16 @@ use super::key_set::Keys;
 use super::{Expression, PhysicalPlan};
 use crate::tasks::locked;
 
-/// A larger left side is not worth the memory and the time that its set takes.
-pub(super) const MOST_KEYS: usize = 2_000_000;
+/// The keys of one filter may take this share of the memory limit, and at least so many bytes.
+const SHARE_OF_LIMIT: usize = 32;
+const LEAST_ROOM: usize = 16 << 20;
+
+fn room_for_keys(context: &TaskContext) -> usize {
+    match context.memory_pool().memory_limit() {
+        MemoryLimit::Finite(limit) => LEAST_ROOM.max(limit / SHARE_OF_LIMIT),
+        _ => LEAST_ROOM,
+    }
+}
 
 /// A filter that scans have taken.
 #[derive(Debug, Clone)]
@@ -55,19 +64,19 @@ impl CollectKeysExec {
 }
 
 impl Collection {
-    fn add(&mut self, rows: Result<RecordBatch>) -> Result<RecordBatch> {
+    fn add(&mut self, rows: Result<RecordBatch>, room: usize) -> Result<RecordBatch> {
         let (keys, rows) = (self.keys.take(), rows?);
-        if let Some(mut keys) = keys.filter(|keys| keys.count() + rows.num_rows() <= MOST_KEYS) {
+        if let Some(mut keys) = keys.filter(|keys| keys.count() + rows.num_rows() <= room / size_of::<i64>()) {
             keys.add(rows.column(self.key))?;
             self.keys = Some(keys);
         }
         Ok(rows)
     }
 
-    fn end(&mut self, partition: usize) -> Result<()> {
+    fn end(&mut self, partition: usize, room: usize) -> Result<()> {
         self.has_ended[partition] = true;
         let Some(keys) = self.keys.take_if(|_| !self.has_ended.contains(&false)) else { return Ok(()) };
-        let (condition, distinct) = keys.condition(&self.wanted.field)?;
+        let (condition, distinct) = keys.condition(&self.wanted.field, room)?;
         // A filter that lets most rows pass costs more than it spares.
         if 2.0 * distinct as f64 <= self.wanted.distinct { self.wanted.filter.update(condition) } else { Ok(()) }
     }
@@ -107,8 +116,10 @@ impl ExecutionPlan for CollectKeysExec {
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let (collection, at_end) = (self.collection.clone(), self.collection.clone());
-        let rows = self.input.execute(partition, context)?.map(move |rows| locked(&collection).add(rows).map(Some));
-        let end = stream::iter([partition]).map(move |partition| locked(&at_end).end(partition).map(|()| None));
+        let room = room_for_keys(&context);
+        let rows =
+            self.input.execute(partition, context)?.map(move |rows| locked(&collection).add(rows, room).map(Some));
+        let end = stream::iter([partition]).map(move |partition| locked(&at_end).end(partition, room).map(|()| None));
         let rows = rows.chain(end).try_filter_map(|rows: Option<RecordBatch>| std::future::ready(Ok(rows)));
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), rows)))
     }

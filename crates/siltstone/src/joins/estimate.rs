@@ -9,7 +9,6 @@ use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
 use datafusion::physical_plan::union::UnionExec;
 use siltstone_spark::SizedExec;
 
-use super::collect_keys::MOST_KEYS;
 use super::selectivity::{UNKNOWN_SHARE, share_kept};
 use super::{Expression, PhysicalPlan, key_positions, position_of};
 use crate::scan::{logged_spans, scanned_bytes};
@@ -171,7 +170,7 @@ impl Estimate {
         let spared = |(ours, theirs): (Values, Values)| {
             theirs.grouped_rows * (1.0 - ours.left / ours.distinct.min(theirs.distinct))
         };
-        self.rows * HOLDING_COST - keys.filter(|_| self.rows <= MOST_KEYS as f64).map(spared).fold(0.0, f64::max)
+        self.rows * HOLDING_COST - keys.map(spared).fold(0.0, f64::max)
     }
 }
 

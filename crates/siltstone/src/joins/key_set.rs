@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array};
-use arrow::buffer::BooleanBuffer;
+use arrow::buffer::{BooleanBuffer, Buffer};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, FieldRef, Int64Type, Schema};
 use datafusion::common::ScalarValue;
@@ -19,6 +19,8 @@ use super::Expression;
 const MOST_LISTED: usize = 64;
 /// So many bits stay in a core's cache, however few of them are set.
 const CACHED_BITS: u64 = 1 << 23;
+/// A bit for each number is tested several times as fast as a hash, so it may take as much as the join's row does.
+const MOST_BITS_PER_KEY: u64 = 512;
 /// Odd, and with well-mixed bits: 2 to the 64 over the golden ratio.
 const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
 
@@ -64,13 +66,14 @@ impl Keys {
         Ok(())
     }
 
-    /// The condition on a table that has this column alone, and about how many distinct keys meet it.
-    pub fn condition(&self, field: &FieldRef) -> Result<(Expression, usize)> {
+    /// The condition on a table that has this column alone, and about how many distinct keys meet it. It takes up to
+    /// `room` bytes.
+    pub fn condition(&self, field: &FieldRef, room: usize) -> Result<(Expression, usize)> {
         let (Some(&least), Some(&greatest)) = (self.numbers.iter().min(), self.numbers.iter().max()) else {
             return Ok((lit(false), 0));
         };
         let (column, kind): (Expression, _) = (Arc::new(Column::new(field.name(), 0)), field.data_type());
-        let (bits, distinct) = Bits::of(&self.numbers, least, greatest);
+        let (bits, distinct) = Bits::of(&self.numbers, least, greatest, room);
         let mut parts = vec![bits.into_test(column.clone(), kind)];
         if self.count() <= MOST_LISTED {
             let listed = self.listed.iter().cloned().map(lit).collect();
@@ -97,19 +100,36 @@ fn exact_place(number: i64, least: i64) -> (usize, u64) {
     (usize::try_from(offset / 64).unwrap_or(usize::MAX), 1 << (offset % 64))
 }
 
-/// The count of words is a power of two.
+/// Words with four bits set, or seldom fewer. To look one up is quicker than to make it.
+static PATTERNS: [u64; 1024] = {
+    let (mut patterns, mut seed, mut at) = ([0_u64; 1024], MIXER, 0);
+    while at < 4 * 1024 {
+        seed = (seed ^ (seed >> 29)).wrapping_mul(MIXER);
+        patterns[at / 4] |= 1 << (seed >> 58);
+        at += 1;
+    }
+    patterns
+};
+
+/// The hash is taken as a fraction of the words. What is left of it picks the pattern.
 fn hashed_place(number: i64, words: usize) -> (usize, u64) {
     let hash = number.cast_unsigned().wrapping_mul(MIXER);
-    let hash = (hash ^ (hash >> 32)).wrapping_mul(MIXER);
-    let bit = |shift: u32| 1_u64 << ((hash >> shift) % 64);
-    ((hash >> 40) as usize & (words - 1), bit(34) | bit(28) | bit(22))
+    let place = u128::from((hash ^ (hash >> 32)).wrapping_mul(MIXER)) * words as u128;
+    ((place >> 64) as usize, PATTERNS[(place as u64 >> 54) as usize])
+}
+
+fn marked(numbers: &[i64], is_marked: impl Fn(i64) -> bool) -> BooleanBuffer {
+    let word = |some: &[i64]| some.iter().rev().fold(0_u64, |word, number| (word << 1) | u64::from(is_marked(*number)));
+    let words: Vec<u64> = numbers.chunks(64).map(|some| word(some).to_le()).collect();
+    BooleanBuffer::new(Buffer::from_vec(words), 0, numbers.len())
 }
 
 impl Bits {
     /// The set, and about how many distinct numbers it has.
-    fn of(numbers: &[i64], least: i64, greatest: i64) -> (Self, usize) {
+    fn of(numbers: &[i64], least: i64, greatest: i64, room: usize) -> (Self, usize) {
         let span = greatest.abs_diff(least);
-        let least = (span < CACHED_BITS.max(64 * numbers.len() as u64)).then_some(least);
+        let most_bits = (MOST_BITS_PER_KEY * numbers.len() as u64).min((room as u64).saturating_mul(8));
+        let least = (span < CACHED_BITS.max(most_bits)).then_some(least);
         let count = if least.is_some() { span as usize / 64 + 1 } else { (numbers.len() / 4).next_power_of_two() };
         let (mut words, mut distinct) = (vec![0_u64; count], 0);
         for &number in numbers {
@@ -124,8 +144,8 @@ impl Bits {
         let words = self.words.as_slice();
         let has = |(word, bits): (usize, u64)| words.get(word).is_some_and(|word| word & bits == bits);
         match self.least {
-            Some(least) => BooleanBuffer::collect_bool(numbers.len(), |row| has(exact_place(numbers[row], least))),
-            None => BooleanBuffer::collect_bool(numbers.len(), |row| has(hashed_place(numbers[row], words.len()))),
+            Some(least) => marked(numbers, |number| has(exact_place(number, least))),
+            None => marked(numbers, |number| has(hashed_place(number, words.len()))),
         }
     }
 

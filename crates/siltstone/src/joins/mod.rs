@@ -14,7 +14,7 @@ mod top_rows;
 use std::sync::Arc;
 
 use datafusion::common::config::ConfigOptions;
-use datafusion::common::tree_node::TreeNode;
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
 use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
@@ -122,4 +122,15 @@ fn position_of(expr: &Expression) -> Option<usize> {
 /// The keys that are plain columns, in the left side and in the right.
 fn key_positions(join: &HashJoinExec) -> Vec<(usize, usize)> {
     join.on().iter().filter_map(|(left, right)| position_of(left).zip(position_of(right))).collect()
+}
+
+/// The expression, whose columns have other positions.
+pub(crate) fn renumbered(expr: Expression, number: impl Fn(usize) -> usize) -> Result<Expression> {
+    let moved = |node: Expression| {
+        Ok(match node.downcast_ref::<Column>().map(|column| Column::new(column.name(), number(column.index()))) {
+            Some(column) => Transformed::yes(Arc::new(column) as Expression),
+            None => Transformed::no(node),
+        })
+    };
+    Ok(expr.transform_up(moved)?.data)
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::Schema;
 use datafusion::common::config::ConfigOptions;
-use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{JoinSide, JoinType, NullEquality, internal_datafusion_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::Expr;
@@ -23,7 +23,7 @@ use datafusion::physical_plan::projection::ProjectionExec;
 use siltstone_spark::may_fail;
 
 use super::estimate::holds_right;
-use super::{Expression, PhysicalPlan, Planned, key_positions, partition_mode, planned, position_of};
+use super::{Expression, PhysicalPlan, Planned, key_positions, partition_mode, planned, position_of, renumbered};
 
 /// An inner join whose place makes no difference.
 struct FreeJoin<'a> {
@@ -257,14 +257,4 @@ fn projected(input: &Planned, positions: &[usize], names: impl Iterator<Item = S
     };
     let plan = ProjectionExec::try_new(positions.iter().zip(names).map(item), input.plan.clone())?;
     Ok(Planned { plan: Arc::new(plan), estimate: input.estimate.picked(positions) })
-}
-
-fn renumbered(expr: Expression, number: impl Fn(usize) -> usize) -> Result<Expression> {
-    let moved = |node: Expression| {
-        Ok(match node.downcast_ref::<Column>().map(|column| Column::new(column.name(), number(column.index()))) {
-            Some(column) => Transformed::yes(Arc::new(column) as Expression),
-            None => Transformed::no(node),
-        })
-    };
-    Ok(expr.transform_up(moved)?.data)
 }

@@ -16,6 +16,9 @@ use crate::input::size_of_rows;
 
 pub(super) type Batches = BoxStream<'static, Result<RecordBatch>>;
 
+/// The first batch of a step that makes new values, from which it is seen how large they are.
+pub(super) const TRIAL_ROWS: usize = 128;
+
 pub(super) fn has_fixed_size(kind: &DataType) -> bool {
     kind.is_primitive() || matches!(kind, DataType::Boolean | DataType::Null)
 }

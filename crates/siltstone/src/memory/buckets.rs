@@ -10,7 +10,7 @@ use datafusion::common::hash_utils::{QualityRandomState, create_hashes};
 use datafusion::physical_plan::PhysicalExpr;
 use futures::{StreamExt, TryStreamExt};
 use siltstone_rules::{Error, Result};
-use siltstone_spark::engine_error;
+use siltstone_spark::{columns_of, engine_error};
 
 use super::batch_size::width_of;
 use crate::batches::BatchStream;
@@ -72,28 +72,36 @@ impl Keys {
     pub async fn split(&self, mut rows: BatchStream, round: u64) -> Result<Vec<Bucket>> {
         let (file, mut buckets) = (SpillFile::new()?, vec![Bucket::default(); BUCKETS]);
         while let Some(batch) = rows.try_next().await? {
-            let parts = buckets.iter_mut().zip(self.positions(&batch, round)?);
-            for (Bucket(bucket), positions) in parts.filter(|(_, positions)| !positions.is_empty()) {
-                let part = take_record_batch(&batch, &UInt32Array::from(positions)).map_err(Error::wrap)?;
-                bucket.push(Piece { rows: file.write(&part)?, cost: cost_in_join(&part), width: width_of(&part) });
+            for (number, part) in self.parts(&batch, round, BUCKETS)? {
+                let piece = Piece { rows: file.write(&part)?, cost: cost_in_join(&part), width: width_of(&part) };
+                buckets[number].0.push(piece);
             }
         }
         Ok(buckets)
     }
 
-    fn positions(&self, batch: &RecordBatch, round: u64) -> Result<Vec<Vec<u32>>> {
+    /// The batch's rows for each of so many buckets that gets some, with the bucket's number.
+    pub fn parts(&self, batch: &RecordBatch, round: u64, count: usize) -> Result<Vec<(usize, RecordBatch)>> {
+        let positions = self.positions(batch, round, count)?.into_iter().enumerate();
+        let part = |(number, rows): (usize, Vec<u32>)| -> Result<(usize, RecordBatch)> {
+            Ok((number, take_record_batch(batch, &UInt32Array::from(rows)).map_err(Error::wrap)?))
+        };
+        positions.filter(|(_, rows)| !rows.is_empty()).map(part).collect()
+    }
+
+    fn positions(&self, batch: &RecordBatch, round: u64, count: usize) -> Result<Vec<Vec<u32>>> {
         let rows = batch.num_rows();
-        let keys = self.values.iter().map(|key| key.evaluate(batch)?.into_array(rows));
-        let (keys, mut hashes) = (keys.collect::<Result<Vec<_>, _>>().map_err(engine_error)?, vec![0; rows]);
+        let (keys, mut hashes) = (columns_of(self.values.iter(), batch).map_err(engine_error)?, vec![0; rows]);
         create_hashes(&keys, &QualityRandomState::with_seed(round), &mut hashes).map_err(engine_error)?;
         // A row that can match nothing may go anywhere, and many of them must not fill one bucket.
         let strict_keys = keys.iter().filter(|_| self.nulls == NullEquality::NullEqualsNothing);
         let can_match =
             strict_keys.fold(None, |all, key| NullBuffer::union(all.as_ref(), key.logical_nulls().as_ref()));
-        let mut positions = vec![Vec::new(); BUCKETS];
+        let mut positions = vec![Vec::new(); count];
         for (row, hash) in hashes.into_iter().enumerate() {
             let is_loose = can_match.as_ref().is_some_and(|can_match| can_match.is_null(row));
-            positions[if is_loose { row } else { (hash >> 32) as usize } % BUCKETS].push(row as u32);
+            positions[if is_loose { row % count } else { (((hash >> 32) * count as u64) >> 32) as usize }]
+                .push(row as u32);
         }
         Ok(positions)
     }

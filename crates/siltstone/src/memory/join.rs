@@ -4,7 +4,6 @@
 use std::sync::{Arc, Mutex};
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
 use datafusion::common::{JoinSide, JoinType};
 use datafusion::execution::TaskContext;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
@@ -23,7 +22,7 @@ use super::batch_size::{BatchSize, may_be_wide, width_of};
 use super::buckets::{Bucket, Keys, cost_in_join};
 use super::feed::Feed;
 use super::repeated_keys::RepeatedKeys;
-use super::{Bounded, PhysicalPlan};
+use super::{Bounded, PhysicalPlan, source, stream_of};
 use crate::batches::{BatchStream, partition_of};
 use crate::input::streams_plan;
 use crate::tasks::locked;
@@ -98,16 +97,6 @@ pub(super) fn rows(
         join.as_planned(join.clone().by_buckets(buckets, right, 0))
     };
     Ok(once(rows).try_flatten().boxed())
-}
-
-fn stream_of(batches: Vec<RecordBatch>) -> BatchStream {
-    iter(batches).map(Ok).boxed()
-}
-
-/// A plan that gives these rows, once.
-fn source(schema: SchemaRef, rows: BatchStream) -> Result<PhysicalPlan> {
-    let rows = Mutex::new(Some(rows));
-    streams_plan(schema, 1, move |_| iter(locked(&rows).take()).flatten().boxed())
 }
 
 impl Join {

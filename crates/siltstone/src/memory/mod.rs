@@ -1,15 +1,19 @@
 //! Keeps a running plan within the memory limit, where DataFusion's own steps would not.
 //!
-//! Its sorts, shuffles and grouped aggregates spill by themselves. Its hash join and its window over whole partitions
-//! hold all their input, and its batches are bounded only by rows. Such steps are replaced once the plan is optimized.
-//! A cluster's plans are left as they are.
+//! Its sorts and shuffles spill by themselves. Its hash join and its window over whole partitions hold all their input,
+//! its aggregates are slow with many groups, and its batches are bounded only by rows. Such steps are replaced once the
+//! plan is optimized. A cluster's plans are left as they are.
 
 mod batch_size;
 mod buckets;
 mod feed;
+mod group_buckets;
+mod groups;
 mod join;
 mod pool;
+mod projection;
 mod repeated_keys;
+mod rivals;
 mod unnest;
 mod wide_rows;
 mod window;
@@ -18,12 +22,15 @@ mod window_results;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
 use batch_size::Batches;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result as EngineResult;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_plan::joins::HashJoinExec;
 use datafusion::physical_plan::limit::LocalLimitExec;
+use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::statistics::{ChildStats, StatisticsArgs};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
@@ -33,11 +40,15 @@ use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, ExecutionPlan, PhysicalExpr, PlanProperties, Statistics,
     replace_children_if_necessary,
 };
+use futures::stream::iter;
 use futures::{StreamExt, TryStreamExt};
 pub(crate) use pool::Pool;
-use siltstone_spark::external;
+use siltstone_rules::Result;
+use siltstone_spark::{engine_error, external};
 use wide_rows::{Fed, Sizing};
 
+use crate::batches::{BatchStream, partition_of};
+use crate::input::streams_plan;
 use crate::tasks::locked;
 
 type PhysicalPlan = Arc<dyn ExecutionPlan>;
@@ -54,13 +65,34 @@ pub(crate) fn within_memory(plan: PhysicalPlan) -> EngineResult<PhysicalPlan> {
             let all = Bounded::around(Arc::new(sort.with_fetch(None)));
             return Ok(Transformed::yes(Arc::new(LocalLimitExec::new(all, most)) as PhysicalPlan));
         }
-        let is_replaced = step.is::<HashJoinExec>() || step.is::<WindowAggExec>() || step.is::<UnnestExec>();
+        let is_replaced = step.is::<HashJoinExec>()
+            || step.is::<WindowAggExec>()
+            || step.is::<UnnestExec>()
+            || groups::stage(&step).is_some()
+            || step.downcast_ref::<ProjectionExec>().is_some_and(projection::computes);
         match is_replaced || Sizing::of(&step).is_some() {
             true => Ok(Transformed::yes(Bounded::around(step))),
             false => Ok(Transformed::no(step)),
         }
     };
     Ok(plan.transform_up(replace)?.data)
+}
+
+fn stream_of(batches: Vec<RecordBatch>) -> BatchStream {
+    iter(batches).map(Ok).boxed()
+}
+
+/// A plan that gives these rows, once.
+fn source(schema: SchemaRef, rows: BatchStream) -> Result<PhysicalPlan> {
+    let rows = Mutex::new(Some(rows));
+    streams_plan(schema, 1, move |_| iter(locked(&rows).take()).flatten().boxed())
+}
+
+/// What a step gives with these rows in the place of its one input.
+fn over_rows(step: &PhysicalPlan, rows: BatchStream, context: &Arc<TaskContext>) -> Result<BatchStream> {
+    let schema = step.children().first().map_or_else(|| step.schema(), |input| input.schema());
+    let step = replace_children_if_necessary(step.clone(), vec![source(schema, rows)?]).map_err(engine_error)?;
+    Ok(partition_of(&step, 0, context))
 }
 
 /// Gives the rows that `step` would, and passes for it.
@@ -143,8 +175,12 @@ impl ExecutionPlan for Bounded {
             && let Some(list) = unnest::list_position(step)
         {
             unnest::rows(step, list, partition, context)?
+        } else if let Some(step) = self.step.downcast_ref::<ProjectionExec>() {
+            projection::rows(step, partition, context)?
         } else if let Some(sizing) = Sizing::of(&self.step) {
             self.fed(sizing, &context)?.rows(partition, context)
+        } else if let Some(stage) = groups::stage(&self.step) {
+            groups::rows(stage, partition, context).map_err(external).boxed()
         } else {
             return self.step.execute(partition, context);
         };

@@ -35,7 +35,7 @@ impl Pool {
         let share = share.max(LEAST_SHARE.min(self.limit / 8));
         match step.consumer() {
             _ if step.size() == 0 => self.limit,
-            _ if is_merge(step) && step.size() + additional > share => self.limit / 4 * 3,
+            _ if is_merge(step.consumer()) && step.size() + additional > share => self.limit / 4 * 3,
             spiller if spiller.can_spill() && step.size() + additional > share => self.limit / 8 * 3,
             _ => self.limit,
         }
@@ -54,9 +54,10 @@ impl Pool {
     }
 }
 
-/// A sort's merge asks for room for one spilled file after another, until it is refused.
-fn is_merge(step: &MemoryReservation) -> bool {
-    step.consumer().name().starts_with("ExternalSorterMerge")
+/// A sort's merge asks for room for one spilled file after another, until it is refused. Only its name tells it from
+/// other steps.
+fn is_merge(step: &MemoryConsumer) -> bool {
+    step.name().starts_with("ExternalSorterMerge")
 }
 
 /// What this process really holds.
@@ -101,7 +102,7 @@ impl MemoryPool for Pool {
             return Ok(());
         }
         // DataFusion counts a buffer again for each slice of it, so its sum alone is no reason to refuse.
-        if !is_merge(step) && resident_memory().is_some_and(|held| held < ceiling as u64) {
+        if !is_merge(step.consumer()) && resident_memory().is_some_and(|held| held < ceiling as u64) {
             self.grow(step, additional);
             return Ok(());
         }
@@ -115,5 +116,64 @@ impl MemoryPool for Pool {
 
     fn memory_limit(&self) -> MemoryLimit {
         MemoryLimit::Finite(self.limit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Mutex};
+
+    use arrow::datatypes::{DataType, Field, Schema};
+    use datafusion::execution::TaskContext;
+    use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+    use datafusion::physical_expr::expressions::Column;
+    use datafusion::physical_expr::{LexOrdering, PhysicalSortExpr};
+    use datafusion::physical_plan::ExecutionPlan;
+    use datafusion::physical_plan::empty::EmptyExec;
+    use datafusion::physical_plan::sorts::sort::SortExec;
+
+    use super::*;
+
+    /// Notes of each step that comes whether it is taken for a merge.
+    #[derive(Debug, Default)]
+    struct Watcher(Mutex<Vec<bool>>);
+
+    impl fmt::Display for Watcher {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str(self.name())
+        }
+    }
+
+    impl MemoryPool for Watcher {
+        fn name(&self) -> &str {
+            "watcher"
+        }
+
+        fn register(&self, consumer: &MemoryConsumer) {
+            self.0.lock().unwrap().push(is_merge(consumer));
+        }
+
+        fn grow(&self, _: &MemoryReservation, _: usize) {}
+
+        fn shrink(&self, _: &MemoryReservation, _: usize) {}
+
+        fn try_grow(&self, _: &MemoryReservation, _: usize) -> Result<()> {
+            Ok(())
+        }
+
+        fn reserved(&self) -> usize {
+            0
+        }
+    }
+
+    #[test]
+    fn the_merge_of_a_sort_is_recognised() {
+        let watcher = Arc::new(Watcher::default());
+        let environment = RuntimeEnvBuilder::new().with_memory_pool(watcher.clone()).build_arc().unwrap();
+        let input = EmptyExec::new(Arc::new(Schema::new(vec![Field::new("n", DataType::Int64, true)])));
+        let order = LexOrdering::new([PhysicalSortExpr::new_default(Arc::new(Column::new("n", 0)))]).unwrap();
+        let context = Arc::new(TaskContext::default().with_runtime(environment));
+        drop(SortExec::new(order, Arc::new(input)).execute(0, context).unwrap());
+        assert_eq!(*watcher.0.lock().unwrap(), [false, true]);
     }
 }

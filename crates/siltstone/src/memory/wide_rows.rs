@@ -6,11 +6,10 @@ use arrow::array::RecordBatch;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
-use datafusion::physical_expr::expressions::{Column, Literal};
+use datafusion::physical_expr::expressions::Literal;
 use datafusion::physical_plan::aggregates::AggregateExec;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::joins::{CrossJoinExec, NestedLoopJoinExec};
-use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::replace_children_if_necessary;
 use datafusion::physical_plan::sorts::sort::SortExec;
@@ -18,14 +17,11 @@ use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMerge
 use datafusion::physical_plan::windows::BoundedWindowAggExec;
 use futures::stream::{iter, once};
 use futures::{StreamExt, TryStreamExt};
-use siltstone_spark::rearranges_rows;
+use siltstone_spark::{external, rearranges_rows};
 
-use super::PhysicalPlan;
-use super::batch_size::{BatchSize, Batches, has_fixed_size, may_be_wide, width_of, with_batch_rows};
+use super::batch_size::{BatchSize, Batches, TRIAL_ROWS, has_fixed_size, may_be_wide, width_of, with_batch_rows};
 use super::feed::Feed;
-
-/// A projection's first batch, from which it is seen how much its values grow.
-const TRIAL_ROWS: usize = 128;
+use super::{PhysicalPlan, groups};
 
 /// A shorter constant can be repeated for each row of a whole batch.
 const LONG_CONSTANT_BYTES: usize = 1024;
@@ -35,9 +31,8 @@ const LONG_CONSTANT_BYTES: usize = 1024;
 pub(super) enum Sizing {
     /// The step passes on each batch as it comes, and small ones are put together afterwards.
     Gathered,
-    /// Its input is cut, by the width of the last rows that it gave.
-    ByOutput,
-    /// The same, for values that grow from row to row: a batch has at most twice the rows of the last.
+    /// Its input is cut, by the width of the last rows that it gave. Values may grow from row to row, so a batch has at
+    /// most twice the rows of the last.
     ByGrowingOutput,
     /// It is told a number of rows, by the width of its input's first ones.
     ByInput,
@@ -51,11 +46,7 @@ impl Sizing {
     /// Nothing for a step whose batches are never much larger than those that it reads.
     pub fn of(step: &PhysicalPlan) -> Option<Self> {
         let schema = step.schema();
-        let sizing = if let Some(projection) = step.downcast_ref::<ProjectionExec>() {
-            let mut items = projection.expr().iter().zip(schema.fields());
-            let grows = items.any(|(item, field)| !item.expr.is::<Column>() && !has_fixed_size(field.data_type()));
-            grows.then_some(Self::ByOutput)?
-        } else if let Some(window) = step.downcast_ref::<BoundedWindowAggExec>() {
+        let sizing = if let Some(window) = step.downcast_ref::<BoundedWindowAggExec>() {
             let mut results = schema.fields().iter().skip(window.input().schema().fields().len());
             results.any(|field| !has_fixed_size(field.data_type())).then_some(Self::ByGrowingOutput)?
         } else if let Some(shuffle) = step.downcast_ref::<RepartitionExec>() {
@@ -99,7 +90,7 @@ pub(super) struct Fed {
 impl Fed {
     pub fn new(step: &PhysicalPlan, sizing: Sizing, context: &Arc<TaskContext>) -> Result<Self> {
         let feeds: Vec<_> = step.children().into_iter().map(|input| Feed::new(input, context)).collect();
-        if matches!(sizing, Sizing::ByOutput | Sizing::ByGrowingOutput) {
+        if sizing == Sizing::ByGrowingOutput {
             feeds.iter().for_each(|feed| feed.cut_to(TRIAL_ROWS));
         }
         // A filter has its own number, and not the context's.
@@ -116,10 +107,6 @@ impl Fed {
         match self.sizing {
             // A batch that has more rows than were asked for is left as it is.
             Sizing::Gathered => size.gathered(self.run(partition, with_batch_rows(&context, 1))),
-            Sizing::ByOutput => {
-                let rows = self.run(partition, context);
-                rows.inspect_ok(move |batch| self.cut_last_input(size.bytes / width_of(batch).max(1))).boxed()
-            }
             Sizing::ByGrowingOutput => {
                 let rows = self.run(partition, context);
                 let cut = move |batch: &RecordBatch| {
@@ -143,7 +130,10 @@ impl Fed {
     }
 
     fn run(&self, partition: usize, context: Arc<TaskContext>) -> Batches {
-        iter([self.step.execute(partition, context)]).try_flatten().boxed()
+        match groups::stage(&self.step) {
+            Some(stage) => groups::rows(stage, partition, context).map_err(external).boxed(),
+            None => iter([self.step.execute(partition, context)]).try_flatten().boxed(),
+        }
     }
 
     /// A left side that is kept whole gains nothing by it.

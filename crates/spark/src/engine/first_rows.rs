@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
+use arrow::array::{BooleanArray, RecordBatch};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::{Field, Schema, SchemaRef};
 use arrow::row::{OwnedRow, RowConverter, SortField};
@@ -32,8 +32,9 @@ use datafusion::physical_plan::{
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
-use super::only;
-use crate::values::leaders::{Leaders, size_of_values};
+use super::{columns_of, only};
+use crate::values::leaders::Leaders;
+use crate::values::sizes::size_of_rows;
 
 type PhysicalPlan = Arc<dyn ExecutionPlan>;
 type Batches = BoxStream<'static, Result<RecordBatch>>;
@@ -61,13 +62,6 @@ enum Stage {
 pub(super) fn first_rows(input: PhysicalPlan, ranking: Ranking) -> PhysicalPlan {
     let ranking = Arc::new(ranking);
     FirstRowsExec::above(FirstRowsExec::above(input, ranking.clone(), Stage::Partial), ranking, Stage::Final)
-}
-
-fn columns_of<'e>(
-    values: impl Iterator<Item = &'e Arc<dyn PhysicalExpr>>,
-    rows: &RecordBatch,
-) -> Result<Vec<ArrayRef>> {
-    values.map(|value| value.evaluate(rows)?.into_array(rows.num_rows())).collect()
 }
 
 fn converter_for(order: &[PhysicalSortExpr], schema: &Schema) -> Result<RowConverter> {
@@ -104,8 +98,7 @@ impl Ranking {
         }
         memory.shrink(table.size().min(memory.size()));
         let held = stream::iter(leaders.into_rows()).map_err(DataFusionError::from).inspect_ok(move |rows| {
-            let size: usize = rows.columns().iter().map(|column| size_of_values(column.as_ref())).sum();
-            memory.shrink(size.min(memory.size()));
+            memory.shrink(size_of_rows(rows).min(memory.size()));
         });
         match stage {
             _ if !has_stopped => Ok(held.boxed()),

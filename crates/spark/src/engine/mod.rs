@@ -15,6 +15,7 @@ pub(crate) mod stop;
 
 use std::sync::Arc;
 
+use arrow::array::{ArrayRef, RecordBatch};
 use async_trait::async_trait;
 use datafusion::catalog::Session;
 use datafusion::common::internal_datafusion_err;
@@ -28,7 +29,7 @@ use datafusion::optimizer::push_down_filter::PushDownFilter;
 use datafusion::optimizer::{ApplyOrder, Optimizer, OptimizerConfig, OptimizerRule};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
-use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::{ExecutionPlan, PhysicalExpr};
 use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, PhysicalPlanner};
 pub use few_rows::FEW_ROWS;
 
@@ -121,6 +122,14 @@ impl ExtensionPlanner for SparkPlanner {
             None => Ok(step.downcast_ref::<barrier::Barrier>().map(|barrier| barrier.physical(input.clone()))),
         }
     }
+}
+
+/// The value of each expression for each row.
+pub fn columns_of<'e>(
+    values: impl Iterator<Item = &'e Arc<dyn PhysicalExpr>>,
+    rows: &RecordBatch,
+) -> Result<Vec<ArrayRef>> {
+    values.map(|value| value.evaluate(rows)?.into_array(rows.num_rows())).collect()
 }
 
 fn only<T>(mut inputs: Vec<T>) -> Result<T> {

@@ -8,15 +8,17 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
 use datafusion::logical_expr::{ColumnarValue, Volatility, create_udf};
 use datafusion::physical_expr::ScalarFunctionExpr;
-use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::joins::utils::JoinFilter;
 use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec, NestedLoopJoinExecBuilder};
+use datafusion::physical_plan::{ExecutionPlan, PhysicalExpr};
 use siltstone_rules::{Class, Error};
 
 use crate::errors::external;
 
 type PhysicalPlan = Arc<dyn ExecutionPlan>;
+
+const UNLESS_STOPPED: &str = "unless_stopped";
 
 tokio::task_local! {
     static CURRENT: StopSignal;
@@ -40,6 +42,13 @@ impl StopSignal {
         self.0.load(Ordering::Relaxed)
     }
 
+    /// A join's condition, without its look at the signal.
+    pub fn condition_of(filter: &JoinFilter) -> &Arc<dyn PhysicalExpr> {
+        let call = filter.expression().downcast_ref::<ScalarFunctionExpr>();
+        let heeding = call.filter(|call| call.name() == UNLESS_STOPPED);
+        heeding.and_then(|call| call.args().first()).unwrap_or(filter.expression())
+    }
+
     /// The same condition, which fails once the signal is raised.
     fn heeded_by(&self, filter: &JoinFilter) -> JoinFilter {
         let signal = self.clone();
@@ -48,9 +57,9 @@ impl StopSignal {
             false => Ok(values[0].clone()),
         };
         let function =
-            create_udf("unless_stopped", vec![Arrow::Boolean], Arrow::Boolean, Volatility::Stable, Arc::new(pass_on));
+            create_udf(UNLESS_STOPPED, vec![Arrow::Boolean], Arrow::Boolean, Volatility::Stable, Arc::new(pass_on));
         let (condition, result) = (vec![filter.expression().clone()], Field::new("", Arrow::Boolean, true));
-        let call = ScalarFunctionExpr::new("unless_stopped", function.into(), condition, result.into(), Arc::default());
+        let call = ScalarFunctionExpr::new(UNLESS_STOPPED, function.into(), condition, result.into(), Arc::default());
         JoinFilter::new(Arc::new(call), filter.column_indices().to_vec(), filter.schema().clone())
     }
 }

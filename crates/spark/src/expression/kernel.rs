@@ -18,9 +18,10 @@ use datafusion::logical_expr::{
 use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Result};
 
-use super::Typed;
 use super::maker::{Argument, Maker};
+use super::{Typed, budget};
 use crate::errors::{Planned, external};
+use crate::values::sizes::held_by;
 use crate::values::{Reader, Value, build_array};
 
 /// One argument for a batch of rows. A constant is an array of one value.
@@ -152,13 +153,19 @@ pub(crate) fn each_row(
     let readers = inputs.iter().map(|input| Reader::new(&input.array)).collect::<Result<Vec<_>>>()?;
     let mut arguments = vec![Value::Null; inputs.len()];
     let mut results = Vec::with_capacity(rows);
+    let (most_bytes, mut bytes) = (budget::most_bytes(), 0);
     for row in 0..rows {
+        if bytes > most_bytes {
+            return Err(budget::exceeded());
+        }
         for ((argument, reader), input) in arguments.iter_mut().zip(&readers).zip(inputs) {
             if row == 0 || !input.is_constant {
                 *argument = reader.get(row);
             }
         }
-        results.push(compute(&arguments)?);
+        let value = compute(&arguments)?;
+        bytes += held_by(&value);
+        results.push(value);
     }
     build_array(results, result)
 }

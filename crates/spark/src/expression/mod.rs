@@ -1,6 +1,7 @@
 //! Typed expressions: Spark's operators over operands whose names are already resolved.
 
 pub(crate) mod arithmetic;
+pub(crate) mod budget;
 pub(crate) mod cast;
 pub(crate) mod comparison;
 pub(crate) mod conditions;

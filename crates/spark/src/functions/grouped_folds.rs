@@ -21,7 +21,8 @@ use datafusion::physical_plan::aggregates::order::GroupOrdering;
 use super::fold::{Fold, Keep};
 use crate::errors::external;
 use crate::expression::comparison::with_canonical_floats;
-use crate::values::leaders::{Leaders, size_of_values};
+use crate::values::leaders::Leaders;
+use crate::values::sizes::size_of_values;
 
 /// What the groups keep.
 trait Kept: Send {
@@ -121,7 +122,7 @@ fn marked(values: &ArrayRef, groups: &[usize], mask: &BooleanArray) -> Result<(A
 
 impl Collected {
     fn hold(&mut self, values: ArrayRef, groups: &[usize]) {
-        self.bytes_held += size_of_values(values.as_ref());
+        self.bytes_held += size_of_values(&values);
         self.parts.push(values);
         self.groups.extend_from_slice(groups);
     }

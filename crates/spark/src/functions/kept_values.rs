@@ -18,6 +18,7 @@ use siltstone_rules::DataType;
 use super::fold::{Fold, Keep};
 use super::moments::Moments;
 use crate::errors::external;
+use crate::values::sizes::held_by;
 use crate::values::{Reader, Value, build_array, build_scalar};
 
 /// The values of the rows that count.
@@ -37,11 +38,6 @@ pub(super) fn list_of(items: ArrayRef, element: DataType) -> EngineResult<Scalar
 pub(super) fn values(array: &ArrayRef) -> EngineResult<impl Iterator<Item = Value>> {
     let reader = Reader::new(array).map_err(external)?;
     Ok((0..array.len()).map(move |row| reader.get(row)))
-}
-
-/// The bytes that a value holds beyond its own.
-fn held_by(value: &Value) -> usize {
-    value.bytes().len() + value.items().iter().map(|item| size_of::<Value>() + held_by(item)).sum::<usize>()
 }
 
 #[derive(Debug)]

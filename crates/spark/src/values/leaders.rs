@@ -4,9 +4,11 @@
 
 use std::cmp::Ordering;
 
-use arrow::array::{Array, BinaryArray, BooleanArray, BooleanBufferBuilder, RecordBatch};
+use arrow::array::{BinaryArray, BooleanArray, BooleanBufferBuilder, RecordBatch};
 use arrow::compute::{filter_record_batch, interleave_record_batch};
 use arrow::error::ArrowError;
+
+use super::sizes::size_of_rows;
 
 /// So much of a key lies beside its group. It holds two numbers or times.
 const HEAD_BYTES: usize = 24;
@@ -39,11 +41,6 @@ pub struct Leaders {
     parts: Vec<RecordBatch>,
     rows_held: usize,
     bytes_held: usize,
-}
-
-/// The bytes of these rows alone, though they may share their buffers with others.
-pub fn size_of_values(array: &dyn Array) -> usize {
-    array.to_data().get_slice_memory_size().unwrap_or_else(|_| array.get_buffer_memory_size())
 }
 
 /// The start of a key, filled up with zeros. `rest` runs on beyond the key, so that whole words can be read.
@@ -118,7 +115,7 @@ impl Leaders {
 
     fn hold(&mut self, rows: RecordBatch) {
         self.rows_held += rows.num_rows();
-        self.bytes_held += rows.columns().iter().map(|column| size_of_values(column.as_ref())).sum::<usize>();
+        self.bytes_held += size_of_rows(&rows);
         self.parts.push(rows);
     }
 

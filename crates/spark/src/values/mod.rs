@@ -22,6 +22,7 @@ pub mod number_format;
 pub mod pretty;
 pub mod printf;
 mod read;
+pub mod sizes;
 pub mod small_decimals;
 pub mod style;
 pub mod text;

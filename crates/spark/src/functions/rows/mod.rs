@@ -28,6 +28,7 @@ pub(super) use self::items::{Keys, Pick, Picks, Seen};
 pub(super) use self::prepared::Prepared;
 pub(super) use self::results::{Buffer, Cell, Lists, Sink, Written, append, ensure_room};
 pub(super) use self::stretch::{Separators, Stretch};
+use crate::expression::budget;
 use crate::expression::kernel::Input;
 
 /// The arguments of one call for one batch, and what is asked of its results.
@@ -125,7 +126,11 @@ impl<'a> Rows<'a> {
         }
         let mut nulls = NullBufferBuilder::new(self.count);
         sink.reserve(self.count);
+        let most_bytes = budget::most_bytes();
         for row in 0..self.count {
+            if sink.grown_bytes() > most_bytes {
+                return Err(budget::exceeded());
+            }
             let is_present = skipped.as_ref().is_none_or(|skipped| skipped.is_valid(row))
                 && match compute(&mut sink, read(row)) {
                     Err(error) if self.tolerated.contains(&error.condition()) => false,

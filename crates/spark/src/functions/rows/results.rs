@@ -21,6 +21,12 @@ const MOST_ITEMS: usize = 1 << 26;
 pub(crate) trait Sink {
     fn reserve(&mut self, _values: usize) {}
 
+    /// About what it holds beyond a fixed size for each value.
+    #[inline]
+    fn grown_bytes(&self) -> usize {
+        0
+    }
+
     /// Follows each value, and stands alone for a NULL.
     fn end_value(&mut self, is_present: bool) -> Result<()>;
 
@@ -157,6 +163,11 @@ impl<B: Default> Default for Written<B> {
 }
 
 impl<B: Buffer> Sink for Written<B> {
+    #[inline]
+    fn grown_bytes(&self) -> usize {
+        self.all.as_ref().len()
+    }
+
     fn reserve(&mut self, values: usize) {
         self.offsets.reserve_exact(values);
     }
@@ -236,6 +247,11 @@ impl<S: Sink> Lists<S> {
 }
 
 impl<S: Sink> Sink for Lists<S> {
+    #[inline]
+    fn grown_bytes(&self) -> usize {
+        self.items.grown_bytes() + self.item_nulls.len() * size_of::<i64>()
+    }
+
     fn reserve(&mut self, values: usize) {
         self.offsets.reserve_exact(values);
     }
