@@ -104,7 +104,7 @@ class MockUnity(ThreadingHTTPServer):
         metadata = self.table(schema, name).get("metadata", {})
         del self.tables[schema, name]
         if metadata.get("table-type") == "MANAGED" and metadata["location"].startswith("file://"):
-            shutil.rmtree(metadata["location"].removeprefix("file://"))
+            shutil.rmtree(metadata["location"].removeprefix("file://"), ignore_errors=True)
 
     @route("POST", f"{SCHEMA}/staging-tables")
     def stage(self, given, schema):

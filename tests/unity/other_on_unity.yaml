@@ -1,5 +1,5 @@
 # The cases that give another answer on managed tables. The first difference of each must match `shows`.
-- why: A managed table cannot be a shallow clone.
+- why: A managed table cannot be a shallow clone, since the catalog's keys open only its own folder.
   shows: cannot be a shallow clone
   cases:
   - corners/clone_keeps_constraints_identity_and_generated_columns
@@ -7,7 +7,7 @@
   - history/shallow_clone_with_deletion_vectors_partitions_and_column_mapping
   - history/shallow_clone_onto_existing_table
   - row_change_edges/clones
-- why: A managed table must be Delta.
+- why: The server manages only Delta tables.
   shows: cannot have this table as parquet
   cases:
   - alter_table/drop_and_rename_column_of_parquet_table
@@ -22,7 +22,7 @@
   - query_forms/partitions_and_upkeep
   - store_policies/a Parquet table under the legacy policy
   - views/upkeep_that_changes_no_result
-- why: Views and functions are not stored in Unity Catalog.
+- why: Siltstone's own gap. The server can store views and functions, and Siltstone does not use that.
   shows: cannot store a
   cases:
   - file_metadata/metadata_of_a_delta_table
