@@ -18,6 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
 RUNNABLE = ("console", "python", "sql")
+# A host with a port, or a URL's scheme and bucket. The two kinds of URL that are left out hold such a host.
 ADDRESS = re.compile(r"(?:localhost|\d+\.\d+\.\d+\.\d+):\d+|\b(?!sc:|http://127\.0\.0\.1:)[a-z0-9]+://[\w.@-]+")
 
 
@@ -47,8 +48,15 @@ def blocks(page):
 def follow(page, stand_ins=None):
     """Runs a page in the working folder. `stand_ins` replace the addresses that it shows with the test's own."""
     command = [sys.executable, __file__, page, json.dumps(stand_ins or {})]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stdout + done.stderr
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as process:
+        try:
+            printed, _ = process.communicate(timeout=300)
+        except BaseException:
+            # The page's servers are in its process group.
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    assert process.returncode == 0, printed
 
 
 def matches(shown, printed):
