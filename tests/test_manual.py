@@ -16,7 +16,7 @@ from store_servers import free_port
 from support import ROOT, read_with_deltalake
 
 # These pages need what only their own suite installs.
-IN_OTHER_SUITES = {"dbt.md": "tests/dbt/test_dbt.py", "cluster.md": "tests/cluster/test_deployment.py"}
+IN_OTHER_SUITES = {"dbt.md": "tests/dbt/test_dbt.py", "cluster.md": "tests/cluster/test_manual_on_cluster.py"}
 NO_EXAMPLES = ("text", "mermaid")
 EXAMPLES = [page for page in PAGES if any(block.language in RUNNABLE for block in blocks(page))]
 
