@@ -43,7 +43,7 @@ def test_the_examples(page, request, monkeypatch):
 def ensure_only_installs(block):
     """Such commands compile for many minutes, so only what they name is checked."""
     for line in block.text.replace("\\\n", "").splitlines():
-        words = [word for word in shlex.split(line, comments=True) if not re.match(r"[A-Z_]+=", word)]
+        words = [word for word in shlex.split(line, comments=True) if not re.match(r"\w+=", word)]
         is_script = words and words[0].startswith(("scripts/", ".ci/"))
         assert not words or is_script or words[0] in ("pip", "cargo", "git"), f"{block.place}: use a console block"
         for path in (word for word in words if word.startswith(("scripts/", ".ci/", "crates/", "tests/"))):
