@@ -192,3 +192,18 @@ def test_a_long_chain_is_planned_and_keeps_its_meaning(session):
     assert rows(session.sql(query)) == [(60 * 2 + 1770,), (60 + 60 * 3 + 1770,)]
     guarded = f"SELECT if(id = 0, -1, transform(array(id), x -> 6 DIV x{' + x' * 60})[0]) FROM range(3)"
     assert rows(session.sql(guarded)) == [(-1,), (123,), (66,)]
+
+
+@pytest.mark.parametrize("kind", [pa.int64(), pa.int32(), pa.int8()], ids=str)
+def test_remainder_by_a_constant(kind, session):
+    draw, limit = random.Random(1), 1 << (kind.bit_width - 1)
+    edges = [sign * (1 << bits) + step for bits in (0, 7, 31, 32, 63) for step in (-1, 0, 1) for sign in (1, -1)]
+    numbers = [*edges, *(draw.getrandbits(draw.randrange(1, 40)) * draw.choice([1, 1, -1]) for _ in range(500))]
+    numbers = [None, *(number for number in numbers if -limit <= number < limit)]
+    column = {"n": pa.array(numbers, kind)}
+    for divisor in (1, 2, 7, 1000, 2**31 - 1, 2**32 - 1, 2**32):
+        literal = f"{divisor}Y" if divisor < 100 else divisor
+        floored = [None if n is None else n % divisor for n in numbers]
+        cut = [None if n is None else n % divisor if n >= 0 else -(-n % divisor) for n in numbers]
+        assert computed(session, column, f"pmod(n, {literal})") == floored, divisor
+        assert computed(session, column, f"n % {literal}") == cut, divisor

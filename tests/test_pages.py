@@ -65,6 +65,29 @@ def test_what_we_write_is_read_by_others_with_its_statistics(codec, data, sessio
         assert (found.min, found.max) == (bounds["min"], bounds["max"]), name
 
 
+def test_rising_numbers_come_back_and_take_no_more_room(session, tmp_path):
+    ids = np.arange(COUNT)
+    steps = np.random.default_rng(4).integers(1, 1 << 20, COUNT)
+    rising = pa.table(
+        {
+            "across_zero": ids - 30_000,
+            "times": pa.array(1_700_000_000_000_000 + ids * 1_000_003, mask=ids % 9 == 0),
+            "uneven": steps.cumsum(),
+            "leaps": ids + (ids // 10_000 << 33),
+            "round": ids << 16,
+        }
+    )
+    session.createDataFrame(rising).write.save("t")
+    (file,) = (tmp_path / "t").glob("*.parquet")
+    assert pq.read_table(file) == rising
+    assert session.read.load("t").toArrow() == rising
+
+    pq.write_table(rising, "theirs.parquet", use_dictionary=False)
+    ours, theirs = (pq.read_metadata(path).row_group(0) for path in (file, "theirs.parquet"))
+    for at, name in enumerate(rising.column_names):
+        assert ours.column(at).total_compressed_size < 1.05 * theirs.column(at).total_compressed_size, name
+
+
 def test_the_page_index_that_we_write_leads_another_reader_to_each_row(data, session):
     import deltalake
 
@@ -103,11 +126,12 @@ def test_chosen_rows_of_what_others_write(layout, data, session):
         assert table.filter(text).toArrow().cast(data.schema) == data.filter(test), text
 
 
-def test_a_damaged_page_is_an_error_or_gives_as_many_rows(data, session, tmp_path):
+@pytest.mark.parametrize("codec", ["none", "snappy"])
+def test_a_damaged_page_is_an_error_or_gives_as_many_rows(codec, data, session, tmp_path):
     part = data.slice(19_000, 3000).select(["id", "growing", "gaps", "word", "text"])
-    pq.write_table(part, "whole.parquet", compression="none", data_page_size=500, dictionary_pagesize_limit=2000)
+    pq.write_table(part, "whole.parquet", compression=codec, data_page_size=500, dictionary_pagesize_limit=2000)
     content, chance, refusals = (tmp_path / "whole.parquet").read_bytes(), random.Random(5), 0
-    for number in range(150):
+    for number in range(75):
         damaged = bytearray(content)
         for _ in range(4):
             damaged[chance.randrange(4, len(content) - 3000)] = chance.choice([0, 1, 127, 255])
@@ -117,7 +141,7 @@ def test_a_damaged_page_is_an_error_or_gives_as_many_rows(data, session, tmp_pat
         except siltstone.SiltstoneError as error:
             assert f"{number}.parquet" in str(error)
             refusals += 1
-    assert refusals > 20
+    assert refusals > 10
 
 
 @pytest.mark.parametrize("group_rows", [10_000, 90_000, 250_000])

@@ -149,6 +149,8 @@ def test_a_large_checkpoint_gives_each_file_once_with_its_own_values(session):
         ('{"minValues":{"id":5},"maxValues":{"id":9', False),
         ('{"minValues":{"id":5,"f":1.}}', False),
         ('{"minValues":{"id":5},"maxValues":7}', False),
+        ('{"numRecords": 1, "minValues": {"s": "a, b", "id": 5}, "maxValues": {"id": 6}}', True),
+        ('{"minValues": {"id": 5, }}', False),
     ],
 )
 def test_statistics_count_however_they_are_spelt_unless_they_are_damaged(statistics, is_skipped, session):
