@@ -78,6 +78,7 @@ print(spark.table("target").count(), spark.table("v").count())
     assert cli("submit", "job.py").stdout == "2 2\n5 2\n"
 
 
+@pytest.mark.long
 def test_a_write_that_is_skipped_warns_unless_its_batch_is_repeated(session, cli):
     session.sql("CREATE TABLE t AS SELECT 1 AS id")
     Path("job.py").write_text(
@@ -105,6 +106,7 @@ run("second")
     assert rows(session.read.load("target")) == [(1,)]
 
 
+@pytest.mark.long
 def test_running_streams_between_tables_whose_commits_and_keys_a_catalog_keeps(unity_on_s3, cli):
     Path("job.py").write_text(
         START

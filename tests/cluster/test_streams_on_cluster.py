@@ -26,7 +26,7 @@ def test_a_stream_goes_on_from_its_checkpoint(session, remote, cluster, warehous
         for engine, target in [(session, "here"), (remote, "there")]:
             engine.readStream.table("t").createOrReplaceTempView("s")
             engine.readStream.option("readChangeFeed", True).table("t").createOrReplaceTempView("feed")
-            for batch in engine.sql(query).batches(target, mode):
+            for batch in engine.sql(query).batches(target, outputMode=mode):
                 batch.saveAsTable(target)
     assert rows(session.table("there")) == rows(session.table("here")) != []
     if name == "joined":
