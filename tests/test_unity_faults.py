@@ -291,6 +291,15 @@ def test_each_table_is_reached_with_keys_of_its_own(unity_on_s3):
         session.sql(f"SELECT * FROM delta.`{outside}`")
 
 
+def test_a_table_of_plain_files_is_reached_with_its_keys(unity_on_s3):
+    session = unity_on_s3.session()
+    session.sql(f"CREATE TABLE t (id INT) USING parquet LOCATION 's3://lake/{uuid.uuid4()}'")
+    assert ids(unity_on_s3) == []
+    session.sql("INSERT INTO t VALUES (1)")
+    session.sql("INSERT OVERWRITE t VALUES (2)")
+    assert ids(unity_on_s3) == [2]
+
+
 def test_a_reader_gets_the_keys_that_it_may_have(unity_on_s3):
     unity = unity_on_s3
     unity.session().sql("CREATE TABLE t AS SELECT 1 AS id")

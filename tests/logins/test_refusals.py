@@ -63,6 +63,12 @@ def test_a_refusal_has_its_cause_and_the_next_step(scheme, status, code, said, d
     assert expected[1] in shown and "<" not in shown and TOKEN.encode().hex(" ") not in shown
 
 
+def test_a_file_that_may_not_be_read_is_not_called_missing(cloud, session):
+    cloud.fault = lambda call: call.method == "HEAD" and call.path.endswith("a.csv") and (403, b"", {})
+    with refused("SILTSTONE_STORAGE_FAILED", "a.csv: the login is wrong, has expired, or is not allowed"):
+        session.read.csv("s3://lake/a.csv")
+
+
 def test_an_application_with_a_wrong_secret(cloud):
     cloud.services["/entra"] = lambda call: (401, {"error": "invalid_client", "error_description": "AADSTS7: 0pen"})
     login = {"azure_client_id": "a", "azure_tenant_id": "b", "azure_client_secret": "0pen", "allow_http": "true"}

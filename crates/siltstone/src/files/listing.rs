@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobMatcher};
+use siltstone_log::storage::is_access_denied;
 use siltstone_log::{Location, Storage, Stores};
 use siltstone_rules::options::{ensure_no_near_miss, parse_bool};
 use siltstone_rules::{Class, Error, Options, Result, Warnings};
@@ -98,13 +99,21 @@ impl Lister<'_> {
     pub async fn location(&self, location: &Location) -> Result<Option<Vec<SourceFile>>> {
         let file = self.stores.file(location.clone())?;
         let kind = location.local_path().map(|path| std::fs::metadata(path).map(|metadata| metadata.file_type()));
+        let mut refusal = None;
         let single = match &kind {
             Some(Ok(kind)) if kind.is_dir() => None,
             Some(Ok(kind)) if !kind.is_file() => {
                 return Ok(Some(vec![SourceFile::from_pipe(location, self.stores).await?]));
             }
             None if location.path().is_root() => None,
-            _ => file.info().await?,
+            // A login that is confined to a folder may not ask for a file of the folder's own name.
+            _ => match file.info().await {
+                Err(error) if kind.is_none() && is_access_denied(&error) => {
+                    refusal = Some(error);
+                    None
+                }
+                found => found?,
+            },
         };
         // Some stores mark a folder with an empty file of its name.
         if single.as_ref().is_none_or(|info| info.size == 0 && kind.is_none()) {
@@ -113,6 +122,10 @@ impl Lister<'_> {
             if !walk.files.is_empty() || matches!(kind, Some(Ok(_))) {
                 return self.select(&folder, &walk, |_| Some(0)).await.map(Some);
             }
+        }
+        // Vended keys are for a table's folder, which may be empty.
+        if let Some(error) = refusal.filter(|_| !self.stores.has_vended_keys()) {
+            return Err(error);
         }
         single.map(|info| Ok(vec![self.in_partitions(SourceFile::new(file, &info), "")?])).transpose()
     }
