@@ -55,7 +55,7 @@ def test_no_block_is_left_out(page):
     found = blocks(page)
     assert 2 * sum(1 + (block.output is not None) for block in found) == len(re.findall("(?m)^ *```", page.read_text()))
     if page.name in IN_OTHER_SUITES:
-        assert f'follow(ROOT / "{named(page)}"' in (ROOT / IN_OTHER_SUITES[page.name]).read_text()
+        assert f'ROOT / "{named(page)}"' in (ROOT / IN_OTHER_SUITES[page.name]).read_text()
     for number, block in enumerate(found):
         if block.file and (ROOT / block.file).exists():
             assert block.text.split() and " ".join(block.text.split()) in " ".join(

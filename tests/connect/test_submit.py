@@ -316,3 +316,9 @@ def test_a_session_has_its_own_warehouse_and_server():
         assert SparkSession.builder.getOrCreate() is first and first.conf.get("my.flag") == "true"
     """)
     assert read_with_deltalake("one/t").num_rows == 3
+
+
+def test_a_session_starts_without_a_main_file():
+    code = "import siltstone.spark; print(siltstone.spark.session().range(3).count(), '__file__' in globals())"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "3 False\n", done.stderr
