@@ -224,3 +224,9 @@ def test_a_write_that_changes_no_data_keeps_the_count_of_rows(options, session):
             session.range(1).write.mode(mode).options(dataChange=False, **options).saveAsTable("n")
     session.table("n").write.mode("overwrite").options(dataChange=False, **options).saveAsTable("n")
     assert rows(session.table("n")) == [(0,), (1,), (2,)]
+
+
+def test_a_format_that_we_lack_is_named_before_its_path_is_missed(session):
+    for call in (session.read.format("jdbc").load, session.range(1).write.format("jdbc").save):
+        with refused("DATA_SOURCE_NOT_FOUND", "jdbc"):
+            call()

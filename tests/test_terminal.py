@@ -62,3 +62,8 @@ def test_progress_counts_rows():
     with on_a_terminal("sql", "CREATE TABLE t AS SELECT id FROM range(1000000000000)") as terminal:
         terminal.expect(" rows, ")
         terminal.expect("in finished files")
+
+
+def test_an_empty_line_parts_the_results_of_a_script(cli):
+    printed = cli("sql", "SELECT 1 AS a; CREATE TABLE t (x INT); SELECT 2 AS b").stdout
+    assert [part.split()[::2] for part in printed.split("\n\n")] == [["a", "1"], ["b", "2"]]

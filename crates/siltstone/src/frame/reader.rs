@@ -62,9 +62,11 @@ impl DataFrameReader {
 
     /// Reads several as one. With none, the option `path` names it.
     pub async fn load_all(mut self, paths: &[impl AsRef<str> + Sync]) -> Result<DataFrame> {
-        let paths = self.take_paths(paths.iter().map(|path| path.as_ref().to_owned()).collect())?;
         let resolver = self.session.0.resolver()?;
         let format = self.folded_format(&resolver);
+        // A format that we lack, such as jdbc, may take no path.
+        resolver.provider(&format)?;
+        let paths = self.take_paths(paths.iter().map(|path| path.as_ref().to_owned()).collect())?;
         if let ([path], None, true) = (paths.as_slice(), &self.schema, wants_changes(&self.options)?) {
             return self.reading(TableRef::Path { format, path: path.clone() }, None).await;
         }

@@ -105,7 +105,13 @@ impl DataFrameWriter {
         let path = match (self.common.options.remove("path"), path) {
             (Some(path), "") => path,
             (None, path) if !path.is_empty() => path.to_owned(),
-            _ => return Err(one_path("save")),
+            _ => {
+                // A format that we lack, such as jdbc, may take no path.
+                if let Some(format) = &self.common.format {
+                    self.common.data.session.0.resolver()?.provider(format)?;
+                }
+                return Err(one_path("save"));
+            }
         };
         self.common.finish(TableRef::delta_path(path), WriteAction::Save(self.mode), Matching::Exact).await
     }
