@@ -141,3 +141,18 @@ def test_a_long_running_percentile_does_not_copy_its_frames(session):
 def test_an_empty_window_may_end_a_parenthesis(tmp_path):
     query = "SELECT abs(sum(-id) OVER ()), (count(*) OVER ()), size(collect_set(id % 2) OVER ()) FROM range(3)"
     assert rows(siltstone.Session(warehouse=tmp_path).sql(query)) == [(3, 3, 2)] * 3
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("limit", ["1g", "48m"])
+@pytest.mark.parametrize(
+    "key",
+    ["id // 2", "nullif(id * 7919 % 600011, 5)", "if(id % 2 = 0, 0, id)", "'k' || id % 300007, id % 3 = 0"],
+    ids=["in runs", "scattered", "one heavy", "two columns"],
+)
+def test_groups_that_are_split_into_buckets(key, limit, warehouse):
+    session = siltstone.Session(warehouse=warehouse, conf={"siltstone.memoryLimit": limit, "siltstone.threads": 2})
+    halves = " UNION ALL ".join(f"SELECT id FROM range({start}, {start + 2400000}) t(id)" for start in (0, 2400000))
+    groups = f"SELECT count(*) n, sum(id) total, max(id) FILTER (WHERE id % 5 > 0) top FROM ({halves}) GROUP BY {key}"
+    query = f"SELECT count(*), sum(n * n), sum(total % 1009), count(top), sum(top) FROM ({groups})"
+    assert rows(session.sql(query.replace("//", "DIV"))) == duckdb.sql(query).fetchall()

@@ -107,6 +107,8 @@ def test_a_buffer_that_many_values_share_does_not_end_a_statement(cli, grouping)
 
 # 200 MB in all, of which one batch of 8,192 rows would hold everything.
 WIDE = "(SELECT id, repeat('x', 100000) || id s FROM range(2000))"
+# Nothing in the first rows tells that the last 3,000 have 300 MB.
+LATE = "if(id < 9000, 1, 20000)"
 MEASURED = """
 import resource, sys, siltstone
 session = siltstone.Session(warehouse=sys.argv[1], conf={"siltstone.memoryLimit": "64m", "siltstone.threads": 2})
@@ -135,6 +137,7 @@ print(session.sql(sys.argv[2]).collect()[0][0], peak() - before)
         ("SELECT count_if(s > id || 'x') FROM (SELECT id, repeat('x', 300000) s FROM range(900) SORT BY -id)", 900),
         ("SELECT length(max(repeat('x', 300000))) FROM range(9000)", 300000),
         ("SELECT count(DISTINCT s) FROM wide", 2000),
+        (f"SELECT count_if(s LIKE '%7') FROM (SELECT repeat(id, {LATE}) s FROM range(12000) CLUSTER BY id)", 1200),
         ("SELECT count_if(s LIKE '%7') FROM (SELECT s FROM wide ORDER BY -id LIMIT 20000)", 200),
         (
             "SELECT max(size(a) + x) FROM (SELECT a, explode(a) x FROM (SELECT sequence(1L, 8000) a FROM range(1)))",
@@ -148,6 +151,22 @@ def test_batches_of_wide_rows_are_short(query, expected, wide_folder):
     answer, megabytes = map(int, done.stdout.split())
     assert answer == expected
     assert megabytes < 190
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("length(repeat('x', n))", "n"),
+        ("try_cast(repeat('0', n) || '7' AS INT)", "7"),
+        ("size(sequence(1, n))", "n"),
+        ("length(transform(array(n), x -> repeat('x', x))[0])", "n"),
+        ("length(format_string('%' || n || 'd', 1))", "n"),
+    ],
+)
+def test_a_batch_that_is_begun_again_gives_each_row_once(value, expected, folder):
+    source = "(SELECT id, int(if(id % 3000 < 2700, 1, 2500)) n FROM range(6000))"
+    found = rows(limited(folder).sql(f"SELECT id, {value} = {expected}, monotonically_increasing_id() FROM {source}"))
+    assert sorted(found) == [(id, True, id) for id in range(6000)]
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """Both sides of a join repeat a key. Their pairs are too many to visit, and the answer does not need them."""
 
+import duckdb
 import pytest
 
 import siltstone
@@ -47,6 +48,40 @@ def test_rare_keys_beside_a_repeated_one_in_a_join_that_spills(count, warehouse)
 def test_a_further_condition_sees_every_row_of_a_key(session):
     query = f"SELECT count(*) FROM {theirs(1000)} a SEMI JOIN {theirs(1000)} b ON a.k = b.k AND a.id < b.id"
     assert rows(session.sql(query)) == [(998,)]
+
+
+@pytest.mark.parametrize("count", [EACH, 4 * EACH], ids=["fewer", "more"])
+def test_the_latest_row_of_a_key_by_not_exists(count, session):
+    later = f"SELECT 1 FROM {theirs(count)} b WHERE b.k = a.k AND b.id > a.id"
+    expected = 2 * EACH + len([id for id in range(0, 3 * EACH, 3) if id >= count - 2])
+    assert rows(session.sql(f"SELECT count(*) FROM {OURS} a WHERE NOT EXISTS ({later})")) == [(expected,)]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "a.v < b.v",
+        "b.v - 3 <= a.v - 90",
+        "a.v <> b.v",
+        "a.v > b.v AND a.w <> b.w",
+        "b.v > a.v AND b.v < a.v + 2",
+        "a.v > b.v + 50 OR a.w < b.w",
+        "a.v + b.v > 180",
+        "a.s < b.s AND a.w = b.w + a.k",
+        "CASE WHEN a.w = 0 THEN a.v < b.v END",
+    ],
+)
+def test_further_conditions_on_repeated_keys(condition, session):
+    """Key 1 has one value of `v`, key 2 has only NULL, and the last keys are rare."""
+    key = "if(id < 900, nullif(id % 5, 4), id % 50)"
+    value = f"CASE {key} WHEN 1 THEN 40 WHEN 2 THEN NULL ELSE nullif(id * {{step}} % 101, 9) END"
+    side = f"(SELECT id, {key} k, {value} v, id % 3 w, 'n' || id * {{step}} % 97 s FROM range({{count}}) t(id))"
+    for count in (800, 1500):
+        a, b = side.format(step=37, count=1000), side.format(step=11, count=count)
+        exists = f"EXISTS (SELECT 1 FROM {b} b WHERE a.k = b.k AND ({condition}))"
+        for test in (exists, f"NOT {exists}", f"id < 3 OR {exists}"):
+            query = f"SELECT id FROM {a} a WHERE {test}"
+            assert sorted(rows(session.sql(query))) == sorted(duckdb.sql(query).fetchall()), query
 
 
 @pytest.fixture
