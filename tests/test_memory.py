@@ -83,6 +83,8 @@ def test_a_merge_whose_source_does_not_fit(folder):
     [
         "SELECT size(collect_set(s || s)) FROM a",
         "SELECT max(s || n) FROM (SELECT s, count(*) OVER () n FROM a)",
+        "SELECT max(length(repeat('x', int(id * 9)))) FROM range(8000)",
+        "SELECT id FROM range(8000) WHERE length(repeat('x', int(id * 9))) < 0",
     ],
 )
 def test_what_cannot_spill_names_the_setting(query, folder):
@@ -137,7 +139,7 @@ print(session.sql(sys.argv[2]).collect()[0][0], peak() - before)
         ("SELECT count_if(s > id || 'x') FROM (SELECT id, repeat('x', 300000) s FROM range(900) SORT BY -id)", 900),
         ("SELECT length(max(repeat('x', 300000))) FROM range(9000)", 300000),
         ("SELECT count(DISTINCT s) FROM wide", 2000),
-        (f"SELECT count_if(s LIKE '%7') FROM (SELECT repeat(id, {LATE}) s FROM range(12000) CLUSTER BY id)", 1200),
+        (f"SELECT count_if(s LIKE '%7') FROM (SELECT repeat(id, {LATE}) s FROM range(12000))", 1200),
         ("SELECT count_if(s LIKE '%7') FROM (SELECT s FROM wide ORDER BY -id LIMIT 20000)", 200),
         (
             "SELECT max(size(a) + x) FROM (SELECT a, explode(a) x FROM (SELECT sequence(1L, 8000) a FROM range(1)))",

@@ -2,16 +2,20 @@
 //! that a column of text holds.
 
 use std::sync::Arc;
+use std::task::Poll;
 
 use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
 use arrow::datatypes::{DataType, Schema};
-use datafusion::error::Result;
+use datafusion::common::human_readable_size;
+use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::TaskContext;
+use datafusion::execution::memory_pool::MemoryLimit;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
+use siltstone_spark::within_budget;
 
-use crate::batches::batch_bytes;
+use crate::batches::{MOST_BATCH_BYTES, batch_bytes};
 use crate::input::size_of_rows;
 
 pub(super) type Batches = BoxStream<'static, Result<RecordBatch>>;
@@ -89,4 +93,21 @@ pub(super) fn with_batch_rows(context: &Arc<TaskContext>, rows: usize) -> Arc<Ta
     let (scalar, higher_order, aggregate, window) = Default::default();
     let (task, session) = (context.task_id(), context.session_id());
     Arc::new(TaskContext::new(task, session, config, scalar, higher_order, aggregate, window, context.runtime_env()))
+}
+
+/// The same rows, or an error once a function's values for one batch pass the limit. Only a projection can begin a
+/// batch again. A limit that leaves no room for a few batches of the usual size is not taken at its word.
+pub(super) fn with_values_within(limit: MemoryLimit, mut rows: Batches) -> Batches {
+    let MemoryLimit::Finite(limit) = limit else { return rows };
+    let budget = limit.max(4 * MOST_BATCH_BYTES);
+    let watched = stream::poll_fn(move |waker| match within_budget(budget, || rows.poll_next_unpin(waker)) {
+        Some(next) => next,
+        None => {
+            rows = stream::empty().boxed();
+            let (budget, limit) = (human_readable_size(budget), human_readable_size(limit));
+            let reason = format!("a function's values for one batch need over {budget}, and the limit is {limit}");
+            Poll::Ready(Some(Err(DataFusionError::ResourcesExhausted(reason))))
+        }
+    });
+    watched.boxed()
 }

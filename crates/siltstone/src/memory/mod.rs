@@ -24,10 +24,12 @@ use std::sync::{Arc, Mutex};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use batch_size::Batches;
+use batch_size::{Batches, with_values_within};
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result as EngineResult;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_plan::aggregates::AggregateExec;
+use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::joins::HashJoinExec;
 use datafusion::physical_plan::limit::LocalLimitExec;
 use datafusion::physical_plan::projection::ProjectionExec;
@@ -68,7 +70,8 @@ pub(crate) fn within_memory(plan: PhysicalPlan) -> EngineResult<PhysicalPlan> {
         let is_replaced = step.is::<HashJoinExec>()
             || step.is::<WindowAggExec>()
             || step.is::<UnnestExec>()
-            || groups::stage(&step).is_some()
+            || step.is::<AggregateExec>()
+            || step.is::<FilterExec>()
             || step.downcast_ref::<ProjectionExec>().is_some_and(projection::computes);
         match is_replaced || Sizing::of(&step).is_some() {
             true => Ok(Transformed::yes(Bounded::around(step))),
@@ -167,6 +170,7 @@ impl ExecutionPlan for Bounded {
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> EngineResult<SendableRecordBatchStream> {
+        let limit = context.memory_pool().memory_limit();
         let rows: Batches = if let Some(join) = self.step.downcast_ref::<HashJoinExec>() {
             join::rows(join, &self.shared_left, partition, context).map_err(external)?.map_err(external).boxed()
         } else if let Some(window) = self.step.downcast_ref::<WindowAggExec>() {
@@ -182,8 +186,8 @@ impl ExecutionPlan for Bounded {
         } else if let Some(stage) = groups::stage(&self.step) {
             groups::rows(stage, partition, context).map_err(external).boxed()
         } else {
-            return self.step.execute(partition, context);
+            self.step.execute(partition, context)?.boxed()
         };
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), rows)))
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), with_values_within(limit, rows))))
     }
 }
