@@ -116,7 +116,8 @@ class Cloud(ThreadingHTTPServer):
             entries = "".join(f"<Deleted><Key>{key}</Key></Deleted>" for key in gone)
             return 200, f"<DeleteResult>{entries}</DeleteResult>".encode(), {}
         if call.method == "PUT":
-            name, value = ("If-None-Match", "*") if key_of(call) else ("x-goog-if-generation-match", "0")
+            is_googles = not key_of(call) and "x-ms-version" not in call.headers
+            name, value = ("x-goog-if-generation-match", "0") if is_googles else ("If-None-Match", "*")
             if key in self.objects and call.headers[name] == value:
                 return 412, b"<Error><Code>PreconditionFailed</Code></Error>", {}
             self.objects[key] = call.body
