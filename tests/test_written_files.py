@@ -19,6 +19,7 @@ def test_only_columns_that_repeat_get_a_dictionary(partitioning, session, tmp_pa
         "name": [f"name-{n}" for n in ids],
         "store": [f"store-{n % 10_000}" for n in ids],
         "sparse": [None if n % 2 else n for n in ids],
+        "too_few_to_tell": [None if n % 10 else n for n in ids],
         "nested": [{"kind": "same", "numbers": [n % 5]} for n in ids],
     }
     table = tmp_path / "table"
@@ -26,7 +27,7 @@ def test_only_columns_that_repeat_get_a_dictionary(partitioning, session, tmp_pa
 
     groups = [pq.read_metadata(file).row_group(0) for file in table.rglob("part-*.parquet")]
     chunks = [group.column(leaf) for group in groups for leaf in range(group.num_columns)]
-    assert {chunk.path_in_schema for chunk in chunks if not chunk.has_dictionary_page} == {"id", "name"}
+    assert {chunk.path_in_schema for chunk in chunks if not chunk.has_dictionary_page} == {"id", "name", "sparse"}
     assert sorted(read_with_deltalake(table).to_pylist(), key=lambda row: row["id"]) == pa.table(columns).to_pylist()
 
 
