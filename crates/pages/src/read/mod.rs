@@ -35,6 +35,8 @@ pub struct ChunkDecoder {
     pages: SerializedPageReader<Awaited>,
     /// Set if the library hands the pages over as they are stored, in Snappy.
     compressed: Option<Content>,
+    /// The last page that was decompressed here. The next takes its buffer, if nothing else refers to it.
+    unpacked: Bytes,
     bytes: Arc<Awaited>,
     missing: Vec<Range<u64>>,
     rows: usize,
@@ -79,6 +81,7 @@ impl ChunkDecoder {
         Ok(Some(Self {
             pages,
             compressed,
+            unpacked: Bytes::new(),
             bytes,
             missing: ranges,
             rows,
@@ -152,7 +155,9 @@ impl ChunkDecoder {
                 if self.dictionary_size.is_none() && (encoding == Encoding::PLAIN || is_keyed(encoding)) =>
             {
                 self.dictionary_size = Some(num_values as usize);
-                let entries = self.unpacked(buf)?;
+                let entries = self.unpack(buf)?;
+                // Its buffer would be far too large for pages of keys.
+                self.unpacked = Bytes::new();
                 self.values.set_dictionary(entries, num_values as usize)
             }
             _ => Err(damaged("a column has something else in place of its dictionary")),
@@ -161,6 +166,7 @@ impl ChunkDecoder {
 
     fn open(&mut self, page: Page, rows: usize) -> Result<()> {
         let encoding = page.encoding();
+        self.values.close_page();
         let (levels, values) = self.levels_and_values(page)?;
         self.nulls = None;
         if self.is_optional && !hybrid::is_all_ones(&levels, rows) {
@@ -188,32 +194,33 @@ impl ChunkDecoder {
         Ok(())
     }
 
-    fn levels_and_values(&self, page: Page) -> Result<(Bytes, Bytes)> {
+    fn levels_and_values(&mut self, page: Page) -> Result<(Bytes, Bytes)> {
         let unreadable = || damaged("a page's levels are unreadable");
         let split = |bytes: Bytes, start: usize, length: u32| {
             let end = start.checked_add(length as usize).filter(|end| *end <= bytes.len());
             end.map(|end| (bytes.slice(start..end), bytes.slice(end..))).ok_or_else(unreadable)
         };
         match page {
-            Page::DataPage { buf, .. } if !self.is_optional => Ok((Bytes::new(), self.unpacked(buf)?)),
+            Page::DataPage { buf, .. } if !self.is_optional => Ok((Bytes::new(), self.unpack(buf)?)),
             Page::DataPage { buf, def_level_encoding: Encoding::RLE, .. } => {
-                let bytes = self.unpacked(buf)?;
+                let bytes = self.unpack(buf)?;
                 let length = u32::from_le_bytes(*bytes.first_chunk::<4>().ok_or_else(unreadable)?);
                 split(bytes, 4, length)
             }
             Page::DataPageV2 { buf, rep_levels_byte_len, def_levels_byte_len, is_compressed, .. } => {
                 let (levels, values) = split(buf, rep_levels_byte_len as usize, def_levels_byte_len)?;
-                Ok((levels, if is_compressed { self.unpacked(values)? } else { values }))
+                Ok((levels, if is_compressed { self.unpack(values)? } else { values }))
             }
             _ => Err(unreadable()),
         }
     }
 
-    fn unpacked(&self, bytes: Bytes) -> Result<Bytes> {
-        match self.compressed {
-            Some(content) => snappy::decompress(&bytes, content).map(Bytes::from),
-            None => Ok(bytes),
-        }
+    fn unpack(&mut self, bytes: Bytes) -> Result<Bytes> {
+        let Some(content) = self.compressed else { return Ok(bytes) };
+        let last = std::mem::take(&mut self.unpacked);
+        let buffer = if last.is_unique() { Vec::<u8>::from(last) } else { Vec::new() };
+        self.unpacked = Bytes::from(snappy::decompress(&bytes, content, buffer)?);
+        Ok(self.unpacked.clone())
     }
 }
 

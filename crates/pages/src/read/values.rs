@@ -24,6 +24,8 @@ pub(super) trait Values: Send {
     /// Opens a page of `count` values that are not NULL.
     fn set_plain(&mut self, bytes: Bytes, count: usize, nulls: Option<&NullBuffer>) -> Result<()>;
 
+    fn close_page(&mut self);
+
     fn reserve(&mut self, rows: usize);
 
     fn take_plain(&mut self, picks: &Picks);
@@ -91,6 +93,10 @@ impl<N: ArrowNativeType, F: Fn([u8; WIDTH]) -> N + Send, const WIDTH: usize> Val
             None => bytes.clone(),
         };
         Ok(())
+    }
+
+    fn close_page(&mut self) {
+        self.page = Bytes::new();
     }
 
     fn reserve(&mut self, rows: usize) {
@@ -167,6 +173,10 @@ impl Values for Texts {
             self.page.spans = spread(&self.page.spans, nulls, Span::default());
         }
         Ok(())
+    }
+
+    fn close_page(&mut self) {
+        self.page = TextPage::default();
     }
 
     fn reserve(&mut self, rows: usize) {

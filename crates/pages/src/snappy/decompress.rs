@@ -45,10 +45,16 @@ static TAGS: [Tag; 256] = {
     tags
 };
 
-pub(crate) fn decompress(stream: &[u8], content: Content) -> Result<Vec<u8>> {
+/// `page` is a buffer to reuse, which then need not be zeroed. Every byte of the result is written anew.
+pub(crate) fn decompress(stream: &[u8], content: Content, mut page: Vec<u8>) -> Result<Vec<u8>> {
     let broken = || damaged("a page's compressed bytes are damaged");
     let size = snap::raw::decompress_len(stream).ok().filter(|size| size / MOST_GROWTH <= stream.len());
-    let mut page = vec![0_u8; size.ok_or_else(broken)?];
+    let size = size.ok_or_else(broken)?;
+    if page.capacity() < size {
+        // The next page is likely to be of about this size.
+        page = Vec::with_capacity(size + size / 32);
+    }
+    page.resize(size, 0);
     let mut at = Progress { read: stream.iter().position(|byte| *byte < 0x80).map_or(0, |last| last + 1), written: 0 };
     loop {
         at = match content {

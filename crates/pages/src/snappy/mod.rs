@@ -60,8 +60,8 @@ mod tests {
                 let page = [levels, &values[..]].concat();
                 for stream in [compress(&page, Some(levels.len())).unwrap(), compress(&page, None).unwrap()] {
                     assert_eq!(snap::raw::Decoder::new().decompress_vec(&stream).unwrap(), page);
-                    assert_eq!(decompress(&stream, Content::Words).unwrap(), page);
-                    assert_eq!(decompress(&stream, Content::Texts).unwrap(), page);
+                    assert_eq!(decompress(&stream, Content::Words, Vec::new()).unwrap(), page);
+                    assert_eq!(decompress(&stream, Content::Texts, vec![0xAA; 6000]).unwrap(), page);
                 }
             }
         }
@@ -78,14 +78,14 @@ mod tests {
                     _ => stream[at] = noise((4 * at + round) as u64) as u8,
                 }
                 let wanted = snap::raw::Decoder::new().decompress_vec(&stream).ok();
-                assert_eq!(decompress(&stream, Content::Words).ok(), wanted);
-                assert_eq!(decompress(&stream, Content::Texts).ok(), wanted);
+                assert_eq!(decompress(&stream, Content::Words, Vec::new()).ok(), wanted);
+                assert_eq!(decompress(&stream, Content::Texts, vec![0xAA; 6000]).ok(), wanted);
             }
         }
     }
 
     #[test]
     fn a_size_that_the_stream_cannot_fill_is_refused() {
-        assert!(decompress(&[0xFF, 0xFF, 0xFF, 0xFF, 0x0F, 0, 0], Content::Words).is_err());
+        assert!(decompress(&[0xFF, 0xFF, 0xFF, 0xFF, 0x0F, 0, 0], Content::Words, Vec::new()).is_err());
     }
 }

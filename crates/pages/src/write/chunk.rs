@@ -53,7 +53,7 @@ impl Chunk {
         !matches!(self.leaf.physical_type(), Physical::FLOAT | Physical::DOUBLE)
     }
 
-    pub fn add_page(&mut self, content: Vec<u8>, encoding: Encoding, mut facts: PageFacts) -> Result<()> {
+    pub fn add_page(&mut self, content: &[u8], encoding: Encoding, mut facts: PageFacts) -> Result<()> {
         let has_words = encoding == Encoding::PLAIN && self.leaf.physical_type() == Physical::INT64;
         let words_from = content.len().checked_sub(8 * (facts.rows - facts.nulls)).filter(|_| has_words);
         let page = self.stored(content, words_from, |buf| Page::DataPage {
@@ -72,7 +72,7 @@ impl Chunk {
         Ok(())
     }
 
-    pub fn set_dictionary(&mut self, entries: usize, content: Vec<u8>) -> Result<()> {
+    pub fn set_dictionary(&mut self, entries: usize, content: &[u8]) -> Result<()> {
         let (num_values, encoding) = (entries as u32, Encoding::PLAIN);
         let page =
             self.stored(content, None, |buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })?;
@@ -81,17 +81,12 @@ impl Chunk {
     }
 
     /// A page as a file holds it. `words_from` is where its 64-bit numbers start.
-    fn stored(
-        &mut self,
-        content: Vec<u8>,
-        words_from: Option<usize>,
-        page: impl FnOnce(Bytes) -> Page,
-    ) -> Result<Bytes> {
+    fn stored(&mut self, content: &[u8], words_from: Option<usize>, page: impl FnOnce(Bytes) -> Page) -> Result<Bytes> {
         let size = content.len();
         let compressed = match self.compression {
-            Compression::SNAPPY => snappy::compress(&content, words_from)?,
-            Compression::ZSTD(level) => zstd::bulk::compress(&content, level.compression_level())?,
-            _ => content,
+            Compression::SNAPPY => snappy::compress(content, words_from)?,
+            Compression::ZSTD(level) => zstd::bulk::compress(content, level.compression_level())?,
+            _ => content.to_vec(),
         };
         let mut sink = TrackedWrite::new(Vec::with_capacity(compressed.len() + HEADER_BYTES));
         let page = CompressedPage::new(page(Bytes::from(compressed)), size);

@@ -25,6 +25,8 @@ const PAGE_BYTES: usize = 1 << 20;
 /// Whether the page or the dictionary is full is looked at after so many rows, or bytes of text.
 const STEP_ROWS: usize = 4096;
 const STEP_BYTES: usize = 128 << 10;
+/// The levels of a page without NULLs fit in so many bytes before its values, which then need not be moved.
+const LEVEL_ROOM: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 pub struct ChunkStyle {
@@ -42,6 +44,7 @@ pub struct ChunkEncoder {
     /// Empty until it has a NULL.
     levels: Vec<u32>,
     keys: Vec<u32>,
+    /// The values, after [`LEVEL_ROOM`] bytes.
     plain: Vec<u8>,
 }
 
@@ -65,7 +68,7 @@ impl ChunkEncoder {
             facts: PageFacts::default(),
             levels: Vec::new(),
             keys: Vec::new(),
-            plain: Vec::new(),
+            plain: vec![0; LEVEL_ROOM],
         })
     }
 
@@ -180,27 +183,32 @@ impl ChunkEncoder {
         }
         let level_bytes = (page.len() - 4) as u32;
         page[..4].copy_from_slice(&level_bytes.to_le_bytes());
-        let encoding = match &self.dictionary {
-            Some(dictionary) => {
+        let (content, encoding) = match (&self.dictionary, LEVEL_ROOM.checked_sub(page.len())) {
+            (Some(dictionary), _) => {
                 page.push(dictionary.key_width() as u8);
                 hybrid::encode(&self.keys, dictionary.key_width(), &mut page);
                 facts.bounds = facts.bounds.take().or_else(|| dictionary.bounds_of_texts(&self.keys));
-                Encoding::RLE_DICTIONARY
+                (page.as_slice(), Encoding::RLE_DICTIONARY)
             }
-            None => {
-                page.extend_from_slice(&self.plain);
-                Encoding::PLAIN
+            (None, Some(start)) => {
+                self.plain[start..LEVEL_ROOM].copy_from_slice(&page);
+                (&self.plain[start..], Encoding::PLAIN)
+            }
+            (None, None) => {
+                page.extend_from_slice(&self.plain[LEVEL_ROOM..]);
+                (page.as_slice(), Encoding::PLAIN)
             }
         };
+        self.chunk.add_page(content, encoding, facts)?;
         self.levels.clear();
         self.keys.clear();
-        self.plain.clear();
-        self.chunk.add_page(page, encoding, facts)
+        self.plain.truncate(LEVEL_ROOM);
+        Ok(())
     }
 
     fn close_dictionary(&mut self) -> Result<()> {
         self.keys = Vec::new();
-        self.dictionary.take().map_or(Ok(()), |full| self.chunk.set_dictionary(full.size(), full.plain))
+        self.dictionary.take().map_or(Ok(()), |full| self.chunk.set_dictionary(full.size(), &full.plain))
     }
 }
 
