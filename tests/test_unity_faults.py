@@ -113,6 +113,39 @@ def test_a_commit_that_is_turned_down_leaves_no_file(status, condition, unity, s
     assert files(unity.folder("t")) == before and ids(unity) == [1]
 
 
+def carried_out_and_then(status):
+    return lambda request: request.forward() and failure(status)
+
+
+@pytest.mark.parametrize("status", [400, 401, 403, 429])
+def test_a_refusal_of_what_was_carried_out_is_seen_through(status, unity, session):
+    for statement, applies in [
+        ("INSERT INTO t VALUES (2)", is_commit),
+        ("ALTER TABLE t RENAME TO u", lambda request: request.path.endswith("/rename")),
+        ("CREATE TABLE t AS SELECT * FROM u", is_creation),
+        ("DROP TABLE u", lambda request: request.method == "DELETE"),
+    ]:
+        unity.fault = once(applies, carried_out_and_then(status))
+        session.sql(statement)
+    assert ids(unity) == [1, 2] and session.sql("SHOW TABLES").count() == 1
+
+
+@pytest.mark.parametrize("status", [403, pytest.param(429, marks=pytest.mark.long)])
+@pytest.mark.parametrize(
+    ("statement", "table", "left"),
+    [("INSERT INTO t VALUES (2)", "t", [1, 2]), ("CREATE TABLE u AS SELECT 7 AS id", "u", [7])],
+)
+def test_a_refusal_that_cannot_be_checked_deletes_nothing(statement, table, left, status, unity, session):
+    def shut(request):
+        unity.fault = lambda _: failure(status)
+        return carried_out_and_then(status)(request)
+
+    unity.fault = once(lambda request: is_commit(request) or is_creation(request), shut)
+    with refused(UNKNOWN, f"answered {status}"):
+        session.sql(statement)
+    assert ids(unity, table) == left
+
+
 @pytest.mark.parametrize("answer", [failure(409), failure(500), (200, b"OK")], ids=["409", "500", "garbled"])
 def test_our_commit_is_known_after_others_have_published_it_and_gone_on(answer, unity, session):
     def overtake(request):
@@ -221,6 +254,20 @@ def test_a_creation_that_loses_its_name_leaves_the_winners_table(unity):
     with refused("TABLE_OR_VIEW_ALREADY_EXISTS"):
         unity.session().sql("CREATE TABLE t LOCATION 'outside' AS SELECT 1 AS id")
     assert ids(unity) == [7] and files("outside") == {}
+
+
+def test_a_drop_is_repeated_for_a_busy_catalog_only_while_it_has_the_table(unity, session):
+    def recreate(request):
+        request.forward()
+        unity.session().sql("CREATE TABLE t AS SELECT 7 AS id")
+        return failure(429)
+
+    unity.fault = once(lambda request: request.method == "DELETE", recreate)
+    session.sql("DROP TABLE t")
+    assert ids(unity) == [7]
+    unity.fault = once(lambda request: request.method == "DELETE", lambda _: failure(429))
+    session.sql("DROP TABLE t")
+    assert session.sql("SHOW TABLES").count() == 0
 
 
 def test_a_drop_whose_answer_is_lost_spares_the_next_table_of_that_name(unity, session):

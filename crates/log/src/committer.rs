@@ -106,8 +106,10 @@ pub enum Verdict {
     Ratified,
     /// The version is taken or being taken, perhaps by this very commit.
     Contested(Error),
-    /// It was not ratified, but may be if it is proposed again.
+    /// The catalog is busy, and may ratify it if it is proposed again.
     Deferred(Error),
+    /// It did not reach the catalog.
+    Unsent(Error),
     /// It may have been ratified, or may yet be.
     Unknown(Error),
 }

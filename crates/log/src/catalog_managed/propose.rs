@@ -46,38 +46,44 @@ impl DeltaLog {
 
     /// The same file is proposed each time. A version is ratified only once, so that cannot double anything.
     async fn settle(&self, ratifier: &dyn Ratifier, commit: &ProposedCommit<'_>, staged: &FileInfo) -> Result<Claim> {
-        let (mut may_have_landed, mut round) = (false, 0);
+        // A proposal that got no answer may yet land. One that got any other than a yes may have landed all the same,
+        // since a gateway can repeat a request or answer in the catalog's place: only a look at the version tells.
+        let (mut may_yet_land, mut needs_look, mut round) = (false, false, 0);
         loop {
-            let (problem, is_contested) = match ratifier.ratify(commit, staged).await {
+            let was_in_doubt = needs_look;
+            let verdict = ratifier.ratify(commit, staged).await;
+            let is_refused = verdict.is_err();
+            needs_look |= may_yet_land || !matches!(verdict, Ok(Verdict::Unsent(_)));
+            let problem = match verdict {
                 Ok(Verdict::Ratified) => {
                     let file = in_log(staged.clone());
                     self.folder.ratified.add(commit.version, file.clone());
                     return Ok(Claim::Ours(file));
                 }
-                Ok(Verdict::Contested(problem)) => (problem, true),
                 Ok(Verdict::Deferred(problem)) => {
                     // A catalog keeps only so many commits that are not published.
                     drop(self.publish(commit.version - 1, commit.durability).await);
-                    (problem, false)
+                    problem
                 }
                 Ok(Verdict::Unknown(problem)) => {
-                    may_have_landed = true;
-                    (problem, false)
+                    may_yet_land = true;
+                    problem
                 }
-                Err(refusal) if may_have_landed => (refusal, false),
-                Err(refusal) => return Err(refusal),
+                Ok(Verdict::Contested(problem) | Verdict::Unsent(problem)) | Err(problem) => problem,
             };
-            if may_have_landed || is_contested {
+            if needs_look {
                 match self.owner_of(commit).await {
                     Ok(Some(claim)) => return Ok(claim),
-                    Ok(None) => {}
-                    Err(gone) if gone.kind() == ErrorKind::Conflict && !may_have_landed => return Err(gone),
-                    // A proxy may have sent the request twice, and passed on the second answer.
-                    Err(_) => may_have_landed = true,
+                    Ok(None) if is_refused && !may_yet_land => return Err(problem),
+                    Ok(None) => needs_look = false,
+                    Err(gone) if gone.kind() == ErrorKind::Conflict && !was_in_doubt && !may_yet_land => {
+                        return Err(gone);
+                    }
+                    Err(_) => {}
                 }
             }
             round += 1;
-            match (round < ROUNDS, may_have_landed) {
+            match (round < ROUNDS, may_yet_land || needs_look) {
                 (true, _) => tokio::time::sleep(FIRST_PAUSE * 2_u32.pow(round - 1)).await,
                 (false, true) => return Err(self.outcome_unknown(commit.version, &problem)),
                 (false, false) => return Err(problem.context("nothing was committed")),

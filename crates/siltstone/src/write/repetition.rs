@@ -27,7 +27,7 @@ pub(super) fn hardly_repeats(batches: &[RecordBatch], column: usize) -> bool {
     let is_valid =
         batches.iter().flat_map(|batch| (0..batch.num_rows()).map(move |row| batch.column(column).is_valid(row)));
     let present: Vec<&[u8]> =
-        values.iter().zip(is_valid).filter_map(|(value, is_valid)| is_valid.then(|| value.data())).collect();
+        values.iter().zip(is_valid).filter(|(_, is_valid)| *is_valid).map(|(value, _)| value.data()).collect();
     let mut seen: HashSet<&[u8]> = HashSet::with_capacity_and_hasher(SAMPLE_ROWS, Default::default());
     2 * present.len() >= SAMPLE_ROWS
         && present.iter().filter(|value| !seen.insert(**value)).nth(present.len() / VALUES_PER_REPEAT).is_none()

@@ -160,11 +160,12 @@ impl Ratifier for TableCommits {
             Ok(reply) if reply.is_success() && reply.body["metadata"].is_object() => Verdict::Ratified,
             Ok(reply) if reply.is_success() => Verdict::Unknown(server.garbled("no table in its answer")),
             Ok(reply) if [404, 409].contains(&reply.status) => Verdict::Contested(server.refusal(&reply)),
-            Ok(reply) => return Err(server.refusal(&reply)),
-            Err(Fault::NotTaken(problem, wait)) => {
-                tokio::time::sleep(wait.unwrap_or_default().min(server.settings.timeout)).await;
-                Verdict::Deferred(problem)
+            Ok(reply) if reply.is_busy() => {
+                tokio::time::sleep(reply.wait.min(server.settings.timeout)).await;
+                Verdict::Deferred(server.refusal(&reply))
             }
+            Ok(reply) => return Err(server.refusal(&reply)),
+            Err(Fault::Unsent(problem)) => Verdict::Unsent(problem),
             Err(Fault::Unknown(problem)) => Verdict::Unknown(problem),
             Err(Fault::Final(refusal)) => return Err(refusal),
         })

@@ -7,7 +7,7 @@ use siltstone_log::Location;
 use siltstone_rules::names::same_name;
 use siltstone_rules::{ErrorKind, Properties, Result};
 
-use super::server::Server;
+use super::server::{Server, outcome_unknown};
 use crate::catalog::{DatabaseEntry, TableEntry, changed};
 
 #[derive(Deserialize)]
@@ -68,24 +68,31 @@ impl Server {
         self.ensure_success(&self.change(Method::DELETE, &self.database_url(name), None).await?)
     }
 
-    /// Drops or renames a table. These calls know only its name, so one whose answer is lost is never repeated: the name
-    /// may be another table's by then.
+    /// Drops or renames a table. These calls know only its name, which may soon be another table's. So one is
+    /// repeated only if the server was busy and still has the table.
     pub async fn take_name(&self, table: &TableEntry, method: Method, url: Url, body: Option<Value>) -> Result<()> {
         let overtaken = || changed(format!("the table {} was dropped, renamed or made again", table.id));
         if !self.still_has(table).await? {
             return Err(overtaken());
         }
-        match self.change(method, &url, body.as_ref()).await {
-            Ok(reply) if reply.says_name_is_taken() => Err(changed("the new name was taken")),
-            Ok(reply) if reply.status == 404 && !reply.body.is_null() => Err(overtaken()),
-            Ok(reply) => self.ensure_success(&reply),
-            Err(error) if error.kind() != ErrorKind::OutcomeUnknown => Err(error),
-            Err(unknown) => {
-                if matches!(self.still_has(table).await, Ok(false)) {
-                    Ok(())
-                } else {
-                    Err(unknown)
-                }
+        let mut tries = self.tries();
+        loop {
+            let answer = match self.change_once(method.clone(), &url, body.as_ref()).await {
+                Ok(reply) if reply.is_success() => return Ok(()),
+                Ok(reply) if reply.says_name_is_taken() => return Err(changed("the new name was taken")),
+                Ok(reply) if reply.status == 404 && !reply.body.is_null() => return Err(overtaken()),
+                Err(error) if error.kind() != ErrorKind::OutcomeUnknown => return Err(error),
+                answer => answer,
+            };
+            let has_time = match &answer {
+                Ok(reply) if reply.is_busy() => tries.pause(reply.wait).await,
+                _ => false,
+            };
+            match self.still_has(table).await {
+                Ok(false) => return Ok(()),
+                Ok(true) if has_time => {}
+                Ok(true) => return Err(self.refusal(&answer?)),
+                Err(_) => return Err(outcome_unknown(&self.refusal(&answer?))),
             }
         }
     }

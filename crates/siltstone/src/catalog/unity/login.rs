@@ -56,10 +56,13 @@ impl Server {
         let (asked, form) = (Instant::now(), [("grant_type", "client_credentials"), ("scope", scope.as_str())]);
         let request = self.client().map_err(Fault::Final)?.post(uri.clone()).basic_auth(id, Some(secret)).form(&form);
         let reply = match self.exchange(request).await {
+            Ok(reply) if reply.is_busy() => {
+                return Err(Fault::Unsent(self.refusal(&reply).context(format!("logging in at {uri}"))));
+            }
             Ok(reply) => reply,
             // Whatever became of this request, the catalog has been sent nothing.
-            Err(Fault::NotTaken(error, _) | Fault::Unknown(error) | Fault::Final(error)) => {
-                return Err(Fault::NotTaken(error.context(format!("logging in at {uri}")), None));
+            Err(Fault::Unsent(error) | Fault::Unknown(error) | Fault::Final(error)) => {
+                return Err(Fault::Unsent(error.context(format!("logging in at {uri}"))));
             }
         };
         let Some(token) = reply.body["access_token"].as_str().filter(|token| reply.is_success() && is_sendable(token))

@@ -20,6 +20,7 @@ const API: [&str; 3] = ["api", "2.1", "unity-catalog"];
 const TRIES: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_QUOTE: usize = 500;
+const TOO_MANY_REQUESTS: u16 = 429;
 
 pub(super) struct Server {
     pub settings: ServerSettings,
@@ -28,17 +29,20 @@ pub(super) struct Server {
     client: Mutex<Option<(u32, Client)>>,
 }
 
-/// An answer that asking again would not change.
+/// The server has done all that it will do for the request. A refusal is no proof that this was nothing: a gateway may
+/// have sent the request twice, or have put its own answer in the place of the server's.
 pub(super) struct Reply {
     pub status: u16,
+    /// How long it asks to wait before the next try.
+    pub wait: Duration,
     /// Null if it is no JSON.
     pub body: Value,
 }
 
 /// Why a request has no such answer.
 pub(super) enum Fault {
-    /// The server has not acted on it. It may have said how long to wait.
-    NotTaken(Error, Option<Duration>),
+    /// It was not sent, but may be later.
+    Unsent(Error),
     /// The server may have acted on it, or may yet.
     Unknown(Error),
     /// It was not sent, and cannot be.
@@ -50,10 +54,42 @@ impl Reply {
         (200..300).contains(&self.status)
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.status == TOO_MANY_REQUESTS
+    }
+
     /// The server's two APIs each have their own form of an error.
     pub fn says_name_is_taken(&self) -> bool {
         self.status == 409 || self.body["error_code"].as_str().is_some_and(|code| code.ends_with("ALREADY_EXISTS"))
     }
+}
+
+/// The tries of one request.
+pub(super) struct Tries {
+    count: u32,
+    start: Instant,
+    timeout: Duration,
+}
+
+impl Tries {
+    /// Pauses for at least `wait`. `false`, at once, if no try or no time is left.
+    pub async fn pause(&mut self, wait: Duration) -> bool {
+        let pause = wait.max(FIRST_PAUSE * 2_u32.pow(self.count));
+        self.count += 1;
+        let goes_on = self.count < TRIES && self.start.elapsed().saturating_add(pause) <= self.timeout;
+        if goes_on {
+            tokio::time::sleep(pause).await;
+        }
+        goes_on
+    }
+}
+
+/// When a request that has reached the server may be sent again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Repeat {
+    Always,
+    IfBusy,
+    Never,
 }
 
 impl Server {
@@ -120,9 +156,9 @@ impl Server {
         let status = response.status().as_u16();
         let wait = response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.trim().parse::<u64>().ok());
         let text = response.bytes().await.map_err(|error| self.fault_of(&error))?;
-        let reply = Reply { status, body: serde_json::from_slice(&text).unwrap_or_default() };
+        let wait = Duration::from_secs(wait.unwrap_or_default());
+        let reply = Reply { status, wait, body: serde_json::from_slice(&text).unwrap_or_default() };
         match status {
-            429 => Err(Fault::NotTaken(self.unavailable(&self.quote(&reply)), wait.map(Duration::from_secs))),
             408 | 500 | 502.. => Err(Fault::Unknown(self.unavailable(&self.quote(&reply)))),
             _ => Ok(reply),
         }
@@ -131,7 +167,7 @@ impl Server {
     fn fault_of(&self, error: &reqwest::Error) -> Fault {
         let cause = root_cause(error);
         if error.is_connect() {
-            Fault::NotTaken(self.unavailable(&format!("cannot be reached: {cause}")), None)
+            Fault::Unsent(self.unavailable(&format!("cannot be reached: {cause}")))
         } else if error.is_timeout() {
             let seconds = self.settings.timeout.as_secs();
             Fault::Unknown(self.unavailable(&format!("did not answer within {seconds} s ({})", CATALOG_TIMEOUT.key)))
@@ -142,36 +178,37 @@ impl Server {
 
     /// For a request that does no harm if it arrives twice.
     pub async fn ask(&self, method: Method, url: &Url, body: Option<&Value>) -> Result<Reply> {
-        self.persist(method, url, body, Ok).await
+        self.persist(method, url, body, Repeat::Always).await
     }
 
-    /// For one that must not arrive twice. If its answer is lost, the error is of the kind `OutcomeUnknown`.
+    /// For one that is refused if it arrives twice. If its answer is lost, the error is of the kind `OutcomeUnknown`.
     pub async fn change(&self, method: Method, url: &Url, body: Option<&Value>) -> Result<Reply> {
-        self.persist(method, url, body, |cause| Err(outcome_unknown(&cause))).await
+        self.persist(method, url, body, Repeat::IfBusy).await
     }
 
-    /// `if_unknown` gives the error to try again after, or the one to stop with.
-    async fn persist(
-        &self,
-        method: Method,
-        url: &Url,
-        body: Option<&Value>,
-        if_unknown: fn(Error) -> Result<Error>,
-    ) -> Result<Reply> {
-        let (start, mut tries) = (Instant::now(), 0);
+    /// Like `change`, for one that would do harm if it arrived twice.
+    pub async fn change_once(&self, method: Method, url: &Url, body: Option<&Value>) -> Result<Reply> {
+        self.persist(method, url, body, Repeat::Never).await
+    }
+
+    pub fn tries(&self) -> Tries {
+        Tries { count: 0, start: Instant::now(), timeout: self.settings.timeout }
+    }
+
+    /// An error of another kind than `OutcomeUnknown` means that no change has reached the server.
+    async fn persist(&self, method: Method, url: &Url, body: Option<&Value>, repeat: Repeat) -> Result<Reply> {
+        let (mut tries, mut busy) = (self.tries(), None);
         loop {
             let (problem, wait) = match self.send(&method, url, body).await {
-                Ok(reply) => return Ok(reply),
-                Err(Fault::Final(error)) => return Err(error),
-                Err(Fault::NotTaken(problem, wait)) => (problem, wait),
-                Err(Fault::Unknown(problem)) => (if_unknown(problem)?, None),
+                Ok(reply) if !reply.is_busy() || repeat == Repeat::Never => return Ok(reply),
+                Ok(reply) => (self.refusal(&reply), busy.insert(reply).wait),
+                Err(Fault::Final(error)) => return busy.ok_or(error),
+                Err(Fault::Unknown(cause)) if repeat != Repeat::Always => return Err(outcome_unknown(&cause)),
+                Err(Fault::Unsent(problem) | Fault::Unknown(problem)) => (problem, Duration::ZERO),
             };
-            let pause = wait.unwrap_or_default().max(FIRST_PAUSE * 2_u32.pow(tries));
-            tries += 1;
-            if tries == TRIES || start.elapsed().saturating_add(pause) > self.settings.timeout {
-                return Err(problem);
+            if !tries.pause(wait).await {
+                return busy.ok_or(problem);
             }
-            tokio::time::sleep(pause).await;
         }
     }
 
@@ -220,7 +257,7 @@ impl Server {
             )),
             403 => Error::new(Class::SILTSTONE_CATALOG_ACCESS_DENIED, message)
                 .with_help("ask the catalog's owner for the privilege"),
-            _ if reply.body.is_null() => self.unavailable(&self.quote(reply)),
+            _ if reply.is_busy() || reply.body.is_null() => self.unavailable(&self.quote(reply)),
             _ => Error::new(Class::SILTSTONE_CATALOG_REFUSED, message),
         }
     }
@@ -239,7 +276,7 @@ impl Server {
     }
 
     /// A server can repeat the token that it was sent.
-    pub fn quote(&self, Reply { status, body }: &Reply) -> String {
+    pub fn quote(&self, Reply { status, body, .. }: &Reply) -> String {
         let said = [&body["error"]["message"], &body["message"], &body["error_description"], &body["error"]];
         let said = self.tokens.hide(said.into_iter().find_map(Value::as_str).unwrap_or("no reason was given"));
         let said: String = said.chars().map(|c| if c.is_control() { ' ' } else { c }).take(LONGEST_QUOTE).collect();

@@ -121,7 +121,6 @@ impl Server {
         match (self.entry(id).await, answer) {
             (Ok(Some((found, _))), _) => Ok(found.location.real() == location.real()),
             (Ok(None), Ok(reply)) => Err(self.refusal(&reply)),
-            (Err(_), Ok(reply)) if [401, 403].contains(&reply.status) => Err(self.refusal(&reply)),
             (Err(error), Ok(_)) => Err(outcome_unknown(&error)),
             (_, Err(unknown)) => Err(unknown),
         }
