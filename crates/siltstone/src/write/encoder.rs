@@ -1,6 +1,8 @@
 //! Encodes one Parquet file, with its columns side by side where cores are free.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use arrow::array::RecordBatch;
 use parquet::errors::ParquetError;
@@ -29,6 +31,8 @@ pub(super) struct Encoder {
     parquet: SerializedFileWriter<Blocks>,
     /// The open row group's writers: none, or one for each column.
     columns: Vec<ColumnWriter>,
+    /// How long each column took in the last step. The slowest begins first, so that the threads end together.
+    costs: Vec<Duration>,
     /// The writers would not all fit in memory. So a whole group's rows wait, and each column is finished in turn.
     is_wide: bool,
     waiting: Vec<RecordBatch>,
@@ -55,6 +59,7 @@ impl Encoder {
             file,
             parquet: parquet.map_err(Error::wrap)?,
             columns: Vec::new(),
+            costs: Vec::new(),
             is_wide,
             waiting: Vec::new(),
             waiting_bytes: 0,
@@ -77,15 +82,25 @@ impl Encoder {
     }
 
     pub async fn write(&mut self, rows: RecordBatch) -> Result<()> {
+        self.write_beside(rows, || Ok(())).await
+    }
+
+    /// `beside` is the caller's own work on the rows since its last turn. It is left undone while few rows wait, and
+    /// gets its turn when other threads begin to encode them.
+    pub async fn write_beside(&mut self, rows: RecordBatch, beside: impl FnOnce() -> Result<()>) -> Result<()> {
         self.rows_in_group += rows.num_rows();
         self.waiting_bytes += crate::input::size_of_rows(&rows) + self.encoding.parquet.num_columns() * BYTES_PER_ARRAY;
         self.waiting.push(rows);
         let has_step = self.waiting_bytes >= self.most_waiting_bytes;
         if self.rows_in_group >= ROWS_IN_GROUP || (has_step && self.is_wide) {
+            beside()?;
             return self.close_group().await;
         }
+        if self.is_wide {
+            return beside();
+        }
         if has_step {
-            self.columns = self.encode_waiting(Ok)?;
+            self.columns = self.encode_waiting(beside, Ok)?;
             if self.has_full_group() {
                 self.close_group().await?;
             }
@@ -127,6 +142,7 @@ impl Encoder {
     /// Gives each column's waiting values to its writer, and hands that to `then` before it opens the next.
     fn encode_waiting<T: Send>(
         &mut self,
+        beside: impl FnOnce() -> Result<()>,
         then: impl Fn(ColumnWriter) -> Result<T, ParquetError> + Sync,
     ) -> Result<Vec<T>> {
         let (batches, bytes) = (std::mem::take(&mut self.waiting), std::mem::take(&mut self.waiting_bytes));
@@ -135,12 +151,19 @@ impl Encoder {
             encoding.learn_from(&batches);
         }
         let mut open = std::mem::take(&mut self.columns).into_iter();
-        let jobs = (0..encoding.column_count()).map(|column| (column, open.next())).collect();
-        encoding.share(jobs, bytes, |(column, open)| {
+        let mut jobs: Vec<_> = (0..encoding.column_count()).map(|column| (column, open.next())).collect();
+        jobs.sort_by_key(|(column, _)| Reverse(self.costs.get(*column)));
+        let done = encoding.share(jobs, bytes, beside, |column, open| {
+            let started = Instant::now();
             let mut writer = open.map_or_else(|| encoding.column_writer(column), Ok)?;
             batches.iter().try_for_each(|batch| writer.write(batch.column(column)))?;
-            then(writer)
-        })
+            Ok((then(writer)?, started.elapsed()))
+        })?;
+        let (results, costs) = done.into_iter().unzip();
+        if !batches.is_empty() {
+            self.costs = costs;
+        }
+        Ok(results)
     }
 
     pub async fn close_group(&mut self) -> Result<()> {
@@ -153,7 +176,7 @@ impl Encoder {
         if std::mem::take(&mut self.rows_in_group) == 0 {
             return Ok(());
         }
-        let columns = self.encode_waiting(ColumnWriter::close)?;
+        let columns = self.encode_waiting(|| Ok(()), ColumnWriter::close)?;
         if columns.is_empty() {
             return Ok(());
         }

@@ -86,26 +86,31 @@ impl Encoding {
         });
     }
 
-    /// Does the jobs, on as many threads as no other file of the write is using. The results keep the jobs' order.
+    /// Does the jobs, on as many threads as no other file of the write is using.
+    ///
+    /// The jobs begin in their order, and the results come in that of their numbers. This thread does `beside` first.
     pub fn share<J: Send, T: Send>(
         &self,
-        jobs: Vec<J>,
+        jobs: Vec<(usize, J)>,
         bytes: usize,
-        work: impl Fn(J) -> Result<T, ParquetError> + Sync,
+        beside: impl FnOnce() -> Result<()>,
+        work: impl Fn(usize, J) -> Result<T, ParquetError> + Sync,
     ) -> Result<Vec<T>> {
         let helpers = if bytes < LEAST_PARALLEL_BYTES {
             0
         } else {
-            (self.threads / self.busy.load(Relaxed).max(1)).min(jobs.len()).saturating_sub(1)
+            (self.threads / self.busy.load(Relaxed).max(1)).saturating_sub(1).min(jobs.len())
         };
-        let jobs = Mutex::new(jobs.into_iter().enumerate());
+        let jobs = Mutex::new(jobs.into_iter());
         let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
         let drain = || -> Result<Vec<_>> {
-            std::iter::from_fn(next).map(|(number, job)| Ok((number, work(job).map_err(Error::wrap)?))).collect()
+            std::iter::from_fn(next)
+                .map(|(number, job)| Ok((number, work(number, job).map_err(Error::wrap)?)))
+                .collect()
         };
         let shares: Vec<_> = std::thread::scope(|scope| {
             let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(drain)).collect();
-            let own = drain();
+            let own = beside().and_then(|()| drain());
             let joined = helpers
                 .into_iter()
                 .map(|helper| helper.join().unwrap_or_else(|_| Err(Error::internal("an encoder stopped"))));

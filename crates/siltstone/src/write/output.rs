@@ -273,7 +273,13 @@ struct OpenFile {
     path: String,
     encoder: FileEncoder,
     statistics: Option<FileStatistics>,
+    /// Rows that the encoder has, and the statistics not yet.
+    unmeasured: Vec<RecordBatch>,
     rows: usize,
+}
+
+fn measure(statistics: &mut Option<FileStatistics>, unmeasured: &mut Vec<RecordBatch>) -> Result<()> {
+    unmeasured.drain(..).try_for_each(|rows| statistics.iter_mut().try_for_each(|statistics| statistics.add(&rows)))
 }
 
 enum FileEncoder {
@@ -304,7 +310,13 @@ impl FileSeries {
             }
             _ => self.create().map(|(path, encoder)| (path, FileEncoder::Parquet(Box::new(encoder))))?,
         };
-        Ok(Box::new(OpenFile { path, encoder, statistics: self.output.statistics.clone(), rows: 0 }))
+        Ok(Box::new(OpenFile {
+            path,
+            encoder,
+            statistics: self.output.statistics.clone(),
+            unmeasured: Vec::new(),
+            rows: 0,
+        }))
     }
 
     /// The path of the next Parquet file, and its encoder.
@@ -340,10 +352,16 @@ impl FileSeries {
             let taken = rows.slice(0, rows.num_rows().min(self.output.options.most_rows - file.rows));
             rows = rows.slice(taken.num_rows(), rows.num_rows() - taken.num_rows());
             file.rows += taken.num_rows();
-            file.statistics.iter_mut().try_for_each(|statistics| statistics.add(&taken))?;
-            let is_large = match &mut file.encoder {
+            let OpenFile { encoder, statistics, unmeasured, .. } = &mut *file;
+            let is_large = match encoder {
                 FileEncoder::Parquet(encoder) => {
-                    encoder.write(self.output.layout.stored(&taken)?).await?;
+                    let stored = self.output.layout.stored(&taken)?;
+                    unmeasured.push(taken);
+                    // The encoder's count of waiting bytes leaves out the partition columns, which these rows hold.
+                    if !self.values.is_empty() {
+                        measure(statistics, unmeasured)?;
+                    }
+                    encoder.write_beside(stored, || measure(statistics, unmeasured)).await?;
                     encoder.size() >= self.output.options.target_size
                 }
                 FileEncoder::Text(encoder) => encoder.write(&taken).await.map(|()| false)?,
@@ -373,7 +391,8 @@ impl FileSeries {
     }
 
     async fn close_file(&mut self) -> Result<()> {
-        let Some(file) = self.file.take() else { return Ok(()) };
+        let Some(mut file) = self.file.take() else { return Ok(()) };
+        measure(&mut file.statistics, &mut file.unmeasured)?;
         let written = match file.encoder {
             FileEncoder::Parquet(encoder) => encoder.finish().await?,
             FileEncoder::Text(encoder) => encoder.finish().await?,
