@@ -15,7 +15,7 @@ from support import refused, rows
 
 def bucket_session(server, address):
     options = {name.lower(): value for name, value in server.environment.items()}
-    conf = {"fs.s3a.secret.key": server.SECRET}
+    conf = {"fs.s3a.access.key": server.KEY, "fs.s3a.secret.key": server.SECRET}
     return siltstone.Session(f"s3://{server.BUCKET}/{uuid.uuid4()}", conf, options, cluster=address)
 
 

@@ -73,18 +73,22 @@ impl Scope<'_> {
 
     /// Hadoop tries the classes in turn. Those that ask the machine all stand for its usual chain here.
     fn s3_providers(&self, setting: &str) -> Result<StoreOptions> {
-        let has_keys = self.get("access.key").is_some() && self.get("secret.key").is_some();
+        // With half a pair, going on to the machine's login would act as someone whom the job did not mean.
+        let has_keys = || match self.get("access.key").or(self.get("secret.key")) {
+            Some(_) => self.need("access.key").and(self.need("secret.key")).map(|_| true),
+            None => Ok(false),
+        };
         let keys = self.renamed(&[
             ("access.key", "aws_access_key_id"),
             ("secret.key", "aws_secret_access_key"),
             ("session.token", "aws_session_token"),
         ]);
-        let Some(classes) = self.get(setting) else { return Ok(if has_keys { keys } else { Vec::new() }) };
+        let Some(classes) = self.get(setting) else { return Ok(if has_keys()? { keys } else { Vec::new() }) };
         let (mut options, mut asks_machine) = (Vec::new(), false);
         for class in classes.split(',').map(simple_name).filter(|class| !class.is_empty()) {
             let starts = |names: &[&str]| names.iter().any(|name| class.starts_with(name));
             if starts(&["SimpleAWSCredentialsProvider", "TemporaryAWSCredentialsProvider"]) {
-                if has_keys {
+                if has_keys()? {
                     return Ok(keys);
                 }
             } else if class.starts_with("Anonymous") {
