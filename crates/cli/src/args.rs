@@ -242,7 +242,7 @@ const JVM_OPTIONS: [&str; 12] = [
 pub struct Migrate {
     /// A file of CREATE TABLE statements, or - for standard input
     pub file: PathBuf,
-    /// Make the changes, in one commit for each table
+    /// Make the changes, in one commit for each table unless its catalog needs more
     #[arg(long)]
     pub apply: bool,
     /// Allow changes that drop something

@@ -72,6 +72,12 @@ pub trait Committer: Send + Sync {
         false
     }
 
+    /// Refuses a change of definition that it is known to turn down as one commit. It is asked when planning, so that a
+    /// dry run foresees the refusal.
+    fn ensure_takes(&self, _before: Option<&Metadata>, _after: &Metadata) -> Result<()> {
+        Ok(())
+    }
+
     /// The catalog of a table that has the feature `catalogManaged`. Then only the first commit comes to `commit`.
     fn ratifier(&self) -> Option<&dyn Ratifier> {
         None

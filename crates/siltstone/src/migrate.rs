@@ -43,8 +43,19 @@ pub struct TableMigration {
     pub drops: Vec<String>,
     /// What the statements change.
     pub changes: Vec<DefinitionChange>,
-    /// The commit that made them.
+    /// Where its catalog does not take them as one commit: how many of the statements come before each further commit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commits_after: Vec<usize>,
+    /// The commit that made them, or the last of several.
     pub version: Option<i64>,
+}
+
+/// The ALTERs that a table needs.
+struct Route {
+    steps: Vec<Step>,
+    end: Altered,
+    /// The commits before the last: how many steps lead to each, and the table after them.
+    stops: Vec<(usize, Altered)>,
 }
 
 struct Declared {
@@ -70,7 +81,8 @@ impl Migration {
         Box::pin(async move { self.plan_all(&parse(&self.declarations)?).await })
     }
 
-    /// Makes the changes, in one commit for each table. All tables are planned before the first is changed.
+    /// Makes the changes, in one commit for each table unless its catalog needs more. All tables are planned before the
+    /// first is changed.
     pub fn apply(&self) -> BoxFuture<'_, Result<Vec<TableMigration>>> {
         Box::pin(async move {
             let declared = parse(&self.declarations)?;
@@ -78,8 +90,14 @@ impl Migration {
             self.ensure_may_drop(tables.iter().flat_map(|table| &table.drops))?;
             for (table, declared) in tables.iter_mut().zip(&declared).filter(|(table, _)| !table.statements.is_empty())
             {
-                let outcome = self.apply_one(declared, &table.statements).await;
-                table.version = outcome.map_err(|error| error.context(format!("migrating {}", table.table)))?.version();
+                for done in [vec![0], table.commits_after.clone()].concat() {
+                    let outcome = self.apply_one(declared, &table.statements[done..]).await;
+                    let context = match table.version {
+                        Some(version) => format!("migrating {}, which is done up to version {version}", table.table),
+                        None => format!("migrating {}", table.table),
+                    };
+                    table.version = outcome.map_err(|error| error.context(context))?.version();
+                }
             }
             Ok(tables)
         })
@@ -103,7 +121,7 @@ impl Migration {
             let (resolver, table) = (self.session.0.resolver()?, label(&one.create.table));
             let identity = match &one.create.table {
                 TableRef::Name(name) => resolver.table_id(name)?.to_string(),
-                TableRef::Path { path, .. } => Location::parse(path)?.to_string(),
+                TableRef::Path { path, .. } => Location::parse(path)?.real().to_string(),
             };
             if seen.contains(&identity) {
                 return Err(invalid(format!("the table {table} is declared twice")));
@@ -126,19 +144,22 @@ impl Migration {
                 statements: vec![text.clone()],
                 drops: Vec::new(),
                 changes: plan.changes,
+                commits_after: Vec::new(),
                 version: None,
             });
         };
-        let (steps, altered) = steps(resolver, &live, create).await?;
+        let Route { steps, end, stops } = route(resolver, &live, create).await?;
         Ok(TableMigration {
             table,
             statements: as_sql(create, steps.iter()),
             drops: as_sql(create, steps.iter().filter(|step| step.drops)),
-            changes: DefinitionDiff::between(Some(live.snapshot.definition()), &altered.table).0,
+            changes: DefinitionDiff::between(Some(live.snapshot.definition()), &end.table).0,
+            commits_after: stops.iter().map(|(count, _)| *count).collect(),
             version: None,
         })
     }
 
+    /// Makes the next commit of the statements that are left.
     async fn apply_one(&self, Declared { text, create }: &Declared, planned: &[String]) -> Result<Outcome> {
         if self.session.0.run_mode(RunMode::Apply) == RunMode::DryRun {
             return Err(Error::new(
@@ -157,13 +178,15 @@ impl Migration {
         }
         let alter = |resolver: Resolver| async move {
             let live = resolver.open_delta(&create.table, "a migration").await?;
-            let (steps, altered) = steps(&resolver, &live, create).await?;
+            let Route { steps, end, stops } = route(&resolver, &live, create).await?;
             if as_sql(create, steps.iter()) != planned {
                 let message = "the table was altered while the migration was planned";
                 return Err(Error::new(Class::DELTA_METADATA_CHANGED, message).with_help("migrate again"));
             }
             let transaction = resolver.begin(&live.log).await?;
-            alter::plan_commit(&live, transaction, altered, Operation::new("MIGRATE").with("statements", planned)).await
+            let (count, altered) = stops.into_iter().next().unwrap_or((planned.len(), end));
+            let operation = Operation::new("MIGRATE").with("statements", &planned[..count]);
+            alter::plan_commit(&live, transaction, altered, operation).await
         };
         self.session.0.change(RunMode::Apply, (&label(&create.table), "MIGRATE"), alter).await
     }
@@ -209,7 +232,7 @@ async fn open(resolver: &Resolver, create: &CreateTable) -> Result<Option<OpenTa
     }
     let table = resolver.open_delta(&create.table, "a migration").await?;
     match &create.location {
-        Some(declared) if Location::parse(declared)? != *table.snapshot.location() => {
+        Some(declared) if Location::parse(declared)?.real() != table.snapshot.location().real() => {
             let message = format!("the table is at {}, and the file says {declared}", table.snapshot.location());
             Err(Error::new(Class::DELTA_TABLE_LOCATION_MISMATCH, message)
                 .with_help("correct the file, or use ALTER TABLE ... SET LOCATION"))
@@ -218,7 +241,7 @@ async fn open(resolver: &Resolver, create: &CreateTable) -> Result<Option<OpenTa
     }
 }
 
-async fn steps(resolver: &Resolver, live: &OpenTable, create: &CreateTable) -> Result<(Vec<Step>, Altered)> {
+async fn route(resolver: &Resolver, live: &OpenTable, create: &CreateTable) -> Result<Route> {
     let mut declared = create::declaration(create)?;
     let cluster_by = std::mem::take(&mut declared.cluster_by);
     let options: Properties = create.options.clone();
@@ -228,9 +251,27 @@ async fn steps(resolver: &Resolver, live: &OpenTable, create: &CreateTable) -> R
         Target { name: &create.table.to_string(), metadata, cluster_by: &cluster_by, renames: &create.renames };
     let start = Altered::new(live.snapshot.definition().clone(), live.snapshot.clustering_columns().await?);
     let transaction = resolver.begin(&live.log).await?;
-    let (steps, altered) = migration::plan(start, &target, &resolver.env.rules(&transaction))?;
-    alter::ensure_defaults_compute(&resolver.env, live, &altered)?;
-    Ok((steps, altered))
+    let rules = resolver.env.rules(&transaction);
+    let (steps, end) = migration::plan(start.clone(), &target, &rules)?;
+    alter::ensure_defaults_compute(&resolver.env, live, &end)?;
+    let takes = |before: &Altered, after: &Altered| {
+        live.log.ensure_catalog_takes(Some(&before.table.metadata), &after.table.metadata)
+    };
+    let mut stops = Vec::new();
+    if takes(&start, &end).is_err() {
+        // Each commit gets as many steps as the catalog takes at once.
+        let (mut committed, mut now) = (start.clone(), start);
+        for (count, step) in steps.iter().enumerate() {
+            let next = now.clone().apply(&step.alteration, &rules)?;
+            if takes(&committed, &next).is_err() {
+                takes(&now, &next)?;
+                committed = now.clone();
+                stops.push((count, now));
+            }
+            now = next;
+        }
+    }
+    Ok(Route { steps, end, stops })
 }
 
 fn as_sql<'a>(create: &CreateTable, steps: impl Iterator<Item = &'a Step>) -> Vec<String> {
@@ -249,7 +290,10 @@ impl fmt::Display for TableMigration {
         }
         let is_new = |change: &&DefinitionChange| matches!(change, DefinitionChange::Protocol { from: Some(_), .. });
         self.changes.iter().filter(is_new).try_for_each(|change| write!(f, "\n-- {change}"))?;
-        self.statements.iter().try_for_each(|statement| {
+        self.statements.iter().enumerate().try_for_each(|(count, statement)| {
+            if self.commits_after.contains(&count) {
+                f.write_str("\n-- a new commit begins here, as the table's catalog requires")?;
+            }
             let needs_leave = self.version.is_none() && self.drops.contains(statement);
             write!(f, "\n{statement};{}", if needs_leave { "  -- needs --allow-drop" } else { "" })
         })

@@ -125,7 +125,7 @@ impl Registration {
             return Err(Error::internal("a CREATE TABLE was read as another statement"));
         };
         if let TableRef::Name(name) = &create.table {
-            resolver.table_id(name)?;
+            resolver.catalogs.of(&resolver.table_id(name)?)?.spelling(location)?;
             match resolver.find_in_catalog(name).await? {
                 Some(Named::Table(known)) if known.location.real() == location.real() => {
                     (found.format, found.status) = (Some(known.format.clone()), FoundStatus::Known);

@@ -6,7 +6,7 @@
 mod propose;
 mod publish;
 
-use siltstone_rules::{Class, Error, Feature, Protocol, Result, catalog_managed};
+use siltstone_rules::{Class, Error, Feature, Metadata, Protocol, Result, catalog_managed};
 
 use crate::DeltaLog;
 use crate::committer::{Ratified, Upkeep};
@@ -47,6 +47,11 @@ impl DeltaLog {
     /// Asks the table's catalog, if one manages it. `command`, such as `VACUUM`, is for the refusal.
     pub async fn ensure_allows(&self, upkeep: Upkeep, command: &str) -> Result<()> {
         if self.allows(upkeep).await? { Ok(()) } else { Err(catalog_managed::upkeep_not_allowed(command)) }
+    }
+
+    /// Refuses a change of definition that the table's catalog is known to turn down as one commit.
+    pub fn ensure_catalog_takes(&self, before: Option<&Metadata>, after: &Metadata) -> Result<()> {
+        self.committer.ensure_takes(before, after)
     }
 
     /// For a version that has a checkpoint, so that all before it are published. It counts the files.

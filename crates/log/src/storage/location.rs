@@ -123,12 +123,20 @@ impl Location {
 
     /// One spelling for each place: without local links, and with the store's usual scheme. It need not exist.
     pub fn real(&self) -> Self {
-        let Some(path) = self.local_path() else {
-            let origin = self.origin.replacen("s3a://", "s3://", 1).replacen("abfs://", "abfss://", 1);
-            return Self { origin, path: self.path.clone() };
-        };
+        let Some(path) = self.local_path() else { return self.with_usual_scheme() };
         let resolve = |above: &FsPath| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
         path.ancestors().find_map(resolve).and_then(|real| Self::local(&real).ok()).unwrap_or_else(|| self.clone())
+    }
+
+    /// The same place, with `s3://` for S3 and with `abfss://` for a container whose account is named.
+    pub fn with_usual_scheme(&self) -> Self {
+        let origin = match self.origin.split_once("://") {
+            Some(("s3a" | "s3n", bucket)) => format!("s3://{bucket}"),
+            Some(("abfs", container)) => format!("abfss://{container}"),
+            Some(("az", container)) if container.contains('@') => format!("abfss://{container}"),
+            _ => self.origin.clone(),
+        };
+        Self { origin, path: self.path.clone() }
     }
 
     /// The scheme and the bucket, such as `s3://lake` or `file://`.

@@ -43,6 +43,11 @@ pub trait Catalog: Send + Sync {
         valid_name(name, what)
     }
 
+    /// A folder as it is kept, such as `s3://` for `s3a://`, or the refusal of one that no table of its can have.
+    fn spelling(&self, location: &Location) -> Result<Location> {
+        Ok(location.clone())
+    }
+
     /// How the table is read and committed to. [`Stores::with_credentials`] gives it a login of its own. A statement
     /// may ask several times.
     async fn open(&self, table: &TableEntry, stores: &Stores) -> Result<TableHandle> {

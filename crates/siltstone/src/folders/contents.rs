@@ -136,5 +136,8 @@ pub(crate) async fn delta_table_around(stores: &Stores, folder: &Location) -> Re
 pub(crate) fn part_of_delta_table(place: &Location, table: &Location) -> Error {
     let what = if place == table { "a Delta table".to_owned() } else { format!("part of the Delta table {table}") };
     Error::new(Class::DELTA_INVALID_FORMAT, format!("{place} is {what}, and cannot be used as a folder of plain files"))
-        .with_help(format!("use the format delta, as in delta.`{table}`; WHERE or replaceWhere picks a partition"))
+        .with_help(format!(
+            "use the format delta, as in delta.`{table}`, or the table's name if a catalog manages it; WHERE or \
+             replaceWhere picks a partition"
+        ))
 }

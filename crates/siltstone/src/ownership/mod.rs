@@ -6,6 +6,8 @@
 pub(crate) mod clones;
 mod plain_folder;
 
+use std::sync::Arc;
+
 pub(crate) use clones::CloneFinder;
 pub(crate) use plain_folder::PlainFolder;
 use siltstone_log::storage::FileInfo;
@@ -107,8 +109,15 @@ fn ensure_holds_no_tenant(target: &Target, neighbours: &Neighbours) -> Result<()
 /// The files of one table must not be taken for another's, by its readers or by its VACUUM.
 pub(crate) async fn ensure_apart(resolver: &Resolver, target: &Target) -> Result<Neighbours> {
     let (folder, is_delta) = (target.location.real(), target.format == DELTA);
-    let neighbours = resolver.catalogs.own.neighbours(&target.location).await?;
-    if let Some(table) = delta_table_around(resolver.handle(target).await?.folder.stores(), &target.location).await? {
+    let mut neighbours = resolver.catalogs.own.neighbours(&target.location).await?;
+    let listed = neighbours_in_other_catalog(resolver, target).await?;
+    let seen = delta_table_around(resolver.handle(target).await?.folder.stores(), &target.location).await?;
+    let is_around = |table: &&Tenant| {
+        table.format == DELTA && folder.relative_to(&table.location).is_some_and(|path| !path.split('/').any(is_hidden))
+    };
+    let around: Vec<Location> = listed.iter().filter(is_around).map(|table| table.location.clone()).collect();
+    neighbours.tables.extend(listed);
+    for table in seen.into_iter().chain(around) {
         // Our VACUUM leaves a Delta table inside another alone, but one in a partition's folder is a mistake.
         let is_in_partition = folder.relative_to(&table.real()).is_some_and(|path| path.contains('='));
         if !is_delta || is_in_partition {
@@ -127,6 +136,18 @@ pub(crate) async fn ensure_apart(resolver: &Resolver, target: &Target) -> Result
         )),
         None => Ok(neighbours),
     }
+}
+
+/// Those of a new external table in a Unity Catalog. The keys that it vends for a folder show nothing around it.
+async fn neighbours_in_other_catalog(resolver: &Resolver, target: &Target) -> Result<Vec<Tenant>> {
+    let Some(id) = target.new_name.as_ref().filter(|_| target.ownership == Ownership::External) else {
+        return Ok(Vec::new());
+    };
+    let catalog = resolver.catalogs.of(id)?;
+    if Arc::ptr_eq(&catalog, &resolver.catalogs.own) {
+        return Ok(Vec::new());
+    }
+    Ok(catalog.neighbours(&target.location).await?.tables)
 }
 
 fn is_below(path: &str, folder: &str) -> bool {

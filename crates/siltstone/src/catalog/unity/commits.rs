@@ -8,9 +8,10 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use siltstone_log::storage::{Claim, FileInfo};
 use siltstone_log::{Committer, DeltaLog, ProposedCommit, PutIfAbsent, Ratified, Ratifier, Storage, Upkeep, Verdict};
-use siltstone_rules::{Class, Definition, Error, ErrorKind, Metadata, Protocol, Result, Warnings};
+use siltstone_rules::{Class, Error, ErrorKind, Metadata, Result, Warnings};
 
 use super::definition::TableState;
+use super::limits;
 use super::server::{Fault, Server};
 use crate::catalog::TableId;
 
@@ -25,7 +26,7 @@ pub(super) struct TableCommits {
     pub warnings: Warnings,
 }
 
-fn state<'a>(commit: &ProposedCommit<'a>) -> TableState<'a> {
+pub(super) fn state<'a>(commit: &ProposedCommit<'a>) -> TableState<'a> {
     let (metadata, protocol, domains, timestamp) = (commit.metadata, commit.protocol, commit.domains, commit.timestamp);
     TableState { metadata, protocol, domains, timestamp }
 }
@@ -56,10 +57,21 @@ impl Committer for TableCommits {
         if let Err(error) = self.copy_definition(&proposed).await {
             let (version, id, cause) = (proposed.version, &self.id, error.message());
             self.warnings.warn(format!(
-                "version {version} of {id} is committed, but the catalog's copy of its definition may be behind: {cause}"
+                "version {version} of {id} is committed, but the catalog's copy of its definition may be behind: {cause}. \
+                 The next commit tries again; DROP TABLE, which deletes no file, and CREATE TABLE .. LOCATION make a new copy"
             ));
         }
         Ok(claim)
+    }
+
+    fn ensure_takes(&self, before: Option<&Metadata>, after: &Metadata) -> Result<()> {
+        if self.managed.is_some() || self.new_at.is_some() {
+            limits::ensure_has_columns(&self.id, after)?;
+        }
+        match before {
+            Some(before) if self.managed.is_some() => limits::ensure_one_step(&self.id, before, after),
+            _ => Ok(()),
+        }
     }
 
     fn ratifier(&self) -> Option<&dyn Ratifier> {
@@ -84,40 +96,6 @@ impl TableCommits {
         let message = format!("the table at {location} is created, but did not get the name {}: {cause}", self.id);
         Err(Error::new(Class::SILTSTONE_COMMIT_UNFINISHED, message)
             .with_help("give it a name with CREATE TABLE ... LOCATION, or delete its folder"))
-    }
-
-    /// The log is an external table's truth. Its copy also catches up on what was changed by its path, or was missed.
-    async fn copy_definition(&self, commit: &ProposedCommit<'_>) -> Result<()> {
-        let Some(copy) = self.server.load(&self.id).await?.map(|loaded| loaded.metadata) else { return Ok(()) };
-        let is_this_table = siltstone_log::Location::from_uri(&copy.location)?.real() == self.folder.location().real();
-        let is_ahead = commit.version > 0 && copy.last_commit_version > Some(commit.version);
-        if !is_this_table || is_ahead || copy.table_type != "EXTERNAL" {
-            return Ok(());
-        }
-        let (table, properties) = (state(commit), copy.properties.unwrap_or_default());
-        let unknown = Definition { metadata: Metadata::new(Default::default()), protocol: Protocol::legacy(0, 0) };
-        let Definition { metadata: mut old, mut protocol } = commit.before.unwrap_or(&unknown).clone();
-        if copy.columns != table.columns() {
-            (old.schema, protocol) = (unknown.metadata.schema, unknown.protocol);
-        }
-        old.configuration.retain(|key, value| {
-            properties.get(key) == Some(&*value) || !commit.metadata.configuration.contains_key(key)
-        });
-        let mut updates = table.updates_since(&old, &protocol);
-        if updates.is_empty() {
-            return Ok(());
-        }
-        updates.push(json!({
-            "action": "update-metadata-snapshot-version",
-            "last-commit-version": commit.version,
-            "last-commit-timestamp-ms": commit.timestamp,
-        }));
-        let body = json!({
-            "requirements": [{"type": "assert-table-uuid", "uuid": copy.table_uuid}, {"type": "assert-etag", "etag": copy.etag}],
-            "updates": updates,
-        });
-        let reply = self.server.ask(Method::POST, &self.server.table_url(&self.id), Some(&body)).await?;
-        self.server.ensure_success(&reply)
     }
 
     fn uuid(&self) -> &str {

@@ -5,10 +5,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use siltstone_log::Location;
 use siltstone_rules::names::same_name;
-use siltstone_rules::{ErrorKind, Properties, Result};
+use siltstone_rules::{Class, ErrorKind, Properties, Result};
 
+use super::limits;
 use super::server::{Server, outcome_unknown};
-use crate::catalog::{DatabaseEntry, TableEntry, changed};
+use super::tables::ownership;
+use crate::catalog::{DatabaseEntry, TableEntry, TableId, Tenant, changed};
 
 #[derive(Deserialize)]
 struct SchemaInfo {
@@ -37,6 +39,31 @@ impl Server {
         self.names("tables", &[("catalog_name", self.catalog()), ("schema_name", database)]).await
     }
 
+    /// The folder of each table that this login may list.
+    pub async fn tenants(&self) -> Result<Vec<Tenant>> {
+        let mut tenants = Vec::new();
+        for database in self.databases().await? {
+            let query = [("catalog_name", self.catalog()), ("schema_name", database.as_str())];
+            let tables = match self.items("tables", &query).await {
+                Err(error) if error.condition() == Class::SILTSTONE_CATALOG_ACCESS_DENIED => continue,
+                tables => tables?,
+            };
+            tenants.extend(tables.iter().filter_map(|table| self.tenant(&database, table)));
+        }
+        Ok(tenants)
+    }
+
+    /// A view has no folder.
+    fn tenant(&self, database: &str, table: &Value) -> Option<Tenant> {
+        let name = table["name"].as_str()?.to_owned();
+        Some(Tenant {
+            id: TableId { catalog: self.catalog().to_ascii_lowercase(), database: database.to_owned(), name },
+            format: table["data_source_format"].as_str()?.to_ascii_lowercase(),
+            ownership: ownership(table["table_type"].as_str()?),
+            location: Location::from_uri(table["storage_location"].as_str()?).ok()?.real(),
+        })
+    }
+
     /// To the server the case of a name counts, and to Spark it does not.
     pub async fn database(&self, name: &str) -> Result<Option<DatabaseEntry>> {
         let mut found = self.find::<SchemaInfo>(&self.database_url(name)).await?;
@@ -51,7 +78,8 @@ impl Server {
     }
 
     pub async fn create_database(&self, database: &DatabaseEntry) -> Result<bool> {
-        let root = (database.location != self.unchosen_folder(&database.name)?).then(|| database.location.url());
+        let location = limits::spelling(self.catalog(), &database.location)?;
+        let root = (location != self.unchosen_folder(&database.name)?).then(|| location.url());
         let body = json!({
             "name": database.name,
             "catalog_name": self.catalog(),

@@ -50,8 +50,7 @@ impl TableState<'_> {
     pub fn updates_since(&self, old: &Metadata, old_protocol: &Protocol) -> Vec<Value> {
         let (new, mut updates) = (self.metadata, Vec::new());
         if old.schema != new.schema || old.partition_columns != new.partition_columns {
-            updates.push(json!({"action": "set-columns", "columns": self.columns()}));
-            updates.push(json!({"action": "set-partition-columns", "partition-columns": new.partition_columns}));
+            updates.extend(self.column_updates());
         }
         if old.description != new.description {
             let comment = new.description.as_deref().unwrap_or_default();
@@ -75,6 +74,13 @@ impl TableState<'_> {
             updates.push(json!({"action": "remove-domain-metadata", "domains": removed}));
         }
         updates
+    }
+
+    pub fn column_updates(&self) -> Vec<Value> {
+        vec![
+            json!({"action": "set-columns", "columns": self.columns()}),
+            json!({"action": "set-partition-columns", "partition-columns": self.metadata.partition_columns}),
+        ]
     }
 
     pub fn columns(&self) -> Value {

@@ -1,9 +1,11 @@
 //! Unity Catalog, over its REST API. It has tables and databases; views, functions and notes of clones are not kept there.
 
 mod commits;
+mod copy;
 mod credentials;
 mod databases;
 mod definition;
+mod limits;
 mod login;
 mod plain_tables;
 mod server;
@@ -168,6 +170,18 @@ impl Catalog for Unity {
         let grant = Grant::DeltaTable { database, name, uuid: uuid.clone() };
         let folder = self.connection.open(grant, &table.location, stores).await?;
         Ok(self.handle(id, folder, is_managed.then_some(uuid), None))
+    }
+
+    fn spelling(&self, location: &Location) -> Result<Location> {
+        limits::spelling(self.name(), location)
+    }
+
+    /// It takes a list of the whole catalog.
+    async fn neighbours(&self, folder: &Location) -> Result<Neighbours> {
+        let folder = folder.real();
+        let mut tables = self.server().tenants().await?;
+        tables.retain(|table| table.location.is_within(&folder) || folder.is_within(&table.location));
+        Ok(Neighbours { tables, ..Neighbours::default() })
     }
 
     fn database_location(&self, name: &str) -> Result<Location> {

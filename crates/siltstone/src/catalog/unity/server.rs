@@ -13,10 +13,9 @@ use siltstone_rules::settings::{CATALOG_PREFIX, CATALOG_TIMEOUT};
 use siltstone_rules::{Class, Error, Result};
 
 use super::login::Tokens;
-use super::settings::ServerSettings;
+use super::settings::{API, ServerSettings};
 use crate::tasks::locked;
 
-const API: [&str; 3] = ["api", "2.1", "unity-catalog"];
 const TRIES: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_QUOTE: usize = 500;
@@ -220,22 +219,28 @@ impl Server {
 
     /// The sorted names on all pages of a list: that of `schemas`, or of `tables`.
     pub async fn names(&self, list: &str, query: &[(&str, &str)]) -> Result<Vec<String>> {
-        let (mut names, mut pages) = (Vec::new(), Vec::<String>::new());
+        let items = self.items(list, query).await?;
+        let mut names: Vec<String> = items.iter().filter_map(|item| item["name"].as_str()).map(str::to_owned).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    /// What is on all pages of such a list.
+    pub async fn items(&self, list: &str, query: &[(&str, &str)]) -> Result<Vec<Value>> {
+        let (mut items, mut pages) = (Vec::<Value>::new(), Vec::<String>::new());
         loop {
             let mut query = query.to_vec();
             query.extend(pages.last().map(|page| ("page_token", page.as_str())));
             let url = self.url(&[list], &query);
             let page: serde_json::Map<String, Value> = self.content(&self.ask(Method::GET, &url, None).await?)?;
-            let items = page.get(list).and_then(Value::as_array).into_iter().flatten();
-            names.extend(items.filter_map(|item| item["name"].as_str()).map(str::to_owned));
+            items.extend(page.get(list).and_then(Value::as_array).into_iter().flatten().cloned());
             match page.get("next_page_token").and_then(Value::as_str).filter(|next| !next.is_empty()) {
                 Some(next) if pages.iter().any(|seen| seen == next) => return Err(self.garbled("a page twice")),
                 Some(next) => pages.push(next.to_owned()),
                 None => break,
             }
         }
-        names.sort();
-        Ok(names)
+        Ok(items)
     }
 
     /// What a reply holds, or the refusal that it is.

@@ -8,6 +8,7 @@ use siltstone_rules::options::ensure_no_near_miss;
 use siltstone_rules::settings::{CATALOG_PREFIX, CATALOG_TIMEOUT};
 use siltstone_rules::{Class, Error, Result, Settings};
 
+pub(super) const API: [&str; 3] = ["api", "2.1", "unity-catalog"];
 const OPTIONS: [&str; 8] = [
     "uri",
     "token",
@@ -84,12 +85,23 @@ impl ServerSettings {
             (Some(_), _) => return Err(wrong("auth.type", "is neither static nor oauth")),
         };
         let seconds = settings.number(&CATALOG_TIMEOUT).unwrap_or_default().clamp(1, LONGEST_TIMEOUT_SECONDS);
-        Ok(Self { catalog: catalog.to_owned(), uri: address("uri")?, login, timeout: Duration::from_secs(seconds) })
+        let uri = without_api_path(address("uri")?);
+        Ok(Self { catalog: catalog.to_owned(), uri, login, timeout: Duration::from_secs(seconds) })
     }
 
     pub fn needs_tls(&self) -> bool {
         self.uri.scheme() == "https" || matches!(&self.login, Login::Client { uri, .. } if uri.scheme() == "https")
     }
+}
+
+/// Other clients want the address with the API's path, which each request adds here.
+fn without_api_path(mut uri: Url) -> Url {
+    let api = format!("/{}", API.join("/"));
+    let above = uri.path().trim_end_matches('/').strip_suffix(api.as_str()).map(str::to_owned);
+    if let Some(above) = above {
+        uri.set_path(&above);
+    }
+    uri
 }
 
 /// Whether a token fits into a header.

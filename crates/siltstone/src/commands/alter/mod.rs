@@ -107,6 +107,7 @@ pub(crate) async fn plan_commit(
     mut operation: Operation,
 ) -> Result<Change> {
     let (label, snapshot) = (table.label.clone(), table.snapshot.clone());
+    table.log.ensure_catalog_takes(Some(snapshot.metadata()), &altered.table.metadata)?;
     snapshot.ensure_may_keep_manifest(&altered.table.metadata).await?;
     let mut plan = Plan::new(&label, operation.name()).changing(Some(snapshot.definition()), &altered.table);
     let removes_mapping = removes_mapping(snapshot.metadata().mapping_mode(), &altered);

@@ -67,7 +67,7 @@ impl Quarantine {
             resolver.target(&table).await?;
         }
         let place = Placement::find(resolver, &table, Some(DELTA), None).await?;
-        if place.target.location == target.location {
+        if place.target.location.real() == target.location.real() {
             return Err(Error::new(
                 Class::SILTSTONE_INVALID_OPTION,
                 "the quarantine table must be another than the one that is loaded",

@@ -31,6 +31,7 @@ pub(super) async fn plan(resolver: &Resolver, statement: &Restore) -> Result<Cha
     let (now, then) = (table.snapshot.clone(), wanted(&resolver.env, &table, &statement.to).await?);
     let mut transaction = resolver.begin(&table.log).await?;
     let next = definition(&resolver.env, &table, &then).await?;
+    table.log.ensure_catalog_takes(Some(now.metadata()), &next.metadata)?;
     let (restored, removed) = (missing_from(&now, &then).await?, missing_from(&then, &now).await?);
     if !removed.is_empty() {
         ensure_removable(now.metadata())?;

@@ -174,7 +174,7 @@ impl Save {
             .flatten();
         let Some(location) = given.next() else { return Ok(None) };
         for other in given {
-            if Location::parse(&other)? != Location::parse(&location)? {
+            if Location::parse(&other)?.real() != Location::parse(&location)?.real() {
                 return Err(Error::new(
                     Class::DELTA_AMBIGUOUS_PATHS_IN_CREATE_TABLE,
                     "the table is given two locations",

@@ -33,7 +33,11 @@ impl Placement {
                     return Err(Error::unsupported("only a Delta table can be defined by its path")
                         .with_help("give the table a name and a LOCATION"));
                 }
-                if location.map(Location::parse).transpose()?.is_some_and(|other| other != target.location) {
+                if location
+                    .map(Location::parse)
+                    .transpose()?
+                    .is_some_and(|other| other.real() != target.location.real())
+                {
                     return Err(Error::new(
                         Class::DELTA_AMBIGUOUS_PATHS_IN_CREATE_TABLE,
                         "the table's path and its LOCATION differ",
@@ -66,7 +70,7 @@ impl Placement {
         let format = format.map_or_else(|| resolver.default_format(), fold);
         catalog.ensure_can_create(&format, ownership)?;
         let location = match location {
-            Some(location) => location,
+            Some(location) => catalog.spelling(&location)?,
             None => catalog.home(&id).await?,
         };
         Ok(Self {
@@ -111,7 +115,7 @@ impl Placement {
             )
             .with_help("leave the format out, or drop the table first"));
         }
-        match location.map(Location::parse).transpose()?.filter(|other| other != folder) {
+        match location.map(Location::parse).transpose()?.filter(|other| other.real() != folder.real()) {
             Some(other) => Err(Error::new(
                 Class::DELTA_TABLE_LOCATION_MISMATCH,
                 format!("the table {label} is at {folder}, and the write asks for {other}"),

@@ -167,6 +167,7 @@ impl DeltaWrite {
         if defines {
             alter::ensure_constraints_hold_types(&decided.table.metadata, rules.expressions)?;
         }
+        transaction.log().ensure_catalog_takes(current.map(|table| &table.metadata), &decided.table.metadata)?;
         let mut plan = Plan::new(&request.target.label, request.operation());
         let clustered = match &existing {
             Some(snapshot) => snapshot.clustering_columns().await?,
