@@ -7,6 +7,9 @@ use siltstone_rules::{Class, Error};
 
 use crate::output::escape_controls;
 
+/// How the problem of a value starts that a wider type could hold.
+pub(crate) const INEXACT: &str = "does not fit";
+
 /// A record that cannot become a row.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BadRecord {

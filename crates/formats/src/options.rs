@@ -380,5 +380,5 @@ fn notation(given: &Options, profile: Profile) -> Result<Notation> {
         'M' => Some(DateOrder::MonthFirst),
         _ => None,
     });
-    Ok(Notation { decimal_mark: mark, date_order })
+    Ok(Notation { decimal_mark: mark, date_order, stray: None })
 }

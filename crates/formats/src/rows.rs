@@ -217,8 +217,8 @@ impl Rows {
             ..BadRecord::unparsed(&self.file, record.line, &misfit.fault.describe(), record.text)
         };
         for misfit in misfits {
-            if let Fault::Ambiguous { help, .. } = misfit.fault {
-                return Err(errors::ambiguous(bad_cell(misfit).to_string(), help));
+            if let Fault::Ambiguous(ambiguity, _) = misfit.fault {
+                return Err(errors::ambiguous(bad_cell(misfit).to_string(), ambiguity.help));
             }
         }
         let surplus = misfits.iter().find(|misfit| matches!(misfit.fault, Fault::Surplus));
@@ -256,6 +256,11 @@ pub(crate) fn refusal(bad: &BadRecord, options: &ReadOptions) -> Error {
              the first line has names, or skipRows=N for a title; quarantineTable=NAME sets bad records aside"
         }
         (Profile::Load, None) => "mend the record, or set such records aside with the option quarantineTable=NAME",
+        (Profile::Load, Some(_)) if bad.problem.starts_with(errors::INEXACT) => {
+            "change the column's type: ALTER TABLE ... ALTER COLUMN ... TYPE widens it, as from BIGINT to DECIMAL(22,2), \
+             and CREATE OR REPLACE TABLE ... AS SELECT with a CAST gives it any other; or keep such values with the \
+             option rescuedDataColumn=_rescued, or set their records aside with quarantineTable=NAME"
+        }
         (Profile::Load, Some(_)) if options.format == TextFormat::Json => {
             "keep such values with the option rescuedDataColumn=_rescued, or set their records aside with \
              quarantineTable=NAME; the source option dateFormat says how dates are spelt"

@@ -6,7 +6,7 @@ use futures::{SinkExt, StreamExt};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use siltstone::{DataFrame, Error, Outcome};
-use siltstone_formats::output::{escape_controls, terminal_cells};
+use siltstone_formats::output::{escape_controls, page_cells, terminal_cells};
 
 use crate::capsule;
 use crate::errors::Result;
@@ -125,6 +125,17 @@ impl Frame {
         let mut lines = vec![self.columns().into_iter().map(|name| escape_controls(name).into_owned()).collect()];
         for batch in self.printable_batches(py)? {
             let columns = batch.columns().iter().map(|column| terminal_cells(column));
+            let columns = columns.collect::<siltstone::Result<Vec<_>>>()?;
+            lines.extend((0..batch.num_rows()).map(|row| columns.iter().map(|cells| cells[row].clone()).collect()));
+        }
+        Ok(lines)
+    }
+
+    /// The rows for a notebook, with their line breaks and their NULLs.
+    fn page_rows(&self, py: Python<'_>) -> Result<Vec<Vec<Option<String>>>> {
+        let mut lines: Vec<Vec<Option<String>>> = Vec::new();
+        for batch in self.printable_batches(py)? {
+            let columns = batch.columns().iter().map(|column| page_cells(column));
             let columns = columns.collect::<siltstone::Result<Vec<_>>>()?;
             lines.extend((0..batch.num_rows()).map(|row| columns.iter().map(|cells| cells[row].clone()).collect()));
         }

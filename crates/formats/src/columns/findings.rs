@@ -1,9 +1,11 @@
 //! What did not fit while one record, or a run of them, was put into columns.
 
+use crate::errors::INEXACT;
 use crate::json::Value;
 use crate::options::{Profile, ReadOptions};
 use crate::output::push_json_string;
 use crate::run::Token;
+use crate::values::witness::Witness;
 use siltstone_rules::DataType;
 
 /// Why a value is not in a column.
@@ -21,11 +23,15 @@ pub(crate) enum Fault {
     Nanoseconds,
     /// The clocks were put forward over it.
     SkippedTime,
-    /// It has two meanings, and an option says which is meant.
-    Ambiguous {
-        meanings: &'static str,
-        help: &'static str,
-    },
+    /// With the first of the values that would decide it, if they are too few.
+    Ambiguous(&'static Ambiguity, Option<Witness>),
+}
+
+/// The two meanings of a value, and the option that says which is meant.
+#[derive(Debug)]
+pub(crate) struct Ambiguity {
+    pub(crate) meanings: &'static str,
+    pub(crate) help: &'static str,
 }
 
 impl Fault {
@@ -36,7 +42,7 @@ impl Fault {
             Self::Surplus => "stands beyond the last column".to_owned(),
             Self::Repeated => "is the record's second value of this name".to_owned(),
             Self::WrongType(wanted) => format!("is not a value of type {wanted}"),
-            Self::Inexact(wanted) => format!("does not fit {wanted} exactly"),
+            Self::Inexact(wanted) => format!("{INEXACT} {wanted} exactly"),
             Self::Nanoseconds => {
                 "has nanoseconds, which Delta cannot hold (the source option truncateNanoseconds=true cuts them)"
                     .to_owned()
@@ -44,7 +50,11 @@ impl Fault {
             Self::SkippedTime => {
                 "is a time that the zone's clocks skip (the source option timeZone names another zone)".to_owned()
             }
-            Self::Ambiguous { meanings, .. } => format!("could {meanings}"),
+            Self::Ambiguous(ambiguity, None) => format!("could {}", ambiguity.meanings),
+            Self::Ambiguous(ambiguity, Some(stray)) => format!(
+                "could {}; the values that show which are so few that they may be strays, such as the one {stray}",
+                ambiguity.meanings
+            ),
         }
     }
 }

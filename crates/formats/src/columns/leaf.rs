@@ -20,17 +20,19 @@ use siltstone_log::arrow_types::to_arrow_type;
 use siltstone_rules::{DataType, Error, Result};
 
 use super::Fault;
+use super::findings::Ambiguity;
 use crate::json::Kind;
 use crate::options::{Profile, ReadOptions};
 use crate::values::number::{DecimalMark, Number, is_address};
 use crate::values::time::{DateOrder, Moment, MomentReading};
+use crate::values::witness::Witness;
 use crate::values::{Notation, boolean, yes_or_no};
 
-const AMBIGUOUS_NUMBER: Fault = Fault::Ambiguous {
+const AMBIGUOUS_NUMBER: Ambiguity = Ambiguity {
     meanings: "have decimals or be over a thousand",
     help: "say which mark starts the decimals with the source option decimalSeparator=. or decimalSeparator=,",
 };
-const AMBIGUOUS_DATE: Fault = Fault::Ambiguous {
+const AMBIGUOUS_DATE: Ambiguity = Ambiguity {
     meanings: "start with the day or with the month",
     help: "say which with the source option dateFormat=dd/MM/yyyy or dateFormat=MM/dd/yyyy",
 };
@@ -47,6 +49,8 @@ pub(crate) struct Leaf {
     pub(super) values: LeafBuilder,
     /// What the JSON strings of this column, or of the others, have shown.
     pub(super) date_order: Option<DateOrder>,
+    /// A string that would have shown it, had there been enough like it.
+    pub(super) stray: Option<Witness>,
 }
 
 pub(super) enum LeafBuilder {
@@ -77,7 +81,7 @@ impl Leaf {
             DataType::Binary => LeafBuilder::Binary(BinaryBuilder::with_capacity(0, 0)),
             other => return Err(Error::unsupported(format!("{other} cannot be read from CSV or JSON"))),
         };
-        Ok(Self { data_type: data_type.clone(), values, date_order: None })
+        Ok(Self { data_type: data_type.clone(), values, date_order: None, stray: None })
     }
 
     pub(super) fn can_be_empty(&self) -> bool {
@@ -126,7 +130,7 @@ impl Leaf {
 
     /// Appends nothing if it fails.
     pub(super) fn try_push(&mut self, text: &str, spelling: Spelling, options: &ReadOptions) -> Result<(), Fault> {
-        let conversion = Conversion { data_type: &self.data_type, spelling, date_order: self.date_order, options };
+        let conversion = Conversion { data_type: &self.data_type, spelling, date_order: self.date_order, stray: &self.stray, options };
         match &mut self.values {
             LeafBuilder::Text(values) => values.append_value(text),
             LeafBuilder::Null(_) => return Err(conversion.wrong_type()),
@@ -145,7 +149,7 @@ impl Leaf {
     /// A number that is the same for all spellings of a map's key, such as 1 and 01. Text has none.
     pub(super) fn key_identity(&self, text: &str, options: &ReadOptions) -> Option<i128> {
         let (spelling, text) = (Spelling::Cell(Notation::PLAIN), text.trim());
-        let conversion = Conversion { data_type: &self.data_type, spelling, date_order: None, options };
+        let conversion = Conversion { data_type: &self.data_type, spelling, date_order: None, stray: &None, options };
         match &self.values {
             LeafBuilder::Boolean(_) => conversion.boolean(text).map(i128::from),
             LeafBuilder::Whole(_) if self.data_type.is_integral() => conversion.integer(text).map(i128::from),
@@ -189,6 +193,7 @@ struct Conversion<'a> {
     data_type: &'a DataType,
     spelling: Spelling,
     date_order: Option<DateOrder>,
+    stray: &'a Option<Witness>,
     options: &'a ReadOptions,
 }
 
@@ -203,6 +208,14 @@ impl Conversion<'_> {
 
     fn inexact(&self) -> Fault {
         Fault::Inexact(self.data_type.clone())
+    }
+
+    fn ambiguous(&self, ambiguity: &'static Ambiguity) -> Fault {
+        let stray = match self.spelling {
+            Spelling::Cell(notation) => notation.stray,
+            Spelling::Json(_) => *self.stray,
+        };
+        Fault::Ambiguous(ambiguity, stray)
     }
 
     fn boolean(&self, text: &str) -> Result<bool, Fault> {
@@ -234,7 +247,7 @@ impl Conversion<'_> {
             Some(mark) => mark.normalize(text),
             None if !text.contains(['.', ',']) => DecimalMark::Point.normalize(text),
             None => match (DecimalMark::Point.normalize(text), DecimalMark::Comma.normalize(text)) {
-                (Some(_), Some(_)) => return Err(AMBIGUOUS_NUMBER),
+                (Some(_), Some(_)) => return Err(self.ambiguous(&AMBIGUOUS_NUMBER)),
                 (point, comma) => point.or(comma),
             },
         };
@@ -326,7 +339,7 @@ impl Conversion<'_> {
             (Some(MomentReading::Ordered(shown, moment)), _) if order.is_none_or(|order| order == shown) => Ok(moment),
             (Some(MomentReading::Either { day_first, .. }), Some(DateOrder::DayFirst)) => Ok(day_first),
             (Some(MomentReading::Either { month_first, .. }), Some(DateOrder::MonthFirst)) => Ok(month_first),
-            (Some(MomentReading::Either { .. }), None) => Err(AMBIGUOUS_DATE),
+            (Some(MomentReading::Either { .. }), None) => Err(self.ambiguous(&AMBIGUOUS_DATE)),
             _ => Err(self.wrong_type()),
         }
     }

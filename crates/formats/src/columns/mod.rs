@@ -23,7 +23,7 @@ use crate::options::ReadOptions;
 use crate::run::{Fitting, Form, Token};
 use crate::shape::{NameIndex, Shape};
 use crate::values::Notation;
-use crate::values::time::DateOrders;
+use crate::values::date_orders::DateOrders;
 
 /// The columns of a row, or the fields of a struct.
 pub(crate) struct Members {
@@ -140,7 +140,11 @@ impl Column {
 
     fn settle_dates(&mut self, seen: &Shape, file: DateOrders) {
         match self {
-            Self::Leaf(leaf) => leaf.date_order = seen.date_orders().settle(file),
+            Self::Leaf(leaf) => {
+                let own = seen.date_orders();
+                leaf.stray = own.stray(file);
+                leaf.date_order = own.shown(file).filter(|_| leaf.stray.is_none());
+            }
             Self::Nested(nested) => match &mut nested.children {
                 Children::Struct(members) => members.settle_dates(seen, file),
                 Children::Array(inner) | Children::Map(_, inner) => inner.settle_dates(seen.child("value"), file),

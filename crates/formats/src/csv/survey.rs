@@ -68,7 +68,7 @@ fn conclude(
                 options.warnings.warn(format!("{file}: column {} becomes text because {reason}", excerpt(name)));
             }
         });
-        notations.push(notation);
+        notations.push(column.without_strays(notation, proofs, separator, options.notation));
         if !(is_load && layout.has_header && column.values == 0 && *name == unnamed(position)) {
             fields.add(name, shape);
         }

@@ -79,6 +79,20 @@ pub fn terminal_cells(column: &dyn Array) -> Result<Vec<String>> {
     (0..column.len()).map(cell).collect()
 }
 
+/// The same for a web page, which can show a line break, and tell NULL from text.
+pub fn page_cells(column: &dyn Array) -> Result<Vec<Option<String>>> {
+    let cells = Cells::new(column)?;
+    let cell = |row: usize| -> Result<Option<String>> {
+        if cells.is_null(row) {
+            return Ok(None);
+        }
+        let mut text = String::new();
+        cells.push_text(row, &mut text)?;
+        Ok(Some(text.split('\n').map(escape_controls).collect::<Vec<_>>().join("\n")))
+    };
+    (0..column.len()).map(cell).collect()
+}
+
 /// Spells out the characters that would move a terminal's cursor, change its colours or reorder its text.
 pub fn escape_controls(text: &str) -> Cow<'_, str> {
     if !text.contains(steers_terminal) {

@@ -10,7 +10,7 @@ use crate::errors;
 use crate::json::{JsonRun, Value};
 use crate::options::ReadOptions;
 use crate::run::Fitting;
-use crate::values::time::DateOrders;
+use crate::values::date_orders::DateOrders;
 
 /// Names in the order of their first appearance, found without regard to case.
 #[derive(Clone, Debug, Default)]

@@ -13,7 +13,8 @@ use crate::options::{Profile, ReadOptions};
 use crate::run::Form;
 use crate::values::number::{Number, non_finite};
 use crate::values::plain::{PlainMoment, PlainNumber};
-use crate::values::time::{self, DateOrders};
+use crate::values::date_orders::DateOrders;
+use crate::values::time;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Shape {
@@ -92,7 +93,11 @@ impl Shape {
             return Ok(());
         }
         if known.is_some_and(is_dated) {
-            *self = Shape::Dated(self.date_orders().with(DateOrders::of(time::read(value.text().trim()))));
+            let mut orders = self.date_orders();
+            if let Some(reading) = time::read(value.text().trim()) {
+                orders.observe(reading, None);
+            }
+            *self = Shape::Dated(orders);
             return Ok(());
         }
         match (value.kind(), &mut *self) {

@@ -1,19 +1,23 @@
 //! How numbers, dates and times are spelt in text, and which of the spellings can be read in two ways.
 
+pub(crate) mod date_orders;
 pub(crate) mod number;
 pub(crate) mod plain;
 pub(crate) mod time;
+pub(crate) mod witness;
 
 /// What is known about the way that one column of one file spells its values.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Notation {
     pub(crate) decimal_mark: Option<number::DecimalMark>,
     pub(crate) date_order: Option<time::DateOrder>,
+    /// A value that would have decided one of these, had there been enough like it.
+    pub(crate) stray: Option<witness::Witness>,
 }
 
 impl Notation {
     /// As programs write.
-    pub(crate) const PLAIN: Self = Self { decimal_mark: Some(number::DecimalMark::Point), date_order: None };
+    pub(crate) const PLAIN: Self = Self { decimal_mark: Some(number::DecimalMark::Point), date_order: None, stray: None };
 }
 
 /// The other words that Spark casts to a boolean. They fit a BOOLEAN column, and never suggest one.

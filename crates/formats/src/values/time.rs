@@ -12,34 +12,6 @@ pub(crate) enum DateOrder {
     MonthFirst,
 }
 
-/// The orders that some dates have shown by a day above 12.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct DateOrders {
-    day_first: bool,
-    month_first: bool,
-}
-
-impl DateOrders {
-    pub(crate) fn of(reading: Option<MomentReading>) -> Self {
-        let shows = |order| matches!(reading, Some(MomentReading::Ordered(shown, _)) if shown == order);
-        Self { day_first: shows(DateOrder::DayFirst), month_first: shows(DateOrder::MonthFirst) }
-    }
-
-    pub(crate) fn with(self, other: Self) -> Self {
-        Self { day_first: self.day_first | other.day_first, month_first: self.month_first | other.month_first }
-    }
-
-    pub(crate) fn any(self) -> bool {
-        self.day_first || self.month_first
-    }
-
-    /// A column's own values count first, and then those of the whole file.
-    pub(crate) fn settle(self, file: Self) -> Option<DateOrder> {
-        let Self { day_first, month_first } = if self.any() { self } else { file };
-        (day_first != month_first).then_some(if day_first { DateOrder::DayFirst } else { DateOrder::MonthFirst })
-    }
-}
-
 /// A date, with as much of a time as the text gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Moment {

@@ -12,7 +12,9 @@ use crate::options::{Profile, ReadOptions};
 use crate::shape::{NumberRange, Shape};
 use crate::values::number::DecimalMark::{self, Comma, Point};
 use crate::values::number::{Number, is_address};
-use crate::values::time::{DateOrders, MomentReading};
+use crate::values::date_orders::DateOrders;
+use crate::values::time::MomentReading;
+use crate::values::witness::{Witness, Witnesses};
 use crate::values::{Notation, boolean};
 
 /// What values that can be read in only one way have shown.
@@ -24,14 +26,20 @@ pub(super) struct Proofs {
     comma: bool,
     /// 1,234.5 or 1.234,5
     grouping: bool,
+    /// The numbers that only one [`DecimalMark`] reads, for each.
+    marks: [Witnesses; 2],
     dates: DateOrders,
 }
 
 impl Proofs {
     /// Adds what a column proves about the others, which is nothing if it holds text or lists.
     pub(super) fn with(self, column: &Evidence, separator: &str) -> Self {
-        let own = if column.is_mostly_typed() { column.proofs } else { Self::default() };
-        self.and(Self { comma: own.comma && (own.grouping || ![",", NO_SEPARATOR].contains(&separator)), ..own })
+        let mut own = if column.is_mostly_typed() { column.proofs } else { Self::default() };
+        if !own.grouping && [",", NO_SEPARATOR].contains(&separator) {
+            own.comma = false;
+            own.marks[Comma as usize] = Witnesses::default();
+        }
+        self.and(own)
     }
 
     fn and(self, other: Self) -> Self {
@@ -39,6 +47,7 @@ impl Proofs {
             point: self.point | other.point,
             comma: self.comma | other.comma,
             grouping: self.grouping | other.grouping,
+            marks: [0, 1].map(|mark: usize| self.marks[mark].with(other.marks[mark])),
             dates: self.dates.with(other.dates),
         }
     }
@@ -85,6 +94,8 @@ pub(super) struct Evidence {
     moments: u64,
     /// How many values are numbers under each [`DecimalMark`], and their range.
     numbers: [(u64, NumberRange); 2],
+    /// How many numbers have another value under each, as 1.250 has.
+    ambiguous_numbers: u64,
     has_times: bool,
     /// Whether Spark's reader takes some value for a DATE, but not for a TIMESTAMP.
     has_only_date: bool,
@@ -115,6 +126,7 @@ impl Evidence {
             *count += more;
             range.merge(wider);
         }
+        self.ambiguous_numbers += later.ambiguous_numbers;
         self.has_times |= later.has_times;
         self.has_only_date |= later.has_only_date;
         self.needs_text |= later.needs_text;
@@ -133,10 +145,10 @@ impl Evidence {
             return;
         }
         self.values += 1;
-        let is_number = self.observe_number(text, options);
+        let is_number = self.observe_number(text, line, options);
         let is_moment = match options.profile {
             Profile::Spark => !is_number && self.observe_spark_moment(text, options),
-            Profile::Load => (!is_number || options.has_pattern()) && self.observe_moment(text, options),
+            Profile::Load => (!is_number || options.has_pattern()) && self.observe_moment(text, line, options),
         };
         if is_number || is_moment {
             return;
@@ -150,7 +162,7 @@ impl Evidence {
         }
     }
 
-    fn observe_number(&mut self, text: &str, options: &ReadOptions) -> bool {
+    fn observe_number(&mut self, text: &str, line: u64, options: &ReadOptions) -> bool {
         if text.starts_with(char::is_alphabetic) {
             return false;
         }
@@ -183,6 +195,13 @@ impl Evidence {
             return false;
         }
         (self.has_points, self.has_commas) = (self.has_points | has_point, self.has_commas | has_comma);
+        if by_point != by_comma {
+            let mark = if by_point { Point } else { Comma };
+            let witnesses = &mut self.proofs.marks[mark as usize];
+            *witnesses = witnesses.with(Witnesses::one(Witness::Line(line)));
+        } else if has_point || has_comma {
+            self.ambiguous_numbers += 1;
+        }
         self.proofs.point |= has_point && !by_comma;
         self.proofs.comma |= has_comma && !by_point;
         self.proofs.grouping |= has_point && has_comma;
@@ -208,7 +227,7 @@ impl Evidence {
         is_date || is_timestamp
     }
 
-    fn observe_moment(&mut self, text: &str, options: &ReadOptions) -> bool {
+    fn observe_moment(&mut self, text: &str, line: u64, options: &ReadOptions) -> bool {
         let Some(reading) = options.read_moment(text, options.date_format.as_ref()) else { return false };
         let (MomentReading::Iso(moment)
         | MomentReading::Clear(moment)
@@ -222,7 +241,7 @@ impl Evidence {
         };
         let loses_digits = moment.is_finer_than_micros() && !options.truncates_nanoseconds;
         self.needs_text |= loses_digits || is_code && !options.has_pattern();
-        self.proofs.dates = self.proofs.dates.with(DateOrders::of(Some(reading)));
+        self.proofs.dates.observe(reading, Some(line));
         self.moments += 1;
         self.has_times |= moment.time.is_some();
         true
@@ -248,7 +267,23 @@ impl Evidence {
         };
         Notation {
             decimal_mark: options.notation.decimal_mark.or(decimal_mark),
-            date_order: options.notation.date_order.or(own.dates.settle(file.dates)),
+            date_order: options.notation.date_order.or(own.dates.shown(file.dates)),
+            stray: None,
+        }
+    }
+
+    /// Takes back what too few values have shown, so that the reader refuses those that depend on it.
+    pub(super) fn without_strays(&self, shown: Notation, file: Proofs, separator: &str, given: Notation) -> Notation {
+        // As programs write, which needs no witness.
+        let is_plain = !self.has_commas && !file.comma && separator != ";";
+        let mark = shown.decimal_mark.filter(|mark| given.decimal_mark.is_none() && !(*mark == Point && is_plain));
+        let number = mark
+            .and_then(|mark| self.proofs.marks[mark as usize].too_few(file.marks[mark as usize], self.ambiguous_numbers));
+        let date = self.proofs.dates.stray(file.dates).filter(|_| given.date_order.is_none());
+        Notation {
+            decimal_mark: shown.decimal_mark.filter(|_| number.is_none()),
+            date_order: shown.date_order.filter(|_| date.is_none()),
+            stray: number.or(date),
         }
     }
 
@@ -263,7 +298,7 @@ impl Evidence {
         let (own, mark) = (self.proofs, notation.decimal_mark.unwrap_or(Point));
         let (numbers, range) = self.numbers[mark as usize];
         let has_codes = self.needs_text || self.has_bare_exponent && !self.has_points && !self.has_commas;
-        let has_both_orders = own.dates.any() && own.dates.settle(own.dates).is_none();
+        let has_both_orders = own.dates.any() && own.dates.shown(own.dates).is_none();
         let could_be_lists = match (own.point, own.comma) {
             _ if self.first_text.is_some() || options.notation.decimal_mark.is_some() => false,
             _ if options.profile == Profile::Spark => false,

@@ -74,6 +74,14 @@ impl Evidence {
     #[inline(always)]
     fn take_number(&mut self, text: &str, token: Token, options: &ReadOptions) -> bool {
         let Some(number) = PlainNumber::read(text, token.range()) else { return false };
+        let has_either_mark = options.profile == Profile::Load && options.notation.decimal_mark.is_none();
+        // 1.234 could be over a thousand.
+        let is_ambiguous = has_either_mark && number.scale == 3 && (1..=3).contains(&number.whole_digits());
+        let witnesses = &mut self.proofs.marks[DecimalMark::Point as usize];
+        // Only the general rules know the line of the first.
+        if witnesses.count == 0 && number.scale != 0 && !is_ambiguous {
+            return false;
+        }
         let [by_point, by_comma] = &mut self.numbers;
         by_point.0 += 1;
         by_point.1.take_in(number, text, token, options);
@@ -82,13 +90,13 @@ impl Evidence {
             by_comma.1.take_in(number, text, token, options);
             return true;
         }
-        let has_either_mark = options.profile == Profile::Load && options.notation.decimal_mark.is_none();
-        // 1.234 could be over a thousand.
-        if has_either_mark && number.scale == 3 && (1..=3).contains(&number.whole_digits()) {
+        if is_ambiguous {
+            self.ambiguous_numbers += 1;
             by_comma.0 += 1;
             by_comma.1.merge(NumberRange::of_small_integer(number.whole + 3));
         } else {
             self.proofs.point = true;
+            witnesses.count += 1;
         }
         self.has_points = true;
         self.has_plain_groups |= number.whole + usize::from(number.is_negative) != 3;
