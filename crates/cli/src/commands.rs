@@ -13,6 +13,7 @@ use crate::Status;
 use crate::args::{Format, Migrate, Shared, TableCommand};
 use crate::messages::{self, Progress};
 use crate::results::{print, print_reports, print_rows, print_text, text_column};
+use crate::script::Script;
 use crate::summaries::{print_history, print_record};
 
 /// The rows that `show` prints as a table, unless it is told otherwise.
@@ -52,30 +53,34 @@ impl App {
     /// Runs statements in turn, and stops at the first that fails.
     pub async fn run_script(&self, script: &str) -> Result<Status> {
         let statements = siltstone::sql::split_statements(script);
-        let (mut status, mut has_printed) = (Status::Done, false);
+        let (mut status, mut script) = (Status::Done, Script::default());
         for (number, statement) in (1..).zip(&statements) {
             let place = |error: Error| match statements.len() {
                 1 => error,
                 all => error.context(format!("statement {number} of {all}")),
             };
-            if self.run_statement(statement, &mut has_printed).await.map_err(place)? == Status::Failed {
+            if self.run_statement(statement, &mut script).await.map_err(place)? == Status::Failed {
                 status = Status::Failed;
             }
         }
         Ok(status)
     }
 
-    async fn run_statement(&self, statement: &str, has_printed: &mut bool) -> Result<Status> {
+    async fn run_statement(&self, statement: &str, script: &mut Script) -> Result<Status> {
         let _progress = Progress::start();
-        let frame = self.session.sql(statement).await?;
+        let frame =
+            self.session.sql(statement).await.map_err(|error| match script.help(error.class(), error.help()) {
+                Some(help) => error.with_help(help),
+                None => error,
+            })?;
         let (plan, columns) = (frame.outcome().and_then(Outcome::plan), frame.schema().names().collect::<Vec<_>>());
         // An INSERT can be megabytes long, and has no columns to print.
         let is_table = self.format == Format::Table && (plan.is_some() || !columns.is_empty());
-        if is_table && std::mem::replace(has_printed, true) {
+        if is_table && std::mem::replace(&mut script.has_printed, true) {
             print(b"\n")?;
         }
         if let Some(plan) = plan {
-            return self.print_plan(plan);
+            return self.print_plan(&script.follow(plan.clone()));
         }
         let for_people = is_table.then(|| siltstone::sql::parse_statement(statement).ok()).flatten();
         match (&columns[..], for_people) {
@@ -93,6 +98,7 @@ impl App {
             },
             _ => drop(print_rows(&frame, self.format).await?),
         }
+        frame.outcome().and_then(Outcome::lock_out).into_iter().for_each(messages::aside);
         Ok(Status::Done)
     }
 

@@ -6,6 +6,7 @@ mod follow;
 mod messages;
 mod prompt;
 mod results;
+mod script;
 mod signals;
 mod spark;
 mod summaries;

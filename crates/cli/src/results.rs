@@ -15,9 +15,12 @@ use siltstone_formats::output::{escape_controls, terminal_cells, write_csv, writ
 
 use crate::args::Format;
 use crate::messages::{self, Progress};
+use crate::summaries::fitted;
 
 /// A table's widths come from its rows, so a long result is printed as several, each of about this many rows.
 const ROWS_IN_TABLE: usize = 10_000;
+/// Rather than wrap its columns to less than this, a table is printed with one value to a line.
+const NARROWEST_COLUMN: u16 = 12;
 /// comfy-table's notation for: no frame, a rule below the header, and a space between columns.
 const BORDERS: &str = "     -             ";
 
@@ -158,16 +161,33 @@ impl Page {
         let fields = self.schema.fields();
         let mut table = plain_table();
         // A terminal that was never given a size reports a width of 0.
-        if table.width().is_some_and(|width| width > 0) {
+        let window = table.width().filter(|width| *width > 0);
+        let names: Vec<String> = fields.iter().map(|field| escape_controls(field.name()).into_owned()).collect();
+        let rows = std::mem::take(&mut self.rows);
+        table.set_header(&names).add_rows(&rows);
+        if let Some(window) = window {
+            let widths = table.column_max_content_widths();
+            let least: usize = widths.into_iter().map(|width| usize::from(width.min(NARROWEST_COLUMN)) + 2).sum();
+            if least > usize::from(window) + 1 {
+                return print_vertically(&names, rows);
+            }
             table.set_content_arrangement(ContentArrangement::Dynamic);
         }
-        table.set_header(fields.iter().map(|field| escape_controls(field.name())));
-        table.add_rows(self.rows.drain(..));
         for (column, _) in table.column_iter_mut().zip(fields).filter(|(_, field)| field.data_type().is_numeric()) {
             column.set_cell_alignment(CellAlignment::Right);
         }
         print_table(table)
     }
+}
+
+/// An empty line parts the rows. Without any, it lists the columns.
+fn print_vertically(names: &[String], rows: Vec<Vec<String>>) -> Result<OutputReader> {
+    let rows = if rows.is_empty() { vec![vec![String::new(); names.len()]] } else { rows };
+    let lines = rows.into_iter().flat_map(|row| {
+        let values = names.iter().zip(row).map(|(name, value)| vec![name.clone(), value]);
+        std::iter::once(vec![String::new(); 2]).chain(values)
+    });
+    print_table(fitted(&["name", "value"], lines.skip(1)))
 }
 
 pub fn plain_table() -> Table {

@@ -33,7 +33,7 @@ pub async fn print_record(result: &DataFrame) -> Result<()> {
 }
 
 /// Only the last column is wrapped.
-fn fitted(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> comfy_table::Table {
+pub fn fitted(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> comfy_table::Table {
     let mut table = plain_table();
     let width = table.width().filter(|width| *width > 0).unwrap_or(USUAL_WIDTH);
     table.set_width(width).set_content_arrangement(ContentArrangement::Dynamic).set_header(header).add_rows(rows);

@@ -12,7 +12,7 @@ use siltstone::{Outcome, Result, SaveMode};
 use crate::Status;
 use crate::args::{Mode, Write};
 use crate::commands::{App, is_path};
-use crate::messages::Progress;
+use crate::messages::{self, Progress};
 use crate::results::print_reports;
 
 /// What only an overwrite looks at. Spark's writer ignores these otherwise, and a repeated load would double its rows.
@@ -69,6 +69,7 @@ pub async fn run(app: &App, write: Write) -> Result<Status> {
     } else {
         writer.save_as_table(&write.table).await?
     };
+    outcome.lock_out().into_iter().for_each(messages::aside);
     match outcome.plan() {
         Some(plan) => app.print_plan(plan),
         None => print_reports(&[WriteSummary::of(&outcome)], app.format).map(|()| Status::Done),

@@ -218,11 +218,14 @@ pub(crate) fn in_order(positions: &[usize]) -> BTreeSet<usize> {
     std::iter::successors(ends.last().copied(), |position| before[position]).collect()
 }
 
-/// Says which readers can no longer open a table that has gained these features.
-fn lock_out(added: &[String]) -> Option<String> {
-    let features = added.iter().filter_map(|name| Feature::from_name(name));
-    let needed: Vec<_> = features.filter(|feature| feature.binds_readers()).map(Feature::name).collect();
-    (!needed.is_empty()).then(|| format!("; this locks out readers that lack {}", needed.join(" or ")))
+impl DefinitionChange {
+    /// Says which readers can no longer open the table after this change.
+    pub fn lock_out(&self) -> Option<String> {
+        let Self::Protocol { from: Some(_), added, .. } = self else { return None };
+        let features = added.iter().filter_map(|name| Feature::from_name(name));
+        let needed: Vec<_> = features.filter(|feature| feature.binds_readers()).map(Feature::name).collect();
+        (!needed.is_empty()).then(|| format!("this locks out readers that lack {}", needed.join(" or ")))
+    }
 }
 
 /// One line, which starts with `+` for what is added, `-` for what is removed and `~` for what changes.
@@ -248,7 +251,7 @@ impl fmt::Display for DefinitionChange {
                 let features =
                     added.iter().map(|name| format!("+{name}")).chain(removed.iter().map(|name| format!("-{name}")));
                 let features = list(&features.collect::<Vec<_>>()).map(|list| format!(" {list}")).unwrap_or_default();
-                let warning = from.and_then(|_| lock_out(added)).unwrap_or_default();
+                let warning = self.lock_out().map(|text| format!("; {text}")).unwrap_or_default();
                 ("protocol".to_owned(), from.map(versions), Some(versions(*to) + &features + &warning))
             }
         };

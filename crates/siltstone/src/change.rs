@@ -3,6 +3,7 @@
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use siltstone_rules::Result;
+use siltstone_rules::diff::DefinitionChange;
 
 use crate::commit::CommitContext;
 use crate::executor::Executor;
@@ -84,6 +85,7 @@ impl Change {
     }
 
     pub async fn apply(self, executor: &Executor, commits: &CommitContext) -> Result<Outcome> {
-        Ok((self.work)(executor.clone(), commits.clone()).await?.with_metrics(self.metrics))
+        let lock_out = self.plan.changes.iter().find_map(DefinitionChange::lock_out);
+        Ok((self.work)(executor.clone(), commits.clone()).await?.with_metrics(self.metrics).with_lock_out(lock_out))
     }
 }

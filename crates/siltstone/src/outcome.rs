@@ -20,13 +20,15 @@ pub struct Outcome {
     /// What the statement returns in SQL.
     #[serde(skip)]
     rows: Option<Frame>,
+    #[serde(skip)]
+    lock_out: Option<String>,
 }
 
 impl Outcome {
     /// A command that made no commit.
     pub(crate) fn new(table: &str, operation: &str) -> Self {
         let (table, operation) = (table.to_owned(), operation.to_owned());
-        Self { table, operation, version: None, metrics: BTreeMap::new(), plan: None, rows: None }
+        Self { table, operation, version: None, metrics: BTreeMap::new(), plan: None, rows: None, lock_out: None }
     }
 
     pub(crate) fn of(table: &str, operation: &Operation) -> Self {
@@ -46,6 +48,10 @@ impl Outcome {
     pub(crate) fn with_rows(mut self, rows: Frame) -> Self {
         self.rows = Some(rows);
         self
+    }
+
+    pub(crate) fn with_lock_out(self, lock_out: Option<String>) -> Self {
+        Self { lock_out, ..self }
     }
 
     /// What the statement returns in SQL: its plan after a dry run, and else its own rows.
@@ -75,6 +81,11 @@ impl Outcome {
     /// The metrics, by Spark's names, such as `numOutputRows`.
     pub fn metrics(&self) -> &BTreeMap<String, u64> {
         &self.metrics
+    }
+
+    /// Says which readers can no longer open the table, if the command gave it a feature that they need.
+    pub fn lock_out(&self) -> Option<&str> {
+        self.lock_out.as_deref()
     }
 
     /// The plan, after a dry run.

@@ -8,6 +8,8 @@ use siltstone_rules::diff::{DefinitionChange, DefinitionDiff};
 use siltstone_rules::write::ColumnFate;
 use siltstone_rules::{Definition, Error};
 
+const MOST_NAMED_FILES: usize = 5;
+
 /// What a command would do. `Display` gives the text for people, and it serialises as stable JSON.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -88,6 +90,16 @@ impl Plan {
 
     pub(crate) fn computing(self, may_fail: bool) -> Self {
         self.with_unchecked(may_fail.then(|| "whether each expression can be computed for every row".to_owned()))
+    }
+
+    /// For a load of the files of these names, if it is one.
+    pub(crate) fn loading(self, files: Option<Vec<&str>>) -> Self {
+        let Some(files) = files else { return self };
+        let (named, others) = files.split_at(files.len().min(MOST_NAMED_FILES));
+        let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        let count = counted(files.len() as u64, "file");
+        self.with_effect(format!("the rows of {count} are added: {}{others}", named.join(", ")))
+            .with_unchecked(["whether each value in the files is unambiguous and fits its column".to_owned()])
     }
 
     pub(crate) fn refused(mut self, error: &Error) -> Self {

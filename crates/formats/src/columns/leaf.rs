@@ -130,7 +130,13 @@ impl Leaf {
 
     /// Appends nothing if it fails.
     pub(super) fn try_push(&mut self, text: &str, spelling: Spelling, options: &ReadOptions) -> Result<(), Fault> {
-        let conversion = Conversion { data_type: &self.data_type, spelling, date_order: self.date_order, stray: &self.stray, options };
+        let conversion = Conversion {
+            data_type: &self.data_type,
+            spelling,
+            date_order: self.date_order,
+            stray: &self.stray,
+            options,
+        };
         match &mut self.values {
             LeafBuilder::Text(values) => values.append_value(text),
             LeafBuilder::Null(_) => return Err(conversion.wrong_type()),

@@ -11,9 +11,9 @@ pub(crate) use range::NumberRange;
 use crate::json::{JsonRun, Kind, Tape, Value};
 use crate::options::{Profile, ReadOptions};
 use crate::run::Form;
+use crate::values::date_orders::DateOrders;
 use crate::values::number::{Number, non_finite};
 use crate::values::plain::{PlainMoment, PlainNumber};
-use crate::values::date_orders::DateOrders;
 use crate::values::time;
 
 #[derive(Clone, Debug, Default)]

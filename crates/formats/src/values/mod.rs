@@ -17,7 +17,8 @@ pub(crate) struct Notation {
 
 impl Notation {
     /// As programs write.
-    pub(crate) const PLAIN: Self = Self { decimal_mark: Some(number::DecimalMark::Point), date_order: None, stray: None };
+    pub(crate) const PLAIN: Self =
+        Self { decimal_mark: Some(number::DecimalMark::Point), date_order: None, stray: None };
 }
 
 /// The other words that Spark casts to a boolean. They fit a BOOLEAN column, and never suggest one.

@@ -9,7 +9,8 @@ use crate::names::{ColumnPath, did_you_mean};
 use crate::types::{DataType, StructField, StructType};
 use crate::{Class, MappingMode};
 
-const ENABLE_MAPPING: &str = "first run ALTER TABLE ... SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name')";
+const ENABLE_MAPPING: &str = "first run ALTER TABLE ... SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name'); \
+    that locks out readers that lack columnMapping, and CREATE OR REPLACE TABLE ... AS SELECT does not";
 
 impl TableDraft<'_> {
     pub(super) fn add_columns(&mut self, columns: &[NewColumn]) -> Result<()> {

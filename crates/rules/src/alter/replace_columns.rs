@@ -45,7 +45,7 @@ impl TableDraft<'_> {
             if self.metadata.mapping_mode() == MappingMode::None {
                 return Err(refusal(
                     format!("drop {path} from a table without column mapping"),
-                    "first set the table property delta.columnMapping.mode to name",
+                    "first set the table property delta.columnMapping.mode to name; that locks out readers that lack columnMapping",
                 ));
             }
             // The check of the generated columns that are left has a class of its own.

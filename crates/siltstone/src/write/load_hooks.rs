@@ -12,6 +12,8 @@ use crate::batches::BatchStream;
 pub(crate) trait LoadHooks: Send + Sync {
     fn is_copy_into(&self) -> bool;
 
+    fn file_names(&self) -> Vec<&str>;
+
     /// The write's data, where the load reads it itself. Each row may have further columns at its end.
     fn streams(&self) -> Option<Vec<BatchStream>>;
 

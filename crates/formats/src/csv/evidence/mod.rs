@@ -10,9 +10,9 @@ use super::detect::NO_SEPARATOR;
 use crate::errors::excerpt;
 use crate::options::{Profile, ReadOptions};
 use crate::shape::{NumberRange, Shape};
+use crate::values::date_orders::DateOrders;
 use crate::values::number::DecimalMark::{self, Comma, Point};
 use crate::values::number::{Number, is_address};
-use crate::values::date_orders::DateOrders;
 use crate::values::time::MomentReading;
 use crate::values::witness::{Witness, Witnesses};
 use crate::values::{Notation, boolean};
@@ -277,8 +277,9 @@ impl Evidence {
         // As programs write, which needs no witness.
         let is_plain = !self.has_commas && !file.comma && separator != ";";
         let mark = shown.decimal_mark.filter(|mark| given.decimal_mark.is_none() && !(*mark == Point && is_plain));
-        let number = mark
-            .and_then(|mark| self.proofs.marks[mark as usize].too_few(file.marks[mark as usize], self.ambiguous_numbers));
+        let number = mark.and_then(|mark| {
+            self.proofs.marks[mark as usize].too_few(file.marks[mark as usize], self.ambiguous_numbers)
+        });
         let date = self.proofs.dates.stray(file.dates).filter(|_| given.date_order.is_none());
         Notation {
             decimal_mark: shown.decimal_mark.filter(|_| number.is_none()),

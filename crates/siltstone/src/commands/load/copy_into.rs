@@ -136,7 +136,22 @@ async fn list(env: &Environment, statement: &CopyInto, options: &mut Options) ->
     let selection = Selection::for_load(options)?;
     let lister = Lister { stores: &env.stores, selection: &selection, warnings: &env.warnings };
     let mut files = match &statement.pattern {
-        Some(pattern) => lister.matching(&Location::parse(&statement.source)?, pattern).await?,
+        Some(pattern) => {
+            let folder = Location::parse(&statement.source)?;
+            let files = lister.matching(&folder, pattern).await?;
+            if files.is_empty() {
+                // The other files are not the load's matter, so neither is what may be wrong with them.
+                let others = lister.location(&folder).await.ok().flatten().unwrap_or_default();
+                if let Some(other) = others.first() {
+                    env.warnings.warn(format!(
+                        "the PATTERN {pattern} matches none of the files in {folder}, such as {}; it is a glob for \
+                         the path below that folder, as in *.json or **/*.json",
+                        other.name
+                    ));
+                }
+            }
+            files
+        }
         None if statement.files.is_empty() => lister.path(&statement.source).await?,
         None => {
             let folder = Location::parse(&statement.source)?;

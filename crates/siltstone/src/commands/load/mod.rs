@@ -133,6 +133,10 @@ impl LoadHooks for Loading {
         self.record.is_some()
     }
 
+    fn file_names(&self) -> Vec<&str> {
+        self.files.iter().map(|file| &*file.name).collect()
+    }
+
     fn streams(&self) -> Option<Vec<BatchStream>> {
         self.source.streams()
     }

@@ -84,6 +84,7 @@ pub(super) async fn plan(resolver: &Resolver, request: ResolvedWrite) -> Result<
         false => None,
     };
     let plan = Plan { effects: Vec::from_iter(warning.clone()), ..Plan::new(&target.label, request.operation()) };
+    let plan = plan.loading(request.load.as_ref().map(|load| load.file_names()));
     let plan = plan.computing(request.data.as_ref().is_some_and(|data| data.may_fail()));
     let publication = Publication { env: resolver.env.clone(), request, folder, owner, replaced };
     // A table without a query only names the files, which may be a stream's.

@@ -216,6 +216,7 @@ impl DeltaWrite {
             plan.columns = write.decided.column_fates(&data.schema);
             let casts = plan.columns.iter().any(|fate| matches!(fate, ColumnFate::Cast { .. }));
             let casts = casts.then(|| "whether each value fits the type that it is cast to".to_owned());
+            plan = plan.loading(write.request.load.as_ref().map(|load| load.file_names()));
             plan = plan.computing(data.may_fail()).with_unchecked(casts).with_unchecked(rows.checks());
             write.rows = Some(rows);
         }
