@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use siltstone_formats::writer::FileFormat;
+use siltstone_log::actions::SetTransaction;
 use siltstone_rules::streaming::OutputMode;
 use siltstone_rules::write::{Matching, WriteAction};
 use siltstone_rules::{ColumnPath, Options, Properties, Protocol, Result, StructType};
@@ -77,6 +78,8 @@ pub(crate) struct Epoch {
     pub query_id: String,
     pub batch_id: i64,
     pub mode: OutputMode,
+    /// What tells it from another batch of that number.
+    pub stamp: Option<SetTransaction>,
 }
 
 impl ResolvedWrite {

@@ -16,6 +16,7 @@ use siltstone_spark::{Analyzer, BatchInputs, EventTimes, Frame, StreamParts};
 
 use super::Trigger;
 use super::checkpoint::{BatchFacts, BatchOffsets, Checkpoint, Standing};
+use super::in_step::Position;
 use super::journal::Journal;
 use super::notices::Notices;
 use super::source::{Opening, RowCount, Source, SourceSpec};
@@ -29,7 +30,7 @@ use crate::session::Session;
 #[derive(Clone)]
 pub struct MicroBatch {
     pub(super) id: i64,
-    pub(super) query_id: String,
+    pub(super) position: Position,
     /// Of the session that started the stream.
     pub(super) rows: DataFrame,
     /// It has the settings of the stream's start.
@@ -59,7 +60,7 @@ impl MicroBatch {
 
     /// The id in the stream's checkpoint. As `txnAppId`, with `id` as `txnVersion`, it makes a write land once.
     pub fn query_id(&self) -> &str {
-        &self.query_id
+        &self.position.query_id
     }
 
     /// Each action on them reads the batch's files again.
@@ -178,7 +179,19 @@ impl MicroBatches {
 
     /// The number of the batch after those that are done.
     pub(super) fn next_id(&self) -> i64 {
-        self.standing.done.as_ref().map_or(0, |done| done.id + 1)
+        self.standing.next_id()
+    }
+
+    pub(super) fn position(&self) -> Position {
+        let (query_id, checkpoint) = (self.checkpoint.query_id.clone(), self.checkpoint.root.clone());
+        Position { query_id, checkpoint, standing: self.standing.clone() }
+    }
+
+    /// Makes the stream fail in place of its first batch, as a source that cannot go on does.
+    pub(super) fn refuse(&mut self, error: Error) {
+        if self.sources.is_ok() {
+            self.sources = Err(error);
+        }
     }
 
     /// Each source's description, and where the last batch that is done ended in it.
@@ -312,7 +325,7 @@ impl MicroBatches {
         self.at_hand = Some(Aftermath { states, watermarks });
         Ok(MicroBatch {
             id: offsets.id,
-            query_id: self.checkpoint.query_id.clone(),
+            position: self.position(),
             rows: DataFrame::new(self.starter.clone(), rows),
             session: self.query.session.clone(),
             mode,

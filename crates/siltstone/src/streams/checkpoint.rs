@@ -48,6 +48,11 @@ impl BatchFacts {
         self
     }
 
+    /// Whether Siltstone has begun the batch.
+    pub fn is_ours(&self) -> bool {
+        self.conf.contains_key(MARKS)
+    }
+
     /// Nothing for a batch that Spark has begun.
     fn marks(&self) -> Option<Vec<Option<String>>> {
         let marks = self.conf.get(MARKS)?.as_str()?.split(',');
@@ -64,6 +69,13 @@ pub(super) struct Standing {
     pub begun: Option<BatchOffsets>,
     /// In milliseconds, for the batch after `done`.
     pub watermark: i64,
+}
+
+impl Standing {
+    /// The number of the batch after those that are done.
+    pub fn next_id(&self) -> i64 {
+        self.done.as_ref().map_or(0, |done| done.id + 1)
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,6 +8,7 @@
 
 mod batches;
 mod checkpoint;
+mod in_step;
 mod journal;
 mod notices;
 mod progress;

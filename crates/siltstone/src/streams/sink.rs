@@ -3,13 +3,12 @@
 use futures::future::BoxFuture;
 use siltstone_log::Snapshot;
 use siltstone_plan::TableRef;
-use siltstone_rules::properties::SET_TRANSACTION_RETENTION;
 use siltstone_rules::streaming::OutputMode;
 use siltstone_rules::write::{Matching, Overwritten, SaveMode, WriteAction};
 use siltstone_rules::{Class, DataType, Error, Options, Result, StructType, Warnings};
 
 use super::batches::MicroBatch;
-use super::journal::mismatch;
+use super::in_step::{Position, Share};
 use crate::catalog::DELTA;
 use crate::change::Change;
 use crate::commands::write::Save;
@@ -41,14 +40,6 @@ pub struct DeltaSink {
     declared: Declaration,
     options: Options,
     share: Share,
-}
-
-/// Which of a stream's batches a table is given.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Share {
-    Every,
-    /// Those that the caller of an iterator chooses.
-    Chosen,
 }
 
 impl DeltaSink {
@@ -109,55 +100,53 @@ impl DeltaSink {
         })
     }
 
-    /// Spark looks at neither, and loses rows: those of this batch, or those that the table no longer has.
-    async fn ensure_in_step(&self, table: Option<&Snapshot>, batch: &MicroBatch) -> Result<()> {
-        let (name, id) = (label(&self.table), batch.id);
-        let written = match table {
-            Some(table) => table.transaction_version(&batch.query_id).await?,
-            None => None,
-        };
-        if let Some(written) = written.filter(|written| *written > id - i64::from(!batch.is_repeated)) {
-            return Err(mismatch(&format!("it is at batch {id}, and {name} has its batch {written}"))
-                .with_help("stop the other run on this checkpoint, or put back the files that it has lost"));
-        }
-        let forgets = |table: &Snapshot| table.metadata().configuration.contains_key(SET_TRANSACTION_RETENTION.key);
-        let needs_all = self.share == Share::Every && batch.mode != OutputMode::Complete;
-        let lacking = written.map_or(0, |written| written + 1);
-        if needs_all && lacking < id && (written.is_some() || !table.is_some_and(forgets)) {
-            return Err(mismatch(&format!("it is at batch {id}, and {name} lacks its batch {lacking}")).with_help(
-                "the table was deleted, put back from a copy, or is another; give the stream a new checkpoint and an \
-                 empty table, or a startingVersion",
-            ));
-        }
-        Ok(())
+    fn share_in(&self, mode: OutputMode) -> Share {
+        if mode == OutputMode::Complete { Share::Latest } else { self.share }
+    }
+
+    /// Refuses a table that has other batches than a checkpoint at this position has given it.
+    pub(super) async fn ensure_fits(&self, session: &Session, position: &Position, mode: OutputMode) -> Result<()> {
+        let resolver = session.0.resolver()?;
+        let (name, table) = (label(&self.table), self.existing(&resolver).await?);
+        position.ensure_fits(&name, table.as_ref(), self.share_in(mode)).await
+    }
+
+    fn existing<'a>(&'a self, resolver: &'a Resolver) -> BoxFuture<'a, Result<Option<Snapshot>>> {
+        Box::pin(async move {
+            let target = match &self.table {
+                TableRef::Path { path, .. } => Some(Target::at_path(DELTA, path)?),
+                TableRef::Name(name) => resolver.find_table(name).await?.map(Target::of),
+            };
+            match target {
+                Some(target) if target.entry.is_some() => {
+                    Ok(Some(resolver.open_target(target, "a stream").await?.snapshot))
+                }
+                Some(target) => {
+                    let log = resolver.log(&target).await?;
+                    resolver.latest(&log).await
+                }
+                None => Ok(None),
+            }
+        })
     }
 
     async fn plan(&self, resolver: &Resolver, batch: &MicroBatch) -> Result<Change> {
-        let (target, new) = match &self.table {
-            TableRef::Path { path, .. } => (Some(Target::at_path(DELTA, path)?), WriteAction::Save(SaveMode::Append)),
-            TableRef::Name(name) => (resolver.find_table(name).await?.map(Target::of), WriteAction::CreateOrAppend),
-        };
-        let existing = match &target {
-            Some(target) if target.entry.is_some() => {
-                Some(resolver.open_target(target.clone(), "a stream").await?.snapshot)
-            }
-            Some(target) => resolver.latest(&resolver.log(target).await?).await?,
-            None => None,
-        };
+        let (name, existing, position) = (label(&self.table), self.existing(resolver).await?, &batch.position);
         let mut options = self.options.clone();
         let action = match (&existing, batch.mode) {
-            (None, _) => new,
+            (None, _) if matches!(self.table, TableRef::Path { .. }) => WriteAction::Save(SaveMode::Append),
+            (None, _) => WriteAction::CreateOrAppend,
             (Some(_), OutputMode::Complete) => WriteAction::Overwrite(Overwritten::Everything),
             (Some(_), _) => WriteAction::Append,
         };
         if existing.is_some() {
             options.remove("path");
         }
-        self.ensure_in_step(existing.as_ref(), batch).await?;
+        position.ensure_fits(&name, existing.as_ref(), self.share_in(batch.mode)).await?;
         if batch.mode != OutputMode::Complete {
             options.remove("overwriteSchema");
         }
-        options.set("txnAppId", &batch.query_id);
+        options.set("txnAppId", &position.query_id);
         options.set("txnVersion", batch.id.to_string());
         let data = resolver.analyzer().rows(&batch.rows.rows).await?;
         let save = Save {
@@ -165,7 +154,12 @@ impl DeltaSink {
             format: Some(DELTA.to_owned()),
             declared: self.declared.clone(),
             options,
-            epoch: Some(Epoch { query_id: batch.query_id.clone(), batch_id: batch.id, mode: batch.mode }),
+            epoch: Some(Epoch {
+                query_id: position.query_id.clone(),
+                batch_id: batch.id,
+                mode: batch.mode,
+                stamp: position.stamp(),
+            }),
             ..Save::new(self.table.clone(), action, Some(data))
         };
         save.plan(resolver).await.map_err(|error| match error.condition() {
@@ -194,7 +188,15 @@ impl MicroBatch {
         Box::pin(async move {
             let (table, options) = (siltstone_sql::parse_table_ref(table)?, Options::from_iter(options.to_vec()));
             let sink = DeltaSink::new(table, Declaration::default(), &options, &self.session.0.warnings)?;
-            DeltaSink { share: Share::Chosen, ..sink }.write(self).await
+            let sink = DeltaSink { share: Share::Chosen, ..sink };
+            let outcome = sink.write(self).await?;
+            if self.position.checkpoint.is_written() {
+                let resolver = self.session.0.resolver()?;
+                if let Some(table) = sink.existing(&resolver).await? {
+                    self.position.note_saved(&table).await?;
+                }
+            }
+            Ok(outcome)
         })
     }
 }

@@ -169,7 +169,14 @@ impl DataStreamWriter {
             let sink = DeltaSink::new(table, declared, &options, &session.0.warnings)?;
             // Before the checkpoint, which may lie in the table's folder.
             sink.create(&session, &columns).await?;
-            Ok((self.batches().await?, sink))
+            let mode = self.mode;
+            let mut batches = self.batches().await?;
+            // Before any offsets are claimed, and also if there are no new rows.
+            let position = batches.position();
+            if let Err(error) = sink.ensure_fits(&session, &position, mode).await {
+                batches.refuse(error);
+            }
+            Ok((batches, sink))
         })
     }
 }

@@ -1,12 +1,13 @@
 //! Which files of a folder a stream has taken, in the log that Spark keeps of them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use siltstone_log::Location;
 use siltstone_rules::{Error, Result};
 
-use crate::streams::journal::{Journal, number_of};
+use super::file_home::Home;
+use crate::streams::journal::{Journal, mismatch, number_of};
 
 /// A file of the log with this ending repeats all before it.
 const COMPACT: &str = ".compact";
@@ -24,7 +25,8 @@ struct TakenFile {
 pub(super) struct FileLog {
     journal: Journal,
     taken: Vec<TakenFile>,
-    seen: HashSet<Location>,
+    /// Each file as a listing names it, with the number under which it was taken.
+    seen: HashMap<Location, i64>,
     /// The number of the latest file of the log, or -1.
     pub latest: i64,
     /// Each so many files one is compact. Spark works that out from the names, and then looks for no others.
@@ -32,7 +34,7 @@ pub(super) struct FileLog {
 }
 
 impl FileLog {
-    pub async fn open(journal: Journal) -> Result<Self> {
+    pub async fn open(journal: Journal, home: &mut Home) -> Result<Self> {
         let names = journal.names().await?;
         let mut compact: Vec<_> = names.iter().filter_map(|name| number_of(name.strip_suffix(COMPACT)?)).collect();
         compact.sort_unstable();
@@ -42,13 +44,13 @@ impl FileLog {
             [only] => (DEFAULT_INTERVAL..=only).find(|interval| (only + 1) % interval == 0).unwrap_or(only + 1),
             [.., before, last] => (last - before).max(1),
         };
-        let mut log = Self { journal, taken: Vec::new(), seen: HashSet::new(), latest, interval };
+        let mut log = Self { journal, taken: Vec::new(), seen: HashMap::new(), latest, interval };
         let first = compact.last().copied();
         for number in first.unwrap_or(0)..=latest {
             let name = if first == Some(number) { format!("{number}{COMPACT}") } else { number.to_string() };
             for line in log.journal.required_lines(&name).await? {
                 let file: TakenFile = log.journal.parsed(&name, Some(&line))?;
-                log.seen.insert(Location::from_uri(&file.path)?);
+                log.seen.entry(home.name_of(Location::from_uri(&file.path)?)).or_insert(file.batch_id);
                 log.taken.push(file);
             }
         }
@@ -56,13 +58,26 @@ impl FileLog {
     }
 
     pub fn has(&self, file: &Location) -> bool {
-        self.seen.contains(file)
+        self.seen.contains_key(file)
+    }
+
+    /// Refuses a source that has moved, or is a copy, since each file that was read would be new there.
+    pub fn ensure_is_of(&self, home: &Home, listed: &HashSet<Location>) -> Result<()> {
+        // The list of a Spark stream's output can name files outside its folder.
+        let fits = self.seen.keys().any(|file| file.is_within(&home.folder) || listed.contains(file));
+        let Some(last) = self.taken.last().filter(|_| !fits) else { return Ok(()) };
+        let (last, folder) = (Location::from_uri(&last.path)?, &home.folder);
+        Err(mismatch(&format!("it has read no file in {folder}, but others such as {last}")).with_help(
+            "files are known by their absolute paths, so moved or copied ones would be read again; read the old \
+             folder, make its path a link to the new one, or give the stream a new checkpoint, with an empty sink or \
+             with only unread files in the folder",
+        ))
     }
 
     /// Those that were taken after the first number, up to the second.
-    pub fn between(&self, after: i64, last: i64) -> Result<HashSet<Location>> {
-        let files = self.taken.iter().filter(|file| after < file.batch_id && file.batch_id <= last);
-        files.map(|file| Location::from_uri(&file.path)).collect()
+    pub fn between(&self, after: i64, last: i64) -> HashSet<Location> {
+        let files = self.seen.iter().filter(|(_, number)| after < **number && **number <= last);
+        files.map(|(file, _)| file.clone()).collect()
     }
 
     /// Takes these files, each with its time, under the next number.
@@ -77,7 +92,7 @@ impl FileLog {
         self.journal.add(&format!("{number}{ending}"), &lines.map_err(Error::wrap)?).await?;
         self.latest = number;
         self.taken.append(&mut new);
-        self.seen.extend(files.into_iter().map(|(file, _)| file));
+        self.seen.extend(files.into_iter().map(|(file, _)| (file, number)));
         let old = number - 3 * self.interval;
         if old >= 0 {
             self.journal.forget(&[format!("{old}{ending}")]).await;

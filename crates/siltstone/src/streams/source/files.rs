@@ -10,6 +10,7 @@ use siltstone_rules::settings::STREAM_SCHEMA_INFERENCE;
 use siltstone_rules::{Class, Error, Options, Result, StructType};
 use siltstone_spark::Frame;
 
+use super::file_home::Home;
 use super::file_log::FileLog;
 use super::{Allowance, Increment, Opening, RowCount, Source};
 use crate::environment::Environment;
@@ -126,7 +127,9 @@ impl FileSource {
         let (env, mut found) = folder.list(opening.resolver).await?;
         let there: HashSet<_> = found.files.drain(..).map(|file| file.file.location).collect();
         let (no_rows, _) = folder.read(opening.resolver, (env, found)).await?;
-        let log = FileLog::open(opening.journal).await?;
+        let mut home = Home::of(path)?;
+        let log = FileLog::open(opening.journal, &mut home).await?;
+        log.ensure_is_of(&home, &there)?;
         Ok(Self { folder, log, at_start: opening.trigger.ends().then_some(there), no_rows })
     }
 
@@ -146,7 +149,7 @@ impl FileSource {
     }
 
     async fn logged(&self, resolver: &Resolver, after: i64, last: i64) -> Result<Increment> {
-        let (mut wanted, (env, mut found)) = (self.log.between(after, last)?, self.folder.list(resolver).await?);
+        let (mut wanted, (env, mut found)) = (self.log.between(after, last), self.folder.list(resolver).await?);
         found.files.retain(|file| wanted.remove(&file.file.location));
         for file in wanted {
             // Spark takes empty files too, which a listing here leaves out.

@@ -6,6 +6,7 @@ mod delta_options;
 mod delta_resume;
 mod delta_start;
 mod delta_versions;
+mod file_home;
 mod file_log;
 mod files;
 mod rate;

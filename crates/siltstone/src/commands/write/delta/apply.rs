@@ -72,6 +72,7 @@ impl DeltaWrite {
         }
         self.transaction.set_definition(self.decided.table);
         self.transaction.extend(added.into_iter().map(|file| Add { data_change: self.options.data_change, ..file }));
+        self.transaction.extend(self.request.epoch.as_ref().and_then(|epoch| epoch.stamp.clone()));
         if let Some(load) = &self.request.load {
             operation = load.complete(&mut self.transaction, operation).await?;
         }

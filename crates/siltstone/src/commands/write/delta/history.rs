@@ -11,7 +11,7 @@ impl DeltaWrite {
     pub(super) fn operation(&self) -> Operation {
         let (request, options, table) = (&self.request, &self.options, &self.decided.table.metadata);
         let operation = Operation::new(self.name()).with_user_metadata(options.user_metadata.as_deref());
-        if let Some(Epoch { query_id, batch_id, mode }) = &request.epoch {
+        if let Some(Epoch { query_id, batch_id, mode, .. }) = &request.epoch {
             let operation = operation.with("outputMode", mode.to_string()).with("queryId", query_id.as_str());
             return operation.with("epochId", *batch_id).with_metric("numRemovedFiles", 0);
         }
