@@ -72,6 +72,7 @@ class MockUnity(ThreadingHTTPServer):
     def create_schema(self, given):
         if given["name"] in self.schemas:
             raise Refusal(409, "Schema already exists")
+        ensure_known_scheme(given.get("storage_root") or self.root)
         self.schemas[given["name"]] = given | {"storage_location": given.get("storage_root")}
 
     @route("GET", r"schemas/lake\.(.+)")
@@ -88,10 +89,13 @@ class MockUnity(ThreadingHTTPServer):
             raise Refusal(404, f"Catalog not found: {given['catalog_name']}")
         names = self.schemas if kind == "schemas" else [it for at, it in self.tables if at == given["schema_name"]]
         page = [name for name in sorted(names) if name > given.get("page_token", "")][:PAGE]
-        return {kind: [{"name": name} for name in page], "next_page_token": page[-1] if len(page) == PAGE else None}
+        items = [listed(self.table(given["schema_name"], name)) if kind == "tables" else {} for name in page]
+        items = [item | {"name": name} for item, name in zip(items, page, strict=True)]
+        return {kind: items, "next_page_token": page[-1] if len(page) == PAGE else None}
 
     @route("POST", "tables")
     def create_plain_table(self, given):
+        ensure_known_scheme(given["storage_location"])
         self.tables[given["schema_name"], given["name"]] = table = given | {"table_id": str(uuid.uuid4())}
         return table
 
@@ -121,6 +125,9 @@ class MockUnity(ThreadingHTTPServer):
     @route("POST", f"{SCHEMA}/tables")
     def create(self, given, schema):
         self.ensure_free(schema, given["name"])
+        ensure_known_scheme(given["location"])
+        if not given["columns"]["fields"]:
+            raise Refusal(400, "A table needs at least one column")
         table_id = given["properties"].get("io.unitycatalog.tableId", str(uuid.uuid4()))
         table = {"metadata": given | {"table-uuid": table_id, "etag": "0"}, "commits": [], "latest-table-version": 0}
         set_protocol(table["metadata"], given["protocol"])
@@ -144,6 +151,9 @@ class MockUnity(ThreadingHTTPServer):
         table = json.loads(json.dumps(self.table(schema, name)))
         if given["requirements"][0]["uuid"] != table["metadata"]["table-uuid"]:
             raise Refusal(409, "assert-table-uuid failed")
+        for update in given["updates"]:
+            if update["action"] == "set-columns":
+                ensure_one_step(table["metadata"], update["columns"]["fields"])
         for update in sorted(given["updates"], key=lambda update: update["action"] == "set-protocol"):
             apply(table, update)
         self.tables[schema, name] = table
@@ -168,6 +178,7 @@ class MockUnity(ThreadingHTTPServer):
         return {"aws_temp_credentials": {name[3:].replace("-", "_"): value for name, value in keys.items()}}
 
     def keys(self, location, operation):
+        ensure_known_scheme(location)
         bucket, path = location.removeprefix("s3://").split("/", 1)
         actions = ["s3:GetObject"] if operation == "READ" else ["s3:*"]
         in_folder = {"Condition": {"StringLike": {"s3:prefix": [path, f"{path}/*"]}}}
@@ -180,6 +191,32 @@ class MockUnity(ThreadingHTTPServer):
         config = {f"s3.{name}": re.search(f"<{tag}>(.*?)<", answer)[1] for name, tag in tags.items()}
         ends = int(time.time() + 3600) * 1000
         return {"storage-credentials": [{"prefix": location, "config": config, "expiration-time-ms": ends}]}
+
+
+def ensure_known_scheme(location):
+    if (scheme := urlsplit(location).scheme) not in ("file", "s3", "gs", "abfs", "abfss"):
+        raise Refusal(400, f"Unsupported URI scheme: {scheme}")
+
+
+def listed(table):
+    if not (delta := table.get("metadata")):
+        return table
+    return {"data_source_format": "DELTA", "table_type": delta["table-type"], "storage_location": delta["location"]}
+
+
+def ensure_one_step(metadata, fields):
+    """The real server's limits on what one request does to the top-level columns."""
+    mode = metadata["properties"].get("delta.columnMapping.mode", "none")
+    key = "delta.columnMapping." + ("id" if mode == "id" else "physicalName")
+    identity = {field["name"]: field["metadata"].get(key) for field in fields}
+    had = {field["name"]: field["metadata"].get(key) for field in metadata["columns"]["fields"]}
+    if mode == "none" or not any(had.values()):
+        if any(former != name and former in had for name, former in identity.items()):
+            raise Refusal(400, "set-columns: renaming a column while enabling column mapping is not supported")
+    elif not all(identity.values()):
+        raise Refusal(400, "set-columns dropped column mapping metadata")
+    elif sum(had.get(name) != it and it in had.values() for name, it in identity.items()) > 1:
+        raise Refusal(400, "Only a single top-level column rename is supported per request")
 
 
 def set_protocol(metadata, protocol):

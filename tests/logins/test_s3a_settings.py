@@ -66,6 +66,16 @@ def test_the_provider_chooses_the_login(provider, key, cloud, job, variables, wr
     assert [key_of(call) for call in cloud.service_calls] == ["JOB"] * (key == "ROLE1")
 
 
+@pytest.mark.parametrize(("given", "missing"), [("access.key", "secret.key"), ("bucket.lake.secret.key", "access.key")])
+@pytest.mark.parametrize("provider", ["", "SimpleAWSCredentialsProvider,EnvironmentVariableCredentialsProvider"])
+def test_half_a_pair_of_keys_is_refused(given, missing, provider, cloud, variables):
+    variables(AWS_ACCESS_KEY_ID="MACHINE", AWS_SECRET_ACCESS_KEY="secret")
+    session = siltstone.Session(conf=s3a({"endpoint": cloud.url, given: "JOB", "aws.credentials.provider": provider}))
+    with refused("SILTSTONE_STORAGE_OPTIONS", f"needs the setting fs.s3a.{missing}"):
+        session.read.load("s3a://lake/t")
+    assert not cloud.bucket_calls
+
+
 def test_files_are_encrypted_as_asked(cloud, job):
     session = job({"server-side-encryption-algorithm": "SSE-KMS", "server-side-encryption.key": "alias/lake"})
     session.range(1).write.save("s3a://lake/t")
