@@ -56,6 +56,12 @@ impl BatchSize {
         (self.bytes / width.max(1)).clamp(1, self.rows.max(1))
     }
 
+    /// The batch in slices, if its rows are wide.
+    pub fn slices(self, batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
+        let (rows, most) = (batch.num_rows(), (self.bytes / width_of(&batch).max(1)).max(1));
+        (0..rows).step_by(most).map(move |start| batch.slice(start, most.min(rows - start)))
+    }
+
     /// The same rows, with small batches put together.
     pub fn gathered(self, batches: Batches) -> Batches {
         let next = move |(mut batches, mut waiting): (stream::Fuse<Batches>, Option<RecordBatch>)| async move {

@@ -22,8 +22,8 @@ use crate::input::{SpillFile, Spilled, size_of_rows};
 
 /// Fewer states are not worth a split.
 const MANY_ROWS: usize = 1 << 19;
-/// Nor are so wide ones that the look-up is little of their cost.
-const MOST_TRIAL_BYTES: usize = 128 * MANY_ROWS;
+/// Unless they fill so many of the largest batches. DataFusion would spill them in batches that are bounded by rows.
+const MANY_BATCHES: usize = 16;
 const BUCKETS: usize = 64;
 /// Up to so many rows are split at once, so that each bucket's part is a fair batch.
 const SPLIT_ROWS: usize = 1 << 18;
@@ -85,13 +85,13 @@ impl LastStage {
         let start = async move {
             let memory = MemoryConsumer::new("many groups").with_can_spill(true).register(self.context.memory_pool());
             let (mut input, mut trial) = (input.fuse(), Bucket::default());
-            let mut goes_on = round < MOST_ROUNDS;
-            while goes_on && let Some(states) = input.try_next().await? {
+            let (most_bytes, mut is_many) = (MANY_BATCHES * BatchSize::of(&self.context).bytes, false);
+            while round < MOST_ROUNDS && !is_many && let Some(states) = input.try_next().await? {
                 trial.push(states);
-                goes_on =
-                    trial.rows < MANY_ROWS && trial.bytes < MOST_TRIAL_BYTES && memory.try_resize(trial.bytes).is_ok();
+                // A bucket that is refused memory is small already: others hold it.
+                let is_refused = memory.try_resize(trial.bytes).is_err() && round == 0;
+                is_many = is_refused || trial.rows >= MANY_ROWS || trial.bytes >= most_bytes;
             }
-            let is_many = trial.rows >= MANY_ROWS;
             let all = trial.into_rows().chain(input).boxed();
             if !is_many {
                 let planned: PhysicalPlan = self.planned.clone();

@@ -13,6 +13,7 @@ use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
 use futures::{StreamExt, TryStreamExt, stream};
 use siltstone_rules::Result;
 
+use super::batch_size::BatchSize;
 use super::{PhysicalPlan, group_buckets, over_rows};
 use crate::batches::{BatchStream, partition_of};
 use crate::tasks::locked;
@@ -35,7 +36,14 @@ pub(super) fn stage(step: &PhysicalPlan) -> Option<&AggregateExec> {
     })
 }
 
+/// States can be far wider than the first rows of the input, by which the stage's batches are sized.
 pub(super) fn rows(stage: &AggregateExec, partition: usize, context: Arc<TaskContext>) -> BatchStream {
+    let size = BatchSize::of(&context);
+    let slices = move |batch: RecordBatch| stream::iter(size.slices(batch).map(Result::<RecordBatch>::Ok));
+    whole_batches(stage, partition, context).map_ok(slices).try_flatten().boxed()
+}
+
+fn whole_batches(stage: &AggregateExec, partition: usize, context: Arc<TaskContext>) -> BatchStream {
     let input = partition_of(stage.input(), partition, &context);
     if *stage.mode() != AggregateMode::Partial {
         return group_buckets::rows(stage.clone(), input, context);

@@ -4,6 +4,7 @@
 //! its aggregates are slow with many groups, and its batches are bounded only by rows. Such steps are replaced once the
 //! plan is optimized. A cluster's plans are left as they are.
 
+mod arguments;
 mod batch_size;
 mod buckets;
 mod feed;
@@ -67,6 +68,7 @@ pub(crate) fn within_memory(plan: PhysicalPlan) -> EngineResult<PhysicalPlan> {
             let all = Bounded::around(Arc::new(sort.with_fetch(None)));
             return Ok(Transformed::yes(Arc::new(LocalLimitExec::new(all, most)) as PhysicalPlan));
         }
+        let step = arguments::computed_ahead(&step)?.unwrap_or(step);
         let is_replaced = step.is::<HashJoinExec>()
             || step.is::<WindowAggExec>()
             || step.is::<UnnestExec>()
