@@ -236,6 +236,7 @@ pub(super) async fn with_statistics(
             location: folder.locate(&add.path)?,
             size: add.size,
             modified: add.modification_time,
+            tag: None,
             partition_values: add.partition_values.clone(),
         };
         let rows = ParquetTable::new(

@@ -8,6 +8,7 @@ mod sink_log;
 pub(crate) mod source;
 mod streams;
 pub(crate) mod text;
+mod version;
 mod walk;
 
 use std::sync::Arc;

@@ -17,6 +17,8 @@ use siltstone_rules::{Class, Error, Result};
 use tempfile::{NamedTempFile, TempPath};
 use tokio::runtime::Handle;
 
+use super::version::{FirstRead, Pass};
+
 #[derive(Clone, Debug)]
 pub(crate) struct SourceFile {
     pub file: FileRef,
@@ -24,8 +26,9 @@ pub(crate) struct SourceFile {
     pub name: String,
     /// What a table's record of loaded files calls it.
     pub identity: String,
-    /// Its length when it was listed. What is appended later is not read, so every pass sees as many bytes.
+    /// Its length when it was listed.
     pub size: u64,
+    pub first_read: FirstRead,
     pub modified: i64,
     /// The store's mark of this version of it.
     pub tag: Option<String>,
@@ -53,6 +56,7 @@ impl SourceFile {
             content: None,
             partition: Vec::new(),
             copy: None,
+            first_read: FirstRead::default(),
         }
     }
 
@@ -77,8 +81,8 @@ impl SourceFile {
     pub async fn decompressed(&self, compression: Compression, stores: &Stores) -> Result<Self> {
         let source = self.clone();
         let open = move |running: &Running| siltstone_formats::decompressed(&source.input(running), Some(compression));
-        let Self { file, size, copy, .. } = Self::copy_of(self.name.clone(), stores, open).await?;
-        Ok(Self { file, size, copy, ..self.clone() })
+        let Self { file, size, copy, first_read, .. } = Self::copy_of(self.name.clone(), stores, open).await?;
+        Ok(Self { file, size, copy, first_read, ..self.clone() })
     }
 
     /// Copies bytes that can be read only once into a temporary file, which is known by its content.
@@ -105,6 +109,7 @@ impl SourceFile {
             content: None,
             partition: Vec::new(),
             copy: Some(Arc::new(path)),
+            first_read: FirstRead::default(),
         })
     }
 
@@ -150,16 +155,18 @@ impl Input for BlockingInput<'_> {
     }
 
     fn open(&self) -> io::Result<Box<dyn Read + Send>> {
-        let SourceFile { file, size, .. } = self.source;
-        let bytes: Box<dyn Read + Send> = match file.location.local_path() {
-            Some(path) => Box::new(File::open(path)?),
+        let SourceFile { file, size, first_read, .. } = self.source;
+        let pass = match file.location.local_path() {
+            Some(path) => Pass::on_disk(File::open(path)?, *size, first_read)?,
             None => {
                 let runtime = Handle::try_current().map_err(io::Error::other)?;
                 let found = runtime.block_on(file.store.get_opts(file.path(), GetOptions::default()))?;
-                Box::new(Download { parts: found.into_stream(), part: Bytes::new(), runtime })
+                let length = found.meta.size;
+                let bytes = Download { parts: found.into_stream(), part: Bytes::new(), runtime };
+                Pass::new(Box::new(bytes), length, *size, first_read)?
             }
         };
-        Ok(Box::new(Watched { bytes: Box::new(Whole(bytes.take(*size))), running: self.running.clone() }))
+        Ok(Box::new(Watched { bytes: Box::new(pass), running: self.running.clone() }))
     }
 }
 
@@ -174,18 +181,6 @@ impl Read for Watched {
             return Err(io::Error::other("the read was given up"));
         }
         self.bytes.read(buffer)
-    }
-}
-
-/// Fails if the file has become shorter than it was listed.
-struct Whole(io::Take<Box<dyn Read + Send>>);
-
-impl Read for Whole {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.0.read(buffer)? {
-            0 if self.0.limit() > 0 && !buffer.is_empty() => Err(io::Error::other("it changed while it was read")),
-            length => Ok(length),
-        }
     }
 }
 

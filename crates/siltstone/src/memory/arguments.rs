@@ -45,6 +45,7 @@ pub(super) fn computed_ahead(step: &PhysicalPlan) -> Result<Option<PhysicalPlan>
         let same = same.with_distinct(call.is_distinct()).with_ignore_nulls(call.ignore_nulls());
         calls.push(Arc::new(same.schema(wider.clone()).build()?));
     }
-    let ahead: PhysicalPlan = Arc::new(AggregateExec::try_new(AggregateMode::Partial, keys, calls, filters, input, wider)?);
+    let ahead: PhysicalPlan =
+        Arc::new(AggregateExec::try_new(AggregateMode::Partial, keys, calls, filters, input, wider)?);
     Ok((ahead.schema() == step.schema()).then_some(ahead))
 }

@@ -86,7 +86,10 @@ impl LastStage {
             let memory = MemoryConsumer::new("many groups").with_can_spill(true).register(self.context.memory_pool());
             let (mut input, mut trial) = (input.fuse(), Bucket::default());
             let (most_bytes, mut is_many) = (MANY_BATCHES * BatchSize::of(&self.context).bytes, false);
-            while round < MOST_ROUNDS && !is_many && let Some(states) = input.try_next().await? {
+            while round < MOST_ROUNDS
+                && !is_many
+                && let Some(states) = input.try_next().await?
+            {
                 trial.push(states);
                 // A bucket that is refused memory is small already: others hold it.
                 let is_refused = memory.try_resize(trial.bytes).is_err() && round == 0;

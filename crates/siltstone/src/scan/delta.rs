@@ -110,7 +110,7 @@ impl DeltaScan {
 
     async fn plan(&self, request: Request<'_>) -> Result<Arc<dyn ExecutionPlan>> {
         let locate = |index: usize, chosen: ChosenFile| {
-            Ok(ScanFile { index, location: self.snapshot.storage().locate(&chosen.add.path)?, chosen })
+            Ok(ScanFile { index, location: self.snapshot.storage().locate(&chosen.add.path)?, chosen, tag: None })
         };
         match &self.chosen {
             Some(files) => request.plan(&self.layout, files, |f| &f.add, |index, file| locate(index, file.clone())),

@@ -25,6 +25,8 @@ pub struct ParquetFile {
     pub size: u64,
     /// Milliseconds since 1970.
     pub modified: i64,
+    /// The store's mark of the listed version. A scan fails if it finds another.
+    pub tag: Option<String>,
     /// By column name, in the form that a Delta log holds them.
     pub partition_values: PartitionValues,
 }
@@ -47,10 +49,10 @@ impl ParquetTable {
         settings: &Settings,
         stores: &Stores,
     ) -> Self {
-        let describe = |(index, ParquetFile { location, size, modified, partition_values })| {
+        let describe = |(index, ParquetFile { location, size, modified, tag, partition_values })| {
             let add =
                 Add { path: location.url(), size, modification_time: modified, partition_values, ..Add::default() };
-            ScanFile { index, location, chosen: Arc::new(add).into() }
+            ScanFile { index, location, chosen: Arc::new(add).into(), tag }
         };
         let layout = Layout::new(&schema, &partition_columns, settings);
         Self {

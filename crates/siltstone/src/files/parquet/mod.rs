@@ -46,6 +46,7 @@ pub(crate) fn rows_of(
             location: source.file.location.clone(),
             size: source.size,
             modified: source.modified,
+            tag: source.tag.clone().filter(|_| source.copy.is_none()),
             partition_values: partitions.of_file(at)?,
         })
     };

@@ -21,7 +21,7 @@ pub(super) const ASK_THE_DOCTOR: &str = "if it belongs to a Delta table, `siltst
 
 /// The first request takes this much from the file's end. That is usually the footer and the page index, and all of a
 /// small file.
-const TAIL_BYTES: u64 = 128 << 10;
+pub(super) const TAIL_BYTES: u64 = 128 << 10;
 /// The key under which Spark keeps its own schema in a footer.
 const SPARK_SCHEMA_KEY: &str = "org.apache.spark.sql.parquet.row.metadata";
 

@@ -8,6 +8,7 @@ mod decode;
 mod fields;
 pub mod footer;
 mod group;
+mod listed;
 mod positions;
 mod pruning;
 mod shape;
@@ -24,6 +25,7 @@ pub(super) use convert::pad_char;
 use datafusion::logical_expr::Expr;
 use footer::ParquetBytes;
 use futures::{StreamExt, stream};
+use listed::Listed;
 use parquet::file::metadata::ParquetMetaData;
 use positions::RowPositions;
 use serde::{Deserialize, Serialize};
@@ -45,6 +47,8 @@ pub struct ScanFile {
     pub index: usize,
     pub location: Location,
     pub chosen: ChosenFile,
+    /// Of a plain Parquet file, the store's mark of the version that was listed.
+    pub tag: Option<String>,
 }
 
 impl Portion for ScanFile {
@@ -98,6 +102,14 @@ impl Reader for Reading {
     }
 
     async fn open(self: Arc<Self>, share: Share<ScanFile>, stores: &Stores, batch_rows: usize) -> Result<BatchStream> {
+        let Some(tag) = share.portion.tag.clone() else { return self.rows(share, stores, batch_rows).await };
+        let listed = Listed { file: stores.file(share.portion.location.clone())?, size: share.portion.size(), tag };
+        Ok(listed.guard(self.rows(share, stores, batch_rows).await))
+    }
+}
+
+impl Reading {
+    async fn rows(self: Arc<Self>, share: Share<ScanFile>, stores: &Stores, batch_rows: usize) -> Result<BatchStream> {
         let Share { portion: file, bytes } = share;
         let learnt = self.learnt();
         if !skipping::file_may_match(&learnt, &self.layout, &file.chosen.add) {
@@ -126,9 +138,7 @@ impl Reader for Reading {
         let assembler = Assembler::new(self.clone(), file, projection);
         Ok(FileBatches::new(self, source, fields, assembler, positions, batch_rows).into_stream())
     }
-}
 
-impl Reading {
     pub(super) fn new(layout: Arc<Layout>, columns: Vec<usize>, condition: Condition, skipped_files: usize) -> Self {
         Self {
             layout,

@@ -34,7 +34,7 @@ impl WholeFile {
 
     /// These of the scan's columns, for every row in order.
     pub async fn rows(&self, columns: Vec<usize>, stores: &Stores) -> Result<BatchStream> {
-        let file = ScanFile { index: 0, location: self.location.clone(), chosen: self.add.clone().into() };
+        let file = ScanFile { index: 0, location: self.location.clone(), chosen: self.add.clone().into(), tag: None };
         let reading = Reading::new(self.layout.clone(), columns, Default::default(), 0);
         Arc::new(reading).open(Share::whole(file), stores, DEFAULT_BATCH_ROWS).await
     }
