@@ -56,15 +56,16 @@ def test_the_first_action_takes_the_rows_if_there_is_memory_for_them(format, lim
 
 
 @pytest.mark.parametrize("format", ["csv", "json"])
-def test_a_file_that_changes_after_the_read_gives_its_new_rows(session, format):
+def test_a_file_that_changes_after_its_types_were_inferred_is_refused(session, format):
     frame = read(session, settled("in", lines(format, [1] * RECORDS)), format)
     times = os.stat("in")
     settled("in", lines(format, [2] * RECORDS))
     os.utime("in", ns=(times.st_atime_ns, times.st_mtime_ns))
-    assert set(first_column(frame)) == {2}
+    with refused("SILTSTONE_SOURCE_CHANGED"):
+        first_column(frame)
 
 
-def test_so_does_one_in_a_bucket(s3):
+def test_so_is_one_in_a_bucket(s3):
     def put(value):
         with s3.client().open_output_stream("lake/inferred.csv") as file:
             file.write(lines("csv", [value] * RECORDS))
@@ -74,7 +75,8 @@ def test_so_does_one_in_a_bucket(s3):
     kept, stale = (read(session, f"{s3.ROOT}/inferred.csv", "csv") for _ in range(2))
     assert set(first_column(kept)) == {1}
     put(2)
-    assert set(first_column(stale)) == {2}
+    with refused("SILTSTONE_SOURCE_CHANGED"):
+        first_column(stale)
 
 
 @pytest.mark.parametrize("format", ["csv", "json"])

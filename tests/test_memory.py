@@ -139,6 +139,10 @@ print(session.sql(sys.argv[2]).collect()[0][0], peak() - before)
         ("SELECT count_if(s > id || 'x') FROM (SELECT id, repeat('x', 300000) s FROM range(900) SORT BY -id)", 900),
         ("SELECT length(max(repeat('x', 300000))) FROM range(9000)", 300000),
         ("SELECT count(DISTINCT s) FROM wide", 2000),
+        (
+            f"SELECT count_if(s LIKE '%7') FROM (SELECT first(repeat(id, {LATE})) s FROM range(12000) GROUP BY id)",
+            1200,
+        ),
         (f"SELECT count_if(s LIKE '%7') FROM (SELECT repeat(id, {LATE}) s FROM range(12000))", 1200),
         ("SELECT count_if(s LIKE '%7') FROM (SELECT s FROM wide ORDER BY -id LIMIT 20000)", 200),
         (
