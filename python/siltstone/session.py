@@ -154,7 +154,8 @@ class Session:
     def migrate(self, declarations: str, apply: bool = False, allowDrop: bool = False) -> list[Report]:
         """Compares CREATE TABLE statements with the live tables, and reports the statements that each table needs.
 
-        `apply` runs them, in one commit for each table. Nothing is dropped without `allowDrop`.
+        `apply` runs them, in one commit for each table unless its catalog needs more. Nothing is dropped without
+        `allowDrop`.
         """
         return [Report(*table) for table in self._native.migrate(declarations, apply, allowDrop)]
 
