@@ -54,7 +54,7 @@ def as_sparks(batch):
 def test_a_restart_is_refused(table, start, since):
     table.run(**start)
     table.put_back(*since)
-    for _ in range(2):
+    for _ in range(3):
         with refused(MISMATCH, match="put back from an older copy"):
             table.run(**start)
 
@@ -72,8 +72,9 @@ def test_a_running_stream_stops(table, limit, since):
 def test_an_unfinished_batch_is_not_repeated_with_other_rows(table):
     next(table.batches())
     table.put_back(7)
-    with refused(MISMATCH):
-        table.run()
+    for _ in range(3):
+        with refused(MISMATCH):
+            table.run()
 
 
 def test_follow_is_refused(table, cli):
@@ -116,5 +117,6 @@ def test_batches_of_sparks_do_not_hide_it(table):
         assert table.run() == [id]
         as_sparks(batch)
     table.put_back(6, 7, 8, 9)
-    with refused(MISMATCH, match="version 2"):
-        table.run()
+    for _ in range(3):
+        with refused(MISMATCH, match="version 2"):
+            table.run()

@@ -92,8 +92,9 @@ def test_the_state_of_another_query_is_refused(session, grow, changed):
     grow(5)
     list(session.sql("SELECT k, min(v) FROM s GROUP BY k").batches("c", outputMode="update"))
     grow(5)
-    with refused("SILTSTONE_CHECKPOINT_MISMATCH"):
-        list(session.sql(changed).batches("c", outputMode="update"))
+    for _ in range(3):
+        with refused("SILTSTONE_CHECKPOINT_MISMATCH"):
+            list(session.sql(changed).batches("c", outputMode="update"))
 
 
 @pytest.mark.parametrize(
@@ -143,8 +144,9 @@ def test_state_is_not_taken_for_that_of_other_columns_of_its_types(session, chan
     session.readStream.table("pairs").createOrReplaceTempView("s")
     run("SELECT a, b, sum(x), sum(y) FROM s GROUP BY a, b")
     assert run("SELECT a, b, -sum(x) AS other, sum(y) FROM s GROUP BY a, b") == [[(1, 2, -20, 2000)]]
-    with refused("SILTSTONE_CHECKPOINT_MISMATCH"):
-        run(changed)
+    for _ in range(3):
+        with refused("SILTSTONE_CHECKPOINT_MISMATCH"):
+            run(changed)
 
 
 def test_lost_state_is_named(session, grow):
@@ -152,5 +154,6 @@ def test_lost_state_is_named(session, grow):
     query = session.sql("SELECT k, min(v) FROM s GROUP BY k")
     list(query.batches("c", outputMode="update"))
     shutil.rmtree("c/siltstone_state")
-    with refused("SILTSTONE_CHECKPOINT_MISMATCH", "was lost"):
-        query.batches("c", outputMode="update")
+    for _ in range(3):
+        with refused("SILTSTONE_CHECKPOINT_MISMATCH", "was lost"):
+            query.batches("c", outputMode="update")

@@ -157,8 +157,9 @@ def test_the_change_data_feed_is_the_table_and_then_each_change(session, propert
     assert sorted((row[:3] for batch in batches for row in batch), key=repr) == expected
 
     source.sql("ALTER TABLE t SET TBLPROPERTIES ('delta.enableChangeDataFeed' = 'false')")
-    with refused("DELTA_MISSING_CHANGE_DATA"):
-        source.run(readChangeFeed=True)
+    for _ in range(3):
+        with refused("DELTA_MISSING_CHANGE_DATA"):
+            source.run(readChangeFeed=True)
 
 
 def test_deleted_rows_are_not_in_the_first_batch(session):
@@ -210,8 +211,9 @@ def test_other_changes_need_tracking_and_consent(session, change, consent, after
                 seen += [row.asDict() for row in batch.rows.collect()]
     assert seen == [{"id": id, "n": None} for id in between]
     version = 2 + len(between)
-    with refused("DELTA_STREAMING_CANNOT_CONTINUE_PROCESSING_POST_SCHEMA_EVOLUTION", match=f"{consent}={version}"):
-        source.run(**tracked, **{consent: version - 1})
+    for _ in range(3):
+        with refused("DELTA_STREAMING_CANNOT_CONTINUE_PROCESSING_POST_SCHEMA_EVOLUTION", match=f"{consent}={version}"):
+            source.run(**tracked, **{consent: version - 1})
     batches = source.stream(**tracked, **{consent: version}).batches("checkpoint")
     assert [row.asDict() for batch in batches for row in batch.rows.collect()] == [after]
 
@@ -226,8 +228,9 @@ def test_changes_with_no_rows_between_them_stop_a_tracking_stream_once(session):
     source.sql("INSERT INTO t VALUES (2, 'text')")
     with refused("DELTA_STREAMING_METADATA_EVOLUTION"):
         source.run(**tracked)
-    with refused("DELTA_STREAMING_CANNOT_CONTINUE_PROCESSING_POST_SCHEMA_EVOLUTION", match="n was dropped"):
-        source.run(**tracked)
+    for _ in range(3):
+        with refused("DELTA_STREAMING_CANNOT_CONTINUE_PROCESSING_POST_SCHEMA_EVOLUTION", match="n was dropped"):
+            source.run(**tracked)
     session.conf.set("spark.databricks.delta.streaming.allowSourceColumnDrop", "always")
     assert source.run(**tracked) == [[(2, "text")]]
     with refused("DELTA_STREAMING_SCHEMA_LOCATION_NOT_UNDER_CHECKPOINT"):
@@ -277,6 +280,10 @@ def test_a_gap_is_an_error(session, fate, condition, while_running):
     fate(source)
     with refused(condition):
         next(running).rows.collect() if while_running else source.run(skipChangeCommits=True)
+    running.close()
+    for _ in range(2):
+        with refused(condition):
+            source.run(skipChangeCommits=True)
 
 
 def test_a_batch_lands_in_a_table_once(session, lake):
@@ -350,8 +357,9 @@ def test_a_checkpoint_that_could_lose_or_repeat_rows_is_refused(session, damage,
     copy()
     source.add([3])
     damage()
-    with refused(condition):
-        copy()
+    for _ in range(3):
+        with refused(condition):
+            copy()
     assert rows(session.table("target")) == [(1,), (2,)]
 
 
@@ -422,8 +430,9 @@ def test_files_that_were_taken_are_never_passed_over(session):
     # As after a crash between taking the files and beginning their batch.
     os.remove("checkpoint/offsets/0")
     os.rename("landing/a.json", "moved")
-    with refused("FAILED_READ_FILE", match="a.json"):
-        list(stream.batches("checkpoint"))
+    for _ in range(3):
+        with refused("FAILED_READ_FILE", match="a.json"):
+            list(stream.batches("checkpoint"))
     os.rename("moved", "landing/a.json")
     assert [rows(batch.rows) for batch in stream.batches("checkpoint")] == [[(1,)]]
 

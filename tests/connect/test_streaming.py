@@ -313,3 +313,24 @@ def test_refusals_say_what_is_refused(spark, events, tmp_path, start, words):
     with pytest.raises(PySparkException, match=words):
         start(spark.readStream.table("events"), str(tmp_path / "target"))
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("folder", "problem"), [("checkpoint", "does not know of"), ("sink", "lacks its batch 1")])
+def test_a_sink_out_of_step_is_refused_at_each_start(spark, events, tmp_path, checkpoint, folder, problem):
+    def run():
+        writer = spark.readStream.table("events").writeStream.format("delta").trigger(availableNow=True)
+        writer.start(str(tmp_path / "sink"), checkpointLocation=checkpoint).awaitTermination()
+
+    events(("a", 1))
+    run()
+    shutil.copytree(tmp_path / folder, tmp_path / "backup")
+    events(("b", 2))
+    run()
+    shutil.rmtree(tmp_path / folder)
+    shutil.copytree(tmp_path / "backup", tmp_path / folder)
+    before = sorted((tmp_path / "checkpoint/offsets").iterdir())
+    for minute in range(3):
+        with pytest.raises(StreamingQueryException, match=f"(?s)SILTSTONE_CHECKPOINT_MISMATCH.*{problem}"):
+            run()
+        events(("c", minute))
+    assert sorted((tmp_path / "checkpoint/offsets").iterdir()) == before
