@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -33,7 +34,8 @@ class Source:
 
     def run(self, **options):
         """The rows of each new batch."""
-        return [rows(batch.rows) for batch in self.stream(**options).batches("checkpoint")]
+        with closing(self.stream(**options).batches("checkpoint")) as batches:
+            return [rows(batch.rows) for batch in batches]
 
     def ids(self, **options):
         return [sorted(row[0] for row in batch) for batch in self.run(**options)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use siltstone_log::Location;
 use siltstone_rules::{Error, Result};
 
-use super::file_home::Home;
+use super::file_home::RealNames;
 use crate::streams::journal::{Journal, mismatch, number_of};
 
 /// A file of the log with this ending repeats all before it.
@@ -34,7 +34,7 @@ pub(super) struct FileLog {
 }
 
 impl FileLog {
-    pub async fn open(journal: Journal, home: &mut Home) -> Result<Self> {
+    pub async fn open(journal: Journal) -> Result<Self> {
         let names = journal.names().await?;
         let mut compact: Vec<_> = names.iter().filter_map(|name| number_of(name.strip_suffix(COMPACT)?)).collect();
         compact.sort_unstable();
@@ -50,7 +50,7 @@ impl FileLog {
             let name = if first == Some(number) { format!("{number}{COMPACT}") } else { number.to_string() };
             for line in log.journal.required_lines(&name).await? {
                 let file: TakenFile = log.journal.parsed(&name, Some(&line))?;
-                log.seen.entry(home.name_of(Location::from_uri(&file.path)?)).or_insert(file.batch_id);
+                log.seen.entry(Location::from_uri(&file.path)?).or_insert(file.batch_id);
                 log.taken.push(file);
             }
         }
@@ -61,13 +61,33 @@ impl FileLog {
         self.seen.contains_key(file)
     }
 
+    /// Knows the files by their names in this listing, if they were read under another spelling of their folder.
     /// Refuses a source that has moved, or is a copy, since each file that was read would be new there.
-    pub fn ensure_is_of(&self, home: &Home, listed: &HashSet<Location>) -> Result<()> {
-        // The list of a Spark stream's output can name files outside its folder.
-        let fits = self.seen.keys().any(|file| file.is_within(&home.folder) || listed.contains(file));
+    pub fn fit_to(&mut self, home: &Location, listed: &HashSet<Location>) -> Result<()> {
+        let (mut names, real_home) = (RealNames::default(), home.real());
+        let (mut unlisted, mut fits) = (HashMap::new(), false);
+        for file in self.seen.keys() {
+            if listed.contains(file) {
+                fits = true;
+                continue;
+            }
+            let real = names.of(file)?;
+            fits |= file.is_within(home) || real.is_within(&real_home);
+            unlisted.insert(real, file.clone());
+        }
+        for file in listed {
+            if !unlisted.is_empty()
+                && !self.has(file)
+                && let Some(old) = unlisted.remove(&names.of(file)?)
+                && let Some(number) = self.seen.remove(&old)
+            {
+                self.seen.insert(file.clone(), number);
+                fits = true;
+            }
+        }
         let Some(last) = self.taken.last().filter(|_| !fits) else { return Ok(()) };
-        let (last, folder) = (Location::from_uri(&last.path)?, &home.folder);
-        Err(mismatch(&format!("it has read no file in {folder}, but others such as {last}")).with_help(
+        let last = Location::from_uri(&last.path)?;
+        Err(mismatch(&format!("it has read no file in {home}, but others such as {last}")).with_help(
             "files are known by their absolute paths, so moved or copied ones would be read again; read the old \
              folder, make its path a link to the new one, or give the stream a new checkpoint, with an empty sink or \
              with only unread files in the folder",

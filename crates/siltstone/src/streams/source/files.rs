@@ -10,7 +10,7 @@ use siltstone_rules::settings::STREAM_SCHEMA_INFERENCE;
 use siltstone_rules::{Class, Error, Options, Result, StructType};
 use siltstone_spark::Frame;
 
-use super::file_home::Home;
+use super::file_home::home_of;
 use super::file_log::FileLog;
 use super::{Allowance, Increment, Opening, RowCount, Source};
 use crate::environment::Environment;
@@ -127,9 +127,8 @@ impl FileSource {
         let (env, mut found) = folder.list(opening.resolver).await?;
         let there: HashSet<_> = found.files.drain(..).map(|file| file.file.location).collect();
         let (no_rows, _) = folder.read(opening.resolver, (env, found)).await?;
-        let mut home = Home::of(path)?;
-        let log = FileLog::open(opening.journal, &mut home).await?;
-        log.ensure_is_of(&home, &there)?;
+        let mut log = FileLog::open(opening.journal).await?;
+        log.fit_to(&home_of(path)?, &there)?;
         Ok(Self { folder, log, at_start: opening.trigger.ends().then_some(there), no_rows })
     }
 
