@@ -67,3 +67,20 @@ def test_progress_counts_rows():
 def test_an_empty_line_parts_the_results_of_a_script(cli):
     printed = cli("sql", "SELECT 1 AS a; CREATE TABLE t (x INT); SELECT 2 AS b").stdout
     assert [part.split()[::2] for part in printed.split("\n\n")] == [["a", "1"], ["b", "2"]]
+
+
+def test_a_table_too_wide_for_the_window_is_printed_vertically(session):
+    columns = ", ".join(f"'value number {number}' AS column_{number:02}" for number in range(20))
+    session.sql(f"CREATE TABLE wide AS SELECT {columns}")
+    with on_a_terminal("show", "wide") as terminal:
+        terminal.expect("column_19  value number 19")
+    with on_a_terminal("sql", "SELECT column_00, column_01 FROM wide") as terminal:
+        terminal.expect("value number 0  value number 1")
+
+
+def test_a_change_that_locks_out_readers_says_so(session):
+    session.sql("CREATE TABLE t (id INT, v INT)")
+    with on_a_terminal("sql", "ALTER TABLE t DROP COLUMN v") as terminal:
+        terminal.expect("that locks out readers that lack columnMapping")
+    with on_a_terminal("sql", "ALTER TABLE t SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name')") as terminal:
+        terminal.expect("this locks out readers that lack columnMapping")

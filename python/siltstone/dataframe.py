@@ -6,7 +6,7 @@ import json
 from collections.abc import Generator, Mapping
 from typing import TYPE_CHECKING, Any, overload
 
-from siltstone import _native, _notebook
+from siltstone import _missing, _native, _notebook
 from siltstone._arguments import Names, Path, flat, optional_module, quote, sql_text
 from siltstone._layout import layout
 from siltstone.report import Report
@@ -218,16 +218,22 @@ class DataFrame:
             return plan._repr_html_()
         if not self.columns:
             return None
-        names, *rows = self.limit(_ROWS_IN_NOTEBOOK + 1)._native.text_rows()
+        first = self.limit(_ROWS_IN_NOTEBOOK + 1)
+        if _notebook.is_history(self):
+            names, rows = _notebook.history(first)
+        else:
+            names, rows = self.columns, first._native.page_rows()
         caption = f"The first {_ROWS_IN_NOTEBOOK} rows" if len(rows) > _ROWS_IN_NOTEBOOK else ""
         return _notebook.table(names, rows[:_ROWS_IN_NOTEBOOK], caption)
 
     if not TYPE_CHECKING:
+        # Or else __getitem__ would make it look iterable.
+        __iter__ = None
 
         def __getattr__(self, name: str) -> Any:
-            if name.startswith("_"):
-                raise AttributeError(name)
-            raise AttributeError(
-                f"Siltstone's own DataFrame has no {name!r}. Say it in SQL, with createOrReplaceTempView() and "
-                "session.sql(), or get PySpark's whole API from siltstone.spark.session()"
-            )
+            if not name.startswith("_") and name in self.columns:
+                raise AttributeError(_missing.column(name))
+            raise _missing.attribute(DataFrame, name)
+
+        def __getitem__(self, item: object) -> Any:
+            raise TypeError(_missing.column(item if isinstance(item, str) else "id"))

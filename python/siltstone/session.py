@@ -7,9 +7,9 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from siltstone import _native
+from siltstone import _missing, _native
 from siltstone._arguments import OptionValue, Path, Schema, as_text, optional_module, type_json
 from siltstone.dataframe import DataFrame
 from siltstone.errors import AnalysisException
@@ -178,6 +178,11 @@ class Session:
 
     def __exit__(self, *error: object) -> None:
         self.stop()
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise _missing.attribute(Session, name)
 
 
 def _pairs(given: Mapping[str, OptionValue] | None) -> list[tuple[str, str]]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
-from siltstone import _native
+from siltstone import _missing, _native
 from siltstone._arguments import Names, OptionValue, Path, as_text, flat, given_only, set_options, sql_text
 from siltstone.report import Report
 
@@ -135,6 +135,11 @@ class DataFrameWriter(Generic[Outcome]):
     def _finish(self, call: str, target: str) -> Outcome:
         plan = self._frame.write(self._request, call, target)
         return cast("Outcome", plan and Report(*plan))
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise _missing.attribute(DataFrameWriter, name)
 
 
 class DataFrameWriterV2(Generic[Outcome]):
