@@ -73,9 +73,9 @@ def test_a_table_too_wide_for_the_window_is_printed_vertically(session):
     columns = ", ".join(f"'value number {number}' AS column_{number:02}" for number in range(20))
     session.sql(f"CREATE TABLE wide AS SELECT {columns}")
     with on_a_terminal("show", "wide") as terminal:
-        terminal.expect("column_19  value number 19")
+        terminal.expect("column_19 value number 19")
     with on_a_terminal("sql", "SELECT column_00, column_01 FROM wide") as terminal:
-        terminal.expect("value number 0  value number 1")
+        terminal.expect("value number 0 value number 1")
 
 
 def test_a_change_that_locks_out_readers_says_so(session):

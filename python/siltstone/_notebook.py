@@ -14,7 +14,15 @@ _LONGEST_VALUE = 1000
 # The results of EXPLAIN and SHOW CREATE TABLE, which are one long text.
 _WHOLE = (["plan"], ["createtab_stmt"])
 _COLUMNS_OF_HISTORY = 15
-_OF_COMMITS = {"version", "timestamp", "operation", "operationParameters", "operationMetrics", "readVersion", "engineInfo"}
+_OF_COMMITS = {
+    "version",
+    "timestamp",
+    "operation",
+    "operationParameters",
+    "operationMetrics",
+    "readVersion",
+    "engineInfo",
+}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str | None]], caption: str = "") -> str:
@@ -37,7 +45,7 @@ def _marked(line: str) -> tuple[str, str]:
 
 def is_history(frame: DataFrame) -> bool:
     """Not if the user has chosen or added columns."""
-    return len(frame.columns) == _COLUMNS_OF_HISTORY and _OF_COMMITS <= set(frame.columns)
+    return len(frame.columns) == _COLUMNS_OF_HISTORY and set(frame.columns) >= _OF_COMMITS
 
 
 def history(commits: DataFrame) -> tuple[list[str], list[list[str | None]]]:

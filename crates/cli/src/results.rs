@@ -167,8 +167,8 @@ impl Page {
         table.set_header(&names).add_rows(&rows);
         if let Some(window) = window {
             let widths = table.column_max_content_widths();
-            let least: usize = widths.into_iter().map(|width| usize::from(width.min(NARROWEST_COLUMN)) + 2).sum();
-            if least > usize::from(window) + 1 {
+            let least: usize = widths.into_iter().map(|width| usize::from(width.min(NARROWEST_COLUMN)) + 1).sum();
+            if least > usize::from(window) {
                 return print_vertically(&names, rows);
             }
             table.set_content_arrangement(ContentArrangement::Dynamic);
