@@ -94,7 +94,11 @@ def test_a_taken_port_is_an_error(cluster):
         ("SELECT monotonically_increasing_id() FROM t", "numbered by one process", [(0,), (1,)]),
         ("SELECT count(*) FROM t WHERE rand(1) < 2", "numbered by one process", [(2,)]),
         ("SELECT max(id) FROM range(5000000)", "more of this process's rows", [(4_999_999,)]),
-        (f"SELECT {'abs(' * 80}id{')' * 80} FROM t", "nests too deeply", [(1,), (2,)]),
+        (
+            f"{'SELECT max(id) + 0 * count(*) AS id FROM (' * 40}TABLE t{') GROUP BY id' * 40}",
+            "nests too deeply",
+            [(1,), (2,)],
+        ),
         (
             "WITH RECURSIVE r AS (TABLE t UNION ALL SELECT 2 FROM r WHERE id < 2) TABLE r",
             "the recursive part",
