@@ -87,6 +87,7 @@ def test_a_parquet_file_must_be_the_one_that_was_listed(place, count):
         frame.toArrow()
 
 
+@pytest.mark.long
 def test_a_file_that_is_written_over_during_a_pass_is_refused():
     Path("in").write_text(("1" * 999 + "\n") * 60_000)
     os.utime("in", (0, 0))
