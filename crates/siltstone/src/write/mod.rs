@@ -18,6 +18,7 @@ mod partitioner;
 mod patch;
 mod prepare;
 mod repetition;
+mod series;
 mod spellings;
 mod splice;
 mod staging;

@@ -1,29 +1,26 @@
-//! Rows into files: which folder, which file, and the actions that name them.
+//! The files of one write: what they share, and which of them gets each row.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, StringArray};
-use arrow::compute::concat_batches;
 use arrow::datatypes::{DataType as Arrow, Field, Schema};
 use futures::TryStreamExt;
 use indexmap::IndexMap;
+use siltstone_log::Storage;
 use siltstone_log::actions::{Add, PartitionValues};
-use siltstone_log::storage::{FileWriter, WrittenFile, escape_path};
-use siltstone_log::{Storage, partition};
 use siltstone_rules::properties::{
     PARQUET_CODEC, RANDOM_PREFIX_LENGTH, RANDOMIZE_FILE_PREFIXES, WRITE_PARTITION_COLUMNS,
 };
-use siltstone_rules::{DataType, Definition, Error, Feature, MappingMode, Result, StructField};
-use uuid::Uuid;
+use siltstone_rules::{DataType, Definition, Feature, MappingMode, Result, StructField};
 
 use super::early_syncs::EarlySyncs;
-use super::encoder::Encoder;
 use super::encoding::{Encoding, Turn};
 use super::layout::FileLayout;
 use super::partitioner::{Partitioner, Piece};
+use super::series::FileSeries;
 use super::statistics::FileStatistics;
-use super::text::{TextEncoder, TextEncoding};
+use super::text::TextEncoding;
 use super::{FileOptions, Staging};
 use crate::batches::{BatchStream, batch_of};
 use crate::progress::Meter;
@@ -32,10 +29,7 @@ use crate::tasks;
 pub(crate) const CHANGE_TYPE: &str = "_change_type";
 /// A task keeps this many partitions' files open. The rows of the others wait until all input is read.
 const OPEN_FILES_PER_TASK: usize = 8;
-const MOST_MEMORY_PER_FILE: usize = 128 << 20;
 const MOST_HELD_PER_TASK: usize = 512 << 20;
-/// The encoder is slow on batches smaller than this.
-const LEAST_ROWS_AT_ONCE: usize = 4096;
 
 /// What a set of files is for.
 #[derive(Debug, Clone)]
@@ -51,7 +45,7 @@ pub(crate) enum FileKind {
 }
 
 impl FileKind {
-    fn has_log(&self) -> bool {
+    pub(super) fn has_log(&self) -> bool {
         matches!(self, Self::Data(_) | Self::Changes)
     }
 }
@@ -68,16 +62,16 @@ pub(crate) struct Output {
     pub(super) tracker: WriteTracker,
     pub(super) options: FileOptions,
     pub(super) folder: Storage,
-    kind: FileKind,
+    pub(super) kind: FileKind,
     pub(super) layout: FileLayout,
     pub(super) encoding: Arc<Encoding>,
     /// The position and the physical name of each partition column.
-    partitioning: Vec<(usize, String)>,
-    random_prefix: Option<usize>,
+    pub(super) partitioning: Vec<(usize, String)>,
+    pub(super) random_prefix: Option<usize>,
     pub(super) statistics: Option<FileStatistics>,
     /// For each task.
     pub(super) memory: usize,
-    syncs: Option<Arc<EarlySyncs>>,
+    pub(super) syncs: Option<Arc<EarlySyncs>>,
 }
 
 impl Output {
@@ -160,7 +154,7 @@ impl Output {
             }
         }
         let write = |(mut series, pieces): (FileSeries, Vec<Piece>)| async move {
-            let _turn = series.output.encoding.enter();
+            let _turn = series.take_turn();
             series.write_pieces(pieces).await?;
             series.finish().await
         };
@@ -175,9 +169,7 @@ impl Output {
 
     /// A file without rows, which keeps the columns of an empty folder.
     pub async fn empty_file(self: &Arc<Self>) -> Result<Vec<Add>> {
-        let mut series = FileSeries::new(self, None, 1)?;
-        series.file = Some(series.start()?);
-        series.finish().await
+        FileSeries::new(self, None, 1)?.finish_empty().await
     }
 }
 
@@ -255,171 +247,6 @@ impl RowWriter {
             closed.files.extend(series.finish().await?);
         }
         Ok(closed)
-    }
-}
-
-/// The files of one partition, one after another.
-pub(super) struct FileSeries {
-    output: Arc<Output>,
-    values: PartitionValues,
-    /// Empty, or with a slash at its end.
-    folder: String,
-    memory: usize,
-    file: Option<Box<OpenFile>>,
-    done: Vec<Add>,
-}
-
-struct OpenFile {
-    path: String,
-    encoder: FileEncoder,
-    statistics: Option<FileStatistics>,
-    /// Rows that the encoder has, and the statistics not yet.
-    unmeasured: Vec<RecordBatch>,
-    rows: usize,
-}
-
-fn measure(statistics: &mut Option<FileStatistics>, unmeasured: &mut Vec<RecordBatch>) -> Result<()> {
-    unmeasured.drain(..).try_for_each(|rows| statistics.iter_mut().try_for_each(|statistics| statistics.add(&rows)))
-}
-
-enum FileEncoder {
-    Parquet(Box<Encoder>),
-    Text(Box<TextEncoder>),
-}
-
-impl FileSeries {
-    /// The series may use one in `shares` of a task's memory.
-    pub fn new(output: &Arc<Output>, sample: Option<&RecordBatch>, shares: usize) -> Result<Self> {
-        let (mut values, mut folder) = (PartitionValues::new(), String::new());
-        for (place, ((at, name), sample)) in output.partitioning.iter().zip(sample.into_iter().cycle()).enumerate() {
-            let ours = partition::to_text(sample.column(*at), 0)?;
-            values.insert(name.clone(), ours.map(|ours| output.options.spellings.text(place, ours)));
-            let text = partition::to_folder_text(sample.column(*at), 0, &output.options.time_zone)?;
-            folder += &(partition::folder([(name.as_str(), text.as_deref())]) + "/");
-        }
-        let memory = (output.memory / shares.max(2)).min(MOST_MEMORY_PER_FILE);
-        Ok(Self { output: output.clone(), values, folder, memory, file: None, done: Vec::new() })
-    }
-
-    fn start(&self) -> Result<Box<OpenFile>> {
-        let (path, encoder) = match &self.output.kind {
-            FileKind::Text(text) => {
-                let counter = if self.folder.is_empty() { "-c000" } else { ".c000" };
-                let (path, file) = self.next_file(&format!("{counter}{}", text.style.extension))?;
-                (path, FileEncoder::Text(Box::new(TextEncoder::new(text, file)?)))
-            }
-            _ => self.create().map(|(path, encoder)| (path, FileEncoder::Parquet(Box::new(encoder))))?,
-        };
-        Ok(Box::new(OpenFile {
-            path,
-            encoder,
-            statistics: self.output.statistics.clone(),
-            unmeasured: Vec::new(),
-            rows: 0,
-        }))
-    }
-
-    /// The path of the next Parquet file, and its encoder.
-    pub fn create(&self) -> Result<(String, Encoder)> {
-        let output = &*self.output;
-        let (path, file) = self.next_file(&format!(".c000{}", output.encoding.extension))?;
-        let mut encoder = Encoder::new(output.encoding.clone(), file, self.memory, output.options.target_size)?;
-        if let Some(syncs) = &output.syncs {
-            encoder = encoder.syncing_early(syncs.clone(), output.folder.file(&path)?);
-        }
-        Ok((path, encoder))
-    }
-
-    fn next_file(&self, ending: &str) -> Result<(String, FileWriter)> {
-        let (output, id) = (&*self.output, self.output.tracker.staging.fresh_id());
-        // A long value would make a folder's name that no file system takes. Readers of a Delta table never look at it.
-        let is_too_long = output.kind.has_log() && self.folder.split('/').any(|name| name.len() > 255);
-        let folder = match output.random_prefix.or(is_too_long.then_some(2)) {
-            Some(length) => format!("{}/", &Uuid::new_v4().simple().to_string()[..length]),
-            None => self.folder.clone(),
-        };
-        let (root, stem) =
-            if matches!(output.kind, FileKind::Changes) { ("_change_data/", "cdc") } else { ("", "part") };
-        let path = format!("{root}{folder}{stem}-{:05}-{id}{ending}", self.done.len());
-        output.tracker.staging.add(&output.folder, path.clone());
-        let file = output.folder.create(&path)?;
-        Ok((path, file))
-    }
-
-    async fn write(&mut self, mut rows: RecordBatch) -> Result<()> {
-        while rows.num_rows() > 0 {
-            let mut file = self.file.take().map_or_else(|| self.start(), Ok)?;
-            let taken = rows.slice(0, rows.num_rows().min(self.output.options.most_rows - file.rows));
-            rows = rows.slice(taken.num_rows(), rows.num_rows() - taken.num_rows());
-            file.rows += taken.num_rows();
-            let OpenFile { encoder, statistics, unmeasured, .. } = &mut *file;
-            let is_large = match encoder {
-                FileEncoder::Parquet(encoder) => {
-                    let stored = self.output.layout.stored(&taken)?;
-                    unmeasured.push(taken);
-                    // The encoder's count of waiting bytes leaves out the partition columns, which these rows hold.
-                    if !self.values.is_empty() {
-                        measure(statistics, unmeasured)?;
-                    }
-                    encoder.write_beside(stored, || measure(statistics, unmeasured)).await?;
-                    encoder.size() >= self.output.options.target_size
-                }
-                FileEncoder::Text(encoder) => encoder.write(&taken).await.map(|()| false)?,
-            };
-            let is_full = is_large || file.rows == self.output.options.most_rows;
-            self.file = Some(file);
-            if is_full {
-                self.close_file().await?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn write_pieces(&mut self, pieces: Vec<Piece>) -> Result<()> {
-        let (mut small, mut rows, last) = (Vec::new(), 0, pieces.len());
-        for (number, piece) in (1..).zip(pieces) {
-            let batch = piece.read()?;
-            rows += batch.num_rows();
-            let schema = batch.schema();
-            small.push(batch);
-            if rows >= LEAST_ROWS_AT_ONCE || number == last {
-                rows = 0;
-                self.write(concat_batches(&schema, &std::mem::take(&mut small)).map_err(Error::wrap)?).await?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn close_file(&mut self) -> Result<()> {
-        let Some(mut file) = self.file.take() else { return Ok(()) };
-        measure(&mut file.statistics, &mut file.unmeasured)?;
-        let written = match file.encoder {
-            FileEncoder::Parquet(encoder) => encoder.finish().await?,
-            FileEncoder::Text(encoder) => encoder.finish().await?,
-        };
-        // Only the count is kept of a file that needs no statistics.
-        let counted = || (!self.output.kind.has_log()).then(|| format!(r#"{{"numRecords":{}}}"#, file.rows));
-        self.note(&file.path, written, file.statistics.as_ref().map(FileStatistics::to_json).or_else(counted));
-        Ok(())
-    }
-
-    /// Adds a file that is complete.
-    pub fn note(&mut self, path: &str, written: WrittenFile, stats: Option<String>) {
-        self.output.tracker.meter.add_file(written.size);
-        self.done.push(Add {
-            path: escape_path(path),
-            partition_values: self.values.clone(),
-            size: written.size,
-            modification_time: written.modification_time,
-            data_change: true,
-            stats,
-            ..Add::default()
-        });
-    }
-
-    pub async fn finish(mut self) -> Result<Vec<Add>> {
-        self.close_file().await?;
-        Ok(self.done)
     }
 }
 

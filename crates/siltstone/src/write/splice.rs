@@ -18,8 +18,8 @@ use super::blocks::Blocks;
 use super::column::ColumnWriter;
 use super::encoder::Encoder;
 use super::encoding::is_float;
-use super::output::FileSeries;
 use super::patch::{Overlay, UpdateSource};
+use super::series::FileSeries;
 use super::{FileStatistics, Output};
 use crate::scan::WholeFile;
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use siltstone_log::actions::Add;
 use siltstone_rules::{Error, Result};
 
-use super::output::FileSeries;
+use super::series::FileSeries;
 use super::splice::Splice;
 use super::{FileStatistics, Output};
 use crate::batches::BatchStream;
