@@ -14,14 +14,12 @@ JOBS = {"Loads": "Load CSV and JSON", "Cleaning": "Clean text", "TPC-H": "TPC-H"
 TABLES = {
     "200 appends of 100 rows": "Small appends",
     "Append 6M rows from Parquet": "Bulk append",
-    "Full scan to Arrow": "Full scan",
     "DELETE 0.1% from every file": "DELETE",
     "UPDATE one column in 1%": "UPDATE",
     "MERGE 1%, half of it inserts": "MERGE",
 }
-WIDTH, TOP, LEFT, BAR, GAP = 720, 52, 140, 14, 9
-# A longer bar is cut off at this ratio, and its label tells the rest.
-LONGEST, PIXELS = 8, 56
+# In pixels.
+WIDTH, TOP, LEFT, LONGEST_BAR, BAR, GAP = 740, 52, 155, 470, 14, 9
 
 
 def rows(markdown: str) -> Iterator[Row]:
@@ -48,17 +46,18 @@ def ratios(markdown: str) -> dict[str, dict[str, float]]:
 
 
 def draw(markdown: str) -> str:
-    shapes, y = [], TOP
-    for label, peers in ratios(markdown).items():
+    shapes, y, work = [], TOP, ratios(markdown)
+    unit = LONGEST_BAR / max(ratio for peers in work.values() for ratio in peers.values())
+    level = LEFT + round(unit)
+    for label, peers in work.items():
         shapes.append(f'<text x="{LEFT - 10}" y="{y + BAR * len(peers) // 2 + 4}" text-anchor="end">{label}</text>')
         for peer, ratio in peers.items():
-            length, cut = round(min(ratio, LONGEST) * PIXELS), " (bar cut)" if ratio > LONGEST else ""
+            length = round(ratio * unit)
             shapes.append(f'<rect x="{LEFT}" y="{y}" width="{length}" height="{BAR - 2}" fill="{COLOURS[peer]}"/>')
-            after = LEFT + max(length, PIXELS) + 6
-            shapes.append(f'<text x="{after}" y="{y + 10}" font-size="11">{ratio:.1f}× {peer}{cut}</text>')
+            after = max(LEFT + length, level) + 6
+            shapes.append(f'<text x="{after}" y="{y + 10}" font-size="11">{ratio:.1f}× {peer}</text>')
             y += BAR
         y += GAP
-    level = LEFT + PIXELS
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + 24}" font-family="sans-serif" '

@@ -4,6 +4,8 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pyarrow as pa
@@ -109,6 +111,11 @@ def test_the_readme_lists_every_page():
 def test_nothing_is_installed_by_a_name_that_is_not_ours_on_pypi():
     for page in PAGES:
         assert not re.search(r"(pip|cargo) install '?siltstone(\[\w+\])?(?![\w\[-]| @)", page.read_text()), page
+
+
+def test_the_chart_shows_the_figures():
+    drawn = subprocess.check_output([sys.executable, ROOT / "benches/chart.py", ROOT / "docs/performance.md"])
+    assert drawn == (ROOT / "docs/speed.svg").read_bytes()
 
 
 def test_the_python_reference_is_current():
